@@ -1,0 +1,1 @@
+//! Chess games, their notations, and what a tokenizer makes of them.

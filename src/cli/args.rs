@@ -1,0 +1,124 @@
+//! The flags that several commands share.
+
+use super::{output::note, progress::DownloadBar};
+use crate::settings::{DEFAULT_TOKENIZER, TokenizerSpec};
+use anyhow::{Result, bail};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueEnum, value_parser};
+use mergewalk::{Options, Tokenizer, model::LookupUnit};
+
+const HEADING: &str = "Tokenizer";
+
+/// Tokenizers, each with the changes that follow it on the command line. With `POSITIONAL`, they
+/// are the command's two arguments instead of `-t` flags.
+#[derive(Clone, Debug)]
+pub struct Tokenizers<const POSITIONAL: bool = false> {
+    pub specs: Vec<TokenizerSpec>,
+    /// Whether the user named any.
+    pub are_named: bool,
+}
+
+impl<const POSITIONAL: bool> Args for Tokenizers<POSITIONAL> {
+    fn augment_args(command: Command) -> Command {
+        let names = Arg::new("tokenizer")
+            .action(ArgAction::Append)
+            .value_name("TOKENIZER")
+            .value_hint(clap::ValueHint::AnyPath);
+        let names = if POSITIONAL {
+            names.required(true).num_args(1..).help("Two built-ins, files, folders or hub ids")
+        } else {
+            let help = format!("A built-in, a file, a model folder or a hub id [default: {DEFAULT_TOKENIZER}]");
+            names.short('t').long("tokenizer").help(help).help_heading(HEADING)
+        };
+        let change = |name: &'static str, value, help: &'static str| {
+            Arg::new(name).long(name).value_name(value).help(help).action(ArgAction::Append).help_heading(HEADING)
+        };
+        command.args([
+            names,
+            change("pattern", "NAME|REGEX", "Split by gpt2, cl100k, o200k, llama3, qwen2, tekken, none, or a regex")
+                .allow_hyphen_values(true),
+            change("max-merges", "N", "Use only the first N merges").value_parser(value_parser!(usize)),
+            change("add-token", "TEXT", "Cut TEXT out as a token of its own").allow_hyphen_values(true),
+            change("lookup", "UNIT", "Read a flat vocab.json by char, word or longest match")
+                .value_parser(value_parser!(LookupUnit)),
+            Arg::new("strict")
+                .long("strict")
+                .action(ArgAction::SetTrue)
+                .help("Refuse a vocabulary that has faults")
+                .help_heading(HEADING),
+        ])
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+/// Each value of a flag, with its place on the command line.
+fn placed<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, id: &str) -> Vec<(usize, T)> {
+    matches.indices_of(id).into_iter().flatten().zip(matches.get_many::<T>(id).into_iter().flatten().cloned()).collect()
+}
+
+impl<const POSITIONAL: bool> FromArgMatches for Tokenizers<POSITIONAL> {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let named = placed::<String>(matches, "tokenizer");
+        let names = named.iter().map(|(_, name)| name.as_str()).chain(named.is_empty().then_some(DEFAULT_TOKENIZER));
+        let mut specs: Vec<_> = names
+            .map(|name| TokenizerSpec { strict: matches.get_flag("strict"), ..TokenizerSpec::named(name) })
+            .collect();
+        // A change that comes before every tokenizer goes to the first.
+        let owner = |at: usize| named.partition_point(|&(named_at, _)| named_at < at).saturating_sub(1);
+        placed(matches, "pattern").into_iter().for_each(|(at, pattern)| specs[owner(at)].pattern = Some(pattern));
+        placed(matches, "max-merges").into_iter().for_each(|(at, count)| specs[owner(at)].max_merges = Some(count));
+        placed(matches, "add-token").into_iter().for_each(|(at, text)| specs[owner(at)].added_tokens.push(text));
+        placed(matches, "lookup").into_iter().for_each(|(at, unit)| specs[owner(at)].lookup = Some(unit));
+        Ok(Tokenizers { specs, are_named: !named.is_empty() })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|updated| *self = updated)
+    }
+}
+
+impl<const POSITIONAL: bool> Tokenizers<POSITIONAL> {
+    /// Opens them all, and passes on what the loaders have to say.
+    pub fn open_all(&self) -> Result<Vec<Tokenizer>> {
+        let open = |spec: &TokenizerSpec| {
+            let bar = DownloadBar::default();
+            let tokenizer = spec.open(&|download| bar.show(download))?;
+            drop(bar);
+            tokenizer.about().notes.iter().for_each(|remark| note(&format!("{}: {remark}", spec.name)));
+            Ok(tokenizer)
+        };
+        self.specs.iter().map(open).collect()
+    }
+
+    pub fn open_one(&self) -> Result<Tokenizer> {
+        if self.specs.len() > 1 {
+            bail!("this command takes one tokenizer; use `mergewalk compare` for several");
+        }
+        Ok(self.open_all()?.remove(0))
+    }
+}
+
+#[derive(Args, Clone, Copy, Debug)]
+pub struct SpecialTokens {
+    /// Apply the template (BOS, CLS, SEP)
+    #[arg(long, help_heading = HEADING)]
+    add_special: bool,
+    /// Treat special tokens spelled in the text as ordinary text
+    #[arg(long, help_heading = HEADING)]
+    no_parse_special: bool,
+}
+
+impl SpecialTokens {
+    pub fn options(self) -> Options {
+        Options::default().add_special(self.add_special).parse_special(!self.no_parse_special)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Table,
+    Json,
+}

@@ -1,0 +1,71 @@
+//! `mergewalk decode`
+
+use super::{
+    Status,
+    args::{Format, Tokenizers},
+    input::{Decoding, MAX_TEXT_LEN, name_of},
+    jsonl,
+    output::Output,
+};
+use anyhow::{Context, Result};
+use clap::Args;
+use mergewalk::{
+    text::{parse_ids, printable},
+    vocab::TokenId,
+};
+use serde_json::json;
+use std::{io::Write, path::PathBuf};
+
+/// Turn token ids back into text
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mergewalk decode 496 675 15717
+  mergewalk decode -t gpt2 \"tensor([[31373, 995]])\"")]
+pub struct Decode {
+    /// Ids, separated by spaces or commas, with or without brackets [default: standard input]
+    #[arg(conflicts_with = "file", allow_negative_numbers = true)]
+    ids: Vec<String>,
+    /// Read the ids from a file
+    #[arg(short, long, help_heading = "Input")]
+    file: Option<PathBuf>,
+    /// `table` is the text itself: exact in a pipe, with controls made visible on a terminal
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Read {"ids": …} on each line, and write {"text": …}
+    #[arg(long, conflicts_with_all = ["ids", "format"])]
+    jsonl: bool,
+    #[command(flatten)]
+    decoding: Decoding,
+    #[command(flatten)]
+    tokenizer: Tokenizers,
+}
+
+#[derive(serde::Deserialize)]
+struct Record {
+    ids: Vec<TokenId>,
+}
+
+impl Decode {
+    pub(super) fn run(self) -> Result<Status> {
+        let (tokenizer, file) = (self.tokenizer.open_one()?, self.file.as_deref());
+        if self.jsonl {
+            return jsonl::stream(file, self.decoding, |Record { ids }| Ok(json!({ "text": tokenizer.decode(&ids)? })));
+        }
+        let ids = if self.ids.is_empty() {
+            parse_ids(&self.decoding.read(file, MAX_TEXT_LEN)?.0)
+                .with_context(|| format!("cannot read {}", name_of(file)))?
+        } else {
+            parse_ids(&self.ids.join(" "))?
+        };
+        let text =
+            tokenizer.decode(&ids).with_context(|| format!("cannot decode with `{}`", tokenizer.about().name))?;
+        let mut out = Output::new();
+        match self.format {
+            Format::Json => out.json(&json!({ "text": text }))?,
+            Format::Table if out.is_terminal => writeln!(out, "{}", printable(&text))?,
+            Format::Table => out.write_all(text.as_bytes())?,
+        }
+        out.finish(Status::Fine)
+    }
+}

@@ -1,0 +1,128 @@
+//! `mergewalk encode`
+
+use super::{
+    Status,
+    args::{SpecialTokens, Tokenizers},
+    input::{MAX_TEXT_LEN, Text},
+    jsonl::{self, TextRecord},
+    output::{Output, QUIET, note},
+    table::Table,
+};
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use mergewalk::{
+    Tokenizer,
+    explain::caveats,
+    pipeline::Encoding,
+    text::{counted, visible_within},
+    vocab::TokenId,
+};
+use serde::Serialize;
+use std::io::Write;
+
+/// Turn text into token ids
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mergewalk encode \"strawberry jam\"
+  mergewalk encode -t tiny --add-special \"question\" --pair \"answer\"
+  mergewalk encode --jsonl -f texts.jsonl")]
+pub struct Encode {
+    #[command(flatten)]
+    text: Text,
+    /// A second text, for models that take pairs
+    #[arg(long, value_name = "TEXT")]
+    pair: Option<String>,
+    /// [default: table on a terminal, ids in a pipe]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Read {"text": …} on each line, and write {"ids": …, "spans": …, "type_ids": …}
+    #[arg(long, conflicts_with_all = ["text", "pair", "format"])]
+    jsonl: bool,
+    #[command(flatten)]
+    tokenizer: Tokenizers,
+    #[command(flatten)]
+    special: SpecialTokens,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Table,
+    Json,
+    Ids,
+}
+
+#[derive(Serialize)]
+struct Reply {
+    ids: Vec<TokenId>,
+    spans: Vec<[usize; 2]>,
+    type_ids: Vec<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
+}
+
+impl Reply {
+    fn new(encoding: Encoding, notes: Vec<String>) -> Self {
+        let spans = encoding.spans.iter().map(|span| [span.start, span.end]).collect();
+        Reply { ids: encoding.ids, spans, type_ids: encoding.type_ids, notes }
+    }
+}
+
+fn notes_on(tokenizer: &Tokenizer, text: &str, token_count: usize) -> Vec<String> {
+    caveats(tokenizer, text, token_count).iter().map(|caveat| format!("{caveat:#}")).collect()
+}
+
+impl Encode {
+    pub(super) fn run(self) -> Result<Status> {
+        let (tokenizer, options) = (self.tokenizer.open_one()?, self.special.options());
+        let mut encoder = tokenizer.encoder();
+        if self.jsonl {
+            return jsonl::stream(self.text.file.as_deref(), self.text.decoding, |TextRecord { text, pair }| {
+                let encoding = encoder.encode_with_spans(options.input(&text).with_pair(pair.as_deref()))?;
+                let notes = notes_on(&tokenizer, &text, encoding.ids.len());
+                Ok(Reply::new(encoding, notes))
+            });
+        }
+
+        let (text, mut out) = (self.text.read(MAX_TEXT_LEN)?, Output::new());
+        let input = options.input(&text).with_pair(self.pair.as_deref());
+        let format = self.format.unwrap_or(if out.is_terminal { Format::Table } else { Format::Ids });
+        let mut encoding = Encoding::default();
+        if format == Format::Ids {
+            encoder.encode_into(input, &mut encoding.ids)?;
+        } else {
+            encoding = encoder.encode_with_spans(input)?;
+        }
+        let notes = notes_on(&tokenizer, &text, encoding.ids.len());
+        notes.iter().for_each(|remark| note(remark));
+        match format {
+            Format::Ids => write_ids(&mut out, &encoding.ids)?,
+            Format::Json => out.json(&Reply::new(encoding, notes))?,
+            Format::Table => {
+                print_table(&mut out, &tokenizer, &encoding, self.pair.is_some())?;
+                let bytes = text.len() + self.pair.map_or(0, |pair| pair.len());
+                let summary = format!("{} → {}", counted(bytes, "byte"), counted(encoding.ids.len(), "token"));
+                writeln!(out, "{}", out.paint(QUIET, &summary))?;
+            }
+        }
+        out.finish(Status::Fine)
+    }
+}
+
+pub fn write_ids(out: &mut impl Write, ids: &[TokenId]) -> std::io::Result<()> {
+    let mut digits = itoa::Buffer::new();
+    for (place, &id) in ids.iter().enumerate() {
+        out.write_all(&b" "[..usize::from(place > 0)])?;
+        out.write_all(digits.format(id).as_bytes())?;
+    }
+    writeln!(out)
+}
+
+fn print_table(out: &mut Output, tokenizer: &Tokenizer, encoding: &Encoding, has_pair: bool) -> Result<()> {
+    let mut table = Table::new([">id", "token", ">start", ">end"].into_iter().chain(has_pair.then_some(">type")));
+    for ((&id, span), type_id) in encoding.ids.iter().zip(&encoding.spans).zip(&encoding.type_ids) {
+        let label = tokenizer.vocab().token(id).map_or_else(String::new, |token| visible_within(token.label(), 60));
+        table.row([id.to_string(), label, span.start.to_string(), span.end.to_string(), type_id.to_string()]);
+    }
+    Ok(table.print(out)?)
+}

@@ -1,0 +1,62 @@
+//! `mergewalk export`
+
+use super::{
+    Status,
+    args::Tokenizers,
+    output::{Force, note},
+};
+use anyhow::{Context, Result};
+use clap::Args;
+use mergewalk::{
+    Tokenizer,
+    load::{ExportFormat, export},
+};
+use std::path::PathBuf;
+
+/// Write a tokenizer as tokenizer.json, vocab.json or a rank file, if that keeps its ids
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mergewalk export -t cl100k -o tokenizer.json
+  mergewalk export -t tiny -o vocab.json
+  mergewalk export -t gpt2 --max-merges 1000 -o small.tiktoken")]
+pub struct Export {
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    tokenizer: Tokenizers,
+}
+
+/// A tokenizer file to write.
+#[derive(Args)]
+pub struct Destination {
+    /// vocab.json, any other .json for tokenizer.json, or .tiktoken for ranks
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    force: Force,
+}
+
+impl Destination {
+    /// The format, unless writing would be refused. Ask before doing long work.
+    pub fn check(&self) -> Result<ExportFormat> {
+        self.force.check(&self.output)?;
+        ExportFormat::of_path(&self.output).with_context(|| format!("cannot write {}", self.output.display()))
+    }
+
+    pub fn write(&self, tokenizer: &Tokenizer) -> Result<()> {
+        let exported =
+            export(tokenizer, self.check()?).with_context(|| format!("cannot write {}", self.output.display()))?;
+        self.force.write(&self.output, exported.contents.as_bytes())?;
+        exported.notes.iter().for_each(|remark| note(remark));
+        Ok(())
+    }
+}
+
+impl Export {
+    pub(super) fn run(self) -> Result<Status> {
+        self.destination.check()?;
+        self.destination.write(&self.tokenizer.open_one()?)?;
+        Ok(Status::Fine)
+    }
+}

@@ -1,0 +1,49 @@
+//! `--jsonl`: one JSON object per line in, one out.
+
+use super::{
+    Status,
+    input::{self, Decoding},
+    output::Output,
+};
+use anyhow::{Context, Result, anyhow};
+use mergewalk::text::Lines;
+use serde::{Serialize, de::DeserializeOwned};
+use std::{io::Write, path::Path};
+
+/// Answers each record. A bad one gives `{"error": …}`, and the rest go on.
+pub fn stream<In: DeserializeOwned, Out: Serialize>(
+    file: Option<&Path>,
+    decoding: Decoding,
+    mut answer: impl FnMut(In) -> Result<Out>,
+) -> Result<Status> {
+    if let Some(folder) = file.filter(|path| path.is_dir()) {
+        return Err(anyhow!("it is a folder")).with_context(|| format!("cannot read {}", folder.display()));
+    }
+    let (mut lines, mut out, mut is_fine) = (Lines::new(input::open(file)?, decoding.options()), Output::new(), true);
+    while let Some((number, line)) = lines.next() {
+        match line.map_err(Into::into).and_then(|line| parse(&line)).and_then(&mut answer) {
+            Ok(reply) => out.json(&reply)?,
+            Err(error) => {
+                is_fine = false;
+                out.json(&serde_json::json!({ "error": format!("{error:#}"), "line": number }))?;
+            }
+        }
+        if lines.may_block() {
+            out.flush()?;
+        }
+    }
+    out.finish(Status::fine_if(is_fine))
+}
+
+fn parse<In: DeserializeOwned>(line: &str) -> Result<In> {
+    // serde would also fill a struct from an array.
+    anyhow::ensure!(line.trim_start().starts_with('{'), "expected a JSON object");
+    serde_json::from_str(line).map_err(|error| anyhow!(error.to_string().replace(" at line 1 column", " at column")))
+}
+
+/// A record with a text to encode.
+#[derive(serde::Deserialize)]
+pub struct TextRecord {
+    pub text: String,
+    pub pair: Option<String>,
+}

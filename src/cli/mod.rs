@@ -1,0 +1,117 @@
+//! The command line.
+
+mod args;
+mod chess;
+mod count;
+mod decode;
+mod encode;
+mod explore;
+mod export;
+mod input;
+mod jsonl;
+mod learn;
+mod output;
+mod progress;
+mod reference;
+mod survey;
+mod table;
+mod trace;
+mod train;
+mod vocab;
+
+use crate::settings::describe_error;
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+use std::{io, process::ExitCode};
+
+const EXAMPLES: &str = "\
+Examples:
+  mergewalk \"strawberry jam\"                   step through the merges
+  mergewalk -t openai-community/gpt2 -f a.txt  a hub model, on a file
+  mergewalk encode -t o200k \"hello world\"      print tokens and ids
+  mergewalk count corpus/                      count the tokens in a folder";
+
+/// A debugger for tokenizers. Without a command, opens the explorer.
+#[derive(Parser)]
+#[command(name = "mergewalk", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    explore: explore::Explore,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Encode(encode::Encode),
+    Decode(decode::Decode),
+    Count(count::Count),
+    Trace(trace::Trace),
+    Vocab(vocab::Vocab),
+    Export(export::Export),
+    Train(train::Train),
+    Learn(learn::Learn),
+    Chess(chess::Chess),
+    Completions(reference::Completions),
+    Man(reference::Man),
+}
+
+/// How a command that ran to its end went.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Fine,
+    /// A difference was found, or some records failed.
+    Findings,
+}
+
+impl Status {
+    fn fine_if(is_fine: bool) -> Status {
+        if is_fine { Status::Fine } else { Status::Findings }
+    }
+}
+
+impl Cli {
+    fn run(self) -> Result<Status> {
+        match self.command {
+            None => self.explore.run(),
+            Some(Command::Encode(command)) => command.run(),
+            Some(Command::Decode(command)) => command.run(),
+            Some(Command::Count(command)) => command.run(),
+            Some(Command::Trace(command)) => command.run(),
+            Some(Command::Vocab(command)) => command.run(),
+            Some(Command::Export(command)) => command.run(),
+            Some(Command::Train(command)) => command.run(),
+            Some(Command::Learn(command)) => command.run(),
+            Some(Command::Chess(command)) => command.run(),
+            Some(Command::Completions(command)) => command.run(),
+            Some(Command::Man(command)) => command.run(),
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => cli.run(),
+        Err(usage) => return output::show_usage(&usage),
+    };
+    let is_closed_pipe = |error: &anyhow::Error| {
+        error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    };
+    match outcome {
+        Ok(Status::Fine) => ExitCode::SUCCESS,
+        Ok(Status::Findings) => ExitCode::from(1),
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            output::error(&describe_error(&error));
+            ExitCode::from(2)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_definitions_are_consistent() {
+        <super::Cli as clap::CommandFactory>::command().debug_assert();
+    }
+}

@@ -1,0 +1,143 @@
+//! Writing results and messages, so that no user's text can drive the terminal.
+
+use anstream::{AutoStream, ColorChoice};
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result};
+use clap::Args;
+use mergewalk::text::{AtomicFile, Overwrite, printable};
+use serde::Serialize;
+use std::{
+    fmt::Write as _,
+    io::{self, BufWriter, IsTerminal, StdoutLock, Write},
+    path::Path,
+    process::ExitCode,
+};
+
+pub const QUIET: Style = Style::new().dimmed();
+pub const STRONG: Style = Style::new().bold();
+
+/// Standard output, buffered. Call [`finish`](Self::finish), so that a failed write is an error.
+pub struct Output {
+    writer: BufWriter<StdoutLock<'static>>,
+    pub is_terminal: bool,
+    has_colour: bool,
+}
+
+impl Output {
+    pub fn new() -> Self {
+        let stdout = io::stdout();
+        let has_colour = AutoStream::choice(&stdout) != ColorChoice::Never;
+        Output {
+            is_terminal: stdout.is_terminal(),
+            has_colour,
+            writer: BufWriter::with_capacity(1 << 16, stdout.lock()),
+        }
+    }
+
+    /// `text` in `style`, where colours are wanted.
+    pub fn paint(&self, style: Style, text: &str) -> String {
+        if self.has_colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
+    }
+
+    /// One line of JSON.
+    pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
+        let json = serde_json::to_string(value)?;
+        // JSON may hold these as they are, but terminals act on them and line readers split at them.
+        let is_risky = |c: char| matches!(c, '\x7F'..='\u{9F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+        let mut safe = String::with_capacity(json.len() + 1);
+        for c in json.chars() {
+            if is_risky(c) { write!(safe, "\\u{:04x}", c as u32)? } else { safe.push(c) }
+        }
+        Ok(writeln!(self, "{safe}")?)
+    }
+
+    pub fn finish<T>(mut self, status: T) -> Result<T> {
+        self.writer.flush()?;
+        Ok(status)
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.writer.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.writer.flush()
+    }
+}
+
+fn say(label: &str, colour: AnsiColor, message: &str) {
+    let style = colour.on_default().bold();
+    // With standard error gone, there is nobody left to tell.
+    let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {}", printable(message));
+}
+
+pub fn note(message: &str) {
+    say("note", AnsiColor::Cyan, message);
+}
+
+pub fn error(message: &str) {
+    say("error", AnsiColor::Red, message);
+}
+
+/// Prints help, the version, or a usage error, which may quote an argument.
+pub fn show_usage(usage: &clap::Error) -> ExitCode {
+    let has_controls =
+        std::env::args_os().any(|argument| argument.to_string_lossy().contains(|c: char| c.is_control() && c != '\n'));
+    let _ = if has_controls && usage.use_stderr() {
+        write!(io::stderr(), "{}", printable(&usage.to_string()))
+    } else {
+        usage.print()
+    };
+    ExitCode::from(if usage.use_stderr() { 2 } else { 0 })
+}
+
+#[derive(Args, Clone, Copy, Debug)]
+pub struct Force {
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+impl Force {
+    fn overwrite(self) -> Overwrite {
+        if self.force { Overwrite::Allowed } else { Overwrite::Never }
+    }
+
+    /// Fails early if [`write`](Self::write) would be refused.
+    pub fn check(self, path: &Path) -> Result<()> {
+        let advice = if !self.force && path.is_file() { " without --force" } else { "" };
+        self.overwrite().check(path).with_context(|| format!("cannot write {}{advice}", path.display()))
+    }
+
+    /// Writes a file whole or not at all. Ctrl-C meanwhile takes effect once the draft is removed.
+    pub fn write(self, path: &Path, contents: &[u8]) -> Result<()> {
+        use signal_hook::{consts::TERM_SIGNALS, flag, low_level};
+        use std::sync::{
+            Arc,
+            atomic::{AtomicUsize, Ordering},
+        };
+
+        self.check(path)?;
+        let caught = Arc::new(AtomicUsize::new(0));
+        for &signal in TERM_SIGNALS {
+            flag::register_usize(signal, Arc::clone(&caught), signal as usize)?;
+        }
+        // Passing a size limit should fail the write, not kill the process beside its draft.
+        #[cfg(unix)]
+        flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+        let write = || {
+            let mut file = AtomicFile::create(path, self.overwrite())?;
+            file.write_all(contents)?;
+            match caught.load(Ordering::SeqCst) {
+                0 => file.commit(),
+                signal => {
+                    drop(file);
+                    low_level::emulate_default_handler(signal as i32)
+                }
+            }
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))
+    }
+}

@@ -1,0 +1,128 @@
+//! `mergewalk trace`
+
+use super::{
+    Status,
+    args::{Format, SpecialTokens, Tokenizers},
+    encode::write_ids,
+    input::Text,
+    jsonl::{self, TextRecord},
+    output::{Output, QUIET, note},
+    table::{Table, optional},
+};
+use anyhow::{Result, ensure};
+use clap::Args;
+use mergewalk::{
+    Stepper, Tokenizer,
+    explain::{caveats, narrate},
+    model::Step,
+    pipeline::Input,
+    vocab::{Rank, TokenId},
+};
+use serde::Serialize;
+use std::io::Write;
+
+/// A trace holds every step, which is over a hundred bytes for each byte of text.
+const MAX_TRACED_LEN: usize = 4 << 20;
+
+/// List every step from a text to its tokens
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mergewalk trace \"strawberry jam\"
+  mergewalk trace -t gpt2 --format json \"hello\"")]
+pub struct Trace {
+    #[command(flatten)]
+    text: Text,
+    /// A second text, for models that take pairs
+    #[arg(long, value_name = "TEXT")]
+    pair: Option<String>,
+    /// The form of the output
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Read {"text": …} on each line, and write {"steps": …, "ids": …}
+    #[arg(long, conflicts_with_all = ["text", "pair", "format"])]
+    jsonl: bool,
+    #[command(flatten)]
+    tokenizer: Tokenizers,
+    #[command(flatten)]
+    special: SpecialTokens,
+}
+
+#[derive(Serialize)]
+struct Reply {
+    steps: Vec<StepReply>,
+    ids: Vec<TokenId>,
+}
+
+#[derive(Serialize)]
+struct StepReply {
+    kind: &'static str,
+    span: [usize; 2],
+    #[serde(flatten)]
+    outcome: Outcome,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Outcome {
+    Merge { rank: Rank, left: Option<TokenId>, right: Option<TokenId>, merged: Option<TokenId> },
+    Other { ids: Vec<TokenId> },
+}
+
+impl From<Step> for StepReply {
+    fn from(step: Step) -> Self {
+        let outcome = match (step.rank, step.joined) {
+            (Some(rank), Some([left, right])) => {
+                Outcome::Merge { rank, left: left.id, right: right.id, merged: step.made[0].id }
+            }
+            _ => Outcome::Other { ids: step.made.iter().filter_map(|made| made.id).collect() },
+        };
+        StepReply { kind: step.kind.name(), span: [step.source.start, step.source.end], outcome }
+    }
+}
+
+fn start_walk(tokenizer: &Tokenizer, input: Input<'_>) -> Result<Stepper> {
+    let len = input.text.len() + input.pair.map_or(0, str::len);
+    ensure!(len <= MAX_TRACED_LEN, "the text is longer than the limit of {} MiB for a trace", MAX_TRACED_LEN >> 20);
+    Ok(tokenizer.walk(input)?)
+}
+
+fn reply(mut walk: Stepper) -> Reply {
+    Reply { steps: std::iter::from_fn(|| walk.merge()).map(Into::into).collect(), ids: walk.ids() }
+}
+
+impl Trace {
+    pub(super) fn run(self) -> Result<Status> {
+        let (tokenizer, options) = (self.tokenizer.open_one()?, self.special.options());
+        if self.jsonl {
+            return jsonl::stream(self.text.file.as_deref(), self.text.decoding, |TextRecord { text, pair }| {
+                start_walk(&tokenizer, options.input(&text).with_pair(pair.as_deref())).map(reply)
+            });
+        }
+        let (text, mut out) = (self.text.read(MAX_TRACED_LEN)?, Output::new());
+        let walk = start_walk(&tokenizer, options.input(&text).with_pair(self.pair.as_deref()))?;
+        caveats(&tokenizer, &text, walk.final_ids().len()).iter().for_each(|caveat| note(&format!("{caveat:#}")));
+        match self.format {
+            Format::Json => out.json(&reply(walk))?,
+            Format::Table => print_steps(&mut out, walk)?,
+        }
+        out.finish(Status::Fine)
+    }
+}
+
+fn print_steps(out: &mut Output, mut walk: Stepper) -> Result<()> {
+    let mut table = Table::new([">step", ">rank", ">at", "what happened"]);
+    while let Some(step) = walk.merge() {
+        table.row([
+            walk.position().to_string(),
+            optional(step.rank),
+            step.source.start.to_string(),
+            narrate(&walk, &step).to_string(),
+        ]);
+    }
+    table.print(out)?;
+    let tokens: Vec<_> = walk.spans().map(|span| walk.show(&span)).collect();
+    writeln!(out, "\n{} {}", out.paint(QUIET, "tokens"), tokens.join(" "))?;
+    write!(out, "{}    ", out.paint(QUIET, "ids"))?;
+    Ok(write_ids(out, &walk.ids())?)
+}

@@ -1,0 +1,129 @@
+//! `mergewalk vocab`
+
+use super::{
+    Status,
+    args::{Format, Tokenizers},
+    output::{Output, QUIET, STRONG},
+    table::{Table, optional},
+};
+use anyhow::Result;
+use clap::Args;
+use mergewalk::{
+    Tokenizer,
+    explain::{Order, Query, hex},
+    text::{counted, grouped, printable, visible_within},
+    vocab::Token,
+};
+use serde_json::{Value, json};
+use std::io::Write;
+
+/// On a terminal, a longer list is cut short unless `--limit` is given.
+const TERMINAL_ROWS: usize = 40;
+
+/// List or search the tokens of a vocabulary
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mergewalk vocab berry
+  mergewalk vocab -t gpt2 '/^ [A-Z]{6,}$/' --sort length
+  mergewalk vocab '#15717'")]
+pub struct Vocab {
+    /// Text, an id (496, or #496 for the id alone), bytes (0xE4B8) or a regex (/^un/)
+    #[arg(default_value = "", hide_default_value = true)]
+    query: Query,
+    /// id, rank, length or text
+    #[arg(long, value_name = "ORDER", default_value = "id")]
+    sort: Order,
+    /// List at most N tokens [default: 40 on a terminal, all in a pipe]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// The form of the output
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Write one JSON object per token
+    #[arg(long, conflicts_with = "format")]
+    jsonl: bool,
+    #[command(flatten)]
+    tokenizer: Tokenizers,
+}
+
+fn token_json(token: Token<'_>) -> Value {
+    json!({
+        "id": token.id(),
+        "token": token.to_string(),
+        "text": std::str::from_utf8(&token.text()).ok(),
+        "spelling": token.spelling(),
+        "bytes": token.bytes(),
+        "kind": token.kind().name(),
+        "rank": token.rank(),
+        "score": token.score(),
+    })
+}
+
+impl Vocab {
+    pub(super) fn run(self) -> Result<Status> {
+        let (tokenizer, mut out) = (self.tokenizer.open_one()?, Output::new());
+        let vocab = tokenizer.vocab();
+        let found = self.query.search(vocab, self.sort);
+        let is_for_reading = out.is_terminal && self.format == Format::Table && !self.jsonl;
+        let limit = self.limit.unwrap_or(if is_for_reading { TERMINAL_ROWS } else { usize::MAX });
+        let tokens: Vec<_> = found.iter().take(limit).filter_map(|&id| vocab.token(id)).collect();
+        match self.format {
+            _ if self.jsonl => tokens.iter().try_for_each(|&token| out.json(&token_json(token)))?,
+            Format::Json => out.json(&json!({
+                "tokenizer": tokenizer.about().name,
+                "format": tokenizer.about().format.name(),
+                "model": tokenizer.model().kind().name(),
+                "size": vocab.len(),
+                "merges": vocab.merge_count(),
+                "max_length": tokenizer.about().max_length,
+                "special_ids": vocab.special_tokens().into_iter().map(Token::id).collect::<Vec<_>>(),
+                "matches": found.len(),
+                "tokens": tokens.into_iter().map(token_json).collect::<Vec<_>>(),
+            }))?,
+            Format::Table => print_tokens(&mut out, &tokenizer, &tokens, found.len())?,
+        }
+        out.finish(Status::Fine)
+    }
+}
+
+fn print_tokens(out: &mut Output, tokenizer: &Tokenizer, tokens: &[Token<'_>], matches: usize) -> Result<()> {
+    let (vocab, model) = (tokenizer.vocab(), tokenizer.model());
+    let facts =
+        [model.kind().name(), &counted(vocab.len(), "token"), &counted(vocab.merge_count(), "merge")].join(", ");
+    writeln!(out, "{}: {facts}", out.paint(STRONG, &printable(&tokenizer.about().name)))?;
+    if matches == 0 {
+        return Ok(writeln!(out, "No token matches.")?);
+    }
+    let has_ranks = model.kind().is_bpe();
+    let mut table = Table::new([">id", "token", "kind", if has_ranks { ">rank" } else { ">score" }, "bytes"]);
+    for token in tokens {
+        let priority =
+            if has_ranks { optional(token.rank()) } else { optional(token.score().map(|score| format!("{score:.3}"))) };
+        let bytes = visible_within(hex(token.bytes()).as_bytes(), 48).replace('·', " ");
+        table.row([
+            token.id().to_string(),
+            visible_within(token.label(), 32),
+            token.kind().name().into(),
+            priority,
+            bytes,
+        ]);
+    }
+    table.print(out)?;
+    if matches > tokens.len() {
+        writeln!(
+            out,
+            "{}",
+            out.paint(QUIET, &format!("{} more; --limit shows them", grouped(matches - tokens.len())))
+        )?;
+    }
+    if let Some(tree) = tokens
+        .first()
+        .filter(|_| matches == 1)
+        .and_then(|token| model.merge_tree(token.id()))
+        .filter(|tree| !tree.parts.is_empty())
+    {
+        write!(out, "\n{tree}")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,48 @@
+//! The spread of document lengths, exactly. Distinct lengths grow only as the root of the total.
+
+use std::collections::BTreeMap;
+
+/// How many documents have each length in tokens.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Lengths(BTreeMap<usize, usize>);
+
+impl Lengths {
+    /// Counts one more document.
+    pub fn add(&mut self, length: usize) {
+        *self.0.entry(length).or_default() += 1;
+    }
+
+    /// Each length that occurs, from the shortest, with its number of documents.
+    pub fn iter(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.0.iter().map(|(&length, &count)| (length, count))
+    }
+
+    /// The number of documents longer than `limit`.
+    pub fn over(&self, limit: usize) -> usize {
+        self.iter().filter(|&(length, _)| length > limit).map(|(_, count)| count).sum()
+    }
+
+    /// The least length that at least `percent` of the documents do not exceed; 0 if there are none.
+    pub fn percentile(&self, percent: usize) -> usize {
+        let wanted = (self.0.values().sum::<usize>() * percent).div_ceil(100);
+        let mut seen = 0;
+        let reached = self.iter().find(|(_, count)| {
+            seen += count;
+            seen >= wanted
+        });
+        reached.map_or(0, |(length, _)| length)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn percentiles_go_by_nearest_rank() {
+        let mut lengths = Lengths::default();
+        [5, 1, 5, 9].into_iter().for_each(|length| lengths.add(length));
+        assert_eq!([0, 25, 26, 50, 90, 100].map(|percent| lengths.percentile(percent)), [1, 1, 5, 5, 9, 9]);
+        assert_eq!([4, 5, 9].map(|limit| lengths.over(limit)), [3, 1, 0]);
+    }
+}

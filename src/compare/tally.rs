@@ -1,0 +1,242 @@
+//! Token counts over a corpus.
+
+use super::{CostlyWord, Lengths, words::WordCosts};
+use crate::{
+    Options, Tokenizer,
+    corpus::{Corpus, DocumentError, Event, Place},
+    model::EncodeError,
+    pipeline::{Chunk, Encoder},
+    text::floor_char,
+    vocab::{TokenId, TokenKind},
+};
+
+/// Words are costed in all of the first this many bytes, and in a sample of what follows.
+const FULLY_SAMPLED_LEN: u64 = 1 << 20;
+const SAMPLE_ONE_IN: usize = 64;
+const COSTLY_WORDS: usize = 10;
+/// With more files than this, they are not listed one by one.
+const MAX_LISTED_FILES: usize = 10_000;
+
+/// How much a [`survey`] finds out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Detail {
+    /// Bytes, tokens and document lengths, which is the fastest.
+    Counts,
+    /// Also words, vocabulary use and the costliest words.
+    Full,
+}
+
+/// What one tokenizer makes of a corpus.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Tally {
+    /// All its tokens.
+    pub tokens: usize,
+    /// The unknown tokens among them.
+    pub unknown: usize,
+    /// The byte fallback tokens among them.
+    pub fallback: usize,
+    /// How many different tokens occur.
+    pub distinct: usize,
+    /// The documents' lengths in tokens.
+    pub lengths: Lengths,
+    /// The words that waste the most tokens. This is approximate: it comes from a sample.
+    pub costliest: Vec<CostlyWord>,
+}
+
+/// The size of one file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct FileTally {
+    /// The file.
+    pub place: Place,
+    /// Its bytes of text.
+    pub bytes: usize,
+    /// Its tokens under each tokenizer.
+    pub tokens: Vec<usize>,
+}
+
+/// What some tokenizers make of a corpus.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Survey {
+    /// The documents that were counted.
+    pub documents: usize,
+    /// The documents that failed, and are in no total.
+    pub failures: usize,
+    /// The bytes of text.
+    pub bytes: usize,
+    /// The runs of text between ASCII whitespace.
+    pub words: usize,
+    /// One for each tokenizer.
+    pub tallies: Vec<Tally>,
+    /// One for each file, or none if there are more than 10,000.
+    pub files: Vec<FileTally>,
+}
+
+/// What a [`survey`] reports while it runs.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Notice {
+    /// About this many more bytes are done.
+    Progress(u64),
+    /// A document is left out.
+    Failed(Place, DocumentError),
+    /// A byte order mark is left out.
+    DroppedBom(Place),
+}
+
+/// The counts of a chunk or a document.
+#[derive(Default)]
+struct Counts {
+    bytes: usize,
+    words: usize,
+    /// By tokenizer: all tokens, unknown ones, and fallback ones.
+    tokens: Vec<[usize; 3]>,
+    costs: Vec<WordCosts>,
+}
+
+struct Worker<'t> {
+    encoders: Vec<Encoder<'t>>,
+    /// By tokenizer, then by id.
+    used: Vec<Vec<bool>>,
+    ids: Vec<TokenId>,
+}
+
+/// Counts the tokens of a corpus under each of `tokenizers`.
+pub fn survey(
+    corpus: &Corpus,
+    tokenizers: &[Tokenizer],
+    options: Options,
+    detail: Detail,
+    mut notify: impl FnMut(Notice),
+) -> Survey {
+    let template_len = |tokenizer: &Tokenizer| tokenizer.encode(options.input("")).map_or(0, |ids| ids.len());
+    let empty_document: Vec<_> = tokenizers.iter().map(|tokenizer| [template_len(tokenizer), 0, 0]).collect();
+    let new_document = || Counts { tokens: empty_document.clone(), ..Counts::default() };
+    let mut survey = Survey { tallies: vec![Tally::default(); tokenizers.len()], ..Survey::default() };
+    let (mut document, mut costs) = (new_document(), vec![WordCosts::default(); tokenizers.len()]);
+
+    let new_worker = || Worker {
+        encoders: tokenizers.iter().map(Tokenizer::encoder).collect(),
+        used: tokenizers.iter().map(|tokenizer| vec![false; tokenizer.vocab().id_limit() as usize]).collect(),
+        ids: Vec::new(),
+    };
+    let count =
+        |worker: &mut Worker<'_>, chunk: Chunk<'_>, offset| worker.count(tokenizers, chunk, offset, options, detail);
+    let workers = corpus.scan(tokenizers, new_worker, count, |event| match event {
+        Event::Chunk(chunk) => {
+            document.add(&chunk);
+            costs.iter_mut().zip(chunk.costs).for_each(|(costs, more)| costs.absorb(more));
+        }
+        Event::Finished(place) => survey.add(place, &std::mem::replace(&mut document, new_document())),
+        Event::Failed(place, error) => {
+            (document, survey.failures) = (new_document(), survey.failures + 1);
+            notify(Notice::Failed(place, error));
+        }
+        Event::DroppedBom(place) => notify(Notice::DroppedBom(place)),
+        Event::Progress(bytes) => notify(Notice::Progress(bytes)),
+    });
+
+    for (index, (tally, costs)) in survey.tallies.iter_mut().zip(costs).enumerate() {
+        let is_used = |id: &usize| workers.iter().any(|worker| worker.used[index][*id]);
+        tally.distinct = (0..tokenizers[index].vocab().id_limit() as usize).filter(is_used).count();
+        tally.costliest = costs.costliest(COSTLY_WORDS);
+    }
+    if survey.files.len() > MAX_LISTED_FILES {
+        survey.files.clear();
+    }
+    survey
+}
+
+impl Worker<'_> {
+    fn count(
+        &mut self,
+        tokenizers: &[Tokenizer],
+        chunk: Chunk<'_>,
+        offset: u64,
+        options: Options,
+        detail: Detail,
+    ) -> Result<Counts, EncodeError> {
+        let mut counts = Counts { bytes: chunk.text().len(), ..Counts::default() };
+        for ((encoder, used), tokenizer) in self.encoders.iter_mut().zip(&mut self.used).zip(tokenizers) {
+            self.ids.clear();
+            encoder.encode_chunk(chunk, options, &mut self.ids)?;
+            let mut tokens = [self.ids.len(), 0, 0];
+            if detail == Detail::Full {
+                for &id in &self.ids {
+                    used[id as usize] = true;
+                    let kind = tokenizer.vocab().kind(id);
+                    tokens[1] += usize::from(kind == Some(TokenKind::Unknown));
+                    tokens[2] += usize::from(kind == Some(TokenKind::ByteFallback));
+                }
+                let sample = sample_of(chunk.text(), offset);
+                counts
+                    .costs
+                    .push(WordCosts::of(sample, &encoder.encode_with_spans(options.add_special(false).input(sample))?));
+            }
+            counts.tokens.push(tokens);
+        }
+        if detail == Detail::Full {
+            counts.words = count_words(chunk.text(), chunk.continues_text());
+        }
+        Ok(counts)
+    }
+}
+
+/// The start of a long chunk, or one short document in many.
+fn sample_of(text: &str, offset: u64) -> &str {
+    let whole_words = |len| text[..floor_char(text, len)].trim_end_matches(|c: char| !c.is_whitespace());
+    match text.len() {
+        len if offset < FULLY_SAMPLED_LEN && len as u64 <= FULLY_SAMPLED_LEN => text,
+        len if len > 1 << 16 => whole_words(len / SAMPLE_ONE_IN),
+        _ if (offset >> 14).is_multiple_of(SAMPLE_ONE_IN as u64) => text,
+        _ => "",
+    }
+}
+
+/// The runs of text between ASCII whitespace. A cut is always just after part of one.
+pub(super) fn count_words(text: &str, follows_cut: bool) -> usize {
+    let bytes = text.as_bytes();
+    let starts = bytes
+        .iter()
+        .zip(bytes.iter().skip(1))
+        .filter(|(a, b)| a.is_ascii_whitespace() & !b.is_ascii_whitespace())
+        .count();
+    starts + usize::from(!follows_cut && bytes.first().is_some_and(|first| !first.is_ascii_whitespace()))
+}
+
+impl Counts {
+    fn add(&mut self, chunk: &Counts) {
+        self.bytes += chunk.bytes;
+        self.words += chunk.words;
+        self.tokens.as_flattened_mut().iter_mut().zip(chunk.tokens.as_flattened()).for_each(|(sum, more)| *sum += more);
+    }
+}
+
+impl Survey {
+    fn add(&mut self, place: Place, document: &Counts) {
+        self.documents += 1;
+        self.bytes += document.bytes;
+        self.words += document.words;
+        for (tally, &[tokens, unknown, fallback]) in self.tallies.iter_mut().zip(&document.tokens) {
+            tally.tokens += tokens;
+            tally.unknown += unknown;
+            tally.fallback += fallback;
+            tally.lengths.add(tokens);
+        }
+        let is_new_file = self.files.last().is_none_or(|file| !std::sync::Arc::ptr_eq(&file.place.path, &place.path));
+        if is_new_file && self.files.len() <= MAX_LISTED_FILES {
+            self.files.push(FileTally {
+                place: Place { line: None, ..place },
+                bytes: 0,
+                tokens: vec![0; self.tallies.len()],
+            });
+        }
+        if let Some(file) = self.files.last_mut() {
+            file.bytes += document.bytes;
+            file.tokens.iter_mut().zip(&document.tokens).for_each(|(sum, [tokens, ..])| *sum += tokens);
+        }
+    }
+}

@@ -1,0 +1,191 @@
+//! Streams files, folders and JSON Lines through several threads, in bounded memory.
+
+mod read;
+mod workers;
+
+use crate::{
+    Tokenizer,
+    model::EncodeError,
+    pipeline::Chunk,
+    text::{ReadOptions, TextError},
+};
+use read::{Batcher, Item};
+use std::{
+    fmt,
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+};
+
+/// The most text that is held when a document has no place where it can be cut.
+pub const MAX_UNCUT_LEN: usize = 128 << 20;
+
+/// Some documents: a file each, or a line each in JSON Lines. The path `-` is standard input.
+#[derive(Clone, Debug)]
+pub struct Corpus {
+    inputs: Vec<PathBuf>,
+    field: Option<String>,
+    options: ReadOptions,
+    threads: NonZeroUsize,
+}
+
+/// A file, and a line of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The file.
+    pub path: std::sync::Arc<Path>,
+    /// The line, in JSON Lines.
+    pub line: Option<usize>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if is_stdin(&self.path) { f.write_str("standard input") } else { self.path.display().fmt(f) }?;
+        self.line.map_or(Ok(()), |line| write!(f, ", line {line}"))
+    }
+}
+
+/// Why a document was left out.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum DocumentError {
+    /// It could not be read as text.
+    #[error(transparent)]
+    Text(#[from] TextError),
+    /// Its line is not a record with the field, as described here.
+    #[error("{0}")]
+    Record(String),
+    /// It could not be encoded.
+    #[error(transparent)]
+    Encode(#[from] EncodeError),
+    /// It would have to be held whole, and is too long for that.
+    #[error("this tokenizer has no safe place to cut it within {} MiB; divide it into smaller documents", MAX_UNCUT_LEN >> 20)]
+    Uncuttable,
+}
+
+/// What a [scan](Corpus::scan) reports, in the order of the corpus.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event<R> {
+    /// The work on the next chunk of a document gave this.
+    Chunk(R),
+    /// A document is complete.
+    Finished(Place),
+    /// A document failed. Any chunks since the last `Finished` or `Failed` were part of it.
+    Failed(Place, DocumentError),
+    /// A byte order mark was left out of this file's text.
+    DroppedBom(Place),
+    /// About this many more bytes of input are done.
+    Progress(u64),
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+impl Corpus {
+    /// These files, and every file in these folders that is not hidden. It uses all cores.
+    pub fn new(inputs: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        let threads = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        Corpus {
+            inputs: inputs.into_iter().map(Into::into).collect(),
+            field: None,
+            options: ReadOptions::default(),
+            threads,
+        }
+    }
+
+    /// Reads the files as JSON Lines, with the text in this field. Dots reach into objects. In a
+    /// folder, only files named `.jsonl` or `.ndjson` are then read.
+    pub fn field(self, field: Option<String>) -> Self {
+        Corpus { field, ..self }
+    }
+
+    /// Sets how bytes become text.
+    pub fn read_options(self, options: ReadOptions) -> Self {
+        Corpus { options, ..self }
+    }
+
+    /// Sets the number of threads, if one is given.
+    pub fn threads(self, threads: Option<NonZeroUsize>) -> Self {
+        Corpus { threads: threads.unwrap_or(self.threads), ..self }
+    }
+
+    /// The size of all its files, unless one is a stream.
+    pub fn byte_len(&self) -> Option<u64> {
+        let len = |path: PathBuf| {
+            if is_stdin(&path) { None } else { Some(path.metadata().map_or(0, |metadata| metadata.len())) }
+        };
+        self.files().flatten().map(len).sum()
+    }
+
+    /// Runs `work` on every chunk of every document, and returns the state of each thread.
+    ///
+    /// A long document is cut only where none of `tokenizers` would give other ids. The chunks do
+    /// not depend on the number of threads. `work` also gets the bytes of input before its chunk.
+    pub fn scan<W: Send, R: Send>(
+        &self,
+        tokenizers: &[Tokenizer],
+        new_state: impl Fn() -> W + Sync,
+        work: impl Fn(&mut W, Chunk<'_>, u64) -> Result<R, EncodeError> + Sync,
+        mut report: impl FnMut(Event<R>),
+    ) -> Vec<W> {
+        let run_batch = |state: &mut W, batch: Vec<Item>| {
+            let mut events = Vec::new();
+            for item in batch {
+                item.run(self.field.as_deref(), &mut events, |chunk, offset| work(state, chunk, offset));
+            }
+            events
+        };
+        let mut is_failing = false;
+        let report_batch = |events: Vec<read::Outcome<R>>| {
+            events.into_iter().for_each(|outcome| outcome.report(&mut is_failing, &mut report))
+        };
+        let produce = |send: &mut dyn FnMut(Vec<Item>)| Batcher::new(self, tokenizers, send).read_all();
+        workers::map_in_order(self.threads, produce, new_state, run_batch, report_batch)
+    }
+
+    fn files(&self) -> impl Iterator<Item = Result<PathBuf, (PathBuf, std::io::Error)>> {
+        self.inputs.iter().flat_map(move |input| -> Box<dyn Iterator<Item = _>> {
+            if !input.is_dir() {
+                return Box::new(std::iter::once(Ok(input.clone())));
+            }
+            let is_shown = |entry: &walkdir::DirEntry| {
+                entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+            };
+            let entries =
+                walkdir::WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown);
+            Box::new(entries.filter_map(move |entry| {
+                match entry {
+                    Ok(entry) => (entry.file_type().is_file() && (self.field.is_none() || is_json_lines(entry.path())))
+                        .then(|| Ok(entry.into_path())),
+                    Err(error) => Some(Err((error.path().unwrap_or(input).to_owned(), error.into()))),
+                }
+            }))
+        })
+    }
+}
+
+/// Whether a file's name says that it is JSON Lines.
+pub fn is_json_lines(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl") || extension.eq_ignore_ascii_case("ndjson"))
+}
+
+/// The string in `field` of one JSON Lines record. Dots reach into objects.
+pub fn text_of_record(line: &str, field: &str) -> Result<String, DocumentError> {
+    use serde_json::Value;
+    let mut record: Value =
+        serde_json::from_str(line).map_err(|error| DocumentError::Record(format!("invalid JSON: {error}")))?;
+    let pointer =
+        if record.get(field).is_some() { field.replace('~', "~0").replace('/', "~1") } else { field.replace('.', "/") };
+    match record.pointer_mut(&format!("/{pointer}")).map(Value::take) {
+        Some(Value::String(text)) => Ok(text),
+        Some(_) => Err(DocumentError::Record(format!("`{field}` is not a string"))),
+        None => {
+            let keys: Vec<_> =
+                record.as_object().into_iter().flat_map(|object| object.keys()).take(8).map(String::as_str).collect();
+            Err(DocumentError::Record(format!("there is no field `{field}` (it has: {})", keys.join(", "))))
+        }
+    }
+}

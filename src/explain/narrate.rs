@@ -1,0 +1,114 @@
+//! One sentence on what a step did, and facts about a token or a text.
+
+use super::sentence::{Sentence, list, quote};
+use crate::{
+    Stepper, Tokenizer,
+    model::{ModelKind, Pair, Span, Step, StepKind},
+    text::{counted, grouped},
+    vocab::Token,
+};
+
+/// A step that makes more tokens than this names only the first of them.
+const MAX_LISTED: usize = 8;
+
+pub(super) fn span(walk: &Stepper, span: &Span) -> String {
+    quote(walk.label(span))
+}
+
+pub(super) fn pair(walk: &Stepper, pair: &Pair) -> String {
+    format!("{} + {}", span(walk, &pair.left), span(walk, &pair.right))
+}
+
+/// What a step of `walk` did, such as `Joined a + m → am (rank 309). That cancelled j + a.`
+pub fn narrate(walk: &Stepper, step: &Step) -> Sentence {
+    let text = quote(walk.text().get(step.at.clone()).unwrap_or_default());
+    let mut made: Vec<_> = step.made.iter().take(MAX_LISTED).map(|made| span(walk, made)).collect();
+    made.extend((step.made.len() > MAX_LISTED).then(|| "…".to_owned()));
+    let made = made.join(" ");
+    Sentence(match (step.kind, &step.joined, step.rank) {
+        (StepKind::Merge, Some([left, right]), Some(rank)) => {
+            format!(
+                "Joined {} + {} → {made} (rank {rank}).{}",
+                span(walk, left),
+                span(walk, right),
+                consequences(walk, step)
+            )
+        }
+        (StepKind::WholePiece, ..) => {
+            format!("Took {made} whole from the vocabulary, although its merges stop short of it.")
+        }
+        (StepKind::ByteFallback, ..) => format!("{text} has no token, so it fell back to its bytes: {made}."),
+        (StepKind::Unknown, ..) if walk.model().kind() == ModelKind::WordPiece => match walk.candidates(step).first() {
+            Some(stuck) => {
+                format!("No token starts {}, so the whole word {text} became {made}.", span(walk, &stuck.spans[0]))
+            }
+            None => format!("{text} is longer than this WordPiece allows a word to be, so it became {made}."),
+        },
+        (StepKind::Unknown, ..) => format!("{text} has no token, so it became {made}."),
+        (StepKind::Drop, ..) => format!("{text} has no token and nothing stands in for it, so it was dropped."),
+        (StepKind::SplitBack, ..) => format!("{text} is marked as unused, so it was split back into {made}."),
+        (StepKind::Prefix, ..) => format!("Took {made}, the longest token that starts here."),
+        (StepKind::BestPath, ..) => format!("Took {made}: {}.", path_verdict(walk, step)),
+        _ => format!("Found {made} in the vocabulary."),
+    })
+}
+
+fn consequences(walk: &Stepper, step: &Step) -> String {
+    let effect = |verb, pairs: &[Pair]| {
+        (!pairs.is_empty()).then(|| format!("{verb} {}", list(pairs.iter().map(|each| pair(walk, each)))))
+    };
+    match (effect("cancelled", &step.cancelled), effect("queued", &step.queued)) {
+        (Some(cancelled), Some(queued)) if step.cancelled.len() > 1 => format!(" That {cancelled}, and {queued}."),
+        (Some(cancelled), Some(queued)) => format!(" That {cancelled} and {queued}."),
+        (Some(only), None) | (None, Some(only)) => format!(" That {only}."),
+        (None, None) => String::new(),
+    }
+}
+
+pub(super) fn path_verdict(walk: &Stepper, step: &Step) -> String {
+    match &walk.candidates(step)[..] {
+        [best, rival, ..] => {
+            let [best_score, rival_score] = [best, rival].map(|path| path.score.unwrap_or_default());
+            format!(
+                "its path scores {best_score:.2}, against {rival_score:.2} for the one from {}",
+                span(walk, &rival.spans[0])
+            )
+        }
+        _ => "no other token starts here".to_owned(),
+    }
+}
+
+/// What a reader should know about a text that encoded to `token_count` tokens: that it passes
+/// the tokenizer's limit, or spells a control token that is not recognised.
+pub fn caveats(tokenizer: &Tokenizer, text: &str, token_count: usize) -> Vec<Sentence> {
+    let limit = tokenizer.about().max_length.filter(|&limit| token_count > limit);
+    let too_long = limit.map(|limit| {
+        format!("{} pass the limit of {}; nothing is cut here.", counted(token_count, "token"), grouped(limit))
+    });
+    let special = tokenizer.unrecognised_special(text).and_then(|id| tokenizer.vocab().token(id));
+    let ignored = special.map(|token| {
+        format!(
+            "The text spells {} (id {}), but this tokenizer never reads control tokens from text.",
+            quote(token.label()),
+            token.id()
+        )
+    });
+    too_long.into_iter().chain(ignored).map(Sentence).collect()
+}
+
+/// Bytes as `E4 B8 AD`.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02X}")).collect::<Vec<_>>().join(" ")
+}
+
+/// A token's characters as `U+4E2D`, with `partial` for bytes that are only part of one.
+pub fn code_points(token: Token<'_>) -> Vec<String> {
+    let mut points = Vec::new();
+    for chunk in token.bytes().utf8_chunks() {
+        points.extend(chunk.valid().chars().map(|c| format!("U+{:04X}", c as u32)));
+        if !chunk.invalid().is_empty() && points.last().is_none_or(|last| last != "partial") {
+            points.push("partial".to_owned());
+        }
+    }
+    points
+}

@@ -1,0 +1,187 @@
+//! Finds tokens by text, id, bytes or regular expression.
+
+use crate::vocab::{Token, TokenId, Vocab, notation};
+use memchr::memmem::Finder;
+use std::{cmp::Reverse, str::FromStr};
+
+/// Why a search cannot run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("invalid regular expression: {0}")]
+pub struct QueryError(String);
+
+/// What to look for in a vocabulary.
+///
+/// | Written | Finds |
+/// |---|---|
+/// | `berry` | tokens that contain the text; a space, `·` or `Ġ` all mean a space |
+/// | `496` | the token with that id, then those that contain the digits |
+/// | `#496` | only that id |
+/// | `0xE4B8`, `\xE4\xB8` | tokens that contain those bytes |
+/// | `/^un.*ly$/`, `re:^un` | tokens that match the regular expression |
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    id: Option<TokenId>,
+    /// Ways to read the text, any of which may be contained.
+    needles: Vec<Vec<u8>>,
+    regex: Option<regex::bytes::Regex>,
+}
+
+/// The order of search results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Order {
+    /// An exact match first, then by id.
+    #[default]
+    Id,
+    /// By merge rank, or by score in a Unigram model.
+    Rank,
+    /// Longest first.
+    Length,
+    /// By bytes.
+    Text,
+}
+
+impl Order {
+    /// Every order.
+    pub const ALL: &[Order] = &[Order::Id, Order::Rank, Order::Length, Order::Text];
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Order::Id => "id",
+            Order::Rank => "rank",
+            Order::Length => "length",
+            Order::Text => "text",
+        }
+    }
+}
+
+impl FromStr for Order {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        Order::ALL.iter().copied().find(|order| order.name() == name).ok_or("expected id, rank, length or text")
+    }
+}
+
+impl FromStr for Query {
+    type Err = QueryError;
+
+    fn from_str(text: &str) -> Result<Self, QueryError> {
+        let slashed =
+            text.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')).filter(|inner| inner.contains(|c| c != '/'));
+        if let Some(source) = text.strip_prefix("re:").or(slashed) {
+            let last_line =
+                |error: regex::Error| QueryError(error.to_string().lines().last().unwrap_or("").replace("error: ", ""));
+            return Ok(Query { regex: Some(regex::bytes::Regex::new(source).map_err(last_line)?), ..Query::default() });
+        }
+        let id_in = |digits: &str| digits.parse().ok().filter(|_| !digits.starts_with('+'));
+        if let Some(id) = text.strip_prefix('#').and_then(id_in) {
+            return Ok(Query { id: Some(id), ..Query::default() });
+        }
+        Ok(Query { id: id_in(text), needles: if text.is_empty() { Vec::new() } else { readings(text) }, regex: None })
+    }
+}
+
+fn readings(text: &str) -> Vec<Vec<u8>> {
+    let with_blanks =
+        text.replace('·', " ").replace('↵', "\n").replace('⇥', "\t").replace(r"\n", "\n").replace(r"\t", "\t");
+    let mut unspelled = Vec::new();
+    let is_spelled = text.contains(['Ġ', 'Ċ', 'ĉ']) && notation::unspell_into(text, &mut unspelled);
+    let mut readings = vec![text.as_bytes().to_vec(), with_blanks.into_bytes()];
+    readings.extend(is_spelled.then_some(unspelled).into_iter().chain(hex_bytes(text)));
+    readings.dedup();
+    readings
+}
+
+/// A last half byte is ignored, so that results follow the typing.
+fn hex_bytes(text: &str) -> Option<Vec<u8>> {
+    let digits = text
+        .starts_with("0x")
+        .then_some(text)
+        .or(text.strip_prefix(r"\x"))?
+        .replace("0x", "")
+        .replace(r"\x", "")
+        .replace(' ', "");
+    let digits: Vec<u8> = digits.chars().map(|digit| Some(digit.to_digit(16)? as u8)).collect::<Option<_>>()?;
+    (digits.len() > 1).then(|| digits.as_chunks().0.iter().map(|[high, low]| high << 4 | low).collect())
+}
+
+impl Query {
+    fn needles_in(&self, vocab: &Vocab) -> Vec<Vec<u8>> {
+        let marked = |needle: &Vec<u8>| {
+            let text = std::str::from_utf8(needle).ok().filter(|text| text.contains(' '))?;
+            Some(text.replace(' ', vocab.notation().space_marker?.encode_utf8(&mut [0; 4])).into_bytes())
+        };
+        self.needles.iter().cloned().chain(self.needles.iter().filter_map(marked)).collect()
+    }
+
+    /// The token that the query names outright: by its whole text, or else by its id.
+    pub fn exact<'v>(&self, vocab: &'v Vocab) -> Option<Token<'v>> {
+        let by_text = self.needles_in(vocab).into_iter().find_map(|needle| vocab.id_of_label(&needle));
+        vocab.token(by_text.or(self.id)?)
+    }
+
+    /// The ids of the tokens that match. An empty query matches all.
+    pub fn search(&self, vocab: &Vocab, order: Order) -> Vec<TokenId> {
+        let needles = self.needles_in(vocab);
+        let finders: Vec<_> = needles.iter().map(Finder::new).collect();
+        let contains = |bytes: &[u8]| {
+            finders.iter().any(|finder| bytes.len() >= finder.needle().len() && finder.find(bytes).is_some())
+        };
+        let is_match = |token: &Token<'_>| match &self.regex {
+            Some(regex) => {
+                regex.is_match(token.label()) || (*token.text() != *token.label() && regex.is_match(&token.text()))
+            }
+            None if self.id.is_none() && needles.is_empty() => true,
+            None => {
+                self.id == Some(token.id())
+                    || contains(token.label())
+                    || (token.bytes().len() < token.label().len() && contains(token.bytes()))
+            }
+        };
+        let mut found: Vec<_> = vocab.tokens().filter(is_match).collect();
+        match order {
+            Order::Id => {
+                for first in [self.exact(vocab).map(Token::id), self.id].into_iter().flatten() {
+                    found
+                        .iter()
+                        .position(|token| token.id() == first)
+                        .into_iter()
+                        .for_each(|at| found[..=at].rotate_right(1));
+                }
+            }
+            Order::Rank if vocab.merges().is_none() => {
+                found.sort_by(|a, b| b.score().unwrap_or(0.0).total_cmp(&a.score().unwrap_or(0.0)))
+            }
+            Order::Rank => found.sort_by_cached_key(|token| (token.rank().is_none(), token.rank())),
+            Order::Length => found.sort_by_key(|token| Reverse(token.bytes().len())),
+            Order::Text => found.sort_by_key(|token| token.label()),
+        }
+        found.into_iter().map(Token::id).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_by_text_id_bytes_and_regex() {
+        let tokenizer = crate::load::open("cl100k").unwrap();
+        let search = |query: &str, order| query.parse::<Query>().unwrap().search(tokenizer.vocab(), order);
+        assert_eq!(search("berry", Order::Id)[..2], [15717, 37062]);
+        for spelling in
+            [" strawberry", "·strawberry", "Ġstrawberry", "#73700", "73700", "/^ strawberr.$/", "re:^ strawberry"]
+        {
+            assert_eq!(search(spelling, Order::Id), [73700], "{spelling}");
+        }
+        assert_eq!(search("123", Order::Id), [123, 4513]);
+        for bytes in ["0xE4B8AD", "0xe4 0xb8 0xad", r"\xE4\xB8\xAD"] {
+            assert_eq!(search(bytes, Order::Id)[0], 16325, "{bytes}");
+        }
+        assert_eq!(search("//", Order::Id)[0], 322);
+        assert_eq!(tokenizer.vocab().token(search("", Order::Length)[0]).unwrap().bytes().len(), 128);
+        assert_eq!("re:(".parse::<Query>().unwrap_err().to_string(), "invalid regular expression: unclosed group");
+    }
+}

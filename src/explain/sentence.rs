@@ -1,0 +1,39 @@
+//! Sentences that mention tokens, so that each view can set the tokens off in its own way.
+
+use crate::text::visible_within;
+use std::fmt;
+
+/// Visible text has no control characters, so one can stand around each token.
+const QUOTE: char = '\u{1}';
+const MAX_TOKEN_COLUMNS: usize = 32;
+
+/// Text that is safe to print. It displays with tokens bare, or in backticks with `{:#}`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sentence(pub(crate) String);
+
+impl Sentence {
+    /// Its stretches in order, each with whether it is a token.
+    pub fn parts(&self) -> impl Iterator<Item = (&str, bool)> {
+        self.0.split(QUOTE).zip([false, true].into_iter().cycle()).filter(|(text, _)| !text.is_empty())
+    }
+}
+
+impl fmt::Display for Sentence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.replace(QUOTE, if f.alternate() { "`" } else { "" }))
+    }
+}
+
+/// Any bytes as a token within a [`Sentence`].
+pub(crate) fn quote(bytes: &[u8]) -> String {
+    format!("{QUOTE}{}{QUOTE}", visible_within(bytes, MAX_TOKEN_COLUMNS))
+}
+
+/// `a`, `a and b`, or `a, b and c`.
+pub(crate) fn list(items: impl IntoIterator<Item = String>) -> String {
+    let mut items: Vec<_> = items.into_iter().collect();
+    match items.pop() {
+        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}

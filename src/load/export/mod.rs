@@ -1,0 +1,90 @@
+//! Writes a tokenizer in another format, but only where it would keep its ids.
+
+mod components;
+mod merge_order;
+mod rank_file;
+mod tokenizer_json;
+mod vocab_json;
+
+use crate::Tokenizer;
+use std::path::Path;
+
+/// A format that a tokenizer can be written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExportFormat {
+    /// Hugging Face's `tokenizer.json`.
+    TokenizerJson,
+    /// A flat `vocab.json`.
+    VocabJson,
+    /// A tiktoken rank file.
+    Ranks,
+}
+
+impl ExportFormat {
+    /// The format that a file's name asks for: `vocab.json`, any other `.json`, or `.tiktoken`.
+    pub fn of_path(path: &Path) -> Result<Self, ExportError> {
+        match path.extension().and_then(|extension| extension.to_str()).map(str::to_lowercase).as_deref() {
+            Some("json") if path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("vocab")) => {
+                Ok(ExportFormat::VocabJson)
+            }
+            Some("json") => Ok(ExportFormat::TokenizerJson),
+            Some("tiktoken") => Ok(ExportFormat::Ranks),
+            _ => Err(ExportError::UnknownFormat),
+        }
+    }
+
+    /// Its name in messages.
+    pub fn name(self) -> &'static str {
+        match self {
+            ExportFormat::TokenizerJson => "tokenizer.json",
+            ExportFormat::VocabJson => "vocab.json",
+            ExportFormat::Ranks => "a rank file",
+        }
+    }
+}
+
+/// Why a tokenizer was not written.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ExportError {
+    /// The file's name does not pick a format.
+    #[error("the name must be vocab.json, or end in .json (for tokenizer.json) or .tiktoken (for ranks)")]
+    UnknownFormat,
+    /// The format has no way to say something that changes the ids.
+    #[error("{} cannot keep the same ids: {reason}", .format.name())]
+    WouldChangeIds {
+        /// The format asked for.
+        format: ExportFormat,
+        /// What it cannot express.
+        reason: String,
+    },
+}
+
+/// The contents of an exported file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Exported {
+    /// What to write.
+    pub contents: String,
+    /// What a reader of the file must supply, as sentences.
+    pub notes: Vec<String>,
+}
+
+/// A refusal's reason.
+type Attempt<T> = Result<T, String>;
+
+/// `tokenizer` in another format.
+pub fn export(tokenizer: &Tokenizer, format: ExportFormat) -> Result<Exported, ExportError> {
+    let without_notes = |contents| Exported { contents, notes: Vec::new() };
+    let attempt = match format {
+        ExportFormat::TokenizerJson => tokenizer_json::write(tokenizer).map(without_notes),
+        ExportFormat::VocabJson => vocab_json::write(tokenizer),
+        ExportFormat::Ranks => rank_file::write(tokenizer),
+    };
+    attempt.map_err(|reason| ExportError::WouldChangeIds { format, reason })
+}
+
+fn pretty(json: &impl serde::Serialize) -> Attempt<String> {
+    serde_json::to_string_pretty(json).map(|text| text + "\n").map_err(|error| error.to_string())
+}

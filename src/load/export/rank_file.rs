@@ -1,0 +1,105 @@
+//! Writes tiktoken ranks.
+
+use super::{Attempt, Exported, merge_order::MergeOrder};
+use crate::{
+    Tokenizer,
+    load::{Loader, ranks},
+    model::{ModelKind, WholePiece},
+    pipeline::{
+        Stage,
+        split::{Behavior, Dialect, Matcher, Splitter},
+    },
+    text::counted,
+    vocab::{Token, TokenKind, Vocab},
+};
+use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
+
+pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Exported> {
+    let (vocab, notation) = (tokenizer.vocab(), tokenizer.vocab().notation());
+    let bpe = tokenizer.model.as_bpe().filter(|_| tokenizer.model.kind() == ModelKind::ByteBpe);
+    let bpe =
+        bpe.ok_or_else(|| format!("it holds only byte-level BPE, and this is {}", tokenizer.model.kind().name()))?;
+    if !tokenizer.normalizers.is_empty() {
+        return Err(format!(
+            "it has no normalizer, and this has one ({})",
+            tokenizer.describe(Stage::Normalize).join(", ")
+        ));
+    }
+    if notation.continuation.is_some() || notation.word_end.is_some() {
+        return Err("it has no word prefixes or suffixes".into());
+    }
+    if let Some(token) = tokenizer.added.tokens().iter().find(|token| !token.special) {
+        return Err(format!("it has no added tokens, and this has `{}`", token.content));
+    }
+    let pattern = pattern_of(tokenizer)?;
+
+    let is_kept = |token: &Token<'_>| {
+        let within_limit = token.bytes().len() == 1
+            || bpe.rank_limit().is_none_or(|limit| token.rank().is_some_and(|rank| rank < limit));
+        token.is_in_model() && token.kind() == TokenKind::Ordinary && within_limit
+    };
+    let mut builder = Vocab::byte_level_builder();
+    for token in vocab.tokens().filter(is_kept) {
+        builder.token(token.id(), token.bytes(), TokenKind::Ordinary);
+    }
+    let reread = ranks::model(builder.build().map_err(|fault| fault.to_string())?.ranked_by_id());
+    let (ours, theirs) = (MergeOrder::of(&tokenizer.model), MergeOrder::of(&reread));
+    if !ours.pairs().eq(theirs.pairs()) {
+        return Err("it merges in the order of the ids, and these merges go in another order".into());
+    }
+    if theirs.has_unreachable && bpe.whole_piece != WholePiece::Always {
+        return Err("it takes whole words from the vocabulary, including tokens that these merges never reach".into());
+    }
+
+    let lines = reread.vocab().tokens().map(|token| format!("{} {}\n", BASE64.encode(token.bytes()), token.id()));
+    let contents: String = lines.collect();
+    Ok(Exported { notes: notes(tokenizer, &contents, &pattern), contents })
+}
+
+/// The one `--pattern` that splits as `tokenizer` does.
+fn pattern_of(tokenizer: &Tokenizer) -> Attempt<String> {
+    match &tokenizer.splitters.stages[..] {
+        [] => Ok("none".into()),
+        [Splitter::Split { matcher: Matcher::Known(known), behavior: Behavior::Isolated, .. }]
+        | [Splitter::Split { matcher: Matcher::Known(known), behavior: Behavior::Removed, invert: true }]
+            if !known.as_llama_cpp =>
+        {
+            Ok(known.name().into())
+        }
+        [Splitter::Split { matcher: Matcher::Regex(regex), behavior: Behavior::Removed, invert: true }]
+            if regex.dialect == Dialect::Tiktoken =>
+        {
+            Ok(format!("'{}'", regex.source()))
+        }
+        [Splitter::Split { matcher: Matcher::Known(_), .. }] => {
+            Err("llama.cpp splits by older Unicode tables; choose a split with --pattern".into())
+        }
+        _ => Err(format!(
+            "it takes one tiktoken pattern, and this splits otherwise ({})",
+            tokenizer.describe(Stage::Split).join(", ")
+        )),
+    }
+}
+
+/// A well-known file gets its pattern and special tokens back by itself.
+fn notes(tokenizer: &Tokenizer, contents: &str, pattern: &str) -> Vec<String> {
+    let known = Loader::new().open_bytes("", contents.as_bytes()).ok();
+    let mut notes = Vec::new();
+    if known.as_ref().is_none_or(|known| known.describe(Stage::Split) != tokenizer.describe(Stage::Split)) {
+        notes.push(format!("a rank file holds no pattern; open it with --pattern {pattern}"));
+    }
+    let restored = known.as_ref().map_or(&[][..], |known| known.added.tokens());
+    let lost = tokenizer
+        .vocab()
+        .special_tokens()
+        .into_iter()
+        .filter(|token| !restored.iter().any(|known| known.id == token.id() && known.content == token.spelling()))
+        .count();
+    if lost > 0 {
+        notes.push(format!(
+            "a rank file holds no special tokens; {} must be supplied with it",
+            counted(lost, "special token")
+        ));
+    }
+    notes
+}

@@ -1,0 +1,61 @@
+//! Writes a flat `vocab.json`, which holds nothing but tokens and ids.
+
+use super::{Attempt, Exported, pretty};
+use crate::{
+    Tokenizer,
+    load::Loader,
+    model::{Algorithm, ModelKind},
+    pipeline::Stage,
+};
+use serde_json::{Map, Value};
+
+pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Exported> {
+    let entries: Map<String, Value> =
+        tokenizer.vocab().tokens().map(|token| (token.spelling().into_owned(), token.id().into())).collect();
+    let contents = pretty(&entries)?;
+
+    let reopens = |loader: Loader<'_>| {
+        loader.open_bytes("", contents.as_bytes()).is_ok_and(|reopened| behaves_alike(tokenizer, &reopened))
+    };
+    let notes = match tokenizer.model.kind() {
+        _ if reopens(Loader::new()) => Vec::new(),
+        ModelKind::Lookup(unit) if reopens(Loader::new().lookup(Some(unit))) => {
+            vec![format!("open it with --lookup {}", unit.name())]
+        }
+        ModelKind::Lookup(_) => {
+            return Err("it holds only the tokens, not the stages around them; export tokenizer.json instead".into());
+        }
+        kind => {
+            return Err(format!(
+                "it holds only the tokens, not the rules of {}; export tokenizer.json instead",
+                kind.name()
+            ));
+        }
+    };
+    Ok(Exported { contents, notes })
+}
+
+/// Given the same tokens, the second is either a plain lookup or a recognised built-in.
+fn behaves_alike(original: &Tokenizer, reopened: &Tokenizer) -> bool {
+    let same_model = match (original.model.algorithm(), reopened.model.algorithm()) {
+        (Algorithm::Lookup(ours), Algorithm::Lookup(theirs)) => ours.unmatched.rule == theirs.unmatched.rule,
+        (Algorithm::Bpe(ours), Algorithm::Bpe(_)) => {
+            let pairs = |tokenizer: &Tokenizer| {
+                super::merge_order::MergeOrder::of(&tokenizer.model).pairs().collect::<Vec<_>>()
+            };
+            ours.rank_limit().is_none() && pairs(original) == pairs(reopened)
+        }
+        _ => false,
+    };
+    let contents = |tokenizer: &Tokenizer| {
+        tokenizer
+            .added
+            .tokens()
+            .iter()
+            .map(|token| (token.id, token.lstrip, token.rstrip, token.single_word))
+            .collect::<std::collections::BTreeSet<_>>()
+    };
+    same_model
+        && contents(original) == contents(reopened)
+        && Stage::ALL.iter().all(|&stage| original.describe(stage) == reopened.describe(stage))
+}

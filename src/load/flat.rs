@@ -1,0 +1,122 @@
+//! A `vocab.json` without merges: a plain table, as small custom tokenizers save it.
+
+use super::{Problem, Result, builtin, config::Config, json::Entries};
+use crate::{
+    Tokenizer,
+    model::{Algorithm, Lookup, LookupUnit, Missing, Model},
+    pipeline::{
+        AddedToken, AddedTokens, Format, Matching, Template,
+        decode::{DecodeStep, Decoder},
+        normalize::Normalizer,
+        split::{CharKind, Dialect, Matcher, Splitter, Splitters},
+    },
+    vocab::{Notation, Shadowed, Token, TokenKind, Vocab},
+};
+use std::sync::Arc;
+
+pub(super) fn read(entries: &Entries, unit: Option<LookupUnit>, config: &Config) -> Result<Tokenizer> {
+    if entries.len() == 0 {
+        return Err(Problem::NotATokenizer("the JSON object is empty".into()));
+    }
+    let is_same = |known: &Vocab| {
+        known.len() == entries.len()
+            && entries.iter().all(|(spelling, id)| known.token(id).is_some_and(|token| token.spelling() == spelling))
+    };
+    let mut tokenizer = match unit.is_none().then(|| builtin::recognise(entries.len(), is_same)).flatten() {
+        Some((name, mut tokenizer)) => {
+            tokenizer.about.notes.push(format!("recognised the vocabulary of {name}"));
+            tokenizer
+        }
+        None => read_unfamiliar(entries, unit, config)?,
+    };
+    tokenizer.about.format = Format::FlatVocab;
+    Ok(tokenizer)
+}
+
+fn read_unfamiliar(entries: &Entries, chosen: Option<LookupUnit>, config: &Config) -> Result<Tokenizer> {
+    let mut vocab = entries.builder(Notation::default()).build_as_found(Shadowed::LeavesHole)?;
+    let by_role = |vocab: &Vocab, role, names: &[&str]| {
+        let spellings = names
+            .iter()
+            .flat_map(|name| [format!("[{name}]"), format!("<{name}>"), format!("<{}>", name.to_lowercase())]);
+        config
+            .token(role)
+            .map(str::to_owned)
+            .into_iter()
+            .chain(spellings)
+            .find_map(|spelling| vocab.id_of_spelling(&spelling))
+    };
+    let unknown = by_role(&vocab, "unk_token", &["UNK", "OOV", "UNKNOWN"]);
+    unknown.into_iter().for_each(|id| vocab.set_kind(id, TokenKind::Unknown));
+    let template = match by_role(&vocab, "cls_token", &["CLS"]).zip(by_role(&vocab, "sep_token", &["SEP"])) {
+        Some((cls, sep)) => Template::bert(cls, sep),
+        None => {
+            Template::around(by_role(&vocab, "bos_token", &["BOS", "S"]), by_role(&vocab, "eos_token", &["EOS", "/S"]))
+        }
+    };
+    let mut added = config.declare_added(&mut vocab, &[])?;
+    for (spelling, id) in entries.iter().filter(|&(spelling, _)| looks_special(spelling)) {
+        if !matches!(vocab.kind(id), Some(TokenKind::Special | TokenKind::Added))
+            && added.iter().all(|token| token.id != id)
+        {
+            vocab.declare(id, spelling, TokenKind::Special)?;
+            added.push(AddedToken::special(id, spelling));
+        }
+    }
+
+    let unit = chosen.map_or_else(|| guess(&vocab), Ok)?;
+    let splits_words = unit == LookupUnit::Word || (unit == LookupUnit::Longest && vocab.lookup(b" ").is_none());
+    let lookup = Lookup::new(&vocab, unit, Missing::unknown_or_error(unknown));
+    let mut tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::Lookup(lookup)));
+    tokenizer.added = Arc::new(AddedTokens::verbatim(
+        added.into_iter().map(|token| AddedToken { normalized: false, ..token }).collect(),
+        Matching::Leftmost,
+    ));
+    tokenizer.template = template;
+    tokenizer.dialect = Dialect::Oniguruma;
+    if splits_words {
+        tokenizer.splitters = Arc::new(Splitters::new(vec![Splitter::removing(CharKind::Whitespace)]));
+        tokenizer.decoder = Arc::new(Decoder::Spaced);
+    } else if let Some(delimiter) = config.token("word_delimiter_token") {
+        let replace = |from: &str, with: &str| (Matcher::Literal(from.into()), with.to_owned());
+        let ((space, with_delimiter), (matcher, with)) = (replace(" ", delimiter), replace(delimiter, " "));
+        tokenizer.normalizers = Arc::new([Normalizer::Replace { matcher: space, with: with_delimiter }]);
+        tokenizer.decoder = Arc::new(Decoder::Chain(vec![DecodeStep::Replace { matcher, with }]));
+    }
+    if chosen.is_none() {
+        let guessed = tokenizer.model.kind().name();
+        tokenizer.about.notes.push(format!(
+            "this vocabulary has no merges; guessed a {guessed} (--lookup char, word or longest overrides it)"
+        ));
+    }
+    Ok(tokenizer)
+}
+
+/// `[PAD]`, `<unk>`, `</s>`, `<|end|>`.
+fn looks_special(spelling: &str) -> bool {
+    let within = |open, close| spelling.strip_prefix(open)?.strip_suffix(close);
+    let is_name = |name: &str| {
+        name.contains(|c: char| c.is_ascii_alphabetic())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_|/".contains(c))
+    };
+    within('[', ']').or_else(|| within('<', '>')).is_some_and(is_name)
+}
+
+fn guess(vocab: &Vocab) -> Result<LookupUnit> {
+    let texts = || vocab.tokens().filter(|token| token.kind() == TokenKind::Ordinary).map(Token::spelling);
+    let longer: Vec<_> = texts().filter(|text| text.chars().count() > 1).collect();
+    if longer.iter().filter(|text| text.starts_with('Ġ')).count() * 10 > longer.len() {
+        return Err(Problem::NotATokenizer(
+            "this is the vocabulary of a byte-level BPE, and its merges.txt is not beside it".into(),
+        ));
+    }
+    // Sub-word tables keep every single character to fall back on. Word lists do not.
+    let is_token = |c: char| vocab.lookup(c.encode_utf8(&mut [0; 4]).as_bytes()).is_some();
+    let spelled_out = longer.iter().filter(|text| text.chars().all(is_token)).count();
+    let has_spaces = texts().any(|text| text.contains(' '));
+    Ok(match longer.len() {
+        0 => LookupUnit::Char,
+        len if has_spaces || spelled_out * 10 >= len * 9 => LookupUnit::Longest,
+        _ => LookupUnit::Word,
+    })
+}

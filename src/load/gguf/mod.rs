@@ -1,0 +1,226 @@
+//! The tokenizer in a GGUF model, run as llama.cpp runs it.
+
+mod header;
+mod pre;
+mod specials;
+
+use super::{
+    Loader, Problem, Result,
+    sentencepiece::{charsmap_of, lowest_ordinary_score},
+};
+use crate::{
+    Tokenizer,
+    model::{Algorithm, Bpe, Missing, Model, Precision, Resolve, Unigram, Unmatched, WholePiece, WordPiece},
+    pipeline::{
+        AddedTokens, Format, Matching, Template,
+        decode::Decoder,
+        normalize::{Normalizer, SentencePieceNormalizer, SpaceRule},
+        split::{CharKind, Dialect, Splitter, Splitters},
+    },
+    vocab::{
+        Merges, Notation, Repeats, Shadowed, TokenId, TokenKind, Vocab, VocabBuilder, VocabError,
+        notation::SPACE_MARKER,
+    },
+};
+use header::Header;
+use std::{io::Read, sync::Arc};
+
+pub(super) const MAGIC: &[u8] = b"GGUF";
+
+pub(super) fn read(source: impl Read, file_len: u64, loader: &Loader<'_>) -> Result<Tokenizer> {
+    let header = Header::read(source, file_len)?;
+    let no_tokenizer =
+        || Problem::NotATokenizer("this GGUF file has no tokenizer; of a split model, open the first part".into());
+    let model = header.text("tokenizer.ggml.model").ok_or_else(no_tokenizer)?;
+    let listed: Vec<&str> = header.texts("tokens").ok_or_else(no_tokenizer)?.collect();
+    let placeholders: Vec<_> = listed
+        .iter()
+        .enumerate()
+        .filter(|(_, token)| token.is_empty())
+        .map(|(id, _)| (id, format!("[EMPTY_{id}]")))
+        .collect();
+    let mut tokens = listed;
+    placeholders.iter().for_each(|(id, name)| tokens[*id] = name);
+    let file = File { kinds: specials::kinds(&header, &tokens)?, header: &header, tokens };
+
+    let mut tokenizer = match (model, header.text("tokenizer.ggml.pre").filter(|name| !name.is_empty())) {
+        ("llama", _) => file.scored_bpe(),
+        ("gpt2", pre) => file.listed_bpe(pre, loader),
+        ("gemma4", _) => file.listed_bpe(Some("gemma4"), loader),
+        ("bert", _) => file.wordpiece(),
+        ("t5", _) => file.unigram(),
+        (other, _) => Err(Problem::Unsupported(format!("the GGUF tokenizer model `{other}`"))),
+    }?;
+    let added = specials::added_tokens(&header, &file.tokens, &file.kinds);
+    tokenizer.added = Arc::new(AddedTokens::verbatim(added, Matching::LongestFirst));
+    tokenizer.dialect = Dialect::LlamaCpp;
+    file.annotate(&mut tokenizer);
+    Ok(tokenizer)
+}
+
+struct File<'a> {
+    header: &'a Header,
+    tokens: Vec<&'a str>,
+    kinds: Vec<TokenKind>,
+}
+
+impl File<'_> {
+    /// The token in a role such as `bos`. An id outside the vocabulary leaves the default.
+    fn id(&self, role: &str, default: Option<TokenId>) -> Option<TokenId> {
+        let stated = self
+            .header
+            .number(&format!("tokenizer.ggml.{role}_token_id"))
+            .filter(|&id| id >= 0.0)
+            .map(|id| id as TokenId);
+        stated.into_iter().chain(default).find(|&id| (id as usize) < self.tokens.len())
+    }
+
+    /// The same, if the file or else `by_default` says to add it to a text.
+    fn added_id(&self, role: &str, default: Option<TokenId>, by_default: bool) -> Option<TokenId> {
+        self.id(role, default).filter(|_| self.header.flag(&format!("add_{role}_token")).unwrap_or(by_default))
+    }
+
+    fn vocab(&self, byte_level: bool) -> Result<Vocab> {
+        let space_marker = (!byte_level).then_some(SPACE_MARKER);
+        let mut builder = VocabBuilder::with_notation(Notation {
+            byte_level,
+            byte_fallback: !byte_level,
+            space_marker,
+            ..Notation::default()
+        });
+        for ((id, token), &kind) in (0..).zip(&self.tokens).zip(&self.kinds) {
+            builder.push_spelled(id, token, (kind != TokenKind::Ordinary).then_some(kind));
+        }
+        let vocab = builder.build_as_found(Shadowed::LeavesHole)?;
+        // llama.cpp aborts on a repeated token.
+        let repeated = vocab.faults().iter().find(|fault| matches!(fault, VocabError::DuplicateToken { .. })).cloned();
+        repeated.map_or(Ok(vocab), |fault| Err(fault.into()))
+    }
+
+    fn scores(&self) -> Result<Vec<f64>> {
+        match self.header.numbers("scores") {
+            Some(scores) if scores.len() < self.tokens.len() => {
+                Err(Problem::damaged("there are fewer scores than tokens"))
+            }
+            // Adding zero makes -0.0 tie with +0.0, as it does in llama.cpp.
+            Some(scores) => Ok(scores.iter().map(|&score| f64::from(score as f32) + 0.0).collect()),
+            None => Ok(vec![0.0; self.tokens.len()]),
+        }
+    }
+
+    fn decoder(&self, prefixes_by_default: bool, cleans_spaces: bool) -> Arc<Decoder> {
+        let strips_first_space = self.header.flag("add_space_prefix").unwrap_or(prefixes_by_default);
+        Arc::new(Decoder::LlamaCpp { strips_first_space, cleans_spaces })
+    }
+
+    fn scored_bpe(&self) -> Result<Tokenizer> {
+        let vocab = self.vocab(false)?.ranked_by_score(self.scores()?);
+        let unmatched = Unmatched::new(&vocab, Missing::is_an_error().with_byte_fallback(true));
+        let bpe = Bpe::new(&vocab, unmatched, Resolve::AfterMerging, WholePiece::Never);
+        let mut tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::Bpe(bpe)));
+        let prefix =
+            self.header.flag("add_space_prefix").unwrap_or(true).then(|| Normalizer::Prepend(SPACE_MARKER.into()));
+        tokenizer.normalizers = prefix.into_iter().chain([Normalizer::replace_spaces(SPACE_MARKER)]).collect();
+        tokenizer.template =
+            Template::around(self.added_id("bos", Some(1), true), self.added_id("eos", Some(2), false));
+        tokenizer.decoder = self.decoder(true, false);
+        Ok(tokenizer)
+    }
+
+    fn listed_bpe(&self, stated_pre: Option<&str>, loader: &Loader<'_>) -> Result<Tokenizer> {
+        let name = stated_pre.unwrap_or("default");
+        let splitters = match pre::splitters(name)? {
+            None if loader.pattern.is_none() => {
+                return Err(Problem::NeedsPattern(format!("its pre-tokenizer `{name}` is not known")));
+            }
+            splitters => splitters.unwrap_or_default(),
+        };
+        let vocab = self.vocab(!pre::marks_spaces(name))?;
+        let (lines, mut scratch) =
+            (self.header.texts("merges").ok_or_else(|| Problem::damaged("it has no merges"))?, Vec::new());
+        let list = lines.enumerate().map(|(rank, line)| {
+            let space = line.bytes().skip(1).position(|byte| byte == b' ').map(|at| at + 1);
+            vocab.resolve_merge(rank, space.map_or((line, ""), |at| (&line[..at], &line[at + 1..])), &mut scratch)
+        });
+        let merges = Merges::listed(list.collect::<Result<_, _>>()?, Repeats::FirstWins);
+        let vocab = vocab.with_merges(merges);
+
+        let whole_piece = match name {
+            "gemma4" => WholePiece::RunsOfNewlines,
+            _ if pre::takes_whole_pieces(name) => WholePiece::Always,
+            _ => WholePiece::Never,
+        };
+        let unmatched = Unmatched::new(&vocab, Missing::default().with_byte_fallback(pre::marks_spaces(name)));
+        let bpe = Bpe::new(&vocab, unmatched, Resolve::AfterMerging, whole_piece);
+        let mut tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::Bpe(bpe)));
+        tokenizer.normalizers =
+            pre::marks_spaces(name).then(|| Normalizer::replace_spaces(SPACE_MARKER)).into_iter().collect();
+        tokenizer.splitters = Arc::new(Splitters::new(splitters));
+        let bos = if name == "gemma4" {
+            self.id("bos", None)
+        } else {
+            self.added_id("bos", Some(11), pre::takes_whole_pieces(name))
+        };
+        tokenizer.template = Template::around(bos, self.added_id("eos", Some(11), false));
+        tokenizer.decoder = self.decoder(false, pre::cleans_spaces(name));
+        if stated_pre.is_none() {
+            tokenizer.about.notes.push(
+                "the file names no pre-tokenizer, so llama.cpp's default is used, which rarely suits the model".into(),
+            );
+        }
+        Ok(tokenizer)
+    }
+
+    fn wordpiece(&self) -> Result<Tokenizer> {
+        let (mut vocab, unknown) = (self.vocab(false)?, self.id("unknown", Some(100)));
+        unknown.into_iter().for_each(|id| vocab.set_kind(id, TokenKind::Unknown));
+        let wordpiece = WordPiece::new(&vocab, unknown, usize::MAX);
+        let mut tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::WordPiece(wordpiece)));
+        tokenizer.normalizers = Arc::new([Normalizer::LlamaCppBert]);
+        tokenizer.splitters =
+            Arc::new(Splitters::new(vec![Splitter::removing(CharKind::Whitespace), Splitter::Prefix(SPACE_MARKER)]));
+        let ends = self.id("bos", Some(101)).zip(self.id("seperator", Some(102)));
+        tokenizer.template = ends.map_or_else(Template::default, |(cls, sep)| Template::bert(cls, sep));
+        tokenizer.decoder = self.decoder(false, true);
+        Ok(tokenizer)
+    }
+
+    fn unigram(&self) -> Result<Tokenizer> {
+        let is_user_defined = |id: usize| self.kinds.get(id) == Some(&TokenKind::Added);
+        let scores =
+            self.scores()?.into_iter().enumerate().map(|(id, score)| if is_user_defined(id) { 0.0 } else { score });
+        let vocab = self.vocab(false)?.with_scores(scores.collect());
+        let unmatched = Unmatched::new(&vocab, Missing::unknown_or_error(self.id("unknown", Some(2))).fused(true));
+        let can_match = |kind| matches!(kind, TokenKind::Ordinary | TokenKind::Added | TokenKind::Unused);
+        let unigram = Unigram::new(&vocab, can_match, lowest_ordinary_score(&vocab), unmatched, Precision::Double);
+        let mut tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::Unigram(unigram)));
+
+        let collapses = self.header.flag("remove_extra_whitespaces") == Some(true);
+        let dummy_space = match self.header.flag("add_space_prefix") {
+            _ if collapses => SpaceRule::Prefix,
+            Some(true) => SpaceRule::BeforeFirstWord,
+            _ => SpaceRule::None,
+        };
+        let charsmap = charsmap_of(self.header.bytes("precompiled_charsmap"))?;
+        tokenizer.normalizers =
+            Arc::new([Normalizer::SentencePiece(SentencePieceNormalizer::new(charsmap, dummy_space, collapses, &[]))]);
+        tokenizer.template = Template::around(self.added_id("bos", None, false), self.added_id("eos", Some(1), true));
+        tokenizer.decoder = self.decoder(false, false);
+        Ok(tokenizer)
+    }
+
+    fn annotate(&self, tokenizer: &mut Tokenizer) {
+        let (header, about) = (self.header, &mut tokenizer.about);
+        about.format = Format::Gguf;
+        let context =
+            header.text("general.architecture").and_then(|name| header.number(&format!("{name}.context_length")));
+        about.max_length = context.filter(|&length| length >= 1.0).map(|length| length as usize);
+        let roles = [("bos", "bos_token"), ("eos", "eos_token"), ("unknown", "unk_token"), ("padding", "pad_token")];
+        let named =
+            |(role, name): (&str, &str)| Some((name.to_owned(), self.tokens[self.id(role, None)? as usize].to_owned()));
+        about.named_tokens = roles.into_iter().filter_map(named).collect();
+        let default = header.text("tokenizer.chat_template").map(|template| ("default", template));
+        let templates = default.into_iter().chain(header.texts_under("tokenizer.chat_template."));
+        about.chat_templates = templates.map(|(name, template)| (name.to_owned(), template.to_owned())).collect();
+    }
+}

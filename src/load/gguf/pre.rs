@@ -1,0 +1,176 @@
+//! What each name in `tokenizer.ggml.pre` means in llama.cpp b9222.
+//!
+//! llama.cpp runs these through `std::regex` on a simplified copy of the text. The expressions here
+//! are written to give its results: case is judged by ASCII alone, and no range of characters
+//! holds a non-ASCII space.
+
+use crate::{
+    load::Result,
+    pipeline::split::{Dialect, Known, Matcher, Splitter},
+};
+
+#[derive(Clone, Copy)]
+enum Pass {
+    Scanner(Known),
+    Regex(&'static str),
+    /// Joined as they stand.
+    Parts(&'static [&'static str]),
+}
+
+use Pass::{Parts, Regex, Scanner};
+
+const GPT2: Pass = Scanner(Known::GPT2.in_llama_cpp());
+const LLAMA3: Pass = Scanner(Known::LLAMA3.in_llama_cpp());
+const QWEN2: Pass = Scanner(Known::QWEN2.in_llama_cpp());
+const EACH_DIGIT: Pass = Regex(r"\p{N}");
+const THREE_DIGITS: Pass = Regex("[0-9][0-9][0-9]");
+const NEWLINE: Pass = Regex(r"[\r\n]");
+const LINES: Pass = Regex(r"[^\n]+|\n+");
+const BLOOM: Pass = Regex(r" ?[^(\s|.,!?…。，、।۔،)]+");
+const DEEPSEEK_CJK: Pass = Regex("[\u{800}-\u{9FA5}\u{AC00}-\u{D7FF}&&\\S]+");
+
+const CONTRACTION: &str = "(?:'[sS]|'[tT]|'[rR][eE]|'[vV][eE]|'[mM]|'[lL][lL]|'[dD])";
+const LEAD: &str = r"[^\r\n\p{L}\p{N}]?";
+const SPACES: &str = r"|\s*[\r\n]+|\s+(?!\S)|\s+";
+const SYMBOLS_AND_SLASH: &str = r"| ?[^\s\p{L}\p{N}]+[\r\n/]*";
+const ASCII_CASED_WORD: &str = r"(?:[\p{L}&&[^a-z]]*[\p{L}&&[^A-Z]]+|[\p{L}&&[^a-z]]+[\p{L}&&[^A-Z]]*)";
+
+const DEEPSEEK_LETTERS: &str = "A-Za-z\u{B5}\u{C0}-\u{D6}\u{D8}-\u{F6}\u{F8}-\u{1BA}\u{1BC}-\u{1BF}\u{1C4}-\u{293}\u{295}-\u{2AF}\
+    \u{370}-\u{373}\u{376}\u{377}\u{37B}-\u{37D}\u{37F}\u{386}\u{388}-\u{38A}\u{38C}\u{38E}-\u{3A1}\
+    \u{3A3}-\u{3F5}\u{3F7}-\u{481}\u{48A}-\u{52F}\u{531}-\u{556}\u{10A0}-\u{10C5}\u{13A0}-\u{13F5}\
+    \u{13F8}-\u{13FD}\u{1C90}-\u{1CBA}\u{1CBD}-\u{1CBF}\u{1D00}-\u{1D2B}\u{1D6B}-\u{1D77}\u{1D79}-\u{1D9A}\
+    \u{1E00}-\u{1F15}\u{1F18}-\u{1F1D}\u{1F20}-\u{1F45}\u{1F48}-\u{1F4D}\u{1F50}-\u{1F57}\u{1F59}\u{1F5B}\
+    \u{1F5D}\u{1F5F}-\u{1F7D}\u{1F80}-\u{1FB4}\u{1FB6}-\u{1FBC}\u{1FBE}\u{1FC2}-\u{1FC4}\u{1FC6}-\u{1FCC}\
+    \u{1FD0}-\u{1FD3}\u{1FD6}-\u{1FDB}\u{1FE0}-\u{1FEC}\u{1FF2}-\u{1FF4}\u{1FF6}-\u{1FFC}\u{2102}\u{2107}\
+    \u{210A}-\u{2113}\u{2115}\u{2119}-\u{211D}\u{2124}\u{2126}\u{2128}\u{212A}-\u{212D}\u{212F}-\u{2134}\u{2139}\
+    \u{213C}-\u{213F}\u{2145}-\u{2149}\u{214E}\u{2183}\u{2184}\u{2C00}-\u{2C7B}\u{2C7E}-\u{2CE4}\
+    \u{2CEB}-\u{2CEE}\u{2CF2}\u{2CF3}\u{A640}-\u{A66D}\u{A680}-\u{A69B}\u{A722}-\u{A76F}\u{A771}-\u{A787}\
+    \u{A78B}-\u{A78E}\u{AB70}-\u{ABBF}\u{FB00}-\u{FB06}\u{FB13}-\u{FB17}\u{FF21}-\u{FF3A}\u{FF41}-\u{FF5A}\
+    \u{10400}-\u{1044F}\u{104B0}-\u{104D3}\u{104D8}-\u{104FB}\u{10C80}-\u{10CB2}\u{10CC0}-\u{10CF2}\
+    \u{118A0}-\u{118DF}\u{1E900}-\u{1E943}";
+
+const DEEPSEEK_LLM: &[Pass] = &[
+    NEWLINE,
+    Parts(&[r"\s?[", DEEPSEEK_LETTERS, "]+"]),
+    Regex("\\s?[!-/:-~\u{FF01}-\u{FF0F}\u{FF1A}-\u{FF5E}\u{2018}-\u{201F}\u{3001}-\u{3002}]+"),
+    Regex(r"\s+$"),
+    DEEPSEEK_CJK,
+    Regex(r"\p{N}+"),
+];
+
+const DEEPSEEK_V3: &[Pass] = &[
+    Regex(r"\p{N}{1,3}"),
+    Regex("[\u{4E00}-\u{9FA5}\u{3040}-\u{30FF}]+"),
+    // llama.cpp does not count `~` as a symbol.
+    Parts(&[
+        r"[!-/:-@\[-`{-~][A-Za-z]+|(?:~|[^\r\n\p{L}\p{P}\p{S}])?[\p{L}\p{M}]+| ?[\p{P}\p{S}&&[^~]]+[\r\n]*",
+        SPACES,
+    ]),
+];
+
+/// The names that split text alike.
+struct Pre {
+    names: &'static str,
+    passes: &'static [Pass],
+}
+
+const FAMILIES: &[Pre] = &[
+    Pre { names: "default", passes: &[Regex(r"[\p{P}$+<=>^~|]+"), GPT2, Regex(r"\p{N}+"), THREE_DIGITS] },
+    Pre {
+        names: "gpt-2 phi-2 mpt olmo jais trillion granite-docling jina-es jina-de jina-v2-es jina-v2-de jina-v1-en \
+            jina-v2-code roberta-bpe gigachat a.x-4.0 mellum modern-bert exaone4",
+        passes: &[GPT2],
+    },
+    Pre {
+        names: "llama3 llama-v3 llama-bpe falcon3 falcon-h1 pixtral midm-2.0 lfm2 jina-v5-nano dbrx smaug-bpe glm4 \
+            chatglm-bpe",
+        passes: &[LLAMA3],
+    },
+    Pre { names: "qwen2 deepseek-r1-qwen kormo f2llmv2 megrez stablelm2 hunyuan solar-open grok-2", passes: &[QWEN2] },
+    Pre { names: "bailingmoe bailingmoe2 llada-moe", passes: &[QWEN2] },
+    Pre {
+        names: "qwen35",
+        passes: &[Parts(&[CONTRACTION, "|", LEAD, r"[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*", SPACES])],
+    },
+    Pre { names: "starcoder refact smollm command-r codeshell exaone minerva-7b", passes: &[EACH_DIGIT, GPT2] },
+    Pre { names: "falcon", passes: &[Regex(r"[\p{P}$+<=>^~|`]+"), GPT2, THREE_DIGITS] },
+    Pre { names: "deepseek-llm", passes: DEEPSEEK_LLM },
+    Pre {
+        names: "deepseek-coder",
+        passes: &[NEWLINE, Regex(r"\s?\p{L}+"), Regex(r"\s?\p{P}+"), DEEPSEEK_CJK, EACH_DIGIT],
+    },
+    Pre { names: "deepseek-v3 hunyuan-dense joyai-llm", passes: DEEPSEEK_V3 },
+    Pre { names: "tekken", passes: &[Parts(&[LEAD, ASCII_CASED_WORD, r"|\p{N}", SYMBOLS_AND_SLASH, SPACES])] },
+    Pre {
+        names: "gpt-4o llama4 kanana2 minimax-m2",
+        passes: &[Parts(&[LEAD, ASCII_CASED_WORD, CONTRACTION, r"?|\p{N}{1,3}", SYMBOLS_AND_SLASH, SPACES])],
+    },
+    Pre {
+        names: "seed-coder",
+        passes: &[Parts(&[CONTRACTION, "|", LEAD, r"\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+", SPACES])],
+    },
+    Pre {
+        names: "exaone-moe",
+        passes: &[Parts(&[
+            CONTRACTION,
+            "|",
+            LEAD,
+            r"(?:\p{L}\p{M}*(?: \p{L}\p{M}*)*)+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]?",
+            SPACES,
+        ])],
+    },
+    Pre { names: "poro-chat bloom gpt3-finnish", passes: &[BLOOM] },
+    Pre { names: "viking", passes: &[BLOOM, EACH_DIGIT] },
+    Pre { names: "gemma4 sarvam-moe", passes: &[LINES] },
+];
+
+/// These take a whole piece from the vocabulary when they can, and add BOS by default.
+const WHOLE_PIECE_AND_BOS: &str =
+    "llama3 llama-v3 llama-bpe falcon3 falcon-h1 pixtral midm-2.0 lfm2 jina-v5-nano tekken";
+
+/// These decode without tidying the spaces before punctuation.
+const KEEPS_SPACES: &str = "deepseek-llm deepseek-coder deepseek-v3 gemma4 sarvam-moe command-r qwen2 deepseek-r1-qwen \
+    kormo f2llmv2 qwen35 poro-chat viking tekken smollm gpt-4o llama4 kanana2 trillion granite-docling bailingmoe \
+    bailingmoe2 llada-moe seed-coder hunyuan hunyuan-dense joyai-llm grok-2 minimax-m2 solar-open";
+
+fn lists(names: &str, name: &str) -> bool {
+    names.split_whitespace().any(|listed| listed == name)
+}
+
+pub(super) fn takes_whole_pieces(name: &str) -> bool {
+    lists(WHOLE_PIECE_AND_BOS, name)
+}
+
+pub(super) fn cleans_spaces(name: &str) -> bool {
+    !lists(KEEPS_SPACES, name)
+}
+
+/// Whether merges run over characters with `▁` for a space, instead of over bytes.
+pub(super) fn marks_spaces(name: &str) -> bool {
+    lists("gemma4 sarvam-moe", name)
+}
+
+/// The successive splits of `name`, if it is known.
+pub(super) fn splitters(name: &str) -> Result<Option<Vec<Splitter>>> {
+    let Some(family) = FAMILIES.iter().find(|family| lists(family.names, name)) else { return Ok(None) };
+    let matcher = |pass: &Pass| match *pass {
+        Scanner(known) => Ok(Matcher::Known(known)),
+        Regex(source) => Matcher::regex(source, Dialect::LlamaCpp),
+        Parts(parts) => Matcher::regex(&parts.concat(), Dialect::LlamaCpp),
+    };
+    Ok(Some(family.passes.iter().map(|pass| matcher(pass).map(Splitter::isolating)).collect::<Result<_, _>>()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_family_compiles_and_every_flag_names_a_family() {
+        let first_names = FAMILIES.iter().filter_map(|family| family.names.split(' ').next());
+        assert!(first_names.map(splitters).all(|stages| stages.is_ok_and(|stages| stages.is_some())));
+        for name in [WHOLE_PIECE_AND_BOS, KEEPS_SPACES].into_iter().flat_map(str::split_whitespace) {
+            assert!(FAMILIES.iter().any(|family| lists(family.names, name)), "{name}");
+        }
+    }
+}

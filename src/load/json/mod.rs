@@ -1,0 +1,160 @@
+//! Hugging Face's `tokenizer.json`.
+
+mod lists;
+mod model;
+pub(super) mod schema;
+mod stages;
+
+pub(super) use lists::{Entries, flat_entries, leading_keys};
+pub(super) use stages::bert_normalizers;
+
+use super::{Problem, Result};
+use crate::{
+    Tokenizer,
+    pipeline::{
+        AddedToken, AddedTokens, Format, Matching, Template,
+        decode::Decoder,
+        normalize::Normalizer,
+        split::{Dialect, Matcher, Splitter, Splitters},
+    },
+    vocab::{TokenId, TokenKind, Vocab, VocabError},
+};
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::Value;
+use std::sync::Arc;
+
+/// Each stage is one level of recursion. Real files have a handful.
+const MAX_STAGES: usize = 256;
+
+#[derive(Deserialize)]
+struct File {
+    truncation: Option<Value>,
+    padding: Option<Value>,
+    #[serde(default)]
+    added_tokens: Vec<schema::AddedToken>,
+    normalizer: Option<Value>,
+    pre_tokenizer: Option<Value>,
+    post_processor: Option<Value>,
+    decoder: Option<Value>,
+    model: model::ModelJson,
+}
+
+pub(super) fn read(text: &str) -> Result<Tokenizer> {
+    let file: File = serde_json::from_str(text)?;
+    let normalizers = component("normalizer", file.normalizer, stages::normalizers)?;
+    let mut splitters = Splitters::new(component("pre_tokenizer", file.pre_tokenizer, stages::splitters)?);
+    let has_decoder = file.decoder.is_some();
+    let decode_steps = component("decoder", file.decoder, stages::decode_steps)?;
+    let template = match &component("post_processor", file.post_processor, stages::templates)?[..] {
+        [] => Template::default(),
+        [template] => template.clone(),
+        _ => return Err(Problem::Unsupported("a post_processor with more than one template".into())),
+    };
+
+    let is_byte_level = file.model.is_bpe() && hand_bytes_to_model(&mut splitters);
+    let mut vocab = file.model.vocab(is_byte_level, space_marker(&normalizers, &splitters))?;
+    let added = declare_added(&mut vocab, file.added_tokens)?;
+    let mut notes = notes_on(file.truncation.as_ref(), file.padding.is_some(), file.model.has_dropout());
+    let missing = template.tokens().find(|&id| vocab.token(id).is_none());
+    notes.extend(missing.map(|id| format!("in the template, {}", VocabError::SpecialOutOfRange(id))));
+
+    let mut tokenizer = Tokenizer::new(file.model.into_model(vocab)?);
+    tokenizer.added = Arc::new(AddedTokens::new(added, Matching::Leftmost, &normalizers)?);
+    tokenizer.normalizers = normalizers.into();
+    tokenizer.splitters = Arc::new(splitters);
+    tokenizer.template = template;
+    tokenizer.decoder = Arc::new(if has_decoder { Decoder::Chain(decode_steps) } else { Decoder::Spaced });
+    tokenizer.dialect = Dialect::Oniguruma;
+    tokenizer.about.format = Format::TokenizerJson;
+    tokenizer.about.max_length = truncation_length(file.truncation.as_ref());
+    tokenizer.about.notes = notes;
+    Ok(tokenizer)
+}
+
+fn component<T: DeserializeOwned, U>(
+    key: &str,
+    json: Option<Value>,
+    convert: fn(T) -> Result<Vec<U>>,
+) -> Result<Vec<U>> {
+    let Some(json) = json else { return Ok(Vec::new()) };
+    let described =
+        |error: serde_json::Error| Problem::Damaged(error.to_string().replace("unknown variant", "unknown component"));
+    match T::deserialize(json).map_err(described).and_then(convert) {
+        Ok(stages) if stages.len() > MAX_STAGES => {
+            Err(Problem::Unsupported(format!("a `{key}` of more than {MAX_STAGES} steps")))
+        }
+        result => result.map_err(|problem| problem.within(&format!("`{key}`"))),
+    }
+}
+
+/// If the model would see bytes spelled as characters, arranges for it to see the bytes instead.
+fn hand_bytes_to_model(splitters: &mut Splitters) -> bool {
+    let Some(spelling) = splitters.stages.iter().position(|stage| matches!(stage, Splitter::ByteChars)) else {
+        return false;
+    };
+    let only_cuts =
+        |stage: &Splitter| matches!(stage, Splitter::Split { .. } | Splitter::FixedLength(_) | Splitter::Scripts);
+    match &splitters.stages[spelling + 1..] {
+        [] => drop(splitters.stages.pop()),
+        later if later.iter().all(only_cuts) => splitters.ends_spelled = true,
+        _ => return false,
+    }
+    true
+}
+
+fn space_marker(normalizers: &[Normalizer], splitters: &Splitters) -> Option<char> {
+    let replaced = normalizers.iter().find_map(|normalizer| match normalizer {
+        Normalizer::Replace { matcher: Matcher::Literal(space), with } if space == " " => with.parse().ok(),
+        _ => None,
+    });
+    replaced.or(splitters
+        .stages
+        .iter()
+        .find_map(|stage| if let Splitter::Metaspace { marker, .. } = stage { Some(*marker) } else { None }))
+}
+
+/// Known text keeps the model's id. New text counts up from the model's size, whatever the file says.
+fn declare_added(vocab: &mut Vocab, listed: Vec<schema::AddedToken>) -> Result<Vec<AddedToken>> {
+    let mut next_id = vocab.len() as TokenId;
+    let known_ids: Vec<_> = listed.iter().map(|token| vocab.id_of_spelling(&token.content)).collect();
+    let (mut tokens, mut places) = (Vec::<AddedToken>::new(), FxHashMap::default());
+    for (token, known_id) in listed.into_iter().zip(known_ids).filter(|(token, _)| !token.content.is_empty()) {
+        let schema::AddedToken { content, single_word, lstrip, rstrip, normalized, special, .. } = token;
+        let place = *places.entry(content.clone()).or_insert(tokens.len());
+        let earlier = tokens.get(place);
+        let id = earlier.map(|earlier| earlier.id).or(known_id).unwrap_or_else(|| {
+            next_id += 1;
+            next_id - 1
+        });
+        let special = special || earlier.is_some_and(|earlier| earlier.special);
+        vocab.declare(id, &content, if special { TokenKind::Special } else { TokenKind::Added })?;
+        let token = AddedToken {
+            id,
+            content,
+            special,
+            lstrip,
+            rstrip,
+            single_word,
+            normalized: normalized.unwrap_or(!special),
+        };
+        match tokens.get_mut(place) {
+            Some(earlier) => *earlier = token,
+            None => tokens.push(token),
+        }
+    }
+    Ok(tokens)
+}
+
+fn truncation_length(truncation: Option<&Value>) -> Option<usize> {
+    truncation?.get("max_length")?.as_u64()?.try_into().ok()
+}
+
+fn notes_on(truncation: Option<&Value>, has_padding: bool, has_dropout: bool) -> Vec<String> {
+    let stored = [
+        truncation_length(truncation).map(|length| format!("truncation to {length} tokens")),
+        has_padding.then(|| "padding".to_owned()),
+        has_dropout.then(|| "BPE dropout".to_owned()),
+    ];
+    stored.into_iter().flatten().map(|setting| format!("the file asks for {setting}, which is not applied")).collect()
+}

@@ -1,0 +1,129 @@
+//! Opens a tokenizer in whatever form it came, and writes one out.
+
+mod builtin;
+mod config;
+mod detect;
+mod error;
+mod export;
+mod flat;
+mod folder;
+mod gguf;
+mod hub;
+mod json;
+mod merges_txt;
+mod ranks;
+mod sentencepiece;
+mod tekken;
+mod vocab_txt;
+
+pub use builtin::{BuiltIn, built_ins};
+pub use error::{LoadError, Problem};
+pub use export::{ExportError, ExportFormat, Exported, export};
+pub use hub::{Download, cached_models};
+
+use crate::{Tokenizer, model::LookupUnit};
+use std::path::Path;
+
+/// The largest tokenizer file, or GGUF header, that is read.
+pub const MAX_FILE_LEN: u64 = 256 << 20;
+
+type Result<T, E = Problem> = std::result::Result<T, E>;
+
+/// Opens a built-in by name, else an existing file or folder, else a Hugging Face hub id.
+pub fn open(name: &str) -> Result<Tokenizer, LoadError> {
+    Loader::new().open(name)
+}
+
+/// Opens tokenizers with choices that their files leave open.
+#[derive(Clone, Copy, Default)]
+pub struct Loader<'a> {
+    pattern: Option<&'a str>,
+    lookup: Option<LookupUnit>,
+    strict: bool,
+    progress: Option<&'a (dyn Fn(Download<'_>) + Sync)>,
+}
+
+impl<'a> Loader<'a> {
+    /// A loader that makes no choices of its own.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Splits by this [pattern](Tokenizer::with_pattern). An unfamiliar rank file needs one.
+    pub fn pattern(self, pattern: Option<&'a str>) -> Self {
+        Loader { pattern, ..self }
+    }
+
+    /// Reads a flat `vocab.json` this way instead of guessing.
+    pub fn lookup(self, lookup: Option<LookupUnit>) -> Self {
+        Loader { lookup, ..self }
+    }
+
+    /// Refuses a vocabulary that has [faults](crate::vocab::Vocab::faults).
+    pub fn strict(self, strict: bool) -> Self {
+        Loader { strict, ..self }
+    }
+
+    /// Reports on downloads as they run.
+    pub fn on_progress(self, progress: &'a (dyn Fn(Download<'_>) + Sync)) -> Self {
+        Loader { progress: Some(progress), ..self }
+    }
+
+    /// Opens a built-in by name, else an existing file or folder, else a Hugging Face hub id.
+    pub fn open(&self, name: &str) -> Result<Tokenizer, LoadError> {
+        self.finish(name, self.resolve(name))
+    }
+
+    /// Opens a file, or the best file of a model folder.
+    pub fn open_path(&self, path: &Path) -> Result<Tokenizer, LoadError> {
+        self.finish(&path.to_string_lossy(), self.read_path(path))
+    }
+
+    /// Opens the contents of a file that needs no other file beside it.
+    pub fn open_bytes(&self, name: &str, bytes: &[u8]) -> Result<Tokenizer, LoadError> {
+        self.finish(name, detect::read_bytes(bytes, None, self))
+    }
+
+    fn resolve(&self, name: &str) -> Result<Tokenizer> {
+        if let Some(built_in) = builtin::find(name) {
+            return built_in.build();
+        }
+        let path = Path::new(name);
+        let folder_exists = path.parent().is_some_and(|folder| folder.is_dir());
+        match hub::Id::parse(name) {
+            Some(id) if !path.exists() && !folder_exists => match builtin::closest(name) {
+                Some(known) => Err(Problem::Misspelled(known)),
+                None => self.read_path(&hub::fetch(&id, self.progress.unwrap_or(&|_| {}))?),
+            },
+            _ => self.read_path(path),
+        }
+    }
+
+    fn read_path(&self, path: &Path) -> Result<Tokenizer> {
+        if !path.is_dir() {
+            return detect::read_file(path, self);
+        }
+        let file = folder::best_file(path)?.ok_or(Problem::EmptyFolder)?;
+        let file_name = file.strip_prefix(path).unwrap_or(&file).to_string_lossy();
+        let mut tokenizer = detect::read_file(&file, self).map_err(|problem| problem.within(&file_name))?;
+        tokenizer.about.notes.insert(0, format!("opened {file_name}"));
+        Ok(tokenizer)
+    }
+
+    fn finish(&self, name: &str, loaded: Result<Tokenizer>) -> Result<Tokenizer, LoadError> {
+        let finished = loaded.and_then(|tokenizer| {
+            let tokenizer = tokenizer.named(builtin::find(name).map_or(name, |built_in| built_in.name));
+            if self.lookup.is_some() && tokenizer.about.format != crate::pipeline::Format::FlatVocab {
+                return Err(Problem::Unsupported("--lookup on anything but a flat vocab.json".into()));
+            }
+            match (tokenizer.vocab().faults(), self.pattern) {
+                (faults @ [first, ..], _) if self.strict => {
+                    Err(Problem::Faults { first: first.clone(), count: faults.len() })
+                }
+                (_, Some(pattern)) => Ok(tokenizer.with_pattern(pattern)?),
+                (_, None) => Ok(tokenizer),
+            }
+        });
+        finished.map_err(|problem| LoadError { name: name.to_owned(), problem })
+    }
+}

@@ -1,0 +1,117 @@
+//! tiktoken's rank files: a token in base64 and its rank on each line.
+
+use super::{Loader, Problem, Result, builtin};
+use crate::{
+    Tokenizer,
+    model::{Algorithm, Bpe, Missing, Model, Resolve, Unmatched, WholePiece},
+    pipeline::{
+        AddedToken, AddedTokens, Format, Matching, Template,
+        split::{Known, Matcher, Splitter, Splitters},
+    },
+    text::visible_within,
+    vocab::{Shadowed, TokenId, TokenKind, Vocab},
+};
+use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
+use std::sync::Arc;
+
+const LLAMA3_TOKENS: TokenId = 128_000;
+const LLAMA3_FINGERPRINT: u64 = 0x02ED_9C0A_DE6E_0D96;
+
+/// As Meta's own loader names them. Reserved ones follow, up to 256 in all.
+const LLAMA3_SPECIALS: [&str; 12] = [
+    "begin_of_text",
+    "end_of_text",
+    "reserved_special_token_0",
+    "reserved_special_token_1",
+    "finetune_right_pad_id",
+    "step_id",
+    "start_header_id",
+    "end_header_id",
+    "eom_id",
+    "eot_id",
+    "python_tag",
+    "image",
+];
+
+pub(super) fn is_rank_file(text: &str) -> bool {
+    text.lines().find(|line| !line.trim().is_empty()).is_some_and(|line| parse_line(line, &mut Vec::new()).is_some())
+}
+
+fn parse_line(line: &str, bytes: &mut Vec<u8>) -> Option<TokenId> {
+    let mut words = line.split_ascii_whitespace();
+    let (token, rank, None) = (words.next()?, words.next()?, words.next()) else { return None };
+    bytes.clear();
+    // Whisper's multilingual file writes its empty token as bare padding.
+    if token != "=" {
+        BASE64.decode_vec(token, bytes).ok()?;
+    }
+    rank.parse().ok()
+}
+
+pub(super) fn read(text: &str, loader: &Loader<'_>) -> Result<Tokenizer> {
+    let (mut builder, mut bytes) = (Vocab::byte_level_builder(), Vec::new());
+    for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
+        let damaged = || {
+            format!("line {number} is `{}`, not a token in base64 and its rank", visible_within(line.as_bytes(), 40))
+        };
+        let rank = parse_line(line, &mut bytes).ok_or_else(|| Problem::Damaged(damaged()))?;
+        builder.token(rank, &bytes, TokenKind::Ordinary);
+    }
+    let vocab = builder.build_as_found(Shadowed::LeavesHole)?;
+
+    let is_same = |known: &Vocab| known.model_keys().eq(vocab.model_keys());
+    let (known_as, mut tokenizer) = if let Some((name, tokenizer)) = builtin::recognise(vocab.len(), is_same) {
+        (Some(name), tokenizer)
+    } else if vocab.id_limit() == LLAMA3_TOKENS && fingerprint(&vocab) == LLAMA3_FINGERPRINT {
+        (Some("Llama 3"), llama3(vocab)?)
+    } else if loader.pattern.is_some() {
+        (None, assemble(vocab, None, Vec::new())?)
+    } else {
+        return Err(Problem::NeedsPattern(
+            "this rank file is not a well-known one, and rank files do not say how to split text".into(),
+        ));
+    };
+    tokenizer.about.format = Format::Ranks;
+    tokenizer.about.notes.extend(
+        known_as.map(|name| format!("recognised the ranks of {name}, and added its pattern and special tokens")),
+    );
+    Ok(tokenizer)
+}
+
+/// FNV-1a over each token's length and bytes.
+fn fingerprint(vocab: &Vocab) -> u64 {
+    let bytes = vocab.model_keys().flat_map(|(key, _)| std::iter::once(key.len() as u8).chain(key.iter().copied()));
+    bytes.fold(0xCBF2_9CE4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3))
+}
+
+fn llama3(vocab: Vocab) -> Result<Tokenizer> {
+    let names =
+        LLAMA3_SPECIALS.map(str::to_owned).into_iter().chain((2..).map(|n| format!("reserved_special_token_{n}")));
+    let specials = (LLAMA3_TOKENS..LLAMA3_TOKENS + 256)
+        .zip(names)
+        .map(|(id, name)| AddedToken::special(id, &format!("<|{name}|>")));
+    let mut tokenizer = assemble(vocab, Some(Known::LLAMA3), specials.collect())?;
+    tokenizer.template = Template::around(Some(LLAMA3_TOKENS), None);
+    Ok(tokenizer)
+}
+
+/// A tokenizer that works as tiktoken does. Of two specials with one id, the first names it.
+pub(super) fn assemble(vocab: Vocab, pattern: Option<Known>, specials: Vec<AddedToken>) -> Result<Tokenizer> {
+    let mut vocab = vocab.ranked_by_id();
+    for token in &specials {
+        if vocab.kind(token.id).is_none() {
+            vocab.declare(token.id, &token.content, TokenKind::Special)?;
+        }
+    }
+    let mut tokenizer = Tokenizer::new(model(vocab));
+    tokenizer.added = Arc::new(AddedTokens::verbatim(specials, Matching::Leftmost));
+    tokenizer.splitters =
+        Arc::new(Splitters::new(pattern.map(Matcher::Known).map(Splitter::keeping).into_iter().collect()));
+    Ok(tokenizer)
+}
+
+pub(super) fn model(vocab: Vocab) -> Model {
+    let bpe =
+        Bpe::new(&vocab, Unmatched::new(&vocab, Missing::is_an_error()), Resolve::AfterMerging, WholePiece::Always);
+    Model::new(vocab, Algorithm::Bpe(bpe))
+}

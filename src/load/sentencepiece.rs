@@ -1,0 +1,208 @@
+//! SentencePiece models: a protocol buffer of pieces, scores and normalizer settings.
+
+use super::{Problem, Result, config::Config};
+use crate::{
+    Tokenizer,
+    model::{Algorithm, Bpe, Lookup, LookupUnit, Missing, Model, Precision, Resolve, Unigram, Unmatched, WholePiece},
+    pipeline::{
+        AddedToken, AddedTokens, Format, Matching, Template,
+        decode::Decoder,
+        normalize::{CharsMap, Normalizer, SentencePieceNormalizer, SpaceRule},
+        split::Dialect,
+    },
+    vocab::{Notation, Shadowed, TokenId, TokenKind, Vocab, VocabBuilder, notation::SPACE_MARKER},
+};
+use prost::Message;
+use std::sync::Arc;
+
+// The fields of sentencepiece_model.proto that change ids or decoding.
+
+#[derive(Message)]
+struct ModelProto {
+    #[prost(message, repeated, tag = "1")]
+    pieces: Vec<Piece>,
+    #[prost(message, optional, tag = "2")]
+    trainer: Option<TrainerSpec>,
+    #[prost(message, optional, tag = "3")]
+    normalizer: Option<NormalizerSpec>,
+    #[prost(message, optional, tag = "5")]
+    denormalizer: Option<NormalizerSpec>,
+}
+
+#[derive(Message)]
+struct Piece {
+    #[prost(string, tag = "1")]
+    text: String,
+    #[prost(float, tag = "2")]
+    score: f32,
+    #[prost(int32, optional, tag = "3", default = "1")]
+    piece_type: Option<i32>,
+}
+
+#[derive(Message)]
+struct TrainerSpec {
+    #[prost(int32, optional, tag = "3", default = "1")]
+    model_type: Option<i32>,
+    #[prost(bool, tag = "24")]
+    treat_whitespace_as_suffix: bool,
+    #[prost(bool, tag = "35")]
+    byte_fallback: bool,
+    #[prost(string, optional, tag = "44", default = " ⁇ ")]
+    unk_surface: Option<String>,
+    #[prost(string, optional, tag = "46", default = "<s>")]
+    bos_piece: Option<String>,
+    #[prost(string, optional, tag = "47", default = "</s>")]
+    eos_piece: Option<String>,
+}
+
+#[derive(Message)]
+struct NormalizerSpec {
+    #[prost(bytes = "vec", tag = "2")]
+    precompiled_charsmap: Vec<u8>,
+    #[prost(bool, optional, tag = "3", default = "true")]
+    add_dummy_prefix: Option<bool>,
+    #[prost(bool, optional, tag = "4", default = "true")]
+    remove_extra_whitespaces: Option<bool>,
+    #[prost(bool, optional, tag = "5", default = "true")]
+    escape_whitespaces: Option<bool>,
+}
+
+const UNIGRAM: i32 = 1;
+const BPE: i32 = 2;
+const CHAR: i32 = 4;
+
+/// A model starts with its first piece, which starts with its text.
+pub(super) fn is_model(bytes: &[u8]) -> bool {
+    matches!(bytes, [0x0A, piece_len, 0x0A, text_len, ..] if (1..piece_len.saturating_sub(1)).contains(text_len) && *piece_len != b'\n')
+        || matches!(bytes, [0x0A, b'\n', 0x0A, 1..=8, ..])
+}
+
+/// The piece types, which GGUF numbers the same way.
+pub(super) fn kind_of(piece_type: i32) -> TokenKind {
+    match piece_type {
+        2 => TokenKind::Unknown,
+        3 => TokenKind::Special,
+        4 => TokenKind::Added,
+        5 => TokenKind::Unused,
+        6 => TokenKind::ByteFallback,
+        _ => TokenKind::Ordinary,
+    }
+}
+
+pub(super) fn read(bytes: &[u8], config: &Config) -> Result<Tokenizer> {
+    let damaged = |error| Problem::Damaged(format!("this SentencePiece model is damaged or cut short ({error})"));
+    let ModelProto { pieces, trainer, normalizer, denormalizer } = ModelProto::decode(bytes).map_err(damaged)?;
+    let (trainer, spec) = (trainer.unwrap_or_default(), normalizer.unwrap_or_default());
+    let vocab = vocab_of(&pieces, &trainer, &spec)?;
+    let ids_of = |kind| (0..).zip(&pieces).filter(move |(_, piece)| kind_of(piece.piece_type()) == kind);
+    let user_defined: Vec<&str> = ids_of(TokenKind::Added).map(|(_, piece)| piece.text.as_str()).collect();
+
+    let unknown = match ids_of(TokenKind::Unknown).map(|(id, _)| id).collect::<Vec<TokenId>>()[..] {
+        [id] => Some(id),
+        [] if trainer.byte_fallback => None,
+        ref ids => return Err(Problem::Damaged(format!("it has {} unknown pieces, and needs exactly one", ids.len()))),
+    };
+    let unmatched = Unmatched::new(
+        &vocab,
+        Missing::unknown_or_error(unknown).fused(true).with_byte_fallback(trainer.byte_fallback),
+    );
+    if trainer.byte_fallback && (0..=255).any(|byte| unmatched.fallback(&[byte]).is_none()) {
+        return Err(Problem::damaged("it asks for byte fallback, but lacks some of the 256 byte pieces"));
+    }
+
+    let control = |name: &str| vocab.find(name.as_bytes(), TokenKind::Special).map(|token| token.id());
+    let (bos, eos) = (control(trainer.bos_piece()), control(trainer.eos_piece()));
+    let adds_bos = config.flag("add_bos_token").unwrap_or(true);
+    let adds_eos = config.flag("add_eos_token").unwrap_or(bos.is_none());
+
+    let mut tokenizer = Tokenizer::new(model_of(vocab, &pieces, trainer.model_type(), unmatched)?);
+    tokenizer.normalizers = Arc::new([normalizer_of(&spec, trainer.treat_whitespace_as_suffix, &user_defined)?]);
+    if trainer.model_type() != UNIGRAM {
+        // These never merge with a neighbour, which is the same as being cut out first.
+        let frozen = ids_of(TokenKind::Added).map(|(id, piece)| AddedToken {
+            id,
+            content: piece.text.clone(),
+            normalized: true,
+            ..AddedToken::default()
+        });
+        tokenizer.added = Arc::new(AddedTokens::verbatim(frozen.collect(), Matching::Leftmost));
+    }
+    tokenizer.template = Template::around(bos.filter(|_| adds_bos), eos.filter(|_| adds_eos));
+    let denormalizer = denormalizer.filter(|spec| !spec.precompiled_charsmap.is_empty());
+    tokenizer.decoder = Arc::new(Decoder::SentencePiece {
+        strips_first_space: spec.add_dummy_prefix(),
+        strips_all_leading: spec.remove_extra_whitespaces(),
+        unknown: trainer.unk_surface().to_owned(),
+        denormalizers: denormalizer.iter().map(|spec| normalizer_of(spec, false, &[])).collect::<Result<_>>()?,
+    });
+    tokenizer.dialect = Dialect::Oniguruma;
+    tokenizer.about.format = Format::SentencePiece;
+    Ok(tokenizer)
+}
+
+fn vocab_of(pieces: &[Piece], trainer: &TrainerSpec, spec: &NormalizerSpec) -> Result<Vocab> {
+    let space_marker = spec.escape_whitespaces().then_some(SPACE_MARKER);
+    let mut builder = VocabBuilder::with_notation(Notation {
+        byte_fallback: trainer.byte_fallback,
+        space_marker,
+        ..Notation::default()
+    });
+    for (id, piece) in (0..).zip(pieces) {
+        match kind_of(piece.piece_type()) {
+            kind @ (TokenKind::Special | TokenKind::Unknown) => drop(builder.token(id, piece.text.as_bytes(), kind)),
+            kind => builder.push_key(id, piece.text.as_bytes(), kind),
+        }
+    }
+    let vocab = builder.build_as_found(Shadowed::StillDecodes)?;
+    // SentencePiece itself refuses an empty or repeated piece.
+    vocab.faults().first().cloned().map_or(Ok(vocab), |fault| Err(fault.into()))
+}
+
+fn model_of(vocab: Vocab, pieces: &[Piece], model_type: i32, unmatched: Unmatched) -> Result<Model> {
+    let (vocab, algorithm) = match model_type {
+        BPE => {
+            let vocab = vocab.ranked_by_score(pieces.iter().map(|piece| piece.score.into()).collect());
+            let mut bpe = Bpe::new(&vocab, unmatched, Resolve::AfterMerging, WholePiece::Never);
+            bpe.splits_unused = vocab.tokens().any(|token| token.kind() == TokenKind::Unused);
+            (vocab, Algorithm::Bpe(bpe))
+        }
+        UNIGRAM => {
+            let score = |piece: &Piece| match kind_of(piece.piece_type()) {
+                TokenKind::Added => f64::from((0.1 * (piece.text.len() - 1) as f64) as f32),
+                _ => f64::from(piece.score),
+            };
+            let vocab = vocab.with_scores(pieces.iter().map(score).collect());
+            let can_match = |kind| matches!(kind, TokenKind::Ordinary | TokenKind::Added);
+            let unigram = Unigram::new(&vocab, can_match, lowest_ordinary_score(&vocab), unmatched, Precision::Single);
+            (vocab, Algorithm::Unigram(unigram))
+        }
+        CHAR => {
+            let lookup = Lookup::new(&vocab, LookupUnit::Char, unmatched.rule);
+            (vocab, Algorithm::Lookup(lookup))
+        }
+        _ => return Err(Problem::Unsupported(format!("SentencePiece's model type {model_type} (word)"))),
+    };
+    Ok(Model::new(vocab, algorithm))
+}
+
+pub(super) fn lowest_ordinary_score(vocab: &Vocab) -> f64 {
+    let ordinary = vocab.tokens().filter(|token| token.kind() == TokenKind::Ordinary);
+    ordinary.filter_map(|token| token.score()).fold(f32::MAX.into(), f64::min)
+}
+
+pub(super) fn charsmap_of(blob: &[u8]) -> Result<Option<CharsMap>> {
+    (!blob.is_empty()).then(|| CharsMap::parse(blob).map_err(Problem::damaged)).transpose()
+}
+
+fn normalizer_of(spec: &NormalizerSpec, space_as_suffix: bool, user_defined: &[&str]) -> Result<Normalizer> {
+    let dummy_space = match (spec.add_dummy_prefix(), space_as_suffix) {
+        (false, _) => SpaceRule::None,
+        (true, false) => SpaceRule::Prefix,
+        (true, true) => SpaceRule::Suffix,
+    };
+    let charsmap = charsmap_of(&spec.precompiled_charsmap)?;
+    let mut normalizer =
+        SentencePieceNormalizer::new(charsmap, dummy_space, spec.remove_extra_whitespaces(), user_defined);
+    normalizer.escape_spaces = spec.escape_whitespaces();
+    Ok(Normalizer::SentencePiece(normalizer))
+}

@@ -1,0 +1,196 @@
+//! The algorithms that turn one piece of text into tokens, and the stepper that walks them.
+
+mod bpe;
+mod lookup;
+mod stepper;
+mod symbol;
+mod tree;
+mod trie;
+mod unigram;
+mod wordpiece;
+
+pub(crate) use bpe::{Bpe, Resolve, Scratch, WholePiece};
+pub(crate) use lookup::Lookup;
+pub use lookup::LookupUnit;
+pub(crate) use stepper::Layout;
+pub use stepper::{Candidate, Pair, Piece, Role, Span, Step, StepKind, Stepper};
+pub use symbol::Missing;
+pub(crate) use symbol::{Symbol, Unmatched};
+pub(crate) use tree::Derivation;
+pub use tree::MergeTree;
+pub(crate) use unigram::{Precision, Unigram};
+pub(crate) use wordpiece::WordPiece;
+
+use crate::{
+    text::visible_within,
+    vocab::{TokenId, Vocab},
+};
+use std::sync::Arc;
+
+/// Why a text could not be encoded.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EncodeError {
+    /// These bytes have no token, and nothing stands in for them.
+    #[error("`{}` has no token, and this tokenizer has no unknown token", visible_within(.0, 40))]
+    NoToken(Vec<u8>),
+    /// Offsets inside the engine have 32 bits.
+    #[error("the text is too long to encode in one go (4 GiB after normalizing)")]
+    TooLong,
+    /// A regular expression gave up.
+    #[error("the pattern `{}` gave up on this text ({cause}); simplify the pattern", visible_within(.pattern.as_bytes(), 60))]
+    Pattern {
+        /// The expression.
+        pattern: String,
+        /// The limit that it hit.
+        cause: String,
+    },
+}
+
+/// The family of a [`Model`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ModelKind {
+    /// Merges that start from bytes.
+    ByteBpe,
+    /// Merges that start from characters.
+    CharBpe,
+    /// Longest prefixes.
+    WordPiece,
+    /// The best-scoring path.
+    Unigram,
+    /// A plain table.
+    Lookup(LookupUnit),
+}
+
+impl ModelKind {
+    /// Its name on screen, such as `byte-level BPE`.
+    pub fn name(self) -> &'static str {
+        match self {
+            ModelKind::ByteBpe => "byte-level BPE",
+            ModelKind::CharBpe => "character BPE",
+            ModelKind::WordPiece => "WordPiece",
+            ModelKind::Unigram => "Unigram",
+            ModelKind::Lookup(LookupUnit::Char) => "character lookup",
+            ModelKind::Lookup(LookupUnit::Word) => "word lookup",
+            ModelKind::Lookup(LookupUnit::Longest) => "longest-match lookup",
+        }
+    }
+
+    /// Whether its steps are merges.
+    pub fn is_bpe(self) -> bool {
+        matches!(self, ModelKind::ByteBpe | ModelKind::CharBpe)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Algorithm {
+    Bpe(Bpe),
+    WordPiece(WordPiece),
+    Unigram(Unigram),
+    Lookup(Lookup),
+}
+
+/// A vocabulary and the algorithm that applies it. Clones share both.
+#[derive(Clone, Debug)]
+pub struct Model {
+    vocab: Arc<Vocab>,
+    algorithm: Arc<Algorithm>,
+}
+
+impl Model {
+    /// BPE over a [ranked](Vocab::ranked_by_id) vocabulary. It starts from bytes if the vocabulary
+    /// is byte-level, and otherwise from characters; `missing` stands in for one that has no token.
+    pub fn bpe(vocab: Vocab, missing: Missing) -> Self {
+        let bpe = Bpe::new(&vocab, Unmatched::new(&vocab, missing), Resolve::BeforeMerging, WholePiece::Never);
+        Model::new(vocab, Algorithm::Bpe(bpe))
+    }
+
+    pub(crate) fn new(vocab: Vocab, algorithm: Algorithm) -> Self {
+        Model { vocab: Arc::new(vocab), algorithm: Arc::new(algorithm) }
+    }
+
+    /// Its vocabulary.
+    pub fn vocab(&self) -> &Vocab {
+        &self.vocab
+    }
+
+    /// Its family.
+    pub fn kind(&self) -> ModelKind {
+        match self.algorithm() {
+            Algorithm::Bpe(_) if self.vocab.is_byte_level() => ModelKind::ByteBpe,
+            Algorithm::Bpe(_) => ModelKind::CharBpe,
+            Algorithm::WordPiece(_) => ModelKind::WordPiece,
+            Algorithm::Unigram(_) => ModelKind::Unigram,
+            Algorithm::Lookup(lookup) => ModelKind::Lookup(lookup.unit),
+        }
+    }
+
+    /// How merging builds a token from its own bytes. Without merges, the tree is a single leaf.
+    pub fn merge_tree(&self, id: TokenId) -> Option<MergeTree> {
+        Some(MergeTree::of(self, self.vocab.token(id)?))
+    }
+
+    pub(crate) fn algorithm(&self) -> &Algorithm {
+        &self.algorithm
+    }
+
+    pub(crate) fn as_bpe(&self) -> Option<&Bpe> {
+        match self.algorithm() {
+            Algorithm::Bpe(bpe) => Some(bpe),
+            _ => None,
+        }
+    }
+
+    /// The same algorithm over a vocabulary that differs only in its added tokens.
+    pub(crate) fn with_vocab(&self, vocab: Vocab) -> Self {
+        Model { vocab: Arc::new(vocab), algorithm: Arc::clone(&self.algorithm) }
+    }
+
+    /// The same model with only its first `count` merges, if it has merges.
+    pub(crate) fn with_max_merges(&self, count: usize) -> Option<Self> {
+        let bpe = self.as_bpe()?.with_rank_limit(self.vocab.merge_ranks().nth(count));
+        Some(Model { vocab: Arc::clone(&self.vocab), algorithm: Arc::new(Algorithm::Bpe(bpe)) })
+    }
+
+    /// Whether the tokens before and after two neighbouring characters are independent, even within
+    /// one piece. Only plain merges and character lookups can promise that.
+    pub(crate) fn never_joins(&self, before: char, after: char) -> bool {
+        let (before, after) = (before.to_string().into_bytes(), after.to_string().into_bytes());
+        let first_symbol = if self.vocab.is_byte_level() { &after[..1] } else { &after[..] };
+        let notation = self.vocab.notation();
+        let is_plain = match self.algorithm() {
+            Algorithm::Bpe(bpe) => {
+                let drops_text = bpe.resolve == Resolve::BeforeMerging && !bpe.unmatched.covers_everything(&self.vocab);
+                bpe.whole_piece == WholePiece::Never
+                    && !drops_text
+                    && notation.continuation.is_none()
+                    && notation.word_end.is_none()
+            }
+            Algorithm::Lookup(lookup) => lookup.unit == LookupUnit::Char,
+            Algorithm::WordPiece(_) | Algorithm::Unigram(_) => false,
+        };
+        is_plain
+            && self.vocab.lookup(first_symbol).is_some()
+            && !self.vocab.has_adjacent(before[before.len() - 1], after[0])
+    }
+
+    /// Replaces `tokens` with the final tokens of one piece.
+    pub(crate) fn tokenize(
+        &self,
+        piece: &[u8],
+        scratch: &mut Scratch,
+        tokens: &mut Vec<Symbol>,
+    ) -> Result<(), EncodeError> {
+        tokens.clear();
+        if piece.len() >= u32::MAX as usize {
+            return Err(EncodeError::TooLong);
+        }
+        match self.algorithm() {
+            Algorithm::Bpe(bpe) => bpe.tokenize(&self.vocab, piece, scratch, tokens),
+            Algorithm::WordPiece(model) => model.tokenize(piece, tokens),
+            Algorithm::Unigram(model) => model.tokenize(&self.vocab, piece, tokens),
+            Algorithm::Lookup(model) => model.tokenize(&self.vocab, piece, tokens),
+        }
+    }
+}

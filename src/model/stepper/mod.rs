@@ -1,0 +1,163 @@
+//! Tokenization one step at a time, forwards and backwards.
+//!
+//! A walk has two phases. First come the merges, from one queue for the whole text. Then come the
+//! steps that are not merges, from left to right; a model without merges has only these.
+
+mod candidates;
+mod chain;
+mod display;
+mod layout;
+mod plan;
+mod spans;
+mod step;
+#[cfg(test)]
+mod tests;
+
+pub use candidates::Candidate;
+pub(crate) use layout::Layout;
+pub use layout::{Piece, Role};
+pub use step::{Pair, Span, Step, StepKind};
+
+use super::{EncodeError, Model};
+use crate::text::Origin;
+use chain::Chain;
+use plan::Plan;
+
+/// A text part of the way through its tokenization.
+///
+/// ```
+/// let tokenizer = mergewalk::load::open("cl100k")?;
+/// let mut walk = tokenizer.walk("strawberry jam")?;
+/// assert_eq!(walk.step_count(), 10);
+///
+/// let first = walk.merge().expect("there are ten steps");
+/// assert_eq!(first.rank, Some(261)); // e + r
+/// walk.undo();
+///
+/// while walk.merge().is_some() {}
+/// assert_eq!(walk.ids(), [496, 675, 15717, 20673]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Stepper {
+    model: Model,
+    layout: Layout,
+    chain: Chain,
+    plan: Plan,
+    /// How many of the plan's rewrites have been made. None is made before the last merge.
+    rewrites_made: usize,
+}
+
+impl Stepper {
+    /// Starts at step 0 of `pieces`, which never merge with each other. To walk a text through a
+    /// whole pipeline, use [`Tokenizer::walk`](crate::Tokenizer::walk).
+    pub fn new<'a>(model: &Model, pieces: impl IntoIterator<Item = &'a str>) -> Result<Self, EncodeError> {
+        let (mut layout, mut origin) = (Layout::default(), Origin::default());
+        for piece in pieces {
+            layout.push(piece.as_bytes(), origin, None);
+            origin = origin.advanced(piece.len());
+        }
+        Self::from_layout(model.clone(), layout)
+    }
+
+    pub(crate) fn from_layout(model: Model, layout: Layout) -> Result<Self, EncodeError> {
+        let (plan, chain) = Plan::new(&model, &layout)?;
+        Ok(Stepper { model, layout, chain, plan, rewrites_made: 0 })
+    }
+
+    /// The model being walked.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The number of steps taken.
+    pub fn position(&self) -> usize {
+        self.chain.merges_made() + self.rewrites_made
+    }
+
+    /// The number of steps from the start to the final tokens.
+    pub fn step_count(&self) -> usize {
+        self.plan.merge_count + self.plan.rewrites.len()
+    }
+
+    /// Takes exactly one step and says what it did, or that none is left. It costs O(log n).
+    pub fn merge(&mut self) -> Option<Step> {
+        self.advance().then(|| self.last_step())?
+    }
+
+    /// Reverses the last step and says what that had done, or that this is step 0.
+    pub fn undo(&mut self) -> Option<Step> {
+        let step = self.last_step()?;
+        self.retreat();
+        Some(step)
+    }
+
+    /// Steps either way until `position` steps are taken, or all of them.
+    pub fn seek(&mut self, position: usize) {
+        while self.position() < position && self.advance() {}
+        while self.position() > position {
+            self.retreat();
+        }
+    }
+
+    fn advance(&mut self) -> bool {
+        if self.chain.merge(&self.model, &self.layout.text) {
+            return true;
+        }
+        let has_rewrite = self.rewrites_made < self.plan.rewrites.len();
+        self.rewrites_made += usize::from(has_rewrite);
+        has_rewrite
+    }
+
+    fn retreat(&mut self) {
+        match self.rewrites_made {
+            0 => self.chain.unmerge(&self.model, &self.layout.text),
+            _ => self.rewrites_made -= 1,
+        }
+    }
+
+    /// The live entries of the queue by rank, then by position. Listing them copies nothing.
+    pub fn queue(&self) -> impl Iterator<Item = Pair> {
+        self.chain.queued().filter_map(|(left, right)| self.pair(left, right))
+    }
+
+    /// The number of live entries in the queue.
+    pub fn queue_len(&self) -> usize {
+        self.chain.queue_len()
+    }
+
+    /// Whether `pair` is still waiting in the queue.
+    pub fn is_queued(&self, pair: &Pair) -> bool {
+        let left = self.span_at(pair.left.at.start);
+        let right = self.span_at(pair.right.at.start);
+        self.queue_len() > 0
+            && left.is_some_and(|left| left == pair.left)
+            && right.is_some_and(|right| right == pair.right)
+    }
+
+    /// The text as the model sees it, after normalizing and splitting. A [`Span`]'s `at` indexes it.
+    pub fn text(&self) -> &[u8] {
+        &self.layout.text
+    }
+
+    /// The pieces that the text was split into, in order.
+    pub fn pieces(&self) -> impl ExactSizeIterator<Item = Piece> {
+        (0..self.layout.piece_count()).map(|index| self.layout.piece(index))
+    }
+
+    /// The piece that a span lies in.
+    pub fn piece_of(&self, span: &Span) -> Piece {
+        self.layout.piece(span.piece)
+    }
+
+    /// The offset in [`text`](Self::text) of the first byte that comes from `source` or after it,
+    /// in the original text that plays `role`.
+    pub fn offset_of(&self, role: Role, source: usize) -> usize {
+        self.layout.offset_of(role, source)
+    }
+
+    /// A new walk of just these [`pieces`](Self::pieces). Sources still point into the whole text.
+    pub fn restricted_to(&self, pieces: std::ops::Range<usize>) -> Result<Stepper, EncodeError> {
+        Self::from_layout(self.model.clone(), self.layout.slice(pieces))
+    }
+}

@@ -1,0 +1,117 @@
+//! What a walk knows ahead: how many merges it has, and the steps that follow them.
+
+use super::{Chain, Layout, StepKind};
+use crate::{
+    model::{Algorithm, EncodeError, Model, Scratch, Symbol, bpe::WordPart},
+    text::char_ranges,
+    vocab::TokenKind,
+};
+use std::ops::Range;
+
+/// A step that replaces some symbols with final tokens.
+#[derive(Clone, Debug)]
+pub(super) struct Rewrite {
+    pub kind: StepKind,
+    pub at: Range<u32>,
+    /// Its tokens in [`Plan::finals`].
+    pub tokens: Range<u32>,
+    /// How many symbols it and the rewrites before it have replaced or passed over.
+    pub symbols_done: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Plan {
+    pub merge_count: usize,
+    /// In text order.
+    pub rewrites: Vec<Rewrite>,
+    /// The tokens at the end of the walk.
+    pub finals: Vec<Symbol>,
+}
+
+impl Plan {
+    /// Plans the walk, and lays out its starting symbols.
+    pub fn new(model: &Model, layout: &Layout) -> Result<(Plan, Chain), EncodeError> {
+        if layout.text.len() >= u32::MAX as usize {
+            return Err(EncodeError::TooLong);
+        }
+        let (mut plan, mut chain, mut scratch) = (Plan::default(), Chain::default(), Scratch::default());
+        let (mut symbols, mut finals, mut symbols_done) = (Vec::new(), Vec::new(), 0);
+        for (at, fixed) in layout.ranges() {
+            let piece = &layout.text[at.clone()];
+            symbols.clear();
+            match (fixed, model.as_bpe()) {
+                (Some(id), _) => symbols.push(Symbol::new(0..piece.len(), id)),
+                (None, Some(bpe)) => bpe.seed(model.vocab(), piece, WordPart::WHOLE, &mut symbols)?,
+                (None, None) => symbols.extend(char_ranges(piece).map(|range| Symbol::new(range, Symbol::NO_ID))),
+            }
+            chain.push_piece(symbols.iter().map(|symbol| symbol.shifted(at.start)));
+
+            match (fixed, model.as_bpe()) {
+                (Some(_), _) => finals.clone_from(&symbols),
+                (None, Some(bpe)) => {
+                    bpe.merge_observed(model.vocab(), piece, &mut scratch, &mut symbols, |_| plan.merge_count += 1);
+                    finals.clone_from(&symbols);
+                    match bpe.whole_piece_id(model.vocab(), piece) {
+                        Some(id) => finals.splice(.., [Symbol::new(0..piece.len(), id)]).for_each(drop),
+                        None => bpe.settle(model.vocab(), piece, &mut finals)?,
+                    }
+                }
+                (None, None) => model.tokenize(piece, &mut scratch, &mut finals)?,
+            }
+            plan.add_rewrites(model, at.start, symbols_done, &symbols, &finals);
+            plan.finals.extend(finals.iter().map(|token| token.shifted(at.start)));
+            symbols_done += symbols.len();
+        }
+        chain.fill_queue(model, &layout.text);
+        Ok((plan, chain))
+    }
+
+    /// Records each smallest stretch of a piece in which `merged` and `finals` differ.
+    fn add_rewrites(
+        &mut self,
+        model: &Model,
+        offset: usize,
+        symbols_before: usize,
+        merged: &[Symbol],
+        finals: &[Symbol],
+    ) {
+        let (mut old, mut new) = (0, 0);
+        while let Some(first) = merged.get(old) {
+            if finals.get(new) == Some(first) {
+                (old, new) = (old + 1, new + 1);
+                continue;
+            }
+            let (first_old, first_new, mut end) = (old, new, first.end);
+            old += 1;
+            loop {
+                if let Some(token) = finals.get(new).filter(|token| token.start < end) {
+                    (end, new) = (end.max(token.end), new + 1);
+                } else if let Some(symbol) = merged.get(old).filter(|symbol| symbol.start < end) {
+                    (end, old) = (end.max(symbol.end), old + 1);
+                } else {
+                    break;
+                }
+            }
+            let start = finals[first_new..new].iter().fold(first.start, |start, token| start.min(token.start));
+            self.rewrites.push(Rewrite {
+                kind: kind_of(model, &merged[first_old..old], &finals[first_new..new]),
+                at: offset as u32 + start..offset as u32 + end,
+                tokens: (self.finals.len() + first_new) as u32..(self.finals.len() + new) as u32,
+                symbols_done: (symbols_before + old) as u32,
+            });
+        }
+    }
+}
+
+fn kind_of(model: &Model, symbols: &[Symbol], tokens: &[Symbol]) -> StepKind {
+    let Some(token) = tokens.first() else { return StepKind::Drop };
+    match (model.vocab().kind(token.id), model.algorithm()) {
+        (_, Algorithm::Bpe(_)) if model.vocab().kind(symbols[0].id) == Some(TokenKind::Unused) => StepKind::SplitBack,
+        (Some(TokenKind::ByteFallback), _) if token.range().len() == 1 => StepKind::ByteFallback,
+        (Some(TokenKind::Unknown), _) => StepKind::Unknown,
+        (_, Algorithm::Bpe(_)) => StepKind::WholePiece,
+        (_, Algorithm::WordPiece(_)) => StepKind::Prefix,
+        (_, Algorithm::Unigram(_)) => StepKind::BestPath,
+        (_, Algorithm::Lookup(_)) => StepKind::Lookup,
+    }
+}

@@ -1,0 +1,153 @@
+//! What a step did, as plain data.
+
+use super::{Stepper, chain::LastMerge, plan::Rewrite};
+use crate::{
+    model::Symbol,
+    vocab::{Rank, TokenId},
+};
+use std::ops::Range;
+
+/// A token in the making.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Span {
+    /// Its token, unless it has none yet.
+    pub id: Option<TokenId>,
+    /// Its place in the [model's text](Stepper::text).
+    pub at: Range<usize>,
+    /// Its bytes in the original text. They are empty for something that the pipeline inserted.
+    pub source: Range<usize>,
+    /// The index of its [piece](Stepper::pieces).
+    pub piece: usize,
+}
+
+/// Two neighbouring spans that can merge.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pair {
+    /// Its priority: the lowest goes first.
+    pub rank: Rank,
+    /// The first span.
+    pub left: Span,
+    /// The second span.
+    pub right: Span,
+    /// The span that they become.
+    pub merged: Span,
+}
+
+/// What sort of thing a step does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StepKind {
+    /// Joins two spans.
+    Merge,
+    /// Takes a piece whole from the vocabulary, although its merges stop short of that.
+    WholePiece,
+    /// Spells a character that has no token as bytes.
+    ByteFallback,
+    /// Replaces text that has no token with the unknown token.
+    Unknown,
+    /// Leaves out text that has no token.
+    Drop,
+    /// Splits a token that the vocabulary marks as unused back into its parts.
+    SplitBack,
+    /// Takes WordPiece's longest prefix.
+    Prefix,
+    /// Takes the next token of Unigram's best path.
+    BestPath,
+    /// Finds a token in a plain table.
+    Lookup,
+}
+
+impl StepKind {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            StepKind::Merge => "merge",
+            StepKind::WholePiece => "whole-piece",
+            StepKind::ByteFallback => "byte-fallback",
+            StepKind::Unknown => "unknown",
+            StepKind::Drop => "drop",
+            StepKind::SplitBack => "split-back",
+            StepKind::Prefix => "prefix",
+            StepKind::BestPath => "best-path",
+            StepKind::Lookup => "lookup",
+        }
+    }
+}
+
+/// One step of a walk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Step {
+    /// What it does.
+    pub kind: StepKind,
+    /// Its place in the [model's text](Stepper::text).
+    pub at: Range<usize>,
+    /// Its bytes in the original text.
+    pub source: Range<usize>,
+    /// The rank of a merge.
+    pub rank: Option<Rank>,
+    /// The two spans that a merge joins.
+    pub joined: Option<[Span; 2]>,
+    /// The spans that it makes.
+    pub made: Vec<Span>,
+    /// The queue entries that lose a half to it.
+    pub cancelled: Vec<Pair>,
+    /// The queue entries that it makes possible.
+    pub queued: Vec<Pair>,
+}
+
+impl Stepper {
+    /// The step that led here, however the walk arrived.
+    pub fn last_step(&self) -> Option<Step> {
+        match self.plan.rewrites[..self.rewrites_made].last() {
+            Some(rewrite) => Some(self.describe_rewrite(rewrite)),
+            None => self.describe_merge(&self.chain.last_merge()?),
+        }
+    }
+
+    /// The steps to come that are not merges. They follow the last merge, from left to right.
+    pub fn steps_after_merging(&self) -> impl ExactSizeIterator<Item = Step> {
+        self.plan.rewrites[self.rewrites_made..].iter().map(|rewrite| self.describe_rewrite(rewrite))
+    }
+
+    fn describe_merge(&self, &LastMerge { before, halves: [left, right], result, after }: &LastMerge) -> Option<Step> {
+        let pairs_around = |first: Symbol, last: Symbol| {
+            let pairs = [before.map(|before| (before, first)), after.map(|after| (last, after))];
+            pairs.into_iter().flatten().filter_map(|(left, right)| self.pair(left, right)).collect()
+        };
+        let pair = self.pair(left, right)?;
+        Some(Step {
+            kind: StepKind::Merge,
+            at: pair.merged.at.clone(),
+            source: pair.merged.source.clone(),
+            rank: Some(pair.rank),
+            joined: Some([pair.left, pair.right]),
+            made: vec![pair.merged],
+            cancelled: pairs_around(left, right),
+            queued: pairs_around(result, result),
+        })
+    }
+
+    fn describe_rewrite(&self, rewrite: &Rewrite) -> Step {
+        let at = rewrite.at.start as usize..rewrite.at.end as usize;
+        let tokens = &self.plan.finals[rewrite.tokens.start as usize..rewrite.tokens.end as usize];
+        Step {
+            kind: rewrite.kind,
+            source: self.layout.source(at.clone()),
+            at,
+            rank: None,
+            joined: None,
+            made: tokens.iter().map(|&token| self.span(token)).collect(),
+            cancelled: Vec::new(),
+            queued: Vec::new(),
+        }
+    }
+
+    pub(super) fn pair(&self, left: Symbol, right: Symbol) -> Option<Pair> {
+        let (rank, id) = self.model.as_bpe()?.join(self.model.vocab(), &self.layout.text, left, right)?;
+        let merged = self.span(Symbol { start: left.start, end: right.end, id });
+        Some(Pair { rank, left: self.span(left), right: self.span(right), merged })
+    }
+}

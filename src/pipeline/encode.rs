@@ -1,0 +1,126 @@
+//! Bulk encoding: the sinks that want final tokens.
+
+use super::{Input, Tokenizer, added::Pass, run::Sink, view::View};
+use crate::{
+    model::{EncodeError, Model, Role, Scratch, Symbol},
+    text::Origin,
+    vocab::TokenId,
+};
+use std::ops::Range;
+
+/// The tokens of a text. All four lists have an entry per token.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Encoding {
+    /// The ids.
+    pub ids: Vec<TokenId>,
+    /// The bytes of the original text that each covers; `0..0` for a token of the template.
+    pub spans: Vec<Range<usize>>,
+    /// The type ids.
+    pub type_ids: Vec<u32>,
+    /// Which text each span points into.
+    pub roles: Vec<Role>,
+}
+
+/// Encodes texts one after another. Get one from [`Tokenizer::encoder`], one per thread.
+#[derive(Debug)]
+pub struct Encoder<'t> {
+    pub(super) tokenizer: &'t Tokenizer,
+    scratch: Scratch,
+    tokens: Vec<Symbol>,
+}
+
+impl<'t> Encoder<'t> {
+    pub(super) fn new(tokenizer: &'t Tokenizer) -> Self {
+        Encoder { tokenizer, scratch: Scratch::default(), tokens: Vec::new() }
+    }
+
+    /// The ids of a text.
+    pub fn encode<'a>(&mut self, input: impl Into<Input<'a>>) -> Result<Vec<TokenId>, EncodeError> {
+        let mut ids = Vec::new();
+        self.encode_into(input, &mut ids)?;
+        Ok(ids)
+    }
+
+    /// Appends the ids of a text to `ids`.
+    pub fn encode_into<'a>(&mut self, input: impl Into<Input<'a>>, ids: &mut Vec<TokenId>) -> Result<(), EncodeError> {
+        let tokenizer = self.tokenizer;
+        tokenizer.run(input.into(), &mut IdSink { encoder: self, ids })
+    }
+
+    /// The ids of a text, with the place and type id of each.
+    pub fn encode_with_spans<'a>(&mut self, input: impl Into<Input<'a>>) -> Result<Encoding, EncodeError> {
+        let tokenizer = self.tokenizer;
+        let mut sink = SpanSink { encoder: self, encoding: Encoding::default(), role: Role::Text, type_id: 0 };
+        tokenizer.run(input.into(), &mut sink)?;
+        Ok(sink.encoding)
+    }
+
+    fn model(&self) -> &'t Model {
+        &self.tokenizer.model
+    }
+
+    fn tokenize(&mut self, piece: &[u8]) -> Result<&[Symbol], EncodeError> {
+        self.model().tokenize(piece, &mut self.scratch, &mut self.tokens)?;
+        Ok(&self.tokens)
+    }
+}
+
+struct IdSink<'e, 't> {
+    encoder: &'e mut Encoder<'t>,
+    ids: &'e mut Vec<TokenId>,
+}
+
+impl Sink for IdSink<'_, '_> {
+    const TRACKS_ORIGINS: bool = false;
+
+    fn inserted(&mut self, id: TokenId) {
+        self.ids.push(id);
+    }
+
+    fn added(&mut self, id: TokenId, _: View<'_>, _: Pass) {
+        self.ids.push(id);
+    }
+
+    fn piece(&mut self, bytes: &[u8], _: Origin<'_>) -> Result<(), EncodeError> {
+        self.ids.extend(self.encoder.tokenize(bytes)?.iter().map(|token| token.id));
+        Ok(())
+    }
+}
+
+struct SpanSink<'e, 't> {
+    encoder: &'e mut Encoder<'t>,
+    encoding: Encoding,
+    role: Role,
+    type_id: u32,
+}
+
+impl Encoding {
+    fn push(&mut self, id: TokenId, span: Range<usize>, role: Role, type_id: u32) {
+        self.ids.push(id);
+        self.spans.push(span);
+        self.roles.push(role);
+        self.type_ids.push(type_id);
+    }
+}
+
+impl Sink for SpanSink<'_, '_> {
+    fn begin(&mut self, role: Role, type_id: u32) {
+        (self.role, self.type_id) = (role, type_id);
+    }
+
+    fn inserted(&mut self, id: TokenId) {
+        self.encoding.push(id, 0..0, self.role, self.type_id);
+    }
+
+    fn added(&mut self, id: TokenId, view: View<'_>, _: Pass) {
+        self.encoding.push(id, view.source(), self.role, self.type_id);
+    }
+
+    fn piece(&mut self, bytes: &[u8], origin: Origin<'_>) -> Result<(), EncodeError> {
+        for token in self.encoder.tokenize(bytes)? {
+            self.encoding.push(token.id, origin.source(token.range()), self.role, self.type_id);
+        }
+        Ok(())
+    }
+}

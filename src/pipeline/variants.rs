@@ -1,0 +1,71 @@
+//! What-if changes to a tokenizer: another pattern, fewer merges, one more token.
+
+use super::{AddedToken, Pattern, PatternError, Tokenizer};
+use crate::{
+    text::{grouped, visible_within},
+    vocab::{TokenKind, VocabError},
+};
+use std::sync::Arc;
+
+/// Why a tokenizer could not be changed as asked.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum VariantError {
+    /// The pattern is not usable.
+    #[error(transparent)]
+    Pattern(#[from] PatternError),
+    /// The model, named here, has no merges to limit.
+    #[error("a {0} model has no merges to limit")]
+    NoMerges(&'static str),
+    /// The token cannot be added.
+    #[error("cannot add the token")]
+    Token(#[from] VocabError),
+}
+
+impl Tokenizer {
+    /// The same tokenizer, split by a [named pattern](Pattern::NAMES) or a regular expression. An
+    /// expression is read as this tokenizer's reference library would read it.
+    pub fn with_pattern(&self, pattern: &str) -> Result<Tokenizer, VariantError> {
+        let splitters = self.splitters.with_pattern(Pattern::parse_as(pattern, self.dialect)?, self.dialect);
+        let change = format!("pattern {}", visible_within(pattern.as_bytes(), 16));
+        Ok(Tokenizer { splitters: Arc::new(splitters), ..self.renamed(&change) })
+    }
+
+    /// The same tokenizer with only its first `count` merges.
+    pub fn with_max_merges(&self, count: usize) -> Result<Tokenizer, VariantError> {
+        let model = self.model.with_max_merges(count).ok_or(VariantError::NoMerges(self.model.kind().name()))?;
+        Ok(Tokenizer { model, ..self.renamed(&format!("{} merges", grouped(count))) })
+    }
+
+    /// The same tokenizer, with `text` cut out before the model runs. As in Hugging Face, text that
+    /// is already a token keeps its id, and new text takes the next free one.
+    pub fn with_added_token(&self, text: &str) -> Result<Tokenizer, VariantError> {
+        let renamed = self.renamed(&format!("+{}", visible_within(text.as_bytes(), 16)));
+        if self.added.tokens().iter().any(|token| token.content == text) {
+            return Ok(renamed);
+        }
+        let mut vocab = self.vocab().clone();
+        let known = vocab
+            .id_of_spelling(text)
+            .filter(|&id| vocab.token(id).is_some_and(|token| token.label() == text.as_bytes()));
+        let id = known.unwrap_or(vocab.id_limit());
+        if text.is_empty() {
+            return Err(VocabError::EmptyToken(id).into());
+        }
+        if known.is_none() {
+            vocab.declare(id, text, TokenKind::Added)?;
+        }
+        let added = self.added.with(AddedToken { id, content: text.to_owned(), ..AddedToken::default() });
+        Ok(Tokenizer { model: self.model.with_vocab(vocab), added: Arc::new(added), ..renamed })
+    }
+
+    /// The same tokenizer under another name.
+    pub fn named(mut self, name: &str) -> Tokenizer {
+        name.clone_into(&mut self.about.name);
+        self
+    }
+
+    fn renamed(&self, change: &str) -> Tokenizer {
+        self.clone().named(&format!("{}, {change}", self.about.name))
+    }
+}

@@ -1,0 +1,121 @@
+//! Slices of text that know their origin, and edits that keep that knowledge.
+
+use crate::text::{Alignment, Origin};
+use std::ops::Range;
+
+/// Some text on its way through the pipeline.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct View<'a> {
+    pub text: &'a str,
+    pub origin: Origin<'a>,
+    /// Whether edits keep their alignment. If not, `origin` means nothing after the first edit.
+    pub tracked: bool,
+}
+
+impl<'a> View<'a> {
+    pub fn original(text: &'a str, tracked: bool) -> Self {
+        View { text, origin: Origin::default(), tracked }
+    }
+
+    #[inline]
+    pub fn slice(self, range: Range<usize>) -> Self {
+        View { origin: self.origin.advanced(range.start), text: &self.text[range], tracked: self.tracked }
+    }
+
+    pub fn source(self) -> Range<usize> {
+        self.origin.source(0..self.text.len())
+    }
+}
+
+/// The result of some edits.
+#[derive(Debug)]
+pub(crate) struct Rewritten {
+    text: String,
+    alignment: Option<Alignment>,
+}
+
+impl Rewritten {
+    pub fn view(&self) -> View<'_> {
+        let origin = self.alignment.as_ref().map_or_else(Origin::default, Origin::through);
+        View { text: &self.text, origin, tracked: self.alignment.is_some() }
+    }
+
+    /// The edited text if there was an edit, and otherwise `unchanged`.
+    pub fn or<'a>(edited: &'a Option<Rewritten>, unchanged: View<'a>) -> View<'a> {
+        edited.as_ref().map_or(unchanged, Rewritten::view)
+    }
+}
+
+/// Makes edits from left to right, and copies the text between them. No edit means no copy.
+pub(crate) struct Rewriter<'a> {
+    input: View<'a>,
+    output: Rewritten,
+    copied: usize,
+    edited: bool,
+}
+
+impl<'a> Rewriter<'a> {
+    pub fn new(input: View<'a>) -> Self {
+        let output = Rewritten { text: String::new(), alignment: input.tracked.then(Alignment::default) };
+        Rewriter { input, output, copied: 0, edited: false }
+    }
+
+    pub fn text(&self) -> &'a str {
+        self.input.text
+    }
+
+    /// Several calls may name the same range, when one thing becomes several.
+    pub fn replace(&mut self, range: Range<usize>, with: &str) {
+        if !std::mem::replace(&mut self.edited, true) {
+            self.output.text.reserve(self.input.text.len() + with.len());
+        }
+        self.copy_to(range.start);
+        self.copied = self.copied.max(range.end);
+        self.output.text.push_str(with);
+        if let Some(alignment) = &mut self.output.alignment {
+            alignment.push_replacement(with.len(), self.input.origin.source(range));
+        }
+    }
+
+    pub fn insert(&mut self, at: usize, text: &str) {
+        self.replace(at..at, text);
+    }
+
+    /// Replaces each character for which `map` returns true with what it wrote.
+    pub fn map_chars(&mut self, mut map: impl FnMut(char, &mut String) -> bool) {
+        let mut with = String::new();
+        for (at, c) in self.text().char_indices() {
+            if map(c, &mut with) {
+                self.replace(at..at + c.len_utf8(), &with);
+                with.clear();
+            }
+        }
+    }
+
+    /// Removes every trailing `suffix` from the edited text.
+    pub fn trim_end(&mut self, suffix: &str) {
+        self.insert(self.input.text.len(), "");
+        let len = self.output.text.trim_end_matches(suffix).len();
+        self.output.text.truncate(len);
+        if let Some(alignment) = &mut self.output.alignment {
+            alignment.truncate(len);
+        }
+    }
+
+    fn copy_to(&mut self, end: usize) {
+        if self.copied < end {
+            self.output.text.push_str(&self.input.text[self.copied..end]);
+            if let Some(alignment) = &mut self.output.alignment {
+                alignment.push_copy(self.input.origin, self.copied..end);
+            }
+            self.copied = end;
+        }
+    }
+
+    pub fn finish(mut self) -> Option<Rewritten> {
+        self.edited.then(|| {
+            self.copy_to(self.input.text.len());
+            self.output
+        })
+    }
+}

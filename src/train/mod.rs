@@ -1,0 +1,1 @@
+//! Learns a BPE vocabulary from text, one merge at a time.

@@ -1,0 +1,121 @@
+//! The three rules that give a pair its priority. A lower rank merges first.
+
+use super::{Rank, TokenId, table::TokenTable};
+use rustc_hash::FxHashMap;
+use std::sync::OnceLock;
+
+/// One entry of a merge list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ListedMerge {
+    pub left: TokenId,
+    pub right: TokenId,
+    pub merged: TokenId,
+}
+
+/// Which place counts when a list names a pair twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Repeats {
+    FirstWins,
+    LastWins,
+}
+
+#[derive(Debug)]
+pub(crate) enum Merges {
+    /// The pair's place in a list, as in `tokenizer.json`.
+    Listed(MergeList),
+    /// The id of the joined bytes less `first_id`, as in tiktoken.
+    ByRank { first_id: TokenId, end_id: TokenId },
+    /// The place of the joined piece by falling score, as in SentencePiece. Equal scores tie.
+    ByScore { rank_by_id: Vec<Option<Rank>>, id_by_rank: Vec<TokenId> },
+}
+
+#[derive(Debug)]
+pub(crate) struct MergeList {
+    list: Vec<ListedMerge>,
+    by_pair: FxHashMap<u64, (Rank, TokenId)>,
+    best_rank_by_id: OnceLock<FxHashMap<TokenId, Rank>>,
+}
+
+fn pair_key(left: TokenId, right: TokenId) -> u64 {
+    u64::from(left) << 32 | u64::from(right)
+}
+
+impl MergeList {
+    /// The entries that count, in rank order.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Rank, ListedMerge)> {
+        let ranked = self.list.iter().enumerate().map(|(rank, merge)| (rank as Rank, *merge));
+        let has_repeats = self.by_pair.len() < self.list.len();
+        ranked.filter(move |(rank, merge)| !has_repeats || self.by_pair[&pair_key(merge.left, merge.right)].0 == *rank)
+    }
+}
+
+impl Merges {
+    pub fn listed(list: Vec<ListedMerge>, repeats: Repeats) -> Self {
+        let mut by_pair = FxHashMap::with_capacity_and_hasher(list.len(), Default::default());
+        for (rank, merge) in (0..).zip(&list) {
+            let entry = by_pair.entry(pair_key(merge.left, merge.right)).or_insert((rank, merge.merged));
+            if repeats == Repeats::LastWins {
+                *entry = (rank, merge.merged);
+            }
+        }
+        Merges::Listed(MergeList { list, by_pair, best_rank_by_id: OnceLock::new() })
+    }
+
+    /// Ranks the `mergeable` tokens by their `scores`, in which +0.0 is above -0.0.
+    pub fn by_score(mergeable: impl Iterator<Item = TokenId>, scores: &[f64]) -> Self {
+        let score = |id: TokenId| scores[id as usize];
+        let mut id_by_rank: Vec<TokenId> = mergeable.collect();
+        id_by_rank.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
+        let (mut rank_by_id, mut rank) = (vec![None; scores.len()], 0);
+        for tied in id_by_rank.chunk_by(|&a, &b| score(a).total_cmp(&score(b)).is_eq()) {
+            for &id in tied {
+                rank_by_id[id as usize] = Some(rank);
+            }
+            rank += tied.len() as Rank;
+        }
+        Merges::ByScore { rank_by_id, id_by_rank }
+    }
+
+    /// The rank and result of joining `left` and `right`, which together cover `joined`.
+    #[inline]
+    pub fn join(&self, table: &TokenTable, left: TokenId, right: TokenId, joined: &[u8]) -> Option<(Rank, TokenId)> {
+        match self {
+            Merges::Listed(list) => list.by_pair.get(&pair_key(left, right)).copied(),
+            Merges::ByRank { first_id, .. } => table.get(joined).map(|id| (id - first_id, id)),
+            Merges::ByScore { rank_by_id, .. } => {
+                let id = table.get(joined)?;
+                Some((rank_by_id[id as usize]?, id))
+            }
+        }
+    }
+
+    pub fn rank_of(&self, id: TokenId) -> Option<Rank> {
+        match self {
+            Merges::Listed(list) => {
+                let index = || list.iter().rev().map(|(rank, merge)| (merge.merged, rank)).collect();
+                list.best_rank_by_id.get_or_init(index).get(&id).copied()
+            }
+            Merges::ByRank { first_id, end_id } => id.checked_sub(*first_id).filter(|_| id < *end_id),
+            Merges::ByScore { rank_by_id, .. } => *rank_by_id.get(id as usize)?,
+        }
+    }
+
+    pub fn id_at(&self, rank: Rank) -> Option<TokenId> {
+        match self {
+            Merges::Listed(list) => list.list.get(rank as usize).map(|merge| merge.merged),
+            Merges::ByRank { first_id, end_id } => rank.checked_add(*first_id).filter(|id| id < end_id),
+            Merges::ByScore { id_by_rank, .. } => id_by_rank.get(rank as usize).copied(),
+        }
+    }
+
+    /// The rank of every merge, in order.
+    pub fn ranks<'a>(&'a self, table: &'a TokenTable) -> Box<dyn Iterator<Item = Rank> + 'a> {
+        match self {
+            Merges::Listed(list) => Box::new(list.iter().map(|(rank, _)| rank)),
+            Merges::ByRank { first_id, end_id } => {
+                Box::new((*first_id..*end_id).filter(|&id| table.key(id).len() > 1).map(move |id| id - first_id))
+            }
+            Merges::ByScore { id_by_rank, .. } => Box::new(id_by_rank.iter().filter_map(|&id| self.rank_of(id))),
+        }
+    }
+}
