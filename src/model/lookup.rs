@@ -1,7 +1,10 @@
 //! Plain tables: a token per character, per word, or per longest match.
 
 use super::{EncodeError, Missing, Symbol, Unmatched, trie::Trie};
-use crate::{text::char_ranges, vocab::Vocab};
+use crate::{
+    text::char_ranges,
+    vocab::{TokenId, Vocab},
+};
 
 /// What a plain vocabulary looks up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,20 +39,39 @@ impl std::str::FromStr for LookupUnit {
     }
 }
 
+/// The pieces that are looked up whole, whatever the unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct KeptWhole {
+    containing: &'static str,
+    unknown: TokenId,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Lookup {
     pub unit: LookupUnit,
     pub unmatched: Unmatched,
+    pub kept_whole: Option<KeptWhole>,
     trie: Option<Trie>,
 }
 
 impl Lookup {
     pub fn new(vocab: &Vocab, unit: LookupUnit, missing: Missing) -> Self {
         let trie = (unit == LookupUnit::Longest).then(|| Trie::new(vocab.model_keys()));
-        Lookup { unit, unmatched: Unmatched::new(vocab, missing), trie }
+        Lookup { unit, unmatched: Unmatched::new(vocab, missing), kept_whole: None, trie }
+    }
+
+    /// A piece that holds `containing` is one token, or else `unknown`.
+    pub fn keeping_whole(self, containing: &'static str, unknown: TokenId) -> Self {
+        Lookup { kept_whole: Some(KeptWhole { containing, unknown }), ..self }
     }
 
     pub fn tokenize(&self, vocab: &Vocab, piece: &[u8], tokens: &mut Vec<Symbol>) -> Result<(), EncodeError> {
+        if let Some(KeptWhole { containing, unknown }) = self.kept_whole
+            && piece.windows(containing.len()).any(|window| window == containing.as_bytes())
+        {
+            tokens.push(Symbol::new(0..piece.len(), vocab.lookup(piece).unwrap_or(unknown)));
+            return Ok(());
+        }
         let mut at = 0;
         while let Some(next_char) = char_ranges(&piece[at..]).next() {
             let rest = &piece[at..];

@@ -38,7 +38,14 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Exported> {
 /// Given the same tokens, the second is either a plain lookup or a recognised built-in.
 fn behaves_alike(original: &Tokenizer, reopened: &Tokenizer) -> bool {
     let same_model = match (original.model.algorithm(), reopened.model.algorithm()) {
-        (Algorithm::Lookup(ours), Algorithm::Lookup(theirs)) => ours.unmatched.rule == theirs.unmatched.rule,
+        (Algorithm::Lookup(ours), Algorithm::Lookup(theirs)) => {
+            ours.unmatched.rule == theirs.unmatched.rule && ours.kept_whole == theirs.kept_whole
+        }
+        (Algorithm::WordPiece(ours), Algorithm::WordPiece(theirs)) => {
+            ours.unmatched.rule == theirs.unmatched.rule
+                && ours.max_chars == theirs.max_chars
+                && original.vocab().notation().continuation == reopened.vocab().notation().continuation
+        }
         (Algorithm::Bpe(ours), Algorithm::Bpe(_)) => {
             let pairs = |tokenizer: &Tokenizer| {
                 super::merge_order::MergeOrder::of(&tokenizer.model).pairs().collect::<Vec<_>>()

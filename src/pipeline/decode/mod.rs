@@ -51,6 +51,10 @@ pub(crate) enum Decoder {
         strips_first_space: bool,
         cleans_spaces: bool,
     },
+    /// Drops special tokens, and puts a space before each of these but the first.
+    SpaceBefore(&'static [&'static str]),
+    /// Puts a space between chess moves, each two squares and perhaps a promotion.
+    SquarePairs,
 }
 
 impl Decoder {
@@ -80,6 +84,8 @@ impl Decoder {
                 let text = llama_cpp(tokens, *strips_first_space);
                 if *cleans_spaces { clean_spaces_as_llama_cpp(text) } else { text }
             }
+            Decoder::SpaceBefore(openers) => space_before(tokens, openers),
+            Decoder::SquarePairs => square_pairs(tokens),
         })
     }
 }
@@ -131,4 +137,34 @@ fn clean_spaces_as_llama_cpp(text: String) -> String {
         .fold(text, |text, spaced| text.replace(spaced, &spaced[1..]))
         .replace(" ' ", "'");
     [" 's", " 'm", " 're", " 've"].iter().fold(text, |text, spaced| text.replace(spaced, &spaced[1..]))
+}
+
+fn space_before<'v>(tokens: impl Iterator<Item = Token<'v>>, openers: &[&str]) -> String {
+    let mut text = String::new();
+    for token in tokens.filter(|token| !matches!(token.kind(), TokenKind::Special | TokenKind::Unknown)) {
+        let spelling = token.spelling();
+        if !text.is_empty() && openers.contains(&&*spelling) {
+            text.push(' ');
+        }
+        text.push_str(&spelling);
+    }
+    text
+}
+
+fn square_pairs<'v>(tokens: impl Iterator<Item = Token<'v>>) -> String {
+    let (mut text, mut squares_in_move) = (String::new(), 0);
+    for token in tokens {
+        let continues;
+        (continues, squares_in_move) = match (token.kind(), token.bytes().len()) {
+            (TokenKind::Ordinary, 2) if squares_in_move == 1 => (true, 2),
+            (TokenKind::Ordinary, 2) => (false, 1),
+            (TokenKind::Ordinary, _) => (squares_in_move == 2, 0),
+            _ => (false, 0),
+        };
+        if !continues && !text.is_empty() {
+            text.push(' ');
+        }
+        text.push_str(&token.spelling());
+    }
+    text
 }

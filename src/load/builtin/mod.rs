@@ -1,5 +1,7 @@
 //! The tokenizers that need no file.
 
+mod chess;
+
 use super::{Result, ranks};
 use crate::{
     Tokenizer,
@@ -46,6 +48,35 @@ static BUILT_INS: &[BuiltIn] = &[
     BuiltIn { name: "o200k_harmony", summary: "gpt-oss", aliases: &[], len: 201_088, make: o200k_harmony },
     BuiltIn { name: "p50k", summary: "Codex", aliases: &["p50k_base"], len: 50_281, make: p50k },
     BuiltIn { name: "tiny", summary: "one token per character", aliases: &[], len: 21_091, make: tiny },
+    BuiltIn {
+        name: "chess-atomic",
+        summary: "chess: side, piece, squares; lossy",
+        aliases: &[],
+        len: 81,
+        make: chess::atomic,
+    },
+    BuiltIn {
+        name: "chess-lossless",
+        summary: "chess: side, piece, squares, flags",
+        aliases: &[],
+        len: 86,
+        make: chess::lossless,
+    },
+    BuiltIn { name: "chess-uci", summary: "chess: one token per move", aliases: &[], len: 1_972, make: chess::uci },
+    BuiltIn {
+        name: "chess-squares",
+        summary: "chess: one token per square",
+        aliases: &[],
+        len: 72,
+        make: chess::squares,
+    },
+    BuiltIn {
+        name: "chess-chars",
+        summary: "chess: one token per character",
+        aliases: &[],
+        len: 33,
+        make: chess::chars,
+    },
 ];
 
 /// The tokenizers that open by name, offline.
@@ -180,12 +211,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_built_in_has_its_stated_size_and_no_faults() {
+    fn every_built_in_has_its_stated_size_and_only_chess_atomic_has_a_fault() {
         for built_in in built_ins() {
             let tokenizer = built_in.build().unwrap();
             assert_eq!(
-                (tokenizer.vocab().len(), tokenizer.vocab().faults()),
-                (built_in.len, &[][..]),
+                (tokenizer.vocab().len(), tokenizer.vocab().faults().len()),
+                (built_in.len, usize::from(built_in.name == "chess-atomic")),
                 "{}",
                 built_in.name
             );
