@@ -12,8 +12,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Each module imports only from those after it in this list: [`compare`], [`explain`], [`corpus`],
-//! [`load`], [`pipeline`], [`model`], [`vocab`], [`text`].
+//! Each module imports only from those after it in this list: [`chess`], [`train`], [`compare`],
+//! [`explain`], [`corpus`], [`load`], [`pipeline`], [`model`], [`vocab`], [`text`].
 
 pub mod chess;
 pub mod compare;

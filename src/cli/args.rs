@@ -13,8 +13,6 @@ const HEADING: &str = "Tokenizer";
 #[derive(Clone, Debug)]
 pub struct Tokenizers<const POSITIONAL: bool = false> {
     pub specs: Vec<TokenizerSpec>,
-    /// Whether the user named any.
-    pub are_named: bool,
 }
 
 impl<const POSITIONAL: bool> Args for Tokenizers<POSITIONAL> {
@@ -71,7 +69,7 @@ impl<const POSITIONAL: bool> FromArgMatches for Tokenizers<POSITIONAL> {
         placed(matches, "max-merges").into_iter().for_each(|(at, count)| specs[owner(at)].max_merges = Some(count));
         placed(matches, "add-token").into_iter().for_each(|(at, text)| specs[owner(at)].added_tokens.push(text));
         placed(matches, "lookup").into_iter().for_each(|(at, unit)| specs[owner(at)].lookup = Some(unit));
-        Ok(Tokenizers { specs, are_named: !named.is_empty() })
+        Ok(Tokenizers { specs })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

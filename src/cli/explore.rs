@@ -1,10 +1,86 @@
-//! `mergewalk explore`
+//! `mergewalk` without a command: the explorer.
 
-#[derive(clap::Args)]
-pub struct Explore {}
+use super::{
+    Cli, Status,
+    args::{SpecialTokens, Tokenizers},
+    input::{Text, name_of},
+};
+use crate::tui::{self, App, MAX_TEXT_LEN, Session, ThemeChoice};
+use anyhow::{Result, bail};
+use clap::{Args, CommandFactory};
+use std::io::{self, IsTerminal};
+
+pub const SAMPLE_TEXT: &str = "Tokenizers turn strawberry jam into numbers.";
+
+#[derive(Args)]
+#[command(mut_arg("text", |text| text.help("The text to explore [default: standard input if it is piped, else a sample]")))]
+pub struct Explore {
+    #[command(flatten)]
+    text: Text,
+    /// A second text, for models that take pairs
+    #[arg(long, value_name = "TEXT")]
+    pair: Option<String>,
+    #[command(flatten)]
+    look: Look,
+    #[command(flatten)]
+    tokenizers: Tokenizers,
+    #[command(flatten)]
+    special: SpecialTokens,
+}
+
+/// The flags of every command that opens the explorer.
+#[derive(Args, Clone, Copy)]
+pub struct Look {
+    /// The colours of the explorer
+    #[arg(long, value_enum, default_value_t)]
+    pub theme: ThemeChoice,
+}
+
+/// Fails with `instead` as advice, unless there is a terminal to draw on.
+pub fn require_terminal(instead: &str) -> Result<()> {
+    if !io::stdout().is_terminal() || std::env::var_os("TERM").is_some_and(|name| name == "dumb") {
+        bail!("the explorer needs a terminal; {instead}");
+    }
+    Ok(())
+}
 
 impl Explore {
-    pub(super) fn run(self) -> anyhow::Result<super::Status> {
-        anyhow::bail!("not available yet; see --help")
+    pub(super) fn run(self) -> Result<Status> {
+        let hint = self.text.file_hint().or_else(|| self.command_hint());
+        let instead = "in a pipe or a script, use `mergewalk encode`, `count`, `trace` or another command (see --help)";
+        require_terminal(&hint.as_ref().map_or_else(|| instead.to_owned(), |hint| format!("{instead}\nnote: {hint}")))?;
+        let tokenizers = self.tokenizers.open_all()?;
+        let (text, remark) = self.read_text()?;
+
+        let mut app =
+            App::new(Session::new(tokenizers[0].clone(), self.special.options(), text, self.pair), self.look.theme);
+        hint.or(remark).into_iter().for_each(|remark| app.session.tell(remark));
+        if tokenizers.len() > 1 {
+            app.compare(tokenizers);
+        }
+        tui::run(app).map(|()| Status::Fine)
+    }
+
+    /// The text, and anything to say about it.
+    fn read_text(&self) -> Result<(String, Option<String>)> {
+        let file = self.text.file.as_deref();
+        if self.text.text.is_some() || (file.is_none() && io::stdin().is_terminal()) {
+            return Ok((self.text.text.as_deref().unwrap_or(SAMPLE_TEXT).to_owned(), None));
+        }
+        let (text, dropped_bom) = self.text.decoding.read(file, MAX_TEXT_LEN)?;
+        Ok((
+            text,
+            dropped_bom.then(|| format!("The byte order mark of {} was dropped; --raw keeps it.", name_of(file))),
+        ))
+    }
+
+    /// Advice for a text that is nearly the name of a command.
+    fn command_hint(&self) -> Option<String> {
+        let (text, program) = (self.text.text.as_ref().filter(|text| text.len() > 2)?, Cli::command());
+        let name = program
+            .get_subcommands()
+            .map(clap::Command::get_name)
+            .find(|name| strsim::osa_distance(name, text) <= 1)?;
+        Some(format!("`{text}` is taken as text; did you mean `mergewalk {name}`, with its flags after it?"))
     }
 }

@@ -1,7 +1,7 @@
 //! Streams files, folders and JSON Lines through several threads, in bounded memory.
 
 mod read;
-mod workers;
+pub(crate) mod workers;
 
 use crate::{
     Tokenizer,

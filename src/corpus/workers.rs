@@ -12,7 +12,7 @@ const MAX_THREADS: usize = 256;
 
 /// Runs `work` on each job that `produce` sends, and hands the results to `consume` in order.
 /// Both of those run on the calling thread. Returns each worker's state.
-pub(super) fn map_in_order<J: Send, W: Send, R: Send>(
+pub(crate) fn map_in_order<J: Send, W: Send, R: Send>(
     threads: NonZeroUsize,
     produce: impl FnOnce(&mut dyn FnMut(J)),
     new_state: impl Fn() -> W + Sync,

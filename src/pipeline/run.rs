@@ -151,6 +151,15 @@ impl Tokenizer {
         self.run(input, &mut layout)?;
         Ok(layout)
     }
+
+    /// Reports the pieces of `text` in order, each with its id if it is an added token.
+    pub(crate) fn for_each_piece(
+        &self,
+        text: &str,
+        report: impl FnMut(&[u8], Option<TokenId>),
+    ) -> Result<(), EncodeError> {
+        self.run(text.into(), &mut PieceSink(report))
+    }
 }
 
 impl Sink for Layout {
@@ -168,6 +177,23 @@ impl Sink for Layout {
 
     fn piece(&mut self, bytes: &[u8], origin: Origin<'_>) -> Result<(), EncodeError> {
         self.push(bytes, origin, None);
+        Ok(())
+    }
+}
+
+struct PieceSink<F>(F);
+
+impl<F: FnMut(&[u8], Option<TokenId>)> Sink for PieceSink<F> {
+    const TRACKS_ORIGINS: bool = false;
+
+    fn inserted(&mut self, _: TokenId) {}
+
+    fn added(&mut self, id: TokenId, view: View<'_>, _: Pass) {
+        (self.0)(view.text.as_bytes(), Some(id));
+    }
+
+    fn piece(&mut self, bytes: &[u8], _: Origin<'_>) -> Result<(), EncodeError> {
+        (self.0)(bytes, None);
         Ok(())
     }
 }

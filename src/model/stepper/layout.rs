@@ -112,15 +112,11 @@ impl Layout {
         self.alignment.find(within, source)
     }
 
-    pub(super) fn slice(&self, pieces: Range<usize>) -> Layout {
-        let mut slice = Layout::default();
-        for piece in pieces.take_while(|&index| index < self.pieces.len()).map(|index| self.piece(index)) {
-            if slice.sections.last().is_none_or(|last| (last.role, last.type_id) != (piece.role, piece.type_id)) {
-                slice.begin_section(piece.role, piece.type_id);
-            }
-            let origin = Origin::through(&self.alignment).advanced(piece.at.start);
-            slice.push(&self.text[piece.at], origin, piece.fixed);
-        }
+    /// A layout of part of one piece.
+    pub(super) fn slice(&self, range: Range<usize>) -> Layout {
+        let (piece, mut slice) = (self.piece(self.piece_at(range.start)), Layout::default());
+        slice.begin_section(piece.role, piece.type_id);
+        slice.push(&self.text[range.clone()], Origin::through(&self.alignment).advanced(range.start), piece.fixed);
         slice
     }
 }

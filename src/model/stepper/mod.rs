@@ -156,8 +156,29 @@ impl Stepper {
         self.layout.offset_of(role, source)
     }
 
-    /// A new walk of just these [`pieces`](Self::pieces). Sources still point into the whole text.
-    pub fn restricted_to(&self, pieces: std::ops::Range<usize>) -> Result<Stepper, EncodeError> {
-        Self::from_layout(self.model.clone(), self.layout.slice(pieces))
+    /// A new walk of just the word around `span`, which takes the steps that it takes in this one.
+    /// Sources still point into the whole text. `None` if the word is longer than `max_len` bytes.
+    pub fn word_around(&self, span: &Span, max_len: usize) -> Option<Stepper> {
+        let piece = self.piece_of(span).at;
+        let marker = self.model.vocab().notation().space_marker.unwrap_or(' ').to_string();
+        let starts_word =
+            |at: usize| self.layout.text[at..].starts_with(marker.as_bytes()) || self.layout.text[at] == b'\n';
+        // No merge crosses the edge of a final token, so the text beyond one cannot matter.
+        let finals = &self.plan.finals;
+        let (before, after) = finals.split_at(finals.partition_point(|token| token.start as usize <= span.at.start));
+        let starts = |tokens: &mut dyn Iterator<Item = &super::Symbol>| {
+            tokens
+                .take(max_len)
+                .map(|token| token.start as usize)
+                .take_while(|at| piece.contains(at))
+                .find(|&at| starts_word(at))
+        };
+        let word =
+            starts(&mut before.iter().rev()).unwrap_or(piece.start)..starts(&mut after.iter()).unwrap_or(piece.end);
+        [word, piece].into_iter().filter(|range| range.len() <= max_len).find_map(|range| {
+            let walk = Self::from_layout(self.model.clone(), self.layout.slice(range.clone())).ok()?;
+            let expected = self.final_spans_from(range.start).take_while(|span| span.at.start < range.end);
+            walk.final_ids().eq(expected.filter_map(|span| span.id)).then_some(walk)
+        })
     }
 }

@@ -1,0 +1,141 @@
+//! What is wrong with a vocabulary, as far as its own file can show.
+
+use super::Lineage;
+use crate::{
+    model::Model,
+    text::visible_within,
+    vocab::{TokenId, TokenKind, Vocab, VocabError},
+};
+
+const MAX_EXAMPLES: usize = 8;
+
+/// A kind of [`Finding`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// A byte-level vocabulary lacks a byte.
+    MissingByte,
+    /// A token has no bytes.
+    EmptyToken,
+    /// Two tokens have the same bytes, or the same id.
+    DuplicateToken,
+    /// An id declared special names no token.
+    SpecialOutOfRange,
+    /// An id below the highest names no token.
+    IdHole,
+    /// Merging a token's own bytes does not produce it.
+    Unreachable,
+    /// A token starts or ends inside a character. This is normal, and no fault.
+    PartialCharacter,
+}
+
+impl FindingKind {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            FindingKind::MissingByte => "missing-byte",
+            FindingKind::EmptyToken => "empty-token",
+            FindingKind::DuplicateToken => "duplicate-token",
+            FindingKind::SpecialOutOfRange => "special-out-of-range",
+            FindingKind::IdHole => "id-hole",
+            FindingKind::Unreachable => "unreachable",
+            FindingKind::PartialCharacter => "partial-character",
+        }
+    }
+
+    /// What it means for a user of the tokenizer.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            FindingKind::MissingByte => "Text with such a byte loses it, or fails. UTF-8 never has C0, C1 or F5 to FF.",
+            FindingKind::EmptyToken => "These have no bytes, so no text encodes to them.",
+            FindingKind::DuplicateToken => "Two tokens share their bytes or their id, and only one of them is found.",
+            FindingKind::SpecialOutOfRange => "These ids are declared special, but name no token.",
+            FindingKind::IdHole => "These ids name no token, so the highest id is above the count.",
+            FindingKind::Unreachable => "Merging their own bytes does not produce these tokens.",
+            FindingKind::PartialCharacter => {
+                "These are only part of a character. That is normal, but they do not decode alone."
+            }
+        }
+    }
+}
+
+/// All the cases of one kind.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What they have in common.
+    pub kind: FindingKind,
+    /// How many there are.
+    pub count: usize,
+    /// The ids concerned, in order.
+    pub ids: Vec<TokenId>,
+    /// The bytes concerned, for [`FindingKind::MissingByte`].
+    pub bytes: Vec<u8>,
+}
+
+impl Finding {
+    /// The first few cases, as visible text.
+    pub fn examples(&self, vocab: &Vocab) -> Vec<String> {
+        let token = |&id: &TokenId| match vocab.token(id).filter(|token| !token.label().is_empty()) {
+            Some(token) => format!("{id}:{}", visible_within(token.label(), 24)),
+            None => id.to_string(),
+        };
+        self.bytes
+            .iter()
+            .map(|byte| format!("0x{byte:02X}"))
+            .chain(self.ids.iter().map(token))
+            .take(MAX_EXAMPLES)
+            .collect()
+    }
+}
+
+/// The findings about one vocabulary. It says nothing of "glitch" tokens, which takes model weights.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Audit {
+    /// One for each kind that occurs.
+    pub findings: Vec<Finding>,
+}
+
+impl Audit {
+    /// Audits a model, given its [`Lineage`].
+    pub fn of(model: &Model, lineage: &Lineage) -> Audit {
+        let vocab = model.vocab();
+        let mut audit = Audit::default();
+        for fault in vocab.faults() {
+            match *fault {
+                VocabError::MissingByte(byte) => audit.add(FindingKind::MissingByte, &[]).bytes.push(byte),
+                VocabError::EmptyToken(id) => _ = audit.add(FindingKind::EmptyToken, &[id]),
+                VocabError::DuplicateToken { first, second, .. } => {
+                    _ = audit.add(FindingKind::DuplicateToken, &[first, second])
+                }
+                VocabError::DuplicateId(id) => _ = audit.add(FindingKind::DuplicateToken, &[id]),
+                VocabError::SpecialOutOfRange(id) => _ = audit.add(FindingKind::SpecialOutOfRange, &[id]),
+                VocabError::IdTooLarge(_) | VocabError::MergeWithoutToken { .. } => {}
+            }
+        }
+        vocab.holes().for_each(|id| _ = audit.add(FindingKind::IdHole, &[id]));
+        let has_bytes = |id: &&TokenId| vocab.token(**id).is_some_and(|token| !token.bytes().is_empty());
+        lineage.unreachable().iter().filter(has_bytes).for_each(|&id| _ = audit.add(FindingKind::Unreachable, &[id]));
+        let partial = vocab.tokens().filter(|token| token.kind() != TokenKind::Special && token.is_partial_character());
+        partial.for_each(|token| _ = audit.add(FindingKind::PartialCharacter, &[token.id()]));
+        audit.findings.iter_mut().for_each(|finding| finding.ids.sort_unstable());
+        audit
+    }
+
+    /// The number of cases of one kind.
+    pub fn count(&self, kind: FindingKind) -> usize {
+        self.findings.iter().find(|finding| finding.kind == kind).map_or(0, |finding| finding.count)
+    }
+
+    fn add(&mut self, kind: FindingKind, ids: &[TokenId]) -> &mut Finding {
+        let index = self.findings.iter().position(|finding| finding.kind == kind).unwrap_or_else(|| {
+            self.findings.push(Finding { kind, count: 0, ids: Vec::new(), bytes: Vec::new() });
+            self.findings.len() - 1
+        });
+        let finding = &mut self.findings[index];
+        finding.count += 1;
+        finding.ids.extend(ids);
+        finding
+    }
+}

@@ -1,0 +1,315 @@
+//! The one way onto the screen. It clips, makes text visible, and records what can be clicked.
+
+use super::theme::Theme;
+use mergewalk::{
+    explain::Sentence,
+    text::{Glyph, GlyphKind, glyphs, visible_within},
+};
+use ratatui::{
+    buffer::Buffer,
+    layout::{Margin, Position, Rect},
+    style::Style,
+};
+use unicode_width::UnicodeWidthStr;
+
+/// What is under the mouse: a zone that a screen has named, and an index within it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    pub zone: &'static str,
+    pub index: usize,
+}
+
+pub struct Canvas<'a> {
+    buffer: &'a mut Buffer,
+    pub theme: Theme,
+    /// Later ones lie on top.
+    pub targets: Vec<(Rect, Target)>,
+    pub cursor: Option<Position>,
+}
+
+/// The columns that [`Pen::text`] takes for `text`.
+pub fn width_of(text: &str) -> u16 {
+    let width = if text.is_ascii() { text.len() } else { glyphs(text.as_bytes()).map(|glyph| glyph.width()).sum() };
+    width.min(u16::MAX.into()) as u16
+}
+
+/// Row `index` of `area`, which is empty if there is no such row.
+pub fn row_of(area: Rect, index: usize) -> Rect {
+    let height = u16::from(index < area.height.into());
+    Rect { y: area.y + index.min(area.height.into()) as u16, height, ..area }
+}
+
+/// `area` without its first `rows` rows.
+pub fn below(area: Rect, rows: u16) -> Rect {
+    let rows = rows.min(area.height);
+    Rect { y: area.y + rows, height: area.height - rows, ..area }
+}
+
+impl<'a> Canvas<'a> {
+    pub fn new(buffer: &'a mut Buffer, theme: Theme) -> Self {
+        let mut canvas = Canvas { buffer, theme, targets: Vec::new(), cursor: None };
+        canvas.fill(canvas.buffer.area, theme.text);
+        canvas
+    }
+
+    pub fn fill(&mut self, area: Rect, style: Style) {
+        for position in area.intersection(self.buffer.area).positions() {
+            self.set(position, " ", style);
+        }
+    }
+
+    fn set(&mut self, position: Position, symbol: &str, style: Style) {
+        if let Some(cell) = self.buffer.cell_mut(position) {
+            cell.reset();
+            cell.set_symbol(symbol).set_style(style);
+        }
+    }
+
+    /// Writes along the first row of `area`.
+    pub fn pen(&mut self, area: Rect) -> Pen<'_, 'a> {
+        let right = if area.height == 0 { area.x } else { area.right() };
+        Pen { canvas: self, x: area.x, y: area.y, right, row: None }
+    }
+
+    /// A pen for a row of a list, which can be clicked and shows whether it is selected.
+    pub fn list_row(&mut self, area: Rect, zone: &'static str, index: usize, is_selected: bool) -> Pen<'_, 'a> {
+        self.target(area, zone, index);
+        let row = is_selected.then_some(self.theme.selected_row);
+        row.into_iter().for_each(|style| self.fill(area, style));
+        Pen { row, ..self.pen(area) }
+    }
+
+    pub fn target(&mut self, area: Rect, zone: &'static str, index: usize) {
+        self.targets.push((area, Target { zone, index }));
+    }
+
+    /// Draws `╭ Title ─ detail ───╮` and its box, and returns the padded inside.
+    pub fn pane(&mut self, area: Rect, title: &str, detail: &str, is_focused: bool) -> Rect {
+        let (theme, mut top) = (self.theme, self.pane_with_open_title(area, title, is_focused));
+        if !detail.is_empty() {
+            top.text("─ ", if is_focused { theme.accent } else { theme.border });
+            top.clipped(detail, top.room().saturating_sub(1), theme.quiet).text(" ", theme.text);
+        }
+        inside(area)
+    }
+
+    /// Draws a pane, and returns a pen on its top edge just after the title.
+    pub fn pane_with_open_title(&mut self, area: Rect, title: &str, is_focused: bool) -> Pen<'_, 'a> {
+        let edge = if is_focused { self.theme.accent } else { self.theme.border };
+        let [flat, upright, corners] = if is_focused && self.theme.is_mono() {
+            ["━", "┃", "┏┓┗┛"]
+        } else {
+            ["─", "│", "╭╮╰╯"]
+        };
+        if area.width >= 2 && area.height >= 2 {
+            let (xs, ys) = ([area.left(), area.right() - 1], [area.top(), area.bottom() - 1]);
+            for y in ys {
+                (xs[0]..xs[1]).for_each(|x| self.set(Position::new(x, y), flat, edge));
+            }
+            for x in xs {
+                (ys[0]..ys[1]).for_each(|y| self.set(Position::new(x, y), upright, edge));
+            }
+            for (index, corner) in corners.split_inclusive(|_| true).enumerate() {
+                self.set(Position::new(xs[index % 2], ys[index / 2]), corner, edge);
+            }
+        }
+        let style = if is_focused { self.theme.accent.bold() } else { self.theme.strong };
+        let mut pen = self.pen(area.inner(Margin::new(1, 0)));
+        pen.text(&format!(" {title} "), style);
+        pen
+    }
+
+    /// Writes at the right end of a pane's bottom edge.
+    pub fn pane_footnote(&mut self, area: Rect, text: &str, style: Style) {
+        let edge = row_of(area.inner(Margin::new(2, 0)), usize::from(area.height).saturating_sub(1));
+        self.pen(edge).flush_right(&format!(" {text} "), style);
+    }
+
+    /// Clears a box of about this size in the middle of `within`, and returns it. Nothing under it
+    /// can be clicked.
+    pub fn popup(&mut self, within: Rect, width: u16, height: u16) -> Rect {
+        let (width, height) = (width.min(within.width), height.min(within.height));
+        let area =
+            Rect::new(within.x + (within.width - width) / 2, within.y + (within.height - height) / 3, width, height);
+        self.target(within, "", 0);
+        self.cursor = None;
+        self.clear(area);
+        area
+    }
+
+    /// Blanks `area`, and any wide glyph that reaches into it from the left.
+    pub fn clear(&mut self, area: Rect) {
+        for position in Rect::new(area.x.saturating_sub(4), area.y, area.x.min(4), area.height).positions() {
+            let reach = self.buffer.cell(position).map_or(0, |cell| cell.symbol().width() as u16);
+            if position.x + reach > area.x {
+                self.set(position, " ", self.theme.text);
+            }
+        }
+        self.fill(area, self.theme.text);
+    }
+
+    /// Wraps prose into `area`, and returns the rows that it needs.
+    pub fn paragraph(&mut self, area: Rect, text: &str, style: Style) -> u16 {
+        self.flow(area, [(text, style)])
+    }
+
+    /// Wraps a sentence into `area` with its tokens set off, and returns the rows that it needs.
+    pub fn sentence(&mut self, area: Rect, sentence: &Sentence) -> u16 {
+        let (prose, token) = (self.theme.text, self.theme.accent.bold());
+        self.flow(area, sentence.parts().map(|(text, is_token)| (text, if is_token { token } else { prose })))
+    }
+
+    /// Wraps styled stretches at spaces and newlines. With a flat `area` it only measures.
+    pub fn flow<'t>(&mut self, area: Rect, stretches: impl IntoIterator<Item = (&'t str, Style)>) -> u16 {
+        let parts: Vec<_> = stretches
+            .into_iter()
+            .flat_map(|(text, style)| text.split_inclusive([' ', '\n']).map(move |part| (part, style)))
+            .collect();
+        let (mut row, mut column) = (0_u16, 0);
+        for word in parts.split_inclusive(|(part, _)| part.ends_with([' ', '\n'])) {
+            let width = word
+                .iter()
+                .fold(0, |width: u16, (part, _)| width.saturating_add(width_of(part.trim_end_matches([' ', '\n']))));
+            if column > 0 && width > area.width.saturating_sub(column) {
+                (row, column) = (row.saturating_add(1), 0);
+            }
+            for &(part, style) in word {
+                for glyph in glyphs(part.as_bytes()) {
+                    let (is_blank, width) = (glyph.kind == GlyphKind::Blank, glyph.width() as u16);
+                    let ends_line = is_blank && part.ends_with('\n');
+                    if ends_line || (!is_blank && column > 0 && width > area.width.saturating_sub(column)) {
+                        (row, column) = (row.saturating_add(1), 0);
+                    }
+                    if !ends_line {
+                        self.pen(row_of(area, row.into())).skip(column).put(
+                            if is_blank { " " } else { &glyph.text },
+                            width,
+                            style,
+                        );
+                        column = column.saturating_add(width);
+                    }
+                }
+            }
+        }
+        row.saturating_add(u16::from(column > 0))
+    }
+}
+
+/// The inside of a pane, padded by a column on each side.
+pub fn inside(pane: Rect) -> Rect {
+    pane.inner(Margin::new(2, 1))
+}
+
+/// Writes from left to right along one row, and stops at its end.
+pub struct Pen<'c, 'a> {
+    pub canvas: &'c mut Canvas<'a>,
+    pub x: u16,
+    y: u16,
+    right: u16,
+    /// The style of a selected row, whose background shows through.
+    row: Option<Style>,
+}
+
+impl Pen<'_, '_> {
+    pub fn room(&self) -> u16 {
+        self.right.saturating_sub(self.x)
+    }
+
+    /// The next `width` columns.
+    pub fn ahead(&self, width: u16) -> Rect {
+        Rect::new(self.x, self.y, width.min(self.room()), 1)
+    }
+
+    pub fn skip(&mut self, columns: u16) -> &mut Self {
+        self.x += columns.min(self.room());
+        self
+    }
+
+    fn put(&mut self, symbol: &str, width: u16, style: Style) {
+        if width > self.room() {
+            self.right = self.x;
+            return;
+        }
+        let style = self.row.map_or(style, |row| self.canvas.theme.within(row, style));
+        for offset in 0..width {
+            self.canvas.set(Position::new(self.x + offset, self.y), if offset == 0 { symbol } else { " " }, style);
+        }
+        self.x += width;
+    }
+
+    pub fn glyph(&mut self, glyph: &Glyph<'_>, style: Style) -> &mut Self {
+        match glyph.kind {
+            GlyphKind::Plain | GlyphKind::Blank => self.put(&glyph.text, glyph.width() as u16, style),
+            _ => glyph.text.split_inclusive(|_| true).for_each(|symbol| self.put(symbol, 1, style)),
+        }
+        self
+    }
+
+    /// Prose: spaces stay spaces, and anything that could drive the terminal is made visible.
+    pub fn text(&mut self, text: &str, style: Style) -> &mut Self {
+        for glyph in glyphs(text.as_bytes()) {
+            match text.as_bytes()[glyph.range.start] {
+                _ if self.room() == 0 => break,
+                b' ' => self.put(" ", 1, style),
+                _ => _ = self.glyph(&glyph, style),
+            }
+        }
+        self
+    }
+
+    /// Prose cut to `columns` with an ellipsis.
+    pub fn clipped(&mut self, text: &str, columns: u16, style: Style) -> &mut Self {
+        let columns = columns.min(self.room());
+        if width_of(text) <= columns {
+            return self.text(text, style);
+        }
+        let right = std::mem::replace(&mut self.right, self.x + columns.saturating_sub(1));
+        self.text(text, style);
+        self.right = right;
+        self.text(if columns > 0 { "…" } else { "" }, style)
+    }
+
+    /// Prose in a column of its own, cut or padded to `columns`.
+    pub fn column(&mut self, text: &str, columns: u16, style: Style) -> &mut Self {
+        let end = self.x + columns.min(self.room());
+        self.clipped(text, columns, style).x = end;
+        self
+    }
+
+    /// Prose at the right end of the next `columns`, as for a number.
+    pub fn right_column(&mut self, text: &str, columns: u16, style: Style) -> &mut Self {
+        self.skip(columns.saturating_sub(width_of(text))).text(text, style)
+    }
+
+    /// Prose at the right end of the row, if it fits.
+    pub fn flush_right(&mut self, text: &str, style: Style) -> &mut Self {
+        if width_of(text) <= self.room() { self.right_column(text, self.room(), style) } else { self }
+    }
+
+    /// A token's bytes with nothing hidden, cut to `columns`.
+    pub fn token(&mut self, bytes: &[u8], columns: u16, style: Style) -> &mut Self {
+        self.text(&visible_within(bytes, columns.min(self.room()).into()), style)
+    }
+
+    pub fn repeat(&mut self, symbol: &str, count: u16, style: Style) -> &mut Self {
+        (0..count.min(self.room())).for_each(|_| self.put(symbol, 1, style));
+        self
+    }
+
+    /// A bar of `columns` with `part` out of `whole` filled.
+    pub fn gauge(&mut self, part: usize, whole: usize, columns: u16, style: Style) -> &mut Self {
+        let filled = (part.min(whole) * usize::from(columns))
+            .checked_div(whole)
+            .map_or(0, |filled| filled.max(part.min(1))) as u16;
+        let (filled, empty) = (filled.min(columns), self.canvas.theme.border);
+        self.repeat("━", filled, style).repeat("─", columns - filled, empty)
+    }
+
+    /// Shows the terminal's cursor here.
+    pub fn place_cursor(&mut self) -> &mut Self {
+        if self.room() > 0 {
+            self.canvas.cursor = Some(Position::new(self.x, self.y));
+        }
+        self
+    }
+}

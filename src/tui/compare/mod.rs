@@ -1,0 +1,42 @@
+//! The Compare screen.
+
+use super::{
+    canvas::Canvas,
+    keys::{Key, Section},
+    screen::{Pointer, Screen, Wake},
+    session::Session,
+};
+use ratatui::layout::Rect;
+use std::time::Instant;
+
+#[derive(Default)]
+pub struct CompareScreen {}
+
+impl CompareScreen {
+    pub fn set_rows(&mut self, _: Vec<mergewalk::Tokenizer>) {}
+    pub fn add_row(&mut self, _: mergewalk::Tokenizer, _: &mut Session) {}
+}
+
+impl Screen for CompareScreen {
+    fn key(&mut self, _: Key, _: &mut Session) -> bool {
+        false
+    }
+
+    fn point(&mut self, _: Pointer, _: &mut Session) {}
+
+    fn tick(&mut self, _: Instant, _: &mut Session) -> Wake {
+        Wake::Never
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
+        canvas.pane(area, "Compare", "not available yet", false);
+    }
+
+    fn active_keys(&self) -> Vec<Section> {
+        Vec::new()
+    }
+
+    fn all_keys(&self) -> Vec<Section> {
+        Vec::new()
+    }
+}

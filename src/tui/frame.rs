@@ -1,0 +1,105 @@
+//! What surrounds every screen: the header, the footer and notices.
+
+use super::{
+    app::{App, KEYS, Overlay, Tab},
+    canvas::{Canvas, below, inside, row_of, width_of},
+    keys::Hint,
+    session::Notice,
+};
+use ratatui::layout::{Rect, Size};
+
+pub const TABS: &str = "tabs";
+pub const TOKENIZER: &str = "tokenizer";
+pub const FOOTER: &str = "footer";
+
+const SMALLEST: Size = Size::new(30, 9);
+
+pub fn draw(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
+    if area.width < SMALLEST.width || area.height < SMALLEST.height {
+        let message = format!(
+            "Too small: mergewalk needs {}×{}, and is best from 80×24. q quits.",
+            SMALLEST.width, SMALLEST.height
+        );
+        canvas.paragraph(area, &message, canvas.theme.text);
+        return;
+    }
+    let body = Rect { height: area.height - 2, ..below(area, 1) };
+    header(app, canvas, row_of(area, 0));
+    app.guide.draw(canvas, body, &app.screens, &app.session, |canvas, area| {
+        app.screens.get(app.screens.tab).draw(canvas, area, &app.session)
+    });
+    match &app.overlay {
+        Some(Overlay::Help(help)) => help.draw(canvas, body),
+        Some(Overlay::Tokenizers(picker)) => picker.draw(canvas, body),
+        Some(Overlay::Files(picker)) => picker.draw(canvas, body),
+        None => {}
+    }
+    if let Some(message) = &app.session.notice {
+        notice(canvas, body, message);
+    }
+    footer(app, canvas, row_of(area, usize::from(area.height) - 1));
+}
+
+fn header(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
+    let (theme, mut pen) = (canvas.theme, canvas.pen(area));
+    let is_roomy = area.width >= 72;
+    if is_roomy {
+        pen.text(" merge", theme.strong).text("walk ", theme.accent.bold());
+    }
+    for (index, (tab, name)) in Tab::ALL.into_iter().enumerate() {
+        let is_shown = tab == app.screens.tab;
+        let label = if is_roomy || is_shown { format!(" {} {name} ", index + 1) } else { format!(" {} ", index + 1) };
+        pen.canvas.target(pen.ahead(width_of(&label)), TABS, index);
+        pen.text(&label, if is_shown { theme.filled(theme.accent) } else { theme.quiet });
+    }
+
+    let tokenizer = app.session.tokenizer();
+    let (name, kind) = (short_name(&tokenizer.about().name), format!(" · {}", tokenizer.model().kind().name()));
+    let room = pen.room().saturating_sub(2);
+    let kind = if width_of(name).saturating_add(width_of(&kind)) <= room { kind.as_str() } else { "" };
+    pen.skip(1 + room.saturating_sub(width_of(name).saturating_add(width_of(kind))));
+    pen.canvas.target(pen.ahead(room), TOKENIZER, 0);
+    pen.clipped(name, room, theme.strong).text(kind, theme.quiet);
+}
+
+/// The last two parts of a path, which are the ones that tell tokenizers apart.
+pub fn short_name(name: &str) -> &str {
+    let path = name.split(", ").next().unwrap_or(name).trim_end_matches(['/', '\\']);
+    path.rmatch_indices(['/', '\\']).nth(1).map_or(name, |(at, _)| &name[at + 1..])
+}
+
+/// The hints that have a place in the footer. A key appears once, with its most particular meaning.
+pub fn footer_hints(app: &App) -> Vec<Hint> {
+    let all: Vec<Hint> = app.active_keys().into_iter().flat_map(|section| section.hints).collect();
+    let is_first =
+        |&(index, hint): &(usize, &Hint)| all[..index].iter().all(|earlier| earlier.first_key() != hint.first_key());
+    all.iter().enumerate().filter(is_first).map(|(_, hint)| *hint).filter(|hint| hint.footer.is_some()).collect()
+}
+
+fn footer(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
+    let width = |hint: &Hint| width_of(hint.first_key()) + width_of(hint.footer.unwrap_or("")) + 3;
+    let mut hints: Vec<_> = footer_hints(app).into_iter().enumerate().collect();
+    // The shell's keys stay, since help leads to all the others. Before them, the last go first.
+    let shell = KEYS.section().hints;
+    let is_shells = |hint: &Hint| shell.iter().any(|own| own.help == hint.help);
+    while hints.iter().map(|(_, hint)| width(hint)).sum::<u16>() > area.width + 1 {
+        hints.remove(hints.iter().rposition(|(_, hint)| !is_shells(hint)).unwrap_or(0));
+    }
+    let (theme, mut pen) = (canvas.theme, canvas.pen(area));
+    pen.skip(1);
+    for (index, hint) in hints {
+        pen.canvas.target(pen.ahead(width(&hint) - 2), FOOTER, index);
+        pen.text(hint.first_key(), theme.accent.bold()).skip(1).text(hint.footer.unwrap_or(""), theme.quiet).skip(2);
+    }
+}
+
+fn notice(canvas: &mut Canvas<'_>, body: Rect, notice: &Notice) {
+    let (title, style) = if notice.is_error { ("Problem", canvas.theme.bad) } else { ("Note", canvas.theme.text) };
+    let width = width_of(&notice.text).saturating_add(4).clamp(14, body.width);
+    let height =
+        canvas.paragraph(Rect::new(0, 0, width - 4, 0), &notice.text, style).saturating_add(2).min(body.height);
+    let area = Rect::new(body.right() - width, body.bottom() - height, width, height);
+    canvas.clear(area);
+    canvas.pane(area, title, "", true);
+    canvas.paragraph(inside(area), &notice.text, style);
+}

@@ -1,0 +1,121 @@
+//! Key tables. Dispatch, the footer and the help all read the same ones.
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+
+/// A key press, named as the tables and tests name it: `a`, `Ctrl-w`, `Alt-←`, `Enter`, `Space`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Key {
+    code: KeyCode,
+    ctrl: bool,
+    alt: bool,
+}
+
+const NAMED: [(&str, KeyCode); 15] = [
+    ("→", KeyCode::Right),
+    ("←", KeyCode::Left),
+    ("↑", KeyCode::Up),
+    ("↓", KeyCode::Down),
+    ("Home", KeyCode::Home),
+    ("End", KeyCode::End),
+    ("PgUp", KeyCode::PageUp),
+    ("PgDn", KeyCode::PageDown),
+    ("Enter", KeyCode::Enter),
+    ("Esc", KeyCode::Esc),
+    ("Tab", KeyCode::Tab),
+    ("Shift-Tab", KeyCode::BackTab),
+    ("Backspace", KeyCode::Backspace),
+    ("Del", KeyCode::Delete),
+    ("Space", KeyCode::Char(' ')),
+];
+
+impl Key {
+    pub fn parse(name: &str) -> Option<Key> {
+        let (ctrl, name) = name.strip_prefix("Ctrl-").map_or((false, name), |rest| (true, rest));
+        let (alt, name) = name.strip_prefix("Alt-").map_or((false, name), |rest| (true, rest));
+        let named = NAMED.iter().find(|(known, _)| *known == name).map(|&(_, code)| code);
+        Some(Key { code: named.or_else(|| name.parse().ok().map(KeyCode::Char))?, ctrl, alt })
+    }
+
+    pub fn is(self, name: &str) -> bool {
+        Key::parse(name) == Some(self)
+    }
+
+    /// The character that it types, if it is a plain one. Windows reports AltGr as Ctrl and Alt.
+    pub fn typed(self) -> Option<char> {
+        self.code.as_char().filter(|_| self.ctrl == self.alt)
+    }
+
+    /// The same key without Alt, if it has Alt. A quick `Esc` and a key arrive looking like that.
+    pub fn after_escape(self) -> Option<Key> {
+        self.alt.then_some(Key { alt: false, ..self })
+    }
+}
+
+impl From<KeyEvent> for Key {
+    fn from(event: KeyEvent) -> Key {
+        let (ctrl, alt) =
+            (event.modifiers.contains(KeyModifiers::CONTROL), event.modifiers.contains(KeyModifiers::ALT));
+        match event.code {
+            // What some terminals send for these two.
+            KeyCode::Char('j') if ctrl => Key { code: KeyCode::Enter, ctrl: false, alt },
+            KeyCode::Char('h') if ctrl => Key { code: KeyCode::Backspace, ctrl: false, alt },
+            code => Key { code, ctrl, alt },
+        }
+    }
+}
+
+/// What a binding tells people, apart from what it does.
+#[derive(Clone, Copy, Debug)]
+pub struct Hint {
+    /// Key names separated by spaces. The footer shows the first.
+    pub keys: &'static str,
+    pub help: &'static str,
+    /// Its word in the footer, if it has a place there.
+    pub footer: Option<&'static str>,
+}
+
+impl Hint {
+    pub fn first_key(&self) -> &'static str {
+        self.keys.split(' ').next().unwrap_or(self.keys)
+    }
+}
+
+pub struct Binding<A> {
+    action: A,
+    hint: Hint,
+}
+
+pub const fn bind<A>(keys: &'static str, action: A, help: &'static str) -> Binding<A> {
+    Binding { action, hint: Hint { keys, help, footer: None } }
+}
+
+impl<A: Copy> Binding<A> {
+    pub const fn in_footer(self, word: &'static str) -> Self {
+        Binding { action: self.action, hint: Hint { footer: Some(word), ..self.hint } }
+    }
+}
+
+pub struct Keymap<A: 'static> {
+    pub title: &'static str,
+    pub bindings: &'static [Binding<A>],
+}
+
+impl<A: Copy> Keymap<A> {
+    pub fn action(&self, key: Key) -> Option<A> {
+        self.bindings
+            .iter()
+            .find(|binding| binding.hint.keys.split(' ').any(|name| key.is(name)))
+            .map(|binding| binding.action)
+    }
+
+    pub fn section(&self) -> Section {
+        Section { title: self.title, hints: self.bindings.iter().map(|binding| binding.hint).collect() }
+    }
+}
+
+/// A key table as the footer and the help see it.
+#[derive(Clone, Debug)]
+pub struct Section {
+    pub title: &'static str,
+    pub hints: Vec<Hint>,
+}

@@ -1,0 +1,209 @@
+//! A line to type on, over a list of what it could mean: given names, and files.
+
+use crate::tui::{
+    canvas::{Canvas, below, row_of},
+    keys::{Key, Keymap, Section, bind},
+    screen::Pointer,
+    widgets::{line::LineInput, list::ListCursor},
+};
+use ratatui::layout::Rect;
+use std::{fs, path::PathBuf};
+
+const ZONE: &str = "choices";
+/// A folder with more entries than this is listed in part.
+const MAX_FILES: usize = 5000;
+
+#[derive(Clone, Copy)]
+enum Action {
+    Choose,
+    Complete,
+    Move(isize),
+    Cancel,
+}
+
+const KEYS: Keymap<Action> = Keymap {
+    title: "Picking",
+    bindings: &[
+        bind("Enter", Action::Choose, "open the selection").in_footer("open"),
+        bind("Tab", Action::Complete, "complete the name").in_footer("complete"),
+        bind("↓", Action::Move(1), "select the next").in_footer("next"),
+        bind("↑", Action::Move(-1), "select the previous").in_footer("previous"),
+        bind("PgDn", Action::Move(10), "ten down"),
+        bind("PgUp", Action::Move(-10), "ten up"),
+        bind("Esc", Action::Cancel, "cancel").in_footer("cancel"),
+    ],
+};
+
+pub fn keys() -> Vec<Section> {
+    vec![KEYS.section()]
+}
+
+#[derive(Clone)]
+pub struct Choice {
+    /// What choosing it gives, or puts on the line.
+    pub value: String,
+    pub label: String,
+    pub note: String,
+    /// Choosing it lists what is inside.
+    pub is_folder: bool,
+}
+
+impl Choice {
+    pub fn new(value: &str, note: &str) -> Self {
+        Choice { value: value.to_owned(), label: value.to_owned(), note: note.to_owned(), is_folder: false }
+    }
+}
+
+pub enum Response {
+    Open,
+    Chosen(String),
+    Cancelled,
+}
+
+pub struct Chooser {
+    title: &'static str,
+    hint: &'static str,
+    /// With any of these, files are listed only once the line looks like a path.
+    named: Vec<Choice>,
+    input: LineInput,
+    choices: Vec<Choice>,
+    cursor: ListCursor,
+    pub complaint: Option<String>,
+}
+
+impl Chooser {
+    pub fn new(title: &'static str, hint: &'static str, named: Vec<Choice>) -> Self {
+        let mut chooser = Chooser {
+            title,
+            hint,
+            named,
+            input: LineInput::default(),
+            choices: Vec::new(),
+            cursor: ListCursor::default(),
+            complaint: None,
+        };
+        chooser.refresh();
+        chooser
+    }
+
+    fn refresh(&mut self) {
+        let (typed, lower) = (self.input.text(), self.input.text().to_lowercase());
+        let is_browsing = self.named.is_empty();
+        self.choices =
+            self.named.iter().filter(|choice| choice.label.to_lowercase().contains(&lower)).cloned().collect();
+        if !is_browsing && typed.ends_with(std::path::is_separator) && expand(typed).is_dir() {
+            self.choices.push(Choice::new(typed, "open this folder as a model"));
+        }
+        if is_browsing || !typed.is_empty() {
+            self.choices.extend(files_matching(typed));
+        }
+        self.choices.sort_by_key(|choice| choice.value != typed);
+        if !typed.is_empty()
+            && !typed.ends_with(std::path::is_separator)
+            && self.choices.iter().all(|choice| choice.value.trim_end_matches('/') != typed)
+        {
+            self.choices.push(Choice::new(typed, "as typed"));
+        }
+        (self.cursor, self.complaint) = (ListCursor::default(), None);
+    }
+
+    pub fn key(&mut self, key: Key) -> Response {
+        match KEYS.action(key) {
+            Some(Action::Choose) => return self.choose(),
+            Some(Action::Complete) => self.complete(),
+            Some(Action::Move(rows)) => self.cursor.move_by(rows, self.choices.len()),
+            Some(Action::Cancel) => return Response::Cancelled,
+            None if self.input.key(key) => self.refresh(),
+            None => {}
+        }
+        Response::Open
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        // Dropping a file on a terminal pastes its path in quotes.
+        self.input.paste(text.trim().trim_matches(['\'', '"']));
+        self.refresh();
+    }
+
+    pub fn point(&mut self, pointer: Pointer) -> Response {
+        match pointer {
+            Pointer::Click(target) if target.zone == ZONE => {
+                self.cursor.selected = target.index;
+                return self.choose();
+            }
+            Pointer::Click(_) => {}
+            Pointer::Wheel(_, rows) => self.cursor.move_by(rows, self.choices.len()),
+        }
+        Response::Open
+    }
+
+    fn complete(&mut self) {
+        if let Some(choice) = self.choices.get(self.cursor.selected) {
+            self.input = LineInput::new(&choice.value);
+            self.refresh();
+        }
+    }
+
+    fn choose(&mut self) -> Response {
+        match self.choices.get(self.cursor.selected) {
+            Some(choice) if !choice.is_folder => {
+                return Response::Chosen(expand(&choice.value).to_string_lossy().into_owned());
+            }
+            _ => self.complete(),
+        }
+        Response::Open
+    }
+
+    /// `status` says what is being loaded.
+    pub fn draw(&self, canvas: &mut Canvas<'_>, within: Rect, status: Option<&str>) {
+        let (theme, area) = (canvas.theme, canvas.popup(within, 76, 20));
+        let inner = canvas.pane(area, self.title, "", true);
+        self.input.draw(canvas.pen(inner).text("› ", theme.accent), true);
+        let (message, style) = match (status, &self.complaint) {
+            (Some(status), _) => (status, theme.next),
+            (None, Some(complaint)) => (complaint.as_str(), theme.bad),
+            (None, None) => (self.hint, theme.quiet),
+        };
+        let message_rows = canvas.paragraph(below(inner, 1), message, style);
+        let list = below(inner, message_rows.saturating_add(2));
+        for (row, index) in self.cursor.window(self.choices.len(), list.height).enumerate() {
+            let (choice, is_selected) = (&self.choices[index], index == self.cursor.selected);
+            let mut pen = canvas.list_row(row_of(list, row), ZONE, index, is_selected);
+            let label_width = if choice.note.len() > 10 { list.width / 2 } else { list.width.saturating_sub(14) };
+            pen.text(if is_selected { "▶ " } else { "  " }, theme.accent);
+            pen.clipped(
+                &choice.label,
+                label_width.max(list.width.saturating_sub(choice.note.len() as u16 + 4)),
+                if choice.is_folder { theme.accent } else { theme.strong },
+            );
+            pen.flush_right(&format!("{} ", choice.note), theme.quiet);
+        }
+    }
+}
+
+fn expand(path: &str) -> PathBuf {
+    path.strip_prefix("~/").zip(std::env::home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
+}
+
+/// The entries of the folder that `typed` is in, whose names start as it ends. Folders come first.
+fn files_matching(typed: &str) -> Vec<Choice> {
+    let (folder, start) = typed.split_at(typed.rfind(std::path::is_separator).map_or(0, |separator| separator + 1));
+    let entries = fs::read_dir(expand(if folder.is_empty() { "." } else { folder })).into_iter().flatten().flatten();
+    let names = entries.filter_map(|entry| entry.file_name().into_string().ok()).chain(["..".to_owned()]);
+    let is_shown = |name: &String| {
+        name.to_lowercase().starts_with(&start.to_lowercase())
+            && (!name.starts_with('.') || name == ".." || !start.is_empty())
+    };
+    let choice = |name: String| {
+        let metadata = expand(&format!("{folder}{name}")).metadata().ok()?;
+        let (label, note) = if metadata.is_dir() {
+            (format!("{name}/"), String::new())
+        } else {
+            (name, indicatif::HumanBytes(metadata.len()).to_string())
+        };
+        Some(Choice { value: format!("{folder}{label}"), label, note, is_folder: metadata.is_dir() })
+    };
+    let mut files: Vec<_> = names.filter(is_shown).take(MAX_FILES).filter_map(choice).collect();
+    files.sort_by_cached_key(|file| (!file.is_folder, file.label.to_lowercase()));
+    files
+}

@@ -1,0 +1,198 @@
+//! What the screens share: the tokenizer, the text, and requests to the shell.
+
+use super::{
+    document::{Document, MAX_TEXT_LEN},
+    editor::{Edit, Editor},
+};
+use crate::settings::describe_error;
+use mergewalk::{Options, Tokenizer, model::Role, pipeline::Input, text::counted, vocab::TokenId};
+
+/// Most terminals drop a longer OSC 52 message.
+const MAX_COPIED_LEN: usize = 70_000;
+
+/// Something that only the shell can do.
+pub enum Request {
+    /// Show the Walk screen, with the token at this byte of the text selected.
+    Walk {
+        select: Option<usize>,
+    },
+    /// Show the Compare screen, with a row for this tokenizer.
+    Compare(Tokenizer),
+    Copy(String),
+}
+
+/// A message that stays until the next key.
+pub struct Notice {
+    pub text: String,
+    pub is_error: bool,
+}
+
+pub struct Session {
+    tokenizer: Tokenizer,
+    options: Options,
+    text: Document,
+    pair: Option<Document>,
+    /// Grows whenever the tokenizer changes.
+    tokenizer_revision: u64,
+    /// Grows whenever anything changes that could change the ids.
+    revision: u64,
+    pub notice: Option<Notice>,
+    pub requests: Vec<Request>,
+}
+
+/// A copy of the input that a background task can own.
+pub struct OwnedInput {
+    pub text: String,
+    pair: Option<String>,
+    options: Options,
+}
+
+impl OwnedInput {
+    pub fn input(&self) -> Input<'_> {
+        self.options.input(&self.text).with_pair(self.pair.as_deref())
+    }
+}
+
+impl Session {
+    pub fn new(tokenizer: Tokenizer, options: Options, text: String, pair: Option<String>) -> Self {
+        let (text, pair) =
+            (Document::new(text, &tokenizer, options), pair.map(|pair| Document::new(pair, &tokenizer, options)));
+        let mut session = Session {
+            tokenizer,
+            options,
+            text,
+            pair,
+            tokenizer_revision: 1,
+            revision: 1,
+            notice: None,
+            requests: Vec::new(),
+        };
+        session.tell_notes();
+        session
+    }
+
+    pub fn tokenizer(&self) -> &Tokenizer {
+        &self.tokenizer
+    }
+
+    pub fn options(&self) -> Options {
+        self.options
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn tokenizer_revision(&self) -> u64 {
+        self.tokenizer_revision
+    }
+
+    pub fn text(&self) -> &str {
+        self.text.text()
+    }
+
+    pub fn document(&self, role: Role) -> Option<&Document> {
+        match role {
+            Role::Text => Some(&self.text),
+            Role::Pair => self.pair.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn input(&self) -> Input<'_> {
+        self.options.input(self.text()).with_pair(self.pair.as_ref().map(Document::text))
+    }
+
+    pub fn owned_input(&self) -> OwnedInput {
+        OwnedInput { text: self.text().to_owned(), pair: self.input().pair.map(str::to_owned), options: self.options }
+    }
+
+    /// The number of final tokens, template and pair included, once it is known.
+    pub fn token_count(&self) -> Option<usize> {
+        let template =
+            self.tokenizer.encode(self.options.input("").with_pair(self.pair.as_ref().map(|_| ""))).ok()?.len();
+        let documents = [&self.text].into_iter().chain(&self.pair);
+        documents
+            .map(|document| document.is_settled().then(|| document.tokens.len()))
+            .sum::<Option<usize>>()
+            .map(|count| count + template)
+    }
+
+    pub fn set_tokenizer(&mut self, tokenizer: Tokenizer) {
+        self.tokenizer = tokenizer;
+        self.tokenizer_revision += 1;
+        self.encode_afresh();
+        self.tell_notes();
+    }
+
+    pub fn set_options(&mut self, options: Options) {
+        self.options = options;
+        self.encode_afresh();
+    }
+
+    /// Replaces the text, in a way that the editor can undo.
+    pub fn set_text(&mut self, text: &str) {
+        self.edit(Role::Text, |editor| editor.replace_all(text));
+    }
+
+    pub fn set_pair(&mut self, pair: Option<String>) {
+        self.pair = pair.map(|pair| Document::new(pair, &self.tokenizer, self.options));
+        self.revision += 1;
+    }
+
+    /// Lets `change` work on an editor, and keeps the tokens in step with what it did.
+    pub fn edit(&mut self, role: Role, change: impl FnOnce(&mut Editor) -> Option<Edit>) {
+        let Some(document) = (if role == Role::Pair { self.pair.as_mut() } else { Some(&mut self.text) }) else {
+            return;
+        };
+        let Some(edit) = change(&mut document.editor) else { return };
+        if document.text().len() > MAX_TEXT_LEN {
+            document.editor.take_back();
+            return self.warn(format!("That would pass the limit of {} MiB of text.", MAX_TEXT_LEN >> 20));
+        }
+        document.follow(edit, &self.tokenizer, self.options);
+        self.revision += 1;
+    }
+
+    fn encode_afresh(&mut self) {
+        self.revision += 1;
+        for document in [&mut self.text].into_iter().chain(&mut self.pair) {
+            document.encode_afresh(&self.tokenizer, self.options);
+        }
+    }
+
+    /// Takes in finished encodings, and says whether any is still to come.
+    pub(super) fn poll(&mut self) -> bool {
+        self.text.poll() | self.pair.as_mut().is_some_and(Document::poll)
+    }
+
+    fn tell_notes(&mut self) {
+        let about = self.tokenizer.about();
+        if !about.notes.is_empty() {
+            self.tell(format!("{}: {}.", about.name, about.notes.join("; ")));
+        }
+    }
+
+    pub fn tell(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { text: text.into(), is_error: false });
+    }
+
+    pub fn warn(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { text: text.into(), is_error: true });
+    }
+
+    pub fn fail(&mut self, error: impl Into<anyhow::Error>) {
+        self.warn(describe_error(&error.into()));
+    }
+
+    /// Sends ids to the clipboard, as a list that Python and JSON both read.
+    pub fn copy_ids(&mut self, ids: impl Iterator<Item = TokenId>) {
+        let ids: Vec<_> = ids.take(MAX_COPIED_LEN).map(|id| id.to_string()).collect();
+        let list = format!("[{}]", ids.join(", "));
+        if list.len() > MAX_COPIED_LEN {
+            return self.warn("These are too many ids for a terminal's clipboard; use `mergewalk encode -f FILE`.");
+        }
+        self.tell(format!("Copied {} to the clipboard, if the terminal allows it.", counted(ids.len(), "id")));
+        self.requests.push(Request::Copy(list));
+    }
+}

@@ -1,0 +1,117 @@
+//! The Pipeline pane: the text after each stage, with what the stage did marked.
+
+use super::WalkScreen;
+use crate::tui::{
+    canvas::{Canvas, Pen, below, row_of},
+    session::Session,
+};
+use mergewalk::{
+    Tokenizer,
+    explain::{Change, MarkedPart, mark_stage},
+    model::Role,
+    pipeline::Stage,
+    text::{floor_char, glyphs},
+};
+use ratatui::layout::Rect;
+
+const NAME_WIDTH: u16 = 14;
+/// A longer text is shown from the word in play on.
+const EXCERPT_LEN: usize = 240;
+
+pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    let (theme, tokenizer, whole) = (canvas.theme, session.tokenizer(), session.input());
+    let followed =
+        screen.followed_span().zip(screen.walk()).filter(|(span, walk)| walk.piece_of(span).role == Role::Text);
+    let focus = if screen.editing == Some(Role::Text) { None } else { followed.map(|(span, _)| span.source.start) };
+    let start = excerpt_start(whole.text, focus.unwrap_or(0), area.width.saturating_sub(NAME_WIDTH) / 3);
+    let input = whole.options.input(excerpt(whole.text, start)).with_pair(whole.pair.map(|pair| excerpt(pair, 0)));
+
+    let detail = if start > 0 {
+        format!("as if the text began at byte {start}")
+    } else {
+        "the text after each stage".to_owned()
+    };
+    let inner = canvas.pane(area, "Pipeline", &detail, false);
+    let mut legend = canvas.pen(row_of(area, usize::from(area.height).saturating_sub(1)));
+    legend
+        .skip(area.width.saturating_sub(31))
+        .text(" changed ", theme.next)
+        .text(" inserted ", theme.good)
+        .text(" ", theme.text);
+    legend.text("dropped", theme.bad.crossed_out()).text(" ", theme.text);
+    let stages = match tokenizer.stages(input) {
+        Ok(stages) => stages,
+        Err(error) => {
+            canvas.paragraph(inner, &error.to_string(), theme.bad);
+            return;
+        }
+    };
+
+    let rows_per_stage = (inner.height / Stage::ALL.len() as u16).clamp(1, 3);
+    for (number, &stage) in (0..).zip(Stage::ALL) {
+        let block = Rect { height: rows_per_stage, ..below(inner, number * rows_per_stage) }.intersection(inner);
+        let mut pen = canvas.pen(block);
+        pen.column(stage.name(), NAME_WIDTH, theme.strong);
+        for (index, part) in mark_stage(&stages, stage).iter().enumerate() {
+            draw_part(&mut pen, tokenizer, part, stage, index, input.pair.is_some());
+        }
+        let setup = match tokenizer.describe(stage).join(", ") {
+            setup if setup.is_empty() => "none".to_owned(),
+            setup if stage == Stage::Template && !input.options.add_special => format!("off (B applies it): {setup}"),
+            setup => setup,
+        };
+        canvas.pen(row_of(block, 1)).skip(NAME_WIDTH).clipped(&setup, inner.width, theme.quiet);
+    }
+}
+
+fn excerpt(text: &str, start: usize) -> &str {
+    &text[start..floor_char(text, start + EXCERPT_LEN)]
+}
+
+/// The start of the text, or of a word shortly before `focus` if that is more than `reach` bytes in.
+fn excerpt_start(text: &str, focus: usize, reach: u16) -> usize {
+    let focus = floor_char(text, focus);
+    let earliest = floor_char(text, focus.saturating_sub(reach.into()));
+    if earliest == 0 { 0 } else { text[earliest..focus].find([' ', '\n']).map_or(earliest, |space| earliest + space) }
+}
+
+fn draw_part(
+    pen: &mut Pen<'_, '_>,
+    tokenizer: &Tokenizer,
+    part: &MarkedPart,
+    stage: Stage,
+    index: usize,
+    shows_types: bool,
+) {
+    let theme = pen.canvas.theme;
+    let plain = if stage >= Stage::Split || part.id.is_some() { theme.chip(index) } else { theme.text };
+    if let Some(token) = part.id.and_then(|id| tokenizer.vocab().token(id)) {
+        let style = match stage {
+            Stage::Template if part.is_new_token => theme.filled(theme.good),
+            Stage::AddedTokens | Stage::Normalize if part.is_new_token => theme.filled(theme.next),
+            _ => plain,
+        };
+        if stage == Stage::Template {
+            let type_id = if shows_types { format!(":{}", part.type_id) } else { String::new() };
+            pen.text(&token.id().to_string(), style).text(&type_id, theme.quiet);
+        } else {
+            pen.token(token.label(), 32, style);
+        }
+    } else {
+        for fragment in &part.fragments {
+            let style = match fragment.change {
+                Change::Changed => theme.filled(theme.next),
+                Change::Inserted => theme.filled(theme.good),
+                Change::Dropped => theme.bad.crossed_out(),
+                _ => plain,
+            };
+            let style = if theme.is_mono() && matches!(fragment.change, Change::Changed | Change::Inserted) {
+                style.underlined()
+            } else {
+                style
+            };
+            glyphs(&fragment.bytes).for_each(|glyph| _ = pen.glyph(&glyph, style));
+        }
+    }
+    pen.skip(1);
+}

@@ -1,0 +1,193 @@
+//! The Tokens pane: the spans at the current step, and a sentence on the last one.
+
+use super::{Pane, WalkScreen};
+use crate::tui::{
+    canvas::{Canvas, below, inside},
+    session::Session,
+    theme::Theme,
+    widgets::chips::{self, Chip, Mark},
+};
+use mergewalk::{
+    Stepper,
+    explain::{caveats, narrate},
+    model::{Role, Span},
+    text::counted,
+    vocab::Token,
+};
+use ratatui::layout::Rect;
+use std::ops::Range;
+
+pub const ZONE: &str = "tokens";
+
+/// Rows are laid out from a multiple of this many bytes, so that a frame costs the same anywhere.
+pub const BLOCK_LEN: usize = 512;
+const BLOCK_TOKENS: usize = 128;
+const SENTENCE_ROWS: u16 = 2;
+/// Looking for a control token in a longer text would slow every frame.
+const MAX_CHECKED_LEN: usize = 1 << 16;
+
+/// The height that shows every row at step 0, so that the pane keeps its size as tokens merge.
+pub fn height_for(screen: &WalkScreen, canvas: &Canvas<'_>, width: u16, most: u16, session: &Session) -> u16 {
+    let (around, width) = (2 + SENTENCE_ROWS, usize::from(width.saturating_sub(4)).max(1));
+    let needed = match screen.walk().filter(|_| screen.editing.is_none()) {
+        Some(walk) => {
+            let longest_id = if walk.model().vocab().is_byte_level() { 4 } else { 6 };
+            let symbols = if walk.model().vocab().is_byte_level() {
+                walk.text().len()
+            } else {
+                String::from_utf8_lossy(&walk.text()[..walk.text().len().min(4096)]).chars().count()
+            };
+            let estimate = (longest_id * symbols + 2 * walk.pieces().len()).div_ceil(width);
+            let now = || chips::rows_needed(walk_chips(screen, walk, canvas.theme, session), width as u16, 16);
+            if estimate < 16 { estimate.max(now()) } else { estimate }
+        }
+        None => (5 * session.text().len()).div_ceil(width),
+    };
+    around + 3 * needed.clamp(1, usize::from(most.saturating_sub(around) / 3).max(1)) as u16
+}
+
+pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    let (theme, inner) = (canvas.theme, inside(area));
+    let rows = if inner.height >= 4 { inner.height - SENTENCE_ROWS.min(inner.height - 3) } else { inner.height };
+    let (chips_area, sentence_area) = (Rect { height: rows, ..inner }, below(inner, rows));
+    canvas.target(area, ZONE, usize::MAX);
+    if let Some(role) = screen.editing {
+        return draw_live(canvas, area, [chips_area, sentence_area], session, role);
+    }
+    let is_focused = screen.focus == Pane::Tokens;
+    let Some(walk) = screen.walk() else {
+        canvas.pane(area, "Tokens", "", is_focused);
+        let (message, style) = screen
+            .walker
+            .error
+            .as_ref()
+            .map_or(("Preparing the walk…".to_owned(), theme.quiet), |error| (error.to_string(), theme.bad));
+        canvas.paragraph(inner, &message, style);
+        return;
+    };
+
+    let mut title = canvas.pane_with_open_title(area, "Tokens", is_focused);
+    screen.playback.draw(&mut title, walk.position(), walk.step_count());
+    title.text(&format!(" {} ", counted(walk.span_count(), "token")), theme.quiet);
+    let [mut has_before, has_after] = chips::draw(canvas, chips_area, ZONE, walk_chips(screen, walk, theme, session));
+    has_before |= focus_offset(screen) >= BLOCK_LEN;
+    let notes = [
+        screen.walker.is_limited().then_some("one word: f for all"),
+        has_before.then_some("↑ more"),
+        has_after.then_some("↓ more"),
+    ];
+    let notes: Vec<_> = notes.into_iter().flatten().collect();
+    if !notes.is_empty() {
+        canvas.pane_footnote(
+            area,
+            &notes.join(" · "),
+            if screen.walker.is_limited() { theme.next } else { theme.quiet },
+        );
+    }
+    draw_sentence(canvas, sentence_area, walk, session);
+}
+
+fn draw_sentence(canvas: &mut Canvas<'_>, area: Rect, walk: &Stepper, session: &Session) {
+    let theme = canvas.theme;
+    if let Some(step) = walk.last_step() {
+        let used = canvas.sentence(area, &narrate(walk, &step));
+        if walk.position() == walk.step_count() {
+            canvas.pen(below(area, used)).text("That was the last step: these are the final tokens.", theme.quiet);
+        }
+    } else if let Some(caveat) = caveats(session.tokenizer(), checked_part(session.text()), 0).first() {
+        canvas.sentence(area, caveat);
+    } else {
+        let start = match (walk.step_count(), walk.model().kind().is_bpe()) {
+            _ if walk.span_count() == 0 => "There are no tokens.",
+            (0, _) => "There is nothing to merge: these are already the final tokens.",
+            (_, true) if walk.model().vocab().is_byte_level() => {
+                "Each byte starts as a token. Press → to make the best-ranked merge."
+            }
+            (_, true) => "Each character starts as a token. Press → to make the best-ranked merge.",
+            (_, false) => "This model has no merges. Press → to see it choose each token.",
+        };
+        canvas.paragraph(area, start, theme.quiet);
+    }
+}
+
+fn checked_part(text: &str) -> &str {
+    &text[..mergewalk::text::floor_char(text, MAX_CHECKED_LEN)]
+}
+
+fn focus_offset(screen: &WalkScreen) -> usize {
+    screen.followed_span().map_or(0, |span| span.at.start)
+}
+
+fn walk_chips<'a>(
+    screen: &'a WalkScreen,
+    walk: &'a Stepper,
+    theme: Theme,
+    session: &'a Session,
+) -> impl Iterator<Item = Chip> + 'a {
+    let next = walk.queue().next().map(|pair| pair.merged.at).or_else(|| Some(walk.steps_after_merging().next()?.at));
+    let marks: [(Option<Range<usize>>, Mark); 3] = [
+        (
+            screen.selected_pair().filter(|_| screen.queue.selected > 0).map(|pair| pair.merged.at),
+            Mark { word: "this", style: theme.accent },
+        ),
+        (next.filter(|_| !screen.conceals_next), Mark { word: "next", style: theme.next }),
+        (walk.last_step().map(|step| step.at), Mark { word: "new", style: theme.good }),
+    ];
+    let (focus, selected) = (focus_offset(screen), screen.selected_span());
+    let start = focus / BLOCK_LEN * BLOCK_LEN;
+    let mut piece = walk.spans_before(start).next().map(|span| span.piece);
+    walk.spans_from(start).map(move |span| {
+        let is_marked = |at: &Option<Range<usize>>| at.as_ref().is_some_and(|at| at.contains(&span.at.start));
+        let style = match tint_of(walk, &span, session) {
+            _ if selected.as_ref() == Some(&span) => theme.selected,
+            _ if is_marked(&marks[2].0) => theme.filled(theme.good),
+            Some(index) if span.id.is_some() && !screen.conceals_next => theme.chip(index),
+            _ => theme.neutral,
+        };
+        let mut chip = Chip::new(walk.label(&span), span.id, style, span.at.start);
+        chip.mark = marks.iter().find(|(at, _)| is_marked(at)).map(|&(_, mark)| mark);
+        chip.starts_piece = piece.replace(span.piece).is_some_and(|previous| previous != span.piece);
+        chip.is_focus = span.at.end > focus;
+        chip
+    })
+}
+
+/// A span has the tint of the final token that it will be part of, as in the Input pane.
+fn tint_of(walk: &Stepper, span: &Span, session: &Session) -> Option<usize> {
+    Some(session.document(walk.piece_of(span).role)?.tokens.index_from(span.source.start))
+}
+
+fn draw_live(
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    [chips_area, sentence_area]: [Rect; 2],
+    session: &Session,
+    role: Role,
+) {
+    let (theme, vocab) = (canvas.theme, session.tokenizer().vocab());
+    let Some(document) = session.document(role) else { return };
+    canvas.pane(area, "Tokens", &format!("final ─ {}", counted(document.tokens.len(), "token")), false);
+    if let Some(error) = &document.error {
+        canvas.paragraph(inside(area), &error.to_string(), theme.bad);
+        return;
+    }
+    let focus = document
+        .tokens
+        .index_from(document.editor.cursor().saturating_sub(1))
+        .min(document.tokens.len().saturating_sub(1));
+    let first = focus / BLOCK_TOKENS * BLOCK_TOKENS;
+    let chip = |(index, (id, _))| {
+        let mut chip = Chip::new(vocab.token(id).map_or(&[], Token::label), Some(id), theme.chip(index), usize::MAX);
+        chip.is_focus = index >= focus;
+        chip
+    };
+    chips::draw(canvas, chips_area, ZONE, (first..).zip(document.tokens.tokens_from(first)).map(chip));
+    match caveats(session.tokenizer(), checked_part(document.text()), 0).first() {
+        Some(caveat) => canvas.sentence(sentence_area, caveat),
+        None => canvas.paragraph(
+            sentence_area,
+            "These are the final tokens. Press Esc to step through how they are made.",
+            theme.quiet,
+        ),
+    };
+}

@@ -1,0 +1,127 @@
+//! The Input pane: a text, tinted by its final tokens.
+
+use crate::tui::{
+    canvas::{Canvas, inside, row_of},
+    document::Document,
+    editor::{self, EditAction, Editor, rows},
+    keys::Key,
+    session::Session,
+};
+use mergewalk::{
+    model::Role,
+    text::{counted, glyphs, grouped},
+};
+use ratatui::{layout::Rect, style::Style};
+use std::ops::Range;
+
+pub const TEXT_ZONE: &str = "input";
+pub const PAIR_ZONE: &str = "pair";
+
+/// What to show of a document.
+#[derive(Clone, Default)]
+pub struct Showing {
+    pub is_editing: bool,
+    pub is_focused: bool,
+    /// Bytes to underline and keep in view.
+    pub highlight: Option<Range<usize>>,
+    /// Tokens from this byte on could change if the text went on.
+    pub unstable_from: Option<usize>,
+}
+
+/// Passes a key to an editor, and returns whether editing goes on.
+pub fn edit(session: &mut Session, role: Role, key: Key) -> bool {
+    session.edit(role, |editor| editor.key(key));
+    editor::KEYS.action(key) != Some(EditAction::Leave)
+}
+
+/// The height of a pane that shows all of `editor`, up to `most`.
+pub fn height_for(editor: &Editor, pane_width: u16, most: u16) -> u16 {
+    let lines = rows::around(editor.text(), 0, pane_width.saturating_sub(4), most.into()).0.len();
+    (lines.min(most.into()) as u16 + 2).min(most.max(3))
+}
+
+pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session, role: Role, showing: &Showing) {
+    let Some(document) = session.document(role) else { return };
+    let (theme, zone) = (canvas.theme, if role == Role::Pair { PAIR_ZONE } else { TEXT_ZONE });
+    let count = if document.is_settled() { counted(document.tokens.len(), "token") } else { "…".to_owned() };
+    let detail = format!("{} → {count}", counted(document.text().len(), "byte"));
+    canvas.pane(
+        area,
+        if role == Role::Pair { "Pair" } else { "Input" },
+        &detail,
+        showing.is_focused || showing.is_editing,
+    );
+    canvas.target(area, zone, usize::MAX);
+
+    let limit =
+        session.tokenizer().about().max_length.zip(session.token_count()).filter(|(limit, count)| count > limit);
+    let options = session.options();
+    let settings =
+        [options.add_special.then_some("template on"), (!options.parse_special).then_some("specials as text")];
+    let settings = settings.into_iter().flatten().collect::<Vec<_>>().join(" · ");
+    match limit {
+        _ if role == Role::Pair => {}
+        Some((limit, count)) => canvas.pane_footnote(
+            area,
+            &format!("{} is over the limit of {}", counted(count, "token"), grouped(limit)),
+            theme.bad,
+        ),
+        None if !settings.is_empty() => canvas.pane_footnote(area, &settings, theme.next),
+        None => {}
+    }
+
+    if document.text().is_empty() && !showing.is_editing {
+        canvas.pen(inside(area)).text("Press e to type a text, o to open a file, or just paste.", theme.quiet);
+    }
+    draw_text(canvas, inside(area), &document.editor, zone, showing, |range| style_of(theme, document, range, showing));
+}
+
+fn style_of(theme: crate::tui::theme::Theme, document: &Document, range: Range<usize>, showing: &Showing) -> Style {
+    let style = match document.tokens.index_in(range.clone()) {
+        Some(index) => theme.tint(index),
+        None if document.is_settled() => theme.bad.crossed_out(),
+        None => theme.text,
+    };
+    let is_highlighted =
+        showing.highlight.as_ref().is_some_and(|highlight| highlight.start < range.end && range.start < highlight.end);
+    let is_unstable = showing.unstable_from.is_some_and(|from| range.end > from);
+    if is_highlighted || is_unstable { style.underlined().bold() } else { style }
+}
+
+/// Draws an editor's text. A click reports the byte that it lands on.
+pub fn draw_text(
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    editor: &Editor,
+    zone: &'static str,
+    showing: &Showing,
+    style_of: impl Fn(Range<usize>) -> Style,
+) {
+    let (text, height, old_top) = (editor.text(), usize::from(area.height), editor.viewport.get().1);
+    let focus = if showing.is_editing {
+        editor.cursor()
+    } else {
+        showing.highlight.as_ref().map_or(0, |highlight| highlight.start)
+    };
+    let (rows, focus_row) = rows::around(text, focus, area.width, height);
+    let kept_top = rows.iter().position(|row| row.end > old_top).unwrap_or(focus_row);
+    let top = kept_top
+        .min(focus_row)
+        .max((focus_row + 1).saturating_sub(height))
+        .min(rows.len().saturating_sub(height.max(1)));
+    editor.viewport.set((area.width, rows[top].start));
+
+    for (line, (index, row)) in rows.iter().enumerate().skip(top).take(height).enumerate() {
+        let line = row_of(area, line);
+        canvas.target(line, zone, rows::offset_at(text, row, u16::MAX));
+        let mut pen = canvas.pen(line);
+        for glyph in glyphs(text[row.clone()].as_bytes()) {
+            let range = row.start + glyph.range.start..row.start + glyph.range.end;
+            pen.canvas.target(pen.ahead(glyph.width() as u16), zone, range.start);
+            pen.glyph(&glyph, style_of(range));
+        }
+        if showing.is_editing && index == focus_row {
+            canvas.pen(line).skip(rows::column_of(text, row, focus)).place_cursor();
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! A selection in a list that scrolls.
+
+use crate::tui::keys::{Keymap, bind};
+use std::{cell::Cell, ops::Range};
+
+/// The rows to move by.
+pub const KEYS: Keymap<isize> = Keymap {
+    title: "Lists",
+    bindings: &[
+        bind("↓ j", 1, "select the next"),
+        bind("↑ k", -1, "select the previous"),
+        bind("PgDn", 10, "ten down"),
+        bind("PgUp", -10, "ten up"),
+    ],
+};
+
+#[derive(Clone, Debug, Default)]
+pub struct ListCursor {
+    pub selected: usize,
+    /// The first row that was last drawn, so that the list moves only when it must.
+    top: Cell<usize>,
+}
+
+impl ListCursor {
+    /// At `selected`, with a few rows shown above it.
+    pub fn at(selected: usize) -> Self {
+        ListCursor { selected, top: Cell::new(selected.saturating_sub(2)) }
+    }
+
+    pub fn move_by(&mut self, rows: isize, len: usize) {
+        self.selected = self.selected.saturating_add_signed(rows).min(len.saturating_sub(1));
+    }
+
+    /// The rows to show in `height` lines.
+    pub fn window(&self, len: usize, height: u16) -> Range<usize> {
+        let height = usize::from(height);
+        let top = self
+            .top
+            .get()
+            .min(self.selected)
+            .max((self.selected + 1).saturating_sub(height))
+            .min(len.saturating_sub(height));
+        self.top.set(top);
+        top..len.min(top + height)
+    }
+}

@@ -1,0 +1,8 @@
+//! Parts that several screens use.
+
+pub mod chips;
+pub mod input;
+pub mod line;
+pub mod list;
+pub mod playback;
+pub mod tree;
