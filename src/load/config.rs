@@ -86,27 +86,36 @@ impl Config {
     }
 
     /// Declares the added and special tokens in `vocab`, and returns them. `defaults` gives the
-    /// tokens that transformers assumes for roles that the configuration leaves out.
+    /// tokens that transformers assumes for roles that the configuration leaves out. A token
+    /// that it names without an id takes the next free one.
     pub fn declare_added(&self, vocab: &mut Vocab, defaults: &[(&str, &str)]) -> Result<Vec<AddedToken>> {
         let as_id = |number: u64| TokenId::try_from(number).unwrap_or(TokenId::MAX);
         let decoder = self.settings.get("added_tokens_decoder").and_then(Value::as_object).into_iter().flatten();
         let mut tokens: Vec<_> =
             decoder.filter_map(|(id, token)| added_token(as_id(id.parse().ok()?), token, false)).collect();
-        let unused_defaults = defaults.iter().filter(|(role, _)| !self.settings.contains_key(*role));
-        let extras = ["additional_special_tokens", "extra_special_tokens"]
-            .into_iter()
-            .filter_map(|key| self.settings.get(key)?.as_array());
-        let named = ROLES.into_iter().filter_map(|role| self.settings.get(role)).chain(extras.flatten()).cloned();
-        let specials = named.chain(unused_defaults.map(|&(_, content)| content.into())).map(|token| (token, true));
+        let defaults = defaults.iter().filter(|(role, _)| !self.settings.contains_key(*role));
+        let assumed = defaults.map(|&(_, content)| content).filter(|content| vocab.id_of_spelling(content).is_some());
+        let extras = ["additional_special_tokens", "extra_special_tokens"].into_iter().flat_map(|key| {
+            match self.settings.get(key) {
+                Some(Value::Array(list)) => list.iter().collect(),
+                Some(Value::Object(by_role)) => by_role.values().collect(),
+                _ => Vec::new(),
+            }
+        });
+        let named = ROLES.into_iter().filter_map(|role| self.settings.get(role)).chain(extras).cloned();
+        let specials = named.chain(assumed.map(Value::from)).map(|token| (token, true));
         let plain = self.added_ids.keys().map(|content| (Value::from(content.as_str()), false));
 
+        let stated_ids =
+            tokens.iter().map(|token| token.id).chain(self.added_ids.values().filter_map(Value::as_u64).map(as_id));
+        let mut free_ids = stated_ids.map(|id| id.saturating_add(1)).fold(vocab.id_limit(), TokenId::max)..TokenId::MAX;
         let mut seen: rustc_hash::FxHashSet<_> = tokens.iter().map(|token| token.content.clone()).collect();
         for (token, special) in specials.chain(plain) {
             let Some(content) = content_of(&token).filter(|content| seen.insert((*content).to_owned())) else {
                 continue;
             };
             let id = vocab.id_of_spelling(content).or_else(|| self.added_ids.get(content)?.as_u64().map(as_id));
-            tokens.extend(id.and_then(|id| added_token(id, &token, special)));
+            tokens.extend(id.or_else(|| free_ids.next()).and_then(|id| added_token(id, &token, special)));
         }
         for token in &tokens {
             vocab.declare(
@@ -128,6 +137,9 @@ impl Config {
                 about.named_tokens.retain(|(known, _)| known != role);
                 about.named_tokens.push((role.clone(), content.to_owned()));
             }
+        }
+        if self.flag("split_special_tokens") == Some(true) {
+            about.notes.push("transformers would split special tokens in text; --no-parse-special does that".into());
         }
         let named = |entry: &Value| {
             Some((entry.get("name")?.as_str()?.to_owned(), entry.get("template")?.as_str()?.to_owned()))

@@ -48,7 +48,11 @@ fn read_unfamiliar(entries: &Entries, chosen: Option<LookupUnit>, config: &Confi
     };
     let unknown = by_role(&vocab, "unk_token", &["UNK", "OOV", "UNKNOWN"]);
     unknown.into_iter().for_each(|id| vocab.set_kind(id, TokenKind::Unknown));
+    // Speech models name a start and an end token, but never add them.
+    let is_speech = config.family().is_some_and(|family| family.starts_with("wav2vec2"));
+    let word_delimiter = config.token("word_delimiter_token").or(is_speech.then_some("|"));
     let template = match by_role(&vocab, "cls_token", &["CLS"]).zip(by_role(&vocab, "sep_token", &["SEP"])) {
+        _ if word_delimiter.is_some() => Template::default(),
         Some((cls, sep)) => Template::bert(cls, sep),
         None => {
             Template::around(by_role(&vocab, "bos_token", &["BOS", "S"]), by_role(&vocab, "eos_token", &["EOS", "/S"]))
@@ -77,11 +81,14 @@ fn read_unfamiliar(entries: &Entries, chosen: Option<LookupUnit>, config: &Confi
     if splits_words {
         tokenizer.splitters = Arc::new(Splitters::new(vec![Splitter::removing(CharKind::Whitespace)]));
         tokenizer.decoder = Arc::new(Decoder::Spaced);
-    } else if let Some(delimiter) = config.token("word_delimiter_token") {
+    } else if let Some(delimiter) = word_delimiter {
         let replace = |from: &str, with: &str| (Matcher::Literal(from.into()), with.to_owned());
         let ((space, with_delimiter), (matcher, with)) = (replace(" ", delimiter), replace(delimiter, " "));
         tokenizer.normalizers = Arc::new([Normalizer::Replace { matcher: space, with: with_delimiter }]);
         tokenizer.decoder = Arc::new(Decoder::Chain(vec![DecodeStep::Replace { matcher, with }]));
+    }
+    if config.flag("do_lower_case") == Some(true) {
+        tokenizer.about.notes.push("the configuration sets do_lower_case, which is not applied".into());
     }
     if chosen.is_none() {
         let guessed = tokenizer.model.kind().name();

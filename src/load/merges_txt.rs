@@ -1,6 +1,6 @@
 //! `vocab.json` with `merges.txt`. Neither says how text is split, so the configuration must.
 
-use super::{Problem, Result, config::Config, json::Entries};
+use super::{Problem, Result, config::Config, json::Entries, vocab_txt::BERT_SPECIALS};
 use crate::{
     Tokenizer,
     model::{Missing, Model},
@@ -27,7 +27,11 @@ const OTHER_SPLITTERS: [&str; 8] =
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Style {
     Gpt2,
+    /// GPT-2 after NFC.
+    NeoX,
     Roberta,
+    /// GPT-2 with BERT's special tokens.
+    Deberta,
     Qwen2,
     Clip,
     /// Characters, with `▁` for a space.
@@ -62,7 +66,8 @@ pub(super) fn read(entries: &Entries, merges: &str, config: &Config) -> Result<T
 
     let mut tokenizer = Tokenizer::new(Model::bpe(vocab, unknown.map_or_else(Missing::default, Missing::becomes)));
     let (normalizers, mut splitters, decoders) = style.stages(has_word_ends)?;
-    if config.flag("add_prefix_space") == Some(true) && matches!(style, Style::Gpt2 | Style::Roberta) {
+    let prefixes = config.flag("add_prefix_space").unwrap_or(config.family().as_deref() == Some("blenderbot"));
+    if prefixes && matches!(style, Style::Gpt2 | Style::NeoX | Style::Roberta | Style::Deberta) {
         splitters.insert(0, Splitter::PrefixSpace);
     }
     tokenizer.added = Arc::new(AddedTokens::new(added, Matching::Leftmost, &normalizers)?);
@@ -104,6 +109,8 @@ fn style_of(entries: &Entries, has_word_ends: bool, config: &Config) -> Result<S
         Some(family) if family.starts_with("qwen") => Style::Qwen2,
         Some("roberta" | "bart" | "longformer" | "led" | "mvp") => Style::Roberta,
         Some("gpt2") => Style::Gpt2,
+        Some("gptneox" | "gpt_neox") => Style::NeoX,
+        Some("deberta") => Style::Deberta,
         _ if has("Ġ") && has_word_ends => Style::Clip,
         None if has("Ġ") && ["<s>", "</s>", "<mask>"].into_iter().all(has) => Style::Roberta,
         _ if has("Ġ") => Style::Gpt2,
@@ -115,7 +122,8 @@ fn style_of(entries: &Entries, has_word_ends: bool, config: &Config) -> Result<S
 impl Style {
     fn specials(self) -> &'static [(&'static str, &'static str)] {
         match self {
-            Style::Gpt2 | Style::Qwen2 => &[("eos_token", "<|endoftext|>")],
+            Style::Deberta => &BERT_SPECIALS,
+            Style::Gpt2 | Style::NeoX | Style::Qwen2 => &[("eos_token", "<|endoftext|>")],
             Style::Clip => &[("bos_token", "<|startoftext|>"), ("eos_token", "<|endoftext|>")],
             Style::Roberta => &[
                 ("bos_token", "<s>"),
@@ -138,6 +146,7 @@ impl Style {
                 "eos_token",
                 "<|endoftext|>",
             )),
+            Style::Deberta => config.id_of(vocab, "cls_token", "[CLS]").zip(config.id_of(vocab, "sep_token", "[SEP]")),
             _ => {
                 return Template::around(
                     asked_for("add_bos_token", "bos_token"),
@@ -145,7 +154,8 @@ impl Style {
                 );
             }
         };
-        ends.map_or_else(Template::default, |(cls, sep)| Template::roberta(cls, sep))
+        let template = if self == Style::Deberta { Template::bert } else { Template::roberta };
+        ends.map_or_else(Template::default, |(cls, sep)| template(cls, sep))
     }
 
     fn stages(self, has_word_ends: bool) -> Result<(Vec<Normalizer>, Vec<Splitter>, Vec<DecodeStep>)> {
@@ -153,7 +163,8 @@ impl Style {
         let regex = |source| Matcher::regex(source, Dialect::Oniguruma);
         let (marker, word_ends) = (notation::SPACE_MARKER, DecodeStep::WordSuffix(WORD_END.into()));
         Ok(match self {
-            Style::Gpt2 | Style::Roberta => (Vec::new(), by(Known::GPT2), vec![DecodeStep::ByteLevel]),
+            Style::NeoX => (vec![Normalizer::Unicode(Form::Nfc)], by(Known::GPT2), vec![DecodeStep::ByteLevel]),
+            Style::Gpt2 | Style::Roberta | Style::Deberta => (Vec::new(), by(Known::GPT2), vec![DecodeStep::ByteLevel]),
             Style::Qwen2 => (vec![Normalizer::Unicode(Form::Nfc)], by(Known::QWEN2), vec![DecodeStep::ByteLevel]),
             Style::Clip => (
                 vec![

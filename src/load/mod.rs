@@ -10,6 +10,7 @@ mod folder;
 mod gguf;
 mod hub;
 mod json;
+mod llama;
 mod merges_txt;
 mod ranks;
 mod sentencepiece;

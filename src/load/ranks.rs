@@ -1,6 +1,9 @@
 //! tiktoken's rank files: a token in base64 and its rank on each line.
 
-use super::{Loader, Problem, Result, builtin};
+use super::{
+    Loader, Problem, Result, builtin,
+    llama::{RELEASES, Release},
+};
 use crate::{
     Tokenizer,
     model::{Algorithm, Bpe, Missing, Model, Resolve, Unmatched, WholePiece},
@@ -13,25 +16,6 @@ use crate::{
 };
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
 use std::sync::Arc;
-
-const LLAMA3_TOKENS: TokenId = 128_000;
-const LLAMA3_FINGERPRINT: u64 = 0x02ED_9C0A_DE6E_0D96;
-
-/// As Meta's own loader names them. Reserved ones follow, up to 256 in all.
-const LLAMA3_SPECIALS: [&str; 12] = [
-    "begin_of_text",
-    "end_of_text",
-    "reserved_special_token_0",
-    "reserved_special_token_1",
-    "finetune_right_pad_id",
-    "step_id",
-    "start_header_id",
-    "end_header_id",
-    "eom_id",
-    "eot_id",
-    "python_tag",
-    "image",
-];
 
 pub(super) fn is_rank_file(text: &str) -> bool {
     text.lines().find(|line| !line.trim().is_empty()).is_some_and(|line| parse_line(line, &mut Vec::new()).is_some())
@@ -60,10 +44,11 @@ pub(super) fn read(text: &str, loader: &Loader<'_>) -> Result<Tokenizer> {
     let vocab = builder.build_as_found(Shadowed::LeavesHole)?;
 
     let is_same = |known: &Vocab| known.model_keys().eq(vocab.model_keys());
+    let is_release = |release: &&Release| vocab.id_limit() == release.len && fingerprint(&vocab) == release.fingerprint;
     let (known_as, mut tokenizer) = if let Some((name, tokenizer)) = builtin::recognise(vocab.len(), is_same) {
         (Some(name), tokenizer)
-    } else if vocab.id_limit() == LLAMA3_TOKENS && fingerprint(&vocab) == LLAMA3_FINGERPRINT {
-        (Some("Llama 3"), llama3(vocab)?)
+    } else if let Some(release) = RELEASES.iter().find(is_release) {
+        (Some(release.name), llama(vocab, release)?)
     } else if loader.pattern.is_some() {
         (None, assemble(vocab, None, Vec::new())?)
     } else {
@@ -84,14 +69,10 @@ fn fingerprint(vocab: &Vocab) -> u64 {
     bytes.fold(0xCBF2_9CE4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3))
 }
 
-fn llama3(vocab: Vocab) -> Result<Tokenizer> {
-    let names =
-        LLAMA3_SPECIALS.map(str::to_owned).into_iter().chain((2..).map(|n| format!("reserved_special_token_{n}")));
-    let specials = (LLAMA3_TOKENS..LLAMA3_TOKENS + 256)
-        .zip(names)
-        .map(|(id, name)| AddedToken::special(id, &format!("<|{name}|>")));
-    let mut tokenizer = assemble(vocab, Some(Known::LLAMA3), specials.collect())?;
-    tokenizer.template = Template::around(Some(LLAMA3_TOKENS), None);
+fn llama(vocab: Vocab, release: &Release) -> Result<Tokenizer> {
+    let specials = (release.len..).zip(release.specials()).map(|(id, name)| AddedToken::special(id, &name));
+    let mut tokenizer = assemble(vocab, Some(release.pattern), specials.collect())?;
+    tokenizer.template = Template::around(Some(release.len), None);
     Ok(tokenizer)
 }
 

@@ -92,8 +92,13 @@ pub(super) fn kind_of(piece_type: i32) -> TokenKind {
 pub(super) fn read(bytes: &[u8], config: &Config) -> Result<Tokenizer> {
     let damaged = |error| Problem::Damaged(format!("this SentencePiece model is damaged or cut short ({error})"));
     let ModelProto { pieces, trainer, normalizer, denormalizer } = ModelProto::decode(bytes).map_err(damaged)?;
+    // The settings follow the pieces, so a file cut between two pieces still parses.
+    if trainer.is_none() && normalizer.is_none() {
+        return Err(Problem::damaged("this SentencePiece model is cut short: no settings follow its pieces"));
+    }
+    let lacks_normalizer = normalizer.is_none();
     let (trainer, spec) = (trainer.unwrap_or_default(), normalizer.unwrap_or_default());
-    let vocab = vocab_of(&pieces, &trainer, &spec)?;
+    let vocab = vocab_of(&pieces, &trainer)?;
     let ids_of = |kind| (0..).zip(&pieces).filter(move |(_, piece)| kind_of(piece.piece_type()) == kind);
     let user_defined: Vec<&str> = ids_of(TokenKind::Added).map(|(_, piece)| piece.text.as_str()).collect();
 
@@ -137,19 +142,29 @@ pub(super) fn read(bytes: &[u8], config: &Config) -> Result<Tokenizer> {
     });
     tokenizer.dialect = Dialect::Oniguruma;
     tokenizer.about.format = Format::SentencePiece;
+    if lacks_normalizer {
+        tokenizer
+            .about
+            .notes
+            .push("the file has no normalizer settings, so the defaults apply; it may be cut short".into());
+    }
     Ok(tokenizer)
 }
 
-fn vocab_of(pieces: &[Piece], trainer: &TrainerSpec, spec: &NormalizerSpec) -> Result<Vocab> {
-    let space_marker = spec.escape_whitespaces().then_some(SPACE_MARKER);
+fn vocab_of(pieces: &[Piece], trainer: &TrainerSpec) -> Result<Vocab> {
     let mut builder = VocabBuilder::with_notation(Notation {
         byte_fallback: trainer.byte_fallback,
-        space_marker,
+        // Decoding reads it as a space even where encoding does not write it.
+        space_marker: Some(SPACE_MARKER),
         ..Notation::default()
     });
     for (id, piece) in (0..).zip(pieces) {
         match kind_of(piece.piece_type()) {
             kind @ (TokenKind::Special | TokenKind::Unknown) => drop(builder.token(id, piece.text.as_bytes(), kind)),
+            // It cannot be split back into halves, so it counts as unknown text.
+            kind @ TokenKind::Unused if piece.text.chars().count() == 1 => {
+                builder.token(id, piece.text.as_bytes(), kind);
+            }
             kind => builder.push_key(id, piece.text.as_bytes(), kind),
         }
     }

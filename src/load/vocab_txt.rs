@@ -7,7 +7,7 @@ use crate::{
     pipeline::{
         AddedTokens, Format, Matching, Template,
         decode::{DecodeStep, Decoder},
-        split::{CharKind, Dialect, Splitter, Splitters},
+        split::{Dialect, Splitter, Splitters},
     },
     vocab::{Notation, Shadowed, TokenKind, VocabBuilder},
 };
@@ -15,12 +15,19 @@ use std::sync::Arc;
 
 const PREFIX: &str = "##";
 const MAX_WORD_CHARS: usize = 100;
-const SPECIALS: [(&str, &str); 5] = [
+pub(super) const BERT_SPECIALS: [(&str, &str); 5] = [
     ("unk_token", "[UNK]"),
     ("cls_token", "[CLS]"),
     ("sep_token", "[SEP]"),
     ("pad_token", "[PAD]"),
     ("mask_token", "[MASK]"),
+];
+const MPNET_SPECIALS: [(&str, &str); 5] = [
+    ("unk_token", "[UNK]"),
+    ("cls_token", "<s>"),
+    ("sep_token", "</s>"),
+    ("pad_token", "<pad>"),
+    ("mask_token", "<mask>"),
 ];
 
 /// Families that keep a `vocab.txt` but cut words by other means than BERT's.
@@ -31,8 +38,11 @@ const OTHER_SPLITTERS: [&str; 7] =
 pub(super) fn read(text: &str, config: &Config) -> Result<Option<Tokenizer>> {
     let mut builder =
         VocabBuilder::with_notation(Notation { continuation: Some(PREFIX.into()), ..Notation::default() });
-    for (id, line) in (0..).zip(text.trim_end().lines()) {
-        builder.push_spelled(id, line.trim_end(), None);
+    let lines = || (0..).zip(text.trim_end().lines().map(str::trim_end));
+    // Like any repeated token, the empty one takes its last line.
+    let last_blank = lines().filter(|(_, line)| line.is_empty()).last();
+    for (id, line) in lines().filter(|(_, line)| !line.is_empty()).chain(last_blank) {
+        builder.push_spelled(id, line, None);
     }
     let mut vocab = builder.build_as_found(Shadowed::LeavesHole)?;
     let Some(unknown) = config.id_of(&vocab, "unk_token", "[UNK]").or_else(|| vocab.id_of_spelling("<unk>")) else {
@@ -42,35 +52,39 @@ pub(super) fn read(text: &str, config: &Config) -> Result<Option<Tokenizer>> {
         return Err(Problem::Unsupported(format!("the word splitter of `{family}` tokenizers")));
     }
     vocab.set_kind(unknown, TokenKind::Unknown);
-    let added = config.declare_added(&mut vocab, &SPECIALS)?;
-
     let is_cased_word = |bytes: &[u8]| bytes.first().is_some_and(u8::is_ascii_uppercase);
-    let lowercase =
-        config.flag("do_lower_case").unwrap_or_else(|| !vocab.tokens().any(|token| is_cased_word(token.bytes())));
-    let template = config.id_of(&vocab, "cls_token", "[CLS]").zip(config.id_of(&vocab, "sep_token", "[SEP]"));
+    let (lowercase, guess) = match (config.flag("do_lower_case"), config.family()) {
+        (Some(stated), _) => (stated, None),
+        (None, Some(_)) => (true, Some("lower-cased, as transformers does")),
+        _ if vocab.tokens().any(|token| is_cased_word(token.bytes())) => {
+            (false, Some("cased, since some tokens have capitals"))
+        }
+        _ => (true, Some("lower-cased, since no token has a capital")),
+    };
+
+    let is_mpnet = config.family().as_deref() == Some("mpnet");
+    let specials = if is_mpnet { MPNET_SPECIALS } else { BERT_SPECIALS };
+    let added = config.declare_added(&mut vocab, &specials)?;
+    let [_, cls, sep, ..] = specials.map(|(role, default)| {
+        config
+            .id_of(&vocab, role, default)
+            .or_else(|| added.iter().find(|token| Some(&*token.content) == config.token(role)).map(|token| token.id))
+    });
+    let template = if is_mpnet { Template::roberta } else { Template::bert };
 
     let wordpiece = WordPiece::new(&vocab, Some(unknown), MAX_WORD_CHARS);
     let mut tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::WordPiece(wordpiece)));
-    let splitters = if config.flag("do_basic_tokenize") == Some(false) {
-        vec![Splitter::removing(CharKind::Whitespace)]
-    } else {
-        let pads_cjk = config.flag("tokenize_chinese_chars").unwrap_or(true);
-        tokenizer.normalizers = bert_normalizers(true, pads_cjk, config.flag("strip_accents"), lowercase).into();
-        Splitter::bert()
-    };
-    tokenizer.splitters = Arc::new(Splitters::new(splitters));
+    let pads_cjk = config.flag("tokenize_chinese_chars").unwrap_or(true);
+    tokenizer.normalizers = bert_normalizers(true, pads_cjk, config.flag("strip_accents"), lowercase).into();
+    tokenizer.splitters = Arc::new(Splitters::new(Splitter::bert()));
     tokenizer.added = Arc::new(AddedTokens::new(added, Matching::Leftmost, &tokenizer.normalizers)?);
-    tokenizer.template = template.map_or_else(Template::default, |(cls, sep)| Template::bert(cls, sep));
+    tokenizer.template = cls.zip(sep).map_or_else(Template::default, |(cls, sep)| template(cls, sep));
     tokenizer.decoder = Arc::new(Decoder::Chain(vec![DecodeStep::WordPiece { prefix: PREFIX.into(), cleanup: true }]));
     tokenizer.dialect = Dialect::Oniguruma;
     tokenizer.about.format = Format::VocabTxt;
-    if config.flag("do_lower_case").is_none() {
-        let guess = if lowercase {
-            "lower-cased, since no token has a capital"
-        } else {
-            "cased, since some tokens have capitals"
-        };
-        tokenizer.about.notes.push(format!("no tokenizer_config.json states do_lower_case; guessed {guess}"));
-    }
+    tokenizer
+        .about
+        .notes
+        .extend(guess.map(|guess| format!("no tokenizer_config.json states do_lower_case; guessed {guess}")));
     Ok(Some(tokenizer))
 }

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     model::EncodeError,
-    text::{Class, class_of, counted},
+    text::{Class, class_of, counted, visible},
     vocab::{TokenId, Vocab},
 };
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -111,6 +111,15 @@ impl AddedTokens {
     pub fn respelling(&self, id: TokenId) -> Option<&str> {
         let found = self.respelled.binary_search_by_key(&id, |&(id, _)| id).ok()?;
         Some(&self.needles[self.respelled[found].1])
+    }
+
+    /// A note on the first token that normalizing erases, which Hugging Face then finds everywhere.
+    pub fn note_on_erased(&self) -> Option<String> {
+        let (token, _) = self.tokens.iter().zip(&self.needles).find(|(_, needle)| needle.is_empty())?;
+        Some(format!(
+            "the added token `{}` normalizes to nothing and is ignored; Hugging Face cuts between all characters instead",
+            visible(token.content.as_bytes())
+        ))
     }
 
     pub fn describe(&self) -> Vec<String> {

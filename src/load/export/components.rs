@@ -38,7 +38,9 @@ fn reads_alike(source: &str) -> bool {
     let has_modified_interval =
         source.match_indices("}+").chain(source.match_indices("}?")).any(interval_then_modifier);
     !has_modified_interval
-        && !["$", "^", "[:", "(?m", "(?s", "(?P", r"\<", r"\>"].iter().any(|syntax| plain.contains(syntax))
+        && !["$", "^", "[:", "(?m", "(?s", "(?P", r"\<", r"\>", r"\w", r"\W", r"\b", r"\B"]
+            .iter()
+            .any(|syntax| plain.contains(syntax))
 }
 
 pub(super) fn normalizer(tokenizer: &Tokenizer) -> Attempt<Option<schema::Normalizer>> {

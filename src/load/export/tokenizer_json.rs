@@ -58,9 +58,12 @@ fn model_tokens<'t>(tokenizer: &'t Tokenizer, is_kept: impl Fn(&Token<'_>) -> bo
     let added: rustc_hash::FxHashSet<TokenId> = tokenizer.added.tokens().iter().map(|token| token.id).collect();
     let all = || tokenizer.vocab().tokens().filter(|token| added.contains(&token.id()) || is_kept(token));
     let is_apart = |token: &Token<'_>| !token.is_in_model() && added.contains(&token.id());
-    let (apart, listed): (Vec<_>, Vec<_>) = all().partition(is_apart);
-    let would_be_numbered_right = apart.iter().zip(listed.len() as TokenId..).all(|(token, id)| token.id() == id);
-    if would_be_numbered_right { listed } else { all().collect() }
+    let mut tokens: Vec<_> = all().collect();
+    let listed = tokens.len() - tokens.iter().rev().take_while(|token| is_apart(token)).count();
+    if tokens[listed..].iter().zip(listed as TokenId..).all(|(token, id)| token.id() == id) {
+        tokens.truncate(listed);
+    }
+    tokens
 }
 
 fn vocab_map(tokens: &[Token<'_>]) -> Attempt<Map<String, Value>> {

@@ -156,12 +156,13 @@ impl File<'_> {
         tokenizer.normalizers =
             pre::marks_spaces(name).then(|| Normalizer::replace_spaces(SPACE_MARKER)).into_iter().collect();
         tokenizer.splitters = Arc::new(Splitters::new(splitters));
+        let default_id = (self.header.text("tokenizer.ggml.model") == Some("gpt2")).then_some(11);
         let bos = if name == "gemma4" {
-            self.id("bos", None)
+            self.id("bos", default_id)
         } else {
-            self.added_id("bos", Some(11), pre::takes_whole_pieces(name))
+            self.added_id("bos", default_id, pre::adds_bos(name))
         };
-        tokenizer.template = Template::around(bos, self.added_id("eos", Some(11), false));
+        tokenizer.template = Template::around(bos, self.added_id("eos", default_id, false));
         tokenizer.decoder = self.decoder(false, pre::cleans_spaces(name));
         if stated_pre.is_none() {
             tokenizer.about.notes.push(

@@ -6,7 +6,7 @@
 
 use crate::{
     load::Result,
-    pipeline::split::{Dialect, Known, Matcher, Splitter},
+    pipeline::split::{Behavior, Dialect, Known, Matcher, Splitter},
 };
 
 #[derive(Clone, Copy)]
@@ -15,9 +15,11 @@ enum Pass {
     Regex(&'static str),
     /// Joined as they stand.
     Parts(&'static [&'static str]),
+    /// Cuts after each match, and not before it.
+    After(&'static str),
 }
 
-use Pass::{Parts, Regex, Scanner};
+use Pass::{After, Parts, Regex, Scanner};
 
 const GPT2: Pass = Scanner(Known::GPT2.in_llama_cpp());
 const LLAMA3: Pass = Scanner(Known::LLAMA3.in_llama_cpp());
@@ -33,6 +35,7 @@ const CONTRACTION: &str = "(?:'[sS]|'[tT]|'[rR][eE]|'[vV][eE]|'[mM]|'[lL][lL]|'[
 const LEAD: &str = r"[^\r\n\p{L}\p{N}]?";
 const SPACES: &str = r"|\s*[\r\n]+|\s+(?!\S)|\s+";
 const SYMBOLS_AND_SLASH: &str = r"| ?[^\s\p{L}\p{N}]+[\r\n/]*";
+const CASELESS_WORD: &str = r"[\p{L}\p{M}]+";
 const ASCII_CASED_WORD: &str = r"(?:[\p{L}&&[^a-z]]*[\p{L}&&[^A-Z]]+|[\p{L}&&[^a-z]]+[\p{L}&&[^A-Z]]*)";
 
 const DEEPSEEK_LETTERS: &str = "A-Za-z\u{B5}\u{C0}-\u{D6}\u{D8}-\u{F6}\u{F8}-\u{1BA}\u{1BC}-\u{1BF}\u{1C4}-\u{293}\u{295}-\u{2AF}\
@@ -58,14 +61,54 @@ const DEEPSEEK_LLM: &[Pass] = &[
     Regex(r"\p{N}+"),
 ];
 
-const DEEPSEEK_V3: &[Pass] = &[
-    Regex(r"\p{N}{1,3}"),
-    Regex("[\u{4E00}-\u{9FA5}\u{3040}-\u{30FF}]+"),
-    // llama.cpp does not count `~` as a symbol.
-    Parts(&[
-        r"[!-/:-@\[-`{-~][A-Za-z]+|(?:~|[^\r\n\p{L}\p{P}\p{S}])?[\p{L}\p{M}]+| ?[\p{P}\p{S}&&[^~]]+[\r\n]*",
-        SPACES,
-    ]),
+/// Threes counted from the right. The first group stays with the text before it.
+const THOUSANDS: Pass = After(r"\p{N}{1,3}(?=(?:\p{N}{3})*(?!\p{N}))");
+
+// llama.cpp does not count `~` as a symbol.
+const DEEPSEEK_WORDS: Pass = Parts(&[
+    r"[!-/:-@\[-`{-~][A-Za-z]+|(?:~|[^\r\n\p{L}\p{P}\p{S}])?[\p{L}\p{M}]+| ?[\p{P}\p{S}&&[^~]]+[\r\n]*",
+    SPACES,
+]);
+const DEEPSEEK_V3: &[Pass] = &[Regex(r"\p{N}{1,3}"), Regex("[\u{4E00}-\u{9FA5}\u{3040}-\u{30FF}]+"), DEEPSEEK_WORDS];
+
+/// The range from U+8C48 is llama.cpp's, where U+F900 was probably meant.
+const AFMOE_SCRIPTS: &str = "[\u{4E00}-\u{9FFF}\u{3400}-\u{4DBF}\u{8C48}-\u{FAFF}\u{3040}-\u{30FF}\u{FF65}-\u{FF9F}\
+    \u{2F00}-\u{2FDF}\u{E40}-\u{EFF}\u{1780}-\u{17FF}\u{1000}-\u{109F}\u{AA60}-\u{AA7F}\u{A9E0}-\u{A9FF}\
+    \u{AC00}-\u{D7AF}\u{1100}-\u{11FF}]+";
+
+const YOUTU_SCRIPTS: &str = "[\u{AC00}-\u{D7A3}\u{3131}-\u{318E}]+|[！…“”‘’—：；，\u{3001}-\u{303F}\u{FE30}-\u{FE4F}]+\
+    |[\u{3105}-\u{312F}]+|[\u{4E00}-\u{9FA5}\u{3040}-\u{30FF}]+";
+
+const KIMI_HAN: &str = "\u{3400}-\u{4DBF}\u{4E00}-\u{9FFF}\u{F900}-\u{FAFF}\u{20000}-\u{2A6DF}\u{2A700}-\u{2EBEF}\
+    \u{2F800}-\u{2FA1F}";
+const KIMI: Pass = Parts(&[
+    "[",
+    KIMI_HAN,
+    "]+|",
+    LEAD,
+    r"[\p{L}&&[^",
+    KIMI_HAN,
+    "]]+",
+    CONTRACTION,
+    r"?|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*",
+    SPACES,
+]);
+
+const JAIS2: Pass = Parts(&[
+    CONTRACTION,
+    "|",
+    LEAD,
+    r"\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+",
+    r"|(?:\s{512}|\s{256}|\s{128}|\s{64}|\s{32}|\s{16}|\s{8}|\s{4}|\s{1,2})(?!\S)|\s",
+]);
+
+const CHAMELEON: &[Pass] = &[
+    Regex("<sentinel:[0-9]+>"),
+    Regex("IMGIMG[A-I]{1,4}Z"),
+    Regex(r"[\t\n]| {4}| {2}"),
+    EACH_DIGIT,
+    Regex(r"[\p{P}!-/:-@\[-`{-~]"),
+    GPT2,
 ];
 
 /// The names that split text alike.
@@ -121,6 +164,22 @@ const FAMILIES: &[Pre] = &[
     },
     Pre { names: "poro-chat bloom gpt3-finnish", passes: &[BLOOM] },
     Pre { names: "viking", passes: &[BLOOM, EACH_DIGIT] },
+    Pre { names: "afmoe", passes: &[THOUSANDS, Regex(AFMOE_SCRIPTS), DEEPSEEK_WORDS] },
+    Pre {
+        names: "tiny_aya",
+        passes: &[THOUSANDS, Parts(&[LEAD, CASELESS_WORD, CONTRACTION, r"?|\p{N}{1,3}", SYMBOLS_AND_SLASH, SPACES])],
+    },
+    Pre {
+        names: "youtu",
+        passes: &[
+            Regex(YOUTU_SCRIPTS),
+            Parts(&[LEAD, CASELESS_WORD, CONTRACTION, r"?|\p{N}", SYMBOLS_AND_SLASH, SPACES]),
+        ],
+    },
+    Pre { names: "superbpe", passes: &[Regex(r"\p{N}+"), Regex("(?=(?:[0-9]{3})+(?![0-9]))")] },
+    Pre { names: "kimi-k2", passes: &[KIMI] },
+    Pre { names: "jais-2", passes: &[JAIS2] },
+    Pre { names: "chameleon", passes: CHAMELEON },
     Pre { names: "gemma4 sarvam-moe", passes: &[LINES] },
 ];
 
@@ -129,16 +188,21 @@ const WHOLE_PIECE_AND_BOS: &str =
     "llama3 llama-v3 llama-bpe falcon3 falcon-h1 pixtral midm-2.0 lfm2 jina-v5-nano tekken";
 
 /// These decode without tidying the spaces before punctuation.
-const KEEPS_SPACES: &str = "deepseek-llm deepseek-coder deepseek-v3 gemma4 sarvam-moe command-r qwen2 deepseek-r1-qwen \
+const KEEPS_SPACES: &str = "deepseek-llm deepseek-coder deepseek-v3 sarvam-moe command-r qwen2 deepseek-r1-qwen \
     kormo f2llmv2 qwen35 poro-chat viking tekken smollm gpt-4o llama4 kanana2 trillion granite-docling bailingmoe \
-    bailingmoe2 llada-moe seed-coder hunyuan hunyuan-dense joyai-llm grok-2 minimax-m2 solar-open";
+    bailingmoe2 llada-moe seed-coder hunyuan hunyuan-dense joyai-llm grok-2 minimax-m2 solar-open afmoe tiny_aya \
+    youtu superbpe kimi-k2 chameleon";
 
 fn lists(names: &str, name: &str) -> bool {
     names.split_whitespace().any(|listed| listed == name)
 }
 
 pub(super) fn takes_whole_pieces(name: &str) -> bool {
-    lists(WHOLE_PIECE_AND_BOS, name)
+    lists(WHOLE_PIECE_AND_BOS, name) || name == "youtu"
+}
+
+pub(super) fn adds_bos(name: &str) -> bool {
+    lists(WHOLE_PIECE_AND_BOS, name) || name == "chameleon"
 }
 
 pub(super) fn cleans_spaces(name: &str) -> bool {
@@ -153,12 +217,18 @@ pub(super) fn marks_spaces(name: &str) -> bool {
 /// The successive splits of `name`, if it is known.
 pub(super) fn splitters(name: &str) -> Result<Option<Vec<Splitter>>> {
     let Some(family) = FAMILIES.iter().find(|family| lists(family.names, name)) else { return Ok(None) };
-    let matcher = |pass: &Pass| match *pass {
-        Scanner(known) => Ok(Matcher::Known(known)),
-        Regex(source) => Matcher::regex(source, Dialect::LlamaCpp),
-        Parts(parts) => Matcher::regex(&parts.concat(), Dialect::LlamaCpp),
+    let regex = |source: &str| Matcher::regex(source, Dialect::LlamaCpp);
+    let splitter = |pass: &Pass| match *pass {
+        Scanner(known) => Ok(Splitter::isolating(Matcher::Known(known))),
+        Regex(source) => regex(source).map(Splitter::isolating),
+        Parts(parts) => regex(&parts.concat()).map(Splitter::isolating),
+        After(source) => regex(source).map(|matcher| Splitter::Split {
+            matcher,
+            behavior: Behavior::MergedWithPrevious,
+            invert: false,
+        }),
     };
-    Ok(Some(family.passes.iter().map(|pass| matcher(pass).map(Splitter::isolating)).collect::<Result<_, _>>()?))
+    Ok(Some(family.passes.iter().map(splitter).collect::<Result<_, _>>()?))
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use crate::{
     load::Result,
-    vocab::{Notation, TokenId, VocabBuilder},
+    vocab::{Notation, TokenId, TokenKind, VocabBuilder},
 };
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use std::fmt;
@@ -65,7 +65,11 @@ impl Entries {
 
     pub fn builder(&self, notation: Notation) -> VocabBuilder {
         let mut builder = VocabBuilder::with_notation(notation);
-        self.iter().for_each(|(spelling, id)| builder.push_spelled(id, spelling, None));
+        let last_empty = self.iter().filter(|(spelling, _)| spelling.is_empty()).last();
+        for entry @ (spelling, id) in self.iter() {
+            let is_shadowed = spelling.is_empty() && Some(entry) != last_empty;
+            builder.push_spelled(id, spelling, is_shadowed.then_some(TokenKind::Unused));
+        }
         builder
     }
 }

@@ -1,5 +1,6 @@
 //! Hugging Face's `tokenizer.json`.
 
+mod legacy;
 mod lists;
 mod model;
 pub(super) mod schema;
@@ -61,6 +62,7 @@ pub(super) fn read(text: &str) -> Result<Tokenizer> {
 
     let mut tokenizer = Tokenizer::new(file.model.into_model(vocab)?);
     tokenizer.added = Arc::new(AddedTokens::new(added, Matching::Leftmost, &normalizers)?);
+    notes.extend(tokenizer.added.note_on_erased());
     tokenizer.normalizers = normalizers.into();
     tokenizer.splitters = Arc::new(splitters);
     tokenizer.template = template;
@@ -77,7 +79,8 @@ fn component<T: DeserializeOwned, U>(
     json: Option<Value>,
     convert: fn(T) -> Result<Vec<U>>,
 ) -> Result<Vec<U>> {
-    let Some(json) = json else { return Ok(Vec::new()) };
+    let Some(mut json) = json else { return Ok(Vec::new()) };
+    legacy::name_types(key, &mut json);
     let described =
         |error: serde_json::Error| Problem::Damaged(error.to_string().replace("unknown variant", "unknown component"));
     match T::deserialize(json).map_err(described).and_then(convert) {

@@ -13,7 +13,7 @@ use super::{
     Encoder, Encoding, Options, Tokenizer,
     added::Pass,
     normalize::{self, Form, Normalizer, SpaceRule},
-    split::{Behavior, Matcher, Splitter},
+    split::{Behavior, Dialect, Matcher, Splitter},
     view::{Rewritten, View},
 };
 use crate::{
@@ -128,9 +128,14 @@ impl Tokenizer {
             Some(Rewritten::or(&normalize::apply(&self.normalizers, view).ok()?, view).text.to_owned())
         };
         let window = floor_char(text, at.saturating_sub(self.cut_margin()))..ceil_char(text, at + self.cut_margin());
-        let (left, whole) = (normalized(window.start..at)?, normalized(window)?);
+        let (left, whole) = (normalized(window.start..at)?, normalized(window.clone())?);
         let (before, after) = (left.chars().next_back()?, whole.strip_prefix(&left)?.chars().next()?);
-        let lead_is_alike = normalized(near.start..at)?.ends_with(before) && normalized(near.clone())?.contains(after);
+        // A chunk gets a prefix of its own, which an added token may start with.
+        let (lead, chunk) = (normalized(near.start..at)?, normalized(near.start..window.end)?);
+        if self.added.may_touch(Pass::Normalized, &chunk, 0..lead.len() + 8) {
+            return None;
+        }
+        let lead_is_alike = lead.ends_with(before) && normalized(near)?.contains(after);
         let near = left.len() - before.len_utf8()..left.len() + 8;
         Some(
             lead_is_alike
@@ -139,7 +144,7 @@ impl Tokenizer {
         )
     }
 
-    fn always_separates(&self, before: char, mut after: char) -> bool {
+    fn always_separates(&self, mut before: char, mut after: char) -> bool {
         let mut may_be_cut = false;
         for stage in &self.splitters.stages {
             let effect = match stage {
@@ -148,7 +153,7 @@ impl Tokenizer {
                     Effect::Unknown
                 }
                 Splitter::Metaspace { marker, split, .. } => {
-                    after = if after == ' ' { *marker } else { after };
+                    [before, after] = [before, after].map(|c| if c == ' ' { *marker } else { c });
                     if *split && after == *marker { Effect::AlwaysCuts } else { Effect::NeverCuts }
                 }
                 Splitter::PrefixSpace | Splitter::Prefix(_) => Effect::NeverCuts,
@@ -203,17 +208,16 @@ fn effect(matcher: &Matcher, behavior: Behavior, invert: bool, before: char, aft
         _ if !matches!(behavior, Behavior::Isolated | Behavior::Removed) => return Effect::Unknown,
         // Only a contraction can follow a word within a match of these.
         Matcher::Known(_) | Matcher::WordsAndSymbols => {
-            let is_letter_or_digit =
-                class_of(before).has(Class::IN_UNICODE_15) && (before.is_ascii() || is_letter(before));
-            return if is_letter_or_digit && !matches!(after, '\'' | '_') {
-                Effect::AlwaysCuts
-            } else {
-                Effect::Unknown
-            };
+            // A normalizer may have put a space before the place, or a letter after it.
+            let ends_word =
+                class_of(before).has(Class::IN_UNICODE_15) && (before.is_ascii_digit() || is_letter(before));
+            let is_apart = after != '\'' && !after.is_numeric() && !class_of(after).has(Class::WORD);
+            return if ends_word && is_apart { Effect::AlwaysCuts } else { Effect::Unknown };
         }
-        Matcher::Regex(regex) => regex.source(),
+        Matcher::Regex(regex) if regex.dialect == Dialect::Oniguruma => regex.dialect.respell(regex.source()),
+        Matcher::Regex(regex) => regex.source().to_owned(),
     };
-    if adjacency::may_span(source, before, after) {
+    if adjacency::may_span(&source, before, after) {
         return Effect::Unknown;
     }
     let mut matches_alone = false;

@@ -1,6 +1,7 @@
 //! Cuts text into the pieces that no token may cross.
 
 mod matcher;
+mod oniguruma;
 mod pattern;
 mod regex;
 mod scanner;

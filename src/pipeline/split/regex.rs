@@ -1,6 +1,6 @@
 //! Patterns that have no scanner, in the syntax of each reference.
 
-use super::{Outcome, PatternError};
+use super::{Outcome, PatternError, oniguruma};
 use crate::{model::EncodeError, text::ceil_char};
 use fancy_regex::{RegexBuilder, RegexInput};
 use std::ops::Range;
@@ -19,6 +19,17 @@ pub(crate) enum Dialect {
     LlamaCpp,
 }
 
+impl Dialect {
+    /// `source` in fancy-regex's terms.
+    pub fn respell(self, source: &str) -> String {
+        match self {
+            Dialect::Tiktoken => source.to_owned(),
+            Dialect::Oniguruma => oniguruma::respell(source),
+            Dialect::LlamaCpp => by_unicode_15(source),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Regex {
     source: String,
@@ -31,7 +42,7 @@ pub(crate) struct Regex {
 impl Regex {
     pub fn new(source: &str, dialect: Dialect) -> Result<Self, PatternError> {
         let compile = |pattern: &str| {
-            let pattern = if dialect == Dialect::LlamaCpp { by_unicode_15(pattern) } else { pattern.to_owned() };
+            let pattern = dialect.respell(pattern);
             let is_oniguruma = dialect == Dialect::Oniguruma;
             RegexBuilder::new(&pattern).oniguruma_mode(is_oniguruma).multi_line(is_oniguruma).build()
         };
