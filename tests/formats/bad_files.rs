@@ -1,0 +1,100 @@
+use crate::{support::*, tokenizer_json::byte_bpe};
+use mergewalk::{Tokenizer, load::Loader};
+use serde_json::json;
+
+fn open_with_pattern(name: &str, bytes: &[u8]) -> Option<Tokenizer> {
+    Loader::new().pattern((name == "rank file").then_some("gpt2")).open_bytes(name, bytes).ok()
+}
+
+#[test]
+fn other_files_are_named_for_what_they_are() {
+    for (contents, words) in [
+        (&b""[..], "empty"),
+        (b"<!DOCTYPE html><title>404</title>", "HTML page"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n", "git lfs pull"),
+        (b"\x1F\x8B\x08\0", "compressed"),
+        (b"PK\x03\x04", "zip archive"),
+        (b"\x10\0\0\0\0\0\0\0{}", "safetensors"),
+        (b"\x89PNG\r\n", "not text"),
+        (b"Some prose.\n", "not recognised"),
+        (b"[1, 2]", "not recognised"),
+        (br#"{"model_type": "gpt2"}"#, "configuration file"),
+        (br#"{"a": 4000000000}"#, "above the limit"),
+    ] {
+        assert_refused(try_open(contents), words);
+    }
+}
+
+#[test]
+fn a_fault_in_tokenizer_json_is_named() {
+    for (place, value, words) in [
+        ("/model/merges/0", json!("a zz"), "merge 0 needs `zz`"),
+        ("/model/type", json!("Magic"), "`Magic`"),
+        ("/model/vocab", json!(3), "expected a vocabulary"),
+        ("/pre_tokenizer/type", json!("Magic"), "in `pre_tokenizer`: unknown component `Magic`"),
+        ("/pre_tokenizer", crate::tokenizer_json::split("(", "Isolated"), "invalid pattern `(`"),
+    ] {
+        let mut file = byte_bpe();
+        *file.pointer_mut(place).unwrap() = value;
+        assert_refused(try_open(file.to_string()), words);
+    }
+}
+
+#[test]
+fn a_truncated_file_is_refused_or_flagged() {
+    // A list of lines has no mark of its end.
+    for (name, bytes) in samples().into_iter().filter(|(name, _)| !["vocab.txt", "rank file"].contains(name)) {
+        for len in (0..bytes.len()).rev().step_by(1 + bytes.len() / 400) {
+            let is_flagged = |tokenizer: Tokenizer| tokenizer.about().notes.concat().contains("cut short");
+            assert!(try_open(&bytes[..len]).map_or(true, is_flagged), "{name} at {len}");
+        }
+    }
+}
+
+#[test]
+fn a_bom_crlf_or_utf16_changes_nothing() {
+    for (name, bytes) in samples().into_iter().filter(|(name, _)| !name.starts_with(['G', 'S'])) {
+        let text = format!("\u{FEFF}{}\r\n", std::str::from_utf8(&bytes).unwrap().replace('\n', "\r\n"));
+        let utf16 = |order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect::<Vec<_>>();
+        let encode = |bytes: &[u8]| ids(&open_with_pattern(name, bytes).expect(name), "abc a.");
+        for variant in [text.clone().into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+            assert_eq!(encode(&variant), encode(&bytes), "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_mutated_file_is_refused_or_works() {
+    let (mut random, mut opened) = (Random(7), 0);
+    for (name, original) in samples() {
+        for _ in 0..150 {
+            let mut bytes = original.clone();
+            for _ in 0..=random.below(2) {
+                let at = random.below(bytes.len());
+                match random.below(4) {
+                    0 => drop(bytes.remove(at)),
+                    1 => bytes[at] ^= 1 << random.below(8),
+                    2 => bytes[at] = *random.pick(&original),
+                    _ => bytes[at] = *random.pick(&[0, 1, 0x7F, 0xFF]),
+                }
+            }
+            let (Some(tokenizer), text) = (open_with_pattern(name, &bytes), random.text(12)) else { continue };
+            if tokenizer.encode(templated(&text)).is_ok() {
+                assert!(tokenizer.decode(&ids(&tokenizer, templated(&text))).is_ok(), "{name}: {bytes:?}");
+                opened += 1;
+            }
+        }
+    }
+    assert!(opened > 100, "only {opened} mutants reached the encoder");
+}
+
+#[test]
+#[cfg(feature = "app")]
+fn the_command_gives_one_error_and_exits_2() {
+    let folder = folder(&[("tokenizer.json", &byte_bpe().to_string()[..500])]);
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_mergewalk"));
+    let output = command.args(["encode", "a", "-t"]).arg(folder.path()).output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert_eq!((output.status.code(), output.stdout.len(), message.lines().count()), (Some(2), 0, 1));
+    assert!(message.contains("in tokenizer.json: the JSON is cut short"), "{message}");
+}

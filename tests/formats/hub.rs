@@ -1,0 +1,153 @@
+//! The binary against a hub on a loopback port.
+
+use crate::{support::folder, tokenizer_json::byte_bpe};
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    net::{TcpListener, TcpStream},
+    process::Command,
+    sync::{Arc, Mutex},
+    thread,
+};
+use tempfile::TempDir;
+
+const COMMIT: &str = "0123456789abcdef0123456789abcdef01234567";
+
+struct Server {
+    url: String,
+    /// The head of each request, in lower case.
+    requests: Arc<Mutex<Vec<String>>>,
+}
+
+fn read_head(stream: &TcpStream) -> String {
+    let lines = BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+    lines.collect::<Vec<_>>().join("\n").to_lowercase()
+}
+
+impl Server {
+    /// Answers by path. As a proxy, it plays the far end of the tunnel itself.
+    fn start(answer: impl Fn(&str) -> String + Send + 'static) -> Server {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let server = Server { url: format!("http://{}", listener.local_addr().unwrap()), requests: Arc::default() };
+        let requests = Arc::clone(&server.requests);
+        thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let mut head = read_head(&stream);
+                if head.starts_with("connect ") {
+                    stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").unwrap();
+                    head = read_head(&stream);
+                }
+                let reply = answer(head.split(' ').nth(1).unwrap_or_default());
+                requests.lock().unwrap().push(head);
+                stream.write_all(reply.as_bytes()).ok();
+            }
+        });
+        server
+    }
+
+    fn requests(&self) -> Vec<String> {
+        self.requests.lock().unwrap().clone()
+    }
+}
+
+fn reply(status: u16, header: &str, body: &str) -> String {
+    format!("HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}\r\n{header}\r\n\r\n{body}", body.len())
+}
+
+fn model(path: &str) -> String {
+    if path.ends_with("/tokenizer.json") {
+        reply(200, &format!("x-repo-commit: {COMMIT}"), &byte_bpe().to_string())
+    } else {
+        reply(404, "x-error-code: EntryNotFound", "")
+    }
+}
+
+/// The address of a port that was ours a moment ago.
+fn closed_port() -> String {
+    format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
+}
+
+/// The ids of `abc`, or the error. No proxy or token is inherited.
+fn encode(name: &str, home: &TempDir, endpoint: &str, settings: &[(&str, &str)]) -> Result<String, String> {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mergewalk"));
+    command.env_clear().env("HF_HOME", home.path()).env("HF_ENDPOINT", endpoint).envs(settings.iter().copied());
+    let output = command.current_dir(home).args(["encode", "abc", "-t", name]).output().unwrap();
+    match output.status.code() {
+        Some(0) => Ok(String::from_utf8(output.stdout).unwrap().trim().to_owned()),
+        Some(2) => Err(String::from_utf8(output.stderr).unwrap()),
+        _ => panic!("{output:?}"),
+    }
+}
+
+/// Checks that opening fails with these words, and leaves the cache empty.
+#[track_caller]
+fn assert_fails(endpoint: &str, settings: &[(&str, &str)], words: &str) {
+    let home = folder(&[]);
+    let message = encode("org/model", &home, endpoint, settings).unwrap_err();
+    assert!(message.contains(words), "{message}");
+    assert_eq!(fs::read_dir(&home).unwrap().count(), 0);
+}
+
+#[test]
+fn a_download_fills_the_standard_cache_which_then_comes_first() {
+    let (hub, home) = (Server::start(model), folder(&[]));
+    assert_eq!(encode("org/model", &home, &hub.url, &[]).unwrap(), "258");
+    let (repo, requests) = (home.path().join("hub/models--org--model"), hub.requests());
+    assert_eq!(fs::read_to_string(repo.join("refs/main")).unwrap(), COMMIT);
+    assert!(repo.join("snapshots").join(COMMIT).join("tokenizer.json").is_file());
+
+    assert_eq!(encode("org/model", &home, &hub.url, &[]).unwrap(), "258");
+    assert_eq!(encode(&format!("org/model@{COMMIT}"), &home, &hub.url, &[("HF_HUB_OFFLINE", "1")]).unwrap(), "258");
+    assert_eq!(hub.requests(), requests);
+}
+
+#[test]
+fn a_revision_is_asked_for_by_name() {
+    let hub = Server::start(model);
+    assert_eq!(encode("org/model@refs/pr/1", &folder(&[]), &hub.url, &[]).unwrap(), "258");
+    assert!(hub.requests()[0].starts_with("get /org/model/resolve/refs%2fpr%2f1/tokenizer.json "));
+}
+
+#[test]
+fn the_token_goes_to_the_hub_and_not_to_where_it_redirects() {
+    let storage = Server::start(model);
+    let elsewhere = storage.url.clone();
+    let hub = Server::start(move |path| reply(302, &format!("location: {elsewhere}{path}"), ""));
+    assert_eq!(encode("org/model", &folder(&[]), &hub.url, &[("HF_TOKEN", "made-up")]).unwrap(), "258");
+    assert!(hub.requests().iter().all(|head| head.contains("authorization: bearer made-up")));
+    assert!(!storage.requests().is_empty() && !storage.requests().concat().contains("made-up"));
+}
+
+#[test]
+fn a_proxy_carries_the_requests() {
+    let (hub, proxy) = (Server::start(model), Server::start(model));
+    assert_eq!(encode("org/model", &folder(&[]), &hub.url, &[("HTTP_PROXY", &proxy.url)]).unwrap(), "258");
+    assert!(hub.requests().is_empty() && !proxy.requests().is_empty());
+}
+
+#[test]
+fn offline_asks_nothing() {
+    let hub = Server::start(model);
+    assert_fails(&hub.url, &[("HF_HUB_OFFLINE", "1")], "HF_HUB_OFFLINE forbids");
+    assert!(hub.requests().is_empty());
+}
+
+#[test]
+fn refusals_are_put_plainly() {
+    for (status, code, words) in [
+        (401, "GatedRepo", "the model is gated"),
+        (401, "RepoNotFound", "was not found"),
+        (404, "RevisionNotFound", "no revision `main`"),
+        (404, "EntryNotFound", "with tokenizer files"),
+        (503, "", "HTTP 503"),
+    ] {
+        assert_fails(&Server::start(move |_| reply(status, &format!("x-error-code: {code}"), "")).url, &[], words);
+    }
+    assert_fails(&closed_port(), &[], "unreachable");
+}
+
+#[test]
+fn a_broken_download_or_an_error_page_is_not_cached() {
+    assert_fails(&Server::start(|path| model(path).chars().take(300).collect()).url, &[], "broke off");
+    assert_fails(&Server::start(|_| reply(200, "server: portal", "<html>Sign in</html>")).url, &[], "HTML page");
+}
