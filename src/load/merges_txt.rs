@@ -58,7 +58,9 @@ pub(super) fn read(entries: &Entries, merges: &str, config: &Config) -> Result<T
 
     let unknown = config.id_of(&vocab, "unk_token", "<unk>").filter(|_| !vocab.is_byte_level());
     unknown.into_iter().for_each(|id| vocab.set_kind(id, TokenKind::Unknown));
-    let mut added = config.declare_added(&mut vocab, style.specials())?;
+    let is_blenderbot = config.family().as_deref() == Some("blenderbot");
+    let specials = if is_blenderbot { Style::Roberta } else { style }.specials();
+    let mut added = config.declare_added(&mut vocab, specials)?;
     if style == Style::Roberta && config.token("mask_token").is_none() {
         added.iter_mut().filter(|token| token.content == "<mask>").for_each(|mask| mask.lstrip = true);
     }
@@ -66,7 +68,7 @@ pub(super) fn read(entries: &Entries, merges: &str, config: &Config) -> Result<T
 
     let mut tokenizer = Tokenizer::new(Model::bpe(vocab, unknown.map_or_else(Missing::default, Missing::becomes)));
     let (normalizers, mut splitters, decoders) = style.stages(has_word_ends)?;
-    let prefixes = config.flag("add_prefix_space").unwrap_or(config.family().as_deref() == Some("blenderbot"));
+    let prefixes = config.flag("add_prefix_space").unwrap_or(is_blenderbot);
     if prefixes && matches!(style, Style::Gpt2 | Style::NeoX | Style::Roberta | Style::Deberta) {
         splitters.insert(0, Splitter::PrefixSpace);
     }

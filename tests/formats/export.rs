@@ -19,8 +19,10 @@ fn assert_same_ids(original: &Tokenizer, reopened: &Tokenizer, random: &mut Rand
 #[test]
 fn tokenizer_json_reopens_with_the_same_ids() {
     let llama = sentencepiece::sample(sentencepiece::BPE).with_byte_fallback().keeping_extra_spaces().bytes();
+    let chars =
+        sentencepiece::sample(sentencepiece::CHAR).piece("1", 0.0, sentencepiece::UNUSED).keeping_extra_spaces();
     let mut random = Random(3);
-    let mut files = vec![llama, ranks::tekken().to_string().into(), vocab_files::WORDS.into()];
+    let mut files = vec![llama, chars.bytes(), ranks::tekken().to_string().into(), vocab_files::WORDS.into()];
     files.extend((0..100).map(|_| random_pipeline(&mut random).to_string().into()));
     for original in files.iter().map(open) {
         assert_same_ids(&original, &open(exported(&original, TokenizerJson)), &mut random);

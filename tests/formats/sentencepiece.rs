@@ -3,11 +3,11 @@ use prost::encoding::{bool, bytes, float, int32};
 
 pub const UNIGRAM: i32 = 1;
 pub const BPE: i32 = 2;
-const CHAR: i32 = 4;
+pub const CHAR: i32 = 4;
 
 const NORMAL: i32 = 1;
 const USER_DEFINED: i32 = 4;
-const UNUSED: i32 = 5;
+pub const UNUSED: i32 = 5;
 
 /// The encoded parts of a model.
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub struct Model {
 }
 
 impl Model {
-    fn piece(mut self, text: &str, score: f32, piece_type: i32) -> Self {
+    pub fn piece(mut self, text: &str, score: f32, piece_type: i32) -> Self {
         let mut piece = Vec::new();
         bytes::encode(1, &text.as_bytes().to_vec(), &mut piece);
         float::encode(2, &score, &mut piece);

@@ -56,6 +56,7 @@ fn the_tokenizer_class_chooses_the_conventions() {
         let tokenizer = gpt2(json!({"tokenizer_class": format!("{class}Tokenizer")}));
         assert_eq!(tokens(&tokenizer, templated("abe\u{301}").with_pair(Some("a"))), expected, "{class}");
     }
+    assert_eq!(tokens(&gpt2(json!({"tokenizer_class": "BlenderbotTokenizer"})), "</s>"), "</s>");
     let mpnet = bert(&format!("{WORDS}<s>\n</s>\n"), json!({"tokenizer_class": "MPNetTokenizer"}));
     assert_eq!(tokens(&mpnet, templated("a").with_pair(Some("a"))), "<s>|a|</s>|</s>|a|</s>");
 }

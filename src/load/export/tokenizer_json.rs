@@ -111,7 +111,7 @@ fn model(tokenizer: &Tokenizer) -> Attempt<Value> {
             LookupUnit::Char => {
                 let Missing { fuse, byte_fallback, .. } = model.unmatched.rule;
                 let unk_token = unknown(model.unmatched.rule);
-                let mut tokens = model_tokens(tokenizer, |_| true);
+                let mut tokens = model_tokens(tokenizer, |token| token.kind() != TokenKind::Unused);
                 if tokens.iter().all(|token| token.kind() != TokenKind::Unknown) {
                     tokens = vocab.tokens().collect();
                 }
