@@ -1,0 +1,109 @@
+//! What went wrong with a move on its way to the model, in words.
+
+use super::{GameToken, Inspection};
+use crate::explain::{Sentence, quote};
+use std::collections::BTreeMap;
+
+/// A kind of [`Finding`], from the gravest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum FindingKind {
+    /// A bishop has the token of Black.
+    Misread,
+    /// Some text became the unknown token.
+    Unknown,
+    /// Something that the move says reaches no token.
+    Lost,
+    /// A token has parts of two moves, or of a move and a number.
+    Straddles,
+    /// Only punctuation reaches no token.
+    DroppedPunctuation,
+}
+
+/// One thing that a tokenizer does to a move.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Its kind.
+    pub kind: FindingKind,
+    /// What happened.
+    pub sentence: Sentence,
+    /// What it has in common with its like in other moves.
+    topic: &'static str,
+}
+
+impl Finding {
+    fn new(kind: FindingKind, topic: &'static str, sentence: String) -> Finding {
+        Finding { kind, topic, sentence: Sentence(sentence) }
+    }
+}
+
+impl Inspection {
+    /// What is misread, lost or cut badly in one ply, from the gravest.
+    pub fn findings(&self, ply: usize) -> Vec<Finding> {
+        let text = self.transcript().text().as_bytes();
+        let mut found: Vec<_> =
+            self.tokens()[self.tokens_of(ply)].iter().filter_map(|token| of_token(token, text)).collect();
+
+        let (mut punctuation, mut other) = (Vec::new(), Vec::new());
+        for span in self.dropped_of(ply) {
+            let (character, quoted) = (text[span.start], quote(&text[span.clone()]));
+            match meaning(character) {
+                Some(what) => found.push(Finding::new(
+                    FindingKind::Lost,
+                    what,
+                    format!("The {what} is lost: {quoted} has no token."),
+                )),
+                None if b"().;=".contains(&character) => punctuation.push(quoted),
+                None => other.push(quoted),
+            }
+        }
+        for (kind, characters) in [(FindingKind::Lost, other), (FindingKind::DroppedPunctuation, punctuation)] {
+            let sentence =
+                format!("{} {} dropped.", characters.join(" "), if characters.len() == 1 { "is" } else { "are" });
+            found.extend((!characters.is_empty()).then(|| Finding::new(kind, "", sentence)));
+        }
+        found.sort_by_key(|finding| finding.kind);
+        found.dedup_by_key(|finding| (finding.kind, finding.topic));
+        found
+    }
+
+    /// The first of each sort of finding in the game, from the gravest, with the plies that have it.
+    pub fn summary(&self) -> Vec<(Finding, Vec<usize>)> {
+        let mut sorts = BTreeMap::new();
+        for ply in 0..self.transcript().moves().len() {
+            for finding in self.findings(ply) {
+                sorts.entry((finding.kind, finding.topic)).or_insert((finding, Vec::new())).1.push(ply);
+            }
+        }
+        sorts.into_values().collect()
+    }
+}
+
+fn of_token(token: &GameToken, text: &[u8]) -> Option<Finding> {
+    let (id, quoted) = (token.id, || quote(&text[token.span.clone()]));
+    let (kind, sentence) = if token.is_misread {
+        (FindingKind::Misread, format!("The bishop is read as Black: both are {}, id {id}.", quoted()))
+    } else if token.is_unknown {
+        (FindingKind::Unknown, format!("{} is unknown: the model sees only id {id}.", quoted()))
+    } else if token.straddles {
+        let parts = if token.plies.len() > 1 { "two moves" } else { "a number and a move" };
+        (FindingKind::Straddles, format!("The token {} straddles {parts}.", quoted()))
+    } else {
+        return None;
+    };
+    Some(Finding::new(kind, "", sentence))
+}
+
+/// What a character says, if it says the same in every notation.
+fn meaning(character: u8) -> Option<&'static str> {
+    Some(match character {
+        b'*' | b'#' => "mate mark",
+        b'+' => "check mark",
+        b'x' => "capture mark",
+        b'E' => "en passant mark",
+        b'o' | b'O' => "castling mark",
+        b'q' | b'r' | b'n' => "promotion",
+        _ => return None,
+    })
+}

@@ -1,0 +1,119 @@
+//! Cuts a line of PGN, or of bare moves, into its parts.
+
+use crate::chess::{Side, game::result_named, written::starts_extended};
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Lexeme<'a> {
+    /// Its name, and its value with the escapes still in it.
+    Tag(&'a str, &'a str),
+    /// The rest of a line, after a `[` that opens no tag.
+    BrokenTag(&'a str),
+    /// `{`. The comment may go on for lines, so the caller looks for its end.
+    OpenComment,
+    OpenVariation,
+    CloseVariation,
+    /// A `;` directly before `1.`, which starts a game or a comment.
+    Delimiter,
+    Number {
+        is_first: bool,
+        side: Side,
+    },
+    Result(&'static str),
+    /// Anything else, which should be a move.
+    Word(&'a str),
+}
+
+/// Whitespace, the marks that joining files leaves in the middle, and separators of lists.
+pub(super) fn is_blank(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{FEFF}' | '\u{200B}' | '\x1A' | ',')
+}
+
+/// Takes the next part off `rest`, passing over annotations.
+pub(super) fn next_lexeme<'a>(rest: &mut &'a str) -> Option<Lexeme<'a>> {
+    loop {
+        let text = rest.trim_start_matches(is_blank);
+        let (lexeme, after) = match text.bytes().next()? {
+            b'[' => tag(&text[1..]).unwrap_or((Some(Lexeme::BrokenTag(text)), "")),
+            b'{' => (Some(Lexeme::OpenComment), &text[1..]),
+            b'(' => (Some(Lexeme::OpenVariation), &text[1..]),
+            b')' => (Some(Lexeme::CloseVariation), &text[1..]),
+            b';' if text.starts_with(";1.") => (Some(Lexeme::Delimiter), &text[1..]),
+            b';' => (None, ""),
+            b'$' => (None, text[1..].trim_start_matches(|c: char| c.is_ascii_digit())),
+            _ => number(text).unwrap_or_else(|| word(text)),
+        };
+        *rest = after;
+        if lexeme.is_some() {
+            return lexeme;
+        }
+    }
+}
+
+/// What some text starts with, unless it is to be passed over, and the text after that.
+type Cut<'a> = (Option<Lexeme<'a>>, &'a str);
+
+fn ends_word(c: char) -> bool {
+    is_blank(c) || matches!(c, '{' | '(' | ')' | '[' | ';' | '$')
+}
+
+fn number(text: &str) -> Option<Cut<'_>> {
+    let after_digits = text.strip_prefix(|c| matches!(c, '1'..='9'))?.trim_start_matches(|c: char| c.is_ascii_digit());
+    if !(after_digits.is_empty() || after_digits.starts_with(|c| matches!(c, '.' | '…') || ends_word(c))) {
+        return None;
+    }
+    let after = after_digits.trim_start_matches(['.', '…', ' ']);
+    let dots = &after_digits[..after_digits.len() - after.len()];
+    let side = if dots.contains("..") || dots.contains('…') { Side::Black } else { Side::White };
+    Some((Some(Lexeme::Number { is_first: &text[..text.len() - after_digits.len()] == "1", side }), after))
+}
+
+fn word(text: &str) -> Cut<'_> {
+    // The brackets of extended notation hold flags, not a variation.
+    let len = if starts_extended(text) {
+        let unclosed = std::cell::Cell::new(false);
+        text.find(|c| match c {
+            '(' => unclosed.replace(true),
+            ')' => !unclosed.replace(false),
+            _ => ends_word(c),
+        })
+    } else {
+        text.find(ends_word)
+    };
+    let (word, after) = text.split_at(len.unwrap_or(text.len()));
+    let lexeme = match result_named(word) {
+        Some(result) => Some(Lexeme::Result(result)),
+        None if is_annotation(word) => None,
+        None => Some(Lexeme::Word(word.trim_start_matches(['.', '…']))),
+    };
+    (lexeme, after)
+}
+
+/// `!?`, `+/-`, `∞`, `e.p.` and the like, standing alone.
+fn is_annotation(word: &str) -> bool {
+    let is_sign = |c| "!?+-=/#~.…±∓⩲⩱∞□".contains(c);
+    matches!(word.trim_end_matches(['+', '#', '!', '?']), "e.p." | "ep" | "N" | "TN")
+        || (word != "--" && word.chars().all(is_sign))
+}
+
+fn tag(text: &str) -> Option<Cut<'_>> {
+    let text = text.trim_start();
+    let (name, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && !"_+#=:-".contains(c))?);
+    let quoted = rest.trim_start().strip_prefix('"').filter(|_| !name.is_empty())?;
+    // Many programs escape nothing, so a quote ends the value only before `]`, and `\"]` may end it too.
+    quoted.match_indices('"').find_map(|(at, _)| {
+        let (value, after) = (&quoted[..at], quoted[at + 1..].trim_start().strip_prefix(']')?);
+        let is_escaped = (value.len() - value.trim_end_matches('\\').len()) % 2 == 1;
+        let is_last = matches!(after.trim_start().chars().next(), None | Some('['));
+        (!is_escaped || is_last).then_some((Some(Lexeme::Tag(name, value)), after))
+    })
+}
+
+/// A backslash escapes a quote or a backslash, and otherwise stands for itself.
+pub(super) fn unescape(value: &str) -> String {
+    let mut characters = value.chars().peekable();
+    let next = || match characters.next()? {
+        '\\' => characters.next_if(|c| matches!(c, '"' | '\\')).or(Some('\\')),
+        c => Some(c),
+    };
+    std::iter::from_fn(next).collect()
+}

@@ -1,0 +1,102 @@
+//! Finds where games start and end, and follows their main lines. PGN and a game per line share
+//! one grammar, so a file never has to be judged as a whole.
+
+use super::{
+    draft::Draft,
+    lexer::{Lexeme, is_blank, next_lexeme},
+};
+
+#[derive(Default)]
+pub(super) struct Parser {
+    draft: Option<Draft>,
+    /// The line of the `{` that is open.
+    comment_line: Option<usize>,
+    /// Variations are skipped, so a count is all that their nesting needs.
+    depth: usize,
+    variation_line: usize,
+    follows_blank_line: bool,
+    /// A result has ended a game on this line, so words after it are remarks.
+    follows_result: bool,
+    follows_tagged_game: bool,
+}
+
+impl Parser {
+    /// Looks at a new line, and gives the game that ended before it, if one did.
+    pub fn start_line(&mut self, line: &mut &str, follows_blank_line: bool) -> Option<Draft> {
+        (self.follows_blank_line, self.follows_result) = (follows_blank_line, false);
+        let text = line.trim_start_matches(is_blank);
+        if self.comment_line.is_some() {
+            // One missing brace must not swallow the rest of the file.
+            return (follows_blank_line && text.starts_with("[Event \"")).then(|| self.end_game())?;
+        }
+        if text.starts_with('%') {
+            *line = "";
+        }
+        (self.depth == 0 && self.draft.as_ref()?.is_ended_by_line(line)).then(|| self.end_game())?
+    }
+
+    /// Reads on in a line until a game ends. `None` means that the line is used up.
+    pub fn read(&mut self, rest: &mut &str, line: usize) -> Option<Draft> {
+        loop {
+            if self.comment_line.is_some() {
+                let Some((_, after)) = rest.split_once('}') else { break };
+                (*rest, self.comment_line) = (after, None);
+            }
+            let before = *rest;
+            let Some(lexeme) = next_lexeme(rest) else { break };
+            if self.starts_next_game(&lexeme) {
+                *rest = before;
+                return self.end_game();
+            }
+            let is_in_pgn = self.draft.as_ref().map_or(self.follows_tagged_game, |draft| draft.is_tagged);
+            match lexeme {
+                Lexeme::OpenComment => self.comment_line = Some(line),
+                Lexeme::OpenVariation => {
+                    self.variation_line = if self.depth == 0 { line } else { self.variation_line };
+                    self.depth += 1;
+                }
+                Lexeme::CloseVariation => self.depth = self.depth.saturating_sub(1),
+                Lexeme::Delimiter if is_in_pgn || self.depth > 0 => *rest = "",
+                Lexeme::Delimiter => {}
+                _ if self.depth > 0 => {}
+                Lexeme::Word(_) | Lexeme::Number { is_first: false, .. }
+                    if self.draft.is_none() && self.follows_result => {}
+                // Some programs write the result twice.
+                Lexeme::Result(_) if self.draft.is_none() && (is_in_pgn || self.follows_result) => {}
+                _ => {
+                    let is_result = matches!(lexeme, Lexeme::Result(_));
+                    self.draft.get_or_insert_with(Draft::new).add(lexeme, line);
+                    if is_result {
+                        self.follows_result = true;
+                        return self.end_game();
+                    }
+                }
+            }
+        }
+        *rest = "";
+        self.draft.as_ref()?.ends_with_line().then(|| self.end_game())?
+    }
+
+    fn starts_next_game(&self, lexeme: &Lexeme<'_>) -> bool {
+        match (lexeme, &self.draft) {
+            (Lexeme::Tag(name, _), Some(draft)) => {
+                self.depth > 0 || draft.is_ended_by_tag(name, self.follows_blank_line)
+            }
+            (Lexeme::Tag(..), None) => self.depth > 0,
+            (Lexeme::BrokenTag(text), Some(draft)) => {
+                draft.has_movetext && self.follows_blank_line && text.contains('"')
+            }
+            (Lexeme::Delimiter, Some(draft)) => !draft.is_tagged && self.depth == 0,
+            _ => false,
+        }
+    }
+
+    /// Ends the game that is being read, if there is one.
+    pub fn end_game(&mut self) -> Option<Draft> {
+        let open_variation = (std::mem::take(&mut self.depth) > 0).then_some((self.variation_line, "variation"));
+        if let Some((line, what)) = self.comment_line.take().map(|line| (line, "comment")).or(open_variation) {
+            self.draft.get_or_insert_with(Draft::new).fail(line, format!("a {what} is never closed"));
+        }
+        self.draft.take().inspect(|draft| self.follows_tagged_game = draft.is_tagged)
+    }
+}

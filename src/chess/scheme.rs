@@ -1,0 +1,84 @@
+//! A tokenizer together with the notation that it is given games in.
+
+use super::{Notation, famous_games};
+use crate::{
+    Tokenizer, load,
+    vocab::{TokenKind, Vocab},
+};
+use std::collections::BTreeSet;
+
+const OWN_NOTATIONS: [(&str, Notation); 5] = [
+    ("chess-atomic", Notation::Extended),
+    ("chess-lossless", Notation::Extended),
+    ("chess-uci", Notation::Uci),
+    ("chess-squares", Notation::Uci),
+    ("chess-chars", Notation::Movetext),
+];
+
+/// How games become ids: first a notation, then a tokenizer.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Scheme {
+    /// The tokenizer.
+    pub tokenizer: Tokenizer,
+    /// The notation.
+    pub notation: Notation,
+}
+
+impl Scheme {
+    /// The names of the built-in chess tokenizers.
+    pub fn built_in_names() -> impl Iterator<Item = &'static str> {
+        OWN_NOTATIONS.into_iter().map(|(name, _)| name)
+    }
+
+    /// Without a `notation`, a tokenizer made for chess gets its own, and any other [`Notation::Numbered`].
+    pub fn new(tokenizer: Tokenizer, notation: Option<Notation>) -> Scheme {
+        Scheme { notation: notation.unwrap_or_else(|| own_notation(&tokenizer)), tokenizer }
+    }
+}
+
+fn own_notation(tokenizer: &Tokenizer) -> Notation {
+    let vocab = tokenizer.vocab();
+    if !is_made_for_chess(vocab) {
+        return Notation::Numbered;
+    }
+    // By content, because a built-in may have been exported or given another token.
+    let extends = |known: Tokenizer| {
+        known.vocab().tokens().all(|token| vocab.token(token.id()).is_some_and(|ours| ours.label() == token.label()))
+    };
+    let built_in = OWN_NOTATIONS.into_iter().find(|(name, _)| load::open(name).is_ok_and(extends));
+    built_in.map_or_else(|| best_fit(tokenizer), |(_, notation)| notation)
+}
+
+/// Whether most tokens longer than a byte could be part of a game.
+fn is_made_for_chess(vocab: &Vocab) -> bool {
+    let could_be_moves =
+        |text: &[u8]| text.iter().all(|byte| b" \n#()*+-./0123456789;=BEKNOPQRWabcdefghnoqrx".contains(byte));
+    let longer =
+        vocab.tokens().filter(|token| is_text(token.kind())).map(|token| token.text()).filter(|text| text.len() > 1);
+    let lead: isize = longer.map(|text| if could_be_moves(&text) { 1 } else { -1 }).sum();
+    lead >= 0
+}
+
+fn is_text(kind: TokenKind) -> bool {
+    matches!(kind, TokenKind::Ordinary | TokenKind::Continuation)
+}
+
+/// The notation that puts the most of a vocabulary to use on some sample games.
+fn best_fit(tokenizer: &Tokenizer) -> Notation {
+    let (games, mut encoder) = (famous_games(), tokenizer.encoder());
+    let fit = |&notation: &Notation| {
+        let mut ids = Vec::new();
+        for transcript in games.iter().map(|game| game.transcript(notation)) {
+            // A vocabulary without an unknown token may know only some of the moves.
+            if encoder.encode_into(transcript.text(), &mut ids).is_err() {
+                ids.extend(transcript.text().split(' ').flat_map(|word| encoder.encode(word)).flatten());
+            }
+        }
+        let used = ids.iter().collect::<BTreeSet<_>>().into_iter().filter_map(|&id| tokenizer.vocab().token(id));
+        // A long token is much stronger evidence than two short ones.
+        let weight: usize = used.filter(|token| is_text(token.kind())).map(|token| token.text().len().pow(2)).sum();
+        (std::cmp::Reverse(weight), ids.len())
+    };
+    Notation::ALL.iter().copied().min_by_key(fit).unwrap_or(Notation::Numbered)
+}

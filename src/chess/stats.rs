@@ -1,0 +1,218 @@
+//! What some schemes make of a whole file of games, in memory that does not grow with it.
+
+use super::{
+    BadGame, Game, Games, ReadError, Scheme,
+    inspect::{dropped, round_trips},
+};
+use crate::{
+    Options,
+    compare::Lengths,
+    corpus::workers::map_in_order,
+    model::EncodeError,
+    pipeline::Encoder,
+    vocab::{TokenId, TokenKind},
+};
+use std::{cell::RefCell, collections::BTreeMap, num::NonZeroUsize};
+
+/// Enough work that handing it to a thread costs nothing.
+const PLIES_PER_BATCH: usize = 8_192;
+const MAX_BINS: usize = 12;
+
+/// What one scheme makes of the games.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SchemeStats {
+    /// The games that it encoded.
+    pub games: usize,
+    /// The games that it could not encode, which are in no other figure.
+    pub failures: usize,
+    /// The plies of its games.
+    pub plies: usize,
+    /// Their tokens.
+    pub tokens: usize,
+    /// The unknown tokens among those.
+    pub unknown: usize,
+    /// How often each character was dropped, whitespace aside.
+    pub dropped: BTreeMap<char, usize>,
+    /// The games that decode to their own text.
+    pub round_trips: usize,
+    /// The games' lengths in tokens.
+    pub lengths: Lengths,
+    /// The tokens that occur in no game, special and unknown ones aside.
+    pub unused: Vec<TokenId>,
+}
+
+/// What some schemes make of a file of games.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The games that were read.
+    pub games: usize,
+    /// The games that were bad, and are in no other figure.
+    pub failures: usize,
+    /// The plies of the games that were read.
+    pub plies: usize,
+    /// One for each scheme.
+    pub schemes: Vec<SchemeStats>,
+}
+
+/// A row of [`Stats::histogram`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Bin {
+    /// The lengths in tokens that it takes.
+    pub lengths: std::ops::RangeInclusive<usize>,
+    /// The number of such games under each scheme.
+    pub games: Vec<usize>,
+}
+
+/// What [`stats`] reports while it runs.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum StatsNotice {
+    /// A game is left out.
+    Bad(Box<BadGame>),
+    /// A game is left out of one scheme's figures.
+    Unencodable {
+        /// The game's place in the file, from 1.
+        number: usize,
+        /// The scheme's place in the list.
+        scheme: usize,
+        /// Why.
+        error: EncodeError,
+    },
+}
+
+/// Encodes every game under each of `schemes`, on `threads` threads or else on all cores.
+pub fn stats(
+    games: Games<'_>,
+    schemes: &[Scheme],
+    options: Options,
+    threads: Option<NonZeroUsize>,
+    notify: impl FnMut(StatsNotice),
+) -> Result<Stats, ReadError> {
+    let mut stats = Stats { schemes: vec![SchemeStats::default(); schemes.len()], ..Stats::default() };
+    let (notify, mut outcome) = (RefCell::new(notify), Ok(()));
+    let produce = |send: &mut dyn FnMut(Vec<(usize, Game)>)| {
+        let (mut batch, mut batch_len) = (Vec::new(), 0);
+        for (number, game) in (1..).zip(games) {
+            match game {
+                Ok(game) => {
+                    (stats.games, stats.plies) = (stats.games + 1, stats.plies + game.plies().len());
+                    batch_len += game.plies().len() + 1;
+                    batch.push((number, Game { tags: Vec::new(), ..game }));
+                }
+                Err(ReadError::Game(bad)) => {
+                    stats.failures += 1;
+                    notify.borrow_mut()(StatsNotice::Bad(bad));
+                }
+                Err(error) => outcome = Err(error),
+            }
+            if batch_len >= PLIES_PER_BATCH {
+                send(std::mem::take(&mut batch));
+                batch_len = 0;
+            }
+        }
+        send(batch);
+    };
+    let new_counters = || schemes.iter().map(Counter::new).collect::<Vec<_>>();
+    let count = |counters: &mut Vec<Counter<'_>>, batch: Vec<(usize, Game)>| {
+        let mut notices = Vec::new();
+        for (number, game) in batch {
+            let errors = counters.iter_mut().map(|counter| counter.add(&game, options).err()).enumerate();
+            notices.extend(
+                errors.filter_map(|(scheme, error)| Some(StatsNotice::Unencodable { number, scheme, error: error? })),
+            );
+        }
+        notices
+    };
+    let threads = threads.or(std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
+    let workers = map_in_order(threads, produce, new_counters, count, |notices| {
+        notices.into_iter().for_each(&mut *notify.borrow_mut())
+    });
+
+    for (index, (total, scheme)) in stats.schemes.iter_mut().zip(schemes).enumerate() {
+        workers.iter().for_each(|counters| total.absorb(&counters[index].stats));
+        let text_tokens = scheme
+            .tokenizer
+            .vocab()
+            .tokens()
+            .filter(|token| !matches!(token.kind(), TokenKind::Special | TokenKind::Unknown));
+        let is_unused = |&id: &TokenId| workers.iter().all(|counters| !counters[index].used[id as usize]);
+        total.unused = text_tokens.map(|token| token.id()).filter(is_unused).collect();
+    }
+    outcome.map(|()| stats)
+}
+
+/// One thread's figures for one scheme.
+struct Counter<'s> {
+    scheme: &'s Scheme,
+    encoder: Encoder<'s>,
+    used: Vec<bool>,
+    stats: SchemeStats,
+}
+
+impl<'s> Counter<'s> {
+    fn new(scheme: &'s Scheme) -> Self {
+        let used = vec![false; scheme.tokenizer.vocab().id_limit() as usize];
+        Counter { scheme, encoder: scheme.tokenizer.encoder(), used, stats: SchemeStats::default() }
+    }
+
+    fn add(&mut self, game: &Game, options: Options) -> Result<(), EncodeError> {
+        let (transcript, tokenizer, stats) =
+            (game.transcript(self.scheme.notation), &self.scheme.tokenizer, &mut self.stats);
+        let text = transcript.text();
+        let encoding = self.encoder.encode_with_spans(options.input(text)).inspect_err(|_| stats.failures += 1)?;
+        stats.games += 1;
+        stats.plies += game.plies().len();
+        stats.tokens += encoding.ids.len();
+        stats.lengths.add(encoding.ids.len());
+        stats.round_trips += usize::from(round_trips(tokenizer, text, &encoding));
+        for &id in &encoding.ids {
+            self.used[id as usize] = true;
+            stats.unknown += usize::from(tokenizer.vocab().kind(id) == Some(TokenKind::Unknown));
+        }
+        for character in dropped(text, &encoding).into_iter().flat_map(|span| text[span].chars()) {
+            *stats.dropped.entry(character).or_default() += 1;
+        }
+        Ok(())
+    }
+}
+
+impl SchemeStats {
+    fn absorb(&mut self, part: &SchemeStats) {
+        self.games += part.games;
+        self.failures += part.failures;
+        self.plies += part.plies;
+        self.tokens += part.tokens;
+        self.unknown += part.unknown;
+        self.round_trips += part.round_trips;
+        part.dropped.iter().for_each(|(&character, count)| *self.dropped.entry(character).or_default() += count);
+        part.lengths.iter().for_each(|(length, count)| (0..count).for_each(|_| self.lengths.add(length)));
+    }
+}
+
+impl Stats {
+    /// The lengths of the games, in bins that end at multiples or halvings of `context`. The last
+    /// bin is widened to take the longest hundredth, which would otherwise stretch them all.
+    pub fn histogram(&self, context: NonZeroUsize) -> Vec<Bin> {
+        let longest = |percent| self.schemes.iter().map(|scheme| scheme.lengths.percentile(percent)).max().unwrap_or(0);
+        let (mut width, bulk) = (context.get(), longest(99).max(1));
+        while width > 1 && bulk.div_ceil(width.div_ceil(2)) <= MAX_BINS {
+            width = width.div_ceil(2);
+        }
+        while bulk.div_ceil(width) > MAX_BINS {
+            width *= 2;
+        }
+        let count = bulk.div_ceil(width);
+        let bin = |index: usize| {
+            let end = if index + 1 == count { longest(100).max(count * width) } else { (index + 1) * width };
+            let lengths = index * width + usize::from(index > 0)..=end;
+            let games_in = |scheme: &SchemeStats| {
+                scheme.lengths.iter().filter(|(length, _)| lengths.contains(length)).map(|(_, games)| games).sum()
+            };
+            Bin { games: self.schemes.iter().map(games_in).collect(), lengths }
+        };
+        (0..count).map(bin).collect()
+    }
+}

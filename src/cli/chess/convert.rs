@@ -1,0 +1,92 @@
+//! `mergewalk chess convert`
+
+use super::GameFile;
+use crate::cli::{
+    Status,
+    output::{Output, note},
+};
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+use mergewalk::{
+    chess::{Notation, ReadError},
+    text::counted,
+};
+use std::io::Write;
+
+/// Write games in another notation, one per line
+#[derive(Args)]
+#[command(after_help = "\
+A game that cannot be converted gives an empty line, a message on standard error, and exit status 1.
+
+Examples:
+  mergewalk chess convert --to extended games.pgn
+  zstdcat lichess.pgn.zst | mergewalk chess convert --to uci > games.txt")]
+pub struct Convert {
+    /// What to write
+    #[arg(long, value_enum, value_name = "NOTATION", ignore_case = true)]
+    to: Target,
+    #[command(flatten)]
+    input: GameFile,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Target {
+    /// WPe2e4 BPe7e5 WNg1f3
+    Extended,
+    /// e2e4 e7e5 g1f3
+    Uci,
+    /// e4 e5 Nf3
+    San,
+    /// 1.e4 e5 2.Nf3
+    Numbered,
+    /// ;1.e4 e5 2.Nf3
+    Movetext,
+    /// Tags and the main line, on several lines
+    Pgn,
+}
+
+impl Target {
+    fn notation(self) -> Option<Notation> {
+        match self {
+            Target::Extended => Some(Notation::Extended),
+            Target::Uci => Some(Notation::Uci),
+            Target::San => Some(Notation::San),
+            Target::Numbered => Some(Notation::Numbered),
+            Target::Movetext => Some(Notation::Movetext),
+            Target::Pgn => None,
+        }
+    }
+}
+
+impl Convert {
+    pub(super) fn run(self) -> Result<Status> {
+        let (mut games, mut out) = (self.input.games(self.input.open()?), Output::new());
+        let (mut status, mut lost_starts) = (Status::Fine, 0);
+        while let Some(game) = games.next() {
+            match (game, self.to.notation()) {
+                (Ok(game), Some(notation)) => {
+                    lost_starts += usize::from(!game.has_usual_start());
+                    writeln!(out, "{}", game.transcript(notation).text())?;
+                }
+                (Ok(game), None) => writeln!(out, "{}", game.to_pgn())?,
+                (Err(ReadError::Game(bad)), _) => {
+                    status = Status::Findings;
+                    writeln!(out)?;
+                    self.input.report(&bad);
+                }
+                (Err(error), _) => return Err(error).with_context(|| self.input.cannot_read()),
+            }
+            if games.may_block() {
+                out.flush()?;
+            }
+        }
+        out.flush()?;
+        if lost_starts > 0 {
+            note(&format!(
+                "a line of moves leaves out the set-up position of {}; --to pgn keeps it",
+                counted(lost_starts, "game")
+            ));
+        }
+        Ok(status)
+    }
+}

@@ -1,0 +1,226 @@
+//! `mergewalk chess stats`
+
+use super::{GameFile, TOKENIZER_HELP};
+use crate::cli::{
+    Status,
+    args::{Format, SpecialTokens, Tokenizers},
+    output::{Output, error, note},
+    progress::byte_bar,
+    survey::{ratio, two_places},
+    table::Table,
+};
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use mergewalk::{
+    chess::{self, Bin, Notation, Scheme, SchemeStats, StatsNotice},
+    text::{counted, grouped},
+};
+use serde_json::{Map, Value, json};
+use std::{cmp::Reverse, io::Write, num::NonZeroUsize};
+
+/// Further failures are only counted.
+const MAX_REPORTED_FAILURES: usize = 100;
+const MAX_LISTED: usize = 8;
+const BAR_WIDTH: usize = 8;
+
+/// Compare what tokenizers make of a file of games
+#[derive(Args)]
+#[command(
+    mut_arg("tokenizer", |arg| arg.help(TOKENIZER_HELP).default_values(Scheme::built_in_names())),
+    after_help = "\
+Examples:
+  mergewalk chess stats games.pgn
+  mergewalk chess stats -t chess-atomic -t cl100k --context 512 games.pgn
+  mergewalk chess stats -t vocab.json --notation uci --format json games.jsonl"
+)]
+pub struct Stats {
+    #[command(flatten)]
+    input: GameFile,
+    /// extended, uci, san, numbered or movetext [default: each tokenizer's own]
+    #[arg(long)]
+    notation: Option<Notation>,
+    /// Count the games longer than N tokens
+    #[arg(long, value_name = "N", default_value = "256")]
+    context: NonZeroUsize,
+    /// How to print the figures
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// The number of threads [default: all cores]
+    #[arg(long, value_name = "N", help_heading = "Input")]
+    threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    tokenizers: Tokenizers,
+    #[command(flatten)]
+    special: SpecialTokens,
+}
+
+impl Stats {
+    pub(super) fn run(self) -> Result<Status> {
+        let schemes: Vec<_> =
+            self.tokenizers.open_all()?.into_iter().map(|tokenizer| Scheme::new(tokenizer, self.notation)).collect();
+        let stats = self.scan(&schemes)?;
+        let (results, mut out) = (Results { stats: &stats, schemes: &schemes, context: self.context }, Output::new());
+        match self.format {
+            Format::Json => out.json(&results.json())?,
+            Format::Table => results.print(&mut out)?,
+        }
+        out.finish(Status::fine_if(stats.failures == 0 && stats.schemes.iter().all(|scheme| scheme.failures == 0)))
+    }
+
+    fn scan(&self, schemes: &[Scheme]) -> Result<chess::Stats> {
+        let metadata = self.input.file.as_ref().and_then(|path| path.metadata().ok()).filter(|found| found.is_file());
+        let (source, mut reported) = (self.input.open()?, 0);
+        let bar = byte_bar("reading", metadata.map(|metadata| metadata.len()));
+        let games = self.input.games(bar.wrap_read(source));
+        let stats = chess::stats(games, schemes, self.special.options(), self.threads, |notice| {
+            reported += 1;
+            match notice {
+                _ if reported > MAX_REPORTED_FAILURES => {}
+                StatsNotice::Bad(bad) => bar.suspend(|| self.input.report(&bad)),
+                StatsNotice::Unencodable { number, scheme, error: cause } => {
+                    let name = &schemes[scheme].tokenizer.about().name;
+                    bar.suspend(|| error(&format!("{}, game {number}, with {name}: {cause}", self.input.name())));
+                }
+                _ => {}
+            }
+        });
+        drop(bar);
+        let stats = stats.with_context(|| self.input.cannot_read())?;
+        if stats.games + stats.failures == 0 {
+            bail!("{} has no games", self.input.name());
+        }
+        let scheme_failures = schemes
+            .iter()
+            .zip(&stats.schemes)
+            .map(|(scheme, stats)| (stats.failures, format!("encoded with {}", scheme.tokenizer.about().name)));
+        for (failures, done) in [(stats.failures, "read".to_owned())].into_iter().chain(scheme_failures) {
+            if failures > 0 {
+                note(&format!("the figures leave out {} that could not be {done}", counted(failures, "game")));
+            }
+        }
+        Ok(stats)
+    }
+}
+
+struct Results<'a> {
+    stats: &'a chess::Stats,
+    schemes: &'a [Scheme],
+    context: NonZeroUsize,
+}
+
+impl Results<'_> {
+    fn each(&self) -> impl Iterator<Item = (&Scheme, &SchemeStats)> {
+        self.schemes.iter().zip(&self.stats.schemes)
+    }
+
+    fn json(&self) -> Value {
+        let histogram = self.stats.histogram(self.context);
+        let tokenizers = self.each().enumerate().map(|(index, (scheme, stats))| {
+            let bin =
+                |bin: &Bin| json!({ "min": bin.lengths.start(), "max": bin.lengths.end(), "games": bin.games[index] });
+            let dropped: Map<_, _> = stats.dropped.iter().map(|(c, &count)| (c.to_string(), count.into())).collect();
+            json!({
+                "name": scheme.tokenizer.about().name,
+                "notation": scheme.notation.name(),
+                "games": stats.games,
+                "failures": stats.failures,
+                "plies": stats.plies,
+                "tokens": stats.tokens,
+                "tokens_per_ply": ratio(stats.tokens, stats.plies),
+                "over_context": stats.lengths.over(self.context.get()),
+                "round_trips": stats.round_trips,
+                "unknown": stats.unknown,
+                "dropped": stats.dropped.values().sum::<usize>(),
+                "dropped_characters": dropped,
+                "unused": stats.unused.len(),
+                "vocabulary_size": scheme.tokenizer.vocab().len(),
+                "length_median": stats.lengths.percentile(50),
+                "length_max": stats.lengths.percentile(100),
+                "histogram": histogram.iter().map(bin).collect::<Vec<_>>(),
+            })
+        });
+        let chess::Stats { games, failures, plies, .. } = *self.stats;
+        json!({
+            "games": games,
+            "failures": failures,
+            "plies": plies,
+            "context": self.context,
+            "tokenizers": tokenizers.collect::<Vec<_>>(),
+        })
+    }
+
+    fn print(&self, out: &mut Output) -> Result<()> {
+        let plies = if self.stats.plies == 1 { "ply" } else { "plies" };
+        writeln!(out, "{}, {} {plies}", counted(self.stats.games, "game"), grouped(self.stats.plies))?;
+        for table in [self.totals(), self.losses(), self.histogram()] {
+            writeln!(out)?;
+            table.print(out)?;
+        }
+        Ok(())
+    }
+
+    fn totals(&self) -> Table {
+        let over = format!(">over {}", grouped(self.context.get()));
+        let mut table =
+            Table::new(["tokenizer", "notation", ">tokens", ">per ply", &over, ">round trips", ">unknown", ">dropped"]);
+        for (scheme, stats) in self.each() {
+            table.row([
+                scheme.tokenizer.about().name.clone(),
+                scheme.notation.name().to_owned(),
+                grouped(stats.tokens),
+                two_places(ratio(stats.tokens, stats.plies)),
+                grouped(stats.lengths.over(self.context.get())),
+                grouped(stats.round_trips),
+                grouped(stats.unknown),
+                grouped(stats.dropped.values().sum()),
+            ]);
+        }
+        table
+    }
+
+    /// Which tokens go unused, and which characters are dropped.
+    fn losses(&self) -> Table {
+        let drops_any = self.stats.schemes.iter().any(|stats| !stats.dropped.is_empty());
+        let mut table =
+            Table::new(["tokenizer", ">unused tokens", "", if drops_any { "dropped characters" } else { "" }]);
+        for (scheme, stats) in self.each() {
+            let vocab = scheme.tokenizer.vocab();
+            let named =
+                stats.unused.iter().filter(|_| stats.unused.len() <= MAX_LISTED).filter_map(|&id| vocab.token(id));
+            let mut dropped: Vec<_> = stats.dropped.iter().collect();
+            dropped.sort_by_key(|&(_, &count)| Reverse(count));
+            table.row([
+                scheme.tokenizer.about().name.clone(),
+                format!("{} of {}", grouped(stats.unused.len()), grouped(vocab.len())),
+                named.map(|token| token.to_string()).collect::<Vec<_>>().join(" "),
+                dropped.iter().map(|(c, _)| c.to_string()).collect::<Vec<_>>().join(" "),
+            ]);
+        }
+        table
+    }
+
+    fn histogram(&self) -> Table {
+        let bins = self.stats.histogram(self.context);
+        let names = self.schemes.iter().map(|scheme| scheme.tokenizer.about().name.clone());
+        let mut table = Table::new([">tokens".to_owned()].into_iter().chain(names));
+        let tallest = |index: usize| bins.iter().map(|bin| bin.games[index]).max().unwrap_or(0);
+        for bin in &bins {
+            let cells = bin.games.iter().enumerate().map(|(index, &games)| match games {
+                0 => String::new(),
+                _ => format!(
+                    "{:>digits$} {}",
+                    grouped(games),
+                    bar(games, tallest(index)),
+                    digits = grouped(tallest(index)).len()
+                ),
+            });
+            table.row([format!("{}–{}", bin.lengths.start(), bin.lengths.end())].into_iter().chain(cells));
+        }
+        table
+    }
+}
+
+fn bar(value: usize, full: usize) -> String {
+    let eighths = (value * BAR_WIDTH * 8).div_ceil(full);
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}

@@ -1,0 +1,115 @@
+use crate::{convert, game};
+use cozy_chess::Board;
+use mergewalk::{
+    Options,
+    chess::{Game, Games, Notation, ReadError, Scheme},
+    load::open,
+};
+use proptest::{
+    collection::vec,
+    prelude::*,
+    sample::{Index, select},
+    test_runner::{Config, RngSeed},
+};
+use std::sync::LazyLock;
+
+/// The same cases every time. `PROPTEST_CASES` asks for more.
+fn seeded() -> Config {
+    Config { rng_seed: RngSeed::Fixed(0x6368_6573), failure_persistence: None, ..Config::default() }
+}
+
+static SCHEMES: LazyLock<Vec<Scheme>> = LazyLock::new(|| {
+    Scheme::built_in_names().chain(["gpt2"]).map(|name| Scheme::new(open(name).unwrap(), None)).collect()
+});
+
+/// A standard or Chess960 game of random legal moves, which castles when it can.
+fn legal_game() -> impl Strategy<Value = Game> {
+    (proptest::option::of(0..960_u32), vec(any::<Index>(), 0..240)).prop_map(|(start, choices)| {
+        let mut board = start.map_or_else(Board::default, Board::chess960_startpos);
+        let mut pgn = start.map_or_else(String::new, |_| format!("[Variant \"Chess960\"]\n[FEN \"{board}\"]\n"));
+        for choice in choices {
+            let mut moves = Vec::new();
+            board.generate_moves(|more| {
+                moves.extend(more);
+                false
+            });
+            let castling = moves.iter().find(|legal| board.colors(board.side_to_move()).has(legal.to));
+            let Some(&chosen) = castling.or_else(|| moves.get(choice.index(moves.len().max(1)))) else { break };
+            pgn += &format!("{chosen} ");
+            board.play(chosen);
+        }
+        Games::new((pgn + "*").as_bytes()).next().unwrap().unwrap()
+    })
+}
+
+const SAMPLES: [&str; 4] = [
+    "[Event \"a\\\"]\n[FEN \"r3k2r/1P6/8/5pP1/8/8/8/R3K2R w KQkq f6 0 9\"]\n\n9. gxf6ep {c} 0-0 (9... Kd7 $2) 10. bxa8Q -- 1-0\n\n[Event \"b\"]\n1. d4 *",
+    "[Variant \"Chess960\"]\n[FEN \"1r1k2r1/8/8/8/8/8/8/1R1K2R1 w GBgb - 0 1\"]\nWKd1g1(o) d8b8 Rb1b8+",
+    "WPe2e4 BPd7d5 WPe4d5(x)\n;1.e4 e5 2.Nf3\n1. c4\nc5 2. g3\ne2e4 0000",
+    "{\"text\": \"1. e4 e5\"}\n{\"moves\": [\"e2e4\"]}",
+];
+
+/// A sample with parts cut out, and with bytes or pieces of syntax put in.
+fn mutated_file() -> impl Strategy<Value = Vec<u8>> {
+    let syntax = select(
+        &["{", "}", "(", ")", "[", "\"]", "\\", "\n", "\r", ";1.", "…", "K", "k", "8", "/", "--", "*", "\x1B", "é"][..],
+    );
+    let insertion = prop_oneof![vec(any::<u8>(), 0..2), syntax.prop_map(Vec::from), "[a-h][1-8]".prop_map(Vec::from)];
+    (select(&SAMPLES[..]), vec((any::<Index>(), 0..3_usize, insertion), 1..6)).prop_map(|(sample, edits)| {
+        let mut bytes = Vec::from(sample);
+        for (at, len, insertion) in edits {
+            let at = at.index(bytes.len());
+            bytes.splice(at..bytes.len().min(at + len), insertion);
+        }
+        bytes
+    })
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn a_game_reads_back_from_every_notation(original in legal_game()) {
+        let pgn = original.to_pgn();
+        prop_assert_eq!(&game(&pgn).plies().to_vec(), original.plies());
+        let tags = if original.tag("FEN").is_some() { pgn.split("\n\n").next().unwrap() } else { "" };
+        for &notation in Notation::ALL.iter().filter(|&&notation| tags.is_empty() || notation != Notation::Movetext) {
+            let reread = game(&format!("{tags}\n{} *", original.transcript(notation).text()));
+            prop_assert_eq!(reread.plies(), original.plies());
+        }
+    }
+
+    #[test]
+    fn every_chess_tokenizer_but_atomic_gives_a_game_back(game in legal_game()) {
+        for scheme in SCHEMES.iter().filter(|scheme| scheme.tokenizer.about().name != "chess-atomic") {
+            let transcript = game.transcript(scheme.notation);
+            let ids = scheme.tokenizer.encode(transcript.text()).unwrap();
+            prop_assert_eq!(scheme.tokenizer.decode(&ids).unwrap(), transcript.text());
+        }
+    }
+
+    #[test]
+    fn a_damaged_file_gives_sound_games_or_printable_errors(bytes in mutated_file()) {
+        for read in Games::new(&bytes[..]) {
+            let game = match read {
+                Ok(game) => {
+                    let uci = game.transcript(Notation::Uci);
+                    prop_assert_eq!(convert(game.to_pgn(), Notation::Uci), [uci.text()]);
+                    game
+                }
+                Err(ReadError::Game(bad)) => {
+                    prop_assert!(!bad.to_string().contains(char::is_control), "{:?}", bad.reason);
+                    bad.game
+                }
+                Err(_) => continue,
+            };
+            for scheme in SCHEMES.iter() {
+                let seen = scheme.inspect(&game, Options::default().add_special(true)).unwrap();
+                for ply in 0..seen.transcript().moves().len() {
+                    prop_assert!(seen.findings(ply).iter().all(|finding| !finding.sentence.to_string().contains(char::is_control)));
+                    prop_assert!(seen.tokens_of(ply).all(|token| seen.squares_named(token).len() <= 8 * 64));
+                }
+            }
+        }
+    }
+}
