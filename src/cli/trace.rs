@@ -2,7 +2,7 @@
 
 use super::{
     Status,
-    args::{Format, SpecialTokens, Tokenizers},
+    args::{SpecialTokens, Tokenizers},
     encode::write_ids,
     input::Text,
     jsonl::{self, TextRecord},
@@ -10,12 +10,13 @@ use super::{
     table::{Table, optional},
 };
 use anyhow::{Result, ensure};
-use clap::Args;
+use clap::{Args, ValueEnum};
 use mergewalk::{
     Stepper, Tokenizer,
     explain::{caveats, narrate},
     model::Step,
     pipeline::Input,
+    train::slides,
     vocab::{Rank, TokenId},
 };
 use serde::Serialize;
@@ -29,7 +30,8 @@ const MAX_TRACED_LEN: usize = 4 << 20;
 #[command(after_help = "\
 Examples:
   mergewalk trace \"strawberry jam\"
-  mergewalk trace -t gpt2 --format json \"hello\"")]
+  mergewalk trace -t gpt2 --format json \"hello\"
+  mergewalk trace --format svg \"strawberry jam\" > trees.svg")]
 pub struct Trace {
     #[command(flatten)]
     text: Text,
@@ -46,6 +48,17 @@ pub struct Trace {
     tokenizer: Tokenizers,
     #[command(flatten)]
     special: SpecialTokens,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Table,
+    Json,
+    /// The merge trees, drawn over the text
+    Svg,
+    /// The table of steps
+    Markdown,
 }
 
 #[derive(Serialize)]
@@ -104,6 +117,8 @@ impl Trace {
         caveats(&tokenizer, &text, walk.final_ids().len()).iter().for_each(|caveat| note(&format!("{caveat:#}")));
         match self.format {
             Format::Json => out.json(&reply(walk))?,
+            Format::Svg => out.write_all(slides::svg(walk)?.as_bytes())?,
+            Format::Markdown => out.write_all(slides::markdown(walk).as_bytes())?,
             Format::Table => print_steps(&mut out, walk)?,
         }
         out.finish(Status::Fine)

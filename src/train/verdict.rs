@@ -1,0 +1,61 @@
+//! Sentences on what a trainer has just done, and on why the next pair wins.
+
+use super::{PairCount, Trainer};
+use crate::{
+    explain::{Sentence, quote},
+    text::{counted, grouped},
+    vocab::TokenId,
+};
+
+/// `once`, `2 times`.
+pub(super) fn times(count: u64) -> String {
+    if count == 1 { "once".to_owned() } else { counted(count as usize, "time") }
+}
+
+impl Trainer {
+    /// What the last merge did, such as `Learned a + a → aa (id 256), which saved 2 tokens.`
+    pub fn narrate(&self) -> Option<Sentence> {
+        let merge = self.merges().last()?;
+        let overlap = if merge.saved < merge.count {
+            format!(": its {} occurrences overlap", grouped(merge.count as usize))
+        } else {
+            String::new()
+        };
+        Some(Sentence(format!(
+            "Learned {} → {} (id {}), which saved {}{overlap}.",
+            self.quote_pair(merge.left, merge.right),
+            quote(self.label(merge.id)),
+            merge.id,
+            counted(merge.saved as usize, "token")
+        )))
+    }
+
+    /// Why the next pair wins, with the tie-break if there is one, or why there is no next pair.
+    pub fn verdict(&self) -> Sentence {
+        let name = |pair: &PairCount| self.quote_pair(pair.left, pair.right);
+        Sentence(match &self.ranking(2)[..] {
+            [] if self.min_count() > 1 => format!("No pair occurs {} or more.", times(self.min_count())),
+            [] => "No pair is left to merge.".to_owned(),
+            [only] => format!("{} is the only pair left. It occurs {}.", name(only), times(only.count)),
+            [best, rival, ..] if best.count > rival.count => {
+                let (count, rival_count) = (times(best.count), grouped(rival.count as usize));
+                format!("{} wins: it occurs {count}, against {rival_count} for {}.", name(best), name(rival))
+            }
+            [best, rival, ..] => format!(
+                "{} wins a tie of {} that occur {}: its ids ({}, {}) come before ({}, {}) for {}.",
+                name(best),
+                counted(self.pairs_with(best.count), "pair"),
+                times(best.count),
+                best.left,
+                best.right,
+                rival.left,
+                rival.right,
+                name(rival)
+            ),
+        })
+    }
+
+    pub(super) fn quote_pair(&self, left: TokenId, right: TokenId) -> String {
+        format!("{} + {}", quote(self.label(left)), quote(self.label(right)))
+    }
+}

@@ -1,0 +1,101 @@
+//! Boils a corpus down to its distinct words, which are the pieces that the pattern cuts.
+
+use super::{Recipe, TrainError};
+use crate::{
+    Tokenizer,
+    corpus::{Corpus, DocumentError, Event, Place},
+    model::{Algorithm, Bpe, EncodeError, Missing, Model, Resolve, Unmatched, WholePiece},
+    vocab::Vocab,
+};
+use rustc_hash::FxHashMap;
+
+/// What there is to tell while a corpus is read.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Notice {
+    /// About this many more bytes are done.
+    Progress(u64),
+    /// This document is left out.
+    Failed(Place, DocumentError),
+    /// A byte order mark was left out of this file's text.
+    DroppedBom(Place),
+}
+
+#[derive(Default)]
+pub(super) struct WordCounts {
+    counts: FxHashMap<Box<[u8]>, u64>,
+    /// The bytes of text that were read.
+    pub read: u64,
+    /// Those of them that the pattern did not match.
+    pub skipped: u64,
+}
+
+impl WordCounts {
+    pub fn of_text(recipe: &Recipe, text: &str) -> Result<Self, TrainError> {
+        let mut words = WordCounts::default();
+        words.add_text(&splitter(recipe)?, text)?;
+        Ok(words)
+    }
+
+    pub fn of_corpus(recipe: &Recipe, corpus: &Corpus, mut notify: impl FnMut(Notice)) -> Result<Self, TrainError> {
+        let splitter = [splitter(recipe)?];
+        let (mut is_within_document, mut half_counted) = (false, None);
+        let report = |event| match event {
+            Event::Chunk(()) => is_within_document = true,
+            Event::Finished(_) => is_within_document = false,
+            // Its words cannot be taken out of the counts again.
+            Event::Failed(place, cause) if is_within_document || matches!(cause, DocumentError::Encode(_)) => {
+                is_within_document = false;
+                half_counted.get_or_insert(TrainError::Document(place, cause));
+            }
+            Event::Failed(place, cause) => notify(Notice::Failed(place, cause)),
+            Event::DroppedBom(place) => notify(Notice::DroppedBom(place)),
+            Event::Progress(bytes) => notify(Notice::Progress(bytes)),
+        };
+        let per_thread = corpus.scan(
+            &splitter,
+            WordCounts::default,
+            |words, chunk, _| words.add_text(&splitter[0], chunk.text()),
+            report,
+        );
+        half_counted.map_or_else(|| Ok(per_thread.into_iter().reduce(WordCounts::joined).unwrap_or_default()), Err)
+    }
+
+    fn add_text(&mut self, splitter: &Tokenizer, text: &str) -> Result<(), EncodeError> {
+        let mut covered = 0;
+        splitter.for_each_piece(text, |piece, special| {
+            covered += piece.len();
+            if special.is_some() {
+                return;
+            }
+            // Most words have been seen before, and need no key of their own.
+            match self.counts.get_mut(piece) {
+                Some(count) => *count += 1,
+                None => drop(self.counts.insert(piece.into(), 1)),
+            }
+        })?;
+        self.read += text.len() as u64;
+        self.skipped += (text.len() - covered) as u64;
+        Ok(())
+    }
+
+    fn joined(mut self, other: WordCounts) -> Self {
+        other.counts.into_iter().for_each(|(word, count)| *self.counts.entry(word).or_default() += count);
+        WordCounts { read: self.read + other.read, skipped: self.skipped + other.skipped, ..self }
+    }
+
+    /// The most frequent first, in an order that does not depend on how they were counted.
+    pub fn into_sorted(self) -> Vec<(Box<[u8]>, u64)> {
+        let mut words: Vec<_> = self.counts.into_iter().collect();
+        words.sort_unstable_by(|(a, a_count), (b, b_count)| b_count.cmp(a_count).then_with(|| a.cmp(b)));
+        words
+    }
+}
+
+/// The recipe's stages before the model. Its model claims whole pieces, so that a long document is
+/// cut only where the pattern cuts it anyway, and never between two bytes that have yet to merge.
+fn splitter(recipe: &Recipe) -> Result<Tokenizer, TrainError> {
+    let vocab = Vocab::builder().build()?;
+    let bpe = Bpe::new(&vocab, Unmatched::new(&vocab, Missing::default()), Resolve::BeforeMerging, WholePiece::Always);
+    Ok(recipe.pipeline(Model::new(vocab, Algorithm::Bpe(bpe)), 0))
+}
