@@ -23,7 +23,9 @@ pub enum Notice {
 
 #[derive(Default)]
 pub(super) struct WordCounts {
-    counts: FxHashMap<Box<[u8]>, u64>,
+    /// Nearly all words fit in an integer, which is compared without following a pointer.
+    short: FxHashMap<u128, u64>,
+    long: FxHashMap<Box<[u8]>, u64>,
     /// The bytes of text that were read.
     pub read: u64,
     /// Those of them that the pattern did not match.
@@ -65,13 +67,8 @@ impl WordCounts {
         let mut covered = 0;
         splitter.for_each_piece(text, |piece, special| {
             covered += piece.len();
-            if special.is_some() {
-                return;
-            }
-            // Most words have been seen before, and need no key of their own.
-            match self.counts.get_mut(piece) {
-                Some(count) => *count += 1,
-                None => drop(self.counts.insert(piece.into(), 1)),
+            if special.is_none() {
+                self.add_word(piece);
             }
         })?;
         self.read += text.len() as u64;
@@ -79,17 +76,38 @@ impl WordCounts {
         Ok(())
     }
 
+    fn add_word(&mut self, word: &[u8]) {
+        if let Some(packed) = pack(word) {
+            *self.short.entry(packed).or_default() += 1;
+        } else if let Some(count) = self.long.get_mut(word) {
+            *count += 1;
+        } else {
+            self.long.insert(word.into(), 1);
+        }
+    }
+
     fn joined(mut self, other: WordCounts) -> Self {
-        other.counts.into_iter().for_each(|(word, count)| *self.counts.entry(word).or_default() += count);
+        other.short.into_iter().for_each(|(word, count)| *self.short.entry(word).or_default() += count);
+        other.long.into_iter().for_each(|(word, count)| *self.long.entry(word).or_default() += count);
         WordCounts { read: self.read + other.read, skipped: self.skipped + other.skipped, ..self }
     }
 
     /// The most frequent first, in an order that does not depend on how they were counted.
     pub fn into_sorted(self) -> Vec<(Box<[u8]>, u64)> {
-        let mut words: Vec<_> = self.counts.into_iter().collect();
+        let short = self.short.into_iter().map(|(packed, count)| (unpack(packed), count));
+        let mut words: Vec<_> = short.chain(self.long).collect();
         words.sort_unstable_by(|(a, a_count), (b, b_count)| b_count.cmp(a_count).then_with(|| a.cmp(b)));
         words
     }
+}
+
+/// A 1 and then the word's bytes, so that leading zero bytes are kept.
+fn pack(word: &[u8]) -> Option<u128> {
+    (word.len() < size_of::<u128>()).then(|| word.iter().fold(1, |packed, &byte| packed << 8 | u128::from(byte)))
+}
+
+fn unpack(packed: u128) -> Box<[u8]> {
+    packed.to_be_bytes()[packed.leading_zeros() as usize / 8 + 1..].into()
 }
 
 /// The recipe's stages before the model. Its model claims whole pieces, so that a long document is

@@ -96,7 +96,7 @@ proptest! {
             Ok(lesson) => lesson.pages.iter().fold(lesson.title, |all, page| format!("{all}{}{page}", page.heading)),
             Err(error) => {
                 prop_assert!((1..=source.split(['\n', '\r']).count()).contains(&error.line));
-                error.to_string().replace('\n', " ")
+                error.to_string().replace(['\n', '\t'], " ")
             }
         };
         prop_assert!(!said.contains(|c: char| c.is_control() || c == '\u{202E}'), "{said:?}");
