@@ -55,6 +55,7 @@ proptest! {
         loop {
             let (ranking, id) = (recount(&expected, recipe.min_count), trainer.vocab_size() as TokenId);
             prop_assert_eq!(&trainer.ranking(usize::MAX), &ranking);
+            prop_assert_eq!(trainer.ranking(3), &ranking[..ranking.len().min(3)]);
             prop_assert_eq!(trainer.token_count(), expected.iter().map(|(count, ids)| count * ids.len() as u64).sum::<u64>());
             let learned = trainer.merge().map(|merge| (merge.left, merge.right, merge.count, merge.id));
             prop_assert_eq!(learned, ranking.first().map(|best| (best.left, best.right, best.count, id)));

@@ -150,9 +150,16 @@ impl Trainer {
 
     /// The best `limit` pairs that may be merged. The first is the next merge. It looks at every pair.
     pub fn ranking(&self, limit: usize) -> Vec<PairCount> {
-        let ranked =
-            std::iter::repeat_n((), limit).scan(self.entries().collect::<BinaryHeap<_>>(), |all, ()| all.pop());
-        ranked.map(|(count, Reverse([left, right]), _)| PairCount { left, right, count }).collect()
+        let mut best = BinaryHeap::new();
+        for entry in self.entries().map(Reverse) {
+            if best.len() < limit {
+                best.push(entry);
+            } else if let Some(mut worst) = best.peek_mut().filter(|worst| entry < **worst) {
+                *worst = entry;
+            }
+        }
+        let ranked = best.into_sorted_vec().into_iter();
+        ranked.map(|Reverse((count, Reverse([left, right]), _))| PairCount { left, right, count }).collect()
     }
 
     /// The vocabulary so far, as a tokenizer like any other.
