@@ -76,6 +76,7 @@ pub enum Alphabet {
 /// How to train. The default is bytes, the `gpt2` pattern, no minimum count and no special tokens.
 #[derive(Clone, Debug)]
 pub struct Recipe {
+    pattern: String,
     splitters: Arc<Splitters>,
     pub(super) alphabet: Alphabet,
     pub(super) min_count: u64,
@@ -85,7 +86,7 @@ pub struct Recipe {
 impl Default for Recipe {
     fn default() -> Self {
         let splitters = Arc::new(Splitters::new(vec![Splitter::keeping(Matcher::Known(Known::GPT2))]));
-        Recipe { splitters, alphabet: Alphabet::Bytes, min_count: 1, special_tokens: Vec::new() }
+        Recipe { pattern: Known::GPT2.name().to_owned(), splitters, alphabet: Alphabet::Bytes, min_count: 1, special_tokens: Vec::new() }
     }
 }
 
@@ -93,7 +94,7 @@ impl Recipe {
     /// Splits by a [named pattern](Pattern::NAMES), or by an expression as tiktoken would read it.
     pub fn pattern(self, pattern: &str) -> Result<Self, TrainError> {
         let splitter = pattern.parse::<Pattern>()?.into_splitter(Dialect::Tiktoken);
-        Ok(Recipe { splitters: Arc::new(Splitters::new(splitter.into_iter().collect())), ..self })
+        Ok(Recipe { pattern: pattern.to_owned(), splitters: Arc::new(Splitters::new(splitter.into_iter().collect())), ..self })
     }
 
     /// Sets the tokens that merging starts from.
@@ -118,6 +119,16 @@ impl Recipe {
             }
         };
         Err(TrainError::SpecialToken { token: text.to_owned(), reason })
+    }
+
+    /// Its pattern, as it was given.
+    pub fn pattern_name(&self) -> &str {
+        &self.pattern
+    }
+
+    /// Its alphabet.
+    pub fn starts_from(&self) -> Alphabet {
+        self.alphabet
     }
 
     /// Fails if no corpus could give a vocabulary of this size, so that none need be read first.
