@@ -1,11 +1,111 @@
 //! `mergewalk learn`
 
-#[derive(clap::Args)]
-#[command(hide = true)]
-pub struct Learn {}
+use super::{
+    Status,
+    explore::{Look, SAMPLE_TEXT, require_terminal},
+    output::{Output, QUIET, STRONG},
+    progress::DownloadBar,
+    table::Table,
+};
+use crate::{
+    settings::DEFAULT_TOKENIZER,
+    tui::{self, App, Session},
+};
+use anyhow::{Context, Result};
+use clap::Args;
+use mergewalk::{
+    Options,
+    load::{self, Download, Loader},
+    text::{ReadOptions, TextReader},
+    train::lesson::{Lesson, MAX_LESSON_LEN, built_ins},
+};
+use std::{
+    fs::File,
+    io::Write,
+    path::{Path, PathBuf},
+};
+
+/// Learn how BPE works, in short lessons on the real screens
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mergewalk learn                      choose a lesson
+  mergewalk learn training             start one, by name or number
+  mergewalk learn week1.lesson         play your own
+  mergewalk learn week1.lesson --print check it, and see its figures")]
+pub struct Learn {
+    /// A built-in lesson's name or number, or a lesson file
+    lesson: Option<PathBuf>,
+    /// Print the lesson, or the list of lessons, as a pipe gets it
+    #[arg(long)]
+    print: bool,
+    #[command(flatten)]
+    look: Look,
+}
 
 impl Learn {
-    pub(super) fn run(self) -> anyhow::Result<super::Status> {
-        anyhow::bail!("not available yet; see --help")
+    pub(super) fn run(self) -> Result<Status> {
+        let lesson = self.lesson.as_deref().map(find).transpose()?;
+        if self.print || require_terminal("").is_err() {
+            let mut out = Output::new();
+            match lesson {
+                Some((lesson, _)) => print_lesson(&mut out, &lesson)?,
+                None => print_list(&mut out)?,
+            }
+            return out.finish(Status::Fine);
+        }
+        let session = Session::new(load::open(DEFAULT_TOKENIZER)?, Options::default(), SAMPLE_TEXT.to_owned(), None);
+        let mut app = App::new(session, self.look.theme);
+        match lesson {
+            Some((lesson, built_in)) => app.guide.start(lesson, built_in, &mut app.screens, &mut app.session),
+            None => app.guide.open(&mut app.screens, &mut app.session),
+        }
+        tui::run(app).map(|()| Status::Fine)
     }
+}
+
+/// The lesson, and its place among the built-in ones if it has one.
+fn find(name: &Path) -> Result<(Lesson, Option<usize>)> {
+    let is_named =
+        |&index: &usize| [built_ins()[index].name, &(index + 1).to_string()].contains(&&*name.to_string_lossy());
+    if let Some(index) = (0..built_ins().len()).find(is_named) {
+        return Ok((Lesson::read(built_ins()[index].source, &load::open)?, Some(index)));
+    }
+    let file = File::open(name).with_context(|| {
+        let names: Vec<_> = built_ins().iter().map(|lesson| lesson.name).collect();
+        format!("`{}` is not a built-in lesson ({}), and cannot be read as a file", name.display(), names.join(", "))
+    })?;
+    let lesson = read(file, name.parent().unwrap_or(Path::new("")));
+    Ok((lesson.with_context(|| format!("cannot read the lesson {}", name.display()))?, None))
+}
+
+/// A tokenizer file that the lesson names is looked for in its `folder` first.
+fn read(file: File, folder: &Path) -> Result<Lesson> {
+    let source = TextReader::new(file, ReadOptions::default()).read_all(MAX_LESSON_LEN);
+    // The usual advice on a bad encoding names a flag that this command does not have.
+    let source = source.map_err(|error| anyhow::anyhow!("{error}; a lesson is a text file, saved as UTF-8"))?;
+    let bar = DownloadBar::default();
+    let show = |download: Download<'_>| bar.show(download);
+    let open = |name: &str| {
+        let (loader, beside) = (Loader::new().on_progress(&show), folder.join(name));
+        let is_built_in = load::built_ins().iter().any(|built_in| built_in.name == name);
+        if !is_built_in && beside.exists() { Ok(loader.open_path(&beside)?.named(name)) } else { loader.open(name) }
+    };
+    Ok(Lesson::read(&source, &open)?)
+}
+
+fn print_list(out: &mut Output) -> Result<()> {
+    let mut table = Table::new([">lesson", "name", "title"]);
+    for (number, lesson) in (1..).zip(built_ins()) {
+        table.row([number.to_string(), lesson.name.to_owned(), lesson.title().to_owned()]);
+    }
+    Ok(table.print(out)?)
+}
+
+fn print_lesson(out: &mut Output, lesson: &Lesson) -> Result<()> {
+    writeln!(out, "{}", out.paint(STRONG, &lesson.title))?;
+    for (number, page) in (1..).zip(&lesson.pages) {
+        writeln!(out, "\n{}\n{page}", out.paint(QUIET, &format!("{number}. {}", page.heading)))?;
+    }
+    Ok(())
 }

@@ -86,7 +86,13 @@ pub struct Recipe {
 impl Default for Recipe {
     fn default() -> Self {
         let splitters = Arc::new(Splitters::new(vec![Splitter::keeping(Matcher::Known(Known::GPT2))]));
-        Recipe { pattern: Known::GPT2.name().to_owned(), splitters, alphabet: Alphabet::Bytes, min_count: 1, special_tokens: Vec::new() }
+        Recipe {
+            pattern: Known::GPT2.name().to_owned(),
+            splitters,
+            alphabet: Alphabet::Bytes,
+            min_count: 1,
+            special_tokens: Vec::new(),
+        }
     }
 }
 
@@ -94,7 +100,11 @@ impl Recipe {
     /// Splits by a [named pattern](Pattern::NAMES), or by an expression as tiktoken would read it.
     pub fn pattern(self, pattern: &str) -> Result<Self, TrainError> {
         let splitter = pattern.parse::<Pattern>()?.into_splitter(Dialect::Tiktoken);
-        Ok(Recipe { pattern: pattern.to_owned(), splitters: Arc::new(Splitters::new(splitter.into_iter().collect())), ..self })
+        Ok(Recipe {
+            pattern: pattern.to_owned(),
+            splitters: Arc::new(Splitters::new(splitter.into_iter().collect())),
+            ..self
+        })
     }
 
     /// Sets the tokens that merging starts from.

@@ -8,8 +8,6 @@ use super::{Recipe, TrainError};
 pub struct Sample {
     /// The name that lessons know it by.
     pub name: &'static str,
-    /// What it is, in a few words.
-    pub summary: &'static str,
     /// Its text.
     pub text: &'static str,
     /// A sentence that is not in it, to try the vocabulary on.
@@ -21,39 +19,29 @@ pub struct Sample {
 static SAMPLES: &[Sample] = &[
     Sample {
         name: "ten-words",
-        summary: "three verbs and their endings",
         text: include_str!("../../assets/corpora/ten-words.txt"),
         test_sentence: "a talker playing chalk",
         pattern: "gpt2",
     },
     Sample {
         name: "story",
-        summary: "five paragraphs of English",
         text: include_str!("../../assets/corpora/story.txt"),
         test_sentence: "The stranger counted the other lights.",
         pattern: "gpt2",
     },
     Sample {
         name: "code",
-        summary: "a BPE trainer in Python",
         text: include_str!("../../assets/corpora/code.txt"),
         test_sentence: "for pair in merges: return counts",
         pattern: "cl100k",
     },
     Sample {
         name: "chinese",
-        summary: "three bytes to a character",
         text: include_str!("../../assets/corpora/chinese.txt"),
         test_sentence: "明天学生们去看雨。",
         pattern: "gpt2",
     },
-    Sample {
-        name: "aaab",
-        summary: "eleven letters, with an overlap and a tie",
-        text: "aaabdaaabac",
-        test_sentence: "abaaabaa",
-        pattern: "none",
-    },
+    Sample { name: "aaab", text: "aaabdaaabac", test_sentence: "abaaabaa", pattern: "none" },
 ];
 
 /// The built-in corpora. Their text is model-written.

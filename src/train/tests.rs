@@ -35,7 +35,12 @@ fn replace(words: &mut Words, pair: PairCount, id: TokenId) {
 
 /// Few letters, so that ties and overlaps are the rule.
 fn corpus() -> impl Strategy<Value = String> {
-    prop_oneof!["[ab]{1,40}", "[\0a]{1,20}", "([abc]{1,6} ?){1,16}", testing::awkward_text().prop_map(|text| text + "x")]
+    prop_oneof![
+        "[ab]{1,40}",
+        "[\0a]{1,20}",
+        "([abc]{1,6} ?){1,16}",
+        testing::awkward_text().prop_map(|text| text + "x")
+    ]
 }
 
 fn recipe() -> impl Strategy<Value = Recipe> {

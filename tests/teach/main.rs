@@ -1,6 +1,7 @@
 //! Training, lessons and slides, through the binary.
 #![cfg(feature = "app")]
 
+mod learn;
 mod slides;
 mod train;
 

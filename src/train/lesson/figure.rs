@@ -37,6 +37,7 @@ pub(super) fn fill<'t>(text: &'t str, scene: &Scene, phrases: &mut Vec<Phrase>) 
         let (value, rest) = first_word(rest);
         match word {
             "of" => figure.of = Some(number(value)?),
+            "at" if value == "end" => figure.at = Some(usize::MAX),
             "at" => figure.at = Some(number(value)?),
             _ => return Err(format!("expected `of N`, `at N` or a closing brace, not {}", mention(word))),
         }
@@ -155,7 +156,7 @@ impl Figure<'_> {
 
     fn check_step(&self, reached: usize) -> Attempt<()> {
         match self.at {
-            Some(at) if at > reached => {
+            Some(at) if at > reached && at != usize::MAX => {
                 Err(format!("there is no step {at}; it ends after {}", counted(reached, "step")))
             }
             _ => Ok(()),

@@ -1,0 +1,122 @@
+//! Plays a lesson: sets up the screens for each page, and draws its paragraph over them.
+
+use crate::tui::{
+    app::{Screens, Tab},
+    canvas::{Canvas, inside, width_of},
+    screen::Screen as _,
+    session::Session,
+};
+use mergewalk::{
+    Options, Tokenizer,
+    train::lesson::{Lesson, Phrase, Scene, Screen},
+};
+use ratatui::layout::Rect;
+
+/// Longer lines than this are hard to read.
+const MAX_LINE_WIDTH: u16 = 116;
+
+/// What the user was working on, which comes back when the lesson ends.
+struct Interrupted {
+    tokenizer: Tokenizer,
+    options: Options,
+    text: String,
+    pair: Option<String>,
+    /// Taken when the first page is set up.
+    screens: Option<Screens>,
+}
+
+pub struct Player {
+    lesson: Lesson,
+    pub page: usize,
+    interrupted: Box<Interrupted>,
+}
+
+impl Player {
+    pub fn new(lesson: Lesson, session: &Session) -> Self {
+        let interrupted = Interrupted {
+            tokenizer: session.tokenizer().clone(),
+            options: session.options(),
+            text: session.text().to_owned(),
+            pair: session.input().pair.map(str::to_owned),
+            screens: None,
+        };
+        Player { lesson, page: 0, interrupted: Box::new(interrupted) }
+    }
+
+    pub fn scene(&self) -> &Scene {
+        &self.lesson.pages[self.page].scene
+    }
+
+    pub fn is_on_last_page(&self) -> bool {
+        self.page + 1 == self.lesson.pages.len()
+    }
+
+    /// Every page starts from fresh screens, so that it looks as its author saw it.
+    pub fn turn_to(&mut self, page: usize, screens: &mut Screens, session: &mut Session) {
+        self.page = page;
+        self.interrupted.screens.get_or_insert(std::mem::take(screens));
+        let scene = self.scene();
+        session.set_pair(None);
+        session.set_text(&scene.text);
+        session.set_options(scene.options);
+        session.set_tokenizer(scene.tokenizers[0].clone());
+
+        if scene.tokenizers.len() > 1 || scene.screen == Screen::Compare {
+            screens.compare.set_rows(scene.tokenizers.clone());
+        }
+        if let Some(query) = &scene.search {
+            screens.vocab.paste(query, session);
+        }
+        if let Some(training) = &scene.training {
+            let step = if scene.screen == Screen::Train { scene.step } else { 0 };
+            screens.train.load(training.name, &training.text, training.recipe.clone(), &scene.text, step);
+        }
+        screens.tab = match scene.screen {
+            Screen::Compare => Tab::Compare,
+            Screen::Vocab => Tab::Vocab,
+            Screen::Train => Tab::Train,
+            _ => {
+                screens.walk.go_to_step(scene.step, session);
+                Tab::Walk
+            }
+        };
+    }
+
+    pub fn finish(self, screens: &mut Screens, session: &mut Session) {
+        let Interrupted { tokenizer, options, text, pair, screens: before } = *self.interrupted;
+        session.set_tokenizer(tokenizer);
+        session.set_options(options);
+        session.set_text(&text);
+        session.set_pair(pair);
+        *screens = before.unwrap_or_default();
+    }
+
+    /// Draws at the top of `within`, and returns the rows that it took.
+    pub fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) -> u16 {
+        let (theme, page) = (canvas.theme, &self.lesson.pages[self.page]);
+        let stretches = page.prose.iter().map(|phrase| {
+            let style = match phrase {
+                Phrase::Token(_) => theme.within(theme.neutral, theme.accent).bold(),
+                Phrase::Number(_) => theme.strong,
+                Phrase::Key(_) => theme.next.bold(),
+                _ => theme.text,
+            };
+            (phrase.text(), style)
+        });
+        let width = inside(within).width.min(MAX_LINE_WIDTH);
+        let needed = canvas.flow(Rect::new(0, 0, width, 0), stretches.clone()).saturating_add(2);
+        let area = Rect { height: needed.min(within.height * 2 / 3), ..within };
+        let mut title = canvas.pane_with_open_title(area, "Lesson", false);
+        title.text("─ ", theme.border);
+        title.clipped(&page.heading, title.room().saturating_sub(1), theme.next.bold()).text(" ", theme.text);
+        canvas.flow(Rect { width, ..inside(area) }, stretches);
+
+        let place = format!("page {}/{}", self.page + 1, self.lesson.pages.len());
+        match format!("{} · {place}", self.lesson.title) {
+            _ if area.height < needed => canvas.pane_footnote(area, "… enlarge the window", theme.bad),
+            titled if width_of(&titled) <= width.saturating_sub(2) => canvas.pane_footnote(area, &titled, theme.quiet),
+            _ => canvas.pane_footnote(area, &place, theme.quiet),
+        }
+        area.height
+    }
+}

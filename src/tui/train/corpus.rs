@@ -1,0 +1,197 @@
+//! The Corpus pane: the words in their current tokens, what the last merge did, and what wins next.
+
+use super::{
+    Mode, TrainScreen,
+    course::{Course, MAX_MERGES},
+};
+use crate::tui::{
+    canvas::{Canvas, below, inside, row_of, width_of},
+    theme::Theme,
+    widgets::input::{self, Showing},
+};
+use mergewalk::{
+    text::{counted, grouped, visible_within},
+    train::{Alphabet, Trainer},
+    vocab::TokenId,
+};
+use ratatui::{layout::Rect, style::Style};
+
+pub const ZONE: &str = "corpus";
+pub const EDITOR_ZONE: &str = "corpus editor";
+
+const TITLE: &str = "Corpus";
+const INTRODUCTION: &str = "Press → to learn a merge. Other corpora: n built-in, E typed, o from a file.";
+/// Words start at multiples of about this, so that they line up and keep their places as they shrink.
+const CELL_WIDTH: u16 = 19;
+const MAX_LABEL_COLUMNS: u16 = 28;
+
+/// Places things from left to right, and wraps them.
+pub struct Flow {
+    area: Rect,
+    x: u16,
+    row: u16,
+}
+
+impl Flow {
+    pub fn new(area: Rect) -> Self {
+        Flow { area, x: 0, row: 0 }
+    }
+
+    /// Moves to the next row unless this much fits, and says whether there is such a row.
+    fn make_room(&mut self, width: u16) -> bool {
+        if self.x > 0 && width > self.area.width.saturating_sub(self.x) {
+            (self.x, self.row) = (0, self.row.saturating_add(1));
+        }
+        self.row < self.area.height && self.area.width > 0
+    }
+
+    /// Returns false once it is full.
+    fn put(&mut self, canvas: &mut Canvas<'_>, text: &str, style: Style) -> bool {
+        let has_room = self.make_room(width_of(text));
+        canvas.pen(row_of(self.area, self.row.into())).skip(self.x).text(text, style);
+        self.x = self.x.saturating_add(width_of(text) + 1);
+        has_room
+    }
+
+    pub fn put_token(&mut self, canvas: &mut Canvas<'_>, trainer: &Trainer, id: TokenId, style: Style) -> bool {
+        self.put(canvas, &label(trainer, id), style)
+    }
+}
+
+fn label(trainer: &Trainer, id: TokenId) -> String {
+    visible_within(trainer.label(id), MAX_LABEL_COLUMNS.into())
+}
+
+/// The alphabet is plain, a learned token keeps one tint everywhere, and the newest stands out.
+pub fn style_of(theme: Theme, course: &Course, id: TokenId) -> Style {
+    match course.trainer.merges() {
+        [.., last] if id == last.id => theme.filled(theme.good),
+        [first, ..] if id >= first.id => theme.chip(id as usize),
+        _ => theme.neutral,
+    }
+}
+
+/// One sentence on the last merge and one on the next, which takes two rows on a narrow screen.
+fn sentence_rows(width: u16) -> u16 {
+    if width >= 110 { 2 } else { 3 }
+}
+
+/// The height that shows every word at step 0, so that the pane keeps its size as tokens merge.
+pub fn height_for(course: &Course, width: u16, most: u16) -> u16 {
+    let (trainer, inner) = (&course.trainer, width.saturating_sub(4).max(1));
+    let (cell, count_width) = (cell_width(inner), count_width(trainer));
+    let mut flow = Flow::new(Rect::new(0, 0, inner, most));
+    for word in trainer.words() {
+        let symbols = word.ids.take(usize::from(inner) * usize::from(most)).map(|id| starting_width(trainer.label(id)));
+        let width = (symbols.sum::<usize>() + usize::from(count_width)).min(u16::MAX.into()) as u16;
+        if !flow.make_room(width) {
+            break;
+        }
+        flow.row = flow.row.saturating_add(width / inner);
+        flow.x = (flow.x + width % inner + 1).next_multiple_of(cell);
+    }
+    // The border, and a blank row before the sentences.
+    flow.row.saturating_add(1 + 3 + sentence_rows(width)).min(most)
+}
+
+/// About the columns that some text takes before any merge.
+pub fn starting_width(label: &[u8]) -> usize {
+    label.iter().map(|byte| if byte.is_ascii() { 2 } else { 5 }).sum()
+}
+
+fn cell_width(width: u16) -> u16 {
+    (width / (width / CELL_WIDTH).max(1)).max(1)
+}
+
+fn count_width(trainer: &Trainer) -> u16 {
+    trainer.words().next().map_or(0, |word| grouped(word.count as usize).len() as u16 + 1)
+}
+
+pub fn draw(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
+    let (theme, inner, trainer) = (canvas.theme, inside(area), &course.trainer);
+    let mut title = canvas.pane_with_open_title(area, TITLE, matches!(screen.mode, Mode::Stepping));
+    screen.playback.draw(&mut title, course.position(), course.step_count());
+    title.text(&format!(" {} ", counted(trainer.token_count() as usize, "token")), theme.quiet);
+    canvas.target(area, ZONE, 0);
+
+    let sentences = sentence_rows(area.width).min(inner.height.saturating_sub(2));
+    let gap = u16::from(inner.height >= sentences + 4);
+    draw_words(screen, course, canvas, Rect { height: inner.height - sentences - gap, ..inner });
+    draw_sentences(screen, course, canvas, below(inner, inner.height - sentences));
+
+    let (first, shown, all) = (screen.first_word, screen.shown_words.get().1, trainer.words().len());
+    let words = if shown == all {
+        counted(all, "word")
+    } else {
+        format!("↕ words {}–{} of {}", grouped(first + 1), grouped(first + shown.max(1)), grouped(all))
+    };
+    let alphabet = if screen.recipe.starts_from() == Alphabet::Bytes { "bytes" } else { "characters" };
+    let note = format!("{} · {words} · {alphabet} · split {}", screen.name, screen.recipe.pattern_name());
+    canvas.pane_footnote(area, if width_of(&note) + 6 <= area.width { &note } else { &words }, theme.quiet);
+}
+
+fn draw_words(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
+    let (theme, trainer, mut flow) = (canvas.theme, &course.trainer, Flow::new(area));
+    let next = course.ranking.first().filter(|_| !screen.conceals_next).map(|pair| (pair.left, pair.right));
+    let (count_width, mut shown) = (count_width(trainer), (0, 0));
+    for word in trainer.words().skip(screen.first_word) {
+        let labels = word.ids.clone().take(area.width.into()).map(|id| width_of(&label(trainer, id)) + 1);
+        if !flow.make_room(labels.fold(count_width, u16::saturating_add)) {
+            break;
+        }
+        shown = (shown.0 + usize::from(flow.row == 0), shown.1 + 1);
+        let count = format!("{}×", grouped(word.count as usize));
+        flow.put(canvas, &format!("{count:>width$}", width = count_width.into()), theme.quiet);
+
+        let (mut ids, mut ends_pair) = (word.ids.peekable(), false);
+        while let Some(id) = ids.next() {
+            let starts_pair = !ends_pair && ids.peek().is_some_and(|&right| next == Some((id, right)));
+            let style = match style_of(theme, course, id) {
+                style if !(starts_pair || ends_pair) => style,
+                style if style == theme.neutral => theme.within(style, theme.next).bold().underlined(),
+                style => style.underlined(),
+            };
+            if !flow.put_token(canvas, trainer, id, style) {
+                break;
+            }
+            ends_pair = starts_pair;
+        }
+        flow.x = flow.x.min(area.width).next_multiple_of(cell_width(area.width));
+    }
+    screen.shown_words.set(shown);
+}
+
+fn draw_sentences(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
+    let (theme, flat) = (canvas.theme, Rect { height: 0, ..area });
+    let verdict_rows = if screen.conceals_next { 0 } else { canvas.sentence(flat, &course.verdict) };
+    let past = Rect { height: area.height.saturating_sub(verdict_rows), ..area };
+    let used = match course.trainer.narrate() {
+        Some(sentence) => canvas.sentence(past, &sentence),
+        None => canvas.paragraph(past, INTRODUCTION, theme.quiet),
+    };
+    let future = below(area, used.min(past.height));
+    if course.position() == MAX_MERGES {
+        canvas.paragraph(future, "This screen stops here. `mergewalk train` goes on to any size.", theme.quiet);
+    } else if !screen.conceals_next {
+        canvas.sentence(future, &course.verdict);
+    }
+}
+
+/// The whole screen while the corpus is edited, is being trained on, or cannot be.
+pub fn draw_without_course(screen: &TrainScreen, canvas: &mut Canvas<'_>, area: Rect) {
+    let (theme, bytes) = (canvas.theme, counted(screen.corpus.text().len(), "byte"));
+    let inner = canvas.pane(area, TITLE, &format!("{} ─ {bytes}", screen.name), true);
+    match (&screen.mode, &screen.course) {
+        (Mode::EditingCorpus, _) => {
+            let showing = Showing { is_editing: true, ..Showing::default() };
+            input::draw_text(canvas, inner, &screen.corpus, EDITOR_ZONE, &showing, |_| theme.text);
+            canvas.pane_footnote(area, "Esc trains on it", theme.quiet);
+        }
+        (_, Some(Err(problem))) => {
+            let used = canvas.paragraph(inner, &format!("Nothing can be trained: {problem}."), theme.bad);
+            let advice = "Press E to type a corpus, o to open a file, or n for a built-in one.";
+            canvas.paragraph(below(inner, used), advice, theme.quiet);
+        }
+        _ => _ = canvas.paragraph(inner, "Counting pairs…", theme.quiet),
+    }
+}

@@ -1,0 +1,103 @@
+use crate::tui::testing::Driver;
+use std::time::Duration;
+
+fn train() -> Driver {
+    let mut driver = Driver::new("cl100k", "strawberry jam");
+    driver.press("4");
+    driver
+}
+
+/// On the corpus `aaabdaaabac`.
+fn textbook() -> Driver {
+    let mut driver = train();
+    driver.press("n n n n");
+    driver
+}
+
+#[test]
+fn each_step_learns_one_merge_and_says_why() {
+    let mut driver = textbook();
+    driver.shows("step 0/7").shows("1× a a a b d a a a b a c").shows("▶ a + a 4 ━").shows("a + a wins: it occurs 4");
+    driver.press("→").shows("step 1/7").shows("1× aa a b d aa a b a c").shows("Learned a + a → aa (id 256)");
+    driver.shows("a + b wins a tie of 2 pairs").shows("= aa + a 2").shows("256 a + a 4×");
+    driver.press("→ →").shows("1× aaab d aaab a c").shows("Corpus tokens ─ 5").shows("vocabulary 259");
+    driver.press("End").shows("step 7/7").shows("No pair is left");
+}
+
+#[test]
+fn stepping_back_restores_the_screen() {
+    let mut driver = train();
+    let start = driver.screen();
+    let third = driver.press("→ → →").screen();
+    assert_eq!(driver.press("→ ←").screen(), third);
+    assert_eq!(driver.press("End Home").screen(), start);
+    assert_eq!(driver.press(": 3 Enter").screen(), third);
+}
+
+#[test]
+fn plays_to_the_end() {
+    let mut driver = textbook();
+    driver.press("Space").shows("step 1/7").wait(Duration::from_millis(500)).shows("step 2/7");
+    (0..9).for_each(|_| _ = driver.wait(Duration::from_millis(500)));
+    driver.shows("step 7/7").hides("/s");
+}
+
+#[test]
+fn the_test_sentence_follows_training_and_typing() {
+    let mut driver = textbook();
+    driver.shows("8 bytes → 8 tokens").press("→ → →").shows("8 bytes → 3 tokens").shows("ab aaab aa");
+    driver.press("e").type_text("b").shows("9 bytes → 4 tokens").press("Esc ←").shows("9 bytes → 5 tokens");
+}
+
+#[test]
+fn the_vocabulary_so_far_opens_in_walk_and_compare() {
+    textbook().press("→ → → Enter End").shows("trained, 3 merges").shows("ab aaab aa").shows("257 258 256");
+    textbook().press("→ → c").shows("╭ Compare").hides("Pair counts");
+}
+
+#[test]
+fn trains_on_typed_pasted_and_saved_text() {
+    let mut driver = train();
+    driver.press("E Ctrl-l Esc").shows("the corpus is empty").press("→ Enter").shows("no vocabulary yet");
+    driver.press("E").type_text("xy xy").press("Esc").shows("x + y wins").shows("your text · 2 words");
+    driver.paste("\u{1B}[2J\u{1B}[2J").shows("‹ESC›");
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.txt");
+    std::fs::write(&path, "\u{FEFF}qzqzqz").unwrap();
+    driver.press("o").paste(path.to_str().unwrap()).press("Enter").shows("1× q z q z q z").shows("q + z wins");
+}
+
+#[test]
+fn the_pattern_and_alphabet_can_be_changed() {
+    let mut driver = train();
+    driver.paste("é é").shows("2 words · bytes · split gpt2").shows("‹C3› + ‹A9›");
+    driver.press("A").shows("· + é is the only pair").press("s s s").shows("1 word · characters · split none");
+}
+
+#[test]
+fn scrolls_to_the_rarest_word_and_back() {
+    let mut driver = train();
+    let start = driver.press("n").shows("words 1–").screen();
+    driver.press(&"↓ ".repeat(60)).hides("2×").hides("words 1–");
+    assert_eq!(driver.press(&"↑ ".repeat(90)).screen(), start);
+}
+
+#[test]
+fn a_click_on_a_merge_goes_back_to_it() {
+    textbook().press("End").point_at("257", None).shows("step 2/7");
+}
+
+#[test]
+fn no_size_panics() {
+    for keys in ["", "n End", "n n n → →", "n n n n e", "E", "o", ":", "P a", "E Ctrl-l a Esc"] {
+        let mut driver = train();
+        driver.press(keys);
+        for (width, height) in
+            [0, 30, 31, 49, 50, 76, 300].into_iter().flat_map(|width| (0..20).map(move |h| (width, h)))
+        {
+            driver.resize(width, height);
+        }
+        driver.resize(80, 24).shows("4 Train");
+    }
+}

@@ -1,0 +1,74 @@
+//! Lays out the Train screen, and draws its test sentence.
+
+use super::{Mode, TrainScreen, chart, corpus, course::Course, lists};
+use crate::tui::canvas::{Canvas, below, inside, row_of};
+use mergewalk::text::counted;
+use ratatui::layout::{Constraint, Layout, Rect};
+
+pub const SENTENCE_ZONE: &str = "test sentence";
+
+/// The widths from which there is room for the merges, and then for the chart.
+const TWO_PANES_FROM: u16 = 50;
+const THREE_PANES_FROM: u16 = 76;
+/// Lower than this, a lower pane would show nothing useful.
+const LEAST_LOWER_HEIGHT: u16 = 5;
+const LEAST_CORPUS_HEIGHT: u16 = 6;
+
+pub fn draw(screen: &TrainScreen, canvas: &mut Canvas<'_>, area: Rect) {
+    match screen.course().filter(|_| !matches!(screen.mode, Mode::EditingCorpus)) {
+        Some(course) => draw_panes(screen, course, canvas, area),
+        None => corpus::draw_without_course(screen, canvas, area),
+    }
+    match &screen.mode {
+        Mode::PickingFile(picker) => picker.draw(canvas, area),
+        Mode::AskingStep(prompt) => prompt.draw(canvas, area),
+        _ => {}
+    }
+}
+
+fn draw_panes(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
+    let is_editing = matches!(screen.mode, Mode::EditingSentence);
+    let rows = corpus::starting_width(screen.sentence.text().as_bytes()).div_ceil(inside(area).width.max(1).into());
+    let sentence_height = match area.height {
+        ..10 if !is_editing => 0,
+        height => 2 + rows.clamp(1, usize::from(height / 10).max(1)) as u16 + u16::from(is_editing),
+    };
+    let left = area.height.saturating_sub(sentence_height);
+    let corpus_height = if left < LEAST_CORPUS_HEIGHT + LEAST_LOWER_HEIGHT {
+        left
+    } else {
+        let most = (left * 3 / 5).min(left - LEAST_LOWER_HEIGHT);
+        corpus::height_for(course, area.width, most).clamp(LEAST_CORPUS_HEIGHT, most)
+    };
+    let heights = [corpus_height, left - corpus_height, sentence_height];
+    let [top, lower, bottom] = Layout::vertical(heights.map(Constraint::Length)).areas(area);
+
+    let shares = match lower.width {
+        THREE_PANES_FROM.. => [7, 6, 7],
+        TWO_PANES_FROM.. => [7, 6, 0],
+        _ => [1, 0, 0],
+    };
+    let [pairs, merges, curve] =
+        Layout::horizontal(shares.map(|share| Constraint::Ratio(share, shares.iter().sum()))).areas(lower);
+    corpus::draw(screen, course, canvas, top);
+    lists::draw_pairs(screen, course, canvas, pairs);
+    lists::draw_merges(course, canvas, merges);
+    chart::draw(course, canvas, curve);
+    draw_sentence(screen, course, canvas, bottom, is_editing);
+}
+
+fn draw_sentence(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, area: Rect, is_editing: bool) {
+    let (theme, text, ids) = (canvas.theme, screen.sentence.text(), &screen.sentence_ids);
+    let detail = format!("{} → {}", counted(text.len(), "byte"), counted(ids.len(), "token"));
+    canvas.pane(area, "Test sentence", &detail, is_editing);
+    canvas.target(area, SENTENCE_ZONE, 0);
+    if is_editing {
+        screen.sentence.draw(canvas.pen(inside(area)).text("› ", theme.accent), true);
+    } else if text.is_empty() {
+        canvas.pen(row_of(inside(area), 0)).text("Press e to type a sentence to try the vocabulary on.", theme.quiet);
+    }
+    let mut flow = corpus::Flow::new(below(inside(area), is_editing.into()));
+    if !ids.iter().all(|&id| flow.put_token(canvas, &course.trainer, id, corpus::style_of(theme, course, id))) {
+        canvas.pane_footnote(area, "… Enter shows it all", theme.quiet);
+    }
+}
