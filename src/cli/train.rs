@@ -82,9 +82,10 @@ struct Summary {
 
 impl Train {
     pub(super) fn run(self) -> Result<Status> {
-        let recipe = self.recipe()?;
+        let format = self.destination.check()?;
+        let recipe = self.recipe(format)?;
         recipe.check_size(self.vocab_size)?;
-        self.check_destination(&recipe)?;
+        self.check_format(&recipe, format)?;
         let (mut trainer, failures) = read(&recipe, &self.corpus.corpus(&self.files, self.decoding)?)?;
         let (wanted, tokens_before) = (trainer.merges_for(self.vocab_size)?, trainer.token_count());
         learn(&mut trainer, wanted)?;
@@ -115,18 +116,18 @@ impl Train {
         out.finish(Status::fine_if(failures == 0))
     }
 
-    fn recipe(&self) -> Result<Recipe, TrainError> {
+    fn recipe(&self, format: ExportFormat) -> Result<Recipe, TrainError> {
         let alphabet = match self.alphabet {
             Symbols::Bytes => Alphabet::Bytes,
             Symbols::Chars => Alphabet::Chars,
         };
-        let recipe = Recipe::default().pattern(&self.pattern)?.alphabet(alphabet).min_count(self.min_count);
+        let recipe = Recipe::default().pattern_for(&self.pattern, format)?.alphabet(alphabet).min_count(self.min_count);
         self.special_token.iter().try_fold(recipe, |recipe, token| recipe.special_token(token))
     }
 
     /// Whatever would refuse the result does so before the corpus is read.
-    fn check_destination(&self, recipe: &Recipe) -> Result<()> {
-        let (format, path) = (self.destination.check()?, self.destination.output.display());
+    fn check_format(&self, recipe: &Recipe, format: ExportFormat) -> Result<()> {
+        let path = self.destination.output.display();
         ensure!(
             format != ExportFormat::VocabJson,
             "cannot write {path}: vocab.json holds no merges; name it tokenizer.json, or end it in .tiktoken"

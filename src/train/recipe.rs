@@ -4,6 +4,7 @@ use super::{Notice, Trainer, words::WordCounts};
 use crate::{
     Tokenizer,
     corpus::{Corpus, DocumentError, Place},
+    load::ExportFormat,
     model::{EncodeError, Model},
     pipeline::{
         AddedToken, AddedTokens, Matching, Pattern, PatternError,
@@ -99,7 +100,14 @@ impl Default for Recipe {
 impl Recipe {
     /// Splits by a [named pattern](Pattern::NAMES), or by an expression as tiktoken would read it.
     pub fn pattern(self, pattern: &str) -> Result<Self, TrainError> {
-        let splitter = pattern.parse::<Pattern>()?.into_splitter(Dialect::Tiktoken);
+        self.pattern_for(pattern, ExportFormat::Ranks)
+    }
+
+    /// The same, with an expression read as the library of `format` would read it. tiktoken drops
+    /// the text that an expression does not match, and Hugging Face keeps it as pieces of its own.
+    pub fn pattern_for(self, pattern: &str, format: ExportFormat) -> Result<Self, TrainError> {
+        let dialect = if format == ExportFormat::Ranks { Dialect::Tiktoken } else { Dialect::Oniguruma };
+        let splitter = Pattern::parse_as(pattern, dialect)?.into_splitter(dialect);
         Ok(Recipe {
             pattern: pattern.to_owned(),
             splitters: Arc::new(Splitters::new(splitter.into_iter().collect())),

@@ -1,5 +1,8 @@
 use crate::Folder;
-use mergewalk::train::{Recipe, samples};
+use mergewalk::{
+    load::{ExportFormat, export},
+    train::{Recipe, samples},
+};
 use serde_json::{Value, json};
 
 fn merges(folder: &Folder, name: &str) -> Value {
@@ -39,10 +42,10 @@ fn streaming_on_any_number_of_threads_equals_training_on_the_whole_text() {
     let text = long_corpus();
     let folder = Folder::with(&[("a.txt", text.as_bytes())]);
     for pattern in ["gpt2", "none", r"[^.]+|\."] {
-        let mut trainer = Recipe::default().pattern(pattern).unwrap().start(&text).unwrap();
+        let mut trainer =
+            Recipe::default().pattern_for(pattern, ExportFormat::TokenizerJson).unwrap().start(&text).unwrap();
         trainer.seek(trainer.merges_for(400).unwrap());
-        let whole =
-            mergewalk::load::export(&trainer.tokenizer().unwrap(), mergewalk::load::ExportFormat::TokenizerJson);
+        let whole = export(&trainer.tokenizer().unwrap(), ExportFormat::TokenizerJson);
         let whole = whole.unwrap().contents;
         for threads in ["1", "3"] {
             let line = "train a.txt --vocab-size 400 -o t.json --force --format json";
@@ -81,7 +84,7 @@ fn what_cannot_be_trained_is_refused_and_writes_nothing() {
         ("a.txt --vocab-size 258 --alphabet chars -o t.json", "characters alone take 259"),
         ("a.txt --vocab-size 5000000 -o t.json", "above the limit"),
         ("a.txt --vocab-size 300 --pattern gpt5 -o t.json", "unknown pattern `gpt5`"),
-        ("a.txt --vocab-size 300 --pattern [0-9]+ -o t.json", "nothing is left of the corpus"),
+        ("a.txt --vocab-size 300 --pattern [0-9]+ -o t.tiktoken", "nothing is left of the corpus"),
         ("a.txt --vocab-size 300 --special-token <s> --special-token <s> -o t.json", "`<s>` is given twice"),
         ("a.txt --vocab-size 300 --alphabet chars -o t.tiktoken", "it holds only byte-level BPE"),
         ("a.txt --vocab-size 300 -o vocab.json", "vocab.json holds no merges"),
@@ -105,9 +108,12 @@ fn running_out_of_pairs_is_a_notice() {
 }
 
 #[test]
-fn text_that_the_pattern_drops_is_a_notice() {
-    let ran = Folder::with(&[("a.txt", b"ab, ab")]).run(r"train a.txt --vocab-size 257 --pattern \w+ -o t.json", &[]);
+fn unmatched_text_is_kept_by_tokenizer_json_and_dropped_by_ranks_with_a_notice() {
+    let folder = Folder::with(&[("a.txt", b"ab, ab")]);
+    let ran = folder.run(r"train a.txt --vocab-size 257 --pattern \w+ -o t.tiktoken", &[]);
     assert!(ran.code == 0 && ran.err.contains("does not match 2 bytes"), "{}", ran.err);
+    assert_eq!(folder.run(r"train a.txt --vocab-size 257 --pattern \w+ -o t.json", &[]).err, "");
+    assert_eq!(folder.out("encode -t t.json ab,", &[]), "256 44\n");
 }
 
 #[test]
