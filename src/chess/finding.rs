@@ -20,6 +20,18 @@ pub enum FindingKind {
     DroppedPunctuation,
 }
 
+impl FindingKind {
+    /// The gravest thing that is wrong with a token, if anything is.
+    pub fn of(token: &GameToken) -> Option<FindingKind> {
+        let kinds = [
+            (token.is_misread, FindingKind::Misread),
+            (token.is_unknown, FindingKind::Unknown),
+            (token.straddles, FindingKind::Straddles),
+        ];
+        kinds.into_iter().find_map(|(applies, kind)| applies.then_some(kind))
+    }
+}
+
 /// One thing that a tokenizer does to a move.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -81,16 +93,13 @@ impl Inspection {
 }
 
 fn of_token(token: &GameToken, text: &[u8]) -> Option<Finding> {
-    let (id, quoted) = (token.id, || quote(&text[token.span.clone()]));
-    let (kind, sentence) = if token.is_misread {
-        (FindingKind::Misread, format!("The bishop is read as Black: both are {}, id {id}.", quoted()))
-    } else if token.is_unknown {
-        (FindingKind::Unknown, format!("{} is unknown: the model sees only id {id}.", quoted()))
-    } else if token.straddles {
-        let parts = if token.plies.len() > 1 { "two moves" } else { "a number and a move" };
-        (FindingKind::Straddles, format!("The token {} straddles {parts}.", quoted()))
-    } else {
-        return None;
+    let (kind, id) = (FindingKind::of(token)?, token.id);
+    let quoted = quote(&text[token.span.clone()]);
+    let sentence = match kind {
+        FindingKind::Misread => format!("The bishop is read as Black: both are {quoted}, id {id}."),
+        FindingKind::Unknown => format!("{quoted} is unknown: the model sees only id {id}."),
+        _ if token.plies.len() > 1 => format!("The token {quoted} straddles two moves."),
+        _ => format!("The token {quoted} straddles a number and a move."),
     };
     Some(Finding::new(kind, "", sentence))
 }

@@ -29,5 +29,5 @@ pub use inspect::{GameToken, Inspection, Naming};
 pub use notation::{Notation, Transcript};
 pub use ply::Ply;
 pub use read::{BadGame, Games, ReadError, famous_games};
-pub use scheme::Scheme;
+pub use scheme::{DEFAULT_CONTEXT, Scheme};
 pub use stats::{Bin, SchemeStats, Stats, StatsNotice, stats};

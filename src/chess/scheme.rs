@@ -5,7 +5,10 @@ use crate::{
     Tokenizer, load,
     vocab::{TokenKind, Vocab},
 };
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, num::NonZeroUsize};
+
+/// The length of context, in tokens, that small chess models commonly have.
+pub const DEFAULT_CONTEXT: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
 const OWN_NOTATIONS: [(&str, Notation); 5] = [
     ("chess-atomic", Notation::Extended),

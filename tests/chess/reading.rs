@@ -29,8 +29,7 @@ fn a_game_ends_at_its_result_or_at_the_next_tags() {
 
 #[test]
 fn lines_are_games_unless_their_numbers_run_on() {
-    let lines =
-        "e2e4 e7e5\n\nWPd2d4 BPe7e5 WPd4e5(x)\n1. c4 c5\nNf3\n;1.g3 g6;1.b3\n1. e4 e5 2.\nNf3\nNc6 3. Bb5\n1. a3";
+    let lines = "e2e4 e7e5\n\nWPd2d4 BPe7e5 WPd4e5(x)\n1. c4 c5\nNf3\n;1.g3 g6;1.b3\n1. e4 e5 2.\nNf3\nNc6 3. Bb5\n{next} 1. a3";
     assert_eq!(san(lines), ["e4 e5", "d4 e5 dxe5", "c4 c5", "Nf3", "g3 g6", "b3", "e4 e5 Nf3 Nc6 Bb5", "a3"]);
 }
 

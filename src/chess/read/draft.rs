@@ -53,12 +53,9 @@ impl Draft {
     /// Whether a line starts a game of its own, because its moves do not fit the numbering so far.
     pub fn is_ended_by_line(&self, mut line: &str) -> bool {
         let Some(taken) = self.plies_under_number.filter(|_| !self.is_tagged) else { return false };
-        let mut lexemes = std::iter::from_fn(|| next_lexeme(&mut line)).take(3).peekable();
-        lexemes.peek() == Some(&Lexeme::Number { is_first: true, side: Side::White })
-            || match lexemes.take_while(|lexeme| matches!(lexeme, Lexeme::Word(_))).count() {
-                0 => false,
-                moves => taken + moves > 2,
-            }
+        let lexemes = std::iter::from_fn(|| next_lexeme(&mut line)).take(3);
+        let moves = lexemes.take_while(|lexeme| matches!(lexeme, Lexeme::Word(_))).count();
+        moves > 0 && taken + moves > 2
     }
 
     /// Adds a tag, a move number, a move or a result of the main line.

@@ -5,6 +5,7 @@ use super::{
     draft::Draft,
     lexer::{Lexeme, is_blank, next_lexeme},
 };
+use crate::chess::Side;
 
 #[derive(Default)]
 pub(super) struct Parser {
@@ -86,7 +87,9 @@ impl Parser {
             (Lexeme::BrokenTag(text), Some(draft)) => {
                 draft.has_movetext && self.follows_blank_line && text.contains('"')
             }
-            (Lexeme::Delimiter, Some(draft)) => !draft.is_tagged && self.depth == 0,
+            (Lexeme::Delimiter | Lexeme::Number { is_first: true, side: Side::White }, Some(draft)) => {
+                !draft.is_tagged && self.depth == 0
+            }
             _ => false,
         }
     }

@@ -5,31 +5,54 @@ mod stats;
 
 use super::{
     Status,
+    args::{SpecialTokens, Tokenizers},
+    explore::{Look, require_terminal},
     input::{name_of, open},
     output::error,
 };
-use anyhow::{Result, ensure};
+use crate::tui::{self, App, Session};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use mergewalk::{
-    chess::{BadGame, Games},
+    chess::{BadGame, DEFAULT_CONTEXT, Games, Notation},
     text::Charset,
 };
 use std::{
     io::{self, IsTerminal, Read},
+    num::NonZeroUsize,
     path::PathBuf,
 };
 
+/// The text that the other screens start with.
+const SAMPLE_MOVES: &str = "WPe2e4 BPe7e5 WBf1c4 BNb8c6 WQd1h5 BNg8f6 WQh5f7(x+*)";
 const TOKENIZER_HELP: &str = "A built-in, a file, a model folder or a hub id";
 
-/// Convert chess games, and see what tokenizers make of them
+/// See what a model gets of chess games. Without a command, opens the Chess screen
 #[derive(Args)]
-#[command(after_help = "\
+#[command(
+    args_conflicts_with_subcommands = true,
+    mut_arg("tokenizer", |arg| arg.help(TOKENIZER_HELP).default_value("chess-atomic")),
+    mut_arg("file", |arg| arg.help("PGN, a game per line, or JSON Lines [default: piped input, else famous games]")),
+    after_help = "\
 Examples:
-  mergewalk chess convert --to uci games.pgn       one game per line
-  mergewalk chess stats games.pgn                  compare the chess tokenizers")]
+  mergewalk chess games.pgn                     board, moves and tokens in step
+  mergewalk chess -t chess-uci -t cl100k        two tokenizers on the same moves
+  mergewalk chess convert --to uci games.pgn    one game per line
+  mergewalk chess stats games.pgn               compare the chess tokenizers"
+)]
 pub struct Chess {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
+    #[command(flatten)]
+    model: ModelInput,
+    #[command(flatten)]
+    look: Look,
+    #[command(flatten)]
+    input: GameFile,
+    #[command(flatten)]
+    tokenizers: Tokenizers,
+    #[command(flatten)]
+    special: SpecialTokens,
 }
 
 #[derive(Subcommand)]
@@ -41,10 +64,37 @@ enum Command {
 impl Chess {
     pub(super) fn run(self) -> Result<Status> {
         match self.command {
-            Command::Convert(command) => command.run(),
-            Command::Stats(command) => command.run(),
+            Some(Command::Convert(command)) => command.run(),
+            Some(Command::Stats(command)) => command.run(),
+            None => self.explore(),
         }
     }
+
+    fn explore(self) -> Result<Status> {
+        require_terminal("in a pipe or a script, use `mergewalk chess convert` or `mergewalk chess stats`")?;
+        let tokenizers = self.tokenizers.open_all()?;
+        let session = Session::new(tokenizers[0].clone(), self.special.options(), SAMPLE_MOVES.to_owned(), None);
+        let mut app = App::new(session, self.look.theme);
+        app.chess(tokenizers, self.model.notation, self.model.context)?;
+        if self.input.file.is_some() || !io::stdin().is_terminal() {
+            let name = self.input.name();
+            let file_name = name.rsplit(std::path::is_separator).next().unwrap_or(&name);
+            app.read_games(file_name, self.input.games(self.input.open()?))
+                .with_context(|| self.input.cannot_read())?;
+        }
+        tui::run(app).map(|()| Status::Fine)
+    }
+}
+
+/// How games reach the model.
+#[derive(Args, Clone, Copy, Debug)]
+struct ModelInput {
+    /// extended, uci, san, numbered or movetext [default: each tokenizer's own]
+    #[arg(long)]
+    notation: Option<Notation>,
+    /// The most tokens that the model takes
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_CONTEXT)]
+    context: NonZeroUsize,
 }
 
 #[derive(Args, Clone, Debug)]

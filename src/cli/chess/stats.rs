@@ -1,6 +1,6 @@
 //! `mergewalk chess stats`
 
-use super::{GameFile, TOKENIZER_HELP};
+use super::{GameFile, ModelInput, TOKENIZER_HELP};
 use crate::cli::{
     Status,
     args::{Format, SpecialTokens, Tokenizers},
@@ -12,7 +12,7 @@ use crate::cli::{
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use mergewalk::{
-    chess::{self, Bin, Notation, Scheme, SchemeStats, StatsNotice},
+    chess::{self, Bin, Scheme, SchemeStats, StatsNotice},
     text::{counted, grouped},
 };
 use serde_json::{Map, Value, json};
@@ -36,12 +36,8 @@ Examples:
 pub struct Stats {
     #[command(flatten)]
     input: GameFile,
-    /// extended, uci, san, numbered or movetext [default: each tokenizer's own]
-    #[arg(long)]
-    notation: Option<Notation>,
-    /// Count the games longer than N tokens
-    #[arg(long, value_name = "N", default_value = "256")]
-    context: NonZeroUsize,
+    #[command(flatten)]
+    model: ModelInput,
     /// How to print the figures
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -56,10 +52,15 @@ pub struct Stats {
 
 impl Stats {
     pub(super) fn run(self) -> Result<Status> {
-        let schemes: Vec<_> =
-            self.tokenizers.open_all()?.into_iter().map(|tokenizer| Scheme::new(tokenizer, self.notation)).collect();
+        let schemes: Vec<_> = self
+            .tokenizers
+            .open_all()?
+            .into_iter()
+            .map(|tokenizer| Scheme::new(tokenizer, self.model.notation))
+            .collect();
         let stats = self.scan(&schemes)?;
-        let (results, mut out) = (Results { stats: &stats, schemes: &schemes, context: self.context }, Output::new());
+        let (results, mut out) =
+            (Results { stats: &stats, schemes: &schemes, context: self.model.context }, Output::new());
         match self.format {
             Format::Json => out.json(&results.json())?,
             Format::Table => results.print(&mut out)?,

@@ -1,37 +1,284 @@
-//! The Chess screen.
+//! The Chess screen: the board, the moves and their tokens, in step.
+
+mod actions;
+mod board;
+mod findings;
+mod games;
+mod keys;
+mod moves;
+mod shelf;
+mod study;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod view;
 
 use super::{
+    App,
+    app::Tab,
     canvas::Canvas,
     keys::{Key, Section},
+    pickers::{self, Outcome, TokenizerPicker, file::FilePicker},
     screen::{Pointer, Screen, Wake},
     session::Session,
+    task::Task,
+    widgets::{
+        line::Prompt,
+        list::{self, ListCursor},
+        playback::{self, Playback},
+    },
+};
+use keys::KEYS;
+use mergewalk::{
+    Options, Tokenizer,
+    chess::{Games, Inspection, Notation},
 };
 use ratatui::layout::Rect;
-use std::time::Instant;
+use shelf::Shelf;
+use std::{num::NonZeroUsize, sync::Arc, time::Instant};
+use study::{Choice, Lane, Study};
 
-#[derive(Default)]
-pub struct ChessScreen {}
+/// A longer text of the other screens is not looked at for moves.
+const MAX_ADOPTED_LEN: usize = 1 << 16;
 
-impl Screen for ChessScreen {
-    fn key(&mut self, _: Key, _: &mut Session) -> bool {
-        false
+#[derive(Clone, Copy)]
+enum Question {
+    Moves,
+    Context,
+}
+
+enum Dialog {
+    Prompt(Prompt<Question>),
+    Tokenizers(TokenizerPicker),
+    Files(FilePicker<Shelf>),
+}
+
+pub struct ChessScreen {
+    shelf: Shelf,
+    games: ListCursor,
+    games_are_focused: bool,
+    /// The selected one follows the session's tokenizer.
+    stack: Vec<Choice>,
+    lane: usize,
+    /// The notation that the command line asked for, instead of each tokenizer's own.
+    notation: Option<Notation>,
+    context: usize,
+    /// The tokenizer revision and the options that the latest study was started for.
+    followed: (u64, Options),
+    study: Option<Study>,
+    task: Task<Study>,
+    /// The plies that have been played on the board.
+    step: usize,
+    /// The selected token of the selected lane. Without one, the whole move is selected.
+    token: Option<usize>,
+    /// Only for where the list of moves is scrolled to.
+    moves: std::cell::RefCell<ListCursor>,
+    playback: Playback,
+    is_rotated: bool,
+    dialog: Option<Box<Dialog>>,
+}
+
+impl Default for ChessScreen {
+    fn default() -> Self {
+        ChessScreen {
+            shelf: Shelf::default(),
+            games: ListCursor::default(),
+            games_are_focused: false,
+            stack: Vec::new(),
+            lane: 0,
+            notation: None,
+            context: mergewalk::chess::DEFAULT_CONTEXT.get(),
+            followed: (0, Options::default()),
+            study: None,
+            task: Task::default(),
+            step: 0,
+            token: None,
+            moves: Default::default(),
+            playback: Playback::default(),
+            is_rotated: false,
+            dialog: None,
+        }
+    }
+}
+
+impl App {
+    /// Opens on the Chess screen, with these tokenizers stacked. The first must be the session's.
+    pub fn chess(
+        &mut self,
+        tokenizers: Vec<Tokenizer>,
+        notation: Option<Notation>,
+        context: NonZeroUsize,
+    ) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            tokenizers.len() <= tokens::MAX_LANES,
+            "at most {} tokenizers can be stacked",
+            tokens::MAX_LANES
+        );
+        let stack = tokenizers.into_iter().map(|tokenizer| Choice { tokenizer, notation }).collect();
+        self.screens.chess =
+            ChessScreen { shelf: Shelf::famous(), stack, notation, context: context.get(), ..ChessScreen::default() };
+        self.screens.tab = Tab::Chess;
+        Ok(())
     }
 
-    fn point(&mut self, _: Pointer, _: &mut Session) {}
+    /// Puts the games of a file on the Chess screen.
+    pub fn read_games(&mut self, name: &str, games: Games<'_>) -> anyhow::Result<()> {
+        self.screens.chess.show_shelf(Shelf::read(name, games)?, &mut self.session);
+        Ok(())
+    }
+}
 
-    fn tick(&mut self, _: Instant, _: &mut Session) -> Wake {
+impl ChessScreen {
+    fn step_count(&self) -> usize {
+        self.study.as_ref().map_or(0, |study| study.entry.len())
+    }
+
+    /// The index of the ply that was just played.
+    fn ply(&self) -> Option<usize> {
+        self.step.checked_sub(1)
+    }
+
+    fn selected_lane(&self) -> Option<&Lane> {
+        self.study.as_ref()?.lanes.get(self.lane)
+    }
+
+    fn seen(&self) -> Option<&Inspection> {
+        self.selected_lane()?.seen.as_ref().ok()
+    }
+
+    fn go_to(&mut self, step: usize) {
+        (self.step, self.token) = (step.min(self.step_count()), None);
+    }
+
+    fn show_shelf(&mut self, shelf: Shelf, session: &mut Session) {
+        shelf.remark().into_iter().for_each(|remark| session.tell(remark));
+        (self.games, self.games_are_focused, self.shelf) = (ListCursor::default(), shelf.entries.len() > 1, shelf);
+        self.restudy(session);
+    }
+
+    fn restudy(&mut self, session: &Session) {
+        if let Some(entry) = self.shelf.entries.get(self.games.selected).cloned() {
+            let (stack, options) = (self.stack.clone(), session.options());
+            self.task.start(move || Study::new(entry, stack, options));
+        }
+    }
+
+    fn follow(&mut self, session: &Session) {
+        if self.shelf.entries.is_empty() {
+            let adopted = (session.text().len() <= MAX_ADOPTED_LEN).then(|| Shelf::of_text(session.text()).ok());
+            self.shelf =
+                adopted.flatten().filter(|shelf| shelf.entries[0].game.has_moves()).unwrap_or_else(Shelf::famous);
+        }
+        let now = (session.tokenizer_revision(), session.options());
+        let before = std::mem::replace(&mut self.followed, now);
+        if before.0 != now.0 {
+            let choice = Choice { tokenizer: session.tokenizer().clone(), notation: self.notation };
+            match self.stack.get_mut(self.lane) {
+                Some(selected) => *selected = choice,
+                None => self.stack.push(choice),
+            }
+        }
+        if before != now {
+            self.restudy(session);
+        }
+    }
+
+    fn take_study(&mut self, study: Study) {
+        if self.study.as_ref().is_none_or(|shown| !Arc::ptr_eq(&shown.entry, &study.entry)) {
+            self.step = 0;
+            self.playback.pause();
+        }
+        self.stack.iter_mut().zip(&study.lanes).for_each(|(choice, lane)| choice.notation = Some(lane.scheme.notation));
+        (self.study, self.token) = (Some(study), None);
+    }
+
+    fn tick_dialog(&mut self, session: &mut Session) -> Wake {
+        match self.dialog.as_deref_mut() {
+            Some(Dialog::Tokenizers(picker)) => match picker.poll() {
+                Outcome::Pending(wake) => return wake,
+                Outcome::Picked(tokenizer) => self.add_lane(tokenizer, session),
+            },
+            Some(Dialog::Files(picker)) => match picker.poll() {
+                Outcome::Pending(wake) => return wake,
+                Outcome::Picked(shelf) => self.show_shelf(shelf, session),
+            },
+            Some(Dialog::Prompt(_)) | None => return Wake::Never,
+        }
+        self.dialog = None;
         Wake::Never
+    }
+}
+
+impl Screen for ChessScreen {
+    fn key(&mut self, key: Key, session: &mut Session) -> bool {
+        if self.dialog.is_some() {
+            self.dialog_key(key, session);
+        } else if let Some(action) = playback::KEYS.action(key) {
+            self.games_are_focused = false;
+            self.playback.act(action, self.step, self.step_count()).into_iter().for_each(|step| self.go_to(step));
+        } else if let Some(rows) = list::KEYS.action(key) {
+            self.scroll(self.games_are_focused, rows, session);
+        } else {
+            return KEYS.action(key).map(|action| self.act(action, session)).is_some();
+        }
+        true
+    }
+
+    fn paste(&mut self, text: &str, session: &mut Session) -> bool {
+        match self.dialog.as_deref_mut() {
+            Some(Dialog::Prompt(prompt)) => prompt.input.paste(text),
+            Some(Dialog::Tokenizers(picker)) => picker.paste(text),
+            Some(Dialog::Files(picker)) => picker.paste(text),
+            None => match Shelf::of_text(text) {
+                Ok(shelf) => self.show_shelf(shelf, session),
+                Err(error) => session.fail(error.context("cannot read the pasted text")),
+            },
+        }
+        true
+    }
+
+    fn point(&mut self, pointer: Pointer, session: &mut Session) {
+        match self.dialog.as_deref_mut() {
+            Some(Dialog::Tokenizers(picker)) => picker.point(pointer),
+            Some(Dialog::Files(picker)) => picker.point(pointer),
+            Some(Dialog::Prompt(_)) => {}
+            None => self.point_at_pane(pointer, session),
+        }
+    }
+
+    fn tick(&mut self, now: Instant, session: &mut Session) -> Wake {
+        let dialog = self.tick_dialog(session);
+        self.follow(session);
+        self.task.poll().into_iter().for_each(|study| self.take_study(study));
+        let (step, playing) = self.playback.advance(now, self.step, self.step_count());
+        if step != self.step {
+            self.go_to(step);
+        }
+        dialog.min(playing).min(Wake::soon_if(self.task.is_busy()))
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
-        canvas.pane(area, "Chess", "not available yet", false);
+        view::draw(self, canvas, area);
     }
 
     fn active_keys(&self) -> Vec<Section> {
-        Vec::new()
+        match self.dialog.as_deref() {
+            Some(Dialog::Prompt(prompt)) => prompt.keys(),
+            Some(Dialog::Tokenizers(_) | Dialog::Files(_)) => pickers::keys(),
+            None => {
+                // The footer has room for one stepping key beside this screen's own.
+                let mut stepping = playback::KEYS.section();
+                stepping.hints.iter_mut().skip(1).for_each(|hint| hint.footer = None);
+                vec![stepping, KEYS.section(), list::KEYS.section()]
+            }
+        }
     }
 
     fn all_keys(&self) -> Vec<Section> {
-        Vec::new()
+        vec![KEYS.section(), playback::KEYS.section(), list::KEYS.section()]
+    }
+
+    fn is_typing(&self) -> bool {
+        self.dialog.is_some()
     }
 }

@@ -1,0 +1,128 @@
+//! The sentences under the tokens: on the whole game at its start, and then on each move.
+
+use super::{
+    ChessScreen,
+    study::{Lane, Study},
+};
+use crate::tui::{
+    canvas::{Canvas, below},
+    theme::Theme,
+    widgets::chips::Mark,
+};
+use mergewalk::{
+    chess::{Finding, FindingKind, Inspection, Naming},
+    text::{counted, grouped, visible},
+};
+use ratatui::{layout::Rect, style::Style};
+
+/// A sentence in styled stretches.
+type Line = Vec<(String, Style)>;
+
+pub fn draw(screen: &ChessScreen, study: &Study, lane: &Lane, canvas: &mut Canvas<'_>, area: Rect) {
+    let theme = canvas.theme;
+    let mut lines = match (&lane.seen, screen.ply()) {
+        (Err(error), _) => vec![marked("✗", theme.bad, error.to_string(), theme)],
+        (Ok(seen), None) => on_game(screen, study, lane, seen, theme),
+        (Ok(seen), Some(ply)) => on_move(screen, seen, ply, theme),
+    };
+    if let Some(fault) =
+        study.entry.fault.as_ref().filter(|_| screen.step == 0 || screen.step > study.entry.game.plies().len())
+    {
+        // What the tokenizer does comes first, but this must stay in view.
+        let at = lines.len().min(usize::from(area.height).saturating_sub(1));
+        let mut sentence = format!("{fault}.");
+        sentence.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+        lines.insert(at, marked("✗", theme.bad, sentence, theme));
+    }
+    let mut used: u16 = 0;
+    for line in &lines {
+        used = used
+            .saturating_add(canvas.flow(below(area, used), line.iter().map(|(text, style)| (text.as_str(), *style))));
+    }
+}
+
+fn marked(mark: &str, style: Style, text: String, theme: Theme) -> Line {
+    vec![(format!("{mark} "), style.bold()), (text, theme.text)]
+}
+
+/// The sign that a sentence shares with the token that it is about.
+pub fn mark(kind: FindingKind, theme: Theme) -> Mark {
+    let (word, style) = match kind {
+        FindingKind::Unknown => ("?", theme.bad),
+        FindingKind::Straddles => ("~", theme.next),
+        FindingKind::DroppedPunctuation => ("·", theme.quiet),
+        _ => ("!", theme.bad),
+    };
+    Mark { word, style }
+}
+
+fn of_finding(finding: &Finding, theme: Theme) -> Line {
+    let Mark { word, style } = mark(finding.kind, theme);
+    let parts = finding
+        .sentence
+        .parts()
+        .map(|(text, is_token)| (text.to_owned(), if is_token { style.bold() } else { theme.text }));
+    [(format!("{word} "), style.bold())].into_iter().chain(parts).collect()
+}
+
+fn on_game(screen: &ChessScreen, study: &Study, lane: &Lane, seen: &Inspection, theme: Theme) -> Vec<Line> {
+    let with_count = |(finding, plies): &(Finding, Vec<usize>)| {
+        let mut line = of_finding(finding, theme);
+        line.extend(
+            (plies.len() > 1)
+                .then(|| (format!(" Likewise in {}.", counted(plies.len() - 1, "more move")), theme.quiet)),
+        );
+        line
+    };
+    let past = seen.ply_past(screen.context).filter(|_| study.entry.len() > 0).map(|ply| {
+        let (number, san) = (study.entry.game.move_number(ply), study.san.move_text(ply).unwrap_or(""));
+        marked(
+            "!",
+            theme.next,
+            format!("The context of {} tokens runs out at {number}{san}.", grouped(screen.context)),
+            theme,
+        )
+    });
+    let mut lines: Vec<_> = past.into_iter().chain(lane.summary.iter().map(with_count)).collect();
+    if lines.is_empty() && seen.round_trips() && study.entry.len() > 0 {
+        lines.push(marked("✓", theme.good, "Nothing is lost: decoding gives this game back exactly.".into(), theme));
+    }
+    lines.push(vec![("Press → for a move, ] for a token, or f for the next fault.".into(), theme.quiet)]);
+    lines
+}
+
+fn on_move(screen: &ChessScreen, seen: &Inspection, ply: usize, theme: Theme) -> Vec<Line> {
+    let mut lines: Vec<_> = screen.token.and_then(|token| on_token(seen, token, theme)).into_iter().collect();
+    let findings = seen.findings(ply);
+    lines.extend(findings.iter().map(|finding| of_finding(finding, theme)));
+    if let Some(past) = seen.ply_past(screen.context).filter(|&past| past <= ply) {
+        let seen_of_it =
+            if past == ply && seen.tokens_of(ply).start < screen.context { "only part of" } else { "none of" };
+        let text =
+            format!("With a context of {} tokens, the model sees {seen_of_it} this move.", grouped(screen.context));
+        lines.insert(lines.len().min(1), marked("!", theme.next, text, theme));
+    }
+    let (written, decoded) = (seen.transcript().move_text(ply).unwrap_or(""), seen.decoded(ply));
+    let tokens = counted(seen.tokens_of(ply).len(), "token");
+    lines.push(if decoded == written {
+        marked("✓", theme.good, format!("{written} takes {tokens}, and decodes to itself."), theme)
+    } else {
+        let decoded = if decoded.is_empty() { "nothing".into() } else { visible(decoded.as_bytes()) };
+        marked("≠", theme.bad, format!("{written} takes {tokens}, and decodes to {decoded}."), theme)
+    });
+    lines
+}
+
+fn on_token(seen: &Inspection, index: usize, theme: Theme) -> Option<Line> {
+    let (token, named) = (seen.tokens().get(index)?, seen.squares_named(index));
+    let whole: Vec<_> =
+        named.iter().filter(|(_, how)| *how == Naming::Whole).map(|(square, _)| square.to_string()).collect();
+    let names = match (whole.is_empty(), named.first().zip(named.get(1))) {
+        (false, _) => format!("names {}", whole.join(" and ")),
+        (true, Some(((first, _), (second, _)))) if first.file() == second.file() => "names only a file".into(),
+        (true, Some(_)) => "names only a rank".into(),
+        (true, None) => "names no square".into(),
+    };
+    let place = format!("Token {} of {}", grouped(index + 1), grouped(seen.tokens().len()));
+    Some(marked("›", theme.accent, format!("{place}, id {}, {names}.", token.id), theme))
+}

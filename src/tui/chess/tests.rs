@@ -1,0 +1,110 @@
+use crate::tui::testing::Driver;
+use mergewalk::chess::Games;
+use std::time::Duration;
+
+fn chess(tokenizer: &str, moves: &str) -> Driver {
+    let mut driver = Driver::new(tokenizer, moves);
+    driver.press("5");
+    driver
+}
+
+/// The piece drawn on a square of the small board, and its background.
+fn square(driver: &Driver, name: &str) -> (String, ratatui::style::Color) {
+    let &[file, rank] = name.as_bytes() else { panic!("`{name}` is not a square") };
+    let cell = &driver.buffer[(5 + 3 * u16::from(file - b'a'), 2 + u16::from(b'8' - rank))];
+    (cell.symbol().to_owned(), cell.bg)
+}
+
+#[test]
+fn it_opens_on_famous_games_unless_the_text_is_moves() {
+    chess("gpt2", "hello").shows("Morphy").shows("step 0/33").press("Tab ↓").shows("Games ─ famous").shows("2/6");
+    chess("gpt2", "1. e4 e5").shows("step 0/2");
+}
+
+#[test]
+fn both_faults_of_atomic_are_plain() {
+    let mut driver = chess("chess-atomic", "WBf1b5 WRd1d8(+*)");
+    driver.shows("The bishop is read as Black").shows("The mate mark is lost").shows("cannot reach b5");
+    driver.shows("WBf1b5 ≠ W Bf1b5").shows("WRd1d8(+*) ≠ WRd1d8+");
+    driver.press("c").shows("chess-lossless · extended").shows("round-trips").hides("≠");
+}
+
+#[test]
+fn the_board_follows_moves_and_tokens() {
+    let mut driver = chess("chess-squares", "e4 e5");
+    let unlit = square(&driver, "e4").1;
+    let (piece, moved) = square(driver.press("→"), "e4");
+    assert_eq!((piece.as_str(), square(&driver, "e2").0.as_str()), ("♟", " "));
+    assert_ne!(moved, unlit);
+
+    let named = square(driver.press("]").shows("Token 1 of 4, id 37, names e2"), "e2").1;
+    assert_ne!(named, moved);
+    assert_eq!(square(driver.press("]"), "e4").1, named);
+    driver.press("]").shows("step 2/2").press("[ [ [").shows("step 0/2");
+    assert_eq!(square(driver.press("r"), "e1").0, "♛");
+}
+
+#[test]
+fn straddles_unknowns_and_the_end_of_the_context_are_marked() {
+    chess("cl100k", "e4 e5").press("→").shows("The token .e straddles a number and a move").shows("╰~─╯");
+    let mut driver = chess("chess-uci", "e4 -- d4 d5");
+    driver.press("f").shows("step 2/4").shows("0000 is unknown");
+    driver.press("x 0 Enter").shows("Type a number").press("Backspace 3 Enter f");
+    driver.shows("step 4/4").shows("the context of 3 runs out").shows("sees none of this move");
+}
+
+#[test]
+fn notations_and_tokenizers_switch_and_stack() {
+    let mut driver = chess("chess-atomic", "e4 e5");
+    driver.press("n").shows("chess-atomic · uci").press("s").shows("chess-squares").shows("chess-chars");
+    driver.press("v d").hides("chess-lossless").shows("chess-uci · uci");
+    driver.press("a").type_text("gpt2").press("Enter").shows("gpt2 · numbered");
+    driver.point_at("chess-atomic", None).shows("chess-atomic · uci").press("s").hides("gpt2");
+}
+
+#[test]
+fn the_current_move_opens_in_walk() {
+    let mut driver = chess("cl100k", "e4 e5 Nf3");
+    driver
+        .press("Space")
+        .wait(Duration::from_secs(1))
+        .point_at("2. Nf3", None)
+        .shows("step 3/3")
+        .press("w")
+        .shows("Input");
+    assert_eq!(driver.app.session.text(), " 2.Nf3");
+    driver.press("5").shows("step 3/3");
+}
+
+#[test]
+fn a_file_lists_its_games_and_hides_no_escape() {
+    let mut driver = chess("chess-uci", "");
+    let pgn = "[White \"\x1B[2J\"]\n1. e4 *\n[White \"Bad\"]\n1. e5 *";
+    driver.app.read_games("two.pgn", Games::new(pgn.as_bytes())).unwrap();
+    driver
+        .settle()
+        .shows("1 game could not be read")
+        .press("↓")
+        .shows("‹ESC›[2J – ?")
+        .shows("✗ Bad")
+        .shows("is illegal");
+    driver.paste("hello").shows("cannot read the pasted text").paste("d2d4 d7d5 c2c4").shows("step 0/3");
+    driver.press("e").type_text("Nf3").press("Enter").shows("step 0/1");
+}
+
+#[test]
+fn no_size_panics() {
+    for (moves, keys) in
+        [("", "G ]"), ("", "s v Tab T T"), ("WBf1b5 中文\u{301}é ((", "s B → ]"), ("e4", "e * Enter B ] f w 5 o")]
+    {
+        let mut driver = chess("chess-atomic", moves);
+        driver.press(keys);
+        for (width, height) in [0, 30, 31, 49, 60, 79, 104, 120, 250]
+            .into_iter()
+            .flat_map(|width| [0, 9, 10, 12, 13, 19, 24, 35, 70].map(|height| (width, height)))
+        {
+            driver.resize(width, height);
+        }
+        driver.shows("Tokens");
+    }
+}

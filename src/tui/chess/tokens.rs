@@ -1,0 +1,187 @@
+//! The Tokens pane: the whole game under one tokenizer, or the same moves under each of a stack.
+
+use super::{
+    ChessScreen, findings,
+    study::{Lane, Study},
+};
+use crate::tui::{
+    canvas::{Canvas, below, row_of},
+    frame::short_name,
+    theme::Theme,
+    widgets::{
+        chips::{self, Chip, Mark},
+        list::ListCursor,
+    },
+};
+use mergewalk::{
+    chess::{FindingKind, GameToken, Inspection},
+    text::{counted, grouped},
+    vocab::{Token, Vocab},
+};
+use ratatui::layout::Rect;
+
+/// Its index is a token's place times [`MAX_LANES`], plus the lane.
+pub const ZONE: &str = "tokens";
+pub const LANE_ZONE: &str = "lanes";
+pub const MAX_LANES: usize = 32;
+
+/// Rows are laid out from a multiple of this many plies, so that a frame costs the same anywhere.
+const BLOCK_PLIES: usize = 256;
+const NAME_WIDTH: u16 = 24;
+const FINDING_ROWS: u16 = 3;
+
+pub fn draw(screen: &ChessScreen, study: &Study, canvas: &mut Canvas<'_>, area: Rect) {
+    let Some(lane) = screen.selected_lane() else {
+        canvas.pane(area, "Tokens", "", false);
+        return;
+    };
+    let inner = canvas.pane(area, "Tokens", &description(lane), false);
+    canvas.target(area, ZONE, usize::MAX);
+    let chips_area = Rect { height: chip_rows(study.lanes.len() as u16, inner.height), ..inner };
+    let [has_before, has_after] = match (study.lanes.len(), &lane.seen) {
+        (1, Ok(seen)) => {
+            let start = screen.ply().unwrap_or(0) / BLOCK_PLIES * BLOCK_PLIES;
+            let tape = Tape { screen, lane: 0, seen, vocab: lane.scheme.tokenizer.vocab(), theme: canvas.theme };
+            let [has_before, has_after] = chips::draw(canvas, chips_area, ZONE, tape.chips_from(start));
+            [has_before || start > 0, has_after]
+        }
+        (1, Err(_)) => [false; 2],
+        _ => draw_stack(screen, study, canvas, chips_area),
+    };
+    let more: Vec<_> = [has_before.then_some("↑ more"), has_after.then_some("↓ more")].into_iter().flatten().collect();
+    if !more.is_empty() {
+        let advice = if study.lanes.len() > 1 { ": v selects" } else { "" };
+        canvas.pane_footnote(area, &(more.join(" · ") + advice), canvas.theme.quiet);
+    }
+    let place = if study.lanes.len() == 1 && lane.seen.is_err() { inner } else { below(inner, chips_area.height) };
+    findings::draw(screen, study, lane, canvas, place);
+}
+
+/// The rows for chips, out of `height`. The sentences get the rest.
+fn chip_rows(lanes: u16, height: u16) -> u16 {
+    match lanes {
+        1 => (height.saturating_sub(FINDING_ROWS) / 3 * 3).max(3).min(height),
+        _ => {
+            let room = height.saturating_sub(FINDING_ROWS - 1).max(height / 2);
+            room.min(lanes * (room / lanes).clamp(1, 3) + 1)
+        }
+    }
+}
+
+/// The height in which every lane shows its ids.
+pub fn roomy_height(study: &Study) -> u16 {
+    (2 * study.lanes.len() as u16).max(9) + FINDING_ROWS + 1
+}
+
+fn description(lane: &Lane) -> String {
+    let scheme = format!("{} · {}", short_name(&lane.scheme.tokenizer.about().name), lane.scheme.notation.name());
+    let Ok(seen) = &lane.seen else { return scheme };
+    let verdict = if seen.round_trips() { "round-trips" } else { "no round trip" };
+    format!("{scheme} · {} · {verdict}", counted(seen.tokens().len(), "token"))
+}
+
+/// Every lane starts at the current move. Returns whether lanes are hidden above and below.
+fn draw_stack(screen: &ChessScreen, study: &Study, canvas: &mut Canvas<'_>, area: Rect) -> [bool; 2] {
+    let (theme, count) = (canvas.theme, study.lanes.len());
+    let rows = (area.height / count as u16).clamp(1, 3);
+    let mut cursor = ListCursor::default();
+    cursor.selected = screen.lane;
+    let window = cursor.window(count, area.height / rows);
+    for (line, index) in (0..).zip(window.clone()) {
+        let (lane, is_selected) = (&study.lanes[index], index == screen.lane);
+        let place = Rect { height: rows, ..below(area, line * rows) };
+        let name = Rect { width: NAME_WIDTH.min(area.width / 2), ..place };
+        let tape = Rect { x: name.right(), width: place.width - name.width, ..place };
+        canvas.target(name, LANE_ZONE, index);
+
+        let mut pen = canvas.pen(name);
+        pen.text(if is_selected { "▶ " } else { "  " }, theme.accent);
+        let style = if is_selected { theme.accent.bold() } else { theme.strong };
+        pen.column(short_name(&lane.scheme.tokenizer.about().name), name.width.saturating_sub(9), style);
+        let seen = match &lane.seen {
+            Ok(seen) => seen,
+            Err(error) => {
+                canvas.pen(tape).clipped(&error.to_string(), tape.width, theme.bad);
+                continue;
+            }
+        };
+        let count = seen.tokens().len();
+        pen.right_column(&grouped(count), 5, if count > screen.context { theme.next } else { theme.quiet });
+        let mut pen = canvas.pen(row_of(name, 1));
+        pen.skip(2).text(lane.scheme.notation.name(), theme.quiet);
+        pen.text(if seen.round_trips() { "" } else { ", lossy" }, theme.bad);
+        let tape_of_lane = Tape { screen, lane: index, seen, vocab: lane.scheme.tokenizer.vocab(), theme };
+        chips::draw(canvas, tape, ZONE, tape_of_lane.chips_from(screen.ply().unwrap_or(0)));
+    }
+    [window.start > 0, window.end < count]
+}
+
+/// The chips of one lane.
+#[derive(Clone, Copy)]
+struct Tape<'a> {
+    screen: &'a ChessScreen,
+    lane: usize,
+    seen: &'a Inspection,
+    vocab: &'a Vocab,
+    theme: Theme,
+}
+
+impl<'a> Tape<'a> {
+    fn chips_from(self, first: usize) -> impl Iterator<Item = Chip> + 'a {
+        (first..self.seen.transcript().moves().len().max(1)).flat_map(move |ply| {
+            let mut chips = self.chips_of(ply, ply == first);
+            chips.iter_mut().take(1).for_each(|chip| chip.starts_piece = ply > first);
+            chips
+        })
+    }
+
+    fn selected_token(self) -> Option<usize> {
+        self.screen.token.filter(|_| self.lane == self.screen.lane)
+    }
+
+    /// The tokens that start in a ply, with its dropped characters in their places.
+    fn chips_of(self, ply: usize, is_first: bool) -> Vec<Chip> {
+        let (seen, current) = (self.seen, self.screen.ply().unwrap_or(0));
+        let tokens = seen.tokens_of(ply).map(|index| (index, &seen.tokens()[index]));
+        let tokens = tokens.filter(|(_, token)| is_first || token.plies.start == ply).map(|(index, token)| {
+            let mut chip = self.token_chip(index, token);
+            chip.is_focus = self.selected_token().map_or(token.plies.end > current, |selected| index >= selected);
+            (token.span.start, chip)
+        });
+        // Brackets alone get no mark, so that it stands out where something is really lost.
+        let loses = seen.findings(ply).iter().any(|finding| finding.kind == FindingKind::Lost);
+        let dropped = seen.dropped_of(ply).iter().map(|span| {
+            let mut chip =
+                Chip::new(seen.transcript().text()[span.clone()].as_bytes(), None, self.theme.bad, usize::MAX);
+            chip.mark = loses.then_some(Mark { word: "lost", style: self.theme.bad });
+            chip.is_focus = self.selected_token().is_none() && ply >= current;
+            (span.start, chip)
+        });
+        let mut chips: Vec<_> = tokens.chain(dropped).collect();
+        chips.sort_by_key(|&(start, _)| start);
+        chips.into_iter().map(|(_, chip)| chip).collect()
+    }
+
+    fn token_chip(self, index: usize, token: &GameToken) -> Chip {
+        let (theme, screen) = (self.theme, self.screen);
+        let fault = FindingKind::of(token).map(|kind| findings::mark(kind, theme));
+        let is_current = screen.ply().is_some_and(|ply| token.plies.contains(&ply));
+        let style = match (self.selected_token(), fault) {
+            (Some(selected), _) if selected == index => theme.selected,
+            (None, Some(fault)) if is_current && !theme.is_mono() => theme.filled(fault.style),
+            // In a stack the move is always on the left, and a tint of its own sets each lane off.
+            (None, _) if is_current && screen.stack.len() > 1 => theme.chip(self.lane),
+            (None, _) if is_current => theme.selected,
+            _ if index >= screen.context => theme.quiet,
+            _ if screen.stack.len() > 1 && token.plies.start > 0 => theme.neutral,
+            _ if screen.stack.len() > 1 => theme.chip(self.lane),
+            _ if token.plies.start < screen.step || screen.step == 0 => theme.chip(token.plies.start),
+            _ => theme.neutral,
+        };
+        let label = self.vocab.token(token.id).map_or(&[][..], Token::bytes);
+        let mut chip = Chip::new(label, Some(token.id), style, index * MAX_LANES + self.lane);
+        let is_cut_off = index >= screen.context && self.seen.ply_past(screen.context) == Some(token.plies.start);
+        chip.mark = fault.or(is_cut_off.then_some(Mark { word: "cut off", style: theme.next }));
+        chip
+    }
+}

@@ -1,0 +1,51 @@
+//! Where the panes of the Chess screen go.
+
+use super::{ChessScreen, Dialog, board, games, moves, tokens};
+use crate::tui::canvas::{Canvas, below};
+use ratatui::layout::Rect;
+
+const LEAST_TOKENS_HEIGHT: u16 = 6;
+const LEAST_MOVES_WIDTH: u16 = 30;
+const GAMES_WIDTH: std::ops::RangeInclusive<u16> = 24..=48;
+
+pub fn draw(screen: &ChessScreen, canvas: &mut Canvas<'_>, area: Rect) {
+    let Some(study) = &screen.study else {
+        canvas.pane(area, "Chess", "preparing the game…", false);
+        return;
+    };
+    let is_roomy = |scale: &board::Scale| {
+        area.height >= scale.pane().height + tokens::roomy_height(study)
+            && area.width >= scale.pane().width + moves::WIDTH
+    };
+    let scale = board::Scale::FROM_LARGEST.into_iter().find(is_roomy).unwrap_or(board::Scale::Small);
+    let height = scale.pane().height.min(area.height.saturating_sub(LEAST_TOKENS_HEIGHT));
+    let mut top = Rect { height: if height < 4 { 0 } else { height }, ..area };
+    tokens::draw(screen, study, canvas, below(area, top.height));
+
+    if top.height == scale.pane().height && area.width >= scale.pane().width + LEAST_MOVES_WIDTH {
+        board::draw(screen, study, canvas, take_left(&mut top, scale.pane().width), scale);
+    }
+    let spare = top.width.saturating_sub(moves::WIDTH);
+    if spare >= *GAMES_WIDTH.start() {
+        let moves_width = top.width - spare.min(*GAMES_WIDTH.end());
+        moves::draw(screen, study, canvas, take_left(&mut top, moves_width));
+        games::draw(screen, canvas, top);
+    } else if screen.games_are_focused {
+        games::draw(screen, canvas, top);
+    } else {
+        moves::draw(screen, study, canvas, top);
+    }
+
+    match screen.dialog.as_deref() {
+        Some(Dialog::Prompt(prompt)) => prompt.draw(canvas, area),
+        Some(Dialog::Tokenizers(picker)) => picker.draw(canvas, area),
+        Some(Dialog::Files(picker)) => picker.draw(canvas, area),
+        None => {}
+    }
+}
+
+fn take_left(area: &mut Rect, width: u16) -> Rect {
+    let left = Rect { width, ..*area };
+    (area.x, area.width) = (area.x + width, area.width - width);
+    left
+}
