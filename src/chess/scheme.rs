@@ -3,9 +3,9 @@
 use super::{Notation, famous_games};
 use crate::{
     Tokenizer, load,
-    vocab::{TokenKind, Vocab},
+    vocab::{TokenId, TokenKind, Vocab},
 };
-use std::{collections::BTreeSet, num::NonZeroUsize};
+use std::{cmp::Reverse, collections::BTreeSet, num::NonZeroUsize};
 
 /// The length of context, in tokens, that small chess models commonly have.
 pub const DEFAULT_CONTEXT: NonZeroUsize = NonZeroUsize::new(256).unwrap();
@@ -67,9 +67,10 @@ fn is_text(kind: TokenKind) -> bool {
     matches!(kind, TokenKind::Ordinary | TokenKind::Continuation)
 }
 
-/// The notation that puts the most of a vocabulary to use on some sample games.
+/// The notation that puts the most of a vocabulary to use on some sample games, and of equals, the
+/// one with the longest tokens.
 fn best_fit(tokenizer: &Tokenizer) -> Notation {
-    let (games, mut encoder) = (famous_games(), tokenizer.encoder());
+    let (games, vocab, mut encoder) = (famous_games(), tokenizer.vocab(), tokenizer.encoder());
     let fit = |&notation: &Notation| {
         let mut ids = Vec::new();
         for transcript in games.iter().map(|game| game.transcript(notation)) {
@@ -78,10 +79,15 @@ fn best_fit(tokenizer: &Tokenizer) -> Notation {
                 ids.extend(transcript.text().split(' ').flat_map(|word| encoder.encode(word)).flatten());
             }
         }
-        let used = ids.iter().collect::<BTreeSet<_>>().into_iter().filter_map(|&id| tokenizer.vocab().token(id));
-        // A long token is much stronger evidence than two short ones.
-        let weight: usize = used.filter(|token| is_text(token.kind())).map(|token| token.text().len().pow(2)).sum();
-        (std::cmp::Reverse(weight), ids.len())
+        let text_of = |&id: &TokenId| Some(vocab.token(id).filter(|token| is_text(token.kind()))?.text());
+        // Digits, and the bytes of a byte-level vocabulary, are there whatever it was made for.
+        let is_evidence =
+            |text: &[u8]| text.len() > 1 || !(vocab.is_byte_level() || text.iter().all(u8::is_ascii_digit));
+        let used = ids.iter().collect::<BTreeSet<_>>().into_iter().filter_map(text_of).filter(|text| is_evidence(text));
+        // A long token says much more than two short ones.
+        let weight: usize = used.map(|text| text.len().pow(2)).sum();
+        let known_len: usize = ids.iter().filter_map(text_of).map(|text| text.len()).sum();
+        Reverse((weight, 10_000 * known_len / ids.len().max(1)))
     };
     Notation::ALL.iter().copied().min_by_key(fit).unwrap_or(Notation::Numbered)
 }

@@ -34,6 +34,9 @@ pub fn draw(screen: &ChessScreen, study: &Study, lane: &Lane, canvas: &mut Canva
         sentence.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
         lines.insert(at, marked("✗", theme.bad, sentence, theme));
     }
+    if screen.step == 0 && study.entry.len() > 0 {
+        lines.push(vec![("Press → for a move, ] for a token, or f for the next fault.".into(), theme.quiet)]);
+    }
     let mut used: u16 = 0;
     for line in &lines {
         used = used
@@ -49,7 +52,7 @@ fn marked(mark: &str, style: Style, text: String, theme: Theme) -> Line {
 pub fn mark(kind: FindingKind, theme: Theme) -> Mark {
     let (word, style) = match kind {
         FindingKind::Unknown => ("?", theme.bad),
-        FindingKind::Straddles => ("~", theme.next),
+        FindingKind::Straddles => ("&", theme.next),
         FindingKind::DroppedPunctuation => ("·", theme.quiet),
         _ => ("!", theme.bad),
     };
@@ -87,7 +90,6 @@ fn on_game(screen: &ChessScreen, study: &Study, lane: &Lane, seen: &Inspection, 
     if lines.is_empty() && seen.round_trips() && study.entry.len() > 0 {
         lines.push(marked("✓", theme.good, "Nothing is lost: decoding gives this game back exactly.".into(), theme));
     }
-    lines.push(vec![("Press → for a move, ] for a token, or f for the next fault.".into(), theme.quiet)]);
     lines
 }
 

@@ -46,7 +46,7 @@ fn the_board_follows_moves_and_tokens() {
 
 #[test]
 fn straddles_unknowns_and_the_end_of_the_context_are_marked() {
-    chess("cl100k", "e4 e5").press("→").shows("The token .e straddles a number and a move").shows("╰~─╯");
+    chess("cl100k", "e4 e5").press("→").shows("The token .e straddles a number and a move").shows("╰&─╯");
     let mut driver = chess("chess-uci", "e4 -- d4 d5");
     driver.press("f").shows("step 2/4").shows("0000 is unknown");
     driver.press("x 0 Enter").shows("Type a number").press("Backspace 3 Enter f");
