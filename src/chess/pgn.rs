@@ -57,7 +57,9 @@ fn write_tag(pgn: &mut String, name: &str, value: &str) {
     for c in value.chars() {
         match c {
             '"' | '\\' => pgn.extend(['\\', c]),
-            _ if c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}') => {
+            // Spelling out a tab would spoil a FEN that has one between its fields.
+            _ if c.is_whitespace() => pgn.push(' '),
+            _ if c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}') => {
                 pgn.push_str(&visible(c.encode_utf8(&mut [0; 4]).as_bytes()));
             }
             _ => pgn.push(c),
