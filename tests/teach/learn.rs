@@ -18,7 +18,7 @@ fn a_teachers_file_finds_the_tokenizer_beside_it_however_it_was_saved() {
 fn a_built_in_lesson_opens_by_name_or_number() {
     let folder = Folder::with(&[]);
     assert!(folder.out("learn", &[]).contains("3  ranks      Encoding by rank"));
-    assert!(folder.out("learn ranks", &[]).contains("would give ·lol lip op. Press End: BPE gives ·l ollipop."));
+    assert!(folder.out("learn ranks", &[]).contains("would give ·lol lip op. But press →: ol + l has"));
     assert_eq!(folder.out("learn 3", &[]), folder.out("learn ranks", &[]));
 }
 

@@ -25,8 +25,9 @@ impl Phrase {
     }
 }
 
+/// In prose any space is a space: word processors put in no-break ones unasked.
 pub(super) fn plain(text: &str) -> String {
-    printable(&text.replace(['\t', '\n'], " "))
+    printable(&text.replace(char::is_whitespace, " "))
 }
 
 pub(super) fn fill(lines: &[(usize, &str)], scene: &Scene) -> Result<Vec<Phrase>, LessonError> {

@@ -20,7 +20,7 @@ fn figures_of_a_walk() {
     assert_eq!(said("{tokens}: {ids}; {pieces}"), "str aw berry ·jam: 496 675 15717 20673; strawberry ·jam");
     assert_eq!(said("{pair at 1} → {made at 1} at {rank at 1}"), "e + r → er at 261");
     assert_eq!(said("{longest \" lollipop\"} / {tokens \" lollipop\"}"), "·lol lip op / ·l ollipop");
-    assert_eq!(said("{key End} {{ `a b`\n  {count \"}\"}"), "End { a·b 1");
+    assert_eq!(said("{key End} {{\u{A0}`a b`\n  {count \"}\"}"), "End { a·b 1");
 }
 
 #[test]
