@@ -35,7 +35,12 @@ use mergewalk::{
 };
 use ratatui::layout::Rect;
 use shelf::Shelf;
-use std::{num::NonZeroUsize, sync::Arc, time::Instant};
+use std::{
+    cell::{Cell, RefCell},
+    num::NonZeroUsize,
+    sync::Arc,
+    time::Instant,
+};
 use study::{Choice, Lane, Study};
 
 /// A longer text of the other screens is not looked at for moves.
@@ -71,8 +76,9 @@ pub struct ChessScreen {
     step: usize,
     /// The selected token of the selected lane. Without one, the whole move is selected.
     token: Option<usize>,
-    /// Only for where the list of moves is scrolled to.
-    moves: std::cell::RefCell<ListCursor>,
+    /// Where the moves and the tokens were last scrolled to, which only drawing can tell.
+    moves: RefCell<ListCursor>,
+    first_chip_ply: Cell<usize>,
     playback: Playback,
     is_rotated: bool,
     dialog: Option<Box<Dialog>>,
@@ -93,7 +99,8 @@ impl Default for ChessScreen {
             task: Task::default(),
             step: 0,
             token: None,
-            moves: Default::default(),
+            moves: RefCell::default(),
+            first_chip_ply: Cell::new(0),
             playback: Playback::default(),
             is_rotated: false,
             dialog: None,

@@ -45,6 +45,18 @@ fn the_board_follows_moves_and_tokens() {
 }
 
 #[test]
+fn the_whole_of_the_current_move_stays_in_view() {
+    let mut driver = chess("chess-atomic", "");
+    let game = mergewalk::chess::famous_games().remove(0).transcript(mergewalk::chess::Notation::Extended);
+    driver.resize(60, 16);
+    let forth_and_back = (0..33).map(|ply| ("→", ply)).chain((0..32).rev().map(|ply| ("←", ply)));
+    for (key, ply) in forth_and_back {
+        let text = game.move_text(ply).unwrap();
+        driver.press(key).shows(&[&text[..1], &text[1..2], &text[2..4], &text[4..6]].join(" "));
+    }
+}
+
+#[test]
 fn straddles_unknowns_and_the_end_of_the_context_are_marked() {
     chess("cl100k", "e4 e5").press("→").shows("The token .e straddles a number and a move").shows("╰&─╯");
     let mut driver = chess("chess-uci", "e4 -- d4 d5");

@@ -19,14 +19,13 @@ use mergewalk::{
     vocab::{Token, Vocab},
 };
 use ratatui::layout::Rect;
+use std::ops::Range;
 
 /// Its index is a token's place times [`MAX_LANES`], plus the lane.
 pub const ZONE: &str = "tokens";
 pub const LANE_ZONE: &str = "lanes";
 pub const MAX_LANES: usize = 32;
 
-/// Rows are laid out from a multiple of this many plies, so that a frame costs the same anywhere.
-const BLOCK_PLIES: usize = 256;
 const NAME_WIDTH: u16 = 24;
 const FINDING_ROWS: u16 = 3;
 
@@ -40,8 +39,8 @@ pub fn draw(screen: &ChessScreen, study: &Study, canvas: &mut Canvas<'_>, area: 
     let chips_area = Rect { height: chip_rows(study.lanes.len() as u16, inner.height), ..inner };
     let [has_before, has_after] = match (study.lanes.len(), &lane.seen) {
         (1, Ok(seen)) => {
-            let start = screen.ply().unwrap_or(0) / BLOCK_PLIES * BLOCK_PLIES;
             let tape = Tape { screen, lane: 0, seen, vocab: lane.scheme.tokenizer.vocab(), theme: canvas.theme };
+            let start = tape.scroll(chips_area);
             let [has_before, has_after] = chips::draw(canvas, chips_area, ZONE, tape.chips_from(start));
             [has_before || start > 0, has_after]
         }
@@ -127,8 +126,25 @@ struct Tape<'a> {
 }
 
 impl<'a> Tape<'a> {
+    /// The ply to start at. It moves only when it must, to keep the whole of the current move in view.
+    fn scroll(self, area: Rect) -> usize {
+        let (current, rows) = (self.screen.ply().unwrap_or(0), usize::from(area.height / 3).max(1));
+        let fits = |&first: &usize| {
+            first <= current && chips::rows_needed(self.chips_in(first..current + 1), area.width, rows + 1) <= rows
+        };
+        let with_lead = [4, 2, 1].map(|plies| current.saturating_sub(plies));
+        let first = [self.screen.first_chip_ply.get()].into_iter().chain(with_lead).find(fits).unwrap_or(current);
+        self.screen.first_chip_ply.set(first);
+        first
+    }
+
     fn chips_from(self, first: usize) -> impl Iterator<Item = Chip> + 'a {
-        (first..self.seen.transcript().moves().len().max(1)).flat_map(move |ply| {
+        self.chips_in(first..self.seen.transcript().moves().len().max(1))
+    }
+
+    fn chips_in(self, plies: Range<usize>) -> impl Iterator<Item = Chip> + 'a {
+        let first = plies.start;
+        plies.flat_map(move |ply| {
             let mut chips = self.chips_of(ply, ply == first);
             chips.iter_mut().take(1).for_each(|chip| chip.starts_piece = ply > first);
             chips
