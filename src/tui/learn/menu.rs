@@ -24,7 +24,7 @@ enum Action {
 const KEYS: Keymap<Action> = Keymap {
     title: "Lessons",
     bindings: &[
-        bind("Enter > .", Action::Start, "start the lesson").in_footer("start"),
+        bind("Enter PgDn .", Action::Start, "start the lesson").in_footer("start"),
         bind("↓ j", Action::Move(1), "select the next").in_footer("next"),
         bind("↑ k", Action::Move(-1), "select the previous").in_footer("previous"),
         bind("Esc L", Action::Close, "close").in_footer("close"),

@@ -31,11 +31,12 @@ enum Action {
     Leave,
 }
 
+/// A presenter's remote control sends the page keys.
 const LESSON_KEYS: Keymap<Action> = Keymap {
     title: "Lesson",
     bindings: &[
-        bind("> .", Action::NextPage, "next page").in_footer("next page"),
-        bind("< ,", Action::PreviousPage, "previous page"),
+        bind("PgDn .", Action::NextPage, "next page").in_footer("next page"),
+        bind("PgUp ,", Action::PreviousPage, "previous page"),
         bind("R", Action::Reset, "set the page up again"),
         bind("X", Action::Leave, "leave the lesson").in_footer("leave"),
     ],

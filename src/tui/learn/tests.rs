@@ -31,7 +31,7 @@ fn every_lesson_plays_to_its_end_and_every_key_that_it_names_does_something() {
                 assert!(driver.press(key).buffer != before, "{key} does nothing in `{}`", page.heading);
                 driver.hides("Problem");
             }
-            driver.press("Esc >");
+            driver.press("Esc PgDn");
         }
     }
     driver.shows("That was the last page");
@@ -43,13 +43,13 @@ fn a_page_can_be_set_up_again_and_leaving_brings_back_what_was_there() {
     let before = driver.screen();
     let first = driver.press("L 1").shows("tiny").screen();
     assert_eq!(driver.press("End R").screen(), first);
-    assert_eq!(driver.press("> <").screen(), first);
-    assert_eq!(driver.press("L 6 > > X").screen(), before);
+    assert_eq!(driver.press(". ,").screen(), first);
+    assert_eq!(driver.press("L 6 . . X").screen(), before);
 }
 
 #[test]
 fn a_page_can_search_the_vocabulary() {
-    explorer().press("L 6 > > >").shows("100259").hides("83739").press(">").shows("Lessons");
+    explorer().press("L 6 . . .").shows("100259").hides("83739").press(".").shows("Lessons");
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn predicting_training_hides_the_counts_until_the_answer() {
 
 #[test]
 fn no_size_panics() {
-    for keys in ["L", "L 1", "L 2 > > > a", "L 3 > > > b", "L 4 > >", "L 6 > > >"] {
+    for keys in ["L", "L 1", "L 2 . . . a", "L 3 . . . b", "L 4 . .", "L 6 . . ."] {
         let mut driver = explorer();
         driver.press(keys);
         for (width, height) in [0, 30, 31, 60, 300].into_iter().flat_map(|width| (0..20).map(move |h| (width, h))) {
