@@ -1,9 +1,10 @@
 //! The `mergewalk` program: the explorer and the commands, both on top of the library.
 
 mod cli;
+mod sandbox;
 mod settings;
 mod tui;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    sandbox::serve().unwrap_or_else(cli::main)
 }

@@ -3,21 +3,27 @@
 use super::{
     Status,
     args::{SpecialTokens, Tokenizers},
+    chat::{self, ChatFlags, ChatReply},
     input::{MAX_TEXT_LEN, Text},
     jsonl::{self, TextRecord},
-    output::{Output, QUIET, note},
+    output::{Output, QUIET, note, warn},
     table::Table,
 };
+use crate::sandbox;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use mergewalk::{
     Tokenizer,
-    explain::caveats,
+    explain::{
+        caveats,
+        chat::{Chat, Conversation},
+    },
     pipeline::Encoding,
     text::{counted, visible_within},
     vocab::TokenId,
 };
 use serde::Serialize;
+use serde_json::{Map, Value};
 use std::io::Write;
 
 /// Turn text into token ids
@@ -26,6 +32,7 @@ use std::io::Write;
 Examples:
   mergewalk encode \"strawberry jam\"
   mergewalk encode -t tiny --add-special \"question\" --pair \"answer\"
+  mergewalk encode -t model/ --chat messages.json --add-generation-prompt
   mergewalk encode --jsonl -f texts.jsonl")]
 pub struct Encode {
     #[command(flatten)]
@@ -33,11 +40,13 @@ pub struct Encode {
     /// A second text, for models that take pairs
     #[arg(long, value_name = "TEXT")]
     pair: Option<String>,
+    #[command(flatten)]
+    chat: ChatFlags,
     /// [default: table on a terminal, ids in a pipe]
     #[arg(long, value_enum)]
     format: Option<Format>,
-    /// Read {"text": …} on each line, and write {"ids": …, "spans": …, "type_ids": …}
-    #[arg(long, conflicts_with_all = ["text", "pair", "format"])]
+    /// Read {"text": …} or {"messages": …} on each line, and write {"ids": …, "spans": …, "type_ids": …}
+    #[arg(long, conflicts_with_all = ["text", "pair", "format", "chat"])]
     jsonl: bool,
     #[command(flatten)]
     tokenizer: Tokenizers,
@@ -59,12 +68,18 @@ struct Reply {
     type_ids: Vec<u32>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
+    #[serde(flatten)]
+    chat: Option<ChatReply>,
 }
 
 impl Reply {
     fn new(encoding: Encoding, notes: Vec<String>) -> Self {
         let spans = encoding.spans.iter().map(|span| [span.start, span.end]).collect();
-        Reply { ids: encoding.ids, spans, type_ids: encoding.type_ids, notes }
+        Reply { ids: encoding.ids, spans, type_ids: encoding.type_ids, notes, chat: None }
+    }
+
+    fn of_chat(chat: Chat) -> Self {
+        Reply { chat: Some(ChatReply::from(&chat)), ..Reply::new(chat.encoding, Vec::new()) }
     }
 }
 
@@ -77,16 +92,34 @@ impl Encode {
         let (tokenizer, options) = (self.tokenizer.open_one()?, self.special.options());
         let mut encoder = tokenizer.encoder();
         if self.jsonl {
-            return jsonl::stream(self.text.file.as_deref(), self.text.decoding, |TextRecord { text, pair }| {
+            return jsonl::stream(self.text.file.as_deref(), self.text.decoding, |record: Map<String, Value>| {
+                if record.contains_key("messages") {
+                    let conversation = self.chat.adjust(Conversation::from_json(record.into())?);
+                    return Ok(Reply::of_chat(sandbox::chat(&tokenizer, &conversation, options)?));
+                }
+                let TextRecord { text, pair } = serde_json::from_value(record.into())?;
                 let encoding = encoder.encode_with_spans(options.input(&text).with_pair(pair.as_deref()))?;
                 let notes = notes_on(&tokenizer, &text, encoding.ids.len());
                 Ok(Reply::new(encoding, notes))
             });
         }
 
-        let (text, mut out) = (self.text.read(MAX_TEXT_LEN)?, Output::new());
-        let input = options.input(&text).with_pair(self.pair.as_deref());
+        let mut out = Output::new();
         let format = self.format.unwrap_or(if out.is_terminal { Format::Table } else { Format::Ids });
+        if let Some(conversation) = self.chat.read(self.text.decoding)? {
+            let chat = sandbox::chat(&tokenizer, &conversation, options)?;
+            chat.warnings.iter().for_each(|warning| warn(&format!("{warning:#}")));
+            notes_on(&tokenizer, "", chat.encoding.ids.len()).iter().for_each(|remark| note(remark));
+            match format {
+                Format::Ids => write_ids(&mut out, &chat.encoding.ids)?,
+                Format::Json => out.json(&Reply::of_chat(chat))?,
+                Format::Table => chat::print_runs(&mut out, &tokenizer, &conversation, &chat)?,
+            }
+            return out.finish(Status::Fine);
+        }
+
+        let text = self.text.read(MAX_TEXT_LEN)?;
+        let input = options.input(&text).with_pair(self.pair.as_deref());
         let mut encoding = Encoding::default();
         if format == Format::Ids {
             encoder.encode_into(input, &mut encoding.ids)?;

@@ -3,10 +3,12 @@
 use super::{
     Cli, Status,
     args::{SpecialTokens, Tokenizers},
+    chat::ChatFlags,
     input::{Text, name_of},
 };
-use crate::tui::{self, App, MAX_TEXT_LEN, Session, ThemeChoice};
-use anyhow::{Result, bail};
+use crate::sandbox;
+use crate::tui::{self, App, MAX_ROWS, MAX_TEXT_LEN, Session, ThemeChoice};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, CommandFactory};
 use std::io::{self, IsTerminal};
 
@@ -20,6 +22,8 @@ pub struct Explore {
     /// A second text, for models that take pairs
     #[arg(long, value_name = "TEXT")]
     pair: Option<String>,
+    #[command(flatten)]
+    chat: ChatFlags,
     #[command(flatten)]
     look: Look,
     #[command(flatten)]
@@ -49,12 +53,21 @@ impl Explore {
         let hint = self.text.file_hint().or_else(|| self.command_hint());
         let instead = "in a pipe or a script, use `mergewalk encode`, `count`, `trace` or another command (see --help)";
         require_terminal(&hint.as_ref().map_or_else(|| instead.to_owned(), |hint| format!("{instead}\nnote: {hint}")))?;
+        ensure!(
+            self.tokenizers.specs.len() <= MAX_ROWS,
+            "the explorer compares at most {MAX_ROWS} tokenizers; `mergewalk compare` takes more"
+        );
         let tokenizers = self.tokenizers.open_all()?;
-        let (text, remark) = self.read_text()?;
+        let conversation = self.chat.read(self.text.decoding)?;
+        let (text, remark) = match &conversation {
+            Some(conversation) => (sandbox::chat(&tokenizers[0], conversation, self.special.options())?.text, None),
+            None => self.read_text()?,
+        };
 
         let mut app =
             App::new(Session::new(tokenizers[0].clone(), self.special.options(), text, self.pair), self.look.theme);
         hint.or(remark).into_iter().for_each(|remark| app.session.tell(remark));
+        conversation.into_iter().for_each(|conversation| app.screens.walk.show_chat(conversation));
         if tokenizers.len() > 1 {
             app.compare(tokenizers);
         }

@@ -1,9 +1,14 @@
 //! The command line.
 
+mod aligned;
 mod args;
+mod audit;
+mod chat;
 mod chess;
+mod compare;
 mod count;
 mod decode;
+mod diff;
 mod encode;
 mod explore;
 mod export;
@@ -13,11 +18,13 @@ mod learn;
 mod output;
 mod progress;
 mod reference;
+mod seam;
 mod survey;
 mod table;
 mod trace;
 mod train;
 mod vocab;
+mod why;
 
 use crate::settings::describe_error;
 use anyhow::Result;
@@ -49,6 +56,10 @@ enum Command {
     Trace(trace::Trace),
     Vocab(vocab::Vocab),
     Export(export::Export),
+    Compare(compare::Compare),
+    Diff(diff::Diff),
+    Why(why::Why),
+    Seam(seam::Seam),
     Train(train::Train),
     Learn(learn::Learn),
     Chess(chess::Chess),
@@ -80,6 +91,10 @@ impl Cli {
             Some(Command::Trace(command)) => command.run(),
             Some(Command::Vocab(command)) => command.run(),
             Some(Command::Export(command)) => command.run(),
+            Some(Command::Compare(command)) => command.run(),
+            Some(Command::Diff(command)) => command.run(),
+            Some(Command::Why(command)) => command.run(),
+            Some(Command::Seam(command)) => command.run(),
             Some(Command::Train(command)) => command.run(),
             Some(Command::Learn(command)) => command.run(),
             Some(Command::Chess(command)) => command.run(),

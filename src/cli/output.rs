@@ -14,6 +14,7 @@ use std::{
 };
 
 pub const QUIET: Style = Style::new().dimmed();
+pub const DIFFERENT: Style = AnsiColor::Yellow.on_default().bold();
 pub const STRONG: Style = Style::new().bold();
 
 /// Standard output, buffered. Call [`finish`](Self::finish), so that a failed write is an error.
@@ -37,6 +38,14 @@ impl Output {
     /// `text` in `style`, where colours are wanted.
     pub fn paint(&self, style: Style, text: &str) -> String {
         if self.has_colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
+    }
+
+    /// The columns that a line may take: the terminal's, or 100 in a pipe.
+    pub fn width(&self) -> usize {
+        crossterm::terminal::size()
+            .ok()
+            .filter(|&(columns, _)| self.is_terminal && columns > 0)
+            .map_or(100, |(columns, _)| columns.into())
     }
 
     /// One line of JSON.
@@ -75,6 +84,10 @@ fn say(label: &str, colour: AnsiColor, message: &str) {
 
 pub fn note(message: &str) {
     say("note", AnsiColor::Cyan, message);
+}
+
+pub fn warn(message: &str) {
+    say("warning", AnsiColor::Yellow, message);
 }
 
 pub fn error(message: &str) {

@@ -172,13 +172,12 @@ impl Results<'_> {
     }
 
     fn csv(&self) -> Table {
-        let rows: Vec<_> = self.each().map(|each| (self.figures(each), costliest(each.2))).collect();
-        let mut table = Table::new(rows[0].0.keys().map(String::as_str).chain(["approximate_costliest_words"]));
-        let cell = |value: Value| if let Value::String(text) = value { text } else { optional(value.as_number()) };
-        for (figures, words) in rows {
-            table.row(figures.into_values().map(cell).chain([words]));
-        }
-        table
+        let record = |each @ (_, _, tally)| {
+            let mut figures = self.figures(each);
+            figures.insert("approximate_costliest_words".into(), costliest(tally).into());
+            figures
+        };
+        Table::of_records(self.each().map(record).collect())
     }
 
     fn print(&self, out: &mut Output) -> Result<()> {

@@ -2,6 +2,7 @@
 
 use super::output::{Output, QUIET};
 use mergewalk::text::printable;
+use serde_json::{Map, Value};
 use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
@@ -17,6 +18,18 @@ impl Table {
         let parse = |heading: &str| (printable(heading.strip_prefix('>').unwrap_or(heading)), heading.starts_with('>'));
         let (headings, is_right_aligned) = headings.into_iter().map(|heading| parse(heading.as_ref())).unzip();
         Table { headings, is_right_aligned, rows: Vec::new() }
+    }
+
+    /// A row for each JSON object. The first one's keys are the headings.
+    pub fn of_records(records: Vec<Map<String, Value>>) -> Self {
+        let mut table = Table::new(records.first().into_iter().flat_map(Map::keys));
+        let cell = |value: Value| match value {
+            Value::String(text) => text,
+            Value::Null => String::new(),
+            other => other.to_string(),
+        };
+        records.into_iter().for_each(|record| table.row(record.into_values().map(cell)));
+        table
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {

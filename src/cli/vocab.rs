@@ -26,11 +26,15 @@ const TERMINAL_ROWS: usize = 40;
 Examples:
   mergewalk vocab berry
   mergewalk vocab -t gpt2 '/^ [A-Z]{6,}$/' --sort length
-  mergewalk vocab '#15717'")]
+  mergewalk vocab '#15717'
+  mergewalk vocab --audit -t cl100k")]
 pub struct Vocab {
     /// Text, an id (496, or #496 for the id alone), bytes (0xE4B8) or a regex (/^un/)
     #[arg(default_value = "", hide_default_value = true)]
     query: Query,
+    /// Report missing bytes, duplicates, id holes and unreachable tokens instead
+    #[arg(long, conflicts_with_all = ["query", "sort", "limit", "jsonl"])]
+    audit: bool,
     /// id, rank, length or text
     #[arg(long, value_name = "ORDER", default_value = "id")]
     sort: Order,
@@ -63,6 +67,10 @@ fn token_json(token: Token<'_>) -> Value {
 impl Vocab {
     pub(super) fn run(self) -> Result<Status> {
         let (tokenizer, mut out) = (self.tokenizer.open_one()?, Output::new());
+        if self.audit {
+            super::audit::report(&mut out, &tokenizer, self.format)?;
+            return out.finish(Status::Fine);
+        }
         let vocab = tokenizer.vocab();
         let found = self.query.search(vocab, self.sort);
         let is_for_reading = out.is_terminal && self.format == Format::Table && !self.jsonl;

@@ -1,9 +1,17 @@
 //! What texts cost under several tokenizers, and where two tokenizers disagree.
 
+mod align;
+mod cost;
+mod diff;
+mod gallery;
 mod lengths;
 mod tally;
 mod words;
 
+pub use align::{Cell, Column, align, differences};
+pub use cost::Cost;
+pub use diff::{Diff, Disagreement, diff};
+pub use gallery::{Sample, gallery};
 pub use lengths::Lengths;
 pub use tally::{Detail, FileTally, Notice, Survey, Tally, survey};
 pub use words::CostlyWord;

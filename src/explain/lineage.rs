@@ -1,7 +1,7 @@
 //! What each token goes on to build.
 
 use crate::{
-    model::{Derivation, Model, Scratch},
+    model::{MergeOrder, Model},
     vocab::TokenId,
 };
 
@@ -17,14 +17,10 @@ pub struct Lineage {
 impl Lineage {
     /// Works out the lineage of a model. One without merges has none.
     pub fn of(model: &Model) -> Self {
-        let (mut edges, mut unreachable, mut scratch) = (Vec::new(), Vec::new(), Scratch::default());
-        for token in model.vocab().tokens() {
-            match model.derivation(token, &mut scratch) {
-                Derivation::Merge { rank, halves } => edges.extend(halves.map(|half| (half, rank, token.id()))),
-                Derivation::Unreachable => unreachable.push(token.id()),
-                Derivation::Leaf => {}
-            }
-        }
+        let MergeOrder { merges, unreachable } = MergeOrder::of(model);
+        let edges =
+            merges.iter().flat_map(|&(rank, merge)| [merge.left, merge.right].map(|half| (half, rank, merge.merged)));
+        let mut edges: Vec<_> = edges.collect();
         edges.sort_unstable();
         edges.dedup();
         let (halves, wholes) = edges.into_iter().map(|(half, _, whole)| (half, whole)).unzip();

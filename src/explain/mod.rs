@@ -1,16 +1,30 @@
 //! Answers about a tokenizer and a text, as plain data and plain sentences.
 
+mod aligned;
 mod audit;
+mod boundary;
+pub mod chat;
+mod ids;
 mod lineage;
 mod marks;
 mod narrate;
+mod seam;
 mod search;
 mod sentence;
+mod split_rule;
+#[cfg(test)]
+mod tests;
+mod unused;
 
+pub use aligned::{Group, align_ids};
 pub use audit::{Audit, Finding, FindingKind};
+pub use boundary::{Boundary, Cause, boundaries};
+pub use ids::{IdCheck, IdCheckError, Suspect, check_ids};
 pub use lineage::Lineage;
 pub use marks::{Change, Fragment, MarkedPart, mark_stage};
 pub use narrate::{caveats, code_points, hex, narrate};
+pub use seam::{Seam, Tail, seam, unstable_tail};
 pub use search::{Order, Query, QueryError};
 pub use sentence::Sentence;
-pub(crate) use sentence::quote;
+pub(crate) use sentence::{list, quote};
+pub use unused::{Reason, Verdict, why_not};

@@ -5,7 +5,6 @@ use crate::{
     Stepper, Tokenizer,
     model::{ModelKind, Pair, Span, Step, StepKind},
     text::{counted, grouped},
-    vocab::Token,
 };
 
 /// A step that makes more tokens than this names only the first of them.
@@ -55,7 +54,7 @@ pub fn narrate(walk: &Stepper, step: &Step) -> Sentence {
 
 fn consequences(walk: &Stepper, step: &Step) -> String {
     let effect = |verb, pairs: &[Pair]| {
-        (!pairs.is_empty()).then(|| format!("{verb} {}", list(pairs.iter().map(|each| pair(walk, each)))))
+        (!pairs.is_empty()).then(|| format!("{verb} {}", list(pairs.iter().map(|each| pair(walk, each)), "and")))
     };
     match (effect("cancelled", &step.cancelled), effect("queued", &step.queued)) {
         (Some(cancelled), Some(queued)) if step.cancelled.len() > 1 => format!(" That {cancelled}, and {queued}."),
@@ -101,10 +100,10 @@ pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02X}")).collect::<Vec<_>>().join(" ")
 }
 
-/// A token's characters as `U+4E2D`, with `partial` for bytes that are only part of one.
-pub fn code_points(token: Token<'_>) -> Vec<String> {
+/// Some text's characters as `U+4E2D`, with `partial` for bytes that are only part of one.
+pub fn code_points(bytes: &[u8]) -> Vec<String> {
     let mut points = Vec::new();
-    for chunk in token.bytes().utf8_chunks() {
+    for chunk in bytes.utf8_chunks() {
         points.extend(chunk.valid().chars().map(|c| format!("U+{:04X}", c as u32)));
         if !chunk.invalid().is_empty() && points.last().is_none_or(|last| last != "partial") {
             points.push("partial".to_owned());

@@ -108,6 +108,11 @@ fn hex_bytes(text: &str) -> Option<Vec<u8>> {
 }
 
 impl Query {
+    /// A query for [`exact`](Self::exact), in which only `#496` is an id and nothing is a regex.
+    pub fn naming(token: &str) -> Query {
+        Query { id: token.strip_prefix('#').and_then(|id| id.parse().ok()), needles: readings(token), regex: None }
+    }
+
     fn needles_in(&self, vocab: &Vocab) -> Vec<Vec<u8>> {
         let marked = |needle: &Vec<u8>| {
             let text = std::str::from_utf8(needle).ok().filter(|text| text.contains(' '))?;

@@ -2,6 +2,7 @@
 
 mod bpe;
 mod lookup;
+mod order;
 mod stepper;
 mod symbol;
 mod tree;
@@ -12,6 +13,7 @@ mod wordpiece;
 pub(crate) use bpe::{Bpe, Resolve, Scratch, WholePiece};
 pub(crate) use lookup::Lookup;
 pub use lookup::LookupUnit;
+pub(crate) use order::MergeOrder;
 pub(crate) use stepper::Layout;
 pub use stepper::{Candidate, Pair, Piece, Role, Span, Step, StepKind, Stepper};
 pub use symbol::Missing;

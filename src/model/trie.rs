@@ -31,7 +31,7 @@ impl Trie {
 
     /// Keys must be distinct. An empty key never matches.
     pub fn new<'a>(entries: impl Iterator<Item = (&'a [u8], TokenId)>) -> Self {
-        let mut entries: Vec<_> = entries.collect();
+        let mut entries: Vec<_> = entries.filter(|(key, _)| !key.is_empty()).collect();
         entries.sort_unstable();
         // The root is taken, but is nobody's child.
         let mut cells = vec![Cell { parent: FREE - 1, ..FREE_CELL }];

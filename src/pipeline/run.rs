@@ -7,7 +7,7 @@ use super::{
     view::{Rewritten, View},
 };
 use crate::{
-    model::{EncodeError, Layout, Role},
+    model::{EncodeError, Layout, Piece, Role},
     text::Origin,
     vocab::TokenId,
 };
@@ -144,6 +144,11 @@ impl Tokenizer {
                 }
             }
         })
+    }
+
+    /// The pieces that the model would be given.
+    pub(crate) fn pieces(&self, input: Input<'_>) -> Result<Vec<Piece>, EncodeError> {
+        Ok(self.layout(input)?.pieces().collect())
     }
 
     pub(super) fn layout(&self, input: Input<'_>) -> Result<Layout, EncodeError> {

@@ -11,6 +11,7 @@ use mergewalk::{Options, Tokenizer, model::Role, pipeline::Input, text::counted,
 const MAX_COPIED_LEN: usize = 70_000;
 
 /// Something that only the shell can do.
+#[allow(clippy::large_enum_variant, reason = "there is at most a request or two for each key")]
 pub enum Request {
     /// Show the Walk screen, with the token at this byte of the text selected.
     Walk {

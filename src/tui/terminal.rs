@@ -130,3 +130,35 @@ pub fn suspend() -> io::Result<()> {
     }
     take_over()
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+    use std::io::Read;
+
+    const IN_TERMINAL: &str = "MERGEWALK_TEST_IN_TERMINAL";
+
+    /// It runs itself again inside a pseudo-terminal, and panics there.
+    #[test]
+    fn a_panic_restores_the_terminal_before_its_message() {
+        if std::env::var_os(IN_TERMINAL).is_some() {
+            let _guard = super::Guard::take().unwrap();
+            panic!("on purpose");
+        }
+        let pty = native_pty_system().openpty(PtySize::default()).unwrap();
+        let settings = format!("{:?}", pty.master.get_termios());
+        let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+        command.args(["--nocapture", "a_panic_restores_the_terminal"]);
+        command.env(IN_TERMINAL, "1");
+        let mut child = pty.slave.spawn_command(command).unwrap();
+        drop(pty.slave);
+        let mut output = Vec::new();
+        let _ = pty.master.try_clone_reader().unwrap().read_to_end(&mut output);
+        assert!(!child.wait().unwrap().success());
+
+        let output = String::from_utf8_lossy(&output);
+        let (before_message, _) = output.split_once("on purpose").unwrap();
+        assert!(before_message.contains("\x1B[?1049h") && before_message.contains("\x1B[?1049l"));
+        assert_eq!((output.matches("\x1B[?1049l").count(), format!("{:?}", pty.master.get_termios())), (1, settings));
+    }
+}

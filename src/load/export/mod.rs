@@ -1,7 +1,6 @@
 //! Writes a tokenizer in another format, but only where it would keep its ids.
 
 mod components;
-mod merge_order;
 mod rank_file;
 mod tokenizer_json;
 mod vocab_json;

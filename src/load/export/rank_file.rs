@@ -1,10 +1,10 @@
 //! Writes tiktoken ranks.
 
-use super::{Attempt, Exported, merge_order::MergeOrder};
+use super::{Attempt, Exported};
 use crate::{
     Tokenizer,
     load::{Loader, ranks},
-    model::{ModelKind, WholePiece},
+    model::{MergeOrder, ModelKind, WholePiece},
     pipeline::{
         Stage,
         split::{Behavior, Dialect, Matcher, Splitter},
@@ -47,7 +47,7 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Exported> {
     if !ours.pairs().eq(theirs.pairs()) {
         return Err("it merges in the order of the ids, and these merges go in another order".into());
     }
-    if theirs.has_unreachable && bpe.whole_piece != WholePiece::Always {
+    if !theirs.unreachable.is_empty() && bpe.whole_piece != WholePiece::Always {
         return Err("it takes whole words from the vocabulary, including tokens that these merges never reach".into());
     }
 

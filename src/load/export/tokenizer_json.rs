@@ -1,10 +1,10 @@
 //! Writes `tokenizer.json`.
 
-use super::{Attempt, components, merge_order::MergeOrder, pretty};
+use super::{Attempt, components, pretty};
 use crate::{
     Tokenizer,
     load::json::schema,
-    model::{Algorithm, Bpe, LookupUnit, Missing, Precision, Resolve, Symbol, WholePiece},
+    model::{Algorithm, Bpe, LookupUnit, MergeOrder, Missing, Precision, Resolve, Symbol, WholePiece},
     pipeline::{AddedToken, Matching},
     vocab::{ListedMerge, Merges, Token, TokenId, TokenKind, Vocab},
 };
@@ -159,8 +159,9 @@ fn bpe_model(tokenizer: &Tokenizer, bpe: &Bpe) -> Attempt<Value> {
                 return Err("some merges join a character that is not a token itself".into());
             }
             let has_unreachable =
-                MergeOrder::of(&tokenizer.model.with_max_merges(usize::MAX).unwrap_or(tokenizer.model.clone()))
-                    .has_unreachable;
+                !MergeOrder::of(&tokenizer.model.with_max_merges(usize::MAX).unwrap_or(tokenizer.model.clone()))
+                    .unreachable
+                    .is_empty();
             (order.pairs().collect(), bpe.whole_piece == WholePiece::Always && has_unreachable)
         }
     };

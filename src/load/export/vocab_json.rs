@@ -4,7 +4,7 @@ use super::{Attempt, Exported, pretty};
 use crate::{
     Tokenizer,
     load::Loader,
-    model::{Algorithm, ModelKind},
+    model::{Algorithm, MergeOrder, ModelKind},
     pipeline::Stage,
 };
 use serde_json::{Map, Value};
@@ -47,9 +47,7 @@ fn behaves_alike(original: &Tokenizer, reopened: &Tokenizer) -> bool {
                 && original.vocab().notation().continuation == reopened.vocab().notation().continuation
         }
         (Algorithm::Bpe(ours), Algorithm::Bpe(_)) => {
-            let pairs = |tokenizer: &Tokenizer| {
-                super::merge_order::MergeOrder::of(&tokenizer.model).pairs().collect::<Vec<_>>()
-            };
+            let pairs = |tokenizer: &Tokenizer| MergeOrder::of(&tokenizer.model).pairs().collect::<Vec<_>>();
             ours.rank_limit().is_none() && pairs(original) == pairs(reopened)
         }
         _ => false,

@@ -72,8 +72,8 @@ impl Layout {
         self.alignment.push_replacement(1, 0..0);
     }
 
-    pub(super) fn piece_count(&self) -> usize {
-        self.pieces.len()
+    pub fn pieces(&self) -> impl ExactSizeIterator<Item = Piece> {
+        (0..self.pieces.len()).map(|index| self.piece(index))
     }
 
     fn start_of(&self, piece: usize) -> usize {

@@ -142,7 +142,7 @@ impl Stepper {
 
     /// The pieces that the text was split into, in order.
     pub fn pieces(&self) -> impl ExactSizeIterator<Item = Piece> {
-        (0..self.layout.piece_count()).map(|index| self.layout.piece(index))
+        self.layout.pieces()
     }
 
     /// The piece that a span lies in.

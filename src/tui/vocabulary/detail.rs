@@ -26,7 +26,8 @@ pub fn draw_facts(canvas: &mut Canvas<'_>, area: Rect, token: Token<'_>) -> u16 
     }
     let spelling = token.spelling();
     let spelled = (area.height > 12 && spelling.as_bytes() != token.label()).then(|| ("file  ", spelling.into_owned()));
-    let lines = [("bytes ", hex(token.bytes())), ("chars ", code_points(token).join(" "))].into_iter().chain(spelled);
+    let lines =
+        [("bytes ", hex(token.bytes())), ("chars ", code_points(token.bytes()).join(" "))].into_iter().chain(spelled);
     let most_rows = (area.height / 6).max(1);
     lines.fold(1, |used, (name, value)| {
         let line = below(area, used);

@@ -1,6 +1,12 @@
 //! What the Walk screen's keys and clicks do.
 
-use super::{Pane, Question, WalkScreen, keys::Action, queue, tokens, walker::Goal};
+use super::{
+    Pane, Question, WalkScreen,
+    keys::Action,
+    queue, tokens,
+    walker::Goal,
+    why::{Response, Topic, Why},
+};
 use crate::tui::{
     editor::EditAction,
     keys::Key,
@@ -21,13 +27,16 @@ const MAX_TOKENS_PER_WORD: usize = 16;
 
 impl WalkScreen {
     pub(super) fn act(&mut self, action: Action, session: &mut Session) {
+        if matches!(action, Action::Search | Action::Focus(_) | Action::Pipeline) {
+            self.why = None;
+        }
         match action {
             Action::Edit => self.start_editing(Role::Text, session),
             Action::EditPair => self.start_editing(Role::Pair, session),
             Action::Search => {
                 (self.browser.is_typing, self.focus, self.shows_pipeline) = (true, Pane::Vocabulary, false)
             }
-            Action::Why => {}
+            Action::Why => (self.why, self.focus) = (Some(Why::about(Topic::Boundaries)), Pane::Tokens),
             Action::SelectToken(direction) => self.select_neighbour(direction),
             Action::Focus(direction) => {
                 let place = PANES.iter().position(|&pane| pane == self.focus).unwrap_or(0) + PANES.len();
@@ -54,6 +63,20 @@ impl WalkScreen {
         }
     }
 
+    /// Offers a key to the Why pane, and says whether it was taken.
+    pub(super) fn why_key(&mut self, key: Key, session: &mut Session) -> bool {
+        match self.why.as_mut().map_or(Response::Ignored, |why| why.key(key, session)) {
+            Response::Ignored => return false,
+            Response::Handled => {}
+            Response::Close => self.why = None,
+            Response::Jump(step) => {
+                self.walker.widen();
+                self.go_to_step(step, session);
+            }
+        }
+        true
+    }
+
     fn start_editing(&mut self, role: Role, session: &mut Session) {
         if session.document(role).is_none() {
             session.set_pair(Some(String::new()));
@@ -61,7 +84,7 @@ impl WalkScreen {
         let selected =
             self.selected_span().filter(|span| self.walk().is_some_and(|walk| walk.piece_of(span).role == role));
         if let Some(span) = selected {
-            move_cursor(session, role, span.source.end);
+            input::move_cursor(session, role, span.source.end);
         }
         self.playback.pause();
         self.editing = Some(role);
@@ -177,7 +200,7 @@ impl WalkScreen {
                 .map(|step| self.go_to_step(step, session))
                 .map_err(|_| "That is not a step number."),
             Question::Token => {
-                let token = answer.parse::<Query>().ok().and_then(|query| query.exact(session.tokenizer().vocab()));
+                let token = Query::naming(answer).exact(session.tokenizer().vocab());
                 token.map(|token| self.run_until(token.id())).ok_or("That is not a token of this vocabulary.")
             }
         };
@@ -203,7 +226,7 @@ impl WalkScreen {
                 session.edit(role, |editor| editor.act(EditAction::Rows(rows)))
             }
             Pointer::Click(_) if pane == Pane::Input && self.editing == Some(role) => {
-                move_cursor(session, role, target.index)
+                input::move_cursor(session, role, target.index)
             }
             _ if self.editing.is_some() => self.finish_editing(session),
             Pointer::Wheel(_, rows) => {
@@ -223,11 +246,4 @@ impl WalkScreen {
             }
         }
     }
-}
-
-fn move_cursor(session: &mut Session, role: Role, at: usize) {
-    session.edit(role, |editor| {
-        editor.move_to(at);
-        None
-    });
 }

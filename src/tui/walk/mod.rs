@@ -8,6 +8,7 @@ mod tokens;
 mod view;
 mod vocabulary;
 pub mod walker;
+mod why;
 
 use super::{
     canvas::Canvas,
@@ -25,11 +26,14 @@ use super::{
 };
 use mergewalk::{
     Stepper,
+    explain::chat::Conversation,
     model::{Pair, Role, Span},
+    text::parse_ids,
 };
 use ratatui::layout::Rect;
 use std::time::Instant;
 use walker::{Goal, Walker};
+use why::{Topic, Why};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Pane {
@@ -60,6 +64,7 @@ pub struct WalkScreen {
     browser: Browser,
     prompt: Option<Prompt<Question>>,
     shows_pipeline: bool,
+    why: Option<Why>,
     /// Hides the queue and the next pair, so that someone can predict them.
     pub conceals_next: bool,
 }
@@ -81,6 +86,11 @@ impl WalkScreen {
     pub fn select_source(&mut self, source: Option<usize>) {
         self.walker.widen();
         (self.selection, self.wanted_source, self.editing) = (None, source.map(|source| (Role::Text, source)), None);
+    }
+
+    /// Opens the Why pane on a conversation.
+    pub fn show_chat(&mut self, conversation: Conversation) {
+        self.why = Some(Why::about(Topic::Chat(conversation)));
     }
 
     fn head_for(&mut self, goal: Goal) {
@@ -111,7 +121,10 @@ impl WalkScreen {
 
     /// Keeps the Vocabulary pane on the token in play, until it is put to other use.
     fn follow_in_vocabulary(&mut self) {
-        let next = || self.walk().filter(|_| !self.conceals_next)?.queue().next().map(|pair| pair.merged);
+        let next = || {
+            let walk = self.walk()?;
+            if self.conceals_next { walk.span_at(0) } else { walk.queue().next().map(|pair| pair.merged) }
+        };
         let followed = self.followed_span().or_else(next).and_then(|span| span.id);
         if let Some(id) = followed.filter(|_| !self.browser.has_query() && self.focus != Pane::Vocabulary) {
             self.browser.select(id);
@@ -127,6 +140,7 @@ impl Screen for WalkScreen {
             }
         } else if self.prompt.is_some() {
             self.answer(key, session);
+        } else if self.why_key(key, session) {
         } else if self.browser.is_typing {
             self.browser.type_key(key);
             self.focus = if self.browser.has_query() { Pane::Vocabulary } else { Pane::Tokens };
@@ -146,13 +160,20 @@ impl Screen for WalkScreen {
             (Some(role), _) => session.edit(role, |editor| editor.insert(text)),
             (None, Some(prompt)) => prompt.input.paste(text),
             (None, None) if self.browser.is_typing => self.browser.paste(text),
-            (None, None) => return false,
+            (None, None) if self.why.as_mut().is_some_and(|why| why.paste(text)) => {}
+            // One number is more likely a text than a list of ids.
+            (None, None) => match parse_ids(text) {
+                Ok(ids) if ids.len() > 1 => self.why = Some(Why::about(Topic::Ids(ids))),
+                _ => return false,
+            },
         }
         true
     }
 
     fn point(&mut self, pointer: Pointer, session: &mut Session) {
-        self.handle_pointer(pointer, session);
+        if !self.why.as_mut().is_some_and(|why| why.point(pointer)) {
+            self.handle_pointer(pointer, session);
+        }
     }
 
     fn tick(&mut self, now: Instant, session: &mut Session) -> Wake {
@@ -181,7 +202,9 @@ impl Screen for WalkScreen {
         // Playing goes on after a jump or a wait.
         let resume =
             if is_heading && play == Wake::Never && self.playback.is_playing() { Wake::Soon } else { Wake::Never };
-        search.min(play).min(work).min(resume)
+        let selected = self.selected_span().map(|span| span.source);
+        let why = self.why.as_mut().map_or(Wake::Never, |why| why.tick(selected, session));
+        search.min(play).min(work).min(resume).min(why)
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
@@ -193,7 +216,14 @@ impl Screen for WalkScreen {
             _ if self.editing.is_some() => vec![editor::KEYS.section()],
             Some(prompt) => prompt.keys(),
             None if self.browser.is_typing => vec![SEARCH_KEYS.section()],
-            None => vec![playback::KEYS.section(), keys::KEYS.section(), list::KEYS.section()],
+            None => {
+                let own = vec![playback::KEYS.section(), keys::KEYS.section(), list::KEYS.section()];
+                match &self.why {
+                    Some(why) if why.is_typing() => why.keys(),
+                    Some(why) => [why.keys(), own].concat(),
+                    None => own,
+                }
+            }
         }
     }
 
@@ -202,12 +232,16 @@ impl Screen for WalkScreen {
             playback::KEYS.section(),
             keys::KEYS.section(),
             list::KEYS.section(),
+            why::KEYS.section(),
             SEARCH_KEYS.section(),
             editor::KEYS.section(),
         ]
     }
 
     fn is_typing(&self) -> bool {
-        self.editing.is_some() || self.prompt.is_some() || self.browser.is_typing
+        self.editing.is_some()
+            || self.prompt.is_some()
+            || self.browser.is_typing
+            || self.why.as_ref().is_some_and(Why::is_typing)
     }
 }

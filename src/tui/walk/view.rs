@@ -24,7 +24,7 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
         screen,
         canvas,
         area.width,
-        left.saturating_sub(if screen.shows_pipeline { 12 } else { 8 }),
+        left.saturating_sub(if screen.shows_pipeline || screen.why.is_some() { 12 } else { 8 }),
         session,
     );
     let tokens_height = if left < tokens_height + LEAST_LOWER_HEIGHT { left } else { tokens_height };
@@ -45,13 +45,15 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
             highlight: highlight
                 .filter(|(owner, _)| *owner == role && screen.editing.is_none())
                 .map(|(_, source)| source),
-            unstable_from: None,
+            unstable_from: screen.why.as_ref().and_then(|why| why.unstable_from()).filter(|_| role == Role::Text),
         };
         input::draw(canvas, area, session, role, &showing);
     }
     tokens::draw(screen, canvas, tokens_area, session);
 
-    if screen.shows_pipeline {
+    if let Some(why) = screen.why.as_ref().filter(|_| screen.editing.is_none()) {
+        why.draw(canvas, lower, area, session);
+    } else if screen.shows_pipeline {
         pipeline::draw(screen, canvas, lower, session);
     } else if lower.width >= TWO_PANES_FROM {
         let [left, right] = Layout::horizontal([Constraint::Fill(1); 2]).areas(lower);

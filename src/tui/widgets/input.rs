@@ -34,6 +34,13 @@ pub fn edit(session: &mut Session, role: Role, key: Key) -> bool {
     editor::KEYS.action(key) != Some(EditAction::Leave)
 }
 
+pub fn move_cursor(session: &mut Session, role: Role, at: usize) {
+    session.edit(role, |editor| {
+        editor.move_to(at);
+        None
+    });
+}
+
 /// The height of a pane that shows all of `editor`, up to `most`.
 pub fn height_for(editor: &Editor, pane_width: u16, most: u16) -> u16 {
     let lines = rows::around(editor.text(), 0, pane_width.saturating_sub(4), most.into()).0.len();

@@ -4,26 +4,25 @@
 //! alone, because text outside it can only prevent that. So these merges, in rank order, decide
 //! every id, and any other pair in the rule never fires.
 
-use crate::{
-    model::{Derivation, Model, Scratch},
-    vocab::{ListedMerge, Rank},
-};
+use super::{Derivation, Model, Scratch};
+use crate::vocab::{ListedMerge, Rank, TokenId};
 
-pub(super) struct MergeOrder {
+pub(crate) struct MergeOrder {
     /// By rank.
     pub merges: Vec<(Rank, ListedMerge)>,
-    pub has_unreachable: bool,
+    /// The tokens that merging their own bytes does not produce, by id.
+    pub unreachable: Vec<TokenId>,
 }
 
 impl MergeOrder {
     pub fn of(model: &Model) -> Self {
-        let (mut order, mut scratch) = (MergeOrder { merges: Vec::new(), has_unreachable: false }, Scratch::default());
+        let (mut order, mut scratch) = (MergeOrder { merges: Vec::new(), unreachable: Vec::new() }, Scratch::default());
         for token in model.vocab().tokens() {
             match model.derivation(token, &mut scratch) {
                 Derivation::Merge { rank, halves: [left, right] } => {
                     order.merges.push((rank, ListedMerge { left, right, merged: token.id() }))
                 }
-                Derivation::Unreachable => order.has_unreachable = true,
+                Derivation::Unreachable => order.unreachable.push(token.id()),
                 Derivation::Leaf => {}
             }
         }

@@ -1,0 +1,201 @@
+//! `mergewalk compare`
+
+use super::{
+    Status,
+    aligned::print_columns,
+    args::{SpecialTokens, Tokenizers},
+    input::{CorpusFlags, Decoding, Text},
+    output::{DIFFERENT, Output, QUIET},
+    survey::{Format, Report, ratio, two_places},
+    table::Table,
+};
+use anstyle::Style;
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use mergewalk::{
+    Options, Tokenizer,
+    compare::{Cost, align, differences, gallery},
+    text::grouped,
+};
+use serde_json::{Map, Value, json};
+use std::{io::Write, path::PathBuf};
+
+/// A longer text has its figures printed, but is not lined up.
+const MAX_ALIGNED_LEN: usize = 16 << 10;
+const BAR_WIDTH: usize = 16;
+
+/// Compare tokenizers on a text, on the sample gallery, or on a corpus
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mergewalk compare -t gpt2 -t cl100k -t o200k \"strawberry jam\"
+  mergewalk compare -t gpt2 -t gpt2 --add-token ht \"the light\"
+  mergewalk compare -t cl100k -t o200k --gallery
+  mergewalk compare -t cl100k -t o200k -f corpus/ --format csv")]
+pub struct Compare {
+    /// The text [default: standard input]
+    #[arg(conflicts_with_all = ["file", "gallery", "field"])]
+    text: Option<String>,
+    /// Report on files, folders or JSON Lines instead
+    #[arg(short, long, num_args = 1.., value_name = "PATH", help_heading = "Input")]
+    file: Vec<PathBuf>,
+    /// Count the samples of the gallery instead: a dozen languages, code, numbers, JSON and emoji
+    #[arg(long, conflicts_with = "file", help_heading = "Input")]
+    gallery: bool,
+    #[command(flatten)]
+    report: Report,
+    #[command(flatten)]
+    corpus: CorpusFlags,
+    #[command(flatten)]
+    decoding: Decoding,
+    #[command(flatten)]
+    tokenizers: Tokenizers,
+    #[command(flatten)]
+    special: SpecialTokens,
+}
+
+impl Compare {
+    pub(super) fn run(self) -> Result<Status> {
+        ensure!(
+            self.tokenizers.specs.len() > 1,
+            "name at least two tokenizers, as in `mergewalk compare -t gpt2 -t cl100k TEXT`"
+        );
+        let (tokenizers, options) = (self.tokenizers.open_all()?, self.special.options());
+        if !self.file.is_empty() || self.corpus.field.is_some() {
+            return self.report.run(&self.corpus.corpus(&self.file, self.decoding)?, &tokenizers, options, false);
+        }
+        let (format, mut out) = (self.report.format.unwrap_or(Format::Table), Output::new());
+        if self.gallery {
+            print_gallery(&mut out, &tokenizers, options, format)?;
+            return out.finish(Status::Fine);
+        }
+        let text = Text { text: self.text, file: None, decoding: self.decoding }.read(crate::tui::MAX_TEXT_LEN)?;
+        let cost_of = |tokenizer: &Tokenizer| {
+            Cost::of(tokenizer, options.input(&text))
+                .with_context(|| format!("cannot encode with `{}`", tokenizer.about().name))
+        };
+        let costs: Vec<_> = tokenizers.iter().map(cost_of).collect::<Result<_>>()?;
+        let rows: Vec<Vec<_>> = costs.iter().map(|cost| cost.tokens_from(0).map(|(_, span)| span).collect()).collect();
+        let figures: Vec<_> = tokenizers.iter().zip(&costs).map(|(tokenizer, cost)| figures(tokenizer, cost)).collect();
+        match format {
+            Format::Json => {
+                let with_tokens = |(mut figures, cost): (Map<String, Value>, &Cost)| {
+                    figures.insert("ids".into(), json!(cost.encoding.ids));
+                    figures.insert(
+                        "spans".into(),
+                        cost.encoding.spans.iter().map(|span| json!([span.start, span.end])).collect(),
+                    );
+                    figures
+                };
+                let differing: Vec<_> =
+                    differences(&text, &rows).into_iter().map(|range| [range.start, range.end]).collect();
+                out.json(&json!({ "tokenizers": figures.into_iter().zip(&costs).map(with_tokens).collect::<Vec<_>>(), "differences": differing }))?;
+            }
+            Format::Csv => Table::of_records(figures).print_csv(&mut out)?,
+            Format::Table => {
+                if (1..=MAX_ALIGNED_LEN).contains(&text.len()) {
+                    print_alignment(&mut out, &tokenizers, &text, &rows)?;
+                }
+                print_costs(&mut out, &tokenizers, &costs)?;
+            }
+        }
+        out.finish(Status::Fine)
+    }
+}
+
+fn figures(tokenizer: &Tokenizer, cost: &Cost) -> Map<String, Value> {
+    let named = [
+        ("name", json!(tokenizer.about().name)),
+        ("tokens", json!(cost.tokens())),
+        ("bytes_per_token", json!(ratio(cost.bytes, cost.tokens()))),
+        ("tokens_per_word", json!(ratio(cost.tokens(), cost.words))),
+        ("unknown", json!(cost.unknown)),
+        ("fallback", json!(cost.fallback)),
+        ("round_trips", json!(cost.round_trips)),
+        ("pieces", json!(cost.pieces)),
+        ("missing_merges", json!(cost.missing_merges)),
+        ("split_characters", json!(cost.split_characters)),
+    ];
+    named.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+fn print_alignment(
+    out: &mut Output,
+    tokenizers: &[Tokenizer],
+    text: &str,
+    rows: &[Vec<std::ops::Range<usize>>],
+) -> Result<()> {
+    let names: Vec<_> = tokenizers.iter().map(|tokenizer| tokenizer.about().name.clone()).collect();
+    let columns = align(text, 0..text.len(), rows).into_iter().map(|column| {
+        let cell = |(row, cell): (usize, &mergewalk::compare::Cell)| {
+            let (edge, style) = match (cell.has_boundary, column.is_shared()) {
+                (true, true) => ("┊", Style::new()),
+                (true, false) => ("┃", DIFFERENT),
+                (false, _) => (" ", Style::new()),
+            };
+            (
+                format!("{edge}{}", column.label(text, row)),
+                if cell.token.is_some() { style } else { QUIET.strikethrough() },
+            )
+        };
+        column.cells.iter().enumerate().map(cell).collect()
+    });
+    print_columns(out, &names, columns)?;
+    Ok(writeln!(out)?)
+}
+
+fn print_costs(out: &mut Output, tokenizers: &[Tokenizer], costs: &[Cost]) -> Result<()> {
+    let most = costs.iter().map(Cost::tokens).max().unwrap_or(0).max(1);
+    let mut totals =
+        Table::new(["tokenizer", ">tokens", "", ">bytes/token", ">tokens/word", ">unknown", ">fallback", "round trip"]);
+    let mut causes = Table::new(["cost by cause", ">pieces (the floor)", ">missing merges", ">split characters"]);
+    for (tokenizer, cost) in tokenizers.iter().zip(costs) {
+        let (name, bar) = (&tokenizer.about().name, "█".repeat((cost.tokens() * BAR_WIDTH).div_ceil(most)));
+        let [per_token, per_word] =
+            [ratio(cost.bytes, cost.tokens()), ratio(cost.tokens(), cost.words)].map(two_places);
+        let round_trip = if cost.round_trips { "yes" } else { "no" }.to_owned();
+        totals.row([
+            name.clone(),
+            grouped(cost.tokens()),
+            bar,
+            per_token,
+            per_word,
+            grouped(cost.unknown),
+            grouped(cost.fallback),
+            round_trip,
+        ]);
+        causes.row([name.clone(), grouped(cost.pieces), grouped(cost.missing_merges), grouped(cost.split_characters)]);
+    }
+    totals.print(out)?;
+    writeln!(out)?;
+    Ok(causes.print(out)?)
+}
+
+fn print_gallery(out: &mut Output, tokenizers: &[Tokenizer], options: Options, format: Format) -> Result<()> {
+    let names: Vec<_> = tokenizers.iter().map(|tokenizer| &tokenizer.about().name).collect();
+    let mut table = Table::new(
+        ["sample".to_owned(), ">bytes".to_owned()].into_iter().chain(names.iter().map(|name| format!(">{name}"))),
+    );
+    let mut samples = Vec::new();
+    for sample in gallery() {
+        let counts: Vec<_> = tokenizers
+            .iter()
+            .map(|tokenizer| tokenizer.encode(options.input(sample.text)).ok().map(|ids| ids.len()))
+            .collect();
+        table.row(
+            [sample.name.to_owned(), sample.text.len().to_string()]
+                .into_iter()
+                .chain(counts.iter().copied().map(super::table::optional)),
+        );
+        samples.push(json!({ "name": sample.name, "text": sample.text, "tokens": counts }));
+    }
+    match format {
+        Format::Json => out.json(&json!({ "tokenizers": names, "samples": samples }))?,
+        Format::Csv => table.print_csv(out)?,
+        Format::Table => {
+            table.print(out)?;
+            writeln!(out, "{}", out.paint(QUIET, "The passage and its translations are model-written."))?;
+        }
+    }
+    Ok(())
+}

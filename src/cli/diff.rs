@@ -1,0 +1,118 @@
+//! `mergewalk diff`
+
+use super::{
+    Status,
+    args::{Format, SpecialTokens, Tokenizers},
+    input::{CorpusFlags, Decoding},
+    output::{Output, QUIET, STRONG, error},
+    table::Table,
+};
+use crate::settings::describe_error;
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+use mergewalk::{
+    Tokenizer,
+    compare::{self, Disagreement, diff},
+    explain::code_points,
+    text::{counted, visible},
+};
+use serde_json::{Value, json};
+use std::{io::Write, path::PathBuf};
+
+/// Find a text on which two tokenizers disagree, and the stage to blame; exit 1 if there is one
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mergewalk diff model/tokenizer.json model.gguf
+  mergewalk diff cl100k cl100k --pattern gpt2
+  mergewalk diff old/ new/ --corpus texts/ --format json")]
+pub struct Diff {
+    #[command(flatten)]
+    tokenizers: Tokenizers<true>,
+    /// Also try the text of this file or folder
+    #[arg(long, value_name = "PATH", help_heading = "Input")]
+    corpus: Vec<PathBuf>,
+    #[command(flatten)]
+    corpus_flags: CorpusFlags,
+    #[command(flatten)]
+    decoding: Decoding,
+    /// The form of the output
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    special: SpecialTokens,
+}
+
+impl Diff {
+    pub(super) fn run(self) -> Result<Status> {
+        ensure!(self.tokenizers.specs.len() == 2, "give exactly two tokenizers, as in `mergewalk diff A B`");
+        let corpus =
+            (!self.corpus.is_empty()).then(|| self.corpus_flags.corpus(&self.corpus, self.decoding)).transpose()?;
+        let [first, second] = &self.tokenizers.open_all()?[..] else { bail!("give exactly two tokenizers") };
+        let (mut found, mut out) = (diff([first, second], self.special.options(), corpus.as_ref()), Output::new());
+        let is_fine = found.disagreements.is_empty() && found.failures.is_empty();
+        found
+            .failures
+            .drain(..)
+            .for_each(|(place, cause)| error(&describe_error(&anyhow::Error::from(cause).context(place))));
+        match self.format {
+            Format::Json => out.json(&to_json(&found))?,
+            Format::Table => print(&mut out, [first, second], &found)?,
+        }
+        out.finish(Status::fine_if(is_fine))
+    }
+}
+
+fn to_json(found: &compare::Diff) -> Value {
+    let one = |found: Option<&Disagreement>| {
+        json!({
+            "example": found.map(|found| &found.text),
+            "stage": found.map(|found| found.stage.name()),
+            "ids": found.map(|found| found.ids.each_ref().map(|ids| ids.as_ref().ok())),
+            "flags": found.map(Disagreement::flags),
+        })
+    };
+    let mut json = json!({ "same": found.disagreements.is_empty() });
+    let rest = json!({
+        "tried": found.tried,
+        "others": found.disagreements.iter().skip(1).map(|other| one(Some(other))).collect::<Vec<_>>(),
+        "differences": found.differences.iter().map(|sentence| format!("{sentence:#}")).collect::<Vec<_>>(),
+    });
+    for (key, value) in [one(found.disagreements.first()), rest].iter().filter_map(Value::as_object).flatten() {
+        json[key] = value.clone();
+    }
+    json
+}
+
+fn print(out: &mut Output, tokenizers: [&Tokenizer; 2], found: &compare::Diff) -> Result<()> {
+    if found.disagreements.is_empty() {
+        writeln!(out, "No difference in the ids of {}. That is evidence, not proof.", counted(found.tried, "input"))?;
+    }
+    for (number, disagreement) in found.disagreements.iter().enumerate() {
+        let (stage, text) = (out.paint(STRONG, disagreement.stage.name()), &disagreement.text);
+        let points =
+            if text.is_ascii() { String::new() } else { format!(" ({})", code_points(text.as_bytes()).join(" ")) };
+        let flags = disagreement.flags().iter().map(|flag| format!(" with {flag}")).collect::<String>();
+        let lead = if number == 0 { "They disagree" } else { "\nThey also disagree" };
+        writeln!(
+            out,
+            "{lead} on `{}`{points}{flags}. The first stage that changes the ids is {stage}.",
+            visible(text.as_bytes())
+        )?;
+        let mut table = Table::new(["tokenizer", "ids", "tokens"]);
+        for (tokenizer, ids) in tokenizers.into_iter().zip(&disagreement.ids) {
+            let each =
+                |show: &dyn Fn(u32) -> String| ids.iter().flatten().map(|&id| show(id)).collect::<Vec<_>>().join(" ");
+            let tokens = ids.as_ref().map_or_else(ToString::to_string, |_| {
+                each(&|id| tokenizer.vocab().token(id).map_or_else(String::new, |token| token.to_string()))
+            });
+            table.row([tokenizer.about().name.clone(), each(&|id| id.to_string()), tokens]);
+        }
+        table.print(out)?;
+    }
+    if !found.differences.is_empty() {
+        writeln!(out, "\n{}", out.paint(QUIET, "How the two are set up differently"))?;
+        found.differences.iter().try_for_each(|sentence| writeln!(out, "{sentence:#}"))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! `mergewalk why`
+
+use super::{
+    Status,
+    aligned::print_ids,
+    args::{Format, SpecialTokens, Tokenizers},
+    input::{MAX_TEXT_LEN, Text},
+    output::{Output, note},
+    table::{Table, optional},
+};
+use anyhow::{Context, Result};
+use clap::Args;
+use mergewalk::{
+    Options, Tokenizer,
+    explain::{Boundary, Suspect, boundaries, caveats, check_ids, why_not},
+    model::{Pair, Span},
+    pipeline::Input,
+    text::{parse_ids, visible_within},
+};
+use serde_json::{Value, json};
+use std::{io::Write, path::Path};
+
+/// An explanation takes several hundred bytes for each token.
+const MAX_EXPLAINED_LEN: usize = 1 << 20;
+
+/// Explain each boundary, a token that was not used, or a list of ids
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  mergewalk why strawberry
+  mergewalk why strawberry --token raw
+  mergewalk why --ids 267,1059,15717")]
+pub struct Why {
+    #[command(flatten)]
+    text: Text,
+    /// Say why this token (its text, or # and its id) was not used
+    #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
+    token: Option<String>,
+    /// Check these ids, or those in this file, against the text or what they decode to; exit 1 if they differ
+    #[arg(long, value_name = "IDS", conflicts_with = "token")]
+    ids: Option<String>,
+    /// The form of the output
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    tokenizer: Tokenizers,
+    #[command(flatten)]
+    special: SpecialTokens,
+}
+
+impl Why {
+    pub(super) fn run(self) -> Result<Status> {
+        let (tokenizer, options, mut out) = (self.tokenizer.open_one()?, self.special.options(), Output::new());
+        if let Some(ids) = &self.ids {
+            let status = self.check(&mut out, &tokenizer, ids, options)?;
+            return out.finish(status);
+        }
+        let text = self.text.read(MAX_EXPLAINED_LEN)?;
+        caveats(&tokenizer, &text, 0).iter().for_each(|caveat| note(&format!("{caveat:#}")));
+        match &self.token {
+            Some(token) => self.explain_token(&mut out, &tokenizer, options.input(&text), token)?,
+            None => self.explain_boundaries(&mut out, &tokenizer, options.input(&text))?,
+        }
+        out.finish(Status::Fine)
+    }
+
+    fn explain_boundaries(&self, out: &mut Output, tokenizer: &Tokenizer, input: Input<'_>) -> Result<()> {
+        let (ids, found) = (tokenizer.encode(input)?, boundaries(tokenizer, input, 0..usize::MAX)?);
+        if self.format == Format::Json {
+            return out.json(&json!({ "ids": ids, "boundaries": found.iter().map(boundary_json).collect::<Vec<_>>() }));
+        }
+        if found.is_empty() {
+            return Ok(writeln!(
+                out,
+                "The text is {} token, so it has no boundary.",
+                if ids.is_empty() { "no" } else { "one" }
+            )?);
+        }
+        let label = |span: &Span| {
+            span.id
+                .and_then(|id| tokenizer.vocab().token(id))
+                .map_or_else(String::new, |token| visible_within(token.label(), 16))
+        };
+        let mut table = Table::new([">at", "between", "cause", "why"]);
+        for Boundary { at, sides, cause, sentence, .. } in &found {
+            table.row([
+                at.to_string(),
+                sides.each_ref().map(label).join(" │ "),
+                cause.name().to_owned(),
+                format!("{sentence:#}"),
+            ]);
+        }
+        Ok(table.print(out)?)
+    }
+
+    fn explain_token(&self, out: &mut Output, tokenizer: &Tokenizer, input: Input<'_>, token: &str) -> Result<()> {
+        let verdicts = why_not(tokenizer, input, token)?;
+        if self.format == Format::Json {
+            let places = verdicts.iter().map(|verdict| {
+                json!({ "at": verdict.at, "cause": verdict.reason.name(), "step": verdict.step, "sentence": format!("{:#}", verdict.sentence) })
+            });
+            let first = &verdicts[0];
+            return out.json(&json!({ "token": token, "id": first.id, "cause": first.reason.name(), "places": places.collect::<Vec<_>>() }));
+        }
+        let mut table = Table::new([">at", "cause", "why"]);
+        verdicts.iter().for_each(|verdict| {
+            table.row([optional(verdict.at), verdict.reason.name().to_owned(), format!("{:#}", verdict.sentence)])
+        });
+        Ok(table.print(out)?)
+    }
+
+    fn check(&self, out: &mut Output, tokenizer: &Tokenizer, list: &str, options: Options) -> Result<Status> {
+        let given = match parse_ids(list) {
+            Err(_) if list == "-" || Path::new(list).is_file() => {
+                parse_ids(&self.text.decoding.read(Some(Path::new(list)), MAX_TEXT_LEN)?.0)
+                    .with_context(|| format!("cannot read {list}"))?
+            }
+            parsed => parsed?,
+        };
+        let text =
+            (self.text.text.is_some() || self.text.file.is_some()).then(|| self.text.read(MAX_TEXT_LEN)).transpose()?;
+        let check = check_ids(tokenizer, &given, text.as_deref(), options)?;
+        let sentences: Vec<_> = check.sentences.iter().map(|sentence| format!("{sentence:#}")).collect();
+        match self.format {
+            Format::Json => out.json(&json!({
+                "canonical": check.is_canonical(),
+                "text": check.text,
+                "given": check.given,
+                "ids": check.ids,
+                "divergence": check.divergence,
+                "suspects": check.suspects.iter().map(Suspect::name).collect::<Vec<_>>(),
+                "sentences": sentences,
+            }))?,
+            Format::Table => {
+                print_ids(out, tokenizer.vocab(), [("given", &check.given), ("canonical", &check.ids)])?;
+                writeln!(out, "{}", sentences.join("\n"))?;
+            }
+        }
+        Ok(Status::fine_if(check.is_canonical()))
+    }
+}
+
+fn boundary_json(boundary: &Boundary) -> Value {
+    let pair = |pair: &Pair| json!({ "rank": pair.rank, "left": pair.left.id, "right": pair.right.id });
+    let winner = boundary.contest.as_ref().and_then(|(_, step)| step.joined.as_ref().zip(step.rank));
+    json!({
+        "at": boundary.at,
+        "cause": boundary.cause.name(),
+        "left": boundary.sides[0].id,
+        "right": boundary.sides[1].id,
+        "step": boundary.step,
+        "rule": boundary.rule,
+        "lost": boundary.contest.as_ref().map(|(lost, _)| pair(lost)),
+        "won": winner.map(|([left, right], rank)| json!({ "rank": rank, "left": left.id, "right": right.id })),
+        "sentence": format!("{:#}", boundary.sentence),
+    })
+}

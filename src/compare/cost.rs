@@ -1,0 +1,91 @@
+//! What one text costs under one tokenizer, and why.
+
+use super::tally::count_words;
+use crate::{
+    Tokenizer,
+    model::{EncodeError, Role},
+    pipeline::{Encoding, Input},
+    vocab::TokenKind,
+};
+
+/// The cost of a text. Its tokens are its `pieces`, `missing_merges` and `split_characters` together.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cost {
+    /// The text's tokens.
+    pub encoding: Encoding,
+    /// The text's bytes.
+    pub bytes: usize,
+    /// Its runs of text between ASCII whitespace.
+    pub words: usize,
+    /// The pieces that added tokens and the split make. No merges could give fewer tokens.
+    pub pieces: usize,
+    /// The tokens beyond those that start between two characters of a piece.
+    pub missing_merges: usize,
+    /// The tokens that start inside a character.
+    pub split_characters: usize,
+    /// The unknown tokens.
+    pub unknown: usize,
+    /// The byte fallback tokens.
+    pub fallback: usize,
+    /// Whether decoding gives the text back.
+    pub round_trips: bool,
+}
+
+impl Cost {
+    /// Encodes a text and takes its cost apart.
+    pub fn of(tokenizer: &Tokenizer, input: Input<'_>) -> Result<Cost, EncodeError> {
+        let encoding = tokenizer.encode_with_spans(input)?;
+        let count = |kind| encoding.ids.iter().filter(|&&id| tokenizer.vocab().kind(id) == Some(kind)).count();
+        let tokens = || encoding.ids.iter().zip(&encoding.roles);
+        let own: Vec<_> = tokens().filter(|(_, role)| **role == Role::Text).map(|(&id, _)| id).collect();
+        let starts_inside = |(&id, _)| {
+            tokenizer
+                .vocab()
+                .token(id)
+                .and_then(|token| token.bytes().first())
+                .is_some_and(|&byte| !crate::text::starts_char(byte))
+        };
+
+        let pieces = tokenizer.pieces(input)?.len().min(encoding.ids.len());
+        let split_characters = tokens().filter(|&token| starts_inside(token)).count().min(encoding.ids.len() - pieces);
+        Ok(Cost {
+            bytes: input.text.len(),
+            words: count_words(input.text, false),
+            pieces,
+            missing_merges: encoding.ids.len() - pieces - split_characters,
+            split_characters,
+            unknown: count(TokenKind::Unknown),
+            fallback: count(TokenKind::ByteFallback),
+            round_trips: tokenizer.decode(&own).is_ok_and(|text| text == input.text),
+            encoding,
+        })
+    }
+
+    /// The number of tokens.
+    pub fn tokens(&self) -> usize {
+        self.encoding.ids.len()
+    }
+
+    /// The id and span of each token of the text itself, from the first that ends after byte `at`.
+    pub fn tokens_from(&self, at: usize) -> impl Iterator<Item = (crate::vocab::TokenId, std::ops::Range<usize>)> {
+        let Encoding { ids, spans, roles, .. } = &self.encoding;
+        let start = roles.iter().position(|&role| role == Role::Text).unwrap_or(0);
+        let end = roles.iter().rposition(|&role| role == Role::Text).map_or(0, |last| last + 1);
+        let first = start + spans[start..end.max(start)].partition_point(|span| span.end <= at && span.start < at);
+        (first..end).map(move |index| (ids[index], spans[index].clone()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pattern_sets_a_floor() {
+        let cost = |name| Cost::of(&crate::load::open(name).unwrap(), "हिन्दी विश्व की एक प्रमुख भाषा है।".into()).unwrap();
+        assert_eq!(["gpt2", "cl100k", "o200k"].map(|name| cost(name).tokens()), [54, 33, 10]);
+        assert_eq!((cost("cl100k").pieces, cost("cl100k").words, cost("cl100k").round_trips), (18, 7, true));
+        assert_eq!((cost("tiny").unknown, cost("tiny").round_trips), (28, false));
+    }
+}

@@ -1,0 +1,182 @@
+//! Do two tokenizers give the same ids?
+
+mod blame;
+mod probes;
+mod structure;
+#[cfg(test)]
+mod tests;
+
+use crate::{
+    Options, Tokenizer,
+    corpus::{Corpus, DocumentError, Event, Place},
+    explain::Sentence,
+    model::EncodeError,
+    pipeline::{Encoder, Input, Stage},
+    vocab::TokenId,
+};
+use structure::Structure;
+
+/// After the first disagreement, this many more are shrunk in search of other stages.
+const MAX_FURTHER: usize = 24;
+
+/// A text on which two tokenizers disagree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Disagreement {
+    /// The text, shrunk until no character can be left out.
+    pub text: String,
+    /// The second text, if they disagree only on pairs.
+    pub pair: Option<String>,
+    /// The options that it takes.
+    pub options: Options,
+    /// What each tokenizer makes of it.
+    pub ids: [Result<Vec<TokenId>, EncodeError>; 2],
+    /// The earliest stage that changes the ids.
+    pub stage: Stage,
+}
+
+impl Disagreement {
+    /// What it takes beyond its text, as flags of `mergewalk encode`.
+    pub fn flags(&self) -> Vec<String> {
+        let specials =
+            [(self.options.add_special, "--add-special"), (!self.options.parse_special, "--no-parse-special")];
+        let specials = specials.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned());
+        specials.chain(self.pair.iter().map(|pair| format!("--pair {pair}"))).collect()
+    }
+
+    /// The text with its options.
+    pub fn input(&self) -> Input<'_> {
+        self.options.input(&self.text).with_pair(self.pair.as_deref())
+    }
+}
+
+/// The outcome of a [`diff`].
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Diff {
+    /// The first disagreement found, then one for each other stage that was caught. None is no proof.
+    pub disagreements: Vec<Disagreement>,
+    /// The number of inputs tried.
+    pub tried: usize,
+    /// How their vocabularies, merges, special tokens and stages differ, whether or not that changes ids.
+    pub differences: Vec<Sentence>,
+    /// The documents of the corpus that could not be read, up to a hundred.
+    pub failures: Vec<(Place, DocumentError)>,
+}
+
+/// Hunts for a text on which two tokenizers disagree: among awkward texts, texts made from their
+/// vocabularies and settings, and then `corpus`.
+pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpus>) -> Diff {
+    let structure = Structure::of(tokenizers);
+    let (options, mut hunt) = (options.add_special(false), Hunt::new(tokenizers));
+    let mut diff =
+        Diff { disagreements: Vec::new(), tried: 0, differences: structure.describe(tokenizers), failures: Vec::new() };
+    let mut shrunk = 0;
+    for text in probes::texts(tokenizers, &structure) {
+        diff.tried += 1;
+        if hunt.disagrees(options.input(&text)) {
+            diff.record(hunt.shrink(options.input(&text)));
+            shrunk += 1;
+            if shrunk > MAX_FURTHER {
+                break;
+            }
+        }
+    }
+    if let Some(corpus) = corpus.filter(|_| diff.disagreements.is_empty()) {
+        diff.search(corpus, tokenizers, options);
+    }
+    let templated = [options.add_special(true).input("a"), options.add_special(true).input("a").with_pair(Some("a"))];
+    // Only tokenizer.json records how to join a pair, so other formats are not held to it.
+    let has_pairs =
+        tokenizers.iter().all(|tokenizer| tokenizer.about().format == crate::pipeline::Format::TokenizerJson);
+    for input in templated.into_iter().take(if has_pairs { 2 } else { 1 }) {
+        diff.tried += 1;
+        if hunt.disagrees(input) {
+            diff.record(hunt.shrink(input));
+        }
+    }
+    if options.parse_special && diff.disagreements.is_empty() {
+        let as_text = probes::added_texts(tokenizers)
+            .inspect(|_| diff.tried += 1)
+            .find(|text| hunt.disagrees(options.parse_special(false).input(text)));
+        as_text.into_iter().for_each(|text| diff.record(hunt.shrink(options.parse_special(false).input(&text))));
+    }
+    diff
+}
+
+impl Diff {
+    fn record(&mut self, found: Disagreement) {
+        if self.disagreements.iter().all(|known| known.stage != found.stage) {
+            self.disagreements.push(found);
+        }
+    }
+
+    fn search(&mut self, corpus: &Corpus, tokenizers: [&Tokenizer; 2], options: Options) {
+        use std::sync::atomic::{AtomicU64, Ordering};
+        // Chunks after a disagreement are skipped, so the first one wins on any number of threads.
+        let first_found = AtomicU64::new(u64::MAX);
+        let try_chunk = |hunt: &mut Hunt<'_>, chunk: crate::pipeline::Chunk<'_>, offset: u64| {
+            let input = options.input(chunk.text());
+            let found =
+                (offset <= first_found.load(Ordering::Relaxed) && hunt.disagrees(input)).then(|| hunt.shrink(input));
+            found.iter().for_each(|_| _ = first_found.fetch_min(offset, Ordering::Relaxed));
+            Ok(found)
+        };
+        corpus.scan(
+            &tokenizers.map(Tokenizer::clone),
+            || Hunt::new(tokenizers),
+            try_chunk,
+            |event| match event {
+                Event::Chunk(found) if self.disagreements.is_empty() => {
+                    self.tried += 1;
+                    self.disagreements.extend(found);
+                }
+                Event::Failed(place, error) if self.failures.len() < 100 => self.failures.push((place, error)),
+                _ => {}
+            },
+        );
+    }
+}
+
+struct Hunt<'t> {
+    tokenizers: [&'t Tokenizer; 2],
+    encoders: [Encoder<'t>; 2],
+}
+
+impl<'t> Hunt<'t> {
+    fn new(tokenizers: [&'t Tokenizer; 2]) -> Self {
+        Hunt { tokenizers, encoders: tokenizers.map(Tokenizer::encoder) }
+    }
+
+    fn encode(&mut self, input: Input<'_>) -> [Result<Vec<TokenId>, EncodeError>; 2] {
+        self.encoders.each_mut().map(|encoder| encoder.encode(input))
+    }
+
+    fn disagrees(&mut self, input: Input<'_>) -> bool {
+        let [first, second] = self.encode(input).map(Result::ok);
+        first != second
+    }
+
+    /// Leaves out ever smaller runs of characters for as long as the two still disagree.
+    fn shrink(&mut self, input: Input<'_>) -> Disagreement {
+        let mut chars: Vec<char> = input.text.chars().collect();
+        let mut run = chars.len().div_ceil(2);
+        while run > 0 {
+            let (mut at, len_before) = (0, chars.len());
+            while at < chars.len() && chars.len() > 1 {
+                let end = chars.len().min(at + run);
+                let rest: String = chars[..at].iter().chain(&chars[end..]).collect();
+                if !rest.is_empty() && self.disagrees(input.options.input(&rest).with_pair(input.pair)) {
+                    chars.drain(at..end);
+                } else {
+                    at = end;
+                }
+            }
+            run = if run == 1 && chars.len() < len_before { 1 } else { run / 2 };
+        }
+        let text: String = chars.into_iter().collect();
+        let shrunk = input.options.input(&text).with_pair(input.pair);
+        let (ids, stage) = (self.encode(shrunk), blame::first_stage(self.tokenizers, shrunk));
+        Disagreement { text, pair: input.pair.map(str::to_owned), options: input.options, ids, stage }
+    }
+}

@@ -1,0 +1,147 @@
+//! Compares two tokenizers part by part, without encoding anything.
+
+use crate::{
+    Tokenizer,
+    explain::{Sentence, list, quote},
+    model::MergeOrder,
+    pipeline::{AddedToken, Stage},
+    text::{counted, grouped},
+    vocab::{ListedMerge, Token, TokenId, TokenKind},
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+const SIDES: [&str; 2] = ["the first", "the second"];
+const EXAMPLES: usize = 3;
+
+pub(super) struct Structure {
+    /// The ids that are not the same token in both.
+    pub other_tokens: Vec<TokenId>,
+    /// The merges of each that can fire, in order.
+    pub merges: [Vec<ListedMerge>; 2],
+    /// Those of each that the other lacks.
+    pub lone_merges: [Vec<ListedMerge>; 2],
+    /// The common merges that are in another place, the furthest moved first.
+    pub moved_merges: Vec<ListedMerge>,
+}
+
+fn key(merge: &ListedMerge) -> [TokenId; 3] {
+    [merge.left, merge.right, merge.merged]
+}
+
+impl Structure {
+    pub fn of(tokenizers: [&Tokenizer; 2]) -> Self {
+        let vocabs = tokenizers.map(Tokenizer::vocab);
+        // llama.cpp marks the start of a word, where other WordPieces mark its continuation.
+        let meaning = |token: Token<'_>| token.text().trim_ascii_start().to_vec();
+        let differs = |&id: &TokenId| match vocabs.map(|vocab| vocab.token(id)) {
+            [Some(first), Some(second)] if first.label() == second.label() => false,
+            [Some(first), Some(second)] if vocabs[0].notation().continuation != vocabs[1].notation().continuation => {
+                meaning(first) != meaning(second)
+            }
+            [first, second] => first.map(Token::text) != second.map(Token::text),
+        };
+        let other_tokens = (0..vocabs[0].id_limit().max(vocabs[1].id_limit())).filter(differs).collect();
+
+        let merges = tokenizers.map(|tokenizer| MergeOrder::of(&tokenizer.model).pairs().collect::<Vec<_>>());
+        let sets = merges.each_ref().map(|merges| merges.iter().map(key).collect::<FxHashSet<_>>());
+        let [(first, lone_first), (second, lone_second)]: [(Vec<_>, Vec<_>); 2] =
+            [0, 1].map(|side| merges[side].iter().copied().partition(|merge| sets[1 - side].contains(&key(merge))));
+        let places: FxHashMap<_, _> = second.iter().map(key).zip(0_usize..).collect();
+        let mut moved: Vec<_> =
+            first.into_iter().enumerate().map(|(place, merge)| (place.abs_diff(places[&key(&merge)]), merge)).collect();
+        moved.retain(|&(distance, _)| distance > 0);
+        moved.sort_by_key(|&(distance, _)| std::cmp::Reverse(distance));
+        Structure {
+            other_tokens,
+            merges,
+            lone_merges: [lone_first, lone_second],
+            moved_merges: moved.into_iter().map(|(_, merge)| merge).collect(),
+        }
+    }
+
+    pub fn describe(&self, tokenizers: [&Tokenizer; 2]) -> Vec<Sentence> {
+        let label = |side: usize, id| {
+            tokenizers[side].vocab().token(id).map_or_else(|| "missing".to_owned(), |token| quote(token.label()))
+        };
+        let merge =
+            |side: usize, merge: &ListedMerge| format!("{} + {}", label(side, merge.left), label(side, merge.right));
+        let mut lines = Vec::new();
+        let mut report = |topic: &str, count: usize, noun: &str, how: &str, examples: Vec<String>| {
+            lines.extend(
+                (count > 0)
+                    .then(|| format!("{topic}: {} {how}, such as {}.", counted(count, noun), list(examples, "and"))),
+            );
+        };
+
+        let tokens = self
+            .other_tokens
+            .iter()
+            .take(EXAMPLES)
+            .map(|&id| format!("{id} ({} against {})", label(0, id), label(1, id)));
+        let sizes = tokenizers.map(|tokenizer| grouped(tokenizer.vocab().len())).join(" against ");
+        report(
+            &format!("Vocabulary ({sizes} tokens)"),
+            self.other_tokens.len(),
+            "id",
+            "not the same token",
+            tokens.collect(),
+        );
+        for (side, lone) in self.lone_merges.iter().enumerate() {
+            report(
+                "Merges",
+                lone.len(),
+                "merge",
+                &format!("only in {}", SIDES[side]),
+                lone.iter().take(EXAMPLES).map(|lone| merge(side, lone)).collect(),
+            );
+        }
+        report(
+            "Merges",
+            self.moved_merges.len(),
+            "merge",
+            "in another order",
+            self.moved_merges.iter().take(EXAMPLES).map(|moved| merge(0, moved)).collect(),
+        );
+        for side in 0..2 {
+            let lone = lone_added(tokenizers[side], tokenizers[1 - side]);
+            let examples = lone.iter().take(EXAMPLES).map(|token| quote(token.content.as_bytes())).collect();
+            report(
+                "Special and added tokens",
+                lone.len(),
+                "token",
+                &format!("found in text only by {}, or with other flags", SIDES[side]),
+                examples,
+            );
+        }
+
+        for &stage in &Stage::ALL[1..] {
+            let [first, second] = tokenizers
+                .map(|tokenizer| Some(tokenizer.describe(stage).join(", ")).filter(|setup| !setup.is_empty()));
+            if first != second {
+                let [first, second] = [first, second].map(|setup| setup.unwrap_or_else(|| "none".to_owned()));
+                lines.push(format!("Stage {}: {first}, against {second}.", stage.name()));
+            }
+        }
+        lines.into_iter().map(Sentence).collect()
+    }
+}
+
+/// The added tokens of `own` that `other` does not have just so.
+pub(super) fn lone_added<'t>(own: &'t Tokenizer, other: &Tokenizer) -> Vec<&'t AddedToken> {
+    fn behaviour(token: &AddedToken) -> (TokenId, &str, [bool; 4]) {
+        (token.id, &token.content, [token.special, token.lstrip, token.rstrip, token.single_word])
+    }
+    let theirs: FxHashSet<_> = other.added.tokens().iter().map(behaviour).collect();
+    own.added.tokens().iter().filter(|token| !theirs.contains(&behaviour(token))).collect()
+}
+
+/// A token's text, if it is one that a text can hold.
+pub(super) fn text_of(tokenizer: &Tokenizer, id: TokenId) -> Option<Vec<u8>> {
+    let token = tokenizer.vocab().token(id).filter(|token| token.kind() != TokenKind::Unused)?;
+    let (text, word_end) = (token.text(), tokenizer.vocab().notation().word_end.as_deref());
+    Some(
+        word_end
+            .and_then(|mark| text.strip_suffix(mark.as_bytes()))
+            .map_or_else(|| text.to_vec(), |stem| [stem, b" "].concat()),
+    )
+}

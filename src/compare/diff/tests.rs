@@ -1,0 +1,68 @@
+use super::*;
+use crate::load::{Loader, open};
+use serde_json::{Value, json};
+
+fn sound() -> Value {
+    let tokens = ["<unk>", "<s>", "x", "y", "z", "X", "1", "2", "xy", "yz", "12"];
+    let vocab: serde_json::Map<_, _> =
+        tokens.iter().zip(0..).map(|(token, id)| (token.to_string(), json!(id))).collect();
+    json!({
+        "added_tokens": [{ "content": "<s>", "special": true }],
+        "normalizer": { "type": "Lowercase" },
+        "pre_tokenizer": { "type": "WhitespaceSplit" },
+        "post_processor": { "type": "BertProcessing", "cls": ["<s>", 1], "sep": ["<s>", 1] },
+        "model": { "vocab": vocab, "merges": ["x y", "y z", "1 2"], "unk_token": "<unk>" },
+    })
+}
+
+fn against_sound(pointer: &str, fault: Value, corpus: Option<&Corpus>) -> Diff {
+    let mut faulty = sound();
+    *faulty.pointer_mut(pointer).unwrap() = fault;
+    let [sound, faulty] =
+        [sound(), faulty].map(|json| Loader::new().open_bytes("test", json.to_string().as_bytes()).unwrap());
+    diff([&sound, &faulty], Options::default(), corpus)
+}
+
+#[test]
+fn finds_and_blames_a_fault_in_each_stage() {
+    let digits = json!({ "type": "Sequence", "pretokenizers": [{ "type": "WhitespaceSplit" }, { "type": "Digits", "individual_digits": true }] });
+    let faults = [
+        ("/added_tokens", json!([]), Stage::AddedTokens, "<s>"),
+        ("/normalizer", Value::Null, Stage::Normalize, "Y"),
+        ("/pre_tokenizer", digits, Stage::Split, "12"),
+        ("/model/merges", json!(["y z", "x y", "1 2"]), Stage::Model, "xyz"),
+        ("/post_processor", Value::Null, Stage::Template, "a"),
+    ];
+    for (pointer, fault, stage, example) in faults {
+        let found = against_sound(pointer, fault, None);
+        assert_eq!(found.disagreements.iter().map(|found| found.stage).collect::<Vec<_>>(), [stage], "{found:?}");
+        assert_eq!(found.disagreements[0].text.chars().count(), example.len(), "{found:?}");
+        assert!(!found.differences.is_empty(), "{pointer}");
+    }
+}
+
+#[test]
+fn a_difference_that_changes_no_id_is_listed_but_not_blamed() {
+    let found = against_sound("/model/merges", json!(["1 2", "x y", "y z"]), None);
+    assert!(found.disagreements.is_empty() && found.tried > 10_000);
+    assert!(found.differences[0].to_string().starts_with("Merges: 3 merges in another order"));
+}
+
+#[test]
+fn a_corpus_finds_what_no_probe_does() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.txt"), "xy then qqq777qqq and more").unwrap();
+    let rare = json!({ "type": "Replace", "pattern": { "Regex": r"q{3}7{3}q{3}" }, "content": "x" });
+    let fault = json!({ "type": "Sequence", "normalizers": [{ "type": "Lowercase" }, rare] });
+    assert!(against_sound("/normalizer", fault.clone(), None).disagreements.is_empty());
+    let found = against_sound("/normalizer", fault, Some(&Corpus::new([folder.path()])));
+    assert_eq!((found.disagreements[0].text.as_str(), found.disagreements[0].stage), ("qqq777qqq", Stage::Normalize));
+}
+
+#[test]
+fn another_pattern_is_blamed_on_the_split() {
+    let cl100k = open("cl100k").unwrap();
+    let variant = cl100k.with_pattern("gpt2").unwrap();
+    assert_eq!(diff([&cl100k, &variant], Options::default(), None).disagreements[0].stage, Stage::Split);
+    assert_eq!([&cl100k, &variant].map(|tokenizer| tokenizer.encode("2023").unwrap()), [[2366, 18], [508, 1419]]);
+}

@@ -1,0 +1,262 @@
+//! Why is there a boundary here?
+
+use super::{
+    narrate::{pair, path_verdict, span},
+    sentence::{Sentence, quote},
+    split_rule::SplitRules,
+};
+use crate::{
+    Stepper, Tokenizer,
+    model::{EncodeError, LookupUnit, ModelKind, Pair, Role, Span, Step, StepKind},
+    pipeline::Input,
+    vocab::TokenKind,
+};
+use std::ops::Range;
+
+/// Why two neighbouring tokens are not one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// One of them was cut out before the model ran.
+    AddedToken,
+    /// The split put them in different pieces.
+    Split,
+    /// A pair across the boundary was queued, and lost a half to another merge.
+    Outranked,
+    /// No pair across the boundary was ever in the queue.
+    NoMerge,
+    /// One of them stands in for text that has no token.
+    Fallback,
+    /// They were merged into a token marked as unused, which was split back.
+    Unused,
+    /// The left one is the longest token that starts where it does.
+    LongestPrefix,
+    /// The best-scoring path cuts here.
+    BestPath,
+    /// A plain table has one token for each character.
+    Lookup,
+    /// One of them comes from the template, or they belong to different texts of a pair.
+    Template,
+}
+
+impl Cause {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Cause::AddedToken => "added-token",
+            Cause::Split => "split",
+            Cause::Outranked => "outranked",
+            Cause::NoMerge => "no-merge",
+            Cause::Fallback => "fallback",
+            Cause::Unused => "unused",
+            Cause::LongestPrefix => "longest-prefix",
+            Cause::BestPath => "best-path",
+            Cause::Lookup => "lookup",
+            Cause::Template => "template",
+        }
+    }
+}
+
+/// The place between two final tokens, and its cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Boundary {
+    /// Its byte offset in the original text.
+    pub at: usize,
+    /// The text that the offset is in.
+    pub role: Role,
+    /// The tokens on its two sides.
+    pub sides: [Span; 2],
+    /// Why it is there.
+    pub cause: Cause,
+    /// The number of the step that decided it, from 1, if a step did.
+    pub step: Option<usize>,
+    /// For [`Cause::Split`], the rule that cut here.
+    pub rule: Option<String>,
+    /// For [`Cause::Outranked`], the best pair across it, and the merge that took a half of that.
+    pub contest: Option<(Pair, Step)>,
+    /// The same in words.
+    pub sentence: Sentence,
+}
+
+/// What the walk did at one boundary.
+#[derive(Default)]
+struct History {
+    /// The best-ranked pair across it that was cancelled, with the step that did so.
+    lost: Option<(usize, Pair, Step)>,
+    /// The step other than a merge that made the token on its left, or else the one on its right.
+    settled: Option<(usize, Step)>,
+}
+
+/// Explains the boundaries of a text that lie within `sources`, which may be `0..usize::MAX`.
+///
+/// ```
+/// use mergewalk::explain::{Cause, boundaries};
+///
+/// let found = boundaries(&mergewalk::load::open("cl100k")?, "strawberry".into(), 0..usize::MAX)?;
+/// assert_eq!((found[0].at, found[0].cause), (3, Cause::Outranked));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn boundaries(
+    tokenizer: &Tokenizer,
+    input: Input<'_>,
+    sources: Range<usize>,
+) -> Result<Vec<Boundary>, EncodeError> {
+    let mut walk = tokenizer.walk(input)?;
+    let sides = walk.final_spans_from(0).zip(walk.final_spans_from(0).skip(1));
+    let sides: Vec<[Span; 2]> =
+        sides.map(Into::into).filter(|sides| sources.contains(&place_of(&walk, sides).1)).collect();
+
+    let mut histories: Vec<History> = sides.iter().map(|_| History::default()).collect();
+    let first_from = |offset: usize| sides.partition_point(|[_, right]| right.at.start < offset);
+    while let Some(mut step) = walk.merge() {
+        // A long run of fallback bytes is one step, which is copied to each boundary in it.
+        step.made.truncate(1);
+        for pair in &step.cancelled {
+            let index = first_from(pair.right.at.start);
+            if sides.get(index).is_some_and(|[_, right]| right.at.start == pair.right.at.start)
+                && histories[index].lost.as_ref().is_none_or(|(_, best, _)| pair.rank < best.rank)
+            {
+                histories[index].lost = Some((walk.position(), pair.clone(), step.clone()));
+            }
+        }
+        if step.kind != StepKind::Merge {
+            for index in first_from(step.at.start)..first_from(step.at.end + 1) {
+                histories[index].settled.get_or_insert_with(|| (walk.position(), step.clone()));
+            }
+        }
+    }
+    let rules = SplitRules::new(tokenizer, input)?;
+    Ok(sides.into_iter().zip(histories).map(|(sides, history)| explain(&walk, &rules, sides, history)).collect())
+}
+
+fn place_of(walk: &Stepper, [left, right]: &[Span; 2]) -> (Role, usize) {
+    match walk.piece_of(right).role {
+        Role::Template => (walk.piece_of(left).role, left.source.end),
+        role => (role, right.source.start),
+    }
+}
+
+fn explain(walk: &Stepper, rules: &SplitRules<'_>, sides: [Span; 2], history: History) -> Boundary {
+    let (role, at) = place_of(walk, &sides);
+    let mut boundary = Boundary {
+        at,
+        role,
+        sides,
+        cause: Cause::Split,
+        step: None,
+        rule: None,
+        contest: None,
+        sentence: Sentence::default(),
+    };
+    let sentence = boundary.between_pieces(walk, rules).unwrap_or_else(|| boundary.within_piece(walk, history));
+    Boundary { sentence: Sentence(sentence), ..boundary }
+}
+
+impl Boundary {
+    /// Sets the cause and gives its sentence, if the boundary was there before the model ran.
+    fn between_pieces(&mut self, walk: &Stepper, rules: &SplitRules<'_>) -> Option<String> {
+        let pieces = self.sides.each_ref().map(|side| walk.piece_of(side));
+        let side_where = |test: &dyn Fn(usize) -> bool| (0..2).find(|&side| test(side)).map(|side| &self.sides[side]);
+        if let Some(inserted) = side_where(&|side| pieces[side].role == Role::Template) {
+            self.cause = Cause::Template;
+            Some(format!("The template puts {} here.", span(walk, inserted)))
+        } else if pieces[0].role != pieces[1].role {
+            self.cause = Cause::Template;
+            Some("The two texts of a pair are encoded apart.".to_owned())
+        } else if let Some(added) = side_where(&|side| pieces[side].fixed.is_some()) {
+            self.cause = Cause::AddedToken;
+            let is_special = added.id.and_then(|id| walk.model().vocab().kind(id)) == Some(TokenKind::Special);
+            let kind = if is_special { "a special token" } else { "an added token" };
+            Some(format!(
+                "{} is {kind} (id {}), cut out of the text before the model runs.",
+                span(walk, added),
+                added.id.unwrap_or_default()
+            ))
+        } else if self.sides[0].piece != self.sides[1].piece {
+            let (rule, sentence) = rules.explain(walk, &pieces);
+            self.rule = Some(rule);
+            Some(sentence)
+        } else {
+            None
+        }
+    }
+
+    fn within_piece(&mut self, walk: &Stepper, History { lost, settled }: History) -> String {
+        let [left, right] = self.sides.each_ref().map(|side| span(walk, side));
+        let kind_of = |side: &Span| side.id.and_then(|id| walk.model().vocab().kind(id));
+        let stand_in =
+            self.sides.iter().find(|side| matches!(kind_of(side), Some(TokenKind::ByteFallback | TokenKind::Unknown)));
+        self.step = settled.as_ref().map(|&(number, _)| number);
+        let sentence;
+        (self.cause, sentence) = match (stand_in, settled.map(|(_, step)| step), lost) {
+            (Some(side), ..) => {
+                let how = if kind_of(side) == Some(TokenKind::Unknown) {
+                    "it becomes"
+                } else {
+                    "it falls back to bytes such as"
+                };
+                (
+                    Cause::Fallback,
+                    format!(
+                        "{} has no token, so {how} {}.",
+                        quote(whole_characters(walk.text(), side.at.clone())),
+                        span(walk, side)
+                    ),
+                )
+            }
+            (_, Some(step), _)
+                if step.kind == StepKind::SplitBack
+                    && step.at.start < self.sides[1].at.start
+                    && self.sides[1].at.start < step.at.end =>
+            {
+                (
+                    Cause::Unused,
+                    format!(
+                        "They merged into {}, which is marked as unused and was split back.",
+                        quote(&walk.text()[step.at])
+                    ),
+                )
+            }
+            (_, Some(step), _) if step.kind == StepKind::BestPath => {
+                (Cause::BestPath, format!("{left} ends here because {}.", path_verdict(walk, &step)))
+            }
+            (_, _, Some((number, lost, winner))) => {
+                let sentence = contest(walk, &lost, &winner, number);
+                (self.step, self.contest) = (Some(number), Some((lost, winner)));
+                (Cause::Outranked, sentence)
+            }
+            _ if walk.model().kind().is_bpe() => {
+                self.step = None;
+                (Cause::NoMerge, format!("No merge joins {left} + {right}, and no pair across here was ever queued."))
+            }
+            _ if walk.model().kind() == ModelKind::Lookup(LookupUnit::Char) => {
+                (Cause::Lookup, "This vocabulary has one token for each character.".to_owned())
+            }
+            _ => (
+                Cause::LongestPrefix,
+                format!("{left} is the longest token that starts there; none goes on into {right}."),
+            ),
+        };
+        sentence
+    }
+}
+
+/// `st + r (496) took the r at step 4, before r + a (969) could.`
+fn contest(walk: &Stepper, lost: &Pair, winner: &Step, number: usize) -> String {
+    let (Some([first, second]), Some(rank)) = (&winner.joined, winner.rank) else { return String::new() };
+    let taken = if *second == lost.left { second } else { first };
+    let tie = if rank == lost.rank { " At equal ranks, the leftmost goes first." } else { "" };
+    let (first, second, taken) = (span(walk, first), span(walk, second), span(walk, taken));
+    format!(
+        "{first} + {second} ({rank}) took the {taken} at step {number}, before {} ({}) could.{tie}",
+        pair(walk, lost),
+        lost.rank
+    )
+}
+
+fn whole_characters(text: &[u8], range: Range<usize>) -> &[u8] {
+    let is_start = |&at: &usize| text.get(at).is_none_or(|&byte| crate::text::starts_char(byte));
+    &text[(0..=range.start).rev().find(is_start).unwrap_or(0)
+        ..(range.end..=text.len()).find(is_start).unwrap_or(text.len())]
+}

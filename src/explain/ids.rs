@@ -1,0 +1,197 @@
+//! Are these ids what the tokenizer would give?
+
+use super::{
+    aligned::align_ids,
+    sentence::{Sentence, list, quote},
+};
+use crate::{
+    Options, Tokenizer,
+    model::{EncodeError, ModelKind},
+    pipeline::{DecodeError, Pattern, Slot},
+    vocab::{TokenId, TokenKind},
+};
+
+/// What BOS is called by tokenizers that do not say which token it is.
+const USUAL_BOS_NAMES: [&str; 6] = ["<s>", "<bos>", "<|begin_of_text|>", "<|startoftext|>", "[CLS]", "[BOS]"];
+
+/// Why ids could not be checked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum IdCheckError {
+    /// They do not decode.
+    #[error(transparent)]
+    Decode(#[from] DecodeError),
+    /// Their text does not encode.
+    #[error(transparent)]
+    Encode(#[from] EncodeError),
+}
+
+/// A common slip that reproduces the given ids exactly.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Suspect {
+    /// The text was split by the pattern of this name.
+    Pattern(&'static str),
+    /// A space was put before the text.
+    PrefixSpace,
+    /// The prefix that this tokenizer puts before a text was left out.
+    NoPrefixSpace,
+    /// Special tokens were read as ordinary text.
+    SpecialsAsText,
+    /// BOS was added to a text that already had it.
+    DoubledBos,
+}
+
+impl Suspect {
+    /// Its name in JSON, such as `pattern:gpt2`.
+    pub fn name(&self) -> String {
+        match self {
+            Suspect::Pattern(name) => format!("pattern:{name}"),
+            Suspect::PrefixSpace => "prefix-space".into(),
+            Suspect::NoPrefixSpace => "no-prefix-space".into(),
+            Suspect::SpecialsAsText => "specials-as-text".into(),
+            Suspect::DoubledBos => "doubled-bos".into(),
+        }
+    }
+
+    fn slip(&self) -> String {
+        match self {
+            Suspect::Pattern(name) => format!("splitting by the {name} pattern"),
+            Suspect::PrefixSpace => "adding a prefix space".into(),
+            Suspect::NoPrefixSpace => "leaving out the prefix space".into(),
+            Suspect::SpecialsAsText => "reading special tokens as text".into(),
+            Suspect::DoubledBos => "a doubled BOS".into(),
+        }
+    }
+}
+
+/// Some ids beside those that the tokenizer gives for their text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct IdCheck {
+    /// The text.
+    pub text: String,
+    /// The ids that were checked.
+    pub given: Vec<TokenId>,
+    /// What the tokenizer gives, with its template if the given ids have that.
+    pub ids: Vec<TokenId>,
+    /// The first place at which the two lists differ.
+    pub divergence: Option<usize>,
+    /// The slips that would explain the difference.
+    pub suspects: Vec<Suspect>,
+    /// The same in words.
+    pub sentences: Vec<Sentence>,
+}
+
+impl IdCheck {
+    /// Whether the given ids are what the tokenizer gives.
+    pub fn is_canonical(&self) -> bool {
+        self.divergence.is_none()
+    }
+}
+
+/// The token that starts a text, as far as it can be told.
+pub(super) fn bos_of(tokenizer: &Tokenizer) -> Option<TokenId> {
+    let vocab = tokenizer.vocab();
+    let in_template = tokenizer
+        .template
+        .single
+        .first()
+        .and_then(|slot| if let Slot::Token { id, .. } = slot { Some(*id) } else { None });
+    let named =
+        tokenizer.about().named_tokens.iter().filter(|(role, _)| role == "bos_token").map(|(_, name)| name.as_str());
+    let is_special = |id: &TokenId| vocab.kind(*id) == Some(TokenKind::Special);
+    in_template
+        .or_else(|| named.chain(USUAL_BOS_NAMES).filter_map(|name| vocab.id_of_label(name.as_bytes())).find(is_special))
+}
+
+/// Checks `given` against the ids of `text`, or without one, of the text that they decode to.
+pub fn check_ids(
+    tokenizer: &Tokenizer,
+    given: &[TokenId],
+    text: Option<&str>,
+    options: Options,
+) -> Result<IdCheck, IdCheckError> {
+    tokenizer.decode(given)?;
+    let bos = bos_of(tokenizer).filter(|bos| given.starts_with(&[*bos, *bos]));
+    let single = &given[bos.map_or(0, |bos| given.iter().take_while(|&&id| id == bos).count() - 1)..];
+    let (inner, options) = match without_template(tokenizer, single) {
+        Some(inner) => (inner, options.add_special(true)),
+        None => (single, options),
+    };
+    let text = text.map_or_else(|| tokenizer.decode(inner), |text| Ok(text.to_owned()))?;
+    let mut ids = tokenizer.encode(options.input(&text))?;
+    // The text may spell the template's tokens itself, as a rendered chat does.
+    if ids != single
+        && inner.len() < single.len()
+        && tokenizer.encode(options.add_special(false).input(&text))? == single
+    {
+        ids = single.to_vec();
+    }
+
+    let divergence = (ids != given).then(|| given.iter().zip(&ids).take_while(|(a, b)| a == b).count());
+    let mut suspects = if ids == single { Vec::new() } else { slips_giving(tokenizer, single, &text, options) };
+    suspects.extend(bos.map(|_| Suspect::DoubledBos));
+    let mut check = IdCheck { text, given: given.to_vec(), ids, divergence, suspects, sentences: Vec::new() };
+    check.sentences = describe(tokenizer, &check).into_iter().map(Sentence).collect();
+    Ok(check)
+}
+
+/// What is between the template's tokens, if it has any and `ids` has them.
+fn without_template<'a>(tokenizer: &Tokenizer, ids: &'a [TokenId]) -> Option<&'a [TokenId]> {
+    let before = tokenizer.template.single.iter().take_while(|slot| matches!(slot, Slot::Token { .. })).count();
+    let tokens: Vec<_> = tokenizer.template.tokens().collect();
+    ids.strip_prefix(&tokens[..before])?.strip_suffix(&tokens[before..]).filter(|_| !tokens.is_empty())
+}
+
+fn slips_giving(tokenizer: &Tokenizer, given: &[TokenId], text: &str, options: Options) -> Vec<Suspect> {
+    let gives = |tokenizer: &Tokenizer, options: Options, text: &str| {
+        tokenizer.encode(options.input(text)).is_ok_and(|ids| ids == given)
+    };
+    let patterns = Pattern::NAMES.iter().filter(|_| tokenizer.model().kind() == ModelKind::ByteBpe);
+    let patterns =
+        patterns.filter(|name| tokenizer.with_pattern(name).is_ok_and(|variant| gives(&variant, options, text)));
+    // After a newline, a text gets no prefix.
+    let unprefixed = || {
+        let [lead, all] = ["\n".to_owned(), format!("\n{text}")]
+            .map(|text| tokenizer.encode(options.add_special(false).input(&text)));
+        Some(all.ok()?.strip_prefix(&lead.ok()?[..])? == without_template(tokenizer, given).unwrap_or(given))
+    };
+    let others = [
+        (Suspect::PrefixSpace, gives(tokenizer, options, &format!(" {text}"))),
+        (Suspect::NoPrefixSpace, tokenizer.vocab().notation().space_marker.is_some() && unprefixed() == Some(true)),
+        (Suspect::SpecialsAsText, gives(tokenizer, options.parse_special(false), text)),
+    ];
+    patterns
+        .map(|name| Suspect::Pattern(name))
+        .chain(others.into_iter().filter(|(_, fits)| *fits).map(|(suspect, _)| suspect))
+        .collect()
+}
+
+/// Some ids as `st (267) raw (1059)`.
+pub(super) fn spell(tokenizer: &Tokenizer, ids: &[TokenId]) -> String {
+    let token =
+        |&id: &TokenId| format!("{} ({id})", quote(tokenizer.vocab().token(id).map_or(&[], |token| token.label())));
+    let more = if ids.len() > 6 { " …" } else { "" };
+    if ids.is_empty() {
+        "nothing".to_owned()
+    } else {
+        ids.iter().take(6).map(token).collect::<Vec<_>>().join(" ") + more
+    }
+}
+
+fn describe(tokenizer: &Tokenizer, check: &IdCheck) -> Vec<String> {
+    let groups = align_ids(tokenizer.vocab(), &check.given, &check.ids);
+    let (Some(at), Some(group)) = (check.divergence, groups.into_iter().find(|group| !group.is_same)) else {
+        return vec!["These are the ids that the tokenizer gives for this text.".to_owned()];
+    };
+    let [given, ours] = group.places;
+    let (given, ours) = (spell(tokenizer, &check.given[given]), spell(tokenizer, &check.ids[ours]));
+    let first = format!("They first diverge at position {at}: {given}, where the tokenizer gives {ours}.");
+    let second = match check.suspects.len() {
+        0 if check.text.contains('\u{FFFD}') => "They may start or end inside a character, which decoding cannot keep.".to_owned(),
+        0 => "No usual slip reproduces them. A model's own output, or texts encoded apart and then joined, can look like this.".to_owned(),
+        _ => format!("They are reproduced by {}.", list(check.suspects.iter().map(Suspect::slip), "or")),
+    };
+    vec![first, second]
+}

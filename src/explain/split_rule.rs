@@ -1,0 +1,81 @@
+//! Names the rule of the split stage that made a cut.
+
+use super::sentence::quote;
+use crate::{
+    Stepper, Tokenizer,
+    model::{EncodeError, Piece, Role},
+    pipeline::{
+        Input,
+        split::{Known, Matcher, Splitter, Splitters},
+    },
+    text::{Class, class_of},
+};
+use std::sync::Arc;
+
+pub(super) struct SplitRules<'t> {
+    stages: &'t [Splitter],
+    /// For each stage but the last, where pieces start once it has run, as (is in the pair, offset).
+    starts: Vec<Vec<(bool, usize)>>,
+}
+
+impl<'t> SplitRules<'t> {
+    pub fn new(tokenizer: &'t Tokenizer, input: Input<'_>) -> Result<Self, EncodeError> {
+        let stages = &tokenizer.splitters.stages[..];
+        let starts_after = |count: usize| {
+            let partial =
+                Tokenizer { splitters: Arc::new(Splitters::new(stages[..count].to_vec())), ..tokenizer.clone() };
+            let mut starts: Vec<_> = partial.pieces(input)?.iter().map(key_of).collect();
+            starts.sort_unstable();
+            Ok(starts)
+        };
+        Ok(SplitRules { stages, starts: (1..stages.len()).map(starts_after).collect::<Result<_, _>>()? })
+    }
+
+    /// The rule that cut between two pieces, and a sentence that says so.
+    pub fn explain(&self, walk: &Stepper, [left, right]: &[Piece; 2]) -> (String, String) {
+        let made_by = self.starts.iter().position(|starts| starts.binary_search(&key_of(right)).is_ok());
+        let [before, after] = [left, right].map(|piece| &walk.text()[piece.at.clone()]);
+        let rule = match made_by.map_or(self.stages.last(), |stage| self.stages.get(stage)) {
+            Some(Splitter::Split { matcher: Matcher::Known(known), .. }) => {
+                format!(
+                    "the {} pattern: {}",
+                    known.name(),
+                    clause(*known, &String::from_utf8_lossy(before), &String::from_utf8_lossy(after))
+                )
+            }
+            Some(stage) => stage.to_string(),
+            None => "an added token between them was left out".to_owned(),
+        };
+        let sentence = format!("The split put {} and {} in different pieces ({rule}).", quote(before), quote(after));
+        (rule, sentence)
+    }
+}
+
+fn key_of(piece: &Piece) -> (bool, usize) {
+    (piece.role == Role::Pair, piece.source.start)
+}
+
+/// The part of a well-known pattern that ended the piece `before`.
+fn clause(known: Known, before: &str, after: &str) -> String {
+    let [last, next] = [before.chars().next_back(), after.chars().next()].map(|c| c.map_or(Class::NONE, class_of));
+    let is_word = |class: Class| class.has(Class::LETTER.or(Class::MAY_BE_LOWER));
+    let is_contraction = |piece: &str| {
+        ["'s", "'t", "'re", "'ve", "'m", "'ll", "'d"].iter().any(|ending| piece.eq_ignore_ascii_case(ending))
+    };
+    match known.scanner().max_digits {
+        1 if last.has(Class::NUMBER) => "each digit stands alone",
+        most if last.has(Class::NUMBER) && next.has(Class::NUMBER) => {
+            return format!("digits go in groups of at most {most}");
+        }
+        _ if is_contraction(before) || is_contraction(after) => "a contraction stands alone",
+        _ if last.has(Class::NUMBER) || next.has(Class::NUMBER) => "digits stand apart from other text",
+        _ if before.ends_with(['\n', '\r']) => "a piece ends after its newlines",
+        _ if last.has(Class::SPACE) => "a run of whitespace stands apart, but for a last space that leads a word",
+        _ if next.has(Class::SPACE) => "whitespace starts a new piece",
+        _ if last.has(Class::LETTER) && next.has(Class::LETTER) => "a capital starts a new word",
+        _ if is_word(last) && is_word(next) => "a combining mark does not count as a letter",
+        _ if is_word(last) => "a word ends at the first character that is not a letter",
+        _ => "a run of symbols stands apart from letters",
+    }
+    .to_owned()
+}

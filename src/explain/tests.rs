@@ -1,0 +1,238 @@
+use super::{chat::*, *};
+use crate::{
+    Options, Tokenizer,
+    load::{Loader, open},
+    model::StepKind,
+    testing::{awkward_text, seeded},
+    vocab::TokenKind,
+};
+use proptest::prelude::*;
+use serde_json::json;
+
+const ALL: std::ops::Range<usize> = 0..usize::MAX;
+
+fn from_json(model: serde_json::Value, mut rest: serde_json::Value) -> Tokenizer {
+    rest["model"] = model;
+    Loader::new().open_bytes("test", rest.to_string().as_bytes()).unwrap()
+}
+
+/// Lower-cases, marks spaces, falls back to bytes for `é`, and starts with `<s>`.
+fn small_bpe() -> Tokenizer {
+    let tokens =
+        ["<unk>", "<s>", "<0xC3>", "<0xA9>", "▁", "a", "b", "c", "d", "A", "bc", "ab", "cd", "abcd", "▁a", "\n"];
+    let vocab: serde_json::Map<_, _> =
+        tokens.iter().zip(0..).map(|(token, id)| (token.to_string(), json!(id))).collect();
+    let (bos, text) =
+        (json!({ "SpecialToken": { "id": "<s>", "type_id": 0 } }), json!({ "Sequence": { "id": "A", "type_id": 0 } }));
+    from_json(
+        json!({ "vocab": vocab, "merges": ["b c", "a b", "c d", "ab cd", "▁ a"], "unk_token": "<unk>", "byte_fallback": true }),
+        json!({
+            "added_tokens": [{ "content": "<s>", "special": true }],
+            "normalizer": { "type": "Lowercase" },
+            "pre_tokenizer": { "type": "Metaspace", "replacement": "▁" },
+            "decoder": { "type": "Metaspace", "replacement": "▁" },
+            "post_processor": {
+                "type": "TemplateProcessing", "single": [bos, text], "pair": [bos, text],
+                "special_tokens": { "<s>": { "id": "<s>", "ids": [1], "tokens": ["<s>"] } },
+            },
+        }),
+    )
+}
+
+fn wordpiece() -> Tokenizer {
+    let vocab = json!({ "[UNK]": 0, "a": 1, "ab": 2, "##b": 3, "##c": 4, "##d": 5, "c": 6, ".": 7 });
+    let model = json!({ "vocab": vocab, "unk_token": "[UNK]", "continuing_subword_prefix": "##" });
+    from_json(model, json!({ "pre_tokenizer": { "type": "BertPreTokenizer" } }))
+}
+
+fn unigram() -> Tokenizer {
+    let vocab = json!([["<unk>", 0.0], ["a", -1.0], ["b", -5.0], ["c", -3.0], ["ab", -2.0], ["bc", -2.5]]);
+    from_json(json!({ "vocab": vocab, "unk_id": 0 }), json!({}))
+}
+
+fn causes(tokenizer: &Tokenizer, text: &str) -> Vec<(usize, &'static str)> {
+    boundaries(tokenizer, text.into(), ALL)
+        .unwrap()
+        .iter()
+        .map(|boundary| (boundary.at, boundary.cause.name()))
+        .collect()
+}
+
+#[test]
+fn each_boundary_has_its_cause() {
+    let cl100k = open("cl100k").unwrap();
+    let found = boundaries(&cl100k, "strawberry".into(), ALL).unwrap();
+    assert_eq!(found[0].sentence.to_string(), "st + r (496) took the r at step 3, before r + a (969) could.");
+    let digits = &boundaries(&cl100k, "12345".into(), ALL).unwrap()[0];
+    assert_eq!((digits.at, digits.rule.as_deref()), (3, Some("the cl100k pattern: digits go in groups of at most 3")));
+    assert_eq!(causes(&cl100k, "qz<|endoftext|>"), [(1, "no-merge"), (2, "added-token")]);
+    assert_eq!(causes(&small_bpe(), "aé"), [(1, "fallback"), (2, "fallback")]);
+    assert_eq!(causes(&wordpiece(), "abc."), [(2, "longest-prefix"), (3, "split")]);
+    assert_eq!(causes(&unigram(), "abc"), [(1, "best-path")]);
+    assert_eq!(causes(&open("tiny").unwrap(), "ab"), [(1, "lookup")]);
+}
+
+#[test]
+fn a_split_names_the_splitter_that_made_it() {
+    let rules: Vec<_> = boundaries(&wordpiece(), "a c.".into(), ALL)
+        .unwrap()
+        .into_iter()
+        .filter_map(|boundary| boundary.rule)
+        .collect();
+    assert_eq!(rules, ["cut out whitespace", "isolate punctuation"]);
+}
+
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn each_cause_agrees_with_the_walk(which in 0..5_usize, text in prop_oneof![awkward_text().boxed(), "([a-dé .]|<s>){0,12}".boxed()]) {
+        let tokenizer = [|| open("gpt2").unwrap(), || open("o200k").unwrap(), small_bpe, wordpiece, unigram][which]();
+        let (mut walk, found) = (tokenizer.walk(&text).unwrap(), boundaries(&tokenizer, text.as_str().into(), ALL).unwrap());
+        prop_assert_eq!(found.len(), walk.final_ids().len().saturating_sub(1));
+        let mut queues = vec![walk.queue().collect::<Vec<_>>()];
+        let mut steps = Vec::new();
+        while let Some(step) = walk.merge() {
+            queues.push(walk.queue().collect());
+            steps.push(step);
+        }
+        for boundary in found {
+            let [left, right] = &boundary.sides;
+            let best_across = queues.iter().flatten().filter(|pair| pair.right.at.start == right.at.start).map(|pair| pair.rank).min();
+            let is_fixed = boundary.sides.iter().any(|side| walk.piece_of(side).fixed.is_some());
+            let stands_in = |side: &crate::model::Span| matches!(tokenizer.vocab().kind(side.id.unwrap()), Some(TokenKind::ByteFallback | TokenKind::Unknown));
+            prop_assert_eq!(boundary.cause == Cause::AddedToken, is_fixed);
+            prop_assert_eq!(boundary.cause == Cause::Split, !is_fixed && left.piece != right.piece);
+            match boundary.cause {
+                Cause::Outranked => {
+                    let (number, (lost, winner)) = (boundary.step.unwrap(), boundary.contest.unwrap());
+                    prop_assert!(queues[number - 1].contains(&lost) && !queues[number].contains(&lost));
+                    prop_assert!(steps[number - 1] == winner && winner.rank <= Some(lost.rank) && best_across == Some(lost.rank));
+                }
+                Cause::NoMerge => prop_assert_eq!(best_across, None),
+                Cause::Fallback => prop_assert!(stands_in(left) || stands_in(right)),
+                Cause::LongestPrefix | Cause::BestPath => {
+                    let step = &steps[boundary.step.unwrap() - 1];
+                    prop_assert!(matches!(step.kind, StepKind::Prefix | StepKind::BestPath) && step.made[0] == *left);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+#[test]
+fn says_why_a_token_was_not_used() {
+    let (cl100k, small) = (open("cl100k").unwrap(), small_bpe());
+    let cases = [
+        (&cl100k, "strawberry", "raw", Reason::Outranked),
+        (&cl100k, "strawberry", "#496", Reason::Used),
+        (&cl100k, "strawberry", "st", Reason::Absorbed),
+        (&cl100k, "strawberry", "awbe", Reason::NotInVocabulary),
+        (&cl100k, "strawberry", "jam", Reason::NotInText),
+        (&cl100k, "12345", "34", Reason::Split),
+        (&cl100k, "<|endoftext|>", "text", Reason::AddedToken),
+        (&small, "A", "A", Reason::Normalizer),
+        (&small, "abcd", "abcd", Reason::Unreachable),
+        (&unigram(), "abc", "ab", Reason::OtherChoice),
+    ];
+    for (tokenizer, text, token, reason) in cases {
+        assert_eq!(why_not(tokenizer, text.into(), token).unwrap()[0].reason, reason, "{token} in {text}");
+    }
+    let as_text = Options::default().parse_special(false).input("<|endoftext|>");
+    assert_eq!(why_not(&cl100k, as_text, "<|endoftext|>").unwrap()[0].reason, Reason::NotMatched);
+    let rival = &why_not(&cl100k, "strawberry".into(), "raw").unwrap()[0];
+    assert_eq!((rival.at, rival.step), (Some(2), Some(3)));
+}
+
+#[test]
+fn checks_ids_and_tries_the_usual_suspects() {
+    let (cl100k, small, options) = (open("cl100k").unwrap(), small_bpe(), Options::default());
+    let check = check_ids(&cl100k, &[267, 1059, 15717], None, options).unwrap();
+    assert_eq!(
+        (check.text.as_str(), &check.ids[..], check.divergence),
+        ("strawberry", &[496, 675, 15717][..], Some(0))
+    );
+    assert!(check_ids(&small, &[1, 14], None, options).unwrap().is_canonical(), "the template is recognised");
+
+    let as_text = cl100k.encode(options.parse_special(false).input("<|endoftext|>")).unwrap();
+    let cases = [
+        (&cl100k, &[508, 1419][..], None, Suspect::Pattern("gpt2")),
+        (&cl100k, &[24748], Some("hello"), Suspect::PrefixSpace),
+        (&cl100k, &as_text, None, Suspect::SpecialsAsText),
+        (&small, &[1, 1, 14], None, Suspect::DoubledBos),
+        (&small, &[11], None, Suspect::NoPrefixSpace),
+    ];
+    for (tokenizer, ids, text, suspect) in cases {
+        let check = check_ids(tokenizer, ids, text, options).unwrap();
+        assert!(!check.is_canonical() && check.suspects.contains(&suspect), "{check:?}");
+    }
+}
+
+#[test]
+fn aligns_ids_by_the_text_that_they_cover() {
+    let groups = align_ids(open("cl100k").unwrap().vocab(), &[267, 1059, 15717, 0], &[496, 675, 15717, 0]);
+    let groups: Vec<_> = groups.into_iter().map(|group| (group.places, group.is_same)).collect();
+    assert_eq!(groups, [([0..2, 0..2], false), ([2..3, 2..3], true), ([3..4, 3..4], true)]);
+}
+
+#[test]
+fn finds_unstable_seams_and_tails() {
+    let (cl100k, options) = (open("cl100k").unwrap(), Options::default());
+    assert!(seam(&cl100k, "hello", " world", options).unwrap().is_stable());
+    assert!(!seam(&cl100k, "http:", "//", options).unwrap().is_stable());
+    let marker = seam(&cl100k, "Hi ", "### Assistant:", options).unwrap();
+    assert_eq!((marker.second[0], marker.second_in_context[0]), (14711, 17010));
+
+    let tail = unstable_tail(&cl100k, &("word ".repeat(100) + "http:"), options).unwrap();
+    assert_eq!(tail.from, Some(504));
+    assert!(tail.extensions.contains(&cl100k.encode("://").unwrap()[0]));
+}
+
+#[test]
+fn a_chat_says_where_each_token_comes_from_and_warns() {
+    let mut tokenizer = small_bpe();
+    let conversation: Conversation =
+        r#"[{"role": "ab", "content": "ab"}, {"role": "c", "content": "d<s>"}]"#.parse().unwrap();
+    assert_eq!(Chat::new(&tokenizer, &conversation, Options::default()), Err(ChatError::NoTemplate));
+
+    let template = "{{ bos_token }}{% for m in messages %}{{ m.role }}\n{{ m.content }}\n{% endfor %}";
+    tokenizer.about.chat_templates.push(("default".into(), template.into()));
+    tokenizer.about.named_tokens.push(("bos_token".into(), "<s>".into()));
+    let chat = Chat::new(&tokenizer, &conversation, Options::default().add_special(true)).unwrap();
+    assert_eq!(chat.text, "<s>ab\nab\nc\nd<s>\n");
+    let expected = [(0..1, Source::PostProcessor), (1..5, Source::Template), (5..6, Source::Message(0))];
+    assert_eq!(chat.runs[..3], expected);
+    let warnings: Vec<_> = chat.warnings.iter().map(ToString::to_string).collect();
+    assert!(
+        warnings[0].starts_with("BOS is doubled")
+            && warnings[1].starts_with("Message 2 (c) spells the special token <s>")
+    );
+}
+
+#[test]
+fn audits_a_vocabulary() {
+    let audit = |tokenizer: &Tokenizer| Audit::of(tokenizer.model(), &Lineage::of(tokenizer.model()));
+    let cl100k = audit(&open("cl100k").unwrap());
+    assert_eq!([FindingKind::IdHole, FindingKind::Unreachable].map(|kind| cl100k.count(kind)), [16, 0]);
+    assert_eq!(
+        audit(&small_bpe()).findings.iter().map(|finding| (finding.kind, finding.ids.clone())).next(),
+        Some((FindingKind::Unreachable, vec![13]))
+    );
+
+    let faulty = Loader::new().pattern(Some("none")).open_bytes("faulty", b"YQ== 0\nYQ== 1\n= 2\n").unwrap();
+    let kinds = [FindingKind::MissingByte, FindingKind::DuplicateToken, FindingKind::EmptyToken, FindingKind::IdHole];
+    assert_eq!(kinds.map(|kind| audit(&faulty).count(kind)), [255, 1, 1, 1]);
+}
+
+#[test]
+fn marks_what_each_stage_did() {
+    let changes = |tokenizer: &Tokenizer, text: &str, stage| {
+        let parts = mark_stage(&tokenizer.stages(text).unwrap(), stage);
+        parts.into_iter().flat_map(|part| part.fragments).map(|fragment| fragment.change).collect::<Vec<_>>()
+    };
+    use {crate::pipeline::Stage, Change::*};
+    assert_eq!(changes(&small_bpe(), "Ab c", Stage::Normalize), [Changed, Kept, Kept, Kept]);
+    assert_eq!(changes(&small_bpe(), "Ab c", Stage::Split), [Inserted, Kept, Kept, Changed, Kept]);
+    assert_eq!(changes(&wordpiece(), " a c", Stage::Split), [Dropped, Kept, Dropped, Kept]);
+}

@@ -1,0 +1,262 @@
+//! Why was this token not used?
+
+use super::{
+    narrate::span,
+    search::Query,
+    sentence::{Sentence, quote},
+    split_rule::SplitRules,
+};
+use crate::{
+    Stepper, Tokenizer,
+    model::{EncodeError, Role, Step},
+    pipeline::{Input, Stage},
+    vocab::{Token, TokenId, TokenKind},
+};
+use memchr::memmem;
+use std::ops::Range;
+
+/// Only this many places are explained.
+const MAX_PLACES: usize = 20;
+
+/// What became of a token at one place where its text stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// It is used there.
+    Used,
+    /// There is no such token.
+    NotInVocabulary,
+    /// Its text is nowhere in the input.
+    NotInText,
+    /// It is never looked for in text, or not with these options or in this position.
+    NotMatched,
+    /// An added token overlaps it.
+    AddedToken,
+    /// It crosses a split.
+    Split,
+    /// The normalizer changed the text.
+    Normalizer,
+    /// A rival merge took part of it.
+    Outranked,
+    /// It was made, then merged into a longer token.
+    Absorbed,
+    /// No order of merges reaches it.
+    Unreachable,
+    /// A model without merges chose other tokens.
+    OtherChoice,
+}
+
+impl Reason {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Reason::Used => "used",
+            Reason::NotInVocabulary => "not-in-vocabulary",
+            Reason::NotInText => "not-in-text",
+            Reason::NotMatched => "not-matched",
+            Reason::AddedToken => "added-token",
+            Reason::Split => "split",
+            Reason::Normalizer => "normalizer",
+            Reason::Outranked => "outranked",
+            Reason::Absorbed => "absorbed",
+            Reason::Unreachable => "unreachable",
+            Reason::OtherChoice => "other-choice",
+        }
+    }
+}
+
+/// The fate of a token at one place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verdict {
+    /// The token, if there is one.
+    pub id: Option<TokenId>,
+    /// The byte of the original text at which its text stands, if it does.
+    pub at: Option<usize>,
+    /// What happened.
+    pub reason: Reason,
+    /// The number of the step that decided it, from 1, if a step did.
+    pub step: Option<usize>,
+    /// The same in words.
+    pub sentence: Sentence,
+}
+
+/// Explains each place where a token could have been used, up to 20. There is always at least one
+/// verdict. `token` is its text, or `#` and its id.
+pub fn why_not(tokenizer: &Tokenizer, input: Input<'_>, token: &str) -> Result<Vec<Verdict>, EncodeError> {
+    let vocab = tokenizer.vocab();
+    let inside_word = || vocab.find(token.as_bytes(), TokenKind::Continuation);
+    let Some(token) = Query::naming(token).exact(vocab).or_else(inside_word) else {
+        let sentence = Sentence(format!("{} is not in the vocabulary.", quote(token.as_bytes())));
+        return Ok(vec![Verdict { id: None, at: None, reason: Reason::NotInVocabulary, step: None, sentence }]);
+    };
+    let mut case = Case { walk: tokenizer.walk(input)?, tokenizer, input, token };
+    let word_end = vocab.notation().word_end.as_deref().unwrap_or("");
+    let bytes = token.bytes().strip_suffix(word_end.as_bytes()).unwrap_or(token.bytes());
+    let is_text =
+        |at: &usize| case.walk.span_at(*at).is_some_and(|span| case.walk.piece_of(&span).role != Role::Template);
+    let starts = memmem::find_iter(case.walk.text(), bytes).filter(|_| !bytes.is_empty()).filter(is_text);
+    let places: Vec<_> = starts.take(MAX_PLACES).map(|at| at..at + bytes.len()).collect();
+    if places.is_empty() {
+        return Ok(vec![case.absent()?]);
+    }
+    let (deciders, rules) = (case.deciding_steps(&places), SplitRules::new(tokenizer, input)?);
+    Ok(places.into_iter().zip(deciders).map(|(place, decider)| case.judge(&rules, place, decider)).collect())
+}
+
+struct Case<'a> {
+    tokenizer: &'a Tokenizer,
+    input: Input<'a>,
+    token: Token<'a>,
+    walk: Stepper,
+}
+
+/// What the walk did at one place.
+#[derive(Clone, Default)]
+struct Decider {
+    /// The step that made the token there.
+    made: Option<usize>,
+    /// The first step that made a token across one of its edges.
+    rival: Option<(usize, Step)>,
+}
+
+impl Case<'_> {
+    fn name(&self) -> String {
+        format!("{} (id {})", quote(self.token.label()), self.token.id())
+    }
+
+    fn verdict(&self, at: Option<usize>, reason: Reason, step: Option<usize>, sentence: String) -> Verdict {
+        Verdict { id: Some(self.token.id()), at, reason, step, sentence: Sentence(sentence) }
+    }
+
+    /// The model never sees the token's text.
+    fn absent(&self) -> Result<Verdict, EncodeError> {
+        let (name, text) = (self.name(), self.token.text());
+        let Some(at) = memmem::find(self.input.text.as_bytes(), &text).filter(|_| !text.is_empty()) else {
+            return Ok(self.verdict(None, Reason::NotInText, None, format!("The text does not contain {name}.")));
+        };
+        let seen = self.walk.offset_of(Role::Text, at)..self.walk.offset_of(Role::Text, at + text.len());
+        let seen = quote(self.walk.text().get(seen).unwrap_or_default());
+        let stages = self.tokenizer.stages(self.input.options.input(&String::from_utf8_lossy(&text)))?;
+        let is_normalized =
+            stages.after(Stage::Normalize).iter().all(|part| memmem::find(&part.bytes, &text).is_none());
+        let stage =
+            if is_normalized || self.tokenizer.splitters.stages.is_empty() { Stage::Normalize } else { Stage::Split };
+        let (reason, culprit) =
+            if stage == Stage::Split { (Reason::Split, "split") } else { (Reason::Normalizer, "normalizer") };
+        let how = self.tokenizer.describe(stage).join(", ");
+        Ok(self.verdict(
+            Some(at),
+            reason,
+            None,
+            format!("The {culprit} ({how}) changed the text: in place of {name}, the model sees {seen}."),
+        ))
+    }
+
+    fn deciding_steps(&mut self, places: &[Range<usize>]) -> Vec<Decider> {
+        let mut deciders = vec![Decider::default(); places.len()];
+        while let Some(step) = self.walk.merge() {
+            for (place, decider) in places
+                .iter()
+                .zip(&mut deciders)
+                .filter(|(place, _)| step.at.start < place.end && place.start < step.at.end)
+            {
+                if step.made.iter().any(|made| made.at == *place && made.id == Some(self.token.id())) {
+                    decider.made = Some(self.walk.position());
+                } else if step.at.start < place.start || place.end < step.at.end || !self.walk.model().kind().is_bpe() {
+                    decider.rival.get_or_insert_with(|| (self.walk.position(), step.clone()));
+                }
+            }
+        }
+        deciders
+    }
+
+    fn judge(&self, rules: &SplitRules<'_>, place: Range<usize>, Decider { made, rival }: Decider) -> Verdict {
+        let (walk, name) = (&self.walk, self.name());
+        let spans: Vec<_> = walk.spans_from(place.start).take_while(|span| span.at.start < place.end).collect();
+        let at = spans.first().map(|first| {
+            if first.at.len() == first.source.len() {
+                first.source.start + place.start.saturating_sub(first.at.start)
+            } else {
+                first.source.start
+            }
+        });
+        let crossing = spans.windows(2).find(|two| two[0].piece != two[1].piece);
+        let tree = walk.model().merge_tree(self.token.id()).filter(|tree| tree.is_unreachable());
+        let (reason, step, sentence) = if spans.iter().any(|span| span.id == Some(self.token.id())) {
+            (Reason::Used, made, format!("{name} is used here."))
+        } else if let Some(added) = spans.iter().find(|span| walk.piece_of(span).fixed.is_some()) {
+            (
+                Reason::AddedToken,
+                None,
+                format!("The added token {} overlaps {name}, and is cut out first.", span(walk, added)),
+            )
+        } else if !self.token.is_in_model()
+            || matches!(self.token.kind(), TokenKind::Special | TokenKind::Added | TokenKind::Unused)
+        {
+            (Reason::NotMatched, None, format!("{name} is {}.", self.why_unmatched()))
+        } else if let Some([left, right]) = crossing {
+            (
+                Reason::Split,
+                None,
+                format!(
+                    "{name} crosses a split. {}",
+                    rules.explain(walk, &[walk.piece_of(left), walk.piece_of(right)]).1
+                ),
+            )
+        } else if let Some(tree) = tree {
+            let stop = tree.parts.iter().map(|part| quote(&part.label)).take(8).collect::<Vec<_>>().join(" ");
+            (Reason::Unreachable, None, format!("No order of merges reaches {name}: its own bytes stop at {stop}."))
+        } else if let Some((number, step)) = rival {
+            let (reason, sentence) = self.lost_to(&step, number, made, &place);
+            (reason, Some(number), sentence)
+        } else {
+            (
+                Reason::NotMatched,
+                None,
+                format!("{name} is for another position in a word, or for text that has no token."),
+            )
+        };
+        self.verdict(at, reason, step, sentence)
+    }
+
+    fn why_unmatched(&self) -> &'static str {
+        match self.tokenizer.added.tokens().iter().find(|added| added.id == self.token.id()) {
+            Some(added) if added.special && !self.input.options.parse_special => {
+                "a special token, and special tokens are being read as text"
+            }
+            Some(added) if added.single_word => "matched only as a whole word",
+            Some(_) => "an added token that is looked for at another stage, where the text differs",
+            None => "never read from text by this tokenizer",
+        }
+    }
+
+    fn lost_to(&self, step: &Step, number: usize, made: Option<usize>, place: &Range<usize>) -> (Reason, String) {
+        let (walk, name) = (&self.walk, self.name());
+        let Some(([left, right], rank)) = step.joined.as_ref().zip(step.rank) else {
+            return (
+                Reason::OtherChoice,
+                format!("Step {number} passed over {name}. {}", super::narrate(walk, step).0),
+            );
+        };
+        let merge = format!("{} + {} ({rank})", span(walk, left), span(walk, right));
+        let inside = if left.at.start < place.start { right } else { left };
+        match made {
+            _ if inside.at == *place => {
+                let when = made
+                    .map_or_else(|| "was there from the start".to_owned(), |made| format!("was made at step {made}"));
+                (
+                    Reason::Absorbed,
+                    format!("{name} {when}, then {merge} merged it into a longer token at step {number}."),
+                )
+            }
+            _ => (
+                Reason::Outranked,
+                format!(
+                    "A rival merge won: {merge} took the {} at step {number}, before {name} could form.",
+                    span(walk, inside)
+                ),
+            ),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! The Compare screen's own keys.
+
+use crate::tui::keys::{Keymap, bind};
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    Difference(isize),
+    Edit,
+    Add,
+    Replace,
+    Remove,
+    Pattern,
+    Token,
+    Merges,
+    Slide(isize),
+    Gallery,
+    Diff,
+    Open,
+    Copy,
+    Leave,
+}
+
+pub const KEYS: Keymap<Action> = Keymap {
+    title: "Compare",
+    bindings: &[
+        bind("n ]", Action::Difference(1), "go to the next difference").in_footer("difference"),
+        bind("N [", Action::Difference(-1), "go to the previous difference"),
+        bind("e", Action::Edit, "edit the text").in_footer("edit"),
+        bind("a", Action::Add, "add a tokenizer").in_footer("add"),
+        bind("v", Action::Gallery, "show the sample gallery").in_footer("gallery"),
+        bind("d", Action::Diff, "diff the selected row against the first").in_footer("diff"),
+        bind("Enter w", Action::Open, "walk the row here, or load the sample or example").in_footer("open"),
+        bind("m", Action::Merges, "what if it had fewer merges?").in_footer("merges"),
+        bind("< ,", Action::Slide(-1), "slide to fewer merges"),
+        bind("> .", Action::Slide(1), "slide to more merges"),
+        bind("p", Action::Pattern, "what if it had another pattern?").in_footer("pattern"),
+        bind("A", Action::Token, "what if it had one more token?").in_footer("add token"),
+        bind("t", Action::Replace, "pick another tokenizer for the selected row"),
+        bind("x Del", Action::Remove, "remove the selected row"),
+        bind("y", Action::Copy, "copy the selected row's ids"),
+        bind("Esc", Action::Leave, "back to the final tokens"),
+    ],
+};

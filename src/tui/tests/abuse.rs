@@ -1,0 +1,81 @@
+use crate::tui::{app::Tab, keys::Key, testing::Driver};
+use proptest::{
+    prelude::RngCore,
+    test_runner::{RngAlgorithm, TestRng},
+};
+use ratatui::layout::Position;
+use std::time::Duration;
+
+const AWKWARD: &str =
+    "\u{301}中文 हिन्दी 👩\u{200D}🔬\x1B[31m\u{9B}\r\n<|endoftext|> [SEP] WPe2e4 strawberry\t\u{202E}ｶﾞ";
+
+fn assert_inert(driver: &Driver) {
+    let screen = driver.screen();
+    assert!(!screen.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202E}'), "{screen:?}");
+}
+
+#[test]
+fn no_size_panics() {
+    let states = [
+        "→ → ]",
+        "e",
+        "p",
+        "w",
+        "w i 1 , 2 Enter",
+        "/ a",
+        "?",
+        "t",
+        ": ",
+        "E",
+        "2",
+        "2 → →",
+        "2 v",
+        "2 m",
+        "3",
+        "3 a",
+        "4",
+        "5",
+        "L",
+    ];
+    for keys in states {
+        let mut driver = Driver::new("gpt2", AWKWARD);
+        driver.press(keys);
+        for width in [1, 2, 29, 30, 31, 44, 59, 69, 70, 80, 200] {
+            for height in (1..=14).chain([17, 24, 60]) {
+                assert_inert(driver.resize(width, height));
+            }
+        }
+    }
+}
+
+#[test]
+fn random_input_neither_panics_nor_hangs() {
+    let rounds = std::env::var("MERGEWALK_ABUSE_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    for (round, (tab, _)) in (0..rounds).flat_map(|round| Tab::ALL.map(|tab| (round, tab))) {
+        let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[round * 5 + tab as u8; 32]);
+        let mut pick = move |count: usize| random.next_u32() as usize % count;
+        let mut driver = Driver::new(["gpt2", "tiny"][pick(2)], AWKWARD);
+        for event in 0..1200 {
+            if event % 60 == 0 {
+                driver.press("Esc Esc").app.screens.tab = tab;
+            }
+            let hints: Vec<_> = driver.app.active_keys().into_iter().flat_map(|section| section.hints).collect();
+            let name = hints[pick(hints.len())].first_key();
+            // A picker would open files or go to the hub, and a diff takes a second.
+            let is_picking = hints.iter().any(|hint| hint.help == "complete the name");
+            match pick(20) {
+                _ if is_picking => _ = driver.paste(AWKWARD).press("↓ Esc"),
+                0 => _ = driver.resize(1 + pick(140) as u16, 1 + pick(50) as u16),
+                1 => _ = driver.paste([AWKWARD, "", "1 2 3", "99999999 5", "(", "e4 e5"][pick(6)]),
+                2 | 3 => driver
+                    .app
+                    .point(Position::new(pick(100) as u16, pick(30) as u16), [None, None, Some(1), Some(-1)][pick(4)]),
+                4 => _ = driver.wait(Duration::from_millis(400)),
+                5 | 6 => driver.app.key(Key::parse(["a", "1", "中", "\u{301}", "#", "Space"][pick(6)]).unwrap()),
+                _ if name == "d" => {}
+                _ => driver.app.key(Key::parse(name).unwrap()),
+            }
+            assert_inert(driver.settle());
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Screen tests, written as key strings.
+
+mod abuse;
+mod compare;
+mod editing;
+mod shell;
+mod vocab;
+mod walk;
+mod why;

@@ -1,0 +1,89 @@
+use crate::tui::{
+    app::{Effect, Tab},
+    keys::Key,
+    testing::Driver,
+    theme::{Theme, ThemeChoice},
+};
+use ratatui::style::{Color, Modifier};
+
+#[test]
+fn picks_a_tokenizer_and_keeps_the_old_one_on_failure() {
+    let mut driver = Driver::new("cl100k", "hello");
+    driver.press("t").shows("o200k GPT-4o and later").type_text("gpt2").press("Enter End").shows("31373");
+    driver.press("t").paste("./no-such-file.json").press("Enter").shows("cannot open the tokenizer");
+    assert_eq!(driver.press("Esc").app.session.tokenizer().about().name, "gpt2");
+}
+
+#[test]
+fn browses_to_a_text_file() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("texts")).unwrap();
+    std::fs::write(folder.path().join("texts/a\x1B.txt"), b"\xEF\xBB\xBFhi\r\n").unwrap();
+    let mut driver = Driver::new("cl100k", "");
+    driver
+        .press("o")
+        .paste(&format!("{}/te", folder.path().display()))
+        .press("Enter")
+        .shows("a‹ESC›.txt")
+        .press("↓ Enter");
+    assert_eq!(driver.shows("hi‹CR›↵").app.session.text(), "hi\r\n");
+}
+
+#[test]
+fn copies_the_final_ids_and_quits() {
+    let mut driver = Driver::new("cl100k", "strawberry jam");
+    assert_eq!(driver.press("y q").app.effects, [Effect::Copy("[496, 675, 15717, 20673]".into()), Effect::Quit]);
+}
+
+#[test]
+fn the_header_and_the_footer_can_be_clicked() {
+    let mut driver = Driver::new("cl100k", "strawberry jam");
+    driver.point_at("→ step", None).shows("step 1/10").point_at("3 Vocab", None).shows("Builds");
+    driver.point_at("? help", None).shows("sort by id").point_at("Help", Some(100)).shows("quit");
+}
+
+#[test]
+fn a_quick_escape_and_key_are_two_keys() {
+    Driver::new("cl100k", "a").press("e Alt-3").shows("Builds");
+}
+
+#[test]
+fn every_key_in_the_tables_is_a_key_and_has_one_meaning_in_its_table() {
+    let driver = Driver::new("cl100k", "");
+    for section in Tab::ALL.into_iter().flat_map(|(tab, _)| driver.app.all_keys(tab)) {
+        let keys: Vec<_> = section
+            .hints
+            .iter()
+            .flat_map(|hint| hint.keys.split(' '))
+            .map(|name| Key::parse(name).expect(name))
+            .collect();
+        assert!(keys.iter().enumerate().all(|(index, key)| !keys[..index].contains(key)), "{}", section.title);
+    }
+}
+
+#[test]
+fn colours_come_in_pairs_and_monochrome_has_none() {
+    for (tab, _) in Tab::ALL {
+        let mut driver = Driver::new("cl100k", "strawberry jam");
+        driver.app.screens.tab = tab;
+        let mut cells_in = |choice| {
+            driver.app.theme = Theme::new(choice);
+            driver.press("→").buffer.content.clone()
+        };
+        for choice in [ThemeChoice::Dark, ThemeChoice::Light] {
+            assert!(cells_in(choice).iter().all(|cell| cell.fg != Color::Reset && cell.bg != Color::Reset), "{tab:?}");
+        }
+        assert!(
+            cells_in(ThemeChoice::Mono).iter().all(|cell| cell.fg == Color::Reset && cell.bg == Color::Reset),
+            "{tab:?}"
+        );
+    }
+}
+
+#[test]
+fn token_boundaries_show_without_colour() {
+    let mut driver = Driver::new("cl100k", "strawberry");
+    driver.press("T T");
+    let reversed: Vec<_> = (2..12).map(|x| driver.buffer[(x, 2)].modifier.contains(Modifier::REVERSED)).collect();
+    assert_eq!(reversed, [true, true, true, false, false, true, true, true, true, true]);
+}

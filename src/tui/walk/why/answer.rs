@@ -1,0 +1,145 @@
+//! Puts each question to the library, and its answer into one shape for drawing.
+
+use crate::sandbox;
+use anyhow::Result;
+use mergewalk::{
+    Tokenizer,
+    explain::{
+        Group, Sentence, align_ids, boundaries,
+        chat::{Conversation, Source},
+        check_ids, seam, unstable_tail, why_not,
+    },
+    pipeline::Input,
+    vocab::TokenId,
+};
+use std::ops::Range;
+
+/// Boundaries are explained this many bytes to each side of the selection.
+const REACH: usize = 400;
+
+#[derive(Clone)]
+pub enum Topic {
+    Boundaries,
+    Token(String),
+    Ids(Vec<TokenId>),
+    Seam(String),
+    Tail,
+    Chat(Conversation),
+}
+
+/// One row of an answer.
+#[derive(Default)]
+pub struct Item {
+    pub heading: String,
+    pub sentence: Option<Sentence>,
+    pub tokens: Vec<TokenId>,
+    /// Whether its tokens come from a template.
+    pub is_framing: bool,
+    pub is_warning: bool,
+    pub step: Option<usize>,
+}
+
+/// Two named lists of ids for one text.
+pub struct Aligned {
+    pub rows: [(&'static str, Vec<TokenId>); 2],
+    pub groups: Vec<Group>,
+}
+
+#[derive(Default)]
+pub struct Answer {
+    pub aligned: Option<Aligned>,
+    pub items: Vec<Item>,
+    /// The item to select.
+    pub first: usize,
+    /// A text that Enter loads.
+    pub text: Option<String>,
+    pub unstable_from: Option<usize>,
+}
+
+fn said(sentence: Sentence) -> Item {
+    Item { sentence: Some(sentence), ..Item::default() }
+}
+
+impl Topic {
+    pub fn title(&self) -> &'static str {
+        match self {
+            Topic::Boundaries => "is there a boundary here?",
+            Topic::Token(_) => "was this token not used?",
+            Topic::Ids(_) => "are these the ids it would give?",
+            Topic::Seam(_) => "does joining change the tokens?",
+            Topic::Tail => "could more text change the end?",
+            Topic::Chat(_) => "what does the model receive?",
+        }
+    }
+
+    pub fn answer(self, tokenizer: &Tokenizer, input: Input<'_>, selected: Option<Range<usize>>) -> Result<Answer> {
+        let aligned = |rows: [(&'static str, Vec<TokenId>); 2]| {
+            Some(Aligned { groups: align_ids(tokenizer.vocab(), &rows[0].1, &rows[1].1), rows })
+        };
+        let placed =
+            |at: Option<usize>, cause: &str| format!("{:>5} {cause}", at.map_or_else(String::new, |at| at.to_string()));
+        Ok(match self {
+            Topic::Boundaries => {
+                let focus = selected.map_or(0, |selected| selected.end);
+                let found = boundaries(tokenizer, input, focus.saturating_sub(REACH)..focus + REACH)?;
+                let first =
+                    found.iter().position(|boundary| boundary.at >= focus).unwrap_or(found.len().saturating_sub(1));
+                let items = found.into_iter().map(|found| Item {
+                    heading: placed(Some(found.at), found.cause.name()),
+                    step: found.step,
+                    ..said(found.sentence)
+                });
+                Answer { items: items.collect(), first, ..Answer::default() }
+            }
+            Topic::Token(token) => {
+                let verdicts = why_not(tokenizer, input, &token)?.into_iter();
+                let items = verdicts.map(|verdict| Item {
+                    heading: placed(verdict.at, verdict.reason.name()),
+                    step: verdict.step,
+                    ..said(verdict.sentence)
+                });
+                Answer { items: items.collect(), ..Answer::default() }
+            }
+            Topic::Ids(ids) => {
+                let check = check_ids(tokenizer, &ids, None, input.options)?;
+                let items = check.sentences.into_iter().map(said).collect();
+                Answer {
+                    aligned: aligned([("given", check.given), ("canonical", check.ids)]),
+                    items,
+                    text: Some(check.text),
+                    ..Answer::default()
+                }
+            }
+            Topic::Seam(second) => {
+                let seam = seam(tokenizer, input.text, &second, input.options)?;
+                let (aligned, text) =
+                    (aligned([("apart", seam.apart()), ("joined", seam.joined)]), Some([input.text, &second].concat()));
+                Answer { aligned, items: seam.sentences.into_iter().map(said).collect(), text, ..Answer::default() }
+            }
+            Topic::Tail => {
+                let tail = unstable_tail(tokenizer, input.text, input.options)?;
+                let rows = tail.extensions.chunks(24).map(|tokens| Item { tokens: tokens.to_vec(), ..Item::default() });
+                Answer {
+                    items: [said(tail.sentence)].into_iter().chain(rows).collect(),
+                    unstable_from: tail.from,
+                    ..Answer::default()
+                }
+            }
+            Topic::Chat(conversation) => {
+                let chat = sandbox::chat(tokenizer, &conversation, input.options)?;
+                let warnings = chat.warnings.into_iter().map(|warning| Item {
+                    heading: "warning".into(),
+                    is_warning: true,
+                    ..said(warning)
+                });
+                let runs = chat.runs.into_iter().map(|(run, source)| Item {
+                    heading: conversation.describe(source),
+                    tokens: chat.encoding.ids[run].to_vec(),
+                    is_framing: !matches!(source, Source::Message(_)),
+                    ..Item::default()
+                });
+                Answer { items: warnings.chain(runs).collect(), text: Some(chat.text), ..Answer::default() }
+            }
+        })
+    }
+}
