@@ -1,6 +1,7 @@
 //! What the Train screen's keys and clicks do.
 
 use super::{Mode, TrainScreen, chart, corpus, keys::Action, lists, view};
+use crate::settings::DEFAULT_TOKENIZER;
 use crate::tui::{
     MAX_TEXT_LEN,
     editor::{Edit, EditAction, Editor},
@@ -11,7 +12,8 @@ use crate::tui::{
     widgets::line::{Prompt, Reply},
 };
 use mergewalk::{
-    Tokenizer,
+    Tokenizer, load,
+    pipeline::Format,
     train::{Alphabet, samples},
 };
 
@@ -30,8 +32,11 @@ impl TrainScreen {
                 }
             }
             Action::Compare => {
-                let request = self.hand_over(session).map(Request::Compare);
-                session.requests.extend(request);
+                let Some(trained) = self.hand_over(session) else { return };
+                // Compare starts from the session's tokenizer, which may be an earlier step of this one.
+                let has_no_real_one = session.tokenizer().about().format == Format::InMemory;
+                let real = has_no_real_one.then(|| load::open(DEFAULT_TOKENIZER).ok()).flatten();
+                session.requests.extend(real.into_iter().chain([trained]).map(Request::Compare));
             }
             Action::EditSentence => self.mode = Mode::EditingSentence,
             Action::NextSample => {
