@@ -1,0 +1,116 @@
+"""The peers that come as Python wheels: performs one job and prints its sample.
+
+Jobs and samples are the JSON of src/job.rs. Imports happen before any clock starts.
+"""
+
+import base64
+import json
+import os
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+NOT_INSTALLED = 3
+HASH_BASE = 0x9E3779B97F4A7C15
+
+T = TypeVar("T")
+Json = dict[str, Any]
+# From UTF-8 to a NumPy array, so that neither text nor ids are converted.
+Encode = Callable[[bytes], Any]
+Open = Callable[[str], Encode]
+
+
+def import_gigatoken() -> Open:
+    from gigatoken import Tokenizer
+
+    def open_file(file: str) -> Encode:
+        is_json = file.endswith(".json")
+        read = Tokenizer.from_json if is_json else Tokenizer.from_sentencepiece
+        encode: Encode = read(Path(file).read_bytes()).encode
+        return encode
+
+    return open_file
+
+
+def import_sentencepiece() -> Open:
+    from sentencepiece import SentencePieceProcessor
+
+    return lambda file: SentencePieceProcessor(model_file=file).encode_as_numpy
+
+
+ENGINES = {"gigatoken": import_gigatoken, "sentencepiece": import_sentencepiece}
+
+
+def peak_bytes() -> int:
+    status = Path("/proc/self/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024
+
+
+def measure(work: Callable[[], T]) -> tuple[Json, T]:
+    peak_before = peak_bytes()
+    start, cpu_before = time.perf_counter(), time.process_time()
+    result = work()
+    sample = {
+        "cpu_seconds": time.process_time() - cpu_before,
+        "wall_seconds": time.perf_counter() - start,
+        "peak_bytes": peak_bytes() - peak_before,
+    }
+    return sample, result
+
+
+def tokenize(job: Json) -> Json:
+    """Performs an `encode` or a `load` job."""
+    import numpy as np
+
+    open_file = ENGINES[job["engine"]]()
+    if job["kind"] == "encode":
+        texts = json.loads(Path(job["documents"]).read_bytes())
+        documents = [text.encode() for text in texts]
+        encode = open_file(job["source"])
+        sample, arrays = measure(lambda: [encode(document) for document in documents])
+    else:
+        # The tokenizer outlives the clock, because freeing is no part of loading.
+        def load() -> tuple[Encode, list[Any]]:
+            encode = open_file(job["source"])
+            return encode, [encode(job["word"].encode())]
+
+        sample, (_, arrays) = measure(load)
+
+    ids = np.concatenate(arrays).astype(np.uint64)
+    powers = np.full(len(ids), HASH_BASE, dtype=np.uint64).cumprod()
+    return sample | {"answer": f"{len(ids)} ids, hash {int(ids @ powers):016x}"}
+
+
+def train(job: Json) -> Json:
+    from rustbpe import Tokenizer
+
+    tokenizer = Tokenizer()
+    texts = iter([Path(job["text"]).read_bytes().decode()])
+    size, pattern = job["vocab_size"], job["pattern"]
+    sample, _ = measure(
+        lambda: tokenizer.train_from_iterator(texts, size, pattern=pattern)
+    )
+    # Of the whole process, as for the program that it is compared with.
+    sample["peak_bytes"] = peak_bytes()
+    with open(job["output"], "w", encoding="ascii") as output:
+        output.writelines(
+            f"{base64.b64encode(bytes(token)).decode()} {rank}\n"
+            for token, rank in tokenizer.get_mergeable_ranks()
+        )
+    return sample | {"answer": f"{tokenizer.vocab_size} tokens"}
+
+
+def main() -> None:
+    job = json.loads(os.environ["MERGEWALK_BENCH_JOB"])
+    try:
+        sample = train(job) if job["kind"] == "rustbpe" else tokenize(job)
+    except ModuleNotFoundError as error:
+        print(error.name, file=sys.stderr)
+        sys.exit(NOT_INSTALLED)
+    print(json.dumps(sample))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,83 @@
+//! One measurement, and how it is sent to a fresh process. `peers.py` speaks the same JSON.
+
+use crate::{
+    bench::{Bench, Missing},
+    engine::Engine,
+    system,
+};
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+use std::{env, io::ErrorKind, path::PathBuf, process::Command};
+
+/// The environment variable that holds a child's job.
+pub const VARIABLE: &str = "MERGEWALK_BENCH_JOB";
+const PYTHON_PEERS: &str = include_str!("../peers.py");
+/// How `peers.py` exits when a package is not installed, after printing its name.
+const NOT_INSTALLED: i32 = 3;
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Job {
+    /// Encodes a JSON list of texts. Loading is not timed.
+    Encode { engine: Engine, source: String, documents: PathBuf },
+    /// Loads and encodes one word, so that work put off until first use counts too.
+    Load { engine: Engine, source: String, word: String },
+    /// Runs a program from start to exit.
+    Run { program: PathBuf, arguments: Vec<String>, input: Option<Piped>, is_pinned: bool },
+    /// Trains with rustbpe, and writes a rank file.
+    Rustbpe { text: PathBuf, pattern: String, vocab_size: usize, output: PathBuf },
+}
+
+/// Standard input: a text file, repeated up to `len` bytes.
+#[derive(Serialize, Deserialize)]
+pub struct Piped {
+    pub text: PathBuf,
+    pub len: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Sample {
+    pub cpu_seconds: f64,
+    pub wall_seconds: f64,
+    /// For `Encode` and `Load`, beyond the peak before the clock started, which leaves out Python itself.
+    pub peak_bytes: u64,
+    /// What must agree before times are compared: the count and hash of the ids, or a program's output.
+    pub answer: String,
+}
+
+impl Job {
+    pub fn sample(&self, bench: &Bench) -> Result<Sample> {
+        let mut command = self.command(bench)?;
+        let mut run = || match command.output() {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                bail!(Missing(command.get_program().display().to_string()))
+            }
+            output => Ok(output?),
+        };
+        let is_pinned = !matches!(self, Job::Run { is_pinned: false, .. });
+        let output = if is_pinned { system::on_one_core(run)? } else { run()? };
+
+        let errors = String::from_utf8_lossy(&output.stderr);
+        let last_error = errors.lines().rfind(|line| !line.is_empty()).unwrap_or("no message");
+        match output.status.code() {
+            Some(0) => serde_json::from_slice(&output.stdout).context("cannot read the measurement"),
+            Some(NOT_INSTALLED) => bail!(Missing(format!("{last_error} for --python"))),
+            _ => bail!("{last_error} ({})", output.status),
+        }
+    }
+
+    fn command(&self, bench: &Bench) -> Result<Command> {
+        let is_python = match self {
+            Job::Encode { engine, .. } | Job::Load { engine, .. } => engine.is_python(),
+            Job::Run { .. } => false,
+            Job::Rustbpe { .. } => true,
+        };
+        let mut command = Command::new(if is_python { bench.options.python.clone() } else { env::current_exe()? });
+        if is_python {
+            command.args(["-c", PYTHON_PEERS]);
+        }
+        // A backtrace would follow the message that is reported.
+        command.env(VARIABLE, serde_json::to_string(self)?).env("RUST_BACKTRACE", "0");
+        Ok(command)
+    }
+}

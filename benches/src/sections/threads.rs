@@ -1,0 +1,33 @@
+//! What a second thread gains.
+
+use crate::{
+    bench::Bench,
+    job::Job,
+    race,
+    table::{Table, Target, milliseconds},
+    texts::{self, ENGLISH, MB},
+};
+use anyhow::{Result, ensure};
+use std::fs::File;
+
+pub fn measure(bench: &Bench) -> Result<Table> {
+    let (program, corpus) = (bench.program()?, bench.texts.get(ENGLISH)?);
+    let file = bench.scratch("100MB.txt");
+    texts::write_repeated(File::create(&file)?, &corpus.text, 100 * MB)?;
+    let count = |threads: &str| Job::Run {
+        program: program.clone(),
+        arguments: ["count", "--threads", threads, &file.to_string_lossy()].map(str::to_owned).into(),
+        input: None,
+        is_pinned: false,
+    };
+    let [one, two] = race::each(bench, [count("1"), count("2")]);
+    let (one, two) = (one?, two?);
+    ensure!(one.answer() == two.answer(), "one thread counted {}, and two {}", one.answer(), two.answer());
+
+    let caption = "Wall milliseconds for `mergewalk count` with cl100k, from start to exit.";
+    let mut table = Table::new(caption, &["Input", "One thread", "Two threads", "Speed-up"]);
+    let [one, two] = [one.wall_seconds(), two.wall_seconds()];
+    let cells = [milliseconds(one), milliseconds(two), Target::AtLeast(1.7).judge(one / two)];
+    table.row(format!("{}, repeated to 100 MB", corpus.name), cells);
+    Ok(table)
+}

@@ -1,0 +1,43 @@
+//! One vocabulary, in each of the forms that engines read.
+
+use crate::bench::Bench;
+use anyhow::Result;
+use mergewalk::load::{self, ExportFormat, Loader};
+use std::{fs, path::PathBuf};
+
+#[derive(Default)]
+pub struct Vocabulary {
+    pub built_in: Option<&'static str>,
+    pub json: Option<PathBuf>,
+    pub sentencepiece: Option<PathBuf>,
+}
+
+impl Vocabulary {
+    /// By the name of a built-in, or of a file in the models folder.
+    pub fn find(bench: &Bench, name: &'static str) -> Result<Self> {
+        let none = Vocabulary::default();
+        Ok(match name {
+            "gpt2" | "cl100k" | "o200k" => {
+                Vocabulary { built_in: Some(name), json: Some(export(bench, name)?), ..none }
+            }
+            "mistral/tokenizer.model.v1" => Vocabulary {
+                sentencepiece: Some(bench.model(name)?),
+                json: bench.model("mistral-json/tokenizer.json").ok(),
+                ..none
+            },
+            _ if name.ends_with(".json") => Vocabulary { json: Some(bench.model(name)?), ..none },
+            _ => Vocabulary { sentencepiece: Some(bench.model(name)?), ..none },
+        })
+    }
+}
+
+fn export(bench: &Bench, built_in: &str) -> Result<PathBuf> {
+    let path = bench.scratch(&format!("{built_in}.json"));
+    if !path.exists() {
+        // The peers' fast paths know cl100k's pattern only as Llama 3 spells it. The two differ on
+        // whitespace at the very end of a text, which the comparison of ids would show.
+        let tokenizer = Loader::new().pattern((built_in == "cl100k").then_some("llama3")).open(built_in)?;
+        fs::write(&path, load::export(&tokenizer, ExportFormat::TokenizerJson)?.contents)?;
+    }
+    Ok(path)
+}
