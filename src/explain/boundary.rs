@@ -121,8 +121,8 @@ pub fn boundaries(
             }
         }
         if step.kind != StepKind::Merge {
-            for index in first_from(step.at.start)..first_from(step.at.end + 1) {
-                histories[index].settled.get_or_insert_with(|| (walk.position(), step.clone()));
+            for history in &mut histories[first_from(step.at.start)..first_from(step.at.end + 1)] {
+                history.settled.get_or_insert_with(|| (walk.position(), step.clone()));
             }
         }
     }

@@ -56,6 +56,7 @@ impl Suspect {
 
     fn slip(&self) -> String {
         match self {
+            Suspect::Pattern("none") => "not splitting at all".into(),
             Suspect::Pattern(name) => format!("splitting by the {name} pattern"),
             Suspect::PrefixSpace => "adding a prefix space".into(),
             Suspect::NoPrefixSpace => "leaving out the prefix space".into(),

@@ -184,6 +184,29 @@ impl Model {
         scratch: &mut Scratch,
         tokens: &mut Vec<Symbol>,
     ) -> Result<(), EncodeError> {
+        let Some(id) = self.whole_piece_id(piece) else { return self.tokenize_in_parts(piece, scratch, tokens) };
+        tokens.clear();
+        tokens.push(Symbol::new(0..piece.len(), id));
+        Ok(())
+    }
+
+    /// The token that a piece is taken as without merging, if the model does that.
+    #[inline]
+    pub(crate) fn whole_piece_id(&self, piece: &[u8]) -> Option<TokenId> {
+        self.as_bpe()?.whole_piece_id(&self.vocab, piece)
+    }
+
+    pub(crate) fn seams(&self) -> Option<&bpe::Seams> {
+        self.as_bpe()?.seams(&self.vocab)
+    }
+
+    /// Like [`tokenize`](Self::tokenize), but never takes the piece whole.
+    pub(crate) fn tokenize_in_parts(
+        &self,
+        piece: &[u8],
+        scratch: &mut Scratch,
+        tokens: &mut Vec<Symbol>,
+    ) -> Result<(), EncodeError> {
         tokens.clear();
         if piece.len() >= u32::MAX as usize {
             return Err(EncodeError::TooLong);

@@ -231,6 +231,10 @@ impl AddedTokens {
         }
     }
 
+    pub(super) fn has_normalized(&self) -> bool {
+        self.searcher(Pass::Normalized).is_some()
+    }
+
     /// The length of the longest text that is searched for.
     pub(super) fn reach(&self) -> usize {
         [Pass::Raw, Pass::Normalized]

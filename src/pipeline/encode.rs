@@ -1,8 +1,14 @@
-//! Bulk encoding: the sinks that want final tokens.
+//! Encoding texts to their final tokens.
 
-use super::{Input, Tokenizer, added::Pass, run::Sink, view::View};
+use super::{
+    Input, Tokenizer,
+    added::Pass,
+    bulk::{IdSink, Memory},
+    run::Sink,
+    view::View,
+};
 use crate::{
-    model::{EncodeError, Model, Role, Scratch, Symbol},
+    model::{EncodeError, Role, Symbol},
     text::Origin,
     vocab::TokenId,
 };
@@ -26,13 +32,12 @@ pub struct Encoding {
 #[derive(Debug)]
 pub struct Encoder<'t> {
     pub(super) tokenizer: &'t Tokenizer,
-    scratch: Scratch,
-    tokens: Vec<Symbol>,
+    memory: Memory,
 }
 
 impl<'t> Encoder<'t> {
     pub(super) fn new(tokenizer: &'t Tokenizer) -> Self {
-        Encoder { tokenizer, scratch: Scratch::default(), tokens: Vec::new() }
+        Encoder { tokenizer, memory: Memory::default() }
     }
 
     /// The ids of a text.
@@ -44,8 +49,8 @@ impl<'t> Encoder<'t> {
 
     /// Appends the ids of a text to `ids`.
     pub fn encode_into<'a>(&mut self, input: impl Into<Input<'a>>, ids: &mut Vec<TokenId>) -> Result<(), EncodeError> {
-        let tokenizer = self.tokenizer;
-        tokenizer.run(input.into(), &mut IdSink { encoder: self, ids })
+        let input = input.into();
+        self.tokenizer.run(input, &mut IdSink::new(self.tokenizer, &mut self.memory, ids, input.text.len()))
     }
 
     /// The ids of a text, with the place and type id of each.
@@ -56,35 +61,9 @@ impl<'t> Encoder<'t> {
         Ok(sink.encoding)
     }
 
-    fn model(&self) -> &'t Model {
-        &self.tokenizer.model
-    }
-
     fn tokenize(&mut self, piece: &[u8]) -> Result<&[Symbol], EncodeError> {
-        self.model().tokenize(piece, &mut self.scratch, &mut self.tokens)?;
-        Ok(&self.tokens)
-    }
-}
-
-struct IdSink<'e, 't> {
-    encoder: &'e mut Encoder<'t>,
-    ids: &'e mut Vec<TokenId>,
-}
-
-impl Sink for IdSink<'_, '_> {
-    const TRACKS_ORIGINS: bool = false;
-
-    fn inserted(&mut self, id: TokenId) {
-        self.ids.push(id);
-    }
-
-    fn added(&mut self, id: TokenId, _: View<'_>, _: Pass) {
-        self.ids.push(id);
-    }
-
-    fn piece(&mut self, bytes: &[u8], _: Origin<'_>) -> Result<(), EncodeError> {
-        self.ids.extend(self.encoder.tokenize(bytes)?.iter().map(|token| token.id));
-        Ok(())
+        self.tokenizer.model.tokenize(piece, &mut self.memory.scratch, &mut self.memory.tokens)?;
+        Ok(&self.memory.tokens)
     }
 }
 

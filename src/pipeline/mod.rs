@@ -1,6 +1,7 @@
 //! Text to ids: added tokens → normalize → split → model → template. And back again.
 
 mod added;
+mod bulk;
 mod cut;
 pub(crate) mod decode;
 mod encode;

@@ -96,6 +96,15 @@ pub(super) trait Sink {
     fn segment(&mut self, _raw: View<'_>) {}
     fn normalized(&mut self, _view: View<'_>) {}
 
+    /// A sink with a faster way may run the remaining stages on these itself.
+    fn take_segment(&mut self, _raw: View<'_>) -> Option<Result<(), EncodeError>> {
+        None
+    }
+
+    fn take_normalized(&mut self, _view: View<'_>) -> Option<Result<(), EncodeError>> {
+        None
+    }
+
     /// Input for the model.
     fn piece(&mut self, bytes: &[u8], origin: Origin<'_>) -> Result<(), EncodeError>;
 }
@@ -131,6 +140,9 @@ impl Tokenizer {
 
     fn run_segment(&self, segment: View<'_>, options: Options, sink: &mut impl Sink) -> Result<(), EncodeError> {
         sink.segment(segment);
+        if let Some(outcome) = sink.take_segment(segment) {
+            return outcome;
+        }
         let rewritten = normalize::apply(&self.normalizers, segment)?;
         self.added.cut_out(Rewritten::or(&rewritten, segment), Pass::Normalized, options.parse_special, |found| {
             match found {
@@ -140,7 +152,8 @@ impl Tokenizer {
                 }
                 Found::Text(normalized) => {
                     sink.normalized(normalized);
-                    self.splitters.split(normalized, |bytes, origin| sink.piece(bytes, origin))
+                    sink.take_normalized(normalized)
+                        .unwrap_or_else(|| self.splitters.split(normalized, |bytes, origin| sink.piece(bytes, origin)))
                 }
             }
         })

@@ -97,6 +97,9 @@ fn grapheme_glyphs(grapheme: &str, start: usize) -> impl Iterator<Item = Glyph<'
         let first = rest.chars().next()?;
         let (text, len, kind) = match stand_in(first) {
             Some((text, kind)) => (text, first.len_utf8(), kind),
+            None if first.width() == Some(0) && !can_follow_base(first) => {
+                (format!("‹U+{:04X}›", first as u32).into(), first.len_utf8(), GlyphKind::Escape)
+            }
             None => {
                 let drawn = rest.chars().take(MAX_CHARS_PER_GLYPH).take_while(|&c| stand_in(c).is_none());
                 let cluster = &rest[..drawn.map(char::len_utf8).sum()];
@@ -111,7 +114,15 @@ fn grapheme_glyphs(grapheme: &str, start: usize) -> impl Iterator<Item = Glyph<'
 /// Gives a leading mark a dotted circle to sit on, so that it cannot join the cell before it.
 fn with_base(cluster: &str, first: char) -> Cow<'_, str> {
     let is_mark = !first.is_ascii() && unicode_normalization::char::is_combining_mark(first);
-    if is_mark || first.width() == Some(0) { format!("◌{cluster}").into() } else { cluster.into() }
+    if (is_mark || first.width() == Some(0)) && can_follow_base(first) {
+        format!("◌{cluster}").into()
+    } else {
+        cluster.into()
+    }
+}
+
+fn can_follow_base(c: char) -> bool {
+    format!("◌{c}").graphemes(true).count() == 1
 }
 
 fn stand_in(c: char) -> Option<(Cow<'static, str>, GlyphKind)> {
@@ -177,6 +188,7 @@ mod tests {
         for c in (char::MIN..='\u{323AF}').chain('\u{E0000}'..='\u{E01FF}') {
             for glyph in glyphs(c.encode_utf8(&mut [0; 4]).as_bytes()) {
                 assert!(glyph.width() > 0 && !glyph.text.contains(char::is_control), "{c:?}");
+                assert_eq!(visible(glyph.text.as_bytes()), glyph.text, "showing it twice changes nothing");
             }
         }
     }

@@ -310,6 +310,7 @@ impl App {
         match &self.overlay {
             Some(Overlay::Help(_)) => vec![Help::keys()],
             Some(Overlay::Tokenizers(_) | Overlay::Files(_)) => super::pickers::keys(),
+            None if self.guide.shows_menu() => self.guide.active_keys(),
             None if self.is_typing() => screen,
             None => [self.guide.active_keys(), screen, vec![KEYS.section()]].concat(),
         }

@@ -53,11 +53,15 @@ fn header(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
         pen.text(&label, if is_shown { theme.filled(theme.accent) } else { theme.quiet });
     }
 
+    // These have tokenizers of their own.
+    if matches!(app.screens.tab, Tab::Compare | Tab::Train) {
+        return;
+    }
     let tokenizer = app.session.tokenizer();
     let (name, kind) = (short_name(&tokenizer.about().name), format!(" · {}", tokenizer.model().kind().name()));
-    let room = pen.room().saturating_sub(2);
+    let room = pen.room().saturating_sub(1);
     let kind = if width_of(name).saturating_add(width_of(&kind)) <= room { kind.as_str() } else { "" };
-    pen.skip(1 + room.saturating_sub(width_of(name).saturating_add(width_of(kind))));
+    pen.skip(room.saturating_sub(width_of(name).saturating_add(width_of(kind))));
     pen.canvas.target(pen.ahead(room), TOKENIZER, 0);
     pen.clipped(name, room, theme.strong).text(kind, theme.quiet);
 }
@@ -82,11 +86,13 @@ fn footer(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
     // The shell's keys stay, since help leads to all the others. Before them, the last go first.
     let shell = KEYS.section().hints;
     let is_shells = |hint: &Hint| shell.iter().any(|own| own.help == hint.help);
-    while hints.iter().map(|(_, hint)| width(hint)).sum::<u16>() > area.width + 1 {
+    // The last hint needs no gap after it.
+    let total = |hints: &[(usize, Hint)]| hints.iter().map(|(_, hint)| width(hint)).sum::<u16>().saturating_sub(2);
+    while total(&hints) > area.width {
         hints.remove(hints.iter().rposition(|(_, hint)| !is_shells(hint)).unwrap_or(0));
     }
     let (theme, mut pen) = (canvas.theme, canvas.pen(area));
-    pen.skip(1);
+    pen.skip(u16::from(total(&hints) < area.width));
     for (index, hint) in hints {
         pen.canvas.target(pen.ahead(width(&hint) - 2), FOOTER, index);
         pen.text(hint.first_key(), theme.accent.bold()).skip(1).text(hint.footer.unwrap_or(""), theme.quiet).skip(2);

@@ -110,6 +110,10 @@ impl Theme {
     pub fn new(choice: ThemeChoice) -> Theme {
         let has_true_colour =
             cfg!(windows) || env::var("COLORTERM").is_ok_and(|depth| depth == "truecolor" || depth == "24bit");
+        Theme::at_depth(choice, has_true_colour)
+    }
+
+    pub fn at_depth(choice: ThemeChoice, has_true_colour: bool) -> Theme {
         let (plain, bold, reversed) = (Style::new(), Style::new().bold(), Style::new().reversed());
         let mono = Theme {
             choice,
@@ -150,7 +154,7 @@ impl Theme {
         }
     }
 
-    /// One ink on another, or no style in the monochrome theme's stead.
+    /// One ink on another.
     pub fn style(&self, foreground: Ink, background: Ink) -> Style {
         let colour =
             |(rgb, index): Ink| if self.has_true_colour { Color::from_u32(rgb) } else { Color::Indexed(index) };

@@ -1,6 +1,6 @@
 //! Merging a whole piece at once. Property tests hold both methods equal to the stepper.
 
-use super::{Bpe, Symbol};
+use super::{Bpe, Symbol, windows::WINDOW_LEN};
 use crate::vocab::{Rank, TokenId, Vocab};
 use std::{cmp::Reverse, collections::BinaryHeap};
 
@@ -31,7 +31,12 @@ pub(crate) struct Merged {
 
 impl Bpe {
     pub fn merge_all(&self, vocab: &Vocab, piece: &[u8], scratch: &mut Scratch, symbols: &mut Vec<Symbol>) {
-        self.merge_observed(vocab, piece, scratch, symbols, |_| {});
+        // The symbols of a fallback may have no bytes, and then no place for a window to start at.
+        let is_long = symbols.len() > 2 * WINDOW_LEN && symbols.iter().all(|symbol| symbol.start < symbol.end);
+        match is_long.then(|| self.merge_by_windows(vocab, piece, scratch, symbols)).flatten() {
+            Some(merged) => *symbols = merged,
+            None => self.merge_observed(vocab, piece, scratch, symbols, |_| {}),
+        }
     }
 
     pub fn merge_observed(

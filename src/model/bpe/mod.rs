@@ -2,13 +2,17 @@
 //! settle what merging left without a usable id.
 
 mod merge;
+mod seams;
 mod seed;
+mod windows;
 
 pub(crate) use merge::Scratch;
+pub(crate) use seams::Seams;
 pub(super) use seed::WordPart;
 
 use super::{EncodeError, Symbol, Unmatched};
-use crate::vocab::{Rank, TokenId, TokenKind, Vocab};
+use crate::vocab::{Merges, Rank, TokenId, TokenKind, Vocab};
+use std::sync::OnceLock;
 
 /// When a symbol without a token is replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,12 +43,21 @@ pub(crate) struct Bpe {
     rank_limit: Rank,
     /// The id of each one-byte key.
     single_ids: Box<[TokenId; 256]>,
+    seams: OnceLock<Option<Seams>>,
 }
 
 impl Bpe {
     pub fn new(vocab: &Vocab, unmatched: Unmatched, resolve: Resolve, whole_piece: WholePiece) -> Self {
         let single_ids = Box::new(std::array::from_fn(|byte| vocab.lookup(&[byte as u8]).unwrap_or(Symbol::NO_ID)));
-        Bpe { unmatched, resolve, whole_piece, splits_unused: false, rank_limit: Rank::MAX, single_ids }
+        Bpe {
+            unmatched,
+            resolve,
+            whole_piece,
+            splits_unused: false,
+            rank_limit: Rank::MAX,
+            single_ids,
+            seams: OnceLock::new(),
+        }
     }
 
     pub fn with_rank_limit(&self, limit: Option<Rank>) -> Self {
@@ -55,6 +68,7 @@ impl Bpe {
         (self.rank_limit != Rank::MAX).then_some(self.rank_limit)
     }
 
+    /// The tokens that merging gives, whether or not the piece is in the vocabulary.
     pub fn tokenize(
         &self,
         vocab: &Vocab,
@@ -62,13 +76,23 @@ impl Bpe {
         scratch: &mut Scratch,
         tokens: &mut Vec<Symbol>,
     ) -> Result<(), EncodeError> {
-        if let Some(id) = self.whole_piece_id(vocab, piece) {
-            tokens.push(Symbol::new(0..piece.len(), id));
-            return Ok(());
-        }
         self.seed(vocab, piece, WordPart::WHOLE, tokens)?;
         self.merge_all(vocab, piece, scratch, tokens);
         self.settle(vocab, piece, tokens)
+    }
+
+    /// `None` if a symbol's fate can depend on more than the bytes of the tokens around it.
+    pub fn seams(&self, vocab: &Vocab) -> Option<&Seams> {
+        let find = || {
+            let stands_in = |id| matches!(vocab.kind(id), Some(TokenKind::ByteFallback | TokenKind::Unknown));
+            let merges_stand_ins = matches!(vocab.merges(), Some(Merges::Listed(list)) if list.iter().any(|(_, merge)| stands_in(merge.left) || stands_in(merge.right)));
+            let has_every_byte = (0..=255).all(|byte| {
+                (vocab.is_byte_level() && vocab.lookup(&[byte]).is_some()) || self.unmatched.fallback(&[byte]).is_some()
+            });
+            let has_marks = vocab.notation().continuation.is_some() || vocab.notation().word_end.is_some();
+            (has_every_byte && !has_marks && !merges_stand_ins).then(|| Seams::of(vocab))
+        };
+        self.seams.get_or_init(find).as_ref()
     }
 
     /// The rank and result of joining two neighbours in `text`.

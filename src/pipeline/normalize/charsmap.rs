@@ -80,6 +80,10 @@ impl CharsMap {
         })
     }
 
+    pub fn leaves_alone(&self, text: &str) -> bool {
+        self.rules(text).next().is_none()
+    }
+
     /// Replaces a short grapheme by its shortest matching prefix, and otherwise goes by character.
     pub(super) fn edit_by_grapheme(&self, rewriter: &mut Rewriter<'_>) {
         let text = rewriter.text();

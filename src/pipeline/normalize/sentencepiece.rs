@@ -78,7 +78,11 @@ impl SentencePieceNormalizer {
         if self.dummy_space == SpaceRule::Prefix {
             rewriter.insert(0, space);
         }
-        for (range, normal) in self.units(text) {
+        let touches_only_spaces = self.charsmap.is_none() && !self.collapse_spaces && !owes_dummy;
+        if touches_only_spaces {
+            memchr::memchr_iter(b' ', text.as_bytes()).for_each(|at| rewriter.replace(at..at + 1, space));
+        }
+        for (range, normal) in self.units(text).take_while(|_| !touches_only_spaces) {
             let kept = if after_space { normal.trim_start_matches(' ') } else { normal };
             if !kept.is_empty() {
                 after_space = self.collapse_spaces && kept.ends_with(' ');

@@ -1,5 +1,6 @@
 //! Cuts text into the pieces that no token may cross.
 
+mod masks;
 mod matcher;
 mod oniguruma;
 mod pattern;
@@ -143,6 +144,17 @@ impl Splitter {
     /// BERT's words: cut at whitespace, with each punctuation mark on its own.
     pub fn bert() -> Vec<Self> {
         vec![Splitter::removing(CharKind::Whitespace), Splitter::isolating(Matcher::Kind(CharKind::Punctuation))]
+    }
+
+    /// The scanner whose matches are exactly this splitter's pieces, if there is one.
+    pub(super) fn scanner(&self) -> Option<scanner::Scanner> {
+        match self {
+            Splitter::Split { matcher: Matcher::Known(known), behavior: Behavior::Isolated, .. }
+            | Splitter::Split { matcher: Matcher::Known(known), behavior: Behavior::Removed, invert: true } => {
+                Some(known.scanner())
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn split(&self, view: View<'_>, mut emit: impl FnMut(View<'_>) -> Outcome) -> Outcome {

@@ -203,6 +203,10 @@ mod tests {
     use proptest::prelude::*;
     use std::sync::LazyLock;
 
+    /// Long and plain enough to be split by masks.
+    const LONG_ASCII: &str =
+        "([ ]{1,2}|[ \t\r\n]{1,3}|[a-e]{1,3}|[A-C]|[0-9]{1,8}|'[sStm]|'(re|lL|l)|[!/.'\x1C]|[!/\n]{2}|é|'ſ){40,70}";
+
     static REGEXES: LazyLock<Vec<(Known, fancy_regex::Regex)>> = LazyLock::new(|| {
         let sources = Family::ALL
             .into_iter()
@@ -212,13 +216,18 @@ mod tests {
     });
 
     proptest! {
-        #![proptest_config(crate::testing::seeded(3000))]
+        #![proptest_config(crate::testing::seeded(1500))]
 
         #[test]
-        fn each_scanner_equals_its_expression(text in crate::testing::awkward_text()) {
+        fn each_scanner_equals_its_expression(text in prop_oneof![crate::testing::awkward_text().boxed(), LONG_ASCII.boxed()]) {
             for (known, regex) in &*REGEXES {
                 let expected: Vec<_> = regex.find_iter(&text).map(|found| found.unwrap().range()).collect();
-                prop_assert_eq!(known.scanner().pieces(&text).collect::<Vec<_>>(), expected, "{}", known.name());
+                let mut pieces = Vec::new();
+                known.scanner().for_each_piece(&text, |piece| {
+                    pieces.push(piece);
+                    Ok::<_, TestCaseError>(())
+                })?;
+                prop_assert_eq!(pieces, expected, "{}", known.name());
             }
         }
     }

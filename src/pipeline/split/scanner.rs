@@ -1,5 +1,6 @@
 //! The well-known split patterns without a regex engine: linear time, and no stack to exhaust.
 
+use super::masks::{BLOCK_LEN, positions};
 use crate::text::{Class, class_of};
 use std::ops::Range;
 
@@ -26,19 +27,29 @@ pub(crate) struct Scanner {
 }
 
 impl Scanner {
-    /// The matches in `text`, which cover all of it.
-    pub fn pieces(self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        let mut end = 0;
-        std::iter::from_fn(move || {
-            let start = end;
-            end = self.piece_end(text, start)?;
-            Some(start..end)
-        })
+    /// Reports the matches in `text`, which cover all of it.
+    #[inline(always)]
+    pub fn for_each_piece<E>(self, text: &str, mut found: impl FnMut(Range<usize>) -> Result<(), E>) -> Result<(), E> {
+        let (cursor, mut start) = (Cursor { text, as_llama_cpp: self.as_llama_cpp }, 0);
+        loop {
+            let block = text.as_bytes()[start..].first_chunk::<BLOCK_LEN>().filter(|block| block[..16].is_ascii());
+            let contraction_end =
+                |at| cursor.contraction(start + at, self.words != Words::AfterSpace).map(|end| end - start);
+            let (origin, ends) = match block.map_or(0, |block| self.starts_in(block, contraction_end)) {
+                0 => match self.piece_end(text, start) {
+                    Some(end) => (end, 1),
+                    None => return Ok(()),
+                },
+                starts => (start, starts),
+            };
+            for end in positions(ends).map(|offset| origin + offset) {
+                found(std::mem::replace(&mut start, end)..end)?;
+            }
+        }
     }
 
     /// The end of the match that starts at `start`, unless the text ends there.
-    #[inline]
-    pub fn piece_end(self, text: &str, start: usize) -> Option<usize> {
+    fn piece_end(self, text: &str, start: usize) -> Option<usize> {
         let cursor = Cursor { text, as_llama_cpp: self.as_llama_cpp };
         let (class, second) = cursor.class_at(start)?;
         let first = text.as_bytes()[start];

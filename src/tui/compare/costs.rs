@@ -2,12 +2,15 @@
 
 use super::{CompareScreen, view::name_width};
 use crate::tui::canvas::{Canvas, below, row_of, width_of};
-use mergewalk::{compare::Cost, text::grouped};
+use mergewalk::{
+    compare::Cost,
+    text::{counted, grouped},
+};
 use ratatui::layout::Rect;
 
 pub const ZONE: &str = "costs";
 
-const CAUSES: [(&str, &str); 3] = [("█", "pieces"), ("▓", "missing merges"), ("░", "split characters")];
+const CAUSES: [(&str, &str); 3] = [("█", "piece"), ("▓", "missing merge"), ("░", "split character")];
 const FIGURES: [(&str, u16); 5] = [("B/tok", 6), ("tok/word", 9), ("unk", 5), ("fallback", 9), ("decodes", 8)];
 
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
@@ -20,7 +23,7 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
         for (((symbol, name), style), count) in CAUSES.into_iter().zip(styles).zip(by_cause(cost)) {
             title
                 .text(&format!(" {} ", if theme.is_mono() { symbol } else { "▆" }), style)
-                .text(&format!("{} {name} ", grouped(count)), theme.quiet);
+                .text(&format!("{} ", counted(count, name)), theme.quiet);
         }
     }
     if let Some(slider) = &screen.rows[screen.selected].slider {

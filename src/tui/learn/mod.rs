@@ -54,6 +54,11 @@ pub struct Guide {
 }
 
 impl Guide {
+    /// Whether the list of lessons is open, and takes every key.
+    pub fn shows_menu(&self) -> bool {
+        self.menu.is_some()
+    }
+
     /// The shell's lesson key.
     pub fn open(&mut self, _: &mut Screens, _: &mut Session) {
         self.menu = Some(Menu::at(self.built_in.unwrap_or(0)));

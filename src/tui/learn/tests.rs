@@ -55,7 +55,7 @@ fn a_page_can_search_the_vocabulary() {
 #[test]
 fn predicting_a_walk_hides_the_queue_until_the_answer() {
     let mut driver = explorer();
-    driver.press("P").shows("The queue is hidden").hides("next─").hides("309").shows("b · + j");
+    driver.press("P").shows("The queue is hidden").hides("next─").hides("309").hides("309").shows("b · + j");
     driver.press("b").shows("No. · + j has rank 503, so it waits: a + m has rank 309.").shows("0 of 1 right");
     driver.shows("▶ 309 a + m").press("d").shows("Yes.").shows("0 of 1 right");
     driver.press("→").shows("step 1/3").shows("The queue is hidden").hides("503");

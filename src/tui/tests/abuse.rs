@@ -1,6 +1,6 @@
 use crate::tui::{app::Tab, keys::Key, testing::Driver};
 use proptest::{
-    prelude::RngCore,
+    prelude::Rng,
     test_runner::{RngAlgorithm, TestRng},
 };
 use ratatui::layout::Position;

@@ -3,6 +3,7 @@
 mod abuse;
 mod compare;
 mod editing;
+mod generated;
 mod shell;
 mod vocab;
 mod walk;

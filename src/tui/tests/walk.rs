@@ -93,16 +93,16 @@ fn shows_every_script_and_hides_nothing() {
 
 #[test]
 fn a_long_text_follows_the_action() {
-    let text = "plain words ".repeat(3000) + "xyzzy";
+    let text = "plain words ".repeat(3000) + " quiz";
     let mut driver = Driver::new("cl100k", &text);
     driver
         .press("End [")
         .shows("↑ more")
         .press("Esc g u")
-        .type_text("xy")
+        .type_text("iz")
         .press("Enter")
-        .shows("Joined x + y → xy")
-        .shows("xyzzy");
+        .shows("Joined i + z → iz")
+        .shows("quiz");
 }
 
 #[test]

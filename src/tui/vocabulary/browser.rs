@@ -140,11 +140,11 @@ impl Browser {
             canvas.paragraph(area, &message, style);
             return;
         }
-        let has_facts = area.width >= 40;
-        let label_width = area.width.saturating_sub(if has_facts { 8 + 25 } else { 8 });
+        let (has_rank, has_facts) = (area.width >= 36, area.width >= 56);
+        let label_width = area.width.saturating_sub(8 + 8 * u16::from(has_rank) + 22 * u16::from(has_facts));
         let mut pen = canvas.pen(area);
         pen.right_column("id", 6, theme.quiet).skip(2).column("token", label_width, theme.quiet);
-        if has_facts {
+        if has_rank {
             let priority = if vocab.tokens().next().is_some_and(|token| token.score().is_some())
                 && vocab.token_by_rank(0).is_none()
             {
@@ -152,10 +152,10 @@ impl Browser {
             } else {
                 "rank"
             };
-            pen.right_column(priority, 8, theme.quiet)
-                .right_column("bytes", 7, theme.quiet)
-                .skip(2)
-                .text("kind", theme.quiet);
+            pen.right_column(priority, 8, theme.quiet);
+        }
+        if has_facts {
+            pen.right_column("bytes", 7, theme.quiet).skip(2).text("kind", theme.quiet);
         }
         let list = below(area, 1);
         for (row, index) in self.cursor.window(self.results.len(), list.height).enumerate() {
@@ -166,11 +166,12 @@ impl Browser {
             pen.right_column(&token.id().to_string(), 6, theme.quiet).skip(2);
             let after_label = pen.x + label_width;
             pen.token(token.label(), label_width, style).x = after_label;
+            if has_rank {
+                pen.right_column(&priority_of(token), 8, theme.quiet);
+            }
             if has_facts {
-                pen.right_column(&priority_of(token), 8, theme.quiet)
-                    .right_column(&token.bytes().len().to_string(), 7, theme.quiet)
-                    .skip(2);
-                pen.clipped(if token.kind() == TokenKind::Ordinary { "" } else { token.kind().name() }, 8, theme.next);
+                pen.right_column(&token.bytes().len().to_string(), 7, theme.quiet).skip(2);
+                pen.clipped(if token.kind() == TokenKind::Ordinary { "" } else { token.kind().name() }, 13, theme.next);
             }
         }
     }

@@ -10,7 +10,7 @@ use crate::tui::{
 use mergewalk::{
     Stepper,
     explain::{caveats, narrate},
-    model::{Role, Span},
+    model::{ModelKind, Role, Span},
     text::counted,
     vocab::Token,
 };
@@ -31,13 +31,13 @@ pub fn height_for(screen: &WalkScreen, canvas: &Canvas<'_>, width: u16, most: u1
     let (around, width) = (2 + SENTENCE_ROWS, usize::from(width.saturating_sub(4)).max(1));
     let needed = match screen.walk().filter(|_| screen.editing.is_none()) {
         Some(walk) => {
-            let longest_id = if walk.model().vocab().is_byte_level() { 4 } else { 6 };
+            let chip_width = if walk.model().kind() == ModelKind::CharBpe { 6 } else { 4 };
             let symbols = if walk.model().vocab().is_byte_level() {
                 walk.text().len()
             } else {
                 String::from_utf8_lossy(&walk.text()[..walk.text().len().min(4096)]).chars().count()
             };
-            let estimate = (longest_id * symbols + 2 * walk.pieces().len()).div_ceil(width);
+            let estimate = (chip_width * symbols + 2 * walk.pieces().len()).div_ceil(width);
             let now = || chips::rows_needed(walk_chips(screen, walk, canvas.theme, session), width as u16, 16);
             if estimate < 16 { estimate.max(now()) } else { estimate }
         }

@@ -1,0 +1,63 @@
+use crate::{folder_with, run, run_in};
+use serde_json::json;
+
+#[test]
+fn one_unreadable_file_does_not_lose_the_rest() {
+    let folder = folder_with(&[
+        ("c/a.txt", b"strawberry jam"),
+        ("c/b.txt", b"\xFF"),
+        ("c/sub/c.txt", b"hi"),
+        ("c/.git/d", b"hidden"),
+    ]);
+    let ran = run_in(folder.path(), &["count", "c", "--context", "3", "--format", "json"], "");
+    let (report, tally) = (ran.json(), ran.json()["tokenizers"][0].clone());
+    assert!(ran.code == 1 && ran.err.contains("b.txt: invalid UTF-8 at byte 0"));
+    assert_eq!([&report["documents"], &report["failures"], &report["words"]], [2, 1, 3]);
+    assert_eq!(
+        [&tally["tokens"], &tally["over_context"], &tally["length_max"], &tally["vocabulary_used"]],
+        [5, 1, 4, 5]
+    );
+    assert_eq!(tally["approximate_costliest_words"], json!([{ "word": "strawberry", "count": 1, "tokens": 3 }]));
+    assert_eq!(run_in(folder.path(), &["count", "c/a.txt"], "").out, "4\n");
+}
+
+#[test]
+fn json_lines_are_a_document_each() {
+    let ran = run(
+        &["count", "--field", "a.b", "--format", "json"],
+        "{\"a\": {\"b\": \"strawberry\"}}\n{\"c\": 1}\n\n{\"a.b\": \"x\"}\n",
+    );
+    assert!(ran.code == 1 && ran.err.contains("line 2: there is no field `a.b` (it has: c)"));
+    assert_eq!([&ran.json()["documents"], &ran.json()["tokenizers"][0]["tokens"]], [2, 4]);
+}
+
+#[test]
+fn streaming_gives_the_count_of_the_whole_text_on_any_number_of_threads() {
+    let text = include_str!("../../assets/gallery.txt").repeat(500);
+    let whole = mergewalk::load::open("o200k").unwrap().encode(&text).unwrap().len();
+    let reports = ["1", "3"]
+        .map(|threads| run(&["count", "-t", "o200k", "--threads", threads, "--format", "json"], &text).json());
+    assert_eq!(
+        (&reports[0]["tokenizers"][0]["tokens"], &reports[0]["words"]),
+        (&json!(whole), &json!(text.split_ascii_whitespace().count()))
+    );
+    assert_eq!(reports[0], reports[1]);
+}
+
+#[test]
+fn csv_cells_stay_text() {
+    let folder = folder_with(&[("=cmd.json", br#"{"a": 0}"#), ("a.txt", b"a")]);
+    let ran =
+        run_in(folder.path(), &["compare", "-t", "=cmd.json", "-t", "gpt2", "--format", "csv", "-f", "a.txt"], "");
+    assert!(ran.out.starts_with("name,tokens,") && ran.out.contains("\n'=cmd.json,1,"), "{}", ran.out);
+}
+
+#[test]
+fn the_gallery_has_a_count_for_each_sample_and_tokenizer() {
+    let gallery = run(&["compare", "-t", "gpt2", "-t", "o200k", "--gallery", "--format", "json"], "").json();
+    let samples = gallery["samples"].as_array().unwrap();
+    assert!(
+        samples.len() == 16
+            && samples.iter().all(|sample| sample["tokens"][0].as_u64() > Some(0) && sample["tokens"][1].is_u64())
+    );
+}
