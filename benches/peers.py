@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 
 NOT_INSTALLED = 3
 HASH_BASE = 0x9E3779B97F4A7C15
+FIRST_WORD = b"antidisestablishmentarianism"
 
 T = TypeVar("T")
 Json = dict[str, Any]
@@ -69,12 +70,13 @@ def tokenize(job: Json) -> Json:
         texts = json.loads(Path(job["documents"]).read_bytes())
         documents = [text.encode() for text in texts]
         encode = open_file(job["source"])
+        encode(FIRST_WORD)
         sample, arrays = measure(lambda: [encode(document) for document in documents])
     else:
         # The tokenizer outlives the clock, because freeing is no part of loading.
         def load() -> tuple[Encode, list[Any]]:
             encode = open_file(job["source"])
-            return encode, [encode(job["word"].encode())]
+            return encode, [encode(FIRST_WORD)]
 
         sample, (_, arrays) = measure(load)
 

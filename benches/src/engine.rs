@@ -2,6 +2,7 @@
 
 use crate::vocabulary::Vocabulary;
 use anyhow::{Result, anyhow, bail};
+use fastokens::tiktoken::TiktokenConfig;
 use serde::{Deserialize, Serialize};
 use std::{collections::HashSet, path::Path};
 use tokenizers::pipeline::{EncodeOptions, Override};
@@ -40,12 +41,15 @@ impl Engine {
 
     /// The name or path by which this engine opens a vocabulary, if it can.
     pub fn source(self, vocabulary: &Vocabulary) -> Option<String> {
-        let Vocabulary { built_in, json, sentencepiece } = vocabulary;
-        let [json, sentencepiece] = [json, sentencepiece].map(|file| Some(file.as_ref()?.display().to_string()));
+        let Vocabulary { built_in, json, ranks, sentencepiece } = vocabulary;
+        let [json, ranks, sentencepiece] =
+            [json, ranks, sentencepiece].map(|file| Some(file.as_ref()?.display().to_string()));
         let built_in = built_in.map(str::to_owned);
         match self {
             Engine::Mergewalk => built_in.or(sentencepiece).or(json),
-            Engine::Fastokens | Engine::Tokenizers => json,
+            // It refuses cl100k and o200k as `tokenizer.json`.
+            Engine::Fastokens => ranks.or(json),
+            Engine::Tokenizers => json,
             Engine::Gigatoken => sentencepiece.or(json),
             Engine::Toktok => built_in.filter(|name| name != "gpt2"),
             Engine::Tiktoken => built_in,
@@ -72,7 +76,12 @@ fn open_mergewalk(source: &str) -> Result<Encode> {
 }
 
 fn open_fastokens(file: &str) -> Result<Encode> {
-    let tokenizer = fastokens::Tokenizer::from_file(Path::new(file))?;
+    let path = Path::new(file);
+    let encoding = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".tiktoken"));
+    let tokenizer = match encoding.and_then(TiktokenConfig::from_preset) {
+        Some(config) => fastokens::Tokenizer::from_tiktoken_file(path, config)?,
+        None => fastokens::Tokenizer::from_file(path)?,
+    };
     Ok(Box::new(move |text, ids| {
         ids.extend(tokenizer.encode(text)?);
         Ok(())

@@ -18,10 +18,10 @@ const NOT_INSTALLED: i32 = 3;
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Job {
-    /// Encodes a JSON list of texts. Loading is not timed.
+    /// Encodes a JSON list of texts. The clock starts where that of `Load` stops.
     Encode { engine: Engine, source: String, documents: PathBuf },
     /// Loads and encodes one word, so that work put off until first use counts too.
-    Load { engine: Engine, source: String, word: String },
+    Load { engine: Engine, source: String },
     /// Runs a program from start to exit.
     Run { program: PathBuf, arguments: Vec<String>, input: Option<Piped>, is_pinned: bool },
     /// Trains with rustbpe, and writes a rank file.

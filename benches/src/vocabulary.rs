@@ -9,6 +9,8 @@ use std::{fs, path::PathBuf};
 pub struct Vocabulary {
     pub built_in: Option<&'static str>,
     pub json: Option<PathBuf>,
+    /// A tiktoken rank file, named after its encoding.
+    pub ranks: Option<PathBuf>,
     pub sentencepiece: Option<PathBuf>,
 }
 
@@ -17,9 +19,13 @@ impl Vocabulary {
     pub fn find(bench: &Bench, name: &'static str) -> Result<Self> {
         let none = Vocabulary::default();
         Ok(match name {
-            "gpt2" | "cl100k" | "o200k" => {
-                Vocabulary { built_in: Some(name), json: Some(export(bench, name)?), ..none }
-            }
+            "gpt2" => Vocabulary { built_in: Some(name), json: Some(export(bench, name, "json")?), ..none },
+            "cl100k" | "o200k" => Vocabulary {
+                built_in: Some(name),
+                json: Some(export(bench, name, "json")?),
+                ranks: Some(export(bench, name, "tiktoken")?),
+                ..none
+            },
             "mistral/tokenizer.model.v1" => Vocabulary {
                 sentencepiece: Some(bench.model(name)?),
                 json: bench.model("mistral-json/tokenizer.json").ok(),
@@ -31,13 +37,13 @@ impl Vocabulary {
     }
 }
 
-fn export(bench: &Bench, built_in: &str) -> Result<PathBuf> {
-    let path = bench.scratch(&format!("{built_in}.json"));
+fn export(bench: &Bench, built_in: &str, extension: &str) -> Result<PathBuf> {
+    let path = bench.scratch(&format!("{built_in}.{extension}"));
     if !path.exists() {
         // The peers' fast paths know cl100k's pattern only as Llama 3 spells it. The two differ on
         // whitespace at the very end of a text, which the comparison of ids would show.
         let tokenizer = Loader::new().pattern((built_in == "cl100k").then_some("llama3")).open(built_in)?;
-        fs::write(&path, load::export(&tokenizer, ExportFormat::TokenizerJson)?.contents)?;
+        fs::write(&path, load::export(&tokenizer, ExportFormat::of_path(&path)?)?.contents)?;
     }
     Ok(path)
 }

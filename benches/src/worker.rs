@@ -13,20 +13,23 @@ use std::{
 };
 
 const HASH_BASE: u64 = 0x9E37_79B9_7F4A_7C15;
+/// Loading ends with this word. No vocabulary has it whole, so encoding it needs the merges.
+const FIRST_WORD: &str = "antidisestablishmentarianism";
 
 pub fn perform(job: &str) -> Result<()> {
     let sample = match serde_json::from_str(job)? {
         Job::Encode { engine, source, documents } => {
             let documents: Vec<String> = serde_json::from_slice(&fs::read(documents)?)?;
             let mut encode = engine.open(&source)?;
+            encode(FIRST_WORD, &mut Vec::new())?;
             // Room for a token per byte, so that no engine pays for growing the list.
             let ids = Vec::with_capacity(documents.iter().map(String::len).sum());
             measure(ids, |ids| documents.iter().try_for_each(|document| encode(document, ids)))?
         }
-        Job::Load { engine, source, word } => {
+        Job::Load { engine, source } => {
             // It outlives the clock, because freeing is no part of loading.
             let mut encode = None;
-            measure(Vec::new(), |ids| encode.insert(engine.open(&source)?)(&word, ids))?
+            measure(Vec::new(), |ids| encode.insert(engine.open(&source)?)(FIRST_WORD, ids))?
         }
         Job::Run { program, arguments, input, .. } => run(Command::new(program).args(arguments), input)?,
         Job::Rustbpe { .. } => bail!("rustbpe runs in peers.py"),

@@ -14,7 +14,7 @@ use crate::{
 use anyhow::Result;
 use std::fs;
 
-const CAPTION: &str = "MB per CPU second, on one core, on the first pass over documents of up to 100 KB.";
+const CAPTION: &str = "MB per CPU second, on one core: the first pass over documents of up to 100 KB, once loaded.";
 
 pub fn measure_bpe(bench: &Bench) -> Result<Table> {
     let peers = [Fastokens, Gigatoken, Tokenizers, Toktok, Tiktoken, Sentencepiece];

@@ -11,16 +11,13 @@ use crate::{
 };
 use anyhow::Result;
 
-/// No vocabulary has it whole, so encoding it needs the merges.
-const WORD: &str = "antidisestablishmentarianism";
-
 pub fn measure(bench: &Bench) -> Result<Table> {
     let peers = [Fastokens, Gigatoken, Tokenizers];
     let caption = "CPU time and added peak memory, on one core, up to and including encoding one word.";
     let mut table = engine_table(caption, "File", &peers, &["Time ÷ fastest peer's", "Memory ÷ that peer's"]);
     for file in ["gpt2/tokenizer.json", "qwen3/tokenizer.json", "gemma3/tokenizer.json"] {
         let Some(vocabulary) = unless_missing(&mut table, file, Vocabulary::find(bench, file))? else { continue };
-        let job = |engine, source| Job::Load { engine, source, word: WORD.to_owned() };
+        let job = |engine, source| Job::Load { engine, source };
         let contest = Contest::run(bench, &vocabulary, &peers, job)?;
         let mut cells = contest.cells(&mut table, file, &peers, time_and_memory);
         if let Some(peer) = contest.fastest_peer() {

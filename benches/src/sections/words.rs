@@ -24,28 +24,25 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         ("spaces", " ".repeat(longest)),
         ("random letters", random_letters(longest)),
     ] {
-        let short = encode(bench, &word[..MB])?;
-        let speed = speed_over_peer(&short).map_or(BLANK.to_owned(), |speed| Target::AtLeast(3.0).judge(speed));
+        let short = encode(bench, &word[..MB], &PEERS)?;
+        let speed = short.fastest_peer().map(|peer| peer.cpu_seconds() / short.ours.cpu_seconds());
+        let speed = speed.map_or(BLANK.to_owned(), |speed| Target::AtLeast(3.0).judge(speed));
         add_row(&mut table, format!("{name}, 1 MB"), &short, [speed, BLANK.to_owned()]);
 
-        let long = encode(bench, &word)?;
-        let speed = speed_over_peer(&long).map_or(BLANK.to_owned(), |speed| format!("{speed:.2}"));
+        // No target needs the peer here, and it would take most of the benchmark's time.
+        let long = encode(bench, &word, &[])?;
         let growth = Target::AtMost(15.0).judge(long.ours.cpu_seconds() / short.ours.cpu_seconds());
-        add_row(&mut table, format!("{name}, 10 MB"), &long, [speed, growth]);
+        add_row(&mut table, format!("{name}, 10 MB"), &long, [BLANK.to_owned(), growth]);
     }
     Ok(table)
 }
 
-fn encode(bench: &Bench, word: &str) -> Result<Contest> {
+fn encode(bench: &Bench, word: &str, peers: &[Engine]) -> Result<Contest> {
     let documents = bench.scratch("word.json");
     fs::write(&documents, serde_json::to_vec(&[word])?)?;
     let vocabulary = Vocabulary { built_in: Some("cl100k"), ..Vocabulary::default() };
     let job = |engine, source| Job::Encode { engine, source, documents: documents.clone() };
-    Contest::run(bench, &vocabulary, &PEERS, job)
-}
-
-fn speed_over_peer(contest: &Contest) -> Option<f64> {
-    Some(contest.fastest_peer()?.cpu_seconds() / contest.ours.cpu_seconds())
+    Contest::run(bench, &vocabulary, peers, job)
 }
 
 fn add_row(table: &mut Table, label: String, contest: &Contest, ratios: [String; 2]) {
