@@ -40,6 +40,11 @@ struct Best {
     id: TokenId,
 }
 
+const UNREACHED: Best = Best { score: 0.0, len: 0, id: Symbol::NO_ID };
+
+/// The table of best paths is emptied after about this many bytes, so that it stays in cache.
+const BLOCK_LEN: usize = if cfg!(test) { 2 } else { 1024 };
+
 #[derive(Clone, Debug)]
 pub(crate) struct Unigram {
     trie: Trie,
@@ -107,30 +112,44 @@ impl Unigram {
 
     /// Viterbi's algorithm. A tie keeps the path found first, whose last token is the longer.
     pub fn best_path(&self, vocab: &Vocab, piece: &[u8], path: &mut Vec<Symbol>) {
-        let mut best = vec![Best { score: 0.0, len: 0, id: Symbol::NO_ID }; piece.len() + 1];
-        let mut frontier = 0;
+        // `best[i]` is the best path to `base + i`, and the last entry is as far as any path reaches.
+        let (mut best, mut base) = (Vec::with_capacity(piece.len().min(2 * BLOCK_LEN) + 1), 0);
+        best.push(UNREACHED);
         for next_char in char_ranges(piece) {
-            let at = next_char.start;
+            let mut at = next_char.start - base;
+            if at >= BLOCK_LEN && at + 1 == best.len() {
+                // Every path passes through here, so all before it is settled.
+                trace_back(&best, base, path);
+                best.drain(..at);
+                (base, at) = (next_char.start, 0);
+            }
             if self.precision == Precision::Single && best[at].score.abs() > REBASE_BEYOND {
                 let offset = best[at].score;
-                best[at..=frontier].iter_mut().for_each(|end| end.score = self.precision.round(end.score - offset));
+                best[at..].iter_mut().for_each(|end| end.score = self.precision.round(end.score - offset));
             }
             let so_far = best[at].score;
-            self.for_each_edge(&piece[at..], next_char.len(), |len, id| {
+            self.for_each_edge(&piece[next_char.start..], next_char.len(), |len, id| {
                 let score = self.precision.round(so_far + self.score(vocab, id));
+                if best.len() <= at + len {
+                    best.resize(at + len + 1, UNREACHED);
+                }
                 let end = &mut best[at + len];
                 if end.len == 0 || score > end.score {
                     *end = Best { score, len: len as u32, id };
                 }
-                frontier = frontier.max(at + len);
             });
         }
-        let (first, mut end) = (path.len(), piece.len());
-        while end > 0 {
-            let start = end - best[end].len as usize;
-            path.push(Symbol::new(start..end, best[end].id));
-            end = start;
-        }
-        path[first..].reverse();
+        trace_back(&best, base, path);
     }
+}
+
+/// Appends the path that reaches the end of `best`.
+fn trace_back(best: &[Best], base: usize, path: &mut Vec<Symbol>) {
+    let (first, mut end) = (path.len(), best.len() - 1);
+    while end > 0 {
+        let start = end - best[end].len as usize;
+        path.push(Symbol::new(base + start..base + end, best[end].id));
+        end = start;
+    }
+    path[first..].reverse();
 }

@@ -173,11 +173,18 @@ impl Vocab {
     /// The same tokens, with a pair ranked by its place in `pairs`, as `tokenizer.json` does. The
     /// halves are given by their [spelling](Token::spelling).
     pub fn ranked_by_list<'a>(self, pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Self, VocabError> {
-        let mut scratch = Vec::new();
+        let mut scratch = MergeScratch::default();
         let list = pairs.into_iter().enumerate().map(|(rank, pair)| self.resolve_merge(rank, pair, &mut scratch));
         let list = list.collect::<Result<_, _>>()?;
         Ok(self.with_merges(Merges::listed(list, Repeats::LastWins)))
     }
+}
+
+/// What resolving one listed merge leaves for the next.
+#[derive(Default)]
+pub(crate) struct MergeScratch {
+    bytes: Vec<u8>,
+    last_merged: TokenId,
 }
 
 /// What loaders and models need.
@@ -326,7 +333,7 @@ impl Vocab {
         &self,
         rank: usize,
         (left, right): (&str, &str),
-        scratch: &mut Vec<u8>,
+        MergeScratch { bytes: scratch, last_merged }: &mut MergeScratch,
     ) -> Result<ListedMerge, VocabError> {
         let missing = |spelling: &str| VocabError::MergeWithoutToken { rank, spelling: spelling.to_owned() };
         let left_id = self.find_spelled(left, scratch).ok_or_else(|| missing(left))?;
@@ -338,12 +345,16 @@ impl Vocab {
                 scratch.clear();
                 scratch.extend_from_slice(left_key);
                 scratch.extend_from_slice(rest);
-                self.lookup(scratch)
+                // Lists go in the order of their results, so guessing spares a lookup far away in memory.
+                let is_result =
+                    |&id: &TokenId| self.table.key(id) == &scratch[..] && self.kind(id) == Some(TokenKind::Ordinary);
+                [*last_merged, *last_merged + 1].into_iter().find(is_result).or_else(|| self.lookup(scratch))
             }
             _ => None,
         };
         let joined = || [left, right.get(prefix_len..).unwrap_or(right)].concat();
         let merged = merged.or_else(|| self.find_spelled(&joined(), scratch)).ok_or_else(|| missing(&joined()))?;
+        *last_merged = merged;
         Ok(ListedMerge { left: left_id, right: right_id, merged })
     }
 }

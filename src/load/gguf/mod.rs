@@ -137,7 +137,7 @@ impl File<'_> {
         };
         let vocab = self.vocab(!pre::marks_spaces(name))?;
         let (lines, mut scratch) =
-            (self.header.texts("merges").ok_or_else(|| Problem::damaged("it has no merges"))?, Vec::new());
+            (self.header.texts("merges").ok_or_else(|| Problem::damaged("it has no merges"))?, Default::default());
         let list = lines.enumerate().map(|(rank, line)| {
             let space = line.bytes().skip(1).position(|byte| byte == b' ').map(|at| at + 1);
             vocab.resolve_merge(rank, space.map_or((line, ""), |at| (&line[..at], &line[at + 1..])), &mut scratch)

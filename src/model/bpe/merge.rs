@@ -1,11 +1,13 @@
 //! Merging a whole piece at once. Property tests hold both methods equal to the stepper.
 
-use super::{Bpe, Symbol, windows::WINDOW_LEN};
-use crate::vocab::{Rank, TokenId, Vocab};
-use std::{cmp::Reverse, collections::BinaryHeap};
+use super::{Bpe, Resolve, Symbol, windows::WINDOW_LEN};
+use crate::vocab::{Merges, Rank, TokenId, Vocab};
+use std::{cell::Cell, cmp::Reverse, collections::BinaryHeap};
 
 /// Up to this many symbols, scanning for the best pair beats keeping a queue.
 const SWEEP_LIMIT: usize = 48;
+
+const RECENT_BITS: u32 = 14;
 
 const NO_PAIR: (Rank, TokenId) = (Rank::MAX, Symbol::NO_ID);
 const NO_LINK: u32 = u32::MAX;
@@ -19,6 +21,15 @@ pub(crate) struct Scratch {
     links: Vec<[u32; 2]>,
     /// Rank above position, so that a tie goes leftmost. Stale entries are skipped when they surface.
     queue: BinaryHeap<Reverse<u64>>,
+    /// Recent pairs of ids with what they join to, small enough to stay in the processor's cache.
+    recent: Vec<Cell<(u64, (Rank, TokenId))>>,
+}
+
+impl Scratch {
+    /// From here on, it must be used with one model only.
+    pub fn remember_pairs(&mut self) {
+        self.recent.resize(1 << RECENT_BITS, Cell::new((u64::MAX, NO_PAIR)));
+    }
 }
 
 /// One merge, as it is reported to an observer.
@@ -47,13 +58,31 @@ impl Bpe {
         symbols: &mut Vec<Symbol>,
         observe: impl FnMut(Merged),
     ) {
-        let pair = |left, right| self.join(vocab, piece, left, right).unwrap_or(NO_PAIR);
-        scratch.pairs.clear();
-        scratch.pairs.extend(symbols.windows(2).map(|two| pair(two[0], two[1])));
+        let Scratch { pairs, links, queue, recent } = scratch;
+        // A stand-in's id does not tell which bytes it covers, and only a list of merges goes by ids.
+        let goes_by_ids = self.resolve == Resolve::AfterMerging || matches!(vocab.merges(), Some(Merges::Listed(_)));
+        let recent = if goes_by_ids { &recent[..] } else { &[] };
+        let pair = |left: Symbol, right: Symbol| {
+            let (look_up, ids) = (
+                || self.join(vocab, piece, left, right).unwrap_or(NO_PAIR),
+                u64::from(left.id) << 32 | u64::from(right.id),
+            );
+            let slot = recent.get((ids.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - RECENT_BITS)) as usize);
+            // A symbol without an id is known only by its bytes.
+            let Some(slot) = slot.filter(|_| left.id != Symbol::NO_ID && right.id != Symbol::NO_ID) else {
+                return look_up();
+            };
+            if slot.get().0 != ids {
+                slot.set((ids, look_up()));
+            }
+            slot.get().1
+        };
+        pairs.clear();
+        pairs.extend(symbols.windows(2).map(|two| pair(two[0], two[1])));
         if symbols.len() <= SWEEP_LIMIT {
-            sweep(symbols, &mut scratch.pairs, pair, observe);
+            sweep(symbols, pairs, pair, observe);
         } else {
-            drain_queue(symbols, scratch, pair, observe);
+            drain_queue(symbols, pairs, links, queue, pair, observe);
         }
     }
 }
@@ -87,7 +116,9 @@ fn sweep(
 
 fn drain_queue(
     symbols: &mut Vec<Symbol>,
-    Scratch { pairs, links, queue }: &mut Scratch,
+    pairs: &mut Vec<(Rank, TokenId)>,
+    links: &mut Vec<[u32; 2]>,
+    queue: &mut BinaryHeap<Reverse<u64>>,
     pair: impl Fn(Symbol, Symbol) -> (Rank, TokenId),
     mut observe: impl FnMut(Merged),
 ) {

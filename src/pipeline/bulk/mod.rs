@@ -15,10 +15,11 @@ use super::{
 };
 use crate::{
     model::{EncodeError, Scratch, Symbol},
-    text::Origin,
+    text::{Origin, places_where},
     vocab::TokenId,
 };
 use cache::{Cache, Key, MAX_KEY_LEN, TAGS};
+use std::ops::Range;
 
 type Outcome = Result<(), EncodeError>;
 
@@ -27,8 +28,11 @@ const RAW_WORD: usize = TAGS - 1;
 const PIECE: usize = TAGS - 2;
 const FRAGMENT: usize = TAGS - 3;
 
-/// Finding the seams of a vocabulary takes a few milliseconds, which less text would not repay.
-const SEAMS_FROM: usize = if cfg!(test) { 0 } else { 32 << 10 };
+/// Finding a vocabulary's seams and remembering its pairs cost more than less text would repay.
+const LONG_TEXT_FROM: usize = if cfg!(test) { 0 } else { 32 << 10 };
+
+/// How many lookups wait for memory together.
+const BATCH_LEN: usize = 32;
 
 /// What an encoder keeps from text to text.
 #[derive(Debug, Default)]
@@ -49,6 +53,9 @@ impl<'a> IdSink<'a> {
     pub fn new(tokenizer: &'a Tokenizer, memory: &'a mut Memory, ids: &'a mut Vec<TokenId>, text_len: usize) -> Self {
         memory.bytes_seen = memory.bytes_seen.saturating_add(text_len);
         memory.cache.size_for(memory.bytes_seen);
+        if memory.bytes_seen > LONG_TEXT_FROM {
+            memory.scratch.remember_pairs();
+        }
         ids.reserve(text_len / 3);
         IdSink { tokenizer, memory, ids }
     }
@@ -66,21 +73,40 @@ impl<'a> IdSink<'a> {
         Ok(())
     }
 
+    /// The same for each of some parts of `text`, a batch at a time.
+    #[inline(always)]
+    fn each_cached(
+        &mut self,
+        text: &[u8],
+        mut parts: impl Iterator<Item = Range<usize>>,
+        tag: usize,
+        encode: impl Fn(&mut Self, Range<usize>) -> Outcome,
+    ) -> Outcome {
+        let mut batch = [const { 0..0 }; BATCH_LEN];
+        loop {
+            let count = batch.iter_mut().zip(&mut parts).map(|(slot, part)| *slot = part).count();
+            let key_of = |part: &Range<usize>| Key::new(&text[part.start..], part.len(), tag).unwrap_or_default();
+            self.memory.cache.warm(batch[..count].iter().map(key_of));
+            for part in &batch[..count] {
+                self.cached(&text[part.start..], part.len(), tag, |sink| encode(sink, part.clone()))?;
+            }
+            if count < BATCH_LEN {
+                return Ok(());
+            }
+        }
+    }
+
     /// Normalizes and splits word by word, so that a known word is neither.
     fn encode_words(&mut self, segment: View<'_>) -> Outcome {
         let (bytes, mut start) = (segment.text.as_bytes(), 0);
         // A space between two ASCII characters combines with neither.
         let is_plain = |&at: &usize| at > 0 && bytes[at - 1].is_ascii() && bytes.get(at + 1).is_some_and(u8::is_ascii);
-        for end in memchr::memchr_iter(b' ', bytes).filter(is_plain).chain([bytes.len()]) {
-            if start < end {
-                self.cached(&bytes[start..], end - start, RAW_WORD, |sink| {
-                    let word = segment.slice(start..end);
-                    sink.split_from(0, Rewritten::or(&normalize::apply(&sink.tokenizer.normalizers, word)?, word))
-                })?;
-            }
-            start = end + 1;
-        }
-        Ok(())
+        let ends = places_where(bytes, |byte| byte == b' ').filter(is_plain).chain([bytes.len()]);
+        let words = ends.map(|end| std::mem::replace(&mut start, end + 1)..end).filter(|word| !word.is_empty());
+        self.each_cached(bytes, words, RAW_WORD, |sink, word| {
+            let word = segment.slice(word);
+            sink.split_from(0, Rewritten::or(&normalize::apply(&sink.tokenizer.normalizers, word)?, word))
+        })
     }
 
     fn split_from(&mut self, depth: usize, view: View<'_>) -> Outcome {
@@ -89,13 +115,9 @@ impl<'a> IdSink<'a> {
             _ if bytes.is_empty() => Ok(()),
             [] => self.piece(bytes, view.origin),
             [last] => match last.scanner() {
-                Some(scanner) => scanner.for_each_piece(
-                    view.text,
-                    #[inline(always)]
-                    |piece| {
-                        self.cached(&bytes[piece.start..], piece.len(), PIECE, |sink| sink.encode_piece(&bytes[piece]))
-                    },
-                ),
+                Some(scanner) => self.each_cached(bytes, scanner.pieces(view.text), PIECE, |sink, piece| {
+                    sink.encode_piece(&bytes[piece])
+                }),
                 None => last.split(view, |piece| self.split_from(depth + 1, piece)),
             },
             [stage, ..] => stage.split(view, |piece| match piece.text.len() {
@@ -114,11 +136,10 @@ impl<'a> IdSink<'a> {
             return Ok(());
         }
         if let Some(seams) =
-            (self.memory.bytes_seen >= SEAMS_FROM && !piece.is_ascii()).then(|| model.seams()).flatten()
+            (self.memory.bytes_seen > LONG_TEXT_FROM && !piece.is_ascii()).then(|| model.seams()).flatten()
         {
-            return seams.fragments(piece).try_for_each(|fragment| {
-                self.cached(&piece[fragment.start..], fragment.len(), FRAGMENT, |sink| sink.merge(&piece[fragment]))
-            });
+            return self
+                .each_cached(piece, seams.fragments(piece), FRAGMENT, |sink, fragment| sink.merge(&piece[fragment]));
         }
         if piece.len() <= MAX_KEY_LEN {
             return self.merge(piece);

@@ -3,6 +3,7 @@
 use super::CharsMap;
 use crate::{
     pipeline::{added::automaton, view::Rewriter},
+    text::places_where,
     vocab::notation::SPACE_MARKER,
 };
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -80,7 +81,7 @@ impl SentencePieceNormalizer {
         }
         let touches_only_spaces = self.charsmap.is_none() && !self.collapse_spaces && !owes_dummy;
         if touches_only_spaces {
-            memchr::memchr_iter(b' ', text.as_bytes()).for_each(|at| rewriter.replace(at..at + 1, space));
+            places_where(text.as_bytes(), |byte| byte == b' ').for_each(|at| rewriter.replace(at..at + 1, space));
         }
         for (range, normal) in self.units(text).take_while(|_| !touches_only_spaces) {
             let kept = if after_space { normal.trim_start_matches(' ') } else { normal };

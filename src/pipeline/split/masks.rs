@@ -4,6 +4,7 @@
 //! Boundaries that depend on what follows the block are left for the next one.
 
 use super::scanner::{Scanner, Words};
+use crate::text::set_bits;
 
 pub(super) const BLOCK_LEN: usize = 64;
 
@@ -78,14 +79,6 @@ fn grown(seeds: u64, set: u64) -> u64 {
     (set.wrapping_add(seeds) ^ set | seeds) & set
 }
 
-pub(super) fn positions(mut set: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let position = (set != 0).then(|| set.trailing_zeros() as usize);
-        set &= set.wrapping_sub(1);
-        position
-    })
-}
-
 impl Scanner {
     /// The places after the first in `block` where a piece is sure to start. `contraction_end`
     /// gives the end of a contraction that starts at a place.
@@ -94,7 +87,7 @@ impl Scanner {
         let [lower, upper, digits, spaces, newlines, white, marks, not_ascii] = classify(block);
         let letters = lower | upper;
         let symbols = !(letters | digits | white);
-        let (apostrophes, slashes) = positions(marks).fold((0, 0), |(apostrophes, slashes), at| {
+        let (apostrophes, slashes) = set_bits(marks).fold((0, 0), |(apostrophes, slashes), at| {
             if block[at] == b'/' { (apostrophes, slashes | 1 << at) } else { (apostrophes | 1 << at, slashes) }
         });
 
@@ -114,7 +107,7 @@ impl Scanner {
         };
 
         let mut last_end = 0;
-        for at in positions(apostrophes & starts) {
+        for at in set_bits(apostrophes & starts) {
             let applies = match self.words {
                 Words::ByCase { contractions } => contractions && after(letters) >> at & 1 == 1 && at != last_end,
                 _ => true,

@@ -40,7 +40,7 @@ pub(crate) enum Matcher {
 impl Matcher {
     pub fn for_each_match(&self, text: &str, mut found: impl FnMut(Range<usize>) -> Outcome) -> Outcome {
         match self {
-            Matcher::Known(known) => known.scanner().for_each_piece(text, found),
+            Matcher::Known(known) => known.scanner().pieces(text).try_for_each(found),
             Matcher::Regex(regex) => regex.for_each_match(text, found),
             Matcher::Literal(literal) => match literal.as_bytes() {
                 &[byte] => memchr::memchr_iter(byte, text.as_bytes()).try_for_each(|at| found(at..at + 1)),

@@ -222,11 +222,7 @@ mod tests {
         fn each_scanner_equals_its_expression(text in prop_oneof![crate::testing::awkward_text().boxed(), LONG_ASCII.boxed()]) {
             for (known, regex) in &*REGEXES {
                 let expected: Vec<_> = regex.find_iter(&text).map(|found| found.unwrap().range()).collect();
-                let mut pieces = Vec::new();
-                known.scanner().for_each_piece(&text, |piece| {
-                    pieces.push(piece);
-                    Ok::<_, TestCaseError>(())
-                })?;
+                let pieces: Vec<_> = known.scanner().pieces(&text).collect();
                 prop_assert_eq!(pieces, expected, "{}", known.name());
             }
         }

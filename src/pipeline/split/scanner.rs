@@ -1,6 +1,6 @@
 //! The well-known split patterns without a regex engine: linear time, and no stack to exhaust.
 
-use super::masks::{BLOCK_LEN, positions};
+use super::masks::BLOCK_LEN;
 use crate::text::{Class, class_of};
 use std::ops::Range;
 
@@ -27,24 +27,30 @@ pub(crate) struct Scanner {
 }
 
 impl Scanner {
-    /// Reports the matches in `text`, which cover all of it.
+    /// The matches in `text`, which cover all of it.
     #[inline(always)]
-    pub fn for_each_piece<E>(self, text: &str, mut found: impl FnMut(Range<usize>) -> Result<(), E>) -> Result<(), E> {
-        let (cursor, mut start) = (Cursor { text, as_llama_cpp: self.as_llama_cpp }, 0);
-        loop {
-            let block = text.as_bytes()[start..].first_chunk::<BLOCK_LEN>().filter(|block| block[..16].is_ascii());
-            let contraction_end =
-                |at| cursor.contraction(start + at, self.words != Words::AfterSpace).map(|end| end - start);
-            let (origin, ends) = match block.map_or(0, |block| self.starts_in(block, contraction_end)) {
-                0 => match self.piece_end(text, start) {
-                    Some(end) => (end, 1),
-                    None => return Ok(()),
-                },
-                starts => (start, starts),
-            };
-            for end in positions(ends).map(|offset| origin + offset) {
-                found(std::mem::replace(&mut start, end)..end)?;
+    pub fn pieces(self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        let (mut start, mut origin, mut ends) = (0, 0, 0_u64);
+        std::iter::from_fn(move || {
+            if ends == 0 {
+                (origin, ends) = self.next_ends(text, start)?;
             }
+            let end = origin + ends.trailing_zeros() as usize;
+            ends &= ends - 1;
+            Some(std::mem::replace(&mut start, end)..end)
+        })
+    }
+
+    /// The ends of at least one piece from `start` on, as an offset and a bit for each beyond it.
+    #[inline(never)]
+    fn next_ends(self, text: &str, start: usize) -> Option<(usize, u64)> {
+        let cursor = Cursor { text, as_llama_cpp: self.as_llama_cpp };
+        let block = text.as_bytes()[start..].first_chunk::<BLOCK_LEN>().filter(|block| block[..16].is_ascii());
+        let contraction_end =
+            |at| cursor.contraction(start + at, self.words != Words::AfterSpace).map(|end| end - start);
+        match block.map_or(0, |block| self.starts_in(block, contraction_end)) {
+            0 => Some((self.piece_end(text, start)?, 1)),
+            starts => Some((start, starts)),
         }
     }
 
