@@ -99,10 +99,11 @@ fn print(out: &mut Output, tokenizers: [&Tokenizer; 2], found: &compare::Diff) -
             "{lead} on `{}`{points}{flags}. The first stage that changes the ids is {stage}.",
             visible(text.as_bytes())
         )?;
+        let [first, second] = disagreement.ids.each_ref().map(|ids| ids.as_deref().unwrap_or_default());
+        let from = first.iter().zip(second).take_while(|(a, b)| a == b).count().saturating_sub(2);
         let mut table = Table::new(["tokenizer", "ids", "tokens"]);
         for (tokenizer, ids) in tokenizers.into_iter().zip(&disagreement.ids) {
-            let each =
-                |show: &dyn Fn(u32) -> String| ids.iter().flatten().map(|&id| show(id)).collect::<Vec<_>>().join(" ");
+            let each = |show: &dyn Fn(u32) -> String| stretch(ids.as_deref().unwrap_or_default(), from, show);
             let tokens = ids.as_ref().map_or_else(ToString::to_string, |_| {
                 each(&|id| tokenizer.vocab().token(id).map_or_else(String::new, |token| token.to_string()))
             });
@@ -115,4 +116,13 @@ fn print(out: &mut Output, tokenizers: [&Tokenizer; 2], found: &compare::Diff) -
         found.differences.iter().try_for_each(|sentence| writeln!(out, "{sentence:#}"))?;
     }
     Ok(())
+}
+
+/// A few of the ids, from the one at `from`, so that a row fits the terminal.
+fn stretch(ids: &[u32], from: usize, show: &dyn Fn(u32) -> String) -> String {
+    const SHOWN: usize = 8;
+    let ellipsis = |is_cut: bool| is_cut.then(|| "…".to_owned());
+    let shown = ids.iter().skip(from).take(SHOWN).map(|&id| show(id));
+    let parts = ellipsis(from > 0).into_iter().chain(shown).chain(ellipsis(from + SHOWN < ids.len()));
+    parts.collect::<Vec<_>>().join(" ")
 }

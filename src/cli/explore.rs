@@ -9,7 +9,7 @@ use super::{
 use crate::sandbox;
 use crate::tui::{self, App, MAX_ROWS, MAX_TEXT_LEN, Session, ThemeChoice};
 use anyhow::{Result, bail, ensure};
-use clap::{Args, CommandFactory};
+use clap::Args;
 use std::io::{self, IsTerminal};
 
 pub const SAMPLE_TEXT: &str = "Tokenizers turn strawberry jam into numbers.";
@@ -89,11 +89,8 @@ impl Explore {
 
     /// Advice for a text that is nearly the name of a command.
     fn command_hint(&self) -> Option<String> {
-        let (text, program) = (self.text.text.as_ref().filter(|text| text.len() > 2)?, Cli::command());
-        let name = program
-            .get_subcommands()
-            .map(clap::Command::get_name)
-            .find(|name| strsim::osa_distance(name, text) <= 1)?;
+        let text = self.text.text.as_ref()?;
+        let name = Cli::command_near(text)?;
         Some(format!("`{text}` is taken as text; did you mean `mergewalk {name}`, with its flags after it?"))
     }
 }

@@ -28,7 +28,7 @@ mod why;
 
 use crate::settings::describe_error;
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use std::{io, process::ExitCode};
 
 const EXAMPLES: &str = "\
@@ -82,6 +82,13 @@ impl Status {
 }
 
 impl Cli {
+    /// The command that is at most one slip away from `word`.
+    fn command_near(word: &str) -> Option<String> {
+        let program = Cli::command();
+        let mut names = program.get_subcommands().map(clap::Command::get_name);
+        names.find(|name| word.len() > 2 && strsim::osa_distance(name, word) <= 1).map(str::to_owned)
+    }
+
     fn run(self) -> Result<Status> {
         match self.command {
             None => self.explore.run(),
@@ -107,7 +114,13 @@ impl Cli {
 pub fn main() -> ExitCode {
     let outcome = match Cli::try_parse() {
         Ok(cli) => cli.run(),
-        Err(usage) => return output::show_usage(&usage),
+        Err(usage) => {
+            let word = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();
+            match Cli::command_near(&word).filter(|name| usage.use_stderr() && *name != word) {
+                Some(name) => Err(anyhow::anyhow!("there is no command `{word}`; did you mean `{name}`?")),
+                None => return output::show_usage(&usage),
+            }
+        }
     };
     let is_closed_pipe = |error: &anyhow::Error| {
         error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)

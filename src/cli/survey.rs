@@ -194,7 +194,7 @@ impl Results<'_> {
         ]);
         let mut spread =
             Table::new(["tokens per document", ">min", ">median", ">p90", ">p99", ">max", ">over context"]);
-        let mut costs = Table::new(["tokenizer", "costliest words, with their tokens (approximate)"]);
+        let mut costs = Table::new(["tokenizer", "costliest words, as uses×tokens (approximate)"]);
         for (index, tokenizer, tally) in self.each() {
             let name = || tokenizer.about().name.clone();
             let used = format!(
@@ -253,10 +253,8 @@ impl Results<'_> {
 }
 
 fn costliest(tally: &Tally) -> String {
-    let words = tally
-        .costliest
-        .iter()
-        .take(5)
-        .map(|word| format!("{} ({})", visible_within(word.word.as_bytes(), 20), word.tokens.div_ceil(word.count)));
+    let words = tally.costliest.iter().take(5).map(|word| {
+        format!("{} ({}×{})", visible_within(word.word.as_bytes(), 20), word.count, word.tokens.div_ceil(word.count))
+    });
     words.collect::<Vec<_>>().join("  ")
 }

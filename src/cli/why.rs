@@ -8,7 +8,7 @@ use super::{
     output::{Output, note},
     table::{Table, optional},
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use mergewalk::{
     Options, Tokenizer,
@@ -37,7 +37,7 @@ pub struct Why {
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
     token: Option<String>,
     /// Check these ids, or those in this file, against the text or what they decode to; exit 1 if they differ
-    #[arg(long, value_name = "IDS", conflicts_with = "token")]
+    #[arg(long, value_name = "IDS", conflicts_with = "token", allow_hyphen_values = true)]
     ids: Option<String>,
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
@@ -70,11 +70,8 @@ impl Why {
             return out.json(&json!({ "ids": ids, "boundaries": found.iter().map(boundary_json).collect::<Vec<_>>() }));
         }
         if found.is_empty() {
-            return Ok(writeln!(
-                out,
-                "The text is {} token, so it has no boundary.",
-                if ids.is_empty() { "no" } else { "one" }
-            )?);
+            let size = if ids.is_empty() { "gives no tokens" } else { "is one token" };
+            return Ok(writeln!(out, "The text {size}, so it has no boundary.")?);
         }
         let label = |span: &Span| {
             span.id
@@ -117,6 +114,7 @@ impl Why {
             }
             parsed => parsed?,
         };
+        ensure!(!given.is_empty(), "--ids has no ids to check");
         let text =
             (self.text.text.is_some() || self.text.file.is_some()).then(|| self.text.read(MAX_TEXT_LEN)).transpose()?;
         let check = check_ids(tokenizer, &given, text.as_deref(), options)?;

@@ -10,9 +10,13 @@ use crate::{
     pipeline::{DecodeError, Pattern, Slot},
     vocab::{TokenId, TokenKind},
 };
+use std::sync::Arc;
 
 /// What BOS is called by tokenizers that do not say which token it is.
 const USUAL_BOS_NAMES: [&str; 6] = ["<s>", "<bos>", "<|begin_of_text|>", "<|startoftext|>", "[CLS]", "[BOS]"];
+
+const NO_SLIP: &str =
+    "No usual slip reproduces them. A model's own output, or texts encoded apart and then joined, can look like this.";
 
 /// Why ids could not be checked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -40,6 +44,10 @@ pub enum Suspect {
     SpecialsAsText,
     /// BOS was added to a text that already had it.
     DoubledBos,
+    /// The normalizer was skipped, as llama.cpp skips most.
+    NoNormalizer,
+    /// The template's tokens, such as BOS, were left out.
+    NoTemplate,
 }
 
 impl Suspect {
@@ -51,6 +59,8 @@ impl Suspect {
             Suspect::NoPrefixSpace => "no-prefix-space".into(),
             Suspect::SpecialsAsText => "specials-as-text".into(),
             Suspect::DoubledBos => "doubled-bos".into(),
+            Suspect::NoNormalizer => "no-normalizer".into(),
+            Suspect::NoTemplate => "no-template".into(),
         }
     }
 
@@ -62,6 +72,8 @@ impl Suspect {
             Suspect::NoPrefixSpace => "leaving out the prefix space".into(),
             Suspect::SpecialsAsText => "reading special tokens as text".into(),
             Suspect::DoubledBos => "a doubled BOS".into(),
+            Suspect::NoNormalizer => "skipping the normalizer".into(),
+            Suspect::NoTemplate => "leaving out the template's tokens".into(),
         }
     }
 }
@@ -120,6 +132,7 @@ pub fn check_ids(
         Some(inner) => (inner, options.add_special(true)),
         None => (single, options),
     };
+    let loss = text.is_none().then(|| lost_in_decoding(tokenizer, inner)).flatten();
     let text = text.map_or_else(|| tokenizer.decode(inner), |text| Ok(text.to_owned()))?;
     let mut ids = tokenizer.encode(options.input(&text))?;
     // The text may spell the template's tokens itself, as a rendered chat does.
@@ -134,8 +147,24 @@ pub fn check_ids(
     let mut suspects = if ids == single { Vec::new() } else { slips_giving(tokenizer, single, &text, options) };
     suspects.extend(bos.map(|_| Suspect::DoubledBos));
     let mut check = IdCheck { text, given: given.to_vec(), ids, divergence, suspects, sentences: Vec::new() };
-    check.sentences = describe(tokenizer, &check).into_iter().map(Sentence).collect();
+    check.sentences = describe(tokenizer, &check, loss).into_iter().map(Sentence).collect();
     Ok(check)
+}
+
+/// Why ids that are right may still not come back from their own text.
+fn lost_in_decoding(tokenizer: &Tokenizer, ids: &[TokenId]) -> Option<&'static str> {
+    let has = |kind: TokenKind| ids.iter().any(|&id| tokenizer.vocab().kind(id) == Some(kind));
+    if has(TokenKind::Unknown) {
+        Some("An unknown token has lost its text, so give the text as well.")
+    } else if !has(TokenKind::Special) {
+        None
+    } else if !tokenizer.added.tokens().iter().any(|token| token.special) {
+        Some("They hold control tokens, which this tokenizer never reads from text. Check the ids between them.")
+    } else {
+        let marks_spaces = tokenizer.vocab().notation().space_marker.is_some();
+        marks_spaces
+            .then_some("Decoding may not keep the spaces around their special tokens, so give the text as well.")
+    }
 }
 
 /// What is between the template's tokens, if it has any and `ids` has them.
@@ -162,6 +191,8 @@ fn slips_giving(tokenizer: &Tokenizer, given: &[TokenId], text: &str, options: O
         (Suspect::PrefixSpace, gives(tokenizer, options, &format!(" {text}"))),
         (Suspect::NoPrefixSpace, tokenizer.vocab().notation().space_marker.is_some() && unprefixed() == Some(true)),
         (Suspect::SpecialsAsText, gives(tokenizer, options.parse_special(false), text)),
+        (Suspect::NoNormalizer, gives(&Tokenizer { normalizers: Arc::default(), ..tokenizer.clone() }, options, text)),
+        (Suspect::NoTemplate, gives(tokenizer, options.add_special(false), text)),
     ];
     patterns
         .map(|name| Suspect::Pattern(name))
@@ -181,7 +212,7 @@ pub(super) fn spell(tokenizer: &Tokenizer, ids: &[TokenId]) -> String {
     }
 }
 
-fn describe(tokenizer: &Tokenizer, check: &IdCheck) -> Vec<String> {
+fn describe(tokenizer: &Tokenizer, check: &IdCheck, loss: Option<&str>) -> Vec<String> {
     let groups = align_ids(tokenizer.vocab(), &check.given, &check.ids);
     let (Some(at), Some(group)) = (check.divergence, groups.into_iter().find(|group| !group.is_same)) else {
         return vec!["These are the ids that the tokenizer gives for this text.".to_owned()];
@@ -190,8 +221,10 @@ fn describe(tokenizer: &Tokenizer, check: &IdCheck) -> Vec<String> {
     let (given, ours) = (spell(tokenizer, &check.given[given]), spell(tokenizer, &check.ids[ours]));
     let first = format!("They first diverge at position {at}: {given}, where the tokenizer gives {ours}.");
     let second = match check.suspects.len() {
-        0 if check.text.contains('\u{FFFD}') => "They may start or end inside a character, which decoding cannot keep.".to_owned(),
-        0 => "No usual slip reproduces them. A model's own output, or texts encoded apart and then joined, can look like this.".to_owned(),
+        0 if check.text.contains('\u{FFFD}') => {
+            "They may start or end inside a character, which decoding cannot keep.".to_owned()
+        }
+        0 => loss.unwrap_or(NO_SLIP).to_owned(),
         _ => format!("They are reproduced by {}.", list(check.suspects.iter().map(Suspect::slip), "or")),
     };
     vec![first, second]

@@ -6,7 +6,7 @@ use crate::{
     model::{EncodeError, Piece, Role},
     pipeline::{
         Input,
-        split::{Known, Matcher, Splitter, Splitters},
+        split::{Behavior, Known, Matcher, Splitter, Splitters},
     },
     text::{Class, class_of},
 };
@@ -42,6 +42,11 @@ impl<'t> SplitRules<'t> {
                     known.name(),
                     clause(*known, &String::from_utf8_lossy(before), &String::from_utf8_lossy(after))
                 )
+            }
+            Some(stage @ Splitter::Split { behavior: Behavior::Removed, invert: false, .. })
+                if left.source.end == right.source.start =>
+            {
+                format!("{stage}, which the normalizer put there")
             }
             Some(stage) => stage.to_string(),
             None => "an added token between them was left out".to_owned(),

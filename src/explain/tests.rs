@@ -143,6 +143,8 @@ fn says_why_a_token_was_not_used() {
     assert_eq!(why_not(&cl100k, as_text, "<|endoftext|>").unwrap()[0].reason, Reason::NotMatched);
     let rival = &why_not(&cl100k, "strawberry".into(), "raw").unwrap()[0];
     assert_eq!((rival.at, rival.step), (Some(2), Some(3)));
+    assert_eq!(why_not(&small, "d bc".into(), "c").unwrap()[0].at, Some(3), "counted in the original text");
+    assert_eq!(why_not(&wordpiece(), "abc".into(), "c").unwrap()[0].id, Some(4), "the one for inside a word");
 }
 
 #[test]
@@ -162,11 +164,14 @@ fn checks_ids_and_tries_the_usual_suspects() {
         (&cl100k, &as_text, None, Suspect::SpecialsAsText),
         (&small, &[1, 1, 14], None, Suspect::DoubledBos),
         (&small, &[11], None, Suspect::NoPrefixSpace),
+        (&small, &[4, 9], Some("A"), Suspect::NoNormalizer),
     ];
     for (tokenizer, ids, text, suspect) in cases {
         let check = check_ids(tokenizer, ids, text, options).unwrap();
         assert!(!check.is_canonical() && check.suspects.contains(&suspect), "{check:?}");
     }
+    let without_bos = check_ids(&small, &[14], Some("a"), options.add_special(true)).unwrap();
+    assert_eq!(without_bos.suspects, [Suspect::NoTemplate]);
 }
 
 #[test]
@@ -208,6 +213,24 @@ fn a_chat_says_where_each_token_comes_from_and_warns() {
         warnings[0].starts_with("BOS is doubled")
             && warnings[1].starts_with("Message 2 (c) spells the special token <s>")
     );
+}
+
+#[test]
+fn a_request_to_a_server_is_read_as_transformers_would_get_it() {
+    let request = json!({
+        "messages": [{ "role": "a", "content": null, "reasoning": "b" }],
+        "chat_template_kwargs": { "enable_thinking": false },
+    });
+    let plain = json!({
+        "messages": [{ "role": "a", "reasoning": "b", "thinking": "b", "reasoning_content": "b" }],
+        "enable_thinking": false,
+    });
+    assert_eq!(Conversation::from_json(request.clone()), Conversation::from_json(plain));
+    let mut tokenizer = small_bpe();
+    let template = "{{ messages[0].content }}{{ messages[0].reasoning_content }} {{ enable_thinking }}";
+    tokenizer.about.chat_templates.push(("default".into(), template.into()));
+    let chat = Chat::new(&tokenizer, &Conversation::from_json(request).unwrap(), Options::default());
+    assert_eq!(chat.unwrap().text, "b False");
 }
 
 #[test]

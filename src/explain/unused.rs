@@ -85,12 +85,17 @@ pub struct Verdict {
 /// verdict. `token` is its text, or `#` and its id.
 pub fn why_not(tokenizer: &Tokenizer, input: Input<'_>, token: &str) -> Result<Vec<Verdict>, EncodeError> {
     let vocab = tokenizer.vocab();
-    let inside_word = || vocab.find(token.as_bytes(), TokenKind::Continuation);
-    let Some(token) = Query::naming(token).exact(vocab).or_else(inside_word) else {
-        let sentence = Sentence(format!("{} is not in the vocabulary.", quote(token.as_bytes())));
+    let walk = tokenizer.walk(input)?;
+    // WordPiece has one token for the start of a word and another for its inside.
+    let starts_word = walk.pieces().any(|piece| walk.text()[piece.at].starts_with(token.as_bytes()));
+    let inside_word = vocab.find(token.as_bytes(), TokenKind::Continuation);
+    let named = Query::naming(token).exact(vocab);
+    let Some(token) = (if starts_word { named.or(inside_word) } else { inside_word.or(named) }) else {
+        let hint = token.parse::<TokenId>().map_or_else(|_| String::new(), |id| format!(" For the id, write #{id}."));
+        let sentence = Sentence(format!("{} is not in the vocabulary.{hint}", quote(token.as_bytes())));
         return Ok(vec![Verdict { id: None, at: None, reason: Reason::NotInVocabulary, step: None, sentence }]);
     };
-    let mut case = Case { walk: tokenizer.walk(input)?, tokenizer, input, token };
+    let mut case = Case { walk, tokenizer, input, token };
     let word_end = vocab.notation().word_end.as_deref().unwrap_or("");
     let bytes = token.bytes().strip_suffix(word_end.as_bytes()).unwrap_or(token.bytes());
     let is_text =
@@ -174,13 +179,7 @@ impl Case<'_> {
     fn judge(&self, rules: &SplitRules<'_>, place: Range<usize>, Decider { made, rival }: Decider) -> Verdict {
         let (walk, name) = (&self.walk, self.name());
         let spans: Vec<_> = walk.spans_from(place.start).take_while(|span| span.at.start < place.end).collect();
-        let at = spans.first().map(|first| {
-            if first.at.len() == first.source.len() {
-                first.source.start + place.start.saturating_sub(first.at.start)
-            } else {
-                first.source.start
-            }
-        });
+        let at = Some(walk.source_of(place.clone()).start);
         let crossing = spans.windows(2).find(|two| two[0].piece != two[1].piece);
         let tree = walk.model().merge_tree(self.token.id()).filter(|tree| tree.is_unreachable());
         let (reason, step, sentence) = if spans.iter().any(|span| span.id == Some(self.token.id())) {

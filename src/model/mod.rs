@@ -86,6 +86,7 @@ impl ModelKind {
 }
 
 #[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "a model has one, and a box would cost a load for each word")]
 pub(crate) enum Algorithm {
     Bpe(Bpe),
     WordPiece(WordPiece),

@@ -24,7 +24,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-const TASK_POLL: Duration = Duration::from_millis(15);
+const TASK_POLL: Duration = Duration::from_millis(2);
 /// Input that never stops still gets a frame this often.
 const LONGEST_FRAME: Duration = Duration::from_millis(50);
 

@@ -66,10 +66,15 @@ fn header(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
     pen.clipped(name, room, theme.strong).text(kind, theme.quiet);
 }
 
-/// The last two parts of a path, which are the ones that tell tokenizers apart.
+/// The end of a path, which tells tokenizers apart: with its folder only if the file has a stock name.
 pub fn short_name(name: &str) -> &str {
     let path = name.split(", ").next().unwrap_or(name).trim_end_matches(['/', '\\']);
-    path.rmatch_indices(['/', '\\']).nth(1).map_or(name, |(at, _)| &name[at + 1..])
+    let mut tails = path.rmatch_indices(['/', '\\']).map(|(at, _)| &name[at + 1..]);
+    let (Some(last), Some(with_folder)) = (tails.next(), tails.next()) else { return name };
+    let is_stock = ["tokenizer", "vocab", "spiece", "sentencepiece", "tekken", "model."]
+        .iter()
+        .any(|stock| last.starts_with(stock));
+    if is_stock { with_folder } else { last }
 }
 
 /// The hints that have a place in the footer. A key appears once, with its most particular meaning.

@@ -35,9 +35,17 @@ pub(super) fn first_stage(tokenizers @ [first, second]: [&Tokenizer; 2], input: 
         ours != theirs
     };
     let sees_other_text = differ(&pieces, !has_words);
-    if sees_other_text && differ(&normalized, !has_words && !differ(&pieces, false)) {
+    let other_words = |parts: &[Vec<Part>; 2]| {
+        tokenizers.iter().all(|tokenizer| tokenizer.model.kind() == ModelKind::WordPiece)
+            && words(first, &parts[0]) != words(second, &parts[1])
+    };
+    let is_cut_apart = !sees_other_text && other_words(&pieces);
+    if (sees_other_text && differ(&normalized, !has_words && !differ(&pieces, false)))
+        || (is_cut_apart && other_words(&normalized))
+    {
         Stage::Normalize
     } else if sees_other_text
+        || is_cut_apart
         || (first.vocab().notation() == second.vocab().notation() || !has_words)
             && !(splits_alike(0) && splits_alike(1))
     {
@@ -75,6 +83,13 @@ fn plain_text(tokenizer: &Tokenizer, parts: &[Part], counts_spaces: bool) -> Vec
         .flat_map(|part| respell(&part.bytes, marker, ' '))
         .filter(|byte| counts_spaces || !byte.is_ascii_whitespace())
         .collect()
+}
+
+/// The runs of text within the parts that have no space or marker.
+fn words(tokenizer: &Tokenizer, parts: &[Part]) -> Vec<Vec<u8>> {
+    let texts: Vec<_> = parts.chunks(1).map(|part| plain_text(tokenizer, part, true)).collect();
+    let words = texts.iter().flat_map(|text| text.split(u8::is_ascii_whitespace));
+    words.filter(|word| !word.is_empty()).map(<[u8]>::to_vec).collect()
 }
 
 /// What the model of `own` makes of the pieces that `other` cut.

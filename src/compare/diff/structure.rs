@@ -24,10 +24,6 @@ pub(super) struct Structure {
     pub moved_merges: Vec<ListedMerge>,
 }
 
-fn key(merge: &ListedMerge) -> [TokenId; 3] {
-    [merge.left, merge.right, merge.merged]
-}
-
 impl Structure {
     pub fn of(tokenizers: [&Tokenizer; 2]) -> Self {
         let vocabs = tokenizers.map(Tokenizer::vocab);
@@ -43,12 +39,19 @@ impl Structure {
         let other_tokens = (0..vocabs[0].id_limit().max(vocabs[1].id_limit())).filter(differs).collect();
 
         let merges = tokenizers.map(|tokenizer| MergeOrder::of(&tokenizer.model).pairs().collect::<Vec<_>>());
-        let sets = merges.each_ref().map(|merges| merges.iter().map(key).collect::<FxHashSet<_>>());
-        let [(first, lone_first), (second, lone_second)]: [(Vec<_>, Vec<_>); 2] =
-            [0, 1].map(|side| merges[side].iter().copied().partition(|merge| sets[1 - side].contains(&key(merge))));
-        let places: FxHashMap<_, _> = second.iter().map(key).zip(0_usize..).collect();
-        let mut moved: Vec<_> =
-            first.into_iter().enumerate().map(|(place, merge)| (place.abs_diff(places[&key(&merge)]), merge)).collect();
+        // A merge is the same one under other ids.
+        let key = |side: usize, merge: &ListedMerge| {
+            [merge.left, merge.right].map(|id| vocabs[side].token(id).map(|token| token.bytes()))
+        };
+        let sets = [0, 1].map(|side| merges[side].iter().map(|merge| key(side, merge)).collect::<FxHashSet<_>>());
+        let [(first, lone_first), (second, lone_second)]: [(Vec<_>, Vec<_>); 2] = [0, 1]
+            .map(|side| merges[side].iter().copied().partition(|merge| sets[1 - side].contains(&key(side, merge))));
+        let places: FxHashMap<_, _> = second.iter().map(|merge| key(1, merge)).zip(0_usize..).collect();
+        let mut moved: Vec<_> = first
+            .into_iter()
+            .enumerate()
+            .map(|(place, merge)| (place.abs_diff(places[&key(0, &merge)]), merge))
+            .collect();
         moved.retain(|&(distance, _)| distance > 0);
         moved.sort_by_key(|&(distance, _)| std::cmp::Reverse(distance));
         Structure {
@@ -119,7 +122,7 @@ impl Structure {
                 .map(|tokenizer| Some(tokenizer.describe(stage).join(", ")).filter(|setup| !setup.is_empty()));
             if first != second {
                 let [first, second] = [first, second].map(|setup| setup.unwrap_or_else(|| "none".to_owned()));
-                lines.push(format!("Stage {}: {first}, against {second}.", stage.name()));
+                lines.push(format!("Stage {}: {first} in the first; {second} in the second.", stage.name()));
             }
         }
         lines.into_iter().map(Sentence).collect()

@@ -42,6 +42,15 @@ fn finds_and_blames_a_fault_in_each_stage() {
 }
 
 #[test]
+fn the_same_merges_under_other_ids_are_not_listed() {
+    let mut vocab = sound()["model"]["vocab"].clone();
+    (vocab["x"], vocab["z"]) = (json!(4), json!(2));
+    let found = against_sound("/model/vocab", vocab, None);
+    assert_eq!(found.differences.len(), 1, "{found:?}");
+    assert!(found.differences[0].to_string().starts_with("Vocabulary"));
+}
+
+#[test]
 fn a_difference_that_changes_no_id_is_listed_but_not_blamed() {
     let found = against_sound("/model/merges", json!(["1 2", "x y", "y z"]), None);
     assert!(found.disagreements.is_empty() && found.tried > 10_000);

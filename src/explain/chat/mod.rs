@@ -29,7 +29,7 @@ pub enum ChatError {
     Conversation(String),
     /// The tokenizer came without a template.
     #[error(
-        "this tokenizer has no chat template; open a model folder with tokenizer_config.json or chat_template.jinja, or a GGUF"
+        "this tokenizer has no chat template, which comes from tokenizer_config.json, chat_template.jinja or a GGUF's header"
     )]
     NoTemplate,
     /// The template failed, refused the conversation, or passed a limit.
@@ -47,15 +47,20 @@ pub struct Conversation(Map<String, Value>);
 impl Conversation {
     /// Takes a list of messages, or an object with `messages`.
     pub fn from_json(json: Value) -> Result<Self, ChatError> {
-        let variables = match json {
+        let mut variables = match json {
             Value::Object(variables) if !variables.contains_key("role") => variables,
             Value::Object(_) => Map::from_iter([("messages".to_owned(), Value::Array(vec![json]))]),
             messages => Map::from_iter([("messages".to_owned(), messages)]),
         };
         let invalid = |why: String| Err(ChatError::Conversation(why));
-        let Some(messages) = variables.get("messages").and_then(Value::as_array) else {
+        // Where a request to vLLM or llama.cpp keeps the template's variables.
+        if let Some(Value::Object(nested)) = variables.remove("chat_template_kwargs") {
+            variables.extend(nested);
+        }
+        let Some(messages) = variables.get_mut("messages").and_then(Value::as_array_mut) else {
             return invalid(r#"expected a list of messages, such as [{"role": "user", "content": "Hi"}]"#.into());
         };
+        messages.iter_mut().filter_map(Value::as_object_mut).for_each(tidy);
         match messages.iter().position(|message| !message.get("role").is_some_and(Value::is_string)) {
             Some(index) => invalid(format!("message {} has no `role`", index + 1)),
             None => Ok(Conversation(variables)),
@@ -103,6 +108,17 @@ impl Conversation {
             .or(templates.first())
             .map(|(_, template)| template.as_str())
             .ok_or(ChatError::NoTemplate)
+    }
+}
+
+/// As in transformers, a null is an absent key, and reasoning goes under the names that templates read.
+fn tidy(message: &mut Map<String, Value>) {
+    message.retain(|_, value| !value.is_null());
+    if let Some(reasoning) =
+        ["reasoning_content", "thinking", "reasoning"].iter().find_map(|&key| message.get(key)).cloned()
+    {
+        message.entry("thinking").or_insert_with(|| reasoning.clone());
+        message.insert("reasoning_content".into(), reasoning);
     }
 }
 

@@ -22,6 +22,7 @@ use super::{EncodeError, Model};
 use crate::text::Origin;
 use chain::Chain;
 use plan::Plan;
+use std::ops::Range;
 
 /// A text part of the way through its tokenization.
 ///
@@ -154,6 +155,11 @@ impl Stepper {
     /// in the original text that plays `role`.
     pub fn offset_of(&self, role: Role, source: usize) -> usize {
         self.layout.offset_of(role, source)
+    }
+
+    /// Where a stretch of [`text`](Self::text) comes from in the original text.
+    pub(crate) fn source_of(&self, at: Range<usize>) -> Range<usize> {
+        self.layout.source(at)
     }
 
     /// A new walk of just the word around `span`, which takes the steps that it takes in this one.

@@ -20,7 +20,9 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
     let mut title = canvas.pane_with_open_title(area, "Cost", false);
     if let Some(cost) = selected {
         title.text("─ ", theme.border).text(&format!("{} =", grouped(cost.tokens())), theme.quiet);
-        for (((symbol, name), style), count) in CAUSES.into_iter().zip(styles).zip(by_cause(cost)) {
+        for (((symbol, name), style), count) in
+            CAUSES.into_iter().zip(styles).zip(by_cause(cost)).filter(|&(_, count)| count > 0)
+        {
             title
                 .text(&format!(" {} ", if theme.is_mono() { symbol } else { "▆" }), style)
                 .text(&format!("{} ", counted(count, name)), theme.quiet);

@@ -133,10 +133,11 @@ impl Browser {
     pub fn draw_list(&self, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab, is_active: bool) {
         let theme = canvas.theme;
         if self.results.is_empty() && !self.task.is_busy() {
-            let (message, style) = self
-                .complaint
-                .as_ref()
-                .map_or((format!("No token matches. {SYNTAX}"), theme.quiet), |why| (why.clone(), theme.bad));
+            let (message, style) = match (&self.complaint, self.filter.as_deref()) {
+                (Some(why), _) => (why.clone(), theme.bad),
+                (None, Some([])) => ("This finding is about tokens that are not there.".to_owned(), theme.quiet),
+                (None, _) => (format!("No token matches. {SYNTAX}"), theme.quiet),
+            };
             canvas.paragraph(area, &message, style);
             return;
         }
