@@ -133,12 +133,14 @@ pub struct App {
     pub(super) effects: Vec<Effect>,
     /// What the last frame made clickable.
     targets: Vec<(Rect, Target)>,
+    /// The screen that last had input.
+    prepared: Option<Tab>,
 }
 
 impl App {
     pub fn new(session: Session, theme: ThemeChoice) -> Self {
         let (screens, guide, theme) = (Screens::default(), Guide::default(), Theme::new(theme.by_environment()));
-        App { session, screens, guide, overlay: None, theme, effects: Vec::new(), targets: Vec::new() }
+        App { session, screens, guide, overlay: None, theme, effects: Vec::new(), targets: Vec::new(), prepared: None }
     }
 
     /// Opens on the Compare screen, with these rows.
@@ -147,8 +149,16 @@ impl App {
         self.screens.tab = Tab::Compare;
     }
 
-    pub(super) fn key(&mut self, key: Key) {
+    /// Input that is typed ahead can reach a screen before the tick in which it sets itself up.
+    fn before_input(&mut self) {
+        if self.prepared.replace(self.screens.tab) != Some(self.screens.tab) {
+            self.screens.shown().tick(Instant::now(), &mut self.session);
+        }
         self.session.notice = None;
+    }
+
+    pub(super) fn key(&mut self, key: Key) {
+        self.before_input();
         let is_typing = self.is_typing();
         if key.is("Ctrl-c") {
             self.effects.push(Effect::Quit);
@@ -218,7 +228,7 @@ impl App {
     pub(super) fn paste(&mut self, pasted: &str) {
         // Terminals paste a newline as CR. Text that also has LF came through as it was.
         let text = if pasted.contains('\n') { pasted.into() } else { pasted.replace('\r', "\n") };
-        self.session.notice = None;
+        self.before_input();
         match &mut self.overlay {
             Some(Overlay::Help(_)) => {}
             Some(Overlay::Tokenizers(picker)) => picker.paste(&text),
@@ -235,7 +245,7 @@ impl App {
     pub(super) fn point(&mut self, at: Position, wheel: Option<isize>) {
         let Some(&(_, target)) = self.targets.iter().rev().find(|(area, _)| area.contains(at)) else { return };
         let pointer = wheel.map_or(Pointer::Click(target), |rows| Pointer::Wheel(target, rows));
-        self.session.notice = None;
+        self.before_input();
         match (&mut self.overlay, pointer) {
             (_, Pointer::Click(Target { zone: frame::FOOTER, index })) => {
                 let key = frame::footer_hints(self).get(index).and_then(|hint| Key::parse(hint.first_key()));

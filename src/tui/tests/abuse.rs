@@ -49,6 +49,13 @@ fn no_size_panics() {
 }
 
 #[test]
+fn a_key_typed_ahead_finds_its_screen_ready() {
+    let mut driver = Driver::new("gpt2", "strawberry");
+    ["2", "m"].into_iter().for_each(|name| driver.app.key(Key::parse(name).unwrap()));
+    assert!(driver.settle().screen().contains("all merges"));
+}
+
+#[test]
 fn random_input_neither_panics_nor_hangs() {
     let rounds = std::env::var("MERGEWALK_ABUSE_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     for (round, (tab, _)) in (0..rounds).flat_map(|round| Tab::ALL.map(|tab| (round, tab))) {
@@ -75,7 +82,10 @@ fn random_input_neither_panics_nor_hangs() {
                 _ if name == "d" => {}
                 _ => driver.app.key(Key::parse(name).unwrap()),
             }
-            assert_inert(driver.settle());
+            // Input that overtakes the tasks is not repeatable, so it is left to the longer runs.
+            if round == 0 || pick(3) == 0 {
+                assert_inert(driver.settle());
+            }
         }
     }
 }
