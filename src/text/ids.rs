@@ -68,6 +68,18 @@ mod tests {
         }
     }
 
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+
+        #[test]
+        fn a_damaged_list_is_read_or_refused_in_safe_text(text in r#"(tensor|np\.array|[0-9]{1,11}|[]\[(), \n"'.=é\x1B-]){0,12}"#) {
+            match parse_ids(&text) {
+                Ok(ids) => assert!(ids.iter().all(|id| text.contains(&id.to_string()))),
+                Err(error) => assert!(!error.word.contains(char::is_control) && error.line <= text.lines().count()),
+            }
+        }
+    }
+
     #[test]
     fn names_the_word_that_is_not_an_id() {
         for (text, word, line) in

@@ -102,6 +102,7 @@ fn vocab_searches_and_streams() {
 fn the_explorer_says_what_to_use_without_a_terminal() {
     run(&["hello"], "").assert_refused("use `mergewalk encode`");
     run(&["encod"], "").assert_refused("did you mean `mergewalk encode`");
+    run(&["encod", "hi"], "").assert_refused("did you mean `encode`");
     run(&["count", "how many tokens"], "").assert_refused("to use it as text");
     run(&["encode", "-t", "cl100", "x"], "").assert_refused("did you mean `cl100k`");
 }

@@ -42,6 +42,22 @@ fn finds_and_blames_a_fault_in_each_stage() {
 }
 
 #[test]
+fn a_space_that_only_one_normalizer_leaves_is_blamed_on_it() {
+    let wordpiece = |content: &str, prefix: &str| {
+        let json = json!({
+            "normalizer": { "type": "Replace", "pattern": { "String": "-" }, "content": content },
+            "pre_tokenizer": { "type": "WhitespaceSplit" },
+            "model": {
+                "type": "WordPiece", "unk_token": "?", "continuing_subword_prefix": prefix,
+                "vocab": { "?": 0, "a": 1, "b": 2, "ab": 3 },
+            },
+        });
+        Loader::new().open_bytes("test", json.to_string().as_bytes()).unwrap()
+    };
+    assert_eq!(blame::first_stage([&wordpiece("", "##"), &wordpiece(" ", "@@")], "a-b".into()), Stage::Normalize);
+}
+
+#[test]
 fn the_same_merges_under_other_ids_are_not_listed() {
     let mut vocab = sound()["model"]["vocab"].clone();
     (vocab["x"], vocab["z"]) = (json!(4), json!(2));
