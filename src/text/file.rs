@@ -1,11 +1,11 @@
 //! Files that are written whole or not at all.
 
 use std::{
-    fs,
+    fs::{self, File},
     io::{self, BufWriter, Write},
     path::{Path, PathBuf},
 };
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 /// Whether an existing file may be replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,8 @@ impl Overwrite {
 
 /// A file that appears under its name only on [`commit`](Self::commit). Dropping it leaves nothing.
 pub struct AtomicFile {
-    draft: BufWriter<NamedTempFile>,
+    draft: BufWriter<File>,
+    draft_path: TempPath,
     target: PathBuf,
     overwrite: Overwrite,
 }
@@ -44,29 +45,31 @@ impl AtomicFile {
         overwrite.check(path)?;
         // Through a link, as a plain write would go.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-        if let Ok(existing) = fs::metadata(&target) {
-            if !existing.is_file() {
-                return Err(io::Error::other("it is not a regular file"));
-            }
-            #[cfg(unix)]
-            builder.permissions(existing.permissions());
+        let existing = fs::metadata(&target).ok();
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+            return Err(io::Error::other("it is not a regular file"));
         }
-        let draft = builder.prefix(".mergewalk-").tempfile_in(folder_of(&target))?;
-        Ok(AtomicFile { draft: BufWriter::new(draft), target, overwrite })
+        let mut options = File::options();
+        options.write(true).create_new(true);
+        #[cfg(unix)]
+        if let Some(existing) = existing {
+            use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+            options.mode(existing.permissions().mode());
+        }
+        // `tempfile` adds the draft's name to the errors of files that it opens or writes itself.
+        let draft =
+            tempfile::Builder::new().prefix(".mergewalk-").make_in(folder_of(&target), |path| options.open(path))?;
+        let (file, draft_path) = draft.into_parts();
+        Ok(AtomicFile { draft: BufWriter::new(file), draft_path, target, overwrite })
     }
 
     /// Moves the finished draft into place.
     pub fn commit(self) -> io::Result<()> {
-        let draft = self.draft.into_inner().map_err(io::IntoInnerError::into_error)?;
-        draft.as_file().sync_all()?;
-        match self.overwrite {
-            Overwrite::Allowed => draft.persist(&self.target)?,
-            Overwrite::Never => draft.persist_noclobber(&self.target)?,
-        };
-        Ok(())
+        self.draft.into_inner().map_err(io::IntoInnerError::into_error)?.sync_all()?;
+        Ok(match self.overwrite {
+            Overwrite::Allowed => self.draft_path.persist(&self.target),
+            Overwrite::Never => self.draft_path.persist_noclobber(&self.target),
+        }?)
     }
 }
 
@@ -105,5 +108,12 @@ mod tests {
         finished.write_all(b"new").unwrap();
         finished.commit().unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap(), "new");
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn a_folder_that_takes_no_files_gives_the_bare_cause() {
+        let error = AtomicFile::create(Path::new("/proc/out.json"), Overwrite::Never).err().unwrap();
+        assert!(error.raw_os_error().is_some(), "{error}");
     }
 }

@@ -152,6 +152,7 @@ fn a_write_that_fails_keeps_the_old_file_and_leaves_nothing() {
     let output = std::process::Command::new("sh").args(["-c", &script]).current_dir(folder.path()).output().unwrap();
     assert_eq!((output.status.code(), std::fs::read_dir(folder.path()).unwrap().count()), (Some(2), 1));
     assert_eq!(std::fs::read(folder.path().join("out.json")).unwrap(), b"old");
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "error: cannot write out.json: File too large (os error 27)\n");
 }
 
 #[test]
