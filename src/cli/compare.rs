@@ -6,7 +6,7 @@ use super::{
     args::{SpecialTokens, Tokenizers},
     input::{CorpusFlags, Decoding, Text},
     output::{DIFFERENT, Output, QUIET},
-    survey::{Format, Report, ratio, two_places},
+    survey::{Format, Report, two_places},
     table::Table,
 };
 use anstyle::Style;
@@ -75,7 +75,7 @@ impl Compare {
                 .with_context(|| format!("cannot encode with `{}`", tokenizer.about().name))
         };
         let costs: Vec<_> = tokenizers.iter().map(cost_of).collect::<Result<_>>()?;
-        let rows: Vec<Vec<_>> = costs.iter().map(|cost| cost.tokens_from(0).map(|(_, span)| span).collect()).collect();
+        let rows: Vec<_> = costs.iter().map(Cost::spans).collect();
         let figures: Vec<_> = tokenizers.iter().zip(&costs).map(|(tokenizer, cost)| figures(tokenizer, cost)).collect();
         match format {
             Format::Json => {
@@ -107,8 +107,8 @@ fn figures(tokenizer: &Tokenizer, cost: &Cost) -> Map<String, Value> {
     let named = [
         ("name", json!(tokenizer.about().name)),
         ("tokens", json!(cost.tokens())),
-        ("bytes_per_token", json!(ratio(cost.bytes, cost.tokens()))),
-        ("tokens_per_word", json!(ratio(cost.tokens(), cost.words))),
+        ("bytes_per_token", json!(cost.bytes_per_token())),
+        ("tokens_per_word", json!(cost.tokens_per_word())),
         ("unknown", json!(cost.unknown)),
         ("fallback", json!(cost.fallback)),
         ("round_trips", json!(cost.round_trips)),
@@ -151,8 +151,7 @@ fn print_costs(out: &mut Output, tokenizers: &[Tokenizer], costs: &[Cost]) -> Re
     let mut causes = Table::new(["cost by cause", ">pieces (the floor)", ">missing merges", ">split characters"]);
     for (tokenizer, cost) in tokenizers.iter().zip(costs) {
         let (name, bar) = (&tokenizer.about().name, "█".repeat((cost.tokens() * BAR_WIDTH).div_ceil(most)));
-        let [per_token, per_word] =
-            [ratio(cost.bytes, cost.tokens()), ratio(cost.tokens(), cost.words)].map(two_places);
+        let [per_token, per_word] = [cost.bytes_per_token(), cost.tokens_per_word()].map(two_places);
         let round_trip = if cost.round_trips { "yes" } else { "no" }.to_owned();
         totals.row([
             name.clone(),
@@ -178,10 +177,7 @@ fn print_gallery(out: &mut Output, tokenizers: &[Tokenizer], options: Options, f
     );
     let mut samples = Vec::new();
     for sample in gallery() {
-        let counts: Vec<_> = tokenizers
-            .iter()
-            .map(|tokenizer| tokenizer.encode(options.input(sample.text)).ok().map(|ids| ids.len()))
-            .collect();
+        let counts = sample.counts(tokenizers, options);
         table.row(
             [sample.name.to_owned(), sample.text.len().to_string()]
                 .into_iter()

@@ -4,17 +4,16 @@ use super::{
     Status,
     args::{Format, SpecialTokens, Tokenizers},
     input::{CorpusFlags, Decoding},
-    output::{Output, QUIET, STRONG, error},
+    output::{Output, QUIET, STRONG},
+    progress::report_document,
     table::Table,
 };
-use crate::settings::describe_error;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use mergewalk::{
     Tokenizer,
     compare::{self, Disagreement, diff},
-    explain::code_points,
-    text::{counted, visible},
+    text::visible,
 };
 use serde_json::{Value, json};
 use std::{io::Write, path::PathBuf};
@@ -51,10 +50,7 @@ impl Diff {
         let [first, second] = &self.tokenizers.open_all()?[..] else { bail!("give exactly two tokenizers") };
         let (mut found, mut out) = (diff([first, second], self.special.options(), corpus.as_ref()), Output::new());
         let is_fine = found.disagreements.is_empty() && found.failures.is_empty();
-        found
-            .failures
-            .drain(..)
-            .for_each(|(place, cause)| error(&describe_error(&anyhow::Error::from(cause).context(place))));
+        found.failures.drain(..).for_each(|(place, cause)| report_document(place, cause));
         match self.format {
             Format::Json => out.json(&to_json(&found))?,
             Format::Table => print(&mut out, [first, second], &found)?,
@@ -85,13 +81,10 @@ fn to_json(found: &compare::Diff) -> Value {
 }
 
 fn print(out: &mut Output, tokenizers: [&Tokenizer; 2], found: &compare::Diff) -> Result<()> {
-    if found.disagreements.is_empty() {
-        writeln!(out, "No difference in the ids of {}. That is evidence, not proof.", counted(found.tried, "input"))?;
-    }
+    found.agreement().iter().try_for_each(|sentence| writeln!(out, "{sentence}"))?;
     for (number, disagreement) in found.disagreements.iter().enumerate() {
         let (stage, text) = (out.paint(STRONG, disagreement.stage.name()), &disagreement.text);
-        let points =
-            if text.is_ascii() { String::new() } else { format!(" ({})", code_points(text.as_bytes()).join(" ")) };
+        let points = disagreement.code_points().map_or_else(String::new, |points| format!(" ({points})"));
         let flags = disagreement.flags().iter().map(|flag| format!(" with {flag}")).collect::<String>();
         let lead = if number == 0 { "They disagree" } else { "\nThey also disagree" };
         writeln!(
@@ -99,8 +92,7 @@ fn print(out: &mut Output, tokenizers: [&Tokenizer; 2], found: &compare::Diff) -
             "{lead} on `{}`{points}{flags}. The first stage that changes the ids is {stage}.",
             visible(text.as_bytes())
         )?;
-        let [first, second] = disagreement.ids.each_ref().map(|ids| ids.as_deref().unwrap_or_default());
-        let from = first.iter().zip(second).take_while(|(a, b)| a == b).count().saturating_sub(2);
+        let from = disagreement.common_lead();
         let mut table = Table::new(["tokenizer", "ids", "tokens"]);
         for (tokenizer, ids) in tokenizers.into_iter().zip(&disagreement.ids) {
             let each = |show: &dyn Fn(u32) -> String| stretch(ids.as_deref().unwrap_or_default(), from, show);

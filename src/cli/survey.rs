@@ -2,25 +2,21 @@
 
 use super::{
     Status,
-    input::note_dropped_bom,
-    output::{Output, QUIET, error, note},
-    progress::byte_bar,
+    output::{Output, QUIET, note},
+    progress::Reading,
     table::{Table, optional},
 };
-use crate::settings::describe_error;
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use mergewalk::{
     Options, Tokenizer,
-    compare::{Detail, Notice, Survey, Tally, survey},
+    compare::{Detail, Survey, Tally, ratio, survey},
     corpus::Corpus,
     text::{counted, grouped, visible_within},
 };
 use serde_json::{Value, json};
 use std::io::Write;
 
-/// Further failures are only counted.
-const MAX_REPORTED_FAILURES: usize = 100;
 const MAX_FILES_IN_TABLE: usize = 20;
 const PERCENTILES: [(&str, usize); 5] = [("min", 0), ("median", 50), ("p90", 90), ("p99", 99), ("max", 100)];
 
@@ -69,19 +65,9 @@ impl Report {
 }
 
 fn scan(corpus: &Corpus, tokenizers: &[Tokenizer], options: Options, detail: Detail) -> Result<Survey> {
-    let (bar, mut failures, mut has_noted_bom) = (byte_bar("counting", corpus.byte_len()), 0, false);
-    let survey = survey(corpus, tokenizers, options, detail, |notice| match notice {
-        Notice::Progress(bytes) => bar.inc(bytes),
-        Notice::Failed(place, cause) if failures < MAX_REPORTED_FAILURES => {
-            failures += 1;
-            bar.suspend(|| error(&describe_error(&anyhow::Error::from(cause).context(place))));
-        }
-        Notice::DroppedBom(place) if !std::mem::replace(&mut has_noted_bom, true) => {
-            bar.suspend(|| note_dropped_bom(&place.to_string()))
-        }
-        _ => {}
-    });
-    drop(bar);
+    let mut reading = Reading::start("counting", corpus.byte_len());
+    let survey = survey(corpus, tokenizers, options, detail, |notice| reading.notice(notice));
+    reading.finish();
     match (survey.documents, survey.failures) {
         (0, 1..) => bail!("nothing could be counted"),
         (_, 0) => {}
@@ -92,11 +78,6 @@ fn scan(corpus: &Corpus, tokenizers: &[Tokenizer], options: Options, detail: Det
         )),
     }
     Ok(survey)
-}
-
-/// `part / whole` to three places, if there is a whole.
-pub fn ratio(part: usize, whole: usize) -> Option<f64> {
-    (whole > 0).then(|| (part as f64 / whole as f64 * 1000.0).round() / 1000.0)
 }
 
 pub fn two_places(value: Option<f64>) -> String {

@@ -4,12 +4,11 @@ use super::{
     Status,
     args::Format,
     export::Destination,
-    input::{CorpusFlags, Decoding, note_dropped_bom},
-    output::{Output, error, note},
-    progress::byte_bar,
+    input::{CorpusFlags, Decoding},
+    output::{Output, note},
+    progress::{Reading, byte_bar},
     table::Table,
 };
-use crate::settings::describe_error;
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use indicatif::ProgressStyle;
@@ -17,14 +16,12 @@ use mergewalk::{
     corpus::Corpus,
     load::{ExportFormat, export},
     text::{counted, grouped},
-    train::{Alphabet, Notice, Recipe, TrainError, Trainer},
+    train::{Alphabet, Recipe, TrainError, Trainer},
 };
 use serde::Serialize;
 use std::path::PathBuf;
 
 const HEADING: &str = "Training";
-/// Further failures are only counted.
-const MAX_REPORTED_FAILURES: usize = 100;
 
 /// Learn a BPE vocabulary from files, folders or JSON Lines
 #[derive(Args)]
@@ -138,21 +135,9 @@ impl Train {
 
 /// Step 0, and the number of documents that failed.
 fn read(recipe: &Recipe, corpus: &Corpus) -> Result<(Trainer, usize)> {
-    let (bar, mut failures, mut has_noted_bom) = (byte_bar("reading", corpus.byte_len()), 0, false);
-    let started = recipe.start_on_corpus(corpus, |notice| match notice {
-        Notice::Progress(bytes) => bar.inc(bytes),
-        Notice::Failed(place, cause) => {
-            failures += 1;
-            if failures <= MAX_REPORTED_FAILURES {
-                bar.suspend(|| error(&describe_error(&anyhow::Error::from(cause).context(place))));
-            }
-        }
-        Notice::DroppedBom(place) if !std::mem::replace(&mut has_noted_bom, true) => {
-            bar.suspend(|| note_dropped_bom(&place.to_string()))
-        }
-        _ => {}
-    });
-    drop(bar);
+    let mut reading = Reading::start("reading", corpus.byte_len());
+    let started = recipe.start_on_corpus(corpus, |notice| reading.notice(notice));
+    let failures = reading.finish();
     match (&started, failures) {
         (Err(TrainError::EmptyCorpus), 1..) => bail!("nothing could be read"),
         (Ok(_), 1..) => note(&format!("training leaves out {} that failed", counted(failures, "document"))),

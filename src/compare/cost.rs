@@ -5,8 +5,9 @@ use crate::{
     Tokenizer,
     model::{EncodeError, Role},
     pipeline::{Encoding, Input},
-    vocab::TokenKind,
+    vocab::{TokenId, TokenKind},
 };
+use std::ops::Range;
 
 /// The cost of a text. Its tokens are its `pieces`, `missing_merges` and `split_characters` together.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -67,14 +68,34 @@ impl Cost {
         self.encoding.ids.len()
     }
 
+    /// The bytes for each token, if there is a token.
+    pub fn bytes_per_token(&self) -> Option<f64> {
+        ratio(self.bytes, self.tokens())
+    }
+
+    /// The tokens for each word, if there is a word.
+    pub fn tokens_per_word(&self) -> Option<f64> {
+        ratio(self.tokens(), self.words)
+    }
+
+    /// The spans of the text's own tokens: a row for [`align`](super::align) and [`differences`](super::differences).
+    pub fn spans(&self) -> Vec<Range<usize>> {
+        self.tokens_from(0).map(|(_, span)| span).collect()
+    }
+
     /// The id and span of each token of the text itself, from the first that ends after byte `at`.
-    pub fn tokens_from(&self, at: usize) -> impl Iterator<Item = (crate::vocab::TokenId, std::ops::Range<usize>)> {
+    pub fn tokens_from(&self, at: usize) -> impl Iterator<Item = (TokenId, Range<usize>)> {
         let Encoding { ids, spans, roles, .. } = &self.encoding;
         let start = roles.iter().position(|&role| role == Role::Text).unwrap_or(0);
         let end = roles.iter().rposition(|&role| role == Role::Text).map_or(0, |last| last + 1);
         let first = start + spans[start..end.max(start)].partition_point(|span| span.end <= at && span.start < at);
         (first..end).map(move |index| (ids[index], spans[index].clone()))
     }
+}
+
+/// `part / whole` to three places, if there is a whole.
+pub fn ratio(part: usize, whole: usize) -> Option<f64> {
+    (whole > 0).then(|| (part as f64 / whole as f64 * 1000.0).round() / 1000.0)
 }
 
 #[cfg(test)]

@@ -1,5 +1,7 @@
 //! Sample texts for comparing tokenizers.
 
+use crate::{Options, Tokenizer};
+
 /// A line `== name` starts each sample.
 const SAMPLES: &str = include_str!("../../assets/gallery.txt");
 
@@ -11,6 +13,18 @@ pub struct Sample {
     pub name: &'static str,
     /// The text.
     pub text: &'static str,
+}
+
+impl Sample {
+    /// Its number of tokens under each tokenizer, or `None` where one cannot encode it.
+    pub fn counts<'t>(
+        &self,
+        tokenizers: impl IntoIterator<Item = &'t Tokenizer>,
+        options: Options,
+    ) -> Vec<Option<usize>> {
+        let count = |tokenizer: &Tokenizer| tokenizer.encode(options.input(self.text)).ok().map(|ids| ids.len());
+        tokenizers.into_iter().map(count).collect()
+    }
 }
 
 /// One passage in a dozen languages, then code, numbers, JSON and emoji. The passage and its

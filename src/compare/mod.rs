@@ -9,9 +9,9 @@ mod tally;
 mod words;
 
 pub use align::{Cell, Column, align, differences};
-pub use cost::Cost;
+pub use cost::{Cost, ratio};
 pub use diff::{Diff, Disagreement, diff};
 pub use gallery::{Sample, gallery};
 pub use lengths::Lengths;
-pub use tally::{Detail, FileTally, Notice, Survey, Tally, survey};
+pub use tally::{Detail, FileTally, Survey, Tally, survey};
 pub use words::CostlyWord;

@@ -3,7 +3,7 @@
 use super::{CostlyWord, Lengths, words::WordCosts};
 use crate::{
     Options, Tokenizer,
-    corpus::{Corpus, DocumentError, Event, Place},
+    corpus::{Corpus, Event, Notice, Place},
     model::EncodeError,
     pipeline::{Chunk, Encoder},
     text::floor_char,
@@ -73,18 +73,6 @@ pub struct Survey {
     pub tallies: Vec<Tally>,
     /// One for each file, or none if there are more than 10,000.
     pub files: Vec<FileTally>,
-}
-
-/// What a [`survey`] reports while it runs.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Notice {
-    /// About this many more bytes are done.
-    Progress(u64),
-    /// A document is left out.
-    Failed(Place, DocumentError),
-    /// A byte order mark is left out.
-    DroppedBom(Place),
 }
 
 /// The counts of a chunk or a document.

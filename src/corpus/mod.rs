@@ -28,6 +28,18 @@ pub struct Corpus {
     threads: NonZeroUsize,
 }
 
+/// What there is to tell while a corpus is read.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Notice {
+    /// About this many more bytes are done.
+    Progress(u64),
+    /// This document is left out.
+    Failed(Place, DocumentError),
+    /// A byte order mark was left out of this file's text.
+    DroppedBom(Place),
+}
+
 /// A file, and a line of it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

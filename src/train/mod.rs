@@ -32,4 +32,3 @@ pub use predict::{Choice, predict_training, predict_walk};
 pub use recipe::{Alphabet, Recipe, TrainError};
 pub use samples::{Sample, samples};
 pub use trainer::{Merge, PairCount, Trainer, Word};
-pub use words::Notice;

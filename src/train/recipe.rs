@@ -1,9 +1,9 @@
 //! The choices that are made before training starts.
 
-use super::{Notice, Trainer, words::WordCounts};
+use super::{Trainer, words::WordCounts};
 use crate::{
     Tokenizer,
-    corpus::{Corpus, DocumentError, Place},
+    corpus::{Corpus, DocumentError, Notice, Place},
     load::ExportFormat,
     model::{EncodeError, Model},
     pipeline::{

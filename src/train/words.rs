@@ -3,23 +3,11 @@
 use super::{Recipe, TrainError};
 use crate::{
     Tokenizer,
-    corpus::{Corpus, DocumentError, Event, Place},
+    corpus::{Corpus, DocumentError, Event, Notice},
     model::{Algorithm, Bpe, EncodeError, Missing, Model, Resolve, Unmatched, WholePiece},
     vocab::Vocab,
 };
 use rustc_hash::FxHashMap;
-
-/// What there is to tell while a corpus is read.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Notice {
-    /// About this many more bytes are done.
-    Progress(u64),
-    /// This document is left out.
-    Failed(Place, DocumentError),
-    /// A byte order mark was left out of this file's text.
-    DroppedBom(Place),
-}
 
 #[derive(Default)]
 pub(super) struct WordCounts {

@@ -61,3 +61,16 @@ fn the_gallery_has_a_count_for_each_sample_and_tokenizer() {
             && samples.iter().all(|sample| sample["tokens"][0].as_u64() > Some(0) && sample["tokens"][1].is_u64())
     );
 }
+
+#[test]
+fn counting_and_training_report_failures_and_marks_alike() {
+    let broken: Vec<_> = (0..101).map(|number| format!("c/{number}.txt")).collect();
+    let mut files: Vec<(_, &[u8])> = vec![("c/a.txt", b"\xEF\xBB\xBFaa"), ("c/b.txt", b"\xEF\xBB\xBFaa")];
+    files.extend(broken.iter().map(|name| (name.as_str(), &b"a\xFF"[..])));
+    let folder = folder_with(&files);
+    for args in [&["count", "c"][..], &["train", "c", "--vocab-size", "257", "-o", "out.json"]] {
+        let ran = run_in(folder.path(), args, "");
+        let times = |text| ran.err.matches(text).count();
+        assert_eq!((ran.code, times("error: "), times("which was dropped"), times("101 documents")), (1, 100, 1, 1));
+    }
+}

@@ -5,21 +5,20 @@ use crate::cli::{
     Status,
     args::{Format, SpecialTokens, Tokenizers},
     output::{Output, error, note},
-    progress::byte_bar,
-    survey::{ratio, two_places},
+    progress::Reading,
+    survey::two_places,
     table::Table,
 };
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use mergewalk::{
     chess::{self, Bin, Scheme, SchemeStats, StatsNotice},
+    compare::ratio,
     text::{counted, grouped},
 };
 use serde_json::{Map, Value, json};
 use std::{cmp::Reverse, io::Write, num::NonZeroUsize};
 
-/// Further failures are only counted.
-const MAX_REPORTED_FAILURES: usize = 100;
 const MAX_LISTED: usize = 8;
 const BAR_WIDTH: usize = 8;
 
@@ -70,22 +69,18 @@ impl Stats {
 
     fn scan(&self, schemes: &[Scheme]) -> Result<chess::Stats> {
         let metadata = self.input.file.as_ref().and_then(|path| path.metadata().ok()).filter(|found| found.is_file());
-        let (source, mut reported) = (self.input.open()?, 0);
-        let bar = byte_bar("reading", metadata.map(|metadata| metadata.len()));
-        let games = self.input.games(bar.wrap_read(source));
-        let stats = chess::stats(games, schemes, self.special.options(), self.threads, |notice| {
-            reported += 1;
-            match notice {
-                _ if reported > MAX_REPORTED_FAILURES => {}
-                StatsNotice::Bad(bad) => bar.suspend(|| self.input.report(&bad)),
-                StatsNotice::Unencodable { number, scheme, error: cause } => {
-                    let name = &schemes[scheme].tokenizer.about().name;
-                    bar.suspend(|| error(&format!("{}, game {number}, with {name}: {cause}", self.input.name())));
-                }
-                _ => {}
+        let source = self.input.open()?;
+        let mut reading = Reading::start("reading", metadata.map(|metadata| metadata.len()));
+        let games = self.input.games(reading.of(source));
+        let stats = chess::stats(games, schemes, self.special.options(), self.threads, |notice| match notice {
+            StatsNotice::Bad(bad) => reading.fail(|| self.input.report(&bad)),
+            StatsNotice::Unencodable { number, scheme, error: cause } => {
+                let name = &schemes[scheme].tokenizer.about().name;
+                reading.fail(|| error(&format!("{}, game {number}, with {name}: {cause}", self.input.name())));
             }
+            _ => {}
         });
-        drop(bar);
+        reading.finish();
         let stats = stats.with_context(|| self.input.cannot_read())?;
         if stats.games + stats.failures == 0 {
             bail!("{} has no games", self.input.name());

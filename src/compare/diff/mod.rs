@@ -9,9 +9,10 @@ mod tests;
 use crate::{
     Options, Tokenizer,
     corpus::{Corpus, DocumentError, Event, Place},
-    explain::Sentence,
+    explain::{Sentence, code_points},
     model::EncodeError,
     pipeline::{Encoder, Input, Stage},
+    text::counted,
     vocab::TokenId,
 };
 use structure::Structure;
@@ -42,6 +43,17 @@ impl Disagreement {
             [(self.options.add_special, "--add-special"), (!self.options.parse_special, "--no-parse-special")];
         let specials = specials.into_iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| flag.to_owned());
         specials.chain(self.pair.iter().map(|pair| format!("--pair {pair}"))).collect()
+    }
+
+    /// The text's code points, unless it is ASCII and so cannot be mistaken for another.
+    pub fn code_points(&self) -> Option<String> {
+        (!self.text.is_ascii()).then(|| code_points(self.text.as_bytes()).join(" "))
+    }
+
+    /// How many ids to pass over, so as to show both lists from just before they part.
+    pub fn common_lead(&self) -> usize {
+        let [first, second] = self.ids.each_ref().map(|ids| ids.as_deref().unwrap_or_default());
+        first.iter().zip(second).take_while(|(a, b)| a == b).count().saturating_sub(2)
     }
 
     /// The text with its options.
@@ -105,6 +117,14 @@ pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
 }
 
 impl Diff {
+    /// What can be said if no disagreement was found.
+    pub fn agreement(&self) -> Option<Sentence> {
+        let tried = counted(self.tried, "input");
+        self.disagreements
+            .is_empty()
+            .then(|| Sentence(format!("No difference in the ids of {tried}. That is evidence, not proof.")))
+    }
+
     fn record(&mut self, found: Disagreement) {
         if self.disagreements.iter().all(|known| known.stage != found.stage) {
             self.disagreements.push(found);

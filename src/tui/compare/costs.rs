@@ -59,14 +59,13 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
             pen.repeat(if theme.is_mono() { symbol } else { "▆" }, reach.saturating_sub(pen.x), style);
         }
         pen.skip((start + bar_width).saturating_sub(pen.x));
-        let ratio = |part: usize, whole: usize| {
-            (if whole > 0 { format!("{:.2}", part as f64 / whole as f64) } else { "-".to_owned() }, theme.text)
-        };
+        let ratio =
+            |ratio: Option<f64>| (ratio.map_or_else(|| "-".to_owned(), |ratio| format!("{ratio:.2}")), theme.text);
         let losses = |count: usize| (count.to_string(), if count > 0 { theme.bad } else { theme.quiet });
         let round_trip = if cost.round_trips { ("yes".to_owned(), theme.good) } else { ("no".to_owned(), theme.bad) };
         let values = [
-            ratio(cost.bytes, cost.tokens()),
-            ratio(cost.tokens(), cost.words),
+            ratio(cost.bytes_per_token()),
+            ratio(cost.tokens_per_word()),
             losses(cost.unknown),
             losses(cost.fallback),
             round_trip,

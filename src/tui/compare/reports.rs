@@ -9,8 +9,7 @@ use crate::tui::{
 use mergewalk::{
     Tokenizer,
     compare::{Diff, Disagreement, gallery},
-    explain::code_points,
-    text::{counted, visible_within},
+    text::visible_within,
 };
 use ratatui::layout::Rect;
 
@@ -55,10 +54,8 @@ pub fn draw_diff(pair: &[Tokenizer; 2], found: Option<&Diff>, canvas: &mut Canva
         canvas.paragraph(inner, "Hunting for a text on which they disagree…", theme.quiet);
         return;
     };
-    if found.disagreements.is_empty() {
-        let verdict =
-            format!("No difference in the ids of {}. That is evidence, not proof.", counted(found.tried, "input"));
-        inner = below(inner, canvas.paragraph(inner, &verdict, theme.good) + 1);
+    if let Some(verdict) = found.agreement() {
+        inner = below(inner, canvas.paragraph(inner, &verdict.to_string(), theme.good) + 1);
     }
     canvas.pane_footnote(
         area,
@@ -85,13 +82,19 @@ fn draw_disagreement(
     let mut pen = canvas.pen(area);
     pen.text(&format!(" {} ", found.stage.name()), theme.filled(theme.next)).text(" changes the ids of ", theme.text);
     pen.text(&visible_within(found.text.as_bytes(), 24), theme.accent.bold()).skip(2);
-    pen.clipped(&[found.flags(), code_points(found.text.as_bytes())].concat().join(" "), area.width, theme.quiet);
+    pen.clipped(
+        &found.flags().into_iter().chain(found.code_points()).collect::<Vec<_>>().join(" "),
+        area.width,
+        theme.quiet,
+    );
     for (side, ids) in found.ids.iter().enumerate() {
         let mut pen = canvas.pen(row_of(area, 1 + side));
         pen.skip(2).column(names[side], area.width / 3, theme.quiet).skip(1);
         match ids {
             Ok(ids) => {
-                for (index, token) in ids.iter().filter_map(|&id| pair[side].vocab().token(id)).enumerate() {
+                for (index, token) in
+                    ids.iter().skip(found.common_lead()).filter_map(|&id| pair[side].vocab().token(id)).enumerate()
+                {
                     pen.token(token.label(), 24, theme.chip(index)).text(&format!(" {}  ", token.id()), theme.quiet);
                 }
             }

@@ -77,8 +77,7 @@ pub struct Outcome {
 impl Outcome {
     pub fn of(rows: &[Row], input: Input<'_>) -> Outcome {
         let costs: Vec<_> = rows.iter().map(|row| Cost::of(&row.tokenizer, input.with_pair(None))).collect();
-        let spans: Vec<Vec<_>> =
-            costs.iter().flatten().map(|cost| cost.tokens_from(0).map(|(_, span)| span).collect()).collect();
+        let spans: Vec<_> = costs.iter().flatten().map(Cost::spans).collect();
         Outcome { differences: differences(input.text, &spans), costs, text: input.text.to_owned() }
     }
 
@@ -106,6 +105,5 @@ impl Outcome {
 
 /// For each sample of the gallery, its tokens under each row.
 pub fn gallery_counts(rows: &[Row], options: mergewalk::Options) -> Vec<Vec<Option<usize>>> {
-    let count = |row: &Row, text| row.tokenizer.encode(options.input(text)).ok().map(|ids| ids.len());
-    gallery().iter().map(|sample| rows.iter().map(|row| count(row, sample.text)).collect()).collect()
+    gallery().iter().map(|sample| sample.counts(rows.iter().map(|row| &row.tokenizer), options)).collect()
 }
