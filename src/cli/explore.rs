@@ -7,12 +7,10 @@ use super::{
     input::{Text, name_of},
 };
 use crate::sandbox;
-use crate::tui::{self, App, MAX_ROWS, MAX_TEXT_LEN, Session, ThemeChoice};
+use crate::tui::{self, App, MAX_ROWS, MAX_TEXT_LEN, SAMPLE_TEXT, Session, ThemeChoice};
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use std::io::{self, IsTerminal};
-
-pub const SAMPLE_TEXT: &str = "Tokenizers turn strawberry jam into numbers.";
 
 #[derive(Args)]
 #[command(mut_arg("text", |text| text.help("The text to explore [default: standard input if it is piped, else a sample]")))]

@@ -2,14 +2,14 @@
 
 use super::{
     Status,
-    explore::{Look, SAMPLE_TEXT, require_terminal},
+    explore::{Look, require_terminal},
     output::{Output, QUIET, STRONG},
     progress::DownloadBar,
     table::Table,
 };
 use crate::{
     settings::DEFAULT_TOKENIZER,
-    tui::{self, App, Session},
+    tui::{self, App, SAMPLE_TEXT, Session},
 };
 use anyhow::{Context, Result};
 use clap::Args;

@@ -3,7 +3,7 @@
 use super::Lineage;
 use crate::{
     model::Model,
-    text::visible_within,
+    text::{visible, visible_within},
     vocab::{TokenId, TokenKind, Vocab, VocabError},
 };
 
@@ -73,7 +73,52 @@ pub struct Finding {
     pub bytes: Vec<u8>,
 }
 
+/// A run of neighbouring bytes or ids that have no token.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Gap {
+    /// Its first and last, such as `0xF5–0xFF`, or its only one.
+    pub label: String,
+    /// How many it has.
+    pub count: usize,
+    /// What its bytes are in a text. It is empty for ids.
+    pub meaning: String,
+}
+
+/// How a byte occurs in UTF-8, or `None` if it is a character by itself.
+fn use_of(byte: u8) -> Option<&'static str> {
+    match byte {
+        0..=0x7F => None,
+        0xC0 | 0xC1 | 0xF5.. => Some("never in UTF-8"),
+        _ => Some("part of a character"),
+    }
+}
+
 impl Finding {
+    /// All the cases, if they are things that the vocabulary lacks and so cannot be listed as tokens.
+    pub fn gaps(&self) -> Vec<Gap> {
+        let gap = |first: String, last: String, count, meaning| Gap {
+            label: if count > 1 { format!("{first}–{last}") } else { first },
+            count,
+            meaning,
+        };
+        let of_bytes = |run: &[u8]| {
+            let meaning = use_of(run[0]).map_or_else(|| visible(run), str::to_owned);
+            gap(format!("0x{:02X}", run[0]), format!("0x{:02X}", run[run.len() - 1]), run.len(), meaning)
+        };
+        let of_ids =
+            |run: &[TokenId]| gap(run[0].to_string(), run[run.len() - 1].to_string(), run.len(), String::new());
+        match self.kind {
+            FindingKind::MissingByte => {
+                self.bytes.chunk_by(|&a, &b| b.abs_diff(a) == 1 && use_of(a) == use_of(b)).map(of_bytes).collect()
+            }
+            FindingKind::IdHole | FindingKind::SpecialOutOfRange => {
+                self.ids.chunk_by(|a, b| b.abs_diff(*a) == 1).map(of_ids).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
     /// The first few cases, as visible text.
     pub fn examples(&self, vocab: &Vocab) -> Vec<String> {
         let token = |&id: &TokenId| match vocab.token(id).filter(|token| !token.label().is_empty()) {

@@ -17,7 +17,7 @@ mod tests;
 mod unused;
 
 pub use aligned::{Group, align_ids};
-pub use audit::{Audit, Finding, FindingKind};
+pub use audit::{Audit, Finding, FindingKind, Gap};
 pub use boundary::{Boundary, Cause, boundaries};
 pub use ids::{IdCheck, IdCheckError, Suspect, check_ids};
 pub use lineage::Lineage;

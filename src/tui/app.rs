@@ -4,7 +4,7 @@ use super::{
     canvas::{Canvas, Target},
     chess::ChessScreen,
     compare::CompareScreen,
-    frame,
+    editor, frame,
     help::Help,
     keys::{Key, Keymap, Section, bind},
     learn::Guide,
@@ -102,11 +102,11 @@ pub(super) const KEYS: Keymap<Action> = Keymap {
         bind("o", Action::OpenFile, "open a text file"),
         bind("B", Action::ToggleTemplate, "apply the template (BOS, CLS, SEP) or not"),
         bind("S", Action::ToggleSpecials, "read special tokens in the text or not"),
-        bind("L", Action::Learn, "lessons"),
+        bind("L", Action::Learn, "lessons on how BPE works").in_wide_footer("lessons"),
         bind("T", Action::NextTheme, "dark, light or monochrome"),
         bind("Ctrl-z", Action::Suspend, "suspend"),
-        bind("?", Action::Help, "help").in_footer("help"),
-        bind("q Ctrl-c", Action::Quit, "quit").in_footer("quit"),
+        bind("?", Action::Help, "help").always_in_footer("help"),
+        bind("q Ctrl-c", Action::Quit, "quit").always_in_footer("quit"),
     ],
 };
 
@@ -322,12 +322,13 @@ impl App {
             Some(Overlay::Tokenizers(_) | Overlay::Files(_)) => super::pickers::keys(),
             None if self.guide.shows_menu() => self.guide.active_keys(),
             None if self.is_typing() => screen,
-            None => [self.guide.active_keys(), screen, vec![KEYS.section()]].concat(),
+            None => [self.guide.active_keys(), screen, self.guide.offered_keys(), vec![KEYS.section()]].concat(),
         }
     }
 
     pub(super) fn all_keys(&self, tab: Tab) -> Vec<Section> {
-        [self.guide.active_keys(), self.screens.get(tab).all_keys(), vec![KEYS.section()]].concat()
+        let shared = vec![KEYS.section(), editor::KEYS.section()];
+        [self.guide.active_keys(), self.screens.get(tab).all_keys(), self.guide.offered_keys(), shared].concat()
     }
 
     /// Draws a frame, and returns where the cursor belongs.

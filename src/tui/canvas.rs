@@ -7,10 +7,13 @@ use mergewalk::{
 };
 use ratatui::{
     buffer::Buffer,
-    layout::{Margin, Position, Rect},
-    style::Style,
+    layout::{Margin, Position, Rect, Size},
+    style::{Modifier, Style},
 };
 use unicode_width::UnicodeWidthStr;
+
+/// A popup that would leave fewer columns or rows than this beside it takes them too.
+const LEAST_BACKDROP: Size = Size::new(12, 4);
 
 /// What is under the mouse: a zone that a screen has named, and an index within it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +46,11 @@ pub fn row_of(area: Rect, index: usize) -> Rect {
 pub fn below(area: Rect, rows: u16) -> Rect {
     let rows = rows.min(area.height);
     Rect { y: area.y + rows, height: area.height - rows, ..area }
+}
+
+/// The footnotes for a pane that has more above or below.
+pub fn more_notes<'t>([has_before, has_after]: [bool; 2]) -> impl Iterator<Item = &'t str> {
+    [has_before.then_some("↑ more"), has_after.then_some("↓ more")].into_iter().flatten()
 }
 
 impl<'a> Canvas<'a> {
@@ -125,16 +133,41 @@ impl<'a> Canvas<'a> {
         self.pen(edge).flush_right(&format!(" {text} "), style);
     }
 
-    /// Clears a box of about this size in the middle of `within`, and returns it. Nothing under it
-    /// can be clicked.
+    /// Says on a pane's bottom edge whether there is more above or below.
+    pub fn pane_more(&mut self, area: Rect, has_more: [bool; 2]) {
+        self.pane_notes(area, more_notes(has_more), self.theme.quiet);
+    }
+
+    /// Writes several footnotes, if there are any.
+    pub fn pane_notes<'t>(&mut self, area: Rect, notes: impl IntoIterator<Item = &'t str>, style: Style) {
+        let notes: Vec<_> = notes.into_iter().collect();
+        if !notes.is_empty() {
+            self.pane_footnote(area, &notes.join(" · "), style);
+        }
+    }
+
+    /// Clears a box of about this size in the middle of `within`, and returns it. What lies around
+    /// it fades, and cannot be clicked.
     pub fn popup(&mut self, within: Rect, width: u16, height: u16) -> Rect {
-        let (width, height) = (width.min(within.width), height.min(within.height));
+        let fit = |wanted: u16, room: u16, least: u16| if room.saturating_sub(wanted) < least { room } else { wanted };
+        let (width, height) =
+            (fit(width, within.width, LEAST_BACKDROP.width), fit(height, within.height, LEAST_BACKDROP.height));
+        self.fade(within);
         let area =
             Rect::new(within.x + (within.width - width) / 2, within.y + (within.height - height) / 3, width, height);
         self.target(within, "", 0);
         self.cursor = None;
         self.clear(area);
         area
+    }
+
+    fn fade(&mut self, area: Rect) {
+        let Theme { border, quiet, .. } = self.theme;
+        for position in area.intersection(self.buffer.area).positions() {
+            let cell = &mut self.buffer[position];
+            let is_line = cell.symbol().starts_with(|c| ('─'..='╿').contains(&c));
+            cell.set_style(if is_line { border } else { quiet }.remove_modifier(Modifier::all()));
+        }
     }
 
     /// Blanks `area`, and any wide glyph that reaches into it from the left.
@@ -159,17 +192,17 @@ impl<'a> Canvas<'a> {
         self.flow(area, sentence.parts().map(|(text, is_token)| (text, if is_token { token } else { prose })))
     }
 
-    /// Wraps styled stretches at spaces and newlines. With a flat `area` it only measures.
+    /// Wraps styled stretches at spaces and newlines, and returns the rows that they need. What does
+    /// not fit ends in an ellipsis. With a flat `area` it only measures.
     pub fn flow<'t>(&mut self, area: Rect, stretches: impl IntoIterator<Item = (&'t str, Style)>) -> u16 {
         let parts: Vec<_> = stretches
             .into_iter()
             .flat_map(|(text, style)| text.split_inclusive([' ', '\n']).map(move |part| (part, style)))
             .collect();
-        let (mut row, mut column) = (0_u16, 0);
-        for word in parts.split_inclusive(|(part, _)| part.ends_with([' ', '\n'])) {
-            let width = word
-                .iter()
-                .fold(0, |width: u16, (part, _)| width.saturating_add(width_of(part.trim_end_matches([' ', '\n']))));
+        let (mut row, mut column, mut end_in_view) = (0_u16, 0, 0);
+        for word in parts.chunk_by(|(before, _), (after, _)| !may_break(before, after)) {
+            let gap = u16::from(word[word.len() - 1].0.ends_with([' ', '\n']));
+            let width = word.iter().fold(0, |width: u16, (part, _)| width.saturating_add(width_of(part))) - gap;
             if column > 0 && width > area.width.saturating_sub(column) {
                 (row, column) = (row.saturating_add(1), 0);
             }
@@ -188,11 +221,25 @@ impl<'a> Canvas<'a> {
                         );
                         column = column.saturating_add(width);
                     }
+                    if row.checked_add(1) == Some(area.height) {
+                        end_in_view = column;
+                    }
                 }
             }
         }
-        row.saturating_add(u16::from(column > 0))
+        let needed = row.saturating_add(u16::from(column > 0));
+        if needed > area.height && !area.is_empty() {
+            let place = Rect::new(area.x + end_in_view.min(area.width - 1), area.bottom() - 1, 1, 1);
+            self.clear(place);
+            self.set(place.as_position(), "…", self.theme.quiet);
+        }
+        needed
     }
+}
+
+/// Whether a line may end between two parts of some prose. A pair such as `a + b` stays together.
+fn may_break(before: &str, after: &str) -> bool {
+    before.ends_with('\n') || (before.ends_with(' ') && before != "+ " && after != "+ ")
 }
 
 /// The inside of a pane, padded by a column on each side.

@@ -1,16 +1,18 @@
 //! What surrounds every screen: the header, the footer and notices.
 
 use super::{
-    app::{App, KEYS, Overlay, Tab},
+    app::{App, Overlay, Tab},
     canvas::{Canvas, below, inside, row_of, width_of},
     keys::Hint,
     session::Notice,
 };
-use ratatui::layout::{Rect, Size};
+use ratatui::layout::{Margin, Rect, Size};
 
 pub const TABS: &str = "tabs";
 pub const TOKENIZER: &str = "tokenizer";
 pub const FOOTER: &str = "footer";
+
+const HINT_GAP: u16 = 2;
 
 const SMALLEST: Size = Size::new(30, 9);
 
@@ -60,7 +62,7 @@ fn header(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
     let tokenizer = app.session.tokenizer();
     let (name, kind) = (short_name(&tokenizer.about().name), format!(" · {}", tokenizer.model().kind().name()));
     let room = pen.room().saturating_sub(1);
-    let kind = if width_of(name).saturating_add(width_of(&kind)) <= room { kind.as_str() } else { "" };
+    let kind = if width_of(name).saturating_add(width_of(&kind)) < room { kind.as_str() } else { "" };
     pen.skip(room.saturating_sub(width_of(name).saturating_add(width_of(kind))));
     pen.canvas.target(pen.ahead(room), TOKENIZER, 0);
     pen.clipped(name, room, theme.strong).text(kind, theme.quiet);
@@ -86,21 +88,17 @@ pub fn footer_hints(app: &App) -> Vec<Hint> {
 }
 
 fn footer(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
-    let width = |hint: &Hint| width_of(hint.first_key()) + width_of(hint.footer.unwrap_or("")) + 3;
+    let area = area.inner(Margin::new(1, 0));
+    let width = |hint: &Hint| width_of(hint.first_key()) + 1 + width_of(hint.footer.unwrap_or(""));
     let mut hints: Vec<_> = footer_hints(app).into_iter().enumerate().collect();
-    // The shell's keys stay, since help leads to all the others. Before them, the last go first.
-    let shell = KEYS.section().hints;
-    let is_shells = |hint: &Hint| shell.iter().any(|own| own.help == hint.help);
-    // The last hint needs no gap after it.
-    let total = |hints: &[(usize, Hint)]| hints.iter().map(|(_, hint)| width(hint)).sum::<u16>().saturating_sub(2);
-    while total(&hints) > area.width {
-        hints.remove(hints.iter().rposition(|(_, hint)| !is_shells(hint)).unwrap_or(0));
+    while hints.iter().map(|(_, hint)| width(hint) + HINT_GAP).sum::<u16>() > area.width + HINT_GAP {
+        hints.remove((0..hints.len()).rev().min_by_key(|&index| hints[index].1.priority).unwrap_or(0));
     }
     let (theme, mut pen) = (canvas.theme, canvas.pen(area));
-    pen.skip(u16::from(total(&hints) < area.width));
     for (index, hint) in hints {
-        pen.canvas.target(pen.ahead(width(&hint) - 2), FOOTER, index);
-        pen.text(hint.first_key(), theme.accent.bold()).skip(1).text(hint.footer.unwrap_or(""), theme.quiet).skip(2);
+        pen.canvas.target(pen.ahead(width(&hint)), FOOTER, index);
+        pen.text(hint.first_key(), theme.accent.bold()).skip(1);
+        pen.text(hint.footer.unwrap_or(""), theme.quiet).skip(HINT_GAP);
     }
 }
 

@@ -2,12 +2,14 @@
 
 use super::{
     canvas::{Canvas, row_of, width_of},
-    keys::{Hint, Key, Keymap, Section, bind},
+    keys::{Key, Keymap, Section, bind},
 };
 use ratatui::layout::Rect;
 use std::cell::Cell;
 
-const COLUMN_WIDTH: u16 = 58;
+/// Most tables need no more for their keys, and so line up with each other.
+const LEAST_KEYS_WIDTH: u16 = 11;
+const GUTTER: u16 = 4;
 
 #[derive(Clone, Copy)]
 enum Action {
@@ -22,27 +24,27 @@ const KEYS: Keymap<Action> = Keymap {
         bind("↑ k", Action::Scroll(-1), "scroll up").in_footer("up"),
         bind("PgDn Space", Action::Scroll(15), "a page down").in_footer("page"),
         bind("PgUp", Action::Scroll(-15), "a page up"),
-        bind("Esc ? Enter", Action::Close, "close").in_footer("close"),
+        bind("Esc ? Enter", Action::Close, "close").always_in_footer("close"),
     ],
 };
 
-enum Line {
-    Title(&'static str),
-    Hint(Hint),
-    Blank,
+pub struct Help {
+    sections: Vec<Section>,
+    top: Cell<usize>,
 }
 
-pub struct Help {
-    lines: Vec<Line>,
-    top: Cell<usize>,
+/// The rows of some tables, each with its title and a blank row after it.
+fn height_of(sections: &[Section]) -> usize {
+    sections.iter().map(|section| section.hints.len() + 2).sum()
+}
+
+fn keys_width(section: &Section) -> u16 {
+    section.hints.iter().map(|hint| width_of(hint.keys) + 2).fold(LEAST_KEYS_WIDTH, u16::max)
 }
 
 impl Help {
     pub fn new(sections: Vec<Section>) -> Self {
-        let lines_of = |section: Section| {
-            [Line::Blank, Line::Title(section.title)].into_iter().chain(section.hints.into_iter().map(Line::Hint))
-        };
-        Help { lines: sections.into_iter().flat_map(lines_of).skip(1).collect(), top: Cell::new(0) }
+        Help { sections, top: Cell::new(0) }
     }
 
     pub fn keys() -> Section {
@@ -63,34 +65,44 @@ impl Help {
         self.top.set(self.top.get().saturating_add_signed(rows));
     }
 
+    /// The width of the longest row.
+    fn column_width(&self) -> u16 {
+        let rows = self.sections.iter().flat_map(|section| section.hints.iter().map(move |hint| (section, hint)));
+        rows.map(|(section, hint)| keys_width(section) + width_of(hint.help)).max().unwrap_or(0)
+    }
+
+    /// The tables in two columns of about the same height.
+    fn halves(&self) -> [&[Section]; 2] {
+        let splits = (0..=self.sections.len()).rev().map(|at| <[_; 2]>::from(self.sections.split_at(at)));
+        splits.min_by_key(|halves| halves.map(height_of).into_iter().max()).unwrap_or_default()
+    }
+
     pub fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) {
-        let columns = (within.width.saturating_sub(4) / COLUMN_WIDTH).clamp(1, 2);
-        let rows = self.lines.len().div_ceil(columns.into());
-        let area = canvas.popup(within, (columns * COLUMN_WIDTH + 4).max(72), rows as u16 + 2);
-        let (inner, theme) = (canvas.pane(area, "Help", "the mouse clicks and scrolls too", true), canvas.theme);
+        let stride = self.column_width() + GUTTER;
+        let columns = if within.width >= 2 * stride { self.halves().to_vec() } else { vec![&self.sections[..]] };
+        let rows = columns.iter().map(|sections| height_of(sections)).max().unwrap_or(0).saturating_sub(1);
+        let area = canvas.popup(within, (columns.len() as u16 * stride).max(72), rows as u16 + 2);
+        let inner = canvas.pane(area, "Help", "the mouse clicks and scrolls too", true);
         let top = self.top.get().min(rows.saturating_sub(inner.height.into()));
         self.top.set(top);
 
-        let width = inner.width / columns;
-        for (column, lines) in (0..).zip(self.lines.chunks(rows.max(1))) {
-            let key_width = |line: &Line| if let Line::Hint(hint) = line { width_of(hint.keys) } else { 0 };
-            let keys_width = lines.iter().map(key_width).max().unwrap_or(0).min(16) + 2;
-            for (row, line) in lines.iter().skip(top).enumerate() {
-                let mut pen = canvas.pen(row_of(Rect { x: inner.x + column * width, width, ..inner }, row));
-                match line {
-                    Line::Title(title) => _ = pen.text(title, theme.strong),
-                    Line::Hint(hint) => {
-                        _ = pen
-                            .column(hint.keys, keys_width - 1, theme.accent)
-                            .skip(1)
-                            .clipped(hint.help, width, theme.text)
-                    }
-                    Line::Blank => {}
-                }
-            }
+        for (column, sections) in (0..).zip(columns) {
+            let indent = column * stride;
+            draw_column(canvas, Rect { x: inner.x + indent, width: inner.width - indent, ..inner }, sections, top);
         }
-        if top + usize::from(inner.height) < rows {
-            canvas.pane_footnote(area, "↓ more", theme.accent);
+        canvas.pane_more(area, [top > 0, top + usize::from(inner.height) < rows]);
+    }
+}
+
+fn draw_column(canvas: &mut Canvas<'_>, area: Rect, sections: &[Section], top: usize) {
+    let theme = canvas.theme;
+    let place_of = |row: usize| row_of(area, row.checked_sub(top).unwrap_or(usize::MAX));
+    for (index, section) in sections.iter().enumerate() {
+        let first = height_of(&sections[..index]);
+        canvas.pen(place_of(first)).text(section.title, theme.strong);
+        for (row, hint) in (first + 1..).zip(&section.hints) {
+            let mut pen = canvas.pen(place_of(row));
+            pen.column(hint.keys, keys_width(section), theme.accent).clipped(hint.help, area.width, theme.text);
         }
     }
 }

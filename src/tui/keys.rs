@@ -64,6 +64,15 @@ impl From<KeyEvent> for Key {
     }
 }
 
+/// How long a hint stays in a footer that is short of room. Among equals, the last goes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Priority {
+    Spare,
+    Normal,
+    /// A way out, or the help, which leads to all the rest.
+    Kept,
+}
+
 /// What a binding tells people, apart from what it does.
 #[derive(Clone, Copy, Debug)]
 pub struct Hint {
@@ -72,6 +81,7 @@ pub struct Hint {
     pub help: &'static str,
     /// Its word in the footer, if it has a place there.
     pub footer: Option<&'static str>,
+    pub priority: Priority,
 }
 
 impl Hint {
@@ -86,12 +96,24 @@ pub struct Binding<A> {
 }
 
 pub const fn bind<A>(keys: &'static str, action: A, help: &'static str) -> Binding<A> {
-    Binding { action, hint: Hint { keys, help, footer: None } }
+    Binding { action, hint: Hint { keys, help, footer: None, priority: Priority::Normal } }
 }
 
 impl<A: Copy> Binding<A> {
     pub const fn in_footer(self, word: &'static str) -> Self {
-        Binding { action: self.action, hint: Hint { footer: Some(word), ..self.hint } }
+        self.in_footer_as(word, Priority::Normal)
+    }
+
+    pub const fn in_wide_footer(self, word: &'static str) -> Self {
+        self.in_footer_as(word, Priority::Spare)
+    }
+
+    pub const fn always_in_footer(self, word: &'static str) -> Self {
+        self.in_footer_as(word, Priority::Kept)
+    }
+
+    const fn in_footer_as(self, word: &'static str, priority: Priority) -> Self {
+        Binding { action: self.action, hint: Hint { footer: Some(word), priority, ..self.hint } }
     }
 }
 
@@ -118,4 +140,12 @@ impl<A: Copy> Keymap<A> {
 pub struct Section {
     pub title: &'static str,
     pub hints: Vec<Hint>,
+}
+
+impl Section {
+    /// The same keys, leaving the footer to others.
+    pub fn without_footer(mut self) -> Section {
+        self.hints.iter_mut().for_each(|hint| hint.footer = None);
+        self
+    }
 }

@@ -33,3 +33,6 @@ pub use document::MAX_TEXT_LEN;
 pub use event_loop::run;
 pub use session::Session;
 pub use theme::ThemeChoice;
+
+/// The text to start on. At 80×24 all of it is in view, and the built-ins disagree about it.
+pub const SAMPLE_TEXT: &str = "Strawberry jam costs 1250 yen.";

@@ -53,7 +53,7 @@ pub trait Screen {
     /// The key tables in force, for the footer.
     fn active_keys(&self) -> Vec<Section>;
 
-    /// All its key tables, for the help.
+    /// All its key tables but the editor's, for the help.
     fn all_keys(&self) -> Vec<Section>;
 
     /// Whether it is taking text, so that the shell's keys are out of reach.

@@ -47,8 +47,7 @@ impl ChessScreen {
             Action::NextLane => self.select_lane((self.lane + 1) % self.stack.len(), session),
             Action::SwitchPane => self.games_are_focused = !self.games_are_focused,
             Action::StepGame(by) => self.scroll(true, by, session),
-            Action::Activate if self.games_are_focused => self.games_are_focused = false,
-            Action::Walk | Action::Activate => self.walk_move(session),
+            Action::Walk => self.walk_move(session),
             Action::OpenFile => self.open(Dialog::Files(FilePicker::with_reader("Open a file of games", Shelf::open))),
             Action::AskMoves => {
                 let hint = "Such as 1. e4 e5, e2e4 e7e5 or WPe2e4 BPe7e5. Illegal moves are still shown as tokens.";

@@ -20,28 +20,32 @@ type Line = Vec<(String, Style)>;
 
 pub fn draw(screen: &ChessScreen, study: &Study, lane: &Lane, canvas: &mut Canvas<'_>, area: Rect) {
     let theme = canvas.theme;
-    let mut lines = match (&lane.seen, screen.ply()) {
+    let lines = match (&lane.seen, screen.ply()) {
         (Err(error), _) => vec![marked("✗", theme.bad, error.to_string(), theme)],
         (Ok(seen), None) => on_game(screen, study, lane, seen, theme),
         (Ok(seen), Some(ply)) => on_move(screen, seen, ply, theme),
     };
-    if let Some(fault) =
-        study.entry.fault.as_ref().filter(|_| screen.step == 0 || screen.step > study.entry.game.plies().len())
-    {
-        // What the tokenizer does comes first, but this must stay in view.
-        let at = lines.len().min(usize::from(area.height).saturating_sub(1));
+    let fault = study.entry.fault.as_ref().filter(|_| screen.step == 0 || screen.step > study.entry.game.plies().len());
+    let fault = fault.map(|fault| {
         let mut sentence = format!("{fault}.");
         sentence.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-        lines.insert(at, marked("✗", theme.bad, sentence, theme));
-    }
-    if screen.step == 0 && study.entry.len() > 0 {
-        lines.push(vec![("Press → for a move, ] for a token, or f for the next fault.".into(), theme.quiet)]);
-    }
-    let mut used: u16 = 0;
-    for line in &lines {
-        used = used
-            .saturating_add(canvas.flow(below(area, used), line.iter().map(|(text, style)| (text.as_str(), *style))));
-    }
+        marked("✗", theme.bad, sentence, theme)
+    });
+    let advice = (screen.step == 0 && study.entry.len() > 0)
+        .then(|| vec![("Press → for a move, ] for a token, or f for the next fault.".into(), theme.quiet)]);
+
+    // What the tokenizer does comes first, but the game's own fault must stay whole.
+    let kept = draw_lines(canvas, Rect { height: 0, ..area }, fault.as_slice());
+    let above = Rect { height: area.height.saturating_sub(kept), ..area };
+    let used = draw_lines(canvas, above, &lines).min(above.height);
+    draw_lines(canvas, below(area, used), &fault.into_iter().chain(advice).collect::<Vec<_>>());
+}
+
+/// Returns the rows that they need.
+fn draw_lines(canvas: &mut Canvas<'_>, area: Rect, lines: &[Line]) -> u16 {
+    lines.iter().fold(0, |used: u16, line| {
+        used.saturating_add(canvas.flow(below(area, used), line.iter().map(|(text, style)| (text.as_str(), *style))))
+    })
 }
 
 fn marked(mark: &str, style: Style, text: String, theme: Theme) -> Line {

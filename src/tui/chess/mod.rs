@@ -28,7 +28,7 @@ use super::{
         playback::{self, Playback},
     },
 };
-use keys::KEYS;
+use keys::{GAMES_KEYS, KEYS};
 use mergewalk::{
     Options, Tokenizer,
     chess::{Games, Inspection, Notation},
@@ -220,6 +220,8 @@ impl Screen for ChessScreen {
     fn key(&mut self, key: Key, session: &mut Session) -> bool {
         if self.dialog.is_some() {
             self.dialog_key(key, session);
+        } else if let Some(action) = GAMES_KEYS.action(key).filter(|_| self.games_are_focused) {
+            self.act(action, session);
         } else if let Some(action) = playback::KEYS.action(key) {
             self.games_are_focused = false;
             self.playback.act(action, self.step, self.step_count()).into_iter().for_each(|step| self.go_to(step));
@@ -276,13 +278,17 @@ impl Screen for ChessScreen {
                 // The footer has room for one stepping key beside this screen's own.
                 let mut stepping = playback::KEYS.section();
                 stepping.hints.iter_mut().skip(1).for_each(|hint| hint.footer = None);
-                vec![stepping, KEYS.section(), list::KEYS.section()]
+                if self.games_are_focused {
+                    vec![GAMES_KEYS.section(), stepping, KEYS.section().without_footer(), list::KEYS.section()]
+                } else {
+                    vec![stepping, KEYS.section(), list::KEYS.section()]
+                }
             }
         }
     }
 
     fn all_keys(&self) -> Vec<Section> {
-        vec![KEYS.section(), playback::KEYS.section(), list::KEYS.section()]
+        vec![KEYS.section(), GAMES_KEYS.section(), playback::KEYS.section(), list::KEYS.section()]
     }
 
     fn is_typing(&self) -> bool {

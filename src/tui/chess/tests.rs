@@ -120,3 +120,18 @@ fn no_size_panics() {
         driver.shows("Tokens");
     }
 }
+
+#[test]
+fn the_footer_follows_the_focus_to_the_games() {
+    let mut driver = chess("chess-uci", "");
+    driver.shows("Tab games").press("Tab").shows("↓ next game").hides("Tab games");
+    driver.press("↓ Enter").shows("Moves ─ step 0/").hides("Morphy");
+}
+
+#[test]
+fn the_fault_of_a_game_is_whole_however_much_else_there_is_to_say() {
+    let mut driver = chess("chess-atomic", "");
+    let pgn = "[Variant \"Crazyhouse\"]\n1. e4 d5 2. exd5 Qxd5 3. P@e4 f5 4. Bc4 *";
+    driver.app.read_games("one.pgn", Games::new(pgn.as_bytes())).unwrap();
+    driver.settle().shows("The variant `Crazyhouse` is not supported").shows("Chess960");
+}

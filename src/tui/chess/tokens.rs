@@ -5,7 +5,7 @@ use super::{
     study::{Lane, Study},
 };
 use crate::tui::{
-    canvas::{Canvas, below, row_of},
+    canvas::{Canvas, below, more_notes, row_of},
     frame::short_name,
     theme::Theme,
     widgets::{
@@ -36,10 +36,13 @@ pub fn draw(screen: &ChessScreen, study: &Study, canvas: &mut Canvas<'_>, area: 
     };
     let inner = canvas.pane(area, "Tokens", &description(lane), false);
     canvas.target(area, ZONE, usize::MAX);
-    let chips_area = Rect { height: chip_rows(study.lanes.len() as u16, inner.height), ..inner };
+    let mut chips_area = Rect { height: chip_rows(study.lanes.len() as u16, inner.height), ..inner };
     let [has_before, has_after] = match (study.lanes.len(), &lane.seen) {
         (1, Ok(seen)) => {
             let tape = Tape { screen, lane: 0, seen, vocab: lane.scheme.tokenizer.vocab(), theme: canvas.theme };
+            // The sentences follow a short game at once, not at the foot of a tall pane.
+            let rows = chips::rows_needed(tape.chips_from(0), inner.width, usize::from(chips_area.height / 3).max(1));
+            chips_area.height = chips_area.height.min(3 * rows as u16);
             let start = tape.scroll(chips_area);
             let [has_before, has_after] = chips::draw(canvas, chips_area, ZONE, tape.chips_from(start));
             [has_before || start > 0, has_after]
@@ -47,11 +50,8 @@ pub fn draw(screen: &ChessScreen, study: &Study, canvas: &mut Canvas<'_>, area: 
         (1, Err(_)) => [false; 2],
         _ => draw_stack(screen, study, canvas, chips_area),
     };
-    let more: Vec<_> = [has_before.then_some("↑ more"), has_after.then_some("↓ more")].into_iter().flatten().collect();
-    if !more.is_empty() {
-        let advice = if study.lanes.len() > 1 { ": v selects" } else { "" };
-        canvas.pane_footnote(area, &(more.join(" · ") + advice), canvas.theme.quiet);
-    }
+    let advice = (study.lanes.len() > 1 && (has_before || has_after)).then_some("v selects");
+    canvas.pane_notes(area, more_notes([has_before, has_after]).chain(advice), canvas.theme.quiet);
     let place = if study.lanes.len() == 1 && lane.seen.is_err() { inner } else { below(inner, chips_area.height) };
     findings::draw(screen, study, lane, canvas, place);
 }

@@ -1,6 +1,12 @@
 //! What the Compare screen's keys and clicks do.
 
-use super::{CompareScreen, View, WhatIf, alignment, costs, keys::Action, reports, rows::Row};
+use super::{
+    CompareScreen, View, WhatIf, alignment, costs,
+    diff::{self, DiffReport},
+    gallery,
+    keys::Action,
+    rows::Row,
+};
 use crate::{
     settings::describe_error,
     tui::{
@@ -16,10 +22,7 @@ use crate::{
         },
     },
 };
-use mergewalk::{
-    compare::{diff, gallery},
-    pipeline::Pattern,
-};
+use mergewalk::{compare, pipeline::Pattern};
 
 /// Stepping keeps a walk for every row, at some 70 bytes for each byte of text.
 const MAX_STEPPED_LEN: usize = 1 << 20;
@@ -68,10 +71,9 @@ impl CompareScreen {
             }
             Action::Diff => {
                 let pair = [0, self.selected.max(1)].map(|row| self.rows[row].tokenizer.clone());
-                let (compared, options) = (pair.clone(), session.options());
-                self.diff_task.start(move || diff(compared.each_ref(), options, None));
-                self.view = View::Diff(Box::new(pair), None);
+                self.view = View::Diff(Box::new(DiffReport::start(pair, session.options())));
             }
+            Action::Move(rows) => self.move_by(rows),
             Action::Open => self.open(session),
             Action::Copy => match self.outcome().and_then(|outcome| outcome.costs[self.selected].as_ref().ok()) {
                 Some(cost) => session.copy_ids(cost.encoding.ids.iter().copied()),
@@ -79,7 +81,6 @@ impl CompareScreen {
             },
             Action::Leave => {
                 self.stop_stepping();
-                self.diff_task.cancel();
                 self.view = View::Text;
             }
         }
@@ -96,10 +97,13 @@ impl CompareScreen {
     fn open(&mut self, session: &mut Session) {
         match &self.view {
             View::Gallery(cursor) => {
-                gallery().get(cursor.selected).into_iter().for_each(|sample| session.set_text(sample.text))
+                compare::gallery().get(cursor.selected).into_iter().for_each(|sample| session.set_text(sample.text))
             }
-            View::Diff(_, found) => {
-                let Some(example) = found.as_ref().and_then(|found| found.disagreements.first()) else { return };
+            View::Diff(report) => {
+                let Some(example) = report.example() else { return };
+                if example.pair.is_some() {
+                    session.set_pair(example.pair.clone());
+                }
                 session.set_options(example.options);
                 session.set_text(&example.text);
             }
@@ -114,7 +118,10 @@ impl CompareScreen {
     pub(super) fn move_by(&mut self, rows: isize) {
         match &mut self.view {
             View::Gallery(cursor) => cursor.move_by(rows, self.gallery.len()),
-            _ => self.selected = self.selected.saturating_add_signed(rows).min(self.rows.len().saturating_sub(1)),
+            View::Diff(report) => report.move_by(rows),
+            View::Text => {
+                self.selected = self.selected.saturating_add_signed(rows).min(self.rows.len().saturating_sub(1))
+            }
         }
     }
 
@@ -178,7 +185,10 @@ impl CompareScreen {
                 input::move_cursor(session, mergewalk::model::Role::Text, target.index)
             }
             (Pointer::Click(_), costs::ZONE, _) => self.selected = target.index.min(self.rows.len() - 1),
-            (Pointer::Click(_), reports::GALLERY_ZONE, View::Gallery(cursor)) => cursor.selected = target.index,
+            (Pointer::Click(_), gallery::ZONE, View::Gallery(cursor)) => cursor.selected = target.index,
+            (Pointer::Click(_), diff::ZONE, View::Diff(report)) if target.index != usize::MAX => {
+                report.cursor.selected = target.index
+            }
             (Pointer::Click(_), alignment::ZONE, _) if target.index != usize::MAX => {
                 let differences = &self.outcome.differences;
                 self.difference = differences

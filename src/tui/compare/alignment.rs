@@ -1,16 +1,14 @@
-//! The Alignment pane, where the same character is in the same column of every row, and the pane
-//! beneath it that looks at one difference or one step.
+//! The Alignment pane, where the same character is in the same column of every row.
 
 use super::{CompareScreen, view::name_width};
 use crate::tui::{
-    canvas::{Canvas, Pen, below, inside, row_of, width_of},
+    canvas::{Canvas, Pen, inside, row_of, width_of},
     session::Session,
 };
 use mergewalk::{
     compare::{Column, align},
-    explain::narrate,
     model::Role,
-    text::{counted, floor_char, grouped},
+    text::{counted, floor_char},
 };
 use ratatui::layout::Rect;
 use std::ops::Range;
@@ -18,9 +16,9 @@ use std::ops::Range;
 pub const ZONE: &str = "alignment";
 
 /// Columns are laid out from a multiple of this many bytes, so that a frame costs the same anywhere.
-const BLOCK_LEN: usize = 256;
+pub const BLOCK_LEN: usize = 256;
 
-fn draw_name(screen: &CompareScreen, pen: &mut Pen<'_, '_>, row: usize, width: u16) {
+pub fn draw_name(screen: &CompareScreen, pen: &mut Pen<'_, '_>, row: usize, width: u16) {
     let style = if row == screen.selected { pen.canvas.theme.accent.bold() } else { pen.canvas.theme.quiet };
     pen.canvas.target(pen.ahead(width), super::costs::ZONE, row);
     pen.column(screen.rows[row].name(), width - 1, style).skip(1);
@@ -73,7 +71,14 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session
         }
     }
     if wrapped.len() > first + lines || first > 0 || window.len() < text.len() {
-        canvas.pane_footnote(area, "n and N move through the text", theme.quiet);
+        let advice = if !screen.walks.is_empty() {
+            "this follows the selected row's last step"
+        } else if outcome.differences.len() > 1 {
+            "n and N move through the text"
+        } else {
+            "part of the text"
+        };
+        canvas.pane_footnote(area, advice, theme.quiet);
     }
 }
 
@@ -106,66 +111,4 @@ fn draw_cell(pen: &mut Pen<'_, '_>, column: &Column, text: &str, row: usize, foc
         (false, _) => pen.text(" ", style),
     };
     pen.text(&label, style);
-}
-
-pub fn draw_detail(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, names) = (canvas.theme, name_width(screen, area));
-    if !screen.walks.is_empty() {
-        let inner = canvas.pane(area, "Last step", "", false);
-        let first = (screen.selected + 1).saturating_sub(inner.height.into());
-        for (line, (row, walk)) in screen.walks.iter().enumerate().skip(first).enumerate() {
-            let line = row_of(inner, line);
-            draw_name(screen, &mut canvas.pen(line), row, names);
-            let rest = Rect { x: line.x + names, width: line.width.saturating_sub(names), ..line };
-            match walk.last_step().filter(|_| walk.step_count() >= screen.step) {
-                Some(step) => canvas.sentence(rest, &narrate(walk, &step)),
-                None if screen.step == 0 => {
-                    canvas.paragraph(rest, &format!("{} to go.", counted(walk.step_count(), "step")), theme.quiet)
-                }
-                None => {
-                    canvas.paragraph(rest, &format!("Done after {}.", counted(walk.step_count(), "step")), theme.quiet)
-                }
-            };
-        }
-        return;
-    }
-
-    let Some((outcome, range)) = screen.outcome().zip(screen.selected_difference()) else {
-        let inner = canvas.pane(area, "Difference", "", false);
-        canvas.paragraph(
-            inner,
-            if screen.outcome().is_some() { "Every row cuts this text in the same places." } else { "" },
-            theme.quiet,
-        );
-        return;
-    };
-    let place = format!(
-        "{} of {}, at byte {}",
-        grouped(screen.difference + 1),
-        grouped(outcome.differences.len()),
-        grouped(range.start)
-    );
-    let mut inner = canvas.pane(area, "Difference", &place, false);
-    let window = range.start..range.end.min(range.start + BLOCK_LEN);
-    for row in (0..screen.rows.len()).filter(|_| usize::from(area.height) >= screen.rows.len() + 3) {
-        let mut pen = canvas.pen(inner);
-        draw_name(screen, &mut pen, row, names);
-        let tokens = outcome
-            .tokens(row, None, &window)
-            .into_iter()
-            .filter_map(|(id, _)| screen.rows[row].tokenizer.vocab().token(id?));
-        for (index, token) in tokens.enumerate() {
-            pen.token(token.label(), 24, theme.chip(index)).text(&format!(" {}  ", token.id()), theme.quiet);
-        }
-        inner = below(inner, 1);
-    }
-    if screen.causes.is_empty() && !screen.cause_task.is_busy() {
-        canvas.paragraph(inner, "↑ and ↓ select a row, to see why it cuts where it does.", theme.quiet);
-    }
-    // An added token is the cause of all that follows from it, so it comes first.
-    let mut causes: Vec<_> = screen.causes.iter().collect();
-    causes.sort_by_key(|boundary| boundary.cause != mergewalk::explain::Cause::AddedToken);
-    for boundary in causes.into_iter().take(inner.height.into()) {
-        inner = below(inner, canvas.sentence(inner, &boundary.sentence));
-    }
 }

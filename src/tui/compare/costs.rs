@@ -18,7 +18,7 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
     let styles = [theme.accent, theme.next, theme.bad];
     let selected = screen.outcome().and_then(|outcome| outcome.costs[screen.selected].as_ref().ok());
     let mut title = canvas.pane_with_open_title(area, "Cost", false);
-    if let Some(cost) = selected {
+    if let Some(cost) = selected.filter(|cost| cost.tokens() > 0) {
         title.text("─ ", theme.border).text(&format!("{} =", grouped(cost.tokens())), theme.quiet);
         for (((symbol, name), style), count) in
             CAUSES.into_iter().zip(styles).zip(by_cause(cost)).filter(|&(_, count)| count > 0)

@@ -15,6 +15,7 @@ pub enum Action {
     Slide(isize),
     Gallery,
     Diff,
+    Move(isize),
     Open,
     Copy,
     Leave,
@@ -29,7 +30,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("a", Action::Add, "add a tokenizer").in_footer("add"),
         bind("v", Action::Gallery, "show the sample gallery").in_footer("gallery"),
         bind("d", Action::Diff, "diff the selected row against the first").in_footer("diff"),
-        bind("Enter w", Action::Open, "walk the row here, or load the sample or example").in_footer("open"),
+        bind("Enter w", Action::Open, "open the selected row in Walk").in_footer("walk"),
         bind("m", Action::Merges, "what if it had fewer merges?").in_footer("merges"),
         bind("< ,", Action::Slide(-1), "slide to fewer merges"),
         bind("> .", Action::Slide(1), "slide to more merges"),
@@ -39,5 +40,15 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("x Del", Action::Remove, "remove the selected row"),
         bind("y", Action::Copy, "copy the selected row's ids"),
         bind("Esc", Action::Leave, "back to the final tokens"),
+    ],
+};
+
+pub const REPORT_KEYS: Keymap<Action> = Keymap {
+    title: "Gallery and diff (after v or d)",
+    bindings: &[
+        bind("↓ j", Action::Move(1), "select the next").in_footer("next"),
+        bind("↑ k", Action::Move(-1), "select the previous").in_footer("previous"),
+        bind("Enter w", Action::Open, "load the sample or the example").in_footer("load the text"),
+        bind("Esc", Action::Leave, "back to the text").always_in_footer("back"),
     ],
 };

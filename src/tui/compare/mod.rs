@@ -3,8 +3,10 @@
 mod actions;
 mod alignment;
 mod costs;
+mod detail;
+mod diff;
+mod gallery;
 mod keys;
-mod reports;
 mod rows;
 mod view;
 
@@ -23,10 +25,10 @@ use super::{
         playback::{self, Playback},
     },
 };
+use diff::DiffReport;
 use mergewalk::{
     Stepper, Tokenizer,
-    compare::Diff,
-    explain::{Boundary, boundaries},
+    explain::{Boundary, Cause, boundaries},
     model::{EncodeError, Role},
 };
 use ratatui::layout::Rect;
@@ -43,14 +45,13 @@ enum WhatIf {
     Token,
 }
 
-/// What the lower part of the screen shows.
+/// What the screen shows.
 #[derive(Default)]
 enum View {
     #[default]
     Text,
     Gallery(ListCursor),
-    /// The two tokenizers, and the result once there is one.
-    Diff(Box<[Tokenizer; 2]>, Option<Diff>),
+    Diff(Box<DiffReport>),
 }
 
 #[derive(Default)]
@@ -81,7 +82,6 @@ pub struct CompareScreen {
     causes: Vec<Boundary>,
     explained: Option<(usize, Range<usize>)>,
     cause_task: Task<Vec<Boundary>>,
-    diff_task: Task<Diff>,
 }
 
 impl CompareScreen {
@@ -127,6 +127,10 @@ impl CompareScreen {
 
     fn rows_changed(&mut self) {
         self.revision = 0;
+        // A diff would hide the change.
+        if matches!(self.view, View::Diff(_)) {
+            self.view = View::Text;
+        }
     }
 
     /// The outcome, unless it is for other rows.
@@ -181,6 +185,9 @@ impl CompareScreen {
         }
         if let Some(causes) = self.cause_task.poll() {
             self.causes = causes;
+            // An added token is the cause of all that follows from it, so it comes first.
+            self.causes.sort_by_key(|boundary| boundary.cause != Cause::AddedToken);
+            self.causes.dedup_by(|next, kept| next.sentence == kept.sentence);
         }
     }
 
@@ -224,6 +231,8 @@ impl Screen for CompareScreen {
             self.picker.take_if(|_| !stays_open);
         } else if self.prompt.is_some() {
             self.answer(key, session);
+        } else if let Some(action) = keys::REPORT_KEYS.action(key).filter(|_| !matches!(self.view, View::Text)) {
+            self.act(action, session);
         } else if let Some(action) = playback::KEYS.action(key) {
             self.step_together(action, session);
         } else if let Some(rows) = list::KEYS.action(key) {
@@ -257,11 +266,8 @@ impl Screen for CompareScreen {
         self.refresh(session);
         self.explain(session);
         let playing = self.advance(now, session);
-        if let (Some(diff), View::Diff(_, result)) = (self.diff_task.poll(), &mut self.view) {
-            *result = Some(diff);
-        }
-        let is_busy =
-            self.task.is_busy() || self.walk_task.is_busy() || self.cause_task.is_busy() || self.diff_task.is_busy();
+        let is_diffing = if let View::Diff(report) = &mut self.view { report.poll() } else { false };
+        let is_busy = self.task.is_busy() || self.walk_task.is_busy() || self.cause_task.is_busy() || is_diffing;
         picking.min(playing).min(Wake::soon_if(is_busy))
     }
 
@@ -274,13 +280,17 @@ impl Screen for CompareScreen {
             _ if self.is_editing => vec![editor::KEYS.section()],
             _ if self.picker.is_some() => pickers::keys(),
             Some(prompt) => prompt.keys(),
+            None if !matches!(self.view, View::Text) => {
+                let rest = [keys::KEYS.section(), playback::KEYS.section(), list::KEYS.section()];
+                [keys::REPORT_KEYS.section()].into_iter().chain(rest.map(Section::without_footer)).collect()
+            }
             None if self.walks.is_empty() => vec![keys::KEYS.section(), playback::KEYS.section(), list::KEYS.section()],
             None => vec![playback::KEYS.section(), keys::KEYS.section(), list::KEYS.section()],
         }
     }
 
     fn all_keys(&self) -> Vec<Section> {
-        vec![keys::KEYS.section(), playback::KEYS.section(), list::KEYS.section()]
+        vec![keys::KEYS.section(), keys::REPORT_KEYS.section(), playback::KEYS.section(), list::KEYS.section()]
     }
 
     fn is_typing(&self) -> bool {

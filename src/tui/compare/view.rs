@@ -1,13 +1,15 @@
 //! Lays out the Compare screen.
 
-use super::{CompareScreen, View, alignment, costs, reports};
+use super::{CompareScreen, View, alignment, costs, detail, gallery};
 use crate::tui::{
-    canvas::{Canvas, width_of},
+    canvas::{Canvas, below, inside, width_of},
     session::Session,
     widgets::input::{self, Showing},
 };
 use mergewalk::model::Role;
 use ratatui::layout::{Constraint, Layout, Rect};
+
+const LEAST_DETAIL_HEIGHT: u16 = 3;
 
 /// The width of the column of names.
 pub fn name_width(screen: &CompareScreen, area: Rect) -> u16 {
@@ -17,8 +19,8 @@ pub fn name_width(screen: &CompareScreen, area: Rect) -> u16 {
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
     match &screen.view {
         View::Text => draw_text(screen, canvas, area, session),
-        View::Gallery(cursor) => reports::draw_gallery(screen, cursor, canvas, area),
-        View::Diff(pair, found) => reports::draw_diff(pair, found.as_ref(), canvas, area),
+        View::Gallery(cursor) => gallery::draw(screen, cursor, canvas, area),
+        View::Diff(report) => report.draw(canvas, area),
     }
     screen.prompt.iter().for_each(|prompt| prompt.draw(canvas, area));
     screen.picker.iter().for_each(|(picker, _)| picker.draw(canvas, area));
@@ -31,9 +33,11 @@ fn draw_text(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, sessio
         .map_or(3, |document| input::height_for(&document.editor, area.width, area.height / 7));
     let (costs_height, least_alignment) = (rows + 3, rows + 2);
     let left = area.height.saturating_sub(input_height + costs_height + least_alignment);
-    // The detail lists every row where there is room, and otherwise only says why.
-    let detail_height =
-        if left >= rows + 4 { (rows + 4).max(left / 2).min(rows + 7) } else { left.min(4) * u16::from(left >= 3) };
+    // The alignment grows by whole lines, while the text needs them and the detail has room for every row.
+    let width = inside(area).width.saturating_sub(name_width(screen, area)).max(1);
+    let wanted_lines = (2 * session.text().len() / usize::from(width)).min(left.into()) as u16;
+    let more_lines = wanted_lines.min(left.saturating_sub((rows + 4).max(left / 3)) / (rows + 1));
+    let detail_height = if left >= LEAST_DETAIL_HEIGHT { left - more_lines * (rows + 1) } else { 0 };
     let heights = [
         Constraint::Length(input_height),
         Constraint::Min(least_alignment),
@@ -48,9 +52,13 @@ fn draw_text(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, sessio
         text,
         session,
         Role::Text,
-        &Showing { is_editing: screen.is_editing, highlight, ..Showing::default() },
+        &Showing { is_editing: screen.is_editing, highlight, omits_pair: true, ..Showing::default() },
     );
     alignment::draw(screen, canvas, aligned, session);
-    alignment::draw_detail(screen, canvas, detail);
+    if detail_height > 0 {
+        detail::draw(screen, canvas, detail);
+    } else {
+        detail::draw_without_pane(screen, canvas, below(inside(aligned), rows));
+    }
     costs::draw(screen, canvas, costs);
 }

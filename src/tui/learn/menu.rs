@@ -27,7 +27,7 @@ const KEYS: Keymap<Action> = Keymap {
         bind("Enter PgDn .", Action::Start, "start the lesson").in_footer("start"),
         bind("↓ j", Action::Move(1), "select the next").in_footer("next"),
         bind("↑ k", Action::Move(-1), "select the previous").in_footer("previous"),
-        bind("Esc L", Action::Close, "close").in_footer("close"),
+        bind("Esc L", Action::Close, "close").always_in_footer("close"),
         bind("q", Action::Quit, "quit").in_footer("quit"),
     ],
 };

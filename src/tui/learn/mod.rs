@@ -38,7 +38,7 @@ const LESSON_KEYS: Keymap<Action> = Keymap {
         bind("PgDn .", Action::NextPage, "next page").in_footer("next page"),
         bind("PgUp ,", Action::PreviousPage, "previous page"),
         bind("R", Action::Reset, "set the page up again"),
-        bind("X", Action::Leave, "leave the lesson").in_footer("leave"),
+        bind("X", Action::Leave, "leave the lesson").always_in_footer("leave"),
     ],
 };
 
@@ -163,8 +163,13 @@ impl Guide {
         if self.menu.is_some() {
             return vec![Menu::keys()];
         }
-        let predict = if self.quiz.is_some() { predict::KEYS.section() } else { predict::START_KEYS.section() };
-        self.player.iter().map(|_| LESSON_KEYS.section()).chain(self.can_predict.then_some(predict)).collect()
+        let predicting = self.quiz.iter().filter(|_| self.can_predict).map(|_| predict::KEYS.section());
+        self.player.iter().map(|_| LESSON_KEYS.section()).chain(predicting).collect()
+    }
+
+    /// The key that starts predict mode where it can, which comes after the screen's own.
+    pub fn offered_keys(&self) -> Vec<Section> {
+        (self.can_predict && self.quiz.is_none()).then(|| predict::START_KEYS.section()).into_iter().collect()
     }
 
     /// Has the screen drawn in whatever part of `area` it leaves, and draws itself.

@@ -23,11 +23,13 @@ pub enum Action {
     Leave,
 }
 
-pub const START_KEYS: Keymap<()> =
-    Keymap { title: "Predict", bindings: &[bind("P", (), "hide the answer, and guess which pair merges next")] };
+pub const START_KEYS: Keymap<()> = Keymap {
+    title: "Predict",
+    bindings: &[bind("P", (), "hide the answer, and guess which pair merges next").in_wide_footer("predict")],
+};
 
 pub const KEYS: Keymap<Action> = Keymap {
-    title: "Predict",
+    title: "Predicting",
     bindings: &[
         bind(LETTERS[0], Action::Answer(0), "answer with the first pair"),
         bind(LETTERS[1], Action::Answer(1), "the second"),

@@ -30,7 +30,7 @@ const KEYS: Keymap<Action> = Keymap {
         bind("↑", Action::Move(-1), "select the previous").in_footer("previous"),
         bind("PgDn", Action::Move(10), "ten down"),
         bind("PgUp", Action::Move(-10), "ten up"),
-        bind("Esc", Action::Cancel, "cancel").in_footer("cancel"),
+        bind("Esc", Action::Cancel, "cancel").always_in_footer("cancel"),
     ],
 };
 

@@ -92,3 +92,41 @@ fn keeps_between_two_and_six_rows() {
     let mut driver = comparing(&["gpt2", "cl100k", "o200k", "tiny", "p50k", "chess-uci"], "x");
     driver.press("m").shows("room for 6 rows").press("x x x x x").shows("needs two rows");
 }
+
+#[test]
+fn says_that_a_pair_is_left_out() {
+    let mut driver = comparing(&["gpt2", "cl100k"], "first");
+    driver.hides("left out").app.session.set_pair(Some("second".into()));
+    driver.settle().shows("the pair's second text is left out").press("1").hides("left out");
+}
+
+#[test]
+fn the_reason_for_a_difference_is_whole_with_any_number_of_rows() {
+    let names = ["cl100k", "gpt2", "o200k", "p50k", "o200k_harmony", "tiny"];
+    for count in 2..=names.len() {
+        comparing(&names[..count], "1234").shows("The split put 123 and 4").shows("of at most 3).").hides("…");
+    }
+}
+
+#[test]
+fn reasons_that_do_not_fit_are_counted() {
+    let mut driver = comparing(&["gpt2", "cl100k"], " international");
+    driver.press("m").press(&"< ".repeat(25)).shows("more reasons: Enter, then w");
+    let screen = comparing(&["tiny", "gpt2"], " international").screen();
+    assert_eq!(screen.matches("one token for each character").count(), 1);
+}
+
+#[test]
+fn the_same_cuts_are_told_from_the_same_ids() {
+    comparing(&["gpt2", "cl100k"], "hello").shows("same places, but the ids differ");
+    comparing(&["gpt2", "p50k"], "hello").shows("the same ids for this text");
+    comparing(&["gpt2", "p50k"], "").shows("no text to compare").hides("0 =");
+}
+
+#[test]
+fn a_diff_scrolls_to_its_end_and_loads_any_example() {
+    let mut driver = comparing(&["cl100k", "gpt2"], "x");
+    driver.press("d").shows("↓ more").shows("Esc back").hides("Stage split");
+    driver.press("PgDn PgDn").shows("▶ Stage split").hides("↓ more").point_at("Diff", Some(-99));
+    assert_eq!(driver.press("↓").shows("▶ split").press("Enter").app.session.text(), "\tb");
+}

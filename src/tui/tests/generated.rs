@@ -27,7 +27,7 @@ fn the_key_reference_is_current() {
     let mut driver = Driver::new("gpt2", "");
     let mut sections: Vec<Section> = vec![crate::tui::app::KEYS.section()];
     sections.extend(Tab::ALL.into_iter().flat_map(|(tab, _)| driver.app.all_keys(tab)));
-    for keys in ["t", "Esc L", "Enter"] {
+    for keys in ["P", "P t", "Esc 2 v", "Esc 5 Tab", "Esc L", "Enter"] {
         sections.extend(driver.press(keys).app.active_keys());
     }
     let mut page =

@@ -4,6 +4,7 @@ mod abuse;
 mod compare;
 mod editing;
 mod generated;
+mod prose;
 mod shell;
 mod vocab;
 mod walk;

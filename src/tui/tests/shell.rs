@@ -39,7 +39,7 @@ fn copies_the_final_ids_and_quits() {
 fn the_header_and_the_footer_can_be_clicked() {
     let mut driver = Driver::new("cl100k", "strawberry jam");
     driver.point_at("→ step", None).shows("step 1/10").point_at("3 Vocab", None).shows("Builds");
-    driver.point_at("? help", None).shows("sort by id").point_at("Help", Some(100)).shows("quit");
+    driver.point_at("? help", None).shows("sort by id").point_at("Help", Some(100)).shows("to the end of the text");
 }
 
 #[test]
@@ -86,4 +86,55 @@ fn token_boundaries_show_without_colour() {
     driver.press("T T");
     let reversed: Vec<_> = (2..12).map(|x| driver.buffer[(x, 2)].modifier.contains(Modifier::REVERSED)).collect();
     assert_eq!(reversed, [true, true, true, false, false, true, true, true, true, true]);
+}
+
+#[test]
+fn the_footer_keeps_its_margins_and_the_ways_out_at_any_width() {
+    let states = [
+        ("", "? help"),
+        ("w", "Esc close"),
+        ("2 v", "Esc back"),
+        ("t", "Esc cancel"),
+        ("/", "Esc clear"),
+        ("L Enter", "X leave"),
+    ];
+    for (keys, kept) in states {
+        let mut driver = Driver::new("gpt2", "strawberry");
+        driver.press(keys);
+        for width in 30..=160 {
+            let screen = driver.resize(width, 24).screen();
+            let footer = screen.lines().last().unwrap();
+            assert!(footer.starts_with(' ') && footer.ends_with(' ') && footer.contains(kept), "`{footer}`");
+        }
+    }
+}
+
+#[test]
+fn the_first_screen_has_the_whole_sample_and_the_main_keys() {
+    let mut driver = Driver::new("cl100k", crate::tui::SAMPLE_TEXT);
+    driver.hides("more").shows("next").shows("→ step ← back Space play e edit w why / find t tokenizer ? help q quit");
+    driver.press("2").shows("Difference ─ 1 of");
+}
+
+#[test]
+fn the_help_of_every_screen_shows_every_key_in_full() {
+    for ((tab, _), (width, height)) in Tab::ALL.into_iter().flat_map(|tab| [(tab, (80, 24)), (tab, (160, 48))]) {
+        let mut driver = Driver::new("gpt2", "");
+        driver.app.screens.tab = tab;
+        driver.resize(width, height).press("?");
+        let pages: String = (0..9).map(|_| driver.screen() + &driver.press("PgDn").screen()).collect();
+        let words = pages.split_whitespace().collect::<Vec<_>>().join(" ");
+        let hints = driver.app.all_keys(tab).into_iter().flat_map(|section| section.hints);
+        for row in hints.map(|hint| format!(" {} {} ", hint.keys, hint.help)).chain(["Ctrl-y redo".to_owned()]) {
+            assert!(words.contains(&row), "`{row}` is not in the help of {tab:?} at {width} columns");
+        }
+    }
+}
+
+#[test]
+fn a_popup_fades_the_screen_and_leaves_no_slivers_of_it() {
+    let mut driver = Driver::new("cl100k", "strawberry");
+    assert!(driver.press("t").screen().lines().nth(1).unwrap().starts_with("╭ Tokenizer"));
+    driver.press("Esc L").shows("strawberry");
+    assert_eq!(Some(driver.buffer[(2, 2)].bg), driver.app.theme.text.bg);
 }

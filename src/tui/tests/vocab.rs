@@ -1,4 +1,5 @@
 use crate::tui::testing::Driver;
+use base64::Engine;
 
 #[test]
 fn shows_what_a_token_builds_and_goes_there() {
@@ -14,4 +15,26 @@ fn sorts_and_filters_by_the_audit() {
     driver.press("3 s s").shows("by length").shows("id 58040");
     driver.press("a").shows("16 id-hole").press("a").shows("773 partial-character").shows("773 tokens");
     driver.press("Esc").shows("100,261 tokens");
+}
+
+#[test]
+fn lists_every_id_that_names_no_token() {
+    let mut driver = Driver::new("cl100k", "");
+    driver.press("3 a").shows("Missing ─ 16 ids").shows("1 100256").shows("15 100261–100275").hides("s sort");
+    driver.press("/").type_text("berry").shows("15717 berry");
+}
+
+#[test]
+fn lists_every_missing_byte() {
+    let is_missing = |byte: u8| matches!(byte, 0x1B | 0xF1..) || (byte.is_ascii_lowercase() && byte % 2 == 1);
+    let (folder, base64) = (tempfile::tempdir().unwrap(), base64::engine::general_purpose::STANDARD);
+    let ranks = (0..=255).filter(|&byte| !is_missing(byte)).zip(0..);
+    let ranks: String = ranks.map(|(byte, rank)| format!("{} {rank}\n", base64.encode([byte]))).collect();
+    let path = folder.path().join("gaps.tiktoken");
+    std::fs::write(&path, ranks).unwrap();
+
+    let mut driver = Driver::new("gpt2", "");
+    driver.press("t").paste(&format!("{} --pattern gpt2", path.display())).press("Enter 3 a");
+    driver.shows("Missing ─ 29 bytes").shows("1 0x1B ‹ESC›").shows("1 0x61 a").shows("↓ more");
+    driver.press("End").shows("4 0xF1–0xF4 part of a character").shows("11 0xF5–0xFF never in UTF-8").hides("↓ more");
 }

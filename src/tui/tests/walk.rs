@@ -118,3 +118,14 @@ fn the_pipeline_shows_each_stage_and_a_pairs_type_ids() {
     driver.press("E").type_text("b").press("Esc B p").shows("Pair ─ 1 byte").shows("added-tokens a [SEP] b");
     driver.shows("template 2:0 69:0 3:0 3:0 70:1 3:1").press("S Esc Esc p").shows("specials as text");
 }
+
+#[test]
+fn a_mark_keeps_its_word_under_a_narrow_chip() {
+    let mut driver = Driver::new("tiny", &"abc".repeat(9));
+    for width in [31, 32, 33, 34, 80] {
+        driver.resize(width, 40).press("Home").shows("│ next");
+        for _ in 0..12 {
+            driver.press("→").shows(" new ").shows(" next ");
+        }
+    }
+}

@@ -54,3 +54,13 @@ fn shows_where_a_chats_tokens_come_from() {
     driver.shows("template <s> :").shows("message 1 (user) h i <s>").shows("spells the special token");
     assert_eq!(driver.press("Enter").app.session.text(), "<s>:hi<s>");
 }
+
+#[test]
+fn a_long_answer_says_both_what_enter_does_and_that_there_is_more() {
+    Driver::new("cl100k", &"strawberry ".repeat(20)).press("w").shows("Enter goes to step").shows("· ↓ more");
+}
+
+#[test]
+fn the_extensions_of_a_tail_scroll_at_the_first_key() {
+    Driver::new("cl100k", "end.").press("w x").shows("The tail").press("↓").hides("The tail").shows("↑ more");
+}

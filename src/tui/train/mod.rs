@@ -217,7 +217,7 @@ impl Screen for TrainScreen {
     }
 
     fn all_keys(&self) -> Vec<Section> {
-        vec![playback::KEYS.section(), keys::KEYS.section(), editor::KEYS.section()]
+        vec![playback::KEYS.section(), keys::KEYS.section()]
     }
 
     fn is_typing(&self) -> bool {

@@ -31,7 +31,7 @@ pub const SEARCH_KEYS: Keymap<SearchAction> = Keymap {
         bind("Enter", SearchAction::Keep, "keep the results").in_footer("keep"),
         bind("↓", SearchAction::Move(1), "select the next").in_footer("next"),
         bind("↑", SearchAction::Move(-1), "select the previous").in_footer("previous"),
-        bind("Esc", SearchAction::Clear, "clear the search").in_footer("clear"),
+        bind("Esc", SearchAction::Clear, "clear the search").always_in_footer("clear"),
     ],
 };
 
@@ -133,10 +133,9 @@ impl Browser {
     pub fn draw_list(&self, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab, is_active: bool) {
         let theme = canvas.theme;
         if self.results.is_empty() && !self.task.is_busy() {
-            let (message, style) = match (&self.complaint, self.filter.as_deref()) {
-                (Some(why), _) => (why.clone(), theme.bad),
-                (None, Some([])) => ("This finding is about tokens that are not there.".to_owned(), theme.quiet),
-                (None, _) => (format!("No token matches. {SYNTAX}"), theme.quiet),
+            let (message, style) = match &self.complaint {
+                Some(why) => (why.clone(), theme.bad),
+                None => (format!("No token matches. {SYNTAX}"), theme.quiet),
             };
             canvas.paragraph(area, &message, style);
             return;

@@ -1,5 +1,6 @@
 //! The Vocab screen: every token, its merge tree, and what it goes on to build.
 
+mod audit;
 pub mod browser;
 pub mod detail;
 mod view;
@@ -14,7 +15,7 @@ use super::{
 };
 use browser::{Browser, SEARCH_KEYS};
 use mergewalk::{
-    explain::{Audit, Lineage, Order},
+    explain::{Audit, Finding, Gap, Lineage, Order},
     vocab::TokenId,
 };
 use ratatui::layout::Rect;
@@ -32,10 +33,17 @@ enum Action {
     Clear,
 }
 
+impl Action {
+    /// Whether it means anything while the list is of things that are not there.
+    fn suits_gaps(self) -> bool {
+        matches!(self, Action::Search | Action::Filter | Action::Jump(_) | Action::Clear)
+    }
+}
+
 const KEYS: Keymap<Action> = Keymap {
     title: "Vocab",
     bindings: &[
-        bind("/", Action::Search, "search").in_footer("search"),
+        bind("/", Action::Search, "search the vocabulary").in_footer("find"),
         bind("s", Action::Sort, "sort by id, rank, length or text").in_footer("sort"),
         bind("a w", Action::Filter, "audit: list each kind of fault in turn").in_footer("audit"),
         bind("Enter", Action::Open, "walk the token, or go to what it builds").in_footer("open"),
@@ -56,6 +64,9 @@ pub struct VocabScreen {
     studied: u64,
     /// Whether the audit is shown, and which of its findings filters the list.
     finding: Option<usize>,
+    /// What that finding lists in place of tokens, if it is about things that are not there.
+    gaps: Vec<Gap>,
+    gap_cursor: ListCursor,
     builds: ListCursor,
     builds_are_focused: bool,
     /// A token to select once the list has it.
@@ -68,7 +79,9 @@ impl VocabScreen {
     }
 
     fn move_by(&mut self, rows: isize) {
-        if self.builds_are_focused {
+        if !self.gaps.is_empty() {
+            self.gap_cursor.move_by(rows, self.gaps.len());
+        } else if self.builds_are_focused {
             let len = self.built_from_selection().len();
             self.builds.move_by(rows, len);
         } else {
@@ -80,7 +93,16 @@ impl VocabScreen {
     fn show_finding(&mut self, finding: Option<usize>) {
         self.finding = finding;
         let found = self.study.as_ref().zip(finding).and_then(|((_, audit), index)| audit.findings.get(index));
+        (self.gaps, self.gap_cursor) = (found.map(Finding::gaps).unwrap_or_default(), ListCursor::default());
+        self.builds_are_focused = false;
         self.browser.set_filter(found.map(|found| found.ids.as_slice().into()));
+    }
+
+    /// Brings the list of tokens back for a search.
+    fn leave_gaps(&mut self) {
+        if !self.gaps.is_empty() {
+            self.show_finding(None);
+        }
     }
 
     fn go_to_built(&mut self) {
@@ -112,7 +134,11 @@ impl VocabScreen {
 
     fn act(&mut self, action: Action, session: &mut Session) {
         match action {
-            Action::Search => (self.browser.is_typing, self.builds_are_focused) = (true, false),
+            _ if !self.gaps.is_empty() && !action.suits_gaps() => {}
+            Action::Search => {
+                self.leave_gaps();
+                (self.browser.is_typing, self.builds_are_focused) = (true, false);
+            }
             Action::Sort => {
                 let next = Order::ALL.iter().cycle().skip_while(|&&order| order != self.browser.order).nth(1);
                 self.browser.set_order(next.copied().unwrap_or_default());
@@ -149,6 +175,7 @@ impl Screen for VocabScreen {
     }
 
     fn paste(&mut self, text: &str, _: &mut Session) -> bool {
+        self.leave_gaps();
         self.browser.paste(text);
         true
     }
@@ -165,7 +192,8 @@ impl Screen for VocabScreen {
                 self.builds.selected = target.index;
                 self.go_to_built();
             }
-            (Pointer::Click(_), view::AUDIT_ZONE) => self.show_finding(Some(target.index)),
+            (Pointer::Click(_), audit::ZONE) => self.show_finding(Some(target.index)),
+            (Pointer::Click(_), audit::GAPS_ZONE) => self.gap_cursor.selected = target.index,
             (Pointer::Click(_), _) => {}
         }
     }
@@ -197,7 +225,16 @@ impl Screen for VocabScreen {
     }
 
     fn active_keys(&self) -> Vec<Section> {
-        if self.browser.is_typing { vec![SEARCH_KEYS.section()] } else { vec![KEYS.section(), list::KEYS.section()] }
+        if self.browser.is_typing {
+            return vec![SEARCH_KEYS.section()];
+        }
+        let mut own = KEYS.section();
+        if !self.gaps.is_empty() {
+            own.hints.retain(|hint| {
+                Key::parse(hint.first_key()).and_then(|key| KEYS.action(key)).is_some_and(Action::suits_gaps)
+            });
+        }
+        vec![own, list::KEYS.section()]
     }
 
     fn all_keys(&self) -> Vec<Section> {

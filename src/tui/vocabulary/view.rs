@@ -1,26 +1,25 @@
 //! Draws the Vocab screen.
 
-use super::{VocabScreen, detail};
+use super::{VocabScreen, audit, detail};
 use crate::tui::canvas::{Canvas, below, inside, row_of};
 use mergewalk::{
     Tokenizer,
-    text::{counted, grouped, visible_within},
+    text::{counted, visible_within},
 };
 use ratatui::layout::{Constraint, Layout, Rect};
 
 pub const BUILDS_ZONE: &str = "builds";
-pub const AUDIT_ZONE: &str = "audit";
 
 pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, tokenizer: &Tokenizer) {
+    let area = below(area, audit::draw(screen, canvas, area, tokenizer.vocab()));
+    if !screen.gaps.is_empty() {
+        return audit::draw_gaps(screen, canvas, area);
+    }
     let side_width = if area.width >= 60 { area.width * 4 / 9 } else { 0 };
-    let [main, side] = Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_width)]).areas(area);
-    let audit_rows = screen.study.as_ref().map_or(1, |(_, audit)| audit.findings.len().max(1) as u16);
-    let audit_height = if screen.finding.is_some() { audit_rows + 5 } else { 0 };
-    let [audit, list] = Layout::vertical([Constraint::Length(audit_height), Constraint::Fill(1)]).areas(main);
+    let [list, side] = Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_width)]).areas(area);
     let builds_height = if tokenizer.model().kind().is_bpe() { side.height / 3 } else { 0 };
     let [token_area, builds] = Layout::vertical([Constraint::Fill(1), Constraint::Length(builds_height)]).areas(side);
 
-    draw_audit(screen, canvas, audit, tokenizer);
     screen.browser.draw_title(&mut canvas.pane_with_open_title(list, "Vocabulary", !screen.builds_are_focused));
     canvas.target(list, "", 0);
     canvas.pane_footnote(list, &format!("by {}", screen.browser.order.name()), canvas.theme.quiet);
@@ -59,26 +58,6 @@ fn draw_builds(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, tokeni
         for (place, part) in tree.parts.iter().enumerate() {
             let style = if part.id == screen.browser.selected() { theme.accent } else { theme.strong };
             pen.text(if place > 0 { " + " } else { "" }, theme.quiet).token(&part.label, inner.width / 2, style);
-        }
-    }
-}
-
-fn draw_audit(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, tokenizer: &Tokenizer) {
-    let (theme, inner) = (canvas.theme, canvas.pane(area, "Audit", "a lists the next kind", false));
-    let Some((_, audit)) = &screen.study else {
-        canvas.pen(inner).text("Merging every token…", theme.quiet);
-        return;
-    };
-    if audit.findings.is_empty() {
-        canvas.pen(inner).text("Nothing is wrong with this vocabulary.", theme.good);
-    }
-    for (index, finding) in audit.findings.iter().enumerate() {
-        let is_selected = screen.finding == Some(index);
-        let mut pen = canvas.list_row(row_of(inner, index), AUDIT_ZONE, index, is_selected);
-        pen.right_column(&grouped(finding.count), 6, theme.strong).skip(2).column(finding.kind.name(), 21, theme.text);
-        pen.clipped(&finding.examples(tokenizer.vocab()).join(" "), inner.width, theme.quiet);
-        if is_selected {
-            canvas.paragraph(below(inner, audit.findings.len() as u16 + 1), finding.kind.meaning(), theme.quiet);
         }
     }
 }

@@ -234,7 +234,6 @@ impl Screen for WalkScreen {
             list::KEYS.section(),
             why::KEYS.section(),
             SEARCH_KEYS.section(),
-            editor::KEYS.section(),
         ]
     }
 

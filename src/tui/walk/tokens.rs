@@ -2,7 +2,7 @@
 
 use super::{Pane, WalkScreen};
 use crate::tui::{
-    canvas::{Canvas, below, inside},
+    canvas::{Canvas, below, inside, more_notes},
     session::Session,
     theme::Theme,
     widgets::chips::{self, Chip, Mark},
@@ -71,19 +71,9 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
     title.text(&format!(" {} ", counted(walk.span_count(), "token")), theme.quiet);
     let [mut has_before, has_after] = chips::draw(canvas, chips_area, ZONE, walk_chips(screen, walk, theme, session));
     has_before |= focus_offset(screen) >= BLOCK_LEN;
-    let notes = [
-        screen.walker.is_limited().then_some("one word: f for all"),
-        has_before.then_some("↑ more"),
-        has_after.then_some("↓ more"),
-    ];
-    let notes: Vec<_> = notes.into_iter().flatten().collect();
-    if !notes.is_empty() {
-        canvas.pane_footnote(
-            area,
-            &notes.join(" · "),
-            if screen.walker.is_limited() { theme.next } else { theme.quiet },
-        );
-    }
+    let limit = screen.walker.is_limited().then_some("one word: f for all");
+    let style = if limit.is_some() { theme.next } else { theme.quiet };
+    canvas.pane_notes(area, limit.into_iter().chain(more_notes([has_before, has_after])), style);
     draw_sentence(canvas, sentence_area, walk, session);
 }
 
@@ -184,6 +174,9 @@ fn draw_live(
     chips::draw(canvas, chips_area, ZONE, (first..).zip(document.tokens.tokens_from(first)).map(chip));
     match caveats(session.tokenizer(), checked_part(document.text()), 0).first() {
         Some(caveat) => canvas.sentence(sentence_area, caveat),
+        None if document.text().is_empty() => {
+            canvas.paragraph(sentence_area, "Type or paste a text. Its tokens appear here.", theme.quiet)
+        }
         None => canvas.paragraph(
             sentence_area,
             "These are the final tokens. Press Esc to step through how they are made.",

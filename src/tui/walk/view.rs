@@ -46,6 +46,7 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
                 .filter(|(owner, _)| *owner == role && screen.editing.is_none())
                 .map(|(_, source)| source),
             unstable_from: screen.why.as_ref().and_then(|why| why.unstable_from()).filter(|_| role == Role::Text),
+            omits_pair: false,
         };
         input::draw(canvas, area, session, role, &showing);
     }

@@ -94,22 +94,37 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, zone: &'static str, chips: impl
             let id_style = chip.mark.map_or(theme.quiet, |mark| mark.style);
             canvas.pen(ids).skip(x + (width - chip.id.len() as u16).div_ceil(2)).text(&chip.id, id_style);
         }
-        for run in row.chunk_by(|(_, a), (_, b)| a.mark == b.mark) {
-            let ((start, first), (last_x, last)) = (&run[0], &run[run.len() - 1]);
-            if let Some(mark) = first.mark {
-                canvas.pen(marks).skip(*start).text(&bracket(mark.word, last_x + last.width() - start), mark.style);
-            }
-        }
+        draw_marks(canvas, marks, row);
     }
     has_more
 }
 
-/// `╰─next─╯` in `width` columns, or as much of it as fits.
+/// A word that is wider than its chips reaches past them, on the side where there is room.
+fn draw_marks(canvas: &mut Canvas<'_>, area: Rect, row: &[(u16, Chip)]) {
+    let marked = |run: &[(u16, Chip)]| {
+        let ((start, first), (last_x, last)) = (run.first()?, run.last()?);
+        Some((*start..last_x + last.width(), first.mark?))
+    };
+    let runs: Vec<_> = row.chunk_by(|(_, a), (_, b)| a.mark == b.mark).filter_map(marked).collect();
+    let (mut starts, mut limit, mut free_from) = (vec![0; runs.len()], area.width, 0);
+    for (start, (columns, mark)) in starts.iter_mut().zip(&runs).rev() {
+        *start = columns.start.min(limit.saturating_sub(width_of(mark.word)));
+        limit = start.saturating_sub(1);
+    }
+    for (index, (columns, mark)) in runs.iter().enumerate() {
+        let start = starts[index].max(free_from);
+        let end = starts.get(index + 1).map_or(columns.end, |next| columns.end.min(next.saturating_sub(1)));
+        let text = bracket(mark.word, end.saturating_sub(start));
+        canvas.pen(area).skip(start).text(&text, mark.style);
+        free_from = start + width_of(&text) + 1;
+    }
+}
+
+/// `╰─next─╯` in `width` columns, with as much of the bracket as fits.
 fn bracket(word: &str, width: u16) -> String {
-    match usize::from(width).checked_sub(word.len()) {
+    match usize::from(width).checked_sub(width_of(word).into()) {
         Some(spare @ 2..) => format!("╰{}{word}{}╯", "─".repeat((spare - 2) / 2), "─".repeat((spare - 2).div_ceil(2))),
         Some(1) => format!("╰{word}"),
-        Some(0) => word.to_owned(),
-        None => format!("╰{}╯", "─".repeat(usize::from(width).saturating_sub(2))),
+        Some(0) | None => word.to_owned(),
     }
 }

@@ -26,6 +26,8 @@ pub struct Showing {
     pub highlight: Option<Range<usize>>,
     /// Tokens from this byte on could change if the text went on.
     pub unstable_from: Option<usize>,
+    /// Whether the screen leaves out the second text of a pair.
+    pub omits_pair: bool,
 }
 
 /// Passes a key to an editor, and returns whether editing goes on.
@@ -63,18 +65,20 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session, role: Role, 
     let limit =
         session.tokenizer().about().max_length.zip(session.token_count()).filter(|(limit, count)| count > limit);
     let options = session.options();
-    let settings =
-        [options.add_special.then_some("template on"), (!options.parse_special).then_some("specials as text")];
-    let settings = settings.into_iter().flatten().collect::<Vec<_>>().join(" · ");
-    match limit {
+    let omits_pair = showing.omits_pair && session.input().pair.is_some();
+    let settings = [
+        omits_pair.then_some("the pair's second text is left out"),
+        options.add_special.then_some("template on"),
+        (!options.parse_special).then_some("specials as text"),
+    ];
+    match limit.filter(|_| !omits_pair) {
         _ if role == Role::Pair => {}
         Some((limit, count)) => canvas.pane_footnote(
             area,
             &format!("{} is over the limit of {}", counted(count, "token"), grouped(limit)),
             theme.bad,
         ),
-        None if !settings.is_empty() => canvas.pane_footnote(area, &settings, theme.next),
-        None => {}
+        None => canvas.pane_notes(area, settings.into_iter().flatten(), theme.next),
     }
 
     if document.text().is_empty() && !showing.is_editing {

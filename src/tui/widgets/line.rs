@@ -63,7 +63,7 @@ const PROMPT_KEYS: Keymap<Reply> = Keymap {
     title: "Questions",
     bindings: &[
         bind("Enter", Reply::Accept, "accept").in_footer("accept"),
-        bind("Esc", Reply::Cancel, "cancel").in_footer("cancel"),
+        bind("Esc", Reply::Cancel, "cancel").always_in_footer("cancel"),
     ],
 };
 

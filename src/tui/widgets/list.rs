@@ -14,6 +14,16 @@ pub const KEYS: Keymap<isize> = Keymap {
     ],
 };
 
+/// The first of some items of any height to draw, so that the last of them is whole in `room` rows.
+pub fn first_in_view<T>(items: &[T], room: u16, mut height_of: impl FnMut(&T) -> u16) -> usize {
+    let mut used = 0_u16;
+    let too_high = items.iter().rposition(|item| {
+        used = used.saturating_add(height_of(item));
+        used > room
+    });
+    too_high.map_or(0, |index| (index + 1).min(items.len() - 1))
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct ListCursor {
     pub selected: usize,

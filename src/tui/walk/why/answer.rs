@@ -1,6 +1,6 @@
 //! Puts each question to the library, and its answer into one shape for drawing.
 
-use crate::sandbox;
+use crate::{sandbox, tui::canvas::width_of};
 use anyhow::Result;
 use mergewalk::{
     Tokenizer,
@@ -10,12 +10,15 @@ use mergewalk::{
         check_ids, seam, unstable_tail, why_not,
     },
     pipeline::Input,
-    vocab::TokenId,
+    text::visible_within,
+    vocab::{Token, TokenId, Vocab},
 };
 use std::ops::Range;
 
 /// Boundaries are explained this many bytes to each side of the selection.
 const REACH: usize = 400;
+/// A row of tokens fits the pane at 80 columns.
+const ROW_WIDTH: u16 = 76;
 
 #[derive(Clone)]
 pub enum Topic {
@@ -58,6 +61,26 @@ pub struct Answer {
 
 fn said(sentence: Sentence) -> Item {
     Item { sentence: Some(sentence), ..Item::default() }
+}
+
+pub fn label_of(token: Token<'_>) -> String {
+    visible_within(token.label(), 32)
+}
+
+fn rows_of(ids: &[TokenId], vocab: &Vocab) -> Vec<Item> {
+    let (mut rows, mut used) = (Vec::<Item>::new(), 0);
+    for token in ids.iter().filter_map(|&id| vocab.token(id)) {
+        let width = width_of(&label_of(token));
+        match rows.last_mut().filter(|_| used + width <= ROW_WIDTH) {
+            Some(row) => row.tokens.push(token.id()),
+            None => {
+                rows.push(Item { tokens: vec![token.id()], ..Item::default() });
+                used = 0;
+            }
+        }
+        used += width + 1;
+    }
+    rows
 }
 
 impl Topic {
@@ -118,7 +141,7 @@ impl Topic {
             }
             Topic::Tail => {
                 let tail = unstable_tail(tokenizer, input.text, input.options)?;
-                let rows = tail.extensions.chunks(24).map(|tokens| Item { tokens: tokens.to_vec(), ..Item::default() });
+                let rows = rows_of(&tail.extensions, tokenizer.vocab());
                 Answer {
                     items: [said(tail.sentence)].into_iter().chain(rows).collect(),
                     unstable_from: tail.from,

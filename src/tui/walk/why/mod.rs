@@ -52,7 +52,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("x", Action::Tail, "which tokens would extend the end?").in_footer("tail"),
         bind("c", Action::Chat, "what does a conversation become?").in_footer("chat"),
         bind("b", Action::Boundaries, "why is there a boundary here?").in_footer("boundaries"),
-        bind("Esc w", Action::Close, "close").in_footer("close"),
+        bind("Esc w", Action::Close, "close").always_in_footer("close"),
     ],
 };
 

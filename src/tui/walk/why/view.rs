@@ -2,13 +2,16 @@
 
 use super::{
     Why,
-    answer::{Aligned, Item},
+    answer::{Aligned, Item, label_of},
 };
 use crate::{
     settings::describe_error,
-    tui::canvas::{Canvas, below, row_of, width_of},
+    tui::{
+        canvas::{Canvas, below, more_notes, row_of, width_of},
+        widgets::list::first_in_view,
+    },
 };
-use mergewalk::{text::visible_within, vocab::Vocab};
+use mergewalk::vocab::Vocab;
 use ratatui::layout::Rect;
 
 pub const ZONE: &str = "why";
@@ -40,17 +43,16 @@ pub fn draw(why: &Why, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab) {
     let heading_width = answer.items.iter().map(|item| width_of(&item.heading)).max().unwrap_or(0).min(inner.width / 3);
     let indent = if heading_width > 0 { heading_width + 4 } else { 0 };
     let body_of = |row: Rect| Rect { x: row.x + indent.min(row.width), width: row.width.saturating_sub(indent), ..row };
-    let mut height_of = |item: &Item| draw_body(canvas, body_of(Rect { height: 0, ..inner }), item, vocab).max(1);
-    let (selected, mut used) = (why.cursor.selected.min(answer.items.len() - 1), 0_u16);
-    let too_high = answer.items[..=selected].iter().rposition(|item| {
-        used = used.saturating_add(height_of(item));
-        used > inner.height
-    });
-    let first = too_high.map_or(0, |index| index + 1).min(selected);
+    let height_of = |item: &Item| draw_body(canvas, body_of(Rect { height: 0, ..inner }), item, vocab).max(1);
+    let selected = why.cursor.selected.min(answer.items.len() - 1);
+    // Without headings no selection is shown, so every key must scroll.
+    let last = if heading_width > 0 { selected } else { answer.items.len() - 1 };
+    let (first, mut has_after) = (first_in_view(&answer.items[..=last], inner.height, height_of).min(selected), false);
 
     for (index, item) in answer.items.iter().enumerate().skip(first) {
         if inner.height == 0 {
-            return canvas.pane_footnote(area, "↓ more", theme.quiet);
+            has_after = true;
+            break;
         }
         let height = draw_body(canvas, body_of(inner), item, vocab).max(1);
         canvas.target(Rect { height: height.min(inner.height), ..inner }, ZONE, index);
@@ -70,11 +72,11 @@ pub fn draw(why: &Why, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab) {
         }
         inner = below(inner, height);
     }
-    match (answer.items[selected].step, &answer.text) {
-        (Some(step), _) => canvas.pane_footnote(area, &format!("Enter goes to step {step}"), theme.quiet),
-        (None, Some(_)) => canvas.pane_footnote(area, "Enter loads this text", theme.quiet),
-        (None, None) => {}
-    }
+    let on_enter = match (answer.items[selected].step, &answer.text) {
+        (Some(step), _) => Some(format!("Enter goes to step {step}")),
+        (None, text) => text.as_ref().map(|_| "Enter loads this text".to_owned()),
+    };
+    canvas.pane_notes(area, on_enter.as_deref().into_iter().chain(more_notes([first > 0, has_after])), theme.quiet);
 }
 
 /// Returns the rows that it needs.
@@ -88,7 +90,7 @@ fn draw_body(canvas: &mut Canvas<'_>, area: Rect, item: &Item, vocab: &Vocab) ->
         .iter()
         .take(usize::from(area.width) * usize::from(MAX_TOKEN_ROWS))
         .filter_map(|&id| vocab.token(id));
-    let labels: Vec<_> = tokens.map(|token| visible_within(token.label(), 32)).collect();
+    let labels: Vec<_> = tokens.map(label_of).collect();
     let style_of = |index| if item.is_framing { theme.neutral } else { theme.chip(index) };
     let stretches =
         labels.iter().enumerate().flat_map(|(index, label)| [(label.as_str(), style_of(index)), (" ", theme.text)]);

@@ -1,0 +1,127 @@
+//! The Diff view: texts on which two rows disagree, and how the two are set up differently.
+
+use super::detail::draw_tokens;
+use crate::tui::{
+    canvas::{Canvas, below, row_of, width_of},
+    frame::short_name,
+    task::Task,
+    widgets::list::{ListCursor, first_in_view},
+};
+use mergewalk::{
+    Options, Tokenizer,
+    compare::{Diff, Disagreement, diff},
+    explain::Sentence,
+    text::visible_within,
+};
+use ratatui::layout::Rect;
+
+pub const ZONE: &str = "diff";
+
+const MARKER_WIDTH: u16 = 2;
+
+pub struct DiffReport {
+    pair: [Tokenizer; 2],
+    task: Task<Diff>,
+    found: Option<Diff>,
+    pub cursor: ListCursor,
+}
+
+enum Item<'a> {
+    Example(&'a Disagreement),
+    Setup(&'a Sentence),
+}
+
+impl DiffReport {
+    pub fn start(pair: [Tokenizer; 2], options: Options) -> Self {
+        let (compared, mut task) = (pair.clone(), Task::default());
+        task.start(move || diff(compared.each_ref(), options, None));
+        DiffReport { pair, task, found: None, cursor: ListCursor::default() }
+    }
+
+    /// Takes in the result, and says whether it is still to come.
+    pub fn poll(&mut self) -> bool {
+        self.found = self.task.poll().or(self.found.take());
+        self.task.is_busy()
+    }
+
+    pub fn move_by(&mut self, rows: isize) {
+        let len = self.items().len();
+        self.cursor.move_by(rows, len);
+    }
+
+    /// The selected example, or else the first.
+    pub fn example(&self) -> Option<&Disagreement> {
+        let examples = &self.found.as_ref()?.disagreements;
+        examples.get(self.cursor.selected).or(examples.first())
+    }
+
+    fn items(&self) -> Vec<Item<'_>> {
+        let Some(found) = &self.found else { return Vec::new() };
+        found.disagreements.iter().map(Item::Example).chain(found.differences.iter().map(Item::Setup)).collect()
+    }
+
+    fn names(&self) -> [&str; 2] {
+        self.pair.each_ref().map(|tokenizer| short_name(&tokenizer.about().name))
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect) {
+        let (theme, mut inner) = (canvas.theme, canvas.pane(area, "Diff", &self.names().join(" against "), true));
+        canvas.target(area, ZONE, usize::MAX);
+        let Some(found) = &self.found else {
+            canvas.paragraph(inner, "Hunting for a text on which they disagree…", theme.quiet);
+            return;
+        };
+        if let Some(verdict) = found.agreement() {
+            inner = below(inner, canvas.paragraph(inner, &verdict.to_string(), theme.good) + 1);
+        }
+
+        let (items, selected) = (self.items(), self.cursor.selected);
+        let body_of =
+            |row: Rect| Rect { x: row.x + MARKER_WIDTH, width: row.width.saturating_sub(MARKER_WIDTH), ..row };
+        let height_of = |item: &Item<'_>| self.draw_item(item, canvas, body_of(Rect { height: 0, ..inner }));
+        let first = first_in_view(items.get(..=selected).unwrap_or_default(), inner.height, height_of);
+        let mut has_after = false;
+        for (index, item) in items.iter().enumerate().skip(first) {
+            canvas.pen(inner).text(if index == selected { "▶" } else { "" }, theme.accent);
+            let height = self.draw_item(item, canvas, body_of(inner));
+            canvas.target(Rect { height: height.min(inner.height), ..inner }, ZONE, index);
+            has_after = height > inner.height;
+            inner = below(inner, height);
+        }
+        canvas.pane_more(area, [first > 0, has_after]);
+    }
+
+    /// Returns the rows that it needs.
+    fn draw_item(&self, item: &Item<'_>, canvas: &mut Canvas<'_>, area: Rect) -> u16 {
+        match item {
+            Item::Setup(sentence) => canvas.sentence(area, sentence),
+            Item::Example(example) => self.draw_example(example, canvas, area),
+        }
+    }
+
+    fn draw_example(&self, example: &Disagreement, canvas: &mut Canvas<'_>, area: Rect) -> u16 {
+        let (theme, names, lead) = (canvas.theme, self.names(), example.common_lead());
+        let remarks: Vec<_> = example.flags().into_iter().chain(example.code_points()).collect();
+        let mut pen = canvas.pen(area);
+        pen.text(&format!(" {} ", example.stage.name()), theme.filled(theme.next));
+        pen.text(" changes the ids of ", theme.text);
+        pen.text(&visible_within(example.text.as_bytes(), 24), theme.accent.bold()).skip(2);
+        pen.clipped(&remarks.join(" "), area.width, theme.quiet);
+
+        let name_width = width_of(names[0]).max(width_of(names[1])).min(area.width / 3);
+        for (side, ids) in example.ids.iter().enumerate() {
+            let mut pen = canvas.pen(row_of(area, 1 + side));
+            pen.skip(1).column(names[side], name_width, theme.quiet).skip(2);
+            match ids {
+                Ok(ids) if ids.is_empty() => _ = pen.text("no tokens", theme.quiet),
+                Ok(ids) => {
+                    pen.text(if lead > 0 { "… " } else { "" }, theme.quiet);
+                    draw_tokens(&mut pen, self.pair[side].vocab(), ids.iter().copied().skip(lead));
+                }
+                Err(error) => _ = pen.clipped(&error.to_string(), area.width, theme.bad),
+            }
+        }
+        // A heading, the two sides, and a blank row.
+        4
+    }
+}
