@@ -138,11 +138,12 @@ impl<'a> Canvas<'a> {
         self.pane_notes(area, more_notes(has_more), self.theme.quiet);
     }
 
-    /// Writes several footnotes, if there are any.
+    /// Writes as many of these footnotes as fit, from the first.
     pub fn pane_notes<'t>(&mut self, area: Rect, notes: impl IntoIterator<Item = &'t str>, style: Style) {
         let notes: Vec<_> = notes.into_iter().collect();
-        if !notes.is_empty() {
-            self.pane_footnote(area, &notes.join(" · "), style);
+        let mut texts = (1..=notes.len()).rev().map(|count| notes[..count].join(" · "));
+        if let Some(text) = texts.find(|text| width_of(text) <= area.width.saturating_sub(6)) {
+            self.pane_footnote(area, &text, style);
         }
     }
 

@@ -3,6 +3,7 @@
 use super::{
     document::{Document, MAX_TEXT_LEN},
     editor::{Edit, Editor},
+    frame::short_name,
 };
 use crate::settings::describe_error;
 use mergewalk::{Options, Tokenizer, model::Role, pipeline::Input, text::counted, vocab::TokenId};
@@ -170,7 +171,7 @@ impl Session {
     fn tell_notes(&mut self) {
         let about = self.tokenizer.about();
         if !about.notes.is_empty() {
-            self.tell(format!("{}: {}.", about.name, about.notes.join("; ")));
+            self.tell(format!("{}: {}.", short_name(&about.name), about.notes.join("; ")));
         }
     }
 

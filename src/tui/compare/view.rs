@@ -9,7 +9,10 @@ use crate::tui::{
 use mergewalk::model::Role;
 use ratatui::layout::{Constraint, Layout, Rect};
 
-const LEAST_DETAIL_HEIGHT: u16 = 3;
+/// A lower pane would spend on its border the rows that a sentence needs.
+const LEAST_DETAIL_HEIGHT: u16 = 4;
+/// The input takes a second row only if the detail still has this.
+const ROOMY_DETAIL_HEIGHT: u16 = 5;
 
 /// The width of the column of names.
 pub fn name_width(screen: &CompareScreen, area: Rect) -> u16 {
@@ -28,10 +31,11 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session
 
 fn draw_text(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
     let rows = screen.rows.len() as u16;
-    let input_height = session
-        .document(Role::Text)
-        .map_or(3, |document| input::height_for(&document.editor, area.width, area.height / 7));
     let (costs_height, least_alignment) = (rows + 3, rows + 2);
+    let most =
+        (area.height / 6 + 1).min(area.height.saturating_sub(costs_height + least_alignment + ROOMY_DETAIL_HEIGHT));
+    let input_height =
+        session.document(Role::Text).map_or(3, |document| input::height_for(&document.editor, area.width, most));
     let left = area.height.saturating_sub(input_height + costs_height + least_alignment);
     // The alignment grows by whole lines, while the text needs them and the detail has room for every row.
     let width = inside(area).width.saturating_sub(name_width(screen, area)).max(1);

@@ -104,7 +104,11 @@ fn says_that_a_pair_is_left_out() {
 fn the_reason_for_a_difference_is_whole_with_any_number_of_rows() {
     let names = ["cl100k", "gpt2", "o200k", "p50k", "o200k_harmony", "tiny"];
     for count in 2..=names.len() {
-        comparing(&names[..count], "1234").shows("The split put 123 and 4").shows("of at most 3).").hides("…");
+        comparing(&names[..count], "1234")
+            .shows("│ 1234")
+            .shows("The split put 123 and 4")
+            .shows("of at most 3).")
+            .hides("…");
     }
 }
 
@@ -129,4 +133,9 @@ fn a_diff_scrolls_to_its_end_and_loads_any_example() {
     driver.press("d").shows("↓ more").shows("Esc back").hides("Stage split");
     driver.press("PgDn PgDn").shows("▶ Stage split").hides("↓ more").point_at("Diff", Some(-99));
     assert_eq!(driver.press("↓").shows("▶ split").press("Enter").app.session.text(), "\tb");
+}
+
+#[test]
+fn the_input_takes_a_second_row_where_there_is_room() {
+    comparing(&["gpt2", "cl100k"], "if x:\n  y").shows("│ ··y").hides("more");
 }

@@ -129,3 +129,18 @@ fn a_mark_keeps_its_word_under_a_narrow_chip() {
         }
     }
 }
+
+#[test]
+fn the_input_says_when_it_has_more_rows() {
+    let mut driver = Driver::new("cl100k", &"a\n".repeat(12));
+    let input_edge = |driver: &Driver| driver.screen().lines().find(|line| line.starts_with('╰')).unwrap().to_owned();
+    assert!(input_edge(&driver).contains("─ ↓ more ─"));
+    assert!(input_edge(driver.press("e Ctrl-End")).contains("─ ↑ more ─"));
+    assert!(!input_edge(driver.press("Ctrl-l")).contains("more"));
+}
+
+#[test]
+fn a_short_queue_keeps_new_pairs_in_order_of_rank() {
+    let screen = Driver::new("cl100k", "strawberry").resize(80, 19).press("→").screen();
+    assert!(screen.find("+    618").unwrap() < screen.find("+    655").unwrap(), "{screen}");
+}

@@ -5,7 +5,7 @@ use super::{
     course::{Course, MAX_MERGES},
 };
 use crate::tui::{
-    canvas::{Canvas, below, inside, row_of, width_of},
+    canvas::{Canvas, below, inside, more_notes, row_of, width_of},
     theme::Theme,
     widgets::input::{self, Showing},
 };
@@ -184,8 +184,8 @@ pub fn draw_without_course(screen: &TrainScreen, canvas: &mut Canvas<'_>, area: 
     match (&screen.mode, &screen.course) {
         (Mode::EditingCorpus, _) => {
             let showing = Showing { is_editing: true, ..Showing::default() };
-            input::draw_text(canvas, inner, &screen.corpus, EDITOR_ZONE, &showing, |_| theme.text);
-            canvas.pane_footnote(area, "Esc trains on it", theme.quiet);
+            let has_more = input::draw_text(canvas, inner, &screen.corpus, EDITOR_ZONE, &showing, |_| theme.text);
+            canvas.pane_notes(area, ["Esc trains on it"].into_iter().chain(more_notes(has_more)), theme.quiet);
         }
         (_, Some(Err(problem))) => {
             let used = canvas.paragraph(inner, &format!("Nothing can be trained: {problem}."), theme.bad);

@@ -66,7 +66,8 @@ impl Columns {
 fn draw_queue(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect, is_focused: bool) {
     let (theme, inner) =
         (canvas.theme, canvas.pane(area, TITLE, &format!("{} waiting", grouped(walk.queue_len())), is_focused));
-    let (cancelled, queued) = walk.last_step().map(|step| (step.cancelled, step.queued)).unwrap_or_default();
+    let (cancelled, mut queued) = walk.last_step().map(|step| (step.cancelled, step.queued)).unwrap_or_default();
+    queued.sort_by_key(|pair| pair.rank);
     if walk.queue_len() == 0 && cancelled.is_empty() {
         return draw_remaining(walk, canvas, inner);
     }

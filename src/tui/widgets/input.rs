@@ -1,7 +1,7 @@
 //! The Input pane: a text, tinted by its final tokens.
 
 use crate::tui::{
-    canvas::{Canvas, inside, row_of},
+    canvas::{Canvas, inside, more_notes, row_of},
     document::Document,
     editor::{self, EditAction, Editor, rows},
     keys::Key,
@@ -43,10 +43,10 @@ pub fn move_cursor(session: &mut Session, role: Role, at: usize) {
     });
 }
 
-/// The height of a pane that shows all of `editor`, up to `most`.
+/// The height of a pane that shows all of `editor`, up to `most`, but at least one row of it.
 pub fn height_for(editor: &Editor, pane_width: u16, most: u16) -> u16 {
     let lines = rows::around(editor.text(), 0, pane_width.saturating_sub(4), most.into()).0.len();
-    (lines.min(most.into()) as u16 + 2).min(most.max(3))
+    (lines.min(most.into()) as u16 + 2).clamp(3, most.max(3))
 }
 
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session, role: Role, showing: &Showing) {
@@ -62,6 +62,12 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session, role: Role, 
     );
     canvas.target(area, zone, usize::MAX);
 
+    if document.text().is_empty() && !showing.is_editing {
+        canvas.pen(inside(area)).text("Press e to type a text, o to open a file, or just paste.", theme.quiet);
+    }
+    let style_of = |range| style_of(theme, document, range, showing);
+    let has_more = draw_text(canvas, inside(area), &document.editor, zone, showing, style_of);
+
     let limit =
         session.tokenizer().about().max_length.zip(session.token_count()).filter(|(limit, count)| count > limit);
     let options = session.options();
@@ -71,20 +77,16 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session, role: Role, 
         options.add_special.then_some("template on"),
         (!options.parse_special).then_some("specials as text"),
     ];
-    match limit.filter(|_| !omits_pair) {
-        _ if role == Role::Pair => {}
-        Some((limit, count)) => canvas.pane_footnote(
-            area,
-            &format!("{} is over the limit of {}", counted(count, "token"), grouped(limit)),
-            theme.bad,
-        ),
-        None => canvas.pane_notes(area, settings.into_iter().flatten(), theme.next),
-    }
-
-    if document.text().is_empty() && !showing.is_editing {
-        canvas.pen(inside(area)).text("Press e to type a text, o to open a file, or just paste.", theme.quiet);
-    }
-    draw_text(canvas, inside(area), &document.editor, zone, showing, |range| style_of(theme, document, range, showing));
+    let over_limit = limit
+        .filter(|_| !omits_pair)
+        .map(|(limit, count)| format!("{} is over the limit of {}", counted(count, "token"), grouped(limit)));
+    let (remarks, style) = match &over_limit {
+        _ if role == Role::Pair => (Vec::new(), theme.quiet),
+        Some(warning) => (vec![warning.as_str()], theme.bad),
+        None if settings.iter().any(Option::is_some) => (settings.into_iter().flatten().collect(), theme.next),
+        None => (Vec::new(), theme.quiet),
+    };
+    canvas.pane_notes(area, remarks.into_iter().chain(more_notes(has_more)), style);
 }
 
 fn style_of(theme: crate::tui::theme::Theme, document: &Document, range: Range<usize>, showing: &Showing) -> Style {
@@ -99,7 +101,8 @@ fn style_of(theme: crate::tui::theme::Theme, document: &Document, range: Range<u
     if is_highlighted || is_unstable { style.underlined().bold() } else { style }
 }
 
-/// Draws an editor's text. A click reports the byte that it lands on.
+/// Draws an editor's text. A click reports the byte that it lands on. Returns whether there is more
+/// above and below.
 pub fn draw_text(
     canvas: &mut Canvas<'_>,
     area: Rect,
@@ -107,7 +110,7 @@ pub fn draw_text(
     zone: &'static str,
     showing: &Showing,
     style_of: impl Fn(Range<usize>) -> Style,
-) {
+) -> [bool; 2] {
     let (text, height, old_top) = (editor.text(), usize::from(area.height), editor.viewport.get().1);
     let focus = if showing.is_editing {
         editor.cursor()
@@ -135,4 +138,5 @@ pub fn draw_text(
             canvas.pen(line).skip(rows::column_of(text, row, focus)).place_cursor();
         }
     }
+    [rows[top].start > 0, rows.iter().skip(top).take(height).next_back().is_some_and(|row| row.end < text.len())]
 }
