@@ -3,6 +3,7 @@
 mod bpe;
 mod lookup;
 mod order;
+mod seams;
 mod stepper;
 mod symbol;
 mod tree;
@@ -10,10 +11,11 @@ mod trie;
 mod unigram;
 mod wordpiece;
 
-pub(crate) use bpe::{Bpe, Resolve, Scratch, WholePiece};
+pub(crate) use bpe::{Abreast, Bpe, Resolve, Scratch, WholePiece};
 pub(crate) use lookup::Lookup;
 pub use lookup::LookupUnit;
 pub(crate) use order::MergeOrder;
+pub(crate) use seams::Seams;
 pub(crate) use stepper::Layout;
 pub use stepper::{Candidate, Pair, Piece, Role, Span, Step, StepKind, Stepper};
 pub use symbol::Missing;
@@ -197,7 +199,8 @@ impl Model {
         self.as_bpe()?.whole_piece_id(&self.vocab, piece)
     }
 
-    pub(crate) fn seams(&self) -> Option<&bpe::Seams> {
+    /// Where the parts of a piece merge on their own.
+    pub(crate) fn seams(&self) -> Option<&Seams> {
         self.as_bpe()?.seams(&self.vocab)
     }
 

@@ -1,15 +1,20 @@
 //! Unigram: of all ways to cut a piece into tokens, take the one whose scores sum highest.
 
-use super::{EncodeError, Symbol, Unmatched, trie::Trie};
+use super::{EncodeError, Seams, Symbol, Unmatched, trie::Trie};
 use crate::{
     text::char_ranges,
     vocab::{TokenId, TokenKind, Vocab},
 };
+use std::{ops::Range, sync::OnceLock};
 
 /// How far below the lowest token an unknown character scores.
 const UNKNOWN_PENALTY: f64 = 10.0;
 /// SentencePiece starts its running sums again from zero beyond this.
 const REBASE_BEYOND: f64 = 100_000.0;
+/// The most that rounding changes an `f32` sum that is not beyond that.
+const MAX_ROUNDING: f64 = 1.0 / 256.0;
+/// An `f64` sum up to this rounds by far less.
+const FINE_DOUBLE: f64 = 1e12;
 
 /// The arithmetic of the sums, which decides near ties.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,12 +40,14 @@ impl Precision {
 #[derive(Clone, Copy)]
 struct Best {
     score: f64,
+    /// How far ahead it is of the best path with another last token.
+    lead: f64,
     /// The length of its last token; 0 while no path ends here.
     len: u32,
     id: TokenId,
 }
 
-const UNREACHED: Best = Best { score: 0.0, len: 0, id: Symbol::NO_ID };
+const UNREACHED: Best = Best { score: 0.0, lead: 0.0, len: 0, id: Symbol::NO_ID };
 
 /// The table of best paths is emptied after about this many bytes, so that it stays in cache.
 const BLOCK_LEN: usize = if cfg!(test) { 2 } else { 1024 };
@@ -51,6 +58,9 @@ pub(crate) struct Unigram {
     pub unmatched: Unmatched,
     pub precision: Precision,
     unknown_score: f64,
+    /// The largest size of any score.
+    widest_score: f64,
+    seams: OnceLock<Seams>,
 }
 
 impl Unigram {
@@ -63,12 +73,29 @@ impl Unigram {
         precision: Precision,
     ) -> Self {
         let trie = Trie::new(vocab.model_keys().filter(|&(_, id)| vocab.kind(id).is_some_and(&matches)));
-        Unigram { trie, unmatched, precision, unknown_score: precision.round(lowest_score - UNKNOWN_PENALTY) }
+        let unknown_score = precision.round(lowest_score - UNKNOWN_PENALTY);
+        let sizes = vocab.scores().iter().chain([&unknown_score]).map(|score| score.abs());
+        let widest_score = sizes.max_by(f64::total_cmp).unwrap_or_default();
+        Unigram { trie, unmatched, precision, unknown_score, widest_score, seams: OnceLock::new() }
+    }
+
+    pub fn seams(&self, vocab: &Vocab) -> &Seams {
+        self.seams.get_or_init(|| Seams::of(vocab))
     }
 
     pub fn tokenize(&self, vocab: &Vocab, piece: &[u8], tokens: &mut Vec<Symbol>) -> Result<(), EncodeError> {
         self.best_path(vocab, piece, tokens);
-        let is_unknown = |symbol: &Symbol| symbol.id == Symbol::NO_ID || Some(symbol.id) == self.unmatched.rule.unknown;
+        self.settle(vocab, piece, tokens)
+    }
+
+    #[inline]
+    pub fn is_unknown(&self, symbol: &Symbol) -> bool {
+        symbol.id == Symbol::NO_ID || Some(symbol.id) == self.unmatched.rule.unknown
+    }
+
+    /// Replaces the runs of unknown text on a path.
+    pub fn settle(&self, vocab: &Vocab, piece: &[u8], tokens: &mut Vec<Symbol>) -> Result<(), EncodeError> {
+        let is_unknown = |symbol: &Symbol| self.is_unknown(symbol);
         if !tokens.iter().any(is_unknown) {
             return Ok(());
         }
@@ -110,16 +137,43 @@ impl Unigram {
         }
     }
 
-    /// Viterbi's algorithm. A tie keeps the path found first, whose last token is the longer.
+    /// Whether every sum stays fine and is never started again, for `len` bytes from `sum` on.
+    #[inline]
+    pub fn rounds_finely(&self, sum: f64, len: usize) -> bool {
+        let limit = if self.precision == Precision::Single { REBASE_BEYOND } else { FINE_DOUBLE };
+        sum.abs() + len as f64 * (self.widest_score + MAX_ROUNDING) <= limit
+    }
+
+    /// `sum` after some more tokens, over which it [rounds finely](Self::rounds_finely).
+    #[inline]
+    pub fn sum_after(&self, vocab: &Vocab, sum: f64, ids: &[TokenId]) -> f64 {
+        ids.iter().fold(sum, |sum, &id| self.precision.round(sum + self.score(vocab, id)))
+    }
+
     pub fn best_path(&self, vocab: &Vocab, piece: &[u8], path: &mut Vec<Symbol>) {
+        self.extend_path(vocab, piece, 0..piece.len(), 0.0, path);
+    }
+
+    /// Viterbi's algorithm over `part` of a piece, whose path so far scores `sum`. A tie keeps the
+    /// path found first, whose last token is the longer. Gives the new sum, and whether the same
+    /// path would win from any other sum, if both [round finely](Self::rounds_finely).
+    pub fn extend_path(
+        &self,
+        vocab: &Vocab,
+        piece: &[u8],
+        part: Range<usize>,
+        sum: f64,
+        path: &mut Vec<Symbol>,
+    ) -> (f64, bool) {
         // `best[i]` is the best path to `base + i`, and the last entry is as far as any path reaches.
-        let (mut best, mut base) = (Vec::with_capacity(piece.len().min(2 * BLOCK_LEN) + 1), 0);
-        best.push(UNREACHED);
-        for next_char in char_ranges(piece) {
+        let (text, mut base, mut lead) = (&piece[part.clone()], 0, f64::INFINITY);
+        let mut best = Vec::with_capacity(text.len().min(2 * BLOCK_LEN) + 1);
+        best.push(Best { score: sum, ..UNREACHED });
+        for next_char in char_ranges(text) {
             let mut at = next_char.start - base;
             if at >= BLOCK_LEN && at + 1 == best.len() {
                 // Every path passes through here, so all before it is settled.
-                trace_back(&best, base, path);
+                lead = lead.min(trace_back(&best, part.start + base, path));
                 best.drain(..at);
                 (base, at) = (next_char.start, 0);
             }
@@ -128,28 +182,40 @@ impl Unigram {
                 best[at..].iter_mut().for_each(|end| end.score = self.precision.round(end.score - offset));
             }
             let so_far = best[at].score;
-            self.for_each_edge(&piece[next_char.start..], next_char.len(), |len, id| {
-                let score = self.precision.round(so_far + self.score(vocab, id));
+            self.for_each_edge(&text[next_char.start..], next_char.len(), |len, id| {
                 if best.len() <= at + len {
                     best.resize(at + len + 1, UNREACHED);
                 }
-                let end = &mut best[at + len];
-                if end.len == 0 || score > end.score {
-                    *end = Best { score, len: len as u32, id };
-                }
+                best[at + len].consider(self.precision.round(so_far + self.score(vocab, id)), len as u32, id);
             });
         }
-        trace_back(&best, base, path);
+        lead = lead.min(trace_back(&best, part.start + base, path));
+        // Each of two rivals can be off by a rounding for each byte, both here and from the other sum.
+        (best[best.len() - 1].score, lead > 4.0 * MAX_ROUNDING * text.len() as f64)
     }
 }
 
-/// Appends the path that reaches the end of `best`.
-fn trace_back(best: &[Best], base: usize, path: &mut Vec<Symbol>) {
-    let (first, mut end) = (path.len(), best.len() - 1);
+impl Best {
+    #[inline]
+    fn consider(&mut self, score: f64, len: u32, id: TokenId) {
+        if self.len == 0 {
+            *self = Best { score, lead: f64::INFINITY, len, id };
+        } else if score > self.score {
+            *self = Best { score, lead: score - self.score, len, id };
+        } else {
+            self.lead = self.lead.min(self.score - score);
+        }
+    }
+}
+
+/// Appends the path that reaches the end of `best`, and gives the smallest lead on it.
+fn trace_back(best: &[Best], base: usize, path: &mut Vec<Symbol>) -> f64 {
+    let (first, mut end, mut lead) = (path.len(), best.len() - 1, f64::INFINITY);
     while end > 0 {
         let start = end - best[end].len as usize;
         path.push(Symbol::new(base + start..base + end, best[end].id));
-        end = start;
+        (end, lead) = (start, lead.min(best[end].lead));
     }
     path[first..].reverse();
+    lead
 }

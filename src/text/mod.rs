@@ -8,6 +8,7 @@ mod ids;
 mod lines;
 mod number;
 mod places;
+mod simd;
 mod unicode;
 mod visible;
 
@@ -18,7 +19,8 @@ pub use file::{AtomicFile, Overwrite};
 pub use ids::{IdListError, parse_ids};
 pub use lines::{Lines, MAX_LINE_LEN};
 pub use number::{counted, grouped};
-pub(crate) use places::{places_where, set_bits};
+pub(crate) use places::{Places, lowest_bits, set_bits};
+pub(crate) use simd::{BLOCK_LEN, ByteRange, bytes_in, is_in, prefetch};
+pub(crate) use unicode::{LEAD_BYTES, char_ranges, class_of, starts_char, starts_with_han};
 pub use unicode::{ceil_char, floor_char};
-pub(crate) use unicode::{char_ranges, class_of, starts_char};
 pub use visible::{Glyph, GlyphKind, glyphs, printable, visible, visible_within};

@@ -1,4 +1,58 @@
-//! Finds bytes that are close together, without a mispredicted branch for each.
+//! Offsets that are close together, as bits, so that finding them takes no branch for each.
+
+use super::simd::{BLOCK_LEN, ByteRange, bytes_in};
+use std::ops::Range;
+
+/// Up to 64 offsets, in rising order: `origin` plus the number of each set bit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Places {
+    pub origin: usize,
+    pub bits: u64,
+}
+
+impl Places {
+    #[inline(always)]
+    pub fn only(origin: usize) -> Self {
+        Places { origin, bits: 1 }
+    }
+
+    /// Where `text` has one of `bytes` within `range`, a block at a time.
+    #[inline(always)]
+    pub fn of(bytes: ByteRange, text: &[u8], range: Range<usize>) -> impl Iterator<Item = Places> {
+        range.clone().step_by(BLOCK_LEN).map(move |origin| {
+            let [bits] = match text[origin..].first_chunk() {
+                Some(block) => bytes_in(block, &[bytes]),
+                None => {
+                    let mut padded = [0; BLOCK_LEN];
+                    padded[..text.len() - origin].copy_from_slice(&text[origin..]);
+                    bytes_in(&padded, &[bytes])
+                }
+            };
+            Places { origin, bits: bits & lowest_bits(range.end - origin) }
+        })
+    }
+
+    /// Those that pass `test`.
+    #[inline(always)]
+    pub fn filter(self, test: impl Fn(usize) -> bool) -> Self {
+        Places { bits: set_bits(self.bits).fold(0, |kept, at| kept | u64::from(test(self.origin + at)) << at), ..self }
+    }
+
+    /// Its length is known beforehand, which lets a `Vec` take them all after one check.
+    #[inline(always)]
+    pub fn iter(mut self) -> impl Iterator<Item = usize> {
+        (0..self.bits.count_ones()).map(move |_| {
+            let lowest = self.bits.trailing_zeros() as usize;
+            self.bits &= self.bits.wrapping_sub(1);
+            self.origin + lowest
+        })
+    }
+
+    #[inline(always)]
+    pub fn last(self) -> Option<usize> {
+        Some(self.origin + self.bits.checked_ilog2()? as usize)
+    }
+}
 
 /// The numbers of the set bits, from the lowest.
 #[inline(always)]
@@ -10,15 +64,8 @@ pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The offsets of the bytes that pass a simple `test`, which the compiler can run on many at once.
+/// The lowest `count` bits, or all of them.
 #[inline(always)]
-pub(crate) fn places_where(bytes: &[u8], test: impl Fn(u8) -> bool) -> impl Iterator<Item = usize> {
-    bytes.chunks(64).enumerate().flat_map(move |(number, block)| {
-        let mut flags = [0; 64];
-        flags.iter_mut().zip(block).for_each(|(flag, &byte)| *flag = u8::from(test(byte)));
-        // The product gathers the low bits of eight bytes in its top byte.
-        let gathered = |eight: [u8; 8]| (u64::from_le_bytes(eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8;
-        let bits = u64::from_le_bytes(std::array::from_fn(|at| gathered(flags.as_chunks().0[at])));
-        set_bits(bits).map(move |at| 64 * number + at)
-    })
+pub(crate) fn lowest_bits(count: usize) -> u64 {
+    if count < BLOCK_LEN { (1 << count) - 1 } else { u64::MAX }
 }

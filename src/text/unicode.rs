@@ -1,15 +1,28 @@
 //! Character classes by Unicode 16, from a table made at build time.
 
-use super::class::{BLOCK_LEN, Class};
+use super::{
+    ByteRange,
+    class::{BLOCK_LEN, Class},
+};
 
 static INDEX: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/unicode.index"));
 static BLOCKS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/unicode.blocks"));
+
+/// The bytes that start a character beyond ASCII, in UTF-8.
+pub(crate) const LEAD_BYTES: ByteRange = (0xC0, 0xFF);
 
 #[inline]
 pub(crate) fn class_of(c: char) -> Class {
     let code = c as usize;
     let block = if c.is_ascii() { 0 } else { usize::from(INDEX[code / BLOCK_LEN]) };
     Class(BLOCKS[block * BLOCK_LEN + code % BLOCK_LEN])
+}
+
+/// Whether UTF-8 starts with one of the common Chinese characters, U+4E00 to U+9FFF. Patterns and
+/// normal forms treat them all alike, so they need not be decoded.
+#[inline(always)]
+pub(crate) fn starts_with_han(bytes: &[u8]) -> bool {
+    bytes.first_chunk().is_some_and(|&two| (0xE4B8..=0xE9BF).contains(&u16::from_be_bytes(two)))
 }
 
 /// Whether `byte` is the first of a character in UTF-8.
@@ -49,6 +62,14 @@ mod tests {
         assert!(class_of(garay_16).has(Class::LETTER));
         assert!(!class_of(garay_16).has(Class::IN_UNICODE_15));
         assert_eq!(class_of(sidetic_17), Class::NONE);
+    }
+
+    #[test]
+    fn the_common_chinese_characters_are_of_one_class() {
+        let han: Vec<char> =
+            ('\0'..=char::MAX).filter(|c| starts_with_han(c.encode_utf8(&mut [0; 4]).as_bytes())).collect();
+        assert!(han.iter().copied().eq('\u{4E00}'..='\u{9FFF}'));
+        assert!(han.iter().all(|&c| class_of(c).or(Class::IN_UNICODE_9) == class_of('中')));
     }
 
     #[test]

@@ -1,6 +1,10 @@
 //! The three rules that give a pair its priority. A lower rank merges first.
 
-use super::{Rank, TokenId, table::TokenTable};
+use super::{
+    Rank, TokenId,
+    pairs::{PairTable, pair_key},
+    table::TokenTable,
+};
 use rustc_hash::FxHashMap;
 use std::sync::OnceLock;
 
@@ -32,33 +36,33 @@ pub(crate) enum Merges {
 #[derive(Debug)]
 pub(crate) struct MergeList {
     list: Vec<ListedMerge>,
-    by_pair: FxHashMap<u64, (Rank, TokenId)>,
+    pub(super) by_pair: PairTable,
+    has_repeats: bool,
     best_rank_by_id: OnceLock<FxHashMap<TokenId, Rank>>,
-}
-
-fn pair_key(left: TokenId, right: TokenId) -> u64 {
-    u64::from(left) << 32 | u64::from(right)
 }
 
 impl MergeList {
     /// The entries that count, in rank order.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Rank, ListedMerge)> {
         let ranked = self.list.iter().enumerate().map(|(rank, merge)| (rank as Rank, *merge));
-        let has_repeats = self.by_pair.len() < self.list.len();
-        ranked.filter(move |(rank, merge)| !has_repeats || self.by_pair[&pair_key(merge.left, merge.right)].0 == *rank)
+        ranked.filter(|&(rank, merge)| {
+            !self.has_repeats || self.by_pair.get(pair_key(merge.left, merge.right)) == Some((rank, merge.merged))
+        })
     }
 }
 
 impl Merges {
     pub fn listed(list: Vec<ListedMerge>, repeats: Repeats) -> Self {
-        let mut by_pair = FxHashMap::with_capacity_and_hasher(list.len(), Default::default());
+        let (mut by_pair, mut has_repeats) = (PairTable::with_capacity(list.len()), false);
         for (rank, merge) in (0..).zip(&list) {
-            let entry = by_pair.entry(pair_key(merge.left, merge.right)).or_insert((rank, merge.merged));
-            if repeats == Repeats::LastWins {
-                *entry = (rank, merge.merged);
+            let key = pair_key(merge.left, merge.right);
+            let earlier = by_pair.insert(key, (rank, merge.merged));
+            has_repeats |= earlier.is_some();
+            if let (Some(earlier), Repeats::FirstWins) = (earlier, repeats) {
+                by_pair.insert(key, earlier);
             }
         }
-        Merges::Listed(MergeList { list, by_pair, best_rank_by_id: OnceLock::new() })
+        Merges::Listed(MergeList { list, by_pair, has_repeats, best_rank_by_id: OnceLock::new() })
     }
 
     /// Ranks the `mergeable` tokens by their `scores`, in which +0.0 is above -0.0.
@@ -76,16 +80,12 @@ impl Merges {
         Merges::ByScore { rank_by_id, id_by_rank }
     }
 
-    /// The rank and result of joining `left` and `right`, which together cover `joined`.
-    #[inline]
-    pub fn join(&self, table: &TokenTable, left: TokenId, right: TokenId, joined: &[u8]) -> Option<(Rank, TokenId)> {
+    /// Every rank is below this.
+    pub fn rank_bound(&self) -> usize {
         match self {
-            Merges::Listed(list) => list.by_pair.get(&pair_key(left, right)).copied(),
-            Merges::ByRank { first_id, .. } => table.get(joined).map(|id| (id - first_id, id)),
-            Merges::ByScore { rank_by_id, .. } => {
-                let id = table.get(joined)?;
-                Some((rank_by_id[id as usize]?, id))
-            }
+            Merges::Listed(list) => list.list.len(),
+            Merges::ByRank { end_id, .. } => *end_id as usize,
+            Merges::ByScore { id_by_rank, .. } => id_by_rank.len(),
         }
     }
 

@@ -1,8 +1,10 @@
 //! Immutable tokens, ids, ranks and special tokens.
 
 mod builder;
+mod join;
 mod merges;
 pub(crate) mod notation;
+mod pairs;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -10,12 +12,13 @@ mod token;
 
 pub(crate) use builder::Shadowed;
 pub use builder::{VocabBuilder, VocabError};
+pub(crate) use join::Probe;
 pub(crate) use merges::{ListedMerge, Merges, Repeats};
 pub(crate) use notation::Notation;
 pub(crate) use table::TokenTable;
 pub use token::{Token, TokenKind};
 
-use crate::text::starts_char;
+use crate::text::{prefetch, starts_char};
 use std::{
     cmp::Reverse,
     collections::BTreeMap,
@@ -253,6 +256,7 @@ impl Vocab {
         &self.notation
     }
 
+    #[inline]
     pub(crate) fn merges(&self) -> Option<&Merges> {
         self.merges.as_deref()
     }
@@ -276,6 +280,12 @@ impl Vocab {
         self.table.get(key)
     }
 
+    /// Says that `key` will soon be looked up.
+    #[inline]
+    pub(crate) fn expect_lookup(&self, key: &[u8]) {
+        prefetch(self.table.home(table::tag_of(key)));
+    }
+
     /// Every key that the model can find, with its id.
     pub(crate) fn model_keys(&self) -> impl Iterator<Item = (&[u8], TokenId)> {
         let keys = (0..self.table.len() as TokenId).map(|id| (self.table.key(id), id));
@@ -296,12 +306,6 @@ impl Vocab {
 
     pub(crate) fn fallback_id(&self, byte: u8) -> Option<TokenId> {
         self.lookup(notation::fallback_spelling(byte).as_bytes())
-    }
-
-    /// The rank and result of joining `left` and `right`, which together cover `joined`.
-    #[inline]
-    pub(crate) fn join(&self, left: TokenId, right: TokenId, joined: &[u8]) -> Option<(Rank, TokenId)> {
-        self.merges.as_ref()?.join(&self.table, left, right, joined)
     }
 
     /// The id of the token that a file spells this way.

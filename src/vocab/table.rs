@@ -3,7 +3,7 @@
 //! The build script shares this file. It writes the arrays of the built-in vocabularies, and the
 //! library borrows them from the executable as they are.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
 /// The longest key that fits in a `u64` beside its length.
 const MAX_PACKED_LEN: usize = 7;
@@ -41,7 +41,7 @@ impl TokenTable {
                 continue;
             }
             let tag = tag_of(key);
-            let (index, earlier) = table.probe(key, tag);
+            let (index, earlier) = table.probe(tag, || key);
             shadowed.extend(earlier.map(|earlier| (earlier, id)));
             let slot = &mut table.slots.to_mut()[index];
             slot[..8].copy_from_slice(&tag.to_le_bytes());
@@ -78,21 +78,33 @@ impl TokenTable {
 
     #[inline]
     pub fn get(&self, key: &[u8]) -> Option<u32> {
-        self.probe(key, tag_of(key)).1
+        self.get_tagged(tag_of(key), || key)
+    }
+
+    /// The id of the key that has `tag`. Only a long `key` is asked for.
+    #[inline(always)]
+    pub fn get_tagged<'k>(&self, tag: u64, key: impl Fn() -> &'k [u8]) -> Option<u32> {
+        self.probe(tag, key).1
+    }
+
+    /// The first slot that a lookup of `tag` reads.
+    #[inline(always)]
+    pub fn home(&self, tag: u64) -> &Slot {
+        &self.slots[home_index(tag, self.slots.len())]
     }
 
     /// The slot that holds `key`, with its id, or else the free slot where it belongs.
-    #[inline]
-    fn probe(&self, key: &[u8], tag: u64) -> (usize, Option<u32>) {
+    #[inline(always)]
+    fn probe<'k>(&self, tag: u64, key: impl Fn() -> &'k [u8]) -> (usize, Option<u32>) {
         let slots = &*self.slots;
-        let mut index = ((u128::from(mix(tag)) * slots.len() as u128) >> 64) as usize;
+        let mut index = home_index(tag, slots.len());
         loop {
             let [stored @ .., a, b, c, d] = slots[index];
             let (stored, id) = (u64::from_le_bytes(stored), u32::from_le_bytes([a, b, c, d]));
             if stored == 0 {
                 return (index, None);
             }
-            if stored == tag && (tag & HASHED == 0 || self.key(id) == key) {
+            if stored == tag && (tag & HASHED == 0 || self.key(id) == key()) {
                 return (index, Some(id));
             }
             index = if index + 1 == slots.len() { 0 } else { index + 1 };
@@ -102,7 +114,7 @@ impl TokenTable {
 
 /// A short key packed with its length, so that equal tags mean equal keys, or a long key's hash.
 #[inline]
-fn tag_of(key: &[u8]) -> u64 {
+pub fn tag_of(key: &[u8]) -> u64 {
     let len = key.len();
     if let Some(last) = key.last_chunk::<{ MAX_PACKED_LEN + 1 }>() {
         let words = key.as_chunks().0.iter().chain([last]);
@@ -118,6 +130,23 @@ fn tag_of(key: &[u8]) -> u64 {
         0
     };
     bytes | (len as u64) << (8 * MAX_PACKED_LEN)
+}
+
+/// The tag of part of a text. Reading on past a short key spares the branches on its length.
+#[inline(always)]
+pub fn tag_within(text: &[u8], range: Range<usize>) -> u64 {
+    match (range.end - range.start, text[range.start..].first_chunk()) {
+        (len @ ..=MAX_PACKED_LEN, Some(word)) => {
+            u64::from_le_bytes(*word) & ((1 << (8 * len)) - 1) | (len as u64) << (8 * MAX_PACKED_LEN)
+        }
+        _ => tag_of(&text[range]),
+    }
+}
+
+/// Spreads values evenly over `0..len`.
+#[inline(always)]
+pub fn home_index(value: u64, len: usize) -> usize {
+    ((u128::from(mix(value)) * len as u128) >> 64) as usize
 }
 
 #[inline]
@@ -141,6 +170,7 @@ mod tests {
         assert_eq!(shadowed, []);
         for (id, key) in (0..).zip(&keys) {
             assert_eq!((table.get(key), table.key(id)), (Some(id), &key[..]));
+            assert_eq!(tag_within(&[b"a", &key[..], b"and more"].concat(), 1..1 + key.len()), tag_of(key));
         }
         assert_eq!([table.get(&[]), table.get(&[2]), table.get(&[0; 20])], [None; 3]);
     }

@@ -1,16 +1,16 @@
 //! Byte pair encoding: start from single symbols, merge the best pair until none is left, then
 //! settle what merging left without a usable id.
 
+mod abreast;
 mod merge;
-mod seams;
 mod seed;
 mod windows;
 
+pub(crate) use abreast::Abreast;
 pub(crate) use merge::Scratch;
-pub(crate) use seams::Seams;
 pub(super) use seed::WordPart;
 
-use super::{EncodeError, Symbol, Unmatched};
+use super::{EncodeError, Seams, Symbol, Unmatched};
 use crate::vocab::{Merges, Rank, TokenId, TokenKind, Vocab};
 use std::sync::OnceLock;
 
@@ -100,6 +100,14 @@ impl Bpe {
     pub fn join(&self, vocab: &Vocab, text: &[u8], left: Symbol, right: Symbol) -> Option<(Rank, TokenId)> {
         let joined = &text[left.start as usize..right.end as usize];
         vocab.join(left.id, right.id, joined).filter(|&(rank, _)| rank < self.rank_limit)
+    }
+
+    /// Says that [`whole_piece_id`](Self::whole_piece_id) will soon be asked.
+    #[inline]
+    pub fn expect_whole_piece(&self, vocab: &Vocab, piece: &[u8]) {
+        if self.whole_piece == WholePiece::Always {
+            vocab.expect_lookup(piece);
+        }
     }
 
     #[inline]

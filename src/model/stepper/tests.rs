@@ -1,6 +1,6 @@
 use super::*;
 use crate::{
-    model::{Algorithm, Bpe, Missing, Precision, Resolve, Scratch, Unigram, Unmatched, WholePiece, WordPiece},
+    model::{Abreast, Algorithm, Bpe, Missing, Precision, Resolve, Scratch, Unigram, Unmatched, WholePiece, WordPiece},
     testing::seeded,
     vocab::{Rank, TokenId, TokenKind, Vocab, VocabBuilder},
 };
@@ -275,5 +275,21 @@ proptest! {
         let mut tokens = Vec::new();
         model.tokenize(text.as_bytes(), &mut Scratch::default(), &mut tokens).unwrap();
         prop_assert!(walk.spans().map(|span| (span.id, span.at)).eq(tokens.iter().map(|token| (Some(token.id), token.range()))));
+    }
+
+    #[test]
+    fn merging_abreast_equals_merging_in_turn(random in RandomBpe::strategy(), limit in 0..40_usize, pieces in vec("[abéx]{1,6}|[ab]{60,66}", 0..8)) {
+        let (model, mut abreast) = (random.model(WholePiece::Never).with_max_merges(limit).unwrap(), Abreast::default());
+        let (bpe, vocab, mut tokens) = (model.as_bpe().unwrap(), model.vocab(), Vec::new());
+        for lot in pieces.chunks(4) {
+            abreast.clear();
+            let taken: Vec<_> = lot.iter().filter(|piece| abreast.add(bpe, vocab, piece.as_bytes())).collect();
+            prop_assert!(taken.iter().copied().eq(lot.iter().filter(|piece| piece.len() <= 64)));
+            abreast.merge(bpe, vocab);
+            for (number, piece) in taken.iter().enumerate() {
+                model.tokenize(piece.as_bytes(), &mut Scratch::default(), &mut tokens).unwrap();
+                prop_assert!(abreast.ids(bpe, vocab, number).unwrap().eq(tokens.iter().map(|token| token.id)));
+            }
+        }
     }
 }

@@ -1,61 +1,70 @@
 //! The ids of short texts that have been seen before, in bounded memory.
 
-use crate::vocab::TokenId;
+use super::key::Key;
+use crate::{text::prefetch, vocab::TokenId};
 use memmap2::MmapMut;
-use rustc_hash::FxHashMap;
 
-pub const MAX_KEY_LEN: usize = 15;
-/// Tags tell apart the same bytes at different depths of the pipeline.
-pub const TAGS: usize = 16;
+pub const INLINE_IDS: usize = 4;
 
-const INLINE_IDS: usize = 3;
-/// 8 MiB in all.
-const MAX_SETS: usize = 1 << 17;
-const BYTES_PER_SET: usize = 64;
-const MAX_SPILLED_IDS: usize = 1 << 19;
-const MAX_LONG_KEY_LEN: usize = 96;
-const MAX_LONG_KEYS: usize = 1 << 14;
+/// With less text than this, there is no cache.
+const FIRST_TEXT_LEN: usize = 1 << 10;
+/// From this much text on, more is likely to follow, and the cache gets [`BULK_SETS`].
+const BULK_TEXT_LEN: usize = 1 << 16;
+const FIRST_SETS: usize = if cfg!(test) { 4 } else { 1 << 11 };
+const BULK_SETS: usize = if cfg!(test) { 8 } else { 1 << 16 };
+/// 16 MiB in all.
+const MAX_SETS: usize = if cfg!(test) { 128 } else { 1 << 18 };
+/// In ids or in bytes.
+const MAX_SPILLED_LEN: usize = 16 * MAX_SETS;
 
-/// Up to 15 bytes, with their length and a tag in the sixteenth.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Key(u128);
+/// A key and its [`Value`].
+type Entry = [u128; 2];
+/// Two entries on one cache line, the older one first.
+type Set = [Entry; 2];
 
-static MASKS: [u128; 16] = {
-    let (mut masks, mut len) = ([0; 16], 0);
-    while len < 16 {
-        masks[len] = (1 << (8 * len)) - 1;
-        len += 1;
-    }
-    masks
-};
+/// Four ids, with their count in the top byte, which no id reaches. A count of zero means that the
+/// ids are spilled: then it holds their place, their count, and the place of a long key's text.
+#[derive(Clone, Copy)]
+pub struct Value(u128);
 
-impl Key {
-    /// The key of the first `len` bytes of `text`. Reading on past them avoids a loop over the length.
-    #[inline(always)]
-    pub fn new(text: &[u8], len: usize, tag: usize) -> Option<Key> {
-        let mask = MASKS.get(len)?;
-        let bytes =
-            text.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| text.get(at).copied().unwrap_or(0)));
-        Some(Key(u128::from_le_bytes(bytes) & mask | ((tag << 4 | len) as u128) << (8 * MAX_KEY_LEN)))
+impl Value {
+    const COUNT_SHIFT: u32 = u128::BITS - 8;
+
+    fn new(words: [u32; INLINE_IDS], inline_count: usize) -> Self {
+        let words = words.iter().rfold(0, |value, &word| value << 32 | u128::from(word));
+        Value(words | (inline_count as u128) << Self::COUNT_SHIFT)
     }
 
+    /// Ids, of which only the given number count.
     #[inline(always)]
-    fn hash(self) -> usize {
-        let product = u128::from(self.0 as u64 ^ 0x243F_6A88_85A3_08D3)
-            * u128::from((self.0 >> 64) as u64 ^ 0x9E37_79B9_7F4A_7C15);
-        (product as u64 ^ (product >> 64) as u64) as usize
+    pub fn inline_ids(self) -> ([TokenId; INLINE_IDS], usize) {
+        let words = self.0 & ((1 << Self::COUNT_SHIFT) - 1);
+        (std::array::from_fn(|at| (words >> (32 * at)) as u32), (self.0 >> Self::COUNT_SHIFT) as usize)
     }
 }
 
-/// A key, three ids and a count. If the ids do not fit, the first is their place among the spilled.
-type Entry = [u8; 32];
-/// Two entries on one cache line. The first key to arrive stays, since common words come early;
-/// later ones take turns.
-type Set = [u8; 64];
+/// A cache's sets, borrowed for a run of lookups.
+#[derive(Clone, Copy)]
+pub struct Sets<'a>(&'a [Set]);
 
-#[inline(always)]
-fn key_of(entry: &[u8]) -> Key {
-    Key(entry.first_chunk().map_or(0, |bytes| u128::from_ne_bytes(*bytes)))
+impl<'a> Sets<'a> {
+    #[inline(always)]
+    fn place_of(self, key: Key) -> usize {
+        key.hash() & (self.0.len() - 1)
+    }
+
+    #[inline(always)]
+    pub fn prefetch(self, key: Key) {
+        prefetch(&self.0[self.place_of(key)]);
+    }
+
+    /// The value that would be that of `key`, and whether it is. This takes no branch.
+    #[inline(always)]
+    pub fn peek(self, key: Key) -> (Value, bool) {
+        let set = &self.0[self.place_of(key)];
+        let [stored, value] = set[usize::from(set[1][0] == key.0)];
+        (Value(value), stored == key.0)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -64,95 +73,108 @@ pub struct Cache {
     /// rather than allocated in order to ask for huge pages, without which a lookup mostly waits
     /// for its address to be translated.
     memory: Option<MmapMut>,
-    spilled: Vec<TokenId>,
-    long: FxHashMap<Box<[u8]>, Box<[TokenId]>>,
+    /// Since the last change of size. Fresh memory is slow too, so it grows only after many.
+    evictions: usize,
+    spilled_ids: Vec<TokenId>,
+    /// The texts behind hashed keys.
+    spilled_texts: Vec<u8>,
 }
 
 impl Cache {
-    #[inline(always)]
-    fn sets(&self) -> &[Set] {
-        self.memory.as_deref().unwrap_or_default().as_chunks().0
+    pub fn is_on(&self) -> bool {
+        self.memory.is_some()
     }
 
     #[inline(always)]
-    fn place_of(&self, key: Key) -> usize {
-        key.hash() & self.sets().len().wrapping_sub(1)
+    pub fn sets(&self) -> Sets<'_> {
+        let sets: &[Set] = self.memory.as_deref().map_or(&[], bytemuck::cast_slice);
+        Sets(if sets.is_empty() { &[[[0; 2]; 2]] } else { sets })
     }
 
-    /// Grows to suit the amount of text that has been encoded. It starts afresh each time, so rarely.
+    /// Grows to suit the amount of text that has been encoded.
     pub fn size_for(&mut self, text_len: usize) {
-        let wanted = (text_len / BYTES_PER_SET).min(MAX_SETS);
-        if wanted >= 16 && wanted > self.sets().len() {
-            self.reset((16 * wanted).next_power_of_two().min(MAX_SETS));
+        match text_len {
+            ..FIRST_TEXT_LEN => {}
+            FIRST_TEXT_LEN..BULK_TEXT_LEN => self.grow_to(FIRST_SETS),
+            BULK_TEXT_LEN.. => self.grow_to(BULK_SETS),
         }
     }
 
-    fn reset(&mut self, sets: usize) {
-        self.spilled.clear();
-        self.memory = MmapMut::map_anon(sets * size_of::<Set>()).ok();
+    fn grow_to(&mut self, sets: usize) {
+        if sets <= self.sets().0.len() {
+            return;
+        }
+        let Ok(memory) = MmapMut::map_anon(sets * size_of::<Set>()) else { return };
         #[cfg(target_os = "linux")]
-        self.memory.iter().for_each(|memory| _ = memory.advise(memmap2::Advice::HugePage));
+        let _ = memory.advise(memmap2::Advice::HugePage);
+        let old = self.memory.replace(memory);
+        self.evictions = 0;
+        let entries: &[Entry] = old.as_deref().map_or(&[], bytemuck::cast_slice);
+        entries.iter().filter(|[key, _]| *key != 0).for_each(|&[key, value]| self.store(Key(key), Value(value)));
     }
 
-    /// Reads the sets of some keys in a loop with no branches, so that the waits for memory overlap.
+    /// Appends the ids of `text`, which has `key`, if they are known.
     #[inline(always)]
-    pub fn warm(&self, keys: impl Iterator<Item = Key>) {
-        let sets = self.sets();
-        std::hint::black_box(keys.fold(0, |any, key| any | sets.get(self.place_of(key)).map_or(0, |set| set[0])));
-    }
-
-    /// Appends the ids of `key` if they are known.
-    #[inline(always)]
-    pub fn append(&self, key: Key, ids: &mut Vec<TokenId>) -> bool {
-        let Some(set) = self.sets().get(self.place_of(key)) else { return false };
-        let (first, second) = set.split_at(size_of::<Entry>());
-        let entry = if key_of(first) == key { first } else { second };
-        if key_of(entry) != key {
-            return false;
-        }
-        let words = entry[size_of::<Key>()..].as_chunks().0;
-        let words @ [spilled_at, .., count]: [u32; INLINE_IDS + 1] =
-            std::array::from_fn(|at| u32::from_ne_bytes(words[at]));
-        if count as usize <= INLINE_IDS {
-            // A fixed copy and a cut, where a copy of `count` would branch on it.
-            let len = ids.len();
-            ids.extend_from_slice(&words);
-            ids.truncate(len + count as usize);
-        } else {
-            ids.extend_from_slice(&self.spilled[spilled_at as usize..][..count as usize]);
+    pub fn append(&self, key: Key, text: &[u8], ids: &mut Vec<TokenId>) -> bool {
+        match self.find(key, text).map(Value::inline_ids) {
+            None => return false,
+            Some(([place, count, ..], 0)) => {
+                ids.extend_from_slice(&self.spilled_ids[place as usize..][..count as usize]);
+            }
+            Some((inline, count)) => {
+                // A fixed copy and a cut, where a copy of `count` would branch on it.
+                let len = ids.len();
+                ids.extend_from_slice(&inline);
+                ids.truncate(len + count);
+            }
         }
         true
     }
 
-    pub fn insert(&mut self, key: Key, ids: &[TokenId]) {
-        if self.spilled.len() + ids.len() > MAX_SPILLED_IDS {
-            self.reset(self.sets().len());
-        }
-        let place = self.place_of(key);
-        let Some(memory) = &mut self.memory else { return };
-        let mut words = [self.spilled.len() as u32, 0, 0, ids.len() as u32];
-        match words[..INLINE_IDS].get_mut(..ids.len()) {
-            Some(inline) => inline.copy_from_slice(ids),
-            None => self.spilled.extend_from_slice(ids),
-        }
-        let set = &mut memory[place * size_of::<Set>()..];
-        let start = if key_of(set) == Key::default() { 0 } else { size_of::<Entry>() };
-        let (stored_key, stored_words) = set[start..][..size_of::<Entry>()].split_at_mut(size_of::<Key>());
-        stored_key.copy_from_slice(&key.0.to_ne_bytes());
-        stored_words.copy_from_slice(words.map(u32::to_ne_bytes).as_flattened());
+    #[inline(always)]
+    pub fn find(&self, key: Key, text: &[u8]) -> Option<Value> {
+        let (value, is_found) = self.sets().peek(key);
+        let ([_, _, text_place, _], _) = value.inline_ids();
+        let has_text = || !key.is_hashed() || self.spilled_texts[text_place as usize..].starts_with(text);
+        (is_found && key != Key::NONE && has_text()).then_some(value)
     }
 
-    /// The ids of a whole piece that is too long for a [`Key`], such as an indent or an identifier.
-    pub fn long(&self, piece: &[u8]) -> Option<&[TokenId]> {
-        (piece.len() <= MAX_LONG_KEY_LEN).then(|| self.long.get(piece).map(Box::as_ref))?
+    pub fn insert(&mut self, key: Key, text: &[u8], ids: &[TokenId]) {
+        if !self.is_on() || key == Key::NONE {
+            return;
+        }
+        let sets = self.sets().0.len();
+        if self.evictions > 2 * sets {
+            self.grow_to((4 * sets).min(MAX_SETS));
+        }
+        if self.spilled_ids.len().max(self.spilled_texts.len()) > MAX_SPILLED_LEN {
+            self.forget_spilled();
+        }
+        if !key.is_hashed() && (1..=INLINE_IDS).contains(&ids.len()) {
+            return self.store(key, Value::new(std::array::from_fn(|at| ids[at.min(ids.len() - 1)]), ids.len()));
+        }
+        let places = [self.spilled_ids.len(), ids.len(), self.spilled_texts.len(), 0];
+        self.spilled_ids.extend_from_slice(ids);
+        self.spilled_texts.extend_from_slice(if key.is_hashed() { text } else { &[] });
+        self.store(key, Value::new(places.map(|place| place as u32), 0));
     }
 
-    pub fn insert_long(&mut self, piece: &[u8], ids: &[TokenId]) {
-        if self.long.len() == MAX_LONG_KEYS {
-            self.long.clear();
-        }
-        if piece.len() <= MAX_LONG_KEY_LEN && self.memory.is_some() {
-            self.long.insert(piece.into(), ids.into());
-        }
+    fn store(&mut self, key: Key, value: Value) {
+        let place = self.sets().place_of(key);
+        let Some([older, newer]) = self.sets_mut().get_mut(place) else { return };
+        let previous = std::mem::replace(newer, [key.0, value.0]);
+        let [evicted, _] = std::mem::replace(older, previous);
+        self.evictions += usize::from(evicted != 0);
+    }
+
+    fn forget_spilled(&mut self) {
+        self.spilled_ids.clear();
+        self.spilled_texts.clear();
+        let entries = self.sets_mut().as_flattened_mut().iter_mut();
+        entries.filter(|[_, value]| Value(*value).inline_ids().1 == 0).for_each(|entry| *entry = [0; 2]);
+    }
+
+    fn sets_mut(&mut self) -> &mut [Set] {
+        self.memory.as_deref_mut().map_or(&mut [], bytemuck::cast_slice_mut)
     }
 }

@@ -14,6 +14,8 @@ pub(crate) struct CharsMap {
     units: Arc<[u32]>,
     /// Each replacement ends with a NUL.
     replacements: Arc<str>,
+    /// A bit for each printable ASCII byte that starts no rule while ASCII follows.
+    inert: u128,
 }
 
 /// One cell of the trie, in the layout of the darts-clone library.
@@ -49,10 +51,13 @@ impl CharsMap {
         let (trie, replacements) = parts.ok_or("the character map states a size larger than it is")?;
         let replacements =
             std::str::from_utf8(replacements).map_err(|_| "the character map's replacements are not UTF-8")?;
-        Ok(CharsMap {
-            units: trie.as_chunks().0.iter().map(|&unit| u32::from_le_bytes(unit)).collect(),
-            replacements: replacements.into(),
-        })
+        let units = trie.as_chunks().0.iter().map(|&unit| u32::from_le_bytes(unit)).collect();
+        let map = CharsMap { units, replacements: replacements.into(), inert: 0 };
+        let is_inert = |&byte: &u8| match map.child(map.root(), byte) {
+            Some((children, ends_key)) => !ends_key && (0..0x80).all(|next| map.child(children, next).is_none()),
+            None => true,
+        };
+        Ok(CharsMap { inert: (b'!'..=b'~').filter(is_inert).fold(0, |bits, byte| bits | 1 << byte), ..map })
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -64,15 +69,33 @@ impl CharsMap {
         self.units.get(at).copied().map(Unit)
     }
 
+    fn root(&self) -> usize {
+        self.unit(0).map_or(0, Unit::children)
+    }
+
+    /// The children of the child by `byte`, and whether it ends a rule.
+    #[inline]
+    fn child(&self, children: usize, byte: u8) -> Option<(usize, bool)> {
+        let at = children ^ usize::from(byte);
+        let unit = self.unit(at).filter(|unit| byte != 0 && unit.has_label(byte))?;
+        Some((at ^ unit.children(), unit.ends_key()))
+    }
+
+    /// The length of a run without spaces at the start of `text` in which no rule starts.
+    #[inline]
+    pub(super) fn inert_len(&self, text: &[u8]) -> usize {
+        let len = text.iter().take_while(|&&byte| byte.is_ascii() && self.inert >> byte & 1 == 1).count();
+        // A mark may combine with the last of them.
+        len.saturating_sub(usize::from(text.get(len).is_some_and(|next| !next.is_ascii())))
+    }
+
     /// The length and replacement of each rule that starts `text`, shortest first.
     #[inline]
     pub(super) fn rules<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
-        let root = self.unit(0).map_or(0, Unit::children);
-        let path = text.bytes().take(MAX_RULE_LEN).scan(root, |children, byte| {
-            let at = *children ^ usize::from(byte);
-            let unit = self.unit(at).filter(|unit| byte != 0 && unit.has_label(byte))?;
-            *children = at ^ unit.children();
-            Some(unit.ends_key().then_some(*children))
+        let path = text.bytes().take(MAX_RULE_LEN).scan(self.root(), |children, byte| {
+            let ends_key;
+            (*children, ends_key) = self.child(*children, byte)?;
+            Some(ends_key.then_some(*children))
         });
         (1..).zip(path).filter_map(|(len, leaf)| {
             let replacement = self.replacements.get(self.unit(leaf?)?.value()..)?.split('\0').next()?;
@@ -107,5 +130,57 @@ impl CharsMap {
 impl fmt::Debug for CharsMap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "CharsMap({} units)", self.units.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pipeline::{
+        normalize::{Normalizer, SentencePieceNormalizer, SpaceRule, apply},
+        view::{Rewritten, View},
+    };
+    use proptest::{collection::vec, prelude::*};
+
+    /// A map that gives each node 256 units for its children.
+    fn map_of(rules: &[(String, String)]) -> CharsMap {
+        let (mut units, mut replacements) = (vec![0_u32; 512], String::new());
+        units[0] = 256 << 10;
+        for (from, to) in rules {
+            let (mut at, mut children) = (0, 256);
+            for byte in from.bytes() {
+                at = children ^ usize::from(byte);
+                if units[at] == 0 {
+                    units[at] = ((at ^ units.len()) << 10) as u32 | u32::from(byte);
+                    units.extend([0; 256]);
+                }
+                children = at ^ Unit(units[at]).children();
+            }
+            units[at] |= 1 << 8;
+            units[children] = Unit::IS_VALUE | replacements.len() as u32;
+            replacements.extend([to, "\0"]);
+        }
+        CharsMap::parse(&CharsMap { units: units.into(), replacements: replacements.into(), inert: 0 }.to_bytes())
+            .unwrap()
+    }
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+
+        #[test]
+        fn skipping_inert_runs_changes_nothing(
+            rules in vec(("[a-cé ]{1,2}", "[xa ]{0,2}"), 0..4),
+            exempt in "[a-dé]{1,2}",
+            text in "[a-dé ]{0,30}",
+        ) {
+            let (skipping, view) = (map_of(&rules), View::original(&text, true));
+            let [plain, fast] = [CharsMap { inert: 0, ..skipping.clone() }, skipping].map(|map| {
+                let normalizer = SentencePieceNormalizer::new(Some(map), SpaceRule::Prefix, true, &[&exempt]);
+                let edited = apply(&[Normalizer::SentencePiece(normalizer)], view).unwrap();
+                let normal = Rewritten::or(&edited, view);
+                normal.text.char_indices().map(|(at, c)| (c, normal.slice(at..at + c.len_utf8()).source())).collect::<Vec<_>>()
+            });
+            prop_assert_eq!(fast, plain);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::CharsMap;
 use crate::{
     pipeline::{added::automaton, view::Rewriter},
-    text::places_where,
+    text::Places,
     vocab::notation::SPACE_MARKER,
 };
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -55,11 +55,16 @@ impl SentencePieceNormalizer {
             }
             let (len, normal) = match exempt.as_ref().filter(|exempt| exempt.start == at) {
                 Some(exempt) => (exempt.len(), &rest[..exempt.len()]),
-                None => self
-                    .charsmap
-                    .as_ref()
-                    .and_then(|map| map.rules(rest).last())
-                    .unwrap_or((char_len, &rest[..char_len])),
+                None => {
+                    let room = exempt.as_ref().map_or(rest.len(), |exempt| exempt.start - at);
+                    let map = self.charsmap.as_ref();
+                    // The byte after the room counts too, since it may combine with the one before.
+                    let within_reach = &rest.as_bytes()[..rest.len().min(room + 1)];
+                    match map.map_or(0, |map| map.inert_len(within_reach).min(room)) {
+                        0 => map.and_then(|map| map.rules(rest).last()).unwrap_or((char_len, &rest[..char_len])),
+                        len => (len, &rest[..len]),
+                    }
+                }
             };
             at += len;
             Some((at - len..at, normal))
@@ -81,7 +86,8 @@ impl SentencePieceNormalizer {
         }
         let touches_only_spaces = self.charsmap.is_none() && !self.collapse_spaces && !owes_dummy;
         if touches_only_spaces {
-            places_where(text.as_bytes(), |byte| byte == b' ').for_each(|at| rewriter.replace(at..at + 1, space));
+            let spaces = Places::of((b' ', b' '), text.as_bytes(), 0..text.len()).flat_map(Places::iter);
+            spaces.for_each(|at| rewriter.replace(at..at + 1, space));
         }
         for (range, normal) in self.units(text).take_while(|_| !touches_only_spaces) {
             let kept = if after_space { normal.trim_start_matches(' ') } else { normal };

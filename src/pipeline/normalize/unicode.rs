@@ -5,7 +5,7 @@
 
 use crate::{
     pipeline::view::Rewriter,
-    text::{Class, class_of},
+    text::{Class, LEAD_BYTES, Places, class_of, starts_with_han},
 };
 use std::ops::Range;
 use unicode_normalization::{self as forms, IsNormalized, UnicodeNormalization};
@@ -36,8 +36,7 @@ impl Form {
             Form::Nfkc => forms::is_nfkc_quick,
             Form::Nfkd => forms::is_nfkd_quick,
         };
-        let is_plain = c.is_ascii() || ('\u{4E00}'..='\u{9FFF}').contains(&c);
-        is_plain
+        c.is_ascii()
             || (forms::char::canonical_combining_class(c) == 0 && quick_check(std::iter::once(c)) == IsNormalized::Yes)
     }
 
@@ -52,25 +51,24 @@ impl Form {
 
     /// Normalizes each run of unstable characters together with the character before it.
     pub(super) fn edit(self, rewriter: &mut Rewriter<'_>) {
-        let text = rewriter.text();
+        let (text, bytes) = (rewriter.text(), rewriter.text().as_bytes());
         if text.is_ascii() {
             return;
         }
-        let (mut start, mut is_unstable) = (0, false);
-        for (at, c) in text.char_indices() {
-            let is_new = !class_of(c).has(Class::IN_UNICODE_9);
-            if is_new || self.is_stable(c) {
-                if std::mem::take(&mut is_unstable) {
-                    self.edit_cluster(rewriter, start..at);
-                }
-                start = if is_new { at + c.len_utf8() } else { at };
-            } else {
-                is_unstable = true;
+        let is_old = |&c: &char| class_of(c).has(Class::IN_UNICODE_9);
+        let leads = Places::of(LEAD_BYTES, bytes, 0..bytes.len());
+        let mut cluster = 0..0;
+        for at in leads.flat_map(|leads| leads.filter(|at| !starts_with_han(&bytes[at..])).iter()) {
+            let Some(unstable) = text[at..].chars().next().filter(|c| is_old(c) && !self.is_stable(*c)) else {
+                continue;
+            };
+            if cluster.end < at {
+                self.edit_cluster(rewriter, cluster.clone());
+                cluster.start = at - text[..at].chars().next_back().filter(is_old).map_or(0, char::len_utf8);
             }
+            cluster.end = at + unstable.len_utf8();
         }
-        if is_unstable {
-            self.edit_cluster(rewriter, start..text.len());
-        }
+        self.edit_cluster(rewriter, cluster);
     }
 
     /// Edits character by character where that gives the same text, to keep spans precise.
@@ -100,6 +98,29 @@ impl Form {
         };
         if let Some(entangled) = chars.find(|source| !apart(rewriter, source)) {
             rewriter.replace(entangled.start..range.end, rest);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pipeline::view::{Rewritten, View};
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+
+        #[test]
+        fn editing_clusters_equals_normalizing_the_whole(text in "[a=é中\u{301}\u{323}\u{338}\u{F900}ﬁ，か\u{3099}\u{1100}\u{1161}\u{11A8}가]{0,40}") {
+            for form in [Form::Nfc, Form::Nfd, Form::Nfkc, Form::Nfkd] {
+                let (view, mut whole) = (View::original(&text, true), String::new());
+                let mut rewriter = Rewriter::new(view);
+                form.edit(&mut rewriter);
+                form.normalize_into(&text, &mut whole);
+                let edited = rewriter.finish();
+                prop_assert_eq!(Rewritten::or(&edited, view).text, whole);
+            }
         }
     }
 }

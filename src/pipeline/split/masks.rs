@@ -4,61 +4,20 @@
 //! Boundaries that depend on what follows the block are left for the next one.
 
 use super::scanner::{Scanner, Words};
-use crate::text::set_bits;
+use crate::text::{BLOCK_LEN, ByteRange, bytes_in, lowest_bits, set_bits};
 
-pub(super) const BLOCK_LEN: usize = 64;
-
-/// The bit of each class in [`CLASSES`].
-const LOWER: u8 = 0;
-const UPPER: u8 = 1;
-const DIGIT: u8 = 2;
-const SPACE: u8 = 3;
-const NEWLINE: u8 = 4;
-const WHITE: u8 = 5;
-const APOSTROPHE_OR_SLASH: u8 = 6;
-const NOT_ASCII: u8 = 7;
-
-static CLASSES: [u8; 256] = {
-    let (mut classes, mut byte) = ([0; 256], 0);
-    while byte < 256 {
-        classes[byte] = match byte as u8 {
-            b'a'..=b'z' => 1 << LOWER,
-            b'A'..=b'Z' => 1 << UPPER,
-            b'0'..=b'9' => 1 << DIGIT,
-            b' ' => 1 << SPACE | 1 << WHITE,
-            b'\r' | b'\n' => 1 << NEWLINE | 1 << WHITE,
-            b'\t' | 0x0B | 0x0C => 1 << WHITE,
-            b'\'' | b'/' => 1 << APOSTROPHE_OR_SLASH,
-            0x80.. => 1 << NOT_ASCII,
-            _ => 0,
-        };
-        byte += 1;
-    }
-    classes
-};
-
-/// For each class, the bytes of `block` that are in it.
-#[inline(always)]
-fn classify(block: &[u8; BLOCK_LEN]) -> [u64; 8] {
-    let mut rows = [[0; 8]; 8];
-    for (index, eight) in block.as_chunks::<8>().0.iter().enumerate() {
-        let by_class = transposed(u64::from_le_bytes(eight.map(|byte| CLASSES[usize::from(byte)]))).to_le_bytes();
-        (0..8).for_each(|class| rows[class][index] = by_class[class]);
-    }
-    rows.map(u64::from_le_bytes)
-}
-
-/// Transposes an 8×8 matrix of bits by swapping ever larger squares across the diagonal.
-#[inline(always)]
-fn transposed(matrix: u64) -> u64 {
-    [(7, 0x00AA_00AA_00AA_00AA), (14, 0x0000_CCCC_0000_CCCC), (28, 0x0000_0000_F0F0_F0F0)].iter().fold(
-        matrix,
-        |matrix, &(shift, mask)| {
-            let swapped = (matrix ^ matrix >> shift) & mask;
-            matrix ^ swapped ^ swapped << shift
-        },
-    )
-}
+const CLASSES: [ByteRange; 10] = [
+    (b'a', b'z'),
+    (b'A', b'Z'),
+    (b'0', b'9'),
+    (b' ', b' '),
+    (b'\t', b'\r'),
+    (b'\n', b'\n'),
+    (b'\r', b'\r'),
+    (b'\'', b'\''),
+    (b'/', b'/'),
+    (0x80, 0xFF),
+];
 
 /// The bytes that follow one of `set`.
 fn after(set: u64) -> u64 {
@@ -84,12 +43,10 @@ impl Scanner {
     /// gives the end of a contraction that starts at a place.
     #[inline(always)]
     pub(super) fn starts_in(self, block: &[u8; BLOCK_LEN], contraction_end: impl Fn(usize) -> Option<usize>) -> u64 {
-        let [lower, upper, digits, spaces, newlines, white, marks, not_ascii] = classify(block);
-        let letters = lower | upper;
+        let [lower, upper, digits, spaces, controls, line_feeds, returns, apostrophes, slashes, not_ascii] =
+            bytes_in(block, &CLASSES);
+        let (letters, newlines, white) = (lower | upper, line_feeds | returns, spaces | controls);
         let symbols = !(letters | digits | white);
-        let (apostrophes, slashes) = set_bits(marks).fold((0, 0), |(apostrophes, slashes), at| {
-            if block[at] == b'/' { (apostrophes, slashes | 1 << at) } else { (apostrophes | 1 << at, slashes) }
-        });
 
         let mut starts = if self.words == Words::AfterSpace {
             let words = (run_starts(letters) | run_starts(digits) | run_starts(symbols)) & !after(spaces);
@@ -114,15 +71,16 @@ impl Scanner {
             };
             if let Some(end) = contraction_end(at).filter(|_| applies) {
                 let first_inside = at + usize::from(!matches!(self.words, Words::ByCase { .. }));
-                starts = starts & !(below(end) & !below(first_inside)) | (below(end + 1) & !below(end));
+                starts = starts & !(lowest_bits(end) & !lowest_bits(first_inside))
+                    | (lowest_bits(end + 1) & !lowest_bits(end));
                 last_end = end;
             }
         }
 
         // The last byte's role depends on the next, and so does that of whitespace that reaches it.
         let known = not_ascii.trailing_zeros() as usize;
-        let last_not_white = BLOCK_LEN - (!white & below(known)).leading_zeros() as usize;
-        starts & below(known.saturating_sub(1).min(last_not_white)) & !1
+        let last_not_white = BLOCK_LEN - (!white & lowest_bits(known)).leading_zeros() as usize;
+        starts & lowest_bits(known.saturating_sub(1).min(last_not_white)) & !1
     }
 
     #[inline(always)]
@@ -136,9 +94,4 @@ impl Scanner {
         });
         groups.fold(0, |all, starts| all | starts)
     }
-}
-
-/// The first `count` bytes.
-fn below(count: usize) -> u64 {
-    1_u64.checked_shl(count as u32).map_or(u64::MAX, |bit| bit - 1)
 }

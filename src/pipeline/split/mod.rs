@@ -12,6 +12,7 @@ pub(crate) use self::regex::{Dialect, Regex};
 pub(crate) use matcher::{CharKind, Matcher};
 pub(crate) use pattern::Known;
 pub use pattern::{Pattern, PatternError};
+pub(super) use scanner::Scanner;
 
 use super::{
     normalize::spell_bytes,
@@ -147,7 +148,7 @@ impl Splitter {
     }
 
     /// The scanner whose matches are exactly this splitter's pieces, if there is one.
-    pub(super) fn scanner(&self) -> Option<scanner::Scanner> {
+    pub(super) fn scanner(&self) -> Option<Scanner> {
         match self {
             Splitter::Split { matcher: Matcher::Known(known), behavior: Behavior::Isolated, .. }
             | Splitter::Split { matcher: Matcher::Known(known), behavior: Behavior::Removed, invert: true } => {

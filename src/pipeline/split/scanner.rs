@@ -1,7 +1,6 @@
 //! The well-known split patterns without a regex engine: linear time, and no stack to exhaust.
 
-use super::masks::BLOCK_LEN;
-use crate::text::{Class, class_of};
+use crate::text::{BLOCK_LEN, Class, Places, class_of, starts_with_han};
 use std::ops::Range;
 
 const NOT_SYMBOL: Class = Class::LETTER.or(Class::NUMBER).or(Class::SPACE);
@@ -30,27 +29,20 @@ impl Scanner {
     /// The matches in `text`, which cover all of it.
     #[inline(always)]
     pub fn pieces(self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        let (mut start, mut origin, mut ends) = (0, 0, 0_u64);
-        std::iter::from_fn(move || {
-            if ends == 0 {
-                (origin, ends) = self.next_ends(text, start)?;
-            }
-            let end = origin + ends.trailing_zeros() as usize;
-            ends &= ends - 1;
-            Some(std::mem::replace(&mut start, end)..end)
-        })
+        let blocks = std::iter::successors(self.next_ends(text, 0), move |ends| self.next_ends(text, ends.last()?));
+        blocks.flat_map(Places::iter).scan(0, |start, end| Some(std::mem::replace(start, end)..end))
     }
 
-    /// The ends of at least one piece from `start` on, as an offset and a bit for each beyond it.
+    /// The ends of at least one piece from `start` on. Several at once are all of ASCII.
     #[inline(never)]
-    fn next_ends(self, text: &str, start: usize) -> Option<(usize, u64)> {
+    pub fn next_ends(self, text: &str, start: usize) -> Option<Places> {
         let cursor = Cursor { text, as_llama_cpp: self.as_llama_cpp };
         let block = text.as_bytes()[start..].first_chunk::<BLOCK_LEN>().filter(|block| block[..16].is_ascii());
         let contraction_end =
             |at| cursor.contraction(start + at, self.words != Words::AfterSpace).map(|end| end - start);
         match block.map_or(0, |block| self.starts_in(block, contraction_end)) {
-            0 => Some((self.piece_end(text, start)?, 1)),
-            starts => Some((start, starts)),
+            0 => self.piece_end(text, start).map(Places::only),
+            bits => Some(Places { origin: start, bits }),
         }
     }
 
@@ -127,6 +119,9 @@ impl Cursor<'_> {
         let byte = *self.text.as_bytes().get(at)?;
         if byte.is_ascii() {
             return Some((class_of(byte.into()), at + 1));
+        }
+        if starts_with_han(&self.text.as_bytes()[at..]) {
+            return Some((class_of('中'), at + '中'.len_utf8()));
         }
         let c = self.text[at..].chars().next()?;
         let class = class_of(c);

@@ -1,0 +1,104 @@
+//! Places inside a piece that no token spans, so that the text on each side has its own tokens.
+//!
+//! This turns a sentence of Chinese, or a whole SentencePiece text, into short fragments that
+//! repeat. Filters of bits record the bytes that tokens have around the places that are looked at;
+//! a false hit merely leaves a place uncut.
+
+use crate::{
+    text::{ByteRange, LEAD_BYTES, Places, is_in},
+    vocab::Vocab,
+};
+use std::ops::Range;
+
+const BITS_PER_PLACE: usize = 32;
+const MAX_WORDS: usize = 1 << 14;
+/// The bytes before and after a place that are looked at.
+const LEFT: usize = 2;
+const RIGHT: usize = 3;
+/// Characters beyond ASCII, `▁` among them, and then controls, digits and most punctuation.
+const ALL_BUT_LETTERS: ByteRange = (LEAD_BYTES.0, b'?');
+
+#[derive(Clone, Debug)]
+pub(crate) struct Seams {
+    /// By how far a token reaches to the left and to the right. All but the last are small.
+    filters: [[Filter; RIGHT]; LEFT],
+    /// The bytes before which a seam is looked for.
+    candidates: ByteRange,
+    /// Whether any token has a byte before a candidate, by whether that is ASCII. Mostly this settles it.
+    follows: [[bool; 256]; 2],
+}
+
+/// A power of two of words.
+#[derive(Clone, Debug)]
+struct Filter(Vec<u64>);
+
+impl Filter {
+    fn of(hashes: Vec<usize>) -> Self {
+        let mut words = vec![0; (hashes.len() * BITS_PER_PLACE / 64).next_power_of_two().clamp(64, MAX_WORDS)];
+        let mask = words.len() - 1;
+        hashes.into_iter().for_each(|hash| words[(hash / 64) & mask] |= 1 << (hash % 64));
+        Filter(words)
+    }
+
+    #[inline(always)]
+    fn may_have(&self, hash: usize) -> bool {
+        self.0[(hash / 64) & (self.0.len() - 1)] >> (hash % 64) & 1 == 1
+    }
+}
+
+/// The bytes around `at`, with zeros beyond the ends of `text`.
+#[inline(always)]
+fn window(text: &[u8], at: usize) -> u64 {
+    match at.checked_sub(LEFT).and_then(|start| text[start..].first_chunk()) {
+        Some(bytes) => u64::from_le_bytes(*bytes),
+        None => {
+            let (start, end) = (at.saturating_sub(LEFT), text.len().min(at + RIGHT));
+            text[start..end].iter().rev().fold(0, |window, &byte| window << 8 | u64::from(byte))
+                << (8 * (LEFT - (at - start)))
+        }
+    }
+}
+
+/// The hash of a token that reaches `left` and `right` bytes into `window`.
+#[inline(always)]
+fn hash_of(window: u64, left: usize, right: usize) -> usize {
+    let seen = window >> (8 * (LEFT - left)) & ((1 << (8 * (left + right))) - 1);
+    (seen.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize
+}
+
+impl Seams {
+    pub fn of(vocab: &Vocab) -> Seams {
+        // The pattern of a byte-level model has cut ASCII already.
+        let candidates = if vocab.is_byte_level() { LEAD_BYTES } else { ALL_BUT_LETTERS };
+        let (mut hashes, mut follows) = (<[[Vec<usize>; RIGHT]; LEFT]>::default(), [[false; 256]; 2]);
+        for (key, _) in vocab.model_keys().filter(|(key, _)| !(vocab.is_byte_level() && key.is_ascii())) {
+            for at in (1..key.len()).filter(|&at| is_in(candidates, key[at])) {
+                let (left, right) = (at.min(LEFT), (key.len() - at).min(RIGHT));
+                follows[usize::from(key[at].is_ascii())][usize::from(key[at - 1])] = true;
+                hashes[left - 1][right - 1].push(hash_of(window(key, at), left, right));
+            }
+        }
+        Seams { filters: hashes.map(|row| row.map(Filter::of)), candidates, follows }
+    }
+
+    #[inline(always)]
+    fn may_span(&self, text: &[u8], at: usize) -> bool {
+        if !self.follows[usize::from(text[at].is_ascii())][usize::from(text[at - 1])] {
+            return false;
+        }
+        let (window, mut is_hit) = (window(text, at), false);
+        for left in 1..=LEFT {
+            for right in 1..=RIGHT {
+                is_hit |= self.filters[left - 1][right - 1].may_have(hash_of(window, left, right));
+            }
+        }
+        is_hit
+    }
+
+    /// The seams inside the `piece` of `text`.
+    #[inline(always)]
+    pub fn within(&self, text: &[u8], piece: Range<usize>) -> impl Iterator<Item = Places> {
+        let blocks = Places::of(self.candidates, text, piece.start + 1..piece.end);
+        blocks.map(|places| places.filter(|at| !self.may_span(text, at)))
+    }
+}

@@ -1,0 +1,98 @@
+//! A text and its place in the pipeline, as one integer.
+
+use rustc_hash::FxBuildHasher;
+use std::{hash::BuildHasher, ops::Range};
+
+/// A text up to this long is its own key.
+pub const MAX_PACKED_LEN: usize = 15;
+/// Longer texts than this rarely come twice.
+const MAX_HASHED_LEN: usize = 96;
+
+/// What is still to be done with a text. The same bytes can have different ids at each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stage(u8);
+
+impl Stage {
+    /// Everything from normalizing on.
+    pub const RAW_WORD: Stage = Stage(15);
+    /// The model.
+    pub const PIECE: Stage = Stage(14);
+    /// Merging alone: part of a piece is never taken whole.
+    pub const FRAGMENT: Stage = Stage(13);
+    pub const MAX_SPLITTERS: usize = 13;
+
+    /// The splitters after this one.
+    pub fn after_splitter(depth: usize) -> Self {
+        Stage(depth as u8)
+    }
+}
+
+/// The top byte holds the stage above the length. Below it is the text, or with a length of zero
+/// there, the hash and length of a longer text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Key(pub u128);
+
+const TOP_BYTE: u32 = u128::BITS - 8;
+
+/// By length, the bits of the text and the bits that state the length. The last is for longer texts.
+static SHAPES: [(u128, u128); MAX_PACKED_LEN + 2] = {
+    let (mut shapes, mut len) = ([(0, 0); MAX_PACKED_LEN + 2], 0);
+    while len <= MAX_PACKED_LEN {
+        shapes[len] = ((1 << (8 * len)) - 1, (len as u128) << TOP_BYTE);
+        len += 1;
+    }
+    shapes
+};
+
+impl Key {
+    /// Stands for any text that is too long to be cached.
+    pub const NONE: Key = Key(0);
+
+    /// The key of a text that is not empty.
+    #[inline(always)]
+    pub fn of(text: &[u8], range: Range<usize>, stage: Stage) -> Key {
+        Key::packed(text, range.clone(), stage).completed(&text[range])
+    }
+
+    /// The key of a short text. That of a long one has only its stage, until it is [completed](Self::completed).
+    #[inline(always)]
+    pub fn packed(text: &[u8], range: Range<usize>, stage: Stage) -> Key {
+        // Reading on past the end avoids a loop over the length.
+        let rest = &text[range.start..];
+        let bytes = rest.first_chunk().map_or_else(|| padded(rest), |bytes| u128::from_le_bytes(*bytes));
+        let (mask, len) = SHAPES[(range.end - range.start).min(MAX_PACKED_LEN + 1)];
+        Key(bytes & mask | len | u128::from(stage.0 << 4) << TOP_BYTE)
+    }
+
+    #[inline(always)]
+    pub fn completed(self, text: &[u8]) -> Key {
+        match text.len() {
+            ..=MAX_PACKED_LEN => self,
+            len @ ..=MAX_HASHED_LEN => Key(self.0 | (len as u128) << 64 | u128::from(FxBuildHasher.hash_one(text))),
+            _ => Key::NONE,
+        }
+    }
+
+    /// Whether another text could have the same key.
+    #[inline(always)]
+    pub fn is_hashed(self) -> bool {
+        (self.0 >> TOP_BYTE) & 0xF == 0
+    }
+
+    #[inline(always)]
+    pub fn stage(self) -> Stage {
+        Stage((self.0 >> TOP_BYTE) as u8 >> 4)
+    }
+
+    #[inline(always)]
+    pub fn hash(self) -> usize {
+        let product = u128::from(self.0 as u64 ^ 0x243F_6A88_85A3_08D3)
+            * u128::from((self.0 >> 64) as u64 ^ 0x9E37_79B9_7F4A_7C15);
+        (product as u64 ^ (product >> 64) as u64) as usize
+    }
+}
+
+#[cold]
+fn padded(text: &[u8]) -> u128 {
+    text.iter().rfold(0, |bytes, &byte| bytes << 8 | u128::from(byte))
+}

@@ -1,0 +1,66 @@
+//! Takes the parts of a text as they are found, and gives their ids to the sink a batch at a time.
+
+use super::{IdSink, Outcome, batch::Batch, key::Stage};
+use crate::text::Places;
+
+impl<'a> IdSink<'a> {
+    /// Appends the ids of `text`, which `cut` cuts into parts from its start to its end.
+    #[inline(always)]
+    pub(super) fn in_parts(&mut self, text: &[u8], cut: impl FnOnce(&mut Parts<'_, 'a>) -> Outcome) -> Outcome {
+        let mut batch = self.memory.batches.pop().unwrap_or_default();
+        batch.rewind();
+        let mut parts = Parts { sink: self, text, batch };
+        let outcome = cut(&mut parts).and_then(|()| parts.flush());
+        parts.sink.memory.batches.push(parts.batch);
+        outcome
+    }
+}
+
+/// A text that is being cut into parts.
+pub(super) struct Parts<'s, 'a> {
+    sink: &'s mut IdSink<'a>,
+    text: &'s [u8],
+    batch: Batch,
+}
+
+impl Parts<'_, '_> {
+    /// Where the next part starts.
+    pub fn end(&self) -> usize {
+        self.batch.end()
+    }
+
+    /// Adds a part up to each of `ends`.
+    #[inline(always)]
+    pub fn end_at(&mut self, ends: Places, stage: Stage) -> Outcome {
+        self.batch.extend(self.sink.memory.cache.sets(), self.text, ends, stage);
+        if self.batch.is_full() { self.flush() } else { Ok(()) }
+    }
+
+    /// Adds a piece up to `end`, in fragments if it has seams.
+    #[inline(always)]
+    pub fn end_piece_at(&mut self, end: usize) -> Outcome {
+        let start = self.end();
+        if let Some(seams) = (!self.text[start..end].is_ascii()).then(|| self.sink.seams()).flatten() {
+            for ends in seams.within(self.text, start..end) {
+                self.end_at(ends, Stage::FRAGMENT)?;
+            }
+        }
+        // A piece with a seam is no token, so it cannot have been one to take whole.
+        self.end_at(Places::only(end), if self.end() == start { Stage::PIECE } else { Stage::FRAGMENT })
+    }
+
+    #[inline(never)]
+    fn flush(&mut self) -> Outcome {
+        let Parts { sink, text, batch } = self;
+        let (found, misses) = batch.look_up(sink.memory.cache.sets(), text);
+        sink.memory.newcomers.admit(&sink.tokenizer.model, &mut sink.memory.cache, text, misses);
+        let mut done = 0;
+        for miss in misses {
+            sink.ids.extend_from_slice(&found[std::mem::replace(&mut done, miss.found_before)..miss.found_before]);
+            let bytes = &text[miss.range.clone()];
+            sink.cached(miss.key, bytes, |sink| sink.encode_from(miss.stage, bytes))?;
+        }
+        sink.ids.extend_from_slice(&found[done..]);
+        Ok(())
+    }
+}

@@ -1,0 +1,88 @@
+use crate::{
+    Tokenizer,
+    load::{Loader, open},
+    model::{Algorithm, Bpe, Missing, Model, Precision, Resolve, Unigram, Unmatched, WholePiece},
+    testing::{awkward_text, seeded},
+    vocab::{TokenKind, Vocab},
+};
+use proptest::{collection::vec, prelude::*};
+use serde_json::json;
+use std::sync::LazyLock;
+
+static TOKENIZERS: LazyLock<Vec<Tokenizer>> = LazyLock::new(|| {
+    let pieces = ["<unk>", "▁", "a", "b", "e", "中", "文", "ab", "▁a", "b▁", "中文", "▁中", "##b", ",", "a,", "."]
+        .map(String::from);
+    let tokens = pieces.into_iter().chain((0..=255).map(crate::vocab::notation::fallback_spelling));
+    let vocab: serde_json::Map<_, _> = tokens.zip(0..).map(|(token, id)| (token, json!(id))).collect();
+    let bpe = json!({ "vocab": vocab, "merges": ["b ▁", "a b", "▁ a", "中 文", "▁ 中", "a ,"], "unk_token": "<unk>", "byte_fallback": true });
+    let wordpiece = json!({ "vocab": vocab, "unk_token": "<unk>", "continuing_subword_prefix": "##" });
+    let scored: Vec<_> = vocab.keys().map(|token| json!([token, -1.0 - token.len() as f64 / 4.0])).collect();
+    let unigram = json!({ "type": "Unigram", "vocab": scored, "unk_id": 0 });
+    let metaspace = |split| json!({ "type": "Metaspace", "replacement": "▁", "split": split });
+    let stages =
+        [json!({ "type": "WhitespaceSplit" }), json!({ "type": "Digits", "individual_digits": true }), metaspace(true)];
+    let bert = json!({ "type": "BertNormalizer", "clean_text": true, "handle_chinese_chars": true, "lowercase": true });
+    let files = [
+        json!({ "model": bpe, "pre_tokenizer": metaspace(false) }),
+        json!({ "model": bpe, "normalizer": { "type": "NFKC" }, "pre_tokenizer": { "type": "Sequence", "pretokenizers": stages } }),
+        json!({ "model": unigram, "pre_tokenizer": metaspace(false) }),
+        json!({ "model": wordpiece, "normalizer": bert, "pre_tokenizer": { "type": "BertPreTokenizer" } }),
+    ];
+    let files = files.map(|file| Loader::new().open_bytes("test", file.to_string().as_bytes()).unwrap());
+    let unsplit = open("cl100k").unwrap().with_pattern("none").unwrap();
+    ["gpt2", "o200k"].map(|name| open(name).unwrap()).into_iter().chain([unsplit]).chain(files).collect()
+});
+
+/// Scores in which `ab` and `a b` tie or nearly so, and which soon add up to where sums start again.
+fn near_ties(nudges: &[f32], scale: f32) -> Tokenizer {
+    let (mut builder, mut scores) = (Vocab::builder(), vec![0.0]);
+    builder.token(0, b"<unk>", TokenKind::Unknown);
+    let tokens = [" ", "a", "b", "é", "ab", "ba", " a", "aé", "aba", " ab"];
+    for ((id, token), nudge) in (1..).zip(tokens).zip(nudges) {
+        builder.token(id, token.as_bytes(), TokenKind::Ordinary);
+        scores.push(f64::from(nudge - scale * token.chars().count() as f32));
+    }
+    let vocab = builder.build().unwrap().with_scores(scores);
+    let unmatched = Unmatched::new(&vocab, Missing::becomes(0).fused(true));
+    let is_ordinary = |kind| kind == TokenKind::Ordinary;
+    let unigram = Unigram::new(&vocab, is_ordinary, f64::from(-3.0 * scale), unmatched, Precision::Single);
+    Tokenizer::new(Model::new(vocab, Algorithm::Unigram(unigram)))
+}
+
+proptest! {
+    #![proptest_config(seeded(150))]
+
+    #[test]
+    fn caches_seams_and_windows_change_no_id(parts in vec(prop_oneof![awkward_text().boxed(), "[的一是不了人我在中文ㅋあ ]{30}|[ab]{90}|[ab!-/ =\u{338}]{20}".boxed()], 12)) {
+        let text = parts.concat();
+        for tokenizer in &*TOKENIZERS {
+            let (mut walk, mut encoder) = (tokenizer.walk(&text).unwrap(), tokenizer.encoder());
+            walk.seek(usize::MAX);
+            // The cache appears once enough text has been seen, and then starts to answer.
+            for _ in 0..5 {
+                prop_assert_eq!(encoder.encode(&text).unwrap(), walk.ids());
+            }
+        }
+    }
+
+    #[test]
+    fn cached_words_round_as_one_long_unigram_sum_does(
+        nudges in vec(prop_oneof![-0.004_f32..0.004, -1.0_f32..1.0], 10),
+        scale in 5.0_f32..400.0,
+        text in "( [ab]{1,4}| aé|中){600}",
+    ) {
+        let tokenizer = near_ties(&nudges, scale);
+        prop_assert_eq!(tokenizer.encode(&text).unwrap(), tokenizer.encode_with_spans(&text).unwrap().ids);
+    }
+}
+
+#[test]
+fn a_token_that_merges_never_reach_is_whole_only_as_a_piece() {
+    let mut builder = Vocab::byte_level_builder();
+    (0..=255).for_each(|byte| _ = builder.token(byte.into(), &[byte], TokenKind::Ordinary));
+    let vocab = builder.token(256, "中".as_bytes(), TokenKind::Ordinary).build().unwrap().ranked_by_id();
+    let bpe = Bpe::new(&vocab, Unmatched::new(&vocab, Missing::default()), Resolve::AfterMerging, WholePiece::Always);
+    let tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::Bpe(bpe))).with_pattern("gpt2").unwrap();
+    let line = [256, 10, 0xE4, 0xB8, 0xAD, 0xE4, 0xB8, 0xAD, 10];
+    assert_eq!(tokenizer.encode(&"中\n中中\n".repeat(200)).unwrap(), line.repeat(200));
+}
