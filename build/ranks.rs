@@ -14,7 +14,7 @@ pub fn write(out: &Path) -> Result<()> {
             (0..ordinary_tokens).map(|id| encoding.decode_bytes(&[id])).collect::<std::result::Result<Vec<_>, _>>()?;
         let (table, shadowed) = TokenTable::new(tokens.iter().map(Vec::as_slice));
         assert!(shadowed.is_empty(), "{name} repeats a token");
-        for (part, bytes) in ["keys", "offsets", "slots"].iter().zip(table.parts()) {
+        for (part, bytes) in ["keys", "offsets", "index"].iter().zip(table.parts()) {
             fs::write(out.join(format!("{name}.{part}")), bytes)?;
         }
     }

@@ -5,7 +5,7 @@
 //! a false hit merely leaves a place uncut.
 
 use crate::{
-    text::{ByteRange, LEAD_BYTES, Places, is_in},
+    text::{BLOCK_LEN, ByteRange, LEAD_BYTES, Places, is_in},
     vocab::Vocab,
 };
 use std::ops::Range;
@@ -24,8 +24,8 @@ pub(crate) struct Seams {
     filters: [[Filter; RIGHT]; LEFT],
     /// The bytes before which a seam is looked for.
     candidates: ByteRange,
-    /// Whether any token has a byte before a candidate, by whether that is ASCII. Mostly this settles it.
-    follows: [[bool; 256]; 2],
+    /// By the two bytes at a place, a bit for each filter that has them. Mostly this settles it.
+    filters_by_bytes: Box<[u8]>,
 }
 
 /// A power of two of words.
@@ -44,6 +44,15 @@ impl Filter {
     fn may_have(&self, hash: usize) -> bool {
         self.0[(hash / 64) & (self.0.len() - 1)] >> (hash % 64) & 1 == 1
     }
+}
+
+const fn filter_bit(left: usize, right: usize) -> u8 {
+    1 << ((left - 1) * RIGHT + right - 1)
+}
+
+#[inline(always)]
+fn bytes_at(window: u64) -> usize {
+    usize::from((window >> (8 * (LEFT - 1))) as u16)
 }
 
 /// The bytes around `at`, with zeros beyond the ends of `text`.
@@ -70,35 +79,42 @@ impl Seams {
     pub fn of(vocab: &Vocab) -> Seams {
         // The pattern of a byte-level model has cut ASCII already.
         let candidates = if vocab.is_byte_level() { LEAD_BYTES } else { ALL_BUT_LETTERS };
-        let (mut hashes, mut follows) = (<[[Vec<usize>; RIGHT]; LEFT]>::default(), [[false; 256]; 2]);
+        let (mut hashes, mut filters_by_bytes) = (<[[Vec<usize>; RIGHT]; LEFT]>::default(), vec![0; 1 << u16::BITS]);
         for (key, _) in vocab.model_keys().filter(|(key, _)| !(vocab.is_byte_level() && key.is_ascii())) {
             for at in (1..key.len()).filter(|&at| is_in(candidates, key[at])) {
                 let (left, right) = (at.min(LEFT), (key.len() - at).min(RIGHT));
-                follows[usize::from(key[at].is_ascii())][usize::from(key[at - 1])] = true;
+                filters_by_bytes[bytes_at(window(key, at))] |= filter_bit(left, right);
                 hashes[left - 1][right - 1].push(hash_of(window(key, at), left, right));
             }
         }
-        Seams { filters: hashes.map(|row| row.map(Filter::of)), candidates, follows }
+        Seams { filters: hashes.map(|row| row.map(Filter::of)), candidates, filters_by_bytes: filters_by_bytes.into() }
     }
 
     #[inline(always)]
     fn may_span(&self, text: &[u8], at: usize) -> bool {
-        if !self.follows[usize::from(text[at].is_ascii())][usize::from(text[at - 1])] {
-            return false;
+        let window = window(text, at);
+        let may_have =
+            |left: usize, right: usize| self.filters[left - 1][right - 1].may_have(hash_of(window, left, right));
+        match self.filters_by_bytes[bytes_at(window)] {
+            0 => false,
+            filters if filters == filter_bit(LEFT, RIGHT) => may_have(LEFT, RIGHT),
+            _ => (0..LEFT * RIGHT).fold(false, |is_hit, bit| is_hit | may_have(bit / RIGHT + 1, bit % RIGHT + 1)),
         }
-        let (window, mut is_hit) = (window(text, at), false);
-        for left in 1..=LEFT {
-            for right in 1..=RIGHT {
-                is_hit |= self.filters[left - 1][right - 1].may_have(hash_of(window, left, right));
-            }
-        }
-        is_hit
     }
 
     /// The seams inside the `piece` of `text`.
     #[inline(always)]
     pub fn within(&self, text: &[u8], piece: Range<usize>) -> impl Iterator<Item = Places> {
-        let blocks = Places::of(self.candidates, text, piece.start + 1..piece.end);
-        blocks.map(|places| places.filter(|at| !self.may_span(text, at)))
+        let origins = (piece.start + 1..piece.end).step_by(BLOCK_LEN);
+        origins.map(move |origin| self.in_block(text, origin..piece.end))
+    }
+
+    /// The seams in the first block of `range`, which starts after the first byte of a piece.
+    #[inline(always)]
+    pub fn in_block(&self, text: &[u8], range: Range<usize>) -> Places {
+        Places::in_block(self.candidates, text, range).filter(
+            #[inline(always)]
+            |at| !self.may_span(text, at),
+        )
     }
 }

@@ -1,6 +1,9 @@
 //! Slices of text that know their origin, and edits that keep that knowledge.
 
-use crate::text::{Alignment, Origin};
+use crate::{
+    text::{Alignment, Origin, Places},
+    vocab::notation::SPACE_MARKER,
+};
 use std::ops::Range;
 
 /// Some text on its way through the pipeline.
@@ -92,6 +95,27 @@ impl<'a> Rewriter<'a> {
         }
     }
 
+    /// Writes `▁` for every space from here on.
+    pub fn mark_spaces(&mut self) {
+        const STRIDE: usize = 16;
+        let text = self.input.text;
+        for spaces in Places::of((b' ', b' '), text.as_bytes(), self.copied..text.len()) {
+            for at in spaces.iter() {
+                // A fixed copy and a cut are faster than a copy of one word.
+                let is_plain = self.edited && self.output.alignment.is_none() && at - self.copied <= STRIDE;
+                match text.get(self.copied..self.copied + STRIDE).filter(|_| is_plain) {
+                    Some(stride) => {
+                        let len = self.output.text.len() + at - std::mem::replace(&mut self.copied, at + 1);
+                        self.output.text.push_str(stride);
+                        self.output.text.truncate(len);
+                        self.output.text.push(SPACE_MARKER);
+                    }
+                    None => self.replace(at..at + 1, SPACE_MARKER.encode_utf8(&mut [0; 4])),
+                }
+            }
+        }
+    }
+
     /// Removes every trailing `suffix` from the edited text.
     pub fn trim_end(&mut self, suffix: &str) {
         self.insert(self.input.text.len(), "");
@@ -117,5 +141,24 @@ impl<'a> Rewriter<'a> {
             self.copy_to(self.input.text.len());
             self.output
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+
+    proptest! {
+        #![proptest_config(crate::testing::seeded(200))]
+
+        #[test]
+        fn marking_spaces_equals_replacing_them(text in "([aé中]{0,12} ?){0,20}", tracked: bool) {
+            let view = View::original(&text, tracked);
+            let mut rewriter = Rewriter::new(view);
+            rewriter.mark_spaces();
+            let edited = rewriter.finish();
+            prop_assert_eq!(Rewritten::or(&edited, view).text, text.replace(' ', "▁"));
+        }
     }
 }

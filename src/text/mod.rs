@@ -20,7 +20,7 @@ pub use ids::{IdListError, parse_ids};
 pub use lines::{Lines, MAX_LINE_LEN};
 pub use number::{counted, grouped};
 pub(crate) use places::{Places, lowest_bits, set_bits};
-pub(crate) use simd::{BLOCK_LEN, ByteRange, bytes_in, is_in, prefetch};
+pub(crate) use simd::{BLOCK_LEN, ByteRange, accelerated, bytes_in, is_in, prefetch};
 pub(crate) use unicode::{LEAD_BYTES, char_ranges, class_of, starts_char, starts_with_han};
 pub use unicode::{ceil_char, floor_char};
 pub use visible::{Glyph, GlyphKind, glyphs, printable, visible, visible_within};

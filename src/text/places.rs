@@ -19,29 +19,40 @@ impl Places {
     /// Where `text` has one of `bytes` within `range`, a block at a time.
     #[inline(always)]
     pub fn of(bytes: ByteRange, text: &[u8], range: Range<usize>) -> impl Iterator<Item = Places> {
-        range.clone().step_by(BLOCK_LEN).map(move |origin| {
-            let [bits] = match text[origin..].first_chunk() {
-                Some(block) => bytes_in(block, &[bytes]),
-                None => {
-                    let mut padded = [0; BLOCK_LEN];
-                    padded[..text.len() - origin].copy_from_slice(&text[origin..]);
-                    bytes_in(&padded, &[bytes])
-                }
-            };
-            Places { origin, bits: bits & lowest_bits(range.end - origin) }
-        })
+        range.clone().step_by(BLOCK_LEN).map(move |origin| Places::in_block(bytes, text, origin..range.end))
+    }
+
+    /// Where `text` has one of `bytes` in the first block of `range`.
+    #[inline(always)]
+    pub fn in_block(bytes: ByteRange, text: &[u8], Range { start: origin, end }: Range<usize>) -> Places {
+        let mut padded = [0; BLOCK_LEN];
+        let block = text[origin..].first_chunk().unwrap_or_else(|| {
+            padded[..text.len() - origin].copy_from_slice(&text[origin..]);
+            &padded
+        });
+        let [bits] = bytes_in(block, &[bytes]);
+        Places { origin, bits: bits & lowest_bits(end - origin) }
     }
 
     /// Those that pass `test`.
     #[inline(always)]
     pub fn filter(self, test: impl Fn(usize) -> bool) -> Self {
-        Places { bits: set_bits(self.bits).fold(0, |kept, at| kept | u64::from(test(self.origin + at)) << at), ..self }
+        let mut bits = 0;
+        for at in set_bits(self.bits) {
+            bits |= u64::from(test(self.origin + at)) << at;
+        }
+        Places { bits, ..self }
     }
 
-    /// Its length is known beforehand, which lets a `Vec` take them all after one check.
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.bits.count_ones() as usize
+    }
+
+    /// Its length is known beforehand, which spares a loop over it a second test.
     #[inline(always)]
     pub fn iter(mut self) -> impl Iterator<Item = usize> {
-        (0..self.bits.count_ones()).map(move |_| {
+        (0..self.len()).map(move |_| {
             let lowest = self.bits.trailing_zeros() as usize;
             self.bits &= self.bits.wrapping_sub(1);
             self.origin + lowest

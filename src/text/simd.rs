@@ -1,4 +1,4 @@
-//! The two things that safe, portable Rust cannot ask of a processor. All `unsafe` code is here.
+//! The three things that safe, portable Rust cannot ask of a processor. All `unsafe` code is here.
 
 #![allow(unsafe_code, reason = "each use says why it is sound")]
 
@@ -26,6 +26,28 @@ pub(crate) fn prefetch<T>(value: &T) {
     let _ = value;
 }
 
+/// Runs `work` with the newer instructions that this processor has. Only what is inlined gets them.
+#[inline(always)]
+pub(crate) fn accelerated<T>(work: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn run<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        if is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt")
+        {
+            // SAFETY: this processor has just confirmed all that the function asks for.
+            return unsafe { run(work) };
+        }
+    }
+    work()
+}
+
 /// For each of `ranges`, a bit for every byte of `block` that is in it.
 #[inline(always)]
 pub(crate) fn bytes_in<const N: usize>(block: &[u8; BLOCK_LEN], ranges: &[ByteRange; N]) -> [u64; N] {
@@ -39,6 +61,7 @@ pub(crate) fn bytes_in<const N: usize>(block: &[u8; BLOCK_LEN], ranges: &[ByteRa
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2")]
+#[inline]
 fn with_avx2<const N: usize>(block: &[u8; BLOCK_LEN], ranges: &[ByteRange; N]) -> [u64; N] {
     use std::arch::x86_64::*;
     let [low, high]: [__m256i; 2] = bytemuck::cast(*block);

@@ -1,47 +1,112 @@
 //! What two neighbours join to. It can be asked in two steps, to do other work while memory answers.
 
 use super::{
-    Merges, Rank, TokenId, Vocab,
-    pairs::pair_key,
-    table::{tag_of, tag_within},
+    ListedMerge, Merges, Rank, TokenId, Vocab,
+    index::{ABSENT, Buckets},
+    merges::{MergeList, pair_tag},
+    table::{TokenTable, tag_of, tag_within},
 };
 use crate::text::prefetch;
-use std::ops::Range;
+use std::{hint::select_unpredictable, ops::Range};
 
-/// A pair in the form that its rule looks up.
-#[derive(Clone, Copy, Debug)]
+/// The rank of a pair that does not join.
+pub(crate) const NO_RANK: Rank = ABSENT;
+
+/// A pair in the form that its rule looks up. The default is no pair.
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Probe(u64);
 
+/// A vocabulary's merge rule, borrowed for a run of lookups.
+#[derive(Clone, Copy)]
+pub(crate) struct Joiner<'v> {
+    buckets: Buckets<'v>,
+    table: &'v TokenTable,
+    rule: Rule<'v>,
+}
+
+#[derive(Clone, Copy)]
+enum Rule<'v> {
+    Listed { list: &'v [ListedMerge], first_id: Option<TokenId> },
+    ByRank { first_id: TokenId },
+    ByScore { rank_by_id: &'v [Rank] },
+}
+
 impl Vocab {
+    #[inline(always)]
+    pub(crate) fn joiner(&self) -> Joiner<'_> {
+        let (buckets, rule) = match self.merges() {
+            Some(Merges::Listed(MergeList { list, rank_by_pair, first_id, .. })) => {
+                (rank_by_pair.buckets(), Rule::Listed { list, first_id: *first_id })
+            }
+            Some(&Merges::ByRank { first_id, .. }) => (self.table.buckets(), Rule::ByRank { first_id }),
+            Some(Merges::ByScore { rank_by_id, .. }) => (self.table.buckets(), Rule::ByScore { rank_by_id }),
+            None => (self.table.buckets(), Rule::Listed { list: &[], first_id: None }),
+        };
+        Joiner { buckets, table: &self.table, rule }
+    }
+
     /// The rank and result of joining `left` and `right`, which together cover `joined`.
     #[inline]
     pub(crate) fn join(&self, left: TokenId, right: TokenId, joined: &[u8]) -> Option<(Rank, TokenId)> {
-        let is_listed = matches!(self.merges(), Some(Merges::Listed(_)));
-        self.answer_join(Probe(if is_listed { pair_key(left, right) } else { tag_of(joined) }), || joined)
+        let joiner = self.joiner();
+        let tag = if let Rule::Listed { .. } = joiner.rule { pair_tag(left, right) } else { tag_of(joined) };
+        Some(joiner.answer(Probe(tag), || joined)).filter(|&(rank, _)| rank != NO_RANK)
     }
+}
 
-    /// Starts to fetch what [`answer_join`](Self::answer_join) will read.
+impl Joiner<'_> {
+    /// Runs `work` in a copy of its code for this rule, which then never asks what the rule is.
     #[inline(always)]
-    pub(crate) fn ask_join(&self, left: TokenId, right: TokenId, text: &[u8], joined: Range<usize>) -> Probe {
-        if let Some(Merges::Listed(list)) = self.merges() {
-            let key = pair_key(left, right);
-            prefetch(list.by_pair.home(key));
-            return Probe(key);
+    pub fn specialized(self, mut work: impl FnMut(Self)) {
+        match self.rule {
+            Rule::Listed { list, first_id: None } => {
+                work(Joiner { rule: Rule::Listed { list, first_id: None }, ..self })
+            }
+            Rule::Listed { list, first_id: Some(id) } => {
+                work(Joiner { rule: Rule::Listed { list, first_id: Some(id) }, ..self })
+            }
+            Rule::ByRank { first_id } => work(Joiner { rule: Rule::ByRank { first_id }, ..self }),
+            Rule::ByScore { rank_by_id } => work(Joiner { rule: Rule::ByScore { rank_by_id }, ..self }),
         }
-        let tag = tag_within(text, joined);
-        prefetch(self.table.home(tag));
-        Probe(tag)
     }
 
+    /// The pair of `left` and `right`, which cover `joined` in `text`.
     #[inline(always)]
-    pub(crate) fn answer_join<'t>(&self, probe: Probe, joined: impl Fn() -> &'t [u8]) -> Option<(Rank, TokenId)> {
-        match self.merges()? {
-            Merges::Listed(list) => list.by_pair.get(probe.0),
-            Merges::ByRank { first_id, .. } => self.table.get_tagged(probe.0, joined).map(|id| (id - first_id, id)),
-            Merges::ByScore { rank_by_id, .. } => {
-                let id = self.table.get_tagged(probe.0, joined)?;
-                Some((rank_by_id[id as usize]?, id))
+    pub fn probe(self, left: TokenId, right: TokenId, text: &[u8], joined: Range<usize>) -> Probe {
+        Probe(if let Rule::Listed { .. } = self.rule { pair_tag(left, right) } else { tag_within(text, joined) })
+    }
+
+    /// Starts to fetch what [`answer`](Self::answer) will read.
+    #[inline(always)]
+    pub fn ask(self, probe: Probe) {
+        prefetch(self.buckets.home(probe.0));
+    }
+
+    /// The rank of a pair, or [`NO_RANK`], and its result if it has one.
+    #[inline(always)]
+    pub fn answer<'t>(self, Probe(tag): Probe, joined: impl Fn() -> &'t [u8]) -> (Rank, TokenId) {
+        let found = self.buckets.get(tag);
+        match self.rule {
+            Rule::Listed { first_id: Some(first_id), .. } => (found, found.wrapping_add(first_id)),
+            Rule::Listed { list, first_id: None } => {
+                let (rank, merge) = clamped(list, found);
+                (rank, merge.map_or(0, |merge| merge.merged))
+            }
+            Rule::ByRank { first_id } => {
+                let id = self.table.confirm(tag, found, joined);
+                (select_unpredictable(id == ABSENT, NO_RANK, id.wrapping_sub(first_id)), id)
+            }
+            Rule::ByScore { rank_by_id } => {
+                let (id, rank) = clamped(rank_by_id, self.table.confirm(tag, found, joined));
+                (select_unpredictable(id == ABSENT, NO_RANK, rank.copied().unwrap_or(NO_RANK)), id)
             }
         }
     }
+}
+
+/// Reads `list` without a branch: beyond its end come [`NO_RANK`] for `at`, and some other entry.
+#[inline(always)]
+fn clamped<T>(list: &[T], at: u32) -> (u32, Option<&T>) {
+    let is_within = (at as usize) < list.len();
+    (select_unpredictable(is_within, at, NO_RANK), list.get(select_unpredictable(is_within, at as usize, 0)))
 }

@@ -1,12 +1,12 @@
 //! The three rules that give a pair its priority. A lower rank merges first.
 
-use super::{
-    Rank, TokenId,
-    pairs::{PairTable, pair_key},
-    table::TokenTable,
-};
+use super::{NO_RANK, Rank, TokenId, index::Index, table::TokenTable};
+use crate::text::prefetch;
 use rustc_hash::FxHashMap;
 use std::sync::OnceLock;
+
+/// While a list is indexed, memory is asked this many merges early.
+const LOOK_AHEAD: usize = 16;
 
 /// One entry of a merge list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,15 +30,23 @@ pub(crate) enum Merges {
     /// The id of the joined bytes less `first_id`, as in tiktoken.
     ByRank { first_id: TokenId, end_id: TokenId },
     /// The place of the joined piece by falling score, as in SentencePiece. Equal scores tie.
-    ByScore { rank_by_id: Vec<Option<Rank>>, id_by_rank: Vec<TokenId> },
+    ByScore { rank_by_id: Vec<Rank>, id_by_rank: Vec<TokenId> },
 }
 
 #[derive(Debug)]
 pub(crate) struct MergeList {
-    list: Vec<ListedMerge>,
-    pub(super) by_pair: PairTable,
+    pub(super) list: Vec<ListedMerge>,
+    pub(super) rank_by_pair: Index,
+    /// The id that rank 0 makes, if each later rank makes the next id.
+    pub(super) first_id: Option<TokenId>,
     has_repeats: bool,
     best_rank_by_id: OnceLock<FxHashMap<TokenId, Rank>>,
+}
+
+/// Two ids in one integer, which is 0 only if neither names a token.
+#[inline(always)]
+pub(super) fn pair_tag(left: TokenId, right: TokenId) -> u64 {
+    !(u64::from(left) << 32 | u64::from(right))
 }
 
 impl MergeList {
@@ -46,23 +54,28 @@ impl MergeList {
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Rank, ListedMerge)> {
         let ranked = self.list.iter().enumerate().map(|(rank, merge)| (rank as Rank, *merge));
         ranked.filter(|&(rank, merge)| {
-            !self.has_repeats || self.by_pair.get(pair_key(merge.left, merge.right)) == Some((rank, merge.merged))
+            !self.has_repeats || self.rank_by_pair.buckets().get(pair_tag(merge.left, merge.right)) == rank
         })
     }
 }
 
 impl Merges {
     pub fn listed(list: Vec<ListedMerge>, repeats: Repeats) -> Self {
-        let (mut by_pair, mut has_repeats) = (PairTable::with_capacity(list.len()), false);
+        let (mut rank_by_pair, mut has_repeats) = (Index::with_capacity(list.len()), false);
         for (rank, merge) in (0..).zip(&list) {
-            let key = pair_key(merge.left, merge.right);
-            let earlier = by_pair.insert(key, (rank, merge.merged));
+            if let Some(later) = list.get(rank as usize + LOOK_AHEAD) {
+                prefetch(rank_by_pair.buckets().home(pair_tag(later.left, later.right)));
+            }
+            let tag = pair_tag(merge.left, merge.right);
+            let earlier = rank_by_pair.insert(tag, rank, |_| true);
             has_repeats |= earlier.is_some();
             if let (Some(earlier), Repeats::FirstWins) = (earlier, repeats) {
-                by_pair.insert(key, earlier);
+                rank_by_pair.insert(tag, earlier, |_| true);
             }
         }
-        Merges::Listed(MergeList { list, by_pair, has_repeats, best_rank_by_id: OnceLock::new() })
+        let is_in_order = list.windows(2).all(|two| two[1].merged == two[0].merged + 1);
+        let first_id = list.first().map(|merge| merge.merged).filter(|_| is_in_order);
+        Merges::Listed(MergeList { list, rank_by_pair, first_id, has_repeats, best_rank_by_id: OnceLock::new() })
     }
 
     /// Ranks the `mergeable` tokens by their `scores`, in which +0.0 is above -0.0.
@@ -70,10 +83,10 @@ impl Merges {
         let score = |id: TokenId| scores[id as usize];
         let mut id_by_rank: Vec<TokenId> = mergeable.collect();
         id_by_rank.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
-        let (mut rank_by_id, mut rank) = (vec![None; scores.len()], 0);
+        let (mut rank_by_id, mut rank) = (vec![NO_RANK; scores.len()], 0);
         for tied in id_by_rank.chunk_by(|&a, &b| score(a).total_cmp(&score(b)).is_eq()) {
             for &id in tied {
-                rank_by_id[id as usize] = Some(rank);
+                rank_by_id[id as usize] = rank;
             }
             rank += tied.len() as Rank;
         }
@@ -96,7 +109,7 @@ impl Merges {
                 list.best_rank_by_id.get_or_init(index).get(&id).copied()
             }
             Merges::ByRank { first_id, end_id } => id.checked_sub(*first_id).filter(|_| id < *end_id),
-            Merges::ByScore { rank_by_id, .. } => *rank_by_id.get(id as usize)?,
+            Merges::ByScore { rank_by_id, .. } => rank_by_id.get(id as usize).copied().filter(|&rank| rank != NO_RANK),
         }
     }
 

@@ -1,10 +1,10 @@
 //! Immutable tokens, ids, ranks and special tokens.
 
 mod builder;
+mod index;
 mod join;
 mod merges;
 pub(crate) mod notation;
-mod pairs;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -12,7 +12,8 @@ mod token;
 
 pub(crate) use builder::Shadowed;
 pub use builder::{VocabBuilder, VocabError};
-pub(crate) use join::Probe;
+pub(crate) use index::Aligned;
+pub(crate) use join::{Joiner, NO_RANK, Probe};
 pub(crate) use merges::{ListedMerge, Merges, Repeats};
 pub(crate) use notation::Notation;
 pub(crate) use table::TokenTable;
@@ -283,7 +284,7 @@ impl Vocab {
     /// Says that `key` will soon be looked up.
     #[inline]
     pub(crate) fn expect_lookup(&self, key: &[u8]) {
-        prefetch(self.table.home(table::tag_of(key)));
+        prefetch(self.table.buckets().home(table::tag_of(key)));
     }
 
     /// Every key that the model can find, with its id.

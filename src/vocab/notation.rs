@@ -18,6 +18,13 @@ pub(crate) struct Notation {
     pub space_marker: Option<char>,
 }
 
+impl Notation {
+    /// Whether a token's place in its word shows in its spelling.
+    pub fn has_marks(&self) -> bool {
+        self.continuation.is_some() || self.word_end.is_some()
+    }
+}
+
 const fn spells_itself(byte: u8) -> bool {
     matches!(byte, 0x21..=0x7E | 0xA1..=0xAC | 0xAE..=0xFF)
 }

@@ -3,24 +3,20 @@
 //! The build script shares this file. It writes the arrays of the built-in vocabularies, and the
 //! library borrows them from the executable as they are.
 
+use super::index::{ABSENT, Buckets, Index, MULTIPLIER};
 use std::{borrow::Cow, ops::Range};
 
 /// The longest key that fits in a `u64` beside its length.
 const MAX_PACKED_LEN: usize = 7;
 /// Marks the tag of a longer key, which is a hash and so needs its bytes compared.
 const HASHED: u64 = 1 << 63;
-const MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
-
-/// A tag (0 while the slot is free) and an id, both little-endian.
-type Slot = [u8; 12];
 
 #[derive(Debug)]
 pub struct TokenTable {
     keys: Cow<'static, [u8]>,
     /// The key of `id` is `keys[offsets[id]..offsets[id + 1]]`; a hole's is empty.
     offsets: Cow<'static, [[u8; 4]]>,
-    /// An open-addressed hash table that is at most half full.
-    slots: Cow<'static, [Slot]>,
+    id_by_tag: Index,
 }
 
 impl TokenTable {
@@ -32,32 +28,23 @@ impl TokenTable {
             keys.extend_from_slice(key);
             offsets.push((keys.len() as u32).to_le_bytes());
         }
-        let slots = vec![Slot::default(); 2 * offsets.len()];
-        let mut table = TokenTable { keys: keys.into(), offsets: offsets.into(), slots: slots.into() };
-        let mut shadowed = Vec::new();
-        for id in 0..table.len() as u32 {
-            let key = table.key(id);
-            if key.is_empty() {
-                continue;
-            }
-            let tag = tag_of(key);
-            let (index, earlier) = table.probe(tag, || key);
+        let key_of = |id| key_in(&keys, &offsets, id);
+        let (mut id_by_tag, mut shadowed) = (Index::with_capacity(offsets.len()), Vec::new());
+        for (id, key) in (0..offsets.len() as u32).map(|id| (id, key_of(id))).filter(|(_, key)| !key.is_empty()) {
+            let earlier = id_by_tag.insert(tag_of(key), id, |other| key_of(other) == key);
             shadowed.extend(earlier.map(|earlier| (earlier, id)));
-            let slot = &mut table.slots.to_mut()[index];
-            slot[..8].copy_from_slice(&tag.to_le_bytes());
-            slot[8..].copy_from_slice(&id.to_le_bytes());
         }
-        (table, shadowed)
+        (TokenTable { keys: keys.into(), offsets: offsets.into(), id_by_tag }, shadowed)
     }
 
     /// Borrows what [`parts`](Self::parts) gave.
-    pub fn from_parts([keys, offsets, slots]: [&'static [u8]; 3]) -> Self {
-        TokenTable { keys: keys.into(), offsets: offsets.as_chunks().0.into(), slots: slots.as_chunks().0.into() }
+    pub fn from_parts([keys, offsets, index]: [&'static [u8]; 3]) -> Self {
+        TokenTable { keys: keys.into(), offsets: offsets.as_chunks().0.into(), id_by_tag: Index::from_bytes(index) }
     }
 
     #[allow(dead_code, reason = "the build script calls it")]
     pub fn parts(&self) -> [&[u8]; 3] {
-        [&self.keys, self.offsets.as_flattened(), self.slots.as_flattened()]
+        [&self.keys, self.offsets.as_flattened(), self.id_by_tag.bytes()]
     }
 
     /// One more than the highest id.
@@ -68,47 +55,38 @@ impl TokenTable {
     /// The key of `id`, which is empty if there is no such token.
     #[inline]
     pub fn key(&self, id: u32) -> &[u8] {
-        match self.offsets.get(id as usize..) {
-            Some([start, end, ..]) => {
-                &self.keys[u32::from_le_bytes(*start) as usize..u32::from_le_bytes(*end) as usize]
-            }
-            _ => &[],
-        }
+        key_in(&self.keys, &self.offsets, id)
     }
 
     #[inline]
     pub fn get(&self, key: &[u8]) -> Option<u32> {
-        self.get_tagged(tag_of(key), || key)
+        let tag = tag_of(key);
+        Some(self.confirm(tag, self.buckets().get(tag), || key)).filter(|&id| id != ABSENT)
     }
 
-    /// The id of the key that has `tag`. Only a long `key` is asked for.
+    /// Ids by tag.
     #[inline(always)]
-    pub fn get_tagged<'k>(&self, tag: u64, key: impl Fn() -> &'k [u8]) -> Option<u32> {
-        self.probe(tag, key).1
+    pub fn buckets(&self) -> Buckets<'_> {
+        self.id_by_tag.buckets()
     }
 
-    /// The first slot that a lookup of `tag` reads.
+    /// The id of `key` or [`ABSENT`], given what was `found` under its `tag`. Only a long key is asked for.
     #[inline(always)]
-    pub fn home(&self, tag: u64) -> &Slot {
-        &self.slots[home_index(tag, self.slots.len())]
-    }
-
-    /// The slot that holds `key`, with its id, or else the free slot where it belongs.
-    #[inline(always)]
-    fn probe<'k>(&self, tag: u64, key: impl Fn() -> &'k [u8]) -> (usize, Option<u32>) {
-        let slots = &*self.slots;
-        let mut index = home_index(tag, slots.len());
-        loop {
-            let [stored @ .., a, b, c, d] = slots[index];
-            let (stored, id) = (u64::from_le_bytes(stored), u32::from_le_bytes([a, b, c, d]));
-            if stored == 0 {
-                return (index, None);
-            }
-            if stored == tag && (tag & HASHED == 0 || self.key(id) == key()) {
-                return (index, Some(id));
-            }
-            index = if index + 1 == slots.len() { 0 } else { index + 1 };
+    pub fn confirm<'k>(&self, tag: u64, found: u32, key: impl Fn() -> &'k [u8]) -> u32 {
+        // One test for both, since only their coincidence is rare enough to be predicted.
+        let is_hashed_and_found = tag & !(u64::from(found) << 32) & HASHED != 0;
+        if is_hashed_and_found && self.key(found) != key() {
+            return self.buckets().find(tag, |id| self.key(id) == key());
         }
+        found
+    }
+}
+
+#[inline(always)]
+fn key_in<'a>(keys: &'a [u8], offsets: &[[u8; 4]], id: u32) -> &'a [u8] {
+    match offsets.get(id as usize..) {
+        Some([start, end, ..]) => &keys[u32::from_le_bytes(*start) as usize..u32::from_le_bytes(*end) as usize],
+        _ => &[],
     }
 }
 
@@ -117,7 +95,7 @@ impl TokenTable {
 pub fn tag_of(key: &[u8]) -> u64 {
     let len = key.len();
     if let Some(last) = key.last_chunk::<{ MAX_PACKED_LEN + 1 }>() {
-        let words = key.as_chunks().0.iter().chain([last]);
+        let words = key[..len - 1].as_chunks().0.iter().chain([last]);
         return words.fold(len as u64, |hash, word| mix(hash ^ u64::from_le_bytes(*word))) | HASHED;
     }
     // Overlapping reads cover every length without a loop.
@@ -141,12 +119,6 @@ pub fn tag_within(text: &[u8], range: Range<usize>) -> u64 {
         }
         _ => tag_of(&text[range]),
     }
-}
-
-/// Spreads values evenly over `0..len`.
-#[inline(always)]
-pub fn home_index(value: u64, len: usize) -> usize {
-    ((u128::from(mix(value)) * len as u128) >> 64) as usize
 }
 
 #[inline]
@@ -173,6 +145,14 @@ mod tests {
             assert_eq!(tag_within(&[b"a", &key[..], b"and more"].concat(), 1..1 + key.len()), tag_of(key));
         }
         assert_eq!([table.get(&[]), table.get(&[2]), table.get(&[0; 20])], [None; 3]);
+    }
+
+    #[test]
+    fn long_keys_with_the_same_hash_stay_apart() {
+        let key = |first: u64| [first, mix(16 ^ first)].map(u64::to_le_bytes).concat();
+        let (table, shadowed) = TokenTable::new([&key(1)[..], &key(2)].into_iter());
+        assert_eq!([tag_of(&key(1)), tag_of(&key(2))], [tag_of(&key(3)); 2]);
+        assert_eq!(([1, 2, 3].map(|first| table.get(&key(first))), shadowed), ([Some(0), Some(1), None], vec![]));
     }
 
     #[test]

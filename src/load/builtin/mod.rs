@@ -7,7 +7,7 @@ use crate::{
     Tokenizer,
     model::{Algorithm, Lookup, LookupUnit, Missing, Model},
     pipeline::{AddedToken, AddedTokens, Format, Matching, Template, split::Known},
-    vocab::{TokenId, TokenKind, TokenTable, Vocab},
+    vocab::{Aligned, TokenId, TokenKind, TokenTable, Vocab},
 };
 use std::sync::Arc;
 
@@ -26,10 +26,11 @@ pub struct BuiltIn {
 
 macro_rules! prepared {
     ($name:literal) => {{
+        static INDEX: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".index")));
         static PARTS: [&[u8]; 3] = [
             include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".keys")),
             include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".offsets")),
-            include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".slots")),
+            &INDEX.0,
         ];
         Vocab::prepared(TokenTable::from_parts(PARTS))
     }};

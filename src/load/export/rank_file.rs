@@ -25,7 +25,7 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Exported> {
             tokenizer.describe(Stage::Normalize).join(", ")
         ));
     }
-    if notation.continuation.is_some() || notation.word_end.is_some() {
+    if notation.has_marks() {
         return Err("it has no word prefixes or suffixes".into());
     }
     if let Some(token) = tokenizer.added.tokens().iter().find(|token| !token.special) {

@@ -43,18 +43,24 @@ pub(crate) struct Bpe {
     rank_limit: Rank,
     /// The id of each one-byte key.
     single_ids: Box<[TokenId; 256]>,
+    /// Whether every piece starts as one of those for each byte.
+    starts_from_bytes: bool,
     seams: OnceLock<Option<Seams>>,
 }
 
 impl Bpe {
     pub fn new(vocab: &Vocab, unmatched: Unmatched, resolve: Resolve, whole_piece: WholePiece) -> Self {
-        let single_ids = Box::new(std::array::from_fn(|byte| vocab.lookup(&[byte as u8]).unwrap_or(Symbol::NO_ID)));
+        let single_ids: Box<[_; 256]> =
+            Box::new(std::array::from_fn(|byte| vocab.lookup(&[byte as u8]).unwrap_or(Symbol::NO_ID)));
         Bpe {
             unmatched,
             resolve,
             whole_piece,
             splits_unused: false,
             rank_limit: Rank::MAX,
+            starts_from_bytes: vocab.is_byte_level()
+                && !vocab.notation().has_marks()
+                && !single_ids.contains(&Symbol::NO_ID),
             single_ids,
             seams: OnceLock::new(),
         }
@@ -89,8 +95,7 @@ impl Bpe {
             let has_every_byte = (0..=255).all(|byte| {
                 (vocab.is_byte_level() && vocab.lookup(&[byte]).is_some()) || self.unmatched.fallback(&[byte]).is_some()
             });
-            let has_marks = vocab.notation().continuation.is_some() || vocab.notation().word_end.is_some();
-            (has_every_byte && !has_marks && !merges_stand_ins).then(|| Seams::of(vocab))
+            (has_every_byte && !vocab.notation().has_marks() && !merges_stand_ins).then(|| Seams::of(vocab))
         };
         self.seams.get_or_init(find).as_ref()
     }

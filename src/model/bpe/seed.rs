@@ -24,8 +24,7 @@ impl Bpe {
         part: WordPart,
         symbols: &mut Vec<Symbol>,
     ) -> Result<(), EncodeError> {
-        let notation = vocab.notation();
-        let has_marks = notation.continuation.is_some() || notation.word_end.is_some();
+        let has_marks = vocab.notation().has_marks();
         if vocab.is_byte_level() && !has_marks {
             let ids = piece.iter().map(|&byte| self.single_ids[usize::from(byte)]);
             symbols.extend(ids.enumerate().map(|(at, id)| Symbol::new(at..at + 1, id)));

@@ -278,13 +278,13 @@ proptest! {
     }
 
     #[test]
-    fn merging_abreast_equals_merging_in_turn(random in RandomBpe::strategy(), limit in 0..40_usize, pieces in vec("[abéx]{1,6}|[ab]{60,66}", 0..8)) {
+    fn merging_abreast_equals_merging_in_turn(random in RandomBpe::strategy(), limit in 0..40_usize, pieces in vec("[abéx]{1,6}|[ab]{28,34}", 0..8)) {
         let (model, mut abreast) = (random.model(WholePiece::Never).with_max_merges(limit).unwrap(), Abreast::default());
         let (bpe, vocab, mut tokens) = (model.as_bpe().unwrap(), model.vocab(), Vec::new());
         for lot in pieces.chunks(4) {
             abreast.clear();
             let taken: Vec<_> = lot.iter().filter(|piece| abreast.add(bpe, vocab, piece.as_bytes())).collect();
-            prop_assert!(taken.iter().copied().eq(lot.iter().filter(|piece| piece.len() <= 64)));
+            prop_assert!(taken.iter().copied().eq(lot.iter().filter(|piece| piece.len() <= 32)));
             abreast.merge(bpe, vocab);
             for (number, piece) in taken.iter().enumerate() {
                 model.tokenize(piece.as_bytes(), &mut Scratch::default(), &mut tokens).unwrap();

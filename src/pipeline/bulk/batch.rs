@@ -7,10 +7,17 @@ use super::{
     cache::{INLINE_IDS, Sets},
     key::{Key, Stage},
 };
-use crate::{text::Places, vocab::TokenId};
+use crate::{
+    text::{BLOCK_LEN, Places},
+    vocab::TokenId,
+};
 use std::ops::Range;
 
-const FULL_LEN: usize = if cfg!(test) { 20 } else { 2048 };
+/// The parts of one lookup, whose entries are to stay in the processor's first cache meanwhile.
+const MAX_PARTS: usize = if cfg!(test) { 128 } else { 256 };
+/// A batch is full with this many misses, which are worth merging abreast, or with this many ids.
+const FULL_MISSES: usize = if cfg!(test) { 20 } else { 128 };
+const FULL_IDS: usize = if cfg!(test) { 40 } else { 4096 };
 
 /// A part whose ids were not at hand.
 #[derive(Clone, Debug)]
@@ -22,25 +29,43 @@ pub struct Miss {
     pub found_before: usize,
 }
 
+#[derive(Clone, Copy, Debug)]
+struct Part {
+    key: Key,
+    hash: usize,
+    end: usize,
+}
+
 /// Parts of a text that follow each other without gaps.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Batch {
-    /// The start of the first part, and the end of the last.
+    /// The parts that wait to be looked up are the first `len`, and reach from `start` to `end`.
+    parts: [Part; MAX_PARTS],
+    len: usize,
     start: usize,
     end: usize,
-    /// Each with its end.
-    parts: Vec<(Key, usize)>,
-    found: Vec<TokenId>,
-    /// The number of each part that was missed, and the ids found before it.
-    gaps: Vec<[u32; 2]>,
+    found: [TokenId; FULL_IDS + (MAX_PARTS + 1) * INLINE_IDS],
+    found_len: usize,
     misses: Vec<Miss>,
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        let (parts, found) = ([Part { key: Key::NONE, hash: 0, end: 0 }; MAX_PARTS], std::array::from_fn(|_| 0));
+        Batch { parts, len: 0, start: 0, end: 0, found, found_len: 0, misses: Vec::new() }
+    }
 }
 
 impl Batch {
     /// Goes back to the start, for another text.
     pub fn rewind(&mut self) {
-        self.parts.clear();
-        (self.start, self.end) = (0, 0);
+        (self.len, self.start, self.end) = (0, 0, 0);
+        self.forget_results();
+    }
+
+    pub fn forget_results(&mut self) {
+        self.found_len = 0;
+        self.misses.clear();
     }
 
     /// Where the next part starts.
@@ -48,52 +73,55 @@ impl Batch {
         self.end
     }
 
+    /// Whether it can be extended without a lookup first.
+    pub fn has_room(&self) -> bool {
+        self.len + BLOCK_LEN <= MAX_PARTS
+    }
+
+    /// Whether its results must be taken before the next lookup.
     pub fn is_full(&self) -> bool {
-        self.parts.len() >= FULL_LEN
+        self.misses.len() >= FULL_MISSES || self.found_len >= FULL_IDS
+    }
+
+    /// The ids that the cache had at hand, and the parts that they lack.
+    pub fn results(&self) -> (&[TokenId], &[Miss]) {
+        (&self.found[..self.found_len], &self.misses)
     }
 
     /// Adds a part up to each of `ends`.
     #[inline(always)]
     pub fn extend(&mut self, sets: Sets<'_>, text: &[u8], ends: Places, stage: Stage) {
-        let mut start = self.end;
-        self.end = ends.last().unwrap_or(start);
-        self.parts.extend(ends.iter().map(move |end| {
+        let (mut start, count) = (self.end, ends.len());
+        for (part, end) in self.parts[self.len..][..count].iter_mut().zip(ends.iter()) {
             let key = Key::packed(text, std::mem::replace(&mut start, end)..end, stage);
-            sets.prefetch(key);
-            (key, end)
-        }));
+            *part = Part { key, hash: key.hash(), end };
+            sets.prefetch(part.hash);
+        }
+        (self.len, self.end) = (self.len + count, start);
     }
 
-    /// Takes all parts out, and gives the ids that the cache has at hand and the parts that they lack.
-    #[inline(never)]
-    pub fn look_up(&mut self, sets: Sets<'_>, text: &[u8]) -> (&[TokenId], &[Miss]) {
-        if self.gaps.len() < self.parts.len() {
-            self.gaps.resize(self.parts.len(), [0; 2]);
-            self.found.resize(INLINE_IDS * self.parts.len(), 0);
-        }
-        let (found, gaps) = (&mut self.found[..], &mut self.gaps[..]);
-        let (mut found_len, mut gap_count) = (0, 0);
-        for (number, &(key, _)) in self.parts.iter().enumerate() {
-            let (value, is_found) = sets.peek(key);
+    /// Turns the parts that wait into results.
+    #[inline(always)]
+    pub fn look_up(&mut self, sets: Sets<'_>, text: &[u8]) {
+        let (mut gaps, mut gap_count, mut found_len) = ([[0; 2]; MAX_PARTS], 0, self.found_len);
+        for (number, part) in (0..).zip(&self.parts[..self.len]) {
+            let (value, is_found) = sets.peek(part.key, part.hash);
             let (ids, count) = value.inline_ids();
-            let count = count * usize::from(is_found);
+            let count = count & usize::from(is_found).wrapping_neg();
             // Both are always written, and kept only if the counts move past them.
-            found[found_len..found_len + INLINE_IDS].copy_from_slice(&ids);
-            gaps[gap_count] = [number as u32, found_len as u32];
+            self.found[found_len..found_len + INLINE_IDS].copy_from_slice(&ids);
+            gaps[gap_count % MAX_PARTS] = [number, found_len as u16];
             found_len += count;
             gap_count += usize::from(count == 0);
         }
-
-        self.misses.clear();
-        self.misses.extend(gaps[..gap_count].iter().map(|&[number, found_before]| {
-            let (key, end) = self.parts[number as usize];
-            let range = number.checked_sub(1).map_or(self.start, |before| self.parts[before as usize].1)..end;
+        self.found_len = found_len;
+        for [number, found_before] in gaps[..gap_count].iter().map(|gap| gap.map(usize::from)) {
+            let Part { key, end, .. } = self.parts[number];
+            let range = number.checked_sub(1).map_or(self.start, |before| self.parts[before].end)..end;
             let (stage, key) = (key.stage(), key.completed(&text[range.clone()]));
-            sets.prefetch(key);
-            Miss { key, stage, range, found_before: found_before as usize }
-        }));
-        self.parts.clear();
-        self.start = self.end;
-        (&found[..found_len], &self.misses)
+            sets.prefetch(key.hash());
+            self.misses.push(Miss { key, stage, range, found_before });
+        }
+        (self.len, self.start) = (0, self.end);
     }
 }

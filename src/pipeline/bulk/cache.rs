@@ -17,54 +17,58 @@ const MAX_SETS: usize = if cfg!(test) { 128 } else { 1 << 18 };
 /// In ids or in bytes.
 const MAX_SPILLED_LEN: usize = 16 * MAX_SETS;
 
-/// A key and its [`Value`].
-type Entry = [u128; 2];
+/// The words of a key, and those of its [`Value`].
+type Entry = [[u32; 4]; 2];
 /// Two entries on one cache line, the older one first.
 type Set = [Entry; 2];
+const FREE: Entry = [[0; 4]; 2];
 
 /// Four ids, with their count in the top byte, which no id reaches. A count of zero means that the
 /// ids are spilled: then it holds their place, their count, and the place of a long key's text.
 #[derive(Clone, Copy)]
-pub struct Value(u128);
+pub struct Value([u32; INLINE_IDS]);
 
 impl Value {
-    const COUNT_SHIFT: u32 = u128::BITS - 8;
+    const COUNT_SHIFT: u32 = u32::BITS - 8;
 
-    fn new(words: [u32; INLINE_IDS], inline_count: usize) -> Self {
-        let words = words.iter().rfold(0, |value, &word| value << 32 | u128::from(word));
-        Value(words | (inline_count as u128) << Self::COUNT_SHIFT)
+    fn new([a, b, c, d]: [u32; INLINE_IDS], inline_count: usize) -> Self {
+        Value([a, b, c, d | (inline_count as u32) << Self::COUNT_SHIFT])
     }
 
     /// Ids, of which only the given number count.
     #[inline(always)]
     pub fn inline_ids(self) -> ([TokenId; INLINE_IDS], usize) {
-        let words = self.0 & ((1 << Self::COUNT_SHIFT) - 1);
-        (std::array::from_fn(|at| (words >> (32 * at)) as u32), (self.0 >> Self::COUNT_SHIFT) as usize)
+        (self.0.map(|word| word & ((1 << Self::COUNT_SHIFT) - 1)), (self.0[3] >> Self::COUNT_SHIFT) as usize)
     }
 }
 
-/// A cache's sets, borrowed for a run of lookups.
+/// A cache's sets, borrowed for a run of lookups. There is at least one.
 #[derive(Clone, Copy)]
 pub struct Sets<'a>(&'a [Set]);
 
 impl<'a> Sets<'a> {
     #[inline(always)]
-    fn place_of(self, key: Key) -> usize {
-        key.hash() & (self.0.len() - 1)
+    fn place_of(self, hash: usize) -> usize {
+        hash & (self.0.len() - 1)
     }
 
     #[inline(always)]
-    pub fn prefetch(self, key: Key) {
-        prefetch(&self.0[self.place_of(key)]);
+    pub fn prefetch(self, hash: usize) {
+        prefetch(&self.0[self.place_of(hash)]);
     }
 
-    /// The value that would be that of `key`, and whether it is. This takes no branch.
+    /// The value that would be that of `key`, which has `hash`, and whether it is. This takes no branch.
     #[inline(always)]
-    pub fn peek(self, key: Key) -> (Value, bool) {
-        let set = &self.0[self.place_of(key)];
-        let [stored, value] = set[usize::from(set[1][0] == key.0)];
-        (Value(value), stored == key.0)
+    pub fn peek(self, key: Key, hash: usize) -> (Value, bool) {
+        let set = &self.0[self.place_of(hash)];
+        let entry = &set[usize::from(key_of(&set[1]) == key)];
+        (Value(entry[1]), key_of(entry) == key)
     }
+}
+
+#[inline(always)]
+fn key_of(entry: &Entry) -> Key {
+    Key(bytemuck::cast(entry[0]))
 }
 
 #[derive(Debug, Default)]
@@ -88,7 +92,7 @@ impl Cache {
     #[inline(always)]
     pub fn sets(&self) -> Sets<'_> {
         let sets: &[Set] = self.memory.as_deref().map_or(&[], bytemuck::cast_slice);
-        Sets(if sets.is_empty() { &[[[0; 2]; 2]] } else { sets })
+        Sets(if sets.is_empty() { &[[FREE; 2]] } else { sets })
     }
 
     /// Grows to suit the amount of text that has been encoded.
@@ -110,7 +114,7 @@ impl Cache {
         let old = self.memory.replace(memory);
         self.evictions = 0;
         let entries: &[Entry] = old.as_deref().map_or(&[], bytemuck::cast_slice);
-        entries.iter().filter(|[key, _]| *key != 0).for_each(|&[key, value]| self.store(Key(key), Value(value)));
+        entries.iter().filter(|entry| **entry != FREE).for_each(|entry| self.store(key_of(entry), Value(entry[1])));
     }
 
     /// Appends the ids of `text`, which has `key`, if they are known.
@@ -133,7 +137,7 @@ impl Cache {
 
     #[inline(always)]
     pub fn find(&self, key: Key, text: &[u8]) -> Option<Value> {
-        let (value, is_found) = self.sets().peek(key);
+        let (value, is_found) = self.sets().peek(key, key.hash());
         let ([_, _, text_place, _], _) = value.inline_ids();
         let has_text = || !key.is_hashed() || self.spilled_texts[text_place as usize..].starts_with(text);
         (is_found && key != Key::NONE && has_text()).then_some(value)
@@ -160,18 +164,17 @@ impl Cache {
     }
 
     fn store(&mut self, key: Key, value: Value) {
-        let place = self.sets().place_of(key);
+        let place = self.sets().place_of(key.hash());
         let Some([older, newer]) = self.sets_mut().get_mut(place) else { return };
-        let previous = std::mem::replace(newer, [key.0, value.0]);
-        let [evicted, _] = std::mem::replace(older, previous);
-        self.evictions += usize::from(evicted != 0);
+        let previous = std::mem::replace(newer, [bytemuck::cast(key.0), value.0]);
+        self.evictions += usize::from(std::mem::replace(older, previous) != FREE);
     }
 
     fn forget_spilled(&mut self) {
         self.spilled_ids.clear();
         self.spilled_texts.clear();
         let entries = self.sets_mut().as_flattened_mut().iter_mut();
-        entries.filter(|[_, value]| Value(*value).inline_ids().1 == 0).for_each(|entry| *entry = [0; 2]);
+        entries.filter(|[_, value]| Value(*value).inline_ids().1 == 0).for_each(|entry| *entry = FREE);
     }
 
     fn sets_mut(&mut self) -> &mut [Set] {

@@ -35,7 +35,8 @@ pub(super) struct Memory {
     cache: Cache,
     bytes_seen: usize,
     /// Those not in use. A word of one batch can need another for its pieces.
-    batches: Vec<Batch>,
+    #[allow(clippy::vec_box, reason = "they are large, and move in and out")]
+    batches: Vec<Box<Batch>>,
     newcomers: Newcomers,
     pub scratch: Scratch,
     pub tokens: Vec<Symbol>,
@@ -89,15 +90,19 @@ impl<'a> IdSink<'a> {
 
     #[inline(never)]
     fn scan(&mut self, scanner: Scanner, text: &str) -> Outcome {
-        self.in_parts(text.as_bytes(), |parts| {
-            while let Some(ends) = scanner.next_ends(text, parts.end()) {
-                match ends.bits {
-                    1 => parts.end_piece_at(ends.origin)?,
-                    _ => parts.end_at(ends, Stage::PIECE)?,
+        self.in_parts(
+            text.as_bytes(),
+            #[inline(always)]
+            |parts| {
+                while let Some(ends) = scanner.next_ends(text, parts.end()) {
+                    match ends.bits {
+                        1 => parts.end_piece_at(ends.origin)?,
+                        _ => parts.end_at(ends, Stage::PIECE)?,
+                    }
                 }
-            }
-            Ok(())
-        })
+                Ok(())
+            },
+        )
     }
 
     fn is_long(&self) -> bool {
@@ -151,7 +156,11 @@ impl Sink for IdSink<'_> {
             (len, Algorithm::Unigram(unigram)) if self.is_long() && len < u32::MAX as usize => {
                 self.best_path_by_words(unigram, unigram.seams(self.tokenizer.model.vocab()), bytes)
             }
-            (len, _) => self.in_parts(bytes, |parts| parts.end_piece_at(len)),
+            (len, _) => self.in_parts(
+                bytes,
+                #[inline(always)]
+                |parts| parts.end_piece_at(len),
+            ),
         }
     }
 }

@@ -1,22 +1,17 @@
 //! Puts the pieces that a batch missed into the cache, all together, which is faster than in turn.
 
-use super::{
-    batch::Miss,
-    cache::Cache,
-    key::{Key, Stage},
-};
+use super::{batch::Miss, cache::Cache, key::Stage};
 use crate::{
     model::{Abreast, Model},
     vocab::TokenId,
 };
-use rustc_hash::FxHashSet;
+
+const RECENT_LEN: usize = 512;
 
 #[derive(Debug, Default)]
 pub struct Newcomers {
     /// Numbers of misses.
     waiting: Vec<usize>,
-    /// A new word often comes several times in its first batch.
-    seen: FxHashSet<Key>,
     abreast: Abreast,
     ids: Vec<TokenId>,
 }
@@ -26,13 +21,16 @@ impl Newcomers {
     #[inline(never)]
     pub fn admit(&mut self, model: &Model, cache: &mut Cache, text: &[u8], misses: &[Miss]) {
         let (Some(bpe), true) = (model.as_bpe(), cache.is_on()) else { return };
-        let (vocab, Newcomers { waiting, seen, abreast, ids }) = (model.vocab(), self);
+        let (vocab, Newcomers { waiting, abreast, ids }) = (model.vocab(), self);
         let with_bytes = |number: usize| (&misses[number], &text[misses[number].range.clone()]);
 
         waiting.clear();
-        seen.clear();
+        // A new word often comes several times in its first batch. One that slips through is merged twice.
+        let mut recent = [u16::MAX; RECENT_LEN];
         for (number, (miss, bytes)) in (0..misses.len()).map(with_bytes).enumerate() {
-            if miss.stage != Stage::RAW_WORD && cache.find(miss.key, bytes).is_none() && seen.insert(miss.key) {
+            let earlier = std::mem::replace(&mut recent[miss.key.hash() % RECENT_LEN], number as u16);
+            let is_repeat = misses.get(usize::from(earlier)).is_some_and(|earlier| earlier.key == miss.key);
+            if miss.stage != Stage::RAW_WORD && !is_repeat && cache.find(miss.key, bytes).is_none() {
                 waiting.push(number);
                 if miss.stage == Stage::PIECE {
                     bpe.expect_whole_piece(vocab, bytes);

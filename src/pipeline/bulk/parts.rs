@@ -1,7 +1,7 @@
 //! Takes the parts of a text as they are found, and gives their ids to the sink a batch at a time.
 
 use super::{IdSink, Outcome, batch::Batch, key::Stage};
-use crate::text::Places;
+use crate::text::{BLOCK_LEN, Places, accelerated};
 
 impl<'a> IdSink<'a> {
     /// Appends the ids of `text`, which `cut` cuts into parts from its start to its end.
@@ -10,7 +10,11 @@ impl<'a> IdSink<'a> {
         let mut batch = self.memory.batches.pop().unwrap_or_default();
         batch.rewind();
         let mut parts = Parts { sink: self, text, batch };
-        let outcome = cut(&mut parts).and_then(|()| parts.flush());
+        let outcome = accelerated(
+            #[inline(always)]
+            || cut(&mut parts),
+        );
+        let outcome = outcome.and_then(|()| parts.look_up(true));
         parts.sink.memory.batches.push(parts.batch);
         outcome
     }
@@ -20,7 +24,7 @@ impl<'a> IdSink<'a> {
 pub(super) struct Parts<'s, 'a> {
     sink: &'s mut IdSink<'a>,
     text: &'s [u8],
-    batch: Batch,
+    batch: Box<Batch>,
 }
 
 impl Parts<'_, '_> {
@@ -33,7 +37,7 @@ impl Parts<'_, '_> {
     #[inline(always)]
     pub fn end_at(&mut self, ends: Places, stage: Stage) -> Outcome {
         self.batch.extend(self.sink.memory.cache.sets(), self.text, ends, stage);
-        if self.batch.is_full() { self.flush() } else { Ok(()) }
+        if self.batch.has_room() { Ok(()) } else { self.look_up(false) }
     }
 
     /// Adds a piece up to `end`, in fragments if it has seams.
@@ -41,8 +45,8 @@ impl Parts<'_, '_> {
     pub fn end_piece_at(&mut self, end: usize) -> Outcome {
         let start = self.end();
         if let Some(seams) = (!self.text[start..end].is_ascii()).then(|| self.sink.seams()).flatten() {
-            for ends in seams.within(self.text, start..end) {
-                self.end_at(ends, Stage::FRAGMENT)?;
+            for origin in (start + 1..end).step_by(BLOCK_LEN) {
+                self.end_at(seams.in_block(self.text, origin..end), Stage::FRAGMENT)?;
             }
         }
         // A piece with a seam is no token, so it cannot have been one to take whole.
@@ -50,9 +54,16 @@ impl Parts<'_, '_> {
     }
 
     #[inline(never)]
-    fn flush(&mut self) -> Outcome {
+    fn look_up(&mut self, is_last: bool) -> Outcome {
         let Parts { sink, text, batch } = self;
-        let (found, misses) = batch.look_up(sink.memory.cache.sets(), text);
+        accelerated(
+            #[inline(always)]
+            || batch.look_up(sink.memory.cache.sets(), text),
+        );
+        if !is_last && !batch.is_full() {
+            return Ok(());
+        }
+        let (found, misses) = batch.results();
         sink.memory.newcomers.admit(&sink.tokenizer.model, &mut sink.memory.cache, text, misses);
         let mut done = 0;
         for miss in misses {
@@ -61,6 +72,7 @@ impl Parts<'_, '_> {
             sink.cached(miss.key, bytes, |sink| sink.encode_from(miss.stage, bytes))?;
         }
         sink.ids.extend_from_slice(&found[done..]);
+        batch.forget_results();
         Ok(())
     }
 }

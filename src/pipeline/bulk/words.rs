@@ -20,12 +20,16 @@ impl IdSink<'_> {
     pub(super) fn encode_words(&mut self, text: &[u8], first_bytes: ByteRange) -> Outcome {
         // A character between two of ASCII combines with neither.
         let is_plain = |at: usize| (text[at - 1] | text[at + 1]).is_ascii();
-        self.in_parts(text, |parts| {
-            for starts in Places::of(first_bytes, text, 1..text.len() - 1) {
-                parts.end_at(starts.filter(is_plain), Stage::RAW_WORD)?;
-            }
-            parts.end_at(Places::only(text.len()), Stage::RAW_WORD)
-        })
+        self.in_parts(
+            text,
+            #[inline(always)]
+            |parts| {
+                for starts in Places::of(first_bytes, text, 1..text.len() - 1) {
+                    parts.end_at(starts.filter(is_plain), Stage::RAW_WORD)?;
+                }
+                parts.end_at(Places::only(text.len()), Stage::RAW_WORD)
+            },
+        )
     }
 
     /// A word that the cache does not have.

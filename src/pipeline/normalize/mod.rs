@@ -16,7 +16,7 @@ use super::{
 use crate::{
     model::EncodeError,
     text::{Class, class_of, visible},
-    vocab::notation::char_of_byte,
+    vocab::notation::{SPACE_MARKER, char_of_byte},
 };
 use std::fmt;
 
@@ -80,6 +80,11 @@ impl Normalizer {
                     .into_iter()
                     .filter(|cut| !cut.is_empty())
                     .for_each(|cut| rewriter.replace(cut, ""));
+            }
+            Normalizer::Replace { matcher: Matcher::Literal(space), with }
+                if space == " " && with.chars().eq([SPACE_MARKER]) =>
+            {
+                rewriter.mark_spaces()
             }
             Normalizer::Replace { matcher, with } => matcher.for_each_match(text, |range| {
                 rewriter.replace(range, with);

@@ -3,7 +3,6 @@
 use super::CharsMap;
 use crate::{
     pipeline::{added::automaton, view::Rewriter},
-    text::Places,
     vocab::notation::SPACE_MARKER,
 };
 use aho_corasick::{AhoCorasick, MatchKind};
@@ -85,9 +84,8 @@ impl SentencePieceNormalizer {
             rewriter.insert(0, space);
         }
         let touches_only_spaces = self.charsmap.is_none() && !self.collapse_spaces && !owes_dummy;
-        if touches_only_spaces {
-            let spaces = Places::of((b' ', b' '), text.as_bytes(), 0..text.len()).flat_map(Places::iter);
-            spaces.for_each(|at| rewriter.replace(at..at + 1, space));
+        if touches_only_spaces && self.escape_spaces {
+            rewriter.mark_spaces();
         }
         for (range, normal) in self.units(text).take_while(|_| !touches_only_spaces) {
             let kept = if after_space { normal.trim_start_matches(' ') } else { normal };

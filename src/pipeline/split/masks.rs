@@ -57,8 +57,10 @@ impl Scanner {
             let (symbols, blanks) = (run_starts(symbols & !tails) & !after(spaces), white & !newlines);
             let words =
                 run_starts(letters) & !after(blanks | symbols) | if is_by_case { upper & after(lower) } else { 0 };
-            let before_newline =
-                grown((blanks & before(newlines)).reverse_bits(), blanks.reverse_bits()).reverse_bits();
+            let before_newline = match blanks & before(newlines) {
+                0 => 0,
+                last => grown(last.reverse_bits(), blanks.reverse_bits()).reverse_bits(),
+            };
             let indents = blanks & after(newlines) & !before_newline;
             words | symbols | self.digit_groups(digits) | run_starts(white & !tails) | indents | blanks & before(!white)
         };

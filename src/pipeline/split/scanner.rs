@@ -34,19 +34,20 @@ impl Scanner {
     }
 
     /// The ends of at least one piece from `start` on. Several at once are all of ASCII.
-    #[inline(never)]
+    #[inline(always)]
     pub fn next_ends(self, text: &str, start: usize) -> Option<Places> {
         let cursor = Cursor { text, as_llama_cpp: self.as_llama_cpp };
         let block = text.as_bytes()[start..].first_chunk::<BLOCK_LEN>().filter(|block| block[..16].is_ascii());
         let contraction_end =
             |at| cursor.contraction(start + at, self.words != Words::AfterSpace).map(|end| end - start);
-        match block.map_or(0, |block| self.starts_in(block, contraction_end)) {
+        match if let Some(block) = block { self.starts_in(block, contraction_end) } else { 0 } {
             0 => self.piece_end(text, start).map(Places::only),
             bits => Some(Places { origin: start, bits }),
         }
     }
 
     /// The end of the match that starts at `start`, unless the text ends there.
+    #[inline(never)]
     fn piece_end(self, text: &str, start: usize) -> Option<usize> {
         let cursor = Cursor { text, as_llama_cpp: self.as_llama_cpp };
         let (class, second) = cursor.class_at(start)?;
