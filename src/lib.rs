@@ -14,6 +14,9 @@
 //!
 //! Each module imports only from those after it in this list: [`chess`], [`train`], [`compare`],
 //! [`explain`], [`corpus`], [`load`], [`pipeline`], [`model`], [`vocab`], [`text`].
+//!
+//! What this manual shows stays compatible, and that includes `serde_json` 1 in [`explain::chat`].
+//! Items that are hidden from it serve the `mergewalk` program, and may change.
 
 pub mod chess;
 pub mod compare;

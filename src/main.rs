@@ -1,6 +1,7 @@
 //! The `mergewalk` program: the explorer and the commands, both on top of the library.
 
 mod cli;
+mod failure;
 mod sandbox;
 mod settings;
 mod tui;

@@ -1,11 +1,10 @@
-//! What the explorer and the commands share: a tokenizer as the user named it, and error text.
+//! What the explorer and the commands share: a tokenizer as the user named it.
 
 use anyhow::{Context, Result};
 use mergewalk::{
     Tokenizer,
     load::{Download, Loader},
     model::LookupUnit,
-    text::{TextError, printable},
 };
 
 pub const DEFAULT_TOKENIZER: &str = "cl100k";
@@ -38,18 +37,4 @@ impl TokenizerSpec {
         }
         Ok(tokenizer)
     }
-}
-
-/// An error with its chain of causes and its way out, safe to print.
-pub fn describe_error(error: &anyhow::Error) -> String {
-    let is_malformed = |cause: &(dyn std::error::Error + 'static)| {
-        matches!(cause.downcast_ref(), Some(TextError::Malformed { .. }))
-            || matches!(cause.downcast_ref(), Some(mergewalk::corpus::DocumentError::Text(TextError::Malformed { .. })))
-    };
-    let advice = if error.chain().any(is_malformed) {
-        "; name its encoding with --encoding, such as --encoding latin1"
-    } else {
-        ""
-    };
-    printable(&format!("{error:#}{advice}"))
 }

@@ -30,7 +30,9 @@ impl<const POSITIONAL: bool> Args for Tokenizers<POSITIONAL> {
         let change = |name: &'static str, value, help: &'static str| {
             Arg::new(name).long(name).value_name(value).help(help).action(ArgAction::Append).help_heading(HEADING)
         };
-        command.args([
+        // Out of habit, people write `-t` before those too.
+        let habit = Arg::new("habit").short('t').long("tokenizer").action(ArgAction::Count).hide(true);
+        command.args(POSITIONAL.then_some(habit)).args([
             names,
             change("pattern", "NAME|REGEX", "Split by gpt2, cl100k, o200k, llama3, qwen2, tekken, none, or a regex")
                 .allow_hyphen_values(true),

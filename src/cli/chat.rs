@@ -5,7 +5,7 @@ use super::{
     output::{Output, QUIET},
     table::Table,
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use mergewalk::{
     Tokenizer,
@@ -27,7 +27,10 @@ pub struct ChatFlags {
 
 impl ChatFlags {
     pub fn read(&self, decoding: Decoding) -> Result<Option<Conversation>> {
-        let Some(path) = self.chat.as_deref() else { return Ok(None) };
+        let Some(path) = self.chat.as_deref() else {
+            ensure!(!self.add_generation_prompt, "--add-generation-prompt needs a conversation, from --chat FILE");
+            return Ok(None);
+        };
         let text = decoding.read(Some(path), MAX_TEXT_LEN)?.0;
         let conversation = text
             .trim_start_matches('\u{FEFF}')

@@ -5,7 +5,7 @@ use super::{
     aligned::print_columns,
     args::{SpecialTokens, Tokenizers},
     input::{CorpusFlags, Decoding, Text},
-    output::{DIFFERENT, Output, QUIET},
+    output::{DIFFERENT, Output, QUIET, note},
     survey::{Format, Report, two_places},
     table::Table,
 };
@@ -93,8 +93,10 @@ impl Compare {
             }
             Format::Csv => Table::of_records(figures).print_csv(&mut out)?,
             Format::Table => {
-                if (1..=MAX_ALIGNED_LEN).contains(&text.len()) {
-                    print_alignment(&mut out, &tokenizers, &text, &rows)?;
+                match text.len() {
+                    0 => {}
+                    1..=MAX_ALIGNED_LEN => print_alignment(&mut out, &tokenizers, &text, &rows)?,
+                    _ => note(&format!("a text over {} KiB is lined up only in the explorer", MAX_ALIGNED_LEN >> 10)),
                 }
                 print_costs(&mut out, &tokenizers, &costs)?;
             }

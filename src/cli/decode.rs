@@ -7,14 +7,17 @@ use super::{
     jsonl,
     output::Output,
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use mergewalk::{
     text::{parse_ids, printable},
     vocab::TokenId,
 };
 use serde_json::json;
-use std::{io::Write, path::PathBuf};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
 
 /// Turn token ids back into text
 #[derive(Args)]
@@ -56,7 +59,10 @@ impl Decode {
             parse_ids(&self.decoding.read(file, MAX_TEXT_LEN)?.0)
                 .with_context(|| format!("cannot read {}", name_of(file)))?
         } else {
-            parse_ids(&self.ids.join(" "))?
+            let list = self.ids.join(" ");
+            let ids = parse_ids(&list);
+            ensure!(ids.is_ok() || !Path::new(&list).is_file(), "`{list}` is a file; to read it, use -f {list}");
+            ids?
         };
         let text =
             tokenizer.decode(&ids).with_context(|| format!("cannot decode with `{}`", tokenizer.about().name))?;

@@ -64,6 +64,7 @@ impl Explore {
 
         let mut app =
             App::new(Session::new(tokenizers[0].clone(), self.special.options(), text, self.pair), self.look.theme);
+        app.session.read_options = self.text.decoding.options();
         hint.or(remark).into_iter().for_each(|remark| app.session.tell(remark));
         conversation.into_iter().for_each(|conversation| app.screens.walk.show_chat(conversation));
         if tokenizers.len() > 1 {

@@ -4,7 +4,7 @@ use super::output::note;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use mergewalk::{
-    corpus::{Corpus, is_json_lines},
+    corpus::Corpus,
     text::{Charset, ReadOptions, TextReader},
 };
 use std::{
@@ -32,9 +32,7 @@ pub struct Decoding {
 
 impl Decoding {
     pub fn options(self) -> ReadOptions {
-        let mut options = ReadOptions::default();
-        (options.charset, options.keep_bom) = (self.encoding, self.raw);
-        options
+        ReadOptions::default().charset(self.encoding).keep_bom(self.raw)
     }
 
     /// A whole file, or standard input, as text.
@@ -126,10 +124,11 @@ impl CorpusFlags {
             [only] if !only.is_dir() && !only.exists() => drop(open(Some(only))?),
             _ => {}
         }
-        if let Some(path) = paths.iter().find(|path| self.field.is_none() && is_json_lines(path)) {
+        let corpus = if paths.is_empty() { Corpus::new([STDIN]) } else { Corpus::new(paths) };
+        let corpus = corpus.field(self.field.clone()).read_options(decoding.options()).threads(self.threads);
+        if let Some(path) = corpus.overlooked_json_lines() {
             note(&format!("{} is read as plain text; for the text of its records, use --field text", path.display()));
         }
-        let corpus = if paths.is_empty() { Corpus::new([STDIN]) } else { Corpus::new(paths) };
-        Ok(corpus.field(self.field.clone()).read_options(decoding.options()).threads(self.threads))
+        Ok(corpus)
     }
 }

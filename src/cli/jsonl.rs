@@ -6,7 +6,7 @@ use super::{
     output::Output,
 };
 use anyhow::{Context, Result, anyhow};
-use mergewalk::text::Lines;
+use mergewalk::{corpus::parse_record, text::Lines};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{io::Write, path::Path};
 
@@ -21,7 +21,7 @@ pub fn stream<In: DeserializeOwned, Out: Serialize>(
     }
     let (mut lines, mut out, mut is_fine) = (Lines::new(input::open(file)?, decoding.options()), Output::new(), true);
     while let Some((number, line)) = lines.next() {
-        match line.map_err(Into::into).and_then(|line| parse(&line)).and_then(&mut answer) {
+        match line.map_err(Into::into).and_then(|line| Ok(parse_record(&line)?)).and_then(&mut answer) {
             Ok(reply) => out.json(&reply)?,
             Err(error) => {
                 is_fine = false;
@@ -33,12 +33,6 @@ pub fn stream<In: DeserializeOwned, Out: Serialize>(
         }
     }
     out.finish(Status::fine_if(is_fine))
-}
-
-fn parse<In: DeserializeOwned>(line: &str) -> Result<In> {
-    // serde would also fill a struct from an array.
-    anyhow::ensure!(line.trim_start().starts_with('{'), "expected a JSON object");
-    serde_json::from_str(line).map_err(|error| anyhow!(error.to_string().replace(" at line 1 column", " at column")))
 }
 
 /// A record with a text to encode.

@@ -26,7 +26,7 @@ mod train;
 mod vocab;
 mod why;
 
-use crate::settings::describe_error;
+use crate::failure::describe_error;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 use std::{io, process::ExitCode};
@@ -89,6 +89,18 @@ impl Cli {
         names.find(|name| word.len() > 2 && strsim::osa_distance(name, word) <= 1).map(str::to_owned)
     }
 
+    /// What went wrong with the arguments, if the command is misspelt or comes after a flag.
+    fn slip() -> Option<String> {
+        let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+        let first = words.first()?;
+        if first.starts_with('-') {
+            let name = words.iter().find(|word| Cli::command().find_subcommand(word).is_some())?;
+            return Some(format!("flags go after the command, as in `mergewalk {name} {first} …`"));
+        }
+        let name = Cli::command_near(first).filter(|name| name != first)?;
+        Some(format!("there is no command `{first}`; did you mean `{name}`?"))
+    }
+
     fn run(self) -> Result<Status> {
         match self.command {
             None => self.explore.run(),
@@ -114,13 +126,10 @@ impl Cli {
 pub fn main() -> ExitCode {
     let outcome = match Cli::try_parse() {
         Ok(cli) => cli.run(),
-        Err(usage) => {
-            let word = std::env::args_os().nth(1).unwrap_or_default().to_string_lossy().into_owned();
-            match Cli::command_near(&word).filter(|name| usage.use_stderr() && *name != word) {
-                Some(name) => Err(anyhow::anyhow!("there is no command `{word}`; did you mean `{name}`?")),
-                None => return output::show_usage(&usage),
-            }
-        }
+        Err(usage) => match Cli::slip().filter(|_| usage.use_stderr()) {
+            Some(advice) => Err(anyhow::anyhow!(advice)),
+            None => return output::show_usage(&usage),
+        },
     };
     let is_closed_pipe = |error: &anyhow::Error| {
         error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)

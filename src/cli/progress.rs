@@ -1,7 +1,7 @@
 //! Progress bars on standard error. They draw only on a terminal.
 
 use super::{input::note_dropped_bom, output::error};
-use crate::settings::describe_error;
+use crate::failure::describe_error;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mergewalk::{
     corpus::{DocumentError, Notice, Place},

@@ -4,7 +4,7 @@ use super::{
     Status,
     aligned::print_ids,
     args::{Format, SpecialTokens, Tokenizers},
-    input::{MAX_TEXT_LEN, Text},
+    input::Text,
     output::{Output, note},
     table::{Table, optional},
 };
@@ -22,6 +22,8 @@ use std::{io::Write, path::Path};
 
 /// An explanation takes several hundred bytes for each token.
 const MAX_EXPLAINED_LEN: usize = 1 << 20;
+/// Ids that differ have their text encoded again for each suspect.
+const MAX_CHECKED_LEN: usize = 16 << 20;
 
 /// Explain each boundary, a token that was not used, or a list of ids
 #[derive(Args)]
@@ -36,7 +38,7 @@ pub struct Why {
     /// Say why this token (its text, or # and its id) was not used
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
     token: Option<String>,
-    /// Check these ids, or those in this file, against the text or what they decode to; exit 1 if they differ
+    /// Check these ids, or those in this file, against the text (`-f -` for a piped one) or else what they decode to; exit 1 if they differ
     #[arg(long, value_name = "IDS", conflicts_with = "token", allow_hyphen_values = true)]
     ids: Option<String>,
     /// The form of the output
@@ -109,14 +111,15 @@ impl Why {
     fn check(&self, out: &mut Output, tokenizer: &Tokenizer, list: &str, options: Options) -> Result<Status> {
         let given = match parse_ids(list) {
             Err(_) if list == "-" || Path::new(list).is_file() => {
-                parse_ids(&self.text.decoding.read(Some(Path::new(list)), MAX_TEXT_LEN)?.0)
+                parse_ids(&self.text.decoding.read(Some(Path::new(list)), MAX_CHECKED_LEN)?.0)
                     .with_context(|| format!("cannot read {list}"))?
             }
-            parsed => parsed?,
+            parsed => parsed.context("--ids is neither a file nor a list of ids")?,
         };
         ensure!(!given.is_empty(), "--ids has no ids to check");
-        let text =
-            (self.text.text.is_some() || self.text.file.is_some()).then(|| self.text.read(MAX_TEXT_LEN)).transpose()?;
+        let text = (self.text.text.is_some() || self.text.file.is_some())
+            .then(|| self.text.read(MAX_CHECKED_LEN))
+            .transpose()?;
         let check = check_ids(tokenizer, &given, text.as_deref(), options)?;
         let sentences: Vec<_> = check.sentences.iter().map(|sentence| format!("{sentence:#}")).collect();
         match self.format {

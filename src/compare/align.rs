@@ -30,6 +30,7 @@ pub struct Column {
 impl Column {
     /// Its text made visible, followed for one tokenization by the number of tokens that it is cut
     /// into, if that is more than one: `中³`. It is padded to the same width for all of them.
+    #[doc(hidden)]
     pub fn label(&self, text: &str, row: usize) -> String {
         let digits = |cell: &Cell| if cell.tokens > 1 { cell.tokens.to_string() } else { String::new() };
         let raised = |digit: u8| ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'][usize::from(digit - b'0')];

@@ -8,7 +8,7 @@ pub struct Lengths(BTreeMap<usize, usize>);
 
 impl Lengths {
     /// Counts one more document.
-    pub fn add(&mut self, length: usize) {
+    pub(crate) fn add(&mut self, length: usize) {
         *self.0.entry(length).or_default() += 1;
     }
 

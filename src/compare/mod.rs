@@ -9,7 +9,9 @@ mod tally;
 mod words;
 
 pub use align::{Cell, Column, align, differences};
-pub use cost::{Cost, ratio};
+pub use cost::Cost;
+#[doc(hidden)]
+pub use cost::ratio;
 pub use diff::{Diff, Disagreement, diff};
 pub use gallery::{Sample, gallery};
 pub use lengths::Lengths;

@@ -113,6 +113,7 @@ pub fn survey(
     };
     let count =
         |worker: &mut Worker<'_>, chunk: Chunk<'_>, offset| worker.count(tokenizers, chunk, offset, options, detail);
+    let corpus = if detail == Detail::Counts { &corpus.read_once() } else { corpus };
     let workers = corpus.scan(tokenizers, new_worker, count, |event| match event {
         Event::Chunk(chunk) => {
             document.add(&chunk);

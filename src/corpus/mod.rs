@@ -1,7 +1,12 @@
 //! Streams files, folders and JSON Lines through several threads, in bounded memory.
 
 mod read;
+mod record;
 pub(crate) mod workers;
+
+#[doc(hidden)]
+pub use record::parse_record;
+pub(crate) use record::text_of_record;
 
 use crate::{
     Tokenizer,
@@ -10,6 +15,7 @@ use crate::{
     text::{ReadOptions, TextError},
 };
 use read::{Batcher, Item};
+use record::is_json_lines;
 use std::{
     fmt,
     num::NonZeroUsize,
@@ -26,6 +32,8 @@ pub struct Corpus {
     field: Option<String>,
     options: ReadOptions,
     threads: NonZeroUsize,
+    /// Whether a long file is read twice, so that none of a bad one reaches the workers.
+    checks_first: bool,
 }
 
 /// What there is to tell while a corpus is read.
@@ -77,8 +85,7 @@ pub enum DocumentError {
 
 /// What a [scan](Corpus::scan) reports, in the order of the corpus.
 #[derive(Debug)]
-#[non_exhaustive]
-pub enum Event<R> {
+pub(crate) enum Event<R> {
     /// The work on the next chunk of a document gave this.
     Chunk(R),
     /// A document is complete.
@@ -104,6 +111,7 @@ impl Corpus {
             field: None,
             options: ReadOptions::default(),
             threads,
+            checks_first: true,
         }
     }
 
@@ -123,6 +131,11 @@ impl Corpus {
         Corpus { threads: threads.unwrap_or(self.threads), ..self }
     }
 
+    /// The same for work that leaves no trace of a document that fails half-way.
+    pub(crate) fn read_once(&self) -> Self {
+        Corpus { checks_first: false, ..self.clone() }
+    }
+
     /// The size of all its files, unless one is a stream.
     pub fn byte_len(&self) -> Option<u64> {
         let len = |path: PathBuf| {
@@ -131,11 +144,16 @@ impl Corpus {
         self.files().flatten().map(len).sum()
     }
 
+    /// The first file that is named as JSON Lines, but would be read as plain text for want of a [field](Self::field).
+    pub fn overlooked_json_lines(&self) -> Option<PathBuf> {
+        self.field.is_none().then(|| self.files().flatten().find(|path| is_json_lines(path)))?
+    }
+
     /// Runs `work` on every chunk of every document, and returns the state of each thread.
     ///
     /// A long document is cut only where none of `tokenizers` would give other ids. The chunks do
     /// not depend on the number of threads. `work` also gets the bytes of input before its chunk.
-    pub fn scan<W: Send, R: Send>(
+    pub(crate) fn scan<W: Send, R: Send>(
         &self,
         tokenizers: &[Tokenizer],
         new_state: impl Fn() -> W + Sync,
@@ -167,37 +185,18 @@ impl Corpus {
             };
             let entries =
                 walkdir::WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown);
-            Box::new(entries.filter_map(move |entry| {
-                match entry {
-                    Ok(entry) => (entry.file_type().is_file() && (self.field.is_none() || is_json_lines(entry.path())))
-                        .then(|| Ok(entry.into_path())),
-                    Err(error) => Some(Err((error.path().unwrap_or(input).to_owned(), error.into()))),
-                }
-            }))
+            let mut files = entries.filter_map(move |entry| match entry {
+                Ok(entry) => (entry.file_type().is_file() && (self.field.is_none() || is_json_lines(entry.path())))
+                    .then(|| Ok(entry.into_path())),
+                Err(error) => Some(Err((error.path().unwrap_or(input).to_owned(), error.into()))),
+            });
+            let none = if self.field.is_some() {
+                "it has no .jsonl or .ndjson files; name others directly"
+            } else {
+                "it has no files"
+            };
+            let first = files.next().unwrap_or_else(|| Err((input.clone(), std::io::Error::other(none))));
+            Box::new(std::iter::once(first).chain(files))
         })
-    }
-}
-
-/// Whether a file's name says that it is JSON Lines.
-pub fn is_json_lines(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl") || extension.eq_ignore_ascii_case("ndjson"))
-}
-
-/// The string in `field` of one JSON Lines record. Dots reach into objects.
-pub fn text_of_record(line: &str, field: &str) -> Result<String, DocumentError> {
-    use serde_json::Value;
-    let mut record: Value =
-        serde_json::from_str(line).map_err(|error| DocumentError::Record(format!("invalid JSON: {error}")))?;
-    let pointer =
-        if record.get(field).is_some() { field.replace('~', "~0").replace('/', "~1") } else { field.replace('.', "/") };
-    match record.pointer_mut(&format!("/{pointer}")).map(Value::take) {
-        Some(Value::String(text)) => Ok(text),
-        Some(_) => Err(DocumentError::Record(format!("`{field}` is not a string"))),
-        None => {
-            let keys: Vec<_> =
-                record.as_object().into_iter().flat_map(|object| object.keys()).take(8).map(String::as_str).collect();
-            Err(DocumentError::Record(format!("there is no field `{field}` (it has: {})", keys.join(", "))))
-        }
     }
 }

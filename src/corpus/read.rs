@@ -1,13 +1,17 @@
 //! Reads a corpus into batches of work.
 
-use super::{Corpus, DocumentError, Event, MAX_UNCUT_LEN, Place, is_stdin, text_of_record};
+use super::{Corpus, DocumentError, Event, MAX_UNCUT_LEN, Place, is_stdin, record::opens_spread_json, text_of_record};
 use crate::{
     Tokenizer,
     model::EncodeError,
     pipeline::Chunk,
     text::{Lines, TextError, TextReader, floor_char},
 };
-use std::{fs::File, io, io::Read};
+use std::{
+    fs::{File, Metadata},
+    io,
+    io::Read,
+};
 
 /// Large enough that handing a batch to a thread costs nothing, and small enough to stay in cache.
 const BATCH_LEN: usize = 512 << 10;
@@ -126,13 +130,17 @@ impl<'a> Batcher<'a> {
         };
         if self.corpus.field.is_some() {
             for (line, record) in Lines::new(open()?, self.corpus.options) {
+                let is_last = line == 1 && record.as_deref().is_ok_and(opens_spread_json);
                 let content = record.map_or_else(|error| Content::Failure(error.into()), Content::Record);
                 self.push(Place { line: Some(line), ..place.clone() }, content);
+                if is_last {
+                    break;
+                }
             }
             return Ok(());
         }
-        // A long file is checked first, so that none of a bad one reaches the workers.
-        if place.path.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > BATCH_LEN as u64 / 4) {
+        let is_long = |metadata: Metadata| metadata.is_file() && metadata.len() > BATCH_LEN as u64 / 4;
+        if self.corpus.checks_first && place.path.metadata().is_ok_and(is_long) {
             let (mut reader, mut text) = (TextReader::new(open()?, self.corpus.options), String::new());
             while reader.read_into(&mut text)? {
                 text.clear();

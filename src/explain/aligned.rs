@@ -19,6 +19,7 @@ pub struct Group {
 
 impl Group {
     /// One side's tokens as visible text, and their ids beneath, in two lines of equal width.
+    #[doc(hidden)]
     pub fn lines(&self, side: usize, vocab: &Vocab, ids: &[TokenId]) -> [String; 2] {
         let mut lines = [String::new(), String::new()];
         for &id in &ids[self.places[side].clone()] {

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     Options, Tokenizer,
     model::{EncodeError, ModelKind},
-    pipeline::{DecodeError, Pattern, Slot},
+    pipeline::{DecodeError, PATTERN_NAMES, Slot},
     vocab::{TokenId, TokenKind},
 };
 use std::sync::Arc;
@@ -132,7 +132,8 @@ pub fn check_ids(
         Some(inner) => (inner, options.add_special(true)),
         None => (single, options),
     };
-    let loss = text.is_none().then(|| lost_in_decoding(tokenizer, inner)).flatten();
+    let is_decoded = text.is_none();
+    let loss = is_decoded.then(|| lost_in_decoding(tokenizer, inner)).flatten();
     let text = text.map_or_else(|| tokenizer.decode(inner), |text| Ok(text.to_owned()))?;
     let mut ids = tokenizer.encode(options.input(&text))?;
     // The text may spell the template's tokens itself, as a rendered chat does.
@@ -147,7 +148,7 @@ pub fn check_ids(
     let mut suspects = if ids == single { Vec::new() } else { slips_giving(tokenizer, single, &text, options) };
     suspects.extend(bos.map(|_| Suspect::DoubledBos));
     let mut check = IdCheck { text, given: given.to_vec(), ids, divergence, suspects, sentences: Vec::new() };
-    check.sentences = describe(tokenizer, &check, loss).into_iter().map(Sentence).collect();
+    check.sentences = describe(tokenizer, &check, is_decoded, loss).into_iter().map(Sentence).collect();
     Ok(check)
 }
 
@@ -178,7 +179,7 @@ fn slips_giving(tokenizer: &Tokenizer, given: &[TokenId], text: &str, options: O
     let gives = |tokenizer: &Tokenizer, options: Options, text: &str| {
         tokenizer.encode(options.input(text)).is_ok_and(|ids| ids == given)
     };
-    let patterns = Pattern::NAMES.iter().filter(|_| tokenizer.model().kind() == ModelKind::ByteBpe);
+    let patterns = PATTERN_NAMES.iter().filter(|_| tokenizer.model().kind() == ModelKind::ByteBpe);
     let patterns =
         patterns.filter(|name| tokenizer.with_pattern(name).is_ok_and(|variant| gives(&variant, options, text)));
     // After a newline, a text gets no prefix.
@@ -212,10 +213,11 @@ pub(super) fn spell(tokenizer: &Tokenizer, ids: &[TokenId]) -> String {
     }
 }
 
-fn describe(tokenizer: &Tokenizer, check: &IdCheck, loss: Option<&str>) -> Vec<String> {
+fn describe(tokenizer: &Tokenizer, check: &IdCheck, is_decoded: bool, loss: Option<&str>) -> Vec<String> {
     let groups = align_ids(tokenizer.vocab(), &check.given, &check.ids);
     let (Some(at), Some(group)) = (check.divergence, groups.into_iter().find(|group| !group.is_same)) else {
-        return vec!["These are the ids that the tokenizer gives for this text.".to_owned()];
+        let text = if is_decoded { "the text that they decode to" } else { "this text" };
+        return vec![format!("These are the ids that the tokenizer gives for {text}.")];
     };
     let [given, ours] = group.places;
     let (given, ours) = (spell(tokenizer, &check.given[given]), spell(tokenizer, &check.ids[ours]));

@@ -22,7 +22,9 @@ pub use boundary::{Boundary, Cause, boundaries};
 pub use ids::{IdCheck, IdCheckError, Suspect, check_ids};
 pub use lineage::Lineage;
 pub use marks::{Change, Fragment, MarkedPart, mark_stage};
-pub use narrate::{caveats, code_points, hex, narrate};
+pub use narrate::{caveats, narrate};
+#[doc(hidden)]
+pub use narrate::{code_points, hex};
 pub use seam::{Seam, Tail, seam, unstable_tail};
 pub use search::{Order, Query, QueryError};
 pub use sentence::Sentence;

@@ -45,7 +45,7 @@ impl Config {
     fn beside(path: Option<&Path>) -> Result<Config> {
         let object = |name: &str| match read_sibling(path, name)? {
             Some(text) => {
-                serde_json::from_str::<Map<String, Value>>(&text).map_err(|error| Problem::from(error).within(name))
+                serde_json::from_str::<Map<String, Value>>(&text).map_err(|error| Problem::in_json(error).within(name))
             }
             None => Ok(Map::new()),
         };

@@ -4,7 +4,10 @@ use super::{
     Loader, MAX_FILE_LEN, Problem, Result, config::Config, flat, gguf, json, merges_txt, ranks, sentencepiece, tekken,
     vocab_txt,
 };
-use crate::{Tokenizer, text::decode_text};
+use crate::{
+    Tokenizer,
+    text::{decode_text, packing_of},
+};
 use std::{
     fs::File,
     io::{BufRead, BufReader, Read},
@@ -63,11 +66,12 @@ pub(super) fn read_bytes(bytes: &[u8], path: Option<&Path>, loader: &Loader<'_>)
     } else if ranks::is_rank_file(&text) {
         Config::describing(path, |_| ranks::read(&text, loader))
     } else if merges_txt::is_merges_file(&text, path) {
-        let vocab = read_sibling(path, "vocab.json")?;
+        let name = merges_txt::partner_of(path).unwrap_or_else(|| "vocab.json".to_owned());
+        let vocab = read_sibling(path, &name)?;
         let vocab = vocab.ok_or_else(|| {
-            Problem::NotATokenizer("this is a merges.txt, and its vocab.json is not beside it".into())
+            Problem::NotATokenizer(format!("this is a list of merges, and its {name} is not beside it"))
         })?;
-        let entries = json::flat_entries(&vocab).map_err(|problem| problem.within("vocab.json"))?;
+        let entries = json::flat_entries(&vocab).map_err(|problem| problem.within(&name))?;
         Config::deciding(path, |config| merges_txt::read(&entries, &text, config))
     } else {
         Config::deciding(path, |config| {
@@ -98,7 +102,9 @@ fn read_json(text: &str, path: Option<&Path>, loader: &Loader<'_>) -> Result<Tok
         Err(unrecognised(&format!("this JSON has no `model`, and its `{key}` is not a token id")))
     } else {
         let entries = json::flat_entries(text)?;
-        match read_sibling(path.filter(|_| loader.lookup.is_none()), "merges.txt")? {
+        let (beside, partner) = (path.filter(|_| loader.lookup.is_none()), merges_txt::partner_of(path));
+        let names = partner.iter().map(String::as_str).chain(["merges.txt"]);
+        match names.filter_map(|name| read_sibling(beside, name).transpose()).next().transpose()? {
             Some(merges) => Config::deciding(path, |config| merges_txt::read(&entries, &merges, config)),
             None => Config::deciding(path, |config| flat::read(&entries, loader.lookup, config)),
         }
@@ -129,16 +135,16 @@ pub(super) fn reject_placeholder(bytes: &[u8]) -> Result<()> {
 
 fn reject_impostor(bytes: &[u8]) -> Result<()> {
     let what = match bytes {
-        [0x1F, 0x8B, ..] | [0xFD, b'7', b'z', b'X', b'Z', ..] | [0x28, 0xB5, 0x2F, 0xFD, ..] => {
-            "this file is compressed; unpack it first"
-        }
         [b'P', b'K', 3, 4, ..] => {
             "this is a zip archive or a PyTorch checkpoint, not a tokenizer; open the model's folder"
         }
         [_, _, _, _, 0, 0, 0, 0, b'{', ..] => {
             "this is a safetensors file of weights, not a tokenizer; open the model's folder"
         }
-        _ => return reject_placeholder(bytes),
+        _ => match packing_of(bytes) {
+            Some(packing) => packing,
+            None => return reject_placeholder(bytes),
+        },
     };
     Err(Problem::NotATokenizer(what.into()))
 }

@@ -43,7 +43,7 @@ pub enum Problem {
     #[error("{0} is not supported")]
     Unsupported(String),
     /// The file does not say how to split text, for the reason given here.
-    #[error("{0}; give the split pattern with --pattern ({names}, or a regex)", names = crate::pipeline::Pattern::NAMES.join(", "))]
+    #[error("{0}; give the split pattern with --pattern ({names}, or a regex)", names = crate::pipeline::PATTERN_NAMES.join(", "))]
     NeedsPattern(String),
     /// The file is larger than [`MAX_FILE_LEN`](super::MAX_FILE_LEN).
     #[error("it is larger than the limit of {} MiB for a tokenizer", super::MAX_FILE_LEN >> 20)]
@@ -53,6 +53,7 @@ pub enum Problem {
     Vocab(#[from] VocabError),
     /// The vocabulary has faults, and the loader is strict.
     #[error("its vocabulary has {}, which --strict refuses; the first: {first}", counted(*.count, "fault"))]
+    #[non_exhaustive]
     Faults {
         /// The first of them.
         first: VocabError,
@@ -67,6 +68,7 @@ pub enum Problem {
     Hub(String),
     /// The problem is in another file than the one named.
     #[error("in {file}")]
+    #[non_exhaustive]
     Within {
         /// That file.
         file: String,
@@ -84,10 +86,8 @@ impl Problem {
     pub(super) fn damaged(how: impl ToString) -> Problem {
         Problem::Damaged(how.to_string())
     }
-}
 
-impl From<serde_json::Error> for Problem {
-    fn from(error: serde_json::Error) -> Self {
+    pub(super) fn in_json(error: serde_json::Error) -> Problem {
         Problem::Damaged(match error.classify() {
             serde_json::error::Category::Eof => {
                 format!("the JSON is cut short at line {}; download the file again", error.line())

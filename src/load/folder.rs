@@ -14,7 +14,7 @@ fn preference(name: &str) -> Option<u8> {
         "tokenizer.model" => 3,
         _ if name.ends_with(".model") || name.contains(".model.v") || name.ends_with(".spm") => 4,
         _ if name.ends_with(".tiktoken") => 5,
-        "vocab.json" => 6,
+        "vocab.json" | "encoder.json" => 6,
         "vocab.txt" => 7,
         // A projector has no vocabulary. Of a split model, the first part has it, and sorts first.
         _ if name.ends_with(".gguf") && !name.starts_with("mmproj") => 8,

@@ -10,12 +10,14 @@ use crate::{
         normalize::{Form, Normalizer},
         split::{CharKind, Dialect, Known, Matcher, Prefixing, Splitter, Splitters},
     },
-    text::visible_within,
+    text::{counted, visible_within},
     vocab::{Notation, Shadowed, TokenKind, Vocab, notation},
 };
 use std::{path::Path, sync::Arc};
 
 const WORD_END: &str = "</w>";
+/// A vocabulary may have this many ordinary-looking tokens that no merge makes.
+const MAX_ADDED_TOKENS: usize = 100;
 const CLIP_PATTERN: &str =
     r"<\|startoftext\|>|<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+";
 
@@ -42,6 +44,14 @@ enum Style {
 
 pub(super) fn is_merges_file(text: &str, path: Option<&Path>) -> bool {
     text.trim_start().starts_with("#version") || path.is_some_and(|path| path.ends_with("merges.txt"))
+}
+
+/// The other file of a pair that is named as in `gpt2-vocab.json`, or as OpenAI named GPT-2's.
+pub(super) fn partner_of(path: Option<&Path>) -> Option<String> {
+    let name = path?.file_name()?.to_str()?;
+    let pairs = [["vocab.json", "merges.txt"], ["encoder.json", "vocab.bpe"]];
+    let mut ways = pairs.into_iter().flat_map(|[vocab, merges]| [(vocab, merges), (merges, vocab)]);
+    ways.find_map(|(own, other)| Some(format!("{}{other}", name.strip_suffix(own)?)))
 }
 
 pub(super) fn read(entries: &Entries, merges: &str, config: &Config) -> Result<Tokenizer> {
@@ -86,10 +96,29 @@ pub(super) fn read(entries: &Entries, merges: &str, config: &Config) -> Result<T
             .notes
             .push(format!("no configuration says how to split; assumed: {assumed} (--pattern overrides it)"));
     }
+    tokenizer.about.notes.extend(note_on_missing_merges(entries, merges));
     Ok(tokenizer)
 }
 
+/// A list that was cut at the end of a line shows only by the tokens that nothing makes.
+fn note_on_missing_merges(entries: &Entries, merges: &str) -> Option<String> {
+    let is_merged = |spelling: &str| {
+        !spelling.starts_with(['<', '[']) && spelling.trim_end_matches(WORD_END).chars().nth(1).is_some()
+    };
+    let (needed, listed) = (entries.iter().filter(|(spelling, _)| is_merged(spelling)).count(), merges.lines().count());
+    (needed > listed + MAX_ADDED_TOKENS).then(|| {
+        format!(
+            "the list of merges may be cut short: it has {} for {}",
+            counted(listed, "line"),
+            counted(needed, "merged token")
+        )
+    })
+}
+
 fn ranked(vocab: Vocab, merges: &str) -> Result<Vocab> {
+    if merges.trim().is_empty() {
+        return Err(Problem::damaged("the file is empty"));
+    }
     let mut pairs = Vec::new();
     for (number, line) in
         (1..).zip(merges.lines()).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with("#version"))

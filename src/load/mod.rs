@@ -89,6 +89,10 @@ impl<'a> Loader<'a> {
         if let Some(built_in) = builtin::find(name) {
             return built_in.build();
         }
+        if name.starts_with("https://") || name.starts_with("http://") {
+            let advice = "this is a web address; give a hub id such as `openai-community/gpt2`, or download the file";
+            return Err(Problem::NotATokenizer(advice.into()));
+        }
         let path = Path::new(name);
         let folder_exists = path.parent().is_some_and(|folder| folder.is_dir());
         match hub::Id::parse(name) {
@@ -106,7 +110,10 @@ impl<'a> Loader<'a> {
         }
         let file = folder::best_file(path)?.ok_or(Problem::EmptyFolder)?;
         let file_name = file.strip_prefix(path).unwrap_or(&file).to_string_lossy();
-        let mut tokenizer = detect::read_file(&file, self).map_err(|problem| problem.within(&file_name))?;
+        let mut tokenizer = detect::read_file(&file, self).map_err(|problem| match &problem {
+            Problem::Within { file: other, .. } if file.with_file_name(other).is_file() => problem,
+            _ => problem.within(&file_name),
+        })?;
         tokenizer.about.notes.insert(0, format!("opened {file_name}"));
         Ok(tokenizer)
     }

@@ -50,7 +50,7 @@ struct Special {
 }
 
 pub(super) fn read(text: &str) -> Result<Tokenizer> {
-    let File { config, vocab: entries, special_tokens } = serde_json::from_str(text)?;
+    let File { config, vocab: entries, special_tokens } = serde_json::from_str(text).map_err(Problem::in_json)?;
     let first_id = config.default_num_special_tokens;
     let Some(kept) = config.default_vocab_size.checked_sub(first_id).filter(|_| first_id <= MAX_SPECIALS) else {
         return Err(Problem::Damaged(format!(

@@ -43,6 +43,7 @@ pub enum EncodeError {
     TooLong,
     /// A regular expression gave up.
     #[error("the pattern `{}` gave up on this text ({cause}); simplify the pattern", visible_within(.pattern.as_bytes(), 60))]
+    #[non_exhaustive]
     Pattern {
         /// The expression.
         pattern: String,

@@ -15,12 +15,15 @@ mod variants;
 mod view;
 
 pub(crate) use added::{AddedToken, AddedTokens, Matching};
+#[doc(hidden)]
 pub use cut::Chunk;
 pub use decode::DecodeError;
 pub use encode::{Encoder, Encoding};
+#[doc(hidden)]
 pub use live::LiveEncoding;
 pub use run::{Input, Options};
-pub use split::{Pattern, PatternError};
+pub(crate) use split::Pattern;
+pub use split::{PATTERN_NAMES, PatternError};
 pub use stages::{Part, Stage, Stages};
 pub(crate) use template::{Slot, Template};
 pub use variants::VariantError;

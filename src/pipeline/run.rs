@@ -64,7 +64,7 @@ impl<'a> Input<'a> {
     }
 
     /// The text that spans of this `role` point into.
-    pub fn text_of(self, role: Role) -> &'a str {
+    pub(crate) fn text_of(self, role: Role) -> &'a str {
         match role {
             Role::Text => self.text,
             Role::Pair => self.pair.unwrap_or(""),

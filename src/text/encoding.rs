@@ -1,7 +1,8 @@
 //! Turns a file's bytes into text, by its byte order mark or a named encoding.
 
+use super::signature::{packing_of, unmarked_utf16};
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
-use std::{io, io::Read, ops::Range, str::FromStr};
+use std::{borrow::Cow, io, io::Read, ops::Range, str::FromStr};
 
 const BLOCK_LEN: usize = 64 * 1024;
 
@@ -25,12 +26,19 @@ impl FromStr for Charset {
 pub enum TextError {
     /// The bytes are not text in the encoding in use.
     #[error("invalid {encoding} at byte {offset}")]
+    #[non_exhaustive]
     Malformed {
         /// The name of the encoding.
         encoding: &'static str,
         /// Where the first bad byte is.
         offset: usize,
     },
+    /// The bytes are of an archive or the like, as described here.
+    #[error("{0}")]
+    Packed(&'static str),
+    /// No encoding was named and there is no byte order mark, but the text starts as in this one.
+    #[error("it looks like {0} without a byte order mark")]
+    Unmarked(&'static str),
     /// No encoding has this name.
     #[error("unknown encoding `{0}`; try utf-8, utf-16le, utf-16be, latin1, shift_jis or gbk")]
     UnknownEncoding(String),
@@ -53,6 +61,18 @@ pub struct ReadOptions {
     pub charset: Option<Charset>,
     /// Keep a leading byte order mark as part of the text.
     pub keep_bom: bool,
+}
+
+impl ReadOptions {
+    /// Sets the encoding of input that has no byte order mark.
+    pub fn charset(self, charset: Option<Charset>) -> Self {
+        ReadOptions { charset, ..self }
+    }
+
+    /// Sets whether a leading byte order mark is part of the text.
+    pub fn keep_bom(self, keep_bom: bool) -> Self {
+        ReadOptions { keep_bom, ..self }
+    }
 }
 
 /// Decodes a stream block by block.
@@ -92,13 +112,16 @@ impl<R: Read> TextReader<R> {
 
     /// Appends the next block to `text`, or returns false at the end of the stream. After a
     /// [malformed](TextError::Malformed) sequence, reading may go on behind it.
-    pub fn read_into(&mut self, text: &mut String) -> Result<bool, TextError> {
+    pub(crate) fn read_into(&mut self, text: &mut String) -> Result<bool, TextError> {
         if self.finished {
             return Ok(false);
         }
         if self.unread.is_empty() {
             self.unread = 0..self.fill_block().inspect_err(|_| self.finished = true)?;
             self.finished = self.unread.is_empty();
+        }
+        if self.decoder.is_none() {
+            self.check_signature().inspect_err(|_| self.finished = true)?;
         }
         let decoder = self.decoder.get_or_insert_with(|| {
             let named = self.options.charset.map_or(UTF_8, |charset| charset.0);
@@ -133,6 +156,15 @@ impl<R: Read> TextReader<R> {
         Ok(text)
     }
 
+    fn check_signature(&self) -> Result<(), TextError> {
+        let start = &self.block[self.unread.clone()];
+        match (packing_of(start), unmarked_utf16(start), self.options.charset) {
+            (Some(packing), ..) => Err(TextError::Packed(packing)),
+            (_, Some(encoding), None) => Err(TextError::Unmarked(encoding.name())),
+            _ => Ok(()),
+        }
+    }
+
     /// Takes what one read gives, so that a live pipe is answered line by line.
     fn fill_block(&mut self) -> io::Result<usize> {
         let wanted = if self.decoder.is_none() { "\u{FEFF}".len() } else { 1 };
@@ -149,12 +181,14 @@ impl<R: Read> TextReader<R> {
     }
 }
 
-/// The text of a structured file, in which a byte order mark or UTF-16 changes nothing.
-pub fn decode_text(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, TextError> {
-    match std::str::from_utf8(bytes) {
-        Ok(text) => Ok(text.trim_start_matches('\u{FEFF}').into()),
-        Err(_) => Ok(TextReader::new(bytes, ReadOptions::default()).read_all(usize::MAX)?.into()),
-    }
+/// The text of a structured file, in which a byte order mark, UTF-16 or lines that end in CR change nothing.
+pub(crate) fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, TextError> {
+    let charset = unmarked_utf16(bytes).map(Charset);
+    let text: Cow<'_, str> = match (str::from_utf8(bytes), charset) {
+        (Ok(text), None) => text.trim_start_matches('\u{FEFF}').into(),
+        _ => TextReader::new(bytes, ReadOptions::default().charset(charset)).read_all(usize::MAX)?.into(),
+    };
+    Ok(if !text.contains('\n') && text.contains('\r') { text.replace('\r', "\n").into() } else { text })
 }
 
 #[cfg(test)]
@@ -170,6 +204,16 @@ mod tests {
         for bytes in [&b"\xEF\xBB\xBFa\r\n"[..], b"\xFF\xFEa\0\r\0\n\0", b"\xFE\xFF\0a\0\r\0\n"] {
             assert_eq!(read(bytes, ReadOptions::default()).unwrap(), "a\r\n");
             assert_eq!(read(bytes, ReadOptions { keep_bom: true, charset: None }).unwrap(), "\u{FEFF}a\r\n");
+        }
+    }
+
+    #[test]
+    fn utf16_without_a_mark_must_be_named_unless_the_file_is_structured() {
+        for (bytes, name) in [(b"a\0 \0b\0\r\0", "UTF-16LE"), (b"\0a\0 \0b\0\r", "UTF-16BE")] {
+            assert!(matches!(read(bytes, ReadOptions::default()), Err(TextError::Unmarked(found)) if found == name));
+            let named = |name: &str| read(bytes, ReadOptions::default().charset(name.parse().ok())).unwrap();
+            assert_eq!((named(name).as_str(), named("utf-8").as_bytes()), ("a b\r", &bytes[..]));
+            assert_eq!(decode_text(bytes).unwrap(), "a b\n");
         }
     }
 

@@ -8,19 +8,27 @@ mod ids;
 mod lines;
 mod number;
 mod places;
+mod signature;
 mod simd;
 mod unicode;
 mod visible;
 
 pub(crate) use alignment::{Alignment, Origin};
 pub(crate) use class::Class;
-pub use encoding::{Charset, ReadOptions, TextError, TextReader, decode_text};
+pub(crate) use encoding::decode_text;
+pub use encoding::{Charset, ReadOptions, TextError, TextReader};
+#[doc(hidden)]
 pub use file::{AtomicFile, Overwrite};
 pub use ids::{IdListError, parse_ids};
-pub use lines::{Lines, MAX_LINE_LEN};
+#[doc(hidden)]
+pub use lines::Lines;
+pub use lines::MAX_LINE_LEN;
+#[doc(hidden)]
 pub use number::{counted, grouped};
 pub(crate) use places::{Places, lowest_bits, set_bits};
+pub(crate) use signature::{SIGNATURE_LEN, packing_of};
 pub(crate) use simd::{BLOCK_LEN, ByteRange, accelerated, bytes_in, is_in, prefetch};
 pub(crate) use unicode::{LEAD_BYTES, char_ranges, class_of, starts_char, starts_with_han};
+#[doc(hidden)]
 pub use unicode::{ceil_char, floor_char};
 pub use visible::{Glyph, GlyphKind, glyphs, printable, visible, visible_within};

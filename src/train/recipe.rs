@@ -30,6 +30,7 @@ pub enum TrainError {
     CorpusTooLarge,
     /// The size asked for has no room for the tokens that come before any merge.
     #[error("a vocabulary of {} is too small: {needs} take {}", grouped(*.size), grouped(*.least))]
+    #[non_exhaustive]
     SizeTooSmall {
         /// The size asked for.
         size: usize,
@@ -43,6 +44,7 @@ pub enum TrainError {
     SizeTooLarge(usize),
     /// A special token cannot be used.
     #[error("the special token `{}` {reason}", visible_within(.token.as_bytes(), 40))]
+    #[non_exhaustive]
     SpecialToken {
         /// Its text.
         token: String,
@@ -98,7 +100,7 @@ impl Default for Recipe {
 }
 
 impl Recipe {
-    /// Splits by a [named pattern](Pattern::NAMES), or by an expression as tiktoken would read it.
+    /// Splits by a [named pattern](PATTERN_NAMES), or by an expression as tiktoken would read it.
     pub fn pattern(self, pattern: &str) -> Result<Self, TrainError> {
         self.pattern_for(pattern, ExportFormat::Ranks)
     }

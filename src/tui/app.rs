@@ -8,7 +8,7 @@ use super::{
     help::Help,
     keys::{Key, Keymap, Section, bind},
     learn::Guide,
-    pickers::{Outcome, TextFilePicker, TokenizerPicker},
+    pickers::{Outcome, Picker, TextFile},
     screen::{Pointer, Screen, Wake},
     session::{Request, Session},
     theme::{Theme, ThemeChoice},
@@ -112,8 +112,8 @@ pub(super) const KEYS: Keymap<Action> = Keymap {
 
 pub(super) enum Overlay {
     Help(Help),
-    Tokenizers(Box<TokenizerPicker>),
-    Files(Box<TextFilePicker>),
+    Tokenizers(Box<Picker<Tokenizer>>),
+    Files(Box<Picker<TextFile>>),
 }
 
 /// Something that only the terminal can do.
@@ -197,9 +197,12 @@ impl App {
         match action {
             Action::Show(tab) => self.screens.tab = tab,
             Action::PickTokenizer => {
-                self.overlay = Some(Overlay::Tokenizers(Box::new(TokenizerPicker::new("Tokenizer"))))
+                self.overlay = Some(Overlay::Tokenizers(Box::new(Picker::of_tokenizers("Tokenizer"))))
             }
-            Action::OpenFile => self.overlay = Some(Overlay::Files(Box::new(TextFilePicker::new("Open a text file")))),
+            Action::OpenFile => {
+                self.overlay =
+                    Some(Overlay::Files(Box::new(Picker::of_texts("Open a text file", session.read_options))))
+            }
             Action::ToggleTemplate => {
                 session.set_options(options.add_special(!options.add_special));
                 match session.tokenizer().describe(mergewalk::pipeline::Stage::Template).first() {

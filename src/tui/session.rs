@@ -5,8 +5,14 @@ use super::{
     editor::{Edit, Editor},
     frame::short_name,
 };
-use crate::settings::describe_error;
-use mergewalk::{Options, Tokenizer, model::Role, pipeline::Input, text::counted, vocab::TokenId};
+use crate::failure::describe_error;
+use mergewalk::{
+    Options, Tokenizer,
+    model::Role,
+    pipeline::Input,
+    text::{ReadOptions, counted},
+    vocab::TokenId,
+};
 
 /// Most terminals drop a longer OSC 52 message.
 const MAX_COPIED_LEN: usize = 70_000;
@@ -38,6 +44,8 @@ pub struct Session {
     tokenizer_revision: u64,
     /// Grows whenever anything changes that could change the ids.
     revision: u64,
+    /// How to read the files that are opened.
+    pub read_options: ReadOptions,
     pub notice: Option<Notice>,
     pub requests: Vec<Request>,
 }
@@ -66,6 +74,7 @@ impl Session {
             pair,
             tokenizer_revision: 1,
             revision: 1,
+            read_options: ReadOptions::default(),
             notice: None,
             requests: Vec::new(),
         };

@@ -21,6 +21,7 @@ pub enum VocabError {
     EmptyToken(TokenId),
     /// Two tokens of one kind have the same bytes.
     #[error("tokens {first} and {second} are both `{}`", visible_within(.bytes, 40))]
+    #[non_exhaustive]
     DuplicateToken {
         /// The earlier id.
         first: TokenId,
@@ -40,6 +41,7 @@ pub enum VocabError {
     IdTooLarge(TokenId),
     /// A merge refers to this spelling, which is not a token.
     #[error("merge {rank} needs `{}`, which is not in the vocabulary", visible_within(.spelling.as_bytes(), 40))]
+    #[non_exhaustive]
     MergeWithoutToken {
         /// The merge's place in its list, from 0.
         rank: usize,

@@ -152,11 +152,28 @@ fn a_write_that_fails_keeps_the_old_file_and_leaves_nothing() {
     let output = std::process::Command::new("sh").args(["-c", &script]).current_dir(folder.path()).output().unwrap();
     assert_eq!((output.status.code(), std::fs::read_dir(folder.path()).unwrap().count()), (Some(2), 1));
     assert_eq!(std::fs::read(folder.path().join("out.json")).unwrap(), b"old");
-    assert_eq!(String::from_utf8_lossy(&output.stderr), "error: cannot write out.json: File too large (os error 27)\n");
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "error: cannot write out.json: File too large\n");
 }
 
 #[test]
 fn completions_and_the_man_page_know_the_commands() {
     assert!(run(&["completions", "bash"], "").out.contains("--add-token"));
     assert!(run(&["man"], "").out.contains("mergewalk\\-encode(1)"));
+}
+
+#[test]
+fn likely_slips_get_advice() {
+    for (line, advice) in [
+        ("-t gpt2 encode hi", "as in `mergewalk encode -t …`"),
+        ("decode Cargo.toml", "use -f Cargo.toml"),
+        ("why --ids ids.txt", "neither a file nor a list of ids"),
+        ("encode hi --add-generation-prompt", "from --chat FILE"),
+        ("encode hi -t https://example.com/gpt2", "give a hub id"),
+    ] {
+        run(&line.split(' ').collect::<Vec<_>>(), "").assert_refused(advice);
+    }
+    assert!(!run(&["encode", "-f", "no-such-file"], "").err.contains("os error"));
+    assert_eq!(run(&["diff", "-t", "gpt2", "-t", "gpt2", "--max-merges", "9"], "").code, 1);
+    assert!(run(&["why", "--ids", "496,675"], "").out.contains("for the text that they decode to"));
+    assert_eq!(run(&["why", "--ids", "496,675", "-f", "-"], "strawberry").code, 1);
 }

@@ -51,3 +51,16 @@ fn a_template_that_eats_memory_is_stopped() {
     let bomb = "{% set n = namespace(s='x' * 1000000) %}{% for i in range(60) %}{% set n.s = n.s ~ n.s %}{% endfor %}";
     chat_with(bomb, &[]).assert_refused("the chat template failed");
 }
+
+#[test]
+fn a_message_without_content_is_pointed_out_whether_or_not_the_template_minds() {
+    for template in ["{{ messages[0].content }}", "{{ 'h' + messages[0].content }}"] {
+        let folder = folder_with(&[
+            ("m/vocab.json", br#"{"<unk>": 0, "h": 1}"#),
+            ("m/chat_template.jinja", template.as_bytes()),
+            ("chat.json", br#"[{"role": "user", "text": "h"}]"#),
+        ]);
+        let ran = run_in(folder.path(), &["encode", "-t", "m", "--chat", "chat.json"], "");
+        assert!(ran.err.contains("Message 1 has no `content` (it has: role, text)."), "{}", ran.err);
+    }
+}

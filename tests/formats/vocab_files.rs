@@ -105,3 +105,28 @@ fn a_speech_vocabulary_has_a_word_delimiter_and_no_template() {
 fn blank_lines_in_vocab_txt_keep_their_ids() {
     assert_eq!(ids(&open("[UNK]\n\n\na\n"), "a"), [3]);
 }
+
+#[test]
+fn a_pair_of_files_opens_under_its_other_names_and_with_any_line_ends() {
+    let vocab = byte_vocab();
+    for names in [["vocab.json", "merges.txt"], ["gpt2-vocab.json", "gpt2-merges.txt"], ["encoder.json", "vocab.bpe"]] {
+        for merges in ["#version: 0.2\na b\n", "#version: 0.2\ra b\r"] {
+            let folder = folder(&[(names[0], &vocab), (names[1], merges)]);
+            for name in names {
+                assert_eq!(tokens(&Loader::new().open_path(&folder.path().join(name)).unwrap(), "abc"), "ab|c");
+            }
+        }
+    }
+    assert_eq!(tokens(&bert(&WORDS.replace('\n', "\r"), json!({})), "abc"), "ab|##c");
+}
+
+#[test]
+fn merges_that_are_lost_do_not_go_unnoticed() {
+    assert_refused(
+        open_folder(&[("vocab.json", &byte_vocab()), ("merges.txt", "")]),
+        "in merges.txt: the file is empty",
+    );
+    let vocab = numbered(byte_alphabet().into_iter().chain((10..200).map(|number| number.to_string()))).to_string();
+    let cut_short = open_folder(&[("vocab.json", &vocab), ("merges.txt", "#version: 0.2\n1 0\n")]).unwrap();
+    assert!(cut_short.about().notes.iter().any(|note| note.ends_with("it has 2 lines for 190 merged tokens")));
+}

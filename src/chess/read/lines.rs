@@ -1,12 +1,9 @@
 //! The lines of a file of games. Old collections mix Latin-1 with UTF-8, even within a line.
 
 use super::ReadError;
-use crate::text::{Charset, MAX_LINE_LEN, ReadOptions, TextError, TextReader};
+use crate::text::{Charset, MAX_LINE_LEN, ReadOptions, SIGNATURE_LEN, TextError, TextReader, packing_of};
 use encoding_rs::WINDOWS_1252;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
-
-/// Enough for a byte order mark, or the signature of an archive.
-const SIGNATURE_LEN: u64 = 4;
 
 pub(super) struct GameLines<'r> {
     source: BufReader<Box<dyn Read + 'r>>,
@@ -19,21 +16,11 @@ pub(super) struct GameLines<'r> {
 impl<'r> GameLines<'r> {
     pub fn open(mut source: Box<dyn Read + 'r>, charset: Option<Charset>) -> Result<Self, ReadError> {
         let mut start = Vec::new();
-        source.by_ref().take(SIGNATURE_LEN).read_to_end(&mut start).map_err(TextError::from)?;
-        let needs_decoding = match start[..] {
-            [0x1F, 0x8B, ..]
-            | [0x28, 0xB5, 0x2F, 0xFD]
-            | [b'B', b'Z', b'h', _]
-            | [0xFD, b'7', ..]
-            | [b'P', b'K', 3, 4] => {
-                return Err(ReadError::NotGames(
-                    "it is compressed; unpack it, or pipe it in through zstdcat or the like",
-                ));
-            }
-            [b'P', b'A', b'R', b'1'] => return Err(ReadError::NotGames("it is Parquet; save it as JSON Lines")),
-            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => true,
-            _ => charset.is_some(),
-        };
+        source.by_ref().take(SIGNATURE_LEN as u64).read_to_end(&mut start).map_err(TextError::from)?;
+        if let Some(packing) = packing_of(&start) {
+            return Err(TextError::Packed(packing).into());
+        }
+        let needs_decoding = charset.is_some() || matches!(start[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
         let mut source: Box<dyn Read + 'r> = Box::new(Cursor::new(start).chain(source));
         if needs_decoding {
             let reader = TextReader::new(source, ReadOptions { charset, keep_bom: false });

@@ -1,7 +1,7 @@
 //! A game in a field of a JSON Lines record.
 
 use super::{draft::Draft, lexer::is_blank, parser::Parser};
-use crate::corpus::text_of_record;
+use crate::corpus::{parse_record, text_of_record};
 use serde_json::Value;
 
 /// Where data sets keep their moves, in the order that they are tried.
@@ -23,7 +23,7 @@ pub(super) fn read_record(record: &str, field: Option<&str>, line: usize) -> Dra
 }
 
 fn moves_of(line: &str, field: Option<&str>) -> Result<String, String> {
-    let record: Value = serde_json::from_str(line).map_err(|error| format!("invalid JSON: {error}"))?;
+    let record: Value = parse_record(line).map_err(|error| error.to_string())?;
     let moves_in =
         |name: &str| match record.get(name).or_else(|| record.pointer(&format!("/{}", name.replace('.', "/"))))? {
             Value::Array(moves) => Some(moves.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?.join(" ")),

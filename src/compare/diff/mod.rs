@@ -38,6 +38,7 @@ pub struct Disagreement {
 
 impl Disagreement {
     /// What it takes beyond its text, as flags of `mergewalk encode`.
+    #[doc(hidden)]
     pub fn flags(&self) -> Vec<String> {
         let specials =
             [(self.options.add_special, "--add-special"), (!self.options.parse_special, "--no-parse-special")];
@@ -51,6 +52,7 @@ impl Disagreement {
     }
 
     /// How many ids to pass over, so as to show both lists from just before they part.
+    #[doc(hidden)]
     pub fn common_lead(&self) -> usize {
         let [first, second] = self.ids.each_ref().map(|ids| ids.as_deref().unwrap_or_default());
         first.iter().zip(second).take_while(|(a, b)| a == b).count().saturating_sub(2)

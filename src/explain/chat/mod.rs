@@ -91,6 +91,15 @@ impl Conversation {
         self.0.get("messages").and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }
 
+    /// A sentence on the first message whose text seems to be under the wrong key.
+    fn misplaced_content(&self) -> Option<String> {
+        let mut messages = (1..).zip(self.messages().iter().filter_map(Value::as_object));
+        let is_known = |key: &String| ["content", "tool_calls", "function_call"].contains(&key.as_str());
+        let (number, message) = messages.find(|(_, message)| message.len() > 1 && !message.keys().any(is_known))?;
+        let keys: Vec<_> = message.keys().take(8).map(|key| visible_within(key.as_bytes(), 24)).collect();
+        Some(format!("Message {number} has no `content` (it has: {}).", keys.join(", ")))
+    }
+
     /// The variables as transformers passes them.
     fn context(&self, tokenizer: &Tokenizer) -> Value {
         let tokens =
@@ -169,7 +178,7 @@ pub struct Chat {
     pub encoding: Encoding,
     /// The places of the tokens in runs, each with its source.
     pub runs: Vec<(Range<usize>, Source)>,
-    /// A doubled BOS, or a special token spelled inside a message.
+    /// A doubled BOS, a message without `content`, or a special token spelled inside a message.
     pub warnings: Vec<Sentence>,
 }
 
@@ -187,7 +196,10 @@ impl Chat {
         render: impl Fn(&str, &Value) -> Result<String, ChatError>,
     ) -> Result<Chat, ChatError> {
         let template = conversation.template(tokenizer)?;
-        let text = render(template, &conversation.context(tokenizer))?;
+        let text = match (render(template, &conversation.context(tokenizer)), conversation.misplaced_content()) {
+            (Err(ChatError::Template(why)), Some(cause)) => return Err(ChatError::Template(format!("{why}. {cause}"))),
+            (rendered, _) => rendered?,
+        };
         let skeleton =
             render(template, &sources::with_placeholders(conversation).context(tokenizer)).unwrap_or_default();
         let contents = sources::locate(conversation, &text, &skeleton);
@@ -232,7 +244,7 @@ impl Chat {
                 name(*special)
             ))
         });
-        doubled.into_iter().chain(smuggled).collect()
+        doubled.into_iter().chain(conversation.misplaced_content()).chain(smuggled).collect()
     }
 }
 

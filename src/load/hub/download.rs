@@ -170,7 +170,9 @@ impl<'a> Client<'a> {
                     "the model `{repo}` was not found on the hub, nor as a built-in or a file; if it is private or gated, {advice}"
                 )
             }
-            (403, _) => format!("the hub refused access (HTTP 403); the model may be gated or private, so {advice}"),
+            (403, _) => format!(
+                "it is not a built-in or a file, and the hub refused access (HTTP 403); if the model is gated or private, {advice}"
+            ),
             (404, _) => return None,
             (429, _) => "the hub is limiting requests (HTTP 429); try again later".to_owned(),
             _ => format!("the hub answered with HTTP {status}; try again later"),

@@ -1,5 +1,6 @@
 //! The long lists of a tokenizer's JSON, read without an allocation per token.
 
+use crate::load::Problem;
 use crate::{
     load::Result,
     vocab::{Notation, TokenId, TokenKind, VocabBuilder},
@@ -173,7 +174,7 @@ impl<'de> Visitor<'de> for OneMerge<'_> {
 }
 
 pub(crate) fn flat_entries(text: &str) -> Result<Entries> {
-    Ok(serde_json::from_str(text)?)
+    serde_json::from_str(text).map_err(Problem::in_json)
 }
 
 /// The keys of a JSON object whose values are not numbers, up to the first that tells its format.
@@ -181,7 +182,7 @@ pub(crate) fn flat_entries(text: &str) -> Result<Entries> {
 pub(crate) fn leading_keys(text: &str) -> Result<Vec<String>> {
     let mut scan = KeyScan { text, keys: Vec::new(), decided: false };
     match serde_json::Deserializer::from_str(text).deserialize_map(&mut scan) {
-        Err(error) if !scan.decided => Err(error.into()),
+        Err(error) if !scan.decided => Err(Problem::in_json(error)),
         _ => Ok(scan.keys),
     }
 }

@@ -42,7 +42,7 @@ struct File {
 }
 
 pub(super) fn read(text: &str) -> Result<Tokenizer> {
-    let file: File = serde_json::from_str(text)?;
+    let file: File = serde_json::from_str(text).map_err(Problem::in_json)?;
     let normalizers = component("normalizer", file.normalizer, stages::normalizers)?;
     let mut splitters = Splitters::new(component("pre_tokenizer", file.pre_tokenizer, stages::splitters)?);
     let has_decoder = file.decoder.is_some();

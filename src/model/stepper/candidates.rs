@@ -27,6 +27,10 @@ pub struct Candidate {
 impl Stepper {
     /// The options behind a step that is not BPE's: prefixes in the order tried, or paths from
     /// the best down. For an unknown word, they are the prefixes at the place where it got stuck.
+    ///
+    /// # Panics
+    ///
+    /// It may if `step` is from another walk.
     pub fn candidates(&self, step: &Step) -> Vec<Candidate> {
         let piece = self.layout.piece(self.layout.piece_at(step.at.start)).at;
         match self.model.algorithm() {

@@ -28,12 +28,14 @@ type Outcome = Result<(), EncodeError>;
 
 /// Finding a vocabulary's seams and remembering its pairs cost more than less text would repay.
 const LONG_TEXT_FROM: usize = if cfg!(test) { 0 } else { 32 << 10 };
+const SEAMS_FROM: usize = 4 * LONG_TEXT_FROM;
 
 /// What an encoder keeps from text to text.
 #[derive(Debug, Default)]
 pub(super) struct Memory {
     cache: Cache,
     bytes_seen: usize,
+    long_piece_bytes: usize,
     /// Those not in use. A word of one batch can need another for its pieces.
     #[allow(clippy::vec_box, reason = "they are large, and move in and out")]
     batches: Vec<Box<Batch>>,
@@ -109,8 +111,12 @@ impl<'a> IdSink<'a> {
         self.memory.bytes_seen > LONG_TEXT_FROM
     }
 
-    fn seams(&self) -> Option<&'a Seams> {
-        self.is_long().then(|| self.tokenizer.model.seams())?
+    /// The seams for a piece of `len` bytes beyond ASCII. The odd accented word does not repay finding them.
+    #[inline(always)]
+    fn seams_for(&mut self, len: usize) -> Option<&'a Seams> {
+        let seen = &mut self.memory.long_piece_bytes;
+        *seen = seen.saturating_add(if len > MAX_PACKED_LEN { len } else { 0 });
+        (seen.saturating_add(len) > SEAMS_FROM).then(|| self.tokenizer.model.seams())?
     }
 
     /// The plain way, for a text that the cache does not have.

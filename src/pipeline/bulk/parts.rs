@@ -44,7 +44,7 @@ impl Parts<'_, '_> {
     #[inline(always)]
     pub fn end_piece_at(&mut self, end: usize) -> Outcome {
         let start = self.end();
-        if let Some(seams) = (!self.text[start..end].is_ascii()).then(|| self.sink.seams()).flatten() {
+        if let Some(seams) = (!self.text[start..end].is_ascii()).then(|| self.sink.seams_for(end - start)).flatten() {
             for origin in (start + 1..end).step_by(BLOCK_LEN) {
                 self.end_at(seams.in_block(self.text, origin..end), Stage::FRAGMENT)?;
             }

@@ -42,18 +42,19 @@ impl<'a> Chunk<'a> {
     }
 
     /// The text that it covers.
-    pub fn text(self) -> &'a str {
+    pub(crate) fn text(self) -> &'a str {
         &self.text[self.lead_len..]
     }
 
     /// Whether it starts at a cut, rather than at the start of its text.
-    pub fn continues_text(self) -> bool {
+    pub(crate) fn continues_text(self) -> bool {
         self.lead_len > 0
     }
 }
 
 impl Encoder<'_> {
     /// The ids that `chunk` has within its whole text, without a template.
+    #[doc(hidden)]
     pub fn encode_chunk(
         &mut self,
         chunk: Chunk<'_>,
@@ -68,7 +69,11 @@ impl Encoder<'_> {
     }
 
     /// The same with spans, which count from the start of the chunk.
-    pub fn encode_chunk_with_spans(&mut self, chunk: Chunk<'_>, options: Options) -> Result<Encoding, EncodeError> {
+    pub(crate) fn encode_chunk_with_spans(
+        &mut self,
+        chunk: Chunk<'_>,
+        options: Options,
+    ) -> Result<Encoding, EncodeError> {
         let options = options.add_special(false);
         let mut encoding = self.encode_with_spans(options.input(chunk.text))?;
         let lead_tokens = self.encode(options.input(&chunk.text[..chunk.lead_len]))?.len().min(encoding.ids.len());
@@ -96,12 +101,13 @@ enum Effect {
 impl Tokenizer {
     /// The first of `offsets` at which `text` can be cut without changing any id. The answer holds
     /// whatever is more than [`cut_margin`](Self::cut_margin) bytes away from it.
+    #[doc(hidden)]
     pub fn find_cut(&self, text: &str, offsets: impl IntoIterator<Item = usize>) -> Option<usize> {
         Tokenizer::find_common_cut(std::slice::from_ref(self), text, offsets)
     }
 
     /// The same for a cut that all of `tokenizers` allow.
-    pub fn find_common_cut(
+    pub(crate) fn find_common_cut(
         tokenizers: &[Tokenizer],
         text: &str,
         offsets: impl IntoIterator<Item = usize>,
@@ -114,7 +120,7 @@ impl Tokenizer {
     }
 
     /// How far on each side of a cut the text is looked at.
-    pub fn cut_margin(&self) -> usize {
+    pub(crate) fn cut_margin(&self) -> usize {
         4 * self.added.reach() + 16
     }
 

@@ -11,7 +11,8 @@ mod scripts;
 pub(crate) use self::regex::{Dialect, Regex};
 pub(crate) use matcher::{CharKind, Matcher};
 pub(crate) use pattern::Known;
-pub use pattern::{Pattern, PatternError};
+pub(crate) use pattern::Pattern;
+pub use pattern::{PATTERN_NAMES, PatternError};
 pub(super) use scanner::Scanner;
 
 use super::{

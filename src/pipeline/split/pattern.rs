@@ -5,17 +5,18 @@ use super::{
     scanner::{Scanner, Words},
 };
 use crate::text::printable;
-use std::{str::FromStr, sync::Arc};
+use std::sync::Arc;
 
 /// Why a pattern cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum PatternError {
     /// A bare word is taken for a name, and this is not one.
-    #[error("unknown pattern `{0}`; use {names}, or a regular expression", names = Pattern::NAMES.join(", "))]
+    #[error("unknown pattern `{0}`; use {names}, or a regular expression", names = PATTERN_NAMES.join(", "))]
     UnknownName(String),
     /// The expression does not compile.
     #[error("invalid pattern `{}`: {cause}", printable(.pattern))]
+    #[non_exhaustive]
     Invalid {
         /// The expression.
         pattern: String,
@@ -24,14 +25,14 @@ pub enum PatternError {
     },
 }
 
+/// The split patterns that have names. `none` leaves the text in one piece.
+pub const PATTERN_NAMES: &[&str] = &["gpt2", "cl100k", "o200k", "llama3", "qwen2", "tekken", "none"];
+
 /// How text is cut into pieces before merging.
 #[derive(Clone, Debug)]
-pub struct Pattern(Option<Matcher>);
+pub(crate) struct Pattern(Option<Matcher>);
 
 impl Pattern {
-    /// The patterns that have names. `none` leaves the text in one piece.
-    pub const NAMES: &[&str] = &["gpt2", "cl100k", "o200k", "llama3", "qwen2", "tekken", "none"];
-
     pub(crate) fn parse_as(text: &str, dialect: Dialect) -> Result<Self, PatternError> {
         let is_bare_word = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
         if !is_bare_word {
@@ -50,15 +51,6 @@ impl Pattern {
     /// tiktoken drops the text that a pattern skips. The others keep it.
     pub(crate) fn into_splitter(self, dialect: Dialect) -> Option<Splitter> {
         self.0.map(if dialect == Dialect::Tiktoken { Splitter::keeping } else { Splitter::isolating })
-    }
-}
-
-impl FromStr for Pattern {
-    type Err = PatternError;
-
-    /// Reads a name, or an expression in tiktoken's syntax.
-    fn from_str(text: &str) -> Result<Self, PatternError> {
-        Pattern::parse_as(text, Dialect::Tiktoken)
     }
 }
 
@@ -230,10 +222,9 @@ mod tests {
 
     #[test]
     fn a_bare_word_must_be_a_name() {
-        assert!(
-            Pattern::NAMES.iter().chain(&["cl100k_base", "GPT-2", r"\w+"]).all(|name| name.parse::<Pattern>().is_ok())
-        );
-        assert_eq!("gpt4".parse::<Pattern>().unwrap_err(), PatternError::UnknownName("gpt4".into()));
-        assert!(matches!("(".parse::<Pattern>(), Err(PatternError::Invalid { .. })));
+        let parse = |text: &str| Pattern::parse_as(text, Dialect::Tiktoken);
+        assert!(PATTERN_NAMES.iter().chain(&["cl100k_base", "GPT-2", r"\w+"]).all(|name| parse(name).is_ok()));
+        assert_eq!(parse("gpt4").unwrap_err(), PatternError::UnknownName("gpt4".into()));
+        assert!(matches!(parse("("), Err(PatternError::Invalid { .. })));
     }
 }

@@ -9,10 +9,10 @@ use super::{
     tokens::{self, MAX_LANES},
 };
 use crate::{
-    settings::describe_error,
+    failure::describe_error,
     tui::{
         keys::Key,
-        pickers::{TokenizerPicker, file::FilePicker},
+        pickers::Picker,
         screen::Pointer,
         session::{Request, Session},
         widgets::line::{Prompt, Reply},
@@ -35,7 +35,7 @@ impl ChessScreen {
             Action::NextNotation => self.next_notation(session),
             Action::StackAll => self.stack_all_or_one(session),
             Action::AddLane if self.stack.len() >= MAX_LANES => session.tell("The stack is full; d takes one off."),
-            Action::AddLane => self.open(Dialog::Tokenizers(TokenizerPicker::new("Add a tokenizer to the stack"))),
+            Action::AddLane => self.open(Dialog::Tokenizers(Picker::of_tokenizers("Add a tokenizer to the stack"))),
             Action::RemoveLane | Action::NextLane if self.stack.len() < 2 => {
                 session.tell("There is only one tokenizer; a adds another, and s stacks the chess ones.");
             }
@@ -48,7 +48,7 @@ impl ChessScreen {
             Action::SwitchPane => self.games_are_focused = !self.games_are_focused,
             Action::StepGame(by) => self.scroll(true, by, session),
             Action::Walk => self.walk_move(session),
-            Action::OpenFile => self.open(Dialog::Files(FilePicker::with_reader("Open a file of games", Shelf::open))),
+            Action::OpenFile => self.open(Dialog::Files(Picker::of_files("Open a file of games", Shelf::open))),
             Action::AskMoves => {
                 let hint = "Such as 1. e4 e5, e2e4 e7e5 or WPe2e4 BPe7e5. Illegal moves are still shown as tokens.";
                 self.open(Dialog::Prompt(Prompt::new(Question::Moves, "Moves", hint)));

@@ -18,7 +18,7 @@ use super::{
     app::Tab,
     canvas::Canvas,
     keys::{Key, Section},
-    pickers::{self, Outcome, TokenizerPicker, file::FilePicker},
+    pickers::{self, Outcome, Picker},
     screen::{Pointer, Screen, Wake},
     session::Session,
     task::Task,
@@ -54,8 +54,8 @@ enum Question {
 
 enum Dialog {
     Prompt(Prompt<Question>),
-    Tokenizers(TokenizerPicker),
-    Files(FilePicker<Shelf>),
+    Tokenizers(Picker<Tokenizer>),
+    Files(Picker<Shelf>),
 }
 
 pub struct ChessScreen {

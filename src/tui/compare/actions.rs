@@ -8,10 +8,10 @@ use super::{
     rows::Row,
 };
 use crate::{
-    settings::describe_error,
+    failure::describe_error,
     tui::{
         keys::Key,
-        pickers::TokenizerPicker,
+        pickers::Picker,
         screen::Pointer,
         session::{Request, Session},
         widgets::{
@@ -22,7 +22,7 @@ use crate::{
         },
     },
 };
-use mergewalk::{compare, pipeline::Pattern};
+use mergewalk::{compare, pipeline::PATTERN_NAMES};
 
 /// Stepping keeps a walk for every row, at some 70 bytes for each byte of text.
 const MAX_STEPPED_LEN: usize = 1 << 20;
@@ -32,8 +32,8 @@ impl CompareScreen {
         match action {
             Action::Difference(by) => self.go_to_difference(by, session),
             Action::Edit => (self.is_editing, self.view) = (true, View::Text),
-            Action::Add => self.picker = Some((Box::new(TokenizerPicker::new("Add a tokenizer")), false)),
-            Action::Replace => self.picker = Some((Box::new(TokenizerPicker::new("Replace the selected row")), true)),
+            Action::Add => self.picker = Some((Box::new(Picker::of_tokenizers("Add a tokenizer")), false)),
+            Action::Replace => self.picker = Some((Box::new(Picker::of_tokenizers("Replace the selected row")), true)),
             Action::Remove if self.rows.len() <= 2 => {
                 session.tell("A comparison needs two rows; t replaces the selected one.")
             }
@@ -43,7 +43,7 @@ impl CompareScreen {
                 self.rows_changed();
             }
             Action::Pattern => {
-                let hint = format!("{}, or a regular expression.", Pattern::NAMES.join(", "));
+                let hint = format!("{}, or a regular expression.", PATTERN_NAMES.join(", "));
                 self.prompt = Some(Prompt::new(WhatIf::Pattern, "What if it split by…", hint));
             }
             Action::Token => {

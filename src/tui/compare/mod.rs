@@ -14,7 +14,7 @@ use super::{
     canvas::Canvas,
     editor,
     keys::{Key, Section},
-    pickers::{self, TokenizerPicker},
+    pickers::{self, Picker},
     screen::{Pointer, Screen, Wake},
     session::Session,
     task::Task,
@@ -62,7 +62,7 @@ pub struct CompareScreen {
     is_editing: bool,
     prompt: Option<Prompt<WhatIf>>,
     /// The picker, and whether its choice replaces the selected row.
-    picker: Option<(Box<TokenizerPicker>, bool)>,
+    picker: Option<(Box<Picker<Tokenizer>>, bool)>,
 
     outcome: Outcome,
     gallery: Vec<Vec<Option<usize>>>,

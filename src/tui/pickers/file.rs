@@ -1,71 +1,24 @@
-//! Picks a file, and reads it in the background.
+//! Picks a file.
 
-use super::{
-    Outcome,
-    chooser::{Chooser, Response},
-};
-use crate::tui::{
-    MAX_TEXT_LEN,
-    canvas::Canvas,
-    keys::Key,
-    screen::{Pointer, Wake},
-    task::Task,
-};
+use super::{Picker, chooser::Chooser};
+use crate::tui::MAX_TEXT_LEN;
 use anyhow::{Context, Result};
 use mergewalk::text::{ReadOptions, TextReader};
-use ratatui::layout::Rect;
-use std::{fs::File, path::Path};
+use std::{fs::File, path::Path, sync::Arc};
 
-/// Picks a file and makes a `T` of it.
-pub struct FilePicker<T> {
-    chooser: Chooser,
-    read: fn(&Path) -> Result<T>,
-    task: Task<Result<T>>,
+impl<T: Send + 'static> Picker<T> {
+    pub fn of_files(title: &'static str, read: impl Fn(&Path) -> Result<T> + Send + Sync + 'static) -> Self {
+        let chooser = Chooser::new(title, "Type a path, or choose from the list.", Vec::new());
+        Picker::new(
+            chooser,
+            Arc::new(move |path, _| read(Path::new(path)).with_context(|| format!("cannot read {path}"))),
+        )
+    }
 }
 
-impl<T: Send + 'static> FilePicker<T> {
-    pub fn with_reader(title: &'static str, read: fn(&Path) -> Result<T>) -> Self {
-        FilePicker {
-            chooser: Chooser::new(title, "Type a path, or choose from the list.", Vec::new()),
-            read,
-            task: Task::default(),
-        }
-    }
-
-    /// Returns whether it stays open.
-    pub fn key(&mut self, key: Key) -> bool {
-        let response = self.chooser.key(key);
-        self.respond(response)
-    }
-
-    pub fn paste(&mut self, text: &str) {
-        self.chooser.paste(text);
-    }
-
-    pub fn point(&mut self, pointer: Pointer) {
-        let response = self.chooser.point(pointer);
-        self.respond(response);
-    }
-
-    fn respond(&mut self, response: Response) -> bool {
-        let Response::Chosen(path) = response else { return matches!(response, Response::Open) };
-        let read = self.read;
-        self.task = Task::default();
-        self.task.start(move || read(Path::new(&path)).with_context(|| format!("cannot read {path}")));
-        true
-    }
-
-    pub fn poll(&mut self) -> Outcome<T> {
-        match self.task.poll() {
-            Some(Ok(value)) => return Outcome::Picked(value),
-            Some(Err(error)) => self.chooser.complaint = Some(crate::settings::describe_error(&error)),
-            None => {}
-        }
-        Outcome::Pending(Wake::soon_if(self.task.is_busy()))
-    }
-
-    pub fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) {
-        self.chooser.draw(canvas, within, self.task.is_busy().then_some("Reading…"));
+impl Picker<TextFile> {
+    pub fn of_texts(title: &'static str, options: ReadOptions) -> Self {
+        Picker::of_files(title, move |path| TextFile::read(path, options))
     }
 }
 
@@ -76,8 +29,8 @@ pub struct TextFile {
 }
 
 impl TextFile {
-    fn read(path: &Path) -> Result<TextFile> {
-        let mut reader = TextReader::new(File::open(path)?, ReadOptions::default());
+    pub fn read(path: &Path, options: ReadOptions) -> Result<TextFile> {
+        let mut reader = TextReader::new(File::open(path)?, options);
         Ok(TextFile {
             name: path.display().to_string(),
             text: reader.read_all(MAX_TEXT_LEN)?,
@@ -87,13 +40,5 @@ impl TextFile {
 
     pub fn summary(&self) -> String {
         format!("Opened {}{}.", self.name, if self.dropped_bom { ", without its byte order mark" } else { "" })
-    }
-}
-
-pub type TextFilePicker = FilePicker<TextFile>;
-
-impl TextFilePicker {
-    pub fn new(title: &'static str) -> Self {
-        FilePicker::with_reader(title, TextFile::read)
     }
 }

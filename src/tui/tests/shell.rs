@@ -30,6 +30,14 @@ fn browses_to_a_text_file() {
 }
 
 #[test]
+fn opens_files_in_the_encoding_that_was_named() {
+    let (file, mut driver) = (tempfile::NamedTempFile::new().unwrap(), Driver::new("cl100k", ""));
+    std::fs::write(&file, b"caf\xE9").unwrap();
+    driver.app.session.read_options.charset = "latin1".parse().ok();
+    driver.press("o").paste(&file.path().display().to_string()).press("Enter").shows("café");
+}
+
+#[test]
 fn copies_the_final_ids_and_quits() {
     let mut driver = Driver::new("cl100k", "strawberry jam");
     assert_eq!(driver.press("y q").app.effects, [Effect::Copy("[496, 675, 15717, 20673]".into()), Effect::Quit]);

@@ -6,7 +6,7 @@ use crate::tui::{
     MAX_TEXT_LEN,
     editor::{Edit, EditAction, Editor},
     keys::Key,
-    pickers::TextFilePicker,
+    pickers::Picker,
     screen::Pointer,
     session::{Request, Session},
     widgets::line::{Prompt, Reply},
@@ -44,7 +44,9 @@ impl TrainScreen {
                 self.load_sample(current.map_or(0, |index| index + 1), session);
             }
             Action::EditCorpus => self.mode = Mode::EditingCorpus,
-            Action::OpenCorpus => self.mode = Mode::PickingFile(Box::new(TextFilePicker::new("Train on a file"))),
+            Action::OpenCorpus => {
+                self.mode = Mode::PickingFile(Box::new(Picker::of_texts("Train on a file", session.read_options)))
+            }
             Action::NextPattern => {
                 let current = PATTERNS.iter().position(|&name| name == self.recipe.pattern_name());
                 match self.recipe.clone().pattern(PATTERNS[current.map_or(0, |index| index + 1) % PATTERNS.len()]) {

@@ -14,7 +14,7 @@ use super::{
     canvas::Canvas,
     editor::{self, EditAction, Editor},
     keys::{Key, Section},
-    pickers::{self, Outcome, TextFilePicker},
+    pickers::{self, Outcome, Picker, TextFile},
     screen::{Pointer, Screen, Wake},
     session::Session,
     task::Task,
@@ -23,7 +23,7 @@ use super::{
         playback::{self, Playback},
     },
 };
-use crate::settings::describe_error;
+use crate::failure::describe_error;
 use course::Course;
 use mergewalk::{
     train::{Recipe, TrainError, Trainer, samples},
@@ -38,7 +38,7 @@ enum Mode {
     Stepping,
     EditingSentence,
     EditingCorpus,
-    PickingFile(Box<TextFilePicker>),
+    PickingFile(Box<Picker<TextFile>>),
     AskingStep(Prompt<()>),
 }
 

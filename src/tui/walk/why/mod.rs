@@ -8,7 +8,7 @@ pub use answer::Topic;
 use crate::tui::{
     canvas::Canvas,
     keys::{Key, Keymap, Section, bind},
-    pickers::{self, Outcome, file::FilePicker},
+    pickers::{self, Outcome, Picker, TextFile},
     screen::{Pointer, Wake},
     session::Session,
     task::Task,
@@ -18,12 +18,9 @@ use crate::tui::{
     },
 };
 use answer::Answer;
-use mergewalk::{
-    explain::chat::Conversation,
-    text::{ReadOptions, TextReader, parse_ids},
-};
+use mergewalk::{explain::chat::Conversation, text::parse_ids};
 use ratatui::layout::Rect;
-use std::{fs::File, ops::Range, path::Path};
+use std::{ops::Range, path::Path};
 
 #[derive(Clone, Copy)]
 pub enum Action {
@@ -71,7 +68,7 @@ pub struct Why {
     asked: Option<(u64, Option<Range<usize>>)>,
     cursor: ListCursor,
     prompt: Option<Prompt<Question>>,
-    picker: Option<Box<FilePicker<Conversation>>>,
+    picker: Option<Box<Picker<Conversation>>>,
 }
 
 impl Why {
@@ -151,7 +148,9 @@ impl Why {
                 self.prompt = Some(Prompt::new(question, title, hint));
             }
             Action::Chat => {
-                self.picker = Some(Box::new(FilePicker::with_reader("Open a JSON list of messages", read_conversation)))
+                let options = session.read_options.keep_bom(false);
+                let read = move |path: &Path| Ok(TextFile::read(path, options)?.text.parse()?);
+                self.picker = Some(Box::new(Picker::of_files("Open a JSON list of messages", read)));
             }
             Action::Close => return Response::Close,
         }
@@ -234,8 +233,4 @@ fn topic_of(question: Question, typed: &str) -> Result<Topic, String> {
         Question::Ids => parse_ids(typed).map(Topic::Ids).map_err(|error| error.to_string()),
         Question::Continuation => Ok(Topic::Seam(typed.replace(r"\n", "\n"))),
     }
-}
-
-fn read_conversation(path: &Path) -> anyhow::Result<Conversation> {
-    Ok(TextReader::new(File::open(path)?, ReadOptions::default()).read_all(crate::tui::MAX_TEXT_LEN)?.parse()?)
 }

@@ -5,7 +5,7 @@ use super::{
     answer::{Aligned, Item, label_of},
 };
 use crate::{
-    settings::describe_error,
+    failure::describe_error,
     tui::{
         canvas::{Canvas, below, more_notes, row_of, width_of},
         widgets::list::first_in_view,
