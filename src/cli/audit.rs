@@ -6,12 +6,9 @@ use mergewalk::{
     Tokenizer,
     explain::{Audit, Finding, FindingKind, Lineage},
     text::{counted, grouped, printable},
-    vocab::Vocab,
 };
 use serde_json::json;
 use std::io::Write;
-
-const MAX_GAPS_IN_TABLE: usize = 12;
 
 pub fn report(out: &mut Output, tokenizer: &Tokenizer, format: Format) -> Result<()> {
     let (vocab, audit) = (tokenizer.vocab(), Audit::of(tokenizer.model(), &Lineage::of(tokenizer.model())));
@@ -36,20 +33,11 @@ pub fn report(out: &mut Output, tokenizer: &Tokenizer, format: Format) -> Result
         let mut table = Table::new(["kind", ">count", "examples"]);
         faults
             .iter()
-            .for_each(|fault| table.row([fault.kind.name().to_owned(), grouped(fault.count), cases(fault, vocab)]));
+            .for_each(|fault| table.row([fault.kind.name().to_owned(), grouped(fault.count), fault.in_a_line(vocab)]));
         writeln!(out)?;
         table.print(out)?;
         writeln!(out)?;
         faults.iter().try_for_each(|fault| writeln!(out, "{}: {}", fault.kind.name(), fault.kind.meaning()))?;
     }
     Ok(())
-}
-
-/// The first cases, with an ellipsis if there are more.
-fn cases(finding: &Finding, vocab: &Vocab) -> String {
-    let (shown, all) = match finding.gaps() {
-        gaps if gaps.is_empty() => (finding.examples(vocab), finding.ids.len()),
-        gaps => (gaps.iter().take(MAX_GAPS_IN_TABLE).map(|gap| gap.label.clone()).collect(), gaps.len()),
-    };
-    shown.join(" ") + if shown.len() < all { " …" } else { "" }
 }

@@ -8,6 +8,7 @@ use crate::{
 };
 
 const MAX_EXAMPLES: usize = 8;
+const MAX_GAPS_IN_A_LINE: usize = 12;
 
 /// A kind of [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,6 +132,15 @@ impl Finding {
             .chain(self.ids.iter().map(token))
             .take(MAX_EXAMPLES)
             .collect()
+    }
+
+    /// The first gaps or examples, with an ellipsis if there are more.
+    pub fn in_a_line(&self, vocab: &Vocab) -> String {
+        let (shown, all) = match self.gaps() {
+            gaps if gaps.is_empty() => (self.examples(vocab), self.ids.len()),
+            gaps => (gaps.iter().take(MAX_GAPS_IN_A_LINE).map(|gap| gap.label.clone()).collect(), gaps.len()),
+        };
+        shown.join(" ") + if shown.len() < all { " …" } else { "" }
     }
 }
 

@@ -31,9 +31,7 @@ pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab: 
     for (index, finding) in findings.iter().enumerate() {
         let mut pen = canvas.list_row(row_of(inner, index), ZONE, index, index == selected);
         pen.right_column(&grouped(finding.count), 6, theme.strong).skip(2).column(finding.kind.name(), 21, theme.text);
-        let examples = finding.examples(vocab);
-        let rest = if examples.len() < finding.count { " …" } else { "" };
-        pen.clipped(&(examples.join(" ") + rest), inner.width, theme.quiet);
+        pen.clipped(&finding.in_a_line(vocab), inner.width, theme.quiet);
     }
     canvas.paragraph(below(inner, findings.len() as u16), message, style);
     area.height

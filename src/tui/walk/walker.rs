@@ -8,7 +8,8 @@ use mergewalk::{
 };
 use std::time::{Duration, Instant};
 
-const SLICE: Duration = Duration::from_millis(8);
+/// A key may wait for one slice and its frame, and then for the next of each.
+const SLICE: Duration = Duration::from_millis(3);
 const STEPS_BETWEEN_CLOCK_CHECKS: usize = 512;
 /// A word is set up on the drawing thread, so it must be short.
 const MAX_WORD_LEN: usize = 16 << 10;
