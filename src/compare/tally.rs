@@ -5,10 +5,11 @@ use crate::{
     Options, Tokenizer,
     corpus::{Corpus, Event, Notice, Place},
     model::EncodeError,
-    pipeline::{Chunk, Encoder},
+    pipeline::{Chunk, Encoder, Exchange},
     text::floor_char,
     vocab::{TokenId, TokenKind},
 };
+use std::iter::zip;
 
 /// Words are costed in all of the first this many bytes, and in a sample of what follows.
 const FULLY_SAMPLED_LEN: u64 = 1 << 20;
@@ -106,8 +107,9 @@ pub fn survey(
     let mut survey = Survey { tallies: vec![Tally::default(); tokenizers.len()], ..Survey::default() };
     let (mut document, mut costs) = (new_document(), vec![WordCosts::default(); tokenizers.len()]);
 
+    let exchanges: Vec<_> = tokenizers.iter().map(|_| corpus.is_parallel().then(Exchange::default)).collect();
     let new_worker = || Worker {
-        encoders: tokenizers.iter().map(Tokenizer::encoder).collect(),
+        encoders: zip(tokenizers, &exchanges).map(|(of, exchange)| of.encoder().sharing(exchange.as_ref())).collect(),
         used: tokenizers.iter().map(|tokenizer| vec![false; tokenizer.vocab().id_limit() as usize]).collect(),
         ids: Vec::new(),
     };

@@ -136,6 +136,10 @@ impl Corpus {
         Corpus { checks_first: false, ..self.clone() }
     }
 
+    pub(crate) fn is_parallel(&self) -> bool {
+        self.threads.get() > 1
+    }
+
     /// The size of all its files, unless one is a stream.
     pub fn byte_len(&self) -> Option<u64> {
         let len = |path: PathBuf| {

@@ -14,7 +14,7 @@ use std::{
 };
 
 /// Large enough that handing a batch to a thread costs nothing, and small enough to stay in cache.
-const BATCH_LEN: usize = 512 << 10;
+const BATCH_LEN: usize = 256 << 10;
 
 pub(super) struct Item {
     place: Place,

@@ -3,7 +3,7 @@
 use super::{
     Input, Tokenizer,
     added::Pass,
-    bulk::{IdSink, Memory},
+    bulk::{Exchange, IdSink, Memory},
     run::Sink,
     view::View,
 };
@@ -38,6 +38,14 @@ pub struct Encoder<'t> {
 impl<'t> Encoder<'t> {
     pub(super) fn new(tokenizer: &'t Tokenizer) -> Self {
         Encoder { tokenizer, memory: Memory::default() }
+    }
+
+    /// Shares what it learns through `exchange`, whose other members must have the same tokenizer.
+    pub(crate) fn sharing(mut self, exchange: Option<&Exchange>) -> Self {
+        if let Some(exchange) = exchange {
+            self.memory.join(exchange);
+        }
+        self
     }
 
     /// The ids of a text.

@@ -15,6 +15,7 @@ mod variants;
 mod view;
 
 pub(crate) use added::{AddedToken, AddedTokens, Matching};
+pub(crate) use bulk::Exchange;
 #[doc(hidden)]
 pub use cut::Chunk;
 pub use decode::DecodeError;

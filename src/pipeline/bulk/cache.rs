@@ -1,6 +1,6 @@
 //! The ids of short texts that have been seen before, in bounded memory.
 
-use super::key::Key;
+use super::{exchange::Member, key::Key};
 use crate::{text::prefetch, vocab::TokenId};
 use memmap2::MmapMut;
 
@@ -18,7 +18,7 @@ const MAX_SETS: usize = if cfg!(test) { 128 } else { 1 << 18 };
 const MAX_SPILLED_LEN: usize = 16 * MAX_SETS;
 
 /// The words of a key, and those of its [`Value`].
-type Entry = [[u32; 4]; 2];
+pub type Entry = [[u32; 4]; 2];
 /// Two entries on one cache line, the older one first.
 type Set = [Entry; 2];
 const FREE: Entry = [[0; 4]; 2];
@@ -82,6 +82,7 @@ pub struct Cache {
     spilled_ids: Vec<TokenId>,
     /// The texts behind hashed keys.
     spilled_texts: Vec<u8>,
+    pub(super) member: Option<Member>,
 }
 
 impl Cache {
@@ -155,12 +156,30 @@ impl Cache {
             self.forget_spilled();
         }
         if !key.is_hashed() && (1..=INLINE_IDS).contains(&ids.len()) {
-            return self.store(key, Value::new(std::array::from_fn(|at| ids[at.min(ids.len() - 1)]), ids.len()));
+            let value = Value::new(std::array::from_fn(|at| ids[at.min(ids.len() - 1)]), ids.len());
+            self.store(key, value);
+            // Only an entry that points at nothing spilled means the same in another cache.
+            let news = self.member.as_mut().and_then(|member| member.trade([bytemuck::cast(key.0), value.0]));
+            if let Some(news) = news {
+                self.learn(&news);
+            }
+            return;
         }
         let places = [self.spilled_ids.len(), ids.len(), self.spilled_texts.len(), 0];
         self.spilled_ids.extend_from_slice(ids);
         self.spilled_texts.extend_from_slice(if key.is_hashed() { text } else { &[] });
         self.store(key, Value::new(places.map(|place| place as u32), 0));
+    }
+
+    #[cold]
+    fn learn(&mut self, entries: &[Entry]) {
+        entries.iter().for_each(|entry| self.sets().prefetch(key_of(entry).hash()));
+        for entry in entries {
+            let key = key_of(entry);
+            if !self.sets().peek(key, key.hash()).1 {
+                self.store(key, Value(entry[1]));
+            }
+        }
     }
 
     fn store(&mut self, key: Key, value: Value) {

@@ -5,6 +5,7 @@
 
 mod batch;
 mod cache;
+mod exchange;
 mod key;
 mod newcomers;
 mod parts;
@@ -21,6 +22,8 @@ use crate::{
 };
 use batch::Batch;
 use cache::Cache;
+pub(crate) use exchange::Exchange;
+use exchange::Member;
 use key::{Key, MAX_PACKED_LEN, Stage};
 use newcomers::Newcomers;
 
@@ -42,6 +45,12 @@ pub(super) struct Memory {
     newcomers: Newcomers,
     pub scratch: Scratch,
     pub tokens: Vec<Symbol>,
+}
+
+impl Memory {
+    pub fn join(&mut self, exchange: &Exchange) {
+        self.cache.member = Some(Member::of(exchange));
+    }
 }
 
 pub(super) struct IdSink<'a> {

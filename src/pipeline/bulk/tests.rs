@@ -1,3 +1,4 @@
+use super::Exchange;
 use crate::{
     Tokenizer,
     load::{Loader, open},
@@ -61,6 +62,19 @@ proptest! {
             // The cache appears once enough text has been seen, and then starts to answer.
             for _ in 0..5 {
                 prop_assert_eq!(encoder.encode(&text).unwrap(), walk.ids());
+            }
+        }
+    }
+
+    #[test]
+    fn encoders_that_share_words_give_the_ids_of_one_alone(texts in vec(vec(awkward_text(), 8), 3)) {
+        let texts: Vec<_> = texts.iter().map(|parts| parts.concat().repeat(3)).collect();
+        for tokenizer in &*TOKENIZERS {
+            let exchange = Exchange::default();
+            let mut encoders = [(); 2].map(|()| tokenizer.encoder().sharing(Some(&exchange)));
+            let expected: Vec<_> = texts.iter().map(|text| tokenizer.encode_with_spans(text).unwrap().ids).collect();
+            for turn in 0..12 {
+                prop_assert_eq!(&encoders[turn % 2].encode(&texts[turn % 3]).unwrap(), &expected[turn % 3]);
             }
         }
     }
