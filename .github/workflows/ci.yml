@@ -1,4 +1,4 @@
-# Only the Linux job has been run so far, and that by calling .ci/run directly.
+# Only the Linux checks have been run so far, and those by calling them directly.
 name: CI
 on: [push, pull_request]
 permissions:
@@ -9,6 +9,12 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run
+  oldest-rust:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.88 --profile minimal
+      - run: cargo +1.88 check --locked --all-targets
   tests:
     strategy:
       fail-fast: false

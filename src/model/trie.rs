@@ -43,9 +43,9 @@ impl Trie {
             {
                 (cells[node].id, below) = (*id, rest);
             }
-            let branches = below.chunk_by(|a, b| a.0[depth] == b.0[depth]);
+            let branches = || below.chunk_by(|a, b| a.0[depth] == b.0[depth]);
             labels.clear();
-            labels.extend(branches.clone().map(|branch| usize::from(branch[0].0[depth])));
+            labels.extend(branches().map(|branch| usize::from(branch[0].0[depth])));
             let Some(&lowest) = labels.first() else { continue };
 
             let is_free = |cells: &[Cell], at: usize| cells.get(at).is_none_or(|cell| cell.parent == FREE);
@@ -58,7 +58,7 @@ impl Trie {
                 base += 1;
             }
             cells[node].base = base as u32;
-            for (label, branch) in labels.iter().zip(branches) {
+            for (label, branch) in labels.iter().zip(branches()) {
                 cells.resize(cells.len().max(base + label + 1), FREE_CELL);
                 cells[base + label].parent = node as u32;
                 pending.push((base + label, depth + 1, branch));

@@ -63,11 +63,22 @@ fn a_bom_crlf_or_utf16_changes_nothing() {
     }
 }
 
+/// They only come on once an encoder has seen a good deal of text.
+fn assert_fast_paths_agree(tokenizer: &Tokenizer, text: &str, context: impl Fn() -> String) {
+    let mut encoder = tokenizer.encoder();
+    let _ = encoder.encode(&"é中".repeat(30_000));
+    let plain = tokenizer.encode_with_spans(text).ok().map(|encoding| encoding.ids);
+    for _ in 0..2 {
+        assert_eq!(encoder.encode(text).ok(), plain, "{text:?} with {}", context());
+    }
+}
+
 #[test]
-fn a_mutated_file_is_refused_or_works() {
+fn a_damaged_file_is_refused_or_works() {
     let (mut random, mut opened) = (Random(7), 0);
+    let cases = std::env::var("PROPTEST_CASES").map_or(150, |cases| cases.parse().unwrap());
     for (name, original) in samples() {
-        for _ in 0..150 {
+        for _ in 0..cases {
             let mut bytes = original.clone();
             for _ in 0..=random.below(2) {
                 let at = random.below(bytes.len());
@@ -82,6 +93,9 @@ fn a_mutated_file_is_refused_or_works() {
             if tokenizer.encode(templated(&text)).is_ok() {
                 assert!(tokenizer.decode(&ids(&tokenizer, templated(&text))).is_ok(), "{name}: {bytes:?}");
                 opened += 1;
+            }
+            if opened % 8 == 0 {
+                assert_fast_paths_agree(&tokenizer, &random.text(200), || format!("{name}: {bytes:?}"));
             }
         }
     }
