@@ -1,6 +1,6 @@
 //! Finds tokens by text, id, bytes or regular expression.
 
-use crate::vocab::{Token, TokenId, Vocab, notation};
+use crate::vocab::{Token, TokenId, TokenKind, Vocab, notation};
 use memchr::memmem::Finder;
 use std::{cmp::Reverse, str::FromStr};
 
@@ -129,41 +129,54 @@ impl Query {
 
     /// The ids of the tokens that match. An empty query matches all.
     pub fn search(&self, vocab: &Vocab, order: Order) -> Vec<TokenId> {
-        let needles = self.needles_in(vocab);
-        let finders: Vec<_> = needles.iter().map(Finder::new).collect();
-        let contains = |bytes: &[u8]| {
-            finders.iter().any(|finder| bytes.len() >= finder.needle().len() && finder.find(bytes).is_some())
-        };
-        let is_match = |token: &Token<'_>| match &self.regex {
-            Some(regex) => {
-                regex.is_match(token.label()) || (*token.text() != *token.label() && regex.is_match(&token.text()))
-            }
-            None if self.id.is_none() && needles.is_empty() => true,
-            None => {
-                self.id == Some(token.id())
-                    || contains(token.label())
-                    || (token.bytes().len() < token.label().len() && contains(token.bytes()))
-            }
-        };
-        let mut found: Vec<_> = vocab.tokens().filter(is_match).collect();
+        let mut found = self.matches(vocab);
+        let token = |id: &TokenId| vocab.token(*id);
         match order {
             Order::Id => {
                 for first in [self.exact(vocab).map(Token::id), self.id].into_iter().flatten() {
-                    found
-                        .iter()
-                        .position(|token| token.id() == first)
-                        .into_iter()
-                        .for_each(|at| found[..=at].rotate_right(1));
+                    if let Some(at) = found.iter().position(|&id| id == first) {
+                        found[..=at].rotate_right(1);
+                    }
                 }
             }
             Order::Rank if vocab.merges().is_none() => {
-                found.sort_by(|a, b| b.score().unwrap_or(0.0).total_cmp(&a.score().unwrap_or(0.0)))
+                let score = |id: &TokenId| vocab.scores().get(*id as usize).copied().unwrap_or(0.0);
+                found.sort_by(|a, b| score(b).total_cmp(&score(a)));
             }
-            Order::Rank => found.sort_by_cached_key(|token| (token.rank().is_none(), token.rank())),
-            Order::Length => found.sort_by_key(|token| Reverse(token.bytes().len())),
-            Order::Text => found.sort_by_key(|token| token.label()),
+            Order::Rank => found.sort_by_cached_key(|id| token(id).and_then(Token::rank).map_or(u64::MAX, u64::from)),
+            Order::Length => found.sort_by_cached_key(|id| Reverse(token(id).map(|token| token.bytes().len()))),
+            Order::Text => found.sort_by_cached_key(|id| token(id).map(Token::label)),
         }
-        found.into_iter().map(Token::id).collect()
+        found
+    }
+
+    fn matches(&self, vocab: &Vocab) -> Vec<TokenId> {
+        let Some(regex) = &self.regex else { return self.plain_matches(vocab) };
+        let is_match = |token: &Token<'_>| {
+            regex.is_match(token.label()) || (*token.text() != *token.label() && regex.is_match(&token.text()))
+        };
+        vocab.tokens().filter(is_match).map(Token::id).collect()
+    }
+
+    fn plain_matches(&self, vocab: &Vocab) -> Vec<TokenId> {
+        let needles = self.needles_in(vocab);
+        if self.id.is_none() && needles.is_empty() {
+            return vocab.tokens().map(Token::id).collect();
+        }
+        let finders: Vec<_> = needles.iter().map(Finder::new).collect();
+        let mut key_matches = vec![false; vocab.id_limit() as usize];
+        for id in finders.iter().flat_map(|finder| vocab.ids_containing(finder)) {
+            key_matches[id as usize] = true;
+        }
+        let contains = |bytes: &[u8]| finders.iter().any(|finder| finder.find(bytes).is_some());
+        let is_match = |&id: &TokenId| match vocab.kind(id) {
+            None => false,
+            _ if self.id == Some(id) => true,
+            // Only the other kinds can be outside the table, or have bytes other than their key.
+            Some(TokenKind::Ordinary) => key_matches[id as usize],
+            Some(_) => vocab.token(id).is_some_and(|token| contains(token.label()) || contains(token.bytes())),
+        };
+        (0..vocab.id_limit()).filter(is_match).collect()
     }
 }
 

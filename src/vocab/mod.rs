@@ -20,6 +20,7 @@ pub(crate) use table::TokenTable;
 pub use token::{Token, TokenKind};
 
 use crate::text::{prefetch, starts_char};
+use memchr::memmem::Finder;
 use std::{
     cmp::Reverse,
     collections::BTreeMap,
@@ -273,6 +274,11 @@ impl Vocab {
     #[inline]
     pub(crate) fn kind(&self, id: TokenId) -> Option<TokenKind> {
         *self.kinds.get(id as usize)?
+    }
+
+    /// The ids whose keys in the model contain what `finder` looks for.
+    pub(crate) fn ids_containing(&self, finder: &Finder<'_>) -> impl Iterator<Item = TokenId> {
+        self.table.ids_containing(finder.needle().len(), |keys| finder.find(keys))
     }
 
     /// The id that the model finds under `key`.

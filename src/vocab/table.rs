@@ -64,6 +64,20 @@ impl TokenTable {
         Some(self.confirm(tag, self.buckets().get(tag), || key)).filter(|&id| id != ABSENT)
     }
 
+    /// The ids whose keys contain a needle of `len` bytes, which `find` looks for in all keys at once.
+    pub fn ids_containing(&self, len: usize, find: impl Fn(&[u8]) -> Option<usize>) -> impl Iterator<Item = u32> {
+        let mut ends = (0..).zip(self.offsets[1..].iter().map(|end| u32::from_le_bytes(*end) as usize));
+        let mut searched = 0;
+        let hits = std::iter::from_fn(move || {
+            let at = searched + find(&self.keys[searched..])?;
+            let (id, end) = ends.find(|&(_, end)| end > at)?;
+            searched = end;
+            // If the first hit in a key runs on into the next, so would any later one.
+            Some((at + len <= end).then_some(id))
+        });
+        hits.flatten()
+    }
+
     /// Ids by tag.
     #[inline(always)]
     pub fn buckets(&self) -> Buckets<'_> {
@@ -153,6 +167,21 @@ mod tests {
         let (table, shadowed) = TokenTable::new([&key(1)[..], &key(2)].into_iter());
         assert_eq!([tag_of(&key(1)), tag_of(&key(2))], [tag_of(&key(3)); 2]);
         assert_eq!(([1, 2, 3].map(|first| table.get(&key(first))), shadowed), ([Some(0), Some(1), None], vec![]));
+    }
+
+    proptest::proptest! {
+        #![proptest_config(crate::testing::seeded(500))]
+
+        #[test]
+        fn one_pass_finds_the_keys_that_contain_a_needle(
+            keys in proptest::collection::vec("[ab]{0,4}", 0..12),
+            needle in "[ab]{0,3}",
+        ) {
+            let (table, _) = TokenTable::new(keys.iter().map(String::as_bytes));
+            let found = table.ids_containing(needle.len(), |keys| memchr::memmem::find(keys, needle.as_bytes()));
+            let expected = (0..).zip(&keys).filter(|(_, key)| !key.is_empty() && key.contains(&needle));
+            assert_eq!(found.collect::<Vec<_>>(), expected.map(|(id, _)| id).collect::<Vec<_>>());
+        }
     }
 
     #[test]

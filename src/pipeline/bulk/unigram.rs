@@ -8,36 +8,53 @@ use super::{
     key::{Key, Stage},
 };
 use crate::{
-    model::{Seams, Unigram},
+    model::{EncodeError, Seams, Unigram},
     text::Places,
 };
+use std::{mem::replace, ops::Range};
 
 impl IdSink<'_> {
     pub(super) fn best_path_by_words(&mut self, unigram: &Unigram, seams: &Seams, piece: &[u8]) -> Outcome {
-        let (vocab, Memory { cache, tokens: pending, .. }) = (self.tokenizer.model.vocab(), &mut *self.memory);
         let (mut start, mut sum) = (0, 0.0);
-        pending.clear();
-        for end in seams.within(piece, 0..piece.len()).flat_map(Places::iter).chain([piece.len()]) {
-            let word = std::mem::replace(&mut start, end)..end;
-            let (key, bytes) = (Key::of(piece, word.clone(), Stage::FRAGMENT), &piece[word.clone()]);
-            let (first, stands_alone) = (self.ids.len(), pending.is_empty() && unigram.rounds_finely(sum, word.len()));
-            if stands_alone && cache.append(key, bytes, self.ids) {
-                sum = unigram.sum_after(vocab, sum, &self.ids[first..]);
-                continue;
+        self.memory.tokens.clear();
+        for ends in seams.within(piece, 0..piece.len()).chain([Places::only(piece.len())]) {
+            let (sets, mut ahead) = (self.memory.cache.sets(), start);
+            for end in ends.iter() {
+                sets.prefetch(Key::packed(piece, replace(&mut ahead, end)..end, Stage::FRAGMENT).hash());
             }
-            let is_clear;
-            (sum, is_clear) = unigram.extend_path(vocab, piece, word, sum, pending);
-            // A run of unknown text may go on in the next word.
-            if end < piece.len() && pending.last().is_some_and(|last| unigram.is_unknown(last)) {
-                continue;
-            }
-            let is_reusable = stands_alone && is_clear && !pending.iter().any(|token| unigram.is_unknown(token));
-            unigram.settle(vocab, piece, pending)?;
-            self.ids.extend(pending.drain(..).map(|token| token.id));
-            if is_reusable {
-                cache.insert(key, bytes, &self.ids[first..]);
+            for end in ends.iter() {
+                sum = self.extend_by_word(unigram, piece, replace(&mut start, end)..end, sum)?;
             }
         }
         Ok(())
+    }
+
+    /// Gives the sum after `word`.
+    #[inline(always)]
+    fn extend_by_word(
+        &mut self,
+        unigram: &Unigram,
+        piece: &[u8],
+        word: Range<usize>,
+        sum: f64,
+    ) -> Result<f64, EncodeError> {
+        let (vocab, Memory { cache, tokens: pending, .. }) = (self.tokenizer.model.vocab(), &mut *self.memory);
+        let (key, bytes) = (Key::of(piece, word.clone(), Stage::FRAGMENT), &piece[word.clone()]);
+        let (first, stands_alone) = (self.ids.len(), pending.is_empty() && unigram.rounds_finely(sum, word.len()));
+        if stands_alone && cache.append(key, bytes, self.ids) {
+            return Ok(unigram.sum_after(vocab, sum, &self.ids[first..]));
+        }
+        let (sum, is_clear) = unigram.extend_path(vocab, piece, word.clone(), sum, pending);
+        // A run of unknown text may go on in the next word.
+        if word.end < piece.len() && pending.last().is_some_and(|last| unigram.is_unknown(last)) {
+            return Ok(sum);
+        }
+        let is_reusable = stands_alone && is_clear && !pending.iter().any(|token| unigram.is_unknown(token));
+        unigram.settle(vocab, piece, pending)?;
+        self.ids.extend(pending.drain(..).map(|token| token.id));
+        if is_reusable {
+            cache.insert(key, bytes, &self.ids[first..]);
+        }
+        Ok(sum)
     }
 }
