@@ -5,7 +5,7 @@ use super::{
     aligned::print_columns,
     args::{SpecialTokens, Tokenizers},
     input::{CorpusFlags, Decoding, Text},
-    output::{DIFFERENT, Output, QUIET, note},
+    output::{DIFFERENT, Output, QUIET, as_pairs, note},
     survey::{Format, Report, two_places},
     table::Table,
 };
@@ -16,9 +16,11 @@ use mergewalk::{
     Options, Tokenizer,
     compare::{Cost, align, differences, gallery},
     text::grouped,
+    vocab::TokenId,
 };
+use serde::Serialize;
 use serde_json::{Map, Value, json};
-use std::{io::Write, path::PathBuf};
+use std::{io::Write, ops::Range, path::PathBuf};
 
 /// A longer text has its figures printed, but is not lined up.
 const MAX_ALIGNED_LEN: usize = 16 << 10;
@@ -54,6 +56,22 @@ pub struct Compare {
     special: SpecialTokens,
 }
 
+#[derive(Serialize)]
+struct Reply<'a> {
+    tokenizers: Vec<CostReply<'a>>,
+    #[serde(serialize_with = "as_pairs")]
+    differences: &'a [Range<usize>],
+}
+
+#[derive(Serialize)]
+struct CostReply<'a> {
+    #[serde(flatten)]
+    figures: Map<String, Value>,
+    ids: &'a [TokenId],
+    #[serde(serialize_with = "as_pairs")]
+    spans: &'a [Range<usize>],
+}
+
 impl Compare {
     pub(super) fn run(self) -> Result<Status> {
         ensure!(
@@ -79,17 +97,12 @@ impl Compare {
         let figures: Vec<_> = tokenizers.iter().zip(&costs).map(|(tokenizer, cost)| figures(tokenizer, cost)).collect();
         match format {
             Format::Json => {
-                let with_tokens = |(mut figures, cost): (Map<String, Value>, &Cost)| {
-                    figures.insert("ids".into(), json!(cost.encoding.ids));
-                    figures.insert(
-                        "spans".into(),
-                        cost.encoding.spans.iter().map(|span| json!([span.start, span.end])).collect(),
-                    );
-                    figures
-                };
-                let differing: Vec<_> =
-                    differences(&text, &rows).into_iter().map(|range| [range.start, range.end]).collect();
-                out.json(&json!({ "tokenizers": figures.into_iter().zip(&costs).map(with_tokens).collect::<Vec<_>>(), "differences": differing }))?;
+                let tokenizers = figures.into_iter().zip(&costs).map(|(figures, Cost { encoding, .. })| CostReply {
+                    figures,
+                    ids: &encoding.ids,
+                    spans: &encoding.spans,
+                });
+                out.json(&Reply { tokenizers: tokenizers.collect(), differences: &differences(&text, &rows) })?;
             }
             Format::Csv => Table::of_records(figures).print_csv(&mut out)?,
             Format::Table => {

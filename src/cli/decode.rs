@@ -10,6 +10,7 @@ use super::{
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use mergewalk::{
+    Tokenizer,
     text::{parse_ids, printable},
     vocab::TokenId,
 };
@@ -18,6 +19,9 @@ use std::{
     io::Write,
     path::{Path, PathBuf},
 };
+
+/// Twice what `encode` takes, since a token such as `▁a` is longer than its text.
+const MAX_DECODED_LEN: usize = 2 * MAX_TEXT_LEN;
 
 /// Turn token ids back into text
 #[derive(Args)]
@@ -53,7 +57,10 @@ impl Decode {
     pub(super) fn run(self) -> Result<Status> {
         let (tokenizer, file) = (self.tokenizer.open_one()?, self.file.as_deref());
         if self.jsonl {
-            return jsonl::stream(file, self.decoding, |Record { ids }| Ok(json!({ "text": tokenizer.decode(&ids)? })));
+            return jsonl::stream(file, self.decoding, |Record { ids }| {
+                ensure_text_within(MAX_DECODED_LEN, &tokenizer, &ids)?;
+                Ok(json!({ "text": tokenizer.decode(&ids)? }))
+            });
         }
         let ids = if self.ids.is_empty() {
             parse_ids(&self.decoding.read(file, MAX_TEXT_LEN)?.0)
@@ -64,6 +71,7 @@ impl Decode {
             ensure!(ids.is_ok() || !Path::new(&list).is_file(), "`{list}` is a file; to read it, use -f {list}");
             ids?
         };
+        ensure_text_within(MAX_DECODED_LEN, &tokenizer, &ids)?;
         let text =
             tokenizer.decode(&ids).with_context(|| format!("cannot decode with `{}`", tokenizer.about().name))?;
         let mut out = Output::new();
@@ -74,4 +82,12 @@ impl Decode {
         }
         out.finish(Status::Fine)
     }
+}
+
+/// A short list of long tokens can stand for more text than fits in memory.
+pub fn ensure_text_within(limit: usize, tokenizer: &Tokenizer, ids: &[TokenId]) -> Result<()> {
+    let tokens = ids.iter().filter_map(|&id| tokenizer.vocab().token(id));
+    let len = tokens.map(|token| token.bytes().len()).fold(0, usize::saturating_add);
+    ensure!(len <= limit, "the text of these ids is longer than the limit of {} MiB", limit >> 20);
+    Ok(())
 }

@@ -6,11 +6,11 @@ use super::{
     chat::{self, ChatFlags, ChatReply},
     input::{MAX_TEXT_LEN, Text},
     jsonl::{self, TextRecord},
-    output::{Output, QUIET, note, warn},
+    output::{Output, QUIET, as_pairs, note, warn},
     table::Table,
 };
 use crate::sandbox;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use mergewalk::{
     Tokenizer,
@@ -24,7 +24,10 @@ use mergewalk::{
 };
 use serde::Serialize;
 use serde_json::{Map, Value};
-use std::io::Write;
+use std::{io::Write, ops::Range};
+
+/// Spans and their printed form take some fifty bytes for each token.
+const MAX_SPANNED_LEN: usize = 16 << 20;
 
 /// Turn text into token ids
 #[derive(Args)]
@@ -64,7 +67,8 @@ enum Format {
 #[derive(Serialize)]
 struct Reply {
     ids: Vec<TokenId>,
-    spans: Vec<[usize; 2]>,
+    #[serde(serialize_with = "as_pairs")]
+    spans: Vec<Range<usize>>,
     type_ids: Vec<u32>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
@@ -74,8 +78,7 @@ struct Reply {
 
 impl Reply {
     fn new(encoding: Encoding, notes: Vec<String>) -> Self {
-        let spans = encoding.spans.iter().map(|span| [span.start, span.end]).collect();
-        Reply { ids: encoding.ids, spans, type_ids: encoding.type_ids, notes, chat: None }
+        Reply { ids: encoding.ids, spans: encoding.spans, type_ids: encoding.type_ids, notes, chat: None }
     }
 
     fn of_chat(chat: Chat) -> Self {
@@ -92,7 +95,8 @@ impl Encode {
         let (tokenizer, options) = (self.tokenizer.open_one()?, self.special.options());
         let mut encoder = tokenizer.encoder();
         if self.jsonl {
-            return jsonl::stream(self.text.file.as_deref(), self.text.decoding, |record: Map<String, Value>| {
+            let (file, decoding) = (self.text.file.as_deref(), self.text.decoding);
+            return jsonl::stream_within(MAX_SPANNED_LEN, file, decoding, |record: Map<String, Value>| {
                 if record.contains_key("messages") {
                     let conversation = self.chat.adjust(Conversation::from_json(record.into())?);
                     return Ok(Reply::of_chat(sandbox::chat(&tokenizer, &conversation, options)?));
@@ -124,6 +128,11 @@ impl Encode {
         if format == Format::Ids {
             encoder.encode_into(input, &mut encoding.ids)?;
         } else {
+            let mib = MAX_SPANNED_LEN >> 20;
+            ensure!(
+                text.len() <= MAX_SPANNED_LEN,
+                "the text is longer than the limit of {mib} MiB for tokens with their spans; use --format ids"
+            );
             encoding = encoder.encode_with_spans(input)?;
         }
         let notes = notes_on(&tokenizer, &text, encoding.ids.len());

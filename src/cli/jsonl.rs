@@ -6,12 +6,25 @@ use super::{
     output::Output,
 };
 use anyhow::{Context, Result, anyhow};
-use mergewalk::{corpus::parse_record, text::Lines};
+use mergewalk::{
+    corpus::parse_record,
+    text::{Lines, MAX_LINE_LEN, TextError},
+};
 use serde::{Serialize, de::DeserializeOwned};
 use std::{io::Write, path::Path};
 
 /// Answers each record. A bad one gives `{"error": …}`, and the rest go on.
 pub fn stream<In: DeserializeOwned, Out: Serialize>(
+    file: Option<&Path>,
+    decoding: Decoding,
+    answer: impl FnMut(In) -> Result<Out>,
+) -> Result<Status> {
+    stream_within(MAX_LINE_LEN, file, decoding, answer)
+}
+
+/// The same, where a line of more than `limit` bytes is a bad one.
+pub fn stream_within<In: DeserializeOwned, Out: Serialize>(
+    limit: usize,
     file: Option<&Path>,
     decoding: Decoding,
     mut answer: impl FnMut(In) -> Result<Out>,
@@ -21,6 +34,7 @@ pub fn stream<In: DeserializeOwned, Out: Serialize>(
     }
     let (mut lines, mut out, mut is_fine) = (Lines::new(input::open(file)?, decoding.options()), Output::new(), true);
     while let Some((number, line)) = lines.next() {
+        let line = line.and_then(|line| if line.len() > limit { Err(TextError::LineTooLong(limit)) } else { Ok(line) });
         match line.map_err(Into::into).and_then(|line| Ok(parse_record(&line)?)).and_then(&mut answer) {
             Ok(reply) => out.json(&reply)?,
             Err(error) => {

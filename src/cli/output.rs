@@ -6,9 +6,10 @@ use anyhow::{Context, Result};
 use clap::Args;
 use mergewalk::text::{AtomicFile, Overwrite, printable};
 use serde::Serialize;
+use serde_json::{Serializer, ser::Formatter};
 use std::{
-    fmt::Write as _,
     io::{self, BufWriter, IsTerminal, StdoutLock, Write},
+    ops::Range,
     path::Path,
     process::ExitCode,
 };
@@ -50,30 +51,47 @@ impl Output {
 
     /// One line of JSON.
     pub fn json(&mut self, value: &impl Serialize) -> Result<()> {
-        let json = serde_json::to_string(value)?;
-        // JSON may hold these as they are, but terminals act on them and line readers split at them.
-        let is_risky = |c: char| matches!(c, '\x7F'..='\u{9F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-        let mut safe = String::with_capacity(json.len() + 1);
-        for c in json.chars() {
-            if is_risky(c) { write!(safe, "\\u{:04x}", c as u32)? } else { safe.push(c) }
-        }
-        Ok(writeln!(self, "{safe}")?)
+        value.serialize(&mut Serializer::with_formatter(&mut *self, SafeJson)).map_err(io::Error::from)?;
+        Ok(writeln!(self)?)
     }
 
     pub fn finish<T>(mut self, status: T) -> Result<T> {
-        self.writer.flush()?;
+        self.flush()?;
         Ok(status)
     }
 }
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer.write(bytes)
+        self.writer.write(bytes).map_err(name_output)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.writer.flush()
+        self.writer.flush().map_err(name_output)
     }
+}
+
+fn name_output(error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot write the output: {error}"))
+}
+
+/// Also escapes what JSON may hold as it is, but terminals act on or line readers split at.
+struct SafeJson;
+
+impl Formatter for SafeJson {
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, writer: &mut W, mut text: &str) -> io::Result<()> {
+        let is_risky = |c: char| matches!(c, '\x7F'..='\u{9F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+        while let Some((at, risky)) = text.char_indices().find(|&(_, c)| is_risky(c)) {
+            write!(writer, "{}\\u{:04x}", &text[..at], u32::from(risky))?;
+            text = &text[at + risky.len_utf8()..];
+        }
+        writer.write_all(text.as_bytes())
+    }
+}
+
+/// Writes spans in JSON, each as `[start, end]`.
+pub fn as_pairs<S: serde::Serializer>(spans: &[Range<usize>], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(spans.iter().map(|span| [span.start, span.end]))
 }
 
 fn say(label: &str, colour: AnsiColor, message: &str) {

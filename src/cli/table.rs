@@ -7,17 +7,27 @@ use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 pub struct Table {
-    headings: Vec<String>,
-    is_right_aligned: Vec<bool>,
-    rows: Vec<Vec<String>>,
+    columns: Vec<Column>,
+    /// The headings and then each row, as lines of cells that end in tabs. A table can have millions.
+    lines: String,
+}
+
+struct Column {
+    width: usize,
+    is_right_aligned: bool,
 }
 
 impl Table {
     /// A heading that starts with `>` makes a right-aligned column.
     pub fn new(headings: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let parse = |heading: &str| (printable(heading.strip_prefix('>').unwrap_or(heading)), heading.starts_with('>'));
-        let (headings, is_right_aligned) = headings.into_iter().map(|heading| parse(heading.as_ref())).unzip();
-        Table { headings, is_right_aligned, rows: Vec::new() }
+        let parse = |heading: &str| {
+            let title = heading.strip_prefix('>');
+            (title.unwrap_or(heading).to_owned(), Column { width: 0, is_right_aligned: title.is_some() })
+        };
+        let (titles, columns): (Vec<_>, _) = headings.into_iter().map(|heading| parse(heading.as_ref())).unzip();
+        let mut table = Table { columns, lines: String::new() };
+        table.row(titles);
+        table
     }
 
     /// A row for each JSON object. The first one's keys are the headings.
@@ -32,36 +42,39 @@ impl Table {
         table
     }
 
+    /// Cells beyond the last column are dropped.
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
-        let is_plain = |cell: &str| cell.bytes().all(|byte| (b' '..=b'~').contains(&byte));
-        self.rows.push(
-            cells
-                .into_iter()
-                .map(|cell| if is_plain(&cell) { cell } else { printable(&cell).replace('\n', "↵").replace('\t', "⇥") })
-                .collect(),
-        );
+        for (column, cell) in self.columns.iter_mut().zip(cells) {
+            let is_plain = cell.bytes().all(|byte| (b' '..=b'~').contains(&byte));
+            let cell = if is_plain { cell } else { printable(&cell).replace('\n', "↵").replace('\t', "⇥") };
+            column.width = column.width.max(cell.width());
+            self.lines.extend([&cell, "\t"]);
+        }
+        self.lines.push('\n');
+    }
+
+    fn rows(&self) -> impl Iterator<Item = impl Iterator<Item = &str>> {
+        self.lines.lines().map(|line| line.split_terminator('\t'))
     }
 
     pub fn print(&self, out: &mut Output) -> io::Result<()> {
-        let width_of = |column: usize| {
-            self.rows.iter().chain([&self.headings]).filter_map(|row| row.get(column)).map(|cell| cell.width()).max()
-        };
-        let widths: Vec<_> = (0..self.headings.len()).map(|column| width_of(column).unwrap_or(0)).collect();
-        let line = |row: &[String]| {
-            let padded =
-                row.iter().zip(&widths).zip(&self.is_right_aligned).map(|((cell, width), is_right_aligned)| {
-                    let padding = " ".repeat(width - cell.width());
-                    if *is_right_aligned { padding + cell } else { format!("{cell}{padding}") }
-                });
-            padded.collect::<Vec<_>>().join("  ").trim_end().to_owned()
-        };
-        writeln!(out, "{}", out.paint(QUIET, &line(&self.headings)))?;
-        self.rows.iter().try_for_each(|row| writeln!(out, "{}", line(row)))
+        let mut line = String::new();
+        for (number, row) in self.rows().enumerate() {
+            line.clear();
+            for (cell, column) in row.zip(&self.columns) {
+                let padding = &" ".repeat(column.width - cell.width());
+                line.extend(if column.is_right_aligned { [padding, cell, "  "] } else { [cell, padding, "  "] });
+            }
+            match number {
+                0 => writeln!(out, "{}", out.paint(QUIET, line.trim_end()))?,
+                _ => writeln!(out, "{}", line.trim_end())?,
+            }
+        }
+        Ok(())
     }
 
     pub fn print_csv(&self, out: &mut Output) -> io::Result<()> {
-        let line = |row: &Vec<String>| row.iter().map(|cell| csv_cell(cell)).collect::<Vec<_>>().join(",");
-        [&self.headings].into_iter().chain(&self.rows).try_for_each(|row| writeln!(out, "{}", line(row)))
+        self.rows().try_for_each(|row| writeln!(out, "{}", row.map(csv_cell).collect::<Vec<_>>().join(",")))
     }
 }
 

@@ -4,6 +4,7 @@ use super::{
     Status,
     aligned::print_ids,
     args::{Format, SpecialTokens, Tokenizers},
+    decode::ensure_text_within,
     input::Text,
     output::{Output, note},
     table::{Table, optional},
@@ -16,7 +17,9 @@ use mergewalk::{
     model::{Pair, Span},
     pipeline::Input,
     text::{parse_ids, visible_within},
+    vocab::TokenId,
 };
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use std::{io::Write, path::Path};
 
@@ -50,6 +53,24 @@ pub struct Why {
     special: SpecialTokens,
 }
 
+#[derive(Serialize)]
+struct BoundariesReply {
+    ids: Vec<TokenId>,
+    #[serde(serialize_with = "one_at_a_time")]
+    boundaries: Vec<Boundary>,
+}
+
+#[derive(Serialize)]
+struct CheckReply<'a> {
+    canonical: bool,
+    text: &'a str,
+    given: &'a [TokenId],
+    ids: &'a [TokenId],
+    divergence: Option<usize>,
+    suspects: Vec<String>,
+    sentences: Vec<String>,
+}
+
 impl Why {
     pub(super) fn run(self) -> Result<Status> {
         let (tokenizer, options, mut out) = (self.tokenizer.open_one()?, self.special.options(), Output::new());
@@ -69,7 +90,7 @@ impl Why {
     fn explain_boundaries(&self, out: &mut Output, tokenizer: &Tokenizer, input: Input<'_>) -> Result<()> {
         let (ids, found) = (tokenizer.encode(input)?, boundaries(tokenizer, input, 0..usize::MAX)?);
         if self.format == Format::Json {
-            return out.json(&json!({ "ids": ids, "boundaries": found.iter().map(boundary_json).collect::<Vec<_>>() }));
+            return out.json(&BoundariesReply { ids, boundaries: found });
         }
         if found.is_empty() {
             let size = if ids.is_empty() { "gives no tokens" } else { "is one token" };
@@ -117,21 +138,22 @@ impl Why {
             parsed => parsed.context("--ids is neither a file nor a list of ids")?,
         };
         ensure!(!given.is_empty(), "--ids has no ids to check");
+        ensure_text_within(MAX_CHECKED_LEN, tokenizer, &given)?;
         let text = (self.text.text.is_some() || self.text.file.is_some())
             .then(|| self.text.read(MAX_CHECKED_LEN))
             .transpose()?;
         let check = check_ids(tokenizer, &given, text.as_deref(), options)?;
         let sentences: Vec<_> = check.sentences.iter().map(|sentence| format!("{sentence:#}")).collect();
         match self.format {
-            Format::Json => out.json(&json!({
-                "canonical": check.is_canonical(),
-                "text": check.text,
-                "given": check.given,
-                "ids": check.ids,
-                "divergence": check.divergence,
-                "suspects": check.suspects.iter().map(Suspect::name).collect::<Vec<_>>(),
-                "sentences": sentences,
-            }))?,
+            Format::Json => out.json(&CheckReply {
+                canonical: check.is_canonical(),
+                text: &check.text,
+                given: &check.given,
+                ids: &check.ids,
+                divergence: check.divergence,
+                suspects: check.suspects.iter().map(Suspect::name).collect(),
+                sentences,
+            })?,
             Format::Table => {
                 print_ids(out, tokenizer.vocab(), [("given", &check.given), ("canonical", &check.ids)])?;
                 writeln!(out, "{}", sentences.join("\n"))?;
@@ -139,6 +161,10 @@ impl Why {
         }
         Ok(Status::fine_if(check.is_canonical()))
     }
+}
+
+fn one_at_a_time<S: Serializer>(boundaries: &[Boundary], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(boundaries.iter().map(boundary_json))
 }
 
 fn boundary_json(boundary: &Boundary) -> Value {

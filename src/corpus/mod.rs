@@ -6,7 +6,7 @@ pub(crate) mod workers;
 
 #[doc(hidden)]
 pub use record::parse_record;
-pub(crate) use record::text_of_record;
+pub(crate) use record::{Fields, text_of_record, value_of};
 
 use crate::{
     Tokenizer,

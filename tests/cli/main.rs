@@ -4,6 +4,7 @@ mod commands;
 mod corpora;
 mod docs;
 mod exactness;
+mod limits;
 mod questions;
 #[cfg(unix)]
 mod terminal;

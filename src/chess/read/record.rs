@@ -1,8 +1,7 @@
 //! A game in a field of a JSON Lines record.
 
 use super::{draft::Draft, lexer::is_blank, parser::Parser};
-use crate::corpus::{parse_record, text_of_record};
-use serde_json::Value;
+use crate::corpus::{Fields, parse_record, text_of_record, value_of};
 
 /// Where data sets keep their moves, in the order that they are tried.
 const USUAL_FIELDS: [&str; 8] = ["text", "moves", "pgn", "movetext", "transcript", "game", "san", "uci"];
@@ -23,12 +22,12 @@ pub(super) fn read_record(record: &str, field: Option<&str>, line: usize) -> Dra
 }
 
 fn moves_of(line: &str, field: Option<&str>) -> Result<String, String> {
-    let record: Value = parse_record(line).map_err(|error| error.to_string())?;
-    let moves_in =
-        |name: &str| match record.get(name).or_else(|| record.pointer(&format!("/{}", name.replace('.', "/"))))? {
-            Value::Array(moves) => Some(moves.iter().map(Value::as_str).collect::<Option<Vec<_>>>()?.join(" ")),
-            moves => moves.as_str().map(str::to_owned),
-        };
+    let fields: Fields<'_> = parse_record(line).map_err(|error| error.to_string())?;
+    let moves_in = |name: &str| {
+        let json = value_of(&fields, name)?.get();
+        let listed = || serde_json::from_str::<Vec<String>>(json).map(|moves| moves.join(" "));
+        serde_json::from_str(json).or_else(|_| listed()).ok()
+    };
     let found = field.map_or_else(|| USUAL_FIELDS.into_iter().find_map(moves_in), moves_in);
     let advice = if field.is_none() { "; name the one with the moves with --field" } else { "" };
     // Asking again gives the message that other commands give.

@@ -2,7 +2,7 @@
 
 use super::{Outcome, PatternError, oniguruma};
 use crate::{model::EncodeError, text::ceil_char};
-use fancy_regex::{RegexBuilder, RegexInput};
+use fancy_regex::{Error, RegexBuilder, RegexInput, RuntimeError};
 use std::ops::Range;
 
 /// The usual ending of a split pattern. Its lookahead would force backtracking on the whole
@@ -87,7 +87,15 @@ impl Regex {
     fn find(&self, text: &str, from: usize) -> Result<Option<Range<usize>>, EncodeError> {
         match self.compiled.find_input(RegexInput::new(text).from_pos(from)) {
             Ok(found) => Ok(found.map(|found| found.range())),
-            Err(cause) => Err(EncodeError::Pattern { pattern: self.source.clone(), cause: cause.to_string() }),
+            Err(error) => {
+                let cause = match error {
+                    Error::RuntimeError(RuntimeError::BacktrackLimitExceeded) => {
+                        "over a million steps of backtracking".into()
+                    }
+                    other => other.to_string(),
+                };
+                Err(EncodeError::Pattern { pattern: self.source.clone(), cause })
+            }
         }
     }
 }

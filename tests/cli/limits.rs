@@ -1,0 +1,41 @@
+//! Past a limit comes a refusal that names it.
+
+use crate::run;
+
+const MIB: usize = 1 << 20;
+
+#[test]
+fn spans_have_a_lower_limit_than_ids() {
+    let text = "word ".repeat(16 * MIB / 5 + 1);
+    for format in ["table", "json"] {
+        run(&["encode", "--format", format], &text).assert_refused("limit of 16 MiB for tokens with their spans");
+    }
+    let ran = run(&["encode", "--jsonl"], format!("{{\"text\": \"{text}\"}}\n{{\"text\": \"a\"}}\n"));
+    let replies: Vec<_> = ran.out.lines().collect();
+    assert!(ran.code == 1 && replies[0].contains("limit of 16 MiB") && replies[1].contains(r#""ids":[64]"#));
+}
+
+#[test]
+fn a_few_ids_cannot_ask_for_endless_text() {
+    let spaces_128 = "58040 ";
+    run(&["decode"], spaces_128.repeat(2 * MIB + 1)).assert_refused("limit of 256 MiB");
+    run(&["why", "--ids", "-"], spaces_128.repeat(MIB / 8 + 1)).assert_refused("limit of 16 MiB");
+}
+
+#[test]
+fn a_pattern_that_explodes_gives_up() {
+    run(&["encode", "--pattern", r"(a+)+\1b", &"a".repeat(60)], "").assert_refused("a million steps of backtracking");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_blamed_on_the_output() {
+    let full = std::fs::File::create("/dev/full").unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_mergewalk"));
+    let output = command.args(["encode", "a"]).stdout(full).output().unwrap();
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert_eq!(
+        (output.status.code(), &*message),
+        (Some(2), "error: cannot write the output: No space left on device\n")
+    );
+}
