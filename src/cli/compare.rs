@@ -4,7 +4,7 @@ use super::{
     Status,
     aligned::print_columns,
     args::{SpecialTokens, Tokenizers},
-    input::{CorpusFlags, Decoding, Text},
+    input::{CorpusFlags, Decoding, MAX_TEXT_LEN, Text},
     output::{DIFFERENT, Output, QUIET, as_pairs, note},
     survey::{Format, Report, two_places},
     table::Table,
@@ -22,6 +22,8 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use std::{io::Write, ops::Range, path::PathBuf};
 
+/// Every token of every tokenizer is held, with its span.
+const MAX_HELD_LEN: usize = 4 << 20;
 /// A longer text has its figures printed, but is not lined up.
 const MAX_ALIGNED_LEN: usize = 16 << 10;
 const BAR_WIDTH: usize = 16;
@@ -87,7 +89,12 @@ impl Compare {
             print_gallery(&mut out, &tokenizers, options, format)?;
             return out.finish(Status::Fine);
         }
-        let text = Text { text: self.text, file: None, decoding: self.decoding }.read(crate::tui::MAX_TEXT_LEN)?;
+        let text = Text { text: self.text, file: None, decoding: self.decoding }.read(MAX_TEXT_LEN)?;
+        let mib = MAX_HELD_LEN >> 20;
+        ensure!(
+            text.len() <= MAX_HELD_LEN,
+            "the text is longer than the limit of {mib} MiB; `-f -` streams any amount"
+        );
         let cost_of = |tokenizer: &Tokenizer| {
             Cost::of(tokenizer, options.input(&text))
                 .with_context(|| format!("cannot encode with `{}`", tokenizer.about().name))

@@ -23,7 +23,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use std::{io::Write, path::Path};
 
-/// An explanation takes several hundred bytes for each token.
+/// An explanation takes over a kilobyte for each token.
 const MAX_EXPLAINED_LEN: usize = 1 << 20;
 /// Ids that differ have their text encoded again for each suspect.
 const MAX_CHECKED_LEN: usize = 16 << 20;

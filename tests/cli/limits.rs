@@ -16,6 +16,13 @@ fn spans_have_a_lower_limit_than_ids() {
 }
 
 #[test]
+fn compare_points_to_streaming() {
+    let text = "word ".repeat(MIB);
+    run(&["compare", "-t", "gpt2", "-t", "cl100k"], &text).assert_refused("limit of 4 MiB; `-f -` streams");
+    assert_eq!(run(&["compare", "-t", "gpt2", "-t", "cl100k", "-f", "-"], &text).code, 0);
+}
+
+#[test]
 fn a_few_ids_cannot_ask_for_endless_text() {
     let spaces_128 = "58040 ";
     run(&["decode"], spaces_128.repeat(2 * MIB + 1)).assert_refused("limit of 256 MiB");
@@ -24,7 +31,7 @@ fn a_few_ids_cannot_ask_for_endless_text() {
 
 #[test]
 fn a_pattern_that_explodes_gives_up() {
-    run(&["encode", "--pattern", r"(a+)+\1b", &"a".repeat(60)], "").assert_refused("a million steps of backtracking");
+    run(&["encode", "--pattern", r"(a+)+\1b", &"a".repeat(60)], "").assert_refused("1,000,000 steps of backtracking");
 }
 
 #[test]

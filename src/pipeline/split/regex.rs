@@ -1,13 +1,17 @@
 //! Patterns that have no scanner, in the syntax of each reference.
 
 use super::{Outcome, PatternError, oniguruma};
-use crate::{model::EncodeError, text::ceil_char};
+use crate::{
+    model::EncodeError,
+    text::{ceil_char, grouped},
+};
 use fancy_regex::{Error, RegexBuilder, RegexInput, RuntimeError};
 use std::ops::Range;
 
 /// The usual ending of a split pattern. Its lookahead would force backtracking on the whole
 /// pattern, and overflow on a long run of spaces, so it is matched by hand.
 const SPACE_ENDINGS: [&str; 2] = [r"|\s+(?!\S)|\s+", r"|\s+(?!\S)|\s"];
+const MAX_BACKTRACKS: usize = 1_000_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -44,7 +48,11 @@ impl Regex {
         let compile = |pattern: &str| {
             let pattern = dialect.respell(pattern);
             let is_oniguruma = dialect == Dialect::Oniguruma;
-            RegexBuilder::new(&pattern).oniguruma_mode(is_oniguruma).multi_line(is_oniguruma).build()
+            RegexBuilder::new(&pattern)
+                .backtrack_limit(MAX_BACKTRACKS)
+                .oniguruma_mode(is_oniguruma)
+                .multi_line(is_oniguruma)
+                .build()
         };
         let head =
             SPACE_ENDINGS.iter().find_map(|ending| source.strip_suffix(ending)).filter(|head| !head.ends_with('\\'));
@@ -90,7 +98,7 @@ impl Regex {
             Err(error) => {
                 let cause = match error {
                     Error::RuntimeError(RuntimeError::BacktrackLimitExceeded) => {
-                        "over a million steps of backtracking".into()
+                        format!("over {} steps of backtracking", grouped(MAX_BACKTRACKS))
                     }
                     other => other.to_string(),
                 };
