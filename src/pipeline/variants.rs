@@ -23,7 +23,7 @@ pub enum VariantError {
 }
 
 impl Tokenizer {
-    /// The same tokenizer, split by a [named pattern](PATTERN_NAMES) or a regular expression. An
+    /// The same tokenizer, split by a [named pattern](super::PATTERN_NAMES) or a regular expression. An
     /// expression is read as this tokenizer's reference library would read it.
     pub fn with_pattern(&self, pattern: &str) -> Result<Tokenizer, VariantError> {
         let splitters = self.splitters.with_pattern(Pattern::parse_as(pattern, self.dialect)?, self.dialect);

@@ -100,7 +100,7 @@ impl Default for Recipe {
 }
 
 impl Recipe {
-    /// Splits by a [named pattern](PATTERN_NAMES), or by an expression as tiktoken would read it.
+    /// Splits by a [named pattern](crate::pipeline::PATTERN_NAMES), or by an expression as tiktoken would read it.
     pub fn pattern(self, pattern: &str) -> Result<Self, TrainError> {
         self.pattern_for(pattern, ExportFormat::Ranks)
     }
