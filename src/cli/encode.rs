@@ -14,16 +14,14 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use mergewalk::{
     Tokenizer,
-    explain::{
-        caveats,
-        chat::{Chat, Conversation},
-    },
+    corpus::parse_record,
+    explain::{caveats, chat::Chat},
     pipeline::Encoding,
     text::{counted, visible_within},
     vocab::TokenId,
 };
-use serde::Serialize;
-use serde_json::{Map, Value};
+use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde_json::value::RawValue;
 use std::{io::Write, ops::Range};
 
 /// Spans and their printed form take some fifty bytes for each token.
@@ -64,6 +62,12 @@ enum Format {
     Ids,
 }
 
+/// Enough of a record to tell a conversation from a text.
+#[derive(Deserialize)]
+struct Outline {
+    messages: Option<IgnoredAny>,
+}
+
 #[derive(Serialize)]
 struct Reply {
     ids: Vec<TokenId>,
@@ -96,12 +100,12 @@ impl Encode {
         let mut encoder = tokenizer.encoder();
         if self.jsonl {
             let (file, decoding) = (self.text.file.as_deref(), self.text.decoding);
-            return jsonl::stream_within(MAX_SPANNED_LEN, file, decoding, |record: Map<String, Value>| {
-                if record.contains_key("messages") {
-                    let conversation = self.chat.adjust(Conversation::from_json(record.into())?);
+            return jsonl::stream_within(MAX_SPANNED_LEN, file, decoding, |record: Box<RawValue>| {
+                if parse_record::<Outline>(record.get())?.messages.is_some() {
+                    let conversation = self.chat.adjust(record.get().parse()?);
                     return Ok(Reply::of_chat(sandbox::chat(&tokenizer, &conversation, options)?));
                 }
-                let TextRecord { text, pair } = serde_json::from_value(record.into())?;
+                let TextRecord { text, pair } = parse_record(record.get())?;
                 let encoding = encoder.encode_with_spans(options.input(&text).with_pair(pair.as_deref()))?;
                 let notes = notes_on(&tokenizer, &text, encoding.ids.len());
                 Ok(Reply::new(encoding, notes))

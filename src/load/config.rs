@@ -4,6 +4,7 @@ use super::{Problem, Result, detect::read_sibling};
 use crate::{
     Tokenizer,
     pipeline::AddedToken,
+    text::check_value_count,
     vocab::{TokenId, TokenKind, Vocab},
 };
 use serde_json::{Map, Value};
@@ -13,6 +14,9 @@ const ROLES: [&str; 7] = ["bos_token", "eos_token", "unk_token", "sep_token", "p
 
 /// transformers writes 1e30 for "no limit".
 const NO_LIMIT_FROM: f64 = 1e15;
+
+/// In one file. An added token takes seven.
+const MAX_VALUES: usize = 2_000_000;
 
 #[derive(Debug, Default)]
 pub(super) struct Config {
@@ -45,6 +49,7 @@ impl Config {
     fn beside(path: Option<&Path>) -> Result<Config> {
         let object = |name: &str| match read_sibling(path, name)? {
             Some(text) => {
+                check_value_count(&text, MAX_VALUES).map_err(|error| Problem::damaged(error).within(name))?;
                 serde_json::from_str::<Map<String, Value>>(&text).map_err(|error| Problem::in_json(error).within(name))
             }
             None => Ok(Map::new()),

@@ -5,6 +5,7 @@ mod class;
 mod encoding;
 mod file;
 mod ids;
+mod json;
 mod lines;
 mod number;
 mod places;
@@ -20,6 +21,7 @@ pub use encoding::{Charset, ReadOptions, TextError, TextReader};
 #[doc(hidden)]
 pub use file::{AtomicFile, Overwrite};
 pub use ids::{IdListError, parse_ids};
+pub(crate) use json::check_value_count;
 #[doc(hidden)]
 pub use lines::Lines;
 pub use lines::MAX_LINE_LEN;

@@ -1,6 +1,6 @@
 //! Past a limit comes a refusal that names it.
 
-use crate::run;
+use crate::{folder_with, run, run_in};
 
 const MIB: usize = 1 << 20;
 
@@ -27,6 +27,26 @@ fn a_few_ids_cannot_ask_for_endless_text() {
     let spaces_128 = "58040 ";
     run(&["decode"], spaces_128.repeat(2 * MIB + 1)).assert_refused("limit of 256 MiB");
     run(&["why", "--ids", "-"], spaces_128.repeat(MIB / 8 + 1)).assert_refused("limit of 16 MiB");
+}
+
+#[test]
+fn json_is_counted_before_it_becomes_a_tree() {
+    let zeros = format!("[{}0]", "0,".repeat(2_000_000));
+    let chat = format!(r#"{{"messages": {zeros}}}"#);
+    run(&["encode", "--chat", "-"], &chat).assert_refused("limit of 500,000 values");
+    let ran = run(&["encode", "--jsonl"], format!("{chat}\n{{\"text\": \"a\", \"unread\": {zeros}}}\n"));
+    let replies: Vec<_> = ran.out.lines().collect();
+    assert!(replies[0].contains("limit of 500,000 values") && replies[1].contains(r#""ids":[64]"#), "{replies:?}");
+
+    let tokenizer = format!(r#"{{"decoder": {zeros}, "model": {{"vocab": {{"a": 0}}, "merges": []}}}}"#);
+    let folder = folder_with(&[
+        ("tokenizer.json", tokenizer.as_bytes()),
+        ("vocab.txt", b"[UNK]\n[CLS]\n[SEP]\na\n"),
+        ("tokenizer_config.json", chat.as_bytes()),
+    ]);
+    let open = |name| run_in(folder.path(), &["encode", "-t", name, "a"], "");
+    open("tokenizer.json").assert_refused("in `decoder`: the JSON has more than the limit of 500,000 values");
+    open("vocab.txt").assert_refused("in tokenizer_config.json: the JSON has more than the limit of 2,000,000 values");
 }
 
 #[test]

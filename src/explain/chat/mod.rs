@@ -14,11 +14,14 @@ use crate::{
     Options, Tokenizer,
     model::{EncodeError, Role},
     pipeline::{AddedToken, Encoding},
-    text::visible_within,
+    text::{check_value_count, visible_within},
     vocab::TokenKind,
 };
 use serde_json::{Map, Value};
 use std::{ops::Range, str::FromStr, sync::Arc};
+
+/// Some 150,000 messages. Rendering holds several copies of them.
+const MAX_VALUES: usize = 500_000;
 
 /// Why a conversation could not be turned into ids.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -136,7 +139,10 @@ impl FromStr for Conversation {
 
     /// Reads JSON, or JSON Lines with one message on each.
     fn from_str(text: &str) -> Result<Self, ChatError> {
-        let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
+        check_value_count(text, MAX_VALUES).map_err(|error| ChatError::Conversation(error.to_string()))?;
+        // One value too many is enough to see that bare numbers or strings are not messages.
+        let values: Result<Vec<Value>, _> =
+            serde_json::Deserializer::from_str(text).into_iter().take(MAX_VALUES + 1).collect();
         match values.map_err(|error| ChatError::Conversation(format!("invalid JSON: {error}")))? {
             mut values if values.len() == 1 => Conversation::from_json(values.remove(0)),
             values if values.is_empty() => Err(ChatError::Conversation("there are no messages".into())),

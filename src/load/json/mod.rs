@@ -18,31 +18,38 @@ use crate::{
         normalize::Normalizer,
         split::{Dialect, Matcher, Splitter, Splitters},
     },
+    text::check_value_count,
     vocab::{TokenId, TokenKind, Vocab, VocabError},
 };
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde::{
+    Deserialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
+use serde_json::{Value, value::RawValue};
 use std::sync::Arc;
 
 /// Each stage is one level of recursion. Real files have a handful.
 const MAX_STAGES: usize = 256;
+/// In one component. Real files have dozens.
+const MAX_VALUES: usize = 500_000;
 
 #[derive(Deserialize)]
-struct File {
-    truncation: Option<Value>,
-    padding: Option<Value>,
+struct File<'a> {
+    #[serde(borrow)]
+    truncation: Option<&'a RawValue>,
+    padding: Option<IgnoredAny>,
     #[serde(default)]
     added_tokens: Vec<schema::AddedToken>,
-    normalizer: Option<Value>,
-    pre_tokenizer: Option<Value>,
-    post_processor: Option<Value>,
-    decoder: Option<Value>,
+    normalizer: Option<&'a RawValue>,
+    pre_tokenizer: Option<&'a RawValue>,
+    post_processor: Option<&'a RawValue>,
+    decoder: Option<&'a RawValue>,
     model: model::ModelJson,
 }
 
 pub(super) fn read(text: &str) -> Result<Tokenizer> {
-    let file: File = serde_json::from_str(text).map_err(Problem::in_json)?;
+    let file: File<'_> = serde_json::from_str(text).map_err(Problem::in_json)?;
     let normalizers = component("normalizer", file.normalizer, stages::normalizers)?;
     let mut splitters = Splitters::new(component("pre_tokenizer", file.pre_tokenizer, stages::splitters)?);
     let has_decoder = file.decoder.is_some();
@@ -56,7 +63,8 @@ pub(super) fn read(text: &str) -> Result<Tokenizer> {
     let is_byte_level = file.model.is_bpe() && hand_bytes_to_model(&mut splitters);
     let mut vocab = file.model.vocab(is_byte_level, space_marker(&normalizers, &splitters))?;
     let added = declare_added(&mut vocab, file.added_tokens)?;
-    let mut notes = notes_on(file.truncation.as_ref(), file.padding.is_some(), file.model.has_dropout());
+    let truncation = file.truncation.map(|json| tree("truncation", json)).transpose()?;
+    let mut notes = notes_on(truncation.as_ref(), file.padding.is_some(), file.model.has_dropout());
     let missing = template.tokens().find(|&id| vocab.token(id).is_none());
     notes.extend(missing.map(|id| format!("in the template, {}", VocabError::SpecialOutOfRange(id))));
 
@@ -69,17 +77,25 @@ pub(super) fn read(text: &str) -> Result<Tokenizer> {
     tokenizer.decoder = Arc::new(if has_decoder { Decoder::Chain(decode_steps) } else { Decoder::Spaced });
     tokenizer.dialect = Dialect::Oniguruma;
     tokenizer.about.format = Format::TokenizerJson;
-    tokenizer.about.max_length = truncation_length(file.truncation.as_ref());
+    tokenizer.about.max_length = truncation_length(truncation.as_ref());
     tokenizer.about.notes = notes;
     Ok(tokenizer)
 }
 
+fn tree(key: &str, json: &RawValue) -> Result<Value> {
+    check_value_count(json.get(), MAX_VALUES)
+        .map_err(Problem::damaged)
+        .and_then(|()| serde_json::from_str(json.get()).map_err(Problem::in_json))
+        .map_err(|problem| problem.within(&format!("`{key}`")))
+}
+
 fn component<T: DeserializeOwned, U>(
     key: &str,
-    json: Option<Value>,
+    json: Option<&RawValue>,
     convert: fn(T) -> Result<Vec<U>>,
 ) -> Result<Vec<U>> {
-    let Some(mut json) = json else { return Ok(Vec::new()) };
+    let Some(json) = json else { return Ok(Vec::new()) };
+    let mut json = tree(key, json)?;
     legacy::name_types(key, &mut json);
     let described =
         |error: serde_json::Error| Problem::Damaged(error.to_string().replace("unknown variant", "unknown component"));
