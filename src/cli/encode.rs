@@ -21,7 +21,6 @@ use mergewalk::{
     vocab::TokenId,
 };
 use serde::{Deserialize, Serialize, de::IgnoredAny};
-use serde_json::value::RawValue;
 use std::{io::Write, ops::Range};
 
 /// Spans and their printed form take some fifty bytes for each token.
@@ -100,12 +99,12 @@ impl Encode {
         let mut encoder = tokenizer.encoder();
         if self.jsonl {
             let (file, decoding) = (self.text.file.as_deref(), self.text.decoding);
-            return jsonl::stream_within(MAX_SPANNED_LEN, file, decoding, |record: Box<RawValue>| {
-                if parse_record::<Outline>(record.get())?.messages.is_some() {
-                    let conversation = self.chat.adjust(record.get().parse()?);
+            return jsonl::stream_lines(MAX_SPANNED_LEN, file, decoding, |line| {
+                if parse_record::<Outline>(line)?.messages.is_some() {
+                    let conversation = self.chat.adjust(line.parse()?);
                     return Ok(Reply::of_chat(sandbox::chat(&tokenizer, &conversation, options)?));
                 }
-                let TextRecord { text, pair } = parse_record(record.get())?;
+                let TextRecord { text, pair } = parse_record(line)?;
                 let encoding = encoder.encode_with_spans(options.input(&text).with_pair(pair.as_deref()))?;
                 let notes = notes_on(&tokenizer, &text, encoding.ids.len());
                 Ok(Reply::new(encoding, notes))

@@ -17,17 +17,17 @@ use std::{io::Write, path::Path};
 pub fn stream<In: DeserializeOwned, Out: Serialize>(
     file: Option<&Path>,
     decoding: Decoding,
-    answer: impl FnMut(In) -> Result<Out>,
+    mut answer: impl FnMut(In) -> Result<Out>,
 ) -> Result<Status> {
-    stream_within(MAX_LINE_LEN, file, decoding, answer)
+    stream_lines(MAX_LINE_LEN, file, decoding, |line| answer(parse_record(line)?))
 }
 
-/// The same, where a line of more than `limit` bytes is a bad one.
-pub fn stream_within<In: DeserializeOwned, Out: Serialize>(
+/// The same for unparsed lines, where one of more than `limit` bytes is a bad one.
+pub fn stream_lines<Out: Serialize>(
     limit: usize,
     file: Option<&Path>,
     decoding: Decoding,
-    mut answer: impl FnMut(In) -> Result<Out>,
+    mut answer: impl FnMut(&str) -> Result<Out>,
 ) -> Result<Status> {
     if let Some(folder) = file.filter(|path| path.is_dir()) {
         return Err(anyhow!("it is a folder")).with_context(|| format!("cannot read {}", folder.display()));
@@ -35,7 +35,7 @@ pub fn stream_within<In: DeserializeOwned, Out: Serialize>(
     let (mut lines, mut out, mut is_fine) = (Lines::new(input::open(file)?, decoding.options()), Output::new(), true);
     while let Some((number, line)) = lines.next() {
         let line = line.and_then(|line| if line.len() > limit { Err(TextError::LineTooLong(limit)) } else { Ok(line) });
-        match line.map_err(Into::into).and_then(|line| Ok(parse_record(&line)?)).and_then(&mut answer) {
+        match line.map_err(Into::into).and_then(|line| answer(&line)) {
             Ok(reply) => out.json(&reply)?,
             Err(error) => {
                 is_fine = false;

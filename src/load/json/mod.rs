@@ -64,7 +64,8 @@ pub(super) fn read(text: &str) -> Result<Tokenizer> {
     let mut vocab = file.model.vocab(is_byte_level, space_marker(&normalizers, &splitters))?;
     let added = declare_added(&mut vocab, file.added_tokens)?;
     let truncation = file.truncation.map(|json| tree("truncation", json)).transpose()?;
-    let mut notes = notes_on(truncation.as_ref(), file.padding.is_some(), file.model.has_dropout());
+    let max_length = truncation.as_ref().and_then(truncation_length);
+    let mut notes = notes_on(max_length, file.padding.is_some(), file.model.has_dropout());
     let missing = template.tokens().find(|&id| vocab.token(id).is_none());
     notes.extend(missing.map(|id| format!("in the template, {}", VocabError::SpecialOutOfRange(id))));
 
@@ -77,7 +78,7 @@ pub(super) fn read(text: &str) -> Result<Tokenizer> {
     tokenizer.decoder = Arc::new(if has_decoder { Decoder::Chain(decode_steps) } else { Decoder::Spaced });
     tokenizer.dialect = Dialect::Oniguruma;
     tokenizer.about.format = Format::TokenizerJson;
-    tokenizer.about.max_length = truncation_length(truncation.as_ref());
+    tokenizer.about.max_length = max_length;
     tokenizer.about.notes = notes;
     Ok(tokenizer)
 }
@@ -165,13 +166,13 @@ fn declare_added(vocab: &mut Vocab, listed: Vec<schema::AddedToken>) -> Result<V
     Ok(tokens)
 }
 
-fn truncation_length(truncation: Option<&Value>) -> Option<usize> {
-    truncation?.get("max_length")?.as_u64()?.try_into().ok()
+fn truncation_length(truncation: &Value) -> Option<usize> {
+    truncation.get("max_length")?.as_u64()?.try_into().ok()
 }
 
-fn notes_on(truncation: Option<&Value>, has_padding: bool, has_dropout: bool) -> Vec<String> {
+fn notes_on(max_length: Option<usize>, has_padding: bool, has_dropout: bool) -> Vec<String> {
     let stored = [
-        truncation_length(truncation).map(|length| format!("truncation to {length} tokens")),
+        max_length.map(|length| format!("truncation to {length} tokens")),
         has_padding.then(|| "padding".to_owned()),
         has_dropout.then(|| "BPE dropout".to_owned()),
     ];
