@@ -8,6 +8,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The API is checked against the last release.
       - run: .ci/run
   oldest-rust:
     runs-on: ubuntu-latest

@@ -7,6 +7,7 @@ mod gguf;
 #[cfg(all(feature = "app", feature = "hub"))]
 mod hub;
 mod ranks;
+mod references;
 mod sentencepiece;
 mod support;
 mod tokenizer_json;

@@ -6,6 +6,7 @@ mod editing;
 mod generated;
 mod prose;
 mod shell;
+mod snapshots;
 mod vocab;
 mod walk;
 mod why;
