@@ -1,22 +1,63 @@
-//! Errors in the words that the explorer and the commands show.
+//! Errors and notices in the words that the explorer and the commands show.
 
 use mergewalk::{
-    corpus::DocumentError,
-    text::{TextError, printable},
+    chess::ReadError,
+    corpus::{DocumentError, Notice, Place},
+    text::{HOLDS_NUL, TextError, counted, printable},
 };
 use std::error::Error;
+
+const MAX_LISTED_FILES: usize = 20;
 
 /// An error with its chain of causes and its way out, safe to print.
 pub fn describe_error(error: &anyhow::Error) -> String {
     let causes: Vec<_> = error.chain().map(without_number).collect();
-    let advice = match error.chain().find_map(as_text_error) {
-        Some(TextError::Malformed { .. }) => "; name its encoding with --encoding, such as --encoding latin1".into(),
-        Some(TextError::Unmarked(name)) => {
-            format!("; say so with --encoding {}, or else use --encoding utf-8", name.to_lowercase())
+    printable(&(causes.join(": ") + &error.chain().find_map(advice).unwrap_or_default()))
+}
+
+/// What to say about how a file was read.
+pub fn describe_notice(notice: &Notice) -> Option<String> {
+    Some(match notice {
+        Notice::DroppedBom(place) => {
+            format!("{place} starts with a byte order mark, which was dropped (--raw keeps it)")
         }
-        _ => String::new(),
+        Notice::HoldsNul(place) => format!("{place} {HOLDS_NUL}; --encoding utf-16le reads the first of those"),
+        Notice::Latin1(place) => {
+            format!("{place} is not all UTF-8, and the rest was read as Latin-1; --encoding names another")
+        }
+        _ => return None,
+    })
+}
+
+pub fn describe_passed_over(files: &[Place]) -> Option<String> {
+    let names = files.iter().take(MAX_LISTED_FILES).map(Place::to_string);
+    let names: Vec<_> = names.chain((files.len() > MAX_LISTED_FILES).then(|| "…".to_owned())).collect();
+    let count = counted(files.len(), "file");
+    (!files.is_empty()).then(|| format!("passed over {count} without such records: {}", names.join(", ")))
+}
+
+fn advice(cause: &(dyn Error + 'static)) -> Option<String> {
+    let of_games = cause.downcast_ref().or_else(|| cause.downcast_ref::<Box<ReadError>>().map(AsRef::as_ref));
+    let text_error = match (cause.downcast_ref(), of_games) {
+        (Some(DocumentError::NeedsField { suggestion, .. }), _) => {
+            return Some(format!("; name the field to read, as in {}", field_flag(suggestion.as_deref()?)));
+        }
+        (_, Some(ReadError::Records(DocumentError::MissingField { .. }))) => {
+            return Some("; name the one with the moves with --field".into());
+        }
+        (Some(DocumentError::Text(error)), _) | (_, Some(ReadError::Text(error))) => error,
+        _ => cause.downcast_ref()?,
     };
-    printable(&(causes.join(": ") + &advice))
+    match text_error {
+        TextError::Malformed { .. } => Some("; name its encoding with --encoding, such as --encoding latin1".into()),
+        TextError::Nul => Some("; --encoding utf-16le reads the first of those".into()),
+        _ => None,
+    }
+}
+
+/// `--field` as it can be pasted into a shell.
+pub fn field_flag(field: &str) -> String {
+    format!("--field{}{}", if field.starts_with('-') { '=' } else { ' ' }, shell_words::quote(field))
 }
 
 /// The system's number for an error adds nothing to its words.
@@ -25,12 +66,5 @@ fn without_number(cause: &(dyn Error + 'static)) -> String {
     match text.rsplit_once(" (os error ") {
         Some((words, number)) if number.trim_start_matches(|c: char| c.is_ascii_digit()) == ")" => words.to_owned(),
         _ => text,
-    }
-}
-
-fn as_text_error<'e>(cause: &'e (dyn Error + 'static)) -> Option<&'e TextError> {
-    match cause.downcast_ref() {
-        Some(DocumentError::Text(error)) => Some(error),
-        _ => cause.downcast_ref(),
     }
 }

@@ -6,7 +6,7 @@
 
 use mergewalk::{
     Options, Tokenizer,
-    explain::chat::{Chat, ChatError, Conversation, render},
+    chat::{Chat, ChatError, Conversation, render},
 };
 use serde_json::Value;
 use std::{

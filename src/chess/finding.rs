@@ -1,7 +1,7 @@
 //! What went wrong with a move on its way to the model, in words.
 
 use super::{GameToken, Inspection};
-use crate::explain::{Sentence, quote};
+use crate::text::{Sentence, quote};
 use std::collections::BTreeMap;
 
 /// A kind of [`Finding`], from the gravest.

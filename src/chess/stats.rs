@@ -70,6 +70,8 @@ pub struct Bin {
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum StatsNotice {
+    /// There is something to tell about the files.
+    Reading(crate::corpus::Notice),
     /// A game is left out.
     Bad(Box<BadGame>),
     /// A game is left out of one scheme's figures.
@@ -85,7 +87,7 @@ pub enum StatsNotice {
 
 /// Encodes every game under each of `schemes`, on `threads` threads or else on all cores.
 pub fn stats(
-    games: Games<'_>,
+    mut games: Games<'_>,
     schemes: &[Scheme],
     options: Options,
     threads: Option<NonZeroUsize>,
@@ -95,7 +97,10 @@ pub fn stats(
     let (notify, mut outcome) = (RefCell::new(notify), Ok(()));
     let produce = |send: &mut dyn FnMut(Vec<(usize, Game)>)| {
         let (mut batch, mut batch_len) = (Vec::new(), 0);
-        for (number, game) in (1..).zip(games) {
+        for number in 1.. {
+            let game = games.next();
+            games.take_notices().into_iter().for_each(|notice| notify.borrow_mut()(StatsNotice::Reading(notice)));
+            let Some(game) = game else { break };
             match game {
                 Ok(game) => {
                     (stats.games, stats.plies) = (stats.games + 1, stats.plies + game.plies().len());
@@ -106,7 +111,10 @@ pub fn stats(
                     stats.failures += 1;
                     notify.borrow_mut()(StatsNotice::Bad(bad));
                 }
-                Err(error) => outcome = Err(error),
+                Err(error) => {
+                    outcome = Err(error);
+                    break;
+                }
             }
             if batch_len >= PLIES_PER_BATCH {
                 send(std::mem::take(&mut batch));

@@ -5,20 +5,24 @@ use super::{
     output::{Output, QUIET},
     table::Table,
 };
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use mergewalk::{
     Tokenizer,
-    explain::chat::{Chat, Conversation, Source},
+    chat::{Chat, Conversation, Source},
+    corpus::{Corpus, Record},
     text::{counted, visible_within},
 };
 use serde::Serialize;
-use std::{io::Write, path::PathBuf};
+use std::{
+    io::Write,
+    path::{Path, PathBuf},
+};
 
 #[derive(Args)]
 pub struct ChatFlags {
     /// Render the chat template on a JSON list of messages, or an object with `messages` and `tools`
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["text", "file", "pair"], help_heading = "Input")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["text", "file", "field", "row", "pair"], help_heading = "Input")]
     chat: Option<PathBuf>,
     /// End the chat with the start of the assistant's turn
     #[arg(long, help_heading = "Input")]
@@ -31,17 +35,28 @@ impl ChatFlags {
             ensure!(!self.add_generation_prompt, "--add-generation-prompt needs a conversation, from --chat FILE");
             return Ok(None);
         };
-        let text = decoding.read(Some(path), MAX_TEXT_LEN)?.0;
-        let conversation = text
-            .trim_start_matches('\u{FEFF}')
-            .parse()
-            .with_context(|| format!("cannot read {}", name_of(Some(path))))?;
+        let (text, name) = (decoding.read(Some(path), MAX_TEXT_LEN), name_of(Some(path)));
+        let conversation = text.and_then(|text| text.parse().with_context(|| format!("cannot read {name}")));
+        if conversation.is_err() && holds_conversations(path, decoding) {
+            bail!(
+                "{name} is a dataset, not one conversation; `mergewalk encode --jsonl -f {}` takes each",
+                shell_words::quote(&name)
+            );
+        }
+        let conversation = conversation?;
         Ok(Some(self.adjust(conversation)))
     }
 
     pub fn adjust(&self, conversation: Conversation) -> Conversation {
         if self.add_generation_prompt { conversation.with_generation_prompt() } else { conversation }
     }
+}
+
+/// Whether the file has several records, and they are conversations and not the messages of one.
+fn holds_conversations(path: &Path, decoding: Decoding) -> bool {
+    let has_messages = |record: Record| record.fields().is_ok_and(|fields| fields.get("messages").is_some());
+    let corpus = Corpus::new([path]).read_options(decoding.options());
+    path.is_file() && corpus.fetch(path, 2).is_ok_and(has_messages)
 }
 
 /// What the JSON of a chat has beyond that of a text.

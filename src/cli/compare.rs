@@ -40,7 +40,7 @@ pub struct Compare {
     /// The text [default: standard input]
     #[arg(conflicts_with_all = ["file", "gallery", "field"])]
     text: Option<String>,
-    /// Report on files, folders or JSON Lines instead
+    /// Report on files, folders or records instead
     #[arg(short, long, num_args = 1.., value_name = "PATH", help_heading = "Input")]
     file: Vec<PathBuf>,
     /// Count the samples of the gallery instead: a dozen languages, code, numbers, JSON and emoji
@@ -89,7 +89,8 @@ impl Compare {
             print_gallery(&mut out, &tokenizers, options, format)?;
             return out.finish(Status::Fine);
         }
-        let text = Text { text: self.text, file: None, decoding: self.decoding }.read(MAX_TEXT_LEN)?;
+        let text =
+            Text { text: self.text, file: None, field: None, row: None, decoding: self.decoding }.read(MAX_TEXT_LEN)?;
         let mib = MAX_HELD_LEN >> 20;
         ensure!(
             text.len() <= MAX_HELD_LEN,

@@ -4,20 +4,21 @@ use super::{
     Status,
     args::{SpecialTokens, Tokenizers},
     input::{CorpusFlags, Decoding},
-    jsonl::{self, TextRecord},
+    jsonl,
     survey::Report,
 };
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Args;
+use mergewalk::text::MAX_LINE_LEN;
 use std::path::PathBuf;
 
-/// Count the tokens in files, folders or JSON Lines
+/// Count the tokens in files, folders or records
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   mergewalk count notes.txt
   mergewalk count -t gpt2 -t o200k corpus/
-  mergewalk count texts.jsonl --field text --context 8192 --format json")]
+  mergewalk count shards/ --field text --context 8192 --format json")]
 pub struct Count {
     /// Files and folders [default: standard input]
     files: Vec<PathBuf>,
@@ -26,8 +27,8 @@ pub struct Count {
     file: Vec<PathBuf>,
     #[command(flatten)]
     report: Report,
-    /// Read {"text": …} on each line, and write {"tokens": …}
-    #[arg(long, conflicts_with_all = ["format", "field", "context"])]
+    /// For each record with `text`, write a line of {"tokens": …}
+    #[arg(long, conflicts_with_all = ["format", "context"])]
     jsonl: bool,
     #[command(flatten)]
     corpus: CorpusFlags,
@@ -39,17 +40,20 @@ pub struct Count {
     special: SpecialTokens,
 }
 
+#[derive(serde::Serialize)]
+struct Reply {
+    tokens: usize,
+}
+
 impl Count {
     pub(super) fn run(self) -> Result<Status> {
         let (paths, options) = ([self.files, self.file].concat(), self.special.options());
         if self.jsonl {
-            ensure!(paths.len() <= 1, "--jsonl reads one file; to total several, use --field text");
-            let tokenizer = self.tokenizers.open_one()?;
-            let mut encoder = tokenizer.encoder();
-            return jsonl::stream(paths.first().map(PathBuf::as_path), self.decoding, |TextRecord { text, pair }| {
-                Ok(
-                    serde_json::json!({ "tokens": encoder.encode(options.input(&text).with_pair(pair.as_deref()))?.len() }),
-                )
+            let (tokenizer, field) = (self.tokenizers.open_one()?, self.corpus.field.as_deref());
+            let (corpus, mut encoder) = (self.decoding.corpus(&paths, self.corpus.field.clone())?, tokenizer.encoder());
+            return jsonl::stream(&corpus, &jsonl::TEXT_FIELDS, MAX_LINE_LEN, |record| {
+                let (text, pair) = jsonl::texts_of(&record.fields()?, field)?;
+                Ok(Reply { tokens: encoder.encode(options.input(&text).with_pair(pair.as_deref()))?.len() })
             });
         }
         let corpus = self.corpus.corpus(&paths, self.decoding)?;

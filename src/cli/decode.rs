@@ -5,16 +5,16 @@ use super::{
     args::{Format, Tokenizers},
     input::{Decoding, MAX_TEXT_LEN, name_of},
     jsonl,
-    output::Output,
+    output::{Output, note},
 };
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use mergewalk::{
     Tokenizer,
-    text::{parse_ids, printable},
+    text::{ID_FIELDS, IdList, MAX_LINE_LEN, printable},
     vocab::TokenId,
 };
-use serde_json::json;
+use serde::Serialize;
 use std::{
     io::Write,
     path::{Path, PathBuf},
@@ -30,7 +30,7 @@ Examples:
   mergewalk decode 496 675 15717
   mergewalk decode -t gpt2 \"tensor([[31373, 995]])\"")]
 pub struct Decode {
-    /// Ids, separated by spaces or commas, with or without brackets [default: standard input]
+    /// Ids, separated by spaces or commas, as Python or llama-tokenize prints them [default: standard input]
     #[arg(conflicts_with = "file", allow_negative_numbers = true)]
     ids: Vec<String>,
     /// Read the ids from a file
@@ -39,44 +39,56 @@ pub struct Decode {
     /// `table` is the text itself: exact in a pipe, with controls made visible on a terminal
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Read {"ids": …} on each line, and write {"text": …}
+    /// For each record with `ids`, `input_ids` or `labels`, write a line of {"text": …}
     #[arg(long, conflicts_with_all = ["ids", "format"])]
     jsonl: bool,
+    /// With --jsonl, the field that has the ids
+    #[arg(long, value_name = "NAME", requires = "jsonl", help_heading = "Input")]
+    field: Option<String>,
     #[command(flatten)]
     decoding: Decoding,
     #[command(flatten)]
     tokenizer: Tokenizers,
 }
 
-#[derive(serde::Deserialize)]
-struct Record {
-    ids: Vec<TokenId>,
+#[derive(Serialize)]
+struct Reply {
+    text: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
 }
 
 impl Decode {
     pub(super) fn run(self) -> Result<Status> {
         let (tokenizer, file) = (self.tokenizer.open_one()?, self.file.as_deref());
         if self.jsonl {
-            return jsonl::stream(file, self.decoding, |Record { ids }| {
-                ensure_text_within(MAX_DECODED_LEN, &tokenizer, &ids)?;
-                Ok(json!({ "text": tokenizer.decode(&ids)? }))
+            let corpus = self.decoding.corpus(self.file.as_slice(), self.field.clone())?;
+            return jsonl::stream(&corpus, &ID_FIELDS, MAX_LINE_LEN, |record| {
+                let list = record.fields()?.ids(self.field.as_deref())?;
+                ensure_text_within(MAX_DECODED_LEN, &tokenizer, &list.ids)?;
+                Ok(Reply {
+                    text: tokenizer.decode(&list.ids)?,
+                    notes: list.note().iter().map(ToString::to_string).collect(),
+                })
             });
         }
-        let ids = if self.ids.is_empty() {
-            parse_ids(&self.decoding.read(file, MAX_TEXT_LEN)?.0)
-                .with_context(|| format!("cannot read {}", name_of(file)))?
+        let list: IdList = if self.ids.is_empty() {
+            self.decoding.read(file, MAX_TEXT_LEN)?.parse().with_context(|| format!("cannot read {}", name_of(file)))?
         } else {
-            let list = self.ids.join(" ");
-            let ids = parse_ids(&list);
-            ensure!(ids.is_ok() || !Path::new(&list).is_file(), "`{list}` is a file; to read it, use -f {list}");
-            ids?
+            let typed = self.ids.join(" ");
+            let list = typed.parse::<IdList>();
+            let quoted = shell_words::quote(&typed);
+            ensure!(list.is_ok() || !Path::new(&typed).is_file(), "`{typed}` is a file; to read it, use -f {quoted}");
+            list?
         };
+        let (notes, ids) =
+            (Vec::from_iter(list.note().map(|remark| remark.to_string()).inspect(|remark| note(remark))), list.ids);
         ensure_text_within(MAX_DECODED_LEN, &tokenizer, &ids)?;
         let text =
             tokenizer.decode(&ids).with_context(|| format!("cannot decode with `{}`", tokenizer.about().name))?;
         let mut out = Output::new();
         match self.format {
-            Format::Json => out.json(&json!({ "text": text }))?,
+            Format::Json => out.json(&Reply { text, notes })?,
             Format::Table if out.is_terminal => writeln!(out, "{}", printable(&text))?,
             Format::Table => out.write_all(text.as_bytes())?,
         }

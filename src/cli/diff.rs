@@ -5,7 +5,7 @@ use super::{
     args::{Format, SpecialTokens, Tokenizers},
     input::{CorpusFlags, Decoding},
     output::{Output, QUIET, STRONG},
-    progress::report_document,
+    progress::Reading,
     table::Table,
 };
 use anyhow::{Result, bail, ensure};
@@ -13,6 +13,7 @@ use clap::Args;
 use mergewalk::{
     Tokenizer,
     compare::{self, Disagreement, diff},
+    corpus::Notice,
     text::visible,
 };
 use serde_json::{Value, json};
@@ -50,7 +51,11 @@ impl Diff {
         let [first, second] = &self.tokenizers.open_all()?[..] else { bail!("give exactly two tokenizers") };
         let (mut found, mut out) = (diff([first, second], self.special.options(), corpus.as_ref()), Output::new());
         let is_fine = found.disagreements.is_empty() && found.failures.is_empty();
-        found.failures.drain(..).for_each(|(place, cause)| report_document(place, cause));
+        let mut reading = Reading::unseen();
+        let failures = found.failures.drain(..).map(|(place, cause)| Notice::Failed(place, cause));
+        failures.chain(found.notices.drain(..)).for_each(|notice| reading.notice(notice));
+        reading.finish();
+        ensure!(corpus.is_none() || found.documents > 0, "nothing in the corpus could be read");
         match self.format {
             Format::Json => out.json(&to_json(&found))?,
             Format::Table => print(&mut out, [first, second], &found)?,

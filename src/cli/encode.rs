@@ -5,7 +5,7 @@ use super::{
     args::{SpecialTokens, Tokenizers},
     chat::{self, ChatFlags, ChatReply},
     input::{MAX_TEXT_LEN, Text},
-    jsonl::{self, TextRecord},
+    jsonl,
     output::{Output, QUIET, as_pairs, note, warn},
     table::Table,
 };
@@ -14,13 +14,13 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use mergewalk::{
     Tokenizer,
-    corpus::parse_record,
-    explain::{caveats, chat::Chat},
+    chat::Chat,
+    explain::caveats,
     pipeline::Encoding,
     text::{counted, visible_within},
     vocab::TokenId,
 };
-use serde::{Deserialize, Serialize, de::IgnoredAny};
+use serde::Serialize;
 use std::{io::Write, ops::Range};
 
 /// Spans and their printed form take some fifty bytes for each token.
@@ -45,8 +45,8 @@ pub struct Encode {
     /// [default: table on a terminal, ids in a pipe]
     #[arg(long, value_enum)]
     format: Option<Format>,
-    /// Read {"text": …} or {"messages": …} on each line, and write {"ids": …, "spans": …, "type_ids": …}
-    #[arg(long, conflicts_with_all = ["text", "pair", "format", "chat"])]
+    /// For each record with `text` or `messages`, write a line of {"ids": …, "spans": …, "type_ids": …}
+    #[arg(long, conflicts_with_all = ["text", "row", "pair", "format", "chat"])]
     jsonl: bool,
     #[command(flatten)]
     tokenizer: Tokenizers,
@@ -59,12 +59,6 @@ enum Format {
     Table,
     Json,
     Ids,
-}
-
-/// Enough of a record to tell a conversation from a text.
-#[derive(Deserialize)]
-struct Outline {
-    messages: Option<IgnoredAny>,
 }
 
 #[derive(Serialize)]
@@ -98,13 +92,18 @@ impl Encode {
         let (tokenizer, options) = (self.tokenizer.open_one()?, self.special.options());
         let mut encoder = tokenizer.encoder();
         if self.jsonl {
-            let (file, decoding) = (self.text.file.as_deref(), self.text.decoding);
-            return jsonl::stream_lines(MAX_SPANNED_LEN, file, decoding, |line| {
-                if parse_record::<Outline>(line)?.messages.is_some() {
-                    let conversation = self.chat.adjust(line.parse()?);
-                    return Ok(Reply::of_chat(sandbox::chat(&tokenizer, &conversation, options)?));
+            let field = self.text.field.as_deref();
+            let corpus = self.text.decoding.corpus(self.text.file.as_slice(), self.text.field.clone())?;
+            return jsonl::stream(&corpus, &["text", "messages", "pair"], MAX_SPANNED_LEN, |record| {
+                let fields = record.fields()?;
+                let conversation = match field {
+                    Some(field) => fields.get(field).filter(|json| json.starts_with('[')),
+                    None => fields.get("messages").map(|_| record.json()),
+                };
+                if let Some(json) = conversation {
+                    return Ok(Reply::of_chat(sandbox::chat(&tokenizer, &self.chat.adjust(json.parse()?), options)?));
                 }
-                let TextRecord { text, pair } = parse_record(line)?;
+                let (text, pair) = jsonl::texts_of(&fields, field)?;
                 let encoding = encoder.encode_with_spans(options.input(&text).with_pair(pair.as_deref()))?;
                 let notes = notes_on(&tokenizer, &text, encoding.ids.len());
                 Ok(Reply::new(encoding, notes))

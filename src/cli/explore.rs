@@ -4,7 +4,7 @@ use super::{
     Cli, Status,
     args::{SpecialTokens, Tokenizers},
     chat::ChatFlags,
-    input::{Text, name_of},
+    input::Text,
 };
 use crate::sandbox;
 use crate::tui::{self, App, MAX_ROWS, MAX_TEXT_LEN, SAMPLE_TEXT, Session, ThemeChoice};
@@ -79,11 +79,9 @@ impl Explore {
         if self.text.text.is_some() || (file.is_none() && io::stdin().is_terminal()) {
             return Ok((self.text.text.as_deref().unwrap_or(SAMPLE_TEXT).to_owned(), None));
         }
-        let (text, dropped_bom) = self.text.decoding.read(file, MAX_TEXT_LEN)?;
-        Ok((
-            text,
-            dropped_bom.then(|| format!("The byte order mark of {} was dropped; --raw keeps it.", name_of(file))),
-        ))
+        let document = self.text.document(MAX_TEXT_LEN)?;
+        let remarks = self.text.remarks(&document);
+        Ok((document.text, (!remarks.is_empty()).then(|| remarks.join("; "))))
     }
 
     /// Advice for a text that is nearly the name of a command.

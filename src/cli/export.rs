@@ -5,11 +5,12 @@ use super::{
     args::Tokenizers,
     output::{Force, note},
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use mergewalk::{
     Tokenizer,
-    load::{ExportFormat, export},
+    corpus::Corpus,
+    export::{ExportFormat, export},
 };
 use std::path::PathBuf;
 
@@ -44,6 +45,16 @@ impl Destination {
         ExportFormat::of_path(&self.output).with_context(|| format!("cannot write {}", self.output.display()))
     }
 
+    /// Fails if the output is among `inputs`, under whatever name.
+    pub fn spare(&self, inputs: &Corpus) -> Result<()> {
+        ensure!(
+            !inputs.reads(&self.output),
+            "cannot write {}: it is an input, which is never replaced",
+            self.output.display()
+        );
+        Ok(())
+    }
+
     pub fn write(&self, tokenizer: &Tokenizer) -> Result<()> {
         let exported =
             export(tokenizer, self.check()?).with_context(|| format!("cannot write {}", self.output.display()))?;
@@ -55,8 +66,9 @@ impl Destination {
 
 impl Export {
     pub(super) fn run(self) -> Result<Status> {
-        self.destination.check()?;
-        self.destination.write(&self.tokenizer.open_one()?)?;
+        let tokenizer = self.tokenizer.open_one()?;
+        self.destination.spare(&Corpus::new(tokenizer.about().files.iter()))?;
+        self.destination.write(&tokenizer)?;
         Ok(Status::Fine)
     }
 }

@@ -16,8 +16,8 @@ use clap::Args;
 use mergewalk::{
     Options,
     load::{self, Download, Loader},
+    teach::lesson::{Lesson, MAX_LESSON_LEN, built_ins},
     text::{ReadOptions, TextReader},
-    train::lesson::{Lesson, MAX_LESSON_LEN, built_ins},
 };
 use std::{
     fs::File,

@@ -19,10 +19,13 @@ pub const DIFFERENT: Style = AnsiColor::Yellow.on_default().bold();
 pub const STRONG: Style = Style::new().bold();
 
 /// Standard output, buffered. Call [`finish`](Self::finish), so that a failed write is an error.
+///
+/// A closed pipe is no error: the reader has seen enough, and the command still ends with its own status.
 pub struct Output {
     writer: BufWriter<StdoutLock<'static>>,
     pub is_terminal: bool,
     has_colour: bool,
+    is_closed: bool,
 }
 
 impl Output {
@@ -32,6 +35,7 @@ impl Output {
         Output {
             is_terminal: stdout.is_terminal(),
             has_colour,
+            is_closed: false,
             writer: BufWriter::with_capacity(1 << 16, stdout.lock()),
         }
     }
@@ -59,20 +63,30 @@ impl Output {
         self.flush()?;
         Ok(status)
     }
+
+    /// Whether nobody reads any more, so that a stream may stop.
+    pub fn is_closed(&self) -> bool {
+        self.is_closed
+    }
+
+    fn attempt(&mut self, write: impl FnOnce(&mut BufWriter<StdoutLock<'static>>) -> io::Result<()>) -> io::Result<()> {
+        match (!self.is_closed).then(|| write(&mut self.writer)) {
+            Some(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => self.is_closed = true,
+            Some(Err(error)) => return Err(io::Error::new(error.kind(), format!("cannot write the output: {error}"))),
+            _ => {}
+        }
+        Ok(())
+    }
 }
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer.write(bytes).map_err(name_output)
+        self.attempt(|writer| writer.write_all(bytes)).map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.writer.flush().map_err(name_output)
+        self.attempt(|writer| writer.flush())
     }
-}
-
-fn name_output(error: io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("cannot write the output: {error}"))
 }
 
 /// Also escapes what JSON may hold as it is, but terminals act on or line readers split at.

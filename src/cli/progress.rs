@@ -1,13 +1,16 @@
 //! Progress bars on standard error. They draw only on a terminal.
 
-use super::{input::note_dropped_bom, output::error};
-use crate::failure::describe_error;
+use super::output::{error, note};
+use crate::failure::{describe_error, describe_notice, describe_passed_over};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mergewalk::{
     corpus::{DocumentError, Notice, Place},
     load::Download,
 };
-use std::{io::Read, sync::OnceLock};
+use std::{
+    mem::{Discriminant, discriminant},
+    sync::OnceLock,
+};
 
 /// Further failures are only counted.
 const MAX_REPORTED_FAILURES: usize = 100;
@@ -28,47 +31,61 @@ pub fn byte_bar(label: &str, total: Option<u64>) -> ProgressBar {
 pub struct Reading {
     bar: ProgressBar,
     failures: usize,
-    has_noted_bom: bool,
+    reported: usize,
+    passed_over: Vec<Place>,
+    /// Each kind of notice is given once, and so is a missing field.
+    noted: Vec<Discriminant<Notice>>,
+    has_listed_fields: bool,
+}
+
+/// What a read did not take in.
+pub struct LeftOut {
+    pub failures: usize,
+    pub passed_over: usize,
 }
 
 impl Reading {
     pub fn start(label: &str, total: Option<u64>) -> Self {
-        Reading { bar: byte_bar(label, total), failures: 0, has_noted_bom: false }
+        Reading { bar: byte_bar(label, total), ..Reading::unseen() }
     }
 
-    /// `source`, moving the bar as it is read.
-    pub fn of<R: Read>(&self, source: R) -> impl Read + use<R> {
-        self.bar.wrap_read(source)
+    /// Without the bar, for a read whose output shows how far it is.
+    pub fn unseen() -> Self {
+        let bar = ProgressBar::hidden();
+        Reading { bar, failures: 0, reported: 0, passed_over: Vec::new(), noted: Vec::new(), has_listed_fields: false }
     }
 
     pub fn notice(&mut self, notice: Notice) {
         match notice {
             Notice::Progress(bytes) => self.bar.inc(bytes),
-            Notice::Failed(place, cause) => self.fail(|| report_document(place, cause)),
-            Notice::DroppedBom(place) if !self.has_noted_bom => {
-                self.has_noted_bom = true;
-                self.bar.suspend(|| note_dropped_bom(&place.to_string()));
+            Notice::Failed(_, DocumentError::MissingField { .. }) if self.has_listed_fields => self.failures += 1,
+            Notice::Failed(place, cause) => {
+                self.has_listed_fields |= matches!(cause, DocumentError::MissingField { .. });
+                self.fail(|| error(&describe_error(&anyhow::Error::from(cause).context(place))));
             }
-            _ => {}
+            Notice::PassedOver(place) => self.passed_over.push(place),
+            notice if self.noted.contains(&discriminant(&notice)) => {}
+            notice => {
+                self.noted.push(discriminant(&notice));
+                describe_notice(&notice).inspect(|remark| self.bar.suspend(|| note(remark)));
+            }
         }
     }
 
     /// Counts a failure, and has it reported unless there have been too many.
     pub fn fail(&mut self, report: impl FnOnce()) {
-        self.failures += 1;
-        if self.failures <= MAX_REPORTED_FAILURES {
+        (self.failures, self.reported) = (self.failures + 1, self.reported + 1);
+        if self.reported <= MAX_REPORTED_FAILURES {
             self.bar.suspend(report);
         }
     }
 
-    /// Clears the bar, and returns the number of failures.
-    pub fn finish(self) -> usize {
-        self.failures
+    /// Clears the bar, and says which files were passed over.
+    pub fn finish(self) -> LeftOut {
+        drop(self.bar);
+        describe_passed_over(&self.passed_over).inspect(|remark| note(remark));
+        LeftOut { failures: self.failures, passed_over: self.passed_over.len() }
     }
-}
-
-pub fn report_document(place: Place, cause: DocumentError) {
-    error(&describe_error(&anyhow::Error::from(cause).context(place)));
 }
 
 /// Appears with the first byte that is downloaded, if there ever is one.

@@ -69,7 +69,7 @@ fn scan(corpus: &Corpus, tokenizers: &[Tokenizer], options: Options, detail: Det
     let survey = survey(corpus, tokenizers, options, detail, |notice| reading.notice(notice));
     reading.finish();
     match (survey.documents, survey.failures) {
-        (0, 1..) => bail!("nothing could be counted"),
+        (0, _) if survey.failures + survey.passed_over.len() > 0 => bail!("nothing could be counted"),
         (_, 0) => {}
         (_, failures) => note(&format!(
             "{} failed, and the totals leave {} out",

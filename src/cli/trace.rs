@@ -5,7 +5,7 @@ use super::{
     args::{SpecialTokens, Tokenizers},
     encode::write_ids,
     input::Text,
-    jsonl::{self, TextRecord},
+    jsonl,
     output::{Output, QUIET, note},
     table::{Table, optional},
 };
@@ -16,7 +16,7 @@ use mergewalk::{
     explain::{caveats, narrate},
     model::Step,
     pipeline::Input,
-    train::slides,
+    teach::slides,
     vocab::{Rank, TokenId},
 };
 use serde::Serialize;
@@ -41,8 +41,8 @@ pub struct Trace {
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Read {"text": …} on each line, and write {"steps": …, "ids": …}
-    #[arg(long, conflicts_with_all = ["text", "pair", "format"])]
+    /// For each record with `text`, write a line of {"steps": …, "ids": …}
+    #[arg(long, conflicts_with_all = ["text", "row", "pair", "format"])]
     jsonl: bool,
     #[command(flatten)]
     tokenizer: Tokenizers,
@@ -108,7 +108,9 @@ impl Trace {
     pub(super) fn run(self) -> Result<Status> {
         let (tokenizer, options) = (self.tokenizer.open_one()?, self.special.options());
         if self.jsonl {
-            return jsonl::stream(self.text.file.as_deref(), self.text.decoding, |TextRecord { text, pair }| {
+            let corpus = self.text.decoding.corpus(self.text.file.as_slice(), self.text.field.clone())?;
+            return jsonl::stream(&corpus, &jsonl::TEXT_FIELDS, mergewalk::text::MAX_LINE_LEN, |record| {
+                let (text, pair) = jsonl::texts_of(&record.fields()?, self.text.field.as_deref())?;
                 start_walk(&tokenizer, options.input(&text).with_pair(pair.as_deref())).map(reply)
             });
         }

@@ -6,7 +6,7 @@ use super::{
     export::Destination,
     input::{CorpusFlags, Decoding},
     output::{Output, note},
-    progress::{Reading, byte_bar},
+    progress::{LeftOut, Reading, byte_bar},
     table::Table,
 };
 use anyhow::{Context, Result, bail, ensure};
@@ -14,7 +14,7 @@ use clap::{Args, ValueEnum};
 use indicatif::ProgressStyle;
 use mergewalk::{
     corpus::Corpus,
-    load::{ExportFormat, export},
+    export::{ExportFormat, export},
     text::{counted, grouped},
     train::{Alphabet, Recipe, TrainError, Trainer},
 };
@@ -23,7 +23,7 @@ use std::path::PathBuf;
 
 const HEADING: &str = "Training";
 
-/// Learn a BPE vocabulary from files, folders or JSON Lines
+/// Learn a BPE vocabulary from files, folders or records
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -79,11 +79,13 @@ struct Summary {
 
 impl Train {
     pub(super) fn run(self) -> Result<Status> {
+        let corpus = self.corpus.corpus(&self.files, self.decoding)?.excluding(&self.destination.output);
+        self.destination.spare(&corpus)?;
         let format = self.destination.check()?;
         let recipe = self.recipe(format)?;
         recipe.check_size(self.vocab_size)?;
         self.check_format(&recipe, format)?;
-        let (mut trainer, failures) = read(&recipe, &self.corpus.corpus(&self.files, self.decoding)?)?;
+        let (mut trainer, failures) = read(&recipe, &corpus)?;
         let (wanted, tokens_before) = (trainer.merges_for(self.vocab_size)?, trainer.token_count());
         learn(&mut trainer, wanted)?;
         self.destination.write(&trainer.tokenizer()?)?;
@@ -137,9 +139,9 @@ impl Train {
 fn read(recipe: &Recipe, corpus: &Corpus) -> Result<(Trainer, usize)> {
     let mut reading = Reading::start("reading", corpus.byte_len());
     let started = recipe.start_on_corpus(corpus, |notice| reading.notice(notice));
-    let failures = reading.finish();
+    let LeftOut { failures, passed_over } = reading.finish();
     match (&started, failures) {
-        (Err(TrainError::EmptyCorpus), 1..) => bail!("nothing could be read"),
+        (Err(TrainError::EmptyCorpus), _) if failures + passed_over > 0 => bail!("nothing could be read"),
         (Ok(_), 1..) => note(&format!("training leaves out {} that failed", counted(failures, "document"))),
         _ => {}
     }

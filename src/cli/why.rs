@@ -16,7 +16,7 @@ use mergewalk::{
     explain::{Boundary, Suspect, boundaries, caveats, check_ids, why_not},
     model::{Pair, Span},
     pipeline::Input,
-    text::{parse_ids, visible_within},
+    text::{IdList, visible_within},
     vocab::TokenId,
 };
 use serde::{Serialize, Serializer};
@@ -130,16 +130,18 @@ impl Why {
     }
 
     fn check(&self, out: &mut Output, tokenizer: &Tokenizer, list: &str, options: Options) -> Result<Status> {
-        let given = match parse_ids(list) {
+        let list = match list.parse::<IdList>() {
             Err(_) if list == "-" || Path::new(list).is_file() => {
-                parse_ids(&self.text.decoding.read(Some(Path::new(list)), MAX_CHECKED_LEN)?.0)
-                    .with_context(|| format!("cannot read {list}"))?
+                let text = self.text.decoding.read(Some(Path::new(list)), MAX_CHECKED_LEN)?;
+                text.parse().with_context(|| format!("cannot read {list}"))?
             }
             parsed => parsed.context("--ids is neither a file nor a list of ids")?,
         };
+        list.note().inspect(|remark| super::output::note(&remark.to_string()));
+        let given = list.ids;
         ensure!(!given.is_empty(), "--ids has no ids to check");
         ensure_text_within(MAX_CHECKED_LEN, tokenizer, &given)?;
-        let text = (self.text.text.is_some() || self.text.file.is_some())
+        let text = (self.text.text.is_some() || self.text.file.is_some() || self.text.field.is_some())
             .then(|| self.text.read(MAX_CHECKED_LEN))
             .transpose()?;
         let check = check_ids(tokenizer, &given, text.as_deref(), options)?;

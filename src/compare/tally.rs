@@ -66,6 +66,8 @@ pub struct Survey {
     pub documents: usize,
     /// The documents that failed, and are in no total.
     pub failures: usize,
+    /// The files in folders that hold no records with the field.
+    pub passed_over: Vec<Place>,
     /// The bytes of text.
     pub bytes: usize,
     /// The runs of text between ASCII whitespace.
@@ -126,8 +128,12 @@ pub fn survey(
             (document, survey.failures) = (new_document(), survey.failures + 1);
             notify(Notice::Failed(place, error));
         }
-        Event::DroppedBom(place) => notify(Notice::DroppedBom(place)),
-        Event::Progress(bytes) => notify(Notice::Progress(bytes)),
+        Event::Notice(notice) => {
+            if let Notice::PassedOver(place) = &notice {
+                survey.passed_over.push(place.clone());
+            }
+            notify(notice);
+        }
     });
 
     for (index, (tally, costs)) in survey.tallies.iter_mut().zip(costs).enumerate() {
@@ -220,7 +226,7 @@ impl Survey {
         let is_new_file = self.files.last().is_none_or(|file| !std::sync::Arc::ptr_eq(&file.place.path, &place.path));
         if is_new_file && self.files.len() <= MAX_LISTED_FILES {
             self.files.push(FileTally {
-                place: Place { line: None, ..place },
+                place: Place::of_file(place.path),
                 bytes: 0,
                 tokens: vec![0; self.tallies.len()],
             });

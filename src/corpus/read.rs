@@ -1,23 +1,18 @@
 //! Reads a corpus into batches of work.
 
-use super::{Corpus, DocumentError, Event, MAX_UNCUT_LEN, Place, is_stdin, record::opens_spread_json, text_of_record};
+use super::{Corpus, DocumentError, Entry, Event, MAX_UNCUT_LEN, Notice, Opener, Place, Record, document::notices_of};
 use crate::{
     Tokenizer,
     model::EncodeError,
     pipeline::Chunk,
-    text::{Lines, TextError, TextReader, floor_char},
+    text::{TextReader, floor_char},
 };
-use std::{
-    fs::{File, Metadata},
-    io,
-    io::Read,
-};
+use std::{fs::Metadata, io::Read};
 
 /// Large enough that handing a batch to a thread costs nothing, and small enough to stay in cache.
 const BATCH_LEN: usize = 256 << 10;
 
 pub(super) struct Item {
-    place: Place,
     /// The bytes of input before it.
     offset: u64,
     content: Content,
@@ -26,13 +21,14 @@ pub(super) struct Item {
 enum Content {
     /// Part of a file, from `start` on. What is before that is the lead of the chunk.
     Text {
+        place: Place,
         text: String,
         start: usize,
         is_last: bool,
     },
-    Record(String),
-    DroppedBom,
-    Failure(DocumentError),
+    Record(Record),
+    Failure(Place, DocumentError),
+    Notice(Notice),
 }
 
 /// An event, and whether its document ends with it.
@@ -43,7 +39,7 @@ impl<R> Outcome<R> {
     pub fn report(self, is_failing: &mut bool, report: &mut impl FnMut(Event<R>)) {
         let Outcome(event, ends_document) = self;
         let is_failure = matches!(event, Event::Failed(..));
-        if !*is_failing || matches!(event, Event::Progress(_)) {
+        if !*is_failing || matches!(event, Event::Notice(_)) {
             report(event);
         }
         *is_failing = (*is_failing || is_failure) && !ends_document;
@@ -54,8 +50,8 @@ impl Item {
     fn len(&self) -> usize {
         match &self.content {
             Content::Text { text, start, .. } => text.len() - start,
-            Content::Record(line) => line.len() + 1,
-            Content::DroppedBom | Content::Failure(_) => 0,
+            Content::Record(record) => record.json().len() + 1,
+            Content::Failure(..) | Content::Notice(_) => 0,
         }
     }
 
@@ -65,22 +61,22 @@ impl Item {
         out: &mut Vec<Outcome<R>>,
         mut work: impl FnMut(Chunk<'_>, u64) -> Result<R, EncodeError>,
     ) {
-        out.push(Outcome(Event::Progress(self.len() as u64), false));
         let mut run = |text: &str, start| Ok(work(Chunk::new(text, start..text.len()), self.offset)?);
-        let (result, is_last) = match self.content {
-            Content::DroppedBom => return out.push(Outcome(Event::DroppedBom(self.place), false)),
-            Content::Text { text, start, is_last } => (run(&text, start), is_last),
-            Content::Record(line) => {
-                (text_of_record(&line, field.unwrap_or("text")).and_then(|text| run(&text, 0)), true)
+        let (result, place, is_last) = match self.content {
+            Content::Notice(notice) => return out.push(Outcome(Event::Notice(notice), false)),
+            Content::Text { place, text, start, is_last } => (run(&text, start), place, is_last),
+            Content::Record(record) => {
+                let text = record.fields().and_then(|fields| fields.text(field.unwrap_or("text")));
+                (text.and_then(|text| run(&text, 0)), record.place().clone(), true)
             }
-            Content::Failure(error) => (Err(error), true),
+            Content::Failure(place, error) => (Err(error), place, true),
         };
         match result {
             Ok(result) => {
                 out.push(Outcome(Event::Chunk(result), false));
-                out.extend(is_last.then_some(Outcome(Event::Finished(self.place), true)));
+                out.extend(is_last.then_some(Outcome(Event::Finished(place), true)));
             }
-            Err(error) => out.push(Outcome(Event::Failed(self.place, error), is_last)),
+            Err(error) => out.push(Outcome(Event::Failed(place, error), is_last)),
         }
     }
 }
@@ -89,70 +85,80 @@ pub(super) struct Batcher<'a> {
     corpus: &'a Corpus,
     tokenizers: &'a [Tokenizer],
     send: &'a mut dyn FnMut(Vec<Item>),
+    is_done: &'a dyn Fn() -> bool,
+    opener: Opener,
     batch: Vec<Item>,
     batch_len: usize,
     offset: u64,
 }
 
 impl<'a> Batcher<'a> {
-    pub fn new(corpus: &'a Corpus, tokenizers: &'a [Tokenizer], send: &'a mut dyn FnMut(Vec<Item>)) -> Self {
-        Batcher { corpus, tokenizers, send, batch: Vec::new(), batch_len: 0, offset: 0 }
+    pub fn new(
+        corpus: &'a Corpus,
+        tokenizers: &'a [Tokenizer],
+        send: &'a mut dyn FnMut(Vec<Item>),
+        is_done: &'a dyn Fn() -> bool,
+    ) -> Self {
+        let opener = corpus.opener(&[]);
+        Batcher { corpus, tokenizers, send, is_done, opener, batch: Vec::new(), batch_len: 0, offset: 0 }
     }
 
     pub fn read_all(mut self) {
-        for file in self.corpus.files() {
-            let (path, found) = file.map_or_else(|(path, error)| (path, Err(error)), |path| (path, Ok(())));
-            let place = Place { path: path.into(), line: None };
-            if let Err(error) = found.map_err(|error| TextError::Io(error).into()).and_then(|()| self.read_file(&place))
-            {
-                self.push(place, Content::Failure(error));
+        let is_done = self.is_done;
+        if self.corpus.field.is_some() {
+            for entry in self.corpus.records_by(self.opener.clone()).take_while(|_| !is_done()) {
+                self.push(match entry {
+                    Entry::Record(record) => Content::Record(record),
+                    Entry::Failed(place, error) => Content::Failure(place, error),
+                    Entry::PassedOver(place) => Content::Notice(Notice::PassedOver(place)),
+                });
+            }
+        } else {
+            for file in self.corpus.files().take_while(|_| !is_done()) {
+                let read = file.and_then(|file| self.read_file(&file.place).map_err(|error| (file.place, error)));
+                read.unwrap_or_else(|(place, error)| self.push(Content::Failure(place, error)));
             }
         }
-        if !self.batch.is_empty() {
-            (self.send)(self.batch);
-        }
+        self.send_batch();
     }
 
-    fn push(&mut self, place: Place, content: Content) {
-        let item = Item { place, offset: self.offset, content };
+    fn push(&mut self, content: Content) {
+        let item = Item { offset: self.offset, content };
         self.offset += item.len() as u64;
         self.batch_len += item.len() + size_of::<Item>();
         self.batch.push(item);
         if self.batch_len >= BATCH_LEN {
-            (self.send)(std::mem::take(&mut self.batch));
-            self.batch_len = 0;
+            self.send_batch();
         }
     }
 
+    fn send_batch(&mut self) {
+        let progress = Content::Notice(Notice::Progress(self.opener.meter.take()));
+        self.batch.push(Item { offset: self.offset, content: progress });
+        (self.send)(std::mem::take(&mut self.batch));
+        self.batch_len = 0;
+    }
+
     fn read_file(&mut self, place: &Place) -> Result<(), DocumentError> {
-        let open = || -> Result<Box<dyn Read>, TextError> {
-            Ok(if is_stdin(&place.path) { Box::new(io::stdin().lock()) } else { Box::new(File::open(&place.path)?) })
-        };
-        if self.corpus.field.is_some() {
-            for (line, record) in Lines::new(open()?, self.corpus.options) {
-                let is_last = line == 1 && record.as_deref().is_ok_and(opens_spread_json);
-                let content = record.map_or_else(|error| Content::Failure(error.into()), Content::Record);
-                self.push(Place { line: Some(line), ..place.clone() }, content);
-                if is_last {
-                    break;
-                }
-            }
-            return Ok(());
-        }
-        let is_long = |metadata: Metadata| metadata.is_file() && metadata.len() > BATCH_LEN as u64 / 4;
+        let (is_compressed, source) = self.opener.plain(place)?;
+        let is_long = |file: Metadata| file.is_file() && (is_compressed || file.len() > BATCH_LEN as u64 / 4);
         if self.corpus.checks_first && place.path.metadata().is_ok_and(is_long) {
-            let (mut reader, mut text) = (TextReader::new(open()?, self.corpus.options), String::new());
+            let mut reader = TextReader::new(Opener::default().bytes(place)?, self.corpus.options);
+            let mut text = String::new();
             while reader.read_into(&mut text)? {
                 text.clear();
             }
         }
-        self.read_text(place, TextReader::new(open()?, self.corpus.options))
+        self.read_text(place, TextReader::new(source, self.corpus.options))
     }
 
     fn read_text(&mut self, place: &Place, mut reader: TextReader<impl Read>) -> Result<(), DocumentError> {
         let margin = self.tokenizers.iter().map(Tokenizer::cut_margin).max().unwrap_or(0);
         let (mut text, mut start, mut searched) = (String::new(), 0, 0);
         while reader.read_into(&mut text)? {
+            if (self.is_done)() {
+                return Ok(());
+            }
             if text.len() < BATCH_LEN + 2 * margin {
                 continue;
             }
@@ -164,17 +170,15 @@ impl<'a> Batcher<'a> {
                     let mut rest = String::with_capacity(text.capacity().min(2 * BATCH_LEN));
                     rest.push_str(&text[lead..]);
                     text.truncate(cut);
-                    self.push(place.clone(), Content::Text { text, start, is_last: false });
+                    self.push(Content::Text { place: place.clone(), text, start, is_last: false });
                     (text, start, searched) = (rest, cut - lead, 0);
                 }
                 None if text.len() > MAX_UNCUT_LEN => return Err(DocumentError::Uncuttable),
                 None => {}
             }
         }
-        if reader.dropped_bom() {
-            self.push(place.clone(), Content::DroppedBom);
-        }
-        self.push(place.clone(), Content::Text { text, start, is_last: true });
+        notices_of(&reader, place).for_each(|notice| self.push(Content::Notice(notice)));
+        self.push(Content::Text { place: place.clone(), text, start, is_last: true });
         Ok(())
     }
 }

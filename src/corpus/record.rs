@@ -1,87 +1,201 @@
-//! One line of JSON Lines.
+//! One record, whatever kind of file it came from.
 
-use super::DocumentError;
-use serde::Deserialize;
+use super::{DocumentError, Place};
+use crate::text::{ID_FIELDS, IdList, without_nan};
+use serde::{
+    Deserialize, Deserializer,
+    de::{MapAccess, Visitor},
+};
 use serde_json::value::RawValue;
-use std::{collections::BTreeMap, path::Path};
+use std::{borrow::Cow, fmt};
 
-const NOT_JSON_LINES: &str = "this is JSON, not JSON Lines; `jq -c '.[]'` converts an array";
-
-/// Whether a file's name says that it is JSON Lines.
-pub(super) fn is_json_lines(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl") || extension.eq_ignore_ascii_case("ndjson"))
+/// A line of JSON Lines, an item of a JSON array, or a row of a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    place: Place,
+    json: String,
 }
 
-/// Whether a first line opens JSON that is spread over several, so that no later line is a record.
-pub(super) fn opens_spread_json(line: &str) -> bool {
-    let line = line.trim();
-    line == "{" || (line.starts_with('[') && line.ends_with(['[', '{', ',']))
-}
+impl Record {
+    pub(super) fn new(place: Place, json: String) -> Self {
+        let json = if let Cow::Owned(finite) = without_nan(&json) { finite } else { json };
+        Record { place, json }
+    }
 
-/// The object on a line.
-pub fn parse_record<'a, T: Deserialize<'a>>(line: &'a str) -> Result<T, DocumentError> {
-    // serde would also fill a struct from an array.
-    let why = match (line.trim_start().starts_with('{'), serde_json::from_str(line)) {
-        (true, Ok(record)) => return Ok(record),
-        _ if opens_spread_json(line) || line.trim_start().starts_with("[{") => NOT_JSON_LINES.to_owned(),
-        (false, _) => "expected a JSON object".to_owned(),
-        (_, Err(_)) if line.contains("}\r") => "its lines end in CR alone; save it with LF or CRLF".to_owned(),
-        (_, Err(error)) => {
-            let kind = if error.is_data() { "" } else { "invalid JSON: " };
-            format!("{kind}{}", at_column(&error))
-        }
-    };
-    Err(DocumentError::Record(why))
-}
+    /// Its file and row.
+    pub fn place(&self) -> &Place {
+        &self.place
+    }
 
-/// An object with its values unparsed. Parsed, a list of numbers would take forty times its size.
-pub(crate) type Fields<'a> = BTreeMap<String, &'a RawValue>;
+    /// All of it as JSON, which is not checked until it is parsed.
+    pub fn json(&self) -> &str {
+        &self.json
+    }
 
-/// The value of `field`. Dots reach into objects, unless they are part of a name.
-pub(crate) fn value_of<'a>(fields: &Fields<'a>, field: &str) -> Option<&'a RawValue> {
-    fields.get(field).copied().or_else(|| {
-        let mut path = field.split('.');
-        let outermost = *fields.get(path.next()?)?;
-        path.try_fold(outermost, member)
-    })
-}
-
-/// The string in `field` of one record.
-pub(crate) fn text_of_record(line: &str, field: &str) -> Result<String, DocumentError> {
-    let fields: Fields<'_> = parse_record(line)?;
-    let why = match value_of(&fields, field).map(|value| serde_json::from_str(value.get())) {
-        Some(Ok(text)) => return Ok(text),
-        Some(Err(error)) if error.is_data() => format!("`{field}` is not a string"),
-        Some(Err(error)) => format!("invalid JSON in `{field}`: {}", at_column(&error)),
-        None => {
-            let keys: Vec<_> = fields.keys().take(8).map(String::as_str).collect();
-            format!("there is no field `{field}` (it has: {})", keys.join(", "))
-        }
-    };
-    Err(DocumentError::Record(why))
-}
-
-/// A field of an object, or a numbered item of an array.
-fn member<'a>(value: &'a RawValue, name: &str) -> Option<&'a RawValue> {
-    match serde_json::from_str::<Fields<'a>>(value.get()) {
-        Ok(fields) => fields.get(name).copied(),
-        Err(_) => serde_json::from_str::<Vec<_>>(value.get()).ok()?.get(name.parse::<usize>().ok()?).copied(),
+    /// Its fields.
+    pub fn fields(&self) -> Result<Fields<'_>, DocumentError> {
+        parse_record(&self.json)
     }
 }
 
+/// The object in `json`.
+pub fn parse_record<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, DocumentError> {
+    // serde would also fill a struct from an array.
+    if !json.trim_start().starts_with('{') {
+        return Err(DocumentError::Record("expected a JSON object".to_owned()));
+    }
+    serde_json::from_str(json).map_err(|error| {
+        let kind = if error.is_data() { "" } else { "invalid JSON: " };
+        DocumentError::Record(format!("{kind}{}", at_column(&error)))
+    })
+}
+
+/// The fields of a record, with their values unparsed. Parsed, a list of numbers takes forty times its size.
+#[derive(Clone, Debug)]
+pub struct Fields<'a>(Vec<(String, &'a RawValue)>);
+
+impl<'a> Fields<'a> {
+    /// Their names, in the record's order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// The JSON of `field`, unless it is missing or null. Dots reach into objects and lists.
+    pub fn get(&self, field: &str) -> Option<&'a str> {
+        self.find(field).map(RawValue::get).filter(|&json| json != "null")
+    }
+
+    /// The string in `field`.
+    pub fn text(&self, field: &str) -> Result<String, DocumentError> {
+        let value = self.find(field).ok_or_else(|| self.lack(field))?;
+        serde_json::from_str(value.get()).map_err(|error| {
+            DocumentError::Record(match text_within(field, value, MAX_DEPTH) {
+                _ if !error.is_data() => format!("invalid JSON in `{field}`: {}", at_column(&error)),
+                Some((inner, _)) => format!("`{field}` is not a string, but `{inner}` is"),
+                None => format!("`{field}` is not a string"),
+            })
+        })
+    }
+
+    /// The ids in `field`, or else in the first of [`ID_FIELDS`] that holds a list.
+    pub fn ids(&self, field: Option<&str>) -> Result<IdList, DocumentError> {
+        let is_list = |name: &&str| self.get(name).is_some_and(|json| json.starts_with(['[', '"']));
+        let field = field.or_else(|| ID_FIELDS.into_iter().find(is_list)).unwrap_or(ID_FIELDS[0]);
+        let json = self.find(field).ok_or_else(|| self.lack(field))?.get();
+        // A cell of a table has its list as text.
+        let list = match json.as_bytes().first() {
+            Some(b'[') => json.parse(),
+            Some(b'"') => self.text(field)?.parse(),
+            _ => return Err(DocumentError::Record(format!("`{field}` is not a list of ids"))),
+        };
+        list.map_err(|error| DocumentError::Record(format!("in `{field}`, {error}")))
+    }
+
+    /// The field that most likely has the text: `text`, or else the longest string.
+    pub fn text_field(&self) -> Option<String> {
+        let is_named = self.get("text").is_some_and(|json| json.starts_with('"'));
+        is_named.then(|| "text".to_owned()).or_else(|| Some(self.longest_text("", MAX_DEPTH)?.0))
+    }
+
+    /// The error for a `field` that is not there.
+    pub fn lack(&self, field: &str) -> DocumentError {
+        // For `meta.titel`, the fields of `meta` are the ones to choose from.
+        let within = field.rsplit_once('.').and_then(|(outer, _)| Some((outer, object(self.find(outer)?)?)));
+        let present = match within {
+            Some((outer, inner)) => inner.names().map(|name| format!("{outer}.{name}")).collect(),
+            None => self.names().map(str::to_owned).collect(),
+        };
+        DocumentError::MissingField { field: field.to_owned(), present }
+    }
+
+    fn named(&self, name: &str) -> Option<&'a RawValue> {
+        self.0.iter().rfind(|(key, _)| key == name).map(|(_, value)| *value)
+    }
+
+    /// A name with dots in it comes before a path.
+    fn find(&self, field: &str) -> Option<&'a RawValue> {
+        self.named(field).or_else(|| {
+            let mut path = field.split('.');
+            let outermost = self.named(path.next()?)?;
+            path.try_fold(outermost, |value, name| match object(value) {
+                Some(fields) => fields.named(name),
+                None => items(value)?.get(name.parse::<usize>().ok()?).copied(),
+            })
+        })
+    }
+
+    fn longest_text(&self, prefix: &str, depth: usize) -> Option<(String, usize)> {
+        let texts = self.0.iter().filter_map(|(name, value)| text_within(&format!("{prefix}{name}"), value, depth));
+        texts.rev().max_by_key(|(_, len)| *len)
+    }
+}
+
+/// How far down a text is looked for.
+const MAX_DEPTH: usize = 3;
+
+/// The path and the length of the longest string in `value`, looking only at the first item of a list.
+fn text_within(path: &str, value: &RawValue, depth: usize) -> Option<(String, usize)> {
+    match value.get().as_bytes().first()? {
+        b'"' => Some((path.to_owned(), value.get().len())),
+        b'{' => object(value)?.longest_text(&format!("{path}."), depth.checked_sub(1)?),
+        b'[' => text_within(&format!("{path}.0"), items(value)?.first()?, depth.checked_sub(1)?),
+        _ => None,
+    }
+}
+
+fn object(value: &RawValue) -> Option<Fields<'_>> {
+    serde_json::from_str(value.get()).ok()
+}
+
+fn items(value: &RawValue) -> Option<Vec<&RawValue>> {
+    serde_json::from_str(value.get()).ok()
+}
+
 fn at_column(error: &serde_json::Error) -> String {
-    error.to_string().replace(" at line 1 column", " at column")
+    error.to_string().replace(" at line 1 column", " at column").replace(" at line ", " at its line ")
+}
+
+impl<'de> Deserialize<'de> for Fields<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct InOrder;
+
+        impl<'de> Visitor<'de> for InOrder {
+            type Value = Fields<'de>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Fields<'de>, A::Error> {
+                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Fields)
+            }
+        }
+
+        deserializer.deserialize_map(InOrder)
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::{Fields, parse_record};
+
     #[test]
     fn finds_a_field_by_its_name_or_its_path() {
         let line = r#"{"a.b": "dotted", "a": {"b": "hidden", "c": [0, {"d": "deep\n"}]}, "half": "\ud800"}"#;
-        let text = |field| super::text_of_record(line, field).unwrap_or_else(|error| error.to_string());
+        let fields: Fields<'_> = parse_record(line).unwrap();
+        let text = |field| fields.text(field).unwrap_or_else(|error| error.to_string());
         assert_eq!(["a.b", "a.c.1.d", "a.c.0"].map(text), ["dotted", "deep\n", "`a.c.0` is not a string"]);
-        assert_eq!(text("a.c.2"), "there is no field `a.c.2` (it has: a, a.b, half)");
+        assert_eq!(text("a"), "`a` is not a string, but `a.b` is");
+        assert_eq!(text("b"), "there is no field `b` (it has: a.b, a, half)");
+        assert_eq!(text("a.e"), "there is no field `a.e` (it has: a.b, a.c)");
         assert!(text("half").starts_with("invalid JSON in `half`: "), "{}", text("half"));
+    }
+
+    #[test]
+    fn suggests_a_field_that_holds_text() {
+        let suggested = |json| parse_record::<Fields<'_>>(json).unwrap().text_field();
+        assert_eq!(suggested(r#"{"url": "a long address", "text": "hi"}"#).unwrap(), "text");
+        assert_eq!(suggested(r#"{"id": "7", "text": null, "turns": [{"said": "hello"}]}"#).unwrap(), "turns.0.said");
+        assert_eq!(suggested(r#"{"ids": [1, 2]}"#), None);
     }
 }

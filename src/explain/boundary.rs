@@ -2,13 +2,13 @@
 
 use super::{
     narrate::{pair, path_verdict, span},
-    sentence::{Sentence, quote},
     split_rule::SplitRules,
 };
 use crate::{
     Stepper, Tokenizer,
     model::{EncodeError, LookupUnit, ModelKind, Pair, Role, Span, Step, StepKind},
     pipeline::Input,
+    text::{Sentence, quote},
     vocab::TokenKind,
 };
 use std::ops::Range;

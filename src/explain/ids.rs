@@ -1,19 +1,14 @@
 //! Are these ids what the tokenizer would give?
 
-use super::{
-    aligned::align_ids,
-    sentence::{Sentence, list, quote},
-};
+use super::aligned::align_ids;
 use crate::{
     Options, Tokenizer,
     model::{EncodeError, ModelKind},
     pipeline::{DecodeError, PATTERN_NAMES, Slot},
+    text::{Sentence, list, quote},
     vocab::{TokenId, TokenKind},
 };
 use std::sync::Arc;
-
-/// What BOS is called by tokenizers that do not say which token it is.
-const USUAL_BOS_NAMES: [&str; 6] = ["<s>", "<bos>", "<|begin_of_text|>", "<|startoftext|>", "[CLS]", "[BOS]"];
 
 const NO_SLIP: &str =
     "No usual slip reproduces them. A model's own output, or texts encoded apart and then joined, can look like this.";
@@ -103,21 +98,6 @@ impl IdCheck {
     }
 }
 
-/// The token that starts a text, as far as it can be told.
-pub(super) fn bos_of(tokenizer: &Tokenizer) -> Option<TokenId> {
-    let vocab = tokenizer.vocab();
-    let in_template = tokenizer
-        .template
-        .single
-        .first()
-        .and_then(|slot| if let Slot::Token { id, .. } = slot { Some(*id) } else { None });
-    let named =
-        tokenizer.about().named_tokens.iter().filter(|(role, _)| role == "bos_token").map(|(_, name)| name.as_str());
-    let is_special = |id: &TokenId| vocab.kind(*id) == Some(TokenKind::Special);
-    in_template
-        .or_else(|| named.chain(USUAL_BOS_NAMES).filter_map(|name| vocab.id_of_label(name.as_bytes())).find(is_special))
-}
-
 /// Checks `given` against the ids of `text`, or without one, of the text that they decode to.
 pub fn check_ids(
     tokenizer: &Tokenizer,
@@ -126,7 +106,7 @@ pub fn check_ids(
     options: Options,
 ) -> Result<IdCheck, IdCheckError> {
     tokenizer.decode(given)?;
-    let bos = bos_of(tokenizer).filter(|bos| given.starts_with(&[*bos, *bos]));
+    let bos = tokenizer.bos().filter(|bos| given.starts_with(&[*bos, *bos]));
     let single = &given[bos.map_or(0, |bos| given.iter().take_while(|&&id| id == bos).count() - 1)..];
     let (inner, options) = match without_template(tokenizer, single) {
         Some(inner) => (inner, options.add_special(true)),

@@ -3,14 +3,12 @@
 mod aligned;
 mod audit;
 mod boundary;
-pub mod chat;
 mod ids;
 mod lineage;
 mod marks;
 mod narrate;
 mod seam;
 mod search;
-mod sentence;
 mod split_rule;
 #[cfg(test)]
 mod tests;
@@ -27,6 +25,7 @@ pub use narrate::{caveats, narrate};
 pub use narrate::{code_points, hex};
 pub use seam::{Seam, Tail, seam, unstable_tail};
 pub use search::{Order, Query, QueryError};
-pub use sentence::Sentence;
-pub(crate) use sentence::{list, quote};
 pub use unused::{Reason, Verdict, why_not};
+
+// The paths that these were released under.
+pub use crate::{chat, text::Sentence};

@@ -1,6 +1,6 @@
 //! One sentence on what a step did, and facts about a token or a text.
 
-use super::sentence::{Sentence, list, quote};
+use crate::text::{Sentence, list, quote};
 use crate::{
     Stepper, Tokenizer,
     model::{ModelKind, Pair, Span, Step, StepKind},

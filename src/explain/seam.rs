@@ -1,13 +1,11 @@
 //! Does joining two texts change their tokens, and which tokens could a continuation change?
 
-use super::{
-    ids::spell,
-    sentence::{Sentence, quote},
-};
+use super::ids::spell;
 use crate::{
     Options, Tokenizer,
     model::EncodeError,
     pipeline::Chunk,
+    text::{Sentence, quote},
     text::{ceil_char, counted},
     vocab::{TokenId, TokenKind},
 };

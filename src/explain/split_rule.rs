@@ -1,6 +1,6 @@
 //! Names the rule of the split stage that made a cut.
 
-use super::sentence::quote;
+use crate::text::quote;
 use crate::{
     Stepper, Tokenizer,
     model::{EncodeError, Piece, Role},

@@ -1,15 +1,11 @@
 //! Why was this token not used?
 
-use super::{
-    narrate::span,
-    search::Query,
-    sentence::{Sentence, quote},
-    split_rule::SplitRules,
-};
+use super::{narrate::span, search::Query, split_rule::SplitRules};
 use crate::{
     Stepper, Tokenizer,
     model::{EncodeError, Role, Step},
     pipeline::{Input, Stage},
+    text::{Sentence, quote},
     vocab::{Token, TokenId, TokenKind},
 };
 use memchr::memmem;

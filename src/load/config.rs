@@ -1,6 +1,6 @@
 //! `tokenizer_config.json` and the other small files that transformers keeps beside a tokenizer.
 
-use super::{Problem, Result, detect::read_sibling};
+use super::{Problem, Result, source::Source};
 use crate::{
     Tokenizer,
     pipeline::AddedToken,
@@ -8,12 +8,27 @@ use crate::{
     vocab::{TokenId, TokenKind, Vocab},
 };
 use serde_json::{Map, Value};
-use std::path::Path;
 
 const ROLES: [&str; 7] = ["bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token"];
 
 /// transformers writes 1e30 for "no limit".
 const NO_LIMIT_FROM: f64 = 1e15;
+
+/// Keys that give a configuration away, whatever its file is called.
+const TELLING_KEYS: [&str; 10] = [
+    "added_tokens_decoder",
+    "bos_token_id",
+    "eos_token_id",
+    "hidden_size",
+    "model_max_length",
+    "model_type",
+    "pad_token_id",
+    "tokenizer_class",
+    "unk_token",
+    "vocab_size",
+];
+/// With more keys than this, those are words in a vocabulary.
+const MAX_KEYS: usize = 200;
 
 /// In one file. An added token takes seven.
 const MAX_VALUES: usize = 2_000_000;
@@ -29,14 +44,14 @@ pub(super) struct Config {
 
 impl Config {
     /// Loads a format whose ids depend on the configuration, so that a damaged one is an error.
-    pub fn deciding(path: Option<&Path>, load: impl FnOnce(&Config) -> Result<Tokenizer>) -> Result<Tokenizer> {
-        let config = Config::beside(path)?;
+    pub fn deciding(source: &Source<'_>, load: impl FnOnce(&Config) -> Result<Tokenizer>) -> Result<Tokenizer> {
+        let config = Config::beside(source)?;
         Ok(config.annotate(load(&config)?))
     }
 
     /// Loads a format that the configuration only describes, so that a damaged one is a note.
-    pub fn describing(path: Option<&Path>, load: impl FnOnce(&Config) -> Result<Tokenizer>) -> Result<Tokenizer> {
-        let (config, note) = match Config::beside(path) {
+    pub fn describing(source: &Source<'_>, load: impl FnOnce(&Config) -> Result<Tokenizer>) -> Result<Tokenizer> {
+        let (config, note) = match Config::beside(source) {
             Ok(config) => (config, None),
             Err(Problem::Within { file, problem }) => (Config::default(), Some(format!("ignored {file}: {problem}"))),
             Err(other) => return Err(other),
@@ -46,8 +61,23 @@ impl Config {
         Ok(tokenizer)
     }
 
-    fn beside(path: Option<&Path>) -> Result<Config> {
-        let object = |name: &str| match read_sibling(path, name)? {
+    /// Fails if the JSON object with these keys is a configuration. One of integers passes for a vocabulary.
+    pub fn reject<'k>(source: &Source<'_>, keys: impl Iterator<Item = &'k str>) -> Result<()> {
+        let name = source.file_name().unwrap_or_default();
+        let is_named = ["config.json", "added_tokens.json", "special_tokens_map.json"].contains(&name)
+            || name.ends_with("_config.json");
+        let keys: Vec<_> = keys.take(MAX_KEYS).collect();
+        if !is_named && (keys.len() == MAX_KEYS || !keys.iter().any(|key| TELLING_KEYS.contains(key))) {
+            return Ok(());
+        }
+        let folder = source.path.and_then(|path| path.parent()).map(|folder| folder.to_string_lossy());
+        let folder = folder.map(|folder| format!(", `{}`", if folder.is_empty() { "." } else { &folder }));
+        let what = format!("this is a config file, not a tokenizer; open its folder{}", folder.unwrap_or_default());
+        Err(Problem::NotATokenizer(what))
+    }
+
+    fn beside(source: &Source<'_>) -> Result<Config> {
+        let object = |name: &str| match source.sibling(name)? {
             Some(text) => {
                 check_value_count(&text, MAX_VALUES).map_err(|error| Problem::damaged(error).within(name))?;
                 serde_json::from_str::<Map<String, Value>>(&text).map_err(|error| Problem::in_json(error).within(name))
@@ -58,7 +88,7 @@ impl Config {
         let mut settings = object("special_tokens_map.json")?;
         settings.extend(object("tokenizer_config.json")?);
         let chat_template =
-            read_sibling(path, "chat_template.jinja")?.or_else(|| text("chat_template.json", "chat_template"));
+            source.sibling("chat_template.jinja")?.or_else(|| text("chat_template.json", "chat_template"));
         Ok(Config {
             settings,
             added_ids: object("added_tokens.json")?,

@@ -31,7 +31,7 @@ pub enum Problem {
     #[error("there is no such built-in or file; did you mean `{0}`?")]
     Misspelled(&'static str),
     /// A folder holds no file that looks like a tokenizer.
-    #[error("the folder has no tokenizer.json, tekken.json, vocab.json, vocab.txt, .model, .tiktoken or .gguf file")]
+    #[error("the folder has no tokenizer; expected {}", super::formats::names())]
     EmptyFolder,
     /// The file is something else, as described here.
     #[error("{0}")]

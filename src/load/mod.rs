@@ -1,26 +1,30 @@
-//! Opens a tokenizer in whatever form it came, and writes one out.
+//! Opens a tokenizer in whatever form it came.
 
 mod builtin;
 mod config;
 mod detect;
 mod error;
-mod export;
 mod flat;
 mod folder;
+mod formats;
 mod gguf;
 mod hub;
-mod json;
+pub(crate) mod json;
 mod llama;
 mod merges_txt;
 mod ranks;
 mod sentencepiece;
+mod source;
 mod tekken;
+pub(crate) mod tiktoken;
 mod vocab_txt;
 
 pub use builtin::{BuiltIn, built_ins};
 pub use error::{LoadError, Problem};
-pub use export::{ExportError, ExportFormat, Exported, export};
 pub use hub::{Download, cached_models};
+
+// The paths that these were released under.
+pub use crate::export::{ExportError, ExportFormat, Exported, export};
 
 use crate::{Tokenizer, model::LookupUnit};
 use std::path::Path;
@@ -30,9 +34,15 @@ pub const MAX_FILE_LEN: u64 = 256 << 20;
 
 type Result<T, E = Problem> = std::result::Result<T, E>;
 
-/// Opens a built-in by name, else an existing file or folder, else a Hugging Face hub id.
+/// Opens a built-in by name, else an existing file or folder, else an OpenAI model's name or a hub id.
 pub fn open(name: &str) -> Result<Tokenizer, LoadError> {
     Loader::new().open(name)
+}
+
+/// The built-in that one of OpenAI's models uses, such as `o200k` for `gpt-4o`, unless `name` is a path.
+pub fn built_in_of_model(name: &str) -> Option<&'static BuiltIn> {
+    let is_path = name.contains(['/', '\\', '@']) || formats::has_known_extension(name) || Path::new(name).exists();
+    builtin::of_model(name).filter(|_| !is_path)
 }
 
 /// Opens tokenizers with choices that their files leave open.
@@ -70,7 +80,7 @@ impl<'a> Loader<'a> {
         Loader { progress: Some(progress), ..self }
     }
 
-    /// Opens a built-in by name, else an existing file or folder, else a Hugging Face hub id.
+    /// Opens a built-in by name, else an existing file or folder, else an OpenAI model's name or a hub id.
     pub fn open(&self, name: &str) -> Result<Tokenizer, LoadError> {
         self.finish(name, self.resolve(name))
     }
@@ -82,12 +92,17 @@ impl<'a> Loader<'a> {
 
     /// Opens the contents of a file that needs no other file beside it.
     pub fn open_bytes(&self, name: &str, bytes: &[u8]) -> Result<Tokenizer, LoadError> {
-        self.finish(name, detect::read_bytes(bytes, None, self))
+        self.finish(name, detect::read_bytes(bytes, &source::Source::new(None, self)))
     }
 
     fn resolve(&self, name: &str) -> Result<Tokenizer> {
         if let Some(built_in) = builtin::find(name) {
             return built_in.build();
+        }
+        if let Some(built_in) = built_in_of_model(name) {
+            let mut tokenizer = built_in.build()?;
+            tokenizer.about.notes.push(format!("this model uses the built-in {}", built_in.name));
+            return Ok(tokenizer);
         }
         if name.starts_with("https://") || name.starts_with("http://") {
             let advice = "this is a web address; give a hub id such as `openai-community/gpt2`, or download the file";

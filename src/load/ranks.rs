@@ -3,19 +3,15 @@
 use super::{
     Loader, Problem, Result, builtin,
     llama::{RELEASES, Release},
+    tiktoken::assemble,
 };
 use crate::{
     Tokenizer,
-    model::{Algorithm, Bpe, Missing, Model, Resolve, Unmatched, WholePiece},
-    pipeline::{
-        AddedToken, AddedTokens, Format, Matching, Template,
-        split::{Known, Matcher, Splitter, Splitters},
-    },
+    pipeline::{AddedToken, Format, Template},
     text::visible_within,
     vocab::{Shadowed, TokenId, TokenKind, Vocab},
 };
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
-use std::sync::Arc;
 
 pub(super) fn is_rank_file(text: &str) -> bool {
     text.lines().find(|line| !line.trim().is_empty()).is_some_and(|line| parse_line(line, &mut Vec::new()).is_some())
@@ -74,25 +70,4 @@ fn llama(vocab: Vocab, release: &Release) -> Result<Tokenizer> {
     let mut tokenizer = assemble(vocab, Some(release.pattern), specials.collect())?;
     tokenizer.template = Template::around(Some(release.len), None);
     Ok(tokenizer)
-}
-
-/// A tokenizer that works as tiktoken does. Of two specials with one id, the first names it.
-pub(super) fn assemble(vocab: Vocab, pattern: Option<Known>, specials: Vec<AddedToken>) -> Result<Tokenizer> {
-    let mut vocab = vocab.ranked_by_id();
-    for token in &specials {
-        if vocab.kind(token.id).is_none() {
-            vocab.declare(token.id, &token.content, TokenKind::Special)?;
-        }
-    }
-    let mut tokenizer = Tokenizer::new(model(vocab));
-    tokenizer.added = Arc::new(AddedTokens::verbatim(specials, Matching::Leftmost));
-    tokenizer.splitters =
-        Arc::new(Splitters::new(pattern.map(Matcher::Known).map(Splitter::keeping).into_iter().collect()));
-    Ok(tokenizer)
-}
-
-pub(super) fn model(vocab: Vocab) -> Model {
-    let bpe =
-        Bpe::new(&vocab, Unmatched::new(&vocab, Missing::is_an_error()), Resolve::AfterMerging, WholePiece::Always);
-    Model::new(vocab, Algorithm::Bpe(bpe))
 }

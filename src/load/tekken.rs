@@ -1,6 +1,6 @@
 //! Mistral's `tekken.json`: tiktoken ranks, placed after a block of special tokens.
 
-use super::{Problem, Result, ranks};
+use super::{Problem, Result, tiktoken};
 use crate::{
     Tokenizer,
     pipeline::{
@@ -82,7 +82,7 @@ pub(super) fn read(text: &str) -> Result<Tokenizer> {
     }
 
     let mut tokenizer =
-        Tokenizer::new(ranks::model(builder.build_as_found(Shadowed::LeavesHole)?.ranked_from(first_id)));
+        Tokenizer::new(tiktoken::model(builder.build_as_found(Shadowed::LeavesHole)?.ranked_from(first_id)));
     tokenizer.splitters =
         Arc::new(Splitters::new(vec![Splitter::keeping(Matcher::regex(&config.pattern, Dialect::Tiktoken)?)]));
     tokenizer.template = Template::around(names.iter().position(|name| name == "<s>").map(|id| id as TokenId), None);

@@ -7,6 +7,7 @@ pub(crate) mod decode;
 mod encode;
 mod live;
 pub(crate) mod normalize;
+mod roles;
 mod run;
 pub(crate) mod split;
 mod stages;
@@ -93,6 +94,8 @@ pub struct About {
     pub format: Format,
     /// That file.
     pub path: Option<PathBuf>,
+    /// Every file that was read: that one, and then any beside it.
+    pub files: Vec<PathBuf>,
     /// The most tokens that its model takes, if its files say.
     pub max_length: Option<usize>,
     /// What the loader chose, guessed or left unapplied, as sentences.

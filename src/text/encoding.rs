@@ -1,10 +1,15 @@
 //! Turns a file's bytes into text, by its byte order mark or a named encoding.
 
-use super::signature::{packing_of, unmarked_utf16};
+use super::{Packing, unpack::Unpacked};
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use std::{borrow::Cow, io, io::Read, ops::Range, str::FromStr};
 
 const BLOCK_LEN: usize = 64 * 1024;
+/// The end of each block is kept before the next, since a malformed sequence may lie across both.
+const KEPT_LEN: usize = 4;
+
+/// What to say of a text that holds NUL, after its name.
+pub const HOLDS_NUL: &str = "holds NUL, as UTF-16 without a byte order mark, UTF-32 and binary data do";
 
 /// A character encoding, parsed from a name such as `latin1`, `utf-16le` or `shift_jis`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +41,13 @@ pub enum TextError {
     /// The bytes are of an archive or the like, as described here.
     #[error("{0}")]
     Packed(&'static str),
-    /// No encoding was named and there is no byte order mark, but the text starts as in this one.
+    /// The bytes do not decode, and NUL is among them.
+    #[error("it is binary, not text (it holds NUL and is not valid {0})")]
+    Binary(&'static str),
+    /// The text holds NUL where a structured format was expected.
+    #[error("it {HOLDS_NUL}")]
+    Nul,
+    /// Never given: an encoding is not guessed. See [`Nul`](Self::Nul) and [`TextReader::holds_nul`].
     #[error("it looks like {0} without a byte order mark")]
     Unmarked(&'static str),
     /// No encoding has this name.
@@ -75,32 +86,36 @@ impl ReadOptions {
     }
 }
 
-/// Decodes a stream block by block.
+/// Decodes a stream block by block, from within gzip or zstd if need be.
 pub struct TextReader<R> {
-    source: R,
+    source: Unpacked<R>,
     options: ReadOptions,
     decoder: Option<Decoder>,
     block: Vec<u8>,
     unread: Range<usize>,
+    /// The last malformed sequence in `block`.
+    malformed: Range<usize>,
     decoded: String,
     offset: usize,
     dropped_bom: bool,
+    holds_nul: bool,
     finished: bool,
 }
 
 impl<R: Read> TextReader<R> {
     /// Wraps `source` without reading from it yet.
     pub fn new(source: R, options: ReadOptions) -> Self {
-        let (block, decoded) = (vec![0; BLOCK_LEN], String::with_capacity(3 * BLOCK_LEN + 16));
         TextReader {
-            source,
+            source: Unpacked::Unread(Some(source)),
             options,
             decoder: None,
-            block,
-            unread: 0..0,
-            decoded,
+            block: vec![0; KEPT_LEN + BLOCK_LEN],
+            unread: KEPT_LEN..KEPT_LEN,
+            malformed: 0..0,
+            decoded: String::with_capacity(3 * BLOCK_LEN + 16),
             offset: 0,
             dropped_bom: false,
+            holds_nul: false,
             finished: false,
         }
     }
@@ -110,24 +125,25 @@ impl<R: Read> TextReader<R> {
         self.dropped_bom
     }
 
+    /// Whether the text so far holds NUL, which is a sign of the wrong encoding.
+    pub fn holds_nul(&self) -> bool {
+        self.holds_nul
+    }
+
     /// Appends the next block to `text`, or returns false at the end of the stream. After a
     /// [malformed](TextError::Malformed) sequence, reading may go on behind it.
-    pub(crate) fn read_into(&mut self, text: &mut String) -> Result<bool, TextError> {
+    pub(super) fn decode_into(&mut self, text: &mut String) -> Result<bool, TextError> {
         if self.finished {
             return Ok(false);
         }
         if self.unread.is_empty() {
-            self.unread = 0..self.fill_block().inspect_err(|_| self.finished = true)?;
-            self.finished = self.unread.is_empty();
-        }
-        if self.decoder.is_none() {
-            self.check_signature().inspect_err(|_| self.finished = true)?;
+            self.fill_block().inspect_err(|_| self.finished = true)?;
         }
         let decoder = self.decoder.get_or_insert_with(|| {
             let named = self.options.charset.map_or(UTF_8, |charset| charset.0);
             let (encoding, mark_len) = Encoding::for_bom(&self.block[self.unread.clone()]).unwrap_or((named, 0));
             if mark_len > 0 && !self.options.keep_bom {
-                (self.unread.start, self.offset, self.dropped_bom) = (mark_len, mark_len, true);
+                (self.unread.start, self.offset, self.dropped_bom) = (KEPT_LEN + mark_len, mark_len, true);
             }
             encoding.new_decoder_without_bom_handling()
         });
@@ -136,13 +152,28 @@ impl<R: Read> TextReader<R> {
         let bytes = &self.block[self.unread.clone()];
         let (result, read) = decoder.decode_to_string_without_replacement(bytes, &mut self.decoded, self.finished);
         text.push_str(&self.decoded);
+        self.holds_nul |= memchr::memchr(0, self.decoded.as_bytes()).is_some();
         self.unread.start += read;
         self.offset += read;
         if let DecoderResult::Malformed(bad, after) = result {
-            let offset = self.offset - usize::from(bad) - usize::from(after);
-            return Err(TextError::Malformed { encoding: decoder.encoding().name(), offset });
+            let (bad, after) = (usize::from(bad), usize::from(after));
+            self.malformed = self.unread.start.saturating_sub(bad + after)..self.unread.start - after;
+            return Err(TextError::Malformed {
+                encoding: decoder.encoding().name(),
+                offset: self.offset - bad - after,
+            });
         }
         Ok(!self.finished)
+    }
+
+    /// Appends the next block of a text that is refused whole if any of it is malformed.
+    pub(crate) fn read_into(&mut self, text: &mut String) -> Result<bool, TextError> {
+        self.decode_into(text).map_err(|error| match error {
+            TextError::Malformed { encoding, .. } if self.holds_nul || self.has_nul_ahead() => {
+                TextError::Binary(encoding)
+            }
+            error => error,
+        })
     }
 
     /// Reads the rest of the stream, refusing more than `limit` bytes of text.
@@ -156,38 +187,51 @@ impl<R: Read> TextReader<R> {
         Ok(text)
     }
 
-    fn check_signature(&self) -> Result<(), TextError> {
-        let start = &self.block[self.unread.clone()];
-        match (packing_of(start), unmarked_utf16(start), self.options.charset) {
-            (Some(packing), ..) => Err(TextError::Packed(packing)),
-            (_, Some(encoding), None) => Err(TextError::Unmarked(encoding.name())),
-            _ => Ok(()),
-        }
+    pub(super) fn last_malformed(&self) -> &[u8] {
+        &self.block[self.malformed.clone()]
+    }
+
+    /// Whether more can be decoded without waiting for the source.
+    pub(super) fn has_unread(&self) -> bool {
+        !self.unread.is_empty()
+    }
+
+    fn has_nul_ahead(&self) -> bool {
+        let is_bytewise = self.decoder.as_ref().is_some_and(|decoder| decoder.encoding().is_ascii_compatible());
+        is_bytewise && self.block[self.unread.clone()].contains(&0)
     }
 
     /// Takes what one read gives, so that a live pipe is answered line by line.
-    fn fill_block(&mut self) -> io::Result<usize> {
+    fn fill_block(&mut self) -> Result<(), TextError> {
+        self.block.copy_within(self.unread.end - KEPT_LEN..self.unread.end, 0);
+        self.unread = KEPT_LEN..KEPT_LEN;
         let wanted = if self.decoder.is_none() { "\u{FEFF}".len() } else { 1 };
-        let mut len = 0;
-        while len < wanted {
-            match self.source.read(&mut self.block[len..]) {
+        while self.unread.len() < wanted {
+            match self.source.read(&mut self.block[self.unread.end..]) {
                 Ok(0) => break,
-                Ok(read) => len += read,
+                Ok(read) => self.unread.end += read,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(error),
+                Err(error) => return Err(error.into()),
             }
         }
-        Ok(len)
+        self.finished = self.unread.is_empty();
+        match self.decoder.is_none().then(|| Packing::of(&self.block[self.unread.clone()])).flatten() {
+            Some(packing) => Err(TextError::Packed(packing.advice())),
+            None => Ok(()),
+        }
     }
 }
 
-/// The text of a structured file, in which a byte order mark, UTF-16 or lines that end in CR change nothing.
+/// The text of a structured file, in which a byte order mark or lines that end in CR change nothing.
 pub(crate) fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, TextError> {
-    let charset = unmarked_utf16(bytes).map(Charset);
-    let text: Cow<'_, str> = match (str::from_utf8(bytes), charset) {
-        (Ok(text), None) => text.trim_start_matches('\u{FEFF}').into(),
-        _ => TextReader::new(bytes, ReadOptions::default().charset(charset)).read_all(usize::MAX)?.into(),
+    let text: Cow<'_, str> = match (Encoding::for_bom(bytes), str::from_utf8(bytes)) {
+        // Nothing to decode, so a tokenizer's megabytes are not copied.
+        (None, Ok(text)) => text.into(),
+        _ => TextReader::new(bytes, ReadOptions::default()).read_all(usize::MAX)?.into(),
     };
+    if text.chars().take(2).any(|c| c == '\0') {
+        return Err(TextError::Nul);
+    }
     Ok(if !text.contains('\n') && text.contains('\r') { text.replace('\r', "\n").into() } else { text })
 }
 
@@ -208,13 +252,25 @@ mod tests {
     }
 
     #[test]
-    fn utf16_without_a_mark_must_be_named_unless_the_file_is_structured() {
+    fn utf16_without_a_mark_is_not_guessed_but_its_nul_is_noticed() {
         for (bytes, name) in [(b"a\0 \0b\0\r\0", "UTF-16LE"), (b"\0a\0 \0b\0\r", "UTF-16BE")] {
-            assert!(matches!(read(bytes, ReadOptions::default()), Err(TextError::Unmarked(found)) if found == name));
-            let named = |name: &str| read(bytes, ReadOptions::default().charset(name.parse().ok())).unwrap();
-            assert_eq!((named(name).as_str(), named("utf-8").as_bytes()), ("a b\r", &bytes[..]));
-            assert_eq!(decode_text(bytes).unwrap(), "a b\n");
+            let mut reader = TextReader::new(&bytes[..], ReadOptions::default());
+            assert_eq!(reader.read_all(99).unwrap().as_bytes(), bytes);
+            assert!(reader.holds_nul());
+            let mut named = TextReader::new(&bytes[..], ReadOptions::default().charset(name.parse().ok()));
+            assert_eq!(named.read_all(99).unwrap(), "a b\r");
+            assert!(!named.holds_nul());
+            assert!(matches!(decode_text(bytes), Err(TextError::Nul)));
         }
+    }
+
+    #[test]
+    fn what_does_not_decode_and_holds_nul_is_binary() {
+        for bytes in [&b"\x89PNG\r\n\x1A\n\0\0\0\rIHDR"[..], b"\0\0\xFE\xFF\0\0\0a"] {
+            assert!(matches!(read(bytes, ReadOptions::default()), Err(TextError::Binary("UTF-8"))));
+        }
+        let half_a_pair = b"\xFF\xFE\0\xD8a\0b\0";
+        assert!(matches!(read(half_a_pair, ReadOptions::default()), Err(TextError::Malformed { .. })));
     }
 
     #[test]

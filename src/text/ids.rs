@@ -1,10 +1,30 @@
 //! Lists of token ids, as people paste them.
 
-use super::visible_within;
+use super::{Sentence, counted, visible_within};
+use regex::Regex;
+use std::{ops::Range, str::FromStr, sync::LazyLock};
+
+/// The fields in which a record keeps its ids, in the order that they are tried.
+pub const ID_FIELDS: [&str; 3] = ["ids", "input_ids", "labels"];
+/// The label that PyTorch leaves out of the loss.
+const IGNORED_LABEL: &str = "-100";
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// A key of a dict or a JSON object, or a variable's name that opens the text.
+static KEY: LazyLock<Regex> = LazyLock::new(|| regex(r#"(?:["'](\w+)["']\s*:|\A\s*(\w+)\s*[:=])\s*"#));
+/// A line of `llama-tokenize`. What follows the arrow is the token, which may hold anything.
+static LISTED: LazyLock<Regex> = LazyLock::new(|| regex(r"(?mR)(?:^|' )[ \t]*(-?\d+) -> '|^[ \t]*(\.\.\.|…)[ \t]*$"));
+/// A word, unless it is a keyword argument or the name of a call.
+static WORD: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?-u:,\s*[a-z_]+=(?:\([ ,0-9]*\)|['\x22<>:.\w]+)|[A-Za-z][.\w]*\()|[^\s,;\[\]()\x{FEFF}]+")
+});
 
 /// A word in an id list that is not an id.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{word}` on line {line} is not a token id; give whole numbers separated by spaces or commas")]
+#[error("`{word}` on line {line} {}", self.fault())]
 #[non_exhaustive]
 pub struct IdListError {
     /// The word, made visible.
@@ -13,7 +33,78 @@ pub struct IdListError {
     pub line: usize,
 }
 
-/// Reads ids separated by spaces, commas or newlines, in brackets or wrapped as `tensor([[…]])`.
+impl IdListError {
+    fn fault(&self) -> &'static str {
+        if self.word.contains("...") || self.word.contains('…') {
+            "shows that the list was shortened for printing; print all of it, as with `.tolist()`"
+        } else {
+            "is not a token id; give whole numbers separated by spaces or commas"
+        }
+    }
+}
+
+/// Token ids, parsed from a plain list, from what Python prints of a list, an array, a tensor or a
+/// dict with one of [`ID_FIELDS`], or from the output of `llama-tokenize`.
+///
+/// ```
+/// let list: mergewalk::text::IdList = "{'labels': tensor([-100, 496, 675])}".parse()?;
+/// assert_eq!((list.ids, list.skipped), (vec![496, 675], 1));
+/// # Ok::<(), mergewalk::text::IdListError>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct IdList {
+    /// The ids.
+    pub ids: Vec<u32>,
+    /// How many labels of -100 were left out.
+    pub skipped: usize,
+}
+
+impl IdList {
+    /// What to say of the labels that were left out, if any were.
+    pub fn note(&self) -> Option<Sentence> {
+        (self.skipped > 0).then(|| {
+            Sentence(format!(
+                "Skipped {} of {IGNORED_LABEL}, which marks a place that training ignores.",
+                counted(self.skipped, "label")
+            ))
+        })
+    }
+
+    fn push(&mut self, text: &str, word: Range<usize>) -> Result<(), IdListError> {
+        match text[word.clone()].trim_matches(['"', '\'']) {
+            IGNORED_LABEL => self.skipped += 1,
+            digits => self.ids.push(digits.parse().map_err(|_| IdListError {
+                line: 1 + text[..word.start].matches('\n').count(),
+                word: visible_within(text[word].as_bytes(), 24),
+            })?),
+        }
+        Ok(())
+    }
+}
+
+impl FromStr for IdList {
+    type Err = IdListError;
+
+    fn from_str(text: &str) -> Result<Self, IdListError> {
+        let (mut list, values) = (IdList::default(), id_values(text));
+        if values.is_empty() && text.contains(" -> '") && LISTED.is_match(text) {
+            let mut words = LISTED.captures_iter(text).filter_map(|line| line.get(1).or(line.get(2)));
+            return words.try_for_each(|word| list.push(text, word.range())).map(|()| list);
+        }
+        let whole = values.is_empty().then_some(0..text.len());
+        for value in values.into_iter().chain(whole) {
+            for found in WORD.find_iter(&text[value.clone()]) {
+                if !found.as_str().starts_with(',') && !found.as_str().ends_with('(') {
+                    list.push(text, value.start + found.start()..value.start + found.end())?;
+                }
+            }
+        }
+        Ok(list)
+    }
+}
+
+/// The ids of an [`IdList`].
 ///
 /// ```
 /// let ids = mergewalk::text::parse_ids("tensor([[496, 675]], device='cuda:0')")?;
@@ -21,30 +112,33 @@ pub struct IdListError {
 /// # Ok::<(), mergewalk::text::IdListError>(())
 /// ```
 pub fn parse_ids(text: &str) -> Result<Vec<u32>, IdListError> {
-    let list = unwrapped(text);
-    let first_line = 1 + text[..list.start].matches('\n').count();
-    let is_separator = |c: char| c.is_whitespace() || ",;[]()\u{FEFF}".contains(c);
-    let mut ids = Vec::new();
-    for (line, words) in (first_line..).zip(text[list].lines()) {
-        for word in words.split(is_separator).filter(|word| !word.is_empty()) {
-            let id = word.trim_matches(['"', '\'']).parse();
-            ids.push(id.map_err(|_| IdListError { word: visible_within(word.as_bytes(), 24), line })?);
-        }
-    }
-    Ok(ids)
+    text.parse().map(|list: IdList| list.ids)
 }
 
-/// The bracketed part of a call such as `array([1, 2], dtype=int32)`, or else all of `text`.
-fn unwrapped(text: &str) -> std::ops::Range<usize> {
-    let is_name = |name: &str| name.trim().chars().all(|c| c.is_ascii_alphabetic() || c == '.');
-    match (text.split_once('('), text.find('['), text.rfind(']')) {
-        (Some((name, _)), Some(open), Some(close))
-            if is_name(name) && open < close && text.matches(name.trim()).count() == 1 =>
-        {
-            open..close
-        }
-        _ => 0..text.len(),
-    }
+/// The values under the first of [`ID_FIELDS`] that `text` has as a key.
+fn id_values(text: &str) -> Vec<Range<usize>> {
+    let values_of = |field: &str| {
+        let mut end = 0;
+        let keys =
+            KEY.captures_iter(text).filter(|key| key.get(1).or(key.get(2)).is_some_and(|name| name.as_str() == field));
+        let values = keys.filter_map(|key| {
+            let start = Some(key.get_match().end()).filter(|&start| start >= end)?;
+            end = if key.get(1).is_some() { start + value_len(&text[start..]) } else { text.len() };
+            Some(start..end)
+        });
+        Some(values.collect::<Vec<_>>()).filter(|values| !values.is_empty())
+    };
+    ID_FIELDS.into_iter().filter(|field| text.contains(field)).find_map(values_of).unwrap_or_default()
+}
+
+/// The length of the value that `text` starts with, up to the comma or brace that ends it.
+fn value_len(text: &str) -> usize {
+    let mut depth = 0;
+    let is_end = |c: char| {
+        depth += i32::from(matches!(c, '[' | '(')) - i32::from(matches!(c, ']' | ')'));
+        depth <= 0 && matches!(c, ',' | '}')
+    };
+    text.find(is_end).unwrap_or(text.len())
 }
 
 #[cfg(test)]
@@ -62,6 +156,15 @@ mod tests {
             "[\"1\", \"2\", \"3\"]",
             "tensor([[1, 2,\n 3]], device='cuda:0')",
             "np.array([1, 2, 3], dtype=int32)",
+            "array([1, 2, 3], shape=(3,), dtype=uint16)",
+            "[np.int64(1), np.int64(2), np.int64(3)]",
+            "[tensor(1, device='cuda:0'), tensor(2, device='cuda:0'), tensor(3)]",
+            "[-100, -100, 1, 2, 3, -100]",
+            "{'token_type_ids': [0, 0], 'input_ids': tensor([[1, 2, 3]]), 'labels': [-100, 2, 3]}",
+            "{\"text\": \"7 -> 'ids: 8'\", \"ids\": [1, 2, 3], \"spans\": [[0, 1]]}",
+            "{\"ids\": [1]}\n{\"ids\": [2, 3]}\n",
+            "input_ids = [1, 2, 3]",
+            "init: loaded 9 tensors\r\n     1 -> '...'\r\n     2 -> '\r\n'\r\n     3 -> ' 4'\r\n",
         ];
         for text in spellings {
             assert_eq!(parse_ids(text), Ok(vec![1, 2, 3]), "{text}");
@@ -82,10 +185,15 @@ mod tests {
 
     #[test]
     fn names_the_word_that_is_not_an_id() {
-        for (text, word, line) in
-            [("1\n-100", "-100", 2), ("tensor([1, ..., 3])", "...", 1), ("4294967296", "4294967296", 1)]
-        {
+        for (text, word, line) in [("1\n-1", "-1", 2), ("{'ids':\nNone}", "None", 2), ("4294967296", "4294967296", 1)] {
             assert_eq!(parse_ids(text), Err(IdListError { word: word.into(), line }));
+        }
+    }
+
+    #[test]
+    fn a_shortened_list_is_refused() {
+        for text in ["tensor([1, ..., 3])", "[1 2 ... 8 9]", "1, 2…", "{'input_ids': [1, ...]}", "1 -> 'a'\n...\n"] {
+            assert!(parse_ids(text).unwrap_err().to_string().contains("shortened"), "{text}");
         }
     }
 }

@@ -1,12 +1,26 @@
-//! A bound on JSON that is parsed into a tree, where two bytes of text can take three hundred.
+//! What is done to JSON before it is parsed.
 
 use super::grouped;
+use regex::{Captures, Regex};
+use std::{borrow::Cow, sync::LazyLock};
+
+/// With null for the `NaN`, `Infinity` and `-Infinity` that Python writes, but JSON does not have.
+pub(crate) fn without_nan(json: &str) -> Cow<'_, str> {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new("NaN|Infinity").expect("the pattern is valid"));
+    static STRING_OR_WORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"?|NaN|-?Infinity"#).expect("the pattern is valid"));
+    if !WORD.is_match(json) {
+        return json.into();
+    }
+    STRING_OR_WORD
+        .replace_all(json, |found: &Captures<'_>| if found[0].starts_with('"') { &found[0] } else { "null" }.to_owned())
+}
 
 #[derive(Debug, thiserror::Error)]
 #[error("the JSON has more than the limit of {} values", grouped(*.0))]
 pub(crate) struct TooManyValues(usize);
 
-/// Counts without parsing: a value within another follows a comma or an opening bracket.
+/// Bounds a tree, in which two bytes of text can take three hundred. A value within another follows a comma or an opening bracket.
 pub(crate) fn check_value_count(json: &str, limit: usize) -> Result<(), TooManyValues> {
     if json.len() <= limit {
         return Ok(());
@@ -25,7 +39,13 @@ pub(crate) fn check_value_count(json: &str, limit: usize) -> Result<(), TooManyV
 
 #[cfg(test)]
 mod tests {
-    use super::check_value_count;
+    use super::{check_value_count, without_nan};
+
+    #[test]
+    fn numbers_that_json_lacks_become_null_outside_strings() {
+        let json = r#"{"NaN": "a \" NaN \\", "b": [NaN, -Infinity, Infinity]}"#;
+        assert_eq!(without_nan(json), r#"{"NaN": "a \" NaN \\", "b": [null, null, null]}"#);
+    }
 
     #[test]
     fn counts_values_and_not_what_strings_spell() {

@@ -1,6 +1,7 @@
 //! Text as people save it and as a terminal should show it.
 
 mod alignment;
+mod awkward;
 mod class;
 mod encoding;
 mod file;
@@ -9,28 +10,35 @@ mod json;
 mod lines;
 mod number;
 mod places;
+mod sentence;
 mod signature;
 mod simd;
 mod unicode;
+mod unpack;
 mod visible;
 
 pub(crate) use alignment::{Alignment, Origin};
+pub(crate) use awkward::AWKWARD;
 pub(crate) use class::Class;
 pub(crate) use encoding::decode_text;
-pub use encoding::{Charset, ReadOptions, TextError, TextReader};
+pub use encoding::{Charset, HOLDS_NUL, ReadOptions, TextError, TextReader};
 #[doc(hidden)]
 pub use file::{AtomicFile, Overwrite};
-pub use ids::{IdListError, parse_ids};
-pub(crate) use json::check_value_count;
+pub use ids::{ID_FIELDS, IdList, IdListError, parse_ids};
+pub(crate) use json::{check_value_count, without_nan};
 #[doc(hidden)]
 pub use lines::Lines;
 pub use lines::MAX_LINE_LEN;
+pub(crate) use lines::is_padding;
 #[doc(hidden)]
 pub use number::{counted, grouped};
 pub(crate) use places::{Places, lowest_bits, set_bits};
-pub(crate) use signature::{SIGNATURE_LEN, packing_of};
+pub use sentence::Sentence;
+pub(crate) use sentence::{list, quote};
+pub(crate) use signature::Packing;
 pub(crate) use simd::{BLOCK_LEN, ByteRange, accelerated, bytes_in, is_in, prefetch};
 pub(crate) use unicode::{LEAD_BYTES, char_ranges, class_of, starts_char, starts_with_han};
 #[doc(hidden)]
 pub use unicode::{ceil_char, floor_char};
+pub(crate) use unpack::peek;
 pub use visible::{Glyph, GlyphKind, glyphs, printable, visible, visible_within};

@@ -1,26 +1,43 @@
-//! What the first bytes of a file say about it, when it is not plain UTF-8.
+//! What the first bytes of a file say about it, when it is not text.
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
-
-/// Enough for every test here.
-pub(crate) const SIGNATURE_LEN: usize = 8;
-
-/// What a packed file is and how to get at its text, if `start` is that of one.
-pub(crate) fn packing_of(start: &[u8]) -> Option<&'static str> {
-    match start {
-        [0x1F, 0x8B, ..]
-        | [0x28, 0xB5, 0x2F, 0xFD, ..]
-        | [0xFD, b'7', b'z', b'X', b'Z', ..]
-        | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..]
-        | [b'P', b'K', 3, 4, ..] => Some("it is compressed; unpack it first"),
-        [b'P', b'A', b'R', b'1', 0x15, ..] => Some("it is Parquet; save it as JSON Lines first"),
-        _ => None,
-    }
+/// A format that holds text, but is not text itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Packing {
+    Gzip,
+    Zstd,
+    /// xz, bzip2 or LZ4.
+    OtherCompression,
+    Zip,
+    Tar,
+    Parquet,
+    Arrow,
 }
 
-/// UTF-16 without a byte order mark, by the zero beside each of its first characters.
-pub(crate) fn unmarked_utf16(start: &[u8]) -> Option<&'static Encoding> {
-    let units: &[[u8; 2]] = start.get(..SIGNATURE_LEN)?.as_chunks().0;
-    let has_zero_at = |at: usize| units.iter().all(|unit| unit[at] == 0 && unit[1 - at] != 0);
-    [UTF_16BE, UTF_16LE].into_iter().enumerate().find(|&(at, _)| has_zero_at(at)).map(|(_, encoding)| encoding)
+impl Packing {
+    pub fn of(start: &[u8]) -> Option<Packing> {
+        Some(match start {
+            [0x1F, 0x8B, ..] => Packing::Gzip,
+            // pzstd starts with a skippable frame.
+            [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Packing::Zstd,
+            [0xFD, b'7', b'z', b'X', b'Z', ..]
+            | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..]
+            | [0x04, 0x22, 0x4D, 0x18, ..] => Packing::OtherCompression,
+            [b'P', b'K', 3, 4, ..] => Packing::Zip,
+            [b'P', b'A', b'R', b'1', 0x15, ..] => Packing::Parquet,
+            [b'A', b'R', b'R', b'O', b'W', b'1', 0, 0, ..] | [0xFF, 0xFF, 0xFF, 0xFF, _, _, _, 0, ..] => Packing::Arrow,
+            _ if matches!(start.get(257..263), Some(b"ustar\0" | b"ustar ")) => Packing::Tar,
+            _ => return None,
+        })
+    }
+
+    /// Why such a file is not read where text is wanted, and what to do about it.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Packing::Gzip | Packing::Zstd | Packing::OtherCompression => "it is compressed; unpack it first",
+            Packing::Zip => "it is compressed as a zip; unpack it first, or save a spreadsheet as CSV",
+            Packing::Tar => "it is a tar archive; unpack it first",
+            Packing::Parquet => "it is Parquet, which holds records and not one text",
+            Packing::Arrow => "it is an Arrow file; save it as Parquet or JSON Lines first",
+        }
+    }
 }

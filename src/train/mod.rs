@@ -1,4 +1,4 @@
-//! Learning a BPE vocabulary one merge at a time, and the means to teach how that works.
+//! Learning a BPE vocabulary one merge at a time.
 //!
 //! The pair with the highest count wins, overlapping occurrences count, and a tie goes to the
 //! lowest (left id, right id).
@@ -15,12 +15,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub mod lesson;
 mod pairs;
-mod predict;
 mod recipe;
 mod samples;
-pub mod slides;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -28,7 +25,10 @@ mod trainer;
 mod verdict;
 mod words;
 
-pub use predict::{Choice, predict_training, predict_walk};
 pub use recipe::{Alphabet, Recipe, TrainError};
 pub use samples::{Sample, samples};
 pub use trainer::{Merge, PairCount, Trainer, Word};
+pub(crate) use verdict::times;
+
+// The paths that these were released under.
+pub use crate::teach::{Choice, lesson, predict_training, predict_walk, slides};

@@ -4,7 +4,7 @@ use super::{Trainer, words::WordCounts};
 use crate::{
     Tokenizer,
     corpus::{Corpus, DocumentError, Notice, Place},
-    load::ExportFormat,
+    export::ExportFormat,
     model::{EncodeError, Model},
     pipeline::{
         AddedToken, AddedTokens, Matching, Pattern, PatternError,
@@ -14,6 +14,9 @@ use crate::{
     vocab::{MAX_ID, TokenId, VocabError},
 };
 use std::sync::Arc;
+
+/// A longer word is not text, and would only make tokens too long to store.
+pub(super) const MAX_WORD_LEN: usize = 64 << 20;
 
 /// Why a vocabulary could not be trained.
 #[derive(Debug, thiserror::Error)]
@@ -63,6 +66,12 @@ pub enum TrainError {
     /// The tokens do not make a vocabulary.
     #[error(transparent)]
     Vocab(#[from] VocabError),
+    /// One word, of this many bytes, is over the limit.
+    #[error("the corpus has a word of {} MiB, above the limit of {} MiB; split it by another pattern", .0 >> 20, MAX_WORD_LEN >> 20)]
+    WordTooLong(usize),
+    /// Training could take this many bytes, and the system does not grant them.
+    #[error("training could take {} MiB, above this process's memory limit; train on a sample", grouped(.0 >> 20))]
+    OutOfMemory(usize),
 }
 
 /// The tokens that merging starts from.

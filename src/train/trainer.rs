@@ -3,6 +3,7 @@
 use super::{
     Recipe, TrainError,
     pairs::{PairIndex, Pairs},
+    recipe::MAX_WORD_LEN,
     tokens::Tokens,
     words::WordCounts,
 };
@@ -67,6 +68,16 @@ pub struct Trainer {
     skipped_bytes: u64,
 }
 
+/// A failed allocation aborts, so the most that `len` bytes of distinct words can take is asked for first.
+fn check_room(len: usize, longest: usize) -> Result<(), TrainError> {
+    if longest > MAX_WORD_LEN {
+        return Err(TrainError::WordTooLong(longest));
+    }
+    // A node, its places and its joins. A long word can also become one token, which is spelled out and checked.
+    let need = len.saturating_mul(48).saturating_add(longest.saturating_mul(48));
+    Vec::<u8>::new().try_reserve_exact(need).map_err(|_| TrainError::OutOfMemory(need))
+}
+
 impl Trainer {
     pub(super) fn new(recipe: &Recipe, counts: WordCounts) -> Result<Self, TrainError> {
         let (read, skipped_bytes, words) = (counts.read, counts.skipped, counts.into_sorted());
@@ -76,6 +87,7 @@ impl Trainer {
             Pairs::MAX_NODES.. => return Err(TrainError::CorpusTooLarge),
             len => len,
         };
+        check_room(len, words.iter().map(|(word, _)| word.len()).max().unwrap_or(0))?;
         let tokens = Tokens::new(recipe.alphabet, words.iter().map(|(word, _)| &**word));
         let pairs = Pairs::new(&words, len, |word, ids| tokens.seed(word, ids));
         let (recipe, queue, merges) = (recipe.clone(), BinaryHeap::new(), Vec::new());

@@ -2,13 +2,13 @@
 
 use super::{PairCount, Trainer};
 use crate::{
-    explain::{Sentence, quote},
+    text::{Sentence, quote},
     text::{counted, grouped},
     vocab::TokenId,
 };
 
 /// `once`, `2 times`.
-pub(super) fn times(count: u64) -> String {
+pub(crate) fn times(count: u64) -> String {
     if count == 1 { "once".to_owned() } else { counted(count as usize, "time") }
 }
 
@@ -55,7 +55,7 @@ impl Trainer {
         })
     }
 
-    pub(super) fn quote_pair(&self, left: TokenId, right: TokenId) -> String {
+    pub(crate) fn quote_pair(&self, left: TokenId, right: TokenId) -> String {
         format!("{} + {}", quote(self.label(left)), quote(self.label(right)))
     }
 }

@@ -39,8 +39,7 @@ impl WordCounts {
                 half_counted.get_or_insert(TrainError::Document(place, cause));
             }
             Event::Failed(place, cause) => notify(Notice::Failed(place, cause)),
-            Event::DroppedBom(place) => notify(Notice::DroppedBom(place)),
-            Event::Progress(bytes) => notify(Notice::Progress(bytes)),
+            Event::Notice(notice) => notify(notice),
         };
         let per_thread = corpus.scan(
             &splitter,

@@ -31,7 +31,9 @@ impl Guard {
         HOOK.call_once(|| {
             let report = std::panic::take_hook();
             std::panic::set_hook(Box::new(move |panic| {
-                give_back();
+                if !mergewalk::corpus::is_catching_panics() {
+                    give_back();
+                }
                 report(panic);
             }));
         });

@@ -112,3 +112,20 @@ fn the_command_gives_one_error_and_exits_2() {
     assert_eq!((output.status.code(), output.stdout.len(), message.lines().count()), (Some(2), 0, 1));
     assert!(message.contains("in tokenizer.json: the JSON is cut short"), "{message}");
 }
+
+#[test]
+fn a_config_of_integers_is_no_vocabulary() {
+    let files = [
+        ("config.json", r#"{"n_layer": 12, "n_head": 12}"#),
+        ("generation_config.json", r#"{"top_k": 20, "temperature": 0.6}"#),
+        ("added_tokens.json", r#"{"<|im_end|>": 151645}"#),
+        ("copy.json", r#"{"bos_token_id": 1, "eos_token_id": 2}"#),
+    ];
+    let folder = folder(&files);
+    let advice = format!("config file, not a tokenizer; open its folder, `{}`", folder.path().display());
+    for (name, _) in files {
+        assert_refused(mergewalk::load::Loader::new().open_path(&folder.path().join(name)), &advice);
+    }
+    let words = (0..300).map(|number| format!("w{number}")).chain(["vocab_size".into()]);
+    assert_eq!(open(numbered(words).to_string()).vocab().len(), 301);
+}

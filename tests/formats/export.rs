@@ -1,7 +1,8 @@
 use crate::{cuts::random_pipeline, gguf, ranks, sentencepiece, support::*, tokenizer_json, vocab_files};
 use mergewalk::{
     Tokenizer,
-    load::{self, ExportFormat, ExportFormat::*, Loader, export},
+    export::{ExportFormat, ExportFormat::*, export},
+    load::{self, Loader},
 };
 use serde_json::json;
 
@@ -75,4 +76,19 @@ fn an_added_token_stays_out_of_reach_of_the_model() {
     file["added_tokens"] = json!([{"content": "中"}, {"content": "zz", "single_word": true}]);
     file["model"]["vocab"]["yy"] = json!(260);
     assert_eq!(ids(&open(exported(&open(file.to_string()), TokenizerJson)), "zz1"), [122, 122, 49]);
+}
+
+#[test]
+fn fewer_merges_reopen_with_the_same_ids() {
+    // As in Llama 3, a merge comes before the one that makes its half.
+    let mut early = tokenizer_json::byte_bpe();
+    early["model"]["merges"] = json!(["ab c", "a b", "Ġ ab"]);
+    early["model"]["ignore_merges"] = json!(true);
+    let mut random = Random(7);
+    let files: Vec<_> = (0..60).map(|_| random_pipeline(&mut random)).chain([early]).collect();
+    for (file, count) in files.iter().flat_map(|file| (0..3).map(move |count| (file, count))) {
+        if let Ok(original) = open(file.to_string()).with_max_merges(count) {
+            assert_same_ids(&original, &open(exported(&original, TokenizerJson)), &mut random);
+        }
+    }
 }

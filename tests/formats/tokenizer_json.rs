@@ -231,3 +231,13 @@ fn an_added_token_that_normalizing_erases_is_reported() {
     let tokenizer = words(&[], json!({"added_tokens": [{"content": "\u{1}"}], "normalizer": {"type": "Nmt"}}));
     assert!(tokenizer.about().notes[0].contains("normalizes to nothing"));
 }
+
+#[test]
+fn a_word_that_is_taken_whole_is_walked_even_if_its_letters_are_no_tokens() {
+    for unknown in [json!(null), json!("<absent>")] {
+        let vocab = numbered(["a", "b", "b</w>"]);
+        let model = json!({"type": "BPE", "vocab": vocab, "merges": [], "ignore_merges": true, "end_of_word_suffix": "</w>", "unk_token": unknown});
+        let tokenizer = open(json!({"pre_tokenizer": {"type": "Whitespace"}, "model": model}).to_string());
+        assert_eq!(["a", "b a", "ab"].map(|text| ids(&tokenizer, text)), [&[0][..], &[1, 0], &[0, 2]]);
+    }
+}

@@ -107,7 +107,7 @@ impl Draft {
         self.end_tags(line);
         match self.fault {
             None => Ok(self.player.game),
-            Some((line, reason)) => Err(Box::new(BadGame { number, line, reason, game: self.player.game })),
+            Some((line, reason)) => Err(Box::new(BadGame { number, line, path: None, reason, game: self.player.game })),
         }
     }
 }

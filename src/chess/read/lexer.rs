@@ -25,7 +25,7 @@ pub(super) enum Lexeme<'a> {
 
 /// Whitespace, the marks that joining files leaves in the middle, and separators of lists.
 pub(super) fn is_blank(c: char) -> bool {
-    c.is_whitespace() || matches!(c, '\u{FEFF}' | '\u{200B}' | '\x1A' | ',')
+    c.is_whitespace() || matches!(c, '\u{200B}' | '\x1A' | ',')
 }
 
 /// Takes the next part off `rest`, passing over annotations.

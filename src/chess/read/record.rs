@@ -1,37 +1,30 @@
-//! A game in a field of a JSON Lines record.
+//! A game in a field of a record.
 
-use super::{draft::Draft, lexer::is_blank, parser::Parser};
-use crate::corpus::{Fields, parse_record, text_of_record, value_of};
+use super::{draft::Draft, parser::Parser};
+use crate::corpus::{DocumentError, Record};
 
 /// Where data sets keep their moves, in the order that they are tried.
-const USUAL_FIELDS: [&str; 8] = ["text", "moves", "pgn", "movetext", "transcript", "game", "san", "uci"];
+pub(super) const USUAL_FIELDS: [&str; 8] = ["text", "moves", "pgn", "movetext", "transcript", "game", "san", "uci"];
 
-/// Whether a line opens with `{"key":`. A PGN comment opens with a brace too.
-pub(super) fn is_record(line: &str) -> bool {
-    let key = line.trim_start_matches(is_blank).strip_prefix('{').and_then(|rest| rest.trim_start().strip_prefix('"'));
-    key.and_then(|key| key.split_once('"')).is_some_and(|(_, rest)| rest.trim_start().starts_with(':'))
+/// The text of the first of `wanted` that is a string or a list of them.
+pub(super) fn moves_of(record: &Record, wanted: &[String]) -> Result<String, DocumentError> {
+    let fields = record.fields()?;
+    let moves_in = |name: &String| {
+        let json = fields.get(name)?;
+        let listed = || serde_json::from_str::<Vec<String>>(json).map(|moves| moves.join(" "));
+        serde_json::from_str(json).or_else(|_| listed()).ok()
+    };
+    // Asking again gives the message that other commands give.
+    wanted.iter().find_map(moves_in).map_or_else(|| fields.text(wanted.first().map_or("text", String::as_str)), Ok)
 }
 
 /// Every record gives exactly one game, so that output stays in step with input.
-pub(super) fn read_record(record: &str, field: Option<&str>, line: usize) -> Draft {
-    moves_of(record.trim_matches(is_blank), field).and_then(|moves| only_game(&moves, line)).unwrap_or_else(|reason| {
+pub(super) fn draft_of(moves: Result<String, DocumentError>, line: usize) -> Draft {
+    moves.map_err(|error| error.to_string()).and_then(|moves| only_game(&moves, line)).unwrap_or_else(|reason| {
         let mut draft = Draft::new();
         draft.fail(line, reason);
         draft
     })
-}
-
-fn moves_of(line: &str, field: Option<&str>) -> Result<String, String> {
-    let fields: Fields<'_> = parse_record(line).map_err(|error| error.to_string())?;
-    let moves_in = |name: &str| {
-        let json = value_of(&fields, name)?.get();
-        let listed = || serde_json::from_str::<Vec<String>>(json).map(|moves| moves.join(" "));
-        serde_json::from_str(json).or_else(|_| listed()).ok()
-    };
-    let found = field.map_or_else(|| USUAL_FIELDS.into_iter().find_map(moves_in), moves_in);
-    let advice = if field.is_none() { "; name the one with the moves with --field" } else { "" };
-    // Asking again gives the message that other commands give.
-    found.map_or_else(|| text_of_record(line, field.unwrap_or("text")).map_err(|error| format!("{error}{advice}")), Ok)
 }
 
 fn only_game(text: &str, line: usize) -> Result<Draft, String> {

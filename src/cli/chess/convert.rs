@@ -4,8 +4,9 @@ use super::GameFile;
 use crate::cli::{
     Status,
     output::{Output, note},
+    progress::Reading,
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use mergewalk::{
     chess::{Notation, ReadError},
@@ -20,7 +21,7 @@ A game that cannot be converted gives an empty line, a message on standard error
 
 Examples:
   mergewalk chess convert --to extended games.pgn
-  zstdcat lichess.pgn.zst | mergewalk chess convert --to uci > games.txt")]
+  mergewalk chess convert --to uci lichess.pgn.zst > games.txt")]
 pub struct Convert {
     /// What to write
     #[arg(long, value_enum, value_name = "NOTATION", ignore_case = true)]
@@ -60,9 +61,14 @@ impl Target {
 
 impl Convert {
     pub(super) fn run(self) -> Result<Status> {
-        let (mut games, mut out) = (self.input.games(self.input.open()?), Output::new());
+        let (mut games, mut out) = (self.input.games()?, Output::new());
+        let (mut reading, mut has_read) = (Reading::unseen(), false);
         let (mut status, mut lost_starts) = (Status::Fine, 0);
-        while let Some(game) = games.next() {
+        while let Some(game) = games.next().filter(|_| !out.is_closed()) {
+            has_read |= match &game {
+                Err(ReadError::Game(bad)) => bad.game.has_moves() || bad.game.tag("Event").is_some(),
+                game => game.is_ok(),
+            };
             match (game, self.to.notation()) {
                 (Ok(game), Some(notation)) => {
                     lost_starts += usize::from(!game.has_usual_start());
@@ -81,6 +87,9 @@ impl Convert {
             }
         }
         out.flush()?;
+        games.take_notices().into_iter().for_each(|notice| reading.notice(notice));
+        let is_empty = reading.finish().passed_over == 0 && status == Status::Fine;
+        ensure!(has_read || is_empty, "{} has no games", self.input.name());
         if lost_starts > 0 {
             note(&format!(
                 "a line of moves leaves out the set-up position of {}; --to pgn keeps it",

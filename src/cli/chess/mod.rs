@@ -7,7 +7,7 @@ use super::{
     Status,
     args::{SpecialTokens, Tokenizers},
     explore::{Look, require_terminal},
-    input::{name_of, open},
+    input::{existing, name_of},
     output::error,
 };
 use crate::tui::{self, App, Session};
@@ -18,7 +18,7 @@ use mergewalk::{
     text::Charset,
 };
 use std::{
-    io::{self, IsTerminal, Read},
+    io::{self, IsTerminal},
     num::NonZeroUsize,
     path::PathBuf,
 };
@@ -32,7 +32,7 @@ const TOKENIZER_HELP: &str = "A built-in, a file, a model folder or a hub id";
 #[command(
     args_conflicts_with_subcommands = true,
     mut_arg("tokenizer", |arg| arg.help(TOKENIZER_HELP).default_value("chess-atomic")),
-    mut_arg("file", |arg| arg.help("PGN, a game per line, or JSON Lines [default: piped input, else famous games]")),
+    mut_arg("file", |arg| arg.help("PGN, a game per line, records, or a folder [default: piped input, else famous games]")),
     after_help = "\
 Examples:
   mergewalk chess games.pgn                     board, moves and tokens in step
@@ -79,8 +79,7 @@ impl Chess {
         if self.input.file.is_some() || !io::stdin().is_terminal() {
             let name = self.input.name();
             let file_name = name.rsplit(std::path::is_separator).next().unwrap_or(&name);
-            app.read_games(file_name, self.input.games(self.input.open()?))
-                .with_context(|| self.input.cannot_read())?;
+            app.read_games(file_name, self.input.games()?).with_context(|| self.input.cannot_read())?;
         }
         tui::run(app).map(|()| Status::Fine)
     }
@@ -99,9 +98,9 @@ struct ModelInput {
 
 #[derive(Args, Clone, Debug)]
 struct GameFile {
-    /// PGN, a game per line, or JSON Lines [default: standard input]
+    /// PGN, a game per line, records, or a folder [default: standard input]
     file: Option<PathBuf>,
-    /// The field of JSON Lines that has the moves (dots reach into objects) [default: text, moves, pgn …]
+    /// The field of a record that has the moves (dots reach into objects) [default: text, moves, pgn …]
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     field: Option<String>,
     /// The encoding of input without a byte order mark [default: utf-8, mixed with latin1]
@@ -114,13 +113,9 @@ impl GameFile {
         name_of(self.file.as_deref())
     }
 
-    fn open(&self) -> Result<Box<dyn Read>> {
+    fn games(&self) -> Result<Games<'static>> {
         ensure!(self.file.is_some() || !io::stdin().is_terminal(), "there are no games; name a file, or pipe them in");
-        open(self.file.as_deref())
-    }
-
-    fn games<'r>(&self, source: impl Read + 'r) -> Games<'r> {
-        Games::new(source).field(self.field.clone()).charset(self.encoding)
+        Ok(Games::open(existing(self.file.as_deref())?).field(self.field.clone()).charset(self.encoding))
     }
 
     fn cannot_read(&self) -> String {
@@ -128,6 +123,8 @@ impl GameFile {
     }
 
     fn report(&self, bad: &BadGame) {
-        error(&format!("{}, {bad}", self.name()));
+        let lacks_field = self.field.is_none() && bad.reason.starts_with("there is no field");
+        let advice = if lacks_field { "; name the one with the moves with --field" } else { "" };
+        error(&format!("{}, {bad}{advice}", name_of(bad.path.as_deref())));
     }
 }

@@ -14,6 +14,7 @@ use clap::Args;
 use mergewalk::{
     chess::{self, Bin, Scheme, SchemeStats, StatsNotice},
     compare::ratio,
+    corpus::Corpus,
     text::{counted, grouped},
 };
 use serde_json::{Map, Value, json};
@@ -68,11 +69,11 @@ impl Stats {
     }
 
     fn scan(&self, schemes: &[Scheme]) -> Result<chess::Stats> {
-        let metadata = self.input.file.as_ref().and_then(|path| path.metadata().ok()).filter(|found| found.is_file());
-        let source = self.input.open()?;
-        let mut reading = Reading::start("reading", metadata.map(|metadata| metadata.len()));
-        let games = self.input.games(reading.of(source));
+        let games = self.input.games()?;
+        let mut reading =
+            Reading::start("reading", self.input.file.as_ref().and_then(|path| Corpus::new([path]).byte_len()));
         let stats = chess::stats(games, schemes, self.special.options(), self.threads, |notice| match notice {
+            StatsNotice::Reading(notice) => reading.notice(notice),
             StatsNotice::Bad(bad) => reading.fail(|| self.input.report(&bad)),
             StatsNotice::Unencodable { number, scheme, error: cause } => {
                 let name = &schemes[scheme].tokenizer.about().name;
@@ -82,8 +83,8 @@ impl Stats {
         });
         reading.finish();
         let stats = stats.with_context(|| self.input.cannot_read())?;
-        if stats.games + stats.failures == 0 {
-            bail!("{} has no games", self.input.name());
+        if stats.games == 0 {
+            bail!("{} has no games{}", self.input.name(), if stats.failures > 0 { " that can be read" } else { "" });
         }
         let scheme_failures = schemes
             .iter()

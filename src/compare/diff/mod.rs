@@ -8,10 +8,11 @@ mod tests;
 
 use crate::{
     Options, Tokenizer,
-    corpus::{Corpus, DocumentError, Event, Place},
-    explain::{Sentence, code_points},
+    corpus::{Corpus, DocumentError, Event, Notice, Place},
+    explain::code_points,
     model::EncodeError,
     pipeline::{Encoder, Input, Stage},
+    text::Sentence,
     text::counted,
     vocab::TokenId,
 };
@@ -76,6 +77,10 @@ pub struct Diff {
     pub differences: Vec<Sentence>,
     /// The documents of the corpus that could not be read, up to a hundred.
     pub failures: Vec<(Place, DocumentError)>,
+    /// How many documents of the corpus were tried, in whole or in part.
+    pub documents: usize,
+    /// What else there is to tell of the corpus, such as the files that were passed over.
+    pub notices: Vec<Notice>,
 }
 
 /// Hunts for a text on which two tokenizers disagree: among awkward texts, texts made from their
@@ -83,8 +88,14 @@ pub struct Diff {
 pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpus>) -> Diff {
     let structure = Structure::of(tokenizers);
     let (options, mut hunt) = (options.add_special(false), Hunt::new(tokenizers));
-    let mut diff =
-        Diff { disagreements: Vec::new(), tried: 0, differences: structure.describe(tokenizers), failures: Vec::new() };
+    let mut diff = Diff {
+        disagreements: Vec::new(),
+        tried: 0,
+        differences: structure.describe(tokenizers),
+        failures: Vec::new(),
+        documents: 0,
+        notices: Vec::new(),
+    };
     let mut shrunk = 0;
     for text in probes::texts(tokenizers, &structure) {
         diff.tried += 1;
@@ -96,7 +107,7 @@ pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
             }
         }
     }
-    if let Some(corpus) = corpus.filter(|_| diff.disagreements.is_empty()) {
+    if let Some(corpus) = corpus {
         diff.search(corpus, tokenizers, options);
     }
     let templated = [options.add_special(true).input("a"), options.add_special(true).input("a").with_pair(Some("a"))];
@@ -133,29 +144,38 @@ impl Diff {
         }
     }
 
+    /// If they are known to disagree, reading goes only as far as it takes to see that the corpus can be read.
     fn search(&mut self, corpus: &Corpus, tokenizers: [&Tokenizer; 2], options: Options) {
         use std::sync::atomic::{AtomicU64, Ordering};
         // Chunks after a disagreement are skipped, so the first one wins on any number of threads.
-        let first_found = AtomicU64::new(u64::MAX);
+        let (first_found, is_settled) = (AtomicU64::new(u64::MAX), !self.disagreements.is_empty());
         let try_chunk = |hunt: &mut Hunt<'_>, chunk: crate::pipeline::Chunk<'_>, offset: u64| {
             let input = options.input(chunk.text());
-            let found =
-                (offset <= first_found.load(Ordering::Relaxed) && hunt.disagrees(input)).then(|| hunt.shrink(input));
+            let is_needed = !is_settled && offset <= first_found.load(Ordering::Relaxed);
+            let found = (is_needed && hunt.disagrees(input)).then(|| hunt.shrink(input));
             found.iter().for_each(|_| _ = first_found.fetch_min(offset, Ordering::Relaxed));
             Ok(found)
         };
-        corpus.scan(
+        let is_done = std::cell::Cell::new(false);
+        let report = |event| match event {
+            _ if is_done.get() => {}
+            Event::Chunk(found) => {
+                self.tried += usize::from(!is_settled);
+                self.disagreements.extend(found);
+                is_done.set(!self.disagreements.is_empty());
+                self.documents += usize::from(is_done.get());
+            }
+            Event::Finished(_) => self.documents += 1,
+            Event::Failed(place, error) if self.failures.len() < 100 => self.failures.push((place, error)),
+            Event::Failed(..) | Event::Notice(Notice::Progress(_)) => {}
+            Event::Notice(notice) => self.notices.push(notice),
+        };
+        corpus.scan_until(
+            &|| is_done.get(),
             &tokenizers.map(Tokenizer::clone),
             || Hunt::new(tokenizers),
             try_chunk,
-            |event| match event {
-                Event::Chunk(found) if self.disagreements.is_empty() => {
-                    self.tried += 1;
-                    self.disagreements.extend(found);
-                }
-                Event::Failed(place, error) if self.failures.len() < 100 => self.failures.push((place, error)),
-                _ => {}
-            },
+            report,
         );
     }
 }

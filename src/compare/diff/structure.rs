@@ -2,9 +2,9 @@
 
 use crate::{
     Tokenizer,
-    explain::{Sentence, list, quote},
     model::MergeOrder,
     pipeline::{AddedToken, Stage},
+    text::{Sentence, list, quote},
     text::{counted, grouped},
     vocab::{ListedMerge, Token, TokenId, TokenKind},
 };

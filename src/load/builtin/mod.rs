@@ -1,8 +1,9 @@
 //! The tokenizers that need no file.
 
 mod chess;
+mod openai;
 
-use super::{Result, ranks};
+use super::{Result, tiktoken};
 use crate::{
     Tokenizer,
     model::{Algorithm, Lookup, LookupUnit, Missing, Model},
@@ -89,6 +90,11 @@ pub(super) fn find(name: &str) -> Option<&'static BuiltIn> {
     BUILT_INS.iter().find(|built_in| built_in.names().any(|known| known == name))
 }
 
+/// The built-in that one of OpenAI's models uses, such as `o200k` for `gpt-4o`.
+pub(super) fn of_model(name: &str) -> Option<&'static BuiltIn> {
+    find(openai::encoding_of(name)?)
+}
+
 /// The built-in whose name `name` is a slip for.
 pub(super) fn closest(name: &str) -> Option<&'static str> {
     let distances = BUILT_INS
@@ -134,7 +140,7 @@ fn o200k_ranks() -> Vocab {
 }
 
 fn gpt2() -> Result<Tokenizer> {
-    ranks::assemble(gpt2_ranks(), Some(Known::GPT2), specials(&[(50_256, END_OF_TEXT)]))
+    tiktoken::assemble(gpt2_ranks(), Some(Known::GPT2), specials(&[(50_256, END_OF_TEXT)]))
 }
 
 /// GPT-2's tokens, then runs of 2 to 25 spaces.
@@ -146,7 +152,7 @@ fn p50k() -> Result<Tokenizer> {
     for (id, len) in (50_257..).zip(2..=25) {
         builder.token(id, &vec![b' '; len], TokenKind::Ordinary);
     }
-    ranks::assemble(builder.build()?, Some(Known::GPT2), specials(&[(50_256, END_OF_TEXT)]))
+    tiktoken::assemble(builder.build()?, Some(Known::GPT2), specials(&[(50_256, END_OF_TEXT)]))
 }
 
 fn cl100k() -> Result<Tokenizer> {
@@ -157,11 +163,11 @@ fn cl100k() -> Result<Tokenizer> {
         (100_260, "<|fim_suffix|>"),
         (100_276, END_OF_PROMPT),
     ];
-    ranks::assemble(prepared!("cl100k"), Some(Known::CL100K), specials(&named))
+    tiktoken::assemble(prepared!("cl100k"), Some(Known::CL100K), specials(&named))
 }
 
 fn o200k() -> Result<Tokenizer> {
-    ranks::assemble(o200k_ranks(), Some(Known::O200K), specials(&[(199_999, END_OF_TEXT), (200_018, END_OF_PROMPT)]))
+    tiktoken::assemble(o200k_ranks(), Some(Known::O200K), specials(&[(199_999, END_OF_TEXT), (200_018, END_OF_PROMPT)]))
 }
 
 fn o200k_harmony() -> Result<Tokenizer> {
@@ -181,7 +187,7 @@ fn o200k_harmony() -> Result<Tokenizer> {
     tokens.extend(reserved.map(|id| AddedToken::special(id, &format!("<|reserved_{id}|>"))));
     // A second name for a reserved id.
     tokens.push(AddedToken::special(200_018, END_OF_PROMPT));
-    ranks::assemble(o200k_ranks(), Some(Known::O200K), tokens)
+    tiktoken::assemble(o200k_ranks(), Some(Known::O200K), tokens)
 }
 
 fn tiny() -> Result<Tokenizer> {

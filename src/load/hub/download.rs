@@ -4,7 +4,8 @@ use super::{Download, Id, cache, setting};
 use crate::{
     load::{
         Problem, Result,
-        detect::{read_limited, reject_placeholder},
+        formats::FORMATS,
+        source::{read_limited, reject_placeholder},
     },
     text::{AtomicFile, Overwrite},
 };
@@ -24,18 +25,6 @@ use ureq::{
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 const MAX_REDIRECTS: usize = 8;
 
-/// In order of preference, each with the files that it needs in order to give the right ids.
-const TOKENIZER_FILES: [(&str, &[&str]); 9] = [
-    ("tokenizer.json", &[]),
-    ("tekken.json", &[]),
-    ("tokenizer.model", &[]),
-    ("spiece.model", &[]),
-    ("sentencepiece.bpe.model", &[]),
-    ("sentencepiece.model", &[]),
-    ("spm.model", &[]),
-    ("vocab.json", &["merges.txt", "added_tokens.json", "config.json"]),
-    ("vocab.txt", &["added_tokens.json"]),
-];
 const CONFIG_FILES: [&str; 3] = ["tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja"];
 
 pub(super) fn download(id: &Id<'_>, progress: &dyn Fn(Download<'_>)) -> Result<PathBuf> {
@@ -43,7 +32,8 @@ pub(super) fn download(id: &Id<'_>, progress: &dyn Fn(Download<'_>)) -> Result<P
         .ok_or_else(|| Problem::Hub("there is no home folder for the cache; set HF_HOME".into()))?;
     let mut client = Client::new(id, progress);
     let mut files = Vec::new();
-    for (name, companions) in TOKENIZER_FILES {
+    let wanted = FORMATS.iter().flat_map(|format| format.hub_names.iter().map(|&name| (name, format.companions)));
+    for (name, companions) in wanted {
         let Some(bytes) = client.get(name)? else { continue };
         for &companion in companions.iter().chain(&CONFIG_FILES) {
             files.extend(client.get(companion)?.map(|bytes| (companion, bytes)));

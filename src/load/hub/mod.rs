@@ -6,7 +6,7 @@ mod download;
 
 pub use cache::cached_models;
 
-use super::{Problem, Result};
+use super::{Problem, Result, formats::has_known_extension};
 use std::{env, path::PathBuf};
 
 /// How far the download of one file has come.
@@ -37,10 +37,8 @@ impl<'a> Id<'a> {
                 && !word.starts_with(['.', '-'])
                 && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
-        let is_file_name =
-            [".json", ".txt", ".model", ".tiktoken", ".gguf"].iter().any(|ending| repo.ends_with(ending));
         let is_valid = repo.split('/').count() <= 2 && repo.split('/').chain(revision.split('/')).all(is_word);
-        (is_valid && !is_file_name).then_some(Id { repo, revision })
+        (is_valid && !has_known_extension(repo)).then_some(Id { repo, revision })
     }
 }
 

@@ -3,7 +3,7 @@
 mod legacy;
 mod lists;
 mod model;
-pub(super) mod schema;
+pub(crate) mod schema;
 mod stages;
 
 pub(super) use lists::{Entries, flat_entries, leading_keys};

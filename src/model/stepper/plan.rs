@@ -2,9 +2,9 @@
 
 use super::{Chain, Layout, StepKind};
 use crate::{
-    model::{Algorithm, EncodeError, Model, Scratch, Symbol, bpe::WordPart},
+    model::{Algorithm, Bpe, EncodeError, Model, Scratch, Symbol, bpe::WordPart},
     text::char_ranges,
-    vocab::TokenKind,
+    vocab::{TokenKind, Vocab},
 };
 use std::ops::Range;
 
@@ -41,7 +41,7 @@ impl Plan {
             symbols.clear();
             match (fixed, model.as_bpe()) {
                 (Some(id), _) => symbols.push(Symbol::new(0..piece.len(), id)),
-                (None, Some(bpe)) => bpe.seed(model.vocab(), piece, WordPart::WHOLE, &mut symbols)?,
+                (None, Some(bpe)) => seed(bpe, model.vocab(), piece, &mut symbols)?,
                 (None, None) => symbols.extend(char_ranges(piece).map(|range| Symbol::new(range, Symbol::NO_ID))),
             }
             chain.push_piece(symbols.iter().map(|symbol| symbol.shifted(at.start)));
@@ -101,6 +101,16 @@ impl Plan {
             });
         }
     }
+}
+
+/// A piece that is taken whole needs a symbol to start from, even if none of its characters is a token.
+fn seed(bpe: &Bpe, vocab: &Vocab, piece: &[u8], symbols: &mut Vec<Symbol>) -> Result<(), EncodeError> {
+    let seeded = bpe.seed(vocab, piece, WordPart::WHOLE, symbols);
+    if (seeded.is_ok() && !symbols.is_empty()) || bpe.whole_piece_id(vocab, piece).is_none() {
+        return seeded;
+    }
+    *symbols = vec![Symbol::new(0..piece.len(), Symbol::NO_ID)];
+    Ok(())
 }
 
 fn kind_of(model: &Model, symbols: &[Symbol], tokens: &[Symbol]) -> StepKind {

@@ -1,5 +1,6 @@
 //! Cuts text into the pieces that no token may cross.
 
+mod lookahead;
 mod masks;
 mod matcher;
 mod oniguruma;

@@ -1,12 +1,16 @@
 //! Patterns that have no scanner, in the syntax of each reference.
 
-use super::{Outcome, PatternError, oniguruma};
+use super::{
+    Outcome, PatternError,
+    lookahead::{Automaton, MIN_WATCHED_LEN, Meter},
+    oniguruma,
+};
 use crate::{
     model::EncodeError,
     text::{ceil_char, grouped},
 };
 use fancy_regex::{Error, RegexBuilder, RegexInput, RuntimeError};
-use std::ops::Range;
+use std::{ops::Range, sync::OnceLock};
 
 /// The usual ending of a split pattern. Its lookahead would force backtracking on the whole
 /// pattern, and overflow on a long run of spaces, so it is matched by hand.
@@ -41,6 +45,8 @@ pub(crate) struct Regex {
     /// The pattern, less a space ending if it has one.
     compiled: fancy_regex::Regex,
     has_space_ending: bool,
+    /// Made when the first long text comes.
+    automaton: OnceLock<Option<Automaton>>,
 }
 
 impl Regex {
@@ -61,7 +67,7 @@ impl Regex {
         let compiled = head.map_or_else(|| compile(source), Ok);
         let compiled =
             compiled.map_err(|cause| PatternError::Invalid { pattern: source.to_owned(), cause: cause.to_string() })?;
-        Ok(Regex { source: source.to_owned(), dialect, compiled, has_space_ending })
+        Ok(Regex { source: source.to_owned(), dialect, compiled, has_space_ending, automaton: OnceLock::new() })
     }
 
     pub fn source(&self) -> &str {
@@ -70,11 +76,18 @@ impl Regex {
 
     pub fn for_each_match(&self, text: &str, mut found: impl FnMut(Range<usize>) -> Outcome) -> Outcome {
         let (mut at, mut last_end) = (0, None);
+        let automaton = || self.automaton.get_or_init(|| Automaton::new(self.compiled.as_str())).as_ref();
+        let mut meter = (text.len() >= MIN_WATCHED_LEN).then(automaton).flatten().map(|it| Meter::new(it, text));
         // The next match of the compiled part, which stays valid until the search passes its start.
         let mut upcoming = self.find(text, 0)?;
         while at <= text.len() {
             if upcoming.as_ref().is_some_and(|upcoming| upcoming.start < at) {
                 upcoming = self.find(text, at)?;
+                if let (Some(meter), Some(upcoming)) = (&mut meter, &upcoming) {
+                    meter.charge(at, upcoming.end).map_err(|limit| {
+                        self.gave_up(format!("it reads ahead in vain, past the limit of {} MiB in all", limit >> 20))
+                    })?;
+                }
             }
             let gap_end = upcoming.as_ref().map_or(text.len(), |upcoming| upcoming.start);
             let space = self.has_space_ending.then(|| space_match(text, at..gap_end)).flatten();
@@ -102,9 +115,13 @@ impl Regex {
                     }
                     other => other.to_string(),
                 };
-                Err(EncodeError::Pattern { pattern: self.source.clone(), cause })
+                Err(self.gave_up(cause))
             }
         }
+    }
+
+    fn gave_up(&self, cause: String) -> EncodeError {
+        EncodeError::Pattern { pattern: self.source.clone(), cause }
     }
 }
 
@@ -157,6 +174,17 @@ mod tests {
     fn a_pattern_that_explodes_is_an_error() {
         let regex = Regex::new(r"((a*)*)\1\2b", Dialect::Tiktoken).unwrap();
         assert!(matches!(matches(&regex, &("a".repeat(60) + "c b")), Err(EncodeError::Pattern { .. })));
+    }
+
+    #[test]
+    fn a_pattern_that_rereads_the_text_for_each_match_is_refused() {
+        let spaces = " ".repeat(100_000);
+        for source in [r"\s+x|\S+|\s", r"\s++x|\s", r"(\s+(?=x))|\s", r"\s(?=\s*x)|\s"] {
+            let regex = Regex::new(source, Dialect::Tiktoken).unwrap();
+            let error = matches(&regex, &spaces).unwrap_err().to_string();
+            assert!(error.contains("past the limit of 134 MiB"), "{source}: {error}");
+            assert_eq!(matches(&regex, &"        a".repeat(2000)).unwrap().concat().matches(' ').count(), 16_000);
+        }
     }
 
     static PAIRS: LazyLock<Vec<(Regex, fancy_regex::Regex)>> = LazyLock::new(|| {

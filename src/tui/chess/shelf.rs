@@ -1,11 +1,13 @@
 //! The games that the screen can show.
 
+use crate::failure::{describe_notice, describe_passed_over};
 use anyhow::{Result, ensure};
 use mergewalk::{
     chess::{Game, Games, ReadError, famous_games},
+    corpus::Notice,
     text::{counted, grouped},
 };
-use std::{fs::File, path::Path, sync::Arc};
+use std::{path::Path, sync::Arc};
 
 /// A file is read only this far, because its games are all held in memory.
 const MAX_GAMES: usize = 20_000;
@@ -50,21 +52,22 @@ pub struct Shelf {
     pub name: String,
     pub entries: Vec<Arc<Entry>>,
     is_cut_short: bool,
+    remarks: Vec<String>,
 }
 
 impl Shelf {
     pub fn famous() -> Shelf {
         let entries = famous_games().into_iter().map(|game| Arc::new(Entry { game, fault: None })).collect();
-        Shelf { name: "famous".into(), entries, is_cut_short: false }
+        Shelf { name: "famous".into(), entries, ..Shelf::default() }
     }
 
     pub fn open(path: &Path) -> Result<Shelf> {
-        Shelf::read(&path.file_name().unwrap_or_default().to_string_lossy(), Games::new(File::open(path)?))
+        Shelf::read(&path.file_name().unwrap_or_default().to_string_lossy(), Games::open(path))
     }
 
-    pub fn read(name: &str, games: Games<'_>) -> Result<Shelf> {
+    pub fn read(name: &str, mut games: Games<'_>) -> Result<Shelf> {
         let (mut shelf, mut plies) = (Shelf { name: name.to_owned(), ..Shelf::default() }, 0);
-        for game in games {
+        for game in games.by_ref() {
             shelf.is_cut_short = shelf.entries.len() == MAX_GAMES || plies > MAX_PLIES;
             let entry = match game {
                 _ if shelf.is_cut_short => break,
@@ -76,6 +79,12 @@ impl Shelf {
             shelf.entries.push(Arc::new(entry));
         }
         ensure!(!shelf.entries.is_empty(), "it has no games");
+        let notices = games.take_notices();
+        let passed_over = notices
+            .iter()
+            .filter_map(|notice| if let Notice::PassedOver(place) = notice { Some(place.clone()) } else { None });
+        let passed_over = describe_passed_over(&passed_over.collect::<Vec<_>>());
+        shelf.remarks = notices.iter().filter_map(describe_notice).chain(passed_over).collect();
         Ok(shelf)
     }
 
@@ -91,7 +100,7 @@ impl Shelf {
     /// What the user should know about how it was read.
     pub fn remark(&self) -> Option<String> {
         let bad = self.entries.iter().filter(|entry| entry.fault.is_some()).count();
-        if self.is_cut_short {
+        let about_games = if self.is_cut_short {
             Some(format!(
                 "These are the first {} games; `mergewalk chess stats` reads them all.",
                 grouped(self.entries.len())
@@ -99,6 +108,10 @@ impl Shelf {
         } else {
             (bad > 0 && self.entries.len() > 1)
                 .then(|| format!("{} could not be read to the end: see ✗ in the list.", counted(bad, "game")))
-        }
+        };
+        about_games
+            .into_iter()
+            .chain(self.remarks.iter().map(|remark| format!("Note: {remark}.")))
+            .reduce(|all, next| all + " " + &next)
     }
 }

@@ -6,7 +6,7 @@ use crate::tui::{
     screen::Pointer,
     widgets::list::ListCursor,
 };
-use mergewalk::train::lesson::built_ins;
+use mergewalk::teach::lesson::built_ins;
 use ratatui::layout::Rect;
 
 const ZONE: &str = "lessons";

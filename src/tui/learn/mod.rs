@@ -16,7 +16,7 @@ use super::{
 use menu::{Menu, Response};
 use mergewalk::{
     load,
-    train::lesson::{self, Lesson},
+    teach::lesson::{self, Lesson},
 };
 use player::Player;
 use predict::Quiz;

@@ -8,7 +8,7 @@ use crate::tui::{
 };
 use mergewalk::{
     Options, Tokenizer,
-    train::lesson::{Lesson, Phrase, Scene, Screen},
+    teach::lesson::{Lesson, Phrase, Scene, Screen},
 };
 use ratatui::layout::Rect;
 

@@ -6,8 +6,8 @@ use crate::tui::{
     keys::{Keymap, bind},
 };
 use mergewalk::{
+    teach::{Choice, predict_training, predict_walk},
     text::visible_within,
-    train::{Choice, predict_training, predict_walk},
 };
 use ratatui::layout::Rect;
 

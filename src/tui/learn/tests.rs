@@ -1,7 +1,7 @@
 use crate::tui::testing::Driver;
 use mergewalk::{
     load,
-    train::lesson::{Lesson, Phrase, built_ins},
+    teach::lesson::{Lesson, Phrase, built_ins},
 };
 
 fn explorer() -> Driver {

@@ -68,6 +68,8 @@ pub struct Chooser {
     input: LineInput,
     choices: Vec<Choice>,
     cursor: ListCursor,
+    /// What a line that is not among the choices would open, if that is known.
+    recognise: fn(&str) -> Option<String>,
     pub complaint: Option<String>,
 }
 
@@ -80,10 +82,15 @@ impl Chooser {
             input: LineInput::default(),
             choices: Vec::new(),
             cursor: ListCursor::default(),
+            recognise: |_| None,
             complaint: None,
         };
         chooser.refresh();
         chooser
+    }
+
+    pub fn recognising(self, recognise: fn(&str) -> Option<String>) -> Self {
+        Chooser { recognise, ..self }
     }
 
     fn refresh(&mut self) {
@@ -97,6 +104,7 @@ impl Chooser {
         if is_browsing || !typed.is_empty() {
             self.choices.extend(files_matching(typed));
         }
+        self.choices.extend((self.recognise)(typed).map(|note| Choice::new(typed, &note)));
         self.choices.sort_by_key(|choice| choice.value != typed);
         if !typed.is_empty()
             && !typed.ends_with(std::path::is_separator)

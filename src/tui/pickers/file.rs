@@ -1,44 +1,99 @@
 //! Picks a file.
 
 use super::{Picker, chooser::Chooser};
-use crate::tui::MAX_TEXT_LEN;
-use anyhow::{Context, Result};
-use mergewalk::text::{ReadOptions, TextReader};
-use std::{fs::File, path::Path, sync::Arc};
+use crate::{failure::describe_notice, tui::MAX_TEXT_LEN};
+use anyhow::{Context, Result, ensure};
+use mergewalk::{
+    corpus::{Corpus, Entry, Notice},
+    text::{ReadOptions, TextError, counted},
+};
+use std::{path::Path, sync::Arc};
 
 impl<T: Send + 'static> Picker<T> {
     pub fn of_files(title: &'static str, read: impl Fn(&Path) -> Result<T> + Send + Sync + 'static) -> Self {
         let chooser = Chooser::new(title, "Type a path, or choose from the list.", Vec::new());
-        Picker::new(
-            chooser,
-            Arc::new(move |path, _| read(Path::new(path)).with_context(|| format!("cannot read {path}"))),
-        )
+        // To the library `-` is standard input, which here is the keyboard.
+        let read = move |path: &str| read(Path::new(if path == "-" { "./-" } else { path }));
+        Picker::new(chooser, Arc::new(move |path, _| read(path).with_context(|| format!("cannot read {path}"))))
     }
 }
 
 impl Picker<TextFile> {
     pub fn of_texts(title: &'static str, options: ReadOptions) -> Self {
-        Picker::of_files(title, move |path| TextFile::read(path, options))
+        Picker::of_files(title, move |path| TextFile::read_one(path, options))
+    }
+
+    /// Takes every record of a dataset, where [`of_texts`](Self::of_texts) takes one.
+    pub fn of_corpora(title: &'static str, options: ReadOptions) -> Self {
+        Picker::of_files(title, move |path| TextFile::read_all(path, options))
     }
 }
 
 pub struct TextFile {
     pub name: String,
     pub text: String,
-    dropped_bom: bool,
+    /// What follows its name when it is opened.
+    remark: String,
 }
 
 impl TextFile {
+    /// The whole file as one text.
     pub fn read(path: &Path, options: ReadOptions) -> Result<TextFile> {
-        let mut reader = TextReader::new(File::open(path)?, options);
+        TextFile::of_document(path, None, options)
+    }
+
+    /// A text, or a record of a dataset: the first, or the twelfth for `rows.csv:12`.
+    fn read_one(typed: &Path, options: ReadOptions) -> Result<TextFile> {
+        let with_row = typed.to_str().filter(|_| !typed.exists()).and_then(|typed| typed.rsplit_once(':'));
+        match with_row.and_then(|(path, row)| Some((Path::new(path), row.parse().ok()?))) {
+            Some((path, row)) => TextFile::of_document(path, Some(row), options),
+            None => {
+                let is_dataset = Corpus::new([typed]).read_options(options).holds_records(typed);
+                TextFile::of_document(typed, is_dataset.then_some(1), options)
+            }
+        }
+    }
+
+    /// A text, or the records of a dataset with a line each.
+    fn read_all(path: &Path, options: ReadOptions) -> Result<TextFile> {
+        let corpus = Corpus::new([path]).read_options(options);
+        let Some((_, field)) = corpus.overlooked_records().filter(|_| path.is_file()) else {
+            return TextFile::read(path, options);
+        };
+        let (mut text, mut count) = (String::new(), 0);
+        for entry in corpus.field(Some(field.clone())).records(&[]) {
+            match entry {
+                Entry::Record(record) => {
+                    text += &record.fields().and_then(|fields| fields.text(&field)).context(record.place().clone())?;
+                    text.push('\n');
+                    count += 1;
+                }
+                Entry::Failed(place, error) => return Err(error).context(place),
+                _ => {}
+            }
+            ensure!(text.len() <= MAX_TEXT_LEN, TextError::TooLong(MAX_TEXT_LEN));
+        }
         Ok(TextFile {
             name: path.display().to_string(),
-            text: reader.read_all(MAX_TEXT_LEN)?,
-            dropped_bom: reader.dropped_bom(),
+            text,
+            remark: format!(": `{field}` of {}", counted(count, "row")),
         })
     }
 
+    fn of_document(path: &Path, row: Option<usize>, options: ReadOptions) -> Result<TextFile> {
+        let document = Corpus::new([path]).read_options(options).document(path, row, MAX_TEXT_LEN)?;
+        let name = path.display().to_string();
+        let remark = match (&document.field, row, document.notices.last()) {
+            (Some(field), Some(row), _) => {
+                format!(": `{field}` of row {row}. Add :{} to its name for the next", row + 1)
+            }
+            (.., Some(Notice::DroppedBom(_))) => ", without its byte order mark".to_owned(),
+            (.., notice) => notice.and_then(describe_notice).map_or_else(String::new, |remark| format!("; {remark}")),
+        };
+        Ok(TextFile { name, text: document.text, remark })
+    }
+
     pub fn summary(&self) -> String {
-        format!("Opened {}{}.", self.name, if self.dropped_bom { ", without its byte order mark" } else { "" })
+        format!("Opened {}{}.", self.name, self.remark)
     }
 }

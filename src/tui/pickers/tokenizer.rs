@@ -8,7 +8,7 @@ use crate::settings::TokenizerSpec;
 use indicatif::HumanBytes;
 use mergewalk::{
     Tokenizer,
-    load::{built_ins, cached_models},
+    load::{built_in_of_model, built_ins, cached_models},
 };
 use std::sync::{Arc, mpsc::SyncSender};
 
@@ -20,7 +20,8 @@ impl Picker<Tokenizer> {
             built_ins().iter().map(|built_in| Choice::new(built_in.name, built_in.summary)).collect();
         named.extend(cached_models().iter().map(|model| Choice::new(model, "in the Hugging Face cache")));
         named.push(Choice { label: "Browse for a file…".into(), is_folder: true, ..Choice::new("./", "") });
-        Picker::new(Chooser::new(title, HINT, named), Arc::new(open))
+        let as_model = |name: &str| built_in_of_model(name).map(|built_in| format!("uses {}", built_in.name));
+        Picker::new(Chooser::new(title, HINT, named).recognising(as_model), Arc::new(open))
     }
 }
 

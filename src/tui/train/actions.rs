@@ -45,7 +45,7 @@ impl TrainScreen {
             }
             Action::EditCorpus => self.mode = Mode::EditingCorpus,
             Action::OpenCorpus => {
-                self.mode = Mode::PickingFile(Box::new(Picker::of_texts("Train on a file", session.read_options)))
+                self.mode = Mode::PickingFile(Box::new(Picker::of_corpora("Train on a file", session.read_options)))
             }
             Action::NextPattern => {
                 let current = PATTERNS.iter().position(|&name| name == self.recipe.pattern_name());

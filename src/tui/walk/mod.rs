@@ -26,9 +26,9 @@ use super::{
 };
 use mergewalk::{
     Stepper,
-    explain::chat::Conversation,
+    chat::Conversation,
     model::{Pair, Role, Span},
-    text::parse_ids,
+    text::IdList,
 };
 use ratatui::layout::Rect;
 use std::time::Instant;
@@ -162,8 +162,8 @@ impl Screen for WalkScreen {
             (None, None) if self.browser.is_typing => self.browser.paste(text),
             (None, None) if self.why.as_mut().is_some_and(|why| why.paste(text)) => {}
             // One number is more likely a text than a list of ids.
-            (None, None) => match parse_ids(text) {
-                Ok(ids) if ids.len() > 1 => self.why = Some(Why::about(Topic::Ids(ids))),
+            (None, None) => match text.parse::<IdList>() {
+                Ok(list) if list.ids.len() > 1 => self.why = Some(Why::about(Topic::Ids(list))),
                 _ => return false,
             },
         }

@@ -4,13 +4,10 @@ use crate::{sandbox, tui::canvas::width_of};
 use anyhow::Result;
 use mergewalk::{
     Tokenizer,
-    explain::{
-        Group, Sentence, align_ids, boundaries,
-        chat::{Conversation, Source},
-        check_ids, seam, unstable_tail, why_not,
-    },
+    chat::{Conversation, Source},
+    explain::{Group, Sentence, align_ids, boundaries, check_ids, seam, unstable_tail, why_not},
     pipeline::Input,
-    text::visible_within,
+    text::{IdList, visible_within},
     vocab::{Token, TokenId, Vocab},
 };
 use std::ops::Range;
@@ -24,7 +21,7 @@ const ROW_WIDTH: u16 = 76;
 pub enum Topic {
     Boundaries,
     Token(String),
-    Ids(Vec<TokenId>),
+    Ids(IdList),
     Seam(String),
     Tail,
     Chat(Conversation),
@@ -123,9 +120,9 @@ impl Topic {
                 });
                 Answer { items: items.collect(), ..Answer::default() }
             }
-            Topic::Ids(ids) => {
-                let check = check_ids(tokenizer, &ids, None, input.options)?;
-                let items = check.sentences.into_iter().map(said).collect();
+            Topic::Ids(list) => {
+                let check = check_ids(tokenizer, &list.ids, None, input.options)?;
+                let items = check.sentences.into_iter().chain(list.note()).map(said).collect();
                 Answer {
                     aligned: aligned([("given", check.given), ("canonical", check.ids)]),
                     items,

@@ -18,7 +18,10 @@ use crate::tui::{
     },
 };
 use answer::Answer;
-use mergewalk::{explain::chat::Conversation, text::parse_ids};
+use mergewalk::{
+    chat::Conversation,
+    text::{IdList, parse_ids},
+};
 use ratatui::layout::Rect;
 use std::{ops::Range, path::Path};
 
@@ -230,7 +233,7 @@ fn topic_of(question: Question, typed: &str) -> Result<Topic, String> {
     match question {
         _ if typed.is_empty() => Err("Type something first, or press Esc.".into()),
         Question::Token => Ok(Topic::Token(typed.to_owned())),
-        Question::Ids => parse_ids(typed).map(Topic::Ids).map_err(|error| error.to_string()),
+        Question::Ids => typed.parse::<IdList>().map(Topic::Ids).map_err(|error| error.to_string()),
         Question::Continuation => Ok(Topic::Seam(typed.replace(r"\n", "\n"))),
     }
 }

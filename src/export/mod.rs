@@ -3,9 +3,10 @@
 mod components;
 mod rank_file;
 mod tokenizer_json;
+mod verify;
 mod vocab_json;
 
-use crate::Tokenizer;
+use crate::{Tokenizer, model::LookupUnit};
 use std::path::Path;
 
 /// A format that a tokenizer can be written in.
@@ -73,15 +74,28 @@ pub struct Exported {
 /// A refusal's reason.
 type Attempt<T> = Result<T, String>;
 
-/// `tokenizer` in another format.
+/// A file that has yet to be checked, and the choices that its reader must make.
+#[derive(Default)]
+struct Draft {
+    contents: String,
+    notes: Vec<String>,
+    pattern: Option<String>,
+    lookup: Option<LookupUnit>,
+}
+
+/// `tokenizer` in another format. The result has been opened again, and gave the same ids.
 pub fn export(tokenizer: &Tokenizer, format: ExportFormat) -> Result<Exported, ExportError> {
-    let without_notes = |contents| Exported { contents, notes: Vec::new() };
-    let attempt = match format {
-        ExportFormat::TokenizerJson => tokenizer_json::write(tokenizer).map(without_notes),
+    let draft = match format {
+        ExportFormat::TokenizerJson => {
+            tokenizer_json::write(tokenizer).map(|contents| Draft { contents, ..Draft::default() })
+        }
         ExportFormat::VocabJson => vocab_json::write(tokenizer),
         ExportFormat::Ranks => rank_file::write(tokenizer),
     };
-    attempt.map_err(|reason| ExportError::WouldChangeIds { format, reason })
+    match draft.and_then(|draft| verify::reopen_and_compare(tokenizer, &draft, format).map(|()| draft)) {
+        Ok(Draft { contents, notes, .. }) => Ok(Exported { contents, notes }),
+        Err(reason) => Err(ExportError::WouldChangeIds { format, reason }),
+    }
 }
 
 fn pretty(json: &impl serde::Serialize) -> Attempt<String> {

@@ -1,6 +1,6 @@
 //! Writes a flat `vocab.json`, which holds nothing but tokens and ids.
 
-use super::{Attempt, Exported, pretty};
+use super::{Attempt, Draft, pretty};
 use crate::{
     Tokenizer,
     load::Loader,
@@ -9,7 +9,7 @@ use crate::{
 };
 use serde_json::{Map, Value};
 
-pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Exported> {
+pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Draft> {
     let entries: Map<String, Value> =
         tokenizer.vocab().tokens().map(|token| (token.spelling().into_owned(), token.id().into())).collect();
     let contents = pretty(&entries)?;
@@ -17,11 +17,9 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Exported> {
     let reopens = |loader: Loader<'_>| {
         loader.open_bytes("", contents.as_bytes()).is_ok_and(|reopened| behaves_alike(tokenizer, &reopened))
     };
-    let notes = match tokenizer.model.kind() {
-        _ if reopens(Loader::new()) => Vec::new(),
-        ModelKind::Lookup(unit) if reopens(Loader::new().lookup(Some(unit))) => {
-            vec![format!("open it with --lookup {}", unit.name())]
-        }
+    let lookup = match tokenizer.model.kind() {
+        _ if reopens(Loader::new()) => None,
+        ModelKind::Lookup(unit) if reopens(Loader::new().lookup(Some(unit))) => Some(unit),
         ModelKind::Lookup(_) => {
             return Err("it holds only the tokens, not the stages around them; export tokenizer.json instead".into());
         }
@@ -32,7 +30,8 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Exported> {
             ));
         }
     };
-    Ok(Exported { contents, notes })
+    let notes = lookup.iter().map(|unit| format!("open it with --lookup {}", unit.name())).collect();
+    Ok(Draft { contents, notes, pattern: None, lookup })
 }
 
 /// Given the same tokens, the second is either a plain lookup or a recognised built-in.

@@ -1,10 +1,10 @@
 //! "Which pair merges next?", asked of a walk or of a trainer, with a reason for every answer.
 
-use super::{Trainer, verdict::times};
 use crate::{
     Stepper,
-    explain::{Sentence, quote},
     model::{Bpe, Pair, Span, Symbol},
+    text::{Sentence, quote},
+    train::{Trainer, times},
 };
 
 const MAX_CHOICES: usize = 4;

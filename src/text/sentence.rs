@@ -1,6 +1,6 @@
 //! Sentences that mention tokens, so that each view can set the tokens off in its own way.
 
-use crate::text::visible_within;
+use super::visible_within;
 use std::fmt;
 
 /// Visible text has no control characters, so one can stand around each token.

@@ -3,7 +3,7 @@
 //! A lesson names its figures instead of stating them, and they are worked out when it is read.
 //!
 //! ```
-//! use mergewalk::{load, train::lesson::Lesson};
+//! use mergewalk::{load, teach::lesson::Lesson};
 //!
 //! let source = "mergewalk lesson 1\n# Jam\n## Count\n@text strawberry jam\nThis takes {count} tokens.";
 //! let lesson = Lesson::read(source, &load::open)?;
@@ -90,7 +90,9 @@ impl fmt::Display for Page {
 impl Lesson {
     /// Reads a lesson, opens its tokenizers, and works out its figures.
     pub fn read(source: &str, open: Opener<'_>) -> Result<Lesson, LessonError> {
-        let outline = Outline::parse(source)?;
+        // `fs::read_to_string` leaves a byte order mark in.
+        let source = crate::text::decode_text(source.as_bytes()).unwrap_or(source.into());
+        let outline = Outline::parse(&source)?;
         // Pages share their tokenizers, and a file or a download is slow to open twice.
         let mut opened = std::collections::BTreeMap::new();
         let mut open_once = |name: &str| {

@@ -28,7 +28,7 @@ pub(super) struct Setting<'a> {
 
 impl<'a> Outline<'a> {
     pub fn parse(source: &'a str) -> Result<Self, LessonError> {
-        let lines = source.trim_start_matches('\u{FEFF}').lines().flat_map(|line| line.split('\r'));
+        let lines = source.lines().flat_map(|line| line.split('\r'));
         let mut lines = (1..).zip(lines.map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with("//"));
         let (number, first) = lines.next().unwrap_or((1, ""));
         check_version(first).map_err(LessonError::at(number))?;

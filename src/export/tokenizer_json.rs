@@ -6,6 +6,7 @@ use crate::{
     load::json::schema,
     model::{Algorithm, Bpe, LookupUnit, MergeOrder, Missing, Precision, Resolve, Symbol, WholePiece},
     pipeline::{AddedToken, Matching},
+    text::char_ranges,
     vocab::{ListedMerge, Merges, Token, TokenId, TokenKind, Vocab},
 };
 use serde_json::{Map, Value, json};
@@ -172,11 +173,15 @@ fn bpe_model(tokenizer: &Tokenizer, bpe: &Bpe) -> Attempt<Value> {
         !takes_whole_pieces
             || bpe.rank_limit().is_none()
             || token.kind() != TokenKind::Ordinary
-            || token.bytes().len() == 1
+            || is_symbol(vocab, token)
             || token.rank().is_some_and(within_limit)
     };
-    let merges: Vec<_> =
-        merges.iter().map(|merge| [merge.left, merge.right].map(|id| spelling(vocab, Some(id)))).collect();
+    // A list may name a half before the merge that makes it. Without that merge, the pair never meets.
+    let has_halves = |merge: &&ListedMerge| {
+        [merge.left, merge.right].into_iter().all(|id| vocab.token(id).is_some_and(|half| is_kept(&half)))
+    };
+    let spell = |merge: &ListedMerge| [merge.left, merge.right].map(|id| spelling(vocab, Some(id)));
+    let merges: Vec<_> = merges.iter().filter(has_halves).map(spell).collect();
     Ok(json!({
         "type": "BPE",
         "dropout": null,
@@ -189,4 +194,10 @@ fn bpe_model(tokenizer: &Tokenizer, bpe: &Bpe) -> Attempt<Value> {
         "vocab": vocab_map(&model_tokens(tokenizer, is_kept))?,
         "merges": merges,
     }))
+}
+
+/// Whether merging starts from this token: it is a byte, or a character.
+fn is_symbol(vocab: &Vocab, token: &Token<'_>) -> bool {
+    let bytes = token.bytes();
+    if vocab.is_byte_level() { bytes.len() == 1 } else { char_ranges(bytes).count() == 1 }
 }

@@ -1,9 +1,9 @@
 //! Writes tiktoken ranks.
 
-use super::{Attempt, Exported};
+use super::{Attempt, Draft};
 use crate::{
     Tokenizer,
-    load::{Loader, ranks},
+    load::{Loader, tiktoken},
     model::{MergeOrder, ModelKind, WholePiece},
     pipeline::{
         Stage,
@@ -14,7 +14,7 @@ use crate::{
 };
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
 
-pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Exported> {
+pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Draft> {
     let (vocab, notation) = (tokenizer.vocab(), tokenizer.vocab().notation());
     let bpe = tokenizer.model.as_bpe().filter(|_| tokenizer.model.kind() == ModelKind::ByteBpe);
     let bpe =
@@ -42,7 +42,7 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Exported> {
     for token in vocab.tokens().filter(is_kept) {
         builder.token(token.id(), token.bytes(), TokenKind::Ordinary);
     }
-    let reread = ranks::model(builder.build().map_err(|fault| fault.to_string())?.ranked_by_id());
+    let reread = tiktoken::model(builder.build().map_err(|fault| fault.to_string())?.ranked_by_id());
     let (ours, theirs) = (MergeOrder::of(&tokenizer.model), MergeOrder::of(&reread));
     if !ours.pairs().eq(theirs.pairs()) {
         return Err("it merges in the order of the ids, and these merges go in another order".into());
@@ -53,7 +53,7 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Exported> {
 
     let lines = reread.vocab().tokens().map(|token| format!("{} {}\n", BASE64.encode(token.bytes()), token.id()));
     let contents: String = lines.collect();
-    Ok(Exported { notes: notes(tokenizer, &contents, &pattern), contents })
+    Ok(Draft { notes: notes(tokenizer, &contents, &pattern), contents, pattern: Some(pattern), lookup: None })
 }
 
 /// The one `--pattern` that splits as `tokenizer` does.
@@ -69,7 +69,7 @@ fn pattern_of(tokenizer: &Tokenizer) -> Attempt<String> {
         [Splitter::Split { matcher: Matcher::Regex(regex), behavior: Behavior::Removed, invert: true }]
             if regex.dialect == Dialect::Tiktoken =>
         {
-            Ok(format!("'{}'", regex.source()))
+            Ok(regex.source().to_owned())
         }
         [Splitter::Split { matcher: Matcher::Known(_), .. }] => {
             Err("llama.cpp splits by older Unicode tables; choose a split with --pattern".into())
@@ -86,6 +86,7 @@ fn notes(tokenizer: &Tokenizer, contents: &str, pattern: &str) -> Vec<String> {
     let known = Loader::new().open_bytes("", contents.as_bytes()).ok();
     let mut notes = Vec::new();
     if known.as_ref().is_none_or(|known| known.describe(Stage::Split) != tokenizer.describe(Stage::Split)) {
+        let pattern = shell_words::quote(pattern);
         notes.push(format!("a rank file holds no pattern; open it with --pattern {pattern}"));
     }
     let restored = known.as_ref().map_or(&[][..], |known| known.added.tokens());

@@ -6,15 +6,11 @@ mod sources;
 
 pub use render::{MAX_OUTPUT_LEN, render};
 
-use super::{
-    ids::bos_of,
-    sentence::{Sentence, quote},
-};
 use crate::{
     Options, Tokenizer,
     model::{EncodeError, Role},
     pipeline::{AddedToken, Encoding},
-    text::{check_value_count, visible_within},
+    text::{Sentence, check_value_count, quote, visible_within},
     vocab::TokenKind,
 };
 use serde_json::{Map, Value};
@@ -141,8 +137,10 @@ impl FromStr for Conversation {
     fn from_str(text: &str) -> Result<Self, ChatError> {
         check_value_count(text, MAX_VALUES).map_err(|error| ChatError::Conversation(error.to_string()))?;
         // One value too many is enough to see that bare numbers or strings are not messages.
-        let values: Result<Vec<Value>, _> =
-            serde_json::Deserializer::from_str(text).into_iter().take(MAX_VALUES + 1).collect();
+        let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(&crate::text::without_nan(text))
+            .into_iter()
+            .take(MAX_VALUES + 1)
+            .collect();
         match values.map_err(|error| ChatError::Conversation(format!("invalid JSON: {error}")))? {
             mut values if values.len() == 1 => Conversation::from_json(values.remove(0)),
             values if values.is_empty() => Err(ChatError::Conversation("there are no messages".into())),
@@ -232,7 +230,7 @@ impl Chat {
     fn warn(&self, tokenizer: &Tokenizer, conversation: &Conversation) -> Vec<String> {
         let (ids, vocab) = (&self.encoding.ids, tokenizer.vocab());
         let name = |id| format!("{} (id {id})", quote(vocab.token(id).map_or(&[], |token| token.label())));
-        let doubled = bos_of(tokenizer).filter(|&bos| ids.starts_with(&[bos, bos])).map(|bos| {
+        let doubled = tokenizer.bos().filter(|&bos| ids.starts_with(&[bos, bos])).map(|bos| {
             let how = if self.runs[0].1 == Source::PostProcessor {
                 ": the chat template writes it, and the post-processor adds it again"
             } else {

@@ -1,0 +1,58 @@
+//! One text, held whole: a file, or a field of one of its records.
+
+use super::{Corpus, DocumentError, Notice, Place, files::is_named_as_records, format_extension};
+use crate::text::{Packing, TextError, TextReader, peek};
+use std::path::Path;
+
+/// A text, and where it is from.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Document {
+    /// The text.
+    pub text: String,
+    /// Its file, and its row if it is from a record.
+    pub place: Place,
+    /// Its field in that record.
+    pub field: Option<String>,
+    /// What there is to tell about how it was read.
+    pub notices: Vec<Notice>,
+}
+
+impl Corpus {
+    /// The text of one of its files, refusing more than `limit` bytes.
+    ///
+    /// With a [field](Self::field) or a `row`, it is the text of that record. The row is then the
+    /// first unless one is given, and the field is the [likeliest](super::Fields::text_field).
+    pub fn document(&self, path: &Path, row: Option<usize>, limit: usize) -> Result<Document, DocumentError> {
+        if self.field.is_none() && row.is_none() {
+            let place = Place::of_file(path);
+            let mut reader = TextReader::new(self.opener(&[]).plain(&place)?.1, self.options);
+            let text = reader.read_all(limit)?;
+            return Ok(Document { text, notices: notices_of(&reader, &place).collect(), place, field: None });
+        }
+        let record = self.fetch(path, row.unwrap_or(1))?;
+        let fields = record.fields()?;
+        let field = self.field.clone().or_else(|| fields.text_field()).unwrap_or_else(|| "text".to_owned());
+        match fields.text(&field)? {
+            text if text.len() > limit => Err(TextError::TooLong(limit).into()),
+            text => Ok(Document { text, place: record.place().clone(), field: Some(field), notices: Vec::new() }),
+        }
+    }
+
+    /// Whether a file is meant as records and not as one text, going by its name and its start.
+    pub fn holds_records(&self, path: &Path) -> bool {
+        let (opener, place) = (self.opener(&[]), Place::of_file(path));
+        let is_parquet =
+            || opener.bytes(&place).and_then(peek).is_ok_and(|(packing, _)| packing == Some(Packing::Parquet));
+        let has_several = || self.fetch(path, 2).is_ok_and(|record| record.fields().is_ok());
+        // Reading ahead in a pipe would take from it.
+        path.is_file()
+            && (is_named_as_records(path) || is_parquet() || (format_extension(path) == "json" && has_several()))
+    }
+}
+
+/// What there is to tell about a file that has been read to its end.
+pub(super) fn notices_of(reader: &TextReader<impl std::io::Read>, place: &Place) -> impl Iterator<Item = Notice> {
+    let dropped_bom = reader.dropped_bom().then(|| Notice::DroppedBom(place.clone()));
+    dropped_bom.into_iter().chain(reader.holds_nul().then(|| Notice::HoldsNul(place.clone())))
+}

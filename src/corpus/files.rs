@@ -1,0 +1,79 @@
+//! The files of a corpus, and what their names say.
+
+use super::{Corpus, DocumentError, Place, is_stdin};
+use same_file::Handle;
+use std::{io, path::Path};
+
+/// A file that was named, or found in a folder.
+pub(crate) struct Found {
+    pub place: Place,
+    pub is_in_folder: bool,
+}
+
+/// Every file of a corpus, in order of name within each folder.
+pub(crate) type Files = Box<dyn Iterator<Item = Result<Found, (Place, DocumentError)>>>;
+
+/// The extension that tells a file's format, in lower case: `jsonl` for `a.jsonl.gz`.
+pub(crate) fn format_extension(path: &Path) -> String {
+    let extension = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    match extension(path) {
+        outer if ["gz", "gzip", "zst", "zstd", "xz", "bz2", "lz4"].contains(&&*outer) => {
+            extension(&path.with_extension(""))
+        }
+        only => only,
+    }
+}
+
+/// Whether a file's name says that it holds records. A `.json` may as well be a description of them.
+pub(super) fn is_named_as_records(path: &Path) -> bool {
+    ["jsonl", "ndjson", "csv", "tsv", "parquet"].contains(&&*format_extension(path))
+}
+
+impl Corpus {
+    pub(crate) fn files(&self) -> Files {
+        let excluded = self.excluded.clone();
+        Box::new(self.inputs.clone().into_iter().flat_map(move |input| -> Files {
+            if is_stdin(&input) || !input.is_dir() {
+                return Box::new(std::iter::once(Ok(Found { place: Place::of_file(input), is_in_folder: false })));
+            }
+            let outputs: Vec<_> = excluded.iter().filter_map(|path| handle_of(path, Handle::stdout)).collect();
+            let is_output = move |path: &Path| {
+                !outputs.is_empty() && handle_of(path, Handle::stdout).is_some_and(|file| outputs.contains(&file))
+            };
+            let is_shown = |entry: &walkdir::DirEntry| {
+                entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+            };
+            let walk = walkdir::WalkDir::new(&input).follow_links(true).sort_by_file_name();
+            let folder = Place::of_file(input);
+            let empty = (folder.clone(), io::Error::other("it has no files").into());
+            let mut files = walk.into_iter().filter_entry(is_shown).filter_map(move |entry| match entry {
+                Ok(entry) => (entry.file_type().is_file() && !is_output(entry.path()))
+                    .then(|| Ok(Found { place: Place::of_file(entry.into_path()), is_in_folder: true })),
+                Err(error) => {
+                    Some(Err((error.path().map_or(folder.clone(), Place::of_file), io::Error::from(error).into())))
+                }
+            });
+            Box::new(std::iter::once(files.next().unwrap_or(Err(empty))).chain(files))
+        }))
+    }
+
+    /// Whether reading it would read `file`, under whatever name.
+    pub fn reads(&self, file: &Path) -> bool {
+        handle_of(file, Handle::stdout).is_some_and(|file| {
+            self.files().flatten().any(|found| handle_of(&found.place.path, Handle::stdin).as_ref() == Some(&file))
+        })
+    }
+
+    /// The size of all its files, unless one is a stream.
+    pub fn byte_len(&self) -> Option<u64> {
+        let len = |Found { place, .. }| {
+            (!is_stdin(&place.path)).then(|| place.path.metadata().map_or(0, |metadata| metadata.len()))
+        };
+        self.files().flatten().map(len).sum()
+    }
+}
+
+/// The identity of a regular file, or of the `standard` stream for `-`. Opening a pipe could block.
+fn handle_of(path: &Path, standard: fn() -> io::Result<Handle>) -> Option<Handle> {
+    if is_stdin(path) { standard().ok() } else { path.is_file().then(|| Handle::from_path(path).ok())? }
+}

@@ -1,0 +1,256 @@
+//! Tells what a file holds, and streams its records.
+
+mod json;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod table;
+
+use super::{
+    DocumentError, Place, Record,
+    files::{Found, format_extension, is_named_as_records},
+    is_stdin,
+};
+use crate::text::{Lines, Packing, ReadOptions, peek};
+use std::{
+    cell::Cell,
+    collections::VecDeque,
+    fs::File,
+    io::{self, Read},
+    rc::Rc,
+};
+
+pub(crate) type Text<'r> = Lines<Box<dyn Read + 'r>>;
+
+/// The JSON of a record, or why there is none, with the line on which it starts.
+type Row = (Option<usize>, Result<String, DocumentError>);
+
+thread_local! {
+    static IS_CATCHING_PANICS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether a panic on this thread is about to become an error, so that a panic hook should stay quiet.
+pub fn is_catching_panics() -> bool {
+    IS_CATCHING_PANICS.get()
+}
+
+/// Counts the bytes that come off the disk, which is what progress is measured in.
+#[derive(Clone, Default)]
+pub(crate) struct Meter(Rc<Cell<u64>>);
+
+impl Meter {
+    /// The bytes since the last call.
+    pub fn take(&self) -> u64 {
+        self.0.take()
+    }
+
+    fn add(&self, len: u64) {
+        self.0.set(self.0.get() + len);
+    }
+}
+
+struct Metered<R>(R, Meter);
+
+impl<R: Read> Read for Metered<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|&len| self.1.add(len as u64))
+    }
+}
+
+/// How files are opened.
+#[derive(Clone, Default)]
+pub(crate) struct Opener {
+    /// A table must have one of these fields, unless there are none.
+    pub wanted: Vec<String>,
+    /// Whether the other fields of a table are read as well.
+    pub reads_all_fields: bool,
+    pub options: ReadOptions,
+    pub allows_latin1: bool,
+    pub meter: Meter,
+}
+
+/// What a file turns out to hold.
+pub(crate) enum Contents<'r> {
+    Records(FileRecords<'r>),
+    Other(Box<Text<'r>>),
+}
+
+impl Opener {
+    /// The bytes of a file, or of standard input.
+    pub fn bytes(&self, place: &Place) -> io::Result<Box<dyn Read>> {
+        let source: Box<dyn Read> =
+            if is_stdin(&place.path) { Box::new(io::stdin().lock()) } else { Box::new(File::open(&place.path)?) };
+        Ok(Box::new(Metered(source, self.meter.clone())))
+    }
+
+    /// The bytes of a file that is to be one text, and whether they are compressed.
+    pub fn plain(&self, place: &Place) -> Result<(bool, impl Read + use<>), DocumentError> {
+        match peek(self.bytes(place)?)? {
+            (Some(Packing::Parquet), source) => {
+                let records = self.open_stream(place, Box::new(source))?.into_records(place);
+                Err(DocumentError::NeedsField { suggestion: records.text_field() })
+            }
+            (packing, source) => Ok((packing.is_some(), source)),
+        }
+    }
+
+    /// A file's contents, or `None` for one that is in a folder beside the shards, such as a README.
+    pub fn open(&self, found: &Found) -> Result<Option<Contents<'static>>, DocumentError> {
+        let contents = self.open_stream(&found.place, self.bytes(&found.place)?);
+        if !found.is_in_folder || is_named_as_records(&found.place.path) {
+            return contents.map(Some);
+        }
+        let is_json = format_extension(&found.place.path) == "json";
+        Ok(match contents {
+            Ok(Contents::Records(mut records)) => records.is_shard(self, is_json).then_some(Contents::Records(records)),
+            Err(error) if is_json => return Err(error),
+            _ => None,
+        })
+    }
+
+    pub fn open_stream<'r>(&self, place: &Place, source: Box<dyn Read + 'r>) -> Result<Contents<'r>, DocumentError> {
+        let (packing, source) = peek(source)?;
+        if packing == Some(Packing::Parquet) {
+            return self.open_parquet(place, source).map(|rows| Contents::Records(FileRecords::new(place, rows)));
+        }
+        let mut text = Lines::new(Box::new(source) as Box<dyn Read>, self.options).allowing_latin1(self.allows_latin1);
+        text.begin()?;
+        let extension = format_extension(&place.path);
+        let syntax = match json::Layout::of(&mut text, &extension)? {
+            Some(json::Layout::Lines) => Syntax::JsonLines,
+            Some(json::Layout::Spread) => Syntax::Json(json::Values::default()),
+            None => match table::Table::open(&mut text, &extension, self)? {
+                Some(table) => Syntax::Table(Box::new(table)),
+                None => return Ok(Contents::Other(Box::new(text))),
+            },
+        };
+        Ok(Contents::Records(FileRecords::new(place, Rows::Text(Box::new(text), syntax))))
+    }
+
+    /// Parquet is read from its end, so a stream is first copied to a file.
+    #[cfg(feature = "parquet")]
+    fn open_parquet(&self, place: &Place, mut source: impl Read) -> Result<Rows<'static>, DocumentError> {
+        let file = if !is_stdin(&place.path) && place.path.is_file() {
+            File::open(&place.path)?
+        } else {
+            let mut copy = tempfile::tempfile()?;
+            io::copy(&mut source, &mut copy).map(|_| copy)?
+        };
+        Ok(Rows::Parquet(Box::new(parquet::Rows::open(file, self)?)))
+    }
+
+    #[cfg(not(feature = "parquet"))]
+    fn open_parquet(&self, _: &Place, _: impl Read) -> Result<Rows<'static>, DocumentError> {
+        Err(DocumentError::Record("it is Parquet, and this build lacks the `parquet` feature".to_owned()))
+    }
+
+    /// The error for a table that has none of the wanted fields.
+    fn lack(&self, present: Vec<String>) -> DocumentError {
+        DocumentError::MissingField { field: self.wanted.first().cloned().unwrap_or_default(), present }
+    }
+}
+
+impl<'r> Contents<'r> {
+    /// Its records. Text of any other kind is taken for JSON Lines, so that each line is answered.
+    pub fn into_records(self, place: &Place) -> FileRecords<'r> {
+        match self {
+            Contents::Records(records) => records,
+            Contents::Other(text) => FileRecords::new(place, Rows::Text(text, Syntax::JsonLines)),
+        }
+    }
+}
+
+enum Rows<'r> {
+    Text(Box<Text<'r>>, Syntax),
+    #[cfg(feature = "parquet")]
+    Parquet(Box<parquet::Rows>),
+}
+
+enum Syntax {
+    JsonLines,
+    Json(json::Values),
+    Table(Box<table::Table>),
+}
+
+/// The records of one file.
+pub(crate) struct FileRecords<'r> {
+    place: Place,
+    rows: Rows<'r>,
+    count: usize,
+    ahead: VecDeque<Result<Record, (Place, DocumentError)>>,
+}
+
+impl<'r> FileRecords<'r> {
+    fn new(place: &Place, rows: Rows<'r>) -> Self {
+        FileRecords { place: place.clone(), rows, count: 0, ahead: VecDeque::new() }
+    }
+
+    pub fn text(&self) -> Option<&Text<'r>> {
+        match &self.rows {
+            Rows::Text(text, _) => Some(text),
+            #[cfg(feature = "parquet")]
+            Rows::Parquet(_) => None,
+        }
+    }
+
+    /// Whether the next record might have to wait for input.
+    pub fn may_block(&self) -> bool {
+        match &self.rows {
+            Rows::Text(text, Syntax::JsonLines) => text.may_block(),
+            // A record may go on over lines that are yet to come.
+            Rows::Text(text, _) => text.rest().len() < 1 << 12,
+            #[cfg(feature = "parquet")]
+            Rows::Parquet(_) => false,
+        }
+    }
+
+    /// Passes over whole blocks of rows that come before `row`, where the format allows, and counts their rows.
+    #[cfg_attr(not(feature = "parquet"), expect(unused_variables))]
+    pub fn skip_towards(&mut self, row: usize) -> usize {
+        #[cfg(feature = "parquet")]
+        if let Rows::Parquet(rows) = &mut self.rows {
+            self.count += rows.skip_groups(row.saturating_sub(1));
+        }
+        self.count
+    }
+
+    /// The field that most likely has the text, going by the first records.
+    pub fn text_field(self) -> Option<String> {
+        self.take(8).flatten().find_map(|record| record.fields().ok()?.text_field())
+    }
+
+    /// Whether a file whose name does not settle it is data, and not a description of data.
+    pub fn is_shard(&mut self, opener: &Opener, is_json: bool) -> bool {
+        self.ahead = std::iter::from_fn(|| self.read()).take(2).collect();
+        let has_field = |record: &Record| {
+            record.fields().is_ok_and(|fields| opener.wanted.iter().any(|field| fields.get(field).is_some()))
+        };
+        let is_unreadable = self.ahead.iter().any(Result::is_err);
+        self.ahead.iter().flatten().any(has_field) || (is_json && (self.ahead.len() > 1 || is_unreadable))
+    }
+
+    fn read(&mut self) -> Option<Result<Record, (Place, DocumentError)>> {
+        let (line, json) = match &mut self.rows {
+            Rows::Text(text, Syntax::JsonLines) => {
+                text.next().map(|(line, json)| (Some(line), json.map_err(Into::into)))
+            }
+            Rows::Text(text, Syntax::Json(values)) => values.next(text),
+            Rows::Text(text, Syntax::Table(table)) => table.next(text),
+            #[cfg(feature = "parquet")]
+            Rows::Parquet(rows) => rows.next(),
+        }?;
+        self.count += 1;
+        let place = Place { line, row: Some(self.count), ..self.place.clone() };
+        Some(match json {
+            Ok(json) => Ok(Record::new(place, json)),
+            Err(error) => Err((place, error)),
+        })
+    }
+}
+
+impl Iterator for FileRecords<'_> {
+    type Item = Result<Record, (Place, DocumentError)>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.ahead.pop_front().or_else(|| self.read())
+    }
+}

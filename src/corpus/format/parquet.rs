@@ -1,0 +1,138 @@
+//! Parquet, a page at a time.
+
+use super::{DocumentError, IS_CATCHING_PANICS, Meter, Opener, Row};
+use parquet::{
+    errors::{ParquetError, Result},
+    file::reader::{FileReader, SerializedFileReader},
+    record::{
+        self, Field,
+        reader::{ReaderIter, TreeBuilder},
+    },
+    schema::types::{SchemaDescPtr, SchemaDescriptor, Type},
+};
+use serde::{Serialize, Serializer};
+use std::{
+    fs::File,
+    ops::Range,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+};
+
+/// The values of a column that are decoded at once. Each keeps its whole page in memory.
+const BATCH_LEN: usize = 64;
+
+pub(super) struct Rows {
+    file: SerializedFileReader<File>,
+    /// The columns that are read.
+    schema: SchemaDescPtr,
+    unread_groups: Range<usize>,
+    group: Option<ReaderIter>,
+    meter: Meter,
+    bytes_per_row: u64,
+}
+
+impl Rows {
+    pub fn open(file: File, opener: &Opener) -> Result<Rows, DocumentError> {
+        let file_len = file.metadata()?.len();
+        let file = guarded(|| SerializedFileReader::new(file))?;
+        let metadata = file.metadata().file_metadata();
+        let (name, columns) = (metadata.schema().name(), guarded(|| Ok(metadata.schema().get_fields()))?);
+        let is_wanted = |column: &Type| {
+            let is_within = |rest: &str| rest.is_empty() || rest.starts_with('.');
+            opener.wanted.iter().any(|field| field.strip_prefix(column.name()).is_some_and(is_within))
+        };
+        if !opener.wanted.is_empty() && !columns.iter().any(|column| is_wanted(column)) {
+            return Err(opener.lack(columns.iter().map(|column| column.name().to_owned()).collect()));
+        }
+        let read = columns.iter().filter(|column| opener.reads_all_fields || is_wanted(column)).cloned().collect();
+        let schema =
+            guarded(|| Ok(SchemaDescriptor::new(Arc::new(Type::group_type_builder(name).with_fields(read).build()?))))?;
+        Ok(Rows {
+            schema: Arc::new(schema),
+            unread_groups: 0..file.num_row_groups(),
+            group: None,
+            meter: opener.meter.clone(),
+            bytes_per_row: file_len / metadata.num_rows().unsigned_abs().max(1),
+            file,
+        })
+    }
+
+    /// Passes over the first row groups, as far as they lie within `limit` rows, and counts their rows.
+    pub fn skip_groups(&mut self, limit: usize) -> usize {
+        let mut skipped = 0;
+        for group in self.file.metadata().row_groups() {
+            match usize::try_from(group.num_rows()).ok().filter(|&len| len <= limit - skipped) {
+                Some(len) => (skipped, self.unread_groups.start) = (skipped + len, self.unread_groups.start + 1),
+                None => break,
+            }
+        }
+        skipped
+    }
+
+    /// A damaged row group is one error, and the next group is read.
+    pub fn next(&mut self) -> Option<Row> {
+        let row = guarded(|| self.read()).inspect_err(|_| self.group = None).transpose()?;
+        self.meter.add(self.bytes_per_row);
+        let json_of = |row| {
+            serde_json::to_string(&Json(&Field::Group(row))).map_err(|error| DocumentError::Record(error.to_string()))
+        };
+        Some((None, row.and_then(json_of)))
+    }
+
+    fn read(&mut self) -> Result<Option<record::Row>> {
+        loop {
+            if let Some(row) = self.group.as_mut().and_then(Iterator::next) {
+                return row.map(Some);
+            }
+            self.group = None;
+            let Some(index) = self.unread_groups.next() else { return Ok(None) };
+            let group = self.file.get_row_group(index)?;
+            self.group = Some(TreeBuilder::new().with_batch_size(BATCH_LEN).as_iter(self.schema.clone(), &*group)?);
+        }
+    }
+}
+
+/// The `parquet` crate panics on some damaged files, and on types that its row reader lacks.
+fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T, DocumentError> {
+    IS_CATCHING_PANICS.set(true);
+    let outcome = catch_unwind(AssertUnwindSafe(read));
+    IS_CATCHING_PANICS.set(false);
+    let why = match outcome {
+        Ok(Ok(value)) => return Ok(value),
+        Ok(Err(ParquetError::General(why))) => why,
+        Ok(Err(error)) => error.to_string(),
+        Err(panic) => panic.downcast::<String>().map_or_else(|_| "its data does not fit its schema".into(), |why| *why),
+    };
+    Err(DocumentError::Record(format!("this Parquet is cut short, damaged or of a kind that is not read ({why})")))
+}
+
+struct Json<'a>(&'a Field);
+
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Field::Null | Field::Decimal(_) => serializer.serialize_unit(),
+            Field::Bool(value) => value.serialize(serializer),
+            Field::Byte(value) => value.serialize(serializer),
+            Field::Short(value) => value.serialize(serializer),
+            Field::Int(value) | Field::Date(value) | Field::TimeMillis(value) => value.serialize(serializer),
+            Field::Long(value) | Field::TimeMicros(value) => value.serialize(serializer),
+            Field::TimestampMillis(value) | Field::TimestampMicros(value) => value.serialize(serializer),
+            Field::UByte(value) => value.serialize(serializer),
+            Field::UShort(value) => value.serialize(serializer),
+            Field::UInt(value) => value.serialize(serializer),
+            Field::ULong(value) => value.serialize(serializer),
+            Field::Float16(value) => value.to_f32().serialize(serializer),
+            Field::Float(value) => value.serialize(serializer),
+            Field::Double(value) => value.serialize(serializer),
+            Field::Str(text) => text.serialize(serializer),
+            // Older writers do not mark their strings. Other bytes, such as an image's, are no text.
+            Field::Bytes(bytes) => bytes.as_utf8().ok().serialize(serializer),
+            Field::Group(row) => serializer.collect_map(row.get_column_iter().map(|(name, value)| (name, Json(value)))),
+            Field::ListInternal(list) => serializer.collect_seq(list.elements().iter().map(Json)),
+            Field::MapInternal(map) => {
+                serializer.collect_map(map.entries().iter().map(|(key, value)| (Json(key), Json(value))))
+            }
+        }
+    }
+}

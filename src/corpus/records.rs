@@ -1,0 +1,106 @@
+//! The records of a whole corpus.
+
+use super::{
+    Corpus, DocumentError, Place, Record,
+    files::{Files, format_extension, is_named_as_records},
+    format::{FileRecords, Opener},
+};
+use std::path::{Path, PathBuf};
+
+/// What reading the records of a corpus comes upon.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Entry {
+    /// A record.
+    Record(Record),
+    /// A record, or the rest of a file, that cannot be read.
+    Failed(Place, DocumentError),
+    /// A file in a folder that holds no such records.
+    PassedOver(Place),
+}
+
+/// The records of every file of a corpus, one at a time.
+pub struct Records {
+    files: Files,
+    opener: Opener,
+    file: Option<FileRecords<'static>>,
+}
+
+impl Records {
+    /// Whether the next entry might have to wait for input. That is the moment to flush output.
+    pub fn may_block(&self) -> bool {
+        self.file.as_ref().is_none_or(FileRecords::may_block)
+    }
+}
+
+impl Iterator for Records {
+    type Item = Entry;
+
+    fn next(&mut self) -> Option<Entry> {
+        loop {
+            if let Some(record) = self.file.as_mut().and_then(Iterator::next) {
+                return Some(record.map_or_else(|(place, error)| Entry::Failed(place, error), Entry::Record));
+            }
+            self.file = None;
+            match self.files.next()?.map(|found| (self.opener.open(&found), found.place)) {
+                Ok((Ok(Some(contents)), place)) => self.file = Some(contents.into_records(&place)),
+                Ok((Ok(None), place)) => return Some(Entry::PassedOver(place)),
+                Ok((Err(error), place)) | Err((place, error)) => return Some(Entry::Failed(place, error)),
+            }
+        }
+    }
+}
+
+impl Corpus {
+    /// Its records, from JSON Lines, JSON, CSV, TSV or Parquet.
+    ///
+    /// A table gives only the [field](Self::field), if one is set. Otherwise it gives all its
+    /// fields, among which must be one of the `usual` ones, if there are any.
+    pub fn records(&self, usual: &[&str]) -> Records {
+        self.records_by(self.opener(usual))
+    }
+
+    /// One record of one of its files again, as [`records`](Self::records) gives it.
+    pub fn fetch(&self, path: &Path, row: usize) -> Result<Record, DocumentError> {
+        let (opener, place) = (self.opener(&[]), Place::of_file(path));
+        let mut records = opener.open_stream(&place, opener.bytes(&place)?)?.into_records(&place);
+        let (mut count, mut last_failure) = (records.skip_towards(row), None);
+        for record in records {
+            count += 1;
+            match record.map_err(|(_, error)| error) {
+                record if count == row => return record,
+                record => last_failure = record.err(),
+            }
+        }
+        Err(last_failure.unwrap_or(DocumentError::NoSuchRow(count)))
+    }
+
+    /// The first file of records that would be read as plain text for want of a [field](Self::field),
+    /// with the field that most likely has their text.
+    pub fn overlooked_records(&self) -> Option<(PathBuf, String)> {
+        let mut paths = self.files().flatten().map(|found| found.place.path);
+        let is_worth_a_look = |path: &Path| is_named_as_records(path) || format_extension(path) == "json";
+        let suggest = |path: &Path| Some((path.to_owned(), self.fetch(path, 1).ok()?.fields().ok()?.text_field()?));
+        self.field.is_none().then(|| {
+            paths.find_map(|path| (is_worth_a_look(&path) && self.holds_records(&path)).then(|| suggest(&path))?)
+        })?
+    }
+
+    /// The first file that is named as JSON Lines, but would be read as plain text for want of a [field](Self::field).
+    pub fn overlooked_json_lines(&self) -> Option<PathBuf> {
+        let mut paths = self.files().flatten().map(|found| found.place.path.to_path_buf());
+        self.field.is_none().then(|| paths.find(|path| matches!(&*format_extension(path), "jsonl" | "ndjson")))?
+    }
+
+    pub(super) fn records_by(&self, opener: Opener) -> Records {
+        Records { files: self.files(), opener, file: None }
+    }
+
+    pub(crate) fn opener(&self, usual: &[&str]) -> Opener {
+        let wanted = self
+            .field
+            .clone()
+            .map_or_else(|| usual.iter().map(|&field| field.to_owned()).collect(), |field| vec![field]);
+        Opener { wanted, reads_all_fields: self.field.is_none(), options: self.options, ..Opener::default() }
+    }
+}

@@ -1,0 +1,178 @@
+//! The table of formats, which detection, folders, the hub and messages all go by.
+//!
+//! A new format is a module that reads it, a row here, and a name in [`Format`](crate::pipeline::Format).
+
+use super::{
+    Problem, Result, config::Config, flat, gguf, json, merges_txt, ranks, sentencepiece, source::Source, tekken,
+    vocab_txt,
+};
+use crate::{Tokenizer, text::list};
+
+pub(super) struct FileFormat {
+    /// As messages call it.
+    name: &'static str,
+    /// What it is called in a model folder, best first. `*` stands for anything.
+    file_names: &'static [&'static str],
+    /// The names to ask the hub for.
+    #[cfg_attr(not(feature = "hub"), allow(dead_code))]
+    pub hub_names: &'static [&'static str],
+    /// The files that it needs in order to give the right ids.
+    #[cfg_attr(not(feature = "hub"), allow(dead_code))]
+    pub companions: &'static [&'static str],
+    pub reader: Reader,
+}
+
+/// Gives `None` for a file of another format.
+pub(super) enum Reader {
+    Binary(fn(&[u8], &Source<'_>) -> Option<Result<Tokenizer>>),
+    /// Also gets the object's [leading keys](json::leading_keys).
+    Json(fn(&str, &[String], &Source<'_>) -> Option<Result<Tokenizer>>),
+    Lines(fn(&str, &Source<'_>) -> Option<Result<Tokenizer>>),
+}
+
+/// Best first: the more of the pipeline a file records, the less must be assumed.
+pub(super) static FORMATS: [FileFormat; 8] = [
+    FileFormat {
+        name: "tokenizer.json",
+        file_names: &["tokenizer.json"],
+        hub_names: &["tokenizer.json"],
+        companions: &[],
+        reader: Reader::Json(|text, keys, source| {
+            has(keys, "model").then(|| Config::describing(source, |_| json::read(text)))
+        }),
+    },
+    FileFormat {
+        name: "tekken.json",
+        file_names: &["tekken.json", "tekken*.json"],
+        hub_names: &["tekken.json"],
+        companions: &[],
+        reader: Reader::Json(|text, keys, source| {
+            (has(keys, "config") && has(keys, "vocab")).then(|| Config::describing(source, |_| tekken::read(text)))
+        }),
+    },
+    FileFormat {
+        name: "a SentencePiece .model",
+        file_names: &["tokenizer.model", "*.model", "*.model.v*", "*.spm"],
+        hub_names: &["tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "spm.model"],
+        companions: &[],
+        reader: Reader::Binary(|bytes, source| {
+            sentencepiece::is_model(bytes)
+                .then(|| Config::describing(source, |config| sentencepiece::read(bytes, config)))
+        }),
+    },
+    FileFormat {
+        name: "a .tiktoken rank file",
+        file_names: &["*.tiktoken"],
+        hub_names: &[],
+        companions: &[],
+        reader: Reader::Lines(|text, source| {
+            ranks::is_rank_file(text).then(|| Config::describing(source, |_| ranks::read(text, source.loader)))
+        }),
+    },
+    FileFormat {
+        name: "vocab.json",
+        file_names: &["encoder.json", "vocab.json"],
+        hub_names: &["vocab.json"],
+        companions: &["merges.txt", "added_tokens.json", "config.json"],
+        reader: Reader::Json(|text, keys, source| keys.is_empty().then(|| from_vocab_json(text, source))),
+    },
+    FileFormat {
+        name: "merges.txt",
+        file_names: &[],
+        hub_names: &[],
+        companions: &[],
+        reader: Reader::Lines(|text, source| {
+            merges_txt::is_merges_file(text, source.path).then(|| from_merges_txt(text, source))
+        }),
+    },
+    FileFormat {
+        name: "vocab.txt",
+        file_names: &["vocab.txt"],
+        hub_names: &["vocab.txt"],
+        companions: &["added_tokens.json"],
+        reader: Reader::Lines(|text, source| {
+            Some(Config::deciding(source, |config| {
+                vocab_txt::read(text, config)?.ok_or_else(|| unrecognised("its format is not recognised"))
+            }))
+        }),
+    },
+    FileFormat {
+        name: "a .gguf",
+        // Of a split model, the first part has the vocabulary, and sorts first.
+        file_names: &["*.gguf"],
+        hub_names: &[],
+        companions: &[],
+        reader: Reader::Binary(|bytes, source| {
+            bytes.starts_with(gguf::MAGIC).then(|| gguf::read(bytes, bytes.len() as u64, source.loader))
+        }),
+    },
+];
+
+fn has(keys: &[String], key: &str) -> bool {
+    keys.iter().any(|known| known == key)
+}
+
+fn from_vocab_json(text: &str, source: &Source<'_>) -> Result<Tokenizer> {
+    let (entries, lookup) = (json::flat_entries(text), source.loader.lookup);
+    Config::reject(source, entries.iter().flat_map(|entries| entries.iter().map(|(spelling, _)| spelling)))?;
+    let (entries, partner) = (entries?, merges_txt::partner_of(source.path));
+    let names = partner.iter().map(String::as_str).chain(["merges.txt"]).filter(|_| lookup.is_none());
+    match names.filter_map(|name| source.sibling(name).transpose()).next().transpose()? {
+        Some(merges) => Config::deciding(source, |config| merges_txt::read(&entries, &merges, config)),
+        None => Config::deciding(source, |config| flat::read(&entries, lookup, config)),
+    }
+}
+
+fn from_merges_txt(text: &str, source: &Source<'_>) -> Result<Tokenizer> {
+    let name = merges_txt::partner_of(source.path).unwrap_or_else(|| "vocab.json".to_owned());
+    let alone = || Problem::NotATokenizer(format!("this is a list of merges, and its {name} is not beside it"));
+    let entries = json::flat_entries(&source.sibling(&name)?.ok_or_else(alone)?);
+    let entries = entries.map_err(|problem| problem.within(&name))?;
+    Config::deciding(source, |config| merges_txt::read(&entries, text, config))
+}
+
+fn file_names() -> impl Iterator<Item = &'static str> {
+    FORMATS.iter().flat_map(|format| format.file_names).copied()
+}
+
+/// How good a file of this name is as its folder's tokenizer. Lower is better.
+pub(super) fn preference(name: &str) -> Option<usize> {
+    file_names().position(|pattern| matches_pattern(name, pattern))
+}
+
+fn matches_pattern(name: &str, pattern: &str) -> bool {
+    let Some((head, tail)) = pattern.split_once('*') else { return name == pattern };
+    let mut rests = (0..=name.len()).filter_map(|at| name.strip_prefix(head)?.get(at..));
+    rests.any(|rest| matches_pattern(rest, tail))
+}
+
+/// Whether a name ends as some format's files do.
+pub(super) fn has_known_extension(name: &str) -> bool {
+    let extension = |name| Some(str::rsplit_once(name, '.')?.1);
+    extension(name).is_some_and(|own| file_names().any(|pattern| extension(pattern) == Some(own)))
+}
+
+/// The formats that a folder is searched for, in words.
+pub(super) fn names() -> String {
+    list(FORMATS.iter().filter(|format| !format.file_names.is_empty()).map(|format| format.name.to_owned()), "or")
+}
+
+pub(super) fn unrecognised(why: &str) -> Problem {
+    Problem::NotATokenizer(format!("{why}; expected {}", names()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn whatever_the_hub_is_asked_for_is_found_in_a_folder_in_the_same_order() {
+        let names = FORMATS.iter().flat_map(|format| format.hub_names);
+        let preferences: Option<Vec<_>> = names.map(|name| preference(name)).collect();
+        assert!(preferences.unwrap().is_sorted());
+        assert_eq!(
+            ["tekken_240911.json", "tokenizer.model.v3", "model.json"].map(preference),
+            [Some(2), Some(5), None]
+        );
+    }
+}

@@ -1,0 +1,27 @@
+//! Texts on which a converted tokenizer most often parts from its original.
+
+pub(crate) const AWKWARD: &[&str] = &[
+    "Hello, world! It's a test.",
+    "2023",
+    "1 12 123 1234 12345 3.14159 1,000,000 ٣٤٥ ² ½",
+    "cafe\u{301} café Å A\u{30A} \u{212B} 한 \u{1112}\u{1161}\u{11AB}",
+    "ﬁ Ａ ｶﾞ ① ™ … ㍿",
+    "UPPER lower CamelCase ÉCOLE İstanbul ΟΔΟΣ ǅ ß",
+    "I'm I'M we'll WE'LL don't don’t 'twas o'clock",
+    " a",
+    "a ",
+    " ",
+    "a  b   c    d",
+    "\n",
+    "a\nb\n\nc \n d\r\ne\r",
+    "a\n ",
+    "\ta\t\tb",
+    "a\u{A0}b\u{3000}c\u{2003}d\u{85}e\u{2028}f",
+    "a\0b\x01c\x0Bd\x1Ce\x7Ff",
+    "a\u{200B}b\u{200D}c\u{AD}d\u{FEFF}e\u{FFFD}f\u{E000}",
+    "a▁b ▁▁ Ġa Ċ ##ing a</w>",
+    "!!! ... ?! -- == -> () {} a_b a-b a/b $5 ~x `y` ^|",
+    "http://a.b/c?d=e&f#g;\n//\n/",
+    "中文，日本語。한국어 中a1",
+    "👩‍🔬 👍🏽 🇫🇷 ❤️ 𝒜 𠀀",
+];

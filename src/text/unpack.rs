@@ -1,0 +1,101 @@
+//! gzip and zstd around a stream, told by its first bytes.
+
+use super::Packing;
+use flate2::read::MultiGzDecoder;
+use std::io::{self, BufReader, Chain, Cursor, Read};
+
+/// Enough for every signature but tar's, which is only seen if the first read gives that much.
+const SIGNATURE_LEN: usize = 8;
+/// What `zstd --long=31` needs, as the large public dumps use it.
+const MAX_WINDOW_LOG: u32 = 31;
+
+/// A stream with its first bytes read ahead.
+pub(crate) type Peeked<R> = Chain<Cursor<Vec<u8>>, R>;
+
+/// What `source` is packed as, and all of it. A live pipe is not waited on past its first line.
+pub(crate) fn peek<R: Read>(mut source: R) -> io::Result<(Option<Packing>, Peeked<R>)> {
+    let (mut start, mut len) = (vec![0; 1 << 16], 0);
+    while len < SIGNATURE_LEN && !start[..len].contains(&b'\n') {
+        match source.read(&mut start[len..]) {
+            Ok(0) => break,
+            Ok(read) => len += read,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    start.truncate(len);
+    Ok((Packing::of(&start), Cursor::new(start).chain(source)))
+}
+
+/// The contents of a stream that may be compressed, through all its members or frames.
+pub(super) enum Unpacked<R> {
+    Unread(Option<R>),
+    Plain(Peeked<R>),
+    Gzip(Box<MultiGzDecoder<Peeked<R>>>),
+    Zstd(zstd::Decoder<'static, BufReader<Peeked<R>>>),
+}
+
+impl<R: Read> Unpacked<R> {
+    fn open(source: R) -> io::Result<Self> {
+        Ok(match peek(source)? {
+            (Some(Packing::Gzip), source) => Unpacked::Gzip(Box::new(MultiGzDecoder::new(source))),
+            (Some(Packing::Zstd), source) => {
+                let mut decoder = zstd::Decoder::new(source)?;
+                decoder.window_log_max(MAX_WINDOW_LOG.min(usize::BITS - 2))?;
+                Unpacked::Zstd(decoder)
+            }
+            (_, source) => Unpacked::Plain(source),
+        })
+    }
+}
+
+impl<R: Read> Read for Unpacked<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self {
+            Unpacked::Unread(source) => {
+                let Some(source) = source.take() else { return Ok(0) };
+                *self = Unpacked::open(source)?;
+                self.read(buffer)
+            }
+            Unpacked::Plain(source) => source.read(buffer),
+            Unpacked::Gzip(source) => source.read(buffer).map_err(|error| damaged("gzip", error)),
+            Unpacked::Zstd(source) => source.read(buffer).map_err(|error| damaged("zstd", error)),
+        }
+    }
+}
+
+fn damaged(format: &str, error: io::Error) -> io::Error {
+    match error.kind() {
+        _ if error.raw_os_error().is_some() => error,
+        kind @ io::ErrorKind::UnexpectedEof => io::Error::new(kind, format!("its {format} data is cut short")),
+        kind => io::Error::new(kind, format!("its {format} data is damaged ({error})")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use flate2::{Compression, read::GzEncoder};
+
+    fn gzip(text: &str) -> Vec<u8> {
+        let mut packed = Vec::new();
+        GzEncoder::new(text.as_bytes(), Compression::fast()).read_to_end(&mut packed).unwrap();
+        packed
+    }
+
+    fn zstd(text: &str) -> Vec<u8> {
+        zstd::encode_all(text.as_bytes(), 1).unwrap()
+    }
+
+    #[test]
+    fn every_member_is_read_and_a_cut_one_is_an_error() {
+        for pack in [gzip, zstd] {
+            let (first, packed) = (pack("one, ").len(), [pack("one, "), pack("two")].concat());
+            let read = |len: usize| io::read_to_string(Unpacked::Unread(Some(&packed[..len])));
+            assert_eq!(read(packed.len()).unwrap(), "one, two");
+            for len in (4..packed.len()).filter(|&len| len != first) {
+                assert!(read(len).unwrap_err().to_string().ends_with("data is cut short"), "{len}");
+            }
+        }
+    }
+}
