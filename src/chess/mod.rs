@@ -18,6 +18,7 @@ mod notation;
 mod pgn;
 mod ply;
 mod read;
+mod report;
 mod scheme;
 mod stats;
 mod written;

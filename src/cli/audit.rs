@@ -4,25 +4,18 @@ use super::{args::Format, output::Output, table::Table};
 use anyhow::Result;
 use mergewalk::{
     Tokenizer,
-    explain::{Audit, Finding, FindingKind, Lineage},
+    explain::{Audit, FindingKind, Lineage},
     text::{counted, grouped, printable},
 };
-use serde_json::json;
 use std::io::Write;
 
 pub fn report(out: &mut Output, tokenizer: &Tokenizer, format: Format) -> Result<()> {
     let (vocab, audit) = (tokenizer.vocab(), Audit::of(tokenizer.model(), &Lineage::of(tokenizer.model())));
-    let faults: Vec<_> =
-        audit.findings.iter().filter(|finding| finding.kind != FindingKind::PartialCharacter).collect();
-    let partial = audit.count(FindingKind::PartialCharacter);
     if format == Format::Json {
-        let finding = |finding: &Finding| json!({ "kind": finding.kind.name(), "count": finding.count, "examples": finding.examples(vocab), "ids": finding.ids, "bytes": finding.bytes });
-        let findings: Vec<_> = faults.into_iter().map(finding).collect();
-        return out.json(&json!({ "tokenizer": tokenizer.about().name, "size": vocab.len(), "findings": findings, "partial_characters": partial }));
+        return out.json(&audit.report(tokenizer));
     }
-
-    let (name, verdict) =
-        (printable(&tokenizer.about().name), if faults.is_empty() { "no findings" } else { "these findings" });
+    let (faults, partial) = (Vec::from_iter(audit.faults()), audit.count(FindingKind::PartialCharacter));
+    let (name, verdict) = (printable(&tokenizer.about().name), audit.verdict());
     writeln!(
         out,
         "{name} has {}, {} of them only part of a character, and {verdict}.",

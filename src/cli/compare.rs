@@ -5,7 +5,7 @@ use super::{
     aligned::print_columns,
     args::{SpecialTokens, Tokenizers},
     input::{CorpusFlags, Decoding, MAX_TEXT_LEN, Text},
-    output::{DIFFERENT, Output, QUIET, as_pairs, note},
+    output::{DIFFERENT, Output, QUIET, note},
     survey::{Format, Report, two_places},
     table::Table,
 };
@@ -15,11 +15,10 @@ use clap::Args;
 use mergewalk::{
     Options, Tokenizer,
     compare::{Cost, align, differences, gallery},
-    text::grouped,
+    text::{as_pairs, grouped},
     vocab::TokenId,
 };
 use serde::Serialize;
-use serde_json::{Map, Value, json};
 use std::{io::Write, ops::Range, path::PathBuf};
 
 /// Every token of every tokenizer is held, with its span.
@@ -59,19 +58,32 @@ pub struct Compare {
 }
 
 #[derive(Serialize)]
-struct Reply<'a> {
-    tokenizers: Vec<CostReply<'a>>,
+struct Reply<'a, Figures> {
+    tokenizers: Vec<CostReply<'a, Figures>>,
     #[serde(serialize_with = "as_pairs")]
     differences: &'a [Range<usize>],
 }
 
 #[derive(Serialize)]
-struct CostReply<'a> {
+struct CostReply<'a, Figures> {
     #[serde(flatten)]
-    figures: Map<String, Value>,
+    figures: Figures,
     ids: &'a [TokenId],
     #[serde(serialize_with = "as_pairs")]
     spans: &'a [Range<usize>],
+}
+
+#[derive(Serialize)]
+struct GalleryReply<'a> {
+    tokenizers: Vec<&'a String>,
+    samples: Vec<SampleReply>,
+}
+
+#[derive(Serialize)]
+struct SampleReply {
+    name: &'static str,
+    text: &'static str,
+    tokens: Vec<Option<usize>>,
 }
 
 impl Compare {
@@ -102,7 +114,7 @@ impl Compare {
         };
         let costs: Vec<_> = tokenizers.iter().map(cost_of).collect::<Result<_>>()?;
         let rows: Vec<_> = costs.iter().map(Cost::spans).collect();
-        let figures: Vec<_> = tokenizers.iter().zip(&costs).map(|(tokenizer, cost)| figures(tokenizer, cost)).collect();
+        let figures: Vec<_> = tokenizers.iter().zip(&costs).map(|(tokenizer, cost)| cost.report(tokenizer)).collect();
         match format {
             Format::Json => {
                 let tokenizers = figures.into_iter().zip(&costs).map(|(figures, Cost { encoding, .. })| CostReply {
@@ -112,7 +124,7 @@ impl Compare {
                 });
                 out.json(&Reply { tokenizers: tokenizers.collect(), differences: &differences(&text, &rows) })?;
             }
-            Format::Csv => Table::of_records(figures).print_csv(&mut out)?,
+            Format::Csv => Table::of_records(&figures, |_| String::new())?.print_csv(&mut out)?,
             Format::Table => {
                 match text.len() {
                     0 => {}
@@ -124,22 +136,6 @@ impl Compare {
         }
         out.finish(Status::Fine)
     }
-}
-
-fn figures(tokenizer: &Tokenizer, cost: &Cost) -> Map<String, Value> {
-    let named = [
-        ("name", json!(tokenizer.about().name)),
-        ("tokens", json!(cost.tokens())),
-        ("bytes_per_token", json!(cost.bytes_per_token())),
-        ("tokens_per_word", json!(cost.tokens_per_word())),
-        ("unknown", json!(cost.unknown)),
-        ("fallback", json!(cost.fallback)),
-        ("round_trips", json!(cost.round_trips)),
-        ("pieces", json!(cost.pieces)),
-        ("missing_merges", json!(cost.missing_merges)),
-        ("split_characters", json!(cost.split_characters)),
-    ];
-    named.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
 fn print_alignment(
@@ -206,10 +202,10 @@ fn print_gallery(out: &mut Output, tokenizers: &[Tokenizer], options: Options, f
                 .into_iter()
                 .chain(counts.iter().copied().map(super::table::optional)),
         );
-        samples.push(json!({ "name": sample.name, "text": sample.text, "tokens": counts }));
+        samples.push(SampleReply { name: sample.name, text: sample.text, tokens: counts });
     }
     match format {
-        Format::Json => out.json(&json!({ "tokenizers": names, "samples": samples }))?,
+        Format::Json => out.json(&GalleryReply { tokenizers: names, samples })?,
         Format::Csv => table.print_csv(out)?,
         Format::Table => {
             table.print(out)?;

@@ -12,11 +12,10 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use mergewalk::{
     Tokenizer,
-    compare::{self, Disagreement, diff},
+    compare::{self, diff},
     corpus::Notice,
     text::visible,
 };
-use serde_json::{Value, json};
 use std::{io::Write, path::PathBuf};
 
 /// Find a text on which two tokenizers disagree, and the stage to blame; exit 1 if there is one
@@ -57,32 +56,11 @@ impl Diff {
         reading.finish();
         ensure!(corpus.is_none() || found.documents > 0, "nothing in the corpus could be read");
         match self.format {
-            Format::Json => out.json(&to_json(&found))?,
+            Format::Json => out.json(&found)?,
             Format::Table => print(&mut out, [first, second], &found)?,
         }
         out.finish(Status::fine_if(is_fine))
     }
-}
-
-fn to_json(found: &compare::Diff) -> Value {
-    let one = |found: Option<&Disagreement>| {
-        json!({
-            "example": found.map(|found| &found.text),
-            "stage": found.map(|found| found.stage.name()),
-            "ids": found.map(|found| found.ids.each_ref().map(|ids| ids.as_ref().ok())),
-            "flags": found.map(Disagreement::flags),
-        })
-    };
-    let mut json = json!({ "same": found.disagreements.is_empty() });
-    let rest = json!({
-        "tried": found.tried,
-        "others": found.disagreements.iter().skip(1).map(|other| one(Some(other))).collect::<Vec<_>>(),
-        "differences": found.differences.iter().map(|sentence| format!("{sentence:#}")).collect::<Vec<_>>(),
-    });
-    for (key, value) in [one(found.disagreements.first()), rest].iter().filter_map(Value::as_object).flatten() {
-        json[key] = value.clone();
-    }
-    json
 }
 
 fn print(out: &mut Output, tokenizers: [&Tokenizer; 2], found: &compare::Diff) -> Result<()> {

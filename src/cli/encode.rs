@@ -6,7 +6,7 @@ use super::{
     chat::{self, ChatFlags, ChatReply},
     input::{MAX_TEXT_LEN, Text},
     jsonl,
-    output::{Output, QUIET, as_pairs, note, warn},
+    output::{Output, QUIET, note, warn},
     table::Table,
 };
 use crate::sandbox;
@@ -17,7 +17,7 @@ use mergewalk::{
     chat::Chat,
     explain::caveats,
     pipeline::Encoding,
-    text::{counted, visible_within},
+    text::{as_pairs, counted, visible_within},
     vocab::TokenId,
 };
 use serde::Serialize;

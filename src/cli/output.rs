@@ -9,7 +9,6 @@ use serde::Serialize;
 use serde_json::{Serializer, ser::Formatter};
 use std::{
     io::{self, BufWriter, IsTerminal, StdoutLock, Write},
-    ops::Range,
     path::Path,
     process::ExitCode,
 };
@@ -101,11 +100,6 @@ impl Formatter for SafeJson {
         }
         writer.write_all(text.as_bytes())
     }
-}
-
-/// Writes spans in JSON, each as `[start, end]`.
-pub fn as_pairs<S: serde::Serializer>(spans: &[Range<usize>], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(spans.iter().map(|span| [span.start, span.end]))
 }
 
 fn say(label: &str, colour: AnsiColor, message: &str) {

@@ -9,7 +9,6 @@ use super::{
 use anyhow::Result;
 use clap::Args;
 use mergewalk::explain::{seam, unstable_tail};
-use serde_json::json;
 use std::io::Write;
 
 const EXTENSIONS_IN_TABLE: usize = 12;
@@ -44,8 +43,12 @@ impl Seam {
             let examples =
                 tail.extensions.iter().take(EXTENSIONS_IN_TABLE).filter_map(|&id| tokenizer.vocab().token(id));
             match self.format {
-                Format::Json => out.json(&json!({ "stable": tail.from.is_none(), "from": tail.from, "extensions": tail.extensions, "sentences": [sentence] }))?,
-                Format::Table => writeln!(out, "{sentence}\n{}", examples.map(|token| token.to_string()).collect::<Vec<_>>().join("  "))?,
+                Format::Json => out.json(&tail)?,
+                Format::Table => writeln!(
+                    out,
+                    "{sentence}\n{}",
+                    examples.map(|token| token.to_string()).collect::<Vec<_>>().join("  ")
+                )?,
             }
             return out.finish(Status::fine_if(tail.from.is_none()));
         };
@@ -53,14 +56,7 @@ impl Seam {
         let seam = seam(&tokenizer, &self.first, second, options)?;
         let sentences: Vec<_> = seam.sentences.iter().map(|sentence| format!("{sentence:#}")).collect();
         match self.format {
-            Format::Json => out.json(&json!({
-                "stable": seam.is_stable(),
-                "first": seam.first,
-                "second": seam.second,
-                "joined": seam.joined,
-                "second_in_context": seam.second_in_context,
-                "sentences": sentences,
-            }))?,
+            Format::Json => out.json(&seam)?,
             Format::Table => {
                 print_ids(&mut out, tokenizer.vocab(), [("apart", &seam.apart()), ("joined", &seam.joined)])?;
                 writeln!(out, "{}", sentences.join("\n"))?;

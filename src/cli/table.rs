@@ -2,7 +2,8 @@
 
 use super::output::{Output, QUIET};
 use mergewalk::text::printable;
-use serde_json::{Map, Value};
+use serde::Serialize;
+use serde_json::Value;
 use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
@@ -30,16 +31,19 @@ impl Table {
         table
     }
 
-    /// A row for each JSON object. The first one's keys are the headings.
-    pub fn of_records(records: Vec<Map<String, Value>>) -> Self {
-        let mut table = Table::new(records.first().into_iter().flat_map(Map::keys));
-        let cell = |value: Value| match value {
-            Value::String(text) => text,
-            Value::Null => String::new(),
-            other => other.to_string(),
-        };
-        records.into_iter().for_each(|record| table.row(record.into_values().map(cell)));
-        table
+    /// A row for each record, with its keys as the headings. `of_list` writes a cell that holds a list.
+    pub fn of_records<R: Serialize>(records: &[R], of_list: impl Fn(&R) -> String) -> serde_json::Result<Self> {
+        let mut table = None;
+        for record in records {
+            let Value::Object(fields) = serde_json::to_value(record)? else { continue };
+            table.get_or_insert_with(|| Table::new(fields.keys())).row(fields.values().map(|value| match value {
+                Value::String(text) => text.clone(),
+                Value::Null => String::new(),
+                Value::Array(_) => of_list(record),
+                other => other.to_string(),
+            }));
+        }
+        Ok(table.unwrap_or_else(|| Table::new([""; 0])))
     }
 
     /// Cells beyond the last column are dropped.

@@ -15,6 +15,7 @@ use indicatif::ProgressStyle;
 use mergewalk::{
     corpus::Corpus,
     export::{ExportFormat, export},
+    load::Loader,
     text::{counted, grouped},
     train::{Alphabet, Recipe, TrainError, Trainer},
 };
@@ -79,7 +80,11 @@ struct Summary {
 
 impl Train {
     pub(super) fn run(self) -> Result<Status> {
-        let corpus = self.corpus.corpus(&self.files, self.decoding)?.excluding(&self.destination.output);
+        let (mut corpus, output) = (self.corpus.corpus(&self.files, self.decoding)?, &self.destination.output);
+        // In a corpus folder, a tokenizer at that path is an earlier output. Anything else there is an input.
+        if output.is_file() && Loader::new().open_path(output).is_ok() {
+            corpus = corpus.excluding(output);
+        }
         self.destination.spare(&corpus)?;
         let format = self.destination.check()?;
         let recipe = self.recipe(format)?;

@@ -10,11 +10,11 @@ use anyhow::Result;
 use clap::Args;
 use mergewalk::{
     Tokenizer,
-    explain::{Order, Query, hex},
+    explain::{Order, Overview, Query, hex},
     text::{counted, grouped, printable, visible_within},
     vocab::Token,
 };
-use serde_json::{Value, json};
+use serde::Serialize;
 use std::io::Write;
 
 /// On a terminal, a longer list is cut short unless `--limit` is given.
@@ -51,17 +51,12 @@ pub struct Vocab {
     tokenizer: Tokenizers,
 }
 
-fn token_json(token: Token<'_>) -> Value {
-    json!({
-        "id": token.id(),
-        "token": token.to_string(),
-        "text": std::str::from_utf8(&token.text()).ok(),
-        "spelling": token.spelling(),
-        "bytes": token.bytes(),
-        "kind": token.kind().name(),
-        "rank": token.rank(),
-        "score": token.score(),
-    })
+#[derive(Serialize)]
+struct Listing<'a> {
+    #[serde(flatten)]
+    overview: Overview,
+    matches: usize,
+    tokens: &'a [Token<'a>],
 }
 
 impl Vocab {
@@ -77,18 +72,10 @@ impl Vocab {
         let limit = self.limit.unwrap_or(if is_for_reading { TERMINAL_ROWS } else { usize::MAX });
         let tokens: Vec<_> = found.iter().take(limit).filter_map(|&id| vocab.token(id)).collect();
         match self.format {
-            _ if self.jsonl => tokens.iter().try_for_each(|&token| out.json(&token_json(token)))?,
-            Format::Json => out.json(&json!({
-                "tokenizer": tokenizer.about().name,
-                "format": tokenizer.about().format.name(),
-                "model": tokenizer.model().kind().name(),
-                "size": vocab.len(),
-                "merges": vocab.merge_count(),
-                "max_length": tokenizer.about().max_length,
-                "special_ids": vocab.special_tokens().into_iter().map(Token::id).collect::<Vec<_>>(),
-                "matches": found.len(),
-                "tokens": tokens.into_iter().map(token_json).collect::<Vec<_>>(),
-            }))?,
+            _ if self.jsonl => tokens.iter().try_for_each(|token| out.json(token))?,
+            Format::Json => {
+                out.json(&Listing { overview: Overview::of(&tokenizer), matches: found.len(), tokens: &tokens })?
+            }
             Format::Table => print_tokens(&mut out, &tokenizer, &tokens, found.len())?,
         }
         out.finish(Status::Fine)

@@ -13,14 +13,13 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use mergewalk::{
     Options, Tokenizer,
-    explain::{Boundary, Suspect, boundaries, caveats, check_ids, why_not},
-    model::{Pair, Span},
+    explain::{Boundary, Verdict, boundaries, caveats, check_ids, why_not},
+    model::Span,
     pipeline::Input,
     text::{IdList, visible_within},
     vocab::TokenId,
 };
-use serde::{Serialize, Serializer};
-use serde_json::{Value, json};
+use serde::Serialize;
 use std::{io::Write, path::Path};
 
 /// An explanation takes over a kilobyte for each token.
@@ -56,19 +55,15 @@ pub struct Why {
 #[derive(Serialize)]
 struct BoundariesReply {
     ids: Vec<TokenId>,
-    #[serde(serialize_with = "one_at_a_time")]
     boundaries: Vec<Boundary>,
 }
 
 #[derive(Serialize)]
-struct CheckReply<'a> {
-    canonical: bool,
-    text: &'a str,
-    given: &'a [TokenId],
-    ids: &'a [TokenId],
-    divergence: Option<usize>,
-    suspects: Vec<String>,
-    sentences: Vec<String>,
+struct TokenReply<'a> {
+    token: &'a str,
+    id: Option<TokenId>,
+    cause: &'a str,
+    places: &'a [Verdict],
 }
 
 impl Why {
@@ -116,11 +111,8 @@ impl Why {
     fn explain_token(&self, out: &mut Output, tokenizer: &Tokenizer, input: Input<'_>, token: &str) -> Result<()> {
         let verdicts = why_not(tokenizer, input, token)?;
         if self.format == Format::Json {
-            let places = verdicts.iter().map(|verdict| {
-                json!({ "at": verdict.at, "cause": verdict.reason.name(), "step": verdict.step, "sentence": format!("{:#}", verdict.sentence) })
-            });
-            let first = &verdicts[0];
-            return out.json(&json!({ "token": token, "id": first.id, "cause": first.reason.name(), "places": places.collect::<Vec<_>>() }));
+            let (id, cause) = (verdicts[0].id, verdicts[0].reason.name());
+            return out.json(&TokenReply { token, id, cause, places: &verdicts });
         }
         let mut table = Table::new([">at", "cause", "why"]);
         verdicts.iter().for_each(|verdict| {
@@ -137,7 +129,7 @@ impl Why {
             }
             parsed => parsed.context("--ids is neither a file nor a list of ids")?,
         };
-        list.note().inspect(|remark| super::output::note(&remark.to_string()));
+        list.note().inspect(|remark| note(&remark.to_string()));
         let given = list.ids;
         ensure!(!given.is_empty(), "--ids has no ids to check");
         ensure_text_within(MAX_CHECKED_LEN, tokenizer, &given)?;
@@ -147,15 +139,7 @@ impl Why {
         let check = check_ids(tokenizer, &given, text.as_deref(), options)?;
         let sentences: Vec<_> = check.sentences.iter().map(|sentence| format!("{sentence:#}")).collect();
         match self.format {
-            Format::Json => out.json(&CheckReply {
-                canonical: check.is_canonical(),
-                text: &check.text,
-                given: &check.given,
-                ids: &check.ids,
-                divergence: check.divergence,
-                suspects: check.suspects.iter().map(Suspect::name).collect(),
-                sentences,
-            })?,
+            Format::Json => out.json(&check)?,
             Format::Table => {
                 print_ids(out, tokenizer.vocab(), [("given", &check.given), ("canonical", &check.ids)])?;
                 writeln!(out, "{}", sentences.join("\n"))?;
@@ -163,24 +147,4 @@ impl Why {
         }
         Ok(Status::fine_if(check.is_canonical()))
     }
-}
-
-fn one_at_a_time<S: Serializer>(boundaries: &[Boundary], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(boundaries.iter().map(boundary_json))
-}
-
-fn boundary_json(boundary: &Boundary) -> Value {
-    let pair = |pair: &Pair| json!({ "rank": pair.rank, "left": pair.left.id, "right": pair.right.id });
-    let winner = boundary.contest.as_ref().and_then(|(_, step)| step.joined.as_ref().zip(step.rank));
-    json!({
-        "at": boundary.at,
-        "cause": boundary.cause.name(),
-        "left": boundary.sides[0].id,
-        "right": boundary.sides[1].id,
-        "step": boundary.step,
-        "rule": boundary.rule,
-        "lost": boundary.contest.as_ref().map(|(lost, _)| pair(lost)),
-        "won": winner.map(|([left, right], rank)| json!({ "rank": rank, "left": left.id, "right": right.id })),
-        "sentence": format!("{:#}", boundary.sentence),
-    })
 }

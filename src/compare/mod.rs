@@ -5,6 +5,7 @@ mod cost;
 mod diff;
 mod gallery;
 mod lengths;
+mod report;
 mod tally;
 mod words;
 
@@ -15,5 +16,6 @@ pub use cost::ratio;
 pub use diff::{Diff, Disagreement, diff};
 pub use gallery::{Sample, gallery};
 pub use lengths::Lengths;
+pub use report::{FileReport, SurveyReport, TallyReport};
 pub use tally::{Detail, FileTally, Survey, Tally, survey};
 pub use words::CostlyWord;

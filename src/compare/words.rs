@@ -10,7 +10,7 @@ const KEPT_WORDS: usize = 4096;
 const MAX_WORD_LEN: usize = 64;
 
 /// A word that takes more than one token.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct CostlyWord {
     /// The word, without the punctuation around it.

@@ -31,6 +31,11 @@ pub enum FindingKind {
 }
 
 impl FindingKind {
+    /// Whether it is something wrong. Every byte-level vocabulary has parts of characters.
+    pub fn is_fault(self) -> bool {
+        self != FindingKind::PartialCharacter
+    }
+
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
         match self {
@@ -153,6 +158,19 @@ pub struct Audit {
 }
 
 impl Audit {
+    /// The findings that are faults, which is all but the tokens that are part of a character.
+    pub fn faults(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.kind.is_fault())
+    }
+
+    /// How many kinds of fault there are, in words.
+    pub fn verdict(&self) -> String {
+        match self.faults().count() {
+            0 => "no findings".to_owned(),
+            count => crate::text::counted(count, "finding"),
+        }
+    }
+
     /// Audits a model, given its [`Lineage`].
     pub fn of(model: &Model, lineage: &Lineage) -> Audit {
         let vocab = model.vocab();

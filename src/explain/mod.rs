@@ -7,6 +7,7 @@ mod ids;
 mod lineage;
 mod marks;
 mod narrate;
+mod report;
 mod seam;
 mod search;
 mod split_rule;
@@ -23,6 +24,7 @@ pub use marks::{Change, Fragment, MarkedPart, mark_stage};
 pub use narrate::{caveats, narrate};
 #[doc(hidden)]
 pub use narrate::{code_points, hex};
+pub use report::Overview;
 pub use seam::{Seam, Tail, seam, unstable_tail};
 pub use search::{Order, Query, QueryError};
 pub use unused::{Reason, Verdict, why_not};

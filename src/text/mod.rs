@@ -13,6 +13,7 @@ mod places;
 mod sentence;
 mod signature;
 mod simd;
+mod spans;
 mod unicode;
 mod unpack;
 mod visible;
@@ -37,6 +38,8 @@ pub use sentence::Sentence;
 pub(crate) use sentence::{list, quote};
 pub(crate) use signature::Packing;
 pub(crate) use simd::{BLOCK_LEN, ByteRange, accelerated, bytes_in, is_in, prefetch};
+#[doc(hidden)]
+pub use spans::as_pairs;
 pub(crate) use unicode::{LEAD_BYTES, char_ranges, class_of, starts_char, starts_with_han};
 #[doc(hidden)]
 pub use unicode::{ceil_char, floor_char};

@@ -18,6 +18,13 @@ impl Sentence {
     }
 }
 
+/// With its quotations in backticks, since JSON has no styles.
+impl serde::Serialize for Sentence {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&format_args!("{self:#}"))
+    }
+}
+
 impl fmt::Display for Sentence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.replace(QUOTE, if f.alternate() { "`" } else { "" }))

@@ -2,6 +2,7 @@
 
 use super::{Rank, TokenId, Vocab, notation};
 use crate::text::visible;
+use serde::{Serialize, Serializer, ser::SerializeStruct};
 use std::{borrow::Cow, fmt};
 
 static EVERY_BYTE: [u8; 256] = {
@@ -130,6 +131,21 @@ impl<'v> Token<'v> {
 impl fmt::Display for Token<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&visible(self.key))
+    }
+}
+
+impl Serialize for Token<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut token = serializer.serialize_struct("Token", 8)?;
+        token.serialize_field("id", &self.id)?;
+        token.serialize_field("token", &self.to_string())?;
+        token.serialize_field("text", &str::from_utf8(&self.text()).ok())?;
+        token.serialize_field("spelling", &self.spelling())?;
+        token.serialize_field("bytes", self.bytes())?;
+        token.serialize_field("kind", self.kind.name())?;
+        token.serialize_field("rank", &self.rank())?;
+        token.serialize_field("score", &self.score())?;
+        token.end()
     }
 }
 

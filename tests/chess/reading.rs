@@ -48,7 +48,7 @@ fn each_json_record_is_one_game() {
         "d4 d5",
         "c4",
         "",
-        "game 5, line 5: there is no field `text` (it has: id); name the one with the moves with --field",
+        "game 5, line 5: there is no field `text` (it has: id)",
         "game 6, line 6: the record holds more than one game",
     ];
     assert_eq!(san(records.join("\n")), expected);
@@ -114,8 +114,9 @@ fn a_bad_game_spoils_only_itself() {
 
 #[test]
 fn other_files_are_named() {
-    assert!(san(b"\x28\xB5\x2F\xFD\0\0")[0].starts_with("it is compressed"));
-    assert!(san(b"e\x004\0")[0].starts_with("it is not text"));
+    assert!(san(b"\xFD7zXZ\0\0\x04")[0].starts_with("it is compressed"));
+    assert!(san(b"\x89PNG\r\n\x1A\n\0\0\0\rIHDR")[0].starts_with("it is binary"));
+    assert!(san(b"e\x004\0")[0].starts_with("it holds NUL"));
     assert!(san("").is_empty());
 }
 

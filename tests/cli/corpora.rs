@@ -74,27 +74,3 @@ fn counting_and_training_report_failures_and_marks_alike() {
         assert_eq!((ran.code, times("error: "), times("which was dropped"), times("101 documents")), (1, 100, 1, 1));
     }
 }
-
-#[test]
-fn what_is_not_the_expected_kind_of_file_is_named_once() {
-    let folder = folder_with(&[
-        ("dump/a.json", br#"{"text": "hi"}"#),
-        ("spread.json", b"[\n  {\n    \"text\": \"hi\"\n  }\n]\n"),
-        ("array.json", br#"[{"text": "hi"}]"#),
-        ("mac.jsonl", b"{\"text\": \"a\"}\r{\"text\": \"b\"}\r"),
-        ("packed.jsonl.gz", b"\x1F\x8B\x08\0\n\xFF\n"),
-        ("wide.jsonl", b"{\0\"\0t\0e\0"),
-    ]);
-    for (path, cause) in [
-        ("dump", "no .jsonl or .ndjson files"),
-        ("spread.json", "JSON, not JSON Lines"),
-        ("array.json", "JSON, not JSON Lines"),
-        ("mac.jsonl", "CR alone"),
-        ("packed.jsonl.gz", "it is compressed"),
-        ("wide.jsonl", "--encoding utf-16le"),
-    ] {
-        let ran = run_in(folder.path(), &["count", "--field", "text", path], "");
-        assert!(ran.code > 0 && ran.err.matches(path).count() == 1 && ran.err.contains(cause), "{}", ran.err);
-    }
-    assert!(run_in(folder.path(), &["count", "."], "").err.contains("mac.jsonl is read as plain text"));
-}

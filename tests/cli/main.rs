@@ -6,6 +6,7 @@ mod docs;
 mod exactness;
 mod limits;
 mod questions;
+mod records;
 #[cfg(unix)]
 mod terminal;
 

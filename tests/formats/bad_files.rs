@@ -18,7 +18,7 @@ fn other_files_are_named_for_what_they_are() {
         (b"\x89PNG\r\n", "not text"),
         (b"Some prose.\n", "not recognised"),
         (b"[1, 2]", "not recognised"),
-        (br#"{"model_type": "gpt2"}"#, "configuration file"),
+        (br#"{"model_type": "gpt2"}"#, "config file"),
         (br#"{"a": 4000000000}"#, "above the limit"),
     ] {
         assert_refused(try_open(contents), words);

@@ -12,12 +12,11 @@ use crate::cli::{
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use mergewalk::{
-    chess::{self, Bin, Scheme, SchemeStats, StatsNotice},
+    chess::{self, Scheme, SchemeStats, StatsNotice},
     compare::ratio,
     corpus::Corpus,
     text::{counted, grouped},
 };
-use serde_json::{Map, Value, json};
 use std::{cmp::Reverse, io::Write, num::NonZeroUsize};
 
 const MAX_LISTED: usize = 8;
@@ -62,7 +61,7 @@ impl Stats {
         let (results, mut out) =
             (Results { stats: &stats, schemes: &schemes, context: self.model.context }, Output::new());
         match self.format {
-            Format::Json => out.json(&results.json())?,
+            Format::Json => out.json(&stats.report(&schemes, self.model.context))?,
             Format::Table => results.print(&mut out)?,
         }
         out.finish(Status::fine_if(stats.failures == 0 && stats.schemes.iter().all(|scheme| scheme.failures == 0)))
@@ -108,42 +107,6 @@ struct Results<'a> {
 impl Results<'_> {
     fn each(&self) -> impl Iterator<Item = (&Scheme, &SchemeStats)> {
         self.schemes.iter().zip(&self.stats.schemes)
-    }
-
-    fn json(&self) -> Value {
-        let histogram = self.stats.histogram(self.context);
-        let tokenizers = self.each().enumerate().map(|(index, (scheme, stats))| {
-            let bin =
-                |bin: &Bin| json!({ "min": bin.lengths.start(), "max": bin.lengths.end(), "games": bin.games[index] });
-            let dropped: Map<_, _> = stats.dropped.iter().map(|(c, &count)| (c.to_string(), count.into())).collect();
-            json!({
-                "name": scheme.tokenizer.about().name,
-                "notation": scheme.notation.name(),
-                "games": stats.games,
-                "failures": stats.failures,
-                "plies": stats.plies,
-                "tokens": stats.tokens,
-                "tokens_per_ply": ratio(stats.tokens, stats.plies),
-                "over_context": stats.lengths.over(self.context.get()),
-                "round_trips": stats.round_trips,
-                "unknown": stats.unknown,
-                "dropped": stats.dropped.values().sum::<usize>(),
-                "dropped_characters": dropped,
-                "unused": stats.unused.len(),
-                "vocabulary_size": scheme.tokenizer.vocab().len(),
-                "length_median": stats.lengths.percentile(50),
-                "length_max": stats.lengths.percentile(100),
-                "histogram": histogram.iter().map(bin).collect::<Vec<_>>(),
-            })
-        });
-        let chess::Stats { games, failures, plies, .. } = *self.stats;
-        json!({
-            "games": games,
-            "failures": failures,
-            "plies": plies,
-            "context": self.context,
-            "tokenizers": tokenizers.collect::<Vec<_>>(),
-        })
     }
 
     fn print(&self, out: &mut Output) -> Result<()> {

@@ -26,7 +26,8 @@ pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab: 
     let message_rows = findings.iter().map(|each| canvas.paragraph(flat, each.kind.meaning(), style)).fold(1, u16::max);
     let area = Rect { height: (findings.len() as u16 + message_rows + 2).min(within.height), ..within };
     let advice = if selected + 1 < findings.len() { "press a for the next kind" } else { "press a to close" };
-    let inner = canvas.pane(area, "Audit", advice, false);
+    let title = screen.study.as_ref().map_or("Audit".into(), |(_, audit)| format!("Audit · {}", audit.verdict()));
+    let inner = canvas.pane(area, &title, advice, false);
 
     for (index, finding) in findings.iter().enumerate() {
         let mut pen = canvas.list_row(row_of(inner, index), ZONE, index, index == selected);

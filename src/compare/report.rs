@@ -1,0 +1,186 @@
+//! The answers of this module as they are written out. Their keys are promised to stay.
+
+use super::{Cost, CostlyWord, Diff, Disagreement, Survey, ratio};
+use crate::{Tokenizer, text::Sentence, vocab::TokenId};
+use serde::{Serialize, Serializer};
+
+impl Cost {
+    /// Its figures under `tokenizer`'s name, as one flat record.
+    pub fn report<'a>(&self, tokenizer: &'a Tokenizer) -> impl Serialize + use<'a> {
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            name: &'a str,
+            tokens: usize,
+            bytes_per_token: Option<f64>,
+            tokens_per_word: Option<f64>,
+            unknown: usize,
+            fallback: usize,
+            round_trips: bool,
+            pieces: usize,
+            missing_merges: usize,
+            split_characters: usize,
+        }
+        let Cost { unknown, fallback, round_trips, pieces, missing_merges, split_characters, .. } = *self;
+        Keys {
+            name: &tokenizer.about().name,
+            tokens: self.tokens(),
+            bytes_per_token: self.bytes_per_token(),
+            tokens_per_word: self.tokens_per_word(),
+            unknown,
+            fallback,
+            round_trips,
+            pieces,
+            missing_merges,
+            split_characters,
+        }
+    }
+}
+
+/// A [`Survey`] with its ratios worked out.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SurveyReport {
+    /// The documents that were counted.
+    pub documents: usize,
+    /// The documents that failed, and are in no total.
+    pub failures: usize,
+    /// The bytes of text.
+    pub bytes: usize,
+    /// The runs of text between ASCII whitespace.
+    pub words: usize,
+    /// One for each tokenizer.
+    pub tokenizers: Vec<TallyReport>,
+    /// One for each file, or none if there are more than 10,000.
+    pub files: Vec<FileReport>,
+    /// The files in folders that hold no records with the field.
+    pub passed_over: Vec<String>,
+}
+
+/// What one tokenizer makes of a corpus.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct TallyReport {
+    /// The tokenizer's name.
+    pub name: String,
+    /// All its tokens.
+    pub tokens: usize,
+    /// The documents that they are from.
+    pub documents: usize,
+    /// The bytes of those.
+    pub bytes: usize,
+    /// Its compression, if there are any tokens.
+    pub bytes_per_token: Option<f64>,
+    /// Its fertility, if there are any words.
+    pub tokens_per_word: Option<f64>,
+    /// The unknown tokens.
+    pub unknown: usize,
+    /// The byte fallback tokens.
+    pub fallback: usize,
+    /// How many different tokens occur.
+    pub vocabulary_used: usize,
+    /// How many there are.
+    pub vocabulary_size: usize,
+    /// The most tokens that a document should have.
+    pub context: Option<usize>,
+    /// The documents that have more.
+    pub over_context: Option<usize>,
+    /// The tokens of the shortest document.
+    pub length_min: usize,
+    /// Those of the median one.
+    pub length_median: usize,
+    /// Those at the 90th percentile.
+    pub length_p90: usize,
+    /// Those at the 99th.
+    pub length_p99: usize,
+    /// Those of the longest.
+    pub length_max: usize,
+    /// The words that waste the most tokens, going by a sample.
+    pub approximate_costliest_words: Vec<CostlyWord>,
+}
+
+/// The size of one file.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FileReport {
+    /// The file.
+    pub path: String,
+    /// Its bytes of text.
+    pub bytes: usize,
+    /// Its tokens under each tokenizer.
+    pub tokens: Vec<usize>,
+}
+
+impl Survey {
+    /// Works out the figures of the `tokenizers` that were surveyed. Without a `context`, each has its stated limit.
+    pub fn report(&self, tokenizers: &[Tokenizer], context: Option<usize>) -> SurveyReport {
+        let Survey { documents, failures, bytes, words, .. } = *self;
+        let tokenizers = tokenizers.iter().zip(&self.tallies).map(|(tokenizer, tally)| {
+            let context = context.or(tokenizer.about().max_length);
+            TallyReport {
+                name: tokenizer.about().name.clone(),
+                tokens: tally.tokens,
+                documents,
+                bytes,
+                bytes_per_token: ratio(bytes, tally.tokens),
+                tokens_per_word: ratio(tally.tokens, words),
+                unknown: tally.unknown,
+                fallback: tally.fallback,
+                vocabulary_used: tally.distinct,
+                vocabulary_size: tokenizer.vocab().len(),
+                context,
+                over_context: context.map(|limit| tally.lengths.over(limit)),
+                length_min: tally.lengths.percentile(0),
+                length_median: tally.lengths.percentile(50),
+                length_p90: tally.lengths.percentile(90),
+                length_p99: tally.lengths.percentile(99),
+                length_max: tally.lengths.percentile(100),
+                approximate_costliest_words: tally.costliest.clone(),
+            }
+        });
+        let files = self.files.iter().map(|file| FileReport {
+            path: file.place.path.to_string_lossy().into_owned(),
+            bytes: file.bytes,
+            tokens: file.tokens.clone(),
+        });
+        let passed_over = self.passed_over.iter().map(ToString::to_string).collect();
+        SurveyReport {
+            documents,
+            failures,
+            bytes,
+            words,
+            tokenizers: tokenizers.collect(),
+            files: files.collect(),
+            passed_over,
+        }
+    }
+}
+
+impl Serialize for Diff {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Default, Serialize)]
+        struct Example<'a> {
+            example: Option<&'a str>,
+            stage: Option<&'a str>,
+            ids: Option<[Option<&'a [TokenId]>; 2]>,
+            flags: Option<Vec<String>>,
+        }
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            same: bool,
+            #[serde(flatten)]
+            first: Example<'a>,
+            tried: usize,
+            others: Vec<Example<'a>>,
+            differences: &'a [Sentence],
+        }
+        let mut examples = self.disagreements.iter().map(|found: &Disagreement| Example {
+            example: Some(&found.text),
+            stage: Some(found.stage.name()),
+            ids: Some(found.ids.each_ref().map(|ids| ids.as_deref().ok())),
+            flags: Some(found.flags()),
+        });
+        let (same, first) = (self.disagreements.is_empty(), examples.next().unwrap_or_default());
+        Keys { same, first, tried: self.tried, others: examples.collect(), differences: &self.differences }
+            .serialize(serializer)
+    }
+}

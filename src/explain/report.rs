@@ -1,0 +1,181 @@
+//! The answers of this module as they are written out. Their keys are promised to stay.
+
+use super::{Audit, Boundary, FindingKind, IdCheck, Seam, Suspect, Tail, Verdict};
+use crate::{
+    Tokenizer,
+    text::Sentence,
+    vocab::{Rank, Token, TokenId},
+};
+use serde::{Serialize, Serializer};
+
+impl Serialize for Boundary {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Merge {
+            rank: Rank,
+            left: Option<TokenId>,
+            right: Option<TokenId>,
+        }
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            at: usize,
+            cause: &'a str,
+            left: Option<TokenId>,
+            right: Option<TokenId>,
+            step: Option<usize>,
+            rule: Option<&'a str>,
+            lost: Option<Merge>,
+            won: Option<Merge>,
+            sentence: &'a Sentence,
+        }
+        let winner = self.contest.as_ref().and_then(|(_, step)| step.joined.as_ref().zip(step.rank));
+        let keys = Keys {
+            at: self.at,
+            cause: self.cause.name(),
+            left: self.sides[0].id,
+            right: self.sides[1].id,
+            step: self.step,
+            rule: self.rule.as_deref(),
+            lost: self.contest.as_ref().map(|(lost, _)| Merge {
+                rank: lost.rank,
+                left: lost.left.id,
+                right: lost.right.id,
+            }),
+            won: winner.map(|([left, right], rank)| Merge { rank, left: left.id, right: right.id }),
+            sentence: &self.sentence,
+        };
+        keys.serialize(serializer)
+    }
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            at: Option<usize>,
+            cause: &'a str,
+            step: Option<usize>,
+            sentence: &'a Sentence,
+        }
+        Keys { at: self.at, cause: self.reason.name(), step: self.step, sentence: &self.sentence }.serialize(serializer)
+    }
+}
+
+impl Serialize for IdCheck {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            canonical: bool,
+            text: &'a str,
+            given: &'a [TokenId],
+            ids: &'a [TokenId],
+            divergence: Option<usize>,
+            suspects: Vec<String>,
+            sentences: &'a [Sentence],
+        }
+        let IdCheck { text, given, ids, divergence, suspects, sentences } = self;
+        let suspects = suspects.iter().map(Suspect::name).collect();
+        Keys { canonical: self.is_canonical(), text, given, ids, divergence: *divergence, suspects, sentences }
+            .serialize(serializer)
+    }
+}
+
+impl Serialize for Seam {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            stable: bool,
+            first: &'a [TokenId],
+            second: &'a [TokenId],
+            joined: &'a [TokenId],
+            second_in_context: &'a [TokenId],
+            sentences: &'a [Sentence],
+        }
+        let Seam { first, second, joined, second_in_context, sentences } = self;
+        Keys { stable: self.is_stable(), first, second, joined, second_in_context, sentences }.serialize(serializer)
+    }
+}
+
+impl Serialize for Tail {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            stable: bool,
+            from: Option<usize>,
+            extensions: &'a [TokenId],
+            sentences: [&'a Sentence; 1],
+        }
+        let Tail { from, extensions, sentence } = self;
+        Keys { stable: from.is_none(), from: *from, extensions, sentences: [sentence] }.serialize(serializer)
+    }
+}
+
+impl Audit {
+    /// The audit of `tokenizer`, to be written out.
+    pub fn report<'a>(&'a self, tokenizer: &'a Tokenizer) -> impl Serialize + 'a {
+        #[derive(Serialize)]
+        struct Fault<'a> {
+            kind: &'a str,
+            count: usize,
+            examples: Vec<String>,
+            ids: &'a [TokenId],
+            bytes: &'a [u8],
+        }
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            tokenizer: &'a str,
+            size: usize,
+            findings: Vec<Fault<'a>>,
+            partial_characters: usize,
+        }
+        let findings = self.faults().map(|fault| Fault {
+            kind: fault.kind.name(),
+            count: fault.count,
+            examples: fault.examples(tokenizer.vocab()),
+            ids: &fault.ids,
+            bytes: &fault.bytes,
+        });
+        Keys {
+            tokenizer: &tokenizer.about().name,
+            size: tokenizer.vocab().len(),
+            findings: findings.collect(),
+            partial_characters: self.count(FindingKind::PartialCharacter),
+        }
+    }
+}
+
+/// What a tokenizer is, in a few figures.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Overview {
+    /// Its name.
+    pub tokenizer: String,
+    /// The format of its file.
+    pub format: &'static str,
+    /// The kind of its model.
+    pub model: &'static str,
+    /// The number of its tokens.
+    pub size: usize,
+    /// The number of its merges.
+    pub merges: usize,
+    /// The most tokens that its model is said to take.
+    pub max_length: Option<usize>,
+    /// The ids of its special tokens.
+    pub special_ids: Vec<TokenId>,
+}
+
+impl Overview {
+    /// Sums `tokenizer` up.
+    pub fn of(tokenizer: &Tokenizer) -> Overview {
+        let (about, vocab) = (tokenizer.about(), tokenizer.vocab());
+        Overview {
+            tokenizer: about.name.clone(),
+            format: about.format.name(),
+            model: tokenizer.model().kind().name(),
+            size: vocab.len(),
+            merges: vocab.merge_count(),
+            max_length: about.max_length,
+            special_ids: vocab.special_tokens().into_iter().map(Token::id).collect(),
+        }
+    }
+}
