@@ -90,8 +90,10 @@ fn damaged_parquet_is_an_error_and_never_a_panic() {
         let mut bytes = sound.clone();
         bytes[at] ^= 0x15;
         fs::write(&path, bytes).unwrap();
-        refused +=
-            usize::from(Corpus::new([&path]).records(&[]).take(99).any(|entry| matches!(entry, Entry::Failed(..))));
+        let corpus = Corpus::new([&path]);
+        let mut from_failure = corpus.records(&[]).take(99).skip_while(|entry| !matches!(entry, Entry::Failed(..)));
+        refused += usize::from(from_failure.next().is_some());
+        assert!(!from_failure.any(|entry| matches!(entry, Entry::Record(_))), "a row follows the damage at {at}");
     }
     assert!(refused > 0);
     assert!(texts_in("cut.parquet", &sound[..99])[0].contains("cut short"));

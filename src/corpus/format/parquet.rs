@@ -69,10 +69,12 @@ impl Rows {
         skipped
     }
 
-    /// A damaged row group is one error, and the next group is read.
+    /// Damage ends the file, as it ends an archive: rows past it would get the wrong numbers.
     pub fn next(&mut self) -> Option<Row> {
-        let row = guarded(|| self.read()).inspect_err(|_| self.group = None).transpose()?;
+        let row =
+            guarded(|| self.read()).inspect_err(|_| (self.group, self.unread_groups) = (None, 0..0)).transpose()?;
         self.meter.add(self.bytes_per_row);
+        let row = row.map_err(|error| DocumentError::Record(format!("{error}; the rest of the file is left out")));
         let json_of = |row| {
             serde_json::to_string(&Json(&Field::Group(row))).map_err(|error| DocumentError::Record(error.to_string()))
         };

@@ -30,6 +30,22 @@ fn browses_to_a_text_file() {
 }
 
 #[test]
+fn opens_a_row_of_a_dataset() {
+    let (folder, mut driver) = (tempfile::tempdir().unwrap(), Driver::new("cl100k", ""));
+    let path = folder.path().join("a.csv");
+    std::fs::write(&path, "id,text\n1,straw\n2,berry\n").unwrap();
+    driver.resize(200, 24).press("o").paste(&path.display().to_string()).press("Enter").shows("`text` of row 1");
+    assert_eq!(driver.app.session.text(), "straw");
+    driver.press("o").paste(&format!("{}:2", path.display())).press("Enter");
+    assert_eq!(driver.app.session.text(), "berry");
+}
+
+#[test]
+fn the_picker_knows_the_names_of_openais_models() {
+    Driver::new("tiny", "hello").press("t").type_text("gpt-4o").press("Enter").shows("24912");
+}
+
+#[test]
 fn opens_files_in_the_encoding_that_was_named() {
     let (file, mut driver) = (tempfile::NamedTempFile::new().unwrap(), Driver::new("cl100k", ""));
     std::fs::write(&file, b"caf\xE9").unwrap();
