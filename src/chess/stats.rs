@@ -85,6 +85,10 @@ pub enum StatsNotice {
     },
 }
 
+// Part of the released API. A notice is never changed, so no panic can leave one half changed.
+impl std::panic::UnwindSafe for StatsNotice {}
+impl std::panic::RefUnwindSafe for StatsNotice {}
+
 /// Encodes every game under each of `schemes`, on `threads` threads or else on all cores.
 pub fn stats(
     mut games: Games<'_>,

@@ -102,6 +102,10 @@ pub struct TextReader<R> {
     finished: bool,
 }
 
+// Part of the released API. The decompressors lack these only because they hold an `io::Error`.
+impl<R: std::panic::UnwindSafe> std::panic::UnwindSafe for TextReader<R> {}
+impl<R: std::panic::RefUnwindSafe> std::panic::RefUnwindSafe for TextReader<R> {}
+
 impl<R: Read> TextReader<R> {
     /// Wraps `source` without reading from it yet.
     pub fn new(source: R, options: ReadOptions) -> Self {

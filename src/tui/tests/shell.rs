@@ -42,7 +42,7 @@ fn opens_a_row_of_a_dataset() {
 
 #[test]
 fn the_picker_knows_the_names_of_openais_models() {
-    Driver::new("tiny", "hello").press("t").type_text("gpt-4o").press("Enter").shows("24912");
+    Driver::new("tiny", "hello").press("t").type_text("gpt-4o").press("Enter End").shows("24912");
 }
 
 #[test]
