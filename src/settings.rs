@@ -5,12 +5,15 @@ use mergewalk::{
     Tokenizer,
     load::{Download, Loader},
     model::LookupUnit,
+    pipeline::Format,
 };
+use serde::{Deserialize, Serialize};
 
 pub const DEFAULT_TOKENIZER: &str = "cl100k";
 
 /// A tokenizer's name and the changes to make to it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct TokenizerSpec {
     pub name: String,
     pub pattern: Option<String>,
@@ -25,6 +28,39 @@ impl TokenizerSpec {
         TokenizerSpec { name: name.to_owned(), ..Self::default() }
     }
 
+    /// What opens `tokenizer` again from any folder, unless it was made in memory.
+    pub fn of(tokenizer: &Tokenizer) -> Option<Self> {
+        let provenance = tokenizer.about().provenance.clone()?;
+        let name =
+            if tokenizer.about().format == Format::BuiltIn { provenance.name } else { absolute(&provenance.name) };
+        Some(TokenizerSpec {
+            name,
+            pattern: provenance.pattern,
+            lookup: provenance.lookup,
+            max_merges: provenance.max_merges,
+            added_tokens: provenance.added_tokens,
+            strict: false,
+        })
+    }
+
+    /// What to type in a picker for its file: the name, and a flag that the file may need in order to open.
+    pub fn picker_line(&self) -> String {
+        let needed = self.flags().skip(1).find(|(flag, _)| ["--pattern", "--lookup"].contains(flag));
+        needed.map_or_else(|| self.name.clone(), |(flag, value)| format!("{} {flag} {value}", self.name))
+    }
+
+    /// The flags that give it on a command line, each with its value.
+    pub fn flags(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let changes = [
+            ("--tokenizer", Some(self.name.clone())),
+            ("--pattern", self.pattern.clone()),
+            ("--lookup", self.lookup.map(|unit| unit.name().to_owned())),
+            ("--max-merges", self.max_merges.map(|count| count.to_string())),
+        ];
+        let added = self.added_tokens.iter().map(|text| ("--add-token", text.clone()));
+        changes.into_iter().filter_map(|(flag, value)| Some((flag, value?))).chain(added)
+    }
+
     pub fn open(&self, progress: &(dyn Fn(Download<'_>) + Sync)) -> Result<Tokenizer> {
         let loader = Loader::new().pattern(self.pattern.as_deref()).lookup(self.lookup).strict(self.strict);
         let mut tokenizer = loader.on_progress(progress).open(&self.name)?;
@@ -37,4 +73,10 @@ impl TokenizerSpec {
         }
         Ok(tokenizer)
     }
+}
+
+/// A name that means the same in any working folder: the whole path, if it names a file or folder.
+pub fn absolute(name: &str) -> String {
+    let whole = std::path::absolute(name).ok().filter(|path| path.exists());
+    whole.and_then(|path| path.into_os_string().into_string().ok()).unwrap_or_else(|| name.to_owned())
 }

@@ -44,6 +44,7 @@ impl Terminal {
         command.args(arguments);
         command.env("TERM", "xterm-256color");
         command.env_remove("NO_COLOR");
+        command.env("MERGEWALK_NO_SAVE", "1");
         let started = Instant::now();
         Ok(Terminal {
             started,
@@ -68,6 +69,13 @@ impl Terminal {
     pub fn wait_for_exit(&mut self) -> Result<f64> {
         self.child.wait()?;
         Ok(self.started.elapsed().as_secs_f64())
+    }
+
+    /// Takes in frames until none has come for `silence`.
+    pub fn wait_for_silence(&mut self, silence: Duration) {
+        while let Ok(frame) = self.frames.recv_timeout(silence) {
+            self.parser.process(&frame.output);
+        }
     }
 
     /// The seconds from a key until the frame in which `watched` changes. Other frames do not count.

@@ -13,6 +13,8 @@ const HEADING: &str = "Tokenizer";
 #[derive(Clone, Debug)]
 pub struct Tokenizers<const POSITIONAL: bool = false> {
     pub specs: Vec<TokenizerSpec>,
+    /// Whether the command line names any, or only implies the default.
+    pub are_named: bool,
 }
 
 impl<const POSITIONAL: bool> Args for Tokenizers<POSITIONAL> {
@@ -71,7 +73,7 @@ impl<const POSITIONAL: bool> FromArgMatches for Tokenizers<POSITIONAL> {
         placed(matches, "max-merges").into_iter().for_each(|(at, count)| specs[owner(at)].max_merges = Some(count));
         placed(matches, "add-token").into_iter().for_each(|(at, text)| specs[owner(at)].added_tokens.push(text));
         placed(matches, "lookup").into_iter().for_each(|(at, unit)| specs[owner(at)].lookup = Some(unit));
-        Ok(Tokenizers { specs })
+        Ok(Tokenizers { specs, are_named: !named.is_empty() })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -79,16 +81,17 @@ impl<const POSITIONAL: bool> FromArgMatches for Tokenizers<POSITIONAL> {
     }
 }
 
+/// Opens a tokenizer, and passes on what its loader has to say.
+pub fn open(spec: &TokenizerSpec) -> Result<Tokenizer> {
+    let bar = DownloadBar::default();
+    let tokenizer = spec.open(&|download| bar.show(download))?;
+    drop(bar);
+    tokenizer.about().notes.iter().for_each(|remark| note(&format!("{}: {remark}", spec.name)));
+    Ok(tokenizer)
+}
+
 impl<const POSITIONAL: bool> Tokenizers<POSITIONAL> {
-    /// Opens them all, and passes on what the loaders have to say.
     pub fn open_all(&self) -> Result<Vec<Tokenizer>> {
-        let open = |spec: &TokenizerSpec| {
-            let bar = DownloadBar::default();
-            let tokenizer = spec.open(&|download| bar.show(download))?;
-            drop(bar);
-            tokenizer.about().notes.iter().for_each(|remark| note(&format!("{}: {remark}", spec.name)));
-            Ok(tokenizer)
-        };
         self.specs.iter().map(open).collect()
     }
 

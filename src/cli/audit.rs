@@ -10,7 +10,7 @@ use mergewalk::{
 use std::io::Write;
 
 pub fn report(out: &mut Output, tokenizer: &Tokenizer, format: Format) -> Result<()> {
-    let (vocab, audit) = (tokenizer.vocab(), Audit::of(tokenizer.model(), &Lineage::of(tokenizer.model())));
+    let (vocab, audit) = (tokenizer.vocab(), Audit::of_tokenizer(tokenizer, &Lineage::of(tokenizer.model())));
     if format == Format::Json {
         return out.json(&audit.report(tokenizer));
     }
@@ -22,6 +22,10 @@ pub fn report(out: &mut Output, tokenizer: &Tokenizer, format: Format) -> Result
         counted(vocab.len(), "token"),
         grouped(partial)
     )?;
+    if let Some(whole) = audit.findings.iter().find(|finding| finding.kind == FindingKind::WholePieceOnly) {
+        let (count, examples) = (counted(whole.count, "token"), whole.in_a_line(vocab));
+        writeln!(out, "Only the lookup of a whole piece reaches {count}, which is no fault: {examples}")?;
+    }
     if !faults.is_empty() {
         let mut table = Table::new(["kind", ">count", "examples"]);
         faults

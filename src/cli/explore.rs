@@ -2,15 +2,18 @@
 
 use super::{
     Cli, Status,
-    args::{SpecialTokens, Tokenizers},
+    args::{self, SpecialTokens, Tokenizers},
     chat::ChatFlags,
-    input::Text,
+    input::{STANDARD, Text},
+    look::{HEADING, Look},
 };
-use crate::sandbox;
-use crate::tui::{self, App, MAX_ROWS, MAX_TEXT_LEN, SAMPLE_TEXT, Session, ThemeChoice};
-use anyhow::{Result, bail, ensure};
-use clap::Args;
-use std::io::{self, IsTerminal};
+use crate::{
+    sandbox,
+    tui::{App, Kind, MAX_ROWS, MAX_TEXT_LEN, Place, SAMPLE_TEXT, Session, Store, Tab, TextOrigin},
+};
+use anyhow::{Context, Result, ensure};
+use clap::{Args, builder::PossibleValuesParser};
+use std::{num::NonZeroUsize, path::Path};
 
 #[derive(Args)]
 #[command(mut_arg("text", |text| text.help("The text to explore [default: standard input if it is piped, else a sample]")))]
@@ -22,6 +25,11 @@ pub struct Explore {
     pair: Option<String>,
     #[command(flatten)]
     chat: ChatFlags,
+    /// Reopen the last screen, tokenizers, text and step
+    #[arg(long, conflicts_with_all = ["text", "file", "field", "row", "pair", "chat", "add_special", "no_parse_special"], help_heading = HEADING)]
+    resume: bool,
+    #[command(flatten)]
+    place: PlaceFlags,
     #[command(flatten)]
     look: Look,
     #[command(flatten)]
@@ -30,58 +38,112 @@ pub struct Explore {
     special: SpecialTokens,
 }
 
-/// The flags of every command that opens the explorer.
-#[derive(Args, Clone, Copy)]
-pub struct Look {
-    /// The colours of the explorer
-    #[arg(long, value_enum, default_value_t)]
-    pub theme: ThemeChoice,
+#[derive(Args)]
+struct PlaceFlags {
+    /// Open on this screen or view; views of one screen combine, as in forest,history
+    #[arg(
+        long,
+        value_name = "NAME",
+        value_delimiter = ',',
+        ignore_case = true,
+        value_parser = PossibleValuesParser::new(Tab::ALL.iter().flat_map(|tab| tab.views())),
+        help_heading = HEADING
+    )]
+    screen: Vec<String>,
+    /// Open at this step, or at the last if there are fewer
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    step: Option<usize>,
+    /// Select the token at this byte; in Vocab this id, and in Train or Chess this built-in corpus or game
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    at: Option<usize>,
+    /// Walk only the selected word
+    #[arg(long, help_heading = HEADING)]
+    word: bool,
+    /// Search the vocabulary, or in the reading view the text
+    #[arg(long, value_name = "QUERY", allow_hyphen_values = true, help_heading = HEADING)]
+    search: Option<String>,
 }
 
-/// Fails with `instead` as advice, unless there is a terminal to draw on.
-pub fn require_terminal(instead: &str) -> Result<()> {
-    if !io::stdout().is_terminal() || std::env::var_os("TERM").is_some_and(|name| name == "dumb") {
-        bail!("the explorer needs a terminal; {instead}");
+impl PlaceFlags {
+    /// `saved` with what the flags change. Another screen starts afresh.
+    fn applied_to(&self, saved: Place) -> Result<Place> {
+        let views: Vec<_> = self.screen.iter().map(|name| name.to_lowercase()).collect();
+        let tab_of = |views: &[String]| views.first().and_then(|view| Tab::of_view(view));
+        let is_one_screen = views.iter().all(|view| Tab::of_view(view) == tab_of(&views));
+        ensure!(is_one_screen, "--screen {} names views of different screens", views.join(","));
+        let base = match tab_of(&views) {
+            None => saved,
+            tab if tab == tab_of(&saved.views) => Place { views, ..saved },
+            _ => Place { views, ..Place::default() },
+        };
+        let search = self.search.clone().or(base.search);
+        Ok(Place {
+            step: self.step.or(base.step),
+            at: self.at.or(base.at),
+            word: self.word || base.word,
+            search,
+            ..base
+        })
     }
-    Ok(())
 }
 
 impl Explore {
     pub(super) fn run(self) -> Result<Status> {
         let hint = self.text.file_hint().or_else(|| self.command_hint());
         let instead = "in a pipe or a script, use `mergewalk encode`, `count`, `trace` or another command (see --help)";
-        require_terminal(&hint.as_ref().map_or_else(|| instead.to_owned(), |hint| format!("{instead}\nnote: {hint}")))?;
+        self.look
+            .check(&hint.as_ref().map_or_else(|| instead.to_owned(), |hint| format!("{instead}\nnote: {hint}")))?;
         ensure!(
             self.tokenizers.specs.len() <= MAX_ROWS,
             "the explorer compares at most {MAX_ROWS} tokenizers; `mergewalk compare` takes more"
         );
-        let tokenizers = self.tokenizers.open_all()?;
-        let conversation = self.chat.read(self.text.decoding)?;
-        let (text, remark) = match &conversation {
-            Some(conversation) => (sandbox::chat(&tokenizers[0], conversation, self.special.options())?.text, None),
-            None => self.read_text()?,
-        };
-
-        let mut app =
-            App::new(Session::new(tokenizers[0].clone(), self.special.options(), text, self.pair), self.look.theme);
-        app.session.read_options = self.text.decoding.options();
-        hint.or(remark).into_iter().for_each(|remark| app.session.tell(remark));
-        conversation.into_iter().for_each(|conversation| app.screens.walk.show_chat(conversation));
-        if tokenizers.len() > 1 {
-            app.compare(tokenizers);
-        }
-        tui::run(app).map(|()| Status::Fine)
+        let mut app = if self.resume { self.resume()? } else { self.start()? };
+        hint.into_iter().for_each(|hint| app.session.tell(hint));
+        self.look.show(app, self.text.file.as_deref().map(|path| (Kind::Text, path)))
     }
 
-    /// The text, and anything to say about it.
-    fn read_text(&self) -> Result<(String, Option<String>)> {
-        let file = self.text.file.as_deref();
-        if self.text.text.is_some() || (file.is_none() && io::stdin().is_terminal()) {
-            return Ok((self.text.text.as_deref().unwrap_or(SAMPLE_TEXT).to_owned(), None));
+    fn resume(&self) -> Result<App> {
+        let mut state = Store::of_user()?.state()?;
+        state.place = self.place.applied_to(state.place)?;
+        if self.tokenizers.are_named {
+            state.replace_tokenizers(&self.tokenizers.specs);
         }
+        let advice = "cannot resume (with -t NAME, another tokenizer takes its place)";
+        let mut app = state.resume(self.look.theme, |spec| args::open(spec).context(advice))?;
+        app.session.read_options = self.text.decoding.options();
+        Ok(app)
+    }
+
+    fn start(&self) -> Result<App> {
+        let (place, options) = (self.place.applied_to(Place::default())?, self.special.options());
+        let tokenizers = self.tokenizers.open_all()?;
+        let conversation = self.chat.read(self.text.decoding)?;
+        let new_session = |text| Session::new(tokenizers[0].clone(), options, text, self.pair.clone());
+        let mut session = match (&conversation, &self.text.text) {
+            (Some(conversation), _) => new_session(sandbox::chat(&tokenizers[0], conversation, options)?.text),
+            (None, Some(text)) => new_session(text.clone()),
+            (None, None) if self.text.file.is_some() || self.look.has_piped_input() => self.read_into(new_session)?,
+            (None, None) => new_session(SAMPLE_TEXT.to_owned()),
+        };
+        session.read_options = self.text.decoding.options();
+
+        let mut app = App::new(session, self.look.theme);
+        conversation.into_iter().for_each(|conversation| app.screens.walk.show_chat(conversation));
+        app.open_at(&place, tokenizers)?;
+        Ok(app)
+    }
+
+    /// A session on the file or the piped text, with anything that there is to say about that.
+    fn read_into(&self, new_session: impl FnOnce(String) -> Session) -> Result<Session> {
         let document = self.text.document(MAX_TEXT_LEN)?;
-        let remarks = self.text.remarks(&document);
-        Ok((document.text, (!remarks.is_empty()).then(|| remarks.join("; "))))
+        let (remarks, mut session) = (self.text.remarks(&document), new_session(document.text));
+        if !remarks.is_empty() {
+            session.tell(remarks.join("; "));
+        }
+        let (path, row) =
+            (self.text.file.clone().filter(|path| path != Path::new(STANDARD)), self.text.row.map(NonZeroUsize::get));
+        session.text_origin = path.map(|path| TextOrigin { path, field: document.field, row });
+        Ok(session)
     }
 
     /// Advice for a text that is nearly the name of a command.

@@ -2,14 +2,14 @@
 
 use super::{
     Status,
-    explore::{Look, require_terminal},
+    look::Look,
     output::{Output, QUIET, STRONG},
     progress::DownloadBar,
     table::Table,
 };
 use crate::{
     settings::DEFAULT_TOKENIZER,
-    tui::{self, App, SAMPLE_TEXT, Session},
+    tui::{App, Kind, SAMPLE_TEXT, Session},
 };
 use anyhow::{Context, Result};
 use clap::Args;
@@ -46,7 +46,7 @@ pub struct Learn {
 impl Learn {
     pub(super) fn run(self) -> Result<Status> {
         let lesson = self.lesson.as_deref().map(find).transpose()?;
-        if self.print || require_terminal("").is_err() {
+        if self.print || !self.look.can_show() {
             let mut out = Output::new();
             match lesson {
                 Some((lesson, _)) => print_lesson(&mut out, &lesson)?,
@@ -58,9 +58,9 @@ impl Learn {
         let mut app = App::new(session, self.look.theme);
         match lesson {
             Some((lesson, built_in)) => app.guide.start(lesson, built_in, &mut app.screens, &mut app.session),
-            None => app.guide.open(&mut app.screens, &mut app.session),
+            None => app.guide.open(),
         }
-        tui::run(app).map(|()| Status::Fine)
+        self.look.show(app, self.lesson.as_deref().filter(|path| path.is_file()).map(|path| (Kind::Lesson, path)))
     }
 }
 

@@ -15,6 +15,7 @@ mod export;
 mod input;
 mod jsonl;
 mod learn;
+mod look;
 mod output;
 mod progress;
 mod reference;
@@ -35,6 +36,7 @@ const EXAMPLES: &str = "\
 Examples:
   mergewalk \"strawberry jam\"                   step through the merges
   mergewalk -t openai-community/gpt2 -f a.txt  a hub model, on a file
+  mergewalk --resume                           go on where you left off
   mergewalk encode -t o200k \"hello world\"      print tokens and ids
   mergewalk count corpus/                      count the tokens in a folder";
 

@@ -7,10 +7,15 @@ use serde_json::Value;
 use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
+/// A streamed table is aligned by this much of it at a time.
+const STREAMED_LEN: usize = 1 << 20;
+
 pub struct Table {
     columns: Vec<Column>,
-    /// The headings and then each row, as lines of cells that end in tabs. A table can have millions.
+    /// The headings and then each row, as lines of cells that end in tabs.
     lines: String,
+    /// Whether `lines` starts with the headings.
+    has_headings: bool,
 }
 
 struct Column {
@@ -26,7 +31,7 @@ impl Table {
             (title.unwrap_or(heading).to_owned(), Column { width: 0, is_right_aligned: title.is_some() })
         };
         let (titles, columns): (Vec<_>, _) = headings.into_iter().map(|heading| parse(heading.as_ref())).unzip();
-        let mut table = Table { columns, lines: String::new() };
+        let mut table = Table { columns, lines: String::new(), has_headings: true };
         table.row(titles);
         table
     }
@@ -48,13 +53,42 @@ impl Table {
 
     /// Cells beyond the last column are dropped.
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
-        for (column, cell) in self.columns.iter_mut().zip(cells) {
+        self.visible_row(cells.into_iter().map(|cell| {
             let is_plain = cell.bytes().all(|byte| (b' '..=b'~').contains(&byte));
-            let cell = if is_plain { cell } else { printable(&cell).replace('\n', "↵").replace('\t', "⇥") };
-            column.width = column.width.max(cell.width());
+            if is_plain { cell } else { printable(&cell).replace('\n', "↵").replace('\t', "⇥") }
+        }));
+    }
+
+    fn visible_row(&mut self, cells: impl IntoIterator<Item = String>) {
+        let count = self.columns.len();
+        for (index, (column, cell)) in self.columns.iter_mut().zip(cells).enumerate() {
+            // Nothing lines up with the end of the last column.
+            if index + 1 < count || column.is_right_aligned {
+                column.width = column.width.max(cell.width());
+            }
             self.lines.extend([&cell, "\t"]);
         }
         self.lines.push('\n');
+    }
+
+    /// Prints any number of rows without holding them all. Their cells must be visible text already.
+    pub fn stream<const N: usize>(
+        mut self,
+        out: &mut Output,
+        rows: impl Iterator<Item = [String; N]>,
+    ) -> io::Result<()> {
+        for row in rows {
+            self.visible_row(row);
+            if self.lines.len() >= STREAMED_LEN {
+                self.print(out)?;
+                self.lines.clear();
+                self.has_headings = false;
+                if out.is_closed() {
+                    break;
+                }
+            }
+        }
+        self.print(out)
     }
 
     fn rows(&self) -> impl Iterator<Item = impl Iterator<Item = &str>> {
@@ -66,11 +100,11 @@ impl Table {
         for (number, row) in self.rows().enumerate() {
             line.clear();
             for (cell, column) in row.zip(&self.columns) {
-                let padding = &" ".repeat(column.width - cell.width());
+                let padding = &" ".repeat(if column.width == 0 { 0 } else { column.width - cell.width() });
                 line.extend(if column.is_right_aligned { [padding, cell, "  "] } else { [cell, padding, "  "] });
             }
             match number {
-                0 => writeln!(out, "{}", out.paint(QUIET, line.trim_end()))?,
+                0 if self.has_headings => writeln!(out, "{}", out.paint(QUIET, line.trim_end()))?,
                 _ => writeln!(out, "{}", line.trim_end())?,
             }
         }

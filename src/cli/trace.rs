@@ -31,7 +31,8 @@ const MAX_TRACED_LEN: usize = 4 << 20;
 Examples:
   mergewalk trace \"strawberry jam\"
   mergewalk trace -t gpt2 --format json \"hello\"
-  mergewalk trace --format svg \"strawberry jam\" > trees.svg")]
+  mergewalk trace --format svg \"strawberry jam\" > trees.svg
+  mergewalk trace --format html \"strawberry jam\" > walk.html")]
 pub struct Trace {
     #[command(flatten)]
     text: Text,
@@ -59,6 +60,8 @@ enum Format {
     Svg,
     /// The table of steps
     Markdown,
+    /// One page that steps through the walk in a browser
+    Html,
 }
 
 #[derive(Serialize)]
@@ -100,8 +103,12 @@ fn start_walk(tokenizer: &Tokenizer, input: Input<'_>) -> Result<Stepper> {
     Ok(tokenizer.walk(input)?)
 }
 
-fn reply(mut walk: Stepper) -> Reply {
-    Reply { steps: std::iter::from_fn(|| walk.merge()).map(Into::into).collect(), ids: walk.ids() }
+fn steps(walk: &Stepper) -> impl Iterator<Item = Step> {
+    (1..).map_while(|number| walk.step(number))
+}
+
+fn reply(walk: Stepper) -> Reply {
+    Reply { steps: steps(&walk).map(Into::into).collect(), ids: walk.final_ids().collect() }
 }
 
 impl Trace {
@@ -121,25 +128,20 @@ impl Trace {
             Format::Json => out.json(&reply(walk))?,
             Format::Svg => out.write_all(slides::svg(walk)?.as_bytes())?,
             Format::Markdown => out.write_all(slides::markdown(walk).as_bytes())?,
-            Format::Table => print_steps(&mut out, walk)?,
+            Format::Html => out.write_all(slides::page(walk, &tokenizer.about().name)?.as_bytes())?,
+            Format::Table => print_steps(&mut out, &walk)?,
         }
         out.finish(Status::Fine)
     }
 }
 
-fn print_steps(out: &mut Output, mut walk: Stepper) -> Result<()> {
-    let mut table = Table::new([">step", ">rank", ">at", "what happened"]);
-    while let Some(step) = walk.merge() {
-        table.row([
-            walk.position().to_string(),
-            optional(step.rank),
-            step.source.start.to_string(),
-            narrate(&walk, &step).to_string(),
-        ]);
-    }
-    table.print(out)?;
-    let tokens: Vec<_> = walk.spans().map(|span| walk.show(&span)).collect();
-    writeln!(out, "\n{} {}", out.paint(QUIET, "tokens"), tokens.join(" "))?;
-    write!(out, "{}    ", out.paint(QUIET, "ids"))?;
-    Ok(write_ids(out, &walk.ids())?)
+fn print_steps(out: &mut Output, walk: &Stepper) -> Result<()> {
+    let rows = steps(walk).zip(1_usize..).map(|(step, number)| {
+        [number.to_string(), optional(step.rank), step.source.start.to_string(), narrate(walk, &step).to_string()]
+    });
+    Table::new([">step", ">rank", ">at", "what happened"]).stream(out, rows)?;
+    write!(out, "\n{}", out.paint(QUIET, "tokens"))?;
+    walk.final_spans_from(0).try_for_each(|span| write!(out, " {}", walk.show(&span)))?;
+    write!(out, "\n{}    ", out.paint(QUIET, "ids"))?;
+    Ok(write_ids(out, &walk.final_ids().collect::<Vec<_>>())?)
 }

@@ -12,18 +12,17 @@ use super::{
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use mergewalk::{
-    Options, Tokenizer,
-    explain::{Boundary, Verdict, boundaries, caveats, check_ids, why_not},
-    model::Span,
+    Options, Stepper, Tokenizer,
+    explain::{Boundary, SplitRules, Verdict, boundaries_from, caveats, check_ids, why_not},
     pipeline::Input,
     text::{IdList, visible_within},
     vocab::TokenId,
 };
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use std::{io::Write, path::Path};
 
-/// An explanation takes over a kilobyte for each token.
-const MAX_EXPLAINED_LEN: usize = 1 << 20;
+/// A walk takes nearly a hundred bytes for each byte of text.
+const MAX_EXPLAINED_LEN: usize = 16 << 20;
 /// Ids that differ have their text encoded again for each suspect.
 const MAX_CHECKED_LEN: usize = 16 << 20;
 
@@ -53,9 +52,14 @@ pub struct Why {
 }
 
 #[derive(Serialize)]
-struct BoundariesReply {
+struct BoundariesReply<'a> {
     ids: Vec<TokenId>,
-    boundaries: Vec<Boundary>,
+    #[serde(serialize_with = "one_at_a_time")]
+    boundaries: (&'a Stepper, &'a SplitRules),
+}
+
+fn one_at_a_time<S: Serializer>(&(walk, rules): &(&Stepper, &SplitRules), serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(boundaries_from(walk, rules, 0))
 }
 
 #[derive(Serialize)]
@@ -83,29 +87,19 @@ impl Why {
     }
 
     fn explain_boundaries(&self, out: &mut Output, tokenizer: &Tokenizer, input: Input<'_>) -> Result<()> {
-        let (ids, found) = (tokenizer.encode(input)?, boundaries(tokenizer, input, 0..usize::MAX)?);
+        let (rules, walk) = (SplitRules::new(tokenizer, input)?, tokenizer.walk(input)?);
         if self.format == Format::Json {
-            return out.json(&BoundariesReply { ids, boundaries: found });
+            return out.json(&BoundariesReply { ids: walk.final_ids().collect(), boundaries: (&walk, &rules) });
         }
-        if found.is_empty() {
-            let size = if ids.is_empty() { "gives no tokens" } else { "is one token" };
+        if let count @ 0..2 = walk.final_ids().len() {
+            let size = if count == 0 { "gives no tokens" } else { "is one token" };
             return Ok(writeln!(out, "The text {size}, so it has no boundary.")?);
         }
-        let label = |span: &Span| {
-            span.id
-                .and_then(|id| tokenizer.vocab().token(id))
-                .map_or_else(String::new, |token| visible_within(token.label(), 16))
-        };
-        let mut table = Table::new([">at", "between", "cause", "why"]);
-        for Boundary { at, sides, cause, sentence, .. } in &found {
-            table.row([
-                at.to_string(),
-                sides.each_ref().map(label).join(" │ "),
-                cause.name().to_owned(),
-                format!("{sentence:#}"),
-            ]);
-        }
-        Ok(table.print(out)?)
+        let rows = boundaries_from(&walk, &rules, 0).map(|Boundary { at, sides, cause, sentence, .. }| {
+            let between = sides.each_ref().map(|side| visible_within(walk.label(side), 16)).join(" │ ");
+            [at.to_string(), between, cause.name().to_owned(), format!("{sentence:#}")]
+        });
+        Ok(Table::new([">at", "between", "cause", "why"]).stream(out, rows)?)
     }
 
     fn explain_token(&self, out: &mut Output, tokenizer: &Tokenizer, input: Input<'_>, token: &str) -> Result<()> {

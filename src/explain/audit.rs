@@ -2,9 +2,10 @@
 
 use super::Lineage;
 use crate::{
+    Tokenizer,
     model::Model,
     text::{visible, visible_within},
-    vocab::{TokenId, TokenKind, Vocab, VocabError},
+    vocab::{Token, TokenId, TokenKind, Vocab, VocabError},
 };
 
 const MAX_EXAMPLES: usize = 8;
@@ -24,16 +25,18 @@ pub enum FindingKind {
     SpecialOutOfRange,
     /// An id below the highest names no token.
     IdHole,
-    /// Merging a token's own bytes does not produce it.
+    /// Merging a token's own bytes does not produce it, and nothing else does.
     Unreachable,
     /// A token starts or ends inside a character. This is normal, and no fault.
     PartialCharacter,
+    /// No merge produces a token, but a piece that spells it is looked up whole. This is no fault.
+    WholePieceOnly,
 }
 
 impl FindingKind {
     /// Whether it is something wrong. Every byte-level vocabulary has parts of characters.
     pub fn is_fault(self) -> bool {
-        self != FindingKind::PartialCharacter
+        !matches!(self, FindingKind::PartialCharacter | FindingKind::WholePieceOnly)
     }
 
     /// Its name in JSON.
@@ -46,6 +49,7 @@ impl FindingKind {
             FindingKind::IdHole => "id-hole",
             FindingKind::Unreachable => "unreachable",
             FindingKind::PartialCharacter => "partial-character",
+            FindingKind::WholePieceOnly => "whole-piece-only",
         }
     }
 
@@ -57,7 +61,8 @@ impl FindingKind {
             FindingKind::DuplicateToken => "Two tokens share their bytes or their id, and only one of them is found.",
             FindingKind::SpecialOutOfRange => "These ids are declared special, but name no token.",
             FindingKind::IdHole => "These ids name no token, so the highest id is above the count.",
-            FindingKind::Unreachable => "Merging their own bytes does not produce these tokens.",
+            FindingKind::Unreachable => "No text encodes to these: merging their own bytes stops short of them.",
+            FindingKind::WholePieceOnly => "No merge makes these, but a piece that spells one exactly is taken whole.",
             FindingKind::PartialCharacter => {
                 "These are only part of a character. That is normal, but they do not decode alone."
             }
@@ -158,7 +163,7 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// The findings that are faults, which is all but the tokens that are part of a character.
+    /// The findings that are faults, unlike parts of characters and tokens that are only taken whole.
     pub fn faults(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.kind.is_fault())
     }
@@ -171,8 +176,25 @@ impl Audit {
         }
     }
 
-    /// Audits a model, given its [`Lineage`].
+    /// Audits a model, given its [`Lineage`]. Any text can be a piece of it.
     pub fn of(model: &Model, lineage: &Lineage) -> Audit {
+        Audit::with_pieces(model, lineage, |_| true)
+    }
+
+    /// Audits a tokenizer's model, knowing which texts its split leaves in one piece.
+    pub fn of_tokenizer(tokenizer: &Tokenizer, lineage: &Lineage) -> Audit {
+        Audit::with_pieces(tokenizer.model(), lineage, |token| {
+            let text = token.text();
+            let Ok(text) = str::from_utf8(&text) else { return false };
+            // What stands beside a text can decide where its piece ends.
+            let settings = [("", ""), ("a", ""), ("\n", ""), ("", "a"), ("", " a"), ("a", " a")];
+            settings.into_iter().any(|(before, after)| {
+                tokenizer.encode(&[before, text, after].concat()[..]).is_ok_and(|ids| ids.contains(&token.id()))
+            })
+        })
+    }
+
+    fn with_pieces(model: &Model, lineage: &Lineage, can_be_a_piece: impl Fn(Token<'_>) -> bool) -> Audit {
         let vocab = model.vocab();
         let mut audit = Audit::default();
         for fault in vocab.faults() {
@@ -188,8 +210,13 @@ impl Audit {
             }
         }
         vocab.holes().for_each(|id| _ = audit.add(FindingKind::IdHole, &[id]));
-        let has_bytes = |id: &&TokenId| vocab.token(**id).is_some_and(|token| !token.bytes().is_empty());
-        lineage.unreachable().iter().filter(has_bytes).for_each(|&id| _ = audit.add(FindingKind::Unreachable, &[id]));
+        let unmerged = lineage.unreachable().iter().filter_map(|&id| vocab.token(id));
+        let (whole, unreachable): (Vec<_>, Vec<_>) = unmerged
+            .filter(|token| !token.bytes().is_empty())
+            .partition(|&token| model.whole_piece_id(token.label()) == Some(token.id()) && can_be_a_piece(token));
+        for (kind, tokens) in [(FindingKind::Unreachable, unreachable), (FindingKind::WholePieceOnly, whole)] {
+            tokens.into_iter().for_each(|token| _ = audit.add(kind, &[token.id()]));
+        }
         let partial = vocab.tokens().filter(|token| token.kind() != TokenKind::Special && token.is_partial_character());
         partial.for_each(|token| _ = audit.add(FindingKind::PartialCharacter, &[token.id()]));
         audit.findings.iter_mut().for_each(|finding| finding.ids.sort_unstable());

@@ -1,7 +1,7 @@
 //! Why is there a boundary here?
 
 use super::{
-    narrate::{pair, path_verdict, span},
+    narrate::{characters, pair, path_verdict, span},
     split_rule::SplitRules,
 };
 use crate::{
@@ -80,12 +80,21 @@ pub struct Boundary {
 }
 
 /// What the walk did at one boundary.
-#[derive(Default)]
 struct History {
     /// The best-ranked pair across it that was cancelled, with the step that did so.
     lost: Option<(usize, Pair, Step)>,
     /// The step other than a merge that made the token on its left, or else the one on its right.
     settled: Option<(usize, Step)>,
+}
+
+impl History {
+    fn at(walk: &Stepper, offset: usize) -> History {
+        let best = walk.beaten_across(offset).into_iter().min_by_key(|(_, pair)| pair.rank);
+        History {
+            lost: best.and_then(|(number, pair)| Some((number, pair, walk.step(number)?))),
+            settled: walk.rewrite_touching(offset).and_then(|number| Some((number, walk.step_in_short(number, 1)?))),
+        }
+    }
 }
 
 /// Explains the boundaries of a text that lie within `sources`, which may be `0..usize::MAX`.
@@ -102,32 +111,19 @@ pub fn boundaries(
     input: Input<'_>,
     sources: Range<usize>,
 ) -> Result<Vec<Boundary>, EncodeError> {
-    let mut walk = tokenizer.walk(input)?;
-    let sides = walk.final_spans_from(0).zip(walk.final_spans_from(0).skip(1));
-    let sides: Vec<[Span; 2]> =
-        sides.map(Into::into).filter(|sides| sources.contains(&place_of(&walk, sides).1)).collect();
+    let (walk, rules) = (tokenizer.walk(input)?, SplitRules::new(tokenizer, input)?);
+    let within = sides_from(&walk, 0).filter(|sides| sources.contains(&place_of(&walk, sides).1));
+    Ok(within.map(|sides| explain(&walk, &rules, sides)).collect())
+}
 
-    let mut histories: Vec<History> = sides.iter().map(|_| History::default()).collect();
-    let first_from = |offset: usize| sides.partition_point(|[_, right]| right.at.start < offset);
-    while let Some(mut step) = walk.merge() {
-        // A long run of fallback bytes is one step, which is copied to each boundary in it.
-        step.made.truncate(1);
-        for pair in &step.cancelled {
-            let index = first_from(pair.right.at.start);
-            if sides.get(index).is_some_and(|[_, right]| right.at.start == pair.right.at.start)
-                && histories[index].lost.as_ref().is_none_or(|(_, best, _)| pair.rank < best.rank)
-            {
-                histories[index].lost = Some((walk.position(), pair.clone(), step.clone()));
-            }
-        }
-        if step.kind != StepKind::Merge {
-            for history in &mut histories[first_from(step.at.start)..first_from(step.at.end + 1)] {
-                history.settled.get_or_insert_with(|| (walk.position(), step.clone()));
-            }
-        }
-    }
-    let rules = SplitRules::new(tokenizer, input)?;
-    Ok(sides.into_iter().zip(histories).map(|(sides, history)| explain(&walk, &rules, sides, history)).collect())
+/// Explains the boundaries of a walk one at a time, starting with the one after the final token at
+/// `offset` in the [model's text](Stepper::text). Each costs the same in a text of any length.
+pub fn boundaries_from(walk: &Stepper, rules: &SplitRules, offset: usize) -> impl Iterator<Item = Boundary> {
+    sides_from(walk, offset).map(|sides| explain(walk, rules, sides))
+}
+
+fn sides_from(walk: &Stepper, offset: usize) -> impl Iterator<Item = [Span; 2]> {
+    walk.final_spans_from(offset).zip(walk.final_spans_from(offset).skip(1)).map(Into::into)
 }
 
 fn place_of(walk: &Stepper, [left, right]: &[Span; 2]) -> (Role, usize) {
@@ -137,7 +133,7 @@ fn place_of(walk: &Stepper, [left, right]: &[Span; 2]) -> (Role, usize) {
     }
 }
 
-fn explain(walk: &Stepper, rules: &SplitRules<'_>, sides: [Span; 2], history: History) -> Boundary {
+fn explain(walk: &Stepper, rules: &SplitRules, sides: [Span; 2]) -> Boundary {
     let (role, at) = place_of(walk, &sides);
     let mut boundary = Boundary {
         at,
@@ -149,13 +145,17 @@ fn explain(walk: &Stepper, rules: &SplitRules<'_>, sides: [Span; 2], history: Hi
         contest: None,
         sentence: Sentence::default(),
     };
-    let sentence = boundary.between_pieces(walk, rules).unwrap_or_else(|| boundary.within_piece(walk, history));
+    let mut sentence = boundary.between_pieces(walk, rules).unwrap_or_else(|| boundary.within_piece(walk));
+    let offset = boundary.sides[1].at.start;
+    if let Some(character) = characters(walk, offset..offset).filter(|_| boundary.cause != Cause::Fallback) {
+        sentence = format!("This cuts {character} apart. {sentence}");
+    }
     Boundary { sentence: Sentence(sentence), ..boundary }
 }
 
 impl Boundary {
     /// Sets the cause and gives its sentence, if the boundary was there before the model ran.
-    fn between_pieces(&mut self, walk: &Stepper, rules: &SplitRules<'_>) -> Option<String> {
+    fn between_pieces(&mut self, walk: &Stepper, rules: &SplitRules) -> Option<String> {
         let pieces = self.sides.each_ref().map(|side| walk.piece_of(side));
         let side_where = |test: &dyn Fn(usize) -> bool| (0..2).find(|&side| test(side)).map(|side| &self.sides[side]);
         if let Some(inserted) = side_where(&|side| pieces[side].role == Role::Template) {
@@ -182,7 +182,8 @@ impl Boundary {
         }
     }
 
-    fn within_piece(&mut self, walk: &Stepper, History { lost, settled }: History) -> String {
+    fn within_piece(&mut self, walk: &Stepper) -> String {
+        let History { lost, settled } = History::at(walk, self.sides[1].at.start);
         let [left, right] = self.sides.each_ref().map(|side| span(walk, side));
         let kind_of = |side: &Span| side.id.and_then(|id| walk.model().vocab().kind(id));
         let stand_in =
@@ -200,7 +201,7 @@ impl Boundary {
                     Cause::Fallback,
                     format!(
                         "{} has no token, so {how} {}.",
-                        quote(whole_characters(walk.text(), side.at.clone())),
+                        quote(whole_characters(walk, side.at.clone())),
                         span(walk, side)
                     ),
                 )
@@ -242,21 +243,20 @@ impl Boundary {
     }
 }
 
-/// `st + r (496) took the r at step 4, before r + a (969) could.`
+/// `st + r (rank 496) took the r at step 4, before r + a (rank 969) could.`
 fn contest(walk: &Stepper, lost: &Pair, winner: &Step, number: usize) -> String {
     let (Some([first, second]), Some(rank)) = (&winner.joined, winner.rank) else { return String::new() };
     let taken = if *second == lost.left { second } else { first };
     let tie = if rank == lost.rank { " At equal ranks, the leftmost goes first." } else { "" };
     let (first, second, taken) = (span(walk, first), span(walk, second), span(walk, taken));
     format!(
-        "{first} + {second} ({rank}) took the {taken} at step {number}, before {} ({}) could.{tie}",
+        "{first} + {second} (rank {rank}) took the {taken} at step {number}, before {} (rank {}) could.{tie}",
         pair(walk, lost),
         lost.rank
     )
 }
 
-fn whole_characters(text: &[u8], range: Range<usize>) -> &[u8] {
-    let is_start = |&at: &usize| text.get(at).is_none_or(|&byte| crate::text::starts_char(byte));
-    &text[(0..=range.start).rev().find(is_start).unwrap_or(0)
-        ..(range.end..=text.len()).find(is_start).unwrap_or(text.len())]
+fn whole_characters(walk: &Stepper, at: Range<usize>) -> &[u8] {
+    let start = walk.character_cut_at(at.start).map_or(at.start, |character| character.start);
+    &walk.text()[start..walk.character_cut_at(at.end).map_or(at.end, |character| character.end)]
 }

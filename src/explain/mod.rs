@@ -3,10 +3,12 @@
 mod aligned;
 mod audit;
 mod boundary;
+mod facet;
 mod ids;
 mod lineage;
 mod marks;
 mod narrate;
+mod near_miss;
 mod report;
 mod seam;
 mod search;
@@ -17,16 +19,19 @@ mod unused;
 
 pub use aligned::{Group, align_ids};
 pub use audit::{Audit, Finding, FindingKind, Gap};
-pub use boundary::{Boundary, Cause, boundaries};
+pub use boundary::{Boundary, Cause, boundaries, boundaries_from};
+pub use facet::Facet;
 pub use ids::{IdCheck, IdCheckError, Suspect, check_ids};
-pub use lineage::Lineage;
+pub use lineage::{Lineage, MergeColumn, MergeRule};
 pub use marks::{Change, Fragment, MarkedPart, mark_stage};
 pub use narrate::{caveats, narrate};
 #[doc(hidden)]
 pub use narrate::{code_points, hex};
+pub use near_miss::{Miss, NearMiss, near_misses, why_apart};
 pub use report::Overview;
 pub use seam::{Seam, Tail, seam, unstable_tail};
 pub use search::{Order, Query, QueryError};
+pub use split_rule::SplitRules;
 pub use unused::{Reason, Verdict, why_not};
 
 // The paths that these were released under.

@@ -6,6 +6,7 @@ use crate::{
     model::{ModelKind, Pair, Span, Step, StepKind},
     text::{counted, grouped},
 };
+use std::ops::Range;
 
 /// A step that makes more tokens than this names only the first of them.
 const MAX_LISTED: usize = 8;
@@ -18,6 +19,12 @@ pub(super) fn pair(walk: &Stepper, pair: &Pair) -> String {
     format!("{} + {}", span(walk, &pair.left), span(walk, &pair.right))
 }
 
+/// The characters of which `at` holds only a part, if there are any.
+pub(super) fn characters(walk: &Stepper, at: Range<usize>) -> Option<String> {
+    let quoted = walk.characters_cut_by(at).map(|character| quote(&walk.text()[character]));
+    Some(list(quoted, "and")).filter(|names| !names.is_empty())
+}
+
 /// What a step of `walk` did, such as `Joined a + m → am (rank 309). That cancelled j + a.`
 pub fn narrate(walk: &Stepper, step: &Step) -> Sentence {
     let text = quote(walk.text().get(step.at.clone()).unwrap_or_default());
@@ -26,8 +33,9 @@ pub fn narrate(walk: &Stepper, step: &Step) -> Sentence {
     let made = made.join(" ");
     Sentence(match (step.kind, &step.joined, step.rank) {
         (StepKind::Merge, Some([left, right]), Some(rank)) => {
+            let part = characters(walk, step.at.clone()).map_or_else(String::new, |whole| format!(", part of {whole}"));
             format!(
-                "Joined {} + {} → {made} (rank {rank}).{}",
+                "Joined {} + {} → {made} (rank {rank}){part}.{}",
                 span(walk, left),
                 span(walk, right),
                 consequences(walk, step)

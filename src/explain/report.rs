@@ -127,6 +127,7 @@ impl Audit {
             size: usize,
             findings: Vec<Fault<'a>>,
             partial_characters: usize,
+            whole_piece_only: &'a [TokenId],
         }
         let findings = self.faults().map(|fault| Fault {
             kind: fault.kind.name(),
@@ -135,11 +136,13 @@ impl Audit {
             ids: &fault.ids,
             bytes: &fault.bytes,
         });
+        let whole = self.findings.iter().find(|finding| finding.kind == FindingKind::WholePieceOnly);
         Keys {
             tokenizer: &tokenizer.about().name,
             size: tokenizer.vocab().len(),
             findings: findings.collect(),
             partial_characters: self.count(FindingKind::PartialCharacter),
+            whole_piece_only: whole.map_or(&[], |finding| &finding.ids),
         }
     }
 }

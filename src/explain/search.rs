@@ -150,6 +150,16 @@ impl Query {
         found
     }
 
+    /// The number that was written without `#`, which may then be a rank.
+    pub(super) fn bare_number(&self) -> Option<u32> {
+        self.id.filter(|_| !self.needles.is_empty())
+    }
+
+    /// The matches, without taking a bare number for an id.
+    pub(super) fn matches_by_text(&self, vocab: &Vocab) -> Vec<TokenId> {
+        Query { id: self.id.filter(|_| self.needles.is_empty()), ..self.clone() }.matches(vocab)
+    }
+
     fn matches(&self, vocab: &Vocab) -> Vec<TokenId> {
         let Some(regex) = &self.regex else { return self.plain_matches(vocab) };
         let is_match = |token: &Token<'_>| {

@@ -12,30 +12,35 @@ use crate::{
 };
 use std::sync::Arc;
 
-pub(super) struct SplitRules<'t> {
-    stages: &'t [Splitter],
+/// Which stage of a tokenizer's split made each cut in one text.
+#[derive(Clone, Debug)]
+pub struct SplitRules {
+    splitters: Arc<Splitters>,
     /// For each stage but the last, where pieces start once it has run, as (is in the pair, offset).
-    starts: Vec<Vec<(bool, usize)>>,
+    starts: Vec<Vec<(bool, u32)>>,
 }
 
-impl<'t> SplitRules<'t> {
-    pub fn new(tokenizer: &'t Tokenizer, input: Input<'_>) -> Result<Self, EncodeError> {
+impl SplitRules {
+    /// Splits the text once more for each stage but the last, which for most tokenizers is never.
+    pub fn new(tokenizer: &Tokenizer, input: Input<'_>) -> Result<Self, EncodeError> {
         let stages = &tokenizer.splitters.stages[..];
         let starts_after = |count: usize| {
             let partial =
                 Tokenizer { splitters: Arc::new(Splitters::new(stages[..count].to_vec())), ..tokenizer.clone() };
-            let mut starts: Vec<_> = partial.pieces(input)?.iter().map(key_of).collect();
+            let mut starts: Vec<_> = partial.layout(input)?.pieces().map(|piece| key_of(&piece)).collect();
             starts.sort_unstable();
             Ok(starts)
         };
-        Ok(SplitRules { stages, starts: (1..stages.len()).map(starts_after).collect::<Result<_, _>>()? })
+        let starts = (1..stages.len()).map(starts_after).collect::<Result<_, _>>()?;
+        Ok(SplitRules { splitters: Arc::clone(&tokenizer.splitters), starts })
     }
 
     /// The rule that cut between two pieces, and a sentence that says so.
-    pub fn explain(&self, walk: &Stepper, [left, right]: &[Piece; 2]) -> (String, String) {
+    pub(super) fn explain(&self, walk: &Stepper, [left, right]: &[Piece; 2]) -> (String, String) {
         let made_by = self.starts.iter().position(|starts| starts.binary_search(&key_of(right)).is_ok());
         let [before, after] = [left, right].map(|piece| &walk.text()[piece.at.clone()]);
-        let rule = match made_by.map_or(self.stages.last(), |stage| self.stages.get(stage)) {
+        let stages = &self.splitters.stages;
+        let rule = match made_by.map_or(stages.last(), |stage| stages.get(stage)) {
             Some(Splitter::Split { matcher: Matcher::Known(known), .. }) => {
                 format!(
                     "the {} pattern: {}",
@@ -56,8 +61,8 @@ impl<'t> SplitRules<'t> {
     }
 }
 
-fn key_of(piece: &Piece) -> (bool, usize) {
-    (piece.role == Role::Pair, piece.source.start)
+fn key_of(piece: &Piece) -> (bool, u32) {
+    (piece.role == Role::Pair, piece.source.start as u32)
 }
 
 /// The part of a well-known pattern that ended the piece `before`.

@@ -62,7 +62,7 @@ fn causes(tokenizer: &Tokenizer, text: &str) -> Vec<(usize, &'static str)> {
 fn each_boundary_has_its_cause() {
     let cl100k = open("cl100k").unwrap();
     let found = boundaries(&cl100k, "strawberry".into(), ALL).unwrap();
-    assert_eq!(found[0].sentence.to_string(), "st + r (496) took the r at step 3, before r + a (969) could.");
+    assert_eq!(found[0].sentence.to_string(), "st + r (rank 496) took the r at step 3, before r + a (rank 969) could.");
     let digits = &boundaries(&cl100k, "12345".into(), ALL).unwrap()[0];
     assert_eq!((digits.at, digits.rule.as_deref()), (3, Some("the cl100k pattern: digits go in groups of at most 3")));
     assert_eq!(causes(&cl100k, "qz<|endoftext|>"), [(1, "no-merge"), (2, "added-token")]);
@@ -258,4 +258,34 @@ fn marks_what_each_stage_did() {
     assert_eq!(changes(&small_bpe(), "Ab c", Stage::Normalize), [Changed, Kept, Kept, Kept]);
     assert_eq!(changes(&small_bpe(), "Ab c", Stage::Split), [Inserted, Kept, Kept, Changed, Kept]);
     assert_eq!(changes(&wordpiece(), " a c", Stage::Split), [Dropped, Kept, Dropped, Kept]);
+}
+
+#[test]
+fn the_audit_tells_a_whole_piece_from_what_nothing_reaches() {
+    let model = json!({ "vocab": { "a": 0, "b": 1, " ": 2, "ab": 3, "a b": 4 }, "merges": [], "ignore_merges": true });
+    let tokenizer = from_json(model, json!({ "pre_tokenizer": { "type": "WhitespaceSplit" } }));
+    let audit = Audit::of_tokenizer(&tokenizer, &Lineage::of(tokenizer.model()));
+    let found: Vec<_> = audit.findings.iter().map(|finding| (finding.kind, &finding.ids[..])).collect();
+    assert_eq!(found, [(FindingKind::Unreachable, &[4][..]), (FindingKind::WholePieceOnly, &[3])]);
+    assert_eq!(tokenizer.encode("ab a b").unwrap(), [3, 0, 1]);
+}
+
+#[test]
+fn roles_come_from_the_template_the_model_or_the_spelling() {
+    let roles = |tokenizer: Tokenizer| tokenizer.roles().map(|role| role.id.map(|id| (id, role.is_guessed)));
+    assert_eq!(roles(small_bpe()), [Some((1, false)), None, None, Some((0, false))]);
+    assert_eq!(roles(open("cl100k").unwrap()), [None, Some((100257, true)), None, None]);
+}
+
+#[test]
+fn says_why_final_neighbours_stay_apart() {
+    let reasons = |tokenizer: Tokenizer, text| {
+        let walk = tokenizer.walk(text).unwrap();
+        let spans: Vec<_> = walk.final_spans_from(0).collect();
+        spans.windows(2).map(|two| why_apart(&walk, &two[0], &two[1]).to_string()).collect::<Vec<_>>()
+    };
+    let expected = ["no token straw", "no token awberry", "split apart"];
+    assert_eq!(reasons(open("cl100k").unwrap(), "strawberry jam"), expected);
+    let model = json!({ "vocab": { "a": 0, "b": 1, "ab": 2 }, "merges": [] });
+    assert_eq!(reasons(from_json(model, json!({})), "ab"), ["no such merge"]);
 }

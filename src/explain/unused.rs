@@ -91,7 +91,7 @@ pub fn why_not(tokenizer: &Tokenizer, input: Input<'_>, token: &str) -> Result<V
         let sentence = Sentence(format!("{} is not in the vocabulary.{hint}", quote(token.as_bytes())));
         return Ok(vec![Verdict { id: None, at: None, reason: Reason::NotInVocabulary, step: None, sentence }]);
     };
-    let mut case = Case { walk, tokenizer, input, token };
+    let case = Case { walk, tokenizer, input, token };
     let word_end = vocab.notation().word_end.as_deref().unwrap_or("");
     let bytes = token.bytes().strip_suffix(word_end.as_bytes()).unwrap_or(token.bytes());
     let is_text =
@@ -101,8 +101,8 @@ pub fn why_not(tokenizer: &Tokenizer, input: Input<'_>, token: &str) -> Result<V
     if places.is_empty() {
         return Ok(vec![case.absent()?]);
     }
-    let (deciders, rules) = (case.deciding_steps(&places), SplitRules::new(tokenizer, input)?);
-    Ok(places.into_iter().zip(deciders).map(|(place, decider)| case.judge(&rules, place, decider)).collect())
+    let rules = SplitRules::new(tokenizer, input)?;
+    Ok(places.into_iter().map(|place| case.judge(&rules, place)).collect())
 }
 
 struct Case<'a> {
@@ -113,7 +113,7 @@ struct Case<'a> {
 }
 
 /// What the walk did at one place.
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Decider {
     /// The step that made the token there.
     made: Option<usize>,
@@ -154,27 +154,24 @@ impl Case<'_> {
         ))
     }
 
-    fn deciding_steps(&mut self, places: &[Range<usize>]) -> Vec<Decider> {
-        let mut deciders = vec![Decider::default(); places.len()];
-        while let Some(step) = self.walk.merge() {
-            for (place, decider) in places
-                .iter()
-                .zip(&mut deciders)
-                .filter(|(place, _)| step.at.start < place.end && place.start < step.at.end)
-            {
-                if step.made.iter().any(|made| made.at == *place && made.id == Some(self.token.id())) {
-                    decider.made = Some(self.walk.position());
-                } else if step.at.start < place.start || place.end < step.at.end || !self.walk.model().kind().is_bpe() {
-                    decider.rival.get_or_insert_with(|| (self.walk.position(), step.clone()));
-                }
+    fn decider(&self, place: &Range<usize>) -> Decider {
+        let mut numbers: Vec<_> = self.walk.steps_within(self.walk.whole_trees(place.clone())).collect();
+        numbers.sort_unstable();
+        let steps = numbers.into_iter().filter_map(|number| Some((number, self.walk.step(number)?)));
+        let mut decider = Decider::default();
+        for (number, step) in steps.filter(|(_, step)| step.at.start < place.end && place.start < step.at.end) {
+            if step.made.iter().any(|made| made.at == *place && made.id == Some(self.token.id())) {
+                decider.made = Some(number);
+            } else if step.at.start < place.start || place.end < step.at.end || !self.walk.model().kind().is_bpe() {
+                decider.rival.get_or_insert((number, step));
             }
         }
-        deciders
+        decider
     }
 
-    fn judge(&self, rules: &SplitRules<'_>, place: Range<usize>, Decider { made, rival }: Decider) -> Verdict {
-        let (walk, name) = (&self.walk, self.name());
-        let spans: Vec<_> = walk.spans_from(place.start).take_while(|span| span.at.start < place.end).collect();
+    fn judge(&self, rules: &SplitRules, place: Range<usize>) -> Verdict {
+        let (walk, name, Decider { made, rival }) = (&self.walk, self.name(), self.decider(&place));
+        let spans: Vec<_> = walk.final_spans_from(place.start).take_while(|span| span.at.start < place.end).collect();
         let at = Some(walk.source_of(place.clone()).start);
         let crossing = spans.windows(2).find(|two| two[0].piece != two[1].piece);
         let tree = walk.model().merge_tree(self.token.id()).filter(|tree| tree.is_unreachable());
@@ -234,7 +231,7 @@ impl Case<'_> {
                 format!("Step {number} passed over {name}. {}", super::narrate(walk, step).0),
             );
         };
-        let merge = format!("{} + {} ({rank})", span(walk, left), span(walk, right));
+        let merge = format!("{} + {} (rank {rank})", span(walk, left), span(walk, right));
         let inside = if left.at.start < place.start { right } else { left };
         match made {
             _ if inside.at == *place => {

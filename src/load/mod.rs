@@ -26,7 +26,7 @@ pub use hub::{Download, cached_models};
 // The paths that these were released under.
 pub use crate::export::{ExportError, ExportFormat, Exported, export};
 
-use crate::{Tokenizer, model::LookupUnit};
+use crate::{Tokenizer, model::LookupUnit, pipeline::Provenance};
 use std::path::Path;
 
 /// The largest tokenizer file, or GGUF header, that is read.
@@ -82,17 +82,24 @@ impl<'a> Loader<'a> {
 
     /// Opens a built-in by name, else an existing file or folder, else an OpenAI model's name or a hub id.
     pub fn open(&self, name: &str) -> Result<Tokenizer, LoadError> {
-        self.finish(name, self.resolve(name))
+        self.finish(name, self.resolve(name).map(|tokenizer| self.opened_by(name, tokenizer)))
     }
 
     /// Opens a file, or the best file of a model folder.
     pub fn open_path(&self, path: &Path) -> Result<Tokenizer, LoadError> {
-        self.finish(&path.to_string_lossy(), self.read_path(path))
+        let name = path.to_string_lossy();
+        self.finish(&name, self.read_path(path).map(|tokenizer| self.opened_by(&name, tokenizer)))
     }
 
     /// Opens the contents of a file that needs no other file beside it.
     pub fn open_bytes(&self, name: &str, bytes: &[u8]) -> Result<Tokenizer, LoadError> {
         self.finish(name, detect::read_bytes(bytes, &source::Source::new(None, self)))
+    }
+
+    fn opened_by(&self, name: &str, mut tokenizer: Tokenizer) -> Tokenizer {
+        tokenizer.about.provenance =
+            Some(Provenance { name: name.into(), lookup: self.lookup, ..Provenance::default() });
+        tokenizer
     }
 
     fn resolve(&self, name: &str) -> Result<Tokenizer> {

@@ -17,7 +17,7 @@ pub use lookup::LookupUnit;
 pub(crate) use order::MergeOrder;
 pub(crate) use seams::Seams;
 pub(crate) use stepper::Layout;
-pub use stepper::{Candidate, Pair, Piece, Role, Span, Step, StepKind, Stepper};
+pub use stepper::{Candidate, Growth, Pair, Piece, Role, Span, Step, StepKind, StepTree, Stepper};
 pub use symbol::Missing;
 pub(crate) use symbol::{Symbol, Unmatched};
 pub(crate) use tree::Derivation;

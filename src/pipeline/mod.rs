@@ -23,6 +23,7 @@ pub use decode::DecodeError;
 pub use encode::{Encoder, Encoding};
 #[doc(hidden)]
 pub use live::LiveEncoding;
+pub use roles::TokenRole;
 pub use run::{Input, Options};
 pub(crate) use split::Pattern;
 pub use split::{PATTERN_NAMES, PatternError};
@@ -31,7 +32,7 @@ pub(crate) use template::{Slot, Template};
 pub use variants::VariantError;
 
 use crate::{
-    model::{EncodeError, Model, Stepper},
+    model::{EncodeError, LookupUnit, Model, Stepper},
     vocab::{TokenId, Vocab},
 };
 use decode::Decoder;
@@ -104,6 +105,24 @@ pub struct About {
     pub named_tokens: Vec<(String, String)>,
     /// Its Jinja chat templates by name. The usual one is `default`.
     pub chat_templates: Vec<(String, String)>,
+    /// How to get it again, unless it was made in memory.
+    pub provenance: Option<Provenance>,
+}
+
+/// The name that a tokenizer was opened by, and the changes made to it since.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Provenance {
+    /// A built-in, a path or a hub id.
+    pub name: String,
+    /// How a flat vocabulary was told to be read.
+    pub lookup: Option<LookupUnit>,
+    /// See [`Tokenizer::with_pattern`].
+    pub pattern: Option<String>,
+    /// See [`Tokenizer::with_max_merges`].
+    pub max_merges: Option<usize>,
+    /// See [`Tokenizer::with_added_token`].
+    pub added_tokens: Vec<String>,
 }
 
 /// A whole tokenizer. Open one with [`load::open`](crate::load::open); clones share their data.

@@ -164,7 +164,7 @@ impl Tokenizer {
         Ok(self.layout(input)?.pieces().collect())
     }
 
-    pub(super) fn layout(&self, input: Input<'_>) -> Result<Layout, EncodeError> {
+    pub(crate) fn layout(&self, input: Input<'_>) -> Result<Layout, EncodeError> {
         let mut layout = Layout::default();
         self.run(input, &mut layout)?;
         Ok(layout)

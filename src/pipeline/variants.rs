@@ -1,6 +1,6 @@
 //! What-if changes to a tokenizer: another pattern, fewer merges, one more token.
 
-use super::{AddedToken, Pattern, PatternError, Tokenizer};
+use super::{AddedToken, Pattern, PatternError, Provenance, Tokenizer};
 use crate::{
     text::{grouped, visible_within},
     vocab::{TokenKind, VocabError},
@@ -28,19 +28,22 @@ impl Tokenizer {
     pub fn with_pattern(&self, pattern: &str) -> Result<Tokenizer, VariantError> {
         let splitters = self.splitters.with_pattern(Pattern::parse_as(pattern, self.dialect)?, self.dialect);
         let change = format!("pattern {}", visible_within(pattern.as_bytes(), 16));
-        Ok(Tokenizer { splitters: Arc::new(splitters), ..self.renamed(&change) })
+        let changed = self.changed(&change, |provenance| provenance.pattern = Some(pattern.to_owned()));
+        Ok(Tokenizer { splitters: Arc::new(splitters), ..changed })
     }
 
     /// The same tokenizer with only its first `count` merges.
     pub fn with_max_merges(&self, count: usize) -> Result<Tokenizer, VariantError> {
         let model = self.model.with_max_merges(count).ok_or(VariantError::NoMerges(self.model.kind().name()))?;
-        Ok(Tokenizer { model, ..self.renamed(&format!("{} merges", grouped(count))) })
+        let change = format!("{} merges", grouped(count));
+        Ok(Tokenizer { model, ..self.changed(&change, |provenance| provenance.max_merges = Some(count)) })
     }
 
     /// The same tokenizer, with `text` cut out before the model runs. As in Hugging Face, text that
     /// is already a token keeps its id, and new text takes the next free one.
     pub fn with_added_token(&self, text: &str) -> Result<Tokenizer, VariantError> {
-        let renamed = self.renamed(&format!("+{}", visible_within(text.as_bytes(), 16)));
+        let change = format!("+{}", visible_within(text.as_bytes(), 16));
+        let renamed = self.changed(&change, |provenance| provenance.added_tokens.push(text.to_owned()));
         if self.added.tokens().iter().any(|token| token.content == text) {
             return Ok(renamed);
         }
@@ -65,7 +68,9 @@ impl Tokenizer {
         self
     }
 
-    fn renamed(&self, change: &str) -> Tokenizer {
-        self.clone().named(&format!("{}, {change}", self.about.name))
+    fn changed(&self, change: &str, record: impl FnOnce(&mut Provenance)) -> Tokenizer {
+        let mut changed = self.clone().named(&format!("{}, {change}", self.about.name));
+        changed.about.provenance.as_mut().map(record);
+        changed
     }
 }

@@ -15,6 +15,13 @@ pub const HOLDS_NUL: &str = "holds NUL, as UTF-16 without a byte order mark, UTF
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Charset(&'static Encoding);
 
+impl Charset {
+    /// A name that parses to it.
+    pub fn name(self) -> &'static str {
+        self.0.name()
+    }
+}
+
 impl FromStr for Charset {
     type Err = TextError;
 

@@ -64,6 +64,9 @@ pub fn visible(bytes: &[u8]) -> String {
 
 /// Like [`visible`], cut to `columns` with an ellipsis.
 pub fn visible_within(bytes: &[u8], columns: usize) -> String {
+    if bytes.len() <= columns && is_plain(bytes) {
+        return bytes.iter().map(|&byte| if byte == b' ' { '·' } else { char::from(byte) }).collect();
+    }
     let enough = bytes.len().min(columns.saturating_add(2).saturating_mul(4 * MAX_CHARS_PER_GLYPH));
     let (mut text, mut width, mut fits_with_ellipsis) = (String::new(), 0, 0);
     for glyph in glyphs(&bytes[..enough]) {
@@ -88,6 +91,11 @@ pub fn printable(text: &str) -> String {
         _ => glyph.text,
     });
     shown.collect()
+}
+
+/// Whether each byte is a character that takes one column.
+fn is_plain(bytes: &[u8]) -> bool {
+    bytes.iter().all(|byte| (b' '..=b'~').contains(byte))
 }
 
 fn grapheme_glyphs(grapheme: &str, start: usize) -> impl Iterator<Item = Glyph<'_>> {

@@ -2,89 +2,40 @@
 
 use super::{
     canvas::{Canvas, Target},
-    chess::ChessScreen,
-    compare::CompareScreen,
     editor, frame,
     help::Help,
-    keys::{Key, Keymap, Section, bind},
+    keys::{Key, Keymap, Section, bind, command},
     learn::Guide,
-    pickers::{Outcome, Picker, TextFile},
-    screen::{Pointer, Screen, Wake},
+    overlay::Overlay,
+    palette,
+    pickers::Picker,
+    place::Place,
+    screen::{Pointer, Wake},
+    screens::{self, Screens, Tab},
     session::{Request, Session},
     theme::{Theme, ThemeChoice},
-    train::TrainScreen,
-    vocabulary::VocabScreen,
-    walk::WalkScreen,
+    widgets::line::Prompt,
 };
 use mergewalk::Tokenizer;
 use ratatui::{
     buffer::Buffer,
-    layout::{Position, Rect},
+    layout::{Position, Rect, Size},
 };
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Tab {
-    #[default]
-    Walk,
-    Compare,
-    Vocab,
-    Train,
-    Chess,
-}
-
-impl Tab {
-    pub const ALL: [(Tab, &str); 5] = [
-        (Tab::Walk, "Walk"),
-        (Tab::Compare, "Compare"),
-        (Tab::Vocab, "Vocab"),
-        (Tab::Train, "Train"),
-        (Tab::Chess, "Chess"),
-    ];
-}
-
-/// Every screen keeps its state while another is shown, and does no work until it is first shown.
-#[derive(Default)]
-pub struct Screens {
-    pub tab: Tab,
-    pub walk: WalkScreen,
-    pub compare: CompareScreen,
-    pub vocab: VocabScreen,
-    pub train: TrainScreen,
-    pub chess: ChessScreen,
-}
-
-impl Screens {
-    pub fn get(&self, tab: Tab) -> &dyn Screen {
-        match tab {
-            Tab::Walk => &self.walk,
-            Tab::Compare => &self.compare,
-            Tab::Vocab => &self.vocab,
-            Tab::Train => &self.train,
-            Tab::Chess => &self.chess,
-        }
-    }
-
-    pub fn shown(&mut self) -> &mut dyn Screen {
-        match self.tab {
-            Tab::Walk => &mut self.walk,
-            Tab::Compare => &mut self.compare,
-            Tab::Vocab => &mut self.vocab,
-            Tab::Train => &mut self.train,
-            Tab::Chess => &mut self.chess,
-        }
-    }
-}
+pub(super) const PALETTE_KEY: &str = "Ctrl-p";
 
 #[derive(Clone, Copy)]
 pub(super) enum Action {
-    Show(Tab),
     PickTokenizer,
     OpenFile,
     ToggleTemplate,
     ToggleSpecials,
     Learn,
     NextTheme,
+    CopyCommand,
+    SaveScreen,
+    Palette,
     Help,
     Suspend,
     Quit,
@@ -93,28 +44,20 @@ pub(super) enum Action {
 pub(super) const KEYS: Keymap<Action> = Keymap {
     title: "Everywhere",
     bindings: &[
-        bind("1", Action::Show(Tab::Walk), "Walk: step through a text"),
-        bind("2", Action::Show(Tab::Compare), "Compare: tokenizers side by side"),
-        bind("3", Action::Show(Tab::Vocab), "Vocab: browse the tokens"),
-        bind("4", Action::Show(Tab::Train), "Train: learn a vocabulary"),
-        bind("5", Action::Show(Tab::Chess), "Chess: games, moves and tokens"),
         bind("t", Action::PickTokenizer, "pick a tokenizer").in_footer("tokenizer"),
         bind("o", Action::OpenFile, "open a text file"),
         bind("B", Action::ToggleTemplate, "apply the template (BOS, CLS, SEP) or not"),
         bind("S", Action::ToggleSpecials, "read special tokens in the text or not"),
         bind("L", Action::Learn, "lessons on how BPE works").in_wide_footer("lessons"),
         bind("T", Action::NextTheme, "dark, light or monochrome"),
+        command(Action::CopyCommand, "copy this view as a command"),
+        command(Action::SaveScreen, "save a snapshot of this screen: SVG, HTML or text"),
+        bind(PALETTE_KEY, Action::Palette, "find any command by name").in_footer("commands"),
         bind("Ctrl-z", Action::Suspend, "suspend"),
         bind("?", Action::Help, "help").always_in_footer("help"),
         bind("q Ctrl-c", Action::Quit, "quit").always_in_footer("quit"),
     ],
 };
-
-pub(super) enum Overlay {
-    Help(Help),
-    Tokenizers(Box<Picker<Tokenizer>>),
-    Files(Box<Picker<TextFile>>),
-}
 
 /// Something that only the terminal can do.
 #[derive(Debug, PartialEq, Eq)]
@@ -135,18 +78,57 @@ pub struct App {
     targets: Vec<(Rect, Target)>,
     /// The screen that last had input.
     prepared: Option<Tab>,
+    /// The screen from which the one in view was entered.
+    came_from: Option<Tab>,
+    /// The size of the last frame.
+    pub(super) size: Size,
 }
 
 impl App {
     pub fn new(session: Session, theme: ThemeChoice) -> Self {
-        let (screens, guide, theme) = (Screens::default(), Guide::default(), Theme::new(theme.by_environment()));
-        App { session, screens, guide, overlay: None, theme, effects: Vec::new(), targets: Vec::new(), prepared: None }
+        App {
+            session,
+            screens: Screens::default(),
+            guide: Guide::default(),
+            overlay: None,
+            theme: Theme::new(theme.by_environment()),
+            effects: Vec::new(),
+            targets: Vec::new(),
+            prepared: None,
+            came_from: None,
+            size: Size::ZERO,
+        }
     }
 
-    /// Opens on the Compare screen, with these rows.
-    pub fn compare(&mut self, tokenizers: Vec<Tokenizer>) {
-        self.screens.compare.set_rows(tokenizers);
-        self.screens.tab = Tab::Compare;
+    /// Opens at a place. Of `tokenizers`, the first is the session's, and several are compared or stacked.
+    pub fn open_at(&mut self, place: &Place, tokenizers: Vec<Tokenizer>) -> anyhow::Result<()> {
+        let named = place.views.first().and_then(|view| Tab::of_view(view));
+        self.screens.tab = named.unwrap_or(if tokenizers.len() > 1 { Tab::Compare } else { Tab::Walk });
+        match self.screens.tab {
+            _ if tokenizers.len() < 2 => {}
+            Tab::Chess => self.screens.chess.set_stack(tokenizers)?,
+            _ => self.screens.compare.set_rows(tokenizers),
+        }
+        self.screens.shown().open_at(place, &mut self.session);
+        Ok(())
+    }
+
+    /// The session's tokenizer, and those of the screens.
+    pub fn tokenizers(&self) -> impl Iterator<Item = &Tokenizer> {
+        [self.session.tokenizer()]
+            .into_iter()
+            .chain(self.screens.compare.tokenizers())
+            .chain(self.screens.chess.tokenizers())
+    }
+
+    fn show(&mut self, tab: Tab) {
+        (self.screens.tab, self.came_from) = (tab, None);
+    }
+
+    /// Replaces the text, and shows a screen that has it.
+    pub(super) fn show_text(&mut self, text: &str) {
+        self.session.set_text(text);
+        self.show(if self.screens.tab == Tab::Compare { Tab::Compare } else { Tab::Walk });
     }
 
     /// Input that is typed ahead can reach a screen before the tick in which it sets itself up.
@@ -169,39 +151,30 @@ impl App {
         } else if (!is_typing && self.guide.key(key, &mut self.screens, &mut self.session))
             || self.screens.shown().key(key, &mut self.session)
         {
+        } else if let Some(tab) = screens::KEYS.action(key).filter(|_| !is_typing) {
+            self.show(tab);
         } else if let Some(action) = KEYS.action(key).filter(|_| !is_typing) {
             self.act(action);
         }
     }
 
-    fn is_bound(&self, key: Key) -> bool {
-        self.active_keys()
-            .iter()
-            .flat_map(|section| &section.hints)
-            .any(|hint| hint.keys.split(' ').any(|name| key.is(name)))
+    pub(super) fn run(&mut self, command: palette::Command) {
+        command.tab.filter(|&tab| tab != self.screens.tab).into_iter().for_each(|tab| self.show(tab));
+        self.key(command.key);
     }
 
-    fn overlay_key(&mut self, key: Key) {
-        let stays_open = match &mut self.overlay {
-            Some(Overlay::Help(_)) if key.is("q") => return self.effects.push(Effect::Quit),
-            Some(Overlay::Help(help)) => help.key(key),
-            Some(Overlay::Tokenizers(picker)) => picker.key(key),
-            Some(Overlay::Files(picker)) => picker.key(key),
-            None => false,
-        };
-        self.overlay.take_if(|_| !stays_open);
+    fn is_bound(&self, key: Key) -> bool {
+        self.active_keys().iter().flat_map(|section| &section.hints).any(|hint| hint.answers_to(key))
     }
 
     fn act(&mut self, action: Action) {
         let (options, session) = (self.session.options(), &mut self.session);
         match action {
-            Action::Show(tab) => self.screens.tab = tab,
             Action::PickTokenizer => {
-                self.overlay = Some(Overlay::Tokenizers(Box::new(Picker::of_tokenizers("Tokenizer"))))
+                self.overlay = Some(Overlay::Tokenizers(Box::new(Picker::of_tokenizers("Tokenizer", session))))
             }
             Action::OpenFile => {
-                self.overlay =
-                    Some(Overlay::Files(Box::new(Picker::of_texts("Open a text file", session.read_options))))
+                self.overlay = Some(Overlay::Files(Box::new(Picker::of_texts("Open a text file", session))))
             }
             Action::ToggleTemplate => {
                 session.set_options(options.add_special(!options.add_special));
@@ -220,8 +193,15 @@ impl App {
                     if options.parse_special { "ordinary text" } else { "recognised" }
                 ));
             }
-            Action::Learn => self.guide.open(&mut self.screens, session),
+            Action::Learn => self.guide.open(),
             Action::NextTheme => self.theme = Theme::new(self.theme.choice.next()),
+            Action::CopyCommand => self.copy_command(),
+            Action::SaveScreen => {
+                let prompt =
+                    Prompt::new((), "Save this screen as", "A new file whose name ends in .svg, .html or .txt.");
+                self.overlay = Some(Overlay::SaveScreen(Box::new(prompt)));
+            }
+            Action::Palette => self.overlay = Some(Overlay::Commands(Box::new(palette::open(self)))),
             Action::Help => self.overlay = Some(Overlay::Help(Help::new(self.all_keys(self.screens.tab)))),
             Action::Suspend => self.effects.push(Effect::Suspend),
             Action::Quit => self.effects.push(Effect::Quit),
@@ -233,14 +213,9 @@ impl App {
         let text = if pasted.contains('\n') { pasted.into() } else { pasted.replace('\r', "\n") };
         self.before_input();
         match &mut self.overlay {
-            Some(Overlay::Help(_)) => {}
-            Some(Overlay::Tokenizers(picker)) => picker.paste(&text),
-            Some(Overlay::Files(picker)) => picker.paste(&text),
+            Some(overlay) => overlay.paste(&text),
             None if self.screens.shown().paste(&text, &mut self.session) => {}
-            None => {
-                self.session.set_text(&text);
-                self.screens.tab = if self.screens.tab == Tab::Compare { Tab::Compare } else { Tab::Walk };
-            }
+            None => self.show_text(&text),
         }
     }
 
@@ -255,13 +230,11 @@ impl App {
                 key.into_iter().for_each(|key| self.key(key));
             }
             (_, Pointer::Click(Target { zone: frame::TABS, index })) => {
-                (self.overlay, self.screens.tab) = (None, Tab::ALL[index].0)
+                self.overlay = None;
+                self.show(Tab::ALL[index]);
             }
             (None, Pointer::Click(Target { zone: frame::TOKENIZER, .. })) => self.act(Action::PickTokenizer),
-            (Some(Overlay::Help(help)), Pointer::Wheel(_, rows)) => help.scroll(rows),
-            (Some(Overlay::Help(_)), Pointer::Click(_)) => self.overlay = None,
-            (Some(Overlay::Tokenizers(picker)), _) => picker.point(pointer),
-            (Some(Overlay::Files(picker)), _) => picker.point(pointer),
+            (Some(_), _) => self.point_at_overlay(pointer),
             (None, _) if self.guide.point(pointer, &mut self.screens, &mut self.session) => {}
             (None, _) => self.screens.shown().point(pointer, &mut self.session),
         }
@@ -279,37 +252,42 @@ impl App {
         overlay.min(guide).min(screen).min(session)
     }
 
-    fn tick_overlay(&mut self) -> Wake {
-        match &mut self.overlay {
-            Some(Overlay::Tokenizers(picker)) => match picker.poll() {
-                Outcome::Pending(wake) => return wake,
-                Outcome::Picked(tokenizer) => self.session.set_tokenizer(tokenizer),
-            },
-            Some(Overlay::Files(picker)) => match picker.poll() {
-                Outcome::Pending(wake) => return wake,
-                Outcome::Picked(file) => {
-                    self.session.set_text(&file.text);
-                    self.session.tell(file.summary());
-                    self.screens.tab = if self.screens.tab == Tab::Compare { Tab::Compare } else { Tab::Walk };
-                }
-            },
-            Some(Overlay::Help(_)) | None => return Wake::Never,
+    /// Lets all background work finish, at a standing clock.
+    pub(super) fn settle(&mut self, now: Instant) {
+        loop {
+            match self.tick(now) {
+                Wake::Now => {}
+                Wake::Soon => std::thread::sleep(Duration::from_millis(1)),
+                Wake::After(_) | Wake::Never => return,
+            }
         }
-        self.overlay = None;
-        Wake::Never
     }
 
     fn grant(&mut self, request: Request) {
+        let from = self.screens.tab;
         match request {
-            Request::Walk { select } => {
+            Request::Walk { select, asks_why } => {
                 self.screens.tab = Tab::Walk;
-                self.screens.walk.select_source(select);
+                self.screens.walk.enter(select, asks_why, &self.session);
             }
             Request::Compare(tokenizer) => {
                 self.screens.tab = Tab::Compare;
                 self.screens.compare.add_row(tokenizer, &mut self.session);
             }
+            Request::Vocab(id) => {
+                self.screens.tab = Tab::Vocab;
+                self.screens.vocab.go_to(id);
+            }
+            Request::Back => {
+                if from == Tab::Walk {
+                    self.session.bring_text_back();
+                }
+                return self.show(self.came_from.unwrap_or(from));
+            }
             Request::Copy(text) => self.effects.push(Effect::Copy(text)),
+        }
+        if self.screens.tab != from {
+            self.came_from = Some(from);
         }
     }
 
@@ -321,16 +299,21 @@ impl App {
     pub(super) fn active_keys(&self) -> Vec<Section> {
         let screen = self.screens.get(self.screens.tab).active_keys();
         match &self.overlay {
-            Some(Overlay::Help(_)) => vec![Help::keys()],
-            Some(Overlay::Tokenizers(_) | Overlay::Files(_)) => super::pickers::keys(),
+            Some(overlay) => overlay.keys(),
             None if self.guide.shows_menu() => self.guide.active_keys(),
             None if self.is_typing() => screen,
-            None => [self.guide.active_keys(), screen, self.guide.offered_keys(), vec![KEYS.section()]].concat(),
+            None => [
+                self.guide.active_keys(),
+                screen,
+                self.guide.offered_keys(),
+                vec![screens::KEYS.section(), KEYS.section()],
+            ]
+            .concat(),
         }
     }
 
     pub(super) fn all_keys(&self, tab: Tab) -> Vec<Section> {
-        let shared = vec![KEYS.section(), editor::KEYS.section()];
+        let shared = vec![screens::KEYS.section(), KEYS.section(), editor::KEYS.section()];
         [self.guide.active_keys(), self.screens.get(tab).all_keys(), self.guide.offered_keys(), shared].concat()
     }
 
@@ -339,7 +322,7 @@ impl App {
         let area = buffer.area;
         let mut canvas = Canvas::new(buffer, self.theme);
         frame::draw(self, &mut canvas, area);
-        self.targets = canvas.targets;
+        (self.targets, self.size) = (canvas.targets, area.as_size());
         canvas.cursor
     }
 }

@@ -5,6 +5,7 @@ use super::{
     app::Effect,
     background::{self, Heard, Listener},
     screen::Wake,
+    state::Store,
     terminal::{self, Guard, Signal},
     theme::{Theme, ThemeChoice},
 };
@@ -19,6 +20,7 @@ use ratatui::{Terminal, backend::CrosstermBackend, layout::Position};
 use std::{
     io::{self, BufWriter},
     mem::ManuallyDrop,
+    panic::{self, AssertUnwindSafe},
     sync::mpsc,
     thread,
     time::{Duration, Instant},
@@ -33,8 +35,25 @@ enum Message {
     Signal(Signal),
 }
 
-/// Runs the explorer until it is quit.
-pub fn run(mut app: App) -> Result<()> {
+/// Runs the explorer until it ends, in whatever way, and then saves its state in `store`.
+/// `warn` is told if that fails, once the terminal is given back.
+pub fn run(app: App, store: Option<&Store>, warn: impl FnOnce(anyhow::Error)) -> Result<()> {
+    // Freeing a long walk would only delay the exit.
+    let mut app = ManuallyDrop::new(app);
+    let ending = panic::catch_unwind(AssertUnwindSafe(|| explore(&mut app)));
+    if let Some(store) = store {
+        let App { guide, screens, session, .. } = &mut *app;
+        guide.leave(screens, session);
+        store.save(&app).unwrap_or_else(warn);
+    }
+    match ending.unwrap_or_else(|panic| panic::resume_unwind(panic))? {
+        Some(signal) => terminal::die_by(signal),
+        None => Ok(()),
+    }
+}
+
+/// Returns the signal that ended it, unless it was quit.
+fn explore(app: &mut App) -> Result<Option<i32>> {
     let (sender, messages) = mpsc::channel();
     let signals = sender.clone();
     terminal::watch(move |signal| drop(signals.send(Message::Signal(signal))))?;
@@ -73,13 +92,10 @@ pub fn run(mut app: App) -> Result<()> {
         {
             match message {
                 Message::Input(event) => {
-                    is_stale |= handle(&mut app, &mut listener, event.context("cannot read the terminal")?)
+                    is_stale |= handle(app, &mut listener, event.context("cannot read the terminal")?)
                 }
                 Message::Signal(Signal::Suspend) => app.effects.push(Effect::Suspend),
-                Message::Signal(Signal::Terminate(signal)) => {
-                    terminal::give_back();
-                    terminal::die_by(signal);
-                }
+                Message::Signal(Signal::Terminate(signal)) => return Ok(Some(signal)),
             }
             wake = app.tick(Instant::now());
             if app.effects.contains(&Effect::Quit) {
@@ -95,11 +111,7 @@ pub fn run(mut app: App) -> Result<()> {
                     screen.resize(size.into())?;
                     is_stale = true;
                 }
-                Effect::Quit => {
-                    // Freeing a long walk would only delay the exit.
-                    std::mem::forget(app);
-                    return Ok(());
-                }
+                Effect::Quit => return Ok(None),
             }
         }
     }

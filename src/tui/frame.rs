@@ -1,9 +1,10 @@
 //! What surrounds every screen: the header, the footer and notices.
 
 use super::{
-    app::{App, Overlay, Tab},
-    canvas::{Canvas, below, inside, row_of, width_of},
+    app::App,
+    canvas::{Canvas, below, row_of, width_of},
     keys::Hint,
+    screens::Tab,
     session::Notice,
 };
 use ratatui::layout::{Margin, Rect, Size};
@@ -13,8 +14,10 @@ pub const TOKENIZER: &str = "tokenizer";
 pub const FOOTER: &str = "footer";
 
 const HINT_GAP: u16 = 2;
+/// The header gives up the program's name, and then the other screens' names, to keep this for the tokenizer.
+const LEAST_TOKENIZER_WIDTH: u16 = 12;
 
-const SMALLEST: Size = Size::new(30, 9);
+pub const SMALLEST: Size = Size::new(30, 9);
 
 pub fn draw(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
     if area.width < SMALLEST.width || area.height < SMALLEST.height {
@@ -25,32 +28,24 @@ pub fn draw(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
         canvas.paragraph(area, &message, canvas.theme.text);
         return;
     }
-    let body = Rect { height: area.height - 2, ..below(area, 1) };
+    let mut body = Rect { height: area.height - 2, ..below(area, 1) };
+    body.height -= app.session.notice.as_ref().map_or(0, |message| notice(canvas, body, message));
     header(app, canvas, row_of(area, 0));
-    app.guide.draw(canvas, body, &app.screens, &app.session, |canvas, area| {
-        app.screens.get(app.screens.tab).draw(canvas, area, &app.session)
-    });
-    match &app.overlay {
-        Some(Overlay::Help(help)) => help.draw(canvas, body),
-        Some(Overlay::Tokenizers(picker)) => picker.draw(canvas, body),
-        Some(Overlay::Files(picker)) => picker.draw(canvas, body),
-        None => {}
-    }
-    if let Some(message) = &app.session.notice {
-        notice(canvas, body, message);
-    }
+    app.guide.draw(canvas, body, |canvas, area| app.screens.get(app.screens.tab).draw(canvas, area, &app.session));
+    app.overlay.iter().for_each(|overlay| overlay.draw(canvas, body));
     footer(app, canvas, row_of(area, usize::from(area.height) - 1));
 }
 
 fn header(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
     let (theme, mut pen) = (canvas.theme, canvas.pen(area));
-    let is_roomy = area.width >= 72;
-    if is_roomy {
+    let [has_program_name, has_all_names] = header_room(area.width, Tab::ALL.iter().map(|tab| tab.name()));
+    if has_program_name {
         pen.text(" merge", theme.strong).text("walk ", theme.accent.bold());
     }
-    for (index, (tab, name)) in Tab::ALL.into_iter().enumerate() {
-        let is_shown = tab == app.screens.tab;
-        let label = if is_roomy || is_shown { format!(" {} {name} ", index + 1) } else { format!(" {} ", index + 1) };
+    for (index, &tab) in Tab::ALL.iter().enumerate() {
+        let (is_shown, number) = (tab == app.screens.tab, index + 1);
+        let label =
+            if has_all_names || is_shown { format!(" {number} {} ", tab.name()) } else { format!(" {number} ") };
         pen.canvas.target(pen.ahead(width_of(&label)), TABS, index);
         pen.text(&label, if is_shown { theme.filled(theme.accent) } else { theme.quiet });
     }
@@ -66,6 +61,12 @@ fn header(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
     pen.skip(room.saturating_sub(width_of(name).saturating_add(width_of(kind))));
     pen.canvas.target(pen.ahead(room), TOKENIZER, 0);
     pen.clipped(name, room, theme.strong).text(kind, theme.quiet);
+}
+
+/// Whether there is room for the program's name, and for the name of every screen.
+fn header_room<'n>(width: u16, names: impl Iterator<Item = &'n str>) -> [bool; 2] {
+    let needed = names.map(|name| width_of(name) + 4).sum::<u16>() + LEAST_TOKENIZER_WIDTH;
+    [needed + width_of(" mergewalk ") <= width, needed <= width]
 }
 
 /// The end of a path, which tells tokenizers apart: with its folder only if the file has a stock name.
@@ -102,13 +103,25 @@ fn footer(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
     }
 }
 
-fn notice(canvas: &mut Canvas<'_>, body: Rect, notice: &Notice) {
-    let (title, style) = if notice.is_error { ("Problem", canvas.theme.bad) } else { ("Note", canvas.theme.text) };
-    let width = width_of(&notice.text).saturating_add(4).clamp(14, body.width);
-    let height =
-        canvas.paragraph(Rect::new(0, 0, width - 4, 0), &notice.text, style).saturating_add(2).min(body.height);
-    let area = Rect::new(body.right() - width, body.bottom() - height, width, height);
-    canvas.clear(area);
-    canvas.pane(area, title, "", true);
-    canvas.paragraph(inside(area), &notice.text, style);
+/// Draws at the bottom of `body`, and returns the rows that it took from the screen.
+fn notice(canvas: &mut Canvas<'_>, body: Rect, notice: &Notice) -> u16 {
+    let theme = canvas.theme;
+    let (label, accent, style) =
+        if notice.is_error { (" Problem ", theme.bad, theme.bad) } else { (" Note ", theme.next, theme.text) };
+    let indent = width_of(label) + 2;
+    let prose = Rect { x: body.x + indent, width: body.width - indent - 1, ..body };
+    let rows = canvas.paragraph(Rect { height: 0, ..prose }, &notice.text, style).clamp(1, body.height / 3);
+    canvas.pen(below(body, body.height - rows)).skip(1).text(label, theme.filled(accent));
+    canvas.paragraph(below(prose, body.height - rows), &notice.text, style);
+    rows
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn seven_screens_keep_their_names_at_80_columns() {
+        let names = ["Walk", "Compare", "Vocab", "Train", "Chess", "Data", "Check"];
+        assert_eq!(super::header_room(80, names.into_iter()), [false, true]);
+        assert_eq!(super::header_room(80, names.into_iter().take(5)), [true, true]);
+    }
 }

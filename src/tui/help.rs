@@ -39,7 +39,7 @@ fn height_of(sections: &[Section]) -> usize {
 }
 
 fn keys_width(section: &Section) -> u16 {
-    section.hints.iter().map(|hint| width_of(hint.keys) + 2).fold(LEAST_KEYS_WIDTH, u16::max)
+    section.hints.iter().map(|hint| width_of(hint.keys_label()) + 2).fold(LEAST_KEYS_WIDTH, u16::max)
 }
 
 impl Help {
@@ -102,7 +102,7 @@ fn draw_column(canvas: &mut Canvas<'_>, area: Rect, sections: &[Section], top: u
         canvas.pen(place_of(first)).text(section.title, theme.strong);
         for (row, hint) in (first + 1..).zip(&section.hints) {
             let mut pen = canvas.pen(place_of(row));
-            pen.column(hint.keys, keys_width(section), theme.accent).clipped(hint.help, area.width, theme.text);
+            pen.column(hint.keys_label(), keys_width(section), theme.accent).clipped(hint.help, area.width, theme.text);
         }
     }
 }

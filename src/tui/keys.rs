@@ -1,4 +1,4 @@
-//! Key tables. Dispatch, the footer and the help all read the same ones.
+//! Key tables. Dispatch, the footer, the help and the palette all read the same ones.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
@@ -8,6 +8,8 @@ pub struct Key {
     code: KeyCode,
     ctrl: bool,
     alt: bool,
+    /// The help of the binding that was chosen in the palette, in place of any key.
+    command: Option<&'static str>,
 }
 
 const NAMED: [(&str, KeyCode); 15] = [
@@ -33,7 +35,16 @@ impl Key {
         let (ctrl, name) = name.strip_prefix("Ctrl-").map_or((false, name), |rest| (true, rest));
         let (alt, name) = name.strip_prefix("Alt-").map_or((false, name), |rest| (true, rest));
         let named = NAMED.iter().find(|(known, _)| *known == name).map(|&(_, code)| code);
-        Some(Key { code: named.or_else(|| name.parse().ok().map(KeyCode::Char))?, ctrl, alt })
+        Some(Key { code: named.or_else(|| name.parse().ok().map(KeyCode::Char))?, ctrl, alt, command: None })
+    }
+
+    /// Stands for the binding with this hint, whether or not that has a key.
+    pub fn command(hint: &Hint) -> Key {
+        Key { code: KeyCode::Null, ctrl: false, alt: false, command: Some(hint.help) }
+    }
+
+    pub fn is_command(self) -> bool {
+        self.command.is_some()
     }
 
     pub fn is(self, name: &str) -> bool {
@@ -55,12 +66,13 @@ impl From<KeyEvent> for Key {
     fn from(event: KeyEvent) -> Key {
         let (ctrl, alt) =
             (event.modifiers.contains(KeyModifiers::CONTROL), event.modifiers.contains(KeyModifiers::ALT));
-        match event.code {
+        let (code, ctrl) = match event.code {
             // What some terminals send for these two.
-            KeyCode::Char('j') if ctrl => Key { code: KeyCode::Enter, ctrl: false, alt },
-            KeyCode::Char('h') if ctrl => Key { code: KeyCode::Backspace, ctrl: false, alt },
-            code => Key { code, ctrl, alt },
-        }
+            KeyCode::Char('j') if ctrl => (KeyCode::Enter, false),
+            KeyCode::Char('h') if ctrl => (KeyCode::Backspace, false),
+            code => (code, ctrl),
+        };
+        Key { code, ctrl, alt, command: None }
     }
 }
 
@@ -76,7 +88,7 @@ pub enum Priority {
 /// What a binding tells people, apart from what it does.
 #[derive(Clone, Copy, Debug)]
 pub struct Hint {
-    /// Key names separated by spaces. The footer shows the first.
+    /// Key names separated by spaces. The footer shows the first. With none, only the palette reaches it.
     pub keys: &'static str,
     pub help: &'static str,
     /// Its word in the footer, if it has a place there.
@@ -88,6 +100,15 @@ impl Hint {
     pub fn first_key(&self) -> &'static str {
         self.keys.split(' ').next().unwrap_or(self.keys)
     }
+
+    pub fn answers_to(&self, key: Key) -> bool {
+        key.command == Some(self.help) || self.keys.split(' ').any(|name| key.is(name))
+    }
+
+    /// Its keys, or else the way to the palette.
+    pub fn keys_label(&self) -> &'static str {
+        if self.keys.is_empty() { "Ctrl-p …" } else { self.keys }
+    }
 }
 
 pub struct Binding<A> {
@@ -97,6 +118,21 @@ pub struct Binding<A> {
 
 pub const fn bind<A>(keys: &'static str, action: A, help: &'static str) -> Binding<A> {
     Binding { action, hint: Hint { keys, help, footer: None, priority: Priority::Normal } }
+}
+
+/// An action that is too rare for a key.
+pub const fn command<A>(action: A, help: &'static str) -> Binding<A> {
+    bind("", action, help)
+}
+
+/// The help of keys that several screens have, which keeps each to one meaning.
+pub mod shared {
+    pub const ADD_TOKENIZER: &str = "add a tokenizer";
+    pub const REMOVE_TOKENIZER: &str = "remove the selected tokenizer";
+    pub const PATTERN: &str = "split by another pattern";
+    pub const EDIT_SECOND: &str = "edit the second text: the pair, or the corpus";
+    pub const NEXT_SAMPLE: &str = "the next corpus or game";
+    pub const PREVIOUS_SAMPLE: &str = "the previous corpus or game";
 }
 
 impl<A: Copy> Binding<A> {
@@ -124,10 +160,7 @@ pub struct Keymap<A: 'static> {
 
 impl<A: Copy> Keymap<A> {
     pub fn action(&self, key: Key) -> Option<A> {
-        self.bindings
-            .iter()
-            .find(|binding| binding.hint.keys.split(' ').any(|name| key.is(name)))
-            .map(|binding| binding.action)
+        self.bindings.iter().find(|binding| binding.hint.answers_to(key)).map(|binding| binding.action)
     }
 
     pub fn section(&self) -> Section {
@@ -135,7 +168,7 @@ impl<A: Copy> Keymap<A> {
     }
 }
 
-/// A key table as the footer and the help see it.
+/// A key table as the footer, the help and the palette see it.
 #[derive(Clone, Debug)]
 pub struct Section {
     pub title: &'static str,

@@ -12,9 +12,15 @@ mod frame;
 mod help;
 mod keys;
 mod learn;
+mod overlay;
+mod palette;
 mod pickers;
+mod place;
 mod screen;
+mod screens;
 mod session;
+mod snapshot;
+mod state;
 mod task;
 mod terminal;
 #[cfg(test)]
@@ -31,7 +37,11 @@ pub use app::App;
 pub use compare::MAX_ROWS;
 pub use document::MAX_TEXT_LEN;
 pub use event_loop::run;
-pub use session::Session;
+pub use place::Place;
+pub use screens::Tab;
+pub use session::{Session, TextOrigin};
+pub use snapshot::{PictureFormat, parse_size};
+pub use state::{Kind, Store};
 pub use theme::ThemeChoice;
 
 /// The text to start on. At 80×24 all of it is in view, and the built-ins disagree about it.

@@ -3,6 +3,7 @@
 use super::{
     canvas::{Canvas, Target},
     keys::{Key, Section},
+    place::Place,
     session::Session,
 };
 use ratatui::layout::Rect;
@@ -55,6 +56,14 @@ pub trait Screen {
 
     /// All its key tables but the editor's, for the help.
     fn all_keys(&self) -> Vec<Section>;
+
+    /// The key tables whose actions can be taken from anywhere, for the palette.
+    fn commands(&self) -> Vec<Section>;
+
+    fn place(&self, session: &Session) -> Place;
+
+    /// Heads for a place, as far as it has one like it.
+    fn open_at(&mut self, place: &Place, session: &mut Session);
 
     /// Whether it is taking text, so that the shell's keys are out of reach.
     fn is_typing(&self) -> bool {

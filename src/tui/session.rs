@@ -4,18 +4,22 @@ use super::{
     document::{Document, MAX_TEXT_LEN},
     editor::{Edit, Editor},
     frame::short_name,
+    state::Recent,
+    task::Task,
 };
 use crate::failure::describe_error;
 use mergewalk::{
     Options, Tokenizer,
+    explain::Lineage,
     model::Role,
     pipeline::Input,
     text::{ReadOptions, counted},
     vocab::TokenId,
 };
+use std::{path::PathBuf, sync::Arc};
 
 /// Most terminals drop a longer OSC 52 message.
-const MAX_COPIED_LEN: usize = 70_000;
+pub(super) const MAX_COPIED_LEN: usize = 70_000;
 
 /// Something that only the shell can do.
 #[allow(clippy::large_enum_variant, reason = "there is at most a request or two for each key")]
@@ -23,9 +27,14 @@ pub enum Request {
     /// Show the Walk screen, with the token at this byte of the text selected.
     Walk {
         select: Option<usize>,
+        asks_why: bool,
     },
     /// Show the Compare screen, with a row for this tokenizer.
     Compare(Tokenizer),
+    /// Show the Vocab screen, with this token selected.
+    Vocab(TokenId),
+    /// Return to the screen from which this one was entered, if there is one.
+    Back,
     Copy(String),
 }
 
@@ -33,6 +42,14 @@ pub enum Request {
 pub struct Notice {
     pub text: String,
     pub is_error: bool,
+}
+
+/// The file, or the record of one, that a text was read from.
+#[derive(Clone, Debug, Default)]
+pub struct TextOrigin {
+    pub path: PathBuf,
+    pub field: Option<String>,
+    pub row: Option<usize>,
 }
 
 pub struct Session {
@@ -44,6 +61,15 @@ pub struct Session {
     tokenizer_revision: u64,
     /// Grows whenever anything changes that could change the ids.
     revision: u64,
+    /// The user's own text, while Walk shows one that another screen sent it.
+    set_aside: Option<(String, Option<TextOrigin>)>,
+    /// Where the text comes from, until it is changed.
+    pub text_origin: Option<TextOrigin>,
+    /// The token that was last picked out on the Walk screen.
+    pub token_in_play: Option<TokenId>,
+    lineage: Option<Arc<Lineage>>,
+    lineage_task: Task<Lineage>,
+    pub recent: Recent,
     /// How to read the files that are opened.
     pub read_options: ReadOptions,
     pub notice: Option<Notice>,
@@ -74,6 +100,12 @@ impl Session {
             pair,
             tokenizer_revision: 1,
             revision: 1,
+            set_aside: None,
+            text_origin: None,
+            token_in_play: None,
+            lineage: None,
+            lineage_task: Task::default(),
+            recent: Recent::default(),
             read_options: ReadOptions::default(),
             notice: None,
             requests: Vec::new(),
@@ -118,20 +150,38 @@ impl Session {
         OwnedInput { text: self.text().to_owned(), pair: self.input().pair.map(str::to_owned), options: self.options }
     }
 
+    /// The number of tokens that the template adds to the text, or to the pair if there is one and it `counts_pair`.
+    pub fn template_len(&self, counts_pair: bool) -> usize {
+        let pair = self.pair.as_ref().filter(|_| counts_pair).map(|_| "");
+        self.tokenizer.encode(self.options.input("").with_pair(pair)).map_or(0, |ids| ids.len())
+    }
+
     /// The number of final tokens, template and pair included, once it is known.
     pub fn token_count(&self) -> Option<usize> {
-        let template =
-            self.tokenizer.encode(self.options.input("").with_pair(self.pair.as_ref().map(|_| ""))).ok()?.len();
         let documents = [&self.text].into_iter().chain(&self.pair);
         documents
             .map(|document| document.is_settled().then(|| document.tokens.len()))
             .sum::<Option<usize>>()
-            .map(|count| count + template)
+            .map(|count| count + self.template_len(true))
+    }
+
+    /// What each token builds, once [`want_lineage`](Self::want_lineage) has had it worked out.
+    pub fn lineage(&self) -> Option<&Arc<Lineage>> {
+        self.lineage.as_ref()
+    }
+
+    pub fn want_lineage(&mut self) {
+        if self.lineage.is_none() && !self.lineage_task.is_busy() {
+            let model = self.tokenizer.model().clone();
+            self.lineage_task.start_unhurried(move || Lineage::of(&model));
+        }
     }
 
     pub fn set_tokenizer(&mut self, tokenizer: Tokenizer) {
         self.tokenizer = tokenizer;
         self.tokenizer_revision += 1;
+        (self.token_in_play, self.lineage) = (None, None);
+        self.lineage_task.cancel();
         self.encode_afresh();
         self.tell_notes();
     }
@@ -144,6 +194,24 @@ impl Session {
     /// Replaces the text, in a way that the editor can undo.
     pub fn set_text(&mut self, text: &str) {
         self.edit(Role::Text, |editor| editor.replace_all(text));
+    }
+
+    /// Shows a text that a screen has come up with, and keeps the user's own for [`Request::Back`].
+    pub fn lend_text(&mut self, text: &str) {
+        let own = self.set_aside.take().unwrap_or_else(|| (self.text().to_owned(), self.text_origin.clone()));
+        self.set_text(text);
+        self.set_aside = Some(own).filter(|(own, _)| own != text);
+    }
+
+    pub fn has_text_set_aside(&self) -> bool {
+        self.set_aside.is_some()
+    }
+
+    pub fn bring_text_back(&mut self) {
+        if let Some((text, origin)) = self.set_aside.take() {
+            self.set_text(&text);
+            self.text_origin = origin;
+        }
     }
 
     pub fn set_pair(&mut self, pair: Option<String>) {
@@ -162,6 +230,9 @@ impl Session {
             return self.warn(format!("That would pass the limit of {} MiB of text.", MAX_TEXT_LEN >> 20));
         }
         document.follow(edit, &self.tokenizer, self.options);
+        if role == Role::Text {
+            (self.set_aside, self.text_origin) = (None, None);
+        }
         self.revision += 1;
     }
 
@@ -172,9 +243,10 @@ impl Session {
         }
     }
 
-    /// Takes in finished encodings, and says whether any is still to come.
+    /// Takes in finished work, and says whether any is still to come.
     pub(super) fn poll(&mut self) -> bool {
-        self.text.poll() | self.pair.as_mut().is_some_and(Document::poll)
+        self.lineage = self.lineage_task.poll().map(Arc::new).or(self.lineage.take());
+        self.lineage_task.is_busy() | self.text.poll() | self.pair.as_mut().is_some_and(Document::poll)
     }
 
     fn tell_notes(&mut self) {

@@ -33,6 +33,12 @@ impl<T: Send + 'static> Task<T> {
         self.launch();
     }
 
+    /// Starts a job that no frame waits for.
+    pub fn start_unhurried(&mut self, job: impl FnOnce() -> T + Send + 'static) {
+        self.start(job);
+        self.was_awaited = true;
+    }
+
     pub fn cancel(&mut self) {
         (self.is_void, self.next) = (true, None);
     }

@@ -76,31 +76,31 @@ pub enum Signal {
     Suspend,
 }
 
-/// Reports signals from other threads, and ends the process if its terminal closes.
+/// Reports signals from other threads. A terminal that closes counts as a hang-up.
 #[cfg(unix)]
-pub fn watch(report: impl Fn(Signal) + Send + 'static) -> io::Result<()> {
+pub fn watch(report: impl Fn(Signal) + Clone + Send + 'static) -> io::Result<()> {
     use rustix::event::{PollFd, PollFlags, poll};
     use signal_hook::{consts::*, iterator::Signals};
     use std::{thread, time::Duration};
 
     let mut signals = Signals::new([SIGTERM, SIGHUP, SIGINT, SIGQUIT, SIGTSTP])?;
-    thread::spawn(move || {
-        for signal in &mut signals {
-            report(if signal == SIGTSTP { Signal::Suspend } else { Signal::Terminate(signal) });
-            if signal != SIGTSTP {
-                // The event loop is stuck on a write if the process is still here after this.
-                thread::sleep(Duration::from_secs(2));
-                die_by(signal);
-            }
+    let pass_on = move |signal| {
+        report(if signal == SIGTSTP { Signal::Suspend } else { Signal::Terminate(signal) });
+        if signal != SIGTSTP {
+            // The event loop is stuck on a write if the process is still here after this.
+            thread::sleep(Duration::from_secs(2));
+            die_by(signal);
         }
-    });
+    };
+    let hang_up = pass_on.clone();
+    thread::spawn(move || signals.forever().for_each(pass_on));
     // No SIGHUP comes to a process that the terminal does not control.
-    thread::spawn(|| {
+    thread::spawn(move || {
         let stdout = io::stdout();
         let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
         while poll(&mut watched, None) == Err(rustix::io::Errno::INTR) {}
         if watched[0].revents().intersects(PollFlags::HUP | PollFlags::ERR) {
-            die_by(SIGHUP);
+            hang_up(SIGHUP);
         }
     });
     Ok(())

@@ -1,6 +1,6 @@
 //! Drives the explorer with key strings against a screen in memory.
 
-use super::{App, Session, ThemeChoice, keys::Key, screen::Wake};
+use super::{App, Session, ThemeChoice, keys::Key, snapshot};
 use mergewalk::Options;
 use ratatui::{
     buffer::Buffer,
@@ -32,13 +32,7 @@ impl Driver {
 
     /// Lets background work finish, then draws.
     pub fn settle(&mut self) -> &mut Self {
-        loop {
-            match self.app.tick(self.now) {
-                Wake::Now => {}
-                Wake::Soon => std::thread::sleep(Duration::from_millis(1)),
-                Wake::After(_) | Wake::Never => break,
-            }
-        }
+        self.app.settle(self.now);
         self.app.draw(&mut self.buffer);
         self
     }
@@ -59,6 +53,11 @@ impl Driver {
 
     pub fn type_text(&mut self, text: &str) -> &mut Self {
         text.chars().fold(self, |driver, c| driver.press(&if c == ' ' { "Space".into() } else { c.to_string() }))
+    }
+
+    /// Runs the best match for `name` in the palette.
+    pub fn run(&mut self, name: &str) -> &mut Self {
+        self.press("Ctrl-p").paste(name).press("Enter")
     }
 
     pub fn paste(&mut self, text: &str) -> &mut Self {
@@ -84,16 +83,7 @@ impl Driver {
 
     /// The screen as text.
     pub fn screen(&self) -> String {
-        let mut text = String::new();
-        for row in self.buffer.content.chunks(self.buffer.area.width.max(1).into()) {
-            let mut x = 0;
-            while let Some(cell) = row.get(x) {
-                text.push_str(cell.symbol());
-                x += cell.symbol().width().max(1);
-            }
-            text.push('\n');
-        }
-        text
+        snapshot::rows(&self.buffer).map(|row| row.map(|(_, cell)| cell.symbol()).collect::<String>() + "\n").collect()
     }
 
     /// Asserts that the screen has `text`, with any run of spaces counting as one.

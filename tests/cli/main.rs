@@ -8,6 +8,9 @@ mod limits;
 mod questions;
 mod records;
 #[cfg(unix)]
+mod resume;
+mod snapshots;
+#[cfg(unix)]
 mod terminal;
 
 use assert_cmd::Command;

@@ -3,6 +3,7 @@
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 use std::{
     io::{Read, Write},
+    path::Path,
     process::Command,
     sync::mpsc::{self, Receiver},
     thread,
@@ -13,7 +14,7 @@ use std::{
 const PATIENCE: Duration = Duration::from_secs(60);
 const PROGRAM: &str = env!("CARGO_BIN_EXE_mergewalk");
 
-struct Terminal {
+pub struct Terminal {
     master: Box<dyn MasterPty + Send>,
     child: Box<dyn Child + Send + Sync>,
     keyboard: Box<dyn Write + Send>,
@@ -24,13 +25,19 @@ struct Terminal {
 }
 
 impl Terminal {
-    /// Runs a shell command in which `$0` is the program, and waits for the first frame.
+    /// Runs a shell command in which `$0` is the program, and waits for the first frame. Nothing is saved.
     fn start(script: &str) -> Terminal {
+        Terminal::keeping_state_in(Path::new(""), &format!("export MERGEWALK_NO_SAVE=1; {script}"))
+    }
+
+    pub fn keeping_state_in(state_home: &Path, script: &str) -> Terminal {
         let pty = native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
         let settings_at_start = format!("{:?}", pty.master.get_termios());
         let mut command = CommandBuilder::new("sh");
         command.args(["-c", script, PROGRAM]);
         command.env("TERM", "xterm-256color");
+        command.env("XDG_STATE_HOME", state_home);
+        command.env_remove("MERGEWALK_NO_SAVE");
         let child = pty.slave.spawn_command(command).unwrap();
         let (mut reader, (sender, output)) = (pty.master.try_clone_reader().unwrap(), mpsc::channel());
         thread::spawn(move || {
@@ -42,7 +49,7 @@ impl Terminal {
         let (keyboard, parser) = (pty.master.take_writer().unwrap(), vt100::Parser::default());
         let mut terminal =
             Terminal { master: pty.master, child, keyboard, output, parser, received: Vec::new(), settings_at_start };
-        terminal.wait_for("step 0/10");
+        terminal.wait_for("Tokens ─ step");
         terminal
     }
 
@@ -50,12 +57,12 @@ impl Terminal {
         Terminal::start("exec \"$0\" 'strawberry jam'")
     }
 
-    fn send(&mut self, keys: &str) -> &mut Self {
+    pub fn send(&mut self, keys: &str) -> &mut Self {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
         self
     }
 
-    fn signal(&mut self, name: &str) -> &mut Self {
+    pub fn signal(&mut self, name: &str) -> &mut Self {
         let script = format!("kill -{name} {}", self.child.process_id().unwrap());
         assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
         self
@@ -80,8 +87,15 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn wait_for(&mut self, text: &str) -> &mut Self {
+    pub fn wait_for(&mut self, text: &str) -> &mut Self {
         self.wait_until(|terminal| terminal.parser.screen().contents().contains(text))
+    }
+
+    /// Waits for the program to end, and returns all that it wrote.
+    pub fn finish(&mut self) -> String {
+        self.wait_until(Terminal::is_restored).child.wait().unwrap();
+        while self.listen(Duration::from_millis(50)) {}
+        String::from_utf8_lossy(&self.received).into_owned()
     }
 
     fn is_restored(&self) -> bool {
@@ -144,11 +158,14 @@ fn draws_nothing_while_idle() {
 }
 
 #[test]
-fn ends_when_its_terminal_closes() {
+fn saves_and_ends_when_its_terminal_closes() {
     for controls_terminal in [true, false] {
+        let state_home = tempfile::tempdir().unwrap();
         let pty = native_pty_system().openpty(PtySize { rows: 24, cols: 80, ..PtySize::default() }).unwrap();
         let mut command = CommandBuilder::new(PROGRAM);
         command.env("TERM", "xterm-256color");
+        command.env("XDG_STATE_HOME", state_home.path());
+        command.env_remove("MERGEWALK_NO_SAVE");
         command.set_controlling_tty(controls_terminal);
         let mut child = pty.slave.spawn_command(command).unwrap();
         pty.master.try_clone_reader().unwrap().read_exact(&mut [0; 200]).unwrap();
@@ -158,5 +175,6 @@ fn ends_when_its_terminal_closes() {
             assert!(start.elapsed() < PATIENCE, "it outlived its terminal");
             thread::sleep(Duration::from_millis(10));
         }
+        assert!(state_home.path().join("mergewalk/state.json").exists(), "{controls_terminal}");
     }
 }

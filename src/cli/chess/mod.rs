@@ -6,11 +6,11 @@ mod stats;
 use super::{
     Status,
     args::{SpecialTokens, Tokenizers},
-    explore::{Look, require_terminal},
     input::{existing, name_of},
+    look::{HEADING, Look},
     output::error,
 };
-use crate::tui::{self, App, Session};
+use crate::tui::{App, Kind, Place, Session};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use mergewalk::{
@@ -45,6 +45,9 @@ pub struct Chess {
     command: Option<Command>,
     #[command(flatten)]
     model: ModelInput,
+    /// Open after this many plies
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    step: Option<usize>,
     #[command(flatten)]
     look: Look,
     #[command(flatten)]
@@ -71,17 +74,18 @@ impl Chess {
     }
 
     fn explore(self) -> Result<Status> {
-        require_terminal("in a pipe or a script, use `mergewalk chess convert` or `mergewalk chess stats`")?;
+        self.look.check("in a pipe or a script, use `mergewalk chess convert` or `mergewalk chess stats`")?;
         let tokenizers = self.tokenizers.open_all()?;
         let session = Session::new(tokenizers[0].clone(), self.special.options(), SAMPLE_MOVES.to_owned(), None);
         let mut app = App::new(session, self.look.theme);
         app.chess(tokenizers, self.model.notation, self.model.context)?;
-        if self.input.file.is_some() || !io::stdin().is_terminal() {
+        if self.input.file.is_some() || self.look.has_piped_input() {
             let name = self.input.name();
             let file_name = name.rsplit(std::path::is_separator).next().unwrap_or(&name);
             app.read_games(file_name, self.input.games()?).with_context(|| self.input.cannot_read())?;
         }
-        tui::run(app).map(|()| Status::Fine)
+        app.open_at(&Place { step: self.step, ..Place::of([("chess", true)]) }, Vec::new())?;
+        self.look.show(app, self.input.file.as_deref().map(|path| (Kind::Games, path)))
     }
 }
 

@@ -38,6 +38,8 @@ pub(crate) struct Merged {
     pub rank: Rank,
     pub halves: [Symbol; 2],
     pub result: Symbol,
+    /// The index, among the starting symbols, of the first one in its right half.
+    pub right: usize,
 }
 
 impl Bpe {
@@ -90,7 +92,7 @@ impl Bpe {
 fn merge_into(symbols: &mut [Symbol], left: usize, right: usize, (rank, id): (Rank, TokenId)) -> Merged {
     let halves = [symbols[left], symbols[right]];
     symbols[left] = Symbol { start: halves[0].start, end: halves[1].end, id };
-    Merged { rank, halves, result: symbols[left] }
+    Merged { rank, halves, result: symbols[left], right }
 }
 
 fn sweep(
@@ -99,10 +101,14 @@ fn sweep(
     pair: impl Fn(Symbol, Symbol) -> (Rank, TokenId),
     mut observe: impl FnMut(Merged),
 ) {
+    // A bit for each starting symbol that still starts one.
+    let mut live = u64::MAX;
     while let Some((at, &best)) = pairs.iter().enumerate().min_by_key(|(_, (rank, _))| *rank)
         && best != NO_PAIR
     {
-        observe(merge_into(symbols, at, at + 1, best));
+        let right = (0..=at).fold(live, |bits, _| bits & bits.wrapping_sub(1)).trailing_zeros() as usize;
+        live &= !(1 << right);
+        observe(Merged { right, ..merge_into(symbols, at, at + 1, best) });
         symbols.remove(at + 1);
         pairs.remove(at);
         if at < pairs.len() {

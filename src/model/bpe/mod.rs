@@ -7,7 +7,7 @@ mod seed;
 mod windows;
 
 pub(crate) use abreast::Abreast;
-pub(crate) use merge::Scratch;
+pub(crate) use merge::{Merged, Scratch};
 pub(super) use seed::WordPart;
 
 use super::{EncodeError, Seams, Symbol, Unmatched};

@@ -1,10 +1,11 @@
 //! The merging state: a linked list of symbols, and a priority queue of their pairs.
 
+use super::timeline::Timeline;
 use crate::{
     model::{Model, Symbol},
     vocab::{Rank, TokenId},
 };
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 
 const NONE: u32 = u32::MAX;
 
@@ -20,76 +21,68 @@ struct Node {
     starts_piece: bool,
 }
 
-/// What a merge overwrote.
-#[derive(Clone, Copy, Debug)]
-struct Undo {
-    right: u32,
-    left_end: u32,
-    left_id: TokenId,
-}
-
-/// The last merge, with the neighbours that it changed.
-pub(super) struct LastMerge {
-    pub before: Option<Symbol>,
-    pub halves: [Symbol; 2],
-    pub result: Symbol,
-    pub after: Option<Symbol>,
-}
+/// What equal pairs have in common: their rank and the ids of their halves.
+type PairKind = (Rank, [TokenId; 2]);
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Chain {
+    /// One for each seed of the timeline.
     nodes: Vec<Node>,
     /// Rank, then the left node, so that a tie goes leftmost. It holds live pairs only.
     queue: BTreeSet<(Rank, u32)>,
-    history: Vec<Undo>,
+    /// How many pairs of each kind the queue holds.
+    counts: BTreeMap<PairKind, u32>,
+    merges_made: usize,
 }
 
 impl Chain {
-    pub fn push_piece(&mut self, symbols: impl Iterator<Item = Symbol>) {
-        for (place, symbol) in symbols.enumerate() {
-            let index = self.nodes.len() as u32;
-            if let Some(last) = self.nodes.last_mut() {
-                last.next = index;
-            }
-            let previous = index.checked_sub(1).unwrap_or(NONE);
-            self.nodes.push(Node { symbol, previous, next: NONE, rank: NONE, live: true, starts_piece: place == 0 });
+    /// The starting symbols, with their pairs queued.
+    pub fn new(model: &Model, text: &[u8], timeline: &Timeline) -> Chain {
+        let count = timeline.seeds.len() as u32;
+        let nodes = timeline.seeds.iter().zip(0..count).map(|(seed, index)| Node {
+            symbol: seed.symbol,
+            previous: index.checked_sub(1).unwrap_or(NONE),
+            next: if index + 1 < count { index + 1 } else { NONE },
+            rank: NONE,
+            live: true,
+            starts_piece: seed.starts_piece(),
+        });
+        let mut chain = Chain { nodes: nodes.collect(), ..Chain::default() };
+        for index in 0..count {
+            chain.count_pair(model, text, index);
         }
-    }
-
-    /// Queues the starting pairs, once every piece is pushed.
-    pub fn fill_queue(&mut self, model: &Model, text: &[u8]) {
-        for index in 0..self.nodes.len() {
-            self.nodes[index].rank = self.join(model, text, index as u32).map_or(NONE, |(rank, _)| rank);
-        }
-        self.queue = self.nodes.iter().map(|node| node.rank).zip(0..).filter(|&(rank, _)| rank != NONE).collect();
+        chain.queue = chain.nodes.iter().map(|node| node.rank).zip(0..).filter(|&(rank, _)| rank != NONE).collect();
+        chain
     }
 
     pub fn merge(&mut self, model: &Model, text: &[u8]) -> bool {
         let Some(&(_, left)) = self.queue.first() else { return false };
         let Some((_, id)) = self.join(model, text, left) else { return false };
         let Node { symbol, previous, next: right, .. } = self.nodes[left as usize];
-        self.history.push(Undo { right, left_end: symbol.end, left_id: symbol.id });
+        self.dequeue([previous, left, right]);
 
-        self.set_rank(right, NONE);
         let absorbed = &mut self.nodes[right as usize];
         absorbed.live = false;
         let (end, after) = (absorbed.symbol.end, absorbed.next);
         self.nodes[left as usize].symbol = Symbol { end, id, ..symbol };
         self.link(left, after);
-        self.requeue(model, text, [previous, left]);
+        self.enqueue(model, text, [previous, left]);
+        self.merges_made += 1;
         true
     }
 
-    pub fn unmerge(&mut self, model: &Model, text: &[u8]) {
-        let Some(Undo { right, left_end, left_id }) = self.history.pop() else { return };
+    pub fn unmerge(&mut self, model: &Model, text: &[u8], timeline: &Timeline) {
+        let Some(right) = timeline.right_seed(self.merges_made).map(|seed| seed as u32) else { return };
         let Node { previous: left, next: after, .. } = self.nodes[right as usize];
+        let previous = self.nodes[left as usize].previous;
+        self.dequeue([previous, left]);
+
         self.nodes[right as usize].live = true;
-        let restored = &mut self.nodes[left as usize];
-        (restored.symbol.end, restored.symbol.id) = (left_end, left_id);
-        let previous = restored.previous;
+        self.nodes[left as usize].symbol = timeline.symbol(left as usize..right as usize);
         self.link(left, right);
         self.link(right, after);
-        self.requeue(model, text, [previous, left, right]);
+        self.enqueue(model, text, [previous, left, right]);
+        self.merges_made -= 1;
     }
 
     fn link(&mut self, left: u32, right: u32) {
@@ -99,20 +92,39 @@ impl Chain {
         }
     }
 
-    fn requeue(&mut self, model: &Model, text: &[u8], nodes: impl IntoIterator<Item = u32>) {
+    fn enqueue(&mut self, model: &Model, text: &[u8], nodes: impl IntoIterator<Item = u32>) {
         for index in nodes.into_iter().filter(|&index| index != NONE) {
-            self.set_rank(index, self.join(model, text, index).map_or(NONE, |(rank, _)| rank));
+            if let Some(rank) = self.count_pair(model, text, index) {
+                self.queue.insert((rank, index));
+            }
         }
     }
 
-    fn set_rank(&mut self, index: u32, rank: Rank) {
-        let old = std::mem::replace(&mut self.nodes[index as usize].rank, rank);
-        if old != NONE {
-            self.queue.remove(&(old, index));
+    /// Notes the rank of a node's pair and counts it, if it can merge.
+    fn count_pair(&mut self, model: &Model, text: &[u8], index: u32) -> Option<Rank> {
+        let (rank, _) = self.join(model, text, index)?;
+        self.nodes[index as usize].rank = rank;
+        *self.counts.entry(self.kind_at(index)?).or_default() += 1;
+        Some(rank)
+    }
+
+    /// Takes pairs out of the queue, which must come before any change to their halves.
+    fn dequeue(&mut self, nodes: impl IntoIterator<Item = u32>) {
+        for index in nodes {
+            let Some(kind) = self.kind_at(index) else { continue };
+            self.queue.remove(&(kind.0, index));
+            self.nodes[index as usize].rank = NONE;
+            match self.counts.entry(kind) {
+                Entry::Occupied(last) if *last.get() == 1 => _ = last.remove(),
+                entry => _ = entry.and_modify(|count| *count -= 1),
+            }
         }
-        if rank != NONE {
-            self.queue.insert((rank, index));
-        }
+    }
+
+    /// The kind of the pair that a node has in the queue.
+    fn kind_at(&self, index: u32) -> Option<PairKind> {
+        let node = self.nodes.get(index as usize).filter(|node| node.rank != NONE)?;
+        Some((node.rank, [node.symbol.id, self.follower(node)?.id]))
     }
 
     fn join(&self, model: &Model, text: &[u8], left: u32) -> Option<(Rank, TokenId)> {
@@ -126,19 +138,7 @@ impl Chain {
     }
 
     pub fn merges_made(&self) -> usize {
-        self.history.len()
-    }
-
-    pub fn last_merge(&self) -> Option<LastMerge> {
-        let undo = self.history.last()?;
-        let right = &self.nodes[undo.right as usize];
-        let left = &self.nodes[right.previous as usize];
-        Some(LastMerge {
-            before: (!left.starts_piece).then(|| self.nodes[left.previous as usize].symbol),
-            halves: [Symbol { end: undo.left_end, id: undo.left_id, ..left.symbol }, right.symbol],
-            result: left.symbol,
-            after: self.follower(left),
-        })
+        self.merges_made
     }
 
     pub fn queue_len(&self) -> usize {
@@ -150,8 +150,27 @@ impl Chain {
         nodes.filter_map(|node| Some((node.symbol, self.follower(node)?)))
     }
 
+    pub fn kind_count(&self) -> usize {
+        self.counts.len()
+    }
+
+    /// The first queued pair of each kind, in the queue's order, with the number of its kind.
+    pub fn queued_kinds(&self) -> impl Iterator<Item = (Symbol, Symbol, usize)> {
+        let rank_from = |rank: Rank| self.counts.range((rank, [0; 2])..).next().map(|(&(rank, _), _)| rank);
+        std::iter::successors(rank_from(0), move |rank| rank_from(rank + 1)).flat_map(move |rank| {
+            let mut unseen: Vec<_> = self.counts.range((rank, [0; 2])..=(rank, [TokenId::MAX; 2])).collect();
+            let kinds = unseen.len();
+            let firsts = self.queue.range((rank, 0)..=(rank, NONE)).filter_map(move |&(_, index)| {
+                let (kind, node) = (self.kind_at(index)?, &self.nodes[index as usize]);
+                let (_, &count) = unseen.swap_remove(unseen.iter().position(|(other, _)| **other == kind)?);
+                Some((node.symbol, self.follower(node)?, count as usize))
+            });
+            firsts.take(kinds)
+        })
+    }
+
     pub fn live_count(&self) -> usize {
-        self.nodes.len() - self.history.len()
+        self.nodes.len() - self.merges_made
     }
 
     /// The first live node whose symbol is not wholly before `offset`.

@@ -32,7 +32,7 @@ impl fmt::Display for Stepper {
         write!(f, "\nqueue   {} waiting\n", self.queue_len())?;
         self.queue().try_for_each(|pair| {
             let (rank, merged) = (pair.rank, self.show(&pair.merged));
-            writeln!(f, "{rank:>7} {} → {merged} at {}", self.show_pair(&pair), pair.merged.source.start)
+            writeln!(f, "  rank {rank}: {} → {merged} at {}", self.show_pair(&pair), pair.merged.source.start)
         })
     }
 }

@@ -6,14 +6,19 @@
 mod candidates;
 mod chain;
 mod display;
+mod forest;
+mod history;
 mod layout;
 mod plan;
 mod spans;
 mod step;
 #[cfg(test)]
 mod tests;
+mod timeline;
+mod word;
 
 pub use candidates::Candidate;
+pub use forest::{Growth, StepTree};
 pub(crate) use layout::Layout;
 pub use layout::{Piece, Role};
 pub use step::{Pair, Span, Step, StepKind};
@@ -62,7 +67,8 @@ impl Stepper {
     }
 
     pub(crate) fn from_layout(model: Model, layout: Layout) -> Result<Self, EncodeError> {
-        let (plan, chain) = Plan::new(&model, &layout)?;
+        let plan = Plan::new(&model, &layout)?;
+        let chain = Chain::new(&model, &layout.text, &plan.timeline);
         Ok(Stepper { model, layout, chain, plan, rewrites_made: 0 })
     }
 
@@ -78,7 +84,7 @@ impl Stepper {
 
     /// The number of steps from the start to the final tokens.
     pub fn step_count(&self) -> usize {
-        self.plan.merge_count + self.plan.rewrites.len()
+        self.plan.timeline.merge_count() + self.plan.rewrites.len()
     }
 
     /// Takes exactly one step and says what it did, or that none is left. It costs O(log n).
@@ -112,7 +118,7 @@ impl Stepper {
 
     fn retreat(&mut self) {
         match self.rewrites_made {
-            0 => self.chain.unmerge(&self.model, &self.layout.text),
+            0 => self.chain.unmerge(&self.model, &self.layout.text, &self.plan.timeline),
             _ => self.rewrites_made -= 1,
         }
     }
@@ -125,6 +131,16 @@ impl Stepper {
     /// The number of live entries in the queue.
     pub fn queue_len(&self) -> usize {
         self.chain.queue_len()
+    }
+
+    /// The queue with equal pairs as one entry: the first of them, and how many there are.
+    pub fn grouped_queue(&self) -> impl Iterator<Item = (Pair, usize)> {
+        self.chain.queued_kinds().filter_map(|(left, right, count)| Some((self.pair(left, right)?, count)))
+    }
+
+    /// The number of entries in the [grouped queue](Self::grouped_queue).
+    pub fn grouped_queue_len(&self) -> usize {
+        self.chain.kind_count()
     }
 
     /// Whether `pair` is still waiting in the queue.
@@ -151,6 +167,11 @@ impl Stepper {
         self.layout.piece(span.piece)
     }
 
+    /// The piece that holds `offset` of [`text`](Self::text).
+    pub fn piece_at(&self, offset: usize) -> Piece {
+        self.layout.piece(self.layout.piece_at(offset))
+    }
+
     /// The offset in [`text`](Self::text) of the first byte that comes from `source` or after it,
     /// in the original text that plays `role`.
     pub fn offset_of(&self, role: Role, source: usize) -> usize {
@@ -158,33 +179,7 @@ impl Stepper {
     }
 
     /// Where a stretch of [`text`](Self::text) comes from in the original text.
-    pub(crate) fn source_of(&self, at: Range<usize>) -> Range<usize> {
+    pub fn source_of(&self, at: Range<usize>) -> Range<usize> {
         self.layout.source(at)
-    }
-
-    /// A new walk of just the word around `span`, which takes the steps that it takes in this one.
-    /// Sources still point into the whole text. `None` if the word is longer than `max_len` bytes.
-    pub fn word_around(&self, span: &Span, max_len: usize) -> Option<Stepper> {
-        let piece = self.piece_of(span).at;
-        let marker = self.model.vocab().notation().space_marker.unwrap_or(' ').to_string();
-        let starts_word =
-            |at: usize| self.layout.text[at..].starts_with(marker.as_bytes()) || self.layout.text[at] == b'\n';
-        // No merge crosses the edge of a final token, so the text beyond one cannot matter.
-        let finals = &self.plan.finals;
-        let (before, after) = finals.split_at(finals.partition_point(|token| token.start as usize <= span.at.start));
-        let starts = |tokens: &mut dyn Iterator<Item = &super::Symbol>| {
-            tokens
-                .take(max_len)
-                .map(|token| token.start as usize)
-                .take_while(|at| piece.contains(at))
-                .find(|&at| starts_word(at))
-        };
-        let word =
-            starts(&mut before.iter().rev()).unwrap_or(piece.start)..starts(&mut after.iter()).unwrap_or(piece.end);
-        [word, piece].into_iter().filter(|range| range.len() <= max_len).find_map(|range| {
-            let walk = Self::from_layout(self.model.clone(), self.layout.slice(range.clone())).ok()?;
-            let expected = self.final_spans_from(range.start).take_while(|span| span.at.start < range.end);
-            walk.final_ids().eq(expected.filter_map(|span| span.id)).then_some(walk)
-        })
     }
 }

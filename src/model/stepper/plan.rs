@@ -1,6 +1,9 @@
-//! What a walk knows ahead: how many merges it has, and the steps that follow them.
+//! What a walk knows ahead: its merges, and the steps that follow them.
 
-use super::{Chain, Layout, StepKind};
+use super::{
+    Layout, StepKind,
+    timeline::{Recorder, Timeline},
+};
 use crate::{
     model::{Algorithm, Bpe, EncodeError, Model, Scratch, Symbol, bpe::WordPart},
     text::char_ranges,
@@ -21,7 +24,7 @@ pub(super) struct Rewrite {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Plan {
-    pub merge_count: usize,
+    pub timeline: Timeline,
     /// In text order.
     pub rewrites: Vec<Rewrite>,
     /// The tokens at the end of the walk.
@@ -29,12 +32,11 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    /// Plans the walk, and lays out its starting symbols.
-    pub fn new(model: &Model, layout: &Layout) -> Result<(Plan, Chain), EncodeError> {
-        if layout.text.len() >= u32::MAX as usize {
+    pub fn new(model: &Model, layout: &Layout) -> Result<Plan, EncodeError> {
+        if layout.text.len() >= u32::MAX as usize - 1 {
             return Err(EncodeError::TooLong);
         }
-        let (mut plan, mut chain, mut scratch) = (Plan::default(), Chain::default(), Scratch::default());
+        let (mut plan, mut recorder, mut scratch) = (Plan::default(), Recorder::default(), Scratch::default());
         let (mut symbols, mut finals, mut symbols_done) = (Vec::new(), Vec::new(), 0);
         for (at, fixed) in layout.ranges() {
             let piece = &layout.text[at.clone()];
@@ -44,12 +46,14 @@ impl Plan {
                 (None, Some(bpe)) => seed(bpe, model.vocab(), piece, &mut symbols)?,
                 (None, None) => symbols.extend(char_ranges(piece).map(|range| Symbol::new(range, Symbol::NO_ID))),
             }
-            chain.push_piece(symbols.iter().map(|symbol| symbol.shifted(at.start)));
+            recorder.begin_piece(symbols.iter().map(|symbol| symbol.shifted(at.start)));
 
             match (fixed, model.as_bpe()) {
                 (Some(_), _) => finals.clone_from(&symbols),
                 (None, Some(bpe)) => {
-                    bpe.merge_observed(model.vocab(), piece, &mut scratch, &mut symbols, |_| plan.merge_count += 1);
+                    bpe.merge_observed(model.vocab(), piece, &mut scratch, &mut symbols, |merge| {
+                        recorder.record(merge)
+                    });
                     finals.clone_from(&symbols);
                     match bpe.whole_piece_id(model.vocab(), piece) {
                         Some(id) => finals.splice(.., [Symbol::new(0..piece.len(), id)]).for_each(drop),
@@ -62,8 +66,7 @@ impl Plan {
             plan.finals.extend(finals.iter().map(|token| token.shifted(at.start)));
             symbols_done += symbols.len();
         }
-        chain.fill_queue(model, &layout.text);
-        Ok((plan, chain))
+        Ok(Plan { timeline: recorder.finish(), ..plan })
     }
 
     /// Records each smallest stretch of a piece in which `merged` and `finals` differ.

@@ -51,6 +51,11 @@ impl Stepper {
         self.plan.finals[count_before(&self.plan.finals, offset)..].iter().map(|&symbol| self.span(symbol))
     }
 
+    /// The spans after the last step that are wholly before `offset`, nearest first.
+    pub fn final_spans_before(&self, offset: usize) -> impl Iterator<Item = Span> {
+        self.plan.finals[..count_before(&self.plan.finals, offset)].iter().rev().map(|&symbol| self.span(symbol))
+    }
+
     /// The ids after the last step.
     pub fn final_ids(&self) -> impl ExactSizeIterator<Item = TokenId> {
         self.plan.finals.iter().map(|symbol| symbol.id)

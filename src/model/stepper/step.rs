@@ -1,6 +1,6 @@
 //! What a step did, as plain data.
 
-use super::{Stepper, chain::LastMerge, plan::Rewrite};
+use super::{Stepper, plan::Rewrite, timeline::Merge};
 use crate::{
     model::Symbol,
     vocab::{Rank, TokenId},
@@ -98,21 +98,39 @@ pub struct Step {
     pub queued: Vec<Pair>,
 }
 
+impl Step {
+    /// The queue entry that it fires, if it is a merge.
+    pub fn pair(&self) -> Option<Pair> {
+        let [left, right] = self.joined.clone()?;
+        Some(Pair { rank: self.rank?, left, right, merged: self.made.first()?.clone() })
+    }
+}
+
 impl Stepper {
     /// The step that led here, however the walk arrived.
     pub fn last_step(&self) -> Option<Step> {
-        match self.plan.rewrites[..self.rewrites_made].last() {
-            Some(rewrite) => Some(self.describe_rewrite(rewrite)),
-            None => self.describe_merge(&self.chain.last_merge()?),
+        self.step(self.position())
+    }
+
+    /// Any step by its number, from 1, wherever the walk stands.
+    pub fn step(&self, number: usize) -> Option<Step> {
+        self.step_in_short(number, usize::MAX)
+    }
+
+    /// The same with at most `most` of the spans that it makes, since a fallback can make millions.
+    pub fn step_in_short(&self, number: usize, most: usize) -> Option<Step> {
+        match number.checked_sub(self.plan.timeline.merge_count() + 1) {
+            Some(index) => Some(self.describe_rewrite(self.plan.rewrites.get(index)?, most)),
+            None => self.describe_merge(self.plan.timeline.merge(number)?),
         }
     }
 
     /// The steps to come that are not merges. They follow the last merge, from left to right.
     pub fn steps_after_merging(&self) -> impl ExactSizeIterator<Item = Step> {
-        self.plan.rewrites[self.rewrites_made..].iter().map(|rewrite| self.describe_rewrite(rewrite))
+        self.plan.rewrites[self.rewrites_made..].iter().map(|rewrite| self.describe_rewrite(rewrite, usize::MAX))
     }
 
-    fn describe_merge(&self, &LastMerge { before, halves: [left, right], result, after }: &LastMerge) -> Option<Step> {
+    fn describe_merge(&self, Merge { before, halves: [left, right], result, after }: Merge) -> Option<Step> {
         let pairs_around = |first: Symbol, last: Symbol| {
             let pairs = [before.map(|before| (before, first)), after.map(|after| (last, after))];
             pairs.into_iter().flatten().filter_map(|(left, right)| self.pair(left, right)).collect()
@@ -130,7 +148,7 @@ impl Stepper {
         })
     }
 
-    fn describe_rewrite(&self, rewrite: &Rewrite) -> Step {
+    fn describe_rewrite(&self, rewrite: &Rewrite, most: usize) -> Step {
         let at = rewrite.at.start as usize..rewrite.at.end as usize;
         let tokens = &self.plan.finals[rewrite.tokens.start as usize..rewrite.tokens.end as usize];
         Step {
@@ -139,7 +157,7 @@ impl Stepper {
             at,
             rank: None,
             joined: None,
-            made: tokens.iter().map(|&token| self.span(token)).collect(),
+            made: tokens.iter().take(most).map(|&token| self.span(token)).collect(),
             cancelled: Vec::new(),
             queued: Vec::new(),
         }

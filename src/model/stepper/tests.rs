@@ -140,7 +140,7 @@ fn displays_its_text_tokens_and_queue() {
     let vocab = vocab_of(&["a", "b", " ", "ab", " ab"]).ranked_by_id();
     let mut walk = Stepper::new(&Model::bpe(vocab, Missing::default()), ["ab", " ab"]).unwrap();
     walk.merge();
-    let expected = "text    ab·ab\nstep    1/3\ntokens  ab ┊ · a b\nqueue   1 waiting\n      3 a + b → ab at 3\n";
+    let expected = "text    ab·ab\nstep    1/3\ntokens  ab ┊ · a b\nqueue   1 waiting\n  rank 3: a + b → ab at 3\n";
     assert_eq!(walk.to_string(), expected);
 }
 
@@ -213,6 +213,16 @@ fn state(walk: &Stepper) -> (Vec<Span>, Vec<Pair>, Option<Step>) {
     (walk.spans().collect(), walk.queue().collect(), walk.last_step())
 }
 
+/// The spans that a tree has grown to after `position` steps.
+fn spans_standing(tree: &StepTree, position: usize, spans: &mut Vec<Span>) {
+    match tree.growth {
+        Some(growth) if growth.step > position => {
+            tree.parts.iter().for_each(|part| spans_standing(part, position, spans))
+        }
+        _ => spans.extend(tree.spans.iter().cloned()),
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 
@@ -265,6 +275,47 @@ proptest! {
         }
         walk.seek(jump);
         prop_assert_eq!(&state(&walk), &states[jump.min(states.len() - 1)]);
+    }
+
+    #[test]
+    fn the_timeline_tells_what_walking_finds(random in RandomBpe::strategy(), texts in vec("[abéx]{1,12}|[ab]{50,60}", 0..4)) {
+        let start = Stepper::new(&random.model(WholePiece::Always), texts.iter().map(String::as_str)).unwrap();
+        let (mut walk, forest, mut beaten) = (start.clone(), start.forest(0..usize::MAX), Vec::new());
+        let mut worst_ranks = vec![None];
+        loop {
+            let mut standing = Vec::new();
+            forest.iter().for_each(|tree| spans_standing(tree, walk.position(), &mut standing));
+            prop_assert_eq!(standing, walk.spans().collect::<Vec<_>>());
+
+            let mut groups: Vec<(Pair, usize)> = Vec::new();
+            for pair in walk.queue() {
+                match groups.iter_mut().find(|(first, _)| (first.left.id, first.right.id) == (pair.left.id, pair.right.id)) {
+                    Some((_, count)) => *count += 1,
+                    None => groups.push((pair, 1)),
+                }
+            }
+            prop_assert_eq!(walk.grouped_queue_len(), groups.len());
+            prop_assert_eq!(walk.grouped_queue().collect::<Vec<_>>(), groups);
+
+            let Some(step) = walk.merge() else { break };
+            beaten.extend(step.cancelled.into_iter().map(|pair| (walk.position(), pair)));
+            worst_ranks.push(step.rank.max(step.rank.and(worst_ranks[walk.position() - 1])));
+        }
+
+        let last = walk.step_count();
+        let ends_round = |&at: &usize| worst_ranks[at].is_none() || worst_ranks.get(at + 1) != Some(&worst_ranks[at]);
+        for at in 0..=last {
+            let round = (0..at).rfind(ends_round).unwrap_or(0)..(at + 1..=last).find(ends_round).unwrap_or(last);
+            prop_assert_eq!(start.round_around(at), round);
+        }
+        for tree in &forest {
+            prop_assert_eq!(&start.forest(tree.at.end - 1..tree.at.end), std::slice::from_ref(tree));
+            let across: Vec<_> = beaten.iter().filter(|(_, pair)| pair.right.at.start == tree.at.start).cloned().collect();
+            prop_assert_eq!(start.beaten_across(tree.at.start), across);
+            let mut within: Vec<_> = start.steps_within(tree.at.clone()).collect();
+            within.sort_unstable();
+            prop_assert!((1..=last).filter(|&number| tree.at.contains(&start.step(number).unwrap().at.start)).eq(within));
+        }
     }
 
     #[test]

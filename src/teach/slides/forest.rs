@@ -1,15 +1,12 @@
-//! A whole walk as trees, from the starting symbols up to the final tokens.
+//! The trees of a walk, with their labels as visible text.
 
-use crate::{
-    Stepper,
-    model::{Span, Step},
-    text::visible_within,
-    vocab::TokenId,
-};
+use crate::{Stepper, model::StepTree, text::visible_within, vocab::TokenId};
+use serde::Serialize;
 
 const MAX_LABEL_COLUMNS: usize = 40;
 
 /// A starting symbol, or what one step made of its parts.
+#[derive(Serialize)]
 pub(super) struct Tree {
     /// Visible text and id. A fallback makes several tokens at once, and a drop makes none.
     pub tokens: Vec<(String, Option<TokenId>)>,
@@ -18,38 +15,25 @@ pub(super) struct Tree {
     pub parts: Vec<Tree>,
     /// The longest way down to a starting symbol.
     pub height: usize,
-    /// The span that it stands for, or the first of them.
-    pub span: Span,
+    /// Whether a piece starts with it, other than the first.
+    pub starts_piece: bool,
+    pub ends_line: bool,
 }
 
 /// The trees from left to right.
-pub(super) fn grow(mut walk: Stepper) -> Vec<Tree> {
-    walk.seek(0);
-    let token = |walk: &Stepper, span: &Span| (visible_within(walk.label(span), MAX_LABEL_COLUMNS), span.id);
-    let leaf = |span: Span| Tree { tokens: vec![token(&walk, &span)], step: None, parts: Vec::new(), height: 0, span };
-    let mut trees: Vec<_> = walk.spans().map(leaf).collect();
-    while let Some(step) = walk.merge() {
-        let Some(taken) = taken_by(&step, &trees) else { continue };
-        let parts: Vec<_> = trees.drain(taken.clone()).collect();
-        let reason = step.rank.map_or_else(|| step.kind.name().replace('-', " "), |rank| format!("rank {rank}"));
-        let tree = Tree {
-            tokens: step.made.iter().map(|span| token(&walk, span)).collect(),
-            step: Some((walk.position(), reason)),
-            height: parts.iter().map(|part| part.height + 1).max().unwrap_or(0),
-            span: step.made.first().unwrap_or(&parts[0].span).clone(),
-            parts,
-        };
-        trees.insert(taken.start, tree);
-    }
-    trees
+pub(super) fn grow(walk: &Stepper) -> Vec<Tree> {
+    let starts_piece = |at: usize| at > 0 && walk.piece_at(at).at.start == at;
+    let root = |tree: &StepTree| Tree { starts_piece: starts_piece(tree.at.start), ..labelled(walk, tree) };
+    walk.forest(0..usize::MAX).iter().map(root).collect()
 }
 
-/// The trees that a step joins or replaces.
-fn taken_by(step: &Step, trees: &[Tree]) -> Option<std::ops::Range<usize>> {
-    if let Some([left, right]) = &step.joined {
-        let first = trees.windows(2).position(|two| two[0].span == *left && two[1].span == *right)?;
-        return Some(first..first + 2);
+fn labelled(walk: &Stepper, tree: &StepTree) -> Tree {
+    Tree {
+        tokens: tree.spans.iter().map(|span| (visible_within(walk.label(span), MAX_LABEL_COLUMNS), span.id)).collect(),
+        step: tree.growth.map(|growth| (growth.step, growth.reason())),
+        parts: tree.parts.iter().map(|part| labelled(walk, part)).collect(),
+        height: tree.height,
+        starts_piece: false,
+        ends_line: walk.text()[tree.at.clone()].contains(&b'\n'),
     }
-    let is_within = |tree: &Tree| !tree.span.at.is_empty() && step.at.contains(&tree.span.at.start);
-    Some(trees.iter().position(is_within)?..trees.iter().rposition(is_within)? + 1)
 }

@@ -4,7 +4,7 @@ use super::forest::{self, Tree};
 use crate::{Stepper, text::grouped};
 use unicode_width::UnicodeWidthStr;
 
-/// The most bytes of text that [`svg`] draws.
+/// The most bytes of text that [`svg`] and [`page`](super::page) draw.
 pub const MAX_DRAWN_LEN: usize = 4096;
 
 /// The text is longer than [`MAX_DRAWN_LEN`].
@@ -44,14 +44,14 @@ pub fn svg(walk: Stepper) -> Result<String, TooLongToDraw> {
     if walk.text().len() > MAX_DRAWN_LEN {
         return Err(TooLongToDraw);
     }
-    let trees = forest::grow(walk);
+    let trees = forest::grow(&walk);
     let (mut canvas, mut tints) = (Canvas::default(), TINTS.into_iter().cycle());
     let (mut right, mut bottom) = (MARGIN, 0);
     for row in rows(&trees) {
         let levels = row.iter().map(|tree| tree.height).max().unwrap_or(0);
         let (mut left, floor) = (MARGIN, bottom + MARGIN + CAPTION_HEIGHT + levels * LEVEL);
         for (index, (tree, tint)) in row.iter().zip(&mut tints).enumerate() {
-            if index > 0 && row[index - 1].span.piece != tree.span.piece {
+            if index > 0 && tree.starts_piece {
                 canvas.piece_edge(left - TREE_GAP / 2, floor);
             }
             canvas.token(tree, left, floor, tint);

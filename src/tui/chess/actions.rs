@@ -15,6 +15,7 @@ use crate::{
         pickers::Picker,
         screen::Pointer,
         session::{Request, Session},
+        state::Kind,
         widgets::line::{Prompt, Reply},
     },
 };
@@ -30,14 +31,16 @@ impl ChessScreen {
     pub(super) fn act(&mut self, action: Action, session: &mut Session) {
         match action {
             Action::StepToken(by) => self.step_token(by),
-            Action::NextFault => self.go_to_next_fault(session),
+            Action::Fault(by) => self.go_to_fault(by, session),
             Action::NextTokenizer => next_built_in(session),
             Action::NextNotation => self.next_notation(session),
             Action::StackAll => self.stack_all_or_one(session),
-            Action::AddLane if self.stack.len() >= MAX_LANES => session.tell("The stack is full; d takes one off."),
-            Action::AddLane => self.open(Dialog::Tokenizers(Picker::of_tokenizers("Add a tokenizer to the stack"))),
+            Action::AddLane if self.stack.len() >= MAX_LANES => session.tell("The stack is full; x takes one off."),
+            Action::AddLane => {
+                self.open(Dialog::Tokenizers(Picker::of_tokenizers("Add a tokenizer to the stack", session)))
+            }
             Action::RemoveLane | Action::NextLane if self.stack.len() < 2 => {
-                session.tell("There is only one tokenizer; a adds another, and s stacks the chess ones.");
+                session.tell("There is only one tokenizer; a adds another, and * stacks the chess ones.");
             }
             Action::RemoveLane => {
                 self.stack.remove(self.lane);
@@ -47,8 +50,10 @@ impl ChessScreen {
             Action::NextLane => self.select_lane((self.lane + 1) % self.stack.len(), session),
             Action::SwitchPane => self.games_are_focused = !self.games_are_focused,
             Action::StepGame(by) => self.scroll(true, by, session),
-            Action::Walk => self.walk_move(session),
-            Action::OpenFile => self.open(Dialog::Files(Picker::of_files("Open a file of games", Shelf::open))),
+            Action::Walk { asks_why } => self.walk_move(asks_why, session),
+            Action::OpenFile => {
+                self.open(Dialog::Files(Picker::of_files("Open a file of games", Kind::Games, session, Shelf::open)))
+            }
             Action::AskMoves => {
                 let hint = "Such as 1. e4 e5, e2e4 e7e5 or WPe2e4 BPe7e5. Illegal moves are still shown as tokens.";
                 self.open(Dialog::Prompt(Prompt::new(Question::Moves, "Moves", hint)));
@@ -121,11 +126,16 @@ impl ChessScreen {
         }
     }
 
-    fn go_to_next_fault(&mut self, session: &mut Session) {
+    fn go_to_fault(&mut self, direction: isize, session: &mut Session) {
         let Some((study, lane)) = self.study.as_ref().zip(self.selected_lane()) else { return };
         let illegal = (!study.entry.game.unplayed().is_empty()).then_some(study.entry.game.plies().len());
         // Those still to come sort first, and after the last it starts again.
-        match lane.faulty_plies(self.context).chain(illegal).min_by_key(|&ply| (ply < self.step, ply)) {
+        let faults = lane.faulty_plies(self.context).chain(illegal);
+        let found = match direction {
+            0.. => faults.min_by_key(|&ply| (ply < self.step, ply)),
+            _ => faults.max_by_key(|&ply| (ply + 1 < self.step, ply)),
+        };
+        match found {
             Some(ply) => self.go_to(ply + 1),
             None => session.tell("No move of this game has a fault with this tokenizer."),
         }
@@ -171,7 +181,7 @@ impl ChessScreen {
     }
 
     /// Walk gets the move with its number and the space before it, which change how it is cut.
-    fn walk_move(&mut self, session: &mut Session) {
+    fn walk_move(&mut self, asks_why: bool, session: &mut Session) {
         let Some((study, lane)) = self.study.as_ref().zip(self.selected_lane()) else { return };
         let (transcript, ply) = (study.entry.game.transcript(lane.scheme.notation), self.ply().unwrap_or(0));
         let Some(end) = transcript.moves().get(ply).map(|span| span.end) else {
@@ -180,8 +190,8 @@ impl ChessScreen {
         let start = ply.checked_sub(1).map_or(0, |previous| transcript.moves()[previous].end);
         let selected = self.seen().zip(self.token).and_then(|(seen, token)| seen.tokens().get(token));
         let select = selected.map(|token| token.span.start.saturating_sub(start));
-        session.set_text(&transcript.text()[start..end]);
-        session.requests.push(Request::Walk { select });
+        session.lend_text(&transcript.text()[start..end]);
+        session.requests.push(Request::Walk { select, asks_why });
         self.playback.pause();
     }
 

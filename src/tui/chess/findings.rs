@@ -32,7 +32,7 @@ pub fn draw(screen: &ChessScreen, study: &Study, lane: &Lane, canvas: &mut Canva
         marked("✗", theme.bad, sentence, theme)
     });
     let advice = (screen.step == 0 && study.entry.len() > 0)
-        .then(|| vec![("Press → for a move, ] for a token, or f for the next fault.".into(), theme.quiet)]);
+        .then(|| vec![("Press → for a move, ] for a token, or n for the next fault.".into(), theme.quiet)]);
 
     // What the tokenizer does comes first, but the game's own fault must stay whole.
     let kept = draw_lines(canvas, Rect { height: 0, ..area }, fault.as_slice());

@@ -1,11 +1,11 @@
 //! The Chess screen's own keys.
 
-use crate::tui::keys::{Keymap, bind};
+use crate::tui::keys::{Keymap, bind, command, shared};
 
 #[derive(Clone, Copy)]
 pub enum Action {
     StepToken(isize),
-    NextFault,
+    Fault(isize),
     NextTokenizer,
     NextNotation,
     StackAll,
@@ -14,7 +14,7 @@ pub enum Action {
     NextLane,
     SwitchPane,
     StepGame(isize),
-    Walk,
+    Walk { asks_why: bool },
     OpenFile,
     AskMoves,
     AskContext,
@@ -28,21 +28,23 @@ pub const KEYS: Keymap<Action> = Keymap {
     bindings: &[
         bind("]", Action::StepToken(1), "step by one token").in_footer("token"),
         bind("[", Action::StepToken(-1), "step back by one token"),
-        bind("n", Action::NextNotation, "switch to the next notation").in_footer("notation"),
-        bind("s", Action::StackAll, "stack every chess tokenizer, or unstack").in_footer("stack"),
+        bind("W", Action::NextNotation, "write the moves in the next notation").in_footer("notation"),
+        bind("*", Action::StackAll, "stack every chess tokenizer, or unstack").in_footer("stack"),
         bind("Tab Shift-Tab", Action::SwitchPane, "between the moves and the games").in_footer("games"),
-        bind("c", Action::NextTokenizer, "switch to the next chess tokenizer").in_wide_footer("cycle"),
-        bind("f", Action::NextFault, "go to the next move with a fault").in_wide_footer("fault"),
-        bind("w Enter", Action::Walk, "open this move in Walk").in_wide_footer("walk"),
-        bind("a", Action::AddLane, "add a tokenizer to the stack"),
-        bind("d", Action::RemoveLane, "take this tokenizer off the stack"),
-        bind("v", Action::NextLane, "select the next tokenizer of the stack"),
-        bind("> .", Action::StepGame(1), "the next game"),
-        bind("< ,", Action::StepGame(-1), "the previous game"),
+        bind("n", Action::Fault(1), "go to the next move with a fault").in_wide_footer("fault"),
+        bind("N", Action::Fault(-1), "go to the previous move with a fault"),
+        bind("Enter", Action::Walk { asks_why: false }, "open this move in Walk").in_wide_footer("walk"),
+        bind("w", Action::Walk { asks_why: true }, "why is this move cut so? Opens it in Walk"),
+        bind("a", Action::AddLane, shared::ADD_TOKENIZER),
+        bind("x Del", Action::RemoveLane, shared::REMOVE_TOKENIZER),
+        bind("z", Action::NextLane, "select the next tokenizer of the stack"),
+        bind(">", Action::StepGame(1), shared::NEXT_SAMPLE),
+        bind("<", Action::StepGame(-1), shared::PREVIOUS_SAMPLE),
         bind("o", Action::OpenFile, "open a file of games"),
         bind("e", Action::AskMoves, "type moves, in any notation"),
-        bind("x", Action::AskContext, "set the length of the context"),
-        bind("r", Action::Rotate, "turn the board round"),
+        command(Action::NextTokenizer, "switch to the next chess tokenizer"),
+        command(Action::AskContext, "set the length of the context"),
+        command(Action::Rotate, "turn the board round"),
         bind("y", Action::Copy, "copy the ids of the game"),
         bind("Esc", Action::Leave, "stop, and select the whole move again"),
     ],

@@ -4,6 +4,7 @@ mod actions;
 mod board;
 mod findings;
 mod games;
+mod kept;
 mod keys;
 mod moves;
 mod shelf;
@@ -13,9 +14,10 @@ mod tests;
 mod tokens;
 mod view;
 
+pub use kept::KeptGame;
+
 use super::{
-    App,
-    app::Tab,
+    App, Place, Tab,
     canvas::Canvas,
     keys::{Key, Section},
     pickers::{self, Outcome, Picker},
@@ -31,7 +33,7 @@ use super::{
 use keys::{GAMES_KEYS, KEYS};
 use mergewalk::{
     Options, Tokenizer,
-    chess::{Games, Inspection, Notation},
+    chess::{Games, Inspection, Notation, Scheme},
 };
 use ratatui::layout::Rect;
 use shelf::Shelf;
@@ -74,6 +76,8 @@ pub struct ChessScreen {
     task: Task<Study>,
     /// The plies that have been played on the board.
     step: usize,
+    /// The step to start at once the first game is studied.
+    first_step: usize,
     /// The selected token of the selected lane. Without one, the whole move is selected.
     token: Option<usize>,
     /// Where the moves and the tokens were last scrolled to, which only drawing can tell.
@@ -98,6 +102,7 @@ impl Default for ChessScreen {
             study: None,
             task: Task::default(),
             step: 0,
+            first_step: 0,
             token: None,
             moves: RefCell::default(),
             first_chip_ply: Cell::new(0),
@@ -116,14 +121,9 @@ impl App {
         notation: Option<Notation>,
         context: NonZeroUsize,
     ) -> anyhow::Result<()> {
-        anyhow::ensure!(
-            tokenizers.len() <= tokens::MAX_LANES,
-            "at most {} tokenizers can be stacked",
-            tokens::MAX_LANES
-        );
-        let stack = tokenizers.into_iter().map(|tokenizer| Choice { tokenizer, notation }).collect();
         self.screens.chess =
-            ChessScreen { shelf: Shelf::famous(), stack, notation, context: context.get(), ..ChessScreen::default() };
+            ChessScreen { shelf: Shelf::famous(), notation, context: context.get(), ..ChessScreen::default() };
+        self.screens.chess.set_stack(tokenizers)?;
         self.screens.tab = Tab::Chess;
         Ok(())
     }
@@ -136,6 +136,20 @@ impl App {
 }
 
 impl ChessScreen {
+    pub fn tokenizers(&self) -> impl Iterator<Item = &Tokenizer> {
+        self.stack.iter().map(|choice| &choice.tokenizer)
+    }
+
+    pub fn set_stack(&mut self, tokenizers: Vec<Tokenizer>) -> anyhow::Result<()> {
+        anyhow::ensure!(
+            tokenizers.len() <= tokens::MAX_LANES,
+            "at most {} tokenizers can be stacked",
+            tokens::MAX_LANES
+        );
+        self.stack = tokenizers.into_iter().map(|tokenizer| Choice { tokenizer, notation: self.notation }).collect();
+        Ok(())
+    }
+
     fn step_count(&self) -> usize {
         self.study.as_ref().map_or(0, |study| study.entry.len())
     }
@@ -179,6 +193,11 @@ impl ChessScreen {
         let now = (session.tokenizer_revision(), session.options());
         let before = std::mem::replace(&mut self.followed, now);
         if before.0 != now.0 {
+            // A stack that was set up beforehand may have the session's tokenizer in any lane.
+            let is_sessions =
+                |tokenizer: &Tokenizer| before.0 == 0 && tokenizer.about().name == session.tokenizer().about().name;
+            let lane = self.tokenizers().position(is_sessions);
+            self.lane = lane.unwrap_or(self.lane);
             let choice = Choice { tokenizer: session.tokenizer().clone(), notation: self.notation };
             match self.stack.get_mut(self.lane) {
                 Some(selected) => *selected = choice,
@@ -192,7 +211,7 @@ impl ChessScreen {
 
     fn take_study(&mut self, study: Study) {
         if self.study.as_ref().is_none_or(|shown| !Arc::ptr_eq(&shown.entry, &study.entry)) {
-            self.step = 0;
+            self.step = std::mem::take(&mut self.first_step).min(study.entry.len());
             self.playback.pause();
         }
         self.stack.iter_mut().zip(&study.lanes).for_each(|(choice, lane)| choice.notation = Some(lane.scheme.notation));
@@ -201,11 +220,11 @@ impl ChessScreen {
 
     fn tick_dialog(&mut self, session: &mut Session) -> Wake {
         match self.dialog.as_deref_mut() {
-            Some(Dialog::Tokenizers(picker)) => match picker.poll() {
+            Some(Dialog::Tokenizers(picker)) => match picker.poll(session) {
                 Outcome::Pending(wake) => return wake,
                 Outcome::Picked(tokenizer) => self.add_lane(tokenizer, session),
             },
-            Some(Dialog::Files(picker)) => match picker.poll() {
+            Some(Dialog::Files(picker)) => match picker.poll(session) {
                 Outcome::Pending(wake) => return wake,
                 Outcome::Picked(shelf) => self.show_shelf(shelf, session),
             },
@@ -289,6 +308,33 @@ impl Screen for ChessScreen {
 
     fn all_keys(&self) -> Vec<Section> {
         vec![KEYS.section(), GAMES_KEYS.section(), playback::KEYS.section(), list::KEYS.section()]
+    }
+
+    fn commands(&self) -> Vec<Section> {
+        vec![KEYS.section(), playback::KEYS.section()]
+    }
+
+    fn place(&self, _: &Session) -> Place {
+        let is_written_otherwise = |choice: &Choice| {
+            choice.notation.is_some_and(|notation| Scheme::new(choice.tokenizer.clone(), None).notation != notation)
+        };
+        Place {
+            step: Some(self.step).filter(|&step| step > 0),
+            at: (self.shelf.is_famous && self.games.selected > 0).then_some(self.games.selected + 1),
+            ..Place::of([("chess", true)]).leaving_out("the notation", self.stack.iter().any(is_written_otherwise))
+        }
+    }
+
+    fn open_at(&mut self, place: &Place, session: &mut Session) {
+        self.first_step = place.step.unwrap_or(0);
+        if place.at.is_some() && self.shelf.entries.is_empty() {
+            self.shelf = Shelf::famous();
+        }
+        self.follow(session);
+        place
+            .at
+            .into_iter()
+            .for_each(|number| self.scroll(true, number.saturating_sub(1).min(isize::MAX as usize) as isize, session));
     }
 
     fn is_typing(&self) -> bool {

@@ -51,6 +51,7 @@ impl Entry {
 pub struct Shelf {
     pub name: String,
     pub entries: Vec<Arc<Entry>>,
+    pub is_famous: bool,
     is_cut_short: bool,
     remarks: Vec<String>,
 }
@@ -58,7 +59,7 @@ pub struct Shelf {
 impl Shelf {
     pub fn famous() -> Shelf {
         let entries = famous_games().into_iter().map(|game| Arc::new(Entry { game, fault: None })).collect();
-        Shelf { name: "famous".into(), entries, ..Shelf::default() }
+        Shelf { name: "famous".into(), entries, is_famous: true, ..Shelf::default() }
     }
 
     pub fn open(path: &Path) -> Result<Shelf> {

@@ -26,7 +26,7 @@ fn both_faults_of_atomic_are_plain() {
     let mut driver = chess("chess-atomic", "WBf1b5 WRd1d8(+*)");
     driver.shows("The bishop is read as Black").shows("The mate mark is lost").shows("cannot reach b5");
     driver.shows("WBf1b5 ≠ W Bf1b5").shows("WRd1d8(+*) ≠ WRd1d8+");
-    driver.press("c").shows("chess-lossless · extended").shows("round-trips").hides("≠");
+    driver.run("next chess tokenizer").shows("chess-lossless · extended").shows("round-trips").hides("≠");
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn the_board_follows_moves_and_tokens() {
     assert_ne!(named, moved);
     assert_eq!(square(driver.press("]"), "e4").1, named);
     driver.press("]").shows("step 2/2").press("[ [ [").shows("step 0/2");
-    assert_eq!(square(driver.press("r"), "e1").0, "♛");
+    assert_eq!(square(driver.run("turn the board"), "e1").0, "♛");
 }
 
 #[test]
@@ -60,18 +60,18 @@ fn the_whole_of_the_current_move_stays_in_view() {
 fn straddles_unknowns_and_the_end_of_the_context_are_marked() {
     chess("cl100k", "e4 e5").press("→").shows("The token .e straddles a number and a move").shows("╰&─╯");
     let mut driver = chess("chess-uci", "e4 -- d4 d5");
-    driver.press("f").shows("step 2/4").shows("0000 is unknown");
-    driver.press("x 0 Enter").shows("Type a number").press("Backspace 3 Enter f");
+    driver.press("n").shows("step 2/4").shows("0000 is unknown");
+    driver.run("length of the context").press("0 Enter").shows("Type a number").press("Backspace 3 Enter n");
     driver.shows("step 4/4").shows("the context of 3 runs out").shows("sees none of this move");
 }
 
 #[test]
 fn notations_and_tokenizers_switch_and_stack() {
     let mut driver = chess("chess-atomic", "e4 e5");
-    driver.press("n").shows("chess-atomic · uci").press("s").shows("chess-squares").shows("chess-chars");
-    driver.press("v d").hides("chess-lossless").shows("chess-uci · uci");
+    driver.press("W").shows("chess-atomic · uci").press("*").shows("chess-squares").shows("chess-chars");
+    driver.press("z x").hides("chess-lossless").shows("chess-uci · uci");
     driver.press("a").type_text("gpt2").press("Enter").shows("gpt2 · numbered");
-    driver.point_at("chess-atomic", None).shows("chess-atomic · uci").press("s").hides("gpt2");
+    driver.point_at("chess-atomic", None).shows("chess-atomic · uci").press("*").hides("gpt2");
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn the_current_move_opens_in_walk() {
         .wait(Duration::from_secs(1))
         .point_at("2. Nf3", None)
         .shows("step 3/3")
-        .press("w")
+        .press("Enter")
         .shows("Input");
     assert_eq!(driver.app.session.text(), " 2.Nf3");
     driver.press("5").shows("step 3/3");
@@ -107,7 +107,7 @@ fn a_file_lists_its_games_and_hides_no_escape() {
 #[test]
 fn no_size_panics() {
     for (moves, keys) in
-        [("", "G ]"), ("", "s v Tab T T"), ("WBf1b5 中文\u{301}é ((", "s B → ]"), ("e4", "e * Enter B ] f w 5 o")]
+        [("", "G ]"), ("", "* z Tab T T"), ("WBf1b5 中文\u{301}é ((", "* B → ]"), ("e4", "e * Enter B ] n Enter 5 o")]
     {
         let mut driver = chess("chess-atomic", moves);
         driver.press(keys);

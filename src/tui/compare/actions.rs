@@ -24,7 +24,7 @@ use crate::{
 };
 use mergewalk::{compare, pipeline::PATTERN_NAMES};
 
-/// Stepping keeps a walk for every row, at some 70 bytes for each byte of text.
+/// Stepping keeps a walk for every row, at some 90 bytes for each byte of text.
 const MAX_STEPPED_LEN: usize = 1 << 20;
 
 impl CompareScreen {
@@ -32,8 +32,10 @@ impl CompareScreen {
         match action {
             Action::Difference(by) => self.go_to_difference(by, session),
             Action::Edit => (self.is_editing, self.view) = (true, View::Text),
-            Action::Add => self.picker = Some((Box::new(Picker::of_tokenizers("Add a tokenizer")), false)),
-            Action::Replace => self.picker = Some((Box::new(Picker::of_tokenizers("Replace the selected row")), true)),
+            Action::Add => self.picker = Some((Box::new(Picker::of_tokenizers("Add a tokenizer", session)), false)),
+            Action::Replace => {
+                self.picker = Some((Box::new(Picker::of_tokenizers("Replace the selected row", session)), true))
+            }
             Action::Remove if self.rows.len() <= 2 => {
                 session.tell("A comparison needs two rows; t replaces the selected one.")
             }
@@ -53,11 +55,12 @@ impl CompareScreen {
                     "Any text. It is cut out before merging.",
                 ))
             }
-            Action::Merges => match self.rows[self.selected].with_slider() {
-                Ok(row) => self.insert(row, session),
-                Err(error) => session.fail(error),
-            },
-            Action::Slide(_) if self.rows[self.selected].slider.is_none() => self.act(Action::Merges, session),
+            Action::Slide(_) if self.rows[self.selected].slider.is_none() => {
+                match self.rows[self.selected].with_slider() {
+                    Ok(row) => self.insert(row, session),
+                    Err(error) => session.fail(error),
+                }
+            }
             Action::Slide(by) => match self.rows[self.selected].slide(by) {
                 Ok(()) => self.rows_changed(),
                 Err(error) => session.fail(error),
@@ -75,19 +78,30 @@ impl CompareScreen {
             }
             Action::Move(rows) => self.move_by(rows),
             Action::Open => self.open(session),
+            Action::Why => self.walk_row(true, session),
             Action::Copy => match self.outcome().and_then(|outcome| outcome.costs[self.selected].as_ref().ok()) {
                 Some(cost) => session.copy_ids(cost.encoding.ids.iter().copied()),
                 None => session.tell("This row has no ids."),
             },
-            Action::Leave => {
-                self.stop_stepping();
-                self.view = View::Text;
+            Action::Leave if self.walks.is_empty() && matches!(self.view, View::Text) => {
+                session.requests.push(Request::Back)
             }
+            Action::Leave => self.show_final_tokens(),
         }
     }
 
+    fn show_final_tokens(&mut self) {
+        self.stop_stepping();
+        self.view = View::Text;
+    }
+
+    fn walk_row(&self, asks_why: bool, session: &mut Session) {
+        session.set_tokenizer(self.rows[self.selected].tokenizer.clone());
+        session.requests.push(Request::Walk { select: self.selected_difference().map(|range| range.start), asks_why });
+    }
+
     fn go_to_difference(&mut self, by: isize, session: &mut Session) {
-        self.act(Action::Leave, session);
+        self.show_final_tokens();
         match self.outcome.differences.len() {
             0 => session.tell("The rows cut this text in the same places."),
             count => self.difference = (self.difference + count).saturating_add_signed(by) % count,
@@ -107,10 +121,7 @@ impl CompareScreen {
                 session.set_options(example.options);
                 session.set_text(&example.text);
             }
-            View::Text => {
-                session.set_tokenizer(self.rows[self.selected].tokenizer.clone());
-                session.requests.push(Request::Walk { select: self.selected_difference().map(|range| range.start) });
-            }
+            View::Text => self.walk_row(false, session),
         }
         self.view = View::Text;
     }
@@ -139,21 +150,23 @@ impl CompareScreen {
         };
         self.view = View::Text;
         match restart_at {
-            Some(_) if session.text().len() > MAX_STEPPED_LEN => {
-                session.tell("This text is too long to step several tokenizers through; Enter walks one.")
-            }
-            Some(step) => {
-                let (rows, input) = (self.rows.clone(), session.owned_input());
-                let walk_of = move |row: &Row| {
-                    let mut walk = row.tokenizer.walk(input.input().with_pair(None))?;
-                    walk.seek(step);
-                    Ok(walk)
-                };
-                self.walk_task.start(move || rows.iter().map(walk_of).collect());
-                (self.step, self.walks) = (step, Vec::new());
-            }
+            Some(step) => self.start_stepping(step, session),
             None => self.step = target.unwrap_or(self.step),
         }
+    }
+
+    pub(super) fn start_stepping(&mut self, step: usize, session: &mut Session) {
+        if session.text().len() > MAX_STEPPED_LEN {
+            return session.tell("This text is too long to step several tokenizers through; Enter walks one.");
+        }
+        let (rows, input) = (self.rows.clone(), session.owned_input());
+        let walk_of = move |row: &Row| {
+            let mut walk = row.tokenizer.walk(input.input().with_pair(None))?;
+            walk.seek(step);
+            Ok(walk)
+        };
+        self.walk_task.start(move || rows.iter().map(walk_of).collect());
+        (self.step, self.walks) = (step, Vec::new());
     }
 
     pub(super) fn answer(&mut self, key: Key, session: &mut Session) {

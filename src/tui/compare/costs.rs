@@ -29,7 +29,7 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
         }
     }
     if let Some(slider) = &screen.rows[screen.selected].slider {
-        let track = format!("< {}●{} >", "━".repeat(slider.notch), "─".repeat(slider.notches - slider.notch));
+        let track = format!("m {}●{} M", "━".repeat(slider.notch), "─".repeat(slider.notches - slider.notch));
         canvas.pane_footnote(area, &format!("bytes {track} all merges"), theme.next);
     }
 

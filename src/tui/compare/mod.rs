@@ -15,6 +15,7 @@ use super::{
     editor,
     keys::{Key, Section},
     pickers::{self, Picker},
+    place::Place,
     screen::{Pointer, Screen, Wake},
     session::Session,
     task::Task,
@@ -71,6 +72,8 @@ pub struct CompareScreen {
     revision: u64,
     /// An index into the outcome's differences.
     difference: usize,
+    /// A byte whose difference to select once the outcome is there.
+    wanted: Option<usize>,
 
     /// The walk of each row, while they are stepped together.
     walks: Vec<Stepper>,
@@ -89,6 +92,10 @@ impl CompareScreen {
         (self.rows, self.selected, self.view) =
             (tokenizers.into_iter().take(MAX_ROWS).map(Row::from).collect(), 0, View::Text);
         self.rows_changed();
+    }
+
+    pub fn tokenizers(&self) -> impl Iterator<Item = &Tokenizer> {
+        self.rows.iter().map(|row| &row.tokenizer)
     }
 
     /// Adds a row after the selected one. It replaces a row of the same name.
@@ -160,8 +167,8 @@ impl CompareScreen {
                 .start(move || (Outcome::of(&rows, input.input()), rows::gallery_counts(&rows, input.input().options)));
         }
         if let Some((outcome, gallery)) = self.task.poll() {
-            let place =
-                self.selected_difference().filter(|_| outcome.text == self.outcome.text).map_or(0, |range| range.start);
+            let kept = self.selected_difference().filter(|_| outcome.text == self.outcome.text);
+            let place = self.wanted.take().or(kept.map(|range| range.start)).unwrap_or(0);
             self.difference = outcome
                 .differences
                 .partition_point(|range| range.end <= place)
@@ -209,7 +216,7 @@ impl CompareScreen {
 
     fn poll_picker(&mut self, session: &mut Session) -> Wake {
         let Some((picker, replaces)) = &mut self.picker else { return Wake::Never };
-        match picker.poll() {
+        match picker.poll(session) {
             pickers::Outcome::Pending(wake) => return wake,
             pickers::Outcome::Picked(tokenizer) if *replaces => {
                 self.rows[self.selected] = tokenizer.into();
@@ -291,6 +298,34 @@ impl Screen for CompareScreen {
 
     fn all_keys(&self) -> Vec<Section> {
         vec![keys::KEYS.section(), keys::REPORT_KEYS.section(), playback::KEYS.section(), list::KEYS.section()]
+    }
+
+    fn commands(&self) -> Vec<Section> {
+        vec![keys::KEYS.section(), playback::KEYS.section()]
+    }
+
+    fn place(&self, _: &Session) -> Place {
+        let view = match self.view {
+            View::Text => "compare",
+            View::Gallery(_) => "gallery",
+            View::Diff(_) => "diff",
+        };
+        Place {
+            step: (!self.walks.is_empty()).then_some(self.step),
+            at: self.selected_difference().filter(|_| self.difference > 0).map(|range| range.start),
+            ..Place::of([(view, true)]).leaving_out("which row is selected", self.selected > 0)
+        }
+    }
+
+    fn open_at(&mut self, place: &Place, session: &mut Session) {
+        self.wanted = place.at;
+        self.tick(Instant::now(), session);
+        place.step.into_iter().for_each(|step| self.start_stepping(step, session));
+        for (view, action) in [("gallery", keys::Action::Gallery), ("diff", keys::Action::Diff)] {
+            if place.shows(view) {
+                self.act(action, session);
+            }
+        }
     }
 
     fn is_typing(&self) -> bool {

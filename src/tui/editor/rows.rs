@@ -26,18 +26,19 @@ fn stretch_end(text: &str, start: usize) -> usize {
 }
 
 /// Appends the rows of one stretch, breaking after a space where there is one.
-fn wrap(text: &str, stretch: Range<usize>, width: u16, rows: &mut Vec<Range<usize>>) {
+fn wrap(text: &str, stretch: Range<usize>, (width, tab_width): (u16, usize), rows: &mut Vec<Range<usize>>) {
     // The last column is kept for the cursor.
     let width = usize::from(width.max(12) - 1);
     let (mut start, mut used, mut last_break) = (stretch.start, 0, None);
     for glyph in glyphs(text[stretch.clone()].as_bytes()) {
         let at = stretch.start + glyph.range.start;
-        while used + glyph.width() > width && used > 0 {
+        let columns = if text.as_bytes()[at] == b'\t' { tab_width } else { glyph.width() };
+        while used + columns > width && used > 0 {
             let (end, width_before) = last_break.take().unwrap_or((at, used));
             rows.push(start..end);
             (start, used) = (end, used - width_before);
         }
-        used += glyph.width();
+        used += columns;
         if text.as_bytes()[at] == b' ' {
             last_break = Some((at + 1, used));
         }
@@ -48,6 +49,11 @@ fn wrap(text: &str, stretch: Range<usize>, width: u16, rows: &mut Vec<Range<usiz
 /// At least `reach` rows on each side of the one that holds `at`, where the text has them, and the
 /// index of that row. After a final newline comes an empty row.
 pub fn around(text: &str, at: usize, width: u16, reach: usize) -> (Vec<Range<usize>>, usize) {
+    around_with_tabs(text, at, (width, 1), reach)
+}
+
+/// The same, for a width of the rows and a width of a tab.
+pub fn around_with_tabs(text: &str, at: usize, width: (u16, usize), reach: usize) -> (Vec<Range<usize>>, usize) {
     let at = floor_char(text, at);
     let (mut rows, first) = (Vec::new(), stretch_start(text, ceil_char(text, at + 1).saturating_sub(1).max(at)));
     let index_in = |rows: &[Range<usize>]| rows.partition_point(|row| row.start <= at).saturating_sub(1);

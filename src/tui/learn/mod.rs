@@ -7,10 +7,10 @@ mod predict;
 mod tests;
 
 use super::{
-    app::{Screens, Tab},
     canvas::{Canvas, below},
-    keys::{Key, Keymap, Section, bind},
+    keys::{Key, Keymap, Section, bind, command},
     screen::{Pointer, Wake},
+    screens::{Screens, Tab},
     session::Session,
 };
 use menu::{Menu, Response};
@@ -37,7 +37,7 @@ const LESSON_KEYS: Keymap<Action> = Keymap {
     bindings: &[
         bind("PgDn .", Action::NextPage, "next page").in_footer("next page"),
         bind("PgUp ,", Action::PreviousPage, "previous page"),
-        bind("R", Action::Reset, "set the page up again"),
+        command(Action::Reset, "set the lesson's page up again"),
         bind("X", Action::Leave, "leave the lesson").always_in_footer("leave"),
     ],
 };
@@ -60,7 +60,7 @@ impl Guide {
     }
 
     /// The shell's lesson key.
-    pub fn open(&mut self, _: &mut Screens, _: &mut Session) {
+    pub fn open(&mut self) {
         self.menu = Some(Menu::at(self.built_in.unwrap_or(0)));
     }
 
@@ -78,7 +78,8 @@ impl Guide {
         }
     }
 
-    fn leave(&mut self, screens: &mut Screens, session: &mut Session) {
+    /// Ends any lesson, and brings back what it interrupted.
+    pub fn leave(&mut self, screens: &mut Screens, session: &mut Session) {
         if let Some(player) = self.player.take() {
             player.finish(screens, session);
             self.quiz = None;
@@ -173,14 +174,7 @@ impl Guide {
     }
 
     /// Has the screen drawn in whatever part of `area` it leaves, and draws itself.
-    pub fn draw(
-        &self,
-        canvas: &mut Canvas<'_>,
-        area: Rect,
-        _: &Screens,
-        _: &Session,
-        draw_screen: impl FnOnce(&mut Canvas<'_>, Rect),
-    ) {
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, draw_screen: impl FnOnce(&mut Canvas<'_>, Rect)) {
         let mut rest = area;
         if let Some(player) = &self.player {
             rest = below(rest, player.draw(canvas, rest));

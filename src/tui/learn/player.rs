@@ -1,9 +1,9 @@
 //! Plays a lesson: sets up the screens for each page, and draws its paragraph over them.
 
 use crate::tui::{
-    app::{Screens, Tab},
     canvas::{Canvas, inside, width_of},
     screen::Screen as _,
+    screens::{Screens, Tab},
     session::Session,
 };
 use mergewalk::{

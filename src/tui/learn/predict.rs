@@ -1,9 +1,9 @@
 //! Predict mode: asks which pair merges next, then explains the answer.
 
 use crate::tui::{
-    app::{Screens, Tab},
     canvas::{Canvas, below, inside, width_of},
     keys::{Keymap, bind},
+    screens::{Screens, Tab},
 };
 use mergewalk::{
     teach::{Choice, predict_training, predict_walk},
@@ -25,7 +25,7 @@ pub enum Action {
 
 pub const START_KEYS: Keymap<()> = Keymap {
     title: "Predict",
-    bindings: &[bind("P", (), "hide the answer, and guess which pair merges next").in_wide_footer("predict")],
+    bindings: &[bind("P", (), "predict which pair merges next, or stop").in_wide_footer("predict")],
 };
 
 pub const KEYS: Keymap<Action> = Keymap {
@@ -35,7 +35,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind(LETTERS[1], Action::Answer(1), "the second"),
         bind(LETTERS[2], Action::Answer(2), "the third"),
         bind(LETTERS[3], Action::Answer(3), "the fourth"),
-        bind("P Esc", Action::Leave, "stop predicting").in_footer("stop predicting"),
+        bind("P Esc", Action::Leave, "predict which pair merges next, or stop").in_footer("stop predicting"),
     ],
 };
 

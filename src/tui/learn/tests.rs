@@ -42,7 +42,7 @@ fn a_page_can_be_set_up_again_and_leaving_brings_back_what_was_there() {
     let mut driver = explorer();
     let before = driver.screen();
     let first = driver.press("L 1").shows("tiny").screen();
-    assert_eq!(driver.press("End R").screen(), first);
+    assert_eq!(driver.press("End").run("page up again").screen(), first);
     assert_eq!(driver.press(". ,").screen(), first);
     assert_eq!(driver.press("L 6 . . X").screen(), before);
 }
@@ -66,7 +66,7 @@ fn predicting_a_walk_hides_the_queue_until_the_answer() {
 #[test]
 fn predicting_training_hides_the_counts_until_the_answer() {
     let mut driver = explorer();
-    driver.press("4 n n n n P").shows("The counts are hidden").hides("wins:").shows("a a + a");
+    driver.press("4 > > > > P").shows("The counts are hidden").hides("wins:").shows("a a + a");
     driver.press("a").shows("Yes. a + a wins: it occurs 4 times").shows("▶ a + a 4");
     driver.press("→").shows("The counts are hidden").hides("tie");
 }

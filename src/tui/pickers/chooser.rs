@@ -7,7 +7,10 @@ use crate::tui::{
     widgets::{line::LineInput, list::ListCursor},
 };
 use ratatui::layout::Rect;
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 const ZONE: &str = "choices";
 /// A folder with more entries than this is listed in part.
@@ -65,6 +68,7 @@ pub struct Chooser {
     hint: &'static str,
     /// With any of these, files are listed only once the line looks like a path.
     named: Vec<Choice>,
+    recent: Vec<Choice>,
     input: LineInput,
     choices: Vec<Choice>,
     cursor: ListCursor,
@@ -79,6 +83,7 @@ impl Chooser {
             title,
             hint,
             named,
+            recent: Vec::new(),
             input: LineInput::default(),
             choices: Vec::new(),
             cursor: ListCursor::default(),
@@ -93,11 +98,24 @@ impl Chooser {
         Chooser { recognise, ..self }
     }
 
+    /// Lists these first.
+    pub fn with_recent<'n>(mut self, names: impl Iterator<Item = &'n str>) -> Self {
+        self.recent = names.map(|name| Choice { label: abbreviate(name), ..Choice::new(name, "recent") }).collect();
+        self.named.retain(|named| self.recent.iter().all(|recent| recent.value != named.value));
+        self.refresh();
+        self
+    }
+
     fn refresh(&mut self) {
         let (typed, lower) = (self.input.text(), self.input.text().to_lowercase());
         let is_browsing = self.named.is_empty();
-        self.choices =
-            self.named.iter().filter(|choice| choice.label.to_lowercase().contains(&lower)).cloned().collect();
+        self.choices = self
+            .recent
+            .iter()
+            .chain(&self.named)
+            .filter(|choice| choice.label.to_lowercase().contains(&lower))
+            .cloned()
+            .collect();
         if !is_browsing && typed.ends_with(std::path::is_separator) && expand(typed).is_dir() {
             self.choices.push(Choice::new(typed, "open this folder as a model"));
         }
@@ -189,7 +207,17 @@ impl Chooser {
     }
 }
 
-fn expand(path: &str) -> PathBuf {
+/// A path from the working folder or the home folder, if it lies within one.
+fn abbreviate(path: &str) -> String {
+    let within = |folder: Option<PathBuf>| Some(Path::new(path).strip_prefix(folder?).ok()?.display().to_string());
+    let from_home = || Some(format!("~/{}", within(std::env::home_dir())?));
+    within(std::env::current_dir().ok())
+        .filter(|rest| !rest.is_empty())
+        .or_else(from_home)
+        .unwrap_or_else(|| path.to_owned())
+}
+
+pub fn expand(path: &str) -> PathBuf {
     path.strip_prefix("~/").zip(std::env::home_dir()).map_or_else(|| path.into(), |(rest, home)| home.join(rest))
 }
 

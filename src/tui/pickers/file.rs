@@ -1,7 +1,10 @@
 //! Picks a file.
 
 use super::{Picker, chooser::Chooser};
-use crate::{failure::describe_notice, tui::MAX_TEXT_LEN};
+use crate::{
+    failure::describe_notice,
+    tui::{Kind, MAX_TEXT_LEN, Session, TextOrigin},
+};
 use anyhow::{Context, Result, ensure};
 use mergewalk::{
     corpus::{Corpus, Entry, Notice},
@@ -10,28 +13,41 @@ use mergewalk::{
 use std::{path::Path, sync::Arc};
 
 impl<T: Send + 'static> Picker<T> {
-    pub fn of_files(title: &'static str, read: impl Fn(&Path) -> Result<T> + Send + Sync + 'static) -> Self {
+    pub fn of_files(
+        title: &'static str,
+        kind: Kind,
+        session: &Session,
+        read: impl Fn(&Path) -> Result<T> + Send + Sync + 'static,
+    ) -> Self {
         let chooser = Chooser::new(title, "Type a path, or choose from the list.", Vec::new());
         // To the library `-` is standard input, which here is the keyboard.
         let read = move |path: &str| read(Path::new(if path == "-" { "./-" } else { path }));
-        Picker::new(chooser, Arc::new(move |path, _| read(path).with_context(|| format!("cannot read {path}"))))
+        Picker::new(
+            chooser,
+            kind,
+            session,
+            Arc::new(move |path, _| read(path).with_context(|| format!("cannot read {path}"))),
+        )
     }
 }
 
 impl Picker<TextFile> {
-    pub fn of_texts(title: &'static str, options: ReadOptions) -> Self {
-        Picker::of_files(title, move |path| TextFile::read_one(path, options))
+    pub fn of_texts(title: &'static str, session: &Session) -> Self {
+        let options = session.read_options;
+        Picker::of_files(title, Kind::Text, session, move |path| TextFile::read_one(path, options))
     }
 
     /// Takes every record of a dataset, where [`of_texts`](Self::of_texts) takes one.
-    pub fn of_corpora(title: &'static str, options: ReadOptions) -> Self {
-        Picker::of_files(title, move |path| TextFile::read_all(path, options))
+    pub fn of_corpora(title: &'static str, session: &Session) -> Self {
+        let options = session.read_options;
+        Picker::of_files(title, Kind::Text, session, move |path| TextFile::read_all(path, options))
     }
 }
 
 pub struct TextFile {
     pub name: String,
     pub text: String,
+    pub origin: TextOrigin,
     /// What follows its name when it is opened.
     remark: String,
 }
@@ -76,6 +92,7 @@ impl TextFile {
         Ok(TextFile {
             name: path.display().to_string(),
             text,
+            origin: TextOrigin { path: path.to_owned(), field: Some(field.clone()), row: None },
             remark: format!(": `{field}` of {}", counted(count, "row")),
         })
     }
@@ -90,7 +107,12 @@ impl TextFile {
             (.., Some(Notice::DroppedBom(_))) => ", without its byte order mark".to_owned(),
             (.., notice) => notice.and_then(describe_notice).map_or_else(String::new, |remark| format!("; {remark}")),
         };
-        Ok(TextFile { name, text: document.text, remark })
+        Ok(TextFile {
+            name,
+            text: document.text,
+            origin: TextOrigin { path: path.to_owned(), field: document.field, row },
+            remark,
+        })
     }
 
     pub fn summary(&self) -> String {

@@ -4,13 +4,15 @@ mod chooser;
 mod file;
 mod tokenizer;
 
-pub use chooser::keys;
+pub use chooser::{expand, keys};
 pub use file::TextFile;
 
 use super::{
     canvas::Canvas,
     keys::Key,
     screen::{Pointer, Wake},
+    session::Session,
+    state::Kind,
     task::Task,
 };
 use crate::failure::describe_error;
@@ -37,11 +39,15 @@ pub struct Picker<T> {
     task: Task<Result<T>>,
     progress: Option<Receiver<String>>,
     status: String,
+    /// The list of recent things that a choice joins, and the last choice.
+    kind: Kind,
+    chosen: String,
 }
 
 impl<T: Send + 'static> Picker<T> {
-    fn new(chooser: Chooser, open: Arc<Opener<T>>) -> Self {
-        Picker { chooser, open, task: Task::default(), progress: None, status: String::new() }
+    fn new(chooser: Chooser, kind: Kind, session: &Session, open: Arc<Opener<T>>) -> Self {
+        let (chooser, task) = (chooser.with_recent(session.recent.of_kind(kind)), Task::default());
+        Picker { chooser, open, task, progress: None, status: String::new(), kind, chosen: String::new() }
     }
 
     /// Returns whether it stays open.
@@ -62,19 +68,22 @@ impl<T: Send + 'static> Picker<T> {
     fn respond(&mut self, response: Response) -> bool {
         let Response::Chosen(line) = response else { return matches!(response, Response::Open) };
         let (open, (sender, receiver)) = (Arc::clone(&self.open), mpsc::sync_channel(1));
-        (self.status, self.progress) = (format!("Opening {line}…"), Some(receiver));
+        (self.status, self.progress, self.chosen) = (format!("Opening {line}…"), Some(receiver), line.clone());
         // A new task, so that a stalled download does not hold up another choice.
         self.task = Task::default();
         self.task.start(move || open(&line, sender));
         true
     }
 
-    pub fn poll(&mut self) -> Outcome<T> {
+    pub fn poll(&mut self, session: &mut Session) -> Outcome<T> {
         if let Some(status) = self.progress.as_ref().and_then(|progress| progress.try_recv().ok()) {
             self.status = status;
         }
         match self.task.poll() {
-            Some(Ok(value)) => return Outcome::Picked(value),
+            Some(Ok(value)) => {
+                session.recent.note(self.kind, &self.chosen);
+                return Outcome::Picked(value);
+            }
             Some(Err(error)) => self.chooser.complaint = Some(describe_error(&error)),
             None => {}
         }

@@ -4,7 +4,10 @@ use super::{
     Picker,
     chooser::{Choice, Chooser},
 };
-use crate::settings::TokenizerSpec;
+use crate::{
+    settings::TokenizerSpec,
+    tui::{Kind, Session},
+};
 use indicatif::HumanBytes;
 use mergewalk::{
     Tokenizer,
@@ -15,13 +18,13 @@ use std::sync::{Arc, mpsc::SyncSender};
 const HINT: &str = "Type a name, a path or a hub id. Add --pattern NAME for a rank file.";
 
 impl Picker<Tokenizer> {
-    pub fn of_tokenizers(title: &'static str) -> Self {
+    pub fn of_tokenizers(title: &'static str, session: &Session) -> Self {
         let mut named: Vec<_> =
             built_ins().iter().map(|built_in| Choice::new(built_in.name, built_in.summary)).collect();
         named.extend(cached_models().iter().map(|model| Choice::new(model, "in the Hugging Face cache")));
         named.push(Choice { label: "Browse for a file…".into(), is_folder: true, ..Choice::new("./", "") });
         let as_model = |name: &str| built_in_of_model(name).map(|built_in| format!("uses {}", built_in.name));
-        Picker::new(Chooser::new(title, HINT, named).recognising(as_model), Arc::new(open))
+        Picker::new(Chooser::new(title, HINT, named).recognising(as_model), Kind::Tokenizer, session, Arc::new(open))
     }
 }
 

@@ -1,4 +1,4 @@
-use crate::tui::{app::Tab, keys::Key, testing::Driver};
+use crate::tui::{Tab, keys::Key, overlay::Overlay, testing::Driver};
 use proptest::{
     prelude::Rng,
     test_runner::{RngAlgorithm, TestRng},
@@ -32,8 +32,14 @@ fn no_size_panics() {
         "2 v",
         "2 m",
         "3",
-        "3 a",
-        "3 a a",
+        "3 A",
+        "3 A n",
+        "3 R",
+        "3 K",
+        "F → → → →",
+        "End F H ]",
+        "V / e",
+        "Ctrl-p",
         "2 d ↓",
         "4",
         "5",
@@ -60,7 +66,7 @@ fn a_key_typed_ahead_finds_its_screen_ready() {
 #[test]
 fn random_input_neither_panics_nor_hangs() {
     let rounds = std::env::var("MERGEWALK_ABUSE_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
-    for (round, (tab, _)) in (0..rounds).flat_map(|round| Tab::ALL.map(|tab| (round, tab))) {
+    for (round, tab) in (0..rounds).flat_map(|round| Tab::ALL.iter().map(move |&tab| (round, tab))) {
         let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[round * 5 + tab as u8; 32]);
         let mut pick = move |count: usize| random.next_u32() as usize % count;
         let mut driver = Driver::new(["gpt2", "tiny"][pick(2)], AWKWARD);
@@ -69,9 +75,10 @@ fn random_input_neither_panics_nor_hangs() {
                 driver.press("Esc Esc").app.screens.tab = tab;
             }
             let hints: Vec<_> = driver.app.active_keys().into_iter().flat_map(|section| section.hints).collect();
-            let name = hints[pick(hints.len())].first_key();
-            // A picker would open files or go to the hub, and a diff takes a second.
-            let is_picking = hints.iter().any(|hint| hint.help == "complete the name");
+            let hint = hints[pick(hints.len())];
+            // A picker would open files or go to the hub, a snapshot would write one, and a diff takes a second.
+            let is_picking = hints.iter().any(|hint| hint.help == "complete the name")
+                || matches!(driver.app.overlay, Some(Overlay::SaveScreen(_)));
             match pick(20) {
                 _ if is_picking => _ = driver.paste(AWKWARD).press("↓ Esc"),
                 0 => _ = driver.resize(1 + pick(140) as u16, 1 + pick(50) as u16),
@@ -81,8 +88,8 @@ fn random_input_neither_panics_nor_hangs() {
                     .point(Position::new(pick(100) as u16, pick(30) as u16), [None, None, Some(1), Some(-1)][pick(4)]),
                 4 => _ = driver.wait(Duration::from_millis(400)),
                 5 | 6 => driver.app.key(Key::parse(["a", "1", "中", "\u{301}", "#", "Space"][pick(6)]).unwrap()),
-                _ if name == "d" => {}
-                _ => driver.app.key(Key::parse(name).unwrap()),
+                _ if hint.keys == "d" => {}
+                _ => driver.app.key(Key::parse(hint.first_key()).unwrap_or(Key::command(&hint))),
             }
             // Input that overtakes the tasks is not repeatable, so it is left to the longer runs.
             if round == 0 || pick(3) == 0 {

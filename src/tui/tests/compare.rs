@@ -2,7 +2,8 @@ use crate::tui::testing::Driver;
 
 fn comparing(names: &[&str], text: &str) -> Driver {
     let mut driver = Driver::new(names[0], text);
-    driver.app.compare(names.iter().map(|name| mergewalk::load::open(name).unwrap()).collect());
+    let tokenizers = names.iter().map(|name| mergewalk::load::open(name).unwrap()).collect();
+    driver.app.open_at(&Default::default(), tokenizers).unwrap();
     driver.settle();
     driver
 }
@@ -28,7 +29,7 @@ fn splits_the_cost_by_cause() {
 fn an_added_token_is_a_row_and_says_why() {
     let mut driver = comparing(&["gpt2", "cl100k"], "the light");
     driver
-        .press("A")
+        .press("I")
         .type_text("ht")
         .press("Enter")
         .shows("gpt2, +ht ·lig 26106 ht 4352")
@@ -40,9 +41,9 @@ fn the_slider_goes_from_bytes_to_all_merges() {
     let mut driver = comparing(&["gpt2", "cl100k"], "the light");
     driver
         .press("m")
-        .press(&"< ".repeat(25))
+        .press(&"m ".repeat(25))
         .shows("gpt2, 0 merges 9")
-        .press(&"> ".repeat(35))
+        .press(&"M ".repeat(35))
         .shows("gpt2, 50,000 merges 2");
 }
 
@@ -76,7 +77,7 @@ fn the_text_is_live_and_the_gallery_loads_a_sample() {
 fn runs_a_diff_and_loads_its_example() {
     let mut driver = comparing(&["gpt2", "tiny"], "x");
     driver
-        .press("p")
+        .press("r")
         .type_text("nope")
         .press("Enter")
         .shows("unknown pattern")
@@ -115,7 +116,7 @@ fn the_reason_for_a_difference_is_whole_with_any_number_of_rows() {
 #[test]
 fn reasons_that_do_not_fit_are_counted() {
     let mut driver = comparing(&["gpt2", "cl100k"], " international");
-    driver.press("m").press(&"< ".repeat(25)).shows("more reasons: Enter, then w");
+    driver.press("m").press(&"m ".repeat(25)).shows("more reasons: Enter, then w");
     let screen = comparing(&["tiny", "gpt2"], " international").screen();
     assert_eq!(screen.matches("one token for each character").count(), 1);
 }

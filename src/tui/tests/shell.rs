@@ -1,5 +1,6 @@
 use crate::tui::{
-    app::{Effect, Tab},
+    Tab,
+    app::Effect,
     keys::Key,
     testing::Driver,
     theme::{Theme, ThemeChoice},
@@ -63,7 +64,11 @@ fn copies_the_final_ids_and_quits() {
 fn the_header_and_the_footer_can_be_clicked() {
     let mut driver = Driver::new("cl100k", "strawberry jam");
     driver.point_at("→ step", None).shows("step 1/10").point_at("3 Vocab", None).shows("Builds");
-    driver.point_at("? help", None).shows("sort by id").point_at("Help", Some(100)).shows("to the end of the text");
+    driver
+        .point_at("? help", None)
+        .shows("sort by the next")
+        .point_at("Help", Some(100))
+        .shows("to the end of the text");
 }
 
 #[test]
@@ -74,11 +79,11 @@ fn a_quick_escape_and_key_are_two_keys() {
 #[test]
 fn every_key_in_the_tables_is_a_key_and_has_one_meaning_in_its_table() {
     let driver = Driver::new("cl100k", "");
-    for section in Tab::ALL.into_iter().flat_map(|(tab, _)| driver.app.all_keys(tab)) {
+    for section in Tab::ALL.iter().flat_map(|&tab| driver.app.all_keys(tab)) {
         let keys: Vec<_> = section
             .hints
             .iter()
-            .flat_map(|hint| hint.keys.split(' '))
+            .flat_map(|hint| hint.keys.split_whitespace())
             .map(|name| Key::parse(name).expect(name))
             .collect();
         assert!(keys.iter().enumerate().all(|(index, key)| !keys[..index].contains(key)), "{}", section.title);
@@ -87,7 +92,7 @@ fn every_key_in_the_tables_is_a_key_and_has_one_meaning_in_its_table() {
 
 #[test]
 fn colours_come_in_pairs_and_monochrome_has_none() {
-    for (tab, _) in Tab::ALL {
+    for &tab in Tab::ALL {
         let mut driver = Driver::new("cl100k", "strawberry jam");
         driver.app.screens.tab = tab;
         let mut cells_in = |choice| {
@@ -136,20 +141,21 @@ fn the_footer_keeps_its_margins_and_the_ways_out_at_any_width() {
 #[test]
 fn the_first_screen_has_the_whole_sample_and_the_main_keys() {
     let mut driver = Driver::new("cl100k", crate::tui::SAMPLE_TEXT);
-    driver.hides("more").shows("next").shows("→ step ← back Space play e edit w why / find t tokenizer ? help q quit");
+    driver.hides("more").shows("next").shows("→ step Space play e edit w why F forest t tokenizer ? help q quit");
     driver.press("2").shows("Difference ─ 1 of");
 }
 
 #[test]
 fn the_help_of_every_screen_shows_every_key_in_full() {
-    for ((tab, _), (width, height)) in Tab::ALL.into_iter().flat_map(|tab| [(tab, (80, 24)), (tab, (160, 48))]) {
+    for (tab, (width, height)) in Tab::ALL.iter().flat_map(|&tab| [(tab, (80, 24)), (tab, (160, 48))]) {
         let mut driver = Driver::new("gpt2", "");
         driver.app.screens.tab = tab;
         driver.resize(width, height).press("?");
         let pages: String = (0..9).map(|_| driver.screen() + &driver.press("PgDn").screen()).collect();
         let words = pages.split_whitespace().collect::<Vec<_>>().join(" ");
         let hints = driver.app.all_keys(tab).into_iter().flat_map(|section| section.hints);
-        for row in hints.map(|hint| format!(" {} {} ", hint.keys, hint.help)).chain(["Ctrl-y redo".to_owned()]) {
+        for row in hints.map(|hint| format!(" {} {} ", hint.keys_label(), hint.help)).chain(["Ctrl-y redo".to_owned()])
+        {
             assert!(words.contains(&row), "`{row}` is not in the help of {tab:?} at {width} columns");
         }
     }

@@ -27,6 +27,18 @@ fn walk() {
 }
 
 #[test]
+fn views_of_the_walk() {
+    let twice = || Driver::new("cl100k", "strawberry strawberry");
+    let code = || Driver::new("cl100k", "def double(x):\n\tif x:\n        return 2 * x  # 两倍\n\nprint(double(21))\n");
+    assert_screen("forest", twice, "F ) ) ) ) ) )");
+    assert_screen("forest-end", twice, "F End");
+    assert_screen("history", twice, "H ) ) ) )");
+    assert_screen("reading", code, "V ↓ ↓ ] ]");
+    assert_screen("walk-code", code, "");
+    assert_screen("walk-chinese", || Driver::new("cl100k", "敏捷的狐狸"), "→ →");
+}
+
+#[test]
 fn compare() {
     assert_screen("compare", sample, "2");
 }
@@ -34,7 +46,9 @@ fn compare() {
 #[test]
 fn vocab() {
     assert_screen("vocab", sample, "3 / b e r r y Enter");
-    assert_screen("vocab-audit", sample, "3 a");
+    assert_screen("vocab-audit", sample, "3 A");
+    assert_screen("vocab-merges", sample, "3 R");
+    assert_screen("vocab-filter", sample, "3 K");
 }
 
 #[test]
@@ -50,5 +64,6 @@ fn chess() {
 #[test]
 fn overlays() {
     assert_screen("help", sample, "?");
+    assert_screen("palette", sample, "Ctrl-p m e r g e");
     assert_screen("lessons", sample, "L");
 }

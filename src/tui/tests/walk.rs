@@ -53,7 +53,12 @@ fn a_queue_entry_runs_until_it_fires_or_is_cancelled() {
 #[test]
 fn a_selected_token_shows_its_facts_and_tree() {
     let mut driver = jam();
-    driver.press("End ] ] ]").shows("id 15717 rank 15717").shows("bytes 62 65 72 72 79").shows("chars U+0062 U+0065");
+    driver
+        .resize(120, 48)
+        .press("End ] ] ]")
+        .shows("id 15717 rank 15717")
+        .shows("bytes 62 65 72 72 79")
+        .shows("chars U+0062 U+0065");
     driver.shows("├─ b").shows("╰─ erry").press("[").shows("id 675");
     driver.point_at("20673", None).shows("id 20673");
 }
@@ -71,7 +76,7 @@ fn searches_the_vocabulary_as_you_type() {
     driver.press("/").type_text("berry").shows("15717 berry").shows("37062 aspberry").shows("╰─ erry");
     driver.press("Ctrl-u").type_text("0xE4B8AD").shows("16325 中");
     driver.press("Ctrl-u").type_text("re:(").shows("invalid regular expression");
-    driver.press("Esc").shows("100,261 tokens");
+    driver.press("Esc").shows("Vocabulary ─ er");
 }
 
 #[test]

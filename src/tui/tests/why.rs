@@ -3,14 +3,18 @@ use crate::tui::testing::Driver;
 #[test]
 fn explains_the_selected_boundary_and_jumps_to_its_step() {
     let mut driver = Driver::new("cl100k", "strawberry 12345");
-    driver.press("End ] w").shows("▶ 3 outranked st + r (496) took the r at step 3").press("Enter").shows("step 3/");
+    driver
+        .press("End ] w")
+        .shows("▶ 3 outranked st + r (rank 496) took the r at step 3")
+        .press("Enter")
+        .shows("step 3/");
     driver.press("End ] ] ] ]").shows("▶ 14 split").shows("at most 3");
 }
 
 #[test]
 fn says_why_a_token_was_not_used() {
     Driver::new("cl100k", "strawberry")
-        .press("w n")
+        .press("U")
         .type_text("raw")
         .press("Enter")
         .shows("A rival merge won")
@@ -33,11 +37,11 @@ fn pasted_ids_are_checked() {
 fn shows_seams_and_the_unstable_tail() {
     let mut driver = Driver::new("cl100k", "http:");
     driver
-        .press("w s")
+        .press("J")
         .type_text("//")
         .press("Enter")
         .shows("The seam is unstable")
-        .press("x")
+        .press("$")
         .shows("The tail : is unstable")
         .shows("://");
 }
@@ -50,7 +54,7 @@ fn shows_where_a_chats_tokens_come_from() {
     write("chat_template.jinja", "<s>{% for m in messages %}:{{ m.content }}{% endfor %}");
     write("chat.json", r#"[{"role": "user", "content": "hi<s>"}]"#);
     let mut driver = Driver::new(folder.path().to_str().unwrap(), "");
-    driver.press("w c").paste(folder.path().join("chat.json").to_str().unwrap()).press("Enter");
+    driver.press("C").paste(folder.path().join("chat.json").to_str().unwrap()).press("Enter");
     driver.shows("template <s> :").shows("message 1 (user) h i <s>").shows("spells the special token");
     assert_eq!(driver.press("Enter").app.session.text(), "<s>:hi<s>");
 }
@@ -62,5 +66,5 @@ fn a_long_answer_says_both_what_enter_does_and_that_there_is_more() {
 
 #[test]
 fn the_extensions_of_a_tail_scroll_at_the_first_key() {
-    Driver::new("cl100k", "end.").press("w x").shows("The tail").press("↓").hides("The tail").shows("↑ more");
+    Driver::new("cl100k", "end.").press("$").shows("The tail").press("↓").hides("The tail").shows("↑ more");
 }

@@ -28,7 +28,7 @@ impl TrainScreen {
             Action::Walk => {
                 if let Some(tokenizer) = self.hand_over(session) {
                     session.set_tokenizer(tokenizer);
-                    session.requests.push(Request::Walk { select: None });
+                    session.requests.push(Request::Walk { select: None, asks_why: false });
                 }
             }
             Action::Compare => {
@@ -39,13 +39,16 @@ impl TrainScreen {
                 session.requests.extend(real.into_iter().chain([trained]).map(Request::Compare));
             }
             Action::EditSentence => self.mode = Mode::EditingSentence,
-            Action::NextSample => {
+            Action::Sample(by) => {
                 let current = samples().iter().position(|sample| sample.name == self.name);
-                self.load_sample(current.map_or(0, |index| index + 1), session);
+                self.load_sample(
+                    current.map_or(0, |index| (index + samples().len()).saturating_add_signed(by)),
+                    session,
+                );
             }
             Action::EditCorpus => self.mode = Mode::EditingCorpus,
             Action::OpenCorpus => {
-                self.mode = Mode::PickingFile(Box::new(Picker::of_corpora("Train on a file", session.read_options)))
+                self.mode = Mode::PickingFile(Box::new(Picker::of_corpora("Train on a file", session)))
             }
             Action::NextPattern => {
                 let current = PATTERNS.iter().position(|&name| name == self.recipe.pattern_name());
@@ -78,7 +81,7 @@ impl TrainScreen {
         };
         let tokenizer = course.trainer.tokenizer().map_err(|error| session.fail(error)).ok()?;
         if !self.sentence.text().is_empty() {
-            session.set_text(self.sentence.text());
+            session.lend_text(self.sentence.text());
         }
         Some(tokenizer)
     }

@@ -20,7 +20,7 @@ pub const ZONE: &str = "corpus";
 pub const EDITOR_ZONE: &str = "corpus editor";
 
 const TITLE: &str = "Corpus";
-const INTRODUCTION: &str = "Press → to learn a merge. Other corpora: n built-in, E typed, o from a file.";
+const INTRODUCTION: &str = "Press → to learn a merge. Other corpora: > built-in, E typed, o from a file.";
 /// Words start at multiples of about this, so that they line up and keep their places as they shrink.
 const CELL_WIDTH: u16 = 19;
 const MAX_LABEL_COLUMNS: u16 = 28;
@@ -189,7 +189,7 @@ pub fn draw_without_course(screen: &TrainScreen, canvas: &mut Canvas<'_>, area: 
         }
         (_, Some(Err(problem))) => {
             let used = canvas.paragraph(inner, &format!("Nothing can be trained: {problem}."), theme.bad);
-            let advice = "Press E to type a corpus, o to open a file, or n for a built-in one.";
+            let advice = "Press E to type a corpus, o to open a file, or > for a built-in one.";
             canvas.paragraph(below(inner, used), advice, theme.quiet);
         }
         _ => _ = canvas.paragraph(inner, "Counting pairs…", theme.quiet),

@@ -4,17 +4,21 @@ mod actions;
 mod chart;
 mod corpus;
 mod course;
+mod kept;
 mod keys;
 mod lists;
 #[cfg(test)]
 mod tests;
 mod view;
 
+pub use kept::KeptCorpus;
+
 use super::{
     canvas::Canvas,
     editor::{self, EditAction, Editor},
     keys::{Key, Section},
     pickers::{self, Outcome, Picker, TextFile},
+    place::Place,
     screen::{Pointer, Screen, Wake},
     session::Session,
     task::Task,
@@ -116,7 +120,7 @@ impl TrainScreen {
 
     fn poll_picker(&mut self, session: &mut Session) -> Wake {
         let Mode::PickingFile(picker) = &mut self.mode else { return Wake::Never };
-        match picker.poll() {
+        match picker.poll(session) {
             Outcome::Pending(wake) => wake,
             Outcome::Picked(file) => {
                 let sentence = self.sentence.text().to_owned();
@@ -218,6 +222,26 @@ impl Screen for TrainScreen {
 
     fn all_keys(&self) -> Vec<Section> {
         vec![playback::KEYS.section(), keys::KEYS.section()]
+    }
+
+    fn commands(&self) -> Vec<Section> {
+        self.all_keys()
+    }
+
+    fn place(&self, _: &Session) -> Place {
+        let sample = self.sample_in_view();
+        Place {
+            step: Some(self.destination().0).filter(|&step| step > 0),
+            at: sample.filter(|&index| index > 0).map(|index| index + 1),
+            ..Place::of([("train", true)]).leaving_out("your own corpus, sentence and settings", sample.is_none())
+        }
+    }
+
+    fn open_at(&mut self, place: &Place, session: &mut Session) {
+        if self.name.is_empty() || place.at.is_some() {
+            self.load_sample(place.at.unwrap_or(1).saturating_sub(1), session);
+        }
+        self.goal = place.step.or(self.goal);
     }
 
     fn is_typing(&self) -> bool {

@@ -10,7 +10,7 @@ fn train() -> Driver {
 /// On the corpus `aaabdaaabac`.
 fn textbook() -> Driver {
     let mut driver = train();
-    driver.press("n n n n");
+    driver.press("> > > >");
     driver
 }
 
@@ -73,13 +73,13 @@ fn trains_on_typed_pasted_and_saved_text() {
 fn the_pattern_and_alphabet_can_be_changed() {
     let mut driver = train();
     driver.paste("é é").shows("2 words · bytes · split gpt2").shows("‹C3› + ‹A9›");
-    driver.press("A").shows("· + é is the only pair").press("s s s").shows("1 word · characters · split none");
+    driver.press("b").shows("· + é is the only pair").press("r r r").shows("1 word · characters · split none");
 }
 
 #[test]
 fn scrolls_to_the_rarest_word_and_back() {
     let mut driver = train();
-    let start = driver.press("n").shows("words 1–").screen();
+    let start = driver.press(">").shows("words 1–").screen();
     driver.press(&"↓ ".repeat(60)).hides("2×").hides("words 1–");
     assert_eq!(driver.press(&"↑ ".repeat(90)).screen(), start);
 }
@@ -91,7 +91,7 @@ fn a_click_on_a_merge_goes_back_to_it() {
 
 #[test]
 fn no_size_panics() {
-    for keys in ["", "n End", "n n n → →", "n n n n e", "E", "o", ":", "P a", "E Ctrl-l a Esc"] {
+    for keys in ["", "> End", "> > > → →", "> > > > e", "E", "o", ":", "P a", "E Ctrl-l a Esc"] {
         let mut driver = train();
         driver.press(keys);
         for (width, height) in

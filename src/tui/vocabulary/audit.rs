@@ -15,7 +15,7 @@ pub const GAPS_ZONE: &str = "gaps";
 /// Draws at the top of `within` if the audit is shown, and returns the rows that it took.
 pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab: &Vocab) -> u16 {
     let (theme, Some(selected)) = (canvas.theme, screen.finding) else { return 0 };
-    let findings = screen.study.as_ref().map_or(&[][..], |(_, audit)| &audit.findings);
+    let findings = screen.study.as_ref().map_or(&[][..], |study| &study.audit.findings);
     let (message, style) = match findings.get(selected) {
         Some(finding) => (finding.kind.meaning(), theme.text),
         None if screen.study.is_some() => ("Nothing is wrong with this vocabulary.", theme.good),
@@ -25,8 +25,8 @@ pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab: 
     let flat = Rect { height: 0, ..inside(within) };
     let message_rows = findings.iter().map(|each| canvas.paragraph(flat, each.kind.meaning(), style)).fold(1, u16::max);
     let area = Rect { height: (findings.len() as u16 + message_rows + 2).min(within.height), ..within };
-    let advice = if selected + 1 < findings.len() { "press a for the next kind" } else { "press a to close" };
-    let title = screen.study.as_ref().map_or("Audit".into(), |(_, audit)| format!("Audit · {}", audit.verdict()));
+    let advice = if selected + 1 < findings.len() { "n for the next kind" } else { "A closes it" };
+    let title = screen.study.as_ref().map_or("Audit".into(), |study| format!("Audit · {}", study.audit.verdict()));
     let inner = canvas.pane(area, &title, advice, false);
 
     for (index, finding) in findings.iter().enumerate() {
@@ -39,8 +39,7 @@ pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab: 
 }
 
 pub fn draw_gaps(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect) {
-    let finding = screen.study.as_ref().zip(screen.finding).and_then(|((_, audit), index)| audit.findings.get(index));
-    let Some(Finding { kind, count, .. }) = finding else { return };
+    let Some(Finding { kind, count, .. }) = screen.shown_finding() else { return };
     let (theme, noun) = (canvas.theme, if *kind == FindingKind::MissingByte { "byte" } else { "id" });
     let inner = canvas.pane(area, "Missing", &counted(*count, noun), true);
     canvas.target(area, "", 0);

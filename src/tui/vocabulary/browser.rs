@@ -1,21 +1,23 @@
-//! A searchable list of tokens. The Vocabulary pane and the Vocab screen each have one.
+//! A searchable list of tokens, or of the merges that make them. The Vocabulary pane and the Vocab screen each have one.
 
+use super::table;
 use crate::tui::{
-    canvas::{Canvas, Pen, below, row_of},
+    canvas::{Canvas, Pen},
     keys::{Key, Keymap, bind},
     session::Session,
     task::Task,
     widgets::{line::LineInput, list::ListCursor},
 };
 use mergewalk::{
-    explain::{Order, Query},
+    explain::{MergeColumn, Order, Query},
     text::{counted, grouped},
-    vocab::{Token, TokenId, TokenKind, Vocab},
+    vocab::TokenId,
 };
 use ratatui::layout::Rect;
 use std::sync::Arc;
 
-pub const ZONE: &str = "vocabulary";
+pub use table::ZONE;
+
 const SYNTAX: &str = "Search by text, by id (496), by bytes (0xE4B8) or by /regex/.";
 
 #[derive(Clone, Copy)]
@@ -35,17 +37,39 @@ pub const SEARCH_KEYS: Keymap<SearchAction> = Keymap {
     ],
 };
 
+/// What is listed, and in which order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listing {
+    Tokens(Order),
+    Merges(MergeColumn),
+}
+
+impl Default for Listing {
+    fn default() -> Self {
+        Listing::Tokens(Order::default())
+    }
+}
+
+/// Sorted ids to which the list is limited, and their name.
+#[derive(Clone)]
+pub struct Filter {
+    pub name: String,
+    pub ids: Arc<[TokenId]>,
+}
+
 #[derive(Default)]
 pub struct Browser {
     query: LineInput,
     pub is_typing: bool,
-    pub order: Order,
-    /// If set, only these sorted ids are listed.
-    filter: Option<Arc<[TokenId]>>,
+    pub listing: Listing,
+    pub filters: Vec<Filter>,
+    /// For merges, the tokens that they make.
     results: Vec<TokenId>,
+    /// How many more the query has, which the filters keep out.
+    pub filtered_out: usize,
     pub cursor: ListCursor,
     complaint: Option<String>,
-    task: Task<Vec<TokenId>>,
+    task: Task<(Vec<TokenId>, usize)>,
     /// The tokenizer revision that was last searched, or 0 if the search has changed since.
     searched: u64,
 }
@@ -55,16 +79,20 @@ impl Browser {
         self.is_typing || !self.query.text().is_empty()
     }
 
+    pub fn query(&self) -> &str {
+        self.query.text()
+    }
+
     pub fn clear(&mut self) {
         (self.query, self.is_typing, self.searched) = (LineInput::default(), false, 0);
     }
 
-    pub fn set_order(&mut self, order: Order) {
-        (self.order, self.searched) = (order, 0);
+    pub fn set_listing(&mut self, listing: Listing) {
+        (self.listing, self.searched) = (listing, 0);
     }
 
-    pub fn set_filter(&mut self, filter: Option<Arc<[TokenId]>>) {
-        (self.filter, self.searched) = (filter, 0);
+    pub fn set_filters(&mut self, filters: Vec<Filter>) {
+        (self.filters, self.searched) = (filters, 0);
     }
 
     /// Handles a key while the query is being typed.
@@ -101,20 +129,36 @@ impl Browser {
 
     /// Searches again if anything changed, and says whether results are still to come.
     pub fn tick(&mut self, session: &Session) -> bool {
+        if matches!(self.listing, Listing::Merges(_)) && session.lineage().is_none() {
+            self.results.clear();
+            return true;
+        }
         if std::mem::replace(&mut self.searched, session.tokenizer_revision()) != self.searched {
-            let (model, order, filter) = (session.tokenizer().model().clone(), self.order, self.filter.clone());
-            let query = self.query.text().parse::<Query>();
+            let (model, lineage) = (session.tokenizer().model().clone(), session.lineage().cloned());
+            let (listing, filters, query) = (self.listing, self.filters.clone(), self.query.text().parse::<Query>());
             self.complaint = query.as_ref().err().map(ToString::to_string);
             self.task.start(move || {
-                let mut found = query.map_or_else(|_| Vec::new(), |query| query.search(model.vocab(), order));
-                found.retain(|id| filter.as_ref().is_none_or(|filter| filter.binary_search(id).is_ok()));
-                found
+                let mut found = match (query, listing, lineage) {
+                    (Ok(query), Listing::Tokens(order), _) => query.search(model.vocab(), order),
+                    (Ok(query), Listing::Merges(column), Some(lineage)) => {
+                        lineage.search(model.vocab(), &query, column).iter().map(|rule| rule.result).collect()
+                    }
+                    _ => Vec::new(),
+                };
+                let unfiltered = found.len();
+                found.retain(|id| filters.iter().all(|filter| filter.ids.binary_search(id).is_ok()));
+                let filtered_out = unfiltered - found.len();
+                (found, filtered_out)
             });
         }
-        if let Some(results) = self.task.poll() {
-            (self.results, self.cursor) = (results, ListCursor::default());
+        if let Some((results, filtered_out)) = self.task.poll() {
+            (self.results, self.filtered_out, self.cursor) = (results, filtered_out, ListCursor::default());
         }
         self.task.is_busy()
+    }
+
+    fn noun(&self) -> &'static str {
+        if matches!(self.listing, Listing::Merges(_)) { "merge" } else { "token" }
     }
 
     /// Writes the query, or else the size of the list, on a pane's top edge.
@@ -125,59 +169,29 @@ impl Browser {
             self.query.draw(pen.text("/", theme.accent), self.is_typing);
             pen.text(&format!("  {} ", grouped(self.results.len())), theme.quiet);
         } else {
-            pen.text(&format!("{} ", counted(self.results.len(), "token")), theme.quiet);
+            pen.text(&format!("{} ", counted(self.results.len(), self.noun())), theme.quiet);
         }
     }
 
-    /// Draws the list, with more columns where there is room.
-    pub fn draw_list(&self, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab, is_active: bool) {
-        let theme = canvas.theme;
-        if self.results.is_empty() && !self.task.is_busy() {
-            let (message, style) = match &self.complaint {
-                Some(why) => (why.clone(), theme.bad),
-                None => (format!("No token matches. {SYNTAX}"), theme.quiet),
-            };
-            canvas.paragraph(area, &message, style);
-            return;
-        }
-        let (has_rank, has_facts) = (area.width >= 36, area.width >= 56);
-        let label_width = area.width.saturating_sub(8 + 8 * u16::from(has_rank) + 22 * u16::from(has_facts));
-        let mut pen = canvas.pen(area);
-        pen.right_column("id", 6, theme.quiet).skip(2).column("token", label_width, theme.quiet);
-        if has_rank {
-            let priority = if vocab.tokens().next().is_some_and(|token| token.score().is_some())
-                && vocab.token_by_rank(0).is_none()
-            {
-                "score"
-            } else {
-                "rank"
-            };
-            pen.right_column(priority, 8, theme.quiet);
-        }
-        if has_facts {
-            pen.right_column("bytes", 7, theme.quiet).skip(2).text("kind", theme.quiet);
-        }
-        let list = below(area, 1);
-        for (row, index) in self.cursor.window(self.results.len(), list.height).enumerate() {
-            let Some(token) = vocab.token(self.results[index]) else { continue };
-            let is_selected = index == self.cursor.selected;
-            let mut pen = canvas.list_row(row_of(list, row), ZONE, index, is_selected && is_active);
-            let style = if is_selected { theme.accent.bold() } else { theme.text };
-            pen.right_column(&token.id().to_string(), 6, theme.quiet).skip(2);
-            let after_label = pen.x + label_width;
-            pen.token(token.label(), label_width, style).x = after_label;
-            if has_rank {
-                pen.right_column(&priority_of(token), 8, theme.quiet);
-            }
-            if has_facts {
-                pen.right_column(&token.bytes().len().to_string(), 7, theme.quiet).skip(2);
-                pen.clipped(if token.kind() == TokenKind::Ordinary { "" } else { token.kind().name() }, 13, theme.next);
-            }
-        }
+    pub fn draw_list(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        let (theme, vocab) = (canvas.theme, session.tokenizer().vocab());
+        let window = self.cursor.window(self.results.len(), area.height.saturating_sub(1));
+        let rows = table::Rows {
+            ids: &self.results[window.clone()],
+            first: window.start,
+            selected: self.cursor.selected,
+            vocab,
+        };
+        let (message, style) = match (self.listing, session.lineage(), &self.complaint) {
+            (Listing::Merges(_), None, _) => ("Merging every token…".to_owned(), theme.quiet),
+            (.., Some(why)) => (why.clone(), theme.bad),
+            _ if self.results.is_empty() && !self.task.is_busy() => match self.filtered_out {
+                0 => (format!("No {} matches. {SYNTAX}", self.noun()), theme.quiet),
+                count => (format!("The filter hides all {}; Esc lifts it.", counted(count, self.noun())), theme.next),
+            },
+            (Listing::Merges(_), Some(lineage), _) => return rows.draw_merges(canvas, area, lineage),
+            (Listing::Tokens(_), ..) => return rows.draw_tokens(canvas, area),
+        };
+        canvas.paragraph(area, &message, style);
     }
-}
-
-fn priority_of(token: Token<'_>) -> String {
-    let score = || token.score().filter(|score| score.abs() < 1e4).map(|score| format!("{score:.2}"));
-    token.rank().map(|rank| rank.to_string()).or_else(score).unwrap_or_default()
 }

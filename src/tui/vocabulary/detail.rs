@@ -7,9 +7,16 @@ use crate::tui::{
 use mergewalk::{
     explain::{code_points, hex},
     model::Model,
-    vocab::{Token, TokenKind},
+    text::visible_within,
+    vocab::{Token, TokenId, TokenKind, Vocab},
 };
 use ratatui::layout::Rect;
+
+/// Half of a merge as visible text. One without an id is a character that is no token.
+pub fn label_of(vocab: &Vocab, half: Option<TokenId>) -> String {
+    half.and_then(|id| vocab.token(id))
+        .map_or_else(|| "(no token)".to_owned(), |token| visible_within(token.label(), 32))
+}
 
 /// Draws a token's id, rank, bytes and code points, and returns the rows that they take.
 pub fn draw_facts(canvas: &mut Canvas<'_>, area: Rect, token: Token<'_>) -> u16 {
@@ -29,7 +36,8 @@ pub fn draw_facts(canvas: &mut Canvas<'_>, area: Rect, token: Token<'_>) -> u16 
     let lines =
         [("bytes ", hex(token.bytes())), ("chars ", code_points(token.bytes()).join(" "))].into_iter().chain(spelled);
     let most_rows = (area.height / 6).max(1);
-    lines.fold(1, |used, (name, value)| {
+    // A low pane keeps its rows for the tree.
+    lines.take(usize::from(area.height.saturating_sub(7) / 2)).fold(1, |used, (name, value)| {
         let line = below(area, used);
         let value_area =
             Rect { x: line.x + 6, width: line.width.saturating_sub(6), height: line.height.min(most_rows), ..line };

@@ -1,173 +1,108 @@
-//! The Vocab screen: every token, its merge tree, and what it goes on to build.
+//! The Vocab screen: every token and merge, with a token's tree and what it goes on to build.
 
+mod actions;
 mod audit;
 pub mod browser;
 pub mod detail;
+mod keys;
+mod table;
 mod view;
 
 use super::{
     canvas::Canvas,
-    keys::{Key, Keymap, Section, bind},
+    keys::{Key, Section},
+    place::Place,
     screen::{Pointer, Screen, Wake},
-    session::{Request, Session},
+    session::Session,
     task::Task,
-    widgets::list::{self, ListCursor},
+    widgets::{
+        list::{self, ListCursor},
+        menu::{self, Menu},
+    },
 };
-use browser::{Browser, SEARCH_KEYS};
+use browser::{Browser, Listing, SEARCH_KEYS};
+use keys::{Action, KEYS};
 use mergewalk::{
-    explain::{Audit, Finding, Gap, Lineage, Order},
+    explain::{Audit, Facet, Finding, Gap, MergeColumn},
+    pipeline::TokenRole,
     vocab::TokenId,
 };
 use ratatui::layout::Rect;
-use std::time::Instant;
+use std::{sync::Arc, time::Instant};
 
-#[derive(Clone, Copy)]
-enum Action {
-    Search,
-    Sort,
-    Filter,
-    SwitchPane,
-    Open,
-    Jump(isize),
-    Copy,
-    Clear,
+/// What takes a pass over the whole vocabulary.
+struct Study {
+    audit: Audit,
+    facets: Vec<Facet>,
 }
-
-impl Action {
-    /// Whether it means anything while the list is of things that are not there.
-    fn suits_gaps(self) -> bool {
-        matches!(self, Action::Search | Action::Filter | Action::Jump(_) | Action::Clear)
-    }
-}
-
-const KEYS: Keymap<Action> = Keymap {
-    title: "Vocab",
-    bindings: &[
-        bind("/", Action::Search, "search the vocabulary").in_footer("find"),
-        bind("s", Action::Sort, "sort by id, rank, length or text").in_footer("sort"),
-        bind("a w", Action::Filter, "audit: list each kind of fault in turn").in_footer("audit"),
-        bind("Enter", Action::Open, "walk the token, or go to what it builds").in_footer("open"),
-        bind("Tab Shift-Tab", Action::SwitchPane, "between the tokens and what one builds").in_footer("pane"),
-        bind("Home g", Action::Jump(isize::MIN), "select the first"),
-        bind("End G", Action::Jump(isize::MAX), "select the last"),
-        bind("y", Action::Copy, "copy the id"),
-        bind("Esc", Action::Clear, "clear the search and the audit"),
-    ],
-};
 
 #[derive(Default)]
 pub struct VocabScreen {
     browser: Browser,
-    study: Option<(Lineage, Audit)>,
-    task: Task<(Lineage, Audit)>,
-    /// The tokenizer revision that `study` is for.
+    roles: Option<[TokenRole; 4]>,
+    study: Option<Study>,
+    task: Task<Study>,
+    /// The tokenizer revision that `roles` and `study` are for.
     studied: u64,
     /// Whether the audit is shown, and which of its findings filters the list.
     finding: Option<usize>,
     /// What that finding lists in place of tokens, if it is about things that are not there.
     gaps: Vec<Gap>,
     gap_cursor: ListCursor,
+    /// Which of the study's facets filters the list.
+    facet: Option<usize>,
+    facet_menu: Option<Menu<Option<usize>>>,
+    wants_facets: bool,
     builds: ListCursor,
     builds_are_focused: bool,
     /// A token to select once the list has it.
     wanted: Option<TokenId>,
+    /// The last token that came from the Walk screen, so that only another one moves the selection.
+    brought: Option<TokenId>,
 }
 
 impl VocabScreen {
-    fn built_from_selection(&self) -> &[TokenId] {
-        self.study.as_ref().zip(self.browser.selected()).map_or(&[], |((lineage, _), id)| lineage.builds(id))
+    /// The tokens that the selected one is half of.
+    fn built<'s>(&self, session: &'s Session) -> &'s [TokenId] {
+        session.lineage().zip(self.browser.selected()).map_or(&[], |(lineage, id)| lineage.builds(id))
     }
 
-    fn move_by(&mut self, rows: isize) {
-        if !self.gaps.is_empty() {
-            self.gap_cursor.move_by(rows, self.gaps.len());
-        } else if self.builds_are_focused {
-            let len = self.built_from_selection().len();
-            self.builds.move_by(rows, len);
-        } else {
-            self.browser.move_by(rows);
-            self.builds = ListCursor::default();
+    fn shown_finding(&self) -> Option<&Finding> {
+        self.study.as_ref()?.audit.findings.get(self.finding?)
+    }
+
+    fn follow(&mut self, session: &mut Session) {
+        session.want_lineage();
+        if std::mem::replace(&mut self.studied, session.tokenizer_revision()) != self.studied {
+            (self.roles, self.study, self.facet_menu) = (Some(session.tokenizer().roles()), None, None);
+            self.task.cancel();
+            self.filter_by(self.finding.map(|_| 0), None);
+            if !session.tokenizer().model().kind().is_bpe() {
+                self.browser.set_listing(Listing::default());
+            }
         }
-    }
-
-    fn show_finding(&mut self, finding: Option<usize>) {
-        self.finding = finding;
-        let found = self.study.as_ref().zip(finding).and_then(|((_, audit), index)| audit.findings.get(index));
-        (self.gaps, self.gap_cursor) = (found.map(Finding::gaps).unwrap_or_default(), ListCursor::default());
-        self.builds_are_focused = false;
-        self.browser.set_filter(found.map(|found| found.ids.as_slice().into()));
-    }
-
-    /// Brings the list of tokens back for a search.
-    fn leave_gaps(&mut self) {
-        if !self.gaps.is_empty() {
-            self.show_finding(None);
+        if let Some(lineage) = session.lineage().filter(|_| self.study.is_none() && !self.task.is_busy()) {
+            let (tokenizer, lineage) = (session.tokenizer().clone(), Arc::clone(lineage));
+            self.task.start_unhurried(move || Study {
+                audit: Audit::of_tokenizer(&tokenizer, &lineage),
+                facets: Facet::all(tokenizer.vocab()),
+            });
         }
-    }
-
-    fn go_to_built(&mut self) {
-        if let Some(&id) = self.built_from_selection().get(self.builds.selected) {
-            if !self.browser.select(id) {
-                self.browser.clear();
-                self.show_finding(None);
-                self.wanted = Some(id);
-            }
-            (self.builds, self.builds_are_focused) = (ListCursor::default(), false);
-        }
-    }
-
-    fn walk_selection(&self, session: &mut Session) {
-        let text = self
-            .browser
-            .selected()
-            .and_then(|id| session.tokenizer().vocab().token(id))
-            .map(|token| token.text().into_owned());
-        match text.map(String::from_utf8) {
-            Some(Ok(text)) => {
-                session.set_text(&text);
-                session.requests.push(Request::Walk { select: None });
-            }
-            Some(Err(_)) => session.tell("This token is only part of a character, so no text is just this token."),
-            None => {}
-        }
-    }
-
-    fn act(&mut self, action: Action, session: &mut Session) {
-        match action {
-            _ if !self.gaps.is_empty() && !action.suits_gaps() => {}
-            Action::Search => {
-                self.leave_gaps();
-                (self.browser.is_typing, self.builds_are_focused) = (true, false);
-            }
-            Action::Sort => {
-                let next = Order::ALL.iter().cycle().skip_while(|&&order| order != self.browser.order).nth(1);
-                self.browser.set_order(next.copied().unwrap_or_default());
-            }
-            Action::Filter => {
-                let count = self.study.as_ref().map_or(1, |(_, audit)| audit.findings.len().max(1));
-                self.show_finding(Some(self.finding.map_or(0, |index| index + 1)).filter(|&index| index < count));
-            }
-            Action::SwitchPane => {
-                self.builds_are_focused = !self.builds_are_focused && !self.built_from_selection().is_empty()
-            }
-            Action::Open if self.builds_are_focused => self.go_to_built(),
-            Action::Open => self.walk_selection(session),
-            Action::Jump(rows) => self.move_by(rows),
-            Action::Copy => session.copy_ids(self.browser.selected().into_iter()),
-            Action::Clear => {
-                self.browser.clear();
-                self.show_finding(None);
-            }
+        if let Some(id) = session.token_in_play.take().filter(|&id| self.brought.replace(id) != Some(id)) {
+            // A token that was asked for by name wins over the one that it was found beside.
+            self.go_to(self.wanted.unwrap_or(id));
         }
     }
 }
 
 impl Screen for VocabScreen {
     fn key(&mut self, key: Key, session: &mut Session) -> bool {
-        if self.browser.is_typing {
+        if let Some(response) = self.facet_menu.as_mut().map(|menu| menu.key(key)) {
+            self.heed_menu(response);
+        } else if self.browser.is_typing {
             self.browser.type_key(key);
         } else if let Some(rows) = list::KEYS.action(key) {
-            self.move_by(rows);
+            self.move_by(rows, session);
         } else {
             return KEYS.action(key).map(|action| self.act(action, session)).is_some();
         }
@@ -175,65 +110,48 @@ impl Screen for VocabScreen {
     }
 
     fn paste(&mut self, text: &str, _: &mut Session) -> bool {
-        self.leave_gaps();
-        self.browser.paste(text);
+        match &mut self.facet_menu {
+            Some(menu) => menu.paste(text),
+            None => {
+                self.leave_gaps();
+                self.browser.paste(text);
+            }
+        }
         true
     }
 
-    fn point(&mut self, pointer: Pointer, _: &mut Session) {
-        let (Pointer::Click(target) | Pointer::Wheel(target, _)) = pointer;
-        self.builds_are_focused = target.zone == view::BUILDS_ZONE;
-        match (pointer, target.zone) {
-            (Pointer::Wheel(_, rows), _) => self.move_by(3 * rows),
-            (Pointer::Click(_), browser::ZONE) => {
-                (self.browser.cursor.selected, self.builds) = (target.index, ListCursor::default())
-            }
-            (Pointer::Click(_), view::BUILDS_ZONE) => {
-                self.builds.selected = target.index;
-                self.go_to_built();
-            }
-            (Pointer::Click(_), audit::ZONE) => self.show_finding(Some(target.index)),
-            (Pointer::Click(_), audit::GAPS_ZONE) => self.gap_cursor.selected = target.index,
-            (Pointer::Click(_), _) => {}
-        }
+    fn point(&mut self, pointer: Pointer, session: &mut Session) {
+        self.handle_pointer(pointer, session);
     }
 
     fn tick(&mut self, _: Instant, session: &mut Session) -> Wake {
-        if std::mem::replace(&mut self.studied, session.tokenizer_revision()) != self.studied {
-            let model = session.tokenizer().model().clone();
-            (self.study, self.builds_are_focused) = (None, false);
-            self.show_finding(None);
-            self.task.start(move || {
-                let lineage = Lineage::of(&model);
-                let audit = Audit::of(&model, &lineage);
-                (lineage, audit)
-            });
-        }
+        self.follow(session);
         if let Some(study) = self.task.poll() {
             self.study = Some(study);
-            self.finding.into_iter().for_each(|index| self.show_finding(Some(index)));
+            self.finding.into_iter().for_each(|index| self.filter_by(Some(index), None));
         }
+        self.offer_facets();
         let is_searching = self.browser.tick(session);
         if let Some(id) = self.wanted.take_if(|_| !is_searching) {
             self.browser.select(id);
         }
-        Wake::soon_if(is_searching || self.task.is_busy())
+        Wake::soon_if(is_searching || self.study.is_none())
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-        view::draw(self, canvas, area, session.tokenizer());
+        view::draw(self, canvas, area, session);
+        self.facet_menu.iter().for_each(|menu| menu.draw(canvas, area));
     }
 
     fn active_keys(&self) -> Vec<Section> {
-        if self.browser.is_typing {
+        if self.facet_menu.is_some() {
+            return vec![menu::KEYS.section()];
+        } else if self.browser.is_typing {
             return vec![SEARCH_KEYS.section()];
         }
         let mut own = KEYS.section();
-        if !self.gaps.is_empty() {
-            own.hints.retain(|hint| {
-                Key::parse(hint.first_key()).and_then(|key| KEYS.action(key)).is_some_and(Action::suits_gaps)
-            });
-        }
+        own.hints
+            .retain(|hint| self.gaps.is_empty() || KEYS.action(Key::command(hint)).is_some_and(Action::suits_gaps));
         vec![own, list::KEYS.section()]
     }
 
@@ -241,7 +159,32 @@ impl Screen for VocabScreen {
         vec![KEYS.section(), list::KEYS.section(), SEARCH_KEYS.section()]
     }
 
+    fn commands(&self) -> Vec<Section> {
+        vec![KEYS.section()]
+    }
+
+    fn place(&self, _: &Session) -> Place {
+        let (has_merges, has_audit) = (matches!(self.browser.listing, Listing::Merges(_)), self.finding.is_some());
+        let is_sorted = ![Listing::default(), Listing::Merges(MergeColumn::default())].contains(&self.browser.listing);
+        let shown = Place::of([("vocab", !has_merges && !has_audit), ("merges", has_merges), ("audit", has_audit)]);
+        Place {
+            at: self.browser.selected().filter(|_| self.browser.cursor.selected > 0).map(|id| id as usize),
+            search: Some(self.browser.query().to_owned()).filter(|search| !search.is_empty()),
+            ..shown
+                .leaving_out("the order", is_sorted)
+                .leaving_out("the filter", self.facet.is_some() || self.finding > Some(0))
+        }
+    }
+
+    fn open_at(&mut self, place: &Place, _: &mut Session) {
+        place.search.iter().for_each(|query| self.browser.paste(query));
+        if place.shows("merges") {
+            self.browser.set_listing(Listing::Merges(MergeColumn::default()));
+        }
+        (self.finding, self.wanted) = (place.shows("audit").then_some(0), place.at.and_then(|id| id.try_into().ok()));
+    }
+
     fn is_typing(&self) -> bool {
-        self.browser.is_typing
+        self.browser.is_typing || self.facet_menu.is_some()
     }
 }

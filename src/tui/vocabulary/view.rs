@@ -1,63 +1,105 @@
 //! Draws the Vocab screen.
 
-use super::{VocabScreen, audit, detail};
-use crate::tui::canvas::{Canvas, below, inside, row_of};
-use mergewalk::{
-    Tokenizer,
-    text::{counted, visible_within},
+use super::{VocabScreen, audit, browser::Listing, detail};
+use crate::tui::{
+    canvas::{Canvas, below, inside, row_of, width_of},
+    session::Session,
 };
-use ratatui::layout::{Constraint, Layout, Rect};
+use mergewalk::{
+    text::{counted, grouped, visible_within},
+    vocab::Vocab,
+};
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
 
 pub const BUILDS_ZONE: &str = "builds";
 
-pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, tokenizer: &Tokenizer) {
-    let area = below(area, audit::draw(screen, canvas, area, tokenizer.vocab()));
+pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    let (model, vocab) = (session.tokenizer().model(), session.tokenizer().vocab());
+    let above = match screen.finding {
+        Some(_) => audit::draw(screen, canvas, area, vocab),
+        None => draw_roles(screen, canvas, area, vocab),
+    };
+    let area = below(area, above);
     if !screen.gaps.is_empty() {
         return audit::draw_gaps(screen, canvas, area);
     }
-    let side_width = if area.width >= 60 { area.width * 4 / 9 } else { 0 };
+    let side_width = if area.width >= 60 { area.width * 2 / 5 } else { 0 };
     let [list, side] = Layout::horizontal([Constraint::Fill(1), Constraint::Length(side_width)]).areas(area);
-    let builds_height = if tokenizer.model().kind().is_bpe() { side.height / 3 } else { 0 };
+    let builds_height = if model.kind().is_bpe() { side.height / 3 } else { 0 };
     let [token_area, builds] = Layout::vertical([Constraint::Fill(1), Constraint::Length(builds_height)]).areas(side);
+    draw_list(screen, canvas, list, session);
 
-    screen.browser.draw_title(&mut canvas.pane_with_open_title(list, "Vocabulary", !screen.builds_are_focused));
-    canvas.target(list, "", 0);
-    canvas.pane_footnote(list, &format!("by {}", screen.browser.order.name()), canvas.theme.quiet);
-    screen.browser.draw_list(canvas, inside(list), tokenizer.vocab(), true);
-
-    let token = screen.browser.selected().and_then(|id| tokenizer.vocab().token(id));
-    let inner = canvas.pane(
-        token_area,
-        "Token",
-        &token.map_or_else(String::new, |token| visible_within(token.label(), 40)),
-        false,
-    );
+    let token = screen.browser.selected().and_then(|id| vocab.token(id));
+    let label = token.map_or_else(String::new, |token| visible_within(token.label(), 40));
+    let inner = canvas.pane(token_area, "Token", &label, false);
     if let Some(token) = token {
         let used = detail::draw_facts(canvas, inner, token);
-        detail::draw_tree(canvas, below(inner, used + 1), tokenizer.model(), token);
+        detail::draw_tree(canvas, below(inner, used + 1), model, token);
     }
-    draw_builds(screen, canvas, builds, tokenizer);
+    draw_builds(screen, canvas, builds, session);
 }
 
-fn draw_builds(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, tokenizer: &Tokenizer) {
-    let (theme, built) = (canvas.theme, screen.built_from_selection());
-    let count = if screen.study.is_some() { counted(built.len(), "token") } else { "…".to_owned() };
-    let inner = canvas.pane(area, "Builds", &count, screen.builds_are_focused);
-    if built.is_empty() && screen.study.is_some() && screen.browser.selected().is_some() {
+/// Writes BOS, EOS, PAD and UNK at the top of `within`, and returns the rows that they took.
+fn draw_roles(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab: &Vocab) -> u16 {
+    let (theme, area) = (canvas.theme, Rect { height: within.height.min(2), ..within }.inner(Margin::new(2, 0)));
+    let (mut row, mut x) = (0, 0);
+    for role in screen.roles.iter().flatten() {
+        let label = role.id.map_or_else(String::new, |id| detail::label_of(vocab, Some(id)) + " ");
+        let guessed = if role.is_guessed { ", by its name" } else { "" };
+        let remark = role.id.map_or("none".to_owned(), |id| format!("id {id}{guessed}"));
+        let width = width_of(role.name) + 1 + width_of(&label) + width_of(&remark);
+        if x > 0 && x + width > area.width {
+            (row, x) = (row + 1, 0);
+        }
+        let mut pen = canvas.pen(row_of(area, row));
+        pen.skip(x).text(role.name, theme.accent.bold()).skip(1).text(&label, theme.text).text(&remark, theme.quiet);
+        x += width + 3;
+    }
+    (row as u16 + 1).min(area.height)
+}
+
+fn draw_list(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    let (theme, browser, mut inner) = (canvas.theme, &screen.browser, inside(area));
+    let (title, order) = match browser.listing {
+        Listing::Tokens(order) => ("Vocabulary", order.name()),
+        Listing::Merges(column) => ("Merges", column.name()),
+    };
+    browser.draw_title(&mut canvas.pane_with_open_title(area, title, !screen.builds_are_focused));
+    canvas.target(area, "", 0);
+    canvas.pane_footnote(area, &format!("by {order}"), theme.quiet);
+    if !browser.filters.is_empty() {
+        let names: Vec<_> = browser.filters.iter().map(|filter| filter.name.as_str()).collect();
+        let hidden = match browser.filtered_out {
+            count @ 1.. if browser.has_query() => format!(", which hides {} of the matches", grouped(count)),
+            _ => String::new(),
+        };
+        inner = below(inner, canvas.paragraph(inner, &format!("Only {}{hidden}.", names.join(" and ")), theme.next));
+    }
+    browser.draw_list(canvas, inner, session);
+}
+
+fn draw_builds(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    let (theme, built, vocab) = (canvas.theme, screen.built(session), session.tokenizer().vocab());
+    let Some(lineage) = session.lineage() else {
+        canvas.pane(area, "Builds", "…", false);
+        return;
+    };
+    let inner = canvas.pane(area, "Builds", &counted(built.len(), "token"), screen.builds_are_focused);
+    if built.is_empty() && screen.browser.selected().is_some() {
         canvas.paragraph(inner, "No merge takes this token any further.", theme.quiet);
     }
     for (row, index) in screen.builds.window(built.len(), inner.height).enumerate() {
-        let Some(tree) = tokenizer.model().merge_tree(built[index]) else { continue };
-        let mut pen = canvas.list_row(
-            row_of(inner, row),
-            BUILDS_ZONE,
-            index,
-            screen.builds_are_focused && index == screen.builds.selected,
-        );
-        pen.right_column(&built[index].to_string(), 6, theme.quiet).skip(2);
-        for (place, part) in tree.parts.iter().enumerate() {
-            let style = if part.id == screen.browser.selected() { theme.accent } else { theme.strong };
-            pen.text(if place > 0 { " + " } else { "" }, theme.quiet).token(&part.label, inner.width / 2, style);
+        let Some(rule) = lineage.merge_of(built[index]) else { continue };
+        let is_selected = screen.builds_are_focused && index == screen.builds.selected;
+        let mut pen = canvas.list_row(row_of(inner, row), BUILDS_ZONE, index, is_selected);
+        pen.column(&format!("id {}", rule.result), 10, theme.quiet);
+        for (place, half) in rule.halves.into_iter().enumerate() {
+            let style = if half == screen.browser.selected() { theme.accent } else { theme.strong };
+            pen.text(if place > 0 { " + " } else { "" }, theme.quiet).clipped(
+                &detail::label_of(vocab, half),
+                inner.width / 2,
+                style,
+            );
         }
     }
 }

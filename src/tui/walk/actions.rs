@@ -1,18 +1,16 @@
-//! What the Walk screen's keys and clicks do.
+//! What the Walk screen's keys do.
 
 use super::{
-    Pane, Question, WalkScreen,
+    Lower, Pane, Question, WalkScreen, Wanted,
     keys::Action,
-    queue, tokens,
+    reading::{self, Outcome},
+    vocabulary,
     walker::Goal,
     why::{Response, Topic, Why},
 };
 use crate::tui::{
-    editor::EditAction,
     keys::Key,
-    screen::Pointer,
-    session::Session,
-    vocabulary::browser,
+    session::{Request, Session},
     widgets::{
         input,
         line::{Prompt, Reply},
@@ -20,29 +18,35 @@ use crate::tui::{
 };
 use mergewalk::{explain::Query, model::Role, vocab::TokenId};
 
-const PANES: [Pane; 4] = [Pane::Input, Pane::Tokens, Pane::Queue, Pane::Vocabulary];
-
-/// Moving by words looks at no more tokens than this, in case a piece is the whole text.
-const MAX_TOKENS_PER_WORD: usize = 16;
-
 impl WalkScreen {
     pub(super) fn act(&mut self, action: Action, session: &mut Session) {
-        if matches!(action, Action::Search | Action::Focus(_) | Action::Pipeline) {
+        if matches!(action, Action::Search | Action::Focus(_) | Action::Pipeline | Action::History) {
             self.why = None;
+        }
+        // Every other view starts from the token that was being read.
+        let was_reading = self.reading.is_open && !matches!(action, Action::Copy);
+        if was_reading {
+            self.leave_reading(session);
         }
         match action {
             Action::Edit => self.start_editing(Role::Text, session),
             Action::EditPair => self.start_editing(Role::Pair, session),
             Action::Search => {
-                (self.browser.is_typing, self.focus, self.shows_pipeline) = (true, Pane::Vocabulary, false)
+                (self.browser.is_typing, self.focus, self.lower) = (true, Pane::Vocabulary, Lower::QueueAndVocabulary)
             }
-            Action::Why => (self.why, self.focus) = (Some(Why::about(Topic::Boundaries)), Pane::Tokens),
+            Action::Why
+                if !was_reading && self.why.as_ref().is_some_and(|why| matches!(why.topic, Topic::Boundaries)) =>
+            {
+                self.why = None
+            }
+            Action::Why => self.open_why(Why::about(Topic::Boundaries)),
+            Action::Ask(question) => {
+                let mut why = self.why.take().unwrap_or_else(|| Why::about(Topic::Boundaries));
+                why.ask(question, session);
+                self.open_why(why);
+            }
             Action::SelectToken(direction) => self.select_neighbour(direction),
-            Action::Focus(direction) => {
-                let place = PANES.iter().position(|&pane| pane == self.focus).unwrap_or(0) + PANES.len();
-                (self.focus, self.shows_pipeline) =
-                    (PANES[place.saturating_add_signed(direction) % PANES.len()], false);
-            }
+            Action::Focus(direction) => self.move_focus(direction),
             Action::Activate => self.activate(session),
             Action::AskStep => {
                 let hint =
@@ -53,31 +57,98 @@ impl WalkScreen {
                 self.prompt =
                     Some(Prompt::new(Question::Token, "Run until a token appears", "Its text, or # and its id."))
             }
-            Action::LimitToWord => self.toggle_word(session),
-            Action::Pipeline => (self.shows_pipeline, self.focus) = (!self.shows_pipeline, Pane::Tokens),
+            Action::Round(direction) => self.step_by_round(direction),
+            Action::Word(direction) => self.step_by_word(direction),
+            Action::LimitToWord if self.walker.is_limited() => self.widen(),
+            Action::LimitToWord => self.limit_to_word(session),
+            Action::Forest => self.shows_forest = was_reading || !self.shows_forest,
+            Action::History => self.toggle_lower(Lower::History, was_reading),
+            Action::Pipeline => self.toggle_lower(Lower::Pipeline, was_reading),
+            Action::Reading if was_reading => {}
+            Action::Reading => self.start_reading(session),
             Action::Copy => match self.walker.whole() {
                 Some(walk) => session.copy_ids(walk.final_ids()),
                 None => session.tell("The ids are not ready yet."),
             },
-            Action::Leave => self.leave(),
+            Action::Leave => self.leave(session),
         }
+    }
+
+    fn toggle_lower(&mut self, lower: Lower, only_opens: bool) {
+        self.lower = if self.lower == lower && !only_opens { Lower::QueueAndVocabulary } else { lower };
+        self.focus = if self.lower == Lower::History { Pane::History } else { Pane::Tokens };
+    }
+
+    fn move_focus(&mut self, direction: isize) {
+        self.lower = if self.lower == Lower::Pipeline { Lower::QueueAndVocabulary } else { self.lower };
+        let panes: &[Pane] = match self.lower {
+            Lower::History => &[Pane::Input, Pane::Tokens, Pane::History],
+            _ => &[Pane::Input, Pane::Tokens, Pane::Queue, Pane::Vocabulary],
+        };
+        let place = panes.iter().position(|&pane| pane == self.focus).unwrap_or(0) + panes.len();
+        (self.focus, self.related.selected) = (panes[place.saturating_add_signed(direction) % panes.len()], 0);
+    }
+
+    pub(super) fn open_why(&mut self, why: Why) {
+        self.reading.close();
+        (self.why, self.focus) = (Some(why), Pane::Tokens);
     }
 
     /// Offers a key to the Why pane, and says whether it was taken.
     pub(super) fn why_key(&mut self, key: Key, session: &mut Session) -> bool {
-        match self.why.as_mut().map_or(Response::Ignored, |why| why.key(key, session)) {
+        let why = self.why.as_mut().filter(|_| !self.reading.is_open);
+        let response = why.map_or(Response::Ignored, |why| why.key(key, session));
+        self.heed_why(response, session)
+    }
+
+    pub(super) fn heed_why(&mut self, response: Response, session: &Session) -> bool {
+        match response {
             Response::Ignored => return false,
             Response::Handled => {}
             Response::Close => self.why = None,
-            Response::Jump(step) => {
-                self.walker.widen();
+            Response::Select(offset) => self.selection = Some(offset),
+            Response::Jump { step, in_whole_text } => {
+                if in_whole_text {
+                    self.walker.widen();
+                }
                 self.go_to_step(step, session);
             }
         }
         true
     }
 
-    fn start_editing(&mut self, role: Role, session: &mut Session) {
+    fn start_reading(&mut self, session: &Session) {
+        let in_view = || self.marked_span().map(|span| span.source.start);
+        self.reading.open(self.selected_source(session).or_else(in_view).unwrap_or(0));
+        self.playback.pause();
+        self.walker.widen();
+        self.why = None;
+    }
+
+    /// Offers a key to the Reading view, and says whether it was taken.
+    pub(super) fn reading_key(&mut self, key: Key, session: &mut Session) -> bool {
+        if key.is_command() && !self.reading.is_open && reading::KEYS.action(key).is_some() {
+            self.start_reading(session);
+        }
+        match self.reading.key(key, session) {
+            Outcome::Ignored => return false,
+            Outcome::Handled => {}
+            Outcome::Close => self.leave_reading(session),
+            Outcome::WalkWord(source) => {
+                self.wanted = Some(Wanted { source: (Role::Text, source), word_step: Some(0) });
+                self.reading.set_aside();
+            }
+        }
+        true
+    }
+
+    fn leave_reading(&mut self, session: &mut Session) {
+        self.wanted = self.selected_source(session).and_then(|source| Wanted::selection(Role::Text, source));
+        self.reading.close();
+        self.grant_wanted(session);
+    }
+
+    pub(super) fn start_editing(&mut self, role: Role, session: &mut Session) {
         if session.document(role).is_none() {
             session.set_pair(Some(String::new()));
         }
@@ -100,49 +171,22 @@ impl WalkScreen {
     }
 
     /// Undoes one thing, from the most fleeting to the most lasting.
-    fn leave(&mut self) {
+    fn leave(&mut self, session: &mut Session) {
         if self.walker.goal.take().is_some() || self.playback.is_playing() {
             self.playback.pause();
-        } else if self.browser.has_query() || self.focus != Pane::Tokens {
+        } else if self.browser.has_query() || !matches!(self.focus, Pane::Tokens | Pane::History) {
             self.browser.clear();
             self.focus = Pane::Tokens;
-        } else if self.selection.take().is_none() && !std::mem::take(&mut self.shows_pipeline) {
+        } else if self.reading.take_up_again() {
             self.walker.widen();
-        }
-    }
-
-    fn select_neighbour(&mut self, direction: isize) {
-        let Some(walk) = self.walker.walk() else { return };
-        let neighbour = match self.selected_span() {
-            Some(span) if direction > 0 => walk.span_at(span.at.end).or(Some(span)),
-            Some(span) => walk.spans_before(span.at.start).find(|span| !span.at.is_empty()).or(Some(span)),
-            // A long text starts from where the action is, since that is what is in view.
-            None if walk.text().len() > tokens::BLOCK_LEN => self.followed_span().or_else(|| walk.span_at(0)),
-            None if direction > 0 => walk.span_at(0),
-            None => walk.spans_before(usize::MAX).next(),
-        };
-        (self.selection, self.focus) = (neighbour.map(|span| span.at.start), Pane::Tokens);
-    }
-
-    pub(super) fn move_in(&mut self, pane: Pane, rows: isize) {
-        match pane {
-            Pane::Input | Pane::Tokens => {
-                for _ in 0..rows.unsigned_abs() {
-                    let piece = self.selected_span().map(|span| span.piece);
-                    for _ in 0..MAX_TOKENS_PER_WORD {
-                        self.select_neighbour(rows.signum());
-                        if self.selected_span().map(|span| span.piece) != piece {
-                            break;
-                        }
-                    }
-                }
-                self.focus = pane;
-            }
-            Pane::Queue => {
-                let len = self.walk().map_or(0, |walk| walk.queue_len());
-                self.queue.move_by(rows, len);
-            }
-            Pane::Vocabulary => self.browser.move_by(rows),
+        } else if self.selection.is_some() {
+            self.selection = None;
+        } else if self.lower != Lower::QueueAndVocabulary {
+            (self.lower, self.focus) = (Lower::QueueAndVocabulary, Pane::Tokens);
+        } else if self.walker.is_limited() {
+            self.walker.widen();
+        } else if !std::mem::take(&mut self.shows_forest) {
+            session.requests.push(Request::Back);
         }
     }
 
@@ -157,11 +201,22 @@ impl WalkScreen {
                     None => self.head_for(Goal::Step(self.walker.destination().0.saturating_add(1))),
                 }
             }
+            Pane::History => self.selection = self.span_of_step(self.walker.destination().0).map(|span| span.at.start),
             Pane::Queue => match self.selected_pair() {
                 Some(pair) => self.head_for(Goal::Resolve(pair)),
                 None => self.head_for(Goal::Step(self.walker.destination().0.saturating_add(1))),
             },
-            Pane::Vocabulary => self.browser.selected().into_iter().for_each(|id| self.run_until(id)),
+            Pane::Vocabulary if self.browser.has_query() => {
+                self.browser.selected().into_iter().for_each(|id| self.run_until(id))
+            }
+            Pane::Vocabulary => match vocabulary::related(self, session).get(self.related.selected) {
+                Some(&vocabulary::Related { step: Some(step), .. }) => {
+                    self.selection = self.followed_span().map(|span| span.at.start);
+                    self.head_for(Goal::Step(step));
+                }
+                Some(related) => session.requests.push(Request::Vocab(related.id)),
+                None => {}
+            },
         }
     }
 
@@ -170,19 +225,24 @@ impl WalkScreen {
         self.head_for(Goal::Token { id, from: self.walk().map_or(0, |walk| walk.position()) });
     }
 
-    fn toggle_word(&mut self, session: &mut Session) {
-        let Some(walk) = self.walk() else { return };
-        let Some(span) = self.followed_span().or_else(|| walk.span_at(0)) else { return };
-        let role = walk.piece_of(&span).role;
+    pub(super) fn limit_to_word(&mut self, session: &mut Session) {
+        let Some(span) = self.followed_span() else { return };
         self.playback.pause();
-        if self.walker.is_limited() {
-            self.walker.widen();
-            self.wanted_source = Some((role, span.source.start));
-        } else if self.walker.limit_to_word(&span) {
-            (self.selection, self.focus) = (None, Pane::Tokens);
+        if self.walker.limit_to_word(&span) {
+            (self.selection, self.focus) =
+                (None, if self.lower == Lower::History { Pane::History } else { Pane::Tokens });
         } else {
             session.tell("This word is too long to walk on its own.");
         }
+    }
+
+    /// Goes back to the whole text, with the word's token selected.
+    fn widen(&mut self) {
+        let source = self.followed_span().zip(self.walk()).map(|(span, walk)| (walk.piece_of(&span).role, span.source));
+        self.wanted = source.and_then(|(role, source)| Wanted::selection(role, source.start));
+        self.playback.pause();
+        self.reading.close();
+        self.walker.widen();
     }
 
     pub(super) fn answer(&mut self, key: Key, session: &Session) {
@@ -207,43 +267,6 @@ impl WalkScreen {
         if let Err(complaint) = done {
             prompt.complaint = Some(complaint.to_owned());
             self.prompt = Some(prompt);
-        }
-    }
-
-    pub(super) fn handle_pointer(&mut self, pointer: Pointer, session: &mut Session) {
-        let (Pointer::Click(target) | Pointer::Wheel(target, _)) = pointer;
-        let (pane, role) = match target.zone {
-            input::TEXT_ZONE => (Pane::Input, Role::Text),
-            input::PAIR_ZONE => (Pane::Input, Role::Pair),
-            tokens::ZONE => (Pane::Tokens, Role::Text),
-            queue::ZONE => (Pane::Queue, Role::Text),
-            browser::ZONE => (Pane::Vocabulary, Role::Text),
-            _ => return,
-        };
-        let index = Some(target.index).filter(|&index| index != usize::MAX);
-        match pointer {
-            Pointer::Wheel(_, rows) if self.editing == Some(role) => {
-                session.edit(role, |editor| editor.act(EditAction::Rows(rows)))
-            }
-            Pointer::Click(_) if pane == Pane::Input && self.editing == Some(role) => {
-                input::move_cursor(session, role, target.index)
-            }
-            _ if self.editing.is_some() => self.finish_editing(session),
-            Pointer::Wheel(_, rows) => {
-                self.focus = pane;
-                self.move_in(pane, if pane == Pane::Queue { rows } else { 3 * rows });
-            }
-            Pointer::Click(_) => {
-                (self.focus, self.browser.is_typing) = (pane, false);
-                match (pane, index) {
-                    (Pane::Input, Some(at)) if !self.walker.is_limited() => self.wanted_source = Some((role, at)),
-                    (Pane::Input, _) => self.start_editing(role, session),
-                    (Pane::Tokens, at) => self.selection = at,
-                    (Pane::Queue, Some(index)) => self.queue.selected = index,
-                    (Pane::Vocabulary, Some(index)) => self.browser.cursor.selected = index,
-                    (Pane::Queue | Pane::Vocabulary, None) => {}
-                }
-            }
         }
     }
 }

@@ -1,9 +1,14 @@
 //! The Walk screen: one text, one tokenizer, one step at a time.
 
 mod actions;
+mod forest;
+mod history;
 mod keys;
 mod pipeline;
+mod pointer;
 mod queue;
+mod reading;
+mod strides;
 mod tokens;
 mod view;
 mod vocabulary;
@@ -14,6 +19,7 @@ use super::{
     canvas::Canvas,
     editor,
     keys::{Key, Section},
+    place::Place,
     screen::{Pointer, Screen, Wake},
     session::Session,
     vocabulary::browser::{Browser, SEARCH_KEYS},
@@ -29,9 +35,11 @@ use mergewalk::{
     chat::Conversation,
     model::{Pair, Role, Span},
     text::IdList,
+    vocab::TokenId,
 };
 use ratatui::layout::Rect;
-use std::time::Instant;
+use reading::Reading;
+use std::{cell::Cell, time::Instant};
 use walker::{Goal, Walker};
 use why::{Topic, Why};
 
@@ -40,8 +48,33 @@ enum Pane {
     Input,
     #[default]
     Tokens,
+    History,
     Queue,
     Vocabulary,
+}
+
+/// What lies under the tokens while the Why pane is closed.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Lower {
+    #[default]
+    QueueAndVocabulary,
+    History,
+    Pipeline,
+}
+
+/// What to do once the walk is ready.
+#[derive(Clone, Copy)]
+struct Wanted {
+    /// The byte of the original text to select.
+    source: (Role, usize),
+    /// The step to go to in a walk of only that word.
+    word_step: Option<usize>,
+}
+
+impl Wanted {
+    fn selection(role: Role, source: usize) -> Option<Wanted> {
+        Some(Wanted { source: (role, source), word_step: None })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -58,12 +91,17 @@ pub struct WalkScreen {
     editing: Option<Role>,
     /// An offset in the walk's text, so that the selection follows a token as it grows.
     selection: Option<usize>,
-    /// A byte of the original text to select once the walk is ready.
-    wanted_source: Option<(Role, usize)>,
+    wanted: Option<Wanted>,
     queue: ListCursor,
+    /// The first step that the History pane last showed.
+    history_top: Cell<usize>,
+    /// The selection among the tokens that the Vocabulary pane relates to the one in play.
+    related: ListCursor,
     browser: Browser,
     prompt: Option<Prompt<Question>>,
-    shows_pipeline: bool,
+    shows_forest: bool,
+    lower: Lower,
+    reading: Reading,
     why: Option<Why>,
     /// Hides the queue and the next pair, so that someone can predict them.
     pub conceals_next: bool,
@@ -82,10 +120,13 @@ impl WalkScreen {
         self.head_for(Goal::Step(step));
     }
 
-    /// Selects the token at a byte of the text, or nothing.
-    pub fn select_source(&mut self, source: Option<usize>) {
+    /// Comes here from another screen, with the token at a byte of the text selected, or nothing.
+    pub fn enter(&mut self, source: Option<usize>, asks_why: bool, session: &Session) {
+        self.follow(session);
         self.walker.widen();
-        (self.selection, self.wanted_source, self.editing) = (None, source.map(|source| (Role::Text, source)), None);
+        self.reading.close();
+        self.wanted = source.and_then(|source| Wanted::selection(Role::Text, source));
+        (self.selection, self.editing, self.why) = (None, None, asks_why.then(|| Why::about(Topic::Boundaries)));
     }
 
     /// Opens the Why pane on a conversation.
@@ -100,7 +141,7 @@ impl WalkScreen {
     fn follow(&mut self, session: &Session) {
         if self.walker.follow(session) {
             self.playback.pause();
-            (self.selection, self.queue) = (None, ListCursor::default());
+            (self.selection, self.wanted, self.queue) = (None, None, ListCursor::default());
         }
     }
 
@@ -110,25 +151,58 @@ impl WalkScreen {
 
     /// The queue entry that the user has picked, while the queue has the focus.
     fn selected_pair(&self) -> Option<Pair> {
-        self.walk().filter(|_| self.focus == Pane::Queue && !self.conceals_next)?.queue().nth(self.queue.selected)
+        let walk = self.walk().filter(|_| self.focus == Pane::Queue && !self.conceals_next)?;
+        Some(walk.grouped_queue().nth(self.queue.selected)?.0)
     }
 
-    /// The span that the panes follow: the picked entry, the selection, or what was just made.
-    fn followed_span(&self) -> Option<Span> {
-        let newest = || self.walk()?.span_at(self.walk()?.last_step()?.at.start);
+    /// The span that the step with this number works on.
+    fn span_of_step(&self, number: usize) -> Option<Span> {
+        self.walk()?.span_at(self.walk()?.step_in_short(number, 0)?.at.start)
+    }
+
+    /// The span that is pointed out: the picked entry, the selection, or what was just made.
+    fn marked_span(&self) -> Option<Span> {
+        let newest = || self.span_of_step(self.walk()?.position());
         self.selected_pair().map(|pair| pair.merged).or_else(|| self.selected_span()).or_else(newest)
     }
 
-    /// Keeps the Vocabulary pane on the token in play, until it is put to other use.
-    fn follow_in_vocabulary(&mut self) {
-        let next = || {
-            let walk = self.walk()?;
-            if self.conceals_next { walk.span_at(0) } else { walk.queue().next().map(|pair| pair.merged) }
-        };
-        let followed = self.followed_span().or_else(next).and_then(|span| span.id);
-        if let Some(id) = followed.filter(|_| !self.browser.has_query() && self.focus != Pane::Vocabulary) {
-            self.browser.select(id);
+    /// The span that the panes keep in view: the marked one, or at the start the one that merges first.
+    fn followed_span(&self) -> Option<Span> {
+        let next = || self.span_of_step(1).filter(|_| !self.conceals_next);
+        self.marked_span().or_else(next).or_else(|| self.walk()?.span_at(0))
+    }
+
+    /// The byte of the original text that is selected, in whichever view.
+    fn selected_source(&self, session: &Session) -> Option<usize> {
+        let selected = || self.selected_span().or_else(|| self.walk().filter(|_| self.walker.is_limited())?.span_at(0));
+        let is_in_text = |span: &Span| self.walk().is_some_and(|walk| walk.piece_of(span).role == Role::Text);
+        match self.reading.is_open {
+            true => self.reading.selected_token(session).map(|(_, source)| source.start),
+            false => selected().filter(is_in_text).map(|span| span.source.start),
         }
+    }
+
+    /// The token that the Vocab screen should open on.
+    fn token_in_play(&self, session: &Session) -> Option<TokenId> {
+        match () {
+            () if self.reading.is_open => self.reading.selected_token(session).map(|(id, _)| id),
+            () if self.browser.has_query() => self.browser.selected(),
+            () => self.marked_span()?.id,
+        }
+    }
+
+    fn grant_wanted(&mut self, session: &mut Session) {
+        let Some(walk) = self.walker.walk() else { return };
+        let Some(Wanted { source: (role, source), word_step }) = self.wanted.take() else { return };
+        self.selection = Some(walk.offset_of(role, source).min(walk.text().len().saturating_sub(1)));
+        if let Some(step) = word_step {
+            self.limit_to_word(session);
+            self.head_for(Goal::Step(step));
+        }
+    }
+
+    fn question_keys(&self) -> Section {
+        if self.why.is_some() { keys::QUESTION_KEYS.section() } else { keys::QUESTION_KEYS.section().without_footer() }
     }
 }
 
@@ -140,17 +214,19 @@ impl Screen for WalkScreen {
             }
         } else if self.prompt.is_some() {
             self.answer(key, session);
-        } else if self.why_key(key, session) {
+        } else if self.reading_key(key, session) || self.why_key(key, session) {
         } else if self.browser.is_typing {
             self.browser.type_key(key);
             self.focus = if self.browser.has_query() { Pane::Vocabulary } else { Pane::Tokens };
         } else if let Some(action) = playback::KEYS.action(key) {
+            self.reading.close();
             let (position, count) = self.walker.destination();
             self.playback.act(action, position, count).into_iter().for_each(|step| self.head_for(Goal::Step(step)));
         } else if let Some(rows) = list::KEYS.action(key) {
-            self.move_in(self.focus, rows);
+            self.move_in(self.focus, rows, session);
         } else {
-            return keys::KEYS.action(key).map(|action| self.act(action, session)).is_some();
+            let action = keys::KEYS.action(key).or_else(|| keys::QUESTION_KEYS.action(key));
+            return action.map(|action| self.act(action, session)).is_some();
         }
         true
     }
@@ -159,11 +235,12 @@ impl Screen for WalkScreen {
         match (self.editing, &mut self.prompt) {
             (Some(role), _) => session.edit(role, |editor| editor.insert(text)),
             (None, Some(prompt)) => prompt.input.paste(text),
+            (None, None) if self.reading.paste(text, session) => {}
             (None, None) if self.browser.is_typing => self.browser.paste(text),
             (None, None) if self.why.as_mut().is_some_and(|why| why.paste(text)) => {}
             // One number is more likely a text than a list of ids.
             (None, None) => match text.parse::<IdList>() {
-                Ok(list) if list.ids.len() > 1 => self.why = Some(Why::about(Topic::Ids(list))),
+                Ok(list) if list.ids.len() > 1 => self.open_why(Why::about(Topic::Ids(list))),
                 _ => return false,
             },
         }
@@ -171,13 +248,11 @@ impl Screen for WalkScreen {
     }
 
     fn point(&mut self, pointer: Pointer, session: &mut Session) {
-        if !self.why.as_mut().is_some_and(|why| why.point(pointer)) {
-            self.handle_pointer(pointer, session);
-        }
+        self.handle_pointer(pointer, session);
     }
 
     fn tick(&mut self, now: Instant, session: &mut Session) -> Wake {
-        let search = Wake::soon_if(self.browser.tick(session));
+        let search = Wake::soon_if(self.browser.has_query() && self.browser.tick(session));
         // Editing needs only the final tokens, so the walk waits until it is over.
         if self.editing.is_some() {
             return search;
@@ -192,18 +267,21 @@ impl Screen for WalkScreen {
             }
         }
         let is_heading = self.walker.goal.is_some() || self.walk().is_none();
-        let work = self.walker.tick(session);
-        if let Some(walk) = self.walker.walk()
-            && let Some((role, source)) = self.wanted_source.take()
-        {
-            self.selection = Some(walk.offset_of(role, source).min(walk.text().len().saturating_sub(1)));
+        self.walker.poll();
+        self.grant_wanted(session);
+        let work = self.walker.advance(session);
+        self.reading.follow(session);
+        session.token_in_play = self.token_in_play(session);
+        if self.walk().is_some() {
+            session.want_lineage();
         }
-        self.follow_in_vocabulary();
         // Playing goes on after a jump or a wait.
         let resume =
             if is_heading && play == Wake::Never && self.playback.is_playing() { Wake::Soon } else { Wake::Never };
-        let selected = self.selected_span().map(|span| span.source);
-        let why = self.why.as_mut().map_or(Wake::Never, |why| why.tick(selected, session));
+        // A short text is explained from its start, and a longer one from what is in view.
+        let is_long = self.walk().is_some_and(|walk| walk.text().len() > tokens::BLOCK_LEN);
+        let focus = self.selection.or_else(|| Some(self.followed_span().filter(|_| is_long)?.at.start)).unwrap_or(0);
+        let why = self.why.as_mut().map_or(Wake::Never, |why| why.tick(&self.walker, focus, session));
         search.min(play).min(work).min(resume).min(why)
     }
 
@@ -215,31 +293,83 @@ impl Screen for WalkScreen {
         match &self.prompt {
             _ if self.editing.is_some() => vec![editor::KEYS.section()],
             Some(prompt) => prompt.keys(),
+            None if self.reading.is_typing() => self.reading.typing_keys(),
+            None if self.reading.is_open => {
+                vec![
+                    reading::KEYS.section(),
+                    keys::KEYS.section().without_footer(),
+                    self.question_keys().without_footer(),
+                ]
+            }
             None if self.browser.is_typing => vec![SEARCH_KEYS.section()],
             None => {
-                let own = vec![playback::KEYS.section(), keys::KEYS.section(), list::KEYS.section()];
+                let (stepping, own, lists) = (playback::KEYS.section(), keys::KEYS.section(), list::KEYS.section());
                 match &self.why {
                     Some(why) if why.is_typing() => why.keys(),
-                    Some(why) => [why.keys(), own].concat(),
-                    None => own,
+                    Some(why) => [why.keys(), vec![self.question_keys(), stepping, own, lists]].concat(),
+                    None => vec![stepping, own, self.question_keys(), lists],
                 }
             }
         }
     }
 
     fn all_keys(&self) -> Vec<Section> {
-        vec![
-            playback::KEYS.section(),
-            keys::KEYS.section(),
-            list::KEYS.section(),
-            why::KEYS.section(),
-            SEARCH_KEYS.section(),
-        ]
+        [self.commands(), vec![list::KEYS.section(), why::KEYS.section(), SEARCH_KEYS.section()]].concat()
+    }
+
+    fn commands(&self) -> Vec<Section> {
+        vec![playback::KEYS.section(), keys::KEYS.section(), keys::QUESTION_KEYS.section(), reading::KEYS.section()]
+    }
+
+    fn place(&self, session: &Session) -> Place {
+        let topic = self.why.as_ref().map(|why| matches!(why.topic, Topic::Boundaries));
+        let others = [
+            ("forest", self.shows_forest),
+            ("history", self.lower == Lower::History),
+            ("pipeline", self.lower == Lower::Pipeline),
+            ("why", topic == Some(true)),
+            ("reading", self.reading.is_open),
+        ];
+        let shown =
+            if others.iter().any(|&(_, is_shown)| is_shown) { Place::of(others) } else { Place::of([("walk", true)]) };
+        let search = if self.reading.is_open { self.reading.query() } else { self.browser.query() };
+        let word_step = self.wanted.and_then(|wanted| wanted.word_step);
+        Place {
+            step: word_step.or(Some(self.walker.destination().0)).filter(|&step| step > 0),
+            at: self.wanted.map(|wanted| wanted.source.1).or_else(|| self.selected_source(session)),
+            word: word_step.is_some() || self.walker.is_limited(),
+            search: Some(search.to_owned()).filter(|search| !search.is_empty()),
+            ..shown.leaving_out("the question in the Why pane", topic == Some(false))
+        }
+    }
+
+    fn open_at(&mut self, place: &Place, session: &mut Session) {
+        let step = place.step.unwrap_or(0);
+        self.go_to_step(step, session);
+        let source = place.at.or(place.word.then_some(0));
+        self.wanted = source.map(|at| Wanted { source: (Role::Text, at), word_step: place.word.then_some(step) });
+        self.shows_forest = place.shows("forest");
+        if place.shows("history") {
+            (self.lower, self.focus) = (Lower::History, Pane::History);
+        } else if place.shows("pipeline") {
+            self.lower = Lower::Pipeline;
+        }
+        if place.shows("why") {
+            self.why = Some(Why::about(Topic::Boundaries));
+        }
+        if place.shows("reading") {
+            self.reading.open(place.at.unwrap_or(0));
+            place.search.iter().for_each(|query| self.reading.search_for(query, session));
+        } else if let Some(query) = &place.search {
+            self.browser.paste(query);
+            self.focus = Pane::Vocabulary;
+        }
     }
 
     fn is_typing(&self) -> bool {
         self.editing.is_some()
             || self.prompt.is_some()
+            || self.reading.is_typing()
             || self.browser.is_typing
             || self.why.as_ref().is_some_and(Why::is_typing)
     }

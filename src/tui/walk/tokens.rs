@@ -5,13 +5,16 @@ use crate::tui::{
     canvas::{Canvas, below, inside, more_notes},
     session::Session,
     theme::Theme,
-    widgets::chips::{self, Chip, Mark},
+    widgets::{
+        chips::{self, Chip, Mark},
+        input,
+    },
 };
 use mergewalk::{
     Stepper,
     explain::{caveats, narrate},
     model::{ModelKind, Role, Span},
-    text::counted,
+    text::{counted, visible},
     vocab::Token,
 };
 use ratatui::layout::Rect;
@@ -21,29 +24,35 @@ pub const ZONE: &str = "tokens";
 
 /// Rows are laid out from a multiple of this many bytes, so that a frame costs the same anywhere.
 pub const BLOCK_LEN: usize = 512;
+/// A sentence names fewer tokens than this.
+pub const MAX_NARRATED: usize = 16;
 const BLOCK_TOKENS: usize = 128;
-const SENTENCE_ROWS: u16 = 2;
+pub const SENTENCE_ROWS: u16 = 2;
 /// Looking for a control token in a longer text would slow every frame.
 const MAX_CHECKED_LEN: usize = 1 << 16;
 
 /// The height that shows every row at step 0, so that the pane keeps its size as tokens merge.
 pub fn height_for(screen: &WalkScreen, canvas: &Canvas<'_>, width: u16, most: u16, session: &Session) -> u16 {
     let (around, width) = (2 + SENTENCE_ROWS, usize::from(width.saturating_sub(4)).max(1));
-    let needed = match screen.walk().filter(|_| screen.editing.is_none()) {
+    let (rows, row_height) = match screen.walk().filter(|_| screen.editing.is_none()) {
         Some(walk) => {
             let chip_width = if walk.model().kind() == ModelKind::CharBpe { 6 } else { 4 };
-            let symbols = if walk.model().vocab().is_byte_level() {
-                walk.text().len()
-            } else {
-                String::from_utf8_lossy(&walk.text()[..walk.text().len().min(4096)]).chars().count()
-            };
-            let estimate = (chip_width * symbols + 2 * walk.pieces().len()).div_ceil(width);
-            let now = || chips::rows_needed(walk_chips(screen, walk, canvas.theme, session), width as u16, 16);
-            if estimate < 16 { estimate.max(now()) } else { estimate }
+            let start = &walk.text()[..walk.text().len().min(4096)];
+            let line_rows = start.split_inclusive(|&byte| byte == b'\n').map(|line| {
+                let columns = match walk.model().vocab().is_byte_level() {
+                    true => line.iter().map(|byte| if byte.is_ascii() { chip_width } else { 7 }).sum(),
+                    false => chip_width * String::from_utf8_lossy(line).chars().count(),
+                };
+                (columns + 2 * walk.pieces().len() * line.len() / walk.text().len()).div_ceil(width)
+            });
+            let (estimate, chips) = (line_rows.sum(), || walk_chips(screen, walk, canvas.theme, session));
+            let rows =
+                if estimate < 16 { chips::rows_needed(chips(), width as u16, 16).max(estimate) } else { estimate };
+            (rows, chips::ROW_HEIGHT + u16::from(chips().take(BLOCK_TOKENS).any(|chip| chip.characters.is_some())))
         }
-        None => (5 * session.text().len()).div_ceil(width),
+        None => ((5 * session.text().len()).div_ceil(width), chips::ROW_HEIGHT),
     };
-    around + 3 * needed.clamp(1, usize::from(most.saturating_sub(around) / 3).max(1)) as u16
+    around + row_height * rows.clamp(1, usize::from(most.saturating_sub(around) / row_height).max(1)) as u16
 }
 
 pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
@@ -66,20 +75,30 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
         return;
     };
 
-    let mut title = canvas.pane_with_open_title(area, "Tokens", is_focused);
-    screen.playback.draw(&mut title, walk.position(), walk.step_count());
-    title.text(&format!(" {} ", counted(walk.span_count(), "token")), theme.quiet);
-    let [mut has_before, has_after] = chips::draw(canvas, chips_area, ZONE, walk_chips(screen, walk, theme, session));
-    has_before |= focus_offset(screen) >= BLOCK_LEN;
-    let limit = screen.walker.is_limited().then_some("one word: f for all");
-    let style = if limit.is_some() { theme.next } else { theme.quiet };
-    canvas.pane_notes(area, limit.into_iter().chain(more_notes([has_before, has_after])), style);
+    draw_title(screen, walk, canvas, area, "Tokens");
+    let [has_before, has_after] = chips::draw(canvas, chips_area, ZONE, walk_chips(screen, walk, theme, session));
+    draw_notes(screen, canvas, area, None, [has_before || focus_offset(screen) >= BLOCK_LEN, has_after]);
     draw_sentence(canvas, sentence_area, walk, session);
 }
 
-fn draw_sentence(canvas: &mut Canvas<'_>, area: Rect, walk: &Stepper, session: &Session) {
+/// Draws the pane in which the walk steps.
+pub fn draw_title(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect, name: &str) {
+    let (quiet, mut title) =
+        (canvas.theme.quiet, canvas.pane_with_open_title(area, name, screen.focus == Pane::Tokens));
+    screen.playback.draw(&mut title, walk.position(), walk.step_count());
+    title.text(&format!(" {} ", counted(walk.span_count(), "token")), quiet);
+}
+
+pub fn draw_notes(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, place: Option<&str>, has_more: [bool; 2]) {
+    let way_out = if screen.reading.is_set_aside { "one word: Esc reads on" } else { "one word: f for all" };
+    let limit = screen.walker.is_limited().then_some(way_out);
+    let style = if limit.is_some() { canvas.theme.next } else { canvas.theme.quiet };
+    canvas.pane_notes(area, limit.or(place).into_iter().chain(more_notes(has_more)), style);
+}
+
+pub fn draw_sentence(canvas: &mut Canvas<'_>, area: Rect, walk: &Stepper, session: &Session) {
     let theme = canvas.theme;
-    if let Some(step) = walk.last_step() {
+    if let Some(step) = walk.step_in_short(walk.position(), MAX_NARRATED) {
         let used = canvas.sentence(area, &narrate(walk, &step));
         if walk.position() == walk.step_count() {
             canvas.pen(below(area, used)).text("That was the last step: these are the final tokens.", theme.quiet);
@@ -114,14 +133,14 @@ fn walk_chips<'a>(
     theme: Theme,
     session: &'a Session,
 ) -> impl Iterator<Item = Chip> + 'a {
-    let next = walk.queue().next().map(|pair| pair.merged.at).or_else(|| Some(walk.steps_after_merging().next()?.at));
+    let place_of = |number| Some(walk.step_in_short(number, 0)?.at);
     let marks: [(Option<Range<usize>>, Mark); 3] = [
         (
             screen.selected_pair().filter(|_| screen.queue.selected > 0).map(|pair| pair.merged.at),
             Mark { word: "this", style: theme.accent },
         ),
-        (next.filter(|_| !screen.conceals_next), Mark { word: "next", style: theme.next }),
-        (walk.last_step().map(|step| step.at), Mark { word: "new", style: theme.good }),
+        (place_of(walk.position() + 1).filter(|_| !screen.conceals_next), Mark { word: "next", style: theme.next }),
+        (place_of(walk.position()), Mark { word: "new", style: theme.good }),
     ];
     let (focus, selected) = (focus_offset(screen), screen.selected_span());
     let start = focus / BLOCK_LEN * BLOCK_LEN;
@@ -138,12 +157,21 @@ fn walk_chips<'a>(
         chip.mark = marks.iter().find(|(at, _)| is_marked(at)).map(|&(_, mark)| mark);
         chip.starts_piece = piece.replace(span.piece).is_some_and(|previous| previous != span.piece);
         chip.is_focus = span.at.end > focus;
+        chip.ends_line = walk.text()[span.at.clone()].contains(&b'\n');
+        chip.characters = characters_of(walk, &span);
         chip
     })
 }
 
+/// A span that once cut a character keeps the line above it, so that its row stays in place.
+fn characters_of(walk: &Stepper, span: &Span) -> Option<Vec<(usize, String)>> {
+    let cut: Vec<_> = walk.characters_cut_by(span.at.clone()).map(|at| (at.start, visible(&walk.text()[at]))).collect();
+    let was_cut = walk.model().vocab().is_byte_level() && !walk.text()[span.at.clone()].is_ascii();
+    (was_cut || !cut.is_empty()).then_some(cut)
+}
+
 /// A span has the tint of the final token that it will be part of, as in the Input pane.
-fn tint_of(walk: &Stepper, span: &Span, session: &Session) -> Option<usize> {
+pub fn tint_of(walk: &Stepper, span: &Span, session: &Session) -> Option<usize> {
     Some(session.document(walk.piece_of(span).role)?.tokens.index_from(span.source.start))
 }
 
@@ -156,7 +184,7 @@ fn draw_live(
 ) {
     let (theme, vocab) = (canvas.theme, session.tokenizer().vocab());
     let Some(document) = session.document(role) else { return };
-    canvas.pane(area, "Tokens", &format!("final ─ {}", counted(document.tokens.len(), "token")), false);
+    canvas.pane(area, "Tokens", &format!("final ─ {}", input::token_count(session, role, true)), false);
     if let Some(error) = &document.error {
         canvas.paragraph(inside(area), &error.to_string(), theme.bad);
         return;

@@ -3,6 +3,7 @@
 use crate::tui::{screen::Wake, session::Session, task::Task};
 use mergewalk::{
     Stepper,
+    explain::SplitRules,
     model::{EncodeError, Pair, Span},
     vocab::TokenId,
 };
@@ -12,7 +13,7 @@ use std::time::{Duration, Instant};
 const SLICE: Duration = Duration::from_millis(3);
 const STEPS_BETWEEN_CLOCK_CHECKS: usize = 512;
 /// A word is set up on the drawing thread, so it must be short.
-const MAX_WORD_LEN: usize = 16 << 10;
+pub const MAX_WORD_LEN: usize = 16 << 10;
 
 /// Where a walk is heading.
 #[derive(Clone, Debug)]
@@ -32,10 +33,15 @@ pub enum Goal {
 #[derive(Default)]
 pub struct Walker {
     walk: Option<Stepper>,
-    /// The whole walk, while `walk` is of one word.
-    whole: Option<Stepper>,
+    /// The whole walk and its furthest step, while `walk` is of one word.
+    whole: Option<(Stepper, usize)>,
+    /// The highest step that `walk` has been at.
+    pub furthest: usize,
+    pub rules: Option<SplitRules>,
+    /// Grows whenever `walk` is another one.
+    pub generation: u64,
     pub error: Option<EncodeError>,
-    task: Task<Result<Stepper, EncodeError>>,
+    task: Task<Result<(SplitRules, Stepper), EncodeError>>,
     /// The session revision that it is for.
     revision: u64,
     pub goal: Option<Goal>,
@@ -48,7 +54,7 @@ impl Walker {
 
     /// The walk of the whole text, also while one word is shown.
     pub fn whole(&self) -> Option<&Stepper> {
-        self.whole.as_ref().or(self.walk.as_ref())
+        self.whole.as_ref().map(|(whole, _)| whole).or(self.walk.as_ref())
     }
 
     pub fn is_limited(&self) -> bool {
@@ -74,7 +80,7 @@ impl Walker {
         (self.error, self.goal) = (None, None);
         self.task.start(move || {
             drop(old);
-            tokenizer.walk(input.input())
+            Ok((SplitRules::new(&tokenizer, input.input())?, tokenizer.walk(input.input())?))
         });
         true
     }
@@ -82,27 +88,46 @@ impl Walker {
     /// Returns false if the word is too long.
     pub fn limit_to_word(&mut self, span: &Span) -> bool {
         let Some(word) = self.walk.as_ref().and_then(|walk| walk.word_around(span, MAX_WORD_LEN)) else { return false };
-        (self.whole, self.goal) = (self.walk.replace(word), None);
+        (self.whole, self.goal) = (self.show(word, 0), None);
         true
     }
 
     pub fn widen(&mut self) {
-        if let Some(whole) = self.whole.take() {
-            (self.walk, self.goal) = (Some(whole), None);
+        if let Some((whole, furthest)) = self.whole.take() {
+            self.show(whole, furthest);
+            self.goal = None;
         }
     }
 
-    /// Takes in a finished walk, and moves towards the goal for one slice of time.
-    pub fn tick(&mut self, session: &mut Session) -> Wake {
+    /// Returns the walk that was shown, and its furthest step.
+    fn show(&mut self, walk: Stepper, furthest: usize) -> Option<(Stepper, usize)> {
+        self.generation += 1;
+        self.walk.replace(walk).zip(Some(std::mem::replace(&mut self.furthest, furthest)))
+    }
+
+    /// Takes in a finished walk.
+    pub fn poll(&mut self) {
         match self.task.poll() {
-            Some(Ok(walk)) => self.walk = Some(walk),
+            Some(Ok((rules, walk))) => {
+                self.rules = Some(rules);
+                self.show(walk, 0);
+            }
             Some(Err(error)) => self.error = Some(error),
             None => {}
         }
+    }
+
+    /// Moves towards the goal for one slice of time.
+    pub fn advance(&mut self, session: &mut Session) -> Wake {
         let Some(walk) = &mut self.walk else { return Wake::soon_if(self.task.is_busy()) };
         let deadline = Instant::now() + SLICE;
         while let Some(goal) = self.goal.take() {
+            let is_search = matches!(goal, Goal::Token { .. });
             self.goal = pursue(walk, goal, session);
+            // A search that fails comes back, and has then shown nothing.
+            if !is_search || self.goal.is_none() {
+                self.furthest = self.furthest.max(walk.position());
+            }
             if self.goal.is_some() && Instant::now() >= deadline {
                 return Wake::Now;
             }
@@ -132,7 +157,7 @@ fn pursue(walk: &mut Stepper, goal: Goal, session: &mut Session) -> Option<Goal>
             for _ in 0..STEPS_BETWEEN_CLOCK_CHECKS {
                 let Some(step) = walk.merge() else {
                     let token = walk.model().vocab().token(*id).map_or_else(String::new, |token| token.to_string());
-                    session.tell(format!("No step after step {from} makes {token}. To see why, press w, then n."));
+                    session.tell(format!("No step after step {from} makes {token}. U asks why."));
                     return Some(Goal::Step(*from));
                 };
                 if step.made.iter().any(|made| made.id == Some(*id)) {

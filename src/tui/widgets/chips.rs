@@ -1,11 +1,14 @@
-//! Tokens as chips with their ids beneath, wrapped into rows.
+//! Tokens as chips with their ids beneath and any character that they cut above, wrapped into rows.
 
-use crate::tui::canvas::{Canvas, row_of, width_of};
+use crate::tui::canvas::{Canvas, below, row_of, width_of};
 use mergewalk::{text::visible_within, vocab::TokenId};
 use ratatui::{layout::Rect, style::Style};
+use std::ops::Range;
 
 const MAX_LABEL_COLUMNS: u16 = 28;
 const EDGE_WIDTH: u16 = 2;
+/// Labels, ids and marks.
+pub const ROW_HEIGHT: u16 = 3;
 
 /// A word under one or more chips, such as `next`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,13 +28,28 @@ pub struct Chip {
     pub mark: Option<Mark>,
     /// Whether it must be in view.
     pub is_focus: bool,
+    /// Whether the next chip starts a new row.
+    pub ends_line: bool,
+    /// The characters of which it is a part, each with its place in the text. With `Some`, even of
+    /// none, its row has a line for them.
+    pub characters: Option<Vec<(usize, String)>>,
 }
 
 impl Chip {
     pub fn new(label: &[u8], id: Option<TokenId>, style: Style, index: usize) -> Self {
         let (label, id) =
             (visible_within(label, MAX_LABEL_COLUMNS.into()), id.map_or_else(String::new, |id| id.to_string()));
-        Chip { label, id, style, index, starts_piece: false, mark: None, is_focus: false }
+        Chip {
+            label,
+            id,
+            style,
+            index,
+            starts_piece: false,
+            mark: None,
+            is_focus: false,
+            ends_line: false,
+            characters: None,
+        }
     }
 
     fn width(&self) -> u16 {
@@ -39,43 +57,67 @@ impl Chip {
     }
 }
 
-/// Wraps chips into rows, until the page that holds the focus is full. Returns that page, and
-/// whether there are rows before and after it.
-fn page_of(chips: impl Iterator<Item = Chip>, width: u16, rows_per_page: usize) -> (Vec<Vec<(u16, Chip)>>, [bool; 2]) {
-    let (mut page, mut x, mut has_focus, mut has_before) = (vec![Vec::new()], 0, false, false);
-    for chip in chips {
-        let edge = if chip.starts_piece { EDGE_WIDTH } else { 0 };
-        if x > 0 && x + edge + chip.width() > width {
-            if page.len() == rows_per_page {
-                if has_focus {
-                    return (page, [has_before, true]);
-                }
-                (page, has_before) = (Vec::new(), true);
-            }
-            page.push(Vec::new());
-            x = 0;
-        }
-        let start = x + edge;
-        (x, has_focus) = (start + chip.width() + 1, has_focus || chip.is_focus);
-        if let Some(row) = page.last_mut() {
+/// Chips with their columns.
+type Row = Vec<(u16, Chip)>;
+
+fn wrap(chips: impl Iterator<Item = Chip>, width: u16) -> impl Iterator<Item = Row> {
+    let mut chips = chips.peekable();
+    std::iter::from_fn(move || {
+        let (mut row, mut x) = (Row::new(), 0);
+        let edge = |chip: &Chip| if chip.starts_piece { EDGE_WIDTH } else { 0 };
+        while row.last().is_none_or(|(_, last)| !last.ends_line)
+            && let Some(chip) = chips.next_if(|chip| x == 0 || x + edge(chip) + chip.width() <= width)
+        {
+            let start = x + edge(&chip);
+            x = start + chip.width() + 1;
             row.push((start, chip));
         }
+        Some(row).filter(|row| !row.is_empty())
+    })
+}
+
+fn headroom(row: &Row) -> u16 {
+    row.iter().any(|(_, chip)| chip.characters.is_some()).into()
+}
+
+/// The page of rows that holds the focus, and whether there are rows before and after it.
+fn page_of(chips: impl Iterator<Item = Chip>, area: Rect) -> (Vec<Row>, [bool; 2]) {
+    let (mut page, mut used, mut has_before) = (Vec::<Row>::new(), 0, false);
+    for row in wrap(chips, area.width) {
+        let height = ROW_HEIGHT + headroom(&row);
+        if used > 0 && used + height > area.height {
+            if page.iter().flatten().any(|(_, chip)| chip.is_focus) {
+                return (page, [has_before, true]);
+            }
+            (page, used, has_before) = (Vec::new(), 0, true);
+        }
+        used += height;
+        page.push(row);
     }
     (page, [has_before, false])
 }
 
-/// The rows that `chips` take at this width, up to `most`.
+/// The rows that `chips` take at this width, from one up to `most`.
 pub fn rows_needed(chips: impl Iterator<Item = Chip>, width: u16, most: usize) -> usize {
-    page_of(chips.map(|chip| Chip { is_focus: true, ..chip }), width, most).0.len()
+    wrap(chips, width).take(most).count().max(1)
 }
 
-/// Draws the page that holds the focus, at three lines a row. One chip must be the focus. Returns
-/// whether there is more before and after the page.
-pub fn draw(canvas: &mut Canvas<'_>, area: Rect, zone: &'static str, chips: impl Iterator<Item = Chip>) -> [bool; 2] {
-    let (page, has_more) = page_of(chips, area.width, usize::from(area.height / 3).max(1));
-    let theme = canvas.theme;
-    for (number, row) in page.iter().enumerate() {
-        let [labels, ids, marks] = [0, 1, 2].map(|line| row_of(area, 3 * number + line));
+/// Draws the page that holds the focus. One chip must be the focus. Returns whether there is more
+/// before and after the page.
+pub fn draw(
+    canvas: &mut Canvas<'_>,
+    mut area: Rect,
+    zone: &'static str,
+    chips: impl Iterator<Item = Chip>,
+) -> [bool; 2] {
+    let ((page, has_more), theme) = (page_of(chips, area), canvas.theme);
+    for row in &page {
+        if headroom(row) > 0 && area.height >= ROW_HEIGHT {
+            draw_characters(canvas, area, row);
+            area = below(area, 1);
+        }
+        let [labels, ids, marks] = [0, 1, 2].map(|line| row_of(area, line));
+        area = below(area, ROW_HEIGHT);
         for (x, chip) in row {
             let width = chip.width();
             if chip.starts_piece {
@@ -97,6 +139,32 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, zone: &'static str, chips: impl
         draw_marks(canvas, marks, row);
     }
     has_more
+}
+
+/// A chip that ends one character and starts another gives half of its width to each.
+fn draw_characters(canvas: &mut Canvas<'_>, area: Rect, row: &Row) {
+    let mut shares: Vec<(&(usize, String), Range<u16>)> = Vec::new();
+    for (x, chip) in row {
+        let characters = chip.characters.as_deref().unwrap_or_default();
+        let edge = |part: u16| x + chip.width() * part / characters.len() as u16;
+        for (part, character) in (0..).zip(characters) {
+            match shares.last_mut() {
+                Some((last, columns)) if *last == character => columns.end = edge(part + 1),
+                _ => shares.push((character, edge(part)..edge(part + 1))),
+            }
+        }
+    }
+    for ((_, character), columns) in shares {
+        let (theme, spare) = (canvas.theme, (columns.len() as u16).saturating_sub(width_of(character)));
+        let mut pen = canvas.pen(area);
+        pen.skip(columns.start);
+        if spare >= 2 {
+            pen.text("╭", theme.quiet).repeat("─", spare / 2 - 1, theme.quiet).text(character, theme.strong);
+            pen.repeat("─", spare.div_ceil(2) - 1, theme.quiet).text("╮", theme.quiet);
+        } else {
+            pen.text(character, theme.strong);
+        }
+    }
 }
 
 /// A word that is wider than its chips reaches past them, on the side where there is room.

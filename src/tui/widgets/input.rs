@@ -6,6 +6,7 @@ use crate::tui::{
     editor::{self, EditAction, Editor, rows},
     keys::Key,
     session::Session,
+    theme::Theme,
 };
 use mergewalk::{
     model::Role,
@@ -28,6 +29,8 @@ pub struct Showing {
     pub unstable_from: Option<usize>,
     /// Whether the screen leaves out the second text of a pair.
     pub omits_pair: bool,
+    /// Whether Esc on this screen returns to a text that was set aside.
+    pub can_go_back: bool,
 }
 
 /// Passes a key to an editor, and returns whether editing goes on.
@@ -49,10 +52,21 @@ pub fn height_for(editor: &Editor, pane_width: u16, most: u16) -> u16 {
     (lines.min(most.into()) as u16 + 2).clamp(3, most.max(3))
 }
 
+/// The final tokens of a text in words. The template's are counted with the first text.
+pub fn token_count(session: &Session, role: Role, counts_pair: bool) -> String {
+    let own = session.document(role).map_or(0, |document| document.tokens.len());
+    match session.template_len(counts_pair) {
+        added if added > 0 && role == Role::Text => {
+            format!("{}, {added} from the template", counted(own + added, "token"))
+        }
+        _ => counted(own, "token"),
+    }
+}
+
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session, role: Role, showing: &Showing) {
     let Some(document) = session.document(role) else { return };
     let (theme, zone) = (canvas.theme, if role == Role::Pair { PAIR_ZONE } else { TEXT_ZONE });
-    let count = if document.is_settled() { counted(document.tokens.len(), "token") } else { "…".to_owned() };
+    let count = if document.is_settled() { token_count(session, role, !showing.omits_pair) } else { "…".to_owned() };
     let detail = format!("{} → {count}", counted(document.text().len(), "byte"));
     canvas.pane(
         area,
@@ -73,6 +87,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session, role: Role, 
     let options = session.options();
     let omits_pair = showing.omits_pair && session.input().pair.is_some();
     let settings = [
+        (session.has_text_set_aside() && showing.can_go_back).then_some("Esc brings your own text back"),
         omits_pair.then_some("the pair's second text is left out"),
         options.add_special.then_some("template on"),
         (!options.parse_special).then_some("specials as text"),
@@ -89,12 +104,17 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session, role: Role, 
     canvas.pane_notes(area, remarks.into_iter().chain(more_notes(has_more)), style);
 }
 
-fn style_of(theme: crate::tui::theme::Theme, document: &Document, range: Range<usize>, showing: &Showing) -> Style {
-    let style = match document.tokens.index_in(range.clone()) {
+/// The style of some text by its token. Text that no token covers is struck out.
+pub fn tint_of(theme: Theme, document: &Document, range: Range<usize>) -> Style {
+    match document.tokens.index_in(range) {
         Some(index) => theme.tint(index),
         None if document.is_settled() => theme.bad.crossed_out(),
         None => theme.text,
-    };
+    }
+}
+
+fn style_of(theme: Theme, document: &Document, range: Range<usize>, showing: &Showing) -> Style {
+    let style = tint_of(theme, document, range.clone());
     let is_highlighted =
         showing.highlight.as_ref().is_some_and(|highlight| highlight.start < range.end && range.start < highlight.end);
     let is_unstable = showing.unstable_from.is_some_and(|from| range.end > from);

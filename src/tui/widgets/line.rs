@@ -59,7 +59,7 @@ pub enum Reply {
     Cancel,
 }
 
-const PROMPT_KEYS: Keymap<Reply> = Keymap {
+pub const PROMPT_KEYS: Keymap<Reply> = Keymap {
     title: "Questions",
     bindings: &[
         bind("Enter", Reply::Accept, "accept").in_footer("accept"),

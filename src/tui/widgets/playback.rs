@@ -26,7 +26,7 @@ pub const KEYS: Keymap<StepAction> = Keymap {
     title: "Stepping",
     bindings: &[
         bind("→ l", StepAction::Forward, "step").in_footer("step"),
-        bind("← h", StepAction::Back, "step back").in_footer("back"),
+        bind("← h", StepAction::Back, "step back").in_wide_footer("back"),
         bind("Home g", StepAction::First, "go to the start"),
         bind("End G", StepAction::Last, "go to the end"),
         bind("Space", StepAction::PlayOrPause, "play or pause").in_footer("play"),

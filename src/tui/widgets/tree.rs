@@ -20,8 +20,8 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, tree: &MergeTree) {
         pen.text(branch, theme.border).token(&node.label, area.width, style);
         let rank = node
             .rank
-            .map(|rank| format!(" {rank}"))
-            .or_else(|| node.is_unreachable().then(|| " unreachable".to_owned()));
+            .map(|rank| format!("  rank {rank}"))
+            .or_else(|| node.is_unreachable().then(|| "  no merge makes it".to_owned()));
         if let Some(rank) = rank.filter(|rank| width_of(rank) <= pen.room()) {
             pen.text(&rank, theme.quiet);
         }

@@ -31,6 +31,7 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         for (len, timings) in [(KB, &mut small), (MB, &mut large)] {
             texts::write_repeated(File::create(&text)?, &corpus.text, len)?;
             timings.walk_and_type(&program, &text)?;
+            timings.use_views(&program, &text)?;
             timings.jump(&program, &text)?;
             if let Some(gemma3) = &gemma3 {
                 timings.search(&program, gemma3, &text)?;
@@ -48,6 +49,9 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         if !large.is_empty() {
             table.row(action, latency_cells(small, large, most_growth));
         }
+    }
+    for ((name, ..), (small, large)) in script::VIEWS.into_iter().zip(small.views.iter().zip(&large.views)) {
+        table.row(name, latency_cells(small, large, None));
     }
     table.note(start_up(bench, &program)?);
     note_jump(&mut table, &small, &large);

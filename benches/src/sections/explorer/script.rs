@@ -1,15 +1,37 @@
 //! The keys that are pressed, and what on the screen shows that each has had its effect.
 
 use crate::terminal::Terminal;
-use anyhow::Result;
-use std::{path::Path, thread, time::Duration};
+use anyhow::{Context, Result};
+use std::{ffi::OsStr, path::Path, time::Duration};
 use vt100::Screen;
 
 const KEYS_PER_ACTION: usize = 50;
 /// Lets the program go idle, as it does between a person's keys.
-const PAUSE: Duration = Duration::from_millis(5);
+const PAUSE: Duration = Duration::from_millis(10);
+/// The program draws while it works in the background, so this long without a frame shows that it is done.
+const SETTLING: Duration = Duration::from_millis(400);
 /// Types a word and deletes it down to its first letter. Every key changes the number of matches.
 const SEARCH_KEYS: &[u8] = b"here\x7F\x7F\x7F\x7F";
+
+/// A row of the table: its name, the flags that open its view, and the keys that are pressed in turn.
+pub const VIEWS: [(&str, &str, &[u8]); 16] = [
+    ("Forest: open and close", "--step 300", b"F"),
+    ("Forest: step", "--screen forest", b"l"),
+    ("Forest: next line, next token", "--screen forest --step 300", b"j]k]"),
+    ("History: open and close", "--step 300", b"H"),
+    ("History: step", "--screen history", b"l"),
+    ("History: select", "--screen history --step 300", b"k"),
+    ("Reading: open and close", "--step 300", b"V"),
+    ("Reading: row, token", "--screen reading", b"j]k]"),
+    ("Reading: page, start, end", "--screen reading", b" Gg"),
+    ("Reading: search, next match", "--screen reading", b"/the\rnnN"),
+    ("Why: open and close", "--step 300", b"w"),
+    ("Why: next boundary", "--screen why", b"j"),
+    ("A rank at once, and back", "", b"))))(((("),
+    ("To the end of a word, and back", "", b"}{"),
+    ("Palette: open, search, run", "", b"\x10pipel\r"),
+    ("Merge table: scroll", "--screen merges", b"j"),
+];
 
 /// Seconds from a key to its frame, and peak memory, collected over all rounds for one text.
 #[derive(Default)]
@@ -19,6 +41,7 @@ pub struct Timings {
     pub scroll: Vec<f64>,
     pub search: Vec<f64>,
     pub typing: Vec<f64>,
+    pub views: [Vec<f64>; VIEWS.len()],
     pub during_jump: Vec<f64>,
     pub peak_bytes: Vec<f64>,
 }
@@ -32,6 +55,19 @@ impl Timings {
         self.scroll.extend(repeat(&mut terminal, b"j", Screen::contents_formatted)?);
         terminal.press(b'e', footer)?;
         self.typing.extend(repeat(&mut terminal, b"the quick brown fox ", |screen| title(screen, "Input"))?);
+        Ok(())
+    }
+
+    /// A stride goes on over several frames, of which the first counts.
+    pub fn use_views(&mut self, program: &Path, text: &Path) -> Result<()> {
+        for ((name, flags, keys), seconds) in VIEWS.into_iter().zip(&mut self.views) {
+            let flags = flags.split_whitespace().map(OsStr::new);
+            let mut terminal =
+                Terminal::start(program, &flags.chain(["--file".as_ref(), text.as_os_str()]).collect::<Vec<_>>())?;
+            terminal.wait_for(|screen| footer(screen).is_some_and(|keys| keys.contains("quit")))?;
+            terminal.wait_for_silence(SETTLING);
+            seconds.extend(repeat(&mut terminal, keys, Screen::contents_formatted).context(name)?);
+        }
         Ok(())
     }
 
@@ -76,7 +112,7 @@ fn open(program: &Path, tokenizer: &Path, text: &Path) -> Result<Terminal> {
 
 fn repeat<T: PartialEq>(terminal: &mut Terminal, keys: &[u8], watched: fn(&Screen) -> T) -> Result<Vec<f64>> {
     let press = |&key| {
-        thread::sleep(PAUSE);
+        terminal.wait_for_silence(PAUSE);
         terminal.press(key, watched)
     };
     keys.iter().cycle().take(KEYS_PER_ACTION).map(press).collect()
@@ -96,7 +132,7 @@ fn progress(screen: &Screen) -> Option<(usize, usize)> {
     Some((step.parse().ok()?, last.parse().ok()?))
 }
 
-/// The number in `/th  2,517`, or in `262,145 tokens` before there is a query.
+/// The number in `/th  2,517`.
 fn match_count(screen: &Screen) -> Option<String> {
     let title = title(screen, "Vocabulary")?;
     title.split_whitespace().find(|word| word.starts_with(|first: char| first.is_ascii_digit())).map(str::to_owned)

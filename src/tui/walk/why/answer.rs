@@ -1,19 +1,22 @@
 //! Puts each question to the library, and its answer into one shape for drawing.
 
 use crate::{sandbox, tui::canvas::width_of};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use mergewalk::{
-    Tokenizer,
+    Stepper, Tokenizer,
     chat::{Conversation, Source},
-    explain::{Group, Sentence, align_ids, boundaries, check_ids, seam, unstable_tail, why_not},
+    explain::{
+        Boundary, Group, Sentence, SplitRules, align_ids, boundaries_from, check_ids, seam, unstable_tail, why_not,
+    },
     pipeline::Input,
     text::{IdList, visible_within},
     vocab::{Token, TokenId, Vocab},
 };
-use std::ops::Range;
 
-/// Boundaries are explained this many bytes to each side of the selection.
-const REACH: usize = 400;
+/// This many boundaries are explained on each side of the selection, which fills any pane.
+pub const REACH: usize = 64;
+/// Asking why a token was not used takes a second walk of the whole text.
+const MAX_SEARCHED_LEN: usize = 4 << 20;
 /// A row of tokens fits the pane at 80 columns.
 const ROW_WIDTH: u16 = 76;
 
@@ -30,13 +33,23 @@ pub enum Topic {
 /// One row of an answer.
 #[derive(Default)]
 pub struct Item {
-    pub heading: String,
+    /// What stands under the answer's headings, before its sentence or tokens.
+    pub cells: Vec<String>,
+    /// For a boundary, the last byte before it in the walk's text.
+    pub offset: Option<usize>,
     pub sentence: Option<Sentence>,
     pub tokens: Vec<TokenId>,
     /// Whether its tokens come from a template.
     pub is_framing: bool,
     pub is_warning: bool,
     pub step: Option<usize>,
+}
+
+impl Item {
+    /// What it is known by when the answer is worked out again around another place.
+    pub fn key(&self, index: usize) -> usize {
+        self.offset.unwrap_or(index)
+    }
 }
 
 /// Two named lists of ids for one text.
@@ -48,6 +61,8 @@ pub struct Aligned {
 #[derive(Default)]
 pub struct Answer {
     pub aligned: Option<Aligned>,
+    /// Of the cells, and then of what follows them.
+    pub headings: &'static [&'static str],
     pub items: Vec<Item>,
     /// The item to select.
     pub first: usize,
@@ -80,6 +95,24 @@ fn rows_of(ids: &[TokenId], vocab: &Vocab) -> Vec<Item> {
     rows
 }
 
+/// The boundaries near the final token at `focus` in the walk's text, with the one after it selected.
+pub fn boundaries_around(walk: &Stepper, rules: &SplitRules, focus: usize) -> Answer {
+    let start = walk.final_spans_before(focus).take(REACH).last().map_or(0, |first| first.at.start);
+    let item = |found: Boundary| Item {
+        cells: vec![
+            found.at.to_string(),
+            found.sides.each_ref().map(|side| visible_within(walk.label(side), 12)).join(" │ "),
+            found.cause.name().to_owned(),
+        ],
+        offset: Some(found.sides[0].at.end.saturating_sub(1)),
+        step: found.step,
+        ..said(found.sentence)
+    };
+    let items: Vec<_> = boundaries_from(walk, rules, start).take(2 * REACH).map(item).collect();
+    let first = items.partition_point(|item| item.offset < Some(focus)).min(items.len().saturating_sub(1));
+    Answer { headings: &["at", "between", "cause", "why"], items, first, ..Answer::default() }
+}
+
 impl Topic {
     pub fn title(&self) -> &'static str {
         match self {
@@ -92,33 +125,27 @@ impl Topic {
         }
     }
 
-    pub fn answer(self, tokenizer: &Tokenizer, input: Input<'_>, selected: Option<Range<usize>>) -> Result<Answer> {
+    pub fn answer(self, tokenizer: &Tokenizer, input: Input<'_>) -> Result<Answer> {
         let aligned = |rows: [(&'static str, Vec<TokenId>); 2]| {
             Some(Aligned { groups: align_ids(tokenizer.vocab(), &rows[0].1, &rows[1].1), rows })
         };
-        let placed =
-            |at: Option<usize>, cause: &str| format!("{:>5} {cause}", at.map_or_else(String::new, |at| at.to_string()));
         Ok(match self {
-            Topic::Boundaries => {
-                let focus = selected.map_or(0, |selected| selected.end);
-                let found = boundaries(tokenizer, input, focus.saturating_sub(REACH)..focus + REACH)?;
-                let first =
-                    found.iter().position(|boundary| boundary.at >= focus).unwrap_or(found.len().saturating_sub(1));
-                let items = found.into_iter().map(|found| Item {
-                    heading: placed(Some(found.at), found.cause.name()),
-                    step: found.step,
-                    ..said(found.sentence)
-                });
-                Answer { items: items.collect(), first, ..Answer::default() }
-            }
+            Topic::Boundaries => boundaries_around(&tokenizer.walk(input)?, &SplitRules::new(tokenizer, input)?, 0),
             Topic::Token(token) => {
-                let verdicts = why_not(tokenizer, input, &token)?.into_iter();
-                let items = verdicts.map(|verdict| Item {
-                    heading: placed(verdict.at, verdict.reason.name()),
+                let limit = MAX_SEARCHED_LEN >> 20;
+                ensure!(
+                    input.text.len() <= MAX_SEARCHED_LEN,
+                    "the text is over {limit} MiB; use `mergewalk why --token`"
+                );
+                let items = why_not(tokenizer, input, &token)?.into_iter().map(|verdict| Item {
+                    cells: vec![
+                        verdict.at.map_or_else(String::new, |at| at.to_string()),
+                        verdict.reason.name().to_owned(),
+                    ],
                     step: verdict.step,
                     ..said(verdict.sentence)
                 });
-                Answer { items: items.collect(), ..Answer::default() }
+                Answer { headings: &["at", "cause", "why"], items: items.collect(), ..Answer::default() }
             }
             Topic::Ids(list) => {
                 let check = check_ids(tokenizer, &list.ids, None, input.options)?;
@@ -148,17 +175,22 @@ impl Topic {
             Topic::Chat(conversation) => {
                 let chat = sandbox::chat(tokenizer, &conversation, input.options)?;
                 let warnings = chat.warnings.into_iter().map(|warning| Item {
-                    heading: "warning".into(),
+                    cells: vec!["warning".into()],
                     is_warning: true,
                     ..said(warning)
                 });
                 let runs = chat.runs.into_iter().map(|(run, source)| Item {
-                    heading: conversation.describe(source),
+                    cells: vec![conversation.describe(source)],
                     tokens: chat.encoding.ids[run].to_vec(),
                     is_framing: !matches!(source, Source::Message(_)),
                     ..Item::default()
                 });
-                Answer { items: warnings.chain(runs).collect(), text: Some(chat.text), ..Answer::default() }
+                Answer {
+                    headings: &["from", "tokens"],
+                    items: warnings.chain(runs).collect(),
+                    text: Some(chat.text),
+                    ..Answer::default()
+                }
             }
         })
     }

@@ -1,20 +1,22 @@
-//! The Why pane: a question about the text, answered in the background.
+//! The Why pane: a question about the text. Boundaries are explained at once, and the rest in the background.
 
 mod answer;
 mod view;
 
 pub use answer::Topic;
 
+use super::walker::Walker;
 use crate::tui::{
     canvas::Canvas,
     keys::{Key, Keymap, Section, bind},
     pickers::{self, Outcome, Picker, TextFile},
     screen::{Pointer, Wake},
     session::Session,
+    state::Kind,
     task::Task,
     widgets::{
         line::{Prompt, Reply},
-        list::{self, ListCursor},
+        list,
     },
 };
 use answer::Answer;
@@ -23,15 +25,14 @@ use mergewalk::{
     text::{IdList, parse_ids},
 };
 use ratatui::layout::Rect;
-use std::{ops::Range, path::Path};
+use std::{cell::Cell, path::Path};
+
+/// The boundaries are explained afresh once the selection is this near to the end of those at hand.
+const MARGIN: usize = answer::REACH / 2;
 
 #[derive(Clone, Copy)]
 pub enum Action {
     Jump,
-    Boundaries,
-    Ask(Question),
-    Tail,
-    Chat,
     Close,
 }
 
@@ -40,19 +41,15 @@ pub enum Question {
     Token,
     Ids,
     Continuation,
+    Tail,
+    Chat,
 }
 
 pub const KEYS: Keymap<Action> = Keymap {
     title: "Why (after w)",
     bindings: &[
         bind("Enter", Action::Jump, "go to the step that decided it, or load the text").in_footer("go"),
-        bind("n", Action::Ask(Question::Token), "why was a token not used?").in_footer("not used"),
-        bind("i", Action::Ask(Question::Ids), "are these ids canonical? Pasting ids also asks").in_footer("ids"),
-        bind("s", Action::Ask(Question::Continuation), "seam: does adding a text change the tokens?").in_footer("seam"),
-        bind("x", Action::Tail, "which tokens would extend the end?").in_footer("tail"),
-        bind("c", Action::Chat, "what does a conversation become?").in_footer("chat"),
-        bind("b", Action::Boundaries, "why is there a boundary here?").in_footer("boundaries"),
-        bind("Esc w", Action::Close, "close").always_in_footer("close"),
+        bind("Esc", Action::Close, "close the Why pane").always_in_footer("close"),
     ],
 };
 
@@ -60,16 +57,25 @@ pub enum Response {
     Ignored,
     Handled,
     Close,
-    Jump(usize),
+    /// Select the token at this offset of the walk's text.
+    Select(usize),
+    Jump {
+        step: usize,
+        in_whole_text: bool,
+    },
 }
 
 pub struct Why {
-    topic: Topic,
+    pub topic: Topic,
     answer: Option<anyhow::Result<Answer>>,
     task: Task<anyhow::Result<Answer>>,
-    /// The session revision and the selection that were last asked about.
-    asked: Option<(u64, Option<Range<usize>>)>,
-    cursor: ListCursor,
+    /// The session's revision, or for boundaries the walk's generation, that was last asked about.
+    asked: Option<u64>,
+    /// The offset in the walk's text that the selected boundary was found by.
+    focus: usize,
+    selected: usize,
+    /// The [key](answer::Item::key) of the first item that was last drawn.
+    top: Cell<usize>,
     prompt: Option<Prompt<Question>>,
     picker: Option<Box<Picker<Conversation>>>,
 }
@@ -81,7 +87,9 @@ impl Why {
             answer: None,
             task: Task::default(),
             asked: None,
-            cursor: ListCursor::default(),
+            focus: 0,
+            selected: 0,
+            top: Cell::new(0),
             prompt: None,
             picker: None,
         }
@@ -119,7 +127,7 @@ impl Why {
                 None => {}
             }
         } else if let Some(rows) = list::KEYS.action(key) {
-            self.move_by(rows);
+            return self.select(self.selected.saturating_add_signed(rows));
         } else {
             return KEYS.action(key).map_or(Response::Ignored, |action| self.act(action, session));
         }
@@ -127,42 +135,50 @@ impl Why {
     }
 
     fn act(&mut self, action: Action, session: &mut Session) -> Response {
-        match action {
-            Action::Jump => match self
-                .answer()
-                .map(|answer| (answer.items.get(self.cursor.selected).and_then(|item| item.step), &answer.text))
-            {
-                Some((Some(step), _)) => return Response::Jump(step),
-                Some((None, Some(text))) => session.set_text(text),
-                _ => session.tell("No step decided this."),
-            },
-            Action::Boundaries => *self = Why::about(Topic::Boundaries),
-            Action::Tail => *self = Why::about(Topic::Tail),
-            Action::Ask(question) => {
-                let (title, hint) = match question {
-                    Question::Token => ("Why was this token not used?", "Its text, or # and its id."),
-                    Question::Ids => {
-                        ("Are these ids canonical?", "Type or paste ids, with spaces or commas, in brackets or not.")
-                    }
-                    Question::Continuation => {
-                        ("What follows the text?", "A continuation, or a marker such as ### Assistant:")
-                    }
-                };
-                self.prompt = Some(Prompt::new(question, title, hint));
+        let step = self.answer().and_then(|answer| answer.items.get(self.selected)?.step);
+        match (action, step, self.answer().and_then(|answer| answer.text.as_ref())) {
+            (Action::Close, ..) => return Response::Close,
+            (Action::Jump, Some(step), _) => {
+                return Response::Jump { step, in_whole_text: !matches!(self.topic, Topic::Boundaries) };
             }
-            Action::Chat => {
-                let options = session.read_options.keep_bom(false);
-                let read = move |path: &Path| Ok(TextFile::read(path, options)?.text.parse()?);
-                self.picker = Some(Box::new(Picker::of_files("Open a JSON list of messages", read)));
-            }
-            Action::Close => return Response::Close,
+            (Action::Jump, None, Some(text)) => session.set_text(text),
+            (Action::Jump, None, None) => session.tell("No step decided this."),
         }
         Response::Handled
     }
 
-    fn move_by(&mut self, rows: isize) {
-        let len = self.answer().map_or(0, |answer| answer.items.len());
-        self.cursor.move_by(rows, len);
+    pub fn ask(&mut self, question: Question, session: &Session) {
+        let (title, hint) = match question {
+            Question::Token => ("Why was this token not used?", "Its text, or # and its id."),
+            Question::Ids => {
+                ("Are these ids canonical?", "Type or paste ids, with spaces or commas, in brackets or not.")
+            }
+            Question::Continuation => ("What follows the text?", "A continuation, or a marker such as ### Assistant:"),
+            Question::Tail => return *self = Why::about(Topic::Tail),
+            Question::Chat => {
+                let options = session.read_options.keep_bom(false);
+                let read = move |path: &Path| Ok(TextFile::read(path, options)?.text.parse()?);
+                let picker = Picker::of_files("Open a JSON list of messages", Kind::Conversation, session, read);
+                return self.picker = Some(Box::new(picker));
+            }
+        };
+        self.prompt = Some(Prompt::new(question, title, hint));
+    }
+
+    fn select(&mut self, index: usize) -> Response {
+        let items = self.answer().map_or(&[][..], |answer| &answer.items);
+        let index = index.min(items.len().saturating_sub(1));
+        let (offset, is_near_an_end) = (
+            items.get(index).and_then(|item| item.offset),
+            !(MARGIN..items.len().saturating_sub(MARGIN)).contains(&index),
+        );
+        self.selected = index;
+        let Some(offset) = offset else { return Response::Handled };
+        if is_near_an_end && offset != self.focus {
+            self.asked = None;
+        }
+        self.focus = offset;
+        Response::Select(offset)
     }
 
     /// Takes pasted text if something is being typed.
@@ -180,21 +196,25 @@ impl Why {
     }
 
     /// Takes the mouse if it is over this pane.
-    pub fn point(&mut self, pointer: Pointer) -> bool {
+    pub fn point(&mut self, pointer: Pointer) -> Response {
         match (pointer, &mut self.picker) {
-            (_, Some(picker)) => picker.point(pointer),
-            (Pointer::Click(target), None) if target.zone == view::ZONE && target.index != usize::MAX => {
-                self.cursor.selected = target.index
+            (_, Some(picker)) => {
+                picker.point(pointer);
+                Response::Handled
             }
-            (Pointer::Wheel(target, rows), None) if target.zone == view::ZONE => self.move_by(rows),
-            _ => return false,
+            (Pointer::Click(target), None) if target.zone == view::ZONE && target.index != usize::MAX => {
+                self.select(target.index)
+            }
+            (Pointer::Wheel(target, rows), None) if target.zone == view::ZONE => {
+                self.select(self.selected.saturating_add_signed(rows))
+            }
+            _ => Response::Ignored,
         }
-        true
     }
 
-    /// Asks again whenever the session changes, or the selection that a question is about.
-    pub fn tick(&mut self, selected: Option<Range<usize>>, session: &Session) -> Wake {
-        let picking = match self.picker.as_mut().map(|picker| picker.poll()) {
+    /// Asks again whenever the session changes, or the `focus` in the walk's text that boundaries are shown around.
+    pub fn tick(&mut self, walker: &Walker, focus: usize, session: &mut Session) -> Wake {
+        let picking = match self.picker.as_mut().map(|picker| picker.poll(session)) {
             Some(Outcome::Pending(wake)) => wake,
             Some(Outcome::Picked(conversation)) => {
                 *self = Why::about(Topic::Chat(conversation));
@@ -202,23 +222,29 @@ impl Why {
             }
             None => Wake::Never,
         };
-        let selected = selected.filter(|_| matches!(self.topic, Topic::Boundaries));
-        // A selected token grows and shrinks as the walk moves, which is no new question.
-        let overlaps =
-            |old: &Range<usize>| selected.as_ref().is_some_and(|new| old.start < new.end && new.start < old.end);
-        let is_current = self.asked.as_ref().is_some_and(|(revision, old)| {
-            *revision == session.revision() && (*old == selected || old.as_ref().is_some_and(overlaps))
-        });
-        if !is_current {
-            let (topic, tokenizer, input) = (self.topic.clone(), session.tokenizer().clone(), session.owned_input());
-            self.asked = Some((session.revision(), selected.clone()));
-            self.task.start(move || topic.answer(&tokenizer, input.input(), selected));
-        }
-        if let Some(answer) = self.task.poll() {
-            self.cursor = ListCursor::at(answer.as_ref().map_or(0, |answer| answer.first));
-            self.answer = Some(answer);
+        match (&self.topic, walker.walk().zip(walker.rules.as_ref())) {
+            (Topic::Boundaries, None) => {
+                (self.answer, self.asked) = (walker.error.clone().map(|error| Err(error.into())), None)
+            }
+            (Topic::Boundaries, Some((walk, rules))) => {
+                if self.asked.replace(walker.generation) != Some(walker.generation) || self.focus != focus {
+                    self.focus = focus;
+                    self.take(Ok(answer::boundaries_around(walk, rules, focus)));
+                }
+            }
+            (topic, _) => {
+                if self.asked.replace(session.revision()) != Some(session.revision()) {
+                    let (topic, tokenizer, input) = (topic.clone(), session.tokenizer().clone(), session.owned_input());
+                    self.task.start(move || topic.answer(&tokenizer, input.input()));
+                }
+                self.task.poll().into_iter().for_each(|answer| self.take(answer));
+            }
         }
         picking.min(Wake::soon_if(self.task.is_busy()))
+    }
+
+    fn take(&mut self, answer: anyhow::Result<Answer>) {
+        (self.selected, self.answer) = (answer.as_ref().map_or(0, |answer| answer.first), Some(answer));
     }
 
     /// Draws the pane in `area`, and any question over `screen`.
@@ -234,6 +260,6 @@ fn topic_of(question: Question, typed: &str) -> Result<Topic, String> {
         _ if typed.is_empty() => Err("Type something first, or press Esc.".into()),
         Question::Token => Ok(Topic::Token(typed.to_owned())),
         Question::Ids => typed.parse::<IdList>().map(Topic::Ids).map_err(|error| error.to_string()),
-        Question::Continuation => Ok(Topic::Seam(typed.replace(r"\n", "\n"))),
+        _ => Ok(Topic::Seam(typed.replace(r"\n", "\n"))),
     }
 }

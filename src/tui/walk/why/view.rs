@@ -2,12 +2,12 @@
 
 use super::{
     Why,
-    answer::{Aligned, Item, label_of},
+    answer::{Aligned, Answer, Item, label_of},
 };
 use crate::{
     failure::describe_error,
     tui::{
-        canvas::{Canvas, below, more_notes, row_of, width_of},
+        canvas::{Canvas, Pen, below, more_notes, row_of, width_of},
         widgets::list::first_in_view,
     },
 };
@@ -40,14 +40,34 @@ pub fn draw(why: &Why, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab) {
         inner = below(inner, if inner.height > 8 { 5 } else { 4 });
     }
 
-    let heading_width = answer.items.iter().map(|item| width_of(&item.heading)).max().unwrap_or(0).min(inner.width / 3);
-    let indent = if heading_width > 0 { heading_width + 4 } else { 0 };
+    let columns = columns_of(answer, inner.width);
+    let indent = columns.iter().map(|&(_, width)| width + 2).reduce(|a, b| a + b).map_or(0, |cells| cells + 2);
     let body_of = |row: Rect| Rect { x: row.x + indent.min(row.width), width: row.width.saturating_sub(indent), ..row };
-    let height_of = |item: &Item| draw_body(canvas, body_of(Rect { height: 0, ..inner }), item, vocab).max(1);
-    let selected = why.cursor.selected.min(answer.items.len() - 1);
-    // Without headings no selection is shown, so every key must scroll.
-    let last = if heading_width > 0 { selected } else { answer.items.len() - 1 };
-    let (first, mut has_after) = (first_in_view(&answer.items[..=last], inner.height, height_of).min(selected), false);
+    let draw_cells = |pen: &mut Pen<'_, '_>, cell_at: &dyn Fn(usize) -> String, style| {
+        for &(index, width) in &columns {
+            match answer.headings[index] {
+                "at" => pen.right_column(&cell_at(index), width, style).skip(2),
+                _ => pen.column(&cell_at(index), width, style).skip(2),
+            };
+        }
+    };
+    if let Some(last) = answer.headings.last() {
+        draw_cells(canvas.pen(inner).skip(2), &|index| answer.headings[index].to_owned(), theme.quiet);
+        canvas.pen(body_of(inner)).text(last, theme.quiet);
+        inner = below(inner, 1);
+    }
+
+    let selected = why.selected.min(answer.items.len() - 1);
+    let mut first_showing = |last: usize| {
+        let height_of = |item: &Item| draw_body(canvas, body_of(Rect { height: 0, ..inner }), item, vocab).max(1);
+        first_in_view(&answer.items[..=last], inner.height, height_of)
+    };
+    // Without cells no selection is shown, so every key must scroll.
+    let kept = answer.items.iter().enumerate().position(|(index, item)| item.key(index) >= why.top.get());
+    let wanted =
+        if columns.is_empty() { selected } else { kept.unwrap_or(selected).clamp(first_showing(selected), selected) };
+    let (first, mut has_after) = (wanted.min(first_showing(answer.items.len() - 1)), false);
+    why.top.set(answer.items[first].key(first));
 
     for (index, item) in answer.items.iter().enumerate().skip(first) {
         if inner.height == 0 {
@@ -56,17 +76,16 @@ pub fn draw(why: &Why, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab) {
         }
         let height = draw_body(canvas, body_of(inner), item, vocab).max(1);
         canvas.target(Rect { height: height.min(inner.height), ..inner }, ZONE, index);
-        if heading_width > 0 {
-            let style = if item.is_warning {
-                theme.bad
-            } else if index == selected {
-                theme.next.bold()
-            } else {
-                theme.quiet
+        if !columns.is_empty() {
+            let style = match () {
+                () if item.is_warning => theme.bad,
+                () if index == selected => theme.next.bold(),
+                () => theme.quiet,
             };
-            canvas.pen(inner).text(if index == selected { "▶ " } else { "  " }, style).clipped(
-                &item.heading,
-                heading_width,
+            let mut pen = canvas.pen(inner);
+            draw_cells(
+                pen.text(if index == selected { "▶ " } else { "  " }, style),
+                &|at| item.cells[at].clone(),
                 style,
             );
         }
@@ -77,6 +96,14 @@ pub fn draw(why: &Why, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab) {
         (None, text) => text.as_ref().map(|_| "Enter loads this text".to_owned()),
     };
     canvas.pane_notes(area, on_enter.as_deref().into_iter().chain(more_notes([first > 0, has_after])), theme.quiet);
+}
+
+/// The index and width of each cell that there is room for. The Tokens pane also shows what a boundary is between.
+fn columns_of(answer: &Answer, width: u16) -> Vec<(usize, u16)> {
+    let headings = answer.headings.iter().enumerate().take(answer.headings.len().saturating_sub(1));
+    let shown = headings.filter(|&(_, &heading)| heading != "between" || width >= 100);
+    let width_at = |index: usize| answer.items.iter().map(|item| width_of(&item.cells[index])).max().unwrap_or(0);
+    shown.map(|(index, heading)| (index, width_at(index).max(width_of(heading)).min(width / 3))).collect()
 }
 
 /// Returns the rows that it needs.

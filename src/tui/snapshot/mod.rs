@@ -1,0 +1,137 @@
+//! A screen as a file: text, a picture or a page. Cells hold only visible text, which leaves markup to escape.
+
+mod html;
+mod svg;
+
+use super::{App, frame::SMALLEST, theme::Theme};
+use anyhow::{Context, Result, bail};
+use mergewalk::text::{AtomicFile, Overwrite};
+use ratatui::{
+    buffer::{Buffer, Cell},
+    layout::{Rect, Size},
+    style::{Color, Modifier},
+};
+use std::{io::Write, path::Path, time::Instant};
+use unicode_width::UnicodeWidthStr;
+
+const LARGEST: Size = Size::new(1000, 1000);
+const FONTS: &str = "'DejaVu Sans Mono', Menlo, Consolas, monospace";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PictureFormat {
+    Text,
+    Svg,
+    Html,
+}
+
+impl PictureFormat {
+    pub fn of_path(path: &Path) -> Result<PictureFormat> {
+        Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("txt") => PictureFormat::Text,
+            Some("svg") => PictureFormat::Svg,
+            Some("html" | "htm") => PictureFormat::Html,
+            _ => bail!("the name of a snapshot must end in .txt, .svg or .html"),
+        })
+    }
+}
+
+/// Reads `120x36`.
+pub fn parse_size(text: &str) -> Result<Size, String> {
+    let numbers =
+        text.split_once(['x', 'X', '×']).and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
+    let fits = |size: &Size| {
+        (SMALLEST.width..=LARGEST.width).contains(&size.width)
+            && (SMALLEST.height..=LARGEST.height).contains(&size.height)
+    };
+    let size = numbers.map(Size::from).filter(fits);
+    size.ok_or_else(|| format!("expected columns and rows such as 120x36, from {SMALLEST} to {LARGEST}"))
+}
+
+impl App {
+    /// The view once all its work is done, which needs no terminal.
+    pub fn snapshot(&mut self, size: Size, format: PictureFormat) -> String {
+        self.settle(Instant::now());
+        self.picture(size, format)
+    }
+
+    /// Saves the screen as it stands, in a file that must be new.
+    pub(super) fn save_screen(&mut self, path: &Path) -> Result<()> {
+        let picture = self.picture(self.size, PictureFormat::of_path(path)?);
+        let write = || {
+            let mut file = AtomicFile::create(path, Overwrite::Never)?;
+            file.write_all(picture.as_bytes())?;
+            file.commit()
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn picture(&mut self, size: Size, format: PictureFormat) -> String {
+        let (mut buffer, theme) = (Buffer::empty(Rect::from(size)), self.theme);
+        self.theme = Theme::at_depth(theme.choice, true);
+        self.draw(&mut buffer);
+        let paper = Look::of(Cell::default().set_style(self.theme.text)).background;
+        self.theme = theme;
+        match format {
+            PictureFormat::Text => {
+                let line = |row| Iterator::map(row, |(_, cell): (_, &Cell)| cell.symbol()).collect::<String>();
+                rows(&buffer).map(|row| line(row).trim_end().to_owned() + "\n").collect()
+            }
+            PictureFormat::Svg => svg::of(&buffer, &paper),
+            PictureFormat::Html => html::of(&buffer, &paper),
+        }
+    }
+}
+
+/// The cells of each row with their columns, without those that a wide glyph covers.
+pub(super) fn rows(buffer: &Buffer) -> impl Iterator<Item = impl Iterator<Item = (usize, &Cell)>> {
+    buffer.content.chunks(buffer.area.width.max(1).into()).map(|row| {
+        let columns = std::iter::successors(Some(0), |&x: &usize| Some(x + columns_of(row.get(x)?)));
+        columns.map_while(|x| Some((x, row.get(x)?)))
+    })
+}
+
+fn columns_of(cell: &Cell) -> usize {
+    cell.symbol().width().max(1)
+}
+
+/// A cell's style in the terms of CSS. Monochrome is black on white.
+#[derive(PartialEq, Eq)]
+struct Look {
+    ink: String,
+    background: String,
+    is_bold: bool,
+    decoration: Option<&'static str>,
+}
+
+impl Look {
+    fn of(cell: &Cell) -> Look {
+        let hex = |colour, otherwise: &str| match colour {
+            Color::Rgb(red, green, blue) => format!("#{red:02x}{green:02x}{blue:02x}"),
+            _ => otherwise.to_owned(),
+        };
+        let (ink, background, has) =
+            (hex(cell.fg, "#000000"), hex(cell.bg, "#ffffff"), |flag| cell.modifier.contains(flag));
+        let (ink, background) = if has(Modifier::REVERSED) { (background, ink) } else { (ink, background) };
+        let decorations = [(Modifier::CROSSED_OUT, "line-through"), (Modifier::UNDERLINED, "underline")];
+        let decoration = decorations.into_iter().find(|&(flag, _)| has(flag)).map(|(_, name)| name);
+        Look { ink, background, is_bold: has(Modifier::BOLD), decoration }
+    }
+}
+
+/// Neighbouring cells that look alike, with their columns.
+type Run<'a> = (Look, Vec<(usize, &'a Cell)>);
+
+fn runs<'a>(row: impl Iterator<Item = (usize, &'a Cell)>) -> Vec<Run<'a>> {
+    let mut runs: Vec<Run<'a>> = Vec::new();
+    for (column, cell) in row {
+        match (Look::of(cell), runs.last_mut()) {
+            (look, Some((last, cells))) if look == *last => cells.push((column, cell)),
+            (look, _) => runs.push((look, vec![(column, cell)])),
+        }
+    }
+    runs
+}
+
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+}

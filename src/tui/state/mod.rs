@@ -1,0 +1,85 @@
+//! What the explorer is showing, in a form that can be saved, reopened, or handed on as a command.
+
+mod command;
+mod recent;
+mod store;
+
+pub use recent::{Kind, Recent};
+pub use store::Store;
+
+use super::{App, Place, Session, ThemeChoice, chess::KeptGame, train::KeptCorpus};
+use crate::settings::{DEFAULT_TOKENIZER, TokenizerSpec};
+use anyhow::Result;
+use mergewalk::{Options, Tokenizer};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    /// None if it existed only in memory, as one from the Train screen does.
+    tokenizer: Option<TokenizerSpec>,
+    /// The rows of the Compare screen.
+    compared: Vec<Option<TokenizerSpec>>,
+    /// The stack of the Chess screen.
+    stacked: Vec<Option<TokenizerSpec>>,
+    text: String,
+    pair: Option<String>,
+    add_special: bool,
+    no_parse_special: bool,
+    pub place: Place,
+    corpus: Option<KeptCorpus>,
+    game: Option<KeptGame>,
+}
+
+impl State {
+    pub fn of(app: &App) -> State {
+        let (session, screens) = (&app.session, &app.screens);
+        State {
+            tokenizer: TokenizerSpec::of(session.tokenizer()),
+            compared: screens.compare.tokenizers().map(TokenizerSpec::of).collect(),
+            stacked: screens.chess.tokenizers().map(TokenizerSpec::of).collect(),
+            text: session.text().to_owned(),
+            pair: session.input().pair.map(str::to_owned),
+            add_special: session.options().add_special,
+            no_parse_special: !session.options().parse_special,
+            place: screens.get(screens.tab).place(session),
+            corpus: screens.train.kept_corpus(),
+            game: screens.chess.kept_game(),
+        }
+    }
+
+    /// Puts other tokenizers in the place of all that were saved.
+    pub fn replace_tokenizers(&mut self, specs: &[TokenizerSpec]) {
+        self.tokenizer = specs.first().cloned();
+        (self.compared, self.stacked) = (specs.iter().cloned().map(Some).collect(), Vec::new());
+    }
+
+    /// The explorer as it was. `open` is asked once for each tokenizer.
+    pub fn resume(self, theme: ThemeChoice, mut open: impl FnMut(&TokenizerSpec) -> Result<Tokenizer>) -> Result<App> {
+        let mut opened: Vec<(TokenizerSpec, Tokenizer)> = Vec::new();
+        let mut open_once = |spec: &TokenizerSpec| -> Result<Tokenizer> {
+            if let Some((_, tokenizer)) = opened.iter().find(|(known, _)| known == spec) {
+                return Ok(tokenizer.clone());
+            }
+            open(spec).inspect(|tokenizer| opened.push((spec.clone(), tokenizer.clone())))
+        };
+        let tokenizer = open_once(self.tokenizer.as_ref().unwrap_or(&TokenizerSpec::named(DEFAULT_TOKENIZER)))?;
+        let options = Options::default().add_special(self.add_special).parse_special(!self.no_parse_special);
+        let mut app = App::new(Session::new(tokenizer, options, self.text, self.pair), theme);
+
+        let [compared, stacked] = [&self.compared, &self.stacked]
+            .map(|specs| specs.iter().flatten().map(&mut open_once).collect::<Result<Vec<_>>>());
+        Some(compared?).filter(|rows| rows.len() > 1).into_iter().for_each(|rows| app.screens.compare.set_rows(rows));
+        app.screens.chess.set_stack(stacked?)?;
+        self.corpus.into_iter().try_for_each(|corpus| app.screens.train.restore(&corpus))?;
+        self.game.into_iter().try_for_each(|game| app.screens.chess.restore(&game))?;
+        app.open_at(&self.place, Vec::new())?;
+        if self.tokenizer.is_none() || self.compared.contains(&None) {
+            app.session.tell(
+                "A vocabulary that existed only in memory is left out. Its corpus is on the Train screen; \
+                 `mergewalk train` saves one as a file.",
+            );
+        }
+        Ok(app)
+    }
+}

@@ -1,0 +1,168 @@
+//! What the Vocab screen's keys and clicks do.
+
+use super::{
+    VocabScreen, audit,
+    browser::{self, Filter, Listing},
+    keys::Action,
+    view,
+};
+use crate::tui::{
+    screen::Pointer,
+    session::{Request, Session},
+    widgets::{
+        list::ListCursor,
+        menu::{Entry, Menu, Response},
+    },
+};
+use mergewalk::{
+    explain::{Finding, MergeColumn, Order},
+    text::grouped,
+    vocab::TokenId,
+};
+
+fn after<T: Copy + PartialEq>(all: &[T], current: T) -> T {
+    all.iter().copied().cycle().skip_while(|&each| each != current).nth(1).unwrap_or(current)
+}
+
+impl VocabScreen {
+    pub(super) fn act(&mut self, action: Action, session: &mut Session) {
+        match action {
+            _ if !self.gaps.is_empty() && !action.suits_gaps() => {}
+            Action::Search => {
+                self.leave_gaps();
+                (self.browser.is_typing, self.builds_are_focused) = (true, false);
+            }
+            Action::Sort => self.browser.set_listing(match self.browser.listing {
+                Listing::Tokens(order) => Listing::Tokens(after(Order::ALL, order)),
+                Listing::Merges(column) => Listing::Merges(after(MergeColumn::ALL, column)),
+            }),
+            Action::Merges if !session.tokenizer().model().kind().is_bpe() => {
+                session.tell(format!("A {} model has no merges.", session.tokenizer().model().kind().name()))
+            }
+            Action::Merges => {
+                self.wanted = self.browser.selected();
+                self.browser.set_listing(match self.browser.listing {
+                    Listing::Tokens(_) => Listing::Merges(MergeColumn::default()),
+                    Listing::Merges(_) => Listing::default(),
+                });
+            }
+            Action::Facet => self.wants_facets = true,
+            Action::Audit => self.filter_by(self.finding.xor(Some(0)), self.facet),
+            Action::Finding(by) => {
+                let count = self.study.as_ref().map_or(1, |study| study.audit.findings.len().max(1));
+                let next = self.finding.map_or(0, |index| (index + count).saturating_add_signed(by) % count);
+                self.filter_by(Some(next), self.facet);
+            }
+            Action::SwitchPane => self.builds_are_focused = !self.builds_are_focused && !self.built(session).is_empty(),
+            Action::Open if self.builds_are_focused => self.go_to_built(session),
+            Action::Open => self.walk_selection(session),
+            Action::Jump(rows) => self.move_by(rows, session),
+            Action::Copy => session.copy_ids(self.browser.selected().into_iter()),
+            Action::Clear if self.finding.or(self.facet).is_some() => self.filter_by(None, None),
+            Action::Clear if self.browser.has_query() => {
+                self.wanted = self.browser.selected();
+                self.browser.clear();
+            }
+            Action::Clear => session.requests.push(Request::Back),
+        }
+    }
+
+    pub(super) fn move_by(&mut self, rows: isize, session: &Session) {
+        if !self.gaps.is_empty() {
+            self.gap_cursor.move_by(rows, self.gaps.len());
+        } else if self.builds_are_focused {
+            self.builds.move_by(rows, self.built(session).len());
+        } else {
+            self.browser.move_by(rows);
+            self.builds = ListCursor::default();
+        }
+    }
+
+    pub(super) fn filter_by(&mut self, finding: Option<usize>, facet: Option<usize>) {
+        (self.finding, self.facet, self.builds_are_focused) = (finding, facet, false);
+        (self.gaps, self.gap_cursor) =
+            (self.shown_finding().map(Finding::gaps).unwrap_or_default(), ListCursor::default());
+        let filter =
+            |family: &str, name: &str, ids: &[TokenId]| Filter { name: format!("{family}: {name}"), ids: ids.into() };
+        let by_finding = self.shown_finding().map(|found| filter("audit", found.kind.name(), &found.ids));
+        let facet = self.study.as_ref().zip(facet).and_then(|(study, index)| study.facets.get(index));
+        let by_facet = facet.map(|facet| filter(facet.family, facet.name, &facet.ids));
+        self.browser.set_filters(by_finding.into_iter().chain(by_facet).collect());
+    }
+
+    /// Brings the list of tokens back for a search.
+    pub(super) fn leave_gaps(&mut self) {
+        if !self.gaps.is_empty() {
+            self.filter_by(None, self.facet);
+        }
+    }
+
+    /// Opens the menu of facets, once they are known.
+    pub(super) fn offer_facets(&mut self) {
+        let Some(study) = self.study.as_ref().filter(|_| self.wants_facets) else { return };
+        let facets = study.facets.iter().enumerate();
+        let facets = facets.map(|(index, facet)| Entry {
+            group: facet.family,
+            name: facet.name,
+            note: grouped(facet.ids.len()),
+            value: Some(index),
+        });
+        let all = Entry { group: "", name: "every token", note: String::new(), value: None };
+        (self.facet_menu, self.wants_facets) =
+            (Some(Menu::new("Filter", [all].into_iter().chain(facets).collect())), false);
+    }
+
+    pub(super) fn heed_menu(&mut self, response: Response<Option<usize>>) {
+        self.facet_menu.take_if(|_| !matches!(response, Response::Open));
+        if let Response::Chosen(facet) = response {
+            self.filter_by(self.finding, facet);
+        }
+    }
+
+    /// Selects a token, and lifts whatever keeps it out of the list.
+    pub fn go_to(&mut self, id: TokenId) {
+        if !self.gaps.is_empty() || !self.browser.select(id) {
+            self.browser.clear();
+            self.browser.set_listing(Listing::default());
+            self.filter_by(None, None);
+        }
+        (self.wanted, self.builds, self.builds_are_focused) = (Some(id), ListCursor::default(), false);
+    }
+
+    fn go_to_built(&mut self, session: &Session) {
+        self.built(session).get(self.builds.selected).into_iter().for_each(|&id| self.go_to(id));
+    }
+
+    fn walk_selection(&self, session: &mut Session) {
+        let token = self.browser.selected().and_then(|id| session.tokenizer().vocab().token(id));
+        match token.map(|token| String::from_utf8(token.text().into_owned())) {
+            Some(Ok(text)) => {
+                session.lend_text(&text);
+                session.requests.push(Request::Walk { select: None, asks_why: false });
+            }
+            Some(Err(_)) => session.tell("This token is only part of a character, so no text is just this token."),
+            None => {}
+        }
+    }
+
+    pub(super) fn handle_pointer(&mut self, pointer: Pointer, session: &Session) {
+        if let Some(response) = self.facet_menu.as_mut().map(|menu| menu.point(pointer)) {
+            return self.heed_menu(response);
+        }
+        let (Pointer::Click(target) | Pointer::Wheel(target, _)) = pointer;
+        self.builds_are_focused = target.zone == view::BUILDS_ZONE;
+        match (pointer, target.zone) {
+            (Pointer::Wheel(_, rows), _) => self.move_by(3 * rows, session),
+            (Pointer::Click(_), browser::ZONE) => {
+                (self.browser.cursor.selected, self.builds) = (target.index, ListCursor::default())
+            }
+            (Pointer::Click(_), view::BUILDS_ZONE) => {
+                self.builds.selected = target.index;
+                self.go_to_built(session);
+            }
+            (Pointer::Click(_), audit::ZONE) => self.filter_by(Some(target.index), self.facet),
+            (Pointer::Click(_), audit::GAPS_ZONE) => self.gap_cursor.selected = target.index,
+            (Pointer::Click(_), _) => {}
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! The Vocab screen's own keys.
+
+use crate::tui::keys::{Keymap, bind};
+
+#[derive(Clone, Copy)]
+pub enum Action {
+    Search,
+    Sort,
+    Merges,
+    Facet,
+    Audit,
+    Finding(isize),
+    SwitchPane,
+    Open,
+    Jump(isize),
+    Copy,
+    Clear,
+}
+
+impl Action {
+    /// Whether it means anything while the list is of things that are not there.
+    pub fn suits_gaps(self) -> bool {
+        matches!(self, Action::Search | Action::Audit | Action::Finding(_) | Action::Jump(_) | Action::Clear)
+    }
+}
+
+pub const KEYS: Keymap<Action> = Keymap {
+    title: "Vocab",
+    bindings: &[
+        bind("/", Action::Search, "search the vocabulary").in_footer("find"),
+        bind("R", Action::Merges, "the merge table by rank, or the tokens again").in_footer("merges"),
+        bind("K", Action::Facet, "filter by kind or script").in_footer("filter"),
+        bind("s", Action::Sort, "sort by the next column").in_footer("sort"),
+        bind("A", Action::Audit, "audit the vocabulary").in_footer("audit"),
+        bind("n", Action::Finding(1), "list the audit's next kind of finding"),
+        bind("N", Action::Finding(-1), "list the audit's previous kind of finding"),
+        bind("Enter", Action::Open, "walk the token, or go to what it builds").in_wide_footer("walk"),
+        bind("Tab Shift-Tab", Action::SwitchPane, "between the tokens and what one builds").in_wide_footer("pane"),
+        bind("Home g", Action::Jump(isize::MIN), "select the first"),
+        bind("End G", Action::Jump(isize::MAX), "select the last"),
+        bind("y", Action::Copy, "copy the id"),
+        bind("Esc", Action::Clear, "lift the filters, clear the search, or go back"),
+    ],
+};
