@@ -146,9 +146,9 @@ impl Explore {
         Ok(session)
     }
 
-    /// Advice for a text that is nearly the name of a command.
+    /// Advice for a text that is nearly the name of a command, unless `--` marks it as text.
     fn command_hint(&self) -> Option<String> {
-        let text = self.text.text.as_ref()?;
+        let text = self.text.text.as_ref().filter(|_| std::env::args_os().all(|argument| argument != "--"))?;
         let name = Cli::command_near(text)?;
         Some(format!("`{text}` is taken as text; did you mean `mergewalk {name}`, with its flags after it?"))
     }

@@ -279,8 +279,11 @@ impl App {
                 self.screens.vocab.go_to(id);
             }
             Request::Back => {
-                if from == Tab::Walk {
-                    self.session.bring_text_back();
+                if from == Tab::Walk
+                    && let Some(step) = self.session.bring_text_back()
+                {
+                    self.screens.walk.go_to_step(step, &self.session);
+                    self.session.step = step;
                 }
                 return self.show(self.came_from.unwrap_or(from));
             }

@@ -14,8 +14,7 @@ pub struct Place {
     pub word: bool,
     pub search: Option<String>,
     /// What is on screen, and none of the above can say.
-    #[serde(skip)]
-    pub left_out: Vec<&'static str>,
+    pub left_out: Vec<String>,
 }
 
 impl Place {
@@ -29,8 +28,8 @@ impl Place {
         self.views.iter().any(|name| name == view)
     }
 
-    pub fn leaving_out(mut self, what: &'static str, is_on_screen: bool) -> Place {
-        self.left_out.extend(is_on_screen.then_some(what));
+    pub fn leaving_out(mut self, what: &str, is_on_screen: bool) -> Place {
+        self.left_out.extend(is_on_screen.then(|| what.to_owned()));
         self
     }
 }

@@ -52,6 +52,13 @@ pub struct TextOrigin {
     pub row: Option<usize>,
 }
 
+/// The user's own text, while Walk shows one that another screen sent it.
+struct SetAside {
+    text: String,
+    origin: Option<TextOrigin>,
+    step: usize,
+}
+
 pub struct Session {
     tokenizer: Tokenizer,
     options: Options,
@@ -61,8 +68,9 @@ pub struct Session {
     tokenizer_revision: u64,
     /// Grows whenever anything changes that could change the ids.
     revision: u64,
-    /// The user's own text, while Walk shows one that another screen sent it.
-    set_aside: Option<(String, Option<TextOrigin>)>,
+    set_aside: Option<SetAside>,
+    /// How far the Walk screen has walked this text.
+    pub step: usize,
     /// Where the text comes from, until it is changed.
     pub text_origin: Option<TextOrigin>,
     /// The token that was last picked out on the Walk screen.
@@ -101,6 +109,7 @@ impl Session {
             tokenizer_revision: 1,
             revision: 1,
             set_aside: None,
+            step: 0,
             text_origin: None,
             token_in_play: None,
             lineage: None,
@@ -198,20 +207,25 @@ impl Session {
 
     /// Shows a text that a screen has come up with, and keeps the user's own for [`Request::Back`].
     pub fn lend_text(&mut self, text: &str) {
-        let own = self.set_aside.take().unwrap_or_else(|| (self.text().to_owned(), self.text_origin.clone()));
+        let own = self.set_aside.take().unwrap_or_else(|| SetAside {
+            text: self.text().to_owned(),
+            origin: self.text_origin.clone(),
+            step: self.step,
+        });
         self.set_text(text);
-        self.set_aside = Some(own).filter(|(own, _)| own != text);
+        self.set_aside = Some(own).filter(|own| own.text != text);
     }
 
-    pub fn has_text_set_aside(&self) -> bool {
-        self.set_aside.is_some()
+    pub fn text_set_aside(&self) -> Option<&str> {
+        self.set_aside.as_ref().map(|own| own.text.as_str())
     }
 
-    pub fn bring_text_back(&mut self) {
-        if let Some((text, origin)) = self.set_aside.take() {
-            self.set_text(&text);
-            self.text_origin = origin;
-        }
+    /// Returns the step at which the text was left, if one was set aside.
+    pub fn bring_text_back(&mut self) -> Option<usize> {
+        let own = self.set_aside.take()?;
+        self.set_text(&own.text);
+        self.text_origin = own.origin;
+        Some(own.step)
     }
 
     pub fn set_pair(&mut self, pair: Option<String>) {
@@ -231,7 +245,7 @@ impl Session {
         }
         document.follow(edit, &self.tokenizer, self.options);
         if role == Role::Text {
-            (self.set_aside, self.text_origin) = (None, None);
+            (self.set_aside, self.text_origin, self.step) = (None, None, 0);
         }
         self.revision += 1;
     }

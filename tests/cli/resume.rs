@@ -96,3 +96,32 @@ two""#;
     assert!(screen.contains("-it's·$(id)·`id`‹ESC›[2J") && screen.contains("Forest ─ step 2/"), "{command}\n{screen}");
     assert_eq!(screen, shell(home.path(), "mergewalk --resume"));
 }
+
+#[test]
+fn a_text_that_was_set_aside_is_saved_too() {
+    let home = folder_with(&[]);
+    let mut terminal = Terminal::keeping_state_in(home.path(), JAM);
+    terminal.send("l3").wait_for("Token ─ er").send("\r").wait_for("own text back").send("q").finish();
+    let mut terminal = Terminal::keeping_state_in(home.path(), "exec \"$0\" --resume");
+    terminal.wait_for("own text back").wait_for("step 0/").send("\x1B").wait_for("strawberry·jam").send("q").finish();
+}
+
+#[test]
+fn the_audit_opens_on_the_finding_that_lists_a_token() {
+    let screen = shell(folder_with(&[]).path(), "mergewalk --screen audit --at 95");
+    assert!(screen.contains("773 tokens") && screen.contains("id 95 "), "{screen}");
+}
+
+#[test]
+fn resuming_names_what_it_leaves_out() {
+    let home = folder_with(&[]);
+    let mut terminal = Terminal::keeping_state_in(home.path(), JAM);
+    terminal.send("3ss").wait_for("by length").send("q").finish();
+    assert_resumes(home.path(), &["Resumed without the order."]);
+}
+
+#[test]
+fn a_text_after_two_dashes_is_not_taken_for_a_command() {
+    let screen = shell(folder_with(&[]).path(), "mergewalk -- encode");
+    assert!(screen.contains("6 bytes") && !screen.contains("did you mean"), "{screen}");
+}

@@ -245,7 +245,12 @@ impl Screen for CompareScreen {
         } else if let Some(rows) = list::KEYS.action(key) {
             self.move_by(rows);
         } else {
-            return keys::KEYS.action(key).map(|action| self.act(action, session)).is_some();
+            match keys::KEYS.action(key) {
+                // Named in the palette, it is shown, where its key would also hide it.
+                Some(keys::Action::Gallery) if key.is_command() && matches!(self.view, View::Gallery(_)) => {}
+                Some(action) => self.act(action, session),
+                None => return false,
+            }
         }
         true
     }

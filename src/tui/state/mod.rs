@@ -23,6 +23,8 @@ pub struct State {
     /// The stack of the Chess screen.
     stacked: Vec<Option<TokenizerSpec>>,
     text: String,
+    /// The user's own text, if `text` was lent by another screen.
+    own_text: Option<String>,
     pair: Option<String>,
     add_special: bool,
     no_parse_special: bool,
@@ -39,6 +41,7 @@ impl State {
             compared: screens.compare.tokenizers().map(TokenizerSpec::of).collect(),
             stacked: screens.chess.tokenizers().map(TokenizerSpec::of).collect(),
             text: session.text().to_owned(),
+            own_text: session.text_set_aside().map(str::to_owned),
             pair: session.input().pair.map(str::to_owned),
             add_special: session.options().add_special,
             no_parse_special: !session.options().parse_special,
@@ -65,7 +68,12 @@ impl State {
         };
         let tokenizer = open_once(self.tokenizer.as_ref().unwrap_or(&TokenizerSpec::named(DEFAULT_TOKENIZER)))?;
         let options = Options::default().add_special(self.add_special).parse_special(!self.no_parse_special);
-        let mut app = App::new(Session::new(tokenizer, options, self.text, self.pair), theme);
+        let (own_text, lent) = match self.own_text {
+            Some(own_text) => (own_text, Some(self.text)),
+            None => (self.text, None),
+        };
+        let mut app = App::new(Session::new(tokenizer, options, own_text, self.pair), theme);
+        lent.iter().for_each(|text| app.session.lend_text(text));
 
         let [compared, stacked] = [&self.compared, &self.stacked]
             .map(|specs| specs.iter().flatten().map(&mut open_once).collect::<Result<Vec<_>>>());
@@ -79,6 +87,8 @@ impl State {
                 "A vocabulary that existed only in memory is left out. Its corpus is on the Train screen; \
                  `mergewalk train` saves one as a file.",
             );
+        } else if !self.place.left_out.is_empty() {
+            app.session.tell(format!("Resumed without {}.", self.place.left_out.join(" and ")));
         }
         Ok(app)
     }

@@ -51,3 +51,11 @@ fn saves_the_screen_as_it_was_and_replaces_no_file() {
     assert!(std::fs::read_to_string(&path).unwrap().lines().eq(screen.lines().map(str::trim_end)));
     driver.run("save a snapshot").paste(path.to_str().unwrap()).press("Enter").shows("exists");
 }
+
+#[test]
+fn a_view_that_is_named_stays_shown() {
+    jam().press("F 3").run("forest").shows("Forest ─ step 0/10");
+    jam().press("V 3").run("Reading: the whole").shows("Reading");
+    jam().press("3 R 1").run("merge table").shows("Merges ─ 100,000");
+    jam().press("2 v 1").run("gallery").shows("Gallery");
+}

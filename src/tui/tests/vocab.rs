@@ -59,3 +59,13 @@ fn a_filter_says_what_it_hides_of_a_search() {
     driver.press("3 K").type_text("special").press("Enter").shows("Only kind: special.").shows("13 special");
     driver.press("/").type_text("berry").shows("which hides");
 }
+
+#[test]
+fn the_text_comes_back_at_its_step() {
+    Driver::new("cl100k", "strawberry jam").press("→ → ] 3 Enter Esc Enter Esc 1").shows("step 2/10");
+}
+
+#[test]
+fn sorting_keeps_the_selected_token() {
+    Driver::new("cl100k", "strawberry jam").press("End ] ] ] 3 R s").shows("by left").shows("Token ─ berry");
+}

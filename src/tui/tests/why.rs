@@ -61,10 +61,16 @@ fn shows_where_a_chats_tokens_come_from() {
 
 #[test]
 fn a_long_answer_says_both_what_enter_does_and_that_there_is_more() {
-    Driver::new("cl100k", &"strawberry ".repeat(20)).press("w").shows("Enter goes to step").shows("· ↓ more");
+    Driver::new("cl100k", &"strawberry ".repeat(20)).press("] w").shows("Enter goes to step").shows("· ↓ more");
 }
 
 #[test]
 fn the_extensions_of_a_tail_scroll_at_the_first_key() {
     Driver::new("cl100k", "end.").press("$").shows("The tail").press("↓").hides("The tail").shows("↑ more");
+}
+
+#[test]
+fn opens_on_the_boundary_that_is_in_view() {
+    let text = format!("{} strawberry", "a ".repeat(100));
+    Driver::new("cl100k", &text).press("End w").shows("·strawberry").shows("▶ 200 split");
 }

@@ -32,10 +32,14 @@ impl VocabScreen {
                 self.leave_gaps();
                 (self.browser.is_typing, self.builds_are_focused) = (true, false);
             }
-            Action::Sort => self.browser.set_listing(match self.browser.listing {
-                Listing::Tokens(order) => Listing::Tokens(after(Order::ALL, order)),
-                Listing::Merges(column) => Listing::Merges(after(MergeColumn::ALL, column)),
-            }),
+            Action::Sort => {
+                // From the first row, sorting is a way to see what comes first.
+                self.wanted = self.browser.selected().filter(|_| self.browser.cursor.selected > 0);
+                self.browser.set_listing(match self.browser.listing {
+                    Listing::Tokens(order) => Listing::Tokens(after(Order::ALL, order)),
+                    Listing::Merges(column) => Listing::Merges(after(MergeColumn::ALL, column)),
+                });
+            }
             Action::Merges if !session.tokenizer().model().kind().is_bpe() => {
                 session.tell(format!("A {} model has no merges.", session.tokenizer().model().kind().name()))
             }
@@ -64,6 +68,14 @@ impl VocabScreen {
                 self.browser.clear();
             }
             Action::Clear => session.requests.push(Request::Back),
+        }
+    }
+
+    pub(super) fn shows_view_of(&self, action: Action) -> bool {
+        match action {
+            Action::Merges => matches!(self.browser.listing, Listing::Merges(_)),
+            Action::Audit => self.finding.is_some(),
+            _ => false,
         }
     }
 

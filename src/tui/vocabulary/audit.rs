@@ -26,7 +26,11 @@ pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab: 
     let message_rows = findings.iter().map(|each| canvas.paragraph(flat, each.kind.meaning(), style)).fold(1, u16::max);
     let area = Rect { height: (findings.len() as u16 + message_rows + 2).min(within.height), ..within };
     let advice = if selected + 1 < findings.len() { "n for the next kind" } else { "A closes it" };
-    let title = screen.study.as_ref().map_or("Audit".into(), |study| format!("Audit · {}", study.audit.verdict()));
+    let title = match screen.study.as_ref().map(|study| study.audit.faults().count()) {
+        None => "Audit".to_owned(),
+        Some(0) => "Audit · no faults".to_owned(),
+        Some(count) => format!("Audit · {} of fault", counted(count, "kind")),
+    };
     let inner = canvas.pane(area, &title, advice, false);
 
     for (index, finding) in findings.iter().enumerate() {

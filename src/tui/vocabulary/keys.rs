@@ -28,7 +28,7 @@ pub const KEYS: Keymap<Action> = Keymap {
     title: "Vocab",
     bindings: &[
         bind("/", Action::Search, "search the vocabulary").in_footer("find"),
-        bind("R", Action::Merges, "the merge table by rank, or the tokens again").in_footer("merges"),
+        bind("R", Action::Merges, "show the merge table, by rank").in_footer("merges"),
         bind("K", Action::Facet, "filter by kind or script").in_footer("filter"),
         bind("s", Action::Sort, "sort by the next column").in_footer("sort"),
         bind("A", Action::Audit, "audit the vocabulary").in_footer("audit"),

@@ -71,6 +71,12 @@ impl VocabScreen {
         self.study.as_ref()?.audit.findings.get(self.finding?)
     }
 
+    /// The first of the audit's findings that lists a token.
+    fn finding_with(&self, id: Option<TokenId>) -> Option<usize> {
+        let (findings, id) = (&self.study.as_ref()?.audit.findings, id?);
+        findings.iter().position(|finding| finding.ids.binary_search(&id).is_ok())
+    }
+
     fn follow(&mut self, session: &mut Session) {
         session.want_lineage();
         if std::mem::replace(&mut self.studied, session.tokenizer_revision()) != self.studied {
@@ -104,7 +110,11 @@ impl Screen for VocabScreen {
         } else if let Some(rows) = list::KEYS.action(key) {
             self.move_by(rows, session);
         } else {
-            return KEYS.action(key).map(|action| self.act(action, session)).is_some();
+            let Some(action) = KEYS.action(key) else { return false };
+            // A view that is named in the palette is shown, where its key would also hide it.
+            if !(key.is_command() && self.shows_view_of(action)) {
+                self.act(action, session);
+            }
         }
         true
     }
@@ -128,11 +138,14 @@ impl Screen for VocabScreen {
         self.follow(session);
         if let Some(study) = self.task.poll() {
             self.study = Some(study);
-            self.finding.into_iter().for_each(|index| self.filter_by(Some(index), None));
+            if let Some(index) = self.finding {
+                self.filter_by(self.finding_with(self.wanted).or(Some(index)), None);
+            }
         }
         self.offer_facets();
         let is_searching = self.browser.tick(session);
-        if let Some(id) = self.wanted.take_if(|_| !is_searching) {
+        let awaits_audit = self.finding.is_some() && self.study.is_none();
+        if let Some(id) = self.wanted.take_if(|_| !is_searching && !awaits_audit) {
             self.browser.select(id);
         }
         Wake::soon_if(is_searching || self.study.is_none())
@@ -167,12 +180,16 @@ impl Screen for VocabScreen {
         let (has_merges, has_audit) = (matches!(self.browser.listing, Listing::Merges(_)), self.finding.is_some());
         let is_sorted = ![Listing::default(), Listing::Merges(MergeColumn::default())].contains(&self.browser.listing);
         let shown = Place::of([("vocab", !has_merges && !has_audit), ("merges", has_merges), ("audit", has_audit)]);
+        let opens_first =
+            self.browser.cursor.selected == 0 && !is_sorted && self.facet.is_none() && self.finding <= Some(0);
+        let at = self.browser.selected().filter(|_| !opens_first);
+        let has_other_finding = self.finding.is_some_and(|index| index != self.finding_with(at).unwrap_or(0));
         Place {
-            at: self.browser.selected().filter(|_| self.browser.cursor.selected > 0).map(|id| id as usize),
+            at: at.map(|id| id as usize),
             search: Some(self.browser.query().to_owned()).filter(|search| !search.is_empty()),
             ..shown
                 .leaving_out("the order", is_sorted)
-                .leaving_out("the filter", self.facet.is_some() || self.finding > Some(0))
+                .leaving_out("the filter", self.facet.is_some() || has_other_finding)
         }
     }
 

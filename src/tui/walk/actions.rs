@@ -19,7 +19,8 @@ use crate::tui::{
 use mergewalk::{explain::Query, model::Role, vocab::TokenId};
 
 impl WalkScreen {
-    pub(super) fn act(&mut self, action: Action, session: &mut Session) {
+    /// A view that `is_named` in the palette is shown, where its key would also hide it.
+    pub(super) fn act(&mut self, action: Action, is_named: bool, session: &mut Session) {
         if matches!(action, Action::Search | Action::Focus(_) | Action::Pipeline | Action::History) {
             self.why = None;
         }
@@ -28,6 +29,7 @@ impl WalkScreen {
         if was_reading {
             self.leave_reading(session);
         }
+        let only_opens = is_named || was_reading;
         match action {
             Action::Edit => self.start_editing(Role::Text, session),
             Action::EditPair => self.start_editing(Role::Pair, session),
@@ -35,7 +37,7 @@ impl WalkScreen {
                 (self.browser.is_typing, self.focus, self.lower) = (true, Pane::Vocabulary, Lower::QueueAndVocabulary)
             }
             Action::Why
-                if !was_reading && self.why.as_ref().is_some_and(|why| matches!(why.topic, Topic::Boundaries)) =>
+                if !only_opens && self.why.as_ref().is_some_and(|why| matches!(why.topic, Topic::Boundaries)) =>
             {
                 self.why = None
             }
@@ -61,10 +63,10 @@ impl WalkScreen {
             Action::Word(direction) => self.step_by_word(direction),
             Action::LimitToWord if self.walker.is_limited() => self.widen(),
             Action::LimitToWord => self.limit_to_word(session),
-            Action::Forest => self.shows_forest = was_reading || !self.shows_forest,
-            Action::History => self.toggle_lower(Lower::History, was_reading),
-            Action::Pipeline => self.toggle_lower(Lower::Pipeline, was_reading),
-            Action::Reading if was_reading => {}
+            Action::Forest => self.shows_forest = only_opens || !self.shows_forest,
+            Action::History => self.toggle_lower(Lower::History, only_opens),
+            Action::Pipeline => self.toggle_lower(Lower::Pipeline, only_opens),
+            Action::Reading if was_reading && !is_named => {}
             Action::Reading => self.start_reading(session),
             Action::Copy => match self.walker.whole() {
                 Some(walk) => session.copy_ids(walk.final_ids()),

@@ -43,6 +43,9 @@ use std::{cell::Cell, time::Instant};
 use walker::{Goal, Walker};
 use why::{Topic, Why};
 
+/// The tokens of a text of this many bytes fit in a row or two.
+const FEW_WORDS_LEN: usize = 32;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Pane {
     Input,
@@ -226,7 +229,7 @@ impl Screen for WalkScreen {
             self.move_in(self.focus, rows, session);
         } else {
             let action = keys::KEYS.action(key).or_else(|| keys::QUESTION_KEYS.action(key));
-            return action.map(|action| self.act(action, session)).is_some();
+            return action.map(|action| self.act(action, key.is_command(), session)).is_some();
         }
         true
     }
@@ -272,14 +275,15 @@ impl Screen for WalkScreen {
         let work = self.walker.advance(session);
         self.reading.follow(session);
         session.token_in_play = self.token_in_play(session);
+        session.step = self.walker.whole().map_or(session.step, Stepper::position);
         if self.walk().is_some() {
             session.want_lineage();
         }
         // Playing goes on after a jump or a wait.
         let resume =
             if is_heading && play == Wake::Never && self.playback.is_playing() { Wake::Soon } else { Wake::Never };
-        // A short text is explained from its start, and a longer one from what is in view.
-        let is_long = self.walk().is_some_and(|walk| walk.text().len() > tokens::BLOCK_LEN);
+        // A few words are explained from their start, and a longer text from what is in view.
+        let is_long = self.walk().is_some_and(|walk| walk.text().len() > FEW_WORDS_LEN);
         let focus = self.selection.or_else(|| Some(self.followed_span().filter(|_| is_long)?.at.start)).unwrap_or(0);
         let why = self.why.as_mut().map_or(Wake::Never, |why| why.tick(&self.walker, focus, session));
         search.min(play).min(work).min(resume).min(why)

@@ -87,7 +87,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session, role: Role, 
     let options = session.options();
     let omits_pair = showing.omits_pair && session.input().pair.is_some();
     let settings = [
-        (session.has_text_set_aside() && showing.can_go_back).then_some("Esc brings your own text back"),
+        (session.text_set_aside().is_some() && showing.can_go_back).then_some("Esc brings your own text back"),
         omits_pair.then_some("the pair's second text is left out"),
         options.add_special.then_some("template on"),
         (!options.parse_special).then_some("specials as text"),
