@@ -20,12 +20,10 @@ use mergewalk::{
     vocab::{Rank, TokenId},
 };
 use serde::Serialize;
-use std::{io::Write, sync::mpsc, thread};
+use std::io::Write;
 
 /// A trace holds every step, which is over a hundred bytes for each byte of text.
 const MAX_TRACED_LEN: usize = 4 << 20;
-/// Steps pass between threads this many at a time.
-const BATCH_LEN: usize = 1024;
 
 /// List every step from a text to its tokens
 #[derive(Args)]
@@ -137,22 +135,11 @@ impl Trace {
     }
 }
 
-/// Putting steps into words takes as long as working them out, so a second thread works ahead.
-fn steps_ahead<'scope>(scope: &'scope thread::Scope<'scope, '_>, walk: &'scope Stepper) -> impl Iterator<Item = Step> {
-    let (sender, batches) = mpsc::sync_channel::<Vec<Step>>(2);
-    scope.spawn(move || {
-        let mut steps = steps(walk).peekable();
-        while steps.peek().is_some() && sender.send(steps.by_ref().take(BATCH_LEN).collect()).is_ok() {}
-    });
-    batches.into_iter().flatten()
-}
-
 fn print_steps(out: &mut Output, walk: &Stepper) -> Result<()> {
-    let row = |(step, number): (Step, usize)| {
+    let rows = steps(walk).zip(1_usize..).map(|(step, number)| {
         [number.to_string(), optional(step.rank), step.source.start.to_string(), narrate(walk, &step).to_string()]
-    };
-    let table = Table::new([">step", ">rank", ">at", "what happened"]);
-    thread::scope(|scope| table.stream(out, steps_ahead(scope, walk).zip(1..).map(row)))?;
+    });
+    Table::new([">step", ">rank", ">at", "what happened"]).stream(out, rows)?;
     write!(out, "\n{}", out.paint(QUIET, "tokens"))?;
     walk.final_spans_from(0).try_for_each(|span| write!(out, " {}", walk.show(&span)))?;
     write!(out, "\n{}    ", out.paint(QUIET, "ids"))?;
