@@ -51,7 +51,11 @@ impl Chain {
         for index in 0..count {
             chain.count_pair(model, text, index);
         }
-        chain.queue = chain.nodes.iter().map(|node| node.rank).zip(0..).filter(|&(rank, _)| rank != NONE).collect();
+        let ranks = chain.nodes.iter().map(|node| node.rank);
+        let mut pairs: Vec<_> = ranks.zip(0..).filter(|&(rank, _)| rank != NONE).collect();
+        // In place, since the set's own sort would take as much memory again.
+        pairs.sort_unstable();
+        chain.queue = pairs.into_iter().collect();
         chain
     }
 
