@@ -96,11 +96,12 @@ impl Table {
     }
 
     pub fn print(&self, out: &mut Output) -> io::Result<()> {
+        let spaces = " ".repeat(self.columns.iter().map(|column| column.width).max().unwrap_or(0));
         let mut line = String::new();
         for (number, row) in self.rows().enumerate() {
             line.clear();
             for (cell, column) in row.zip(&self.columns) {
-                let padding = &" ".repeat(if column.width == 0 { 0 } else { column.width - cell.width() });
+                let padding = &spaces[..if column.width == 0 { 0 } else { column.width - cell.width() }];
                 line.extend(if column.is_right_aligned { [padding, cell, "  "] } else { [cell, padding, "  "] });
             }
             match number {

@@ -5,11 +5,14 @@ use crate::{
     Stepper, Tokenizer,
     model::{ModelKind, Pair, Span, Step, StepKind},
     text::{counted, grouped},
+    vocab::Rank,
 };
 use std::ops::Range;
 
 /// A step that makes more tokens than this names only the first of them.
 const MAX_LISTED: usize = 8;
+/// Room for nearly every sentence about a merge.
+const USUAL_MERGE_LEN: usize = 160;
 
 pub(super) fn span(walk: &Stepper, span: &Span) -> String {
     quote(walk.label(span))
@@ -27,49 +30,53 @@ pub(super) fn characters(walk: &Stepper, at: Range<usize>) -> Option<String> {
 
 /// What a step of `walk` did, such as `Joined a + m → am (rank 309). That cancelled j + a.`
 pub fn narrate(walk: &Stepper, step: &Step) -> Sentence {
+    if let (StepKind::Merge, Some(halves), Some(rank), [made]) = (step.kind, &step.joined, step.rank, &step.made[..]) {
+        return narrate_merge(walk, step, halves, made, rank);
+    }
     let text = quote(walk.text().get(step.at.clone()).unwrap_or_default());
     let mut made: Vec<_> = step.made.iter().take(MAX_LISTED).map(|made| span(walk, made)).collect();
     made.extend((step.made.len() > MAX_LISTED).then(|| "…".to_owned()));
     let made = made.join(" ");
-    Sentence(match (step.kind, &step.joined, step.rank) {
-        (StepKind::Merge, Some([left, right]), Some(rank)) => {
-            let part = characters(walk, step.at.clone()).map_or_else(String::new, |whole| format!(", part of {whole}"));
-            format!(
-                "Joined {} + {} → {made} (rank {rank}){part}.{}",
-                span(walk, left),
-                span(walk, right),
-                consequences(walk, step)
-            )
-        }
-        (StepKind::WholePiece, ..) => {
+    Sentence(match step.kind {
+        StepKind::WholePiece => {
             format!("Took {made} whole from the vocabulary, although its merges stop short of it.")
         }
-        (StepKind::ByteFallback, ..) => format!("{text} has no token, so it fell back to its bytes: {made}."),
-        (StepKind::Unknown, ..) if walk.model().kind() == ModelKind::WordPiece => match walk.candidates(step).first() {
+        StepKind::ByteFallback => format!("{text} has no token, so it fell back to its bytes: {made}."),
+        StepKind::Unknown if walk.model().kind() == ModelKind::WordPiece => match walk.candidates(step).first() {
             Some(stuck) => {
                 format!("No token starts {}, so the whole word {text} became {made}.", span(walk, &stuck.spans[0]))
             }
             None => format!("{text} is longer than this WordPiece allows a word to be, so it became {made}."),
         },
-        (StepKind::Unknown, ..) => format!("{text} has no token, so it became {made}."),
-        (StepKind::Drop, ..) => format!("{text} has no token and nothing stands in for it, so it was dropped."),
-        (StepKind::SplitBack, ..) => format!("{text} is marked as unused, so it was split back into {made}."),
-        (StepKind::Prefix, ..) => format!("Took {made}, the longest token that starts here."),
-        (StepKind::BestPath, ..) => format!("Took {made}: {}.", path_verdict(walk, step)),
+        StepKind::Unknown => format!("{text} has no token, so it became {made}."),
+        StepKind::Drop => format!("{text} has no token and nothing stands in for it, so it was dropped."),
+        StepKind::SplitBack => format!("{text} is marked as unused, so it was split back into {made}."),
+        StepKind::Prefix => format!("Took {made}, the longest token that starts here."),
+        StepKind::BestPath => format!("Took {made}: {}.", path_verdict(walk, step)),
         _ => format!("Found {made} in the vocabulary."),
     })
 }
 
-fn consequences(walk: &Stepper, step: &Step) -> String {
-    let effect = |verb, pairs: &[Pair]| {
-        (!pairs.is_empty()).then(|| format!("{verb} {}", list(pairs.iter().map(|each| pair(walk, each)), "and")))
-    };
-    match (effect("cancelled", &step.cancelled), effect("queued", &step.queued)) {
-        (Some(cancelled), Some(queued)) if step.cancelled.len() > 1 => format!(" That {cancelled}, and {queued}."),
-        (Some(cancelled), Some(queued)) => format!(" That {cancelled} and {queued}."),
-        (Some(only), None) | (None, Some(only)) => format!(" That {only}."),
-        (None, None) => String::new(),
+/// Written into one buffer, since a trace has about one merge for each byte of text.
+fn narrate_merge(walk: &Stepper, step: &Step, [left, right]: &[Span; 2], made: &Span, rank: Rank) -> Sentence {
+    let mut sentence = Sentence(String::with_capacity(USUAL_MERGE_LEN));
+    sentence.say("Joined ").quote(walk.label(left)).say(" + ").quote(walk.label(right));
+    sentence.say(" → ").quote(walk.label(made)).say(" (rank ").say(&rank.to_string()).say(")");
+    if let Some(whole) = characters(walk, step.at.clone()) {
+        sentence.say(", part of ").say(&whole);
     }
+    let queued = match step.cancelled.len() {
+        0 => ". That queued ",
+        1 => " and queued ",
+        _ => ", and queued ",
+    };
+    for (verb, pairs) in [(". That cancelled ", &step.cancelled), (queued, &step.queued)] {
+        for (lead, pair) in [verb, " and "].into_iter().zip(pairs) {
+            sentence.say(lead).quote(walk.label(&pair.left)).say(" + ").quote(walk.label(&pair.right));
+        }
+    }
+    sentence.say(".");
+    sentence
 }
 
 pub(super) fn path_verdict(walk: &Stepper, step: &Step) -> String {

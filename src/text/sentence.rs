@@ -1,6 +1,6 @@
 //! Sentences that mention tokens, so that each view can set the tokens off in its own way.
 
-use super::visible_within;
+use super::visible::push_visible_within;
 use std::fmt;
 
 /// Visible text has no control characters, so one can stand around each token.
@@ -15,6 +15,20 @@ impl Sentence {
     /// Its stretches in order, each with whether it is a token.
     pub fn parts(&self) -> impl Iterator<Item = (&str, bool)> {
         self.0.split(QUOTE).zip([false, true].into_iter().cycle()).filter(|(text, _)| !text.is_empty())
+    }
+
+    /// Adds words, which must be visible text already.
+    pub(crate) fn say(&mut self, words: &str) -> &mut Self {
+        self.0.push_str(words);
+        self
+    }
+
+    /// Adds any bytes as a token.
+    pub(crate) fn quote(&mut self, bytes: &[u8]) -> &mut Self {
+        self.0.push(QUOTE);
+        push_visible_within(&mut self.0, bytes, MAX_TOKEN_COLUMNS);
+        self.0.push(QUOTE);
+        self
     }
 }
 
@@ -33,7 +47,9 @@ impl fmt::Display for Sentence {
 
 /// Any bytes as a token within a [`Sentence`].
 pub(crate) fn quote(bytes: &[u8]) -> String {
-    format!("{QUOTE}{}{QUOTE}", visible_within(bytes, MAX_TOKEN_COLUMNS))
+    let mut quoted = Sentence::default();
+    quoted.quote(bytes);
+    quoted.0
 }
 
 /// `a`, `a and b`, or `a, b and c`.

@@ -64,11 +64,17 @@ pub fn visible(bytes: &[u8]) -> String {
 
 /// Like [`visible`], cut to `columns` with an ellipsis.
 pub fn visible_within(bytes: &[u8], columns: usize) -> String {
+    let mut text = String::new();
+    push_visible_within(&mut text, bytes, columns);
+    text
+}
+
+pub(super) fn push_visible_within(text: &mut String, bytes: &[u8], columns: usize) {
     if bytes.len() <= columns && is_plain(bytes) {
-        return bytes.iter().map(|&byte| if byte == b' ' { '·' } else { char::from(byte) }).collect();
+        return text.extend(bytes.iter().map(|&byte| if byte == b' ' { '·' } else { char::from(byte) }));
     }
     let enough = bytes.len().min(columns.saturating_add(2).saturating_mul(4 * MAX_CHARS_PER_GLYPH));
-    let (mut text, mut width, mut fits_with_ellipsis) = (String::new(), 0, 0);
+    let (mut width, mut fits_with_ellipsis) = (0, text.len());
     for glyph in glyphs(&bytes[..enough]) {
         width += glyph.width();
         if width > columns {
@@ -81,7 +87,6 @@ pub fn visible_within(bytes: &[u8], columns: usize) -> String {
             fits_with_ellipsis = text.len();
         }
     }
-    text
 }
 
 /// Prose that is safe to print: like [`visible`], but spaces, tabs and newlines stay as they are.
