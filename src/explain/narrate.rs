@@ -19,7 +19,9 @@ pub(super) fn span(walk: &Stepper, span: &Span) -> String {
 }
 
 pub(super) fn pair(walk: &Stepper, pair: &Pair) -> String {
-    format!("{} + {}", span(walk, &pair.left), span(walk, &pair.right))
+    let mut halves = Sentence::default();
+    halves.quote_pair(walk.label(&pair.left), walk.label(&pair.right));
+    halves.0
 }
 
 /// The characters of which `at` holds only a part, if there are any.
@@ -60,7 +62,7 @@ pub fn narrate(walk: &Stepper, step: &Step) -> Sentence {
 /// Written into one buffer, since a trace has about one merge for each byte of text.
 fn narrate_merge(walk: &Stepper, step: &Step, [left, right]: &[Span; 2], made: &Span, rank: Rank) -> Sentence {
     let mut sentence = Sentence(String::with_capacity(USUAL_MERGE_LEN));
-    sentence.say("Joined ").quote(walk.label(left)).say(" + ").quote(walk.label(right));
+    sentence.say("Joined ").quote_pair(walk.label(left), walk.label(right));
     sentence.say(" → ").quote(walk.label(made)).say(" (rank ").say(&rank.to_string()).say(")");
     if let Some(whole) = characters(walk, step.at.clone()) {
         sentence.say(", part of ").say(&whole);
@@ -71,8 +73,9 @@ fn narrate_merge(walk: &Stepper, step: &Step, [left, right]: &[Span; 2], made: &
         _ => ", and queued ",
     };
     for (verb, pairs) in [(". That cancelled ", &step.cancelled), (queued, &step.queued)] {
+        // A merge has two neighbours, so there are at most two pairs.
         for (lead, pair) in [verb, " and "].into_iter().zip(pairs) {
-            sentence.say(lead).quote(walk.label(&pair.left)).say(" + ").quote(walk.label(&pair.right));
+            sentence.say(lead).quote_pair(walk.label(&pair.left), walk.label(&pair.right));
         }
     }
     sentence.say(".");

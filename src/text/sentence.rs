@@ -30,6 +30,11 @@ impl Sentence {
         self.0.push(QUOTE);
         self
     }
+
+    /// Adds `left + right`, each as a token.
+    pub(crate) fn quote_pair(&mut self, left: &[u8], right: &[u8]) -> &mut Self {
+        self.quote(left).say(" + ").quote(right)
+    }
 }
 
 /// With its quotations in backticks, since JSON has no styles.
