@@ -1,7 +1,7 @@
 //! Recognises a tokenizer file by its content, whatever its name.
 
 use super::{
-    Loader, Problem, Result,
+    Problem, Result, clip,
     config::Config,
     formats::{FORMATS, Reader, unrecognised},
     gguf, json,
@@ -17,13 +17,13 @@ use std::{
     path::Path,
 };
 
-pub(super) fn read_file(path: &Path, loader: &Loader<'_>) -> Result<Tokenizer> {
-    let (file, source) = (File::open(path)?, Source::new(Some(path), loader));
+pub(super) fn read_file(path: &Path, source: Source<'_>) -> Result<Tokenizer> {
+    let file = File::open(path)?;
     let len = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
     let mut reader = BufReader::with_capacity(1 << 16, file);
     // Gigabytes of weights follow its header, so it is the one format that is not read whole.
     let mut tokenizer = if reader.fill_buf()?.starts_with(gguf::MAGIC) {
-        gguf::read(reader, len.unwrap_or(u64::MAX), loader)?
+        gguf::read(reader, len.unwrap_or(u64::MAX), &source)?
     } else {
         reject_impostor(reader.buffer())?;
         read_bytes(&read_limited(reader, len)?, &source)?
@@ -66,6 +66,7 @@ fn is_json_object(text: &str) -> bool {
 
 fn reject_impostor(bytes: &[u8]) -> Result<()> {
     let what = match (bytes, Packing::of(bytes)) {
+        _ if clip::is_vocab(bytes) => return Ok(()),
         (_, Some(Packing::Zip)) => {
             "this is a zip archive or a PyTorch checkpoint, not a tokenizer; open the model's folder"
         }

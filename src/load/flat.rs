@@ -1,6 +1,10 @@
 //! A `vocab.json` without merges: a plain table, as small custom tokenizers save it.
 
-use super::{Problem, Result, builtin, config::Config, json::Entries};
+use super::{
+    Problem, Result, builtin,
+    config::{Config, Numbering},
+    json::Entries,
+};
 use crate::{
     Tokenizer,
     model::{Algorithm, Lookup, LookupUnit, Missing, Model},
@@ -58,7 +62,7 @@ fn read_unfamiliar(entries: &Entries, chosen: Option<LookupUnit>, config: &Confi
             Template::around(by_role(&vocab, "bos_token", &["BOS", "S"]), by_role(&vocab, "eos_token", &["EOS", "/S"]))
         }
     };
-    let mut added = config.declare_added(&mut vocab, &[])?;
+    let mut added = config.declare_added(&mut vocab, &[], Numbering::Stated)?;
     for (spelling, id) in entries.iter().filter(|&(spelling, _)| looks_special(spelling)) {
         if !matches!(vocab.kind(id), Some(TokenKind::Special | TokenKind::Added))
             && added.iter().all(|token| token.id != id)

@@ -3,8 +3,8 @@
 //! A new format is a module that reads it, a row here, and a name in [`Format`](crate::pipeline::Format).
 
 use super::{
-    Problem, Result, config::Config, flat, gguf, json, merges_txt, ranks, sentencepiece, source::Source, tekken,
-    vocab_txt,
+    Problem, Result, clip, config::Config, flat, gguf, json, merges_txt, minbpe, ranks, sentencepiece, source::Source,
+    tekken, transformers, vocab_txt,
 };
 use crate::{Tokenizer, text::list};
 
@@ -13,12 +13,8 @@ pub(super) struct FileFormat {
     name: &'static str,
     /// What it is called in a model folder, best first. `*` stands for anything.
     file_names: &'static [&'static str],
-    /// The names to ask the hub for.
-    #[cfg_attr(not(feature = "hub"), allow(dead_code))]
-    pub hub_names: &'static [&'static str],
-    /// The files that it needs in order to give the right ids.
-    #[cfg_attr(not(feature = "hub"), allow(dead_code))]
-    pub companions: &'static [&'static str],
+    /// The names to ask the hub for, each followed by the other files that it needs.
+    pub hub_names: &'static [&'static [&'static str]],
     pub reader: Reader,
 }
 
@@ -31,56 +27,73 @@ pub(super) enum Reader {
 }
 
 /// Best first: the more of the pipeline a file records, the less must be assumed.
-pub(super) static FORMATS: [FileFormat; 8] = [
+pub(super) static FORMATS: [FileFormat; 10] = [
     FileFormat {
         name: "tokenizer.json",
         file_names: &["tokenizer.json"],
-        hub_names: &["tokenizer.json"],
-        companions: &[],
+        hub_names: &[&["tokenizer.json"]],
         reader: Reader::Json(|text, keys, source| {
-            has(keys, "model").then(|| Config::describing(source, |_| json::read(text)))
+            has(keys, "model")
+                .then(|| Config::describing(source, |config| transformers::open(json::read(text)?, config)))
         }),
     },
     FileFormat {
         name: "tekken.json",
         file_names: &["tekken.json", "tekken*.json"],
-        hub_names: &["tekken.json"],
-        companions: &[],
+        hub_names: &[&["tekken.json"]],
         reader: Reader::Json(|text, keys, source| {
-            (has(keys, "config") && has(keys, "vocab")).then(|| Config::describing(source, |_| tekken::read(text)))
+            (has(keys, "config") && has(keys, "vocab"))
+                .then(|| Config::describing(source, |config| transformers::open(tekken::read(text)?, config)))
         }),
     },
     FileFormat {
         name: "a SentencePiece .model",
         file_names: &["tokenizer.model", "*.model", "*.model.v*", "*.spm"],
-        hub_names: &["tokenizer.model", "spiece.model", "sentencepiece.bpe.model", "sentencepiece.model", "spm.model"],
-        companions: &[],
+        hub_names: &[
+            &["tokenizer.model"],
+            &["spiece.model"],
+            &["sentencepiece.bpe.model"],
+            &["sentencepiece.model"],
+            &["spm.model"],
+            &["source.spm", "vocab.json"],
+        ],
         reader: Reader::Binary(|bytes, source| {
             sentencepiece::is_model(bytes)
-                .then(|| Config::describing(source, |config| sentencepiece::read(bytes, config)))
+                .then(|| Config::describing(source, |config| transformers::open_sentencepiece(bytes, config, source)))
         }),
     },
     FileFormat {
         name: "a .tiktoken rank file",
         file_names: &["*.tiktoken"],
-        hub_names: &[],
-        companions: &[],
+        hub_names: &[&["qwen.tiktoken"]],
         reader: Reader::Lines(|text, source| {
-            ranks::is_rank_file(text).then(|| Config::describing(source, |_| ranks::read(text, source.loader)))
+            ranks::is_rank_file(text).then(|| {
+                Config::describing(source, |config| transformers::open(ranks::read(text, source.loader)?, config))
+            })
         }),
+    },
+    FileFormat {
+        name: "minbpe's .model",
+        file_names: &[],
+        hub_names: &[],
+        reader: Reader::Lines(|text, _| minbpe::is_model(text).then(|| minbpe::read(text))),
+    },
+    FileFormat {
+        name: "CLIP's bpe_simple_vocab",
+        file_names: &[],
+        hub_names: &[],
+        reader: Reader::Binary(|bytes, _| clip::is_vocab(bytes).then(|| clip::read(bytes))),
     },
     FileFormat {
         name: "vocab.json",
         file_names: &["encoder.json", "vocab.json"],
-        hub_names: &["vocab.json"],
-        companions: &["merges.txt", "added_tokens.json", "config.json"],
+        hub_names: &[&["vocab.json", "merges.txt"]],
         reader: Reader::Json(|text, keys, source| keys.is_empty().then(|| from_vocab_json(text, source))),
     },
     FileFormat {
         name: "merges.txt",
         file_names: &[],
         hub_names: &[],
-        companions: &[],
         reader: Reader::Lines(|text, source| {
             merges_txt::is_merges_file(text, source.path).then(|| from_merges_txt(text, source))
         }),
@@ -88,11 +101,11 @@ pub(super) static FORMATS: [FileFormat; 8] = [
     FileFormat {
         name: "vocab.txt",
         file_names: &["vocab.txt"],
-        hub_names: &["vocab.txt"],
-        companions: &["added_tokens.json"],
+        hub_names: &[&["vocab.txt"]],
         reader: Reader::Lines(|text, source| {
             Some(Config::deciding(source, |config| {
-                vocab_txt::read(text, config)?.ok_or_else(|| unrecognised("its format is not recognised"))
+                let tokenizer = vocab_txt::read(text, config)?;
+                transformers::open(tokenizer.ok_or_else(|| unrecognised("its format is not recognised"))?, config)
             }))
         }),
     },
@@ -101,9 +114,8 @@ pub(super) static FORMATS: [FileFormat; 8] = [
         // Of a split model, the first part has the vocabulary, and sorts first.
         file_names: &["*.gguf"],
         hub_names: &[],
-        companions: &[],
         reader: Reader::Binary(|bytes, source| {
-            bytes.starts_with(gguf::MAGIC).then(|| gguf::read(bytes, bytes.len() as u64, source.loader))
+            bytes.starts_with(gguf::MAGIC).then(|| gguf::read(bytes, bytes.len() as u64, source))
         }),
     },
 ];
@@ -118,8 +130,10 @@ fn from_vocab_json(text: &str, source: &Source<'_>) -> Result<Tokenizer> {
     let (entries, partner) = (entries?, merges_txt::partner_of(source.path));
     let names = partner.iter().map(String::as_str).chain(["merges.txt"]).filter(|_| lookup.is_none());
     match names.filter_map(|name| source.sibling(name).transpose()).next().transpose()? {
-        Some(merges) => Config::deciding(source, |config| merges_txt::read(&entries, &merges, config)),
-        None => Config::deciding(source, |config| flat::read(&entries, lookup, config)),
+        Some(merges) => {
+            Config::deciding(source, |config| transformers::open(merges_txt::read(&entries, &merges, config)?, config))
+        }
+        None => Config::deciding(source, |config| transformers::open(flat::read(&entries, lookup, config)?, config)),
     }
 }
 
@@ -128,7 +142,7 @@ fn from_merges_txt(text: &str, source: &Source<'_>) -> Result<Tokenizer> {
     let alone = || Problem::NotATokenizer(format!("this is a list of merges, and its {name} is not beside it"));
     let entries = json::flat_entries(&source.sibling(&name)?.ok_or_else(alone)?);
     let entries = entries.map_err(|problem| problem.within(&name))?;
-    Config::deciding(source, |config| merges_txt::read(&entries, text, config))
+    Config::deciding(source, |config| transformers::open(merges_txt::read(&entries, text, config)?, config))
 }
 
 fn file_names() -> impl Iterator<Item = &'static str> {
@@ -168,7 +182,7 @@ mod tests {
     #[test]
     fn whatever_the_hub_is_asked_for_is_found_in_a_folder_in_the_same_order() {
         let names = FORMATS.iter().flat_map(|format| format.hub_names);
-        let preferences: Option<Vec<_>> = names.map(|name| preference(name)).collect();
+        let preferences: Option<Vec<_>> = names.map(|files| preference(files[0])).collect();
         assert!(preferences.unwrap().is_sorted());
         assert_eq!(
             ["tekken_240911.json", "tokenizer.model.v3", "model.json"].map(preference),

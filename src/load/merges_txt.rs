@@ -1,6 +1,11 @@
 //! `vocab.json` with `merges.txt`. Neither says how text is split, so the configuration must.
 
-use super::{Problem, Result, config::Config, json::Entries, vocab_txt::BERT_SPECIALS};
+use super::{
+    Problem, Result,
+    config::{Config, Numbering},
+    json::Entries,
+    vocab_txt::BERT_SPECIALS,
+};
 use crate::{
     Tokenizer,
     model::{Missing, Model},
@@ -15,10 +20,10 @@ use crate::{
 };
 use std::{path::Path, sync::Arc};
 
-const WORD_END: &str = "</w>";
+pub(super) const WORD_END: &str = "</w>";
 /// A vocabulary may have this many ordinary-looking tokens that no merge makes.
 const MAX_ADDED_TOKENS: usize = 100;
-const CLIP_PATTERN: &str =
+pub(super) const CLIP_PATTERN: &str =
     r"<\|startoftext\|>|<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+";
 
 /// Families that cut words with Moses, spaCy or rules of their own.
@@ -70,7 +75,7 @@ pub(super) fn read(entries: &Entries, merges: &str, config: &Config) -> Result<T
     unknown.into_iter().for_each(|id| vocab.set_kind(id, TokenKind::Unknown));
     let is_blenderbot = config.family().as_deref() == Some("blenderbot");
     let specials = if is_blenderbot { Style::Roberta } else { style }.specials();
-    let mut added = config.declare_added(&mut vocab, specials)?;
+    let mut added = config.declare_added(&mut vocab, specials, Numbering::Counted)?;
     if style == Style::Roberta && config.token("mask_token").is_none() {
         added.iter_mut().filter(|token| token.content == "<mask>").for_each(|mask| mask.lstrip = true);
     }
@@ -119,16 +124,17 @@ fn ranked(vocab: Vocab, merges: &str) -> Result<Vocab> {
     if merges.trim().is_empty() {
         return Err(Problem::damaged("the file is empty"));
     }
-    let mut pairs = Vec::new();
-    for (number, line) in
-        (1..).zip(merges.lines()).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with("#version"))
-    {
+    Ok(vocab.ranked_by_list(pairs_of((1..).zip(merges.lines()))?)?)
+}
+
+/// The merges on some numbered lines.
+pub(super) fn pairs_of<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> Result<Vec<(&'a str, &'a str)>> {
+    let pair = |(number, line): (usize, &'a str)| {
         let pair = line.trim_matches([' ', '\t']).split_once(' ').filter(|(_, right)| !right.contains(' '));
-        let damaged =
-            || Problem::Damaged(format!("line {number} is `{}`, not two tokens", visible_within(line.as_bytes(), 40)));
-        pairs.push(pair.ok_or_else(damaged)?);
-    }
-    Ok(vocab.ranked_by_list(pairs)?)
+        let damaged = || format!("line {number} is `{}`, not two tokens", visible_within(line.as_bytes(), 40));
+        pair.ok_or_else(|| Problem::Damaged(damaged()))
+    };
+    lines.filter(|(_, line)| !line.trim().is_empty() && !line.starts_with("#version")).map(pair).collect()
 }
 
 fn style_of(entries: &Entries, has_word_ends: bool, config: &Config) -> Result<Style> {

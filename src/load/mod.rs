@@ -1,6 +1,7 @@
 //! Opens a tokenizer in whatever form it came.
 
 mod builtin;
+mod clip;
 mod config;
 mod detect;
 mod error;
@@ -10,31 +11,38 @@ mod formats;
 mod gguf;
 mod hub;
 pub(crate) mod json;
-mod llama;
 mod merges_txt;
+mod minbpe;
+mod ollama;
 mod ranks;
+mod releases;
 mod sentencepiece;
 mod source;
 mod tekken;
 pub(crate) mod tiktoken;
+mod transformers;
 mod vocab_txt;
+mod weights;
 
 pub use builtin::{BuiltIn, built_ins};
 pub use error::{LoadError, Problem};
 pub use hub::{Download, cached_models};
+pub use ollama::ollama_models;
+pub(crate) use weights::embedding_rows;
 
 // The paths that these were released under.
 pub use crate::export::{ExportError, ExportFormat, Exported, export};
 
 use crate::{Tokenizer, model::LookupUnit, pipeline::Provenance};
-use std::path::Path;
+use source::Source;
+use std::{path::Path, sync::Arc};
 
 /// The largest tokenizer file, or GGUF header, that is read.
 pub const MAX_FILE_LEN: u64 = 256 << 20;
 
 type Result<T, E = Problem> = std::result::Result<T, E>;
 
-/// Opens a built-in by name, else an existing file or folder, else an OpenAI model's name or a hub id.
+/// Opens a built-in by name, else an existing file or folder, else `ollama:NAME`, an OpenAI model's name or a hub id.
 pub fn open(name: &str) -> Result<Tokenizer, LoadError> {
     Loader::new().open(name)
 }
@@ -80,12 +88,12 @@ impl<'a> Loader<'a> {
         Loader { progress: Some(progress), ..self }
     }
 
-    /// Opens a built-in by name, else an existing file or folder, else an OpenAI model's name or a hub id.
+    /// Opens a built-in by name, else an existing file or folder, else `ollama:NAME`, an OpenAI model's name or a hub id.
     pub fn open(&self, name: &str) -> Result<Tokenizer, LoadError> {
         self.finish(name, self.resolve(name).map(|tokenizer| self.opened_by(name, tokenizer)))
     }
 
-    /// Opens a file, or the best file of a model folder.
+    /// Opens a file as its format's reference does, or a model folder as transformers does.
     pub fn open_path(&self, path: &Path) -> Result<Tokenizer, LoadError> {
         let name = path.to_string_lossy();
         self.finish(&name, self.read_path(path).map(|tokenizer| self.opened_by(&name, tokenizer)))
@@ -93,7 +101,7 @@ impl<'a> Loader<'a> {
 
     /// Opens the contents of a file that needs no other file beside it.
     pub fn open_bytes(&self, name: &str, bytes: &[u8]) -> Result<Tokenizer, LoadError> {
-        self.finish(name, detect::read_bytes(bytes, &source::Source::new(None, self)))
+        self.finish(name, detect::read_bytes(bytes, &Source::new(None, self)))
     }
 
     fn opened_by(&self, name: &str, mut tokenizer: Tokenizer) -> Tokenizer {
@@ -105,6 +113,9 @@ impl<'a> Loader<'a> {
     fn resolve(&self, name: &str) -> Result<Tokenizer> {
         if let Some(built_in) = builtin::find(name) {
             return built_in.build();
+        }
+        if let Some(model) = name.strip_prefix(ollama::PREFIX).filter(|_| !Path::new(name).exists()) {
+            return ollama::open(model, self);
         }
         if let Some(built_in) = built_in_of_model(name) {
             let mut tokenizer = built_in.build()?;
@@ -120,22 +131,30 @@ impl<'a> Loader<'a> {
         match hub::Id::parse(name) {
             Some(id) if !path.exists() && !folder_exists => match builtin::closest(name) {
                 Some(known) => Err(Problem::Misspelled(known)),
-                None => self.read_path(&hub::fetch(&id, self.progress.unwrap_or(&|_| {}))?),
+                None => self.read_snapshot(hub::fetch(&id, self.progress.unwrap_or(&|_| {}))?),
             },
             _ => self.read_path(path),
         }
     }
 
+    fn read_snapshot(&self, snapshot: hub::Snapshot) -> Result<Tokenizer> {
+        let mut tokenizer = self.read_path(&snapshot.folder)?;
+        tokenizer.about.notes.extend(snapshot.note());
+        Arc::make_mut(&mut tokenizer.about.claims).unknown_files = snapshot.unknown;
+        Ok(tokenizer)
+    }
+
     fn read_path(&self, path: &Path) -> Result<Tokenizer> {
         if !path.is_dir() {
-            return detect::read_file(path, self);
+            return detect::read_file(path, Source::new(Some(path), self));
         }
         let file = folder::best_file(path)?.ok_or(Problem::EmptyFolder)?;
         let file_name = file.strip_prefix(path).unwrap_or(&file).to_string_lossy();
-        let mut tokenizer = detect::read_file(&file, self).map_err(|problem| match &problem {
-            Problem::Within { file: other, .. } if file.with_file_name(other).is_file() => problem,
-            _ => problem.within(&file_name),
-        })?;
+        let mut tokenizer =
+            detect::read_file(&file, Source::in_model(&file, self)).map_err(|problem| match &problem {
+                Problem::Within { file: other, .. } if file.with_file_name(other).is_file() => problem,
+                _ => problem.within(&file_name),
+            })?;
         tokenizer.about.notes.insert(0, format!("opened {file_name}"));
         Ok(tokenizer)
     }

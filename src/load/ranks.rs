@@ -2,12 +2,15 @@
 
 use super::{
     Loader, Problem, Result, builtin,
-    llama::{RELEASES, Release},
+    releases::{RELEASES, Release},
     tiktoken::assemble,
 };
 use crate::{
     Tokenizer,
-    pipeline::{AddedToken, Format, Template},
+    pipeline::{
+        AddedToken, Format, Template,
+        normalize::{Form, Normalizer},
+    },
     text::visible_within,
     vocab::{Shadowed, TokenId, TokenKind, Vocab},
 };
@@ -44,7 +47,7 @@ pub(super) fn read(text: &str, loader: &Loader<'_>) -> Result<Tokenizer> {
     let (known_as, mut tokenizer) = if let Some((name, tokenizer)) = builtin::recognise(vocab.len(), is_same) {
         (Some(name), tokenizer)
     } else if let Some(release) = RELEASES.iter().find(is_release) {
-        (Some(release.name), llama(vocab, release)?)
+        (Some(release.name), released(vocab, release)?)
     } else if loader.pattern.is_some() {
         (None, assemble(vocab, None, Vec::new())?)
     } else {
@@ -65,9 +68,10 @@ fn fingerprint(vocab: &Vocab) -> u64 {
     bytes.fold(0xCBF2_9CE4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3))
 }
 
-fn llama(vocab: Vocab, release: &Release) -> Result<Tokenizer> {
+fn released(vocab: Vocab, release: &Release) -> Result<Tokenizer> {
     let specials = (release.len..).zip(release.specials()).map(|(id, name)| AddedToken::special(id, &name));
     let mut tokenizer = assemble(vocab, Some(release.pattern), specials.collect())?;
-    tokenizer.template = Template::around(Some(release.len), None);
+    tokenizer.template = Template::around(release.has_bos.then_some(release.len), None);
+    tokenizer.normalizers = release.applies_nfc.then_some(Normalizer::Unicode(Form::Nfc)).into_iter().collect();
     Ok(tokenizer)
 }

@@ -18,7 +18,7 @@ use std::sync::Arc;
 // The fields of sentencepiece_model.proto that change ids or decoding.
 
 #[derive(Message)]
-struct ModelProto {
+pub(super) struct ModelProto {
     #[prost(message, repeated, tag = "1")]
     pieces: Vec<Piece>,
     #[prost(message, optional, tag = "2")]
@@ -89,13 +89,37 @@ pub(super) fn kind_of(piece_type: i32) -> TokenKind {
     }
 }
 
-pub(super) fn read(bytes: &[u8], config: &Config) -> Result<Tokenizer> {
-    let damaged = |error| Problem::Damaged(format!("this SentencePiece model is damaged or cut short ({error})"));
-    let ModelProto { pieces, trainer, normalizer, denormalizer } = ModelProto::decode(bytes).map_err(damaged)?;
-    // The settings follow the pieces, so a file cut between two pieces still parses.
-    if trainer.is_none() && normalizer.is_none() {
-        return Err(Problem::damaged("this SentencePiece model is cut short: no settings follow its pieces"));
+impl ModelProto {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let damaged = |error| Problem::Damaged(format!("this SentencePiece model is damaged or cut short ({error})"));
+        let proto = ModelProto::decode(bytes).map_err(damaged)?;
+        // The settings follow the pieces, so a file cut between two pieces still parses.
+        if proto.trainer.is_none() && proto.normalizer.is_none() {
+            return Err(Problem::damaged("this SentencePiece model is cut short: no settings follow its pieces"));
+        }
+        Ok(proto)
     }
+
+    /// The text, score and kind of each piece.
+    pub fn pieces(&self) -> impl Iterator<Item = (&str, f64, TokenKind)> {
+        self.pieces.iter().map(|piece| (piece.text.as_str(), piece.score.into(), kind_of(piece.piece_type())))
+    }
+
+    pub fn is_unigram(&self) -> bool {
+        self.trainer.as_ref().is_none_or(|trainer| trainer.model_type() == UNIGRAM)
+    }
+
+    pub fn is_bpe(&self) -> bool {
+        self.trainer.as_ref().is_some_and(|trainer| trainer.model_type() == BPE)
+    }
+
+    pub fn charsmap(&self) -> Result<Option<CharsMap>> {
+        charsmap_of(self.normalizer.as_ref().map_or(&[], |spec| &spec.precompiled_charsmap))
+    }
+}
+
+pub(super) fn read(proto: ModelProto, config: &Config) -> Result<Tokenizer> {
+    let ModelProto { pieces, trainer, normalizer, denormalizer } = proto;
     let lacks_normalizer = normalizer.is_none();
     let (trainer, spec) = (trainer.unwrap_or_default(), normalizer.unwrap_or_default());
     let vocab = vocab_of(&pieces, &trainer)?;

@@ -13,28 +13,54 @@ use std::{
 pub(super) struct Source<'a> {
     pub path: Option<&'a Path>,
     pub loader: &'a Loader<'a>,
+    /// Its folder was named, and not the file itself.
+    pub is_model: bool,
+    pub is_from_ollama: bool,
     siblings_read: RefCell<Vec<PathBuf>>,
 }
 
 impl<'a> Source<'a> {
     pub fn new(path: Option<&'a Path>, loader: &'a Loader<'a>) -> Self {
-        Source { path, loader, siblings_read: RefCell::default() }
+        Source { path, loader, is_model: false, is_from_ollama: false, siblings_read: RefCell::default() }
+    }
+
+    pub fn in_model(path: &'a Path, loader: &'a Loader<'a>) -> Self {
+        Source { is_model: true, ..Source::new(Some(path), loader) }
+    }
+
+    pub fn in_ollama(path: &'a Path, loader: &'a Loader<'a>) -> Self {
+        Source { is_from_ollama: true, ..Source::new(Some(path), loader) }
     }
 
     pub fn file_name(&self) -> Option<&str> {
         self.path?.file_name()?.to_str()
     }
 
-    /// The text of a file that may be beside it.
-    pub fn sibling(&self, name: &str) -> Result<Option<String>> {
+    /// A file that may be beside it.
+    pub fn sibling_bytes(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let path = self.path.map(|path| path.with_file_name(name));
         let Some(path) = path.filter(|path| path.is_file()) else { return Ok(None) };
         self.siblings_read.borrow_mut().push(path.clone());
-        let read = || {
-            let text = decode_text(&read_limited(File::open(&path)?, None)?)?.into_owned();
-            reject_placeholder(text.as_bytes()).map(|()| Some(text))
+        let read = || read_limited(File::open(&path)?, None);
+        read().map(Some).map_err(|problem| problem.within(name))
+    }
+
+    /// The same as text.
+    pub fn sibling(&self, name: &str) -> Result<Option<String>> {
+        let decode = |bytes: Vec<u8>| {
+            let text = decode_text(&bytes)?.into_owned();
+            reject_placeholder(text.as_bytes()).map(|()| text)
         };
-        read().map_err(|problem: Problem| problem.within(name))
+        self.sibling_bytes(name)?.map(decode).transpose().map_err(|problem| problem.within(name))
+    }
+
+    /// The names in a folder that may be beside it, sorted.
+    pub fn siblings_in(&self, folder: &str) -> Vec<String> {
+        let entries = self.path.and_then(|path| path.with_file_name(folder).read_dir().ok()).into_iter().flatten();
+        let mut names: Vec<_> = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+        names.retain(|name| !name.starts_with('.'));
+        names.sort();
+        names
     }
 
     pub fn into_files_read(self) -> Vec<PathBuf> {

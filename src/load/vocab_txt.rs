@@ -1,6 +1,10 @@
 //! WordPiece's `vocab.txt`: one token per line, numbered from zero.
 
-use super::{Problem, Result, config::Config, json::bert_normalizers};
+use super::{
+    Problem, Result,
+    config::{Config, Numbering},
+    json::bert_normalizers,
+};
 use crate::{
     Tokenizer,
     model::{Algorithm, Model, WordPiece},
@@ -64,7 +68,7 @@ pub(super) fn read(text: &str, config: &Config) -> Result<Option<Tokenizer>> {
 
     let is_mpnet = config.family().as_deref() == Some("mpnet");
     let specials = if is_mpnet { MPNET_SPECIALS } else { BERT_SPECIALS };
-    let added = config.declare_added(&mut vocab, &specials)?;
+    let added = config.declare_added(&mut vocab, &specials, Numbering::Counted)?;
     let [_, cls, sep, ..] = specials.map(|(role, default)| {
         config
             .id_of(&vocab, role, default)

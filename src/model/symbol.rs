@@ -1,7 +1,7 @@
 //! A stretch of a piece with its id, and what stands in when it has none.
 
 use super::EncodeError;
-use crate::vocab::{TokenId, Vocab};
+use crate::vocab::{MAX_ID, TokenId, Vocab};
 use std::ops::Range;
 
 /// Part of a piece. Its length is what it covers, never the length of its token's spelling.
@@ -14,7 +14,7 @@ pub(crate) struct Symbol {
 }
 
 impl Symbol {
-    /// Above [`crate::vocab::MAX_ID`], so no token has it.
+    /// Above [`MAX_ID`], so no token has it.
     pub const NO_ID: TokenId = TokenId::MAX;
 
     #[inline]
@@ -28,7 +28,7 @@ impl Symbol {
     }
 
     pub fn token_id(self) -> Option<TokenId> {
-        (self.id != Self::NO_ID).then_some(self.id)
+        (self.id <= MAX_ID).then_some(self.id)
     }
 
     pub fn shifted(self, by: usize) -> Self {

@@ -3,7 +3,7 @@
 use super::{EncodeError, Seams, Symbol, Unmatched, trie::Trie};
 use crate::{
     text::char_ranges,
-    vocab::{TokenId, TokenKind, Vocab},
+    vocab::{MAX_ID, TokenId, TokenKind, Vocab},
 };
 use std::{ops::Range, sync::OnceLock};
 
@@ -60,6 +60,9 @@ pub(crate) struct Unigram {
     unknown_score: f64,
     /// The largest size of any score.
     widest_score: f64,
+    /// Present if the pieces take their ids from a separate table: the scores of those that it
+    /// lacks. On a path, these are numbered on from [`MAX_ID`].
+    unlisted: Option<Vec<f64>>,
     seams: OnceLock<Seams>,
 }
 
@@ -73,12 +76,36 @@ impl Unigram {
         precision: Precision,
     ) -> Self {
         let trie = Trie::new(vocab.model_keys().filter(|&(_, id)| vocab.kind(id).is_some_and(&matches)));
+        Unigram::over(trie, vocab, lowest_score, unmatched, precision)
+    }
+
+    /// SentencePiece's `pieces` under the ids of another vocabulary, as Marian has them. Each piece
+    /// of the best path is looked up there, and so is each run of unknown text.
+    pub fn renumbered(vocab: &Vocab, pieces: &[(&str, f64)], lowest_score: f64, unmatched: Unmatched) -> Self {
+        let mut unlisted = Vec::new();
+        let entries = pieces.iter().map(|&(piece, score)| {
+            let id = vocab.lookup(piece.as_bytes()).unwrap_or_else(|| {
+                unlisted.push(score);
+                MAX_ID + unlisted.len() as TokenId
+            });
+            (piece.as_bytes(), id)
+        });
+        let trie = Trie::new(entries);
+        Unigram { unlisted: Some(unlisted), ..Unigram::over(trie, vocab, lowest_score, unmatched, Precision::Single) }
+    }
+
+    fn over(trie: Trie, vocab: &Vocab, lowest_score: f64, unmatched: Unmatched, precision: Precision) -> Self {
         let unknown_score = precision.round(lowest_score - UNKNOWN_PENALTY);
         let sizes = vocab.scores().iter().chain([&unknown_score]).map(|score| score.abs());
         let widest_score = sizes.max_by(f64::total_cmp).unwrap_or_default();
-        Unigram { trie, unmatched, precision, unknown_score, widest_score, seams: OnceLock::new() }
+        Unigram { trie, unmatched, precision, unknown_score, widest_score, unlisted: None, seams: OnceLock::new() }
     }
 
+    pub fn is_renumbered(&self) -> bool {
+        self.unlisted.is_some()
+    }
+
+    /// They go by the vocabulary, so they do not hold for a renumbered model.
     pub fn seams(&self, vocab: &Vocab) -> &Seams {
         self.seams.get_or_init(|| Seams::of(vocab))
     }
@@ -95,6 +122,16 @@ impl Unigram {
 
     /// Replaces the runs of unknown text on a path.
     pub fn settle(&self, vocab: &Vocab, piece: &[u8], tokens: &mut Vec<Symbol>) -> Result<(), EncodeError> {
+        if self.is_renumbered() {
+            let runs = tokens.chunk_by(|a, b| a.id == Symbol::NO_ID && b.id == Symbol::NO_ID);
+            let ranges = runs.map(|run| run[0].start as usize..run[run.len() - 1].end as usize);
+            let looked_up = |range: Range<usize>| {
+                let id = vocab.lookup(&piece[range.clone()]).or(self.unmatched.rule.unknown);
+                Ok(Symbol::new(range.clone(), id.ok_or_else(|| EncodeError::NoToken(piece[range].to_vec()))?))
+            };
+            *tokens = ranges.map(looked_up).collect::<Result<_, _>>()?;
+            return Ok(());
+        }
         let is_unknown = |symbol: &Symbol| self.is_unknown(symbol);
         if !tokens.iter().any(is_unknown) {
             return Ok(());
@@ -120,7 +157,8 @@ impl Unigram {
     }
 
     pub fn score(&self, vocab: &Vocab, id: TokenId) -> f64 {
-        vocab.scores().get(id as usize).copied().unwrap_or(self.unknown_score)
+        let unlisted = || self.unlisted.as_ref()?.get(id.checked_sub(MAX_ID + 1)? as usize);
+        vocab.scores().get(id as usize).or_else(unlisted).copied().unwrap_or(self.unknown_score)
     }
 
     /// Calls `edge` with the length and id of each token that can start `text`. A first character

@@ -10,7 +10,7 @@ use crate::{
     vocab::{TokenId, Vocab},
 };
 use aho_corasick::{AhoCorasick, MatchKind};
-use std::{cmp::Reverse, ops::Range, sync::OnceLock};
+use std::{cmp::Reverse, collections::BTreeMap, ops::Range, sync::OnceLock};
 
 /// A token that is cut out of the text before the model runs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -52,6 +52,21 @@ pub(crate) enum Pass {
     Normalized,
 }
 
+/// Marian takes whatever is between `>>` and `<<` at the start of a segment as one token.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct LanguageCodes {
+    pub known: BTreeMap<String, TokenId>,
+    pub unknown: TokenId,
+}
+
+impl LanguageCodes {
+    /// The length and id of the code that `text` starts with.
+    fn leading(&self, text: &str) -> Option<(usize, TokenId)> {
+        let len = text.strip_prefix(">>")?.find("<<")? + ">><<".len();
+        Some((len, self.known.get(&text[..len]).copied().unwrap_or(self.unknown)))
+    }
+}
+
 pub(super) enum Found<'a> {
     Token(TokenId, View<'a>),
     Text(View<'a>),
@@ -73,6 +88,9 @@ pub(crate) struct AddedTokens {
     /// Token indices by id, for the needles that differ from the vocabulary's spelling.
     respelled: Vec<(TokenId, usize)>,
     pub matching: Matching,
+    /// Special tokens are ordinary text whatever the options, as with `split_special_tokens`.
+    pub splits_special: bool,
+    pub language_codes: Option<LanguageCodes>,
     searchers: [OnceLock<Option<Searcher>>; 2],
     unrecognised: OnceLock<Option<(AhoCorasick, Vec<TokenId>)>>,
 }
@@ -100,7 +118,9 @@ impl AddedTokens {
     pub fn with(&self, token: AddedToken) -> Self {
         let needles = self.needles.iter().cloned().chain([token.content.clone()]).collect();
         let tokens = self.tokens.iter().cloned().chain([token]).collect();
-        AddedTokens { tokens, needles, respelled: self.respelled.clone(), matching: self.matching, ..Self::default() }
+        let (respelled, language_codes) = (self.respelled.clone(), self.language_codes.clone());
+        let AddedTokens { matching, splits_special, .. } = *self;
+        AddedTokens { tokens, needles, respelled, matching, splits_special, language_codes, ..Self::default() }
     }
 
     pub fn tokens(&self) -> &[AddedToken] {
@@ -125,7 +145,12 @@ impl AddedTokens {
     pub fn describe(&self) -> Vec<String> {
         let special = self.tokens.iter().filter(|token| token.special).count();
         let counts = [(special, "special token"), (self.tokens.len() - special, "added token")];
-        counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, noun)| counted(count, noun)).collect()
+        let counts = counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, noun)| counted(count, noun));
+        let rules = [
+            (self.splits_special, "special tokens stay text"),
+            (self.language_codes.is_some(), "a leading language code"),
+        ];
+        counts.chain(rules.into_iter().filter(|(holds, _)| *holds).map(|(_, rule)| rule.to_owned())).collect()
     }
 
     fn searcher(&self, pass: Pass) -> Option<&Searcher> {
@@ -150,11 +175,19 @@ impl AddedTokens {
         parse_special: bool,
         mut report: impl FnMut(Found<'a>) -> Result<(), EncodeError>,
     ) -> Result<(), EncodeError> {
-        let matches = match (self.searcher(pass), self.matching) {
+        let parse_special = parse_special && !self.splits_special;
+        let mut matches = match (self.searcher(pass), self.matching) {
             (None, _) => Vec::new(),
             (Some(searcher), Matching::Leftmost) => self.leftmost(searcher, view.text, parse_special),
             (Some(searcher), Matching::LongestFirst) => self.longest_first(searcher, view.text, parse_special),
         };
+        if let (Some(codes), Pass::Raw) = (&self.language_codes, pass) {
+            let starts = [0].into_iter().chain(matches.iter().map(|(range, _)| range.end));
+            let segments = starts.zip(matches.iter().map(|(range, _)| range.start).chain([view.text.len()]));
+            let code = |(start, end)| codes.leading(&view.text[start..end]).map(|(len, id)| (start..start + len, id));
+            matches.extend(Vec::from_iter(segments.filter_map(code)));
+            matches.sort_by_key(|(range, _)| range.start);
+        }
         let mut done = 0;
         for (range, id) in matches {
             if done < range.start {

@@ -1,7 +1,9 @@
 //! Text to ids: added tokens → normalize → split → model → template. And back again.
 
+mod about;
 mod added;
 mod bulk;
+mod claims;
 mod cut;
 pub(crate) mod decode;
 mod encode;
@@ -15,8 +17,11 @@ mod template;
 mod variants;
 mod view;
 
-pub(crate) use added::{AddedToken, AddedTokens, Matching};
+pub use about::{About, Format, Provenance, Setting};
+pub(crate) use added::{AddedToken, AddedTokens, LanguageCodes, Matching};
 pub(crate) use bulk::Exchange;
+pub use claims::FileKey;
+pub(crate) use claims::{Claim, Claims, Versions};
 #[doc(hidden)]
 pub use cut::Chunk;
 pub use decode::DecodeError;
@@ -32,98 +37,13 @@ pub(crate) use template::{Slot, Template};
 pub use variants::VariantError;
 
 use crate::{
-    model::{EncodeError, LookupUnit, Model, Stepper},
+    model::{EncodeError, Model, Stepper},
     vocab::{TokenId, Vocab},
 };
 use decode::Decoder;
 use normalize::Normalizer;
 use split::{Dialect, Splitters};
-use std::{path::PathBuf, sync::Arc};
-
-/// The kind of file that a tokenizer came from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// Part of mergewalk.
-    BuiltIn,
-    /// Hugging Face's `tokenizer.json`.
-    TokenizerJson,
-    /// `vocab.json` with `merges.txt`.
-    VocabAndMerges,
-    /// WordPiece's `vocab.txt`.
-    VocabTxt,
-    /// A `vocab.json` without merges.
-    FlatVocab,
-    /// A SentencePiece model.
-    SentencePiece,
-    /// A tiktoken rank file.
-    Ranks,
-    /// Mistral's `tekken.json`.
-    Tekken,
-    /// The header of a GGUF model.
-    Gguf,
-    /// Made by a program, not read from a file.
-    #[default]
-    InMemory,
-}
-
-impl Format {
-    /// Its name in JSON and on screen.
-    pub fn name(self) -> &'static str {
-        match self {
-            Format::BuiltIn => "built-in",
-            Format::TokenizerJson => "tokenizer.json",
-            Format::VocabAndMerges => "vocab.json + merges.txt",
-            Format::VocabTxt => "vocab.txt",
-            Format::FlatVocab => "vocab.json",
-            Format::SentencePiece => "SentencePiece",
-            Format::Ranks => "rank file",
-            Format::Tekken => "tekken.json",
-            Format::Gguf => "GGUF",
-            Format::InMemory => "in memory",
-        }
-    }
-}
-
-/// Facts about a tokenizer that do not change its ids.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct About {
-    /// The name that it was opened by, followed by any changes made to it.
-    pub name: String,
-    /// The kind of file that it came from.
-    pub format: Format,
-    /// That file.
-    pub path: Option<PathBuf>,
-    /// Every file that was read: that one, and then any beside it.
-    pub files: Vec<PathBuf>,
-    /// The most tokens that its model takes, if its files say.
-    pub max_length: Option<usize>,
-    /// What the loader chose, guessed or left unapplied, as sentences.
-    pub notes: Vec<String>,
-    /// Its special tokens by role, such as `bos_token`, as chat templates name them.
-    pub named_tokens: Vec<(String, String)>,
-    /// Its Jinja chat templates by name. The usual one is `default`.
-    pub chat_templates: Vec<(String, String)>,
-    /// How to get it again, unless it was made in memory.
-    pub provenance: Option<Provenance>,
-}
-
-/// The name that a tokenizer was opened by, and the changes made to it since.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Provenance {
-    /// A built-in, a path or a hub id.
-    pub name: String,
-    /// How a flat vocabulary was told to be read.
-    pub lookup: Option<LookupUnit>,
-    /// See [`Tokenizer::with_pattern`].
-    pub pattern: Option<String>,
-    /// See [`Tokenizer::with_max_merges`].
-    pub max_merges: Option<usize>,
-    /// See [`Tokenizer::with_added_token`].
-    pub added_tokens: Vec<String>,
-}
+use std::sync::Arc;
 
 /// A whole tokenizer. Open one with [`load::open`](crate::load::open); clones share their data.
 #[derive(Clone, Debug)]
@@ -137,6 +57,8 @@ pub struct Tokenizer {
     pub(crate) decoder: Arc<Decoder>,
     /// How its reference library would read a replacement pattern.
     pub(crate) dialect: Dialect,
+    /// For a model that versions of its reference library set up differently.
+    pub(crate) versions: Option<Arc<Versions>>,
 }
 
 impl Tokenizer {
@@ -151,6 +73,7 @@ impl Tokenizer {
             template: Template::default(),
             decoder: Arc::new(Decoder::Bytes),
             dialect: Dialect::Tiktoken,
+            versions: None,
         }
     }
 

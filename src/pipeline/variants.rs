@@ -1,8 +1,8 @@
-//! What-if changes to a tokenizer: another pattern, fewer merges, one more token.
+//! What-if changes to a tokenizer: another pattern, fewer merges, one more token, another chat template.
 
-use super::{AddedToken, Pattern, PatternError, Provenance, Tokenizer};
+use super::{About, AddedToken, FileKey, Pattern, PatternError, Provenance, Tokenizer};
 use crate::{
-    text::{grouped, visible_within},
+    text::{grouped, printable, visible_within},
     vocab::{TokenKind, VocabError},
 };
 use std::sync::Arc;
@@ -62,6 +62,26 @@ impl Tokenizer {
         Ok(Tokenizer { model: self.model.with_vocab(vocab), added: Arc::new(added), ..renamed })
     }
 
+    /// The same tokenizer with only the chat template that it calls `name`, if it has one.
+    pub fn with_named_chat_template(&self, name: &str) -> Option<Tokenizer> {
+        let (_, template) = self.about.chat_templates.iter().find(|(known, _)| known == name)?;
+        let place = self.about.claims.templates.get(name).cloned().unwrap_or_default();
+        Some(self.with_only_template(name, template, place))
+    }
+
+    /// The same tokenizer with this Jinja source as its only chat template. `file` says where it is from.
+    pub fn with_chat_template(&self, file: &str, template: &str) -> Tokenizer {
+        self.with_only_template(file, template, FileKey::whole(file))
+    }
+
+    fn with_only_template(&self, choice: &str, template: &str, place: FileKey) -> Tokenizer {
+        let change = format!("template {}", printable(choice.rsplit(['/', '\\']).next().unwrap_or(choice)));
+        let mut changed = self.changed(&change, |provenance| provenance.chat_template = Some(choice.to_owned()));
+        changed.about.chat_templates = vec![(About::DEFAULT_TEMPLATE.to_owned(), template.to_owned())];
+        Arc::make_mut(&mut changed.about.claims).templates = [(About::DEFAULT_TEMPLATE.to_owned(), place)].into();
+        Tokenizer { versions: self.versions.clone(), ..changed }
+    }
+
     /// The same tokenizer under another name.
     pub fn named(mut self, name: &str) -> Tokenizer {
         name.clone_into(&mut self.about.name);
@@ -71,6 +91,7 @@ impl Tokenizer {
     fn changed(&self, change: &str, record: impl FnOnce(&mut Provenance)) -> Tokenizer {
         let mut changed = self.clone().named(&format!("{}, {change}", self.about.name));
         changed.about.provenance.as_mut().map(record);
+        changed.versions = None;
         changed
     }
 }

@@ -3,11 +3,12 @@
 use super::{
     MAX_ID, TokenId, TokenKind, Vocab,
     notation::{self, Notation},
+    outside::Outside,
     table::TokenTable,
 };
 use crate::text::visible_within;
 use rustc_hash::FxHashMap;
-use std::{collections::BTreeMap, ops::Range, sync::Arc};
+use std::{ops::Range, sync::Arc};
 
 /// A broken invariant of a vocabulary.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -190,14 +191,14 @@ impl VocabBuilder {
         Ok(kinds)
     }
 
-    fn tokens_outside_model(&self, faults: &mut Vec<VocabError>) -> BTreeMap<TokenId, Box<[u8]>> {
-        let (mut tokens, mut seen) = (BTreeMap::new(), FxHashMap::default());
+    fn tokens_outside_model(&self, faults: &mut Vec<VocabError>) -> Outside {
+        let (mut tokens, mut seen) = (Outside::default(), FxHashMap::default());
         for entry in &self.outside_model {
             let key = &self.keys[entry.key.clone()];
             if let Some(first) = seen.insert((entry.kind, key), entry.id) {
                 faults.push(VocabError::DuplicateToken { first, second: entry.id, bytes: key.to_vec() });
             }
-            tokens.insert(entry.id, key.into());
+            tokens.insert(entry.id, key);
         }
         tokens
     }

@@ -5,6 +5,7 @@ mod index;
 mod join;
 mod merges;
 pub(crate) mod notation;
+mod outside;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -21,9 +22,9 @@ pub use token::{Token, TokenKind};
 
 use crate::text::{prefetch, starts_char};
 use memchr::memmem::Finder;
+use outside::Outside;
 use std::{
     cmp::Reverse,
-    collections::BTreeMap,
     sync::{Arc, OnceLock},
 };
 
@@ -66,7 +67,7 @@ pub struct Vocab {
     table: Arc<TokenTable>,
     /// `None` at a hole.
     kinds: Vec<Option<TokenKind>>,
-    outside_model: BTreeMap<TokenId, Box<[u8]>>,
+    outside_model: Outside,
     notation: Notation,
     merges: Option<Arc<Merges>>,
     scores: Arc<[f64]>,
@@ -109,8 +110,8 @@ impl Vocab {
     #[inline]
     pub fn token(&self, id: TokenId) -> Option<Token<'_>> {
         let kind = self.kind(id)?;
-        let outside = if kind == TokenKind::Ordinary { None } else { self.outside_model.get(&id) };
-        let key = outside.map_or_else(|| self.table.key(id), Box::as_ref);
+        let outside = if kind == TokenKind::Ordinary { None } else { self.outside_model.key(id) };
+        let key = outside.unwrap_or_else(|| self.table.key(id));
         Some(Token { vocab: self, id, kind, key, in_model: outside.is_none() })
     }
 
@@ -121,7 +122,7 @@ impl Vocab {
             (TokenKind::Continuation, _, Some(prefix)) => self.lookup(&[prefix.as_bytes(), bytes].concat()),
             _ => self.lookup(bytes),
         };
-        let candidates = in_model.into_iter().chain(self.outside_ids(bytes));
+        let candidates = in_model.into_iter().chain(self.outside_model.ids(bytes));
         candidates.filter_map(|id| self.token(id)).find(|token| token.kind == kind)
     }
 
@@ -195,11 +196,10 @@ pub(crate) struct MergeScratch {
 /// What loaders and models need.
 impl Vocab {
     fn assemble(table: Arc<TokenTable>, kinds: Vec<Option<TokenKind>>, notation: Notation) -> Self {
-        let outside_model = BTreeMap::new();
         Vocab {
             table,
             kinds,
-            outside_model,
+            outside_model: Outside::default(),
             notation,
             merges: None,
             scores: Arc::default(),
@@ -246,7 +246,7 @@ impl Vocab {
             Some(token) if token.spelling() == text => {}
             other => {
                 self.faults.extend(other.map(|_| VocabError::DuplicateId(id)));
-                self.outside_model.insert(id, text.as_bytes().into());
+                self.outside_model.insert(id, text.as_bytes());
             }
         }
         self.kinds.resize(self.kinds.len().max(id as usize + 1), None);
@@ -322,7 +322,7 @@ impl Vocab {
 
     /// The id of the token with this [label](Token::label).
     pub(crate) fn id_of_label(&self, label: &[u8]) -> Option<TokenId> {
-        self.lookup(label).or_else(|| self.outside_ids(label).next())
+        self.lookup(label).or_else(|| self.outside_model.ids(label).next())
     }
 
     fn find_spelled(&self, spelling: &str, scratch: &mut Vec<u8>) -> Option<TokenId> {
@@ -332,11 +332,7 @@ impl Vocab {
         } else {
             self.lookup(spelling.as_bytes())
         };
-        in_model.or_else(|| self.outside_ids(spelling.as_bytes()).next())
-    }
-
-    fn outside_ids(&self, key: &[u8]) -> impl Iterator<Item = TokenId> {
-        self.outside_model.iter().filter(move |(_, known)| ***known == *key).map(|(&id, _)| id)
+        in_model.or_else(|| self.outside_model.ids(spelling.as_bytes()).next())
     }
 
     /// Finds both halves of a listed merge and its result, which loses the right half's prefix.

@@ -1,4 +1,4 @@
-//! The key-value section at the start of a GGUF file. The tensors after it are never read.
+//! The keys and the list of tensors at the start of a GGUF file. The weights after them are never read.
 
 use crate::load::{MAX_FILE_LEN, Problem, Result};
 use std::{collections::BTreeMap, io, io::Read};
@@ -17,9 +17,14 @@ enum Value {
 }
 
 #[derive(Debug)]
-pub(super) struct Header(BTreeMap<String, Value>);
+pub(super) struct Header {
+    values: BTreeMap<String, Value>,
+    pub embedding_rows: Option<u64>,
+}
 
 impl Header {
+    pub const EMBEDDING: &str = "token_embd.weight";
+
     /// Reads the metadata of a file that is `file_len` bytes long.
     pub fn read(source: impl Read, file_len: u64) -> Result<Header> {
         let mut reader = Reader { source, offset: 0, file_len, big_endian: false, buffer: Vec::new() };
@@ -30,7 +35,7 @@ impl Header {
         if !(2..=3).contains(&version) {
             return Err(Problem::Unsupported(format!("GGUF version {version}")));
         }
-        let _tensor_count = reader.unsigned(8)?;
+        let tensor_count = reader.unsigned(8)?;
         let mut values = BTreeMap::new();
         for _ in 0..reader.count(8 + 4 + 1)? {
             let key = reader.text()?.to_owned();
@@ -39,24 +44,29 @@ impl Header {
                 values.insert(key, value);
             }
         }
-        Ok(Header(values))
+        // The tokenizer is whole even in a file that is cut off here.
+        Ok(Header { values, embedding_rows: reader.embedding_rows(tensor_count).unwrap_or(None) })
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
-        if let Value::Text(text) = self.0.get(key)? { Some(text) } else { None }
+        if let Value::Text(text) = self.values.get(key)? { Some(text) } else { None }
+    }
+
+    pub fn set_text(&mut self, key: &str, text: &str) {
+        self.values.insert(key.to_owned(), Value::Text(text.to_owned()));
     }
 
     /// The texts whose keys start with `prefix`, each with the rest of its key.
     pub fn texts_under(&self, prefix: &str) -> impl Iterator<Item = (&str, &str)> {
-        self.0.keys().filter_map(move |key| key.strip_prefix(prefix).zip(self.text(key)))
+        self.values.keys().filter_map(move |key| key.strip_prefix(prefix).zip(self.text(key)))
     }
 
     pub fn number(&self, key: &str) -> Option<f64> {
-        if let Value::Number(number) = self.0.get(key)? { Some(*number) } else { None }
+        if let Value::Number(number) = self.values.get(key)? { Some(*number) } else { None }
     }
 
     fn of_tokenizer(&self, name: &str) -> Option<&Value> {
-        self.0.get(&format!("tokenizer.ggml.{name}"))
+        self.values.get(&format!("tokenizer.ggml.{name}"))
     }
 
     pub fn flag(&self, name: &str) -> Option<bool> {
@@ -138,6 +148,20 @@ impl<R: Read> Reader<R> {
             12 => f64::from_bits(bits),
             _ => bits as f64,
         })
+    }
+
+    fn embedding_rows(&mut self, tensor_count: u64) -> Result<Option<u64>> {
+        for _ in 0..tensor_count {
+            let is_embedding = self.text()? == Header::EMBEDDING;
+            let shape = (0..self.unsigned(4)?).map(|_| self.unsigned(8)).collect::<Result<Vec<_>>>()?;
+            if is_embedding {
+                // The length of a row comes first.
+                return Ok(shape.get(1).copied());
+            }
+            let type_and_offset = 4 + 8;
+            self.bytes(type_and_offset)?;
+        }
+        Ok(None)
     }
 
     fn value(&mut self) -> Result<Value> {

@@ -1,21 +1,24 @@
 //! The tokenizer in a GGUF model, run as llama.cpp runs it.
 
+mod claims;
 mod header;
+mod patches;
 mod pre;
 mod specials;
 
 use super::{
     Loader, Problem, Result,
     sentencepiece::{charsmap_of, lowest_ordinary_score},
+    source::Source,
 };
 use crate::{
     Tokenizer,
     model::{Algorithm, Bpe, Missing, Model, Precision, Resolve, Unigram, Unmatched, WholePiece, WordPiece},
     pipeline::{
-        AddedTokens, Format, Matching, Template,
+        AddedTokens, FileKey, Format, Matching, Template, Versions,
         decode::Decoder,
-        normalize::{Normalizer, SentencePieceNormalizer, SpaceRule},
-        split::{CharKind, Dialect, Splitter, Splitters},
+        normalize::{Form, LlamaCppBert, Normalizer, SentencePieceNormalizer, SpaceRule},
+        split::{CharKind, Dialect, Matcher, Prefixing, Splitter, Splitters},
     },
     vocab::{
         Merges, Notation, Repeats, Shadowed, TokenId, TokenKind, Vocab, VocabBuilder, VocabError,
@@ -23,12 +26,14 @@ use crate::{
     },
 };
 use header::Header;
+use pre::Release;
 use std::{io::Read, sync::Arc};
 
 pub(super) const MAGIC: &[u8] = b"GGUF";
 
-pub(super) fn read(source: impl Read, file_len: u64, loader: &Loader<'_>) -> Result<Tokenizer> {
-    let header = Header::read(source, file_len)?;
+pub(super) fn read(bytes: impl Read, file_len: u64, source: &Source<'_>) -> Result<Tokenizer> {
+    let (mut header, loader) = (Header::read(bytes, file_len)?, source.loader);
+    let patch_note = source.is_from_ollama.then(|| patches::apply(&mut header)).flatten();
     let no_tokenizer =
         || Problem::NotATokenizer("this GGUF file has no tokenizer; of a split model, open the first part".into());
     let model = header.text("tokenizer.ggml.model").ok_or_else(no_tokenizer)?;
@@ -46,6 +51,7 @@ pub(super) fn read(source: impl Read, file_len: u64, loader: &Loader<'_>) -> Res
     let mut tokenizer = match (model, header.text("tokenizer.ggml.pre").filter(|name| !name.is_empty())) {
         ("llama", _) => file.scored_bpe(),
         ("gpt2", pre) => file.listed_bpe(pre, loader),
+        ("whitespace", pre) => file.listed_bpe(pre, loader).map(|tokenizer| file.by_words(tokenizer)),
         ("gemma4", _) => file.listed_bpe(Some("gemma4"), loader),
         ("bert", _) => file.wordpiece(),
         ("t5", _) => file.unigram(),
@@ -55,6 +61,14 @@ pub(super) fn read(source: impl Read, file_len: u64, loader: &Loader<'_>) -> Res
     tokenizer.added = Arc::new(AddedTokens::verbatim(added, Matching::LongestFirst));
     tokenizer.dialect = Dialect::LlamaCpp;
     file.annotate(&mut tokenizer);
+    let file_name = source.file_name().filter(|_| !source.is_from_ollama).unwrap_or("the GGUF");
+    tokenizer.about.claims = Arc::new(claims::of(&header, &file.tokens, file_name));
+    tokenizer.about.notes.extend(patch_note);
+    if let Some((later, key, cause)) = file.in_later_releases(&tokenizer)?.filter(|_| loader.pattern.is_none()) {
+        let (names, cause) =
+            (["llama.cpp b9222", "later llama.cpp"], FileKey::new(file_name, key).claims(cause.into()));
+        tokenizer.depend_on(Versions { tokenizers: [tokenizer.clone(), later], names, cause });
+    }
     Ok(tokenizer)
 }
 
@@ -80,14 +94,12 @@ impl File<'_> {
         self.id(role, default).filter(|_| self.header.flag(&format!("add_{role}_token")).unwrap_or(by_default))
     }
 
-    fn vocab(&self, byte_level: bool) -> Result<Vocab> {
-        let space_marker = (!byte_level).then_some(SPACE_MARKER);
-        let mut builder = VocabBuilder::with_notation(Notation {
-            byte_level,
-            byte_fallback: !byte_level,
-            space_marker,
-            ..Notation::default()
-        });
+    fn marked_vocab(&self) -> Result<Vocab> {
+        self.vocab(Notation { byte_fallback: true, space_marker: Some(SPACE_MARKER), ..Notation::default() })
+    }
+
+    fn vocab(&self, notation: Notation) -> Result<Vocab> {
+        let mut builder = VocabBuilder::with_notation(notation);
         for ((id, token), &kind) in (0..).zip(&self.tokens).zip(&self.kinds) {
             builder.push_spelled(id, token, (kind != TokenKind::Ordinary).then_some(kind));
         }
@@ -110,11 +122,13 @@ impl File<'_> {
 
     fn decoder(&self, prefixes_by_default: bool, cleans_spaces: bool) -> Arc<Decoder> {
         let strips_first_space = self.header.flag("add_space_prefix").unwrap_or(prefixes_by_default);
+        let strips_first_space = strips_first_space || self.prepend_scheme() == "first";
+        let cleans_spaces = self.header.flag("clean_spaces").unwrap_or(cleans_spaces);
         Arc::new(Decoder::LlamaCpp { strips_first_space, cleans_spaces })
     }
 
     fn scored_bpe(&self) -> Result<Tokenizer> {
-        let vocab = self.vocab(false)?.ranked_by_score(self.scores()?);
+        let vocab = self.marked_vocab()?.ranked_by_score(self.scores()?);
         let unmatched = Unmatched::new(&vocab, Missing::is_an_error().with_byte_fallback(true));
         let bpe = Bpe::new(&vocab, unmatched, Resolve::AfterMerging, WholePiece::Never);
         let mut tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::Bpe(bpe)));
@@ -129,16 +143,33 @@ impl File<'_> {
 
     fn listed_bpe(&self, stated_pre: Option<&str>, loader: &Loader<'_>) -> Result<Tokenizer> {
         let name = stated_pre.unwrap_or("default");
-        let splitters = match pre::splitters(name)? {
+        let mut splitters = match pre::splitters(name, Release::B9222)? {
             None if loader.pattern.is_none() => {
                 return Err(Problem::NeedsPattern(format!("its pre-tokenizer `{name}` is not known")));
             }
             splitters => splitters.unwrap_or_default(),
         };
-        let vocab = self.vocab(!pre::marks_spaces(name))?;
-        let (lines, mut scratch) =
-            (self.header.texts("merges").ok_or_else(|| Problem::damaged("it has no merges"))?, Default::default());
-        let list = lines.enumerate().map(|(rank, line)| {
+        match self.prepend_scheme() {
+            "never" => {}
+            "first" if pre::marks_spaces(name) && name != "mmbert" => {
+                splitters
+                    .insert(0, Splitter::Metaspace { marker: SPACE_MARKER, prefixing: Prefixing::First, split: false });
+            }
+            "first" if name == "mmbert" => {}
+            other => {
+                return Err(Problem::Unsupported(format!(
+                    "the prepend_scheme `{other}` with the pre-tokenizer `{name}`"
+                )));
+            }
+        }
+        let (byte_level, space_marker) = (pre::is_byte_level(name), pre::marks_spaces(name).then_some(SPACE_MARKER));
+        let vocab =
+            self.vocab(Notation { byte_level, byte_fallback: !byte_level, space_marker, ..Notation::default() })?;
+        let (lines, mut scratch) = (self.header.texts("merges"), Default::default());
+        if lines.is_none() && name != "kimi-k2" {
+            return Err(Problem::damaged("it has no merges"));
+        }
+        let list = lines.into_iter().flatten().enumerate().map(|(rank, line)| {
             let space = line.bytes().skip(1).position(|byte| byte == b' ').map(|at| at + 1);
             vocab.resolve_merge(rank, space.map_or((line, ""), |at| (&line[..at], &line[at + 1..])), &mut scratch)
         });
@@ -146,18 +177,20 @@ impl File<'_> {
         let vocab = vocab.with_merges(merges);
 
         let whole_piece = match name {
-            "gemma4" => WholePiece::RunsOfNewlines,
+            _ if pre::is_gemma4(name) || name == "mmbert" => WholePiece::RunsOfNewlines,
             _ if pre::takes_whole_pieces(name) => WholePiece::Always,
             _ => WholePiece::Never,
         };
-        let unmatched = Unmatched::new(&vocab, Missing::default().with_byte_fallback(pre::marks_spaces(name)));
-        let bpe = Bpe::new(&vocab, unmatched, Resolve::AfterMerging, whole_piece);
+        let missing = match name {
+            "soprano" => Missing::unknown_or_error(self.id("unknown", None)),
+            _ => Missing::default().with_byte_fallback(!byte_level),
+        };
+        let bpe = Bpe::new(&vocab, Unmatched::new(&vocab, missing), Resolve::AfterMerging, whole_piece);
         let mut tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::Bpe(bpe)));
-        tokenizer.normalizers =
-            pre::marks_spaces(name).then(|| Normalizer::replace_spaces(SPACE_MARKER)).into_iter().collect();
+        tokenizer.normalizers = pre::normalizers(name)?.into();
         tokenizer.splitters = Arc::new(Splitters::new(splitters));
-        let default_id = (self.header.text("tokenizer.ggml.model") == Some("gpt2")).then_some(11);
-        let bos = if name == "gemma4" {
+        let default_id = (self.header.text("tokenizer.ggml.model") != Some("gemma4")).then_some(11);
+        let bos = if pre::is_gemma4(name) {
             self.id("bos", default_id)
         } else {
             self.added_id("bos", default_id, pre::adds_bos(name))
@@ -172,12 +205,61 @@ impl File<'_> {
         Ok(tokenizer)
     }
 
+    /// Only pair-ranked BPE heeds it.
+    fn prepend_scheme(&self) -> &str {
+        let is_listed = self.header.texts("merges").is_some();
+        self.header.text("tokenizer.ggml.metaspace.prepend_scheme").filter(|_| is_listed).unwrap_or("never")
+    }
+
+    /// The model `whitespace` drops whitespace, and then merges each word.
+    fn by_words(&self, mut tokenizer: Tokenizer) -> Tokenizer {
+        let is_cased_by_default = self.header.text("tokenizer.ggml.pre") == Some("whitespace");
+        if self.header.flag("normalizer.lowercase").unwrap_or(!is_cased_by_default) {
+            let simple_case = Normalizer::Replace { matcher: Matcher::Literal("İ".into()), with: "i".into() };
+            tokenizer.normalizers =
+                tokenizer.normalizers.iter().cloned().chain([simple_case, Normalizer::Lowercase]).collect();
+        }
+        Arc::make_mut(&mut tokenizer.splitters).stages.insert(0, Splitter::removing(CharKind::Whitespace));
+        tokenizer
+    }
+
+    /// The tokenizer as releases after b9222 have it, with the key and the change that make it differ.
+    fn in_later_releases(&self, tokenizer: &Tokenizer) -> Result<Option<(Tokenizer, &'static str, &'static str)>> {
+        let mut later = tokenizer.clone();
+        Ok(match (&tokenizer.normalizers[..], self.header.text("tokenizer.ggml.pre")) {
+            (&[Normalizer::LlamaCppBert(options)], _) if options.strip_accents && !options.drops_marks => {
+                later.normalizers = Arc::new([Normalizer::LlamaCppBert(LlamaCppBert { drops_marks: true, ..options })]);
+                Some((
+                    later,
+                    "tokenizer.ggml.model",
+                    "Later releases also drop combining marks that stand on their own.",
+                ))
+            }
+            (_, Some(name)) if tokenizer.vocab().is_byte_level() && pre::has_changed(name) => {
+                later.splitters = Arc::new(Splitters::new(pre::splitters(name, Release::Later)?.unwrap_or_default()));
+                Some((
+                    later,
+                    "tokenizer.ggml.pre",
+                    "Later releases count `~` as a symbol, and combining marks as letters.",
+                ))
+            }
+            _ => None,
+        })
+    }
+
     fn wordpiece(&self) -> Result<Tokenizer> {
-        let (mut vocab, unknown) = (self.vocab(false)?, self.id("unknown", Some(100)));
+        let (mut vocab, unknown) = (self.marked_vocab()?, self.id("unknown", Some(100)));
         unknown.into_iter().for_each(|id| vocab.set_kind(id, TokenKind::Unknown));
         let wordpiece = WordPiece::new(&vocab, unknown, usize::MAX);
         let mut tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::WordPiece(wordpiece)));
-        tokenizer.normalizers = Arc::new([Normalizer::LlamaCppBert]);
+        let [lowercase, strip_accents] =
+            ["normalizer.lowercase", "normalizer.strip_accents"].map(|key| self.header.flag(key));
+        // A file with these keys was written for a release that drops marks.
+        let is_later = lowercase.or(strip_accents).is_some();
+        let lowercase = lowercase.unwrap_or(true);
+        let strip_accents = strip_accents.unwrap_or(lowercase);
+        let options = LlamaCppBert { lowercase, strip_accents, drops_marks: is_later && strip_accents };
+        tokenizer.normalizers = Arc::new([Normalizer::LlamaCppBert(options)]);
         tokenizer.splitters =
             Arc::new(Splitters::new(vec![Splitter::removing(CharKind::Whitespace), Splitter::Prefix(SPACE_MARKER)]));
         let ends = self.id("bos", Some(101)).zip(self.id("seperator", Some(102)));
@@ -190,7 +272,7 @@ impl File<'_> {
         let is_user_defined = |id: usize| self.kinds.get(id) == Some(&TokenKind::Added);
         let scores =
             self.scores()?.into_iter().enumerate().map(|(id, score)| if is_user_defined(id) { 0.0 } else { score });
-        let vocab = self.vocab(false)?.with_scores(scores.collect());
+        let vocab = self.marked_vocab()?.with_scores(scores.collect());
         let unmatched = Unmatched::new(&vocab, Missing::unknown_or_error(self.id("unknown", Some(2))).fused(true));
         let can_match = |kind| matches!(kind, TokenKind::Ordinary | TokenKind::Added | TokenKind::Unused);
         let unigram = Unigram::new(&vocab, can_match, lowest_ordinary_score(&vocab), unmatched, Precision::Double);
@@ -203,8 +285,9 @@ impl File<'_> {
             _ => SpaceRule::None,
         };
         let charsmap = charsmap_of(self.header.bytes("precompiled_charsmap"))?;
-        tokenizer.normalizers =
-            Arc::new([Normalizer::SentencePiece(SentencePieceNormalizer::new(charsmap, dummy_space, collapses, &[]))]);
+        let nfc = (self.header.flag("normalizer.nfc") == Some(true)).then_some(Normalizer::Unicode(Form::Nfc));
+        let spaces = Normalizer::SentencePiece(SentencePieceNormalizer::new(charsmap, dummy_space, collapses, &[]));
+        tokenizer.normalizers = nfc.into_iter().chain([spaces]).collect();
         tokenizer.template = Template::around(self.added_id("bos", None, false), self.added_id("eos", Some(1), true));
         tokenizer.decoder = self.decoder(false, false);
         Ok(tokenizer)

@@ -1,4 +1,5 @@
-//! What each name in `tokenizer.ggml.pre` means in llama.cpp b9222.
+//! What each name in `tokenizer.ggml.pre` means in llama.cpp. A name that b9222 knows keeps that
+//! release's splits, and a later one has those of f5e6915c2.
 //!
 //! llama.cpp runs these through `std::regex` on a simplified copy of the text. The expressions here
 //! are written to give its results: case is judged by ASCII alone, and no range of characters
@@ -6,7 +7,11 @@
 
 use crate::{
     load::Result,
-    pipeline::split::{Behavior, Dialect, Known, Matcher, Splitter},
+    pipeline::{
+        normalize::Normalizer,
+        split::{Behavior, Dialect, Known, Matcher, Splitter},
+    },
+    vocab::notation::SPACE_MARKER,
 };
 
 #[derive(Clone, Copy)]
@@ -17,9 +22,19 @@ enum Pass {
     Parts(&'static [&'static str]),
     /// Cuts after each match, and not before it.
     After(&'static str),
+    /// Cuts before each match, and not after it.
+    Before(&'static str),
+    /// In b9222, and since.
+    Changed(&'static Pass, &'static Pass),
 }
 
-use Pass::{After, Parts, Regex, Scanner};
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Release {
+    B9222,
+    Later,
+}
+
+use Pass::{After, Before, Changed, Parts, Regex, Scanner};
 
 const GPT2: Pass = Scanner(Known::GPT2.in_llama_cpp());
 const LLAMA3: Pass = Scanner(Known::LLAMA3.in_llama_cpp());
@@ -37,6 +52,21 @@ const SPACES: &str = r"|\s*[\r\n]+|\s+(?!\S)|\s+";
 const SYMBOLS_AND_SLASH: &str = r"| ?[^\s\p{L}\p{N}]+[\r\n/]*";
 const CASELESS_WORD: &str = r"[\p{L}\p{M}]+";
 const ASCII_CASED_WORD: &str = r"(?:[\p{L}&&[^a-z]]*[\p{L}&&[^A-Z]]+|[\p{L}&&[^a-z]]+[\p{L}&&[^A-Z]]*)";
+
+const ASCII_CASED_WORD_WITH_MARKS: &str =
+    r"(?:[\p{L}\p{M}&&[^a-z]]*[\p{L}\p{M}&&[^A-Z]]+|[\p{L}\p{M}&&[^a-z]]+[\p{L}\p{M}&&[^A-Z]]*)";
+const SYMBOLS: &str = r"| ?[^\s\p{L}\p{N}]+[\r\n]*";
+const UP_TO_THREE_DIGITS: Pass = Regex(r"\p{N}{1,3}");
+const HAN_AND_KANA: Pass = Regex("[\u{4E00}-\u{9FA5}\u{3040}-\u{30FF}]+");
+
+const TEKKEN: Pass = Changed(
+    &Parts(&[LEAD, ASCII_CASED_WORD, r"|\p{N}", SYMBOLS_AND_SLASH, SPACES]),
+    &Parts(&[LEAD, ASCII_CASED_WORD_WITH_MARKS, r"|\p{N}", SYMBOLS_AND_SLASH, SPACES]),
+);
+const GPT_4O: Pass = Changed(
+    &Parts(&[LEAD, ASCII_CASED_WORD, CONTRACTION, r"?|\p{N}{1,3}", SYMBOLS_AND_SLASH, SPACES]),
+    &Parts(&[LEAD, ASCII_CASED_WORD_WITH_MARKS, CONTRACTION, r"?|\p{N}{1,3}", SYMBOLS_AND_SLASH, SPACES]),
+);
 
 const DEEPSEEK_LETTERS: &str = "A-Za-z\u{B5}\u{C0}-\u{D6}\u{D8}-\u{F6}\u{F8}-\u{1BA}\u{1BC}-\u{1BF}\u{1C4}-\u{293}\u{295}-\u{2AF}\
     \u{370}-\u{373}\u{376}\u{377}\u{37B}-\u{37D}\u{37F}\u{386}\u{388}-\u{38A}\u{38C}\u{38E}-\u{3A1}\
@@ -64,12 +94,16 @@ const DEEPSEEK_LLM: &[Pass] = &[
 /// Threes counted from the right. The first group stays with the text before it.
 const THOUSANDS: Pass = After(r"\p{N}{1,3}(?=(?:\p{N}{3})*(?!\p{N}))");
 
-// llama.cpp does not count `~` as a symbol.
-const DEEPSEEK_WORDS: Pass = Parts(&[
-    r"[!-/:-@\[-`{-~][A-Za-z]+|(?:~|[^\r\n\p{L}\p{P}\p{S}])?[\p{L}\p{M}]+| ?[\p{P}\p{S}&&[^~]]+[\r\n]*",
-    SPACES,
-]);
-const DEEPSEEK_V3: &[Pass] = &[Regex(r"\p{N}{1,3}"), Regex("[\u{4E00}-\u{9FA5}\u{3040}-\u{30FF}]+"), DEEPSEEK_WORDS];
+const WORD_AFTER_SYMBOL: &str = r"[!-/:-@\[-`{-~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+";
+// b9222 does not count `~` as a symbol.
+const DEEPSEEK_WORDS: Pass = Changed(
+    &Parts(&[
+        r"[!-/:-@\[-`{-~][A-Za-z]+|(?:~|[^\r\n\p{L}\p{P}\p{S}])?[\p{L}\p{M}]+| ?[\p{P}\p{S}&&[^~]]+[\r\n]*",
+        SPACES,
+    ]),
+    &Parts(&[WORD_AFTER_SYMBOL, r"| ?[\p{P}\p{S}]+[\r\n]*", SPACES]),
+);
+const DEEPSEEK_V3: &[Pass] = &[UP_TO_THREE_DIGITS, HAN_AND_KANA, DEEPSEEK_WORDS];
 
 /// The range from U+8C48 is llama.cpp's, where U+F900 was probably meant.
 const AFMOE_SCRIPTS: &str = "[\u{4E00}-\u{9FFF}\u{3400}-\u{4DBF}\u{8C48}-\u{FAFF}\u{3040}-\u{30FF}\u{FF65}-\u{FF9F}\
@@ -125,29 +159,29 @@ const FAMILIES: &[Pre] = &[
         passes: &[GPT2],
     },
     Pre {
-        names: "llama3 llama-v3 llama-bpe falcon3 falcon-h1 pixtral midm-2.0 lfm2 jina-v5-nano dbrx smaug-bpe glm4 \
+        names: "llama3 llama-v3 llama-bpe falcon3 falcon-h1 midm-2.0 lfm2 jina-v5-nano dbrx smaug-bpe glm4 glm5 \
             chatglm-bpe",
         passes: &[LLAMA3],
     },
-    Pre { names: "qwen2 deepseek-r1-qwen kormo f2llmv2 megrez stablelm2 hunyuan solar-open grok-2", passes: &[QWEN2] },
+    Pre {
+        names: "qwen2 deepseek-r1-qwen kormo f2llmv2 megrez stablelm2 hunyuan solar-open grok-2 domyn-edge",
+        passes: &[QWEN2],
+    },
     Pre { names: "bailingmoe bailingmoe2 llada-moe", passes: &[QWEN2] },
     Pre {
         names: "qwen35",
         passes: &[Parts(&[CONTRACTION, "|", LEAD, r"[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*", SPACES])],
     },
-    Pre { names: "starcoder refact smollm command-r codeshell exaone minerva-7b", passes: &[EACH_DIGIT, GPT2] },
+    Pre { names: "starcoder refact smollm command-r codeshell exaone minerva-7b mellum2", passes: &[EACH_DIGIT, GPT2] },
     Pre { names: "falcon", passes: &[Regex(r"[\p{P}$+<=>^~|`]+"), GPT2, THREE_DIGITS] },
     Pre { names: "deepseek-llm", passes: DEEPSEEK_LLM },
     Pre {
         names: "deepseek-coder",
         passes: &[NEWLINE, Regex(r"\s?\p{L}+"), Regex(r"\s?\p{P}+"), DEEPSEEK_CJK, EACH_DIGIT],
     },
-    Pre { names: "deepseek-v3 hunyuan-dense joyai-llm", passes: DEEPSEEK_V3 },
-    Pre { names: "tekken", passes: &[Parts(&[LEAD, ASCII_CASED_WORD, r"|\p{N}", SYMBOLS_AND_SLASH, SPACES])] },
-    Pre {
-        names: "gpt-4o llama4 kanana2 minimax-m2",
-        passes: &[Parts(&[LEAD, ASCII_CASED_WORD, CONTRACTION, r"?|\p{N}{1,3}", SYMBOLS_AND_SLASH, SPACES])],
-    },
+    Pre { names: "deepseek-v3 hunyuan-dense joyai-llm hy_v4", passes: DEEPSEEK_V3 },
+    Pre { names: "tekken pixtral nemotron-3.5-embed", passes: &[TEKKEN] },
+    Pre { names: "gpt-4o llama4 kanana2 minimax-m2 talkie inkling2 granite-embed-multi-97m", passes: &[GPT_4O] },
     Pre {
         names: "seed-coder",
         passes: &[Parts(&[CONTRACTION, "|", LEAD, r"\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+", SPACES])],
@@ -166,7 +200,7 @@ const FAMILIES: &[Pre] = &[
     Pre { names: "viking", passes: &[BLOOM, EACH_DIGIT] },
     Pre { names: "afmoe", passes: &[THOUSANDS, Regex(AFMOE_SCRIPTS), DEEPSEEK_WORDS] },
     Pre {
-        names: "tiny_aya",
+        names: "tiny_aya cohere2moe",
         passes: &[THOUSANDS, Parts(&[LEAD, CASELESS_WORD, CONTRACTION, r"?|\p{N}{1,3}", SYMBOLS_AND_SLASH, SPACES])],
     },
     Pre {
@@ -180,25 +214,72 @@ const FAMILIES: &[Pre] = &[
     Pre { names: "kimi-k2", passes: &[KIMI] },
     Pre { names: "jais-2", passes: &[JAIS2] },
     Pre { names: "chameleon", passes: CHAMELEON },
-    Pre { names: "gemma4 sarvam-moe", passes: &[LINES] },
+    Pre { names: "gemma4 sarvam-moe granite-embed-multi-311m domyn-small", passes: &[LINES] },
+    Pre { names: "mmbert", passes: &[LINES, Before("▁")] },
+    Pre { names: "laguna", passes: &[LINES, QWEN2] },
+    Pre { names: "ufakzeka", passes: &[Parts(&[LEAD, r"\p{L}+|\p{N}", SYMBOLS, SPACES])] },
+    Pre {
+        names: "minicpm5",
+        passes: &[UP_TO_THREE_DIGITS, Parts(&[CONTRACTION, "|", LEAD, r"\p{L}+|\p{N}+", SYMBOLS, SPACES])],
+    },
+    Pre {
+        names: "k2-horizon",
+        passes: &[Parts(&[CONTRACTION, "|", LEAD, "[\\p{L}\\p{M}\u{200C}\u{200D}]+", r"|\p{N}{1,3}", SYMBOLS, SPACES])],
+    },
+    Pre {
+        names: "flint",
+        passes: &[
+            UP_TO_THREE_DIGITS,
+            HAN_AND_KANA,
+            Parts(&[LEAD, CASELESS_WORD, CONTRACTION, r"?| ?[\p{P}\p{S}]+[\r\n]*", SPACES]),
+        ],
+    },
+    Pre {
+        names: "spark2_5",
+        passes: &[
+            UP_TO_THREE_DIGITS,
+            HAN_AND_KANA,
+            Parts(&[WORD_AFTER_SYMBOL, r"| ?[\p{P}\p{S}]+|[\r\n]|\s+(?!\S)|\s+"]),
+            EACH_DIGIT,
+        ],
+    },
+    Pre {
+        names: "tekken-num3",
+        passes: &[Parts(&[
+            LEAD,
+            ASCII_CASED_WORD_WITH_MARKS,
+            r"|\p{N}{1,3}(?=(?:\p{N}{3})*(?!\p{N}))|\p{N}{1,2}",
+            SYMBOLS_AND_SLASH,
+            SPACES,
+        ])],
+    },
+    Pre { names: "zonos3", passes: &[Regex(r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]{2,}[\r\n/]*| +(?!\S)")] },
+    Pre { names: "soprano", passes: &[EACH_DIGIT, Regex(r"\s+|[\p{L}\p{N}_]+|[^\p{L}\p{N}_\s]+")] },
+    Pre { names: "whitespace", passes: &[Regex(r"\S+")] },
 ];
 
 /// These take a whole piece from the vocabulary when they can, and add BOS by default.
-const WHOLE_PIECE_AND_BOS: &str =
-    "llama3 llama-v3 llama-bpe falcon3 falcon-h1 pixtral midm-2.0 lfm2 jina-v5-nano tekken";
+const WHOLE_PIECE_AND_BOS: &str = "llama3 llama-v3 llama-bpe falcon3 falcon-h1 pixtral midm-2.0 lfm2 jina-v5-nano tekken tekken-num3 \
+    nemotron-3.5-embed";
+const WHOLE_PIECE: &str = "youtu glm4 glm5 minicpm5 inkling2 granite-embed-multi-97m";
+
+/// These came after b9222, or were given other splits since.
+const LATER: &str = "pixtral nemotron-3.5-embed talkie inkling2 granite-embed-multi-97m hy_v4";
 
 /// These decode without tidying the spaces before punctuation.
 const KEEPS_SPACES: &str = "deepseek-llm deepseek-coder deepseek-v3 sarvam-moe command-r qwen2 deepseek-r1-qwen \
     kormo f2llmv2 qwen35 poro-chat viking tekken smollm gpt-4o llama4 kanana2 trillion granite-docling bailingmoe \
     bailingmoe2 llada-moe seed-coder hunyuan hunyuan-dense joyai-llm grok-2 minimax-m2 solar-open afmoe tiny_aya \
-    youtu superbpe kimi-k2 chameleon";
+    youtu superbpe kimi-k2 chameleon cohere2moe domyn-edge flint glm5 granite-embed-multi-311m \
+    granite-embed-multi-97m hy_v4 inkling2 k2-horizon laguna mellum2 minicpm5 pixtral spark2_5 talkie tekken-num3 \
+    ufakzeka zonos3";
 
 fn lists(names: &str, name: &str) -> bool {
     names.split_whitespace().any(|listed| listed == name)
 }
 
 pub(super) fn takes_whole_pieces(name: &str) -> bool {
-    lists(WHOLE_PIECE_AND_BOS, name) || name == "youtu"
+    lists(WHOLE_PIECE_AND_BOS, name) || lists(WHOLE_PIECE, name)
 }
 
 pub(super) fn adds_bos(name: &str) -> bool {
@@ -209,26 +290,60 @@ pub(super) fn cleans_spaces(name: &str) -> bool {
     !lists(KEEPS_SPACES, name)
 }
 
-/// Whether merges run over characters with `▁` for a space, instead of over bytes.
+/// Whether merges run over characters with `▁` for a space.
 pub(super) fn marks_spaces(name: &str) -> bool {
-    lists("gemma4 sarvam-moe", name)
+    lists("gemma4 sarvam-moe granite-embed-multi-311m domyn-small mmbert", name)
+}
+
+pub(super) fn is_byte_level(name: &str) -> bool {
+    !marks_spaces(name) && !lists("soprano whitespace", name)
+}
+
+/// These always add BOS.
+pub(super) fn is_gemma4(name: &str) -> bool {
+    lists("gemma4 granite-embed-multi-311m", name)
+}
+
+pub(super) fn normalizers(name: &str) -> Result<Vec<Normalizer>> {
+    let replace = |pattern: &str, with: &str| -> Result<_> {
+        Ok(Normalizer::Replace { matcher: Matcher::regex(pattern, Dialect::LlamaCpp)?, with: with.into() })
+    };
+    Ok(match name {
+        "soprano" => vec![replace(r"\s+", " ")?, Normalizer::Lowercase],
+        "nemotron-3.5-embed" => vec![replace("(?<=[\\[<])\u{200C}", "")?],
+        // Each line starts with the marker.
+        "mmbert" => vec![Normalizer::replace_spaces(SPACE_MARKER), replace(r"(?<![^\n])(?=[^\n▁])", "▁")?],
+        _ => marks_spaces(name).then(|| Normalizer::replace_spaces(SPACE_MARKER)).into_iter().collect(),
+    })
 }
 
 /// The successive splits of `name`, if it is known.
-pub(super) fn splitters(name: &str) -> Result<Option<Vec<Splitter>>> {
+pub(super) fn splitters(name: &str, release: Release) -> Result<Option<Vec<Splitter>>> {
     let Some(family) = FAMILIES.iter().find(|family| lists(family.names, name)) else { return Ok(None) };
-    let regex = |source: &str| Matcher::regex(source, Dialect::LlamaCpp);
-    let splitter = |pass: &Pass| match *pass {
-        Scanner(known) => Ok(Splitter::isolating(Matcher::Known(known))),
-        Regex(source) => regex(source).map(Splitter::isolating),
-        Parts(parts) => regex(&parts.concat()).map(Splitter::isolating),
-        After(source) => regex(source).map(|matcher| Splitter::Split {
-            matcher,
-            behavior: Behavior::MergedWithPrevious,
-            invert: false,
-        }),
-    };
-    Ok(Some(family.passes.iter().map(splitter).collect::<Result<_, _>>()?))
+    let release = if lists(LATER, name) { Release::Later } else { release };
+    Ok(Some(family.passes.iter().map(|pass| pass.splitter(release)).collect::<Result<_>>()?))
+}
+
+/// Whether a later release splits the text of `name` otherwise than b9222.
+pub(super) fn has_changed(name: &str) -> bool {
+    let mut passes = FAMILIES.iter().filter(|family| lists(family.names, name)).flat_map(|family| family.passes);
+    !lists(LATER, name) && passes.any(|pass| matches!(pass, Changed(..)))
+}
+
+impl Pass {
+    fn splitter(&self, release: Release) -> Result<Splitter> {
+        let split = |source: &str, behavior| {
+            Ok(Splitter::Split { matcher: Matcher::regex(source, Dialect::LlamaCpp)?, behavior, invert: false })
+        };
+        match *self {
+            Scanner(known) => Ok(Splitter::isolating(Matcher::Known(known))),
+            Regex(source) => split(source, Behavior::Isolated),
+            Parts(parts) => split(&parts.concat(), Behavior::Isolated),
+            After(source) => split(source, Behavior::MergedWithPrevious),
+            Before(source) => split(source, Behavior::MergedWithNext),
+            Changed(older, newer) => if release == Release::B9222 { older } else { newer }.splitter(release),
+        }
+    }
 }
 
 #[cfg(test)]
@@ -238,8 +353,11 @@ mod tests {
     #[test]
     fn every_family_compiles_and_every_flag_names_a_family() {
         let first_names = FAMILIES.iter().filter_map(|family| family.names.split(' ').next());
-        assert!(first_names.map(splitters).all(|stages| stages.is_ok_and(|stages| stages.is_some())));
-        for name in [WHOLE_PIECE_AND_BOS, KEEPS_SPACES].into_iter().flat_map(str::split_whitespace) {
+        let stages =
+            first_names.flat_map(|name| [Release::B9222, Release::Later].map(|release| splitters(name, release)));
+        assert!(stages.into_iter().all(|stages| stages.is_ok_and(|stages| stages.is_some())));
+        for name in [WHOLE_PIECE_AND_BOS, WHOLE_PIECE, LATER, KEEPS_SPACES].into_iter().flat_map(str::split_whitespace)
+        {
             assert!(FAMILIES.iter().any(|family| lists(family.names, name)), "{name}");
         }
     }

@@ -25,6 +25,13 @@ const INFILL_MARKERS: [(&str, &str); 6] = [
 /// Harmony's framing is always recognised.
 const ALWAYS_RECOGNISED: &str = "<|channel|> <|message|> <|start|> <|constrain|>";
 
+/// The ids that end a generation because of their names.
+pub(super) fn end_markers(tokens: &[&str]) -> impl Iterator<Item = i64> {
+    let is_marker =
+        |token: &str| token.ends_with(['>', ']']) && END_MARKERS.split_whitespace().any(|name| name == token);
+    (0..).zip(tokens).filter(move |(_, token)| is_marker(token)).map(|(id, _)| id)
+}
+
 /// The kind of each token.
 pub(super) fn kinds(header: &Header, tokens: &[&str]) -> Result<Vec<TokenKind>> {
     let mut kinds = match header.numbers("token_type") {

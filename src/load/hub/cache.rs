@@ -1,8 +1,13 @@
-//! The standard cache: `models--owner--name/refs/<revision>` names a folder under `snapshots`.
+//! The standard cache: `models--owner--name/refs/<revision>` names a folder under `snapshots`,
+//! and an empty file under `.no_exist` records that a commit lacks it.
 
-use super::{Id, setting};
+use super::{Id, for_each_wanted, setting};
 use crate::load::folder::best_file;
-use std::{env, fs, path::PathBuf};
+use std::{
+    convert::Infallible,
+    env, fs,
+    path::{Path, PathBuf},
+};
 
 pub(super) fn home() -> Option<PathBuf> {
     let user_cache = || setting("XDG_CACHE_HOME").map(expand).or_else(|| Some(env::home_dir()?.join(".cache")));
@@ -24,13 +29,50 @@ pub(super) fn repo_folder(id: &Id<'_>) -> Option<PathBuf> {
     Some(root()?.join(format!("models--{}", id.repo.replace('/', "--"))))
 }
 
-/// The cached snapshot of `id`, if it holds a tokenizer.
-pub(super) fn find(id: &Id<'_>) -> Option<PathBuf> {
+/// What the cache holds of one commit.
+pub(super) struct Commit {
+    /// Its hash, or the revision's name if the server gave none.
+    #[cfg_attr(not(feature = "hub"), allow(dead_code))]
+    pub name: String,
+    pub folder: PathBuf,
+    pub absences: PathBuf,
+}
+
+impl Commit {
+    pub fn new(repo: &Path, name: &str) -> Self {
+        Commit {
+            name: name.to_owned(),
+            folder: repo.join("snapshots").join(name),
+            absences: repo.join(".no_exist").join(name),
+        }
+    }
+
+    /// Whether the commit has this file, if the cache knows.
+    pub fn has(&self, file: &str) -> Option<bool> {
+        let is_present = self.folder.join(file).is_file();
+        (is_present || self.absences.join(file).exists()).then_some(is_present)
+    }
+
+    /// The wanted files of which the cache knows nothing.
+    pub fn unknown(&self) -> Vec<String> {
+        let mut unknown = Vec::new();
+        let Ok(()) = for_each_wanted(|file| {
+            unknown.extend(self.has(file).is_none().then(|| file.to_owned()));
+            Ok::<_, Infallible>(self.has(file) == Some(true))
+        });
+        unknown
+    }
+}
+
+pub(super) fn find(id: &Id<'_>) -> Option<Commit> {
     let repo = repo_folder(id)?;
-    let commit = fs::read_to_string(repo.join("refs").join(id.revision)).ok();
-    let snapshots =
-        commit.as_deref().map(str::trim).into_iter().chain([id.revision]).map(|name| repo.join("snapshots").join(name));
-    snapshots.into_iter().find(|snapshot| matches!(best_file(snapshot), Ok(Some(_))))
+    let hash = fs::read_to_string(repo.join("refs").join(id.revision)).ok();
+    let names = hash.as_deref().map(str::trim).filter(|hash| is_hash(hash)).into_iter().chain([id.revision]);
+    names.map(|name| Commit::new(&repo, name)).find(|commit| commit.folder.is_dir())
+}
+
+pub(super) fn is_hash(name: &str) -> bool {
+    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 /// The hub ids whose tokenizers are in the Hugging Face cache, sorted.
@@ -38,7 +80,8 @@ pub fn cached_models() -> Vec<String> {
     let folders = root().and_then(|root| fs::read_dir(root).ok()).into_iter().flatten().flatten();
     let names = folders
         .filter_map(|folder| Some(folder.file_name().to_str()?.strip_prefix("models--")?.replacen("--", "/", 1)));
-    let mut names: Vec<_> = names.filter(|name| Id::parse(name).and_then(|id| find(&id)).is_some()).collect();
+    let has_tokenizer = |name: &str| best_file(&find(&Id::parse(name)?)?.folder).ok().flatten();
+    let mut names: Vec<_> = names.filter(|name| has_tokenizer(name).is_some()).collect();
     names.sort();
     names
 }

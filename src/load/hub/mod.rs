@@ -2,11 +2,18 @@
 
 mod cache;
 #[cfg(feature = "hub")]
+mod client;
+#[cfg(feature = "hub")]
 mod download;
 
 pub use cache::cached_models;
 
-use super::{Problem, Result, formats::has_known_extension};
+use super::{
+    Problem, Result, config,
+    folder::best_file,
+    formats::{FORMATS, has_known_extension},
+};
+use crate::text::list;
 use std::{env, path::PathBuf};
 
 /// How far the download of one file has come.
@@ -32,13 +39,14 @@ impl<'a> Id<'a> {
     /// `None` if `name` can only be a path.
     pub fn parse(name: &'a str) -> Option<Self> {
         let (repo, revision) = name.split_once('@').unwrap_or((name, "main"));
-        let is_word = |word: &str| {
-            !word.is_empty()
-                && !word.starts_with(['.', '-'])
-                && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-        };
-        let is_valid = repo.split('/').count() <= 2 && repo.split('/').chain(revision.split('/')).all(is_word);
+        let is_valid = repo.split('/').count() <= 2 && repo.split('/').chain(revision.split('/')).all(Id::is_word);
         (is_valid && !has_known_extension(repo)).then_some(Id { repo, revision })
+    }
+
+    fn is_word(word: &str) -> bool {
+        !word.is_empty()
+            && !word.starts_with(['.', '-'])
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     }
 }
 
@@ -46,23 +54,70 @@ fn setting(name: &str) -> Option<String> {
     env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-/// A folder that holds the model's tokenizer, downloading it first if need be.
-pub(super) fn fetch(id: &Id<'_>, progress: &dyn Fn(Download<'_>)) -> Result<PathBuf> {
-    if let Some(folder) = cache::find(id) {
-        return Ok(folder);
+fn is_on(name: &str) -> bool {
+    setting(name).is_some_and(|value| ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str()))
+}
+
+/// Goes through the files that a folder would use. `has` says whether the model has one.
+fn for_each_wanted<E>(mut has: impl FnMut(&'static str) -> Result<bool, E>) -> Result<(), E> {
+    for files in FORMATS.iter().flat_map(|format| format.hub_names) {
+        if has(files[0])? {
+            files[1..].iter().try_for_each(|file| has(file).map(drop))?;
+            break;
+        }
     }
-    let is_offline = setting("HF_HUB_OFFLINE")
-        .is_some_and(|value| ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str()));
-    if is_offline {
-        return Err(not_at_hand("HF_HUB_OFFLINE forbids a download"));
+    config::FILES.into_iter().try_for_each(|file| has(file).map(drop))
+}
+
+/// A folder in the cache that holds a model's tokenizer.
+pub(super) struct Snapshot {
+    pub folder: PathBuf,
+    /// The files that it lacks and the hub may have.
+    pub unknown: Vec<String>,
+    /// Why the hub could not settle that.
+    pub obstacle: String,
+}
+
+impl Snapshot {
+    pub fn note(&self) -> Option<String> {
+        let files = list(self.unknown.iter().cloned(), "or");
+        (!files.is_empty()).then(|| {
+            format!(
+                "the cache does not say whether the model has {files}, so the ids may differ from its own ({})",
+                self.obstacle
+            )
+        })
     }
-    #[cfg(feature = "hub")]
-    return download::download(id, progress);
-    #[cfg(not(feature = "hub"))]
-    {
-        let _ = progress;
-        Err(not_at_hand("this build cannot download"))
+}
+
+/// The model's snapshot, with whatever it lacks downloaded first.
+pub(super) fn fetch(id: &Id<'_>, progress: &dyn Fn(Download<'_>)) -> Result<Snapshot> {
+    let cached = cache::find(id);
+    let usable = cached.as_ref().filter(|cached| matches!(best_file(&cached.folder), Ok(Some(_))));
+    let as_cached = |cached: &cache::Commit, obstacle| Snapshot {
+        folder: cached.folder.clone(),
+        unknown: cached.unknown(),
+        obstacle,
+    };
+    if let Some(complete) = usable.filter(|cached| cached.unknown().is_empty()) {
+        return Ok(as_cached(complete, String::new()));
     }
+    let obstacle = match ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"].into_iter().find(|name| is_on(name)) {
+        Some(switch) => format!("{switch} forbids a download"),
+        #[cfg(feature = "hub")]
+        None => match download::download(id, cached.as_ref(), usable.is_some(), progress) {
+            Ok(commit) => return Ok(as_cached(&commit, String::new())),
+            Err(problem) if usable.is_none() => return Err(problem),
+            Err(Problem::Within { problem, .. }) => problem.to_string(),
+            Err(problem) => problem.to_string(),
+        },
+        #[cfg(not(feature = "hub"))]
+        None => {
+            let _ = progress;
+            "this build cannot download".to_owned()
+        }
+    };
+    usable.map(|cached| as_cached(cached, obstacle.clone())).ok_or_else(|| not_at_hand(&obstacle))
 }
 
 fn not_at_hand(why: &str) -> Problem {

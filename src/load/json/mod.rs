@@ -13,7 +13,7 @@ use super::{Problem, Result};
 use crate::{
     Tokenizer,
     pipeline::{
-        AddedToken, AddedTokens, Format, Matching, Template,
+        AddedToken, AddedTokens, Claims, FileKey, Format, Matching, Template,
         decode::Decoder,
         normalize::Normalizer,
         split::{Dialect, Matcher, Splitter, Splitters},
@@ -62,6 +62,9 @@ pub(super) fn read(text: &str) -> Result<Tokenizer> {
 
     let is_byte_level = file.model.is_bpe() && hand_bytes_to_model(&mut splitters);
     let mut vocab = file.model.vocab(is_byte_level, space_marker(&normalizers, &splitters))?;
+    let stored_ids = file.added_tokens.iter().filter(|token| !token.content.is_empty());
+    let place = FileKey::new(Format::TokenizerJson.name(), "added_tokens");
+    let added_ids = stored_ids.map(|token| place.clone().claims((token.content.clone(), token.id.into()))).collect();
     let added = declare_added(&mut vocab, file.added_tokens)?;
     let truncation = file.truncation.map(|json| tree("truncation", json)).transpose()?;
     let max_length = truncation.as_ref().and_then(truncation_length);
@@ -80,6 +83,7 @@ pub(super) fn read(text: &str) -> Result<Tokenizer> {
     tokenizer.about.format = Format::TokenizerJson;
     tokenizer.about.max_length = max_length;
     tokenizer.about.notes = notes;
+    tokenizer.about.claims = Arc::new(Claims { added_ids, ..Claims::default() });
     Ok(tokenizer)
 }
 

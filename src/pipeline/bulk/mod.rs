@@ -168,7 +168,9 @@ impl Sink for IdSink<'_> {
             (len @ ..=MAX_PACKED_LEN, _) => {
                 self.cached(Key::of(bytes, 0..len, Stage::PIECE), bytes, |sink| sink.encode_from(Stage::PIECE, bytes))
             }
-            (len, Algorithm::Unigram(unigram)) if self.is_long() && len < u32::MAX as usize => {
+            (len, Algorithm::Unigram(unigram))
+                if self.is_long() && len < u32::MAX as usize && !unigram.is_renumbered() =>
+            {
                 self.best_path_by_words(unigram, unigram.seams(self.tokenizer.model.vocab()), bytes)
             }
             (len, _) => self.in_parts(

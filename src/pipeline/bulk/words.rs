@@ -52,7 +52,7 @@ pub fn first_bytes(tokenizer: &Tokenizer) -> Option<ByteRange> {
         Normalizer::Unicode(_) | Normalizer::Lowercase | Normalizer::StripAccents | Normalizer::Nmt => true,
         other => matches!(
             other,
-            Normalizer::BertClean | Normalizer::BertPadCjk | Normalizer::BertStripMarks | Normalizer::LlamaCppBert
+            Normalizer::BertClean | Normalizer::BertPadCjk | Normalizer::BertStripMarks | Normalizer::LlamaCppBert(_)
         ),
     };
     let (normalizers, mut splitters) = (&tokenizer.normalizers, tokenizer.splitters.stages.iter());

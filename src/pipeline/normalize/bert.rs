@@ -56,8 +56,18 @@ impl CharSet {
     }
 }
 
+/// The choices in llama.cpp's preparation for WordPiece.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct LlamaCppBert {
+    pub lowercase: bool,
+    pub strip_accents: bool,
+    /// Marks that stand on their own go too.
+    pub drops_marks: bool,
+}
+
 /// llama.cpp keeps only the first character of a decomposition, and the simple lower case.
-pub(super) fn llama_cpp(rewriter: &mut Rewriter<'_>) {
+pub(super) fn llama_cpp(rewriter: &mut Rewriter<'_>, options: LlamaCppBert) {
+    static MARK: LazyLock<CharSet> = LazyLock::new(|| CharSet::of("M"));
     static CONTROL: LazyLock<CharSet> = LazyLock::new(|| CharSet::of("C"));
     static PUNCTUATION: LazyLock<CharSet> = LazyLock::new(|| CharSet::of("P"));
 
@@ -67,16 +77,21 @@ pub(super) fn llama_cpp(rewriter: &mut Rewriter<'_>) {
         let range = at..at + original.len_utf8();
         let mut base = None;
         unicode_normalization::char::decompose_canonical(original, |part| base = base.or(Some(part)));
-        let base = base.unwrap_or(original);
+        let base = base.filter(|_| options.strip_accents).unwrap_or(original);
         if base.is_whitespace() {
             continue;
         }
-        if base == '\u{FFFD}' || (CONTROL.contains(base) && !is_noncharacter(base)) {
+        let is_dropped_mark = options.drops_marks && MARK.contains(base);
+        if base == '\u{FFFD}' || is_dropped_mark || (CONTROL.contains(base) && !is_noncharacter(base)) {
             rewriter.replace(range, "");
             continue;
         }
         let stands_alone = base.is_ascii_punctuation() || PUNCTUATION.contains(base) || is_cjk(base);
-        let lowered = base.to_lowercase().next().filter(|&c| class_of(c).has(Class::IN_UNICODE_15)).unwrap_or(base);
+        let lowered = base
+            .to_lowercase()
+            .next()
+            .filter(|&c| options.lowercase && class_of(c).has(Class::IN_UNICODE_15))
+            .unwrap_or(base);
         if stands_alone {
             rewriter.insert(range.start, " ");
         }

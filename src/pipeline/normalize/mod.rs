@@ -5,6 +5,7 @@ mod charsmap;
 mod sentencepiece;
 mod unicode;
 
+pub(crate) use bert::LlamaCppBert;
 pub(crate) use charsmap::CharsMap;
 pub(crate) use sentencepiece::{SentencePieceNormalizer, SpaceRule};
 pub(crate) use unicode::Form;
@@ -20,7 +21,7 @@ use crate::{
 };
 use std::fmt;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Normalizer {
     Unicode(Form),
     Lowercase,
@@ -46,7 +47,7 @@ pub(crate) enum Normalizer {
     BertPadCjk,
     BertStripMarks,
     /// llama.cpp's whole preparation for WordPiece.
-    LlamaCppBert,
+    LlamaCppBert(LlamaCppBert),
     SentencePiece(SentencePieceNormalizer),
 }
 
@@ -97,7 +98,7 @@ impl Normalizer {
             Normalizer::BertClean => rewriter.map_chars(bert::clean),
             Normalizer::BertPadCjk => bert::pad_cjk(rewriter),
             Normalizer::BertStripMarks => rewriter.map_chars(|c, _| bert::is_stripped_mark(c)),
-            Normalizer::LlamaCppBert => bert::llama_cpp(rewriter),
+            Normalizer::LlamaCppBert(options) => bert::llama_cpp(rewriter, *options),
             Normalizer::SentencePiece(normalizer) => normalizer.edit(rewriter),
         }
         Ok(())
@@ -155,7 +156,11 @@ impl fmt::Display for Normalizer {
             Normalizer::ByteChars => f.write_str("bytes as printable characters"),
             Normalizer::BertClean => f.write_str("clean controls"),
             Normalizer::BertPadCjk => f.write_str("pad CJK"),
-            Normalizer::LlamaCppBert => f.write_str("clean, lowercase, strip accents, pad punctuation and CJK"),
+            Normalizer::LlamaCppBert(options) => {
+                let steps = [(options.lowercase, "lowercase, "), (options.strip_accents, "strip accents, ")];
+                let steps: String = steps.into_iter().filter_map(|(is_on, step)| is_on.then_some(step)).collect();
+                write!(f, "clean, {steps}pad punctuation and CJK")
+            }
             Normalizer::SentencePiece(normalizer) => normalizer.fmt(f),
         }
     }

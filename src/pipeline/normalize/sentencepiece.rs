@@ -26,8 +26,16 @@ pub(crate) struct SentencePieceNormalizer {
     pub collapse_spaces: bool,
     /// Writes a space as `▁`.
     pub escape_spaces: bool,
-    /// Finds the user-defined pieces, which the map leaves alone.
+    /// The map leaves these alone.
+    user_defined: Vec<String>,
     exempt: Option<AhoCorasick>,
+}
+
+impl PartialEq for SentencePieceNormalizer {
+    fn eq(&self, other: &Self) -> bool {
+        let spaces = |of: &Self| (of.dummy_space, of.collapse_spaces, of.escape_spaces);
+        spaces(self) == spaces(other) && self.charsmap == other.charsmap && self.user_defined == other.user_defined
+    }
 }
 
 impl SentencePieceNormalizer {
@@ -38,7 +46,8 @@ impl SentencePieceNormalizer {
         user_defined: &[&str],
     ) -> Self {
         let exempt = automaton(user_defined.iter().map(|piece| piece.as_bytes()), MatchKind::LeftmostLongest);
-        SentencePieceNormalizer { charsmap, dummy_space, collapse_spaces, escape_spaces: true, exempt }
+        let user_defined = user_defined.iter().map(|&piece| piece.to_owned()).collect();
+        SentencePieceNormalizer { charsmap, dummy_space, collapse_spaces, escape_spaces: true, user_defined, exempt }
     }
 
     /// Each stretch of `text` that is normalized as one, with what it becomes.

@@ -26,7 +26,7 @@ impl CharKind {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Matcher {
     /// A well-known pattern, matched by a scanner of its own.
     Known(Known),

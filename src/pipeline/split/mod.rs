@@ -49,7 +49,7 @@ pub(crate) enum Prefixing {
     Never,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Splitter {
     /// With `invert`, the text between matches plays the part of the matches.
     Split {
@@ -74,7 +74,7 @@ pub(crate) enum Splitter {
 }
 
 /// The split stage: each splitter works on the pieces of the one before.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Splitters {
     pub stages: Vec<Splitter>,
     /// A byte-level model follows a [`Splitter::ByteChars`], and wants its bytes back.

@@ -49,6 +49,12 @@ pub(crate) struct Regex {
     automaton: OnceLock<Option<Automaton>>,
 }
 
+impl PartialEq for Regex {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.source, self.dialect) == (&other.source, other.dialect)
+    }
+}
+
 impl Regex {
     pub fn new(source: &str, dialect: Dialect) -> Result<Self, PatternError> {
         let compile = |pattern: &str| {

@@ -1,4 +1,4 @@
-//! The special tokens that Meta's own loaders add to Llama's rank files.
+//! The special tokens that Meta's and Alibaba's own loaders add to their rank files.
 
 use crate::{pipeline::split::Known, vocab::TokenId};
 use std::ops::Range;
@@ -10,6 +10,9 @@ pub(super) struct Release {
     pub len: TokenId,
     pub fingerprint: u64,
     pub pattern: Known,
+    /// Its first special token starts a text.
+    pub has_bos: bool,
+    pub applies_nfc: bool,
     specials: &'static [Names],
 }
 
@@ -17,9 +20,10 @@ enum Names {
     Listed(&'static str),
     /// Reserved slots, by their prefix and numbers.
     Reserved(&'static str, Range<u32>),
+    Extra(Range<u32>),
 }
 
-use Names::{Listed, Reserved};
+use Names::{Extra, Listed, Reserved};
 
 pub(super) const RELEASES: &[Release] = &[
     Release {
@@ -27,6 +31,8 @@ pub(super) const RELEASES: &[Release] = &[
         len: 128_000,
         fingerprint: 0x02ED_9C0A_DE6E_0D96,
         pattern: Known::LLAMA3,
+        has_bos: true,
+        applies_nfc: false,
         specials: &[
             Listed("begin_of_text end_of_text"),
             Reserved("", 0..2),
@@ -39,6 +45,8 @@ pub(super) const RELEASES: &[Release] = &[
         len: 200_000,
         fingerprint: 0x4608_3E66_4F51_F4F6,
         pattern: Known::O200K,
+        has_bos: true,
+        applies_nfc: false,
         specials: &[
             Listed("begin_of_text end_of_text fim_prefix fim_middle fim_suffix header_start header_end eom eot step"),
             Reserved("text_post_train_", 0..6),
@@ -57,6 +65,15 @@ pub(super) const RELEASES: &[Release] = &[
             Reserved("", 0..904),
         ],
     },
+    Release {
+        name: "Qwen",
+        len: 151_643,
+        fingerprint: 0x4FAB_8241_A383_5EE8,
+        pattern: Known::QWEN2,
+        has_bos: false,
+        applies_nfc: true,
+        specials: &[Listed("endoftext im_start im_end"), Extra(0..205)],
+    },
 ];
 
 impl Release {
@@ -65,6 +82,7 @@ impl Release {
         self.specials.iter().flat_map(|names| -> Vec<String> {
             match names {
                 Listed(names) => names.split(' ').map(|name| format!("<|{name}|>")).collect(),
+                Extra(numbers) => numbers.clone().map(|number| format!("<|extra_{number}|>")).collect(),
                 Reserved(prefix, numbers) => {
                     numbers.clone().map(|number| format!("<|{prefix}reserved_special_token_{number}|>")).collect()
                 }
@@ -79,8 +97,8 @@ mod tests {
 
     #[test]
     fn each_release_fills_its_block_of_special_ids() {
-        let [llama3, llama4] = [0, 1].map(|index| RELEASES[index].specials().collect::<Vec<_>>());
-        assert_eq!((llama3.len(), llama4.len()), (256, 2048));
+        let [llama3, llama4, qwen] = [0, 1, 2].map(|index| RELEASES[index].specials().collect::<Vec<_>>());
+        assert_eq!((llama3.len(), llama4.len(), qwen.len()), (256, 2048, 208));
         assert_eq!([&llama3[9], &llama4[8], &llama4[90]], ["<|eot_id|>", "<|eot|>", "<|image|>"]);
     }
 }

@@ -1,0 +1,59 @@
+//! Finds a model's chat templates.
+
+use super::{Config, TOKENIZER_CONFIG};
+use crate::{
+    load::source::Source,
+    pipeline::{About, Claim, FileKey},
+};
+use serde_json::Value;
+
+pub(super) const TEMPLATE: &str = "chat_template.jinja";
+/// A folder with a `.jinja` file for each further template.
+pub const NAMED_TEMPLATES: &str = "additional_chat_templates";
+/// Only a multimodal processor reads this one.
+const PROCESSOR_TEMPLATE: &str = "chat_template.json";
+const KEY: &str = "chat_template";
+
+impl Config {
+    /// Files of their own replace whatever `tokenizer_config.json` has.
+    pub(super) fn read_templates(&mut self, source: &Source<'_>) {
+        let named = source
+            .siblings_in(NAMED_TEMPLATES)
+            .into_iter()
+            .filter_map(|file| Some((file.strip_suffix(".jinja")?.to_owned(), format!("{NAMED_TEMPLATES}/{file}"))));
+        for (name, file) in [(About::DEFAULT_TEMPLATE.to_owned(), TEMPLATE.to_owned())].into_iter().chain(named) {
+            if let Some(template) = self.read_text(source, &file) {
+                self.templates.retain(|(known, _)| *known != name);
+                self.templates.push((name, FileKey::whole(&file).claims(template)));
+            }
+        }
+        if self.templates.is_empty() {
+            self.templates = listed(TOKENIZER_CONFIG, self.tokenizer.get(KEY));
+        }
+        if self.templates.is_empty() {
+            self.templates = listed(PROCESSOR_TEMPLATE, self.read_object(source, PROCESSOR_TEMPLATE).get(KEY));
+        }
+    }
+
+    pub(super) fn note_on_templates(&self) -> Option<String> {
+        let (_, template) = self.templates.first()?;
+        (template.place.file == PROCESSOR_TEMPLATE).then(|| {
+            format!(
+                "the chat template is from {PROCESSOR_TEMPLATE}, which AutoProcessor reads and AutoTokenizer does not"
+            )
+        })
+    }
+}
+
+/// One template, a list of `{"name": …, "template": …}`, or an object of templates by name.
+fn listed(file: &str, templates: Option<&Value>) -> Vec<(String, Claim<String>)> {
+    let entries = match templates {
+        Some(Value::Array(list)) => list.iter().map(|entry| (entry["name"].as_str(), &entry["template"])).collect(),
+        Some(Value::Object(by_name)) => by_name.iter().map(|(name, template)| (Some(&**name), template)).collect(),
+        single => Vec::from_iter(single.map(|template| (Some(About::DEFAULT_TEMPLATE), template))),
+    };
+    let claim = |(name, template): (Option<&str>, &Value)| {
+        Some((name?.to_owned(), FileKey::new(file, KEY).claims(template.as_str()?.to_owned())))
+    };
+    entries.into_iter().filter_map(claim).collect()
+}

@@ -1,0 +1,284 @@
+//! Requests to the hub, with the redirects, retries, token and timeouts of huggingface_hub.
+
+use super::{Download, Id, cache, is_on, setting};
+use crate::load::{
+    Problem, Result,
+    source::{read_limited, reject_placeholder},
+};
+use serde::Deserialize;
+use std::{
+    fs,
+    io::{self, Read},
+    path::PathBuf,
+    sync::{Arc, mpsc},
+    thread,
+    time::Duration,
+};
+use ureq::{
+    Agent, Body,
+    http::{Response, Uri},
+    tls::{RootCerts, TlsConfig},
+};
+
+const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
+const MAX_REDIRECTS: usize = 8;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
+const MAX_RETRIES: u32 = 4;
+/// It doubles with each retry.
+const FIRST_WAIT: Duration = Duration::from_millis(200);
+/// Beyond this, an error says more than waiting does.
+const MAX_WAIT: Duration = Duration::from_secs(60);
+
+enum Failure {
+    Lasting(Problem),
+    /// With the wait that the server asks for.
+    Passing(Problem, Option<Duration>),
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Failure::Lasting(problem)
+    }
+}
+
+pub(super) struct Client<'a> {
+    agent: Agent,
+    endpoint: String,
+    token: Option<String>,
+    id: &'a Id<'a>,
+    /// Once it is known, every request names it.
+    pub commit: Option<String>,
+    /// The cache can stand in, so a hub that has never answered is not waited for twice.
+    gives_up_on_silence: bool,
+    /// The longest pause within a download.
+    read_timeout: Duration,
+    progress: &'a dyn Fn(Download<'_>),
+}
+
+fn timeout(name: &str) -> Duration {
+    let seconds = setting(name).and_then(|seconds| seconds.parse().ok()).filter(|&seconds| seconds > 0);
+    seconds.map_or(DEFAULT_TIMEOUT, Duration::from_secs).min(MAX_TIMEOUT)
+}
+
+impl<'a> Client<'a> {
+    pub fn new(id: &'a Id<'a>, commit: Option<String>, has_fallback: bool, progress: &'a dyn Fn(Download<'_>)) -> Self {
+        let answer_timeout = timeout("HF_HUB_ETAG_TIMEOUT");
+        #[allow(deprecated, reason = "ring builds in seconds where the post-quantum provider takes minutes")]
+        let crypto = Arc::new(rustls::crypto::ring::default_provider());
+        let config = Agent::config_builder()
+            .tls_config(
+                TlsConfig::builder()
+                    .root_certs(RootCerts::PlatformVerifier)
+                    .unversioned_rustls_crypto_provider(crypto)
+                    .build(),
+            )
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .user_agent(concat!("mergewalk/", env!("CARGO_PKG_VERSION")))
+            .timeout_resolve(Some(answer_timeout))
+            .timeout_connect(Some(answer_timeout))
+            .timeout_recv_response(Some(answer_timeout));
+        let token_file = || setting("HF_TOKEN_PATH").map(PathBuf::from).or_else(|| Some(cache::home()?.join("token")));
+        let token = setting("HF_TOKEN").or_else(|| Some(fs::read_to_string(token_file()?).ok()?.trim().to_owned()));
+        let endpoint =
+            setting("HF_ENDPOINT").unwrap_or_else(|| DEFAULT_ENDPOINT.into()).trim_end_matches('/').to_owned();
+        Client {
+            agent: config.build().into(),
+            endpoint,
+            token: token.filter(|token| !token.is_empty() && !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")),
+            id,
+            commit: commit.filter(|commit| commit != id.revision),
+            gives_up_on_silence: has_fallback,
+            read_timeout: timeout("HF_HUB_DOWNLOAD_TIMEOUT"),
+            progress,
+        }
+    }
+
+    fn revision(&self) -> String {
+        self.commit.as_deref().unwrap_or(self.id.revision).replace('/', "%2F")
+    }
+
+    /// The file, or `None` if the model does not have it.
+    pub fn get(&mut self, file: &str) -> Result<Option<Vec<u8>>> {
+        self.fetch(&format!("{}/{}/resolve/{}/{file}", self.endpoint, self.id.repo, self.revision()), file)
+    }
+
+    /// The names in a folder that are safe in a URL and in a path, or `None` if the server does not list it.
+    pub fn list(&mut self, folder: &str) -> Option<Vec<String>> {
+        #[derive(Deserialize)]
+        struct Entry {
+            path: String,
+        }
+        let url = format!("{}/api/models/{}/tree/{}/{folder}", self.endpoint, self.id.repo, self.revision());
+        let entries: Vec<Entry> = serde_json::from_slice(&self.fetch(&url, folder).ok()??).ok()?;
+        let names = entries.iter().filter_map(|entry| entry.path.strip_prefix(folder)?.strip_prefix('/'));
+        Some(names.filter(|name| Id::is_word(name)).map(str::to_owned).collect())
+    }
+
+    fn fetch(&mut self, url: &str, file: &str) -> Result<Option<Vec<u8>>> {
+        let mut retries = 0;
+        loop {
+            let (problem, asked) = match self.fetch_once(url, file) {
+                Ok(bytes) => return Ok(bytes),
+                Err(Failure::Lasting(problem)) => return Err(problem),
+                Err(Failure::Passing(problem, asked)) => (problem, asked),
+            };
+            let wait = asked.unwrap_or(FIRST_WAIT * (1 << retries));
+            if wait > MAX_WAIT {
+                return Err(Problem::Hub(format!("{problem}, in {} seconds", wait.as_secs())));
+            }
+            if retries == MAX_RETRIES || self.gives_up_on_silence {
+                return Err(problem);
+            }
+            thread::sleep(wait);
+            retries += 1;
+        }
+    }
+
+    fn fetch_once(&mut self, url: &str, file: &str) -> Result<Option<Vec<u8>>, Failure> {
+        let mut url = url.to_owned();
+        for _ in 0..MAX_REDIRECTS {
+            let response = self.request(&url)?;
+            self.gives_up_on_silence = false;
+            let commit = header(&response, "x-repo-commit").filter(|commit| cache::is_hash(commit));
+            self.commit = self.commit.take().or(commit.map(str::to_owned));
+            match (response.status().as_u16(), header(&response, "location")) {
+                (300..=399, Some(location)) => url = join_url(&url, location),
+                (200, _) => return self.read_body(file, response).map(Some),
+                (status, _) => {
+                    let Some(why) = self.refusal(status, header(&response, "x-error-code")) else { return Ok(None) };
+                    return Err(match status {
+                        408 | 429 | 500.. => Failure::Passing(Problem::Hub(why), retry_after(&response)),
+                        _ => Problem::Hub(why).into(),
+                    });
+                }
+            }
+        }
+        Err(Problem::Hub(format!("{} redirects without end", self.endpoint)).into())
+    }
+
+    fn request(&self, url: &str) -> Result<Response<Body>, Failure> {
+        let mut request = self.agent.get(url);
+        if let Some(token) =
+            self.token.as_ref().filter(|_| origin(url).is_some_and(|to| Some(to) == origin(&self.endpoint)))
+        {
+            request = request.header("authorization", format!("Bearer {token}"));
+        }
+        request.call().map_err(|error| {
+            let host = origin(url).unwrap_or_else(|| self.endpoint.clone());
+            let lead = if self.gives_up_on_silence {
+                ""
+            } else {
+                "it is not a built-in, a file or in the Hugging Face cache, and "
+            };
+            let problem = Problem::Hub(format!("{lead}{host} is unreachable ({error})"));
+            match error {
+                ureq::Error::BadUri(_) | ureq::Error::Http(_) | ureq::Error::Rustls(_) => problem.into(),
+                _ => Failure::Passing(problem, None),
+            }
+        })
+    }
+
+    /// Why the hub said no, or `None` if only this file is absent.
+    fn refusal(&self, status: u16, code: Option<&str>) -> Option<String> {
+        let Id { repo, revision } = self.id;
+        let advice = if self.token.is_some() { "check that your HF_TOKEN has access" } else { "set HF_TOKEN" };
+        Some(match (status, code) {
+            (_, Some("GatedRepo")) => {
+                format!("the model is gated: accept its terms at {}/{repo}, and {advice}", self.endpoint)
+            }
+            (_, Some("RevisionNotFound")) => format!("the model has no revision `{revision}`"),
+            (_, Some("RepoNotFound")) | (401, _) => {
+                format!(
+                    "the model `{repo}` was not found on the hub, nor as a built-in or a file; if it is private or gated, {advice}"
+                )
+            }
+            (403, _) => format!(
+                "it is not a built-in or a file, and the hub refused access (HTTP 403); if the model is gated or private, {advice}"
+            ),
+            (404, _) => return None,
+            (429, _) => "the hub is limiting requests (HTTP 429); try again later".to_owned(),
+            _ => format!("the hub answered with HTTP {status}; try again later"),
+        })
+    }
+
+    fn read_body(&self, file: &str, response: Response<Body>) -> Result<Vec<u8>, Failure> {
+        let download = Download { file, received: 0, total: response.body().content_length() };
+        let (chunks, timeout) = (read_apart(response.into_body().into_reader()), self.read_timeout);
+        let reader = Receiving { chunks, chunk: io::Cursor::default(), timeout, download, progress: self.progress };
+        let bytes = read_limited(reader, download.total).map_err(|problem| match problem {
+            Problem::Io(error) => {
+                Failure::Passing(Problem::Hub(format!("the download broke off ({error})")).within(file), None)
+            }
+            other => other.within(file).into(),
+        })?;
+        reject_placeholder(&bytes).map(|()| bytes).map_err(|problem| problem.within(file).into())
+    }
+}
+
+/// `Retry-After` holds seconds or a date.
+fn retry_after(response: &Response<Body>) -> Option<Duration> {
+    let value = header(response, "retry-after")?.trim();
+    let until_date = || {
+        let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
+        Some(jiff::Timestamp::now().duration_until(date).try_into().unwrap_or_default())
+    };
+    value.parse().ok().map(Duration::from_secs).or_else(until_date)
+}
+
+fn header<'a>(response: &'a Response<Body>, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+/// The scheme, host and port of a URL.
+fn origin(url: &str) -> Option<String> {
+    let uri: Uri = url.parse().ok()?;
+    Some(format!("{}://{}", uri.scheme_str()?, uri.authority()?).to_lowercase())
+}
+
+fn join_url(base: &str, location: &str) -> String {
+    let up_to = |end: Option<usize>| &base[..end.map_or(0, |end| end + 1)];
+    match location.as_bytes() {
+        _ if origin(location).is_some() => location.to_owned(),
+        [b'/', b'/', ..] => [up_to(base.find(':')), location].concat(),
+        [b'/', ..] => origin(base).unwrap_or_default() + location,
+        _ => [up_to(base.rfind('/')), location].concat(),
+    }
+}
+
+/// ureq can limit only the time of a whole body, so pauses are timed across a thread.
+fn read_apart(mut body: impl Read + Send + 'static) -> mpsc::Receiver<io::Result<Vec<u8>>> {
+    let (sender, receiver) = mpsc::sync_channel(4);
+    thread::spawn(move || {
+        let mut buffer = vec![0; 1 << 16];
+        loop {
+            let chunk = body.read(&mut buffer).map(|len| buffer[..len].to_vec());
+            let is_last = chunk.as_ref().map_or(true, Vec::is_empty);
+            if sender.send(chunk).is_err() || is_last {
+                return;
+            }
+        }
+    });
+    receiver
+}
+
+struct Receiving<'a> {
+    chunks: mpsc::Receiver<io::Result<Vec<u8>>>,
+    chunk: io::Cursor<Vec<u8>>,
+    timeout: Duration,
+    download: Download<'a>,
+    progress: &'a dyn Fn(Download<'_>),
+}
+
+impl Read for Receiving<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.chunk.position() == self.chunk.get_ref().len() as u64 {
+            let stalled = |_| io::Error::other(format!("nothing came for {} s", self.timeout.as_secs()));
+            self.chunk = io::Cursor::new(self.chunks.recv_timeout(self.timeout).map_err(stalled)??);
+            self.download.received += self.chunk.get_ref().len() as u64;
+            (self.progress)(self.download);
+        }
+        self.chunk.read(buffer)
+    }
+}

@@ -1,0 +1,191 @@
+//! A model folder as `AutoTokenizer` opens it.
+//!
+//! Versions 4 and 5 are each worked out in full. A stage that only one of them changes stays as the
+//! tokenizer's own file has it, and both are kept so that `check` can show where they part.
+
+mod class;
+mod convert;
+mod marian;
+mod setup;
+
+use super::{
+    Result,
+    config::Config,
+    sentencepiece::{self, ModelProto},
+    source::Source,
+};
+use crate::{
+    Tokenizer,
+    pipeline::{AddedToken, Claim, FileKey, Format, Setting, Stage, Versions},
+    text::{counted, printable},
+};
+use class::Class;
+use rustc_hash::{FxHashMap, FxHashSet};
+use setup::{Builder, Setup, Version};
+use std::{collections::BTreeMap, sync::Arc};
+
+/// Applies the settings around a tokenizer, if its folder was named.
+pub(super) fn open(mut own: Tokenizer, config: &Config) -> Result<Tokenizer> {
+    let classes = Class::of(config, own.vocab().is_byte_level());
+    name_default_tokens(&mut own, classes.as_ref().map_or(Class::Generic, |classes| classes[0]));
+    let is_hugging_face = matches!(own.about.format, Format::TokenizerJson | Format::VocabAndMerges | Format::VocabTxt);
+    match classes {
+        _ if !config.is_model => Ok(own),
+        Ok(classes) if is_hugging_face && !classes.contains(&Class::Marian) => follow([&own; 2], classes, config),
+        Ok([Class::Generic, _]) => Ok(own),
+        Ok([class, _]) => Ok(unfollowed(own, place_of_class(config).claims(class.name().to_owned()))),
+        Err(class) if is_hugging_face => {
+            let as_generic = Builder { version: Version::Five, class: Class::Generic, config, base: &own };
+            let mut tokenizer = as_generic.setup()?.around(&own, splits_special(config))?;
+            tokenizer.about.settings = sources_of_added(&as_generic, &tokenizer);
+            Ok(unfollowed(tokenizer, class))
+        }
+        Err(class) => Ok(unfollowed(own, class)),
+    }
+}
+
+pub(super) fn open_sentencepiece(bytes: &[u8], config: &Config, source: &Source<'_>) -> Result<Tokenizer> {
+    let proto = ModelProto::parse(bytes)?;
+    let is_convertible = proto.is_unigram() || proto.is_bpe();
+    let mut tokenizer = match Class::of(config, false).ok().filter(|_| config.is_model) {
+        Some([Class::Marian, _]) if proto.is_unigram() => {
+            follow([&marian::read(proto, config, source)?; 2], [Class::Marian; 2], config)?
+        }
+        Some(classes @ [class, _]) if is_convertible && wraps_sentencepiece(class) => {
+            let in_four = convert::convert(&proto, class, Version::Four, config)?;
+            // Only these come out differently.
+            let differs = class == Class::Albert || (proto.is_bpe() && classes[1] != Class::Generic);
+            let in_five = differs.then(|| convert::convert(&proto, class, Version::Five, config)).transpose()?;
+            follow([&in_four, in_five.as_ref().unwrap_or(&in_four)], classes, config)?
+        }
+        _ => return open(sentencepiece::read(proto, config)?, config),
+    };
+    Class::of(config, false).into_iter().for_each(|[class, _]| name_default_tokens(&mut tokenizer, class));
+    Ok(tokenizer)
+}
+
+fn wraps_sentencepiece(class: Class) -> bool {
+    matches!(class, Class::Llama | Class::Gemma | Class::T5 | Class::XlmRoberta | Class::DebertaV2 | Class::Albert)
+}
+
+fn splits_special(config: &Config) -> bool {
+    config.flag("split_special_tokens") == Some(true)
+}
+
+fn place_of_class(config: &Config) -> FileKey {
+    config.class().or(config.model_type()).map(|claim| claim.place).unwrap_or_default()
+}
+
+/// Lets chat templates name the tokens that the class assumes.
+fn name_default_tokens(tokenizer: &mut Tokenizer, class: Class) {
+    let mut defaults = class.default_tokens();
+    defaults.retain(|(_, content)| tokenizer.vocab().id_of_spelling(content).is_some());
+    defaults.retain(|(role, _)| tokenizer.about.named_tokens.iter().all(|(known, _)| known != role));
+    tokenizer.about.named_tokens.extend(defaults.into_iter().map(|(role, content)| (role.into(), content.into())));
+}
+
+fn unfollowed(mut tokenizer: Tokenizer, class: Claim<String>) -> Tokenizer {
+    let note = format!("{} is not followed, so transformers may give other ids", printable(&class.value));
+    tokenizer.about.notes.push(note);
+    Arc::make_mut(&mut tokenizer.about.claims).unfollowed_class = Some(class);
+    tokenizer
+}
+
+/// `bases` and `classes` are those of version 4 and of version 5.
+fn follow(bases: [&Tokenizer; 2], classes: [Class; 2], config: &Config) -> Result<Tokenizer> {
+    let builder =
+        |version: Version| Builder { version, class: classes[version as usize], config, base: bases[version as usize] };
+    let setups = [builder(Version::Four).setup()?, builder(Version::Five).setup()?];
+    let is_converted = bases[0].about.format == Format::SentencePiece;
+    // Without stages in the file, the version that is nearer to SentencePiece itself decides.
+    let is_five_nearer = !bases[0].model.kind().is_bpe() && classes[1] != Class::Generic;
+    let leader = if is_converted && is_five_nearer { Version::Five } else { Version::Four };
+    let base = bases[leader as usize];
+    let chosen = if is_converted { setups[leader as usize].clone() } else { common(&setups, Setup::of(base)) };
+
+    let is_applied = |stage| match stage {
+        Stage::Template => chosen.template == setups[0].template,
+        Stage::Normalize | Stage::Split => chosen.text == setups[0].text || chosen.text == setups[1].text,
+        _ => true,
+    };
+    let keys = classes[0].settings().iter().copied().chain([(Stage::AddedTokens, "split_special_tokens")]);
+    let stated = keys.filter_map(|(stage, key)| {
+        let (file, value) = config.setting(key).filter(|(_, value)| value.is_boolean() || value.is_number())?;
+        Some(Setting { stage, what: format!("{key}: {value}"), source: file.to_owned(), is_applied: is_applied(stage) })
+    });
+    let mut settings: Vec<_> = stated.collect();
+    let own = Setup::of(base);
+    let changed = [
+        (Stage::Normalize, chosen.text.normalizers != own.text.normalizers),
+        (Stage::Split, chosen.text.splitters != own.text.splitters),
+        (Stage::Template, chosen.template != own.template),
+    ];
+    settings.extend(changed.into_iter().filter(|(_, is_changed)| *is_changed).map(|(stage, _)| Setting {
+        stage,
+        what: format!("the rules of {}", classes[leader as usize].name()),
+        source: place_of_class(config).file,
+        is_applied: true,
+    }));
+
+    let mut tokenizer = chosen.around(base, splits_special(config))?;
+    settings.extend(sources_of_added(&builder(leader), &tokenizer));
+    tokenizer.about.settings = settings;
+    if setups[0] != setups[1] || !std::ptr::eq(bases[0], bases[1]) {
+        let [four, five] = setups;
+        let tokenizers =
+            [four.around(bases[0], splits_special(config))?, five.around(bases[1], splits_special(config))?];
+        let cause = match classes[1] {
+            Class::Generic => {
+                "Version 4 adjusts the tokenizer by its class and settings, where 5 takes it as it is.".into()
+            }
+            class if is_converted => format!("Each version of {} converts SentencePiece in its own way.", class.name()),
+            class => format!(
+                "Version 5 builds the stages anew as {} has them and ignores add_bos_token and add_eos_token, where 4 \
+                trusts the stages of tokenizer.json.",
+                class.name()
+            ),
+        };
+        let (names, cause) = (["transformers 4.57", "transformers 5.27"], place_of_class(config).claims(cause));
+        tokenizer.depend_on(Versions { tokenizers, names, cause });
+    }
+    Ok(tokenizer)
+}
+
+/// The file's own setup, with the changes that both versions make to it.
+fn common([four, five]: &[Setup; 2], own: Setup) -> Setup {
+    fn by_content(tokens: &[AddedToken]) -> FxHashMap<&str, &AddedToken> {
+        tokens.iter().map(|token| (&*token.content, token)).collect()
+    }
+    let (in_five, in_file) = (by_content(&five.added), by_content(&own.added));
+    let added =
+        four.added.iter().filter_map(|token| match (in_five.get(&*token.content), in_file.get(&*token.content)) {
+            (Some(&other), _) if other == token => Some(token.clone()),
+            (_, Some(&own)) => Some(own.clone()),
+            (other, None) => other.map(|_| token.clone()),
+        });
+    Setup {
+        added: added.collect(),
+        text: if five.text == own.text { own.text } else { four.text.clone() },
+        template: if four.template == five.template { four.template.clone() } else { own.template },
+    }
+}
+
+/// How many added tokens each file brings that the tokenizer's own file lacks.
+fn sources_of_added(builder: &Builder<'_>, tokenizer: &Tokenizer) -> Vec<Setting> {
+    let mut new: FxHashSet<_> = tokenizer.added.tokens().iter().map(|token| &*token.content).collect();
+    // These formats list no added tokens, so their loaders took them all from the configuration.
+    if !matches!(tokenizer.about.format, Format::VocabAndMerges | Format::VocabTxt) {
+        builder.base.added.tokens().iter().for_each(|token| _ = new.remove(&*token.content));
+    }
+    let mut counts = BTreeMap::new();
+    for wanted in builder.wanted().iter().filter(|wanted| new.remove(wanted.content())) {
+        *counts.entry(wanted.file.unwrap_or(builder.class.name())).or_insert(0) += 1;
+    }
+    let setting = |(source, count): (&str, _)| Setting {
+        stage: Stage::AddedTokens,
+        what: counted(count, "token"),
+        source: source.to_owned(),
+        is_applied: true,
+    };
+    counts.into_iter().map(setting).collect()
+}

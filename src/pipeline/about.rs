@@ -1,0 +1,125 @@
+//! Where a tokenizer came from.
+
+use super::{Claims, Stage};
+use crate::model::LookupUnit;
+use std::{path::PathBuf, sync::Arc};
+
+/// The kind of file that a tokenizer came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Part of mergewalk.
+    BuiltIn,
+    /// Hugging Face's `tokenizer.json`.
+    TokenizerJson,
+    /// `vocab.json` with `merges.txt`.
+    VocabAndMerges,
+    /// WordPiece's `vocab.txt`.
+    VocabTxt,
+    /// A `vocab.json` without merges.
+    FlatVocab,
+    /// A SentencePiece model.
+    SentencePiece,
+    /// A tiktoken rank file.
+    Ranks,
+    /// Mistral's `tekken.json`.
+    Tekken,
+    /// The header of a GGUF model.
+    Gguf,
+    /// Made by a program, not read from a file.
+    #[default]
+    InMemory,
+    /// minbpe's `.model`.
+    MinBpe,
+    /// CLIP's `bpe_simple_vocab`.
+    ClipVocab,
+}
+
+impl Format {
+    /// Its name in JSON and on screen.
+    pub fn name(self) -> &'static str {
+        match self {
+            Format::BuiltIn => "built-in",
+            Format::TokenizerJson => "tokenizer.json",
+            Format::VocabAndMerges => "vocab.json + merges.txt",
+            Format::VocabTxt => "vocab.txt",
+            Format::FlatVocab => "vocab.json",
+            Format::SentencePiece => "SentencePiece",
+            Format::Ranks => "rank file",
+            Format::Tekken => "tekken.json",
+            Format::Gguf => "GGUF",
+            Format::InMemory => "in memory",
+            Format::MinBpe => "minbpe model",
+            Format::ClipVocab => "bpe_simple_vocab",
+        }
+    }
+}
+
+/// Facts about a tokenizer that do not change its ids.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct About {
+    /// The name that it was opened by, followed by any changes made to it.
+    pub name: String,
+    /// The kind of file that it came from.
+    pub format: Format,
+    /// That file.
+    pub path: Option<PathBuf>,
+    /// Every file that was read: that one, and then any beside it.
+    pub files: Vec<PathBuf>,
+    /// The most tokens that its model takes, if its files say.
+    pub max_length: Option<usize>,
+    /// What the loader chose, guessed or left unapplied, as sentences.
+    pub notes: Vec<String>,
+    /// Its special tokens by role, such as `bos_token`, as chat templates name them.
+    pub named_tokens: Vec<(String, String)>,
+    /// Its Jinja chat templates by name. The usual one is `default`.
+    pub chat_templates: Vec<(String, String)>,
+    /// How to get it again, unless it was made in memory.
+    pub provenance: Option<Provenance>,
+    /// The settings that its stages take from other files than its own.
+    pub settings: Vec<Setting>,
+    pub(crate) claims: Arc<Claims>,
+}
+
+impl About {
+    /// The name of the chat template that is used unless another is asked for.
+    pub const DEFAULT_TEMPLATE: &str = "default";
+
+    /// The name of the file that it came from.
+    pub fn file_name(&self) -> Option<&str> {
+        self.path.as_deref()?.file_name()?.to_str()
+    }
+}
+
+/// A setting of one stage, and where it is from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Setting {
+    /// The stage that it is for.
+    pub stage: Stage,
+    /// Such as `add_prefix_space: true` or `2 tokens`.
+    pub what: String,
+    /// A file's name, or the class whose default it is.
+    pub source: String,
+    /// False if only one of transformers 4 and 5 would apply it.
+    pub is_applied: bool,
+}
+
+/// The name that a tokenizer was opened by, and the changes made to it since.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Provenance {
+    /// A built-in, a path or a hub id.
+    pub name: String,
+    /// How a flat vocabulary was told to be read.
+    pub lookup: Option<LookupUnit>,
+    /// See [`Tokenizer::with_pattern`].
+    pub pattern: Option<String>,
+    /// See [`Tokenizer::with_max_merges`].
+    pub max_merges: Option<usize>,
+    /// See [`Tokenizer::with_added_token`].
+    pub added_tokens: Vec<String>,
+    /// See [`Tokenizer::with_chat_template`]: a template's name, or its file.
+    pub chat_template: Option<String>,
+}

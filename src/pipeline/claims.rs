@@ -1,0 +1,94 @@
+//! What a model's files say about its tokens. They need not agree with each other, or with the vocabulary.
+
+use super::{Options, Tokenizer};
+use crate::text::{AWKWARD, printable};
+use std::{collections::BTreeMap, fmt, sync::Arc};
+
+/// A key in one of a model's files.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct FileKey {
+    /// The file's name.
+    pub file: String,
+    /// The key, with dots between levels. `None` stands for the whole file.
+    pub key: Option<String>,
+}
+
+impl FileKey {
+    pub(crate) fn new(file: &str, key: &str) -> Self {
+        FileKey { file: file.to_owned(), key: Some(key.to_owned()) }
+    }
+
+    pub(crate) fn whole(file: &str) -> Self {
+        FileKey { file: file.to_owned(), key: None }
+    }
+
+    pub(crate) fn claims<T>(self, value: T) -> Claim<T> {
+        Claim { value, place: self }
+    }
+}
+
+/// `eos_token_id in config.json`, safe to print.
+impl fmt::Display for FileKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.key.iter().try_for_each(|key| write!(f, "{} in ", printable(key)))?;
+        f.write_str(&printable(&self.file))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Claim<T> {
+    pub value: T,
+    pub place: FileKey,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Claims {
+    /// The ids of each of `bos`, `eos` and `pad`. The file that generation goes by comes first.
+    pub role_ids: Vec<(&'static str, Claim<Vec<i64>>)>,
+    /// The same roles as the tokenizer's files spell them. The file that counts comes first.
+    pub role_tokens: Vec<(&'static str, Claim<String>)>,
+    /// The ids that end a generation, by the files that a runtime goes by.
+    pub stop_ids: Vec<Claim<Vec<i64>>>,
+    /// The ids that llama.cpp also stops at, because of how they are spelled.
+    pub stops_by_name: Vec<i64>,
+    /// The id that is stored with each added token.
+    pub added_ids: Vec<Claim<(String, u64)>>,
+    /// The number of rows in the embedding.
+    pub sizes: Vec<Claim<u64>>,
+    /// Where each chat template is, by its name.
+    pub templates: BTreeMap<String, FileKey>,
+    /// A tokenizer class whose own rules are not applied.
+    pub unfollowed_class: Option<Claim<String>>,
+    /// Files that are there but were ignored, with the reason.
+    pub unreadable: Vec<Claim<String>>,
+    /// Files that the hub may have, but that are not in the cache.
+    pub unknown_files: Vec<String>,
+}
+
+/// One model as two versions of its reference library build it.
+#[derive(Debug)]
+pub(crate) struct Versions {
+    /// The older one first.
+    pub tokenizers: [Tokenizer; 2],
+    pub names: [&'static str; 2],
+    /// Why they differ, as a sentence.
+    pub cause: Claim<String>,
+}
+
+impl Tokenizer {
+    /// Keeps `versions`, with a note if a quick look finds them apart. `check` searches in earnest.
+    pub(crate) fn depend_on(&mut self, versions: Versions) {
+        let mut encoders = versions.tokenizers.each_ref().map(Tokenizer::encoder);
+        let are_apart = AWKWARD.iter().any(|text| {
+            let input = Options::default().add_special(true).input(text);
+            let [older, newer] = encoders.each_mut().map(|encoder| encoder.encode(input));
+            older != newer
+        });
+        drop(encoders);
+        let [older, newer] = versions.names;
+        let note = || format!("{older} and {newer} give some texts different ids; `mergewalk check` shows one");
+        self.about.notes.extend(are_apart.then(note));
+        self.versions = Some(Arc::new(versions));
+    }
+}
