@@ -1,6 +1,7 @@
 //! Errors and notices in the words that the explorer and the commands show.
 
 use mergewalk::{
+    chat::ChatError,
     chess::ReadError,
     corpus::{DocumentError, Notice, Place},
     text::{HOLDS_NUL, TextError, counted, printable},
@@ -37,6 +38,11 @@ pub fn describe_passed_over(files: &[Place]) -> Option<String> {
 }
 
 fn advice(cause: &(dyn Error + 'static)) -> Option<String> {
+    match cause.downcast_ref() {
+        Some(ChatError::NoTemplate) => return Some("; --chat-template FILE gives it one".into()),
+        Some(ChatError::NoDefaultTemplate(_)) => return Some("; pick one with --chat-template NAME".into()),
+        _ => {}
+    }
     let of_games = cause.downcast_ref().or_else(|| cause.downcast_ref::<Box<ReadError>>().map(AsRef::as_ref));
     let text_error = match (cause.downcast_ref(), of_games) {
         (Some(DocumentError::NeedsField { suggestion, .. }), _) => {

@@ -2,80 +2,143 @@
 //!
 //! A template comes with a model, and is not trusted. Counting its instructions does not stop one
 //! that doubles a string forty times, or nests deeply enough to overflow the stack, so it also gets
-//! limits on time and memory that only the operating system can enforce.
+//! limits on time and memory that only the operating system can enforce. Each thread keeps one
+//! worker, and starts another only when a conversation has broken a limit.
 
 use mergewalk::{
     Options, Tokenizer,
-    chat::{Chat, ChatError, Conversation, render},
+    chat::{Chat, ChatEncoder, ChatError, Conversation, Detail, Failure, FailureKind, InProcess, Renderer, Rendering},
 };
-use serde_json::Value;
+use serde::{Serialize, de::DeserializeOwned};
 use std::{
+    cell::RefCell,
     env,
-    io::{self, Read, Write},
-    process::{Command, ExitCode, Stdio},
-    sync::mpsc,
+    io::{self, BufRead, BufReader, Write},
+    process::{self, Child, ChildStdin, ChildStdout, Command, ExitCode, Stdio},
+    sync::{Mutex, PoisonError},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-/// Set in the environment of the child.
+/// Set in the environment of the worker.
 const ROLE: &str = "MERGEWALK_RENDER_TEMPLATE";
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 const MEMORY_LIMIT: u64 = 1 << 30;
+/// The worker's exit status when it has run out of time.
+const OUT_OF_TIME: i32 = 3;
+
+pub struct Sandbox;
+
+impl Renderer for Sandbox {
+    fn render(&self, template: &str, conversation: &Conversation, detail: Detail) -> Result<Rendering, Failure> {
+        // A test's executable is not this program.
+        if cfg!(test) {
+            return InProcess.render(template, conversation, detail);
+        }
+        thread_local!(static WORKER: RefCell<Option<Worker>> = RefCell::default());
+        let limit = |message| Failure::new(FailureKind::Limit, message);
+        let started = WORKER.take().map_or_else(Worker::start, Ok);
+        let mut worker = started.map_err(|error| limit(format!("its process could not be run ({error})")))?;
+        match worker.ask(template, conversation, detail) {
+            Ok(reply) => {
+                WORKER.set(Some(worker));
+                reply
+            }
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(limit(error.to_string())),
+            Err(_) if worker.process.wait().is_ok_and(|status| status.code() == Some(OUT_OF_TIME)) => {
+                Err(limit(format!("it ran past the limit of {} seconds", TIME_LIMIT.as_secs())))
+            }
+            Err(_) => {
+                Err(limit(format!("it passed the limit of {} GiB of memory, or nests too deeply", MEMORY_LIMIT >> 30)))
+            }
+        }
+    }
+}
 
 pub fn chat(tokenizer: &Tokenizer, conversation: &Conversation, options: Options) -> Result<Chat, ChatError> {
-    // A test's executable is not this program.
-    if cfg!(test) {
-        return Chat::new(tokenizer, conversation, options);
+    ChatEncoder::new(&tokenizer.for_chats(), &Sandbox, options).encode(conversation)
+}
+
+struct Worker {
+    process: Child,
+    requests: ChildStdin,
+    replies: BufReader<ChildStdout>,
+    /// The one that it holds, which a request need not repeat.
+    template: Option<String>,
+}
+
+impl Worker {
+    fn start() -> io::Result<Worker> {
+        let mut command = Command::new(env::current_exe()?);
+        // An arena for each thread would take much of the address space that it may use.
+        command.env(ROLE, "1").env("MALLOC_ARENA_MAX", "1");
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let (requests, replies) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Worker { process, requests, replies: BufReader::new(replies), template: None })
     }
-    Chat::rendered_by(tokenizer, conversation, options, |template, context| {
-        let cannot_run = |error| Err(format!("its process could not be run ({error})"));
-        render_apart(template, context).unwrap_or_else(cannot_run).map_err(ChatError::Template)
-    })
+
+    fn ask(
+        &mut self,
+        template: &str,
+        conversation: &Conversation,
+        detail: Detail,
+    ) -> io::Result<Result<Rendering, Failure>> {
+        let new_template =
+            (self.template.as_deref() != Some(template)).then(|| &*self.template.insert(template.into()));
+        send(&mut self.requests, &(new_template, conversation, detail))?;
+        receive(&mut self.replies)
+    }
 }
 
-fn render_apart(template: &str, context: &Value) -> io::Result<Result<String, String>> {
-    let mut command = Command::new(env::current_exe()?);
-    let mut child =
-        command.env(ROLE, "1").stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-    let (request, pipes) = (serde_json::to_vec(&(template, context))?, child.stdin.take().zip(child.stdout.take()));
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        let (mut input, output) = pipes?;
-        input.write_all(&request).ok()?;
-        drop(input);
-        sender.send(serde_json::from_reader(io::BufReader::new(output)).ok()?).ok()
-    });
-    let reply = receiver.recv_timeout(TIME_LIMIT);
-    child.kill().and_then(|()| child.wait())?;
-    Ok(reply.unwrap_or_else(|error| match error {
-        mpsc::RecvTimeoutError::Timeout => Err(format!("it ran past the limit of {} seconds", TIME_LIMIT.as_secs())),
-        mpsc::RecvTimeoutError::Disconnected => {
-            Err(format!("it passed the limit of {} GiB of memory, or nests too deeply", MEMORY_LIMIT >> 30))
-        }
-    }))
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = self.process.kill().and_then(|()| self.process.wait());
+    }
 }
 
-/// If this process is such a child, renders one template and says how that went.
+fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    pipe.write_all(&line).and_then(|()| pipe.flush())
+}
+
+fn receive<T: DeserializeOwned>(pipe: &mut impl BufRead) -> io::Result<T> {
+    let mut line = Vec::new();
+    pipe.read_until(b'\n', &mut line)?;
+    Ok(serde_json::from_slice(&line)?)
+}
+
+/// If this process is a worker, renders until its input ends.
 pub fn serve() -> Option<ExitCode> {
     env::var_os(ROLE)?;
     #[cfg(unix)]
     {
         use rustix::process::{Resource, Rlimit, setrlimit};
         // A limit that is already lower stays.
-        for (resource, limit) in
-            [(Resource::As, MEMORY_LIMIT), (Resource::Core, 0), (Resource::Cpu, 2 * TIME_LIMIT.as_secs())]
-        {
+        for (resource, limit) in [(Resource::As, MEMORY_LIMIT), (Resource::Core, 0)] {
             let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
         }
     }
-    let answer = || -> io::Result<()> {
-        let mut request = Vec::new();
-        io::stdin().read_to_end(&mut request)?;
-        let (template, context): (String, Value) = serde_json::from_slice(&request)?;
-        let reply = render(&template, &context)
-            .map_err(|error| if let ChatError::Template(why) = error { why } else { error.to_string() });
-        io::stdout().write_all(&serde_json::to_vec(&reply)?).and_then(|()| io::stdout().flush())
-    };
-    Some(if answer().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    static BUSY_SINCE: Mutex<Option<Instant>> = Mutex::new(None);
+    let busy_since = || BUSY_SINCE.lock().unwrap_or_else(PoisonError::into_inner);
+    thread::spawn(move || {
+        loop {
+            let spent = busy_since().map_or(Duration::ZERO, |since| since.elapsed());
+            thread::sleep(TIME_LIMIT.checked_sub(spent).unwrap_or_else(|| process::exit(OUT_OF_TIME)));
+        }
+    });
+
+    let (mut requests, mut replies, mut template) = (io::stdin().lock(), io::stdout().lock(), String::new());
+    while let Ok((new_template, conversation, detail)) =
+        receive::<(Option<String>, Conversation, Detail)>(&mut requests)
+    {
+        template = new_template.unwrap_or(template);
+        *busy_since() = Some(Instant::now());
+        let reply = InProcess.render(&template, &conversation, detail);
+        *busy_since() = None;
+        if send(&mut replies, &reply).is_err() {
+            break;
+        }
+    }
+    Some(ExitCode::SUCCESS)
 }

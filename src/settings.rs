@@ -1,13 +1,14 @@
 //! What the explorer and the commands share: a tokenizer as the user named it.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use mergewalk::{
     Tokenizer,
-    load::{Download, Loader},
+    load::{Download, Loader, read_chat_template},
     model::LookupUnit,
     pipeline::Format,
 };
 use serde::{Deserialize, Serialize};
+use std::path::Path;
 
 pub const DEFAULT_TOKENIZER: &str = "cl100k";
 
@@ -20,6 +21,8 @@ pub struct TokenizerSpec {
     pub lookup: Option<LookupUnit>,
     pub max_merges: Option<usize>,
     pub added_tokens: Vec<String>,
+    /// The name of one of its templates, or a file.
+    pub chat_template: Option<String>,
     pub strict: bool,
 }
 
@@ -39,6 +42,7 @@ impl TokenizerSpec {
             lookup: provenance.lookup,
             max_merges: provenance.max_merges,
             added_tokens: provenance.added_tokens,
+            chat_template: provenance.chat_template.map(|choice| absolute(&choice)),
             strict: false,
         })
     }
@@ -56,6 +60,7 @@ impl TokenizerSpec {
             ("--pattern", self.pattern.clone()),
             ("--lookup", self.lookup.map(|unit| unit.name().to_owned())),
             ("--max-merges", self.max_merges.map(|count| count.to_string())),
+            ("--chat-template", self.chat_template.clone()),
         ];
         let added = self.added_tokens.iter().map(|text| ("--add-token", text.clone()));
         changes.into_iter().filter_map(|(flag, value)| Some((flag, value?))).chain(added)
@@ -71,8 +76,24 @@ impl TokenizerSpec {
         for text in &self.added_tokens {
             tokenizer = tokenizer.with_added_token(text).with_context(changing)?;
         }
-        Ok(tokenizer)
+        self.chat_template.as_deref().map_or(Ok(tokenizer.clone()), |choice| with_chat_template(&tokenizer, choice))
     }
+}
+
+fn with_chat_template(tokenizer: &Tokenizer, choice: &str) -> Result<Tokenizer> {
+    if let Some(chosen) = tokenizer.with_named_chat_template(choice) {
+        return Ok(chosen);
+    }
+    let names: Vec<_> = tokenizer.about().chat_templates.iter().map(|(name, _)| name.as_str()).collect();
+    let own = if names.is_empty() { "has none".to_owned() } else { format!("has {}", names.join(", ")) };
+    ensure!(
+        Path::new(choice).exists(),
+        "the chat template `{choice}` is no file, and `{}` {own}",
+        tokenizer.about().name
+    );
+    let template =
+        read_chat_template(Path::new(choice)).with_context(|| format!("cannot read the chat template `{choice}`"))?;
+    Ok(tokenizer.with_chat_template(choice, &template))
 }
 
 /// A name that means the same in any working folder: the whole path, if it names a file or folder.

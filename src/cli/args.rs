@@ -26,7 +26,8 @@ impl<const POSITIONAL: bool> Args for Tokenizers<POSITIONAL> {
         let names = if POSITIONAL {
             names.required(true).num_args(1..).help("Two built-ins, files, folders or hub ids")
         } else {
-            let help = format!("A built-in, a file, a model folder or a hub id [default: {DEFAULT_TOKENIZER}]");
+            let help =
+                format!("A built-in, a file, a model folder, a hub id or ollama:NAME [default: {DEFAULT_TOKENIZER}]");
             names.short('t').long("tokenizer").help(help).help_heading(HEADING)
         };
         let change = |name: &'static str, value, help: &'static str| {
@@ -42,6 +43,12 @@ impl<const POSITIONAL: bool> Args for Tokenizers<POSITIONAL> {
             change("add-token", "TEXT", "Cut TEXT out as a token of its own").allow_hyphen_values(true),
             change("lookup", "UNIT", "Read a flat vocab.json by char, word or longest match")
                 .value_parser(value_parser!(LookupUnit)),
+            change(
+                "chat-template",
+                "FILE|NAME",
+                "Render chats by this Jinja file, or the model's template of this name",
+            )
+            .value_hint(clap::ValueHint::FilePath),
             Arg::new("strict")
                 .long("strict")
                 .action(ArgAction::SetTrue)
@@ -73,6 +80,9 @@ impl<const POSITIONAL: bool> FromArgMatches for Tokenizers<POSITIONAL> {
         placed(matches, "max-merges").into_iter().for_each(|(at, count)| specs[owner(at)].max_merges = Some(count));
         placed(matches, "add-token").into_iter().for_each(|(at, text)| specs[owner(at)].added_tokens.push(text));
         placed(matches, "lookup").into_iter().for_each(|(at, unit)| specs[owner(at)].lookup = Some(unit));
+        for (at, choice) in placed(matches, "chat-template") {
+            specs[owner(at)].chat_template = Some(choice);
+        }
         Ok(Tokenizers { specs, are_named: !named.is_empty() })
     }
 

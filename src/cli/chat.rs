@@ -9,13 +9,14 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use mergewalk::{
     Tokenizer,
-    chat::{Chat, Conversation, Source},
+    chat::{Chat, Conversation, MaskSource, Source},
     corpus::{Corpus, Record},
-    text::{counted, visible_within},
+    text::{as_pairs, counted, visible_within},
 };
 use serde::Serialize;
 use std::{
     io::Write,
+    ops::Range,
     path::{Path, PathBuf},
 };
 
@@ -65,6 +66,10 @@ pub struct ChatReply {
     text: String,
     sources: Vec<Run>,
     warnings: Vec<String>,
+    #[serde(serialize_with = "as_pairs")]
+    assistant_spans: Vec<Range<usize>>,
+    assistant_mask: Vec<u8>,
+    mask_source: MaskSource,
 }
 
 #[derive(Serialize)]
@@ -82,7 +87,14 @@ impl From<&Chat> for ChatReply {
             tokens: [run.start, run.end],
         });
         let warnings = chat.warnings.iter().map(|warning| format!("{warning:#}")).collect();
-        ChatReply { text: chat.text.clone(), sources: sources.collect(), warnings }
+        ChatReply {
+            text: chat.text.clone(),
+            sources: sources.collect(),
+            warnings,
+            assistant_spans: chat.assistant_spans.clone(),
+            assistant_mask: chat.assistant_mask.iter().map(|&is_trained| is_trained.into()).collect(),
+            mask_source: chat.mask_source,
+        }
     }
 }
 

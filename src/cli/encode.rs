@@ -9,12 +9,12 @@ use super::{
     output::{Output, QUIET, note, warn},
     table::Table,
 };
-use crate::sandbox;
+use crate::sandbox::{self, Sandbox};
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use mergewalk::{
     Tokenizer,
-    chat::Chat,
+    chat::{Chat, ChatEncoder},
     explain::caveats,
     pipeline::Encoding,
     text::{as_pairs, counted, visible_within},
@@ -92,7 +92,8 @@ impl Encode {
         let (tokenizer, options) = (self.tokenizer.open_one()?, self.special.options());
         let mut encoder = tokenizer.encoder();
         if self.jsonl {
-            let field = self.text.field.as_deref();
+            let (field, for_chats) = (self.text.field.as_deref(), tokenizer.for_chats());
+            let mut chats = ChatEncoder::new(&for_chats, &Sandbox, options);
             let corpus = self.text.decoding.corpus(self.text.file.as_slice(), self.text.field.clone())?;
             return jsonl::stream(&corpus, &["text", "messages", "pair"], MAX_SPANNED_LEN, |record| {
                 let fields = record.fields()?;
@@ -101,7 +102,7 @@ impl Encode {
                     None => fields.get("messages").map(|_| record.json()),
                 };
                 if let Some(json) = conversation {
-                    return Ok(Reply::of_chat(sandbox::chat(&tokenizer, &self.chat.adjust(json.parse()?), options)?));
+                    return Ok(Reply::of_chat(chats.encode(&self.chat.adjust(json.parse()?))?));
                 }
                 let (text, pair) = jsonl::texts_of(&fields, field)?;
                 let encoding = encoder.encode_with_spans(options.input(&text).with_pair(pair.as_deref()))?;

@@ -25,6 +25,7 @@ mod vocab_txt;
 mod weights;
 
 pub use builtin::{BuiltIn, built_ins};
+pub use config::read_chat_template;
 pub use error::{LoadError, Problem};
 pub use hub::{Download, cached_models};
 pub use ollama::ollama_models;

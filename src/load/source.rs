@@ -47,11 +47,7 @@ impl<'a> Source<'a> {
 
     /// The same as text.
     pub fn sibling(&self, name: &str) -> Result<Option<String>> {
-        let decode = |bytes: Vec<u8>| {
-            let text = decode_text(&bytes)?.into_owned();
-            reject_placeholder(text.as_bytes()).map(|()| text)
-        };
-        self.sibling_bytes(name)?.map(decode).transpose().map_err(|problem| problem.within(name))
+        self.sibling_bytes(name)?.map(|bytes| text_of(&bytes)).transpose().map_err(|problem| problem.within(name))
     }
 
     /// The names in a folder that may be beside it, sorted.
@@ -77,6 +73,11 @@ pub(super) fn read_limited(reader: impl Read, len: Option<u64>) -> Result<Vec<u8
         len if len as u64 > MAX_FILE_LEN => Err(Problem::TooLarge),
         _ => Ok(bytes),
     }
+}
+
+pub(super) fn text_of(bytes: &[u8]) -> Result<String> {
+    let text = decode_text(bytes)?.into_owned();
+    reject_placeholder(text.as_bytes()).map(|()| text)
 }
 
 /// Names what a failed download or clone leaves in a file's place.

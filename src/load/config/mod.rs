@@ -4,7 +4,9 @@ mod claims;
 mod templates;
 mod tokens;
 
+#[cfg(feature = "hub")]
 pub(super) use templates::NAMED_TEMPLATES;
+pub use templates::read_chat_template;
 pub(super) use tokens::{Numbering, Wanted};
 
 use super::{Problem, Result, source::Source};

@@ -1,11 +1,16 @@
 //! Finds a model's chat templates.
 
-use super::{Config, TOKENIZER_CONFIG};
+use super::{Config, MAX_VALUES, TOKENIZER_CONFIG};
 use crate::{
-    load::source::Source,
+    load::{
+        Problem,
+        source::{Source, read_limited, text_of},
+    },
     pipeline::{About, Claim, FileKey},
+    text::{check_value_count, without_nan},
 };
 use serde_json::Value;
+use std::{fs::File, path::Path};
 
 pub(super) const TEMPLATE: &str = "chat_template.jinja";
 /// A folder with a `.jinja` file for each further template.
@@ -43,6 +48,18 @@ impl Config {
             )
         })
     }
+}
+
+/// The template in a `.jinja` file, or the default one in a file such as `tokenizer_config.json`.
+pub fn read_chat_template(path: &Path) -> Result<String, Problem> {
+    let text = text_of(&read_limited(File::open(path)?, None)?)?;
+    if path.extension().is_none_or(|extension| extension != "json") {
+        return Ok(text);
+    }
+    check_value_count(&text, MAX_VALUES).map_err(Problem::damaged)?;
+    let json: Value = serde_json::from_str(&without_nan(&text)).map_err(Problem::in_json)?;
+    let default = listed("", json.get(KEY)).into_iter().find(|(name, _)| name == About::DEFAULT_TEMPLATE);
+    default.map(|(_, template)| template.value).ok_or_else(|| Problem::Damaged(format!("it has no default `{KEY}`")))
 }
 
 /// One template, a list of `{"name": …, "template": …}`, or an object of templates by name.

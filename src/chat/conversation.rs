@@ -1,0 +1,130 @@
+//! The messages and variables that a template is given.
+
+use super::{ChatError, Source};
+use crate::{
+    Tokenizer,
+    pipeline::About,
+    text::{check_value_count, visible_within},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use std::str::FromStr;
+
+pub(super) const GENERATION_PROMPT: &str = "add_generation_prompt";
+
+/// Some 150,000 messages. Rendering holds several copies of them.
+const MAX_VALUES: usize = 500_000;
+
+/// Messages, and any other variables for the template, such as `tools` or `add_generation_prompt`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Conversation(pub(super) Map<String, Value>);
+
+impl Conversation {
+    /// Takes a list of messages, or an object with `messages`.
+    pub fn from_json(json: Value) -> Result<Self, ChatError> {
+        let mut variables = match json {
+            Value::Object(variables) if !variables.contains_key("role") => variables,
+            Value::Object(_) => Map::from_iter([("messages".to_owned(), Value::Array(vec![json]))]),
+            messages => Map::from_iter([("messages".to_owned(), messages)]),
+        };
+        let invalid = |why: String| Err(ChatError::Conversation(why));
+        // Where a request to vLLM or llama.cpp keeps the template's variables.
+        if let Some(Value::Object(nested)) = variables.remove("chat_template_kwargs") {
+            variables.extend(nested);
+        }
+        let Some(messages) = variables.get_mut("messages").and_then(Value::as_array_mut) else {
+            return invalid(r#"expected a list of messages, such as [{"role": "user", "content": "Hi"}]"#.into());
+        };
+        messages.iter_mut().filter_map(Value::as_object_mut).for_each(tidy);
+        match messages.iter().position(|message| !message.get("role").is_some_and(Value::is_string)) {
+            Some(index) => invalid(format!("message {} has no `role`", index + 1)),
+            None => Ok(Conversation(variables)),
+        }
+    }
+
+    /// Asks the template to end with the start of the assistant's turn.
+    pub fn with_generation_prompt(mut self) -> Self {
+        self.0.insert(GENERATION_PROMPT.into(), true.into());
+        self
+    }
+
+    /// A source in words, such as `message 2 (user)`.
+    pub fn describe(&self, source: Source) -> String {
+        match source {
+            Source::Message(index) => {
+                format!("message {} ({})", index + 1, visible_within(self.role(index).as_bytes(), 16))
+            }
+            other => other.name().to_owned(),
+        }
+    }
+
+    /// The role of the message at `index`.
+    pub fn role(&self, index: usize) -> &str {
+        self.messages().get(index).and_then(|message| message["role"].as_str()).unwrap_or("")
+    }
+
+    pub(crate) fn messages(&self) -> &[Value] {
+        self.0.get("messages").and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    }
+
+    /// A sentence on the first message whose text seems to be under the wrong key.
+    pub(super) fn misplaced_content(&self) -> Option<String> {
+        let mut messages = (1..).zip(self.messages().iter().filter_map(Value::as_object));
+        let is_known = |key: &String| ["content", "tool_calls", "function_call"].contains(&key.as_str());
+        let (number, message) = messages.find(|(_, message)| message.len() > 1 && !message.keys().any(is_known))?;
+        let keys: Vec<_> = message.keys().take(8).map(|key| visible_within(key.as_bytes(), 24)).collect();
+        Some(format!("Message {number} has no `content` (it has: {}).", keys.join(", ")))
+    }
+
+    /// The same with the variables that transformers adds. Its own override them.
+    pub(super) fn with_defaults(&self, tokenizer: &Tokenizer) -> Conversation {
+        let tokens =
+            tokenizer.about().named_tokens.iter().map(|(role, text)| (role.clone(), Value::from(text.as_str())));
+        let defaults = [("tools", Value::Null), ("documents", Value::Null), (GENERATION_PROMPT, false.into())];
+        Conversation(
+            tokens.chain(defaults.map(|(name, value)| (name.to_owned(), value))).chain(self.0.clone()).collect(),
+        )
+    }
+
+    /// The name and source of the template that transformers would choose for it.
+    pub(crate) fn template<'t>(&self, tokenizer: &'t Tokenizer) -> Result<(&'t str, &'t str), ChatError> {
+        let templates = &tokenizer.about().chat_templates;
+        let named = |wanted: &str| templates.iter().find(|(name, _)| name == wanted);
+        let for_tools = named("tool_use").filter(|_| self.0.get("tools").is_some_and(|tools| !tools.is_null()));
+        match for_tools.or(named(About::DEFAULT_TEMPLATE)) {
+            Some((name, template)) => Ok((name, template)),
+            None if templates.is_empty() => Err(ChatError::NoTemplate),
+            None => Err(ChatError::NoDefaultTemplate(templates.iter().map(|(name, _)| name.clone()).collect())),
+        }
+    }
+}
+
+/// As in transformers, a null is an absent key, and reasoning goes under the names that templates read.
+fn tidy(message: &mut Map<String, Value>) {
+    message.retain(|_, value| !value.is_null());
+    if let Some(reasoning) =
+        ["reasoning_content", "thinking", "reasoning"].iter().find_map(|&key| message.get(key)).cloned()
+    {
+        message.entry("thinking").or_insert_with(|| reasoning.clone());
+        message.insert("reasoning_content".into(), reasoning);
+    }
+}
+
+impl FromStr for Conversation {
+    type Err = ChatError;
+
+    /// Reads JSON, or JSON Lines with one message on each.
+    fn from_str(text: &str) -> Result<Self, ChatError> {
+        check_value_count(text, MAX_VALUES).map_err(|error| ChatError::Conversation(error.to_string()))?;
+        // One value too many is enough to see that bare numbers or strings are not messages.
+        let values: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(&crate::text::without_nan(text))
+            .into_iter()
+            .take(MAX_VALUES + 1)
+            .collect();
+        match values.map_err(|error| ChatError::Conversation(format!("invalid JSON: {error}")))? {
+            mut values if values.len() == 1 => Conversation::from_json(values.remove(0)),
+            values if values.is_empty() => Err(ChatError::Conversation("there are no messages".into())),
+            values => Conversation::from_json(values.into()),
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! From a conversation to its text, and to what is known about each part of that text.
+
+use super::{
+    ChatError, Conversation, MaskSource,
+    jinja::{Output, Template},
+    mask,
+    scene::Scene,
+    sources,
+};
+use crate::Tokenizer;
+use minijinja::value::Serde;
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+
+/// How much to find out. All but the text takes further runs of the template.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Detail {
+    /// The text alone.
+    Text,
+    /// Also where each message is, and what the assistant says.
+    Parts,
+}
+
+/// What a template makes of a conversation.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Rendering {
+    /// The text.
+    pub text: String,
+    /// The bytes of each content that is in the text, with the index of its message.
+    pub contents: Vec<(Range<usize>, usize)>,
+    /// The messages whose content is not in the text.
+    pub dropped: Vec<usize>,
+    /// The bytes that the assistant is trained to write.
+    pub assistant_spans: Vec<Range<usize>>,
+    /// How those were found.
+    pub mask_source: MaskSource,
+}
+
+/// Why a template gave no text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Failure {
+    /// Whose doing it is.
+    pub kind: FailureKind,
+    /// What happened, with the line if there is one.
+    pub message: String,
+}
+
+/// A kind of [`Failure`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum FailureKind {
+    /// The template does not parse.
+    Syntax,
+    /// It refuses the conversation on purpose, with `raise_exception`.
+    Refusal,
+    /// It breaks on the conversation.
+    Fault,
+    /// It passed a limit on time, memory or output.
+    Limit,
+}
+
+impl Failure {
+    /// A failure of this kind.
+    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
+        Failure { kind, message: message.into() }
+    }
+}
+
+impl From<Failure> for ChatError {
+    fn from(failure: Failure) -> Self {
+        ChatError::Template(failure.message)
+    }
+}
+
+/// Runs chat templates. One that comes with a model is not to be trusted, so the `mergewalk`
+/// program has a renderer that passes each call on to [`InProcess`] in a process with limits.
+pub trait Renderer: Sync {
+    /// Renders `conversation`, which holds every variable, by the Jinja source `template`.
+    fn render(&self, template: &str, conversation: &Conversation, detail: Detail) -> Result<Rendering, Failure>;
+}
+
+/// Renders on the calling thread, within the limits of [`render`](super::render).
+#[derive(Clone, Copy, Debug)]
+pub struct InProcess;
+
+impl Renderer for InProcess {
+    fn render(&self, source: &str, conversation: &Conversation, detail: Detail) -> Result<Rendering, Failure> {
+        let template = Template::compiled(source)?;
+        let run = |context| template.render(context);
+        rendering(&Scene::new(source, conversation, &run)?, template.has_generation_blocks, detail)
+    }
+}
+
+/// A renderer made of a function that gives only text, so that masks are always inferred.
+pub(super) fn by_function(
+    render: &dyn Fn(&str, &serde_json::Value) -> Result<String, ChatError>,
+    source: &str,
+    conversation: &Conversation,
+) -> Result<Rendering, Failure> {
+    let run = |context: minijinja::Value| {
+        let context = serde_json::to_value(context).unwrap_or_default();
+        render(source, &context).map(|text| Output { text, ..Output::default() }).map_err(|error| match error {
+            ChatError::Template(message) => Failure::new(FailureKind::Fault, message),
+            other => Failure::new(FailureKind::Fault, other.to_string()),
+        })
+    };
+    rendering(&Scene::new(source, conversation, &run)?, false, Detail::Parts)
+}
+
+fn rendering(scene: &Scene<'_>, has_generation_blocks: bool, detail: Detail) -> Result<Rendering, Failure> {
+    let Output { text, generated } = scene.whole(&scene.messages)?;
+    let mut rendering = Rendering { text, ..Rendering::default() };
+    if detail == Detail::Parts {
+        (rendering.contents, rendering.dropped) = sources::locate(scene, &rendering.text);
+        (rendering.assistant_spans, rendering.mask_source) = match has_generation_blocks {
+            true => (mask::within(generated, &rendering.text), MaskSource::Marked),
+            false => mask::infer(scene, &rendering),
+        };
+    }
+    Ok(rendering)
+}
+
+/// Renders `template` with the variables in `context`.
+///
+/// The template gets no files, and stops after 20 million instructions or [`MAX_OUTPUT_LEN`](super::MAX_OUTPUT_LEN)
+/// bytes of output. One instruction can still build a huge value, so run a template that you do not
+/// trust in a process with a memory limit, as the `mergewalk` program does.
+pub fn render(template: &str, context: &serde_json::Value) -> Result<String, ChatError> {
+    Ok(Template::compiled(template)?.render(Serde(context).into())?.text)
+}
+
+impl Conversation {
+    /// What the chat template of `tokenizer` makes of it.
+    pub fn render(
+        &self,
+        tokenizer: &Tokenizer,
+        renderer: &dyn Renderer,
+        detail: Detail,
+    ) -> Result<Rendering, ChatError> {
+        let (_, template) = self.template(tokenizer)?;
+        renderer.render(template, &self.with_defaults(tokenizer), detail).map_err(|failure| self.explain(failure))
+    }
+
+    /// The same for a tokenizer that may lack a template, with the kind of any failure.
+    pub(crate) fn try_on(
+        &self,
+        tokenizer: &Tokenizer,
+        renderer: &dyn Renderer,
+        detail: Detail,
+    ) -> Result<Rendering, Failure> {
+        let (_, template) =
+            self.template(tokenizer).map_err(|error| Failure::new(FailureKind::Fault, error.to_string()))?;
+        renderer.render(template, &self.with_defaults(tokenizer), detail)
+    }
+
+    pub(super) fn explain(&self, failure: Failure) -> ChatError {
+        match self.misplaced_content() {
+            Some(cause) => ChatError::Template(format!("{}. {cause}", failure.message)),
+            None => failure.into(),
+        }
+    }
+}

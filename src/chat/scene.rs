@@ -1,0 +1,93 @@
+//! One template with one conversation's variables, to be run on its messages or on others.
+
+use super::{Conversation, Failure, FailureKind, conversation::GENERATION_PROMPT, jinja::Output};
+use minijinja::{Value, value::Serde};
+use serde_json::Value as Json;
+
+const CONTINUE: &str = "continue_final_message";
+/// transformers finds the end of a message to continue by this.
+const CONTINUE_TAG: &str = "CONTINUE_FINAL_MESSAGE_TAG ";
+const REASONING_KEYS: [&str; 3] = ["reasoning_content", "thinking", "reasoning"];
+
+type Run<'a> = &'a dyn Fn(Value) -> Result<Output, Failure>;
+
+pub(super) struct Scene<'a> {
+    pub conversation: &'a Conversation,
+    pub messages: Vec<Value>,
+    pub source: &'a str,
+    variables: Vec<(Value, Value)>,
+    /// The key of the last message whose text the model is to go on with.
+    continued: Option<&'a str>,
+    run: Run<'a>,
+}
+
+fn refusal(message: &str) -> Failure {
+    Failure::new(FailureKind::Refusal, format!("{CONTINUE} {message}"))
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(source: &'a str, conversation: &'a Conversation, run: Run<'a>) -> Result<Self, Failure> {
+        let continued =
+            conversation.0.get(CONTINUE).and_then(|key| key.as_str().or((key == true).then_some("content")));
+        if continued.is_some() && conversation.0.get(GENERATION_PROMPT).is_some_and(|flag| flag == true) {
+            return Err(refusal("does not go with a generation prompt"));
+        }
+        let variables = conversation.0.iter().filter(|(name, _)| !["messages", CONTINUE].contains(&name.as_str()));
+        Ok(Scene {
+            conversation,
+            messages: conversation.messages().iter().map(|message| Serde(message).into()).collect(),
+            source,
+            variables: variables.map(|(name, value)| (name.as_str().into(), Serde(value).into())).collect(),
+            continued,
+            run,
+        })
+    }
+
+    pub fn is_continued(&self) -> bool {
+        self.continued.is_some()
+    }
+
+    fn output(&self, messages: &[Value], generation_prompt: Option<bool>) -> Result<Output, Failure> {
+        let prompt = generation_prompt.map(|flag| (GENERATION_PROMPT.into(), flag.into()));
+        let messages = ("messages".into(), Value::from(messages.to_vec()));
+        (self.run)(Value::from_pairs(self.variables.iter().cloned().chain(prompt).chain([messages])))
+    }
+
+    /// The text of some other messages, with or without the generation prompt.
+    pub fn text(&self, messages: &[Value], generation_prompt: bool) -> Option<String> {
+        self.output(messages, Some(generation_prompt)).ok().map(|output| output.text)
+    }
+
+    /// Renders `messages` with the ending that the conversation asks for.
+    pub fn whole(&self, messages: &[Value]) -> Result<Output, Failure> {
+        let Some(key) = self.continued else { return self.output(messages, None) };
+        let mut messages = messages.to_vec();
+        let last = messages.last_mut().ok_or_else(|| refusal("needs a message"))?;
+        let mut tagged = serde_json::to_value(&*last).unwrap_or_default();
+        let own = tag(&mut tagged, key).ok_or_else(|| refusal(&format!("needs text in the last message's `{key}`")))?;
+        *last = Serde(&tagged).into();
+
+        let mut output = self.output(&messages, None)?;
+        let end = output.text.rfind(CONTINUE_TAG.trim_end()).filter(|_| output.text.contains(own.trim()));
+        let end = end.ok_or_else(|| refusal("needs the last message in the text, and the template leaves it out"))?;
+        // A template that trims the tag's space has trimmed the message too.
+        let is_trimmed = !output.text[end..].starts_with(CONTINUE_TAG);
+        output.text.truncate(if is_trimmed { output.text[..end].trim_end().len() } else { end });
+        Ok(output)
+    }
+}
+
+/// Appends the tag to the text under `key`, and gives that text as it was.
+fn tag(message: &mut Json, key: &str) -> Option<String> {
+    let text = match message.get_mut(key)? {
+        Json::Array(parts) => parts.iter_mut().rev().find_map(|part| part.get_mut("text"))?,
+        text => text,
+    };
+    let own = text.as_str()?.to_owned();
+    let tagged = Json::from([&own, CONTINUE_TAG].concat());
+    *text = tagged.clone();
+    for alias in REASONING_KEYS.into_iter().filter(|_| REASONING_KEYS.contains(&key)) {
+        message.get_mut(alias).filter(|text| **text == *own).into_iter().for_each(|text| *text = tagged.clone());
+    }
+    Some(own)
+}
