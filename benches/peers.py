@@ -104,10 +104,29 @@ def train(job: Json) -> Json:
     return sample | {"answer": f"{tokenizer.vocab_size} tokens"}
 
 
+def apply_chat_template(job: Json) -> Json:
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(job["model"])
+    lines = Path(job["chats"]).read_bytes().splitlines()
+    chats = [json.loads(line)["messages"] for line in lines]
+    # The first call compiles the template.
+    tokenizer.apply_chat_template(chats[:1])
+    sample, batch = measure(
+        lambda: tokenizer.apply_chat_template(chats, return_dict=False)
+    )
+    with open(job["output"], "w", encoding="ascii") as output:
+        output.writelines(json.dumps({"ids": ids}) + "\n" for ids in batch)
+    return sample | {"answer": str(sum(map(len, batch)))}
+
+
+JOBS = {"rustbpe": train, "transformers": apply_chat_template}
+
+
 def main() -> None:
     job = json.loads(os.environ["MERGEWALK_BENCH_JOB"])
     try:
-        sample = train(job) if job["kind"] == "rustbpe" else tokenize(job)
+        sample = JOBS.get(job["kind"], tokenize)(job)
     except ModuleNotFoundError as error:
         print(error.name, file=sys.stderr)
         sys.exit(NOT_INSTALLED)

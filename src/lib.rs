@@ -12,17 +12,19 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Each module imports only from those after it in this list: [`teach`], [`chess`], [`compare`],
-//! [`train`], [`explain`], [`export`], [`chat`], [`corpus`], [`load`], [`pipeline`], [`model`],
+//! Each module imports only from those after it in this list: [`teach`], [`chess`], [`check`],
+//! [`data`], [`compare`], [`train`], [`explain`], [`export`], [`chat`], [`corpus`], [`load`], [`pipeline`], [`model`],
 //! [`vocab`], [`text`]. An item that has moved is also re-exported where it was released.
 //!
 //! What this manual shows stays compatible, and that includes `serde_json` 1 in [`chat`].
 //! Items that are hidden from it serve the `mergewalk` program, and may change.
 
 pub mod chat;
+pub mod check;
 pub mod chess;
 pub mod compare;
 pub mod corpus;
+pub mod data;
 pub mod explain;
 pub mod export;
 pub mod load;

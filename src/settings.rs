@@ -1,14 +1,16 @@
-//! What the explorer and the commands share: a tokenizer as the user named it.
+//! What the explorer and the commands share: a tokenizer and a dataset as the user named them.
 
 use anyhow::{Context, Result, ensure};
 use mergewalk::{
     Tokenizer,
+    corpus::{Corpus, DocumentError, Entry, IdType},
     load::{Download, Loader, read_chat_template},
     model::LookupUnit,
     pipeline::Format,
+    text::ReadOptions,
 };
 use serde::{Deserialize, Serialize};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub const DEFAULT_TOKENIZER: &str = "cl100k";
 
@@ -80,7 +82,7 @@ impl TokenizerSpec {
     }
 }
 
-fn with_chat_template(tokenizer: &Tokenizer, choice: &str) -> Result<Tokenizer> {
+pub fn with_chat_template(tokenizer: &Tokenizer, choice: &str) -> Result<Tokenizer> {
     if let Some(chosen) = tokenizer.with_named_chat_template(choice) {
         return Ok(chosen);
     }
@@ -94,6 +96,63 @@ fn with_chat_template(tokenizer: &Tokenizer, choice: &str) -> Result<Tokenizer> 
     let template =
         read_chat_template(Path::new(choice)).with_context(|| format!("cannot read the chat template `{choice}`"))?;
     Ok(tokenizer.with_chat_template(choice, &template))
+}
+
+/// A dataset's files, and how to read them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DatasetSpec {
+    pub paths: Vec<PathBuf>,
+    pub field: Option<String>,
+    pub id_type: Option<IdType>,
+    pub context: Option<usize>,
+}
+
+impl DatasetSpec {
+    pub fn corpus(&self, options: ReadOptions) -> Corpus {
+        Corpus::new(&self.paths).field(self.field.clone()).with_shards(self.id_type).read_options(options)
+    }
+
+    /// Fails unless its rows can be gone back to, which those of a pipe cannot.
+    pub fn check(&self) -> Result<()> {
+        for path in &self.paths {
+            let is_stream =
+                path == Path::new("-") || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
+            ensure!(
+                !is_stream,
+                "the Data screen reads a row more than once, so it needs a file; `mergewalk data check` takes a pipe"
+            );
+        }
+        self.check_files()
+    }
+
+    /// Fails on a path that is not there, or a raw shard without a type.
+    pub fn check_files(&self) -> Result<()> {
+        for path in &self.paths {
+            path.metadata().with_context(|| format!("cannot read `{}`", path.display()))?;
+        }
+        // Reading ahead in a pipe would take from it.
+        let can_be_read_twice = self.paths.first().is_some_and(|path| path.is_file() || path.is_dir());
+        let mut entries =
+            can_be_read_twice.then(|| self.corpus(ReadOptions::default()).records(&[])).into_iter().flatten();
+        match entries.find(|entry| !matches!(entry, Entry::PassedOver(_))) {
+            Some(Entry::Failed(place, error @ DocumentError::NeedsIdType)) => {
+                Err(error).context(format!("cannot read {place}"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The arguments of `mergewalk data` that give it, each flag with its value.
+    pub fn flags(&self) -> impl Iterator<Item = (&'static str, Option<String>)> {
+        let dtype = self.id_type.map(|id_type| id_type.name().to_owned());
+        [
+            ("--field", self.field.clone()),
+            ("--dtype", dtype),
+            ("--context", self.context.map(|limit| limit.to_string())),
+        ]
+        .into_iter()
+    }
 }
 
 /// A name that means the same in any working folder: the whole path, if it names a file or folder.

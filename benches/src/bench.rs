@@ -17,14 +17,14 @@ pub struct Options {
     /// A folder with en.txt, code.txt and zh.txt. Any other folder of text takes the place of en.txt
     #[arg(long, value_name = "FOLDER")]
     pub texts: PathBuf,
-    /// A folder with {gpt2,qwen3,gemma3,bert,t5,mistral-json}/tokenizer.json, t5/spiece.model and
-    /// mistral/tokenizer.model.v1
+    /// A folder with {gpt2,qwen3,gemma3,bert,t5,mistral-json}/tokenizer.json, t5/spiece.model,
+    /// qwen3/tokenizer_config.json and mistral/tokenizer.model.v1
     #[arg(long, value_name = "FOLDER")]
     pub models: Option<PathBuf>,
-    /// The mergewalk program, for threads, memory, train and explorer [default: target/release/mergewalk]
+    /// The mergewalk program, for threads, memory, train, chats and explorer [default: target/release/mergewalk]
     #[arg(long, value_name = "PATH", default_value = DEFAULT_PROGRAM, hide_default_value = true)]
     pub program: PathBuf,
-    /// A Python with numpy, gigatoken, sentencepiece and rustbpe
+    /// A Python with numpy, gigatoken, sentencepiece, rustbpe, transformers and jinja2
     #[arg(long, value_name = "PATH", default_value = "python3")]
     pub python: PathBuf,
     /// How many times each measurement is made

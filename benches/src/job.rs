@@ -26,6 +26,8 @@ pub enum Job {
     Run { program: PathBuf, arguments: Vec<String>, input: Option<Piped>, is_pinned: bool },
     /// Trains with rustbpe, and writes a rank file.
     Rustbpe { text: PathBuf, pattern: String, vocab_size: usize, output: PathBuf },
+    /// Applies a model's chat template to JSON Lines in one batch, and writes a line of ids for each.
+    Transformers { model: PathBuf, chats: PathBuf, output: PathBuf },
 }
 
 /// Standard input: a text file, repeated up to `len` bytes.
@@ -70,7 +72,7 @@ impl Job {
         let is_python = match self {
             Job::Encode { engine, .. } | Job::Load { engine, .. } => engine.is_python(),
             Job::Run { .. } => false,
-            Job::Rustbpe { .. } => true,
+            Job::Rustbpe { .. } | Job::Transformers { .. } => true,
         };
         let mut command = Command::new(if is_python { bench.options.python.clone() } else { env::current_exe()? });
         if is_python {

@@ -3,12 +3,16 @@
 use super::{ChatError, Source};
 use crate::{
     Tokenizer,
+    corpus::Fields,
     pipeline::About,
     text::{check_value_count, visible_within},
 };
-use serde::{Deserialize, Serialize};
+use serde::{
+    Deserialize, Serialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 use serde_json::{Map, Value};
-use std::str::FromStr;
+use std::{borrow::Cow, str::FromStr};
 
 pub(super) const GENERATION_PROMPT: &str = "add_generation_prompt";
 
@@ -40,6 +44,38 @@ impl Conversation {
             Some(index) => invalid(format!("message {} has no `role`", index + 1)),
             None => Ok(Conversation(variables)),
         }
+    }
+
+    /// The conversation in these fields of a record, one after another, with its other fields as variables.
+    /// Messages may have `from` and `value`, as in ShareGPT. `None` if a field is not a list of messages.
+    pub fn of_record(fields: &Fields<'_>, names: &[&str]) -> Option<Result<Self, ChatError>> {
+        let lists = names.iter().map(|name| fields.get(name).and_then(as_list_of_objects));
+        Some(Conversation::of_lists(&lists.collect::<Option<Vec<_>>>()?, fields, names))
+    }
+
+    fn of_lists(lists: &[Cow<'_, str>], fields: &Fields<'_>, names: &[&str]) -> Result<Self, ChatError> {
+        let mut variables = Map::new();
+        let is_variable = |&(name, json): &(&str, &str)| !names.contains(&name) && json != "null";
+        for (name, json) in fields.iter().filter(is_variable) {
+            // A table keeps these as text, since its columns have one type each.
+            let unpacked = (name == "tools").then(|| as_list_of_objects(json)).flatten();
+            variables.insert(name.to_owned(), parse(unpacked.as_deref().unwrap_or(json))?);
+        }
+        let mut messages = Vec::new();
+        for list in lists {
+            messages.extend(parse::<Vec<Value>>(list)?);
+        }
+        if messages
+            .iter_mut()
+            .filter_map(Value::as_object_mut)
+            .map(from_sharegpt)
+            .fold(false, |any, is_one| any | is_one)
+            && let Some(Value::String(system)) = variables.shift_remove("system").filter(|system| system != "")
+        {
+            messages.insert(0, serde_json::json!({ "role": "system", "content": system }));
+        }
+        variables.insert("messages".to_owned(), messages.into());
+        Conversation::from_json(variables.into())
     }
 
     /// Asks the template to end with the start of the assistant's turn.
@@ -97,6 +133,37 @@ impl Conversation {
             None => Err(ChatError::NoDefaultTemplate(templates.iter().map(|(name, _)| name.clone()).collect())),
         }
     }
+}
+
+fn parse<T: DeserializeOwned>(json: &str) -> Result<T, ChatError> {
+    check_value_count(json, MAX_VALUES).map_err(|error| ChatError::Conversation(error.to_string()))?;
+    serde_json::from_str(json).map_err(|error| ChatError::Conversation(format!("invalid JSON: {error}")))
+}
+
+/// The JSON of a list of objects, which may be within a string.
+fn as_list_of_objects(json: &str) -> Option<Cow<'_, str>> {
+    let opens = |json: &str| json.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', ']']));
+    if opens(json) {
+        return Some(json.into());
+    }
+    let text: String = serde_json::from_str(json.strip_prefix("\"[").map(|_| json)?).ok()?;
+    (opens(&text) && serde_json::from_str::<IgnoredAny>(&text).is_ok()).then(|| text.into())
+}
+
+/// Renames `from` and `value`, and says whether the message had them.
+fn from_sharegpt(message: &mut Map<String, Value>) -> bool {
+    let has_role = message.get("role").is_some_and(Value::is_string);
+    let Some(from) = message.get("from").and_then(Value::as_str).filter(|_| !has_role) else { return false };
+    let role = match from {
+        "human" => "user",
+        "gpt" | "chatgpt" | "bing" | "bard" | "bot" | "function_call" => "assistant",
+        "observation" | "function_response" => "tool",
+        other => other,
+    };
+    message.insert("role".into(), role.into());
+    message.shift_remove("from");
+    message.shift_remove("value").into_iter().for_each(|value| _ = message.insert("content".into(), value));
+    true
 }
 
 /// As in transformers, a null is an absent key, and reasoning goes under the names that templates read.

@@ -18,7 +18,7 @@ pub(crate) fn markers(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// What `text` and `other` both start with, short of a marker that they share only in part.
-pub(super) fn shared_start<'t>(text: &'t str, other: &str) -> &'t str {
+pub(crate) fn shared_start<'t>(text: &'t str, other: &str) -> &'t str {
     let len = text.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
     let cut = markers(text).take_while(|marker| marker.start < len).find(|marker| len < marker.end);
     &text[..cut.map_or_else(|| crate::text::floor_char(text, len), |marker| marker.start)]
@@ -67,7 +67,10 @@ impl Framing {
         let header = if question_end == opener { opener } else { &opener[question_end.len()..] };
 
         let mut closer = shared_start(&tail, gap).trim_end();
-        while let Some(last) = markers(closer).last().filter(|last| opens_a_turn(&closer[last.clone()])) {
+        // A template may always end by opening another turn, which starts as the next question does.
+        while closer != tail.trim_end()
+            && let Some(last) = markers(closer).last().filter(|last| opens_a_turn(&closer[last.clone()]))
+        {
             closer = closer[..last.start].trim_end();
         }
         let first_marker = |text: &'_ str| {

@@ -20,7 +20,7 @@ const MAX_RENDERED: usize = 16 << 20;
 const ASSISTANT_ROLES: [&str; 2] = ["assistant", "model"];
 
 /// How the assistant's spans were found.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum MaskSource {
@@ -50,7 +50,7 @@ pub(super) fn within(spans: Vec<Range<usize>>, text: &str) -> Vec<Range<usize>> 
     spans.into_iter().map(|span| bound(span.start)..bound(span.end)).collect()
 }
 
-/// The framing, which is kept for as long as the template and the variables stay the same.
+/// The framing, which is kept for as long as the template and the variables that it names stay the same.
 fn framing(scene: &Scene<'_>) -> Rc<Framing> {
     struct Kept {
         source: String,
@@ -58,7 +58,8 @@ fn framing(scene: &Scene<'_>) -> Rc<Framing> {
         framing: Rc<Framing>,
     }
     thread_local!(static KEPT: RefCell<Option<Kept>> = RefCell::default());
-    let variables = || scene.conversation.0.iter().filter(|(name, _)| *name != "messages");
+    let variables =
+        || scene.conversation.0.iter().filter(|(name, _)| *name != "messages" && scene.source.contains(*name));
     let is_current = |kept: &Kept| {
         let is_same =
             |((name, value), (known, known_value)): (_, &(String, Value))| (name, value) == (known, known_value);

@@ -5,11 +5,14 @@ mod framing;
 mod jinja;
 mod mask;
 mod renderer;
+pub(crate) mod samples;
 mod scene;
 mod sources;
+#[cfg(test)]
+mod tests;
 
 pub use conversation::Conversation;
-pub(crate) use framing::{Framing, markers};
+pub(crate) use framing::{Framing, markers, shared_start};
 pub use jinja::MAX_OUTPUT_LEN;
 pub use mask::MaskSource;
 pub use renderer::{Detail, Failure, FailureKind, InProcess, Renderer, Rendering, render};
@@ -18,7 +21,7 @@ use crate::{
     Options, Tokenizer,
     model::{EncodeError, Role},
     pipeline::{AddedToken, AddedTokens, Encoder, Encoding},
-    text::{Sentence, list, printable, quote, visible_within},
+    text::{Sentence, list, printable, visible_within},
     vocab::{TokenId, TokenKind},
 };
 use serde_json::Value;
@@ -145,9 +148,25 @@ impl Chat {
         (first == second && tokenizer.bos() == Some(first)).then_some(first)
     }
 
+    /// Each message whose own text spells a special token, with the place of the first.
+    pub(crate) fn smuggled(&self, tokenizer: &Tokenizer) -> impl Iterator<Item = (usize, usize)> {
+        self.runs.iter().filter_map(|(run, source)| {
+            let Source::Message(message) = *source else { return None };
+            let is_special = |&at: &usize| tokenizer.vocab().kind(self.encoding.ids[at]) == Some(TokenKind::Special);
+            Some((message, run.clone().find(is_special)?))
+        })
+    }
+
+    /// What to say if the mask is not to be relied on.
+    pub fn doubt(&self) -> Option<&'static str> {
+        (self.mask_source == MaskSource::InDoubt).then_some(
+            "The template writes a turn otherwise once more follow, or otherwise than it prompts for it, so the mask \
+            is in doubt. {% generation %} blocks would settle it.",
+        )
+    }
+
     fn warn(&self, tokenizer: &Tokenizer, conversation: &Conversation) -> Vec<String> {
-        let (ids, vocab) = (&self.encoding.ids, tokenizer.vocab());
-        let name = |id| format!("{} (id {id})", quote(vocab.token(id).map_or(&[], |token| token.label())));
+        let name = |id| tokenizer.mention(id);
         let doubled = self.doubled_bos(tokenizer).map(|bos| {
             let how = if self.runs[0].1 == Source::PostProcessor {
                 ": the chat template writes it, and the post-processor adds it again"
@@ -156,15 +175,13 @@ impl Chat {
             };
             format!("BOS is doubled, {} twice{how}.", name(bos))
         });
-        let smuggled = self.runs.iter().filter_map(|(run, source)| {
-            let Source::Message(index) = *source else { return None };
-            let special = ids[run.clone()].iter().find(|&&id| vocab.kind(id) == Some(TokenKind::Special))?;
-            let role = visible_within(conversation.role(index).as_bytes(), 16);
-            Some(format!(
+        let smuggled = self.smuggled(tokenizer).map(|(message, at)| {
+            let role = visible_within(conversation.role(message).as_bytes(), 16);
+            format!(
                 "Message {} ({role}) spells the special token {}, which the model takes as a control token.",
-                index + 1,
-                name(*special)
-            ))
+                message + 1,
+                name(self.encoding.ids[at])
+            )
         });
         doubled.into_iter().chain(conversation.misplaced_content()).chain(smuggled).collect()
     }

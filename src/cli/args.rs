@@ -9,7 +9,7 @@ use mergewalk::{Options, Tokenizer, model::LookupUnit};
 const HEADING: &str = "Tokenizer";
 
 /// Tokenizers, each with the changes that follow it on the command line. With `POSITIONAL`, they
-/// are the command's two arguments instead of `-t` flags.
+/// are the command's arguments instead of `-t` flags.
 #[derive(Clone, Debug)]
 pub struct Tokenizers<const POSITIONAL: bool = false> {
     pub specs: Vec<TokenizerSpec>,
@@ -24,7 +24,7 @@ impl<const POSITIONAL: bool> Args for Tokenizers<POSITIONAL> {
             .value_name("TOKENIZER")
             .value_hint(clap::ValueHint::AnyPath);
         let names = if POSITIONAL {
-            names.required(true).num_args(1..).help("Two built-ins, files, folders or hub ids")
+            names.required(true).num_args(1..).help("Built-ins, files, model folders, hub ids or ollama:NAME")
         } else {
             let help =
                 format!("A built-in, a file, a model folder, a hub id or ollama:NAME [default: {DEFAULT_TOKENIZER}]");

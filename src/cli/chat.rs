@@ -2,7 +2,7 @@
 
 use super::{
     input::{Decoding, MAX_TEXT_LEN, name_of},
-    output::{Output, QUIET},
+    output::{Output, QUIET, note},
     table::Table,
 };
 use anyhow::{Context, Result, bail, ensure};
@@ -99,12 +99,14 @@ impl From<&Chat> for ChatReply {
 }
 
 pub fn print_runs(out: &mut Output, tokenizer: &Tokenizer, conversation: &Conversation, chat: &Chat) -> Result<()> {
-    let mut table = Table::new(["from", ">count", "tokens"]);
+    let mut table = Table::new(["from", ">count", ">trained", "tokens"]);
     for (run, source) in &chat.runs {
         let tokens = chat.encoding.ids[run.clone()].iter().filter_map(|&id| tokenizer.vocab().token(id));
         let tokens: Vec<_> = tokens.map(|token| visible_within(token.label(), 40)).collect();
-        table.row([conversation.describe(*source), run.len().to_string(), tokens.join(" ")]);
+        let trained = chat.assistant_mask[run.clone()].iter().filter(|&&is_trained| is_trained).count();
+        table.row([conversation.describe(*source), run.len().to_string(), trained.to_string(), tokens.join(" ")]);
     }
     table.print(out)?;
+    chat.doubt().into_iter().for_each(note);
     Ok(writeln!(out, "{}", out.paint(QUIET, &counted(chat.encoding.ids.len(), "token")))?)
 }

@@ -7,9 +7,13 @@ use super::{
     jsonl,
     survey::Report,
 };
+use crate::sandbox::Sandbox;
 use anyhow::Result;
 use clap::Args;
-use mergewalk::text::MAX_LINE_LEN;
+use mergewalk::{
+    chat::{Conversation, Detail},
+    text::MAX_LINE_LEN,
+};
 use std::path::PathBuf;
 
 /// Count the tokens in files, folders or records
@@ -18,7 +22,8 @@ use std::path::PathBuf;
 Examples:
   mergewalk count notes.txt
   mergewalk count -t gpt2 -t o200k corpus/
-  mergewalk count shards/ --field text --context 8192 --format json")]
+  mergewalk count shards/ --field text --context 8192 --format json
+  mergewalk count -t model/ chats.jsonl --field messages")]
 pub struct Count {
     /// Files and folders [default: standard input]
     files: Vec<PathBuf>,
@@ -27,7 +32,7 @@ pub struct Count {
     file: Vec<PathBuf>,
     #[command(flatten)]
     report: Report,
-    /// For each record with `text`, write a line of {"tokens": …}
+    /// For each record with `text` or `messages`, write a line of {"tokens": …}
     #[arg(long, conflicts_with_all = ["format", "context"])]
     jsonl: bool,
     #[command(flatten)]
@@ -51,8 +56,18 @@ impl Count {
         if self.jsonl {
             let (tokenizer, field) = (self.tokenizers.open_one()?, self.corpus.field.as_deref());
             let (corpus, mut encoder) = (self.decoding.corpus(&paths, self.corpus.field.clone())?, tokenizer.encoder());
-            return jsonl::stream(&corpus, &jsonl::TEXT_FIELDS, MAX_LINE_LEN, |record| {
-                let (text, pair) = jsonl::texts_of(&record.fields()?, field)?;
+            let for_chats = tokenizer.for_chats();
+            let mut chat_encoder = for_chats.encoder();
+            return jsonl::stream(&corpus, &["text", "messages", "pair"], MAX_LINE_LEN, |record| {
+                let fields = record.fields()?;
+                // A record that has both was always counted by its text.
+                let list = field.or(fields.get("text").is_none().then_some("messages"));
+                let list = list.filter(|list| fields.get(list).is_some_and(|json| json.starts_with('[')));
+                if let Some(conversation) = list.and_then(|list| Conversation::of_record(&fields, &[list])) {
+                    let text = conversation?.render(&for_chats, &Sandbox, Detail::Text)?.text;
+                    return Ok(Reply { tokens: chat_encoder.encode(options.input(&text))?.len() });
+                }
+                let (text, pair) = jsonl::texts_of(&fields, field)?;
                 Ok(Reply { tokens: encoder.encode(options.input(&text).with_pair(pair.as_deref()))?.len() })
             });
         }

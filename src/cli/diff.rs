@@ -5,29 +5,42 @@ use super::{
     args::{Format, SpecialTokens, Tokenizers},
     input::{CorpusFlags, Decoding},
     output::{Output, QUIET, STRONG},
+    port::Port,
     progress::Reading,
     table::Table,
 };
+use crate::sandbox::Sandbox;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use mergewalk::{
     Tokenizer,
-    compare::{self, diff},
-    corpus::Notice,
-    text::visible,
+    compare::{self, Mismatch, diff, diff_models, diff_port},
+    corpus::{Corpus, Notice},
+    explain::code_points,
+    text::{counted, visible},
 };
-use std::{io::Write, path::PathBuf};
+use std::{io::Write, num::NonZeroU32, path::PathBuf, time::Duration};
 
-/// Find a text on which two tokenizers disagree, and the stage to blame; exit 1 if there is one
+/// Find a text, a chat or a special id on which two models disagree; exit 1 if there is one
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   mergewalk diff model/tokenizer.json model.gguf
   mergewalk diff cl100k cl100k --pattern gpt2
-  mergewalk diff old/ new/ --corpus texts/ --format json")]
+  mergewalk diff old/ new/ --corpus texts/ --format json
+  mergewalk diff model/ --against 'python port.py'")]
 pub struct Diff {
     #[command(flatten)]
     tokenizers: Tokenizers<true>,
+    /// Compare only the ids of texts, and not chat templates or special ids
+    #[arg(long)]
+    ids_only: bool,
+    /// Test a port: a shell command that answers each line of {"text": …} with one of {"ids": […]}
+    #[arg(long, value_name = "COMMAND")]
+    against: Option<String>,
+    /// How long that command may take over one answer
+    #[arg(long, value_name = "SECONDS", default_value = "30", requires = "against")]
+    timeout: NonZeroU32,
     /// Also try the text of this file or folder
     #[arg(long, value_name = "PATH", help_heading = "Input")]
     corpus: Vec<PathBuf>,
@@ -44,23 +57,87 @@ pub struct Diff {
 
 impl Diff {
     pub(super) fn run(self) -> Result<Status> {
-        ensure!(self.tokenizers.specs.len() == 2, "give exactly two tokenizers, as in `mergewalk diff A B`");
+        match (self.tokenizers.specs.len(), &self.against) {
+            (2, None) | (1, Some(_)) => {}
+            (_, None) => bail!("give exactly two tokenizers, as in `mergewalk diff A B`, or one and --against COMMAND"),
+            (_, Some(_)) => bail!("give one tokenizer with --against, which stands for the second"),
+        }
         let corpus =
             (!self.corpus.is_empty()).then(|| self.corpus_flags.corpus(&self.corpus, self.decoding)).transpose()?;
-        let [first, second] = &self.tokenizers.open_all()?[..] else { bail!("give exactly two tokenizers") };
-        let (mut found, mut out) = (diff([first, second], self.special.options(), corpus.as_ref()), Output::new());
-        let is_fine = found.disagreements.is_empty() && found.failures.is_empty();
-        let mut reading = Reading::unseen();
+        match (&self.tokenizers.open_all()?[..], &self.against) {
+            ([only], Some(command)) => self.with_port(only, command, corpus.as_ref()),
+            ([first, second], _) => self.of_two([first, second], corpus.as_ref()),
+            _ => bail!("give exactly two tokenizers"),
+        }
+    }
+
+    fn of_two(&self, tokenizers: [&Tokenizer; 2], corpus: Option<&Corpus>) -> Result<Status> {
+        let (options, mut out) = (self.special.options(), Output::new());
+        let mut found = if self.ids_only {
+            diff(tokenizers, options, corpus)
+        } else {
+            diff_models(tokenizers, options, corpus, &Sandbox)
+        };
         let failures = found.failures.drain(..).map(|(place, cause)| Notice::Failed(place, cause));
-        failures.chain(found.notices.drain(..)).for_each(|notice| reading.notice(notice));
-        reading.finish();
+        let is_whole = tell(failures.chain(found.notices.drain(..)));
         ensure!(corpus.is_none() || found.documents > 0, "nothing in the corpus could be read");
         match self.format {
             Format::Json => out.json(&found)?,
-            Format::Table => print(&mut out, [first, second], &found)?,
+            Format::Table => print(&mut out, tokenizers, &found)?,
         }
-        out.finish(Status::fine_if(is_fine))
+        out.finish(Status::fine_if(found.is_same() && is_whole))
     }
+
+    fn with_port(&self, tokenizer: &Tokenizer, command: &str, corpus: Option<&Corpus>) -> Result<Status> {
+        let (mut port, mut out) =
+            (Port::start(command, Duration::from_secs(self.timeout.get().into()))?, Output::new());
+        let mut found = diff_port(tokenizer, self.special.options(), corpus, |texts| port.encode(texts))?;
+        let (is_whole, is_same) = (tell(found.notices.drain(..)), found.disagreement.is_none());
+        ensure!(corpus.is_none() || found.documents > 0 || !is_same, "nothing in the corpus could be read");
+        match (self.format, &found.disagreement) {
+            (Format::Json, _) => out.json(&found)?,
+            (Format::Table, None) => writeln!(
+                out,
+                "No difference in the ids of {}. That is evidence, not proof.",
+                counted(found.tried, "input")
+            )?,
+            (Format::Table, Some((text, ids))) => {
+                let points = if text.is_ascii() {
+                    String::new()
+                } else {
+                    format!(" ({})", code_points(text.as_bytes()).join(" "))
+                };
+                writeln!(out, "They disagree on `{}`{points}.", visible(text.as_bytes()))?;
+                let sides = [(&*tokenizer.about().name, tokenizer), ("the command", tokenizer)];
+                print_ids(&mut out, sides, ids, 0)?;
+            }
+        }
+        out.finish(Status::fine_if(is_same && is_whole))
+    }
+}
+
+/// Says what there is to say about the corpus, and whether all of it could be read.
+fn tell(notices: impl Iterator<Item = Notice>) -> bool {
+    let mut reading = Reading::unseen();
+    notices.for_each(|notice| reading.notice(notice));
+    reading.finish().failures == 0
+}
+
+fn print_ids(
+    out: &mut Output,
+    sides: [(&str, &Tokenizer); 2],
+    ids: &[Result<Vec<u32>, impl ToString>; 2],
+    from: usize,
+) -> Result<()> {
+    let mut table = Table::new(["tokenizer", "ids", "tokens"]);
+    for ((name, tokenizer), ids) in sides.into_iter().zip(ids) {
+        let each = |show: &dyn Fn(u32) -> String| stretch(ids.as_deref().unwrap_or_default(), from, show);
+        let tokens = ids.as_ref().map_or_else(ToString::to_string, |_| {
+            each(&|id| tokenizer.vocab().token(id).map_or_else(String::new, |token| token.to_string()))
+        });
+        table.row([name.to_owned(), each(&|id| id.to_string()), tokens]);
+    }
+    Ok(table.print(out)?)
 }
 
 fn print(out: &mut Output, tokenizers: [&Tokenizer; 2], found: &compare::Diff) -> Result<()> {
@@ -75,17 +152,17 @@ fn print(out: &mut Output, tokenizers: [&Tokenizer; 2], found: &compare::Diff) -
             "{lead} on `{}`{points}{flags}. The first stage that changes the ids is {stage}.",
             visible(text.as_bytes())
         )?;
-        let from = disagreement.common_lead();
-        let mut table = Table::new(["tokenizer", "ids", "tokens"]);
-        for (tokenizer, ids) in tokenizers.into_iter().zip(&disagreement.ids) {
-            let each = |show: &dyn Fn(u32) -> String| stretch(ids.as_deref().unwrap_or_default(), from, show);
-            let tokens = ids.as_ref().map_or_else(ToString::to_string, |_| {
-                each(&|id| tokenizer.vocab().token(id).map_or_else(String::new, |token| token.to_string()))
-            });
-            table.row([tokenizer.about().name.clone(), each(&|id| id.to_string()), tokens]);
-        }
-        table.print(out)?;
+        let sides = tokenizers.map(|tokenizer| (&*tokenizer.about().name, tokenizer));
+        print_ids(out, sides, &disagreement.ids, disagreement.common_lead())?;
     }
+    for mismatch in &found.mismatches {
+        writeln!(out, "\nThey differ in the stage {}.", out.paint(STRONG, mismatch.stage()))?;
+        out.labelled("  how", &format!("{:#}", mismatch.describe(tokenizers)))?;
+        if let Mismatch::Chat { conversation, .. } = mismatch {
+            writeln!(out, "{}{conversation}", out.paint(QUIET, "  example    "))?;
+        }
+    }
+    found.notes.iter().try_for_each(|sentence| writeln!(out, "{sentence:#}"))?;
     if !found.differences.is_empty() {
         writeln!(out, "\n{}", out.paint(QUIET, "How the two are set up differently"))?;
         found.differences.iter().try_for_each(|sentence| writeln!(out, "{sentence:#}"))?;

@@ -10,14 +10,15 @@ use super::{
     table::Table,
 };
 use crate::sandbox::{self, Sandbox};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use mergewalk::{
-    Tokenizer,
-    chat::{Chat, ChatEncoder},
+    Options, Tokenizer,
+    chat::{Chat, ChatEncoder, Conversation},
     explain::caveats,
+    model::Role,
     pipeline::Encoding,
-    text::{as_pairs, counted, visible_within},
+    text::{CharOffsets, as_pairs, counted, visible_within},
     vocab::TokenId,
 };
 use serde::Serialize;
@@ -33,7 +34,7 @@ Examples:
   mergewalk encode \"strawberry jam\"
   mergewalk encode -t tiny --add-special \"question\" --pair \"answer\"
   mergewalk encode -t model/ --chat messages.json --add-generation-prompt
-  mergewalk encode --jsonl -f texts.jsonl")]
+  mergewalk encode --jsonl -f texts.jsonl --keep id --offsets chars")]
 pub struct Encode {
     #[command(flatten)]
     text: Text,
@@ -48,6 +49,12 @@ pub struct Encode {
     /// For each record with `text` or `messages`, write a line of {"ids": …, "spans": …, "type_ids": …}
     #[arg(long, conflicts_with_all = ["text", "row", "pair", "format", "chat"])]
     jsonl: bool,
+    /// Carry this field of each record through to its line
+    #[arg(long, value_name = "FIELD", requires = "jsonl")]
+    keep: Vec<String>,
+    /// What spans count
+    #[arg(long, value_enum, default_value_t)]
+    offsets: Offsets,
     #[command(flatten)]
     tokenizer: Tokenizers,
     #[command(flatten)]
@@ -60,6 +67,37 @@ enum Format {
     Json,
     Ids,
 }
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+enum Offsets {
+    /// Bytes of UTF-8
+    #[default]
+    Bytes,
+    /// Characters, as Python counts them
+    Chars,
+}
+
+impl Offsets {
+    fn apply(self, encoding: &mut Encoding, text: &str, pair: Option<&str>) {
+        if self == Offsets::Chars {
+            let [mut first, mut second] = [text, pair.unwrap_or("")].map(CharOffsets::new);
+            for (span, role) in encoding.spans.iter_mut().zip(&encoding.roles) {
+                *span = if *role == Role::Pair { second.of(span) } else { first.of(span) };
+            }
+        }
+    }
+
+    fn apply_to_chat(self, mut chat: Chat) -> Chat {
+        self.apply(&mut chat.encoding, &chat.text, None);
+        let mut offsets = CharOffsets::new(&chat.text);
+        chat.assistant_spans.iter_mut().filter(|_| self == Offsets::Chars).for_each(|span| *span = offsets.of(span));
+        chat
+    }
+}
+
+/// The keys of a line, which a kept field must not hide. A conversation's line has `text` too.
+const OWN_KEYS: &str =
+    "ids spans type_ids notes sources warnings assistant_spans assistant_mask mask_source error line row file";
 
 #[derive(Serialize)]
 struct Reply {
@@ -79,7 +117,8 @@ impl Reply {
     }
 
     fn of_chat(chat: Chat) -> Self {
-        Reply { chat: Some(ChatReply::from(&chat)), ..Reply::new(chat.encoding, Vec::new()) }
+        let notes = chat.doubt().map(str::to_owned).into_iter().collect();
+        Reply { chat: Some(ChatReply::from(&chat)), ..Reply::new(chat.encoding, notes) }
     }
 }
 
@@ -92,23 +131,7 @@ impl Encode {
         let (tokenizer, options) = (self.tokenizer.open_one()?, self.special.options());
         let mut encoder = tokenizer.encoder();
         if self.jsonl {
-            let (field, for_chats) = (self.text.field.as_deref(), tokenizer.for_chats());
-            let mut chats = ChatEncoder::new(&for_chats, &Sandbox, options);
-            let corpus = self.text.decoding.corpus(self.text.file.as_slice(), self.text.field.clone())?;
-            return jsonl::stream(&corpus, &["text", "messages", "pair"], MAX_SPANNED_LEN, |record| {
-                let fields = record.fields()?;
-                let conversation = match field {
-                    Some(field) => fields.get(field).filter(|json| json.starts_with('[')),
-                    None => fields.get("messages").map(|_| record.json()),
-                };
-                if let Some(json) = conversation {
-                    return Ok(Reply::of_chat(chats.encode(&self.chat.adjust(json.parse()?))?));
-                }
-                let (text, pair) = jsonl::texts_of(&fields, field)?;
-                let encoding = encoder.encode_with_spans(options.input(&text).with_pair(pair.as_deref()))?;
-                let notes = notes_on(&tokenizer, &text, encoding.ids.len());
-                Ok(Reply::new(encoding, notes))
-            });
+            return self.stream(&tokenizer, options);
         }
 
         let mut out = Output::new();
@@ -119,7 +142,7 @@ impl Encode {
             notes_on(&tokenizer, "", chat.encoding.ids.len()).iter().for_each(|remark| note(remark));
             match format {
                 Format::Ids => write_ids(&mut out, &chat.encoding.ids)?,
-                Format::Json => out.json(&Reply::of_chat(chat))?,
+                Format::Json => out.json(&Reply::of_chat(self.offsets.apply_to_chat(chat)))?,
                 Format::Table => chat::print_runs(&mut out, &tokenizer, &conversation, &chat)?,
             }
             return out.finish(Status::Fine);
@@ -137,6 +160,7 @@ impl Encode {
                 "the text is longer than the limit of {mib} MiB for tokens with their spans; use --format ids"
             );
             encoding = encoder.encode_with_spans(input)?;
+            self.offsets.apply(&mut encoding, &text, self.pair.as_deref());
         }
         let notes = notes_on(&tokenizer, &text, encoding.ids.len());
         notes.iter().for_each(|remark| note(remark));
@@ -151,6 +175,40 @@ impl Encode {
             }
         }
         out.finish(Status::Fine)
+    }
+
+    fn stream(&self, tokenizer: &Tokenizer, options: Options) -> Result<Status> {
+        if let Some(taken) = self.keep.iter().find(|name| OWN_KEYS.split(' ').any(|own| own == *name)) {
+            bail!("cannot keep `{taken}`, because the output has a key of that name");
+        }
+        let (field, for_chats) = (self.text.field.as_deref(), tokenizer.for_chats());
+        let (mut encoder, mut chats) = (tokenizer.encoder(), ChatEncoder::new(&for_chats, &Sandbox, options));
+        let corpus = self.text.decoding.corpus(self.text.file.as_slice(), self.text.field.clone())?;
+        let corpus = corpus.whole_records(!self.keep.is_empty());
+        jsonl::stream_keeping(&self.keep, &corpus, &["text", "messages", "pair"], MAX_SPANNED_LEN, |record| {
+            let fields = record.fields()?;
+            let conversation = match field {
+                Some(field) if fields.get(field).is_some_and(|json| json.starts_with('[')) => {
+                    Conversation::of_record(&fields, &[field]).or_else(|| Some(fields.get(field)?.parse()))
+                }
+                Some(_) => None,
+                None => fields
+                    .get("messages")
+                    .map(|_| Conversation::of_record(&fields, &["messages"]).unwrap_or_else(|| record.json().parse())),
+            };
+            if let Some(conversation) = conversation {
+                ensure!(
+                    self.keep.iter().all(|name| name != "text"),
+                    "cannot keep `text`, which is the rendered conversation"
+                );
+                return Ok(Reply::of_chat(self.offsets.apply_to_chat(chats.encode(&self.chat.adjust(conversation?))?)));
+            }
+            let (text, pair) = jsonl::texts_of(&fields, field)?;
+            let mut encoding = encoder.encode_with_spans(options.input(&text).with_pair(pair.as_deref()))?;
+            self.offsets.apply(&mut encoding, &text, pair.as_deref());
+            let notes = notes_on(tokenizer, &text, encoding.ids.len());
+            Ok(Reply::new(encoding, notes))
+        })
     }
 }
 

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     sandbox,
+    settings::DatasetSpec,
     tui::{App, Kind, MAX_ROWS, MAX_TEXT_LEN, Place, SAMPLE_TEXT, Session, Store, Tab, TextOrigin},
 };
 use anyhow::{Context, Result, ensure};
@@ -53,7 +54,7 @@ struct PlaceFlags {
     /// Open at this step, or at the last if there are fewer
     #[arg(long, value_name = "N", help_heading = HEADING)]
     step: Option<usize>,
-    /// Select the token at this byte; in Vocab this id, and in Train or Chess this built-in corpus or game
+    /// Select the token at this byte; in Vocab this id, in Train or Chess this built-in corpus or game, and in Data or Check this row
     #[arg(long, value_name = "N", help_heading = HEADING)]
     at: Option<usize>,
     /// Walk only the selected word
@@ -119,7 +120,14 @@ impl Explore {
         let tokenizers = self.tokenizers.open_all()?;
         let conversation = self.chat.read(self.text.decoding)?;
         let new_session = |text| Session::new(tokenizers[0].clone(), options, text, self.pair.clone());
+        let dataset = self.text.file.clone().filter(|_| place.shows("data")).map(|path| DatasetSpec {
+            paths: vec![path],
+            field: self.text.field.clone(),
+            ..DatasetSpec::default()
+        });
+        dataset.iter().try_for_each(DatasetSpec::check)?;
         let mut session = match (&conversation, &self.text.text) {
+            _ if dataset.is_some() => new_session(SAMPLE_TEXT.to_owned()),
             (Some(conversation), _) => new_session(sandbox::chat(&tokenizers[0], conversation, options)?.text),
             (None, Some(text)) => new_session(text.clone()),
             (None, None) if self.text.file.is_some() || self.look.has_piped_input() => self.read_into(new_session)?,
@@ -129,7 +137,9 @@ impl Explore {
 
         let mut app = App::new(session, self.look.theme);
         conversation.into_iter().for_each(|conversation| app.screens.walk.show_chat(conversation));
-        app.open_at(&place, tokenizers)?;
+        let at = place.at.or(self.text.row.map(NonZeroUsize::get).filter(|_| dataset.is_some()));
+        dataset.into_iter().for_each(|spec| app.screens.data.open(spec));
+        app.open_at(&Place { at, ..place }, tokenizers)?;
         Ok(app)
     }
 

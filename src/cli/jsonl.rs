@@ -7,7 +7,8 @@ use mergewalk::{
     text::TextError,
 };
 use serde::Serialize;
-use std::{borrow::Cow, io::Write};
+use serde_json::value::RawValue;
+use std::{borrow::Cow, collections::BTreeMap, io::Write};
 
 #[derive(Serialize)]
 struct Failure<'a> {
@@ -24,11 +25,35 @@ pub fn stream<Out: Serialize>(
     corpus: &Corpus,
     usual: &[&str],
     limit: usize,
+    answer: impl FnMut(&Record) -> Result<Out>,
+) -> Result<Status> {
+    stream_keeping(&[], corpus, usual, limit, answer)
+}
+
+/// A line with some fields of its record, just as they were written.
+#[derive(Serialize)]
+struct Line<'a, T> {
+    #[serde(flatten)]
+    kept: &'a BTreeMap<&'a str, Option<Box<RawValue>>>,
+    #[serde(flatten)]
+    reply: T,
+}
+
+/// The same, with the fields in `keep` on every line, and null where a record lacks one.
+pub fn stream_keeping<Out: Serialize>(
+    keep: &[String],
+    corpus: &Corpus,
+    usual: &[&str],
+    limit: usize,
     mut answer: impl FnMut(&Record) -> Result<Out>,
 ) -> Result<Status> {
     let (mut records, mut out, mut reading) = (corpus.records(usual), Output::new(), Reading::unseen());
     let (mut read, mut failed) = (0, 0);
     while let Some(entry) = records.next().filter(|_| !out.is_closed()) {
+        let fields = if let (Entry::Record(record), [_, ..]) = (&entry, keep) { record.fields().ok() } else { None };
+        // A record that is spread over lines has no line end within a string.
+        let on_one_line = |name| RawValue::from_string(fields.as_ref()?.get(name)?.replace(['\r', '\n'], " ")).ok();
+        let kept = &BTreeMap::from_iter(keep.iter().map(|name| (name.as_str(), on_one_line(name))));
         let reply = match entry {
             Entry::Record(record) if record.json().len() > limit => {
                 Err((record.place().clone(), DocumentError::Text(TextError::LineTooLong(limit)).into()))
@@ -49,10 +74,12 @@ pub fn stream<Out: Serialize>(
         };
         read += usize::from(!reply.as_ref().is_err_and(|(_, error)| error.is::<DocumentError>()));
         match reply {
-            Ok(reply) => out.json(&reply)?,
+            Ok(reply) if keep.is_empty() => out.json(&reply)?,
+            Ok(reply) => out.json(&Line { kept, reply })?,
             Err((Place { path, line, row, .. }, error)) => {
                 failed += 1;
-                out.json(&Failure { error: format!("{error:#}"), line, row, file: path.to_string_lossy() })?;
+                let reply = Failure { error: format!("{error:#}"), line, row, file: path.to_string_lossy() };
+                out.json(&Line { kept, reply })?;
             }
         }
         if records.may_block() {

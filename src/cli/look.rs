@@ -72,7 +72,9 @@ impl Look {
         let file = file.filter(|&(_, path)| path != Path::new(STANDARD));
         if let Some(path) = self.snapshot_file() {
             let tokenizer_files = app.tokenizers().flat_map(|tokenizer| &tokenizer.about().files);
-            let inputs = Corpus::new(tokenizer_files.map(PathBuf::as_path).chain(file.map(|(_, path)| path)));
+            let dataset = app.screens.data.spec().into_iter().flat_map(|spec| &spec.paths);
+            let inputs =
+                Corpus::new(tokenizer_files.chain(dataset).map(PathBuf::as_path).chain(file.map(|(_, path)| path)));
             ensure!(!inputs.reads(path), "cannot write {}: it is an input, which is never replaced", path.display());
             self.force.write(path, app.snapshot(self.size, Self::format_of(path)?).as_bytes())?;
             return Ok(Status::Fine);
@@ -88,6 +90,8 @@ impl Look {
         let from_files = app.tokenizers().filter(|tokenizer| tokenizer.about().format != Format::BuiltIn);
         from_files.filter_map(TokenizerSpec::of).for_each(|spec| recent.note(Kind::Tokenizer, &spec.picker_line()));
         file.into_iter().for_each(|(kind, path)| recent.note(kind, &path.to_string_lossy()));
+        let datasets = app.screens.data.spec().into_iter().flat_map(|spec| &spec.paths);
+        datasets.for_each(|path| recent.note(Kind::Text, &path.to_string_lossy()));
         app.session.recent = recent;
         let complain = |error| warn(&format!("{}; --no-save turns saving off", describe_error(&error)));
         tui::run(app, store.as_ref().filter(|_| !self.no_save), complain).map(|()| Status::Fine)

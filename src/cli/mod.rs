@@ -4,9 +4,11 @@ mod aligned;
 mod args;
 mod audit;
 mod chat;
+mod check;
 mod chess;
 mod compare;
 mod count;
+mod data;
 mod decode;
 mod diff;
 mod encode;
@@ -17,6 +19,7 @@ mod jsonl;
 mod learn;
 mod look;
 mod output;
+mod port;
 mod progress;
 mod reference;
 mod seam;
@@ -38,7 +41,9 @@ Examples:
   mergewalk -t openai-community/gpt2 -f a.txt  a hub model, on a file
   mergewalk --resume                           go on where you left off
   mergewalk encode -t o200k \"hello world\"      print tokens and ids
-  mergewalk count corpus/                      count the tokens in a folder";
+  mergewalk count corpus/                      count the tokens in a folder
+  mergewalk check model/                       find what is wrong with a model
+  mergewalk data chats.jsonl -t model/         see what it will be trained on";
 
 /// A debugger for tokenizers. Without a command, opens the explorer.
 #[derive(Parser)]
@@ -58,6 +63,8 @@ enum Command {
     Trace(trace::Trace),
     Vocab(vocab::Vocab),
     Export(export::Export),
+    Check(check::Check),
+    Data(data::Data),
     Compare(compare::Compare),
     Diff(diff::Diff),
     Why(why::Why),
@@ -112,6 +119,8 @@ impl Cli {
             Some(Command::Trace(command)) => command.run(),
             Some(Command::Vocab(command)) => command.run(),
             Some(Command::Export(command)) => command.run(),
+            Some(Command::Check(command)) => command.run(),
+            Some(Command::Data(command)) => command.run(),
             Some(Command::Compare(command)) => command.run(),
             Some(Command::Diff(command)) => command.run(),
             Some(Command::Why(command)) => command.run(),

@@ -12,9 +12,11 @@ use std::{
     path::Path,
     process::ExitCode,
 };
+use unicode_width::UnicodeWidthStr;
 
 pub const QUIET: Style = Style::new().dimmed();
 pub const DIFFERENT: Style = AnsiColor::Yellow.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
 pub const STRONG: Style = Style::new().bold();
 
 /// Standard output, buffered. Call [`finish`](Self::finish), so that a failed write is an error.
@@ -50,6 +52,20 @@ impl Output {
             .ok()
             .filter(|&(columns, _)| self.is_terminal && columns > 0)
             .map_or(100, |(columns, _)| columns.into())
+    }
+
+    /// Visible text beside a label, wrapped at spaces.
+    pub fn labelled(&mut self, label: &str, text: &str) -> io::Result<()> {
+        const INDENT: usize = 13;
+        let (room, mut used) = (self.width().saturating_sub(INDENT), 0);
+        write!(self, "{}", self.paint(QUIET, &format!("{label:INDENT$}")))?;
+        for word in text.split(' ') {
+            let wraps = used > 0 && used + 1 + word.width() > room;
+            let gap = if wraps { format!("\n{:INDENT$}", "") } else { " ".repeat(used.min(1)) };
+            used = if wraps { 0 } else { used + gap.len() } + word.width();
+            write!(self, "{gap}{word}")?;
+        }
+        writeln!(self)
     }
 
     /// One line of JSON.

@@ -7,11 +7,12 @@ use super::{
     progress::Reading,
     table::{Table, optional},
 };
+use crate::sandbox::Sandbox;
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use mergewalk::{
     Options, Tokenizer,
-    compare::{Detail, Survey, SurveyReport, TallyReport, ratio, survey},
+    compare::{Detail, Survey, SurveyReport, TallyReport, ratio, survey_with},
     corpus::Corpus,
     text::{counted, grouped, visible_within},
 };
@@ -65,7 +66,7 @@ impl Report {
 
 fn scan(corpus: &Corpus, tokenizers: &[Tokenizer], options: Options, detail: Detail) -> Result<Survey> {
     let mut reading = Reading::start("counting", corpus.byte_len());
-    let survey = survey(corpus, tokenizers, options, detail, |notice| reading.notice(notice));
+    let survey = survey_with(corpus, tokenizers, options, detail, &Sandbox, |notice| reading.notice(notice));
     reading.finish();
     match (survey.documents, survey.failures) {
         (0, _) if survey.failures + survey.passed_over.len() > 0 => bail!("nothing could be counted"),

@@ -1,8 +1,9 @@
 //! The answers of this module as they are written out. Their keys are promised to stay.
 
-use super::{Cost, CostlyWord, Diff, Disagreement, Survey, ratio};
+use super::{Cost, CostlyWord, Diff, Disagreement, Mismatch, PortDiff, Survey, ratio};
 use crate::{Tokenizer, text::Sentence, vocab::TokenId};
 use serde::{Serialize, Serializer};
+use std::borrow::Cow;
 
 impl Cost {
     /// Its figures under `tokenizer`'s name, as one flat record.
@@ -155,32 +156,84 @@ impl Survey {
     }
 }
 
+#[derive(Default, Serialize)]
+struct Example<'a> {
+    example: Option<Cow<'a, str>>,
+    stage: Option<&'a str>,
+    ids: Option<[Option<Vec<i64>>; 2]>,
+    flags: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    conversation: Option<&'a serde_json::Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    texts: Option<[Option<&'a str>; 2]>,
+}
+
+#[derive(Default, Serialize)]
+struct DiffKeys<'a> {
+    same: bool,
+    proved: bool,
+    #[serde(flatten)]
+    first: Example<'a>,
+    tried: usize,
+    others: Vec<Example<'a>>,
+    differences: &'a [Sentence],
+    notes: &'a [Sentence],
+}
+
+fn both_ids<E>(ids: &[Result<Vec<TokenId>, E>; 2]) -> Option<[Option<Vec<i64>>; 2]> {
+    Some(ids.each_ref().map(|ids| Some(ids.as_ref().ok()?.iter().copied().map(i64::from).collect())))
+}
+
+impl<'a> From<&'a Disagreement> for Example<'a> {
+    fn from(found: &'a Disagreement) -> Self {
+        let (example, stage) = (Some(found.text.as_str().into()), Some(found.stage.name()));
+        Example { example, stage, ids: both_ids(&found.ids), flags: Some(found.flags()), ..Example::default() }
+    }
+}
+
+impl<'a> From<&'a Mismatch> for Example<'a> {
+    fn from(found: &'a Mismatch) -> Self {
+        let common = Example { stage: Some(found.stage()), flags: Some(Vec::new()), ..Example::default() };
+        match found {
+            Mismatch::Chat { conversation, texts } => Example {
+                example: Some(conversation.to_string().into()),
+                conversation: Some(conversation),
+                texts: Some(texts.each_ref().map(|text| text.as_deref().ok())),
+                ..common
+            },
+            Mismatch::SpecialIds { role, ids } => {
+                Example { example: Some(role.into()), ids: Some(ids.clone().map(Some)), ..common }
+            }
+        }
+    }
+}
+
 impl Serialize for Diff {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Default, Serialize)]
-        struct Example<'a> {
-            example: Option<&'a str>,
-            stage: Option<&'a str>,
-            ids: Option<[Option<&'a [TokenId]>; 2]>,
-            flags: Option<Vec<String>>,
+        let mut examples =
+            self.disagreements.iter().map(Example::from).chain(self.mismatches.iter().map(Example::from));
+        DiffKeys {
+            same: self.is_same(),
+            proved: self.is_proved,
+            first: examples.next().unwrap_or_default(),
+            tried: self.tried,
+            others: examples.collect(),
+            differences: &self.differences,
+            notes: &self.notes,
         }
-        #[derive(Serialize)]
-        struct Keys<'a> {
-            same: bool,
-            #[serde(flatten)]
-            first: Example<'a>,
-            tried: usize,
-            others: Vec<Example<'a>>,
-            differences: &'a [Sentence],
-        }
-        let mut examples = self.disagreements.iter().map(|found: &Disagreement| Example {
-            example: Some(&found.text),
-            stage: Some(found.stage.name()),
-            ids: Some(found.ids.each_ref().map(|ids| ids.as_deref().ok())),
-            flags: Some(found.flags()),
+        .serialize(serializer)
+    }
+}
+
+/// With the keys of a [`Diff`].
+impl Serialize for PortDiff {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let first = self.disagreement.as_ref().map_or_else(Example::default, |(text, ids)| Example {
+            example: Some(text.into()),
+            ids: both_ids(ids),
+            ..Example::default()
         });
-        let (same, first) = (self.disagreements.is_empty(), examples.next().unwrap_or_default());
-        Keys { same, first, tried: self.tried, others: examples.collect(), differences: &self.differences }
+        DiffKeys { same: self.disagreement.is_none(), first, tried: self.tried, ..DiffKeys::default() }
             .serialize(serializer)
     }
 }

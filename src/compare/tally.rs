@@ -3,13 +3,14 @@
 use super::{CostlyWord, Lengths, words::WordCosts};
 use crate::{
     Options, Tokenizer,
-    corpus::{Corpus, Event, Notice, Place},
+    chat::{self, Conversation, InProcess, Renderer},
+    corpus::{Corpus, DocumentError, Event, Notice, Place, Unit},
     model::EncodeError,
     pipeline::{Chunk, Encoder, Exchange},
     text::floor_char,
     vocab::{TokenId, TokenKind},
 };
-use std::iter::zip;
+use std::{iter::zip, sync::OnceLock};
 
 /// Words are costed in all of the first this many bytes, and in a sample of what follows.
 const FULLY_SAMPLED_LEN: u64 = 1 << 20;
@@ -90,6 +91,8 @@ struct Counts {
 
 struct Worker<'t> {
     encoders: Vec<Encoder<'t>>,
+    /// Made when the first conversation comes.
+    chat_encoders: Vec<Encoder<'t>>,
     /// By tokenizer, then by id.
     used: Vec<Vec<bool>>,
     ids: Vec<TokenId>,
@@ -101,6 +104,18 @@ pub fn survey(
     tokenizers: &[Tokenizer],
     options: Options,
     detail: Detail,
+    notify: impl FnMut(Notice),
+) -> Survey {
+    survey_with(corpus, tokenizers, options, detail, &InProcess, notify)
+}
+
+/// The same with a renderer for a field that holds messages. Bytes and words are then those of the first tokenizer's text.
+pub fn survey_with(
+    corpus: &Corpus,
+    tokenizers: &[Tokenizer],
+    options: Options,
+    detail: Detail,
+    renderer: &dyn Renderer,
     mut notify: impl FnMut(Notice),
 ) -> Survey {
     let template_len = |tokenizer: &Tokenizer| tokenizer.encode(options.input("")).map_or(0, |ids| ids.len());
@@ -110,15 +125,35 @@ pub fn survey(
     let (mut document, mut costs) = (new_document(), vec![WordCosts::default(); tokenizers.len()]);
 
     let exchanges: Vec<_> = tokenizers.iter().map(|_| corpus.is_parallel().then(Exchange::default)).collect();
+    let for_chats = OnceLock::new();
     let new_worker = || Worker {
+        chat_encoders: Vec::new(),
         encoders: zip(tokenizers, &exchanges).map(|(of, exchange)| of.encoder().sharing(exchange.as_ref())).collect(),
         used: tokenizers.iter().map(|tokenizer| vec![false; tokenizer.vocab().id_limit() as usize]).collect(),
         ids: Vec::new(),
     };
-    let count =
-        |worker: &mut Worker<'_>, chunk: Chunk<'_>, offset| worker.count(tokenizers, chunk, offset, options, detail);
+    let count = |worker: &mut _, unit: Unit<'_>, offset| {
+        let fields = match unit {
+            Unit::Chunk(chunk) => return Ok(Worker::count(worker, Texts::Plain(chunk), offset, options, detail)?),
+            Unit::Record(fields) => fields,
+        };
+        let field = corpus.field_name().unwrap_or("text");
+        let is_list = fields
+            .get(field)
+            .is_some_and(|json| json.starts_with('[') || ["messages", "conversations"].contains(&field));
+        let Some(conversation) = is_list.then(|| Conversation::of_record(&fields, &[field])).flatten() else {
+            let text = fields.text(field)?;
+            return Ok(Worker::count(worker, Texts::Plain(Chunk::new(&text, 0..text.len())), offset, options, detail)?);
+        };
+        let tokenizers: &Vec<_> = for_chats.get_or_init(|| tokenizers.iter().map(Tokenizer::for_chats).collect());
+        let render = |conversation: Conversation| -> Result<Vec<_>, _> {
+            tokenizers.iter().map(|of| Ok(conversation.render(of, renderer, chat::Detail::Text)?.text)).collect()
+        };
+        let texts = conversation.and_then(render).map_err(|error| DocumentError::Record(error.to_string()))?;
+        Ok(Worker::count(worker, Texts::Chats(tokenizers, &texts), offset, options, detail)?)
+    };
     let corpus = if detail == Detail::Counts { &corpus.read_once() } else { corpus };
-    let workers = corpus.scan(tokenizers, new_worker, count, |event| match event {
+    let workers = corpus.scan_units(&|| false, tokenizers, new_worker, count, |event| match event {
         Event::Chunk(chunk) => {
             document.add(&chunk);
             costs.iter_mut().zip(chunk.costs).for_each(|(costs, more)| costs.absorb(more));
@@ -147,17 +182,39 @@ pub fn survey(
     survey
 }
 
-impl Worker<'_> {
+enum Texts<'a, 't> {
+    Plain(Chunk<'a>),
+    /// What each of these tokenizers renders.
+    Chats(&'t [Tokenizer], &'a [String]),
+}
+
+impl<'t> Worker<'t> {
     fn count(
         &mut self,
-        tokenizers: &[Tokenizer],
-        chunk: Chunk<'_>,
+        texts: Texts<'_, 't>,
         offset: u64,
         options: Options,
         detail: Detail,
     ) -> Result<Counts, EncodeError> {
-        let mut counts = Counts { bytes: chunk.text().len(), ..Counts::default() };
-        for ((encoder, used), tokenizer) in self.encoders.iter_mut().zip(&mut self.used).zip(tokenizers) {
+        let chunk_of = |index: usize| match texts {
+            Texts::Plain(chunk) => chunk,
+            Texts::Chats(_, texts) => Chunk::new(&texts[index], 0..texts[index].len()),
+        };
+        let encoders = match texts {
+            Texts::Plain(_) => &mut self.encoders,
+            Texts::Chats(tokenizers, _) => {
+                self.chat_encoders.extend(tokenizers[self.chat_encoders.len()..].iter().map(Tokenizer::encoder));
+                &mut self.chat_encoders
+            }
+        };
+        let mut counts = Counts::default();
+        for (index, (encoder, used)) in encoders.iter_mut().zip(&mut self.used).enumerate() {
+            let (chunk, tokenizer) = (chunk_of(index), encoder.tokenizer);
+            if index == 0 {
+                counts.bytes = chunk.text().len();
+                counts.words =
+                    if detail == Detail::Full { count_words(chunk.text(), chunk.continues_text()) } else { 0 };
+            }
             self.ids.clear();
             encoder.encode_chunk(chunk, options, &mut self.ids)?;
             let mut tokens = [self.ids.len(), 0, 0];
@@ -174,9 +231,6 @@ impl Worker<'_> {
                     .push(WordCosts::of(sample, &encoder.encode_with_spans(options.add_special(false).input(sample))?));
             }
             counts.tokens.push(tokens);
-        }
-        if detail == Detail::Full {
-            counts.words = count_words(chunk.text(), chunk.continues_text());
         }
         Ok(counts)
     }

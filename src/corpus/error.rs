@@ -44,6 +44,9 @@ pub enum DocumentError {
     /// The file ends before the row.
     #[error("there is no such row; it has {}", counted(*.0, "row"))]
     NoSuchRow(usize),
+    /// It is a raw shard, and the type of its ids was not given.
+    #[error("a raw shard does not say how many bytes an id takes")]
+    NeedsIdType,
 }
 
 impl From<io::Error> for DocumentError {

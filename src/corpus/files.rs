@@ -29,6 +29,10 @@ pub(super) fn is_named_as_records(path: &Path) -> bool {
     ["jsonl", "ndjson", "csv", "tsv", "parquet"].contains(&&*format_extension(path))
 }
 
+pub(super) fn is_named_as_shard(path: &Path) -> bool {
+    ["npy", "bin"].contains(&&*format_extension(path))
+}
+
 impl Corpus {
     pub(crate) fn files(&self) -> Files {
         let excluded = self.excluded.clone();

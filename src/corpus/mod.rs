@@ -8,6 +8,7 @@ mod place;
 mod read;
 mod record;
 mod records;
+mod seek;
 pub(crate) mod workers;
 
 pub use document::Document;
@@ -15,12 +16,15 @@ pub use error::DocumentError;
 pub(crate) use files::{Files, Found, format_extension};
 #[doc(hidden)]
 pub use format::is_catching_panics;
+pub(crate) use format::shard::BLOCK_KEY;
+pub use format::shard::{BLOCK_LEN, IdType};
 pub(crate) use format::{Contents, FileRecords, Opener, Text};
 pub use place::Place;
 #[doc(hidden)]
 pub use record::parse_record;
 pub use record::{Fields, Record};
 pub use records::{Entry, Records};
+pub use seek::Seeker;
 
 use crate::{Tokenizer, model::EncodeError, pipeline::Chunk, text::ReadOptions};
 use place::is_stdin;
@@ -42,6 +46,9 @@ pub struct Corpus {
     threads: NonZeroUsize,
     /// Whether a long file is read twice, so that none of a bad one reaches the workers.
     checks_first: bool,
+    reads_whole_records: bool,
+    reads_shards: bool,
+    id_type: Option<IdType>,
 }
 
 /// What there is to tell while a corpus is read.
@@ -60,6 +67,12 @@ pub enum Notice {
     PassedOver(Place),
     /// Bytes of this file of games are not UTF-8, and were read as Latin-1.
     Latin1(Place),
+}
+
+/// What a scan works on: part of a plain text, or a record.
+pub(crate) enum Unit<'a> {
+    Chunk(Chunk<'a>),
+    Record(Fields<'a>),
 }
 
 /// What a [scan](Corpus::scan) reports, in the order of the corpus.
@@ -86,12 +99,29 @@ impl Corpus {
             options: ReadOptions::default(),
             threads,
             checks_first: true,
+            reads_whole_records: false,
+            reads_shards: false,
+            id_type: None,
         }
     }
 
     /// Reads the files as [records](Self::records), with the text in this field. Dots reach into objects.
     pub fn field(self, field: Option<String>) -> Self {
         Corpus { field, ..self }
+    }
+
+    /// Reads every field of a table, even if one [field](Self::field) is set.
+    pub fn whole_records(self, reads_whole_records: bool) -> Self {
+        Corpus { reads_whole_records, ..self }
+    }
+
+    /// Also reads `.npy` and `.bin` files, as records with `input_ids`. A `.bin` needs an `id_type`.
+    pub fn with_shards(self, id_type: Option<IdType>) -> Self {
+        Corpus { reads_shards: true, id_type, ..self }
+    }
+
+    pub(crate) fn field_name(&self) -> Option<&str> {
+        self.field.as_deref()
     }
 
     /// Leaves this file out of its folders, as an output must be. The path `-` is standard output.
@@ -140,12 +170,31 @@ impl Corpus {
         tokenizers: &[Tokenizer],
         new_state: impl Fn() -> W + Sync,
         work: impl Fn(&mut W, Chunk<'_>, u64) -> Result<R, EncodeError> + Sync,
+        report: impl FnMut(Event<R>),
+    ) -> Vec<W> {
+        let on_text = |state: &mut W, unit: Unit<'_>, offset| match unit {
+            Unit::Chunk(chunk) => Ok(work(state, chunk, offset)?),
+            Unit::Record(fields) => {
+                let text = fields.text(self.field_name().unwrap_or("text"))?;
+                Ok(work(state, Chunk::new(&text, 0..text.len()), offset)?)
+            }
+        };
+        self.scan_units(is_done, tokenizers, new_state, on_text, report)
+    }
+
+    /// The same for work that reads a record's fields itself.
+    pub(crate) fn scan_units<W: Send, R: Send>(
+        &self,
+        is_done: &dyn Fn() -> bool,
+        tokenizers: &[Tokenizer],
+        new_state: impl Fn() -> W + Sync,
+        work: impl Fn(&mut W, Unit<'_>, u64) -> Result<R, DocumentError> + Sync,
         mut report: impl FnMut(Event<R>),
     ) -> Vec<W> {
         let run_batch = |state: &mut W, batch: Vec<Item>| {
             let mut events = Vec::new();
             for item in batch {
-                item.run(self.field.as_deref(), &mut events, |chunk, offset| work(state, chunk, offset));
+                item.run(&mut events, |unit, offset| work(state, unit, offset));
             }
             events
         };

@@ -1,9 +1,10 @@
 //! Reads a corpus into batches of work.
 
-use super::{Corpus, DocumentError, Entry, Event, MAX_UNCUT_LEN, Notice, Opener, Place, Record, document::notices_of};
+use super::{
+    Corpus, DocumentError, Entry, Event, MAX_UNCUT_LEN, Notice, Opener, Place, Record, Unit, document::notices_of,
+};
 use crate::{
     Tokenizer,
-    model::EncodeError,
     pipeline::Chunk,
     text::{TextReader, floor_char},
 };
@@ -55,20 +56,17 @@ impl Item {
         }
     }
 
-    pub fn run<R>(
-        self,
-        field: Option<&str>,
-        out: &mut Vec<Outcome<R>>,
-        mut work: impl FnMut(Chunk<'_>, u64) -> Result<R, EncodeError>,
-    ) {
-        let mut run = |text: &str, start| Ok(work(Chunk::new(text, start..text.len()), self.offset)?);
+    pub fn run<R>(self, out: &mut Vec<Outcome<R>>, work: impl FnOnce(Unit<'_>, u64) -> Result<R, DocumentError>) {
         let (result, place, is_last) = match self.content {
             Content::Notice(notice) => return out.push(Outcome(Event::Notice(notice), false)),
-            Content::Text { place, text, start, is_last } => (run(&text, start), place, is_last),
-            Content::Record(record) => {
-                let text = record.fields().and_then(|fields| fields.text(field.unwrap_or("text")));
-                (text.and_then(|text| run(&text, 0)), record.place().clone(), true)
+            Content::Text { place, text, start, is_last } => {
+                (work(Unit::Chunk(Chunk::new(&text, start..text.len())), self.offset), place, is_last)
             }
+            Content::Record(record) => (
+                record.fields().and_then(|fields| work(Unit::Record(fields), self.offset)),
+                record.place().clone(),
+                true,
+            ),
             Content::Failure(place, error) => (Err(error), place, true),
         };
         match result {

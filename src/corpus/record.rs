@@ -60,6 +60,11 @@ impl<'a> Fields<'a> {
         self.0.iter().map(|(name, _)| name.as_str())
     }
 
+    /// Each name with its JSON.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &'a str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.get()))
+    }
+
     /// The JSON of `field`, unless it is missing or null. Dots reach into objects and lists.
     pub fn get(&self, field: &str) -> Option<&'a str> {
         self.find(field).map(RawValue::get).filter(|&json| json != "null")

@@ -60,6 +60,42 @@ impl Corpus {
         self.records_by(self.opener(usual))
     }
 
+    /// Runs `work` on every entry of [`records`](Self::records), on several threads, until `is_done` holds.
+    /// `report` gets the results in order, in batches, each with the bytes read for it.
+    pub(crate) fn map_records<W: Send, R: Send>(
+        &self,
+        usual: &[&str],
+        is_done: &dyn Fn() -> bool,
+        new_state: impl Fn() -> W + Sync,
+        work: impl Fn(&mut W, Entry) -> R + Sync,
+        mut report: impl FnMut(Vec<R>, u64),
+    ) {
+        /// The first batches are short, so that there is something to show at once.
+        const BATCH_LENS: [usize; 2] = [1 << 10, 128 << 10];
+        let produce = |send: &mut dyn FnMut((Vec<Entry>, u64))| {
+            let (mut records, mut limit) = (self.records(usual), BATCH_LENS[0]);
+            while !is_done() {
+                let (mut batch, mut len) = (Vec::new(), 0);
+                while len < limit
+                    && let Some(entry) = records.next()
+                {
+                    len +=
+                        size_of::<Entry>() + if let Entry::Record(record) = &entry { record.json().len() } else { 0 };
+                    batch.push(entry);
+                }
+                if batch.is_empty() {
+                    break;
+                }
+                send((batch, records.opener.meter.take()));
+                limit = BATCH_LENS[1].min(2 * limit);
+            }
+        };
+        let run = |state: &mut W, (batch, bytes): (Vec<Entry>, u64)| {
+            (Vec::from_iter(batch.into_iter().map(|entry| work(state, entry))), bytes)
+        };
+        super::workers::map_in_order(self.threads, produce, new_state, run, |(results, bytes)| report(results, bytes));
+    }
+
     /// One record of one of its files again, as [`records`](Self::records) gives it.
     pub fn fetch(&self, path: &Path, row: usize) -> Result<Record, DocumentError> {
         let (opener, place) = (self.opener(&[]), Place::of_file(path));
@@ -101,6 +137,8 @@ impl Corpus {
             .field
             .clone()
             .map_or_else(|| usual.iter().map(|&field| field.to_owned()).collect(), |field| vec![field]);
-        Opener { wanted, reads_all_fields: self.field.is_none(), options: self.options, ..Opener::default() }
+        let Corpus { options, reads_shards, id_type, .. } = *self;
+        let reads_all_fields = self.field.is_none() || self.reads_whole_records;
+        Opener { wanted, reads_all_fields, options, reads_shards, id_type, ..Opener::default() }
     }
 }

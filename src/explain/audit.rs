@@ -1,6 +1,6 @@
 //! What is wrong with a vocabulary, as far as its own file can show.
 
-use super::Lineage;
+use super::{Finding, FindingKind, Lineage};
 use crate::{
     Tokenizer,
     model::Model,
@@ -10,79 +10,6 @@ use crate::{
 
 const MAX_EXAMPLES: usize = 8;
 const MAX_GAPS_IN_A_LINE: usize = 12;
-
-/// A kind of [`Finding`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum FindingKind {
-    /// A byte-level vocabulary lacks a byte.
-    MissingByte,
-    /// A token has no bytes.
-    EmptyToken,
-    /// Two tokens have the same bytes, or the same id.
-    DuplicateToken,
-    /// An id declared special names no token.
-    SpecialOutOfRange,
-    /// An id below the highest names no token.
-    IdHole,
-    /// Merging a token's own bytes does not produce it, and nothing else does.
-    Unreachable,
-    /// A token starts or ends inside a character. This is normal, and no fault.
-    PartialCharacter,
-    /// No merge produces a token, but a piece that spells it is looked up whole. This is no fault.
-    WholePieceOnly,
-}
-
-impl FindingKind {
-    /// Whether it is something wrong. Every byte-level vocabulary has parts of characters.
-    pub fn is_fault(self) -> bool {
-        !matches!(self, FindingKind::PartialCharacter | FindingKind::WholePieceOnly)
-    }
-
-    /// Its name in JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            FindingKind::MissingByte => "missing-byte",
-            FindingKind::EmptyToken => "empty-token",
-            FindingKind::DuplicateToken => "duplicate-token",
-            FindingKind::SpecialOutOfRange => "special-out-of-range",
-            FindingKind::IdHole => "id-hole",
-            FindingKind::Unreachable => "unreachable",
-            FindingKind::PartialCharacter => "partial-character",
-            FindingKind::WholePieceOnly => "whole-piece-only",
-        }
-    }
-
-    /// What it means for a user of the tokenizer.
-    pub fn meaning(self) -> &'static str {
-        match self {
-            FindingKind::MissingByte => "Text with such a byte loses it, or fails. UTF-8 never has C0, C1 or F5 to FF.",
-            FindingKind::EmptyToken => "These have no bytes, so no text encodes to them.",
-            FindingKind::DuplicateToken => "Two tokens share their bytes or their id, and only one of them is found.",
-            FindingKind::SpecialOutOfRange => "These ids are declared special, but name no token.",
-            FindingKind::IdHole => "These ids name no token, so the highest id is above the count.",
-            FindingKind::Unreachable => "No text encodes to these: merging their own bytes stops short of them.",
-            FindingKind::WholePieceOnly => "No merge makes these, but a piece that spells one exactly is taken whole.",
-            FindingKind::PartialCharacter => {
-                "These are only part of a character. That is normal, but they do not decode alone."
-            }
-        }
-    }
-}
-
-/// All the cases of one kind.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Finding {
-    /// What they have in common.
-    pub kind: FindingKind,
-    /// How many there are.
-    pub count: usize,
-    /// The ids concerned, in order.
-    pub ids: Vec<TokenId>,
-    /// The bytes concerned, for [`FindingKind::MissingByte`].
-    pub bytes: Vec<u8>,
-}
 
 /// A run of neighbouring bytes or ids that have no token.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -230,7 +157,7 @@ impl Audit {
 
     fn add(&mut self, kind: FindingKind, ids: &[TokenId]) -> &mut Finding {
         let index = self.findings.iter().position(|finding| finding.kind == kind).unwrap_or_else(|| {
-            self.findings.push(Finding { kind, count: 0, ids: Vec::new(), bytes: Vec::new() });
+            self.findings.push(Finding { count: 0, ..Finding::new(kind, kind.meaning().to_owned()) });
             self.findings.len() - 1
         });
         let finding = &mut self.findings[index];

@@ -116,6 +116,7 @@ impl Audit {
         #[derive(Serialize)]
         struct Fault<'a> {
             kind: &'a str,
+            severity: &'a str,
             count: usize,
             examples: Vec<String>,
             ids: &'a [TokenId],
@@ -131,6 +132,7 @@ impl Audit {
         }
         let findings = self.faults().map(|fault| Fault {
             kind: fault.kind.name(),
+            severity: fault.severity.name(),
             count: fault.count,
             examples: fault.examples(tokenizer.vocab()),
             ids: &fault.ids,

@@ -113,6 +113,10 @@ impl ModelProto {
         self.trainer.as_ref().is_some_and(|trainer| trainer.model_type() == BPE)
     }
 
+    pub fn trims_spaces(&self) -> bool {
+        self.normalizer.as_ref().is_none_or(|spec| spec.remove_extra_whitespaces())
+    }
+
     pub fn charsmap(&self) -> Result<Option<CharsMap>> {
         charsmap_of(self.normalizer.as_ref().map_or(&[], |spec| &spec.precompiled_charsmap))
     }

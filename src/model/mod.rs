@@ -1,6 +1,7 @@
 //! The algorithms that turn one piece of text into tokens, and the stepper that walks them.
 
 mod bpe;
+mod equivalence;
 mod lookup;
 mod order;
 mod seams;

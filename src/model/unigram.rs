@@ -101,6 +101,14 @@ impl Unigram {
         Unigram { trie, unmatched, precision, unknown_score, widest_score, unlisted: None, seams: OnceLock::new() }
     }
 
+    /// Given that both have the keys of `vocab`.
+    pub fn has_settings_of(&self, other: &Unigram, vocab: &Vocab) -> bool {
+        let settings = |of: &Unigram| (of.unmatched.rule, of.precision, of.unknown_score, of.is_renumbered());
+        settings(self) == settings(other)
+            && !self.is_renumbered()
+            && vocab.model_keys().all(|(key, id)| self.can_match(key, id) == other.can_match(key, id))
+    }
+
     pub fn is_renumbered(&self) -> bool {
         self.unlisted.is_some()
     }

@@ -98,7 +98,7 @@ impl About {
 pub struct Setting {
     /// The stage that it is for.
     pub stage: Stage,
-    /// Such as `add_prefix_space: true` or `2 tokens`.
+    /// Such as `add_prefix_space=true`, `2 tokens` or a class.
     pub what: String,
     /// A file's name, or the class whose default it is.
     pub source: String,

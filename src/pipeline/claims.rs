@@ -44,6 +44,8 @@ pub(crate) struct Claim<T> {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Claims {
+    /// Its folder was named, so the files around the tokenizer were applied.
+    pub is_model: bool,
     /// The ids of each of `bos`, `eos` and `pad`. The file that generation goes by comes first.
     pub role_ids: Vec<(&'static str, Claim<Vec<i64>>)>,
     /// The same roles as the tokenizer's files spell them. The file that counts comes first.

@@ -31,7 +31,7 @@ pub struct Encoding {
 /// Encodes texts one after another. Get one from [`Tokenizer::encoder`], one per thread.
 #[derive(Debug)]
 pub struct Encoder<'t> {
-    pub(super) tokenizer: &'t Tokenizer,
+    pub(crate) tokenizer: &'t Tokenizer,
     memory: Memory,
 }
 

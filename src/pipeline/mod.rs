@@ -11,6 +11,7 @@ mod live;
 pub(crate) mod normalize;
 mod roles;
 mod run;
+mod special_ids;
 pub(crate) mod split;
 mod stages;
 mod template;

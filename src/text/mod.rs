@@ -9,6 +9,7 @@ mod ids;
 mod json;
 mod lines;
 mod number;
+mod offsets;
 mod places;
 mod sentence;
 mod signature;
@@ -33,6 +34,7 @@ pub use lines::MAX_LINE_LEN;
 pub(crate) use lines::is_padding;
 #[doc(hidden)]
 pub use number::{counted, grouped};
+pub use offsets::CharOffsets;
 pub(crate) use places::{Places, lowest_bits, set_bits};
 pub use sentence::Sentence;
 pub(crate) use sentence::{list, quote};

@@ -43,7 +43,7 @@ fn header(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
         pen.text(" merge", theme.strong).text("walk ", theme.accent.bold());
     }
     for (index, &tab) in Tab::ALL.iter().enumerate() {
-        let (is_shown, number) = (tab == app.screens.tab, index + 1);
+        let (is_shown, number) = (tab == app.screens.tab, tab.key());
         let label =
             if has_all_names || is_shown { format!(" {number} {} ", tab.name()) } else { format!(" {number} ") };
         pen.canvas.target(pen.ahead(width_of(&label)), TABS, index);

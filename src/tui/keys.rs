@@ -131,6 +131,8 @@ pub mod shared {
     pub const REMOVE_TOKENIZER: &str = "remove the selected tokenizer";
     pub const PATTERN: &str = "split by another pattern";
     pub const EDIT_SECOND: &str = "edit the second text: the pair, or the corpus";
+    pub const FILTER: &str = "filter the list by kind";
+    pub const SORT: &str = "sort by the next column";
     pub const NEXT_SAMPLE: &str = "the next corpus or game";
     pub const PREVIOUS_SAMPLE: &str = "the previous corpus or game";
 }

@@ -3,8 +3,10 @@
 mod app;
 mod background;
 mod canvas;
+mod check;
 mod chess;
 mod compare;
+mod data;
 mod document;
 mod editor;
 mod event_loop;

@@ -1,8 +1,10 @@
 //! The list of screens. A line of it gives a screen its tab, its key, its state and its names for `--screen`.
 
 use super::{
+    check::CheckScreen,
     chess::ChessScreen,
     compare::CompareScreen,
+    data::DataScreen,
     keys::{Keymap, bind},
     screen::Screen,
     train::TrainScreen,
@@ -23,6 +25,12 @@ macro_rules! screens {
             pub fn name(self) -> &'static str {
                 match self {
                     $(Tab::$tab => stringify!($tab),)+
+                }
+            }
+
+            pub fn key(self) -> &'static str {
+                match self {
+                    $(Tab::$tab => $key,)+
                 }
             }
 
@@ -68,6 +76,8 @@ screens! {
     "3" Vocab(vocab: VocabScreen) "browse the tokens" ["vocab", "merges", "audit"];
     "4" Train(train: TrainScreen) "learn a vocabulary" ["train"];
     "5" Chess(chess: ChessScreen) "games, moves and tokens" ["chess"];
+    "6" Data(data: DataScreen) "rows, loss masks and their faults" ["data"];
+    "7" Check(check: CheckScreen) "what is wrong with the model" ["check"];
 }
 
 impl Tab {

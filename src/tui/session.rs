@@ -57,6 +57,8 @@ struct SetAside {
     text: String,
     origin: Option<TextOrigin>,
     step: usize,
+    /// If the lent text came with its own.
+    options: Option<Options>,
 }
 
 pub struct Session {
@@ -211,9 +213,19 @@ impl Session {
             text: self.text().to_owned(),
             origin: self.text_origin.clone(),
             step: self.step,
+            options: None,
         });
         self.set_text(text);
         self.set_aside = Some(own).filter(|own| own.text != text);
+    }
+
+    /// The same for a text that takes certain options.
+    pub fn lend(&mut self, input: Input<'_>) {
+        self.lend_text(input.text);
+        if self.options != input.options {
+            self.set_aside.iter_mut().for_each(|own| own.options = own.options.or(Some(self.options)));
+            self.set_options(input.options);
+        }
     }
 
     pub fn text_set_aside(&self) -> Option<&str> {
@@ -225,6 +237,7 @@ impl Session {
         let own = self.set_aside.take()?;
         self.set_text(&own.text);
         self.text_origin = own.origin;
+        own.options.into_iter().for_each(|options| self.set_options(options));
         Some(own.step)
     }
 
@@ -289,7 +302,14 @@ impl Session {
         if list.len() > MAX_COPIED_LEN {
             return self.warn("These are too many ids for a terminal's clipboard; use `mergewalk encode -f FILE`.");
         }
-        self.tell(format!("Copied {} to the clipboard, if the terminal allows it.", counted(ids.len(), "id")));
-        self.requests.push(Request::Copy(list));
+        self.copy(&counted(ids.len(), "id"), list);
+    }
+
+    pub fn copy(&mut self, what: &str, text: String) {
+        if text.len() > MAX_COPIED_LEN {
+            return self.warn("That is too much for a terminal's clipboard.");
+        }
+        self.tell(format!("Copied {what} to the clipboard, if the terminal allows it."));
+        self.requests.push(Request::Copy(text));
     }
 }

@@ -50,6 +50,8 @@ struct Palette {
     good: Ink,
     bad: Ink,
     tints: [Ink; 6],
+    trained: [Ink; 2],
+    masked: [Ink; 2],
 }
 
 const DARK: Palette = Palette {
@@ -64,6 +66,8 @@ const DARK: Palette = Palette {
     good: (0x7EE0A0, 114),
     bad: (0xFF7B8F, 204),
     tints: [(0x2F4B87, 25), (0x7A5220, 94), (0x1D625E, 23), (0x793557, 89), (0x44632A, 58), (0x573D8A, 54)],
+    trained: [(0x1C4F38, 22), (0x2A6E4D, 29)],
+    masked: [(0x20243A, 235), (0x30364F, 237)],
 };
 
 const LIGHT: Palette = Palette {
@@ -78,6 +82,8 @@ const LIGHT: Palette = Palette {
     good: (0x16773D, 28),
     bad: (0xC2233F, 160),
     tints: [(0xC5DAFF, 153), (0xFFDFA8, 223), (0xB5EBE0, 158), (0xFFCBDF, 218), (0xD3EDAE, 193), (0xDFCFFF, 183)],
+    trained: [(0xCDEED6, 194), (0xA5DCB6, 151)],
+    masked: [(0xEFF0F6, 255), (0xDDE0EB, 253)],
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +110,8 @@ pub struct Theme {
     /// A token that has no id, or comes from a template.
     pub neutral: Style,
     tints: [Style; 6],
+    /// For tokens that are masked, and for those in the loss.
+    loss_tints: [[Style; 2]; 2],
 }
 
 impl Theme {
@@ -130,6 +138,7 @@ impl Theme {
             selected: bold.underlined(),
             neutral: plain,
             tints: std::array::from_fn(|index| if index % 2 == 0 { reversed } else { plain }),
+            loss_tints: [[reversed, plain], [reversed.bold(), bold]],
         };
         let palette = match choice {
             ThemeChoice::Mono => return mono,
@@ -150,6 +159,10 @@ impl Theme {
             selected: mono.style(palette.paper, palette.accent).bold(),
             neutral: mono.style(palette.text, palette.raised),
             tints: palette.tints.map(|tint| mono.style(palette.strong, tint)),
+            loss_tints: [
+                palette.masked.map(|tint| mono.style(palette.text, tint)),
+                palette.trained.map(|tint| mono.style(palette.strong, tint)),
+            ],
             ..mono
         }
     }
@@ -168,6 +181,11 @@ impl Theme {
     /// The style of the token at `index` in running text. Neighbours differ, also without colour.
     pub fn tint(&self, index: usize) -> Style {
         self.tints[index % self.tints.len()]
+    }
+
+    /// The same where the colour says whether it is in the loss.
+    pub fn loss_tint(&self, index: usize, is_trained: bool) -> Style {
+        self.loss_tints[usize::from(is_trained)][index % 2]
     }
 
     /// The same for a token that stands apart from its neighbours.

@@ -325,14 +325,22 @@ impl Vocab {
         self.lookup(label).or_else(|| self.outside_model.ids(label).next())
     }
 
+    /// Whether the model itself has this token, so that it keeps its id whatever is added.
+    pub(crate) fn is_in_model(&self, spelling: &str) -> bool {
+        self.find_in_model(spelling, &mut Vec::new()).is_some()
+    }
+
     fn find_spelled(&self, spelling: &str, scratch: &mut Vec<u8>) -> Option<TokenId> {
+        self.find_in_model(spelling, scratch).or_else(|| self.outside_model.ids(spelling.as_bytes()).next())
+    }
+
+    fn find_in_model(&self, spelling: &str, scratch: &mut Vec<u8>) -> Option<TokenId> {
         scratch.clear();
-        let in_model = if self.notation.byte_level {
+        if self.notation.byte_level {
             notation::unspell_into(spelling, scratch).then(|| self.lookup(scratch)).flatten()
         } else {
             self.lookup(spelling.as_bytes())
-        };
-        in_model.or_else(|| self.outside_model.ids(spelling.as_bytes()).next())
+        }
     }
 
     /// Finds both halves of a listed merge and its result, which loses the right half's prefix.

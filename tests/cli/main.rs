@@ -2,9 +2,11 @@
 
 mod commands;
 mod corpora;
+mod data;
 mod docs;
 mod exactness;
 mod limits;
+mod models;
 mod questions;
 mod records;
 #[cfg(unix)]

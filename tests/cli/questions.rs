@@ -21,7 +21,7 @@ fn seam_and_diff_exit_1_on_a_difference() {
     let ran = run(&["diff", "gpt2", "gpt2", "--pattern", "cl100k", "--format", "json"], "");
     assert_eq!((ran.code, &ran.json()["same"], &ran.json()["stage"]), (1, &json!(false), &json!("split")));
     let ran = run(&["diff", "tiny", "tiny"], "");
-    assert!(ran.code == 0 && ran.out.contains("not proof"));
+    assert!(ran.code == 0 && ran.out.contains("proved"));
 }
 
 fn chat_with(template: &str, args: &[&str]) -> crate::Ran {

@@ -43,7 +43,8 @@ fn a_fault_in_tokenizer_json_is_named() {
 #[test]
 fn a_truncated_file_is_refused_or_flagged() {
     // A list of lines has no mark of its end.
-    for (name, bytes) in samples().into_iter().filter(|(name, _)| !["vocab.txt", "rank file"].contains(name)) {
+    for (name, bytes) in samples().into_iter().filter(|(name, _)| !["vocab.txt", "rank file", "minbpe"].contains(name))
+    {
         for len in (0..bytes.len()).rev().step_by(1 + bytes.len() / 400) {
             let is_flagged = |tokenizer: Tokenizer| tokenizer.about().notes.concat().contains("cut short");
             assert!(try_open(&bytes[..len]).map_or(true, is_flagged), "{name} at {len}");

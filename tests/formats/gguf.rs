@@ -1,5 +1,5 @@
 use crate::support::*;
-use mergewalk::{Options, load::Loader};
+use mergewalk::{Options, chat::InProcess, check::check, load::Loader};
 
 /// Encoded metadata entries.
 pub struct Gguf(Vec<Vec<u8>>);
@@ -145,4 +145,90 @@ fn a_length_beyond_the_file_is_refused_before_it_is_allocated() {
 fn other_models_are_refused_by_name() {
     assert_refused(try_open(scored("rwkv").bytes()), "`rwkv` is not supported");
     assert_refused(try_open(Gguf(Vec::new()).bytes()), "has no tokenizer");
+}
+
+#[test]
+fn later_names_split_as_their_source_says() {
+    let split = |pre, text| pieces(&open(byte_bpe(pre).bytes()), text);
+    assert_eq!(split("tekken-num3", "1234567"), "1|234|567");
+    assert_eq!(split("ufakzeka", "it'sa"), "it|'sa");
+    assert_eq!(split("laguna", "a.\n\nb"), "a|.|\n\n|b");
+    assert_eq!(
+        [split("pixtral", "e\u{301}aB12"), split("tekken", "e\u{301}aB12")],
+        ["e\u{301}a|B|1|2", "e|\u{301}a|B|1|2"]
+    );
+    assert_eq!([split("hy_v4", "~é"), split("deepseek-v3", "~é")], ["~|é", "~é"]);
+    assert_eq!(
+        [tokens(&open(byte_bpe("glm4").bytes()), "abc"), tokens(&open(byte_bpe("chatglm-bpe").bytes()), "abc")],
+        ["abc", "ab|c"]
+    );
+    let marked = |pre| Gguf::new("gpt2", &["▁", "a", "\n"]).text("pre", pre).merges(&[]);
+    assert_eq!(pieces(&open(marked("mmbert").bytes()), "a a\na"), "▁a|▁a|\n|▁a");
+    let first = marked("domyn-small").text("tokenizer.ggml.metaspace.prepend_scheme", "first");
+    assert_eq!(tokens(&open(first.bytes()), "a<x>a"), "▁|a|<x>|a");
+}
+
+#[test]
+fn a_name_whose_splits_changed_after_b9222_is_reported() {
+    let kinds =
+        |pre| Vec::from_iter(check(&open(byte_bpe(pre).bytes()), &InProcess).findings.iter().map(|found| found.kind));
+    assert_eq!(kinds("llama-bpe"), []);
+    let alphabet = byte_alphabet();
+    let tokens: Vec<_> = alphabet.iter().map(String::as_str).chain(["eÌ"]).collect();
+    let tokenizer = open(Gguf::new("gpt2", &tokens).text("pre", "gpt-4o").merges(&["e Ì"]).bytes());
+    assert_eq!(check(&tokenizer, &InProcess).findings[0].example.as_ref().unwrap().text, "e\u{301}");
+}
+
+#[test]
+fn a_cased_wordpiece_follows_its_normalizer_keys() {
+    let cased = scored("bert").entry("tokenizer.ggml.normalizer.lowercase", 7, &[0]);
+    assert_eq!(tokens(&open(cased.bytes()), "Ab ab"), "<unk>|▁ab");
+}
+
+#[test]
+fn the_embedding_and_the_stop_ids_are_read_from_the_header() {
+    let file = byte_bpe("gpt-2")
+        .id("eos_token_id", 0)
+        .text("tokenizer.chat_template", "{% for m in messages %}{{ m.content }}</s>{% endfor %}");
+    let mut bytes = file.bytes();
+    bytes[8] = 1;
+    bytes.extend(
+        [
+            string("token_embd.weight"),
+            2_u32.to_le_bytes().into(),
+            8_u64.to_le_bytes().into(),
+            261_u64.to_le_bytes().into(),
+        ]
+        .concat(),
+    );
+    let found = check(&open(bytes), &InProcess).findings;
+    let found = Vec::from_iter(found.iter().map(|found| (found.kind.name(), found.severity.name(), &found.ids[..])));
+    assert_eq!(found, [("id-past-embedding", "error", &[261][..]), ("never-stops", "warning", &[2])]);
+}
+
+#[cfg(feature = "app")]
+#[test]
+fn an_ollama_model_opens_by_name_with_ollamas_patches() {
+    let store = folder(&[]);
+    let manifests = store.path().join("manifests/registry.ollama.ai/library/tiny-oss");
+    [&manifests, &store.path().join("blobs")].into_iter().for_each(|path| std::fs::create_dir_all(path).unwrap());
+    let layer = serde_json::json!({ "mediaType": "application/vnd.ollama.image.model", "digest": "sha256:0a" });
+    std::fs::write(manifests.join("latest"), serde_json::json!({ "layers": [layer] }).to_string()).unwrap();
+    let alphabet = byte_alphabet();
+    let tokens: Vec<_> = alphabet.iter().map(String::as_str).chain(["aB"]).collect();
+    let file = Gguf::new("gpt2", &tokens).text("general.architecture", "gptoss").merges(&["a B"]);
+    std::fs::write(store.path().join("blobs/sha256-0a"), file.bytes()).unwrap();
+
+    let encode = |name: &str| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_mergewalk"));
+        let output = command
+            .env("OLLAMA_MODELS", store.path())
+            .current_dir(&store)
+            .args(["encode", "aB", "-t", name])
+            .output()
+            .unwrap();
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
+    };
+    assert_eq!([&encode("ollama:Tiny-OSS")[0], &encode("./blobs/sha256-0a")[0]], ["101 70\n", "260\n"]);
+    assert!(encode("ollama:tiny-oss:3b")[1].contains("which has tiny-oss; run `ollama pull tiny-oss:3b`"));
 }

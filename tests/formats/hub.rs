@@ -139,7 +139,8 @@ fn refusals_are_put_plainly() {
         (401, "RepoNotFound", "was not found"),
         (404, "RevisionNotFound", "no revision `main`"),
         (404, "EntryNotFound", "with tokenizer files"),
-        (503, "", "HTTP 503"),
+        (503, "\r\nretry-after: 0", "HTTP 503"),
+        (429, "\r\nretry-after: 3600", "in 3600 seconds"),
     ] {
         assert_fails(&Server::start(move |_| reply(status, &format!("x-error-code: {code}"), "")).url, &[], words);
     }
@@ -150,4 +151,91 @@ fn refusals_are_put_plainly() {
 fn a_broken_download_or_an_error_page_is_not_cached() {
     assert_fails(&Server::start(|path| model(path).chars().take(300).collect()).url, &[], "broke off");
     assert_fails(&Server::start(|_| reply(200, "server: portal", "<html>Sign in</html>")).url, &[], "HTML page");
+}
+
+/// A model whose `tokenizer_config.json` makes `abc` an added token of its own, and that has a named template.
+fn configured(path: &str) -> String {
+    let commit = format!("x-repo-commit: {COMMIT}");
+    match path.rsplit('/').next().unwrap() {
+        "tokenizer_config.json" => reply(200, &commit, r#"{"pad_token": "bc"}"#),
+        "additional_chat_templates" => {
+            reply(200, &commit, r#"[{"path": "additional_chat_templates/rag.jinja"}, {"path": "../x.jinja"}]"#)
+        }
+        "rag.jinja" => reply(200, &commit, "rag"),
+        _ => model(path),
+    }
+}
+
+/// A cache in which another client has fetched only `tokenizer.json`.
+fn partial_cache() -> TempDir {
+    let home = folder(&[]);
+    let repo = home.path().join("hub/models--org--model");
+    [repo.join("refs"), repo.join("snapshots").join(COMMIT)].iter().for_each(|path| fs::create_dir_all(path).unwrap());
+    fs::write(repo.join("refs/main"), COMMIT).unwrap();
+    fs::write(repo.join("snapshots").join(COMMIT).join("tokenizer.json"), byte_bpe().to_string()).unwrap();
+    home
+}
+
+#[test]
+fn a_partial_snapshot_is_completed_at_its_own_commit() {
+    let (hub, home) = (Server::start(configured), partial_cache());
+    let whole = encode("org/model", &folder(&[]), &Server::start(configured).url, &[]).unwrap();
+    assert_ne!(whole, "258");
+    assert_eq!(encode("org/model", &home, &hub.url, &[]).unwrap(), whole);
+    let (repo, requests) = (home.path().join("hub/models--org--model"), hub.requests());
+    assert!(requests.iter().all(|head| head.contains(COMMIT) && !head.contains("/tokenizer.json")), "{requests:?}");
+    assert!(repo.join(".no_exist").join(COMMIT).join("added_tokens.json").is_file());
+    assert!(repo.join("snapshots").join(COMMIT).join("additional_chat_templates/rag.jinja").is_file());
+    assert_eq!(encode("org/model", &home, &hub.url, &[]).unwrap(), whole);
+    assert_eq!(hub.requests(), requests);
+}
+
+#[test]
+fn every_file_after_the_first_is_asked_for_at_its_commit() {
+    let hub = Server::start(configured);
+    encode("org/model", &folder(&[]), &hub.url, &[]).unwrap();
+    assert!(hub.requests().len() > 6 && hub.requests()[1..].iter().all(|head| head.contains(COMMIT)));
+}
+
+#[test]
+fn without_the_hub_a_partial_snapshot_opens_and_says_what_is_unknown() {
+    let hub = Server::start(configured);
+    for (endpoint, switch) in [(&hub.url, "TRANSFORMERS_OFFLINE"), (&closed_port(), "UNUSED")] {
+        let home = partial_cache();
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mergewalk"));
+        command.env_clear().env("HF_HOME", home.path()).env("HF_ENDPOINT", endpoint).env(switch, "1");
+        let output = command.args(["encode", "abc", "-t", "org/model"]).output().unwrap();
+        assert_eq!(output.stdout, b"258\n");
+        assert!(
+            String::from_utf8(output.stderr)
+                .unwrap()
+                .contains("does not say whether the model has tokenizer_config.json")
+        );
+    }
+    assert!(hub.requests().is_empty());
+}
+
+#[test]
+fn passing_failures_are_tried_again() {
+    let failures = Mutex::new(vec![
+        reply(408, "retry-after: 0", ""),
+        String::new(),
+        reply(429, "retry-after: Sun, 06 Nov 1994 08:49:37 GMT", ""),
+    ]);
+    let hub = Server::start(move |path| failures.lock().unwrap().pop().unwrap_or_else(|| model(path)));
+    assert_eq!(encode("org/model", &folder(&[]), &hub.url, &[]).unwrap(), "258");
+}
+
+#[test]
+fn a_hub_that_stays_silent_is_given_up_on() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let endpoint = format!("http://{}", silent.local_addr().unwrap());
+    assert_eq!(encode("org/model", &partial_cache(), &endpoint, &[("HF_HUB_ETAG_TIMEOUT", "1")]).unwrap(), "258");
+}
+
+#[test]
+fn the_token_can_be_kept_back() {
+    let (hub, settings) = (Server::start(model), [("HF_TOKEN", "made-up"), ("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")]);
+    assert_eq!(encode("org/model", &folder(&[]), &hub.url, &settings).unwrap(), "258");
+    assert!(!hub.requests().concat().contains("made-up"));
 }

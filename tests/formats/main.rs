@@ -3,9 +3,11 @@
 mod bad_files;
 mod cuts;
 mod export;
+mod folders;
 mod gguf;
 #[cfg(all(feature = "app", feature = "hub"))]
 mod hub;
+mod merge_lists;
 mod ranks;
 mod references;
 mod sentencepiece;

@@ -114,5 +114,6 @@ pub fn samples() -> Vec<(&'static str, Vec<u8>)> {
         ("GGUF bert", gguf::scored("bert").bytes()),
         ("vocab.txt", vocab_files::WORDS.into()),
         ("rank file", ranks::rank_file().into()),
+        ("minbpe", crate::merge_lists::MINBPE.into()),
     ]
 }

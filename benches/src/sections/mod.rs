@@ -1,5 +1,6 @@
 //! The parts of the report. Each measures one target and returns a table.
 
+mod chats;
 mod encode;
 mod explorer;
 mod load;
@@ -31,6 +32,8 @@ pub enum Section {
     Memory,
     /// `train` against rustbpe
     Train,
+    /// `count` and `encode --jsonl` on conversations, against transformers
+    Chats,
     /// From a key to its frame, in a pseudo-terminal
     Explorer,
 }
@@ -45,6 +48,7 @@ impl Section {
             Section::Threads => "Threads",
             Section::Memory => "Memory",
             Section::Train => "Training",
+            Section::Chats => "Conversations",
             Section::Explorer => "Explorer",
         }
     }
@@ -58,6 +62,7 @@ impl Section {
             Section::Threads => threads::measure(bench),
             Section::Memory => memory::measure(bench),
             Section::Train => train::measure(bench),
+            Section::Chats => chats::measure(bench),
             Section::Explorer => explorer::measure(bench),
         }
     }

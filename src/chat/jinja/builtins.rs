@@ -19,6 +19,7 @@ pub struct Raised;
 pub fn add_to(environment: &mut Environment<'static>) {
     environment.add_function(rewrite::CONCAT, |parts: &[Value]| parts.iter().map(python::str).collect::<String>());
     environment.add_function(rewrite::MODULO, |first: Value, rest: &[Value]| rest.iter().try_fold(first, modulo));
+    environment.add_function(rewrite::ADD, |first: Value, rest: &[Value]| rest.iter().try_fold(first, add));
     environment.add_function(rewrite::ITERATE, python::iterable);
     environment.add_function("raise_exception", |message: &Value| {
         Err::<Value, _>(error(python::str(message).into_owned()).with_source(Raised))
@@ -35,12 +36,16 @@ pub fn add_to(environment: &mut Environment<'static>) {
     environment.add_test("number", |value: &Value| matches!(value.kind(), ValueKind::Number | ValueKind::Bool));
 
     environment.add_filter("tojson", json::to_json);
-    environment.add_filter("string", |value: &Value| python::str(value).into_owned());
+    environment.add_filter("string", |value: &Value| marked_like(value, python::str(value).into_owned()));
     environment.add_filter("trim", |value: &Value, chars: Option<&str>| {
-        python::str(value)
-            .trim_matches(|c| chars.map_or_else(|| python::is_space(c), |chars| chars.contains(c)))
-            .to_owned()
+        let is_trimmed = |c| chars.map_or_else(|| python::is_space(c), |chars| chars.contains(c));
+        marked_like(value, python::str(value).trim_matches(is_trimmed).to_owned())
     });
+    environment.add_filter("safe", |value: &Value| Value::from_safe_string(python::str(value).into_owned()));
+    for name in ["e", "escape"] {
+        environment.add_filter(name, |value: &Value| Value::from_safe_string(escaped(value)));
+    }
+    environment.add_filter("indent", indent);
     environment.add_filter("join", join);
     for name in ["length", "count"] {
         environment.add_filter(name, |value: &Value| match value {
@@ -69,6 +74,60 @@ pub fn add_to(environment: &mut Environment<'static>) {
     }
 }
 
+fn marked_like(original: &Value, text: String) -> Value {
+    if original.is_safe() { Value::from_safe_string(text) } else { text.into() }
+}
+
+fn escaped(value: &Value) -> String {
+    let entities = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("'", "&#39;"), ("\"", "&#34;")];
+    let entities = entities.into_iter().filter(|_| !value.is_safe());
+    entities.fold(python::str(value).into_owned(), |text, (plain, entity)| text.replace(plain, entity))
+}
+
+/// Adding a safe string to a plain one escapes the plain one, even where nothing else is escaped.
+fn add(left: Value, right: &Value) -> Result<Value, Error> {
+    let is_list = |value: &Value| matches!(value.kind(), ValueKind::Seq | ValueKind::Iterable) && !Generator::is(value);
+    let number = |value: &Value| f64::try_from(value.clone()).ok();
+    let sum = match (left.as_str(), right.as_str()) {
+        (Some(_), Some(_)) if left.is_safe() || right.is_safe() => {
+            Some(Value::from_safe_string(escaped(&left) + &escaped(right)))
+        }
+        (Some(left), Some(right)) => Some([left, right].concat().into()),
+        _ if is_list(&left) && is_list(right) => Some(left.try_iter()?.chain(right.try_iter()?).collect()),
+        _ => match integer(&left).zip(integer(right)) {
+            Some((left, right)) => left.checked_add(right).map(Value::from),
+            None => number(&left).zip(number(right)).map(|(left, right)| (left + right).into()),
+        },
+    };
+    sum.ok_or_else(|| {
+        error(format!("cannot add a value of the kind {} to one of the kind {}", right.kind(), left.kind()))
+    })
+}
+
+fn integer(value: &Value) -> Option<i64> {
+    (value.is_integer() || value.kind() == ValueKind::Bool).then(|| value.as_i64()).flatten()
+}
+
+/// Unlike MiniJinja's, it keeps a last newline.
+fn indent(
+    text: &Value,
+    width: Option<Value>,
+    first: Option<bool>,
+    blank: Option<bool>,
+    options: Kwargs,
+) -> Result<Value, Error> {
+    let width = options.get::<Option<Value>>("width")?.or(width).unwrap_or(Value::from(4));
+    let unit =
+        width.as_str().map_or_else(|| " ".repeat(width.as_usize().unwrap_or(0).min(u8::MAX.into())), str::to_owned);
+    let flag = |name, given: Option<bool>| Ok::<_, Error>(options.get::<Option<bool>>(name)?.or(given) == Some(true));
+    let (first, blank, lines) = (flag("first", first)?, flag("blank", blank)?, python::str(text).replace("\r\n", "\n"));
+    let indented = |(number, line): (usize, &str)| {
+        let is_indented = if number == 0 { first } else { blank || !line.is_empty() };
+        [if is_indented { &unit } else { "" }, line].concat()
+    };
+    Ok(marked_like(text, Vec::from_iter(lines.split('\n').enumerate().map(indented)).join("\n")))
+}
+
 fn join(items: Value, separator: Option<&Value>, options: Kwargs) -> Result<String, Error> {
     let separator = options.get::<Option<&Value>>("d")?.or(separator).map(python::str).unwrap_or_default();
     let attribute = options.get::<Option<&Value>>("attribute")?;
@@ -84,8 +143,6 @@ fn modulo(left: Value, right: &Value) -> Result<Value, Error> {
     }
     // The result has the sign of the divisor.
     let impossible = || error(format!("cannot take {} % {}", python::str(&left), python::str(right)));
-    let integer =
-        |value: &Value| (value.is_integer() || value.kind() == ValueKind::Bool).then(|| value.as_i64()).flatten();
     if let Some((dividend, divisor)) = integer(&left).zip(integer(right)) {
         let rest = dividend.checked_rem(divisor).ok_or_else(impossible)?;
         return Ok(Value::from(if rest != 0 && (rest < 0) != (divisor < 0) { rest + divisor } else { rest }));

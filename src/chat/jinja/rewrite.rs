@@ -9,13 +9,15 @@ use minijinja::{
     },
     syntax::SyntaxConfig,
 };
-use std::ops::Range;
+use regex::Regex;
+use std::{ops::Range, sync::LazyLock};
 
 /// A filter around each `{% generation %}` block.
 pub const GENERATION: &str = "__generation";
-/// Functions in place of `~` and `%`, and around what a loop goes over.
+/// Functions in place of `~`, `%` and `+`, and around what a loop goes over.
 pub const CONCAT: &str = "__concat";
 pub const MODULO: &str = "__modulo";
+pub const ADD: &str = "__add";
 pub const ITERATE: &str = "__iterate";
 
 pub struct Rewritten {
@@ -26,11 +28,17 @@ pub struct Rewritten {
 pub fn with_python_semantics(source: &str, syntax: &SyntaxConfig) -> Result<Rewritten, Error> {
     // Jinja reads every line end as LF.
     let source = source.replace("\r\n", "\n").replace('\r', "\n");
+    // It also keeps the newline after `{% raw %}`.
+    static RAW: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(\{%[-+]?\s*raw\s*)%\}").expect("this expression is valid"));
+    let source = if source.contains("endraw") { RAW.replace_all(&source, "$1+%}").into_owned() } else { source };
     let mut edits = Edits::of(&source);
     edits.generation_tags(syntax);
     let (has_generation_blocks, source) = (!edits.list.is_empty(), edits.applied());
 
-    let mut edits = Edits::of(&source);
+    let marks_safe = |(token, _)| matches!(token, Token::Ident("safe" | "e" | "escape"));
+    let has_markup = tokenize(&source, false, syntax.clone()).map_while(Result::ok).any(marks_safe);
+    let mut edits = Edits { has_markup, ..Edits::of(&source) };
     edits.statement(&parse(&source, super::NAME, syntax.clone())?);
     Ok(Rewritten { source: edits.applied(), has_generation_blocks })
 }
@@ -39,6 +47,8 @@ struct Edits<'s> {
     source: &'s str,
     /// Those at one place apply in this order.
     list: Vec<(Range<usize>, String)>,
+    /// Whether a string can be marked safe, which changes what `+` does.
+    has_markup: bool,
 }
 
 fn end_of(expression: &Expr<'_>) -> usize {
@@ -47,7 +57,7 @@ fn end_of(expression: &Expr<'_>) -> usize {
 
 impl<'s> Edits<'s> {
     fn of(source: &'s str) -> Self {
-        Edits { source, list: Vec::new() }
+        Edits { source, list: Vec::new(), has_markup: false }
     }
 
     fn applied(mut self) -> String {
@@ -153,6 +163,7 @@ impl<'s> Edits<'s> {
             Expr::BinOp(operation) => match operation.op {
                 BinOpKind::Concat => self.as_call(expression, "~", CONCAT),
                 BinOpKind::Rem => self.as_call(expression, "%", MODULO),
+                BinOpKind::Add if self.has_markup => self.as_call(expression, "+", ADD),
                 _ => self.expressions([&operation.left, &operation.right]),
             },
             Expr::Var(_) | Expr::Const(_) => {}
@@ -193,7 +204,10 @@ impl<'s> Edits<'s> {
         let mut rest = whole;
         while let Expr::BinOp(operation) = rest
             && rest.span().start_offset == start
-            && matches!((&operation.op, operator), (BinOpKind::Concat, "~") | (BinOpKind::Rem, "%"))
+            && matches!(
+                (&operation.op, operator),
+                (BinOpKind::Concat, "~") | (BinOpKind::Rem, "%") | (BinOpKind::Add, "+")
+            )
         {
             self.list.extend(self.after(&operation.left, operator).map(|place| (place, ",".to_owned())));
             self.expression(&operation.right);

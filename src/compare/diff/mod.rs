@@ -1,10 +1,16 @@
 //! Do two tokenizers give the same ids?
 
 mod blame;
+mod model;
+mod port;
 mod probes;
+mod shrink;
 mod structure;
 #[cfg(test)]
 mod tests;
+
+pub use model::{Mismatch, diff_models};
+pub use port::{PortDiff, diff_port};
 
 use crate::{
     Options, Tokenizer,
@@ -16,6 +22,8 @@ use crate::{
     text::counted,
     vocab::TokenId,
 };
+use shrink::Shrinker;
+use std::convert::Infallible;
 use structure::Structure;
 
 /// After the first disagreement, this many more are shrunk in search of other stages.
@@ -81,6 +89,14 @@ pub struct Diff {
     pub documents: usize,
     /// What else there is to tell of the corpus, such as the files that were passed over.
     pub notices: Vec<Notice>,
+    /// How the models around them differ. Only [`diff_models`] looks.
+    pub mismatches: Vec<Mismatch>,
+    /// The number of conversations tried.
+    pub chats_tried: usize,
+    /// What only one side has, and so was not compared.
+    pub notes: Vec<Sentence>,
+    /// Whether sameness follows from their structure.
+    pub is_proved: bool,
 }
 
 /// Hunts for a text on which two tokenizers disagree: among awkward texts, texts made from their
@@ -95,6 +111,10 @@ pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
         failures: Vec::new(),
         documents: 0,
         notices: Vec::new(),
+        mismatches: Vec::new(),
+        chats_tried: 0,
+        notes: Vec::new(),
+        is_proved: false,
     };
     let mut shrunk = 0;
     for text in probes::texts(tokenizers, &structure) {
@@ -111,10 +131,7 @@ pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
         diff.search(corpus, tokenizers, options);
     }
     let templated = [options.add_special(true).input("a"), options.add_special(true).input("a").with_pair(Some("a"))];
-    // Only tokenizer.json records how to join a pair, so other formats are not held to it.
-    let has_pairs =
-        tokenizers.iter().all(|tokenizer| tokenizer.about().format == crate::pipeline::Format::TokenizerJson);
-    for input in templated.into_iter().take(if has_pairs { 2 } else { 1 }) {
+    for input in templated.into_iter().take(if structure::have_pairs(tokenizers) { 2 } else { 1 }) {
         diff.tried += 1;
         if hunt.disagrees(input) {
             diff.record(hunt.shrink(input));
@@ -126,16 +143,38 @@ pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
             .find(|text| hunt.disagrees(options.parse_special(false).input(text)));
         as_text.into_iter().for_each(|text| diff.record(hunt.shrink(options.parse_special(false).input(&text))));
     }
+    diff.is_proved = structure.is_equivalent && diff.is_same();
     diff
 }
 
+/// A quicker hunt, for two setups of one vocabulary.
+pub(crate) fn first_disagreement(tokenizers: [&Tokenizer; 2]) -> Option<Disagreement> {
+    let (options, mut hunt) = (Options::default(), Hunt::new(tokenizers));
+    let templated = options.add_special(true).input("a");
+    let text = probes::of_stages(tokenizers).find(|text| hunt.disagrees(options.input(text)));
+    let input = text.as_deref().map(|text| options.input(text)).or(hunt.disagrees(templated).then_some(templated));
+    input.map(|input| hunt.shrink(input))
+}
+
 impl Diff {
+    /// Whether no difference was found.
+    pub fn is_same(&self) -> bool {
+        self.disagreements.is_empty() && self.mismatches.is_empty()
+    }
+
     /// What can be said if no disagreement was found.
     pub fn agreement(&self) -> Option<Sentence> {
         let tried = counted(self.tried, "input");
-        self.disagreements
-            .is_empty()
-            .then(|| Sentence(format!("No difference in the ids of {tried}. That is evidence, not proof.")))
+        let chats = (self.chats_tried > 0)
+            .then(|| format!(", or in the text of {}", counted(self.chats_tried, "conversation")));
+        let sentence = match chats.unwrap_or_default() {
+            _ if self.is_proved => {
+                "No difference, and that is proved: their stages are equal, and so are their models.".into()
+            }
+            _ if !self.mismatches.is_empty() => format!("No difference in the ids of {tried} of plain text."),
+            chats => format!("No difference in the ids of {tried}{chats}. That is evidence, not proof."),
+        };
+        self.disagreements.is_empty().then_some(Sentence(sentence))
     }
 
     fn record(&mut self, found: Disagreement) {
@@ -183,11 +222,12 @@ impl Diff {
 struct Hunt<'t> {
     tokenizers: [&'t Tokenizer; 2],
     encoders: [Encoder<'t>; 2],
+    shrinker: Shrinker,
 }
 
 impl<'t> Hunt<'t> {
     fn new(tokenizers: [&'t Tokenizer; 2]) -> Self {
-        Hunt { tokenizers, encoders: tokenizers.map(Tokenizer::encoder) }
+        Hunt { tokenizers, encoders: tokenizers.map(Tokenizer::encoder), shrinker: Shrinker::default() }
     }
 
     fn encode(&mut self, input: Input<'_>) -> [Result<Vec<TokenId>, EncodeError>; 2] {
@@ -199,24 +239,12 @@ impl<'t> Hunt<'t> {
         first != second
     }
 
-    /// Leaves out ever smaller runs of characters for as long as the two still disagree.
     fn shrink(&mut self, input: Input<'_>) -> Disagreement {
-        let mut chars: Vec<char> = input.text.chars().collect();
-        let mut run = chars.len().div_ceil(2);
-        while run > 0 {
-            let (mut at, len_before) = (0, chars.len());
-            while at < chars.len() && chars.len() > 1 {
-                let end = chars.len().min(at + run);
-                let rest: String = chars[..at].iter().chain(&chars[end..]).collect();
-                if !rest.is_empty() && self.disagrees(input.options.input(&rest).with_pair(input.pair)) {
-                    chars.drain(at..end);
-                } else {
-                    at = end;
-                }
-            }
-            run = if run == 1 && chars.len() < len_before { 1 } else { run / 2 };
-        }
-        let text: String = chars.into_iter().collect();
+        let mut shrinker = std::mem::take(&mut self.shrinker);
+        let still_differs =
+            |rest: &str| Ok::<_, Infallible>(self.disagrees(input.options.input(rest).with_pair(input.pair)));
+        let Ok(text) = shrinker.shrink(input.text, still_differs);
+        self.shrinker = shrinker;
         let shrunk = input.options.input(&text).with_pair(input.pair);
         let (ids, stage) = (self.encode(shrunk), blame::first_stage(self.tokenizers, shrunk));
         Disagreement { text, pair: input.pair.map(str::to_owned), options: input.options, ids, stage }

@@ -17,24 +17,37 @@ use rustc_hash::FxHashMap;
 const MAX_SUSPECT_MERGES: usize = 64;
 const MAX_RIVALS: usize = 2000;
 const RANDOM_TEXTS: usize = 20_000;
+/// Longer tokens are tried by themselves, and not side by side.
+const MAX_RANDOM_TOKEN_LEN: usize = 128;
+
+fn fixed() -> impl Iterator<Item = String> {
+    let long_runs = [" ", "\n", "a", "1", "-", "中"].into_iter().map(|unit| unit.repeat(130));
+    AWKWARD.iter().copied().chain(gallery().into_iter().map(|sample| sample.text)).map(str::to_owned).chain(long_runs)
+}
 
 pub(super) fn texts<'a>(tokenizers: [&'a Tokenizer; 2], structure: &'a Structure) -> impl Iterator<Item = String> + 'a {
-    let long_runs = [" ", "\n", "a", "1", "-", "中"].into_iter().map(|unit| unit.repeat(130));
-    let fixed = AWKWARD
-        .iter()
-        .copied()
-        .chain(gallery().into_iter().map(|sample| sample.text))
-        .map(str::to_owned)
-        .chain(long_runs);
     let tokens_of = move |ids: Vec<TokenId>| {
         ids.into_iter().flat_map(move |id| tokenizers.map(|tokenizer| text_of(tokenizer, id))).flatten()
     };
+    sweep(tokenizers, tokens_of(structure.other_tokens.clone()).chain(contests(tokenizers, structure)))
+}
+
+/// The texts for a tokenizer whose rival cannot be looked into.
+pub(super) fn of_one(tokenizer: &Tokenizer) -> impl Iterator<Item = String> {
+    sweep([tokenizer; 2], std::iter::empty())
+}
+
+/// The texts that tell the stages around one vocabulary apart.
+pub(super) fn of_stages(tokenizers: [&Tokenizer; 2]) -> impl Iterator<Item = String> {
+    let random = random_texts(tokenizers[0]).take(RANDOM_TEXTS / 10);
+    fixed().chain(settings(tokenizers)).chain(added_texts(tokenizers)).chain(random)
+}
+
+fn sweep(tokenizers: [&Tokenizer; 2], suspects: impl Iterator<Item = Vec<u8>>) -> impl Iterator<Item = String> {
     let all_tokens = (0..tokenizers[0].vocab().id_limit()).filter_map(move |id| text_of(tokenizers[0], id));
-    let from_tokens =
-        tokens_of(structure.other_tokens.clone()).chain(contests(tokenizers, structure)).chain(all_tokens);
-    fixed
+    fixed()
         .chain(settings(tokenizers))
-        .chain(from_tokens.flat_map(|bytes| in_context(&bytes)))
+        .chain(suspects.chain(all_tokens).flat_map(|bytes| in_context(&bytes)))
         .chain(added_texts(tokenizers))
         .chain(every_character())
         .chain(random_texts(tokenizers[0]))
@@ -142,7 +155,11 @@ fn random_texts(tokenizer: &Tokenizer) -> impl Iterator<Item = String> {
         ((fraction * fraction * limit) >> 32) as TokenId
     };
     (0..RANDOM_TEXTS).map(move |_| {
-        let bytes: Vec<u8> = (0..5).filter_map(|_| text_of(tokenizer, next_id())).flatten().collect();
+        let bytes: Vec<u8> = (0..5)
+            .filter_map(|_| text_of(tokenizer, next_id()))
+            .filter(|text| text.len() <= MAX_RANDOM_TOKEN_LEN)
+            .flatten()
+            .collect();
         bytes.utf8_chunks().map(|chunk| chunk.valid()).collect()
     })
 }

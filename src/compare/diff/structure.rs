@@ -2,15 +2,15 @@
 
 use crate::{
     Tokenizer,
-    model::MergeOrder,
-    pipeline::{AddedToken, Stage},
+    model::{MergeOrder, Model},
+    pipeline::{AddedToken, Format, Stage, split::Splitter},
     text::{Sentence, list, quote},
     text::{counted, grouped},
     vocab::{ListedMerge, Token, TokenId, TokenKind},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-const SIDES: [&str; 2] = ["the first", "the second"];
+pub(super) const SIDES: [&str; 2] = ["the first", "the second"];
 const EXAMPLES: usize = 3;
 
 pub(super) struct Structure {
@@ -22,6 +22,8 @@ pub(super) struct Structure {
     pub lone_merges: [Vec<ListedMerge>; 2],
     /// The common merges that are in another place, the furthest moved first.
     pub moved_merges: Vec<ListedMerge>,
+    /// Whether the two must give the same ids for every text.
+    pub is_equivalent: bool,
 }
 
 impl Structure {
@@ -38,7 +40,10 @@ impl Structure {
         };
         let other_tokens = (0..vocabs[0].id_limit().max(vocabs[1].id_limit())).filter(differs).collect();
 
-        let merges = tokenizers.map(|tokenizer| MergeOrder::of(&tokenizer.model).pairs().collect::<Vec<_>>());
+        let orders = tokenizers.map(|tokenizer| MergeOrder::of(&tokenizer.model));
+        let is_equivalent =
+            have_same_stages(tokenizers) && Model::is_equivalent(tokenizers.map(Tokenizer::model), orders.each_ref());
+        let merges = orders.map(|order| order.pairs().collect::<Vec<_>>());
         // A merge is the same one under other ids.
         let key = |side: usize, merge: &ListedMerge| {
             [merge.left, merge.right].map(|id| vocabs[side].token(id).map(|token| token.bytes()))
@@ -55,6 +60,7 @@ impl Structure {
         moved.retain(|&(distance, _)| distance > 0);
         moved.sort_by_key(|&(distance, _)| std::cmp::Reverse(distance));
         Structure {
+            is_equivalent,
             other_tokens,
             merges,
             lone_merges: [lone_first, lone_second],
@@ -127,6 +133,36 @@ impl Structure {
         }
         lines.into_iter().map(Sentence).collect()
     }
+}
+
+/// Only `tokenizer.json` records how to join a pair, so other formats are not held to it.
+pub(super) fn have_pairs(tokenizers: [&Tokenizer; 2]) -> bool {
+    tokenizers.iter().all(|tokenizer| tokenizer.about().format == Format::TokenizerJson)
+}
+
+/// Every stage but the model.
+fn have_same_stages(tokenizers @ [first, second]: [&Tokenizer; 2]) -> bool {
+    let [ours, theirs] = tokenizers.map(|tokenizer| {
+        let (added, splitters) = (&tokenizer.added, &tokenizer.splitters);
+        // Without a normalizer, one pass before it is the same as one pass after it.
+        let is_one_pass = tokenizer.normalizers.is_empty() && added.tokens().iter().all(|token| token.normalized);
+        let mut tokens = added.tokens().to_vec();
+        tokens.iter_mut().for_each(|token| token.normalized &= !is_one_pass);
+        tokens.sort_by(|a, b| a.content.cmp(&b.content));
+        let stages = Vec::from_iter(splitters.stages.iter().map(Splitter::canonical));
+        (
+            tokens,
+            added.matching,
+            added.splits_special,
+            &added.language_codes,
+            stages,
+            splitters.ends_spelled,
+            &tokenizer.template.single,
+        )
+    });
+    ours == theirs
+        && first.normalizers == second.normalizers
+        && (!have_pairs(tokenizers) || first.template == second.template)
 }
 
 /// The added tokens of `own` that `other` does not have just so.

@@ -91,3 +91,21 @@ fn another_pattern_is_blamed_on_the_split() {
     assert_eq!(diff([&cl100k, &variant], Options::default(), None).disagreements[0].stage, Stage::Split);
     assert_eq!([&cl100k, &variant].map(|tokenizer| tokenizer.encode("2023").unwrap()), [[2366, 18], [508, 1419]]);
 }
+
+#[test]
+fn sameness_is_proved_only_where_the_structure_shows_it() {
+    let is_proved = |pointer, change| against_sound(pointer, change, None).is_proved;
+    assert!(is_proved("/model/merges", json!([["x", "y"], ["y", "z"], ["1", "2"]])));
+    // These give the same ids, but not for a reason that is looked for.
+    assert!(!is_proved("/model/merges", json!(["1 2", "x y", "y z"])));
+    assert!(!is_proved(
+        "/normalizer",
+        json!({ "type": "Sequence", "normalizers": [{ "type": "Lowercase" }, { "type": "Lowercase" }] })
+    ));
+
+    let ranks = open("gpt2").unwrap().with_max_merges(40).unwrap();
+    let listed = crate::export::export(&ranks, crate::export::ExportFormat::TokenizerJson).unwrap().contents;
+    let listed = Loader::new().open_bytes("", listed.as_bytes()).unwrap();
+    assert!(structure::Structure::of([&ranks, &listed]).is_equivalent);
+    assert!(!structure::Structure::of([&ranks.with_max_merges(39).unwrap(), &listed]).is_equivalent);
+}

@@ -3,11 +3,12 @@
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
+pub(super) mod shard;
 mod table;
 
 use super::{
     DocumentError, Place, Record,
-    files::{Found, format_extension, is_named_as_records},
+    files::{Found, format_extension, is_named_as_records, is_named_as_shard},
     is_stdin,
 };
 use crate::text::{Lines, Packing, ReadOptions, peek};
@@ -65,6 +66,9 @@ pub(crate) struct Opener {
     pub reads_all_fields: bool,
     pub options: ReadOptions,
     pub allows_latin1: bool,
+    /// Whether `.npy` and `.bin` files are token ids.
+    pub reads_shards: bool,
+    pub id_type: Option<shard::IdType>,
     pub meter: Meter,
 }
 
@@ -96,7 +100,8 @@ impl Opener {
     /// A file's contents, or `None` for one that is in a folder beside the shards, such as a README.
     pub fn open(&self, found: &Found) -> Result<Option<Contents<'static>>, DocumentError> {
         let contents = self.open_stream(&found.place, self.bytes(&found.place)?);
-        if !found.is_in_folder || is_named_as_records(&found.place.path) {
+        let is_shard = self.reads_shards && is_named_as_shard(&found.place.path);
+        if !found.is_in_folder || is_shard || is_named_as_records(&found.place.path) {
             return contents.map(Some);
         }
         let is_json = format_extension(&found.place.path) == "json";
@@ -109,6 +114,12 @@ impl Opener {
 
     pub fn open_stream<'r>(&self, place: &Place, source: Box<dyn Read + 'r>) -> Result<Contents<'r>, DocumentError> {
         let (packing, source) = peek(source)?;
+        let is_npy = source.get_ref().0.get_ref().starts_with(b"\x93NUMPY");
+        if self.reads_shards && (is_npy || is_named_as_shard(&place.path)) {
+            return self
+                .open_shard(place, is_npy, packing)
+                .map(|rows| Contents::Records(FileRecords::new(place, rows)));
+        }
         if packing == Some(Packing::Parquet) {
             return self.open_parquet(place, source).map(|rows| Contents::Records(FileRecords::new(place, rows)));
         }
@@ -124,6 +135,26 @@ impl Opener {
             },
         };
         Ok(Contents::Records(FileRecords::new(place, Rows::Text(Box::new(text), syntax))))
+    }
+
+    fn open_shard(
+        &self,
+        place: &Place,
+        is_npy: bool,
+        packing: Option<Packing>,
+    ) -> Result<Rows<'static>, DocumentError> {
+        // Bare ids can start with any bytes, so only a name tells that they are compressed.
+        let is_compressed = packing.is_some() && place.path.extension().is_some_and(|last| last != "bin");
+        if is_compressed || !place.path.is_file() {
+            return Err(DocumentError::Record("a shard of ids must be a plain file; unpack or save it first".into()));
+        }
+        let (file, meter) = (File::open(&place.path)?, self.meter.clone());
+        let is_raw = !is_npy && format_extension(&place.path) == "bin";
+        Ok(Rows::Shard(if is_raw {
+            shard::Rows::of_raw(file, self.id_type, meter)
+        } else {
+            shard::Rows::of_npy(file, meter)
+        }?))
     }
 
     /// Parquet is read from its end, so a stream is first copied to a file.
@@ -163,6 +194,7 @@ enum Rows<'r> {
     Text(Box<Text<'r>>, Syntax),
     #[cfg(feature = "parquet")]
     Parquet(Box<parquet::Rows>),
+    Shard(shard::Rows),
 }
 
 enum Syntax {
@@ -187,8 +219,7 @@ impl<'r> FileRecords<'r> {
     pub fn text(&self) -> Option<&Text<'r>> {
         match &self.rows {
             Rows::Text(text, _) => Some(text),
-            #[cfg(feature = "parquet")]
-            Rows::Parquet(_) => None,
+            _ => None,
         }
     }
 
@@ -198,19 +229,23 @@ impl<'r> FileRecords<'r> {
             Rows::Text(text, Syntax::JsonLines) => text.may_block(),
             // A record may go on over lines that are yet to come.
             Rows::Text(text, _) => text.rest().len() < 1 << 12,
-            #[cfg(feature = "parquet")]
-            Rows::Parquet(_) => false,
+            _ => false,
         }
     }
 
     /// Passes over whole blocks of rows that come before `row`, where the format allows, and counts their rows.
-    #[cfg_attr(not(feature = "parquet"), expect(unused_variables))]
     pub fn skip_towards(&mut self, row: usize) -> usize {
-        #[cfg(feature = "parquet")]
-        if let Rows::Parquet(rows) = &mut self.rows {
-            self.count += rows.skip_groups(row.saturating_sub(1));
-        }
+        self.count += match &mut self.rows {
+            #[cfg(feature = "parquet")]
+            Rows::Parquet(rows) => rows.skip_groups(row.saturating_sub(1)),
+            Rows::Shard(rows) => rows.skip(row.saturating_sub(1)),
+            Rows::Text(..) => 0,
+        };
         self.count
+    }
+
+    pub fn is_json_lines(&self) -> bool {
+        matches!(self.rows, Rows::Text(_, Syntax::JsonLines))
     }
 
     /// The field that most likely has the text, going by the first records.
@@ -237,6 +272,7 @@ impl<'r> FileRecords<'r> {
             Rows::Text(text, Syntax::Table(table)) => table.next(text),
             #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => rows.next(),
+            Rows::Shard(rows) => rows.next(),
         }?;
         self.count += 1;
         let place = Place { line, row: Some(self.count), ..self.place.clone() };

@@ -20,6 +20,8 @@ use std::{
 
 /// The values of a column that are decoded at once. Each keeps its whole page in memory.
 const BATCH_LEN: usize = 64;
+/// Read along with any field, since a conversation renders otherwise without them.
+const CHAT_COLUMNS: [&str; 3] = ["tools", "chat_template_kwargs", "system"];
 
 pub(super) struct Rows {
     file: SerializedFileReader<File>,
@@ -44,7 +46,11 @@ impl Rows {
         if !opener.wanted.is_empty() && !columns.iter().any(|column| is_wanted(column)) {
             return Err(opener.lack(columns.iter().map(|column| column.name().to_owned()).collect()));
         }
-        let read = columns.iter().filter(|column| opener.reads_all_fields || is_wanted(column)).cloned().collect();
+        let read = columns
+            .iter()
+            .filter(|column| opener.reads_all_fields || is_wanted(column) || CHAT_COLUMNS.contains(&column.name()))
+            .cloned()
+            .collect();
         let schema =
             guarded(|| Ok(SchemaDescriptor::new(Arc::new(Type::group_type_builder(name).with_fields(read).build()?))))?;
         Ok(Rows {

@@ -12,6 +12,7 @@ const NESTED_IN: [&str; 4] = ["text_config", "llm_config", "language_config", "d
 
 impl Config {
     pub(super) fn add_claims(&self, claims: &mut Claims) {
+        claims.is_model = self.is_model;
         for role in ["bos", "eos", "pad"] {
             let key = format!("{role}_token_id");
             let generation = self.generation.get(&key).map(|ids| FileKey::new(GENERATION_CONFIG, &key).claims(ids));

@@ -25,7 +25,7 @@ use std::sync::Arc;
 /// Version 4 lowers the score of ALBERT's pieces such as `9,`, so that the comma comes apart.
 const COMMA_PENALTY: f64 = 100.0;
 
-/// The model, its control and user-defined pieces as added tokens, its character map and its decoder.
+/// The model, its control and user-defined pieces as added tokens, what it says of normalizing, and its decoder.
 pub(super) fn convert(proto: &ModelProto, class: Class, version: Version, config: &Config) -> Result<Tokenizer> {
     let mut entries: Vec<_> = proto.pieces().map(|(text, score, _)| (text.to_owned(), score)).collect();
     let mut unknown = proto.pieces().position(|(.., kind)| kind == TokenKind::Unknown).map(|id| id as TokenId);
@@ -81,7 +81,8 @@ pub(super) fn convert(proto: &ModelProto, class: Class, version: Version, config
 
     let mut tokenizer = Tokenizer::new(model);
     tokenizer.added = Arc::new(AddedTokens::verbatim(added, Matching::Leftmost));
-    tokenizer.normalizers = proto.charsmap()?.map(Normalizer::Precompiled).into_iter().collect();
+    let trimming = proto.trims_spaces().then_some(setup::STRIP);
+    tokenizer.normalizers = proto.charsmap()?.map(Normalizer::Precompiled).into_iter().chain(trimming).collect();
     tokenizer.decoder = Arc::new(Decoder::Chain(decode_steps(class, config)));
     tokenizer.dialect = Dialect::Oniguruma;
     tokenizer.about.format = Format::SentencePiece;

@@ -25,11 +25,11 @@ use setup::{Builder, Setup, Version};
 use std::{collections::BTreeMap, sync::Arc};
 
 /// Applies the settings around a tokenizer, if its folder was named.
-pub(super) fn open(mut own: Tokenizer, config: &Config) -> Result<Tokenizer> {
+pub(super) fn open(own: Tokenizer, config: &Config) -> Result<Tokenizer> {
     let classes = Class::of(config, own.vocab().is_byte_level());
-    name_default_tokens(&mut own, classes.as_ref().map_or(Class::Generic, |classes| classes[0]));
+    let class = classes.as_ref().map_or(Class::Generic, |classes| classes[0]);
     let is_hugging_face = matches!(own.about.format, Format::TokenizerJson | Format::VocabAndMerges | Format::VocabTxt);
-    match classes {
+    let mut tokenizer = match classes {
         _ if !config.is_model => Ok(own),
         Ok(classes) if is_hugging_face && !classes.contains(&Class::Marian) => follow([&own; 2], classes, config),
         Ok([Class::Generic, _]) => Ok(own),
@@ -41,7 +41,9 @@ pub(super) fn open(mut own: Tokenizer, config: &Config) -> Result<Tokenizer> {
             Ok(unfollowed(tokenizer, class))
         }
         Err(class) => Ok(unfollowed(own, class)),
-    }
+    }?;
+    name_default_tokens(&mut tokenizer, class);
+    Ok(tokenizer)
 }
 
 pub(super) fn open_sentencepiece(bytes: &[u8], config: &Config, source: &Source<'_>) -> Result<Tokenizer> {
@@ -95,8 +97,11 @@ fn unfollowed(mut tokenizer: Tokenizer, class: Claim<String>) -> Tokenizer {
 fn follow(bases: [&Tokenizer; 2], classes: [Class; 2], config: &Config) -> Result<Tokenizer> {
     let builder =
         |version: Version| Builder { version, class: classes[version as usize], config, base: bases[version as usize] };
-    let setups = [builder(Version::Four).setup()?, builder(Version::Five).setup()?];
     let is_converted = bases[0].about.format == Format::SentencePiece;
+    // How the generic class converts SentencePiece is known only for Llama's models.
+    let is_five_known = !is_converted || classes[1] != Class::Generic || classes[0] == Class::Llama;
+    let setups =
+        [builder(Version::Four).setup()?, builder(if is_five_known { Version::Five } else { Version::Four }).setup()?];
     // Without stages in the file, the version that is nearer to SentencePiece itself decides.
     let is_five_nearer = !bases[0].model.kind().is_bpe() && classes[1] != Class::Generic;
     let leader = if is_converted && is_five_nearer { Version::Five } else { Version::Four };
@@ -111,7 +116,7 @@ fn follow(bases: [&Tokenizer; 2], classes: [Class; 2], config: &Config) -> Resul
     let keys = classes[0].settings().iter().copied().chain([(Stage::AddedTokens, "split_special_tokens")]);
     let stated = keys.filter_map(|(stage, key)| {
         let (file, value) = config.setting(key).filter(|(_, value)| value.is_boolean() || value.is_number())?;
-        Some(Setting { stage, what: format!("{key}: {value}"), source: file.to_owned(), is_applied: is_applied(stage) })
+        Some(Setting { stage, what: format!("{key}={value}"), source: file.to_owned(), is_applied: is_applied(stage) })
     });
     let mut settings: Vec<_> = stated.collect();
     let own = Setup::of(base);
@@ -122,7 +127,7 @@ fn follow(bases: [&Tokenizer; 2], classes: [Class; 2], config: &Config) -> Resul
     ];
     settings.extend(changed.into_iter().filter(|(_, is_changed)| *is_changed).map(|(stage, _)| Setting {
         stage,
-        what: format!("the rules of {}", classes[leader as usize].name()),
+        what: classes[leader as usize].name().to_owned(),
         source: place_of_class(config).file,
         is_applied: true,
     }));
@@ -139,11 +144,9 @@ fn follow(bases: [&Tokenizer; 2], classes: [Class; 2], config: &Config) -> Resul
                 "Version 4 adjusts the tokenizer by its class and settings, where 5 takes it as it is.".into()
             }
             class if is_converted => format!("Each version of {} converts SentencePiece in its own way.", class.name()),
-            class => format!(
-                "Version 5 builds the stages anew as {} has them and ignores add_bos_token and add_eos_token, where 4 \
-                trusts the stages of tokenizer.json.",
-                class.name()
-            ),
+            class => {
+                format!("Version 5 builds the stages anew as {} has them, where 4 trusts the file's.", class.name())
+            }
         };
         let (names, cause) = (["transformers 4.57", "transformers 5.27"], place_of_class(config).claims(cause));
         tokenizer.depend_on(Versions { tokenizers, names, cause });

@@ -19,7 +19,7 @@ use crate::{
     },
     vocab::{TokenId, TokenKind, notation::SPACE_MARKER},
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 const DEFAULT_EXTRA_IDS: u64 = 100;
@@ -105,8 +105,13 @@ impl Builder<'_> {
         Ok(Setup { template: self.template(&added).unwrap_or(own.template), added, text })
     }
 
+    /// The generic class takes these from a SentencePiece model.
+    fn default_tokens(&self) -> Vec<(&'static str, &'static str)> {
+        if self.class == Class::Generic && self.is_converted() { Class::Llama } else { self.class }.default_tokens()
+    }
+
     pub fn wanted(&self) -> Vec<Wanted> {
-        let mut wanted = self.config.wanted_tokens(&self.class.default_tokens());
+        let mut wanted = self.config.wanted_tokens(&self.default_tokens());
         if self.class == Class::T5 {
             wanted.extend(extra_ids(self.config).map(|token| Wanted::by_default(&token)));
         }
@@ -116,11 +121,21 @@ impl Builder<'_> {
     fn added(&self) -> Vec<AddedToken> {
         let (wanted, own) = (self.wanted(), self.base.added.tokens());
         let mut added = Wanted::add_all(&wanted, own, self.base.vocab(), Numbering::Counted);
-        let wanted: FxHashSet<_> = wanted.iter().map(Wanted::content).collect();
+        let in_order = wanted.iter().map(Wanted::content);
+        let wanted: FxHashSet<_> = in_order.clone().collect();
         let is_rebuilt = self.version == Version::Five && self.class != Class::Generic;
         match self.base.about.format {
             Format::TokenizerJson if is_rebuilt && self.config.lists_added_tokens() => {
+                // The file's own list is dropped, so what the model lacks is numbered afresh.
+                let is_outside = |content: &str| !self.base.vocab().is_in_model(content);
+                let first_id = added.iter().filter(|token| is_outside(&token.content)).map(|token| token.id).min();
+                let mut ids = FxHashMap::default();
+                for content in in_order.filter(|content| is_outside(content)) {
+                    let next = first_id.unwrap_or(0).saturating_add(ids.len() as TokenId);
+                    ids.entry(content).or_insert(next);
+                }
                 added.retain(|token| wanted.contains(&*token.content));
+                added.iter_mut().for_each(|token| token.id = *ids.get(&*token.content).unwrap_or(&token.id));
             }
             // User-defined pieces are left to a Unigram model.
             Format::SentencePiece if is_rebuilt && self.base.model.kind() == ModelKind::Unigram => {
@@ -214,10 +229,7 @@ impl Builder<'_> {
             Class::Gemma => gemma(),
             Class::T5 => stages(usual()?, [metaspace(self.prefixing(is_legacy), true)]),
             Class::XlmRoberta => stages(usual()?, [metaspace(Prefixing::Always, true)]),
-            Class::DebertaV2 => {
-                let strip = Normalizer::Strip { left: true, right: true };
-                self.deberta([Some(strip), self.charsmap(), Some(spaces_to(' ')?)], Prefixing::Always)
-            }
+            Class::DebertaV2 => self.deberta([Some(STRIP), self.charsmap(), Some(spaces_to(' ')?)], Prefixing::Always),
             Class::Albert => {
                 let normalizers = self.albert_normalizers().into_iter().chain([spaces_to(' ')?]).map(Some);
                 stages(normalizers, [metaspace(Prefixing::Always, true)])
@@ -231,7 +243,14 @@ impl Builder<'_> {
         let by_words = |prefixing| [Splitter::removing(CharKind::Whitespace), metaspace(prefixing, true)];
         let nfc = || [Some(Normalizer::Unicode(Form::Nfc))];
         Ok(Some(match self.class {
-            Class::Generic if self.is_converted() => return Builder { class: Class::Llama, ..*self }.converted(),
+            Class::Generic if self.is_converted() => {
+                let as_llama = Builder { class: Class::Llama, ..*self };
+                let Some(mut stages) = as_llama.converted()? else { return Ok(None) };
+                if self.base.normalizers.contains(&STRIP) {
+                    stages.normalizers.splice(..0, [STRIP, spaces_to(' ')?]);
+                }
+                stages
+            }
             Class::Generic | Class::Marian => return Ok(None),
             Class::Llama => stages([], [metaspace(self.prefixing(self.flag("legacy", false)), false)]),
             Class::Gemma => gemma(),
@@ -265,7 +284,7 @@ impl Builder<'_> {
 
     /// `None` if that of the file stays.
     fn template(&self, added: &[AddedToken]) -> Option<Template> {
-        let defaults = self.class.default_tokens();
+        let defaults = self.default_tokens();
         let id = |role: &str| -> Option<TokenId> {
             let default = || Some(defaults.iter().find(|(known, _)| *known == role)?.1);
             let content = if self.config.setting(role).is_some() { self.config.token(role) } else { default() }?;
@@ -297,6 +316,7 @@ impl Builder<'_> {
     }
 }
 
+pub(super) const STRIP: Normalizer = Normalizer::Strip { left: true, right: true };
 const STRIP_END: Normalizer = Normalizer::Strip { left: false, right: true };
 
 fn stages(

@@ -49,6 +49,11 @@ pub(crate) struct Bpe {
 }
 
 impl Bpe {
+    pub fn has_settings_of(&self, other: &Bpe) -> bool {
+        let settings = |bpe: &Bpe| (bpe.unmatched.rule, bpe.resolve, bpe.whole_piece, bpe.splits_unused);
+        settings(self) == settings(other)
+    }
+
     pub fn new(vocab: &Vocab, unmatched: Unmatched, resolve: Resolve, whole_piece: WholePiece) -> Self {
         let single_ids: Box<[_; 256]> =
             Box::new(std::array::from_fn(|byte| vocab.lookup(&[byte as u8]).unwrap_or(Symbol::NO_ID)));

@@ -149,6 +149,14 @@ impl Splitter {
         vec![Splitter::removing(CharKind::Whitespace), Splitter::isolating(Matcher::Kind(CharKind::Punctuation))]
     }
 
+    /// A well-known pattern skips nothing, so keeping its matches is the same as isolating them.
+    pub fn canonical(&self) -> Splitter {
+        match self {
+            Splitter::Split { matcher, .. } if self.scanner().is_some() => Splitter::isolating(matcher.clone()),
+            other => other.clone(),
+        }
+    }
+
     /// The scanner whose matches are exactly this splitter's pieces, if there is one.
     pub(super) fn scanner(&self) -> Option<Scanner> {
         match self {

@@ -116,10 +116,10 @@ impl CompareScreen {
             View::Diff(report) => {
                 let Some(example) = report.example() else { return };
                 if example.pair.is_some() {
-                    session.set_pair(example.pair.clone());
+                    session.set_pair(example.pair.map(str::to_owned));
                 }
                 session.set_options(example.options);
-                session.set_text(&example.text);
+                session.set_text(example.text);
             }
             View::Text => self.walk_row(false, session),
         }

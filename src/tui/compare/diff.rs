@@ -1,6 +1,7 @@
 //! The Diff view: texts on which two rows disagree, and how the two are set up differently.
 
 use super::detail::draw_tokens;
+use crate::sandbox::Sandbox;
 use crate::tui::{
     canvas::{Canvas, below, row_of, width_of},
     frame::short_name,
@@ -9,8 +10,9 @@ use crate::tui::{
 };
 use mergewalk::{
     Options, Tokenizer,
-    compare::{Diff, Disagreement, diff},
+    compare::{Diff, Disagreement, Mismatch, diff_models},
     explain::Sentence,
+    pipeline::Input,
     text::visible_within,
 };
 use ratatui::layout::Rect;
@@ -28,13 +30,14 @@ pub struct DiffReport {
 
 enum Item<'a> {
     Example(&'a Disagreement),
+    Mismatch(&'a Mismatch),
     Setup(&'a Sentence),
 }
 
 impl DiffReport {
     pub fn start(pair: [Tokenizer; 2], options: Options) -> Self {
         let (compared, mut task) = (pair.clone(), Task::default());
-        task.start(move || diff(compared.each_ref(), options, None));
+        task.start(move || diff_models(compared.each_ref(), options, None, &Sandbox));
         DiffReport { pair, task, found: None, cursor: ListCursor::default() }
     }
 
@@ -49,15 +52,20 @@ impl DiffReport {
         self.cursor.move_by(rows, len);
     }
 
-    /// The selected example, or else the first.
-    pub fn example(&self) -> Option<&Disagreement> {
-        let examples = &self.found.as_ref()?.disagreements;
-        examples.get(self.cursor.selected).or(examples.first())
+    /// The text of the selected example, or else of the first.
+    pub fn example(&self) -> Option<Input<'_>> {
+        let items = self.items();
+        items.get(self.cursor.selected).into_iter().chain(&items).find_map(|item| match *item {
+            Item::Example(example) => Some(example.input()),
+            Item::Mismatch(mismatch) => Some(mismatch.example()?.0.into()),
+            Item::Setup(_) => None,
+        })
     }
 
     fn items(&self) -> Vec<Item<'_>> {
         let Some(found) = &self.found else { return Vec::new() };
-        found.disagreements.iter().map(Item::Example).chain(found.differences.iter().map(Item::Setup)).collect()
+        let examples = found.disagreements.iter().map(Item::Example).chain(found.mismatches.iter().map(Item::Mismatch));
+        examples.chain(found.notes.iter().chain(&found.differences).map(Item::Setup)).collect()
     }
 
     fn names(&self) -> [&str; 2] {
@@ -96,6 +104,14 @@ impl DiffReport {
         match item {
             Item::Setup(sentence) => canvas.sentence(area, sentence),
             Item::Example(example) => self.draw_example(example, canvas, area),
+            Item::Mismatch(mismatch) => {
+                let theme = canvas.theme;
+                canvas
+                    .pen(area)
+                    .text(&format!(" {} ", mismatch.stage()), theme.filled(theme.next))
+                    .text(" differs", theme.text);
+                canvas.sentence(below(area, 1), &mismatch.describe(self.pair.each_ref())) + 2
+            }
         }
     }
 

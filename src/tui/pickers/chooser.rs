@@ -74,6 +74,8 @@ pub struct Chooser {
     cursor: ListCursor,
     /// What a line that is not among the choices would open, if that is known.
     recognise: fn(&str) -> Option<String>,
+    /// What choosing a folder itself does, if it can be chosen.
+    folder_note: Option<&'static str>,
     pub complaint: Option<String>,
 }
 
@@ -82,6 +84,7 @@ impl Chooser {
         let mut chooser = Chooser {
             title,
             hint,
+            folder_note: (!named.is_empty()).then_some("open this folder as a model"),
             named,
             recent: Vec::new(),
             input: LineInput::default(),
@@ -96,6 +99,10 @@ impl Chooser {
 
     pub fn recognising(self, recognise: fn(&str) -> Option<String>) -> Self {
         Chooser { recognise, ..self }
+    }
+
+    pub fn taking_folders(self, hint: &'static str) -> Self {
+        Chooser { hint, folder_note: Some("open all that is in this folder"), ..self }
     }
 
     /// Lists these first.
@@ -116,8 +123,8 @@ impl Chooser {
             .filter(|choice| choice.label.to_lowercase().contains(&lower))
             .cloned()
             .collect();
-        if !is_browsing && typed.ends_with(std::path::is_separator) && expand(typed).is_dir() {
-            self.choices.push(Choice::new(typed, "open this folder as a model"));
+        if typed.ends_with(std::path::is_separator) && expand(typed).is_dir() {
+            self.choices.extend(self.folder_note.map(|note| Choice::new(typed, note)));
         }
         if is_browsing || !typed.is_empty() {
             self.choices.extend(files_matching(typed));

@@ -29,6 +29,10 @@ impl<T: Send + 'static> Picker<T> {
             Arc::new(move |path, _| read(path).with_context(|| format!("cannot read {path}"))),
         )
     }
+
+    pub fn taking_folders(self, hint: &'static str) -> Self {
+        Picker { chooser: self.chooser.taking_folders(hint), ..self }
+    }
 }
 
 impl Picker<TextFile> {

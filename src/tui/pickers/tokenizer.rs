@@ -11,7 +11,7 @@ use crate::{
 use indicatif::HumanBytes;
 use mergewalk::{
     Tokenizer,
-    load::{built_in_of_model, built_ins, cached_models},
+    load::{built_in_of_model, built_ins, cached_models, ollama_models},
 };
 use std::sync::{Arc, mpsc::SyncSender};
 
@@ -22,6 +22,7 @@ impl Picker<Tokenizer> {
         let mut named: Vec<_> =
             built_ins().iter().map(|built_in| Choice::new(built_in.name, built_in.summary)).collect();
         named.extend(cached_models().iter().map(|model| Choice::new(model, "in the Hugging Face cache")));
+        named.extend(ollama_models().iter().map(|model| Choice::new(model, "in Ollama's store")));
         named.push(Choice { label: "Browse for a file…".into(), is_folder: true, ..Choice::new("./", "") });
         let as_model = |name: &str| built_in_of_model(name).map(|built_in| format!("uses {}", built_in.name));
         Picker::new(Chooser::new(title, HINT, named).recognising(as_model), Kind::Tokenizer, session, Arc::new(open))

@@ -38,23 +38,29 @@ impl State {
             Tab::Compare => (&self.compared[..], Some(&self.text)),
             Tab::Chess => (&self.stacked[..], self.game.as_ref().map(|game| &game.pgn)),
             Tab::Train => (&[][..], None),
-            Tab::Vocab => (own, None),
+            Tab::Vocab | Tab::Data | Tab::Check => (own, None),
             Tab::Walk => (own, Some(&self.text)),
         };
-        let mut line = Line::default();
+        let dataset = self.dataset.as_ref().filter(|_| tab == Tab::Data);
+        let mut line = Line(dataset.iter().map(|_| "data".to_owned()).collect());
         for spec in tokenizers {
             let advice = "its vocabulary exists only in memory; `mergewalk train` saves one as a file";
             spec.as_ref().context(advice)?.flags().for_each(|(flag, value)| line.flag(flag, Some(value)));
         }
         line.switch("--add-special", self.add_special);
         line.switch("--no-parse-special", self.no_parse_special);
-        line.flag("--screen", Some(self.place.views.join(",")));
+        line.flag("--screen", dataset.is_none().then(|| self.place.views.join(",")));
         line.flag("--step", self.place.step);
         line.flag("--at", self.place.at);
         line.switch("--word", self.place.word);
         line.flag("--search", self.place.search.as_ref());
         line.flag("--pair", self.pair.as_ref().filter(|_| tab == Tab::Walk));
 
+        if let Some(dataset) = dataset {
+            dataset.flags().for_each(|(flag, value)| line.flag(flag, value));
+            line.flag("--encoding", session.read_options.charset.map(|charset| charset.name()));
+            line.0.extend(dataset.paths.iter().map(|path| path.to_string_lossy().into_owned()));
+        }
         let is_awkward = |text: &String| tab != Tab::Chess && (text.len() > MAX_SPELLED_LEN || text.contains('\0'));
         match (text, &session.text_origin) {
             (Some(text), Some(origin)) if is_awkward(text) => {
@@ -71,7 +77,6 @@ impl State {
     }
 }
 
-#[derive(Default)]
 struct Line(Vec<String>);
 
 impl Line {

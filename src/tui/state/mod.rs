@@ -8,7 +8,7 @@ pub use recent::{Kind, Recent};
 pub use store::Store;
 
 use super::{App, Place, Session, ThemeChoice, chess::KeptGame, train::KeptCorpus};
-use crate::settings::{DEFAULT_TOKENIZER, TokenizerSpec};
+use crate::settings::{DEFAULT_TOKENIZER, DatasetSpec, TokenizerSpec};
 use anyhow::Result;
 use mergewalk::{Options, Tokenizer};
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,7 @@ pub struct State {
     pub place: Place,
     corpus: Option<KeptCorpus>,
     game: Option<KeptGame>,
+    dataset: Option<DatasetSpec>,
 }
 
 impl State {
@@ -48,6 +49,13 @@ impl State {
             place: screens.get(screens.tab).place(session),
             corpus: screens.train.kept_corpus(),
             game: screens.chess.kept_game(),
+            dataset: screens.data.spec().map(|spec| {
+                let paths = spec
+                    .paths
+                    .iter()
+                    .filter_map(|path| std::path::absolute(path).ok().filter(|path| path.to_str().is_some()));
+                DatasetSpec { paths: paths.collect(), ..spec.clone() }
+            }),
         }
     }
 
@@ -81,6 +89,7 @@ impl State {
         app.screens.chess.set_stack(stacked?)?;
         self.corpus.into_iter().try_for_each(|corpus| app.screens.train.restore(&corpus))?;
         self.game.into_iter().try_for_each(|game| app.screens.chess.restore(&game))?;
+        self.dataset.into_iter().for_each(|spec| app.screens.data.open(spec));
         app.open_at(&self.place, Vec::new())?;
         if self.tokenizer.is_none() || self.compared.contains(&None) {
             app.session.tell(

@@ -6,10 +6,10 @@ use proptest::{
 use ratatui::layout::Position;
 use std::time::Duration;
 
-const AWKWARD: &str =
+pub const AWKWARD: &str =
     "\u{301}中文 हिन्दी 👩\u{200D}🔬\x1B[31m\u{9B}\r\n<|endoftext|> [SEP] WPe2e4 strawberry\t\u{202E}ｶﾞ";
 
-fn assert_inert(driver: &Driver) {
+pub fn assert_inert(driver: &Driver) {
     let screen = driver.screen();
     assert!(!screen.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202E}'), "{screen:?}");
 }
@@ -36,6 +36,10 @@ fn no_size_panics() {
         "3 A n",
         "3 R",
         "3 K",
+        "6",
+        "6 o",
+        "7",
+        "7 End Tab ↓",
         "F → → → →",
         "End F H ]",
         "V / e",

@@ -1,7 +1,9 @@
 //! Screen tests, written as key strings.
 
 mod abuse;
+mod check;
 mod compare;
+mod data;
 mod editing;
 mod generated;
 mod palette;

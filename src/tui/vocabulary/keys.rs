@@ -1,6 +1,6 @@
 //! The Vocab screen's own keys.
 
-use crate::tui::keys::{Keymap, bind};
+use crate::tui::keys::{Keymap, bind, shared};
 
 #[derive(Clone, Copy)]
 pub enum Action {
@@ -29,8 +29,8 @@ pub const KEYS: Keymap<Action> = Keymap {
     bindings: &[
         bind("/", Action::Search, "search the vocabulary").in_footer("find"),
         bind("R", Action::Merges, "show the merge table, by rank").in_footer("merges"),
-        bind("K", Action::Facet, "filter by kind or script").in_footer("filter"),
-        bind("s", Action::Sort, "sort by the next column").in_footer("sort"),
+        bind("K", Action::Facet, shared::FILTER).in_footer("filter"),
+        bind("s", Action::Sort, shared::SORT).in_footer("sort"),
         bind("A", Action::Audit, "audit the vocabulary").in_footer("audit"),
         bind("n", Action::Finding(1), "list the audit's next kind of finding"),
         bind("N", Action::Finding(-1), "list the audit's previous kind of finding"),

@@ -2,14 +2,14 @@
 
 use super::WalkScreen;
 use crate::tui::{
-    canvas::{Canvas, Pen, below, row_of},
+    canvas::{Canvas, Pen, below, row_of, width_of},
     session::Session,
 };
 use mergewalk::{
     Tokenizer,
     explain::{Change, MarkedPart, mark_stage},
     model::Role,
-    pipeline::Stage,
+    pipeline::{Setting, Stage},
     text::{floor_char, glyphs},
 };
 use ratatui::layout::Rect;
@@ -48,8 +48,12 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
     };
 
     let rows_per_stage = (inner.height / Stage::ALL.len() as u16).clamp(1, 3);
-    for (number, &stage) in (0..).zip(Stage::ALL) {
-        let block = Rect { height: rows_per_stage, ..below(inner, number * rows_per_stage) }.intersection(inner);
+    let (mut spare, mut rest) = (inner.height.saturating_sub(rows_per_stage * Stage::ALL.len() as u16), inner);
+    for &stage in Stage::ALL {
+        let has_settings = tokenizer.about().settings.iter().any(|setting| setting.stage == stage);
+        let extra = u16::from(has_settings && rows_per_stage < 3).min(spare);
+        let block = Rect { height: rows_per_stage + extra, ..rest }.intersection(rest);
+        (spare, rest) = (spare - extra, below(rest, block.height));
         let mut pen = canvas.pen(block);
         pen.column(stage.name(), NAME_WIDTH, theme.strong);
         for (index, part) in mark_stage(&stages, stage).iter().enumerate() {
@@ -60,7 +64,33 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
             setup if stage == Stage::Template && !input.options.add_special => format!("off (B applies it): {setup}"),
             setup => setup,
         };
-        canvas.pen(row_of(block, 1)).skip(NAME_WIDTH).clipped(&setup, inner.width, theme.quiet);
+        let sources = sources_of(tokenizer, stage);
+        if block.height > 2 {
+            canvas.pen(row_of(block, 1)).skip(NAME_WIDTH).clipped(&setup, inner.width, theme.quiet);
+            canvas.pen(row_of(block, 2)).skip(NAME_WIDTH).clipped(&sources, inner.width, theme.quiet.italic());
+        } else {
+            let mut pen = canvas.pen(row_of(block, 1));
+            let room = pen.skip(NAME_WIDTH).room();
+            pen.clipped(&setup, room.saturating_sub(width_of(&sources) + 2).max(room / 3), theme.quiet);
+            pen.skip(2).clipped(&sources, room, theme.quiet.italic());
+        }
+    }
+}
+
+/// The file that each of a stage's settings came from. A tokenizer of one file has no need of that.
+fn sources_of(tokenizer: &Tokenizer, stage: Stage) -> String {
+    let about = tokenizer.about();
+    let settings = Vec::from_iter(about.settings.iter().filter(|setting| setting.stage == stage));
+    let of_one_file = |settings: &[&Setting]| {
+        let each = settings
+            .iter()
+            .map(|setting| [setting.what.as_str(), if setting.is_applied { "" } else { " (not applied)" }].concat());
+        format!("from {}: {}", settings[0].source, Vec::from_iter(each).join(", "))
+    };
+    let settings = Vec::from_iter(settings.chunk_by(|a, b| a.source == b.source).map(of_one_file)).join("; ");
+    match about.file_name().filter(|_| about.files.len() > 1 && !tokenizer.describe(stage).is_empty()) {
+        Some(file) if settings.is_empty() => format!("from {file}"),
+        _ => settings,
     }
 }
 

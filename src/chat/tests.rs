@@ -1,0 +1,69 @@
+use super::{samples::sample, *};
+use serde_json::json;
+
+const CHATML: &str = "{% for m in messages %}<|go|>{{ m.role }}\n{{ m.content }}\
+    {% for call in m.tool_calls %}[{{ call.function.name }}]{% endfor %}<|end|>\n{% endfor %}\
+    {% if add_generation_prompt %}<|go|>assistant\n{% endif %}";
+
+fn rendering(template: &str, conversation: Value) -> Result<Rendering, Failure> {
+    InProcess.render(template, &Conversation::of_sample(&conversation), Detail::Parts)
+}
+
+#[track_caller]
+fn assert_trained(template: &str, letters: &str, expected: &[&str], source: MaskSource) {
+    let found = rendering(template, sample(letters)).unwrap();
+    let spans: Vec<_> = found.assistant_spans.iter().map(|span| &found.text[span.clone()]).collect();
+    assert_eq!((&spans[..], found.mask_source), (expected, source), "{:?}", found.text);
+}
+
+#[test]
+fn a_turn_runs_from_the_generation_prompt_through_its_closing_marker() {
+    assert_trained(CHATML, "suavb", &["In Norway.<|end|>", " In Peru.\n<|end|>"], MaskSource::Inferred);
+    assert_trained(CHATML, "uctev>", &["[locate]<|end|>", "<|end|>"], MaskSource::Inferred);
+    assert_trained(CHATML, "su>", &[], MaskSource::Inferred);
+    let with_trailer = CHATML.replace("{% endif %}", "{% else %}<|eof|>{% endif %}");
+    assert_trained(&with_trailer, "uava", &["In Norway.<|end|>"; 2], MaskSource::Inferred);
+    let without_marker = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n\n{% endfor %}{{ 'assistant:' if add_generation_prompt }}";
+    assert_trained(without_marker, "uava", &[" In Norway."; 2], MaskSource::Inferred);
+}
+
+#[test]
+fn a_template_that_rewrites_earlier_turns_leaves_its_mask_in_doubt() {
+    let thinks_last = CHATML
+        .replace("{{ m.content }}", "{{ '<think></think>' if loop.last and m.role == 'assistant' }}{{ m.content }}");
+    assert_trained(&thinks_last, "ua", &["<think></think>In Norway.<|end|>"], MaskSource::Inferred);
+    assert_trained(
+        &thinks_last,
+        "uava",
+        &["In Norway.<|end|>", "<think></think>In Norway.<|end|>"],
+        MaskSource::InDoubt,
+    );
+    let prompts_otherwise = CHATML.replace("assistant\n{% endif %}", "assistant\n<think>{% endif %}");
+    assert_trained(&prompts_otherwise, "ua", &["In Norway.<|end|>"], MaskSource::InDoubt);
+    let returns = CHATML.replace("<|end|>", "{{ '<|return|>' if loop.last and m.role == 'assistant' else '<|end|>' }}");
+    assert_trained(&returns, "uava", &["In Norway.<|end|>", "In Norway.<|return|>"], MaskSource::InDoubt);
+}
+
+#[test]
+fn generation_blocks_are_taken_as_they_are() {
+    let marked = "{% for m in messages %}<{% if m.role == 'assistant' %}\n  {%- generation %}\n{{ m.content }} {% endgeneration -%}\n{% endif %}>{% endfor %}";
+    assert_trained(marked, "uava", &["In Norway. "; 2], MaskSource::Marked);
+}
+
+#[test]
+fn a_final_message_is_continued_as_in_transformers() {
+    let continued = |template: &str| {
+        let messages = json!([{ "role": "user", "content": "a" }, { "role": "assistant", "content": "It is " }]);
+        rendering(template, json!({ "messages": messages, "continue_final_message": true })).map(|found| found.text)
+    };
+    assert!(continued(CHATML).unwrap().ends_with("assistant\nIt is "));
+    assert!(continued(&CHATML.replace("m.content", "m.content | trim")).unwrap().ends_with("assistant\nIt is"));
+    assert!(continued("{{ messages[0].content }}").unwrap_err().message.contains("leaves it out"));
+}
+
+#[test]
+fn a_message_that_is_left_out_is_told_from_one_that_is_escaped() {
+    let dropped = |template| rendering(template, sample("sub")).unwrap().dropped;
+    assert_eq!(dropped("{% for m in messages[1:] %}{{ m.content | tojson }}{% endfor %}"), [0]);
+    assert_eq!(dropped("nothing"), [0, 1, 2]);
+}

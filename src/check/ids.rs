@@ -1,0 +1,145 @@
+//! The ids that a model's files give, against the vocabulary and each other.
+
+use super::{Example, Finding, FindingKind, Report, some_of};
+use crate::{
+    Tokenizer,
+    load::embedding_rows,
+    pipeline::{Claim, Format},
+    text::{grouped, list, printable, quote},
+    vocab::TokenId,
+};
+
+pub(super) fn check(tokenizer: &Tokenizer, turn_end: Option<TokenId>, report: &mut Report) {
+    past_embedding(tokenizer, report);
+    let claims = &tokenizer.about().claims;
+    if claims.role_ids.is_empty() && claims.role_tokens.is_empty() {
+        report.pass_over(&[FindingKind::SpecialIdConflict], "BOS, EOS and PAD: no file names one.");
+    }
+    for role in ["bos", "eos", "pad"] {
+        conflicts(tokenizer, role, report);
+    }
+    report.findings.extend(pad_is_eos(tokenizer, turn_end));
+}
+
+/// A text with this token in it.
+fn example_of(tokenizer: &Tokenizer, id: TokenId) -> Option<Example> {
+    Some(Example::of(String::from_utf8(tokenizer.vocab().token(id)?.text().into_owned()).ok()?))
+}
+
+fn past_embedding(tokenizer: &Tokenizer, report: &mut Report) {
+    const KIND: FindingKind = FindingKind::IdPastEmbedding;
+    let (about, mut sizes) = (tokenizer.about(), tokenizer.about().claims.sizes.clone());
+    let folder = about.path.as_deref().and_then(|path| std::path::absolute(path).ok()?.parent().map(ToOwned::to_owned));
+    match folder.filter(|_| about.format != Format::Gguf).map(|folder| embedding_rows(&folder)) {
+        Some(Ok(rows)) => sizes.push(rows),
+        _ if sizes.is_empty() => return report.pass_over(&[KIND], "The embedding: no file gives its size."),
+        Some(Err(why)) => {
+            report.pass_over(&[], format!("The embedding's own rows: {}, so vocab_size stood in.", printable(&why)))
+        }
+        None => {}
+    }
+    sizes.retain(|size| size.value < tokenizer.vocab().id_limit().into());
+    let Some(smallest) = sizes.iter().min_by_key(|size| size.value) else { return };
+    let past: Vec<_> =
+        tokenizer.vocab().tokens().map(|token| token.id()).filter(|&id| u64::from(id) >= smallest.value).collect();
+    let problem = format!(
+        "The embedding has {} rows, by {}, so it has none for {}. A text with such a token ends in an index error, or a device-side assert on a GPU.",
+        grouped(smallest.value as usize),
+        smallest.place,
+        some_of(past.iter().map(|&id| tokenizer.mention(id))),
+    );
+    let example = past.iter().find_map(|&id| {
+        example_of(tokenizer, id).filter(|example| tokenizer.encode(&example.text).is_ok_and(|ids| ids.contains(&id)))
+    });
+    let mend = format!(
+        "Call resize_token_embeddings({}) and save the model again, or remove those tokens.",
+        tokenizer.vocab().id_limit()
+    );
+    let finding = Finding::new(KIND, problem).at(sizes.iter().map(|size| &size.place));
+    report.add(finding.about(past).shown_by(example).mended_by(mend));
+}
+
+fn conflicts(tokenizer: &Tokenizer, role: &str, report: &mut Report) {
+    const KIND: FindingKind = FindingKind::SpecialIdConflict;
+    let (vocab, name, own) = (tokenizer.vocab(), role.to_uppercase(), tokenizer.named_id(role));
+    let is_token = |id: &i64| TokenId::try_from(*id).is_ok_and(|id| vocab.token(id).is_some());
+    let example = || example_of(tokenizer, own.as_ref()?.value);
+    let effect = match role {
+        "bos" => "Generation without a prompt starts from the wrong token.",
+        "eos" => "Where generation stops depends on the file that a runtime goes by.",
+        _ => "Padding gets an id that another part of the model does not take for padding.",
+    };
+
+    let mut named: Vec<Claim<Vec<i64>>> =
+        Vec::from_iter(own.clone().map(|own| own.place.claims(vec![own.value.into()])));
+    for (_, spelled) in tokenizer.about().claims.role_tokens.iter().filter(|(known, _)| *known == role) {
+        match vocab.id_of_spelling(&spelled.value) {
+            Some(id) => named.push(spelled.place.clone().claims(vec![id.into()])),
+            None => {
+                let token = quote(spelled.value.as_bytes());
+                let problem = format!("{} is {token}, which is no token of this vocabulary. {effect}", spelled.place);
+                let finding =
+                    Finding::new(KIND, problem).as_warning().at([&spelled.place]).shown_by(Example::of(&spelled.value));
+                report.add(finding.mended_by(format!("Add {token} to the tokenizer, or name a token that it has.")));
+            }
+        }
+    }
+    let (stated, void): (Vec<_>, Vec<_>) =
+        tokenizer.stated_ids(role).partition(|claim| claim.value.iter().all(is_token));
+    if let Some((claim, id)) =
+        void.first().and_then(|claim| Some((claim, claim.value.iter().find(|id| !is_token(id))?)))
+    {
+        let problem = format!(
+            "{} is {id}, which names no token: the ids end at {}. {effect}",
+            claim.place,
+            vocab.id_limit().saturating_sub(1)
+        );
+        let mend = own.as_ref().map_or_else(
+            || "Remove it, or set it to a token's id.".to_owned(),
+            |own| format!("Set it to {}, the tokenizer's {name}.", tokenizer.mention(own.value)),
+        );
+        report.add(
+            Finding::new(KIND, problem).at(void.iter().map(|claim| &claim.place)).shown_by(example()).mended_by(mend),
+        );
+    }
+
+    named.extend(stated.into_iter().cloned());
+    named.dedup();
+    let are_apart = |a: &Claim<Vec<i64>>, b: &Claim<Vec<i64>>| !a.value.iter().any(|id| b.value.contains(id));
+    if named.iter().any(|a| named.iter().any(|b| are_apart(a, b))) {
+        let says = |claim: &Claim<Vec<i64>>| {
+            format!("{} has {}", claim.place, some_of(claim.value.iter().map(|&id| tokenizer.mention(id))))
+        };
+        let problem =
+            format!("The files name different tokens as {name}: {}. {effect}", list(named.iter().map(says), "and"));
+        let finding = Finding::new(KIND, problem).as_warning().at(named.iter().map(|claim| &claim.place));
+        report.add(
+            finding
+                .shown_by(example())
+                .mended_by(format!("Name the {name} that the model was trained with in every file.")),
+        );
+    }
+}
+
+fn pad_is_eos(tokenizer: &Tokenizer, turn_end: Option<TokenId>) -> Option<Finding> {
+    // Padding a batch for generation with EOS does no harm, so generation_config.json does not count.
+    let configured = || {
+        let claim = tokenizer.stated_ids("pad").find(|claim| !claim.place.file.starts_with("generation"))?;
+        Some(claim.place.clone().claims(TokenId::try_from(*claim.value.first()?).ok()?))
+    };
+    let pad = tokenizer.named_id("pad").or_else(configured)?;
+    let eos = tokenizer.named_id("eos").filter(|eos| eos.value == pad.value);
+    let what = match (&eos, turn_end == Some(pad.value)) {
+        (_, true) => "ends an assistant's turn",
+        (Some(_), false) => "is EOS",
+        (None, false) => return None,
+    };
+    let problem = format!(
+        "PAD is {}, which also {what}. A collator that masks the padding by its id masks that too, and the model never learns to stop.",
+        tokenizer.mention(pad.value)
+    );
+    let finding = Finding::new(FindingKind::PadIsEos, problem)
+        .at([&pad.place].into_iter().chain(eos.as_ref().map(|eos| &eos.place)));
+    let mend = "Before fine-tuning, pad with a token that no text has, or mask by position.";
+    Some(finding.about([pad.value]).shown_by(example_of(tokenizer, pad.value)).mended_by(mend))
+}

@@ -1,0 +1,159 @@
+//! What is wrong with a model: its special ids, its added tokens and its chat template.
+//!
+//! ```
+//! use mergewalk::{chat::InProcess, check::check};
+//!
+//! let report = check(&mergewalk::load::open("gpt2")?, &InProcess);
+//! assert!(report.findings.is_empty() && !report.unchecked.is_empty());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod added;
+mod ids;
+mod stops;
+mod template;
+mod trial;
+mod versions;
+
+pub use crate::explain::{Example, Finding, FindingKind, Severity};
+
+use crate::{
+    Tokenizer,
+    chat::Renderer,
+    text::{Sentence, counted, list, printable},
+};
+use serde::{Serialize, Serializer};
+
+/// The kinds that [`check`] looks for, the gravest first.
+pub const KINDS: [FindingKind; 13] = [
+    FindingKind::FileUnreadable,
+    FindingKind::NeverStops,
+    FindingKind::IdPastEmbedding,
+    FindingKind::SpecialIdConflict,
+    FindingKind::TemplateFails,
+    FindingKind::PadIsEos,
+    FindingKind::DoubleBos,
+    FindingKind::AddedTokenConflict,
+    FindingKind::AddedTokenGarbled,
+    FindingKind::MarkerNotToken,
+    FindingKind::MessageDropped,
+    FindingKind::PrefixRewritten,
+    FindingKind::VersionDependent,
+];
+
+/// The outcome of a [`check`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The name that the model was opened by.
+    pub model: String,
+    /// Errors first.
+    pub findings: Vec<Finding>,
+    /// What could not be looked at, in whole or in part.
+    pub unchecked: Vec<Unchecked>,
+}
+
+/// Something that a [`check`] could not look at.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unchecked {
+    /// The kinds of finding that it could hide.
+    pub kinds: Vec<FindingKind>,
+    /// What it is, and why.
+    pub reason: Sentence,
+}
+
+/// Checks the model that `tokenizer` was opened from. Its weights are never read.
+pub fn check(tokenizer: &Tokenizer, renderer: &dyn Renderer) -> Report {
+    let mut report = Report { model: tokenizer.about().name.clone(), ..Report::default() };
+    report.look_at_files(tokenizer);
+    let for_chats = tokenizer.for_chats();
+    let trial = trial::Trial::start(&for_chats, renderer, &mut report);
+    let turn_end = trial.as_ref().and_then(|trial| stops::check(trial, &mut report));
+    trial.iter().for_each(|trial| template::check(trial, &mut report));
+    ids::check(tokenizer, turn_end, &mut report);
+    added::check(tokenizer, &mut report);
+    versions::check(tokenizer, &mut report);
+    report.findings.sort_by_key(|finding| (finding.severity, finding.kind));
+    report
+}
+
+impl Report {
+    /// The number of findings of this severity.
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    /// The kinds that were looked for in full, and not found.
+    pub fn passed(&self) -> impl Iterator<Item = FindingKind> {
+        KINDS.into_iter().filter(|kind| {
+            self.findings.iter().all(|finding| finding.kind != *kind)
+                && self.unchecked.iter().all(|unchecked| !unchecked.kinds.contains(kind))
+        })
+    }
+
+    /// Such as `1 error and 2 warnings`.
+    pub fn verdict(&self) -> String {
+        let counts = [Severity::Error, Severity::Warning].map(|severity| (self.count(severity), severity.name()));
+        let found = counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, noun)| counted(count, noun));
+        Some(list(found, "and")).filter(|found| !found.is_empty()).unwrap_or_else(|| "no findings".to_owned())
+    }
+
+    fn add(&mut self, finding: Finding) {
+        self.findings.push(finding);
+    }
+
+    /// `reason` must be visible text already.
+    fn pass_over(&mut self, kinds: &[FindingKind], reason: impl Into<String>) {
+        self.unchecked.push(Unchecked { kinds: kinds.to_vec(), reason: Sentence(reason.into()) });
+    }
+
+    fn look_at_files(&mut self, tokenizer: &Tokenizer) {
+        let claims = &tokenizer.about().claims;
+        for damage in &claims.unreadable {
+            let problem = format!(
+                "{} cannot be read: {}. transformers fails on it, and the other checks went on without it.",
+                damage.place,
+                printable(&damage.value)
+            );
+            let finding = Finding::new(FindingKind::FileUnreadable, problem).at([&damage.place]);
+            self.add(finding.mended_by("Correct the file, or download it again."));
+        }
+        if !claims.unknown_files.is_empty() {
+            let files = list(claims.unknown_files.iter().cloned(), "and");
+            self.pass_over(
+                &[FindingKind::FileUnreadable],
+                format!("{files}: not in the cache, and the hub did not say whether the model has them."),
+            );
+        }
+    }
+}
+
+/// It names a kind only where that was found, so that a search of the text is a test.
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            model: &'a str,
+            errors: usize,
+            warnings: usize,
+            findings: &'a [Finding],
+            unchecked: Vec<&'a Sentence>,
+        }
+        Keys {
+            model: &self.model,
+            errors: self.count(Severity::Error),
+            warnings: self.count(Severity::Warning),
+            findings: &self.findings,
+            unchecked: self.unchecked.iter().map(|unchecked| &unchecked.reason).collect(),
+        }
+        .serialize(serializer)
+    }
+}
+
+/// The first few of some mentions, and how many more there are.
+fn some_of(mentions: impl ExactSizeIterator<Item = String>) -> String {
+    const SHOWN: usize = 3;
+    let more = mentions.len().saturating_sub(SHOWN);
+    list(mentions.take(SHOWN).chain((more > 0).then(|| format!("{} more", crate::text::grouped(more)))), "and")
+}

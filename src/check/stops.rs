@@ -1,0 +1,85 @@
+//! Does generation stop where an assistant's turn ends?
+
+use super::{Finding, FindingKind, Report, some_of, trial::Trial};
+use crate::{
+    chat::{markers, samples::ANSWER},
+    pipeline::Format,
+    text::quote,
+    vocab::{TokenId, TokenKind},
+};
+
+const KIND: FindingKind = FindingKind::NeverStops;
+
+/// Gives the token that ends a turn, if one does.
+pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
+    let (tokenizer, framing) = (trial.tokenizer, &trial.framing);
+    let (claims, eos) = (&tokenizer.about().claims, tokenizer.named_id("eos"));
+    let stated = tokenizer.stop_ids();
+    let stops = if stated.is_empty() { eos.iter().map(|eos| eos.value.into()).collect() } else { stated.clone() };
+    let is_stop = |id: &TokenId| stops.contains(&(*id).into());
+    let controls = |text: &str| {
+        let mut ids = tokenizer.encode(text).unwrap_or_default();
+        ids.retain(|id| {
+            matches!(tokenizer.vocab().kind(*id), Some(TokenKind::Special | TokenKind::Added)) || is_stop(id)
+        });
+        ids
+    };
+
+    let in_pieces = markers(&framing.last_closer).last().map(|marker| &framing.last_closer[marker]);
+    // Some models write no marker of their own, and stop at the one that opens the next turn.
+    let ends = match controls(&framing.last_closer) {
+        none if none.is_empty() && in_pieces.is_some() => controls(&framing.trailer),
+        none if none.is_empty() => controls(&framing.trailer).into_iter().chain(controls(&framing.gap)).collect(),
+        own => own,
+    };
+    if let Some(&stop) = ends.iter().find(|id| is_stop(id)) {
+        return Some(stop);
+    }
+    let end = if framing.last_closer.is_empty() { ends.first() } else { ends.last() }.copied();
+    let Some(name) = end.map(|id| tokenizer.mention(id)).or(in_pieces.map(|marker| quote(marker.as_bytes()))) else {
+        report.pass_over(&[KIND], "Stopping: no token marks the end of an assistant's turn.");
+        return None;
+    };
+    if stops.is_empty() {
+        report.pass_over(&[KIND], format!("Stopping: a turn ends with {name}, but no file names a stop id."));
+        return end;
+    }
+
+    let lead = format!("An assistant's turn ends with {name}");
+    let others = some_of(stops.iter().map(|&id| tokenizer.mention(id)));
+    let is_known_by_name = ends.iter().any(|&id| claims.stops_by_name.contains(&id.into()));
+    let finding = if stated.is_empty() {
+        let problem = format!(
+            "{lead}, but the only stop that is known is the tokenizer's EOS, {others}. A runtime that goes by that writes on past the answer."
+        );
+        Finding::new(KIND, problem).as_warning().at(eos.as_ref().map(|eos| &eos.place))
+    } else if is_known_by_name {
+        let problem = format!(
+            "{lead}, but the file's stop ids are {others}. llama.cpp knows that token by its name; a runtime that does not writes on past the answer."
+        );
+        Finding::new(KIND, problem).as_warning()
+    } else {
+        Finding::new(
+            KIND,
+            format!(
+                "{lead}, but generation stops only at {others}. The model writes on past its answer until it runs out of tokens."
+            ),
+        )
+    };
+    let mend = match end {
+        None => format!("Make {name} a special token and a stop id, or end the turn with {others}."),
+        Some(id) if tokenizer.about().format == Format::Gguf => format!("Set tokenizer.ggml.eot_token_id to {id}."),
+        Some(id) => {
+            let ids = stated.iter().chain([&id.into()]).map(i64::to_string).collect::<Vec<_>>().join(", ");
+            format!("Set eos_token_id in generation_config.json to [{ids}].")
+        }
+    };
+    let example = trial.render("ua").ok().map(|rendered| {
+        let text = &rendered.rendering.text;
+        let after = text.rfind(ANSWER).map_or(0, |at| at + ANSWER.len());
+        rendered.example(text.len() - text[after..].trim_start().len())
+    });
+    let places = claims.stop_ids.iter().map(|claim| &claim.place).chain(trial.place("ua"));
+    report.add(finding.at(places).about(end).shown_by(example).mended_by(mend));
+    end
+}

@@ -1,0 +1,154 @@
+//! What a chat template does to the messages that it is given.
+
+use super::{
+    Example, Finding, FindingKind, Report, some_of,
+    trial::{Rendered, Trial},
+};
+use crate::{
+    Options,
+    chat::{ChatEncoder, Conversation, FailureKind, markers},
+    text::{floor_char, list, printable, quote},
+    vocab::{TokenId, TokenKind},
+};
+use regex::Regex;
+use std::sync::LazyLock;
+
+pub(super) fn check(trial: &Trial<'_>, report: &mut Report) {
+    let mut samples = Vec::new();
+    for (letters, with) in [("uav>", ""), ("ua", ""), ("suav>", "a system message"), ("ucta+", "a tool call")] {
+        match trial.render(letters) {
+            Ok(rendered) => samples.push((letters, rendered)),
+            Err(failure) if failure.kind == FailureKind::Refusal => {}
+            Err(failure) => {
+                let reason = format!(
+                    "Chats with {with}: the template fails on the one tried ({}).",
+                    printable(&failure.message)
+                );
+                report.pass_over(&[FindingKind::MessageDropped], reason);
+            }
+        }
+    }
+    report.findings.extend(double_bos(trial));
+    report.findings.extend(dropped_roles(trial, &samples));
+    report.findings.extend(loose_markers(trial, &samples));
+    report.findings.extend(rewritten_prefix(trial));
+}
+
+fn double_bos(trial: &Trial<'_>) -> Option<Finding> {
+    let (tokenizer, rendered) = (trial.tokenizer, trial.render("u>").ok()?);
+    let mut encoder = ChatEncoder::new(tokenizer, trial.renderer, Options::default().add_special(true));
+    let bos = encoder.encode(&Conversation::of_sample(&rendered.conversation)).ok()?.doubled_bos(tokenizer)?;
+    let problem = format!(
+        "The chat template writes {}, and the tokenizer adds it again. Code that renders a chat and then encodes the \
+        text with special tokens gives the model a start that it was not trained on.",
+        tokenizer.mention(bos)
+    );
+    let own_file = tokenizer.about().file_name().map(crate::pipeline::FileKey::whole);
+    let finding =
+        Finding::new(FindingKind::DoubleBos, problem).at(trial.place("u").into_iter().chain(&own_file)).about([bos]);
+    let mend = "Encode rendered chats with add_special_tokens=False, as apply_chat_template does.";
+    Some(finding.shown_by(Example { add_special: true, ..rendered.example(0) }).mended_by(mend))
+}
+
+fn dropped_roles(trial: &Trial<'_>, samples: &[(&str, Rendered)]) -> Option<Finding> {
+    let (mut roles, mut first) = (Vec::new(), None);
+    for (letters, rendered) in samples {
+        for &index in &rendered.rendering.dropped {
+            let role = rendered.conversation["messages"][index]["role"].as_str()?.to_owned();
+            first = first.or(Some((letters, rendered)));
+            roles.extend((!roles.contains(&role)).then_some(role));
+        }
+    }
+    let ((letters, rendered), count, roles) = (first?, roles.len(), list(roles, "or"));
+    let problem = format!("The text of a {roles} message does not reach the model, and no error says so.");
+    let finding = Finding { count, ..Finding::new(FindingKind::MessageDropped, problem) }.at(trial.place(letters));
+    Some(finding.shown_by(rendered.example(0)).mended_by("Render that role, or refuse it with raise_exception."))
+}
+
+/// Templates also write tags that are meant as plain text, such as `<tools>` and `<think>`.
+fn is_meant_as_control(marker: &str, among_tools: bool) -> bool {
+    static ROLE_OR_EDGE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)turn|start|end|begin|user|assistant|system|human|\b(inst|s|bot|[be]os|eo[tm]|sep|cls)\b")
+            .expect("this expression is valid")
+    });
+    marker.contains(['|', '｜']) || (!among_tools && ROLE_OR_EDGE.is_match(marker))
+}
+
+/// A marker that is not one special token.
+struct Loose<'a> {
+    marker: &'a str,
+    /// Its token, if it is not in pieces.
+    id: Option<TokenId>,
+    /// Of the sample that it was first seen in.
+    letters: &'a str,
+    example: Example,
+}
+
+fn loose_markers(trial: &Trial<'_>, samples: &[(&str, Rendered)]) -> Vec<Finding> {
+    let tokenizer = trial.tokenizer;
+    let mut loose: Vec<Loose<'_>> = Vec::new();
+    for (letters, rendered) in samples {
+        let (text, among_tools) = (&rendered.rendering.text, letters.contains('+'));
+        let Ok(encoding) = tokenizer.encode_with_spans(text) else { continue };
+        for place in markers(text).filter(|place| is_meant_as_control(&text[place.clone()], among_tools)) {
+            let mut tokens = encoding.spans.iter().zip(&encoding.ids);
+            let id = tokens.find(|(span, _)| span.start <= place.start && place.end <= span.end).map(|(_, &id)| id);
+            // Tool calls must survive skip_special_tokens to be parsed, so their markers are often not special.
+            let is_sound = id.is_some_and(|id| {
+                among_tools || matches!(tokenizer.vocab().kind(id), Some(TokenKind::Special | TokenKind::Unknown))
+            });
+            let marker = &text[place.clone()];
+            if !is_sound && loose.iter().all(|known| known.marker != marker) {
+                loose.push(Loose { marker, id, letters, example: rendered.example(place.start) });
+            }
+        }
+    }
+    let (whole, in_pieces): (Vec<_>, Vec<_>) = loose.into_iter().partition(|loose| loose.id.is_some());
+    let groups = [
+        (
+            in_pieces,
+            "spelled in pieces. If the model was trained on one token for each, it does not see the turns that it knows",
+            "Add each as a special token, or use the markers that the vocabulary has. A model that was trained on the pieces needs no change.",
+        ),
+        (
+            whole,
+            "not special. Decoding with skip_special_tokens keeps such a marker, and a user's text can always forge it",
+            "Mark each as special, which in a GGUF is the token type CONTROL.",
+        ),
+    ];
+    let finding = |(group, how, mend): (Vec<Loose<'_>>, &str, &str)| {
+        let Loose { letters, example, .. } = group.first()?;
+        let names = some_of(group.iter().map(|loose| quote(loose.marker.as_bytes())));
+        let problem =
+            format!("The template writes {names}, which {} {how}.", if group.len() == 1 { "is" } else { "are" });
+        let finding =
+            Finding::new(FindingKind::MarkerNotToken, problem).about(group.iter().filter_map(|loose| loose.id));
+        Some(
+            Finding { count: group.len(), ..finding }
+                .at(trial.place(letters))
+                .shown_by(example.clone())
+                .mended_by(mend),
+        )
+    };
+    groups.into_iter().filter_map(finding).collect()
+}
+
+fn rewritten_prefix(trial: &Trial<'_>) -> Option<Finding> {
+    const SHOWN: usize = 24;
+    ["ua", "sua", "ur", "ui", "ucta+"].into_iter().find_map(|letters| {
+        let (before, after) = (trial.render(letters).ok()?, trial.render(&format!("{letters}v>")).ok()?);
+        let (earlier, later) = (&before.rendering.text, &after.rendering.text);
+        let earlier = earlier.strip_suffix(&trial.framing.trailer).unwrap_or(earlier).trim_end();
+        if later.starts_with(earlier) {
+            return None;
+        }
+        let at = crate::chat::shared_start(earlier, later).len();
+        let [was, is] = [earlier, later].map(|text| quote(text[at..floor_char(text, at + SHOWN)].as_bytes()));
+        let problem = format!(
+            "Once another turn follows, the text before it changes: where it had {was}, it has {is}. A prefix cache misses \
+            from there, and a loss mask that is built turn by turn lands in the wrong place."
+        );
+        let mend = "Render each turn without regard to later ones. If old reasoning is dropped on purpose, train on one answer at a time.";
+        Some(Finding::new(FindingKind::PrefixRewritten, problem).at(trial.place(letters)).shown_by(after.example(at)).mended_by(mend))
+    })
+}

@@ -1,0 +1,146 @@
+//! Finds a form of conversation that a model's template takes, or reports that there is none.
+
+use super::{Example, Finding, FindingKind, Report};
+use crate::{
+    Tokenizer,
+    chat::{
+        Conversation, Detail, Failure, FailureKind, Framing, Renderer, Rendering,
+        samples::{in_parts, sample},
+    },
+    pipeline::{About, FileKey},
+    text::{list, printable},
+};
+use serde_json::Value;
+
+const OF_TEMPLATE: [FindingKind; 6] = [
+    FindingKind::TemplateFails,
+    FindingKind::NeverStops,
+    FindingKind::DoubleBos,
+    FindingKind::MarkerNotToken,
+    FindingKind::MessageDropped,
+    FindingKind::PrefixRewritten,
+];
+const PLAIN_EXCHANGES: [&str; 3] = ["u>", "ua", "uav>"];
+
+/// What a template demands of every conversation.
+#[derive(Clone, Copy, Default)]
+struct Form {
+    in_parts: bool,
+    with_system: bool,
+}
+
+pub(super) struct Trial<'a> {
+    pub tokenizer: &'a Tokenizer,
+    pub renderer: &'a dyn Renderer,
+    form: Form,
+    pub framing: Framing,
+}
+
+/// A conversation with what it renders as.
+pub(super) struct Rendered {
+    pub conversation: Value,
+    pub rendering: Rendering,
+}
+
+impl Rendered {
+    pub fn example(&self, at: usize) -> Example {
+        Example { at, conversation: Some(self.conversation.clone()), ..Example::of(&self.rendering.text) }
+    }
+}
+
+impl<'a> Trial<'a> {
+    pub fn start(tokenizer: &'a Tokenizer, renderer: &'a dyn Renderer, report: &mut Report) -> Option<Self> {
+        let about = tokenizer.about();
+        if about.chat_templates.is_empty() {
+            report.pass_over(&OF_TEMPLATE, "Chats: the model has no chat template.");
+            return None;
+        }
+        let mut trial = Trial { tokenizer, renderer, form: Form::default(), framing: Framing::default() };
+        let others = about.chat_templates.iter().filter(|(name, _)| name != About::DEFAULT_TEMPLATE);
+        for (name, template) in others {
+            let outcome = renderer.render(template, &Conversation::of_sample(&sample("u>+")), Detail::Text);
+            if let Some(failure) = outcome.err().filter(|failure| failure.kind == FailureKind::Syntax) {
+                report.add(
+                    fails(&format!("template `{}`", printable(name)), &failure).at(about.claims.templates.get(name)),
+                );
+            }
+        }
+        if let Err(error) = Conversation::of_sample(&sample("u")).template(tokenizer) {
+            let finding = Finding::new(FindingKind::TemplateFails, format!("A chat without tools fails: {error}."));
+            let names = list(about.chat_templates.iter().map(|(name, _)| format!("`{}`", printable(name))), "or");
+            report.add(
+                finding.at(about.claims.templates.values()).mended_by(format!("Copy {names} to chat_template.jinja.")),
+            );
+        } else if let Err((letters, failure)) = trial.find_form() {
+            let finding = fails("chat template", &failure).at(trial.place("u"));
+            let conversation = (failure.kind != FailureKind::Syntax).then(|| sample(letters));
+            let example =
+                conversation.map(|conversation| Example { conversation: Some(conversation), ..Example::default() });
+            report.add(finding.shown_by(example));
+        } else {
+            let render = |messages: &[Value], prompt: bool| {
+                let lead = sample(if trial.form.with_system { "s" } else { "" })["messages"]
+                    .as_array()
+                    .cloned()
+                    .unwrap_or_default();
+                let conversation =
+                    serde_json::json!({ "messages": ([&lead, messages].concat()), "add_generation_prompt": prompt });
+                Some(Conversation::of_sample(&conversation).try_on(tokenizer, renderer, Detail::Text).ok()?.text)
+            };
+            trial.framing = Framing::of(render).unwrap_or_default();
+            return Some(trial);
+        }
+        report.pass_over(&OF_TEMPLATE[1..], "Chats: the chat template gives no text.");
+        None
+    }
+
+    /// Settles on the first form in which plain exchanges come out whole, or else come out at all.
+    fn find_form(&mut self) -> Result<(), (&'static str, Failure)> {
+        let (mut first_failure, mut usable) = (None, None);
+        for (with_system, in_parts) in [(false, false), (false, true), (true, false), (true, true)] {
+            self.form = Form { in_parts, with_system };
+            let outcomes =
+                PLAIN_EXCHANGES.into_iter().map(|letters| self.render(letters).map_err(|failure| (letters, failure)));
+            match outcomes.collect::<Result<Vec<_>, _>>() {
+                Ok(all) if all.iter().all(|rendered| rendered.rendering.dropped.is_empty()) => return Ok(()),
+                Ok(_) => usable = usable.or(Some(self.form)),
+                Err(failed) if matches!(failed.1.kind, FailureKind::Syntax | FailureKind::Limit) => return Err(failed),
+                // Only a template that says so itself may insist on a system message.
+                Err(failed) => {
+                    let may_want_system = first_failure.get_or_insert(failed).1.kind == FailureKind::Refusal;
+                    if in_parts && !may_want_system {
+                        break;
+                    }
+                }
+            }
+        }
+        self.form = usable.unwrap_or_default();
+        first_failure.filter(|_| usable.is_none()).map_or(Ok(()), Err)
+    }
+
+    /// The [sample] with these letters, in the template's form.
+    pub fn render(&self, letters: &str) -> Result<Rendered, Failure> {
+        let lead = if self.form.with_system && !letters.starts_with('s') { "s" } else { "" };
+        let conversation = sample(&[lead, letters].concat());
+        let conversation = if self.form.in_parts { in_parts(conversation) } else { conversation };
+        let rendering = Conversation::of_sample(&conversation).try_on(self.tokenizer, self.renderer, Detail::Parts)?;
+        Ok(Rendered { conversation, rendering })
+    }
+
+    /// Where the template for that sample is.
+    pub fn place(&self, letters: &str) -> Option<&'a FileKey> {
+        let (name, _) = Conversation::of_sample(&sample(letters)).template(self.tokenizer).ok()?;
+        self.tokenizer.about().claims.templates.get(name)
+    }
+}
+
+fn fails(template: &str, failure: &Failure) -> Finding {
+    let how = match failure.kind {
+        FailureKind::Syntax => "does not parse",
+        FailureKind::Refusal => "refuses a plain exchange",
+        _ => "fails on a plain exchange",
+    };
+    let problem = format!("The {template} {how}: {}. No chat can be rendered with it.", printable(&failure.message));
+    Finding::new(FindingKind::TemplateFails, problem)
+        .mended_by("Correct the template there, or restore the base model's.")
+}

@@ -1,0 +1,78 @@
+//! Do the ids depend on the version of the reference library?
+
+use super::{Example, Finding, FindingKind, Report};
+use crate::{
+    Tokenizer,
+    compare::{Disagreement, first_disagreement},
+    pipeline::{FileKey, Format, Stage},
+    text::{printable, quote},
+};
+
+const KIND: FindingKind = FindingKind::VersionDependent;
+const SHOWN_IDS: usize = 8;
+const TEMPLATE_CAUSE: &str = "Version 4 builds the template from add_bos_token and add_eos_token, by the class's defaults. \
+    Version 5 has other defaults, and ignores both beside a tokenizer.json.";
+
+pub(super) fn check(tokenizer: &Tokenizer, report: &mut Report) {
+    let about = tokenizer.about();
+    if let Some(class) = &about.claims.unfollowed_class {
+        let (name, place) = (printable(&class.value), &class.place);
+        let reason = format!(
+            "The ids of transformers: {name}, from {place}, is not followed, so the ids here are those of the tokenizer's own file."
+        );
+        return report.pass_over(&[KIND], reason);
+    }
+    if !about.claims.is_model && about.path.is_some() && about.format != Format::Gguf {
+        return report.pass_over(
+            &[KIND],
+            "The ids of transformers: a file was named, and only its folder opens as transformers does.",
+        );
+    }
+    let Some(versions) = &tokenizer.versions else { return };
+    let Some(found) = first_disagreement(versions.tokenizers.each_ref()) else { return };
+
+    let Disagreement { text, ids, stage, options, .. } = &found;
+    let shown = |side: usize| match &ids[side] {
+        Ok(ids) => {
+            let first: Vec<_> = ids.iter().take(SHOWN_IDS).map(ToString::to_string).collect();
+            format!("[{}{}]", first.join(", "), if ids.len() > SHOWN_IDS { ", …" } else { "" })
+        }
+        Err(_) => "an error".to_owned(),
+    };
+    let own = tokenizer.encode(found.input()).ok();
+    let follows = (0..2).find(|&side| ids[side].as_ref().ok() == own.as_ref()).map(|side| versions.names[side]);
+    let ([older, newer], specials) = (versions.names, if options.add_special { " with special tokens" } else { "" });
+    let problem = format!(
+        "For {}{specials}, {older} gives {} and {newer} gives {}, from the stage {} on. {} The ids here are those of {}.",
+        quote(text.as_bytes()),
+        shown(0),
+        shown(1),
+        stage.name(),
+        if *stage == Stage::Template { TEMPLATE_CAUSE } else { &versions.cause.value },
+        follows.unwrap_or("the file"),
+    );
+    let mend = match (about.format, stage) {
+        (Format::Gguf, _) => {
+            "Use one release of llama.cpp throughout, and compare with the original by `mergewalk diff`."
+        }
+        (Format::TokenizerJson, Stage::Template) => {
+            "Make the post_processor of tokenizer.json do what add_bos_token and add_eos_token say."
+        }
+        _ => {
+            "Keep a tokenizer.json that gives the ids of training, and set tokenizer_class to PreTrainedTokenizerFast; or pin the version."
+        }
+    };
+    let settings = about
+        .settings
+        .iter()
+        .filter(|setting| setting.stage == *stage && !setting.is_applied)
+        .filter_map(|setting| Some(FileKey::new(&setting.source, setting.what.split_once('=')?.0)));
+    let settings: Vec<_> = settings.collect();
+    let example = Example { add_special: options.add_special, ..Example::of(text) };
+    report.add(
+        Finding::new(KIND, problem)
+            .at([&versions.cause.place].into_iter().chain(&settings))
+            .shown_by(example)
+            .mended_by(mend),
+    );
+}

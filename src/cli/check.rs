@@ -1,0 +1,89 @@
+//! `mergewalk check`
+
+use super::{
+    Status,
+    args::{Format, Tokenizers},
+    output::{BAD, DIFFERENT, Output, QUIET, STRONG},
+};
+use crate::sandbox::Sandbox;
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
+use mergewalk::{
+    check::{Finding, Report, Severity, check},
+    text::{printable, visible_within},
+};
+use std::io::Write;
+
+const MAX_EXAMPLE_COLUMNS: usize = 400;
+
+/// Find what is wrong with a model's special ids, added tokens and chat template; exit 1 on an error
+#[derive(Args)]
+#[command(mut_arg("tokenizer", |model| model.value_name("MODEL").help("A model folder, a hub id, a GGUF or ollama:NAME")))]
+#[command(after_help = "\
+Examples:
+  mergewalk check model/
+  mergewalk check model.gguf --deny warnings --format json
+  mergewalk check model/ --chat-template new.jinja")]
+pub struct Check {
+    #[command(flatten)]
+    model: Tokenizers<true>,
+    /// Also exit 1 on these
+    #[arg(long, value_enum, value_name = "LEVEL")]
+    deny: Option<Deny>,
+    /// The form of the output
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Deny {
+    Warnings,
+}
+
+impl Check {
+    pub(super) fn run(self) -> Result<Status> {
+        ensure!(self.model.specs.len() == 1, "give one model; `mergewalk diff A B` compares two");
+        let (report, mut out) = (check(&self.model.open_one()?, &Sandbox), Output::new());
+        match self.format {
+            Format::Json => out.json(&report)?,
+            Format::Table => print(&mut out, &report)?,
+        }
+        let denied = report.count(Severity::Error) + self.deny.map_or(0, |_| report.count(Severity::Warning));
+        out.finish(Status::fine_if(denied == 0))
+    }
+}
+
+fn print(out: &mut Output, report: &Report) -> Result<()> {
+    writeln!(out, "{}: {}", printable(&report.model), out.paint(STRONG, &report.verdict()))?;
+    report.findings.iter().try_for_each(|finding| print_finding(out, finding))?;
+    let passed: Vec<_> = report.passed().map(|kind| kind.name()).collect();
+    writeln!(out)?;
+    if !passed.is_empty() {
+        out.labelled("not found", &passed.join(", "))?;
+    }
+    for (index, unchecked) in report.unchecked.iter().enumerate() {
+        out.labelled(if index == 0 { "not checked" } else { "" }, &format!("{:#}", unchecked.reason))?;
+    }
+    if !report.findings.is_empty() {
+        let command = format!("mergewalk -t {} --screen check", printable(&shell_words::quote(&report.model)));
+        writeln!(out, "\n{}", out.paint(QUIET, &format!("`{command}` opens each example on screen.")))?;
+    }
+    Ok(())
+}
+
+fn print_finding(out: &mut Output, finding: &Finding) -> Result<()> {
+    let severity =
+        out.paint(if finding.severity == Severity::Error { BAD } else { DIFFERENT }, finding.severity.name());
+    writeln!(out, "\n{severity} {}", out.paint(STRONG, finding.kind.name()))?;
+    out.labelled("  problem", &format!("{:#}", finding.problem))?;
+    if !finding.places.is_empty() {
+        out.labelled("  where", &Vec::from_iter(finding.places.iter().map(ToString::to_string)).join("; "))?;
+    }
+    if let Some(example) = &finding.example {
+        let messages = example.conversation.as_ref().filter(|_| example.text.is_empty());
+        let text = messages
+            .map_or_else(|| visible_within(example.text.as_bytes(), MAX_EXAMPLE_COLUMNS), |json| json.to_string());
+        out.labelled("  example", &text)?;
+    }
+    Ok(finding.mend.iter().try_for_each(|mend| out.labelled("  mend", &format!("{mend:#}")))?)
+}

@@ -1,0 +1,206 @@
+//! What two models do besides encoding text: their chats, and their special ids.
+
+use super::{Diff, diff, structure::SIDES};
+use crate::{
+    Options, Tokenizer,
+    chat::{
+        Conversation, Detail, FailureKind, Renderer,
+        samples::{in_parts, sample},
+        shared_start,
+    },
+    corpus::Corpus,
+    text::{Sentence, floor_char, list, printable, quote},
+};
+use serde_json::{Value, json};
+
+/// Shortest first. See [`sample`] for the letters.
+const CHATS: &str = "u u> w> s a u+ u>+ ua su su> ub ue ur ui uv> uc+ ud+ su>+ sua uav uav> urv> uiv> usv> uct+ uct>+ \
+    suav> uavb urvr ucta+ udtt>+ suavb uctav>+ suavbu>";
+const SHOWN_LEN: usize = 24;
+
+/// A difference between two models that is not in the ids of a text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mismatch {
+    /// They render a conversation differently.
+    #[non_exhaustive]
+    Chat {
+        /// The shortest such conversation that was tried.
+        conversation: Value,
+        /// The text of each, or why it has none.
+        texts: [Result<String, String>; 2],
+    },
+    /// They give a role to different ids.
+    #[non_exhaustive]
+    SpecialIds {
+        /// Such as `BOS` or `stop ids`.
+        role: String,
+        /// The ids of each.
+        ids: [Vec<i64>; 2],
+    },
+}
+
+impl Mismatch {
+    /// The name of its stage.
+    pub fn stage(&self) -> &'static str {
+        match self {
+            Mismatch::Chat { .. } => "chat",
+            Mismatch::SpecialIds { .. } => "special-ids",
+        }
+    }
+
+    /// A text of the first that has one, with the byte at which the two part.
+    pub fn example(&self) -> Option<(&str, usize)> {
+        let Mismatch::Chat { texts, .. } = self else { return None };
+        match texts {
+            [Ok(first), Ok(second)] => Some((first, shared_start(first, second).len())),
+            _ => Some((texts.iter().flatten().next()?, 0)),
+        }
+    }
+
+    /// What differs, in words.
+    pub fn describe(&self, tokenizers: [&Tokenizer; 2]) -> Sentence {
+        Sentence(match self {
+            Mismatch::SpecialIds { role, ids } => {
+                let [first, second] =
+                    [0, 1].map(|side| list(ids[side].iter().map(|&id| tokenizers[side].mention(id)), "and"));
+                format!("{role}: {first} in the first; {second} in the second.")
+            }
+            Mismatch::Chat { conversation, texts } => {
+                let at = self.example().map_or(0, |(_, at)| at);
+                let [first, second] = texts.each_ref().map(|text| match text {
+                    Ok(text) if at == text.len() => "ends".to_owned(),
+                    Ok(text) => format!("has {}", quote(text[at..floor_char(text, at + SHOWN_LEN)].as_bytes())),
+                    Err(why) => format!("fails ({})", printable(why)),
+                });
+                let roles = conversation["messages"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|message| message["role"].as_str());
+                let variables = conversation
+                    .as_object()
+                    .into_iter()
+                    .flatten()
+                    .map(|(name, _)| name)
+                    .filter(|name| *name != "messages");
+                let with = list(variables.cloned(), "and");
+                let with = if with.is_empty() { with } else { format!(" with {with}") };
+                format!(
+                    "On {}{with}, at byte {at}, the first {first} and the second {second}.",
+                    Vec::from_iter(roles).join(", ")
+                )
+            }
+        })
+    }
+}
+
+/// The same as [`diff`], and then their chat templates and their BOS, EOS, PAD and stop ids.
+pub fn diff_models(
+    tokenizers: [&Tokenizer; 2],
+    options: Options,
+    corpus: Option<&Corpus>,
+    renderer: &dyn Renderer,
+) -> Diff {
+    let mut diff = diff(tokenizers, options, corpus);
+    diff.compare_chats(tokenizers, renderer);
+    diff.compare_special_ids(tokenizers);
+    diff.is_proved &= diff.is_same();
+    diff
+}
+
+fn conversations() -> impl Iterator<Item = Value> {
+    let variables = [
+        ("enable_thinking", json!(true)),
+        ("enable_thinking", json!(false)),
+        ("reasoning_effort", json!("high")),
+        ("documents", json!([{ "title": "Oslo", "text": "A capital." }])),
+    ];
+    let with_variables = variables.into_iter().map(|(name, value)| {
+        let mut conversation = sample("u>");
+        conversation[name] = value;
+        conversation
+    });
+    let mut all: Vec<_> = CHATS
+        .split_whitespace()
+        .map(sample)
+        .chain(with_variables)
+        .chain(["u>", "sua"].map(sample).map(in_parts))
+        .collect();
+    all.sort_by_key(|conversation| conversation["messages"].as_array().map_or(0, Vec::len));
+    all.into_iter()
+}
+
+impl Diff {
+    fn note_only_in(&mut self, side: usize, what: &str) {
+        self.notes.push(Sentence(format!("Only {} has {what}, so that was not compared.", SIDES[side])));
+    }
+
+    fn compare_chats(&mut self, tokenizers: [&Tokenizer; 2], renderer: &dyn Renderer) {
+        let [first, second] = tokenizers.map(Tokenizer::about);
+        match [first, second].map(|about| about.chat_templates.is_empty()) {
+            [true, true] => return,
+            [false, false] => {}
+            [_, is_only_in_first] => return self.note_only_in(usize::from(!is_only_in_first), "a chat template"),
+        }
+        let named =
+            |tokenizer: &Tokenizer| std::collections::BTreeSet::from_iter(tokenizer.about().named_tokens.clone());
+        self.is_proved &= first.chat_templates == second.chat_templates && named(tokenizers[0]) == named(tokenizers[1]);
+        for conversation in conversations() {
+            let texts = tokenizers.map(|tokenizer| {
+                Conversation::of_sample(&conversation)
+                    .try_on(tokenizer, renderer, Detail::Text)
+                    .map(|rendering| rendering.text)
+            });
+            match &texts {
+                [Err(failure), Err(_)] if matches!(failure.kind, FailureKind::Syntax | FailureKind::Limit) => {
+                    let why = printable(&failure.message);
+                    return self.notes.push(Sentence(format!(
+                        "Both chat templates fail ({why}), so they were not compared in full."
+                    )));
+                }
+                [Err(_), Err(_)] => {}
+                [ours, theirs] if ours == theirs => self.chats_tried += 1,
+                _ => {
+                    let texts = texts.map(|text| text.map_err(|failure| failure.message));
+                    return self.mismatches.push(Mismatch::Chat { conversation, texts });
+                }
+            }
+        }
+    }
+
+    fn compare_special_ids(&mut self, tokenizers: [&Tokenizer; 2]) {
+        let mut lone = [Vec::new(), Vec::new()];
+        let mut compare = |role: String, ids: [Vec<i64>; 2]| match ids.each_ref().map(Vec::is_empty) {
+            [true, true] => false,
+            [false, false] if ids[0] == ids[1] => false,
+            [false, false] => {
+                self.mismatches.push(Mismatch::SpecialIds { role, ids });
+                true
+            }
+            [_, is_only_in_first] => {
+                lone[usize::from(!is_only_in_first)].push(role);
+                false
+            }
+        };
+        for role in ["bos", "eos", "pad"] {
+            let named = tokenizers.map(|tokenizer| Vec::from_iter(tokenizer.named_id(role).map(|id| id.value.into())));
+            let stated = tokenizers
+                .map(|tokenizer| tokenizer.stated_ids(role).next().map(|ids| ids.value.clone()).unwrap_or_default());
+            if !compare(role.to_uppercase(), named) && role != "eos" && stated.iter().all(|ids| !ids.is_empty()) {
+                compare(format!("{role}_token_id"), stated);
+            }
+        }
+        // A GGUF has room for few, and llama.cpp finds the others by their names.
+        let stated = tokenizers.map(Tokenizer::stop_ids);
+        let stops = [0, 1].map(|side| {
+            let by_name =
+                stated[1 - side].iter().filter(|id| tokenizers[side].about().claims.stops_by_name.contains(id));
+            Vec::from_iter(std::collections::BTreeSet::from_iter(stated[side].iter().chain(by_name).copied()))
+        });
+        compare("stop ids".to_owned(), stops);
+        for (side, roles) in lone.into_iter().enumerate().filter(|(_, roles)| !roles.is_empty()) {
+            self.note_only_in(side, &list(roles, "and"));
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! What can be wrong with one row.
+
+use super::{Checker, Row, Shape, shape::Content};
+use crate::{
+    chat::{Chat, Conversation, Source, markers},
+    explain::FindingKind,
+    text::{Sentence, counted, grouped},
+    vocab::TokenId,
+};
+use std::ops::Range;
+
+/// The kinds of finding that a dataset can have, the gravest first.
+pub const KINDS: [FindingKind; 8] = [
+    FindingKind::Unreadable,
+    FindingKind::UnknownId,
+    FindingKind::NothingTrained,
+    FindingKind::StopNotTrained,
+    FindingKind::OverContext,
+    FindingKind::DoubleBos,
+    FindingKind::SpecialInText,
+    FindingKind::MessageDropped,
+];
+
+pub(super) fn place_of(kind: FindingKind) -> Option<usize> {
+    KINDS.iter().position(|&known| known == kind)
+}
+
+/// A set of [`KINDS`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Faults(u8);
+
+impl Faults {
+    /// Whether it has this kind.
+    pub fn has(self, kind: FindingKind) -> bool {
+        place_of(kind).is_some_and(|place| self.0 >> place & 1 == 1)
+    }
+
+    /// Whether it has none.
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// Its kinds, the gravest first.
+    pub fn iter(self) -> impl Iterator<Item = FindingKind> {
+        KINDS.into_iter().enumerate().filter(move |(place, _)| self.0 >> place & 1 == 1).map(|(_, kind)| kind)
+    }
+}
+
+impl FromIterator<FindingKind> for Faults {
+    fn from_iter<I: IntoIterator<Item = FindingKind>>(kinds: I) -> Self {
+        Faults(kinds.into_iter().filter_map(place_of).fold(0, |bits, place| bits | 1 << place))
+    }
+}
+
+/// The first case of one kind in one row.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// Its kind.
+    pub kind: FindingKind,
+    /// The index of the token to look at.
+    pub token: usize,
+    /// What is wrong.
+    pub problem: Sentence,
+}
+
+impl Fault {
+    fn new(kind: FindingKind, token: usize, problem: String) -> Self {
+        Fault { kind, token, problem: Sentence(problem) }
+    }
+
+    pub(super) fn unreadable(why: Sentence) -> Self {
+        Fault::new(FindingKind::Unreadable, 0, format!("It cannot be read: {}.", why.0.trim_end_matches('.')))
+    }
+}
+
+pub(super) fn unknown_id(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Option<Fault> {
+    let vocab = checker.tokenizer.vocab();
+    let is_unknown = |id: i64| TokenId::try_from(id).ok().and_then(|id| vocab.kind(id)).is_none();
+    let in_ids = row.ids.iter().position(|&id| is_unknown(id)).map(|at| (at, "Id", row.ids[at]));
+    let in_labels = || {
+        let at = labels.iter().position(|&label| !Content::is_ignored(label) && is_unknown(label))?;
+        Some((at, "The label", labels[at]))
+    };
+    let ((at, what, id), last) = (in_ids.or_else(in_labels)?, vocab.id_limit().saturating_sub(1));
+    Some(Fault::new(FindingKind::UnknownId, at, format!("{what} {id} names no token; the ids end at {last}.")))
+}
+
+pub(super) fn of_chat(checker: &Checker<'_>, chat: &Chat, conversation: &Conversation) -> Vec<Fault> {
+    let name = |index| conversation.describe(Source::Message(index));
+    let smuggled = chat.smuggled(&checker.tokenizer).next().map(|(message, at)| {
+        let token = checker.tokenizer.mention(chat.encoding.ids[at]);
+        Fault::new(
+            FindingKind::SpecialInText,
+            at,
+            format!("The text of {} spells {token}, which the model takes as a control token.", name(message)),
+        )
+    });
+    let dropped = chat.dropped.first().map(|&message| {
+        let before = chat.runs.iter().rfind(|(_, source)| matches!(*source, Source::Message(index) if index < message));
+        let at = before.map_or(0, |(run, _)| run.end - 1);
+        Fault::new(FindingKind::MessageDropped, at, format!("The template leaves out {}.", name(message)))
+    });
+    smuggled.into_iter().chain(dropped).collect()
+}
+
+/// The faults that any shape of row can have.
+pub(super) fn of_tokens(checker: &Checker<'_>, row: &Row) -> Vec<Fault> {
+    let (cut, mut faults) = (row.cut(checker.context), Vec::new());
+    if let Some(limit) = cut {
+        let (len, lost) = (counted(row.ids.len(), "token"), counted(row.lost(cut), "trained token"));
+        faults.push(Fault::new(
+            FindingKind::OverContext,
+            limit,
+            format!("It has {len}, and a context of {} cuts off {lost}.", grouped(limit)),
+        ));
+    }
+    match row.trained.iter().position(|&is_trained| is_trained) {
+        None => faults.push(Fault::new(FindingKind::NothingTrained, 0, "No token is in the loss.".into())),
+        Some(first) if cut.is_some_and(|limit| first >= limit) => {
+            faults.push(Fault::new(
+                FindingKind::NothingTrained,
+                first,
+                "No token within the context is in the loss.".into(),
+            ));
+        }
+        Some(_) => faults.extend(untrained_stop(checker, row)),
+    }
+    // Further on in a flat shard, one token can both end a document and start the next.
+    let is_start = row.shape != Some(Shape::Block) || row.place.row == Some(1);
+    if let Some(bos) = checker.bos.map(i64::from).filter(|&bos| is_start && row.ids.starts_with(&[bos, bos])) {
+        // Padding on the left may be the same token.
+        let is_padding = row.ids.get(2) == Some(&bos) && !row.trained[1];
+        let problem = format!("It starts with BOS twice: {}.", checker.tokenizer.mention(bos));
+        faults.extend((!is_padding).then(|| Fault::new(FindingKind::DoubleBos, 1, problem)));
+    }
+    faults
+}
+
+fn trained_runs(trained: &[bool]) -> impl Iterator<Item = Range<usize>> {
+    let runs =
+        trained.chunk_by(|a, b| a == b).scan(0, |start, run| Some((std::mem::replace(start, *start + run.len()), run)));
+    runs.filter(|(_, run)| run[0]).map(|(start, run)| start..start + run.len())
+}
+
+fn untrained_stop(checker: &Checker<'_>, row: &Row) -> Option<Fault> {
+    let token = |at: usize| checker.tokenizer.vocab().token(row.ids[at].try_into().ok()?);
+    let is_closer = |at: usize| token(at).is_some_and(|token| checker.closers.contains(&token.id()));
+    let has_text = |&at: &usize| token(at).is_none_or(|token| !token.text().trim_ascii().is_empty());
+    // Among bare ids, a reply shows by the masked turn that is closed before it.
+    let first_turn_end =
+        (0..row.ids.len()).skip_while(|&at| is_closer(at)).find(|&at| is_closer(at) && !row.trained[at]);
+    trained_runs(&row.trained).find_map(|run| {
+        let last = run.clone().rfind(has_text).unwrap_or(run.end - 1);
+        if is_closer(last) {
+            return None;
+        }
+        if let Some(next) = (run.end..row.ids.len()).find(has_text).filter(|&next| is_closer(next)) {
+            let closer = checker.tokenizer.mention(row.ids[next]);
+            return Some(Fault::new(
+                FindingKind::StopNotTrained,
+                next,
+                format!("The {closer} that closes a reply is masked, so the model is not taught to stop."),
+            ));
+        }
+        let is_missing = match (&row.text, row.mask_source) {
+            (Some((text, spans)), Some(_)) => {
+                let reply = text[..crate::text::floor_char(text, spans[last].end)].trim_end();
+                let tail = &reply[crate::text::floor_char(reply, reply.len().saturating_sub(64))..];
+                markers(tail).last().is_none_or(|marker| marker.end < tail.len())
+            }
+            _ => row.shape == Some(Shape::LabelledIds) && first_turn_end.is_some_and(|end| end < run.start),
+        };
+        is_missing.then(|| {
+            Fault::new(
+                FindingKind::StopNotTrained,
+                last,
+                "A reply ends without a closing token, so the model is not taught to stop.".into(),
+            )
+        })
+    })
+}

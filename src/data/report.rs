@@ -1,0 +1,237 @@
+//! The totals and findings of a whole dataset.
+
+use super::{Checker, Fault, KINDS, Shape, Summary, faults::place_of};
+use crate::{
+    chat::MaskSource,
+    compare::Lengths,
+    corpus::Place,
+    explain::{Finding, FindingKind},
+    pipeline::FileKey,
+    text::{counted, grouped, list},
+};
+use serde::{Serialize, Serializer};
+use std::collections::BTreeMap;
+
+/// A finding names this many rows.
+const MAX_LISTED_ROWS: usize = 20;
+
+/// Sums over the rows so far.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Totals {
+    /// All rows, also those that could not be read.
+    pub records: usize,
+    /// Their tokens, before the context cuts.
+    pub tokens: usize,
+    /// Those that are in the loss.
+    pub trained_tokens: usize,
+    /// Those of them that the context cuts off.
+    pub lost_tokens: usize,
+    /// The lengths of the rows that could be read.
+    pub lengths: Lengths,
+    /// The rows of each shape.
+    pub shapes: BTreeMap<Shape, usize>,
+    /// The conversations whose mask was found in each way.
+    pub masks: BTreeMap<MaskSource, usize>,
+    /// The rows with any finding.
+    pub faulty: usize,
+    by_kind: [usize; KINDS.len()],
+}
+
+impl Totals {
+    /// Counts one more row.
+    pub fn add(&mut self, row: Summary) {
+        self.records += 1;
+        self.tokens += row.tokens as usize;
+        self.trained_tokens += row.trained as usize;
+        self.lost_tokens += row.lost as usize;
+        if let Some(shape) = row.shape {
+            self.lengths.add(row.tokens as usize);
+            *self.shapes.entry(shape).or_default() += 1;
+        }
+        row.mask_source.into_iter().for_each(|source| *self.masks.entry(source).or_default() += 1);
+        self.faulty += usize::from(!row.faults.is_empty());
+        row.faults.iter().filter_map(place_of).for_each(|place| self.by_kind[place] += 1);
+    }
+
+    /// The rows that have this kind of finding.
+    pub fn count(&self, kind: FindingKind) -> usize {
+        place_of(kind).map_or(0, |place| self.by_kind[place])
+    }
+
+    /// The shape that most rows have.
+    pub fn shape(&self) -> Option<Shape> {
+        self.shapes.iter().rev().max_by_key(|(_, count)| **count).map(|(shape, _)| *shape)
+    }
+
+    /// The conversations whose mask is not to be relied on.
+    pub fn in_doubt(&self) -> usize {
+        self.masks.get(&MaskSource::InDoubt).copied().unwrap_or(0)
+    }
+}
+
+/// The outcome of [`Checker::check`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The name of the tokenizer.
+    pub tokenizer: String,
+    /// The context that rows were held to.
+    pub context: Option<usize>,
+    /// The sums.
+    pub totals: Totals,
+    /// One for each kind that occurs, the gravest first. Its problem is that of its first row.
+    pub findings: Vec<Finding>,
+    /// The files in folders that hold no rows.
+    pub passed_over: Vec<Place>,
+    knows_a_closer: bool,
+}
+
+fn mend_of(kind: FindingKind) -> &'static str {
+    match kind {
+        FindingKind::OverContext => "Raise the context, or split or drop those rows.",
+        FindingKind::NothingTrained => {
+            "Drop those rows, or see whether their roles are the ones that the template trains."
+        }
+        FindingKind::StopNotTrained => "Put the closing token within the trained span, and do not pad with it.",
+        FindingKind::DoubleBos => "Encode rendered chats without special tokens, or take BOS out of the text.",
+        FindingKind::SpecialInText => "Take the token out of the text, or escape it.",
+        FindingKind::MessageDropped => "Use a role that the template renders, or merge the message into another.",
+        FindingKind::UnknownId => "Use the tokenizer that made these ids, and for a raw shard the right type.",
+        _ => "Correct or drop those rows.",
+    }
+}
+
+impl Report {
+    pub(super) fn new(checker: &Checker<'_>) -> Self {
+        let tokenizer = checker.tokenizer.about().name.clone();
+        Report { tokenizer, context: checker.context, knows_a_closer: !checker.closers.is_empty(), ..Report::default() }
+    }
+
+    pub(super) fn add(&mut self, summary: Summary, place: &Place, faults: Vec<Fault>) {
+        self.totals.add(summary);
+        for Fault { kind, problem, .. } in faults {
+            let known = self.findings.iter().position(|finding| finding.kind == kind).unwrap_or_else(|| {
+                self.findings.push(Finding::new(kind, problem.0).mended_by(mend_of(kind)));
+                self.findings.len() - 1
+            });
+            let finding = &mut self.findings[known];
+            if finding.rows.len() < MAX_LISTED_ROWS {
+                finding.rows.push(self.totals.records);
+                finding.places.push(FileKey {
+                    key: place.row.map(|row| format!("row {row}")),
+                    ..FileKey::whole(&Place::of_file(place.path.clone()).to_string())
+                });
+            }
+        }
+    }
+
+    pub(super) fn finished(mut self) -> Self {
+        self.findings.sort_by_key(|finding| place_of(finding.kind));
+        self.findings.iter_mut().for_each(|finding| finding.count = self.totals.count(finding.kind));
+        self
+    }
+
+    /// Whether rows of the shapes that were read can have this kind of finding at all.
+    pub fn looks_for(&self, kind: FindingKind) -> bool {
+        let has = |shapes: &[Shape]| shapes.iter().any(|shape| self.totals.shapes.contains_key(shape));
+        let has_chats = !self.totals.masks.is_empty();
+        match kind {
+            FindingKind::OverContext => {
+                self.context.is_some() && self.totals.shapes.keys().any(|&shape| shape != Shape::Block)
+            }
+            FindingKind::SpecialInText | FindingKind::MessageDropped => has_chats,
+            FindingKind::StopNotTrained => has_chats || (has(&[Shape::LabelledIds]) && self.knows_a_closer),
+            FindingKind::UnknownId => has(&[Shape::Ids, Shape::LabelledIds, Shape::Block]),
+            _ => true,
+        }
+    }
+
+    /// What could not be looked at, or is in doubt, as sentences.
+    pub fn unchecked(&self) -> Vec<String> {
+        let has = |shapes: &[Shape]| shapes.iter().any(|shape| self.totals.shapes.contains_key(shape));
+        let doubt = format!(
+            "The mask of {} is in doubt: the template writes a turn otherwise once more follow, or otherwise than it prompts for it.",
+            counted(self.totals.in_doubt(), "row")
+        );
+        let gaps = [
+            (self.totals.in_doubt() > 0, doubt.as_str()),
+            (self.context.is_none(), "Lengths: no context was given, and the model's files state none."),
+            (
+                self.context.is_some() && has(&[Shape::Block]),
+                "Lengths: a flat shard has no rows to hold to the context.",
+            ),
+            (
+                has(&[Shape::PromptText, Shape::Text, Shape::Ids, Shape::Block]),
+                "Stopping: whether a plain text ends with EOS is left to the trainer.",
+            ),
+            (
+                has(&[Shape::LabelledIds]) && !self.knows_a_closer,
+                "Stopping: the model's files name no token that ends a reply.",
+            ),
+            (
+                has(&[Shape::Ids, Shape::LabelledIds, Shape::Block]),
+                "Whether this tokenizer made the ids: only reading them shows that.",
+            ),
+        ];
+        gaps.into_iter().filter(|(holds, _)| *holds).map(|(_, gap)| gap.to_owned()).collect()
+    }
+
+    /// How the rows were read, such as `20 as messages`.
+    pub fn shapes(&self) -> String {
+        let each = self
+            .totals
+            .shapes
+            .iter()
+            .map(|(shape, &count)| format!("{} as {} ({})", grouped(count), shape.name(), shape.meaning()));
+        list(each, "and")
+    }
+}
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            tokenizer: &'a str,
+            shape: Option<&'a str>,
+            shapes: BTreeMap<&'a str, usize>,
+            records: usize,
+            tokens: usize,
+            trained_tokens: usize,
+            context: Option<usize>,
+            trained_tokens_lost: usize,
+            length_min: usize,
+            length_median: usize,
+            length_p90: usize,
+            length_p99: usize,
+            length_max: usize,
+            mask_sources: &'a BTreeMap<MaskSource, usize>,
+            findings: &'a [Finding],
+            unchecked: Vec<String>,
+            passed_over: Vec<String>,
+        }
+        let totals = &self.totals;
+        let [length_min, length_median, length_p90, length_p99, length_max] =
+            [0, 50, 90, 99, 100].map(|percent| totals.lengths.percentile(percent));
+        Keys {
+            tokenizer: &self.tokenizer,
+            shape: totals.shape().map(Shape::name),
+            shapes: totals.shapes.iter().map(|(shape, &count)| (shape.name(), count)).collect(),
+            records: totals.records,
+            tokens: totals.tokens,
+            trained_tokens: totals.trained_tokens,
+            context: self.context,
+            trained_tokens_lost: totals.lost_tokens,
+            length_min,
+            length_median,
+            length_p90,
+            length_p99,
+            length_max,
+            mask_sources: &totals.masks,
+            findings: &self.findings,
+            unchecked: self.unchecked(),
+            passed_over: self.passed_over.iter().map(Place::to_string).collect(),
+        }
+        .serialize(serializer)
+    }
+}

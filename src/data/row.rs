@@ -1,0 +1,189 @@
+//! One row as the model sees it.
+
+use super::{Fault, Shape, Summary, Worker, faults, shape::Content};
+use crate::{
+    Tokenizer,
+    chat::{Chat, Conversation, MaskSource, Source},
+    corpus::{DocumentError, Place, Record},
+    model::Role,
+    text::{Sentence, printable},
+    vocab::TokenId,
+};
+use std::{borrow::Cow, ops::Range};
+
+/// A row's tokens, its loss mask, and what is wrong with it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Row {
+    /// Its file and its row there.
+    pub place: Place,
+    /// `None` if it could not be read.
+    pub shape: Option<Shape>,
+    /// Its ids. In a row that came as ids, they need not name tokens.
+    pub ids: Vec<i64>,
+    /// For each id, whether it is in the loss.
+    pub trained: Vec<bool>,
+    /// For a conversation, the places of its tokens in runs, each with its source.
+    pub runs: Vec<(Range<usize>, Source)>,
+    /// The role of each of its messages.
+    pub roles: Vec<String>,
+    /// How the mask of a conversation was found.
+    pub mask_source: Option<MaskSource>,
+    /// One for each kind that it has.
+    pub faults: Vec<Fault>,
+    /// Unless it came as ids: its text, and the bytes of each token.
+    pub(super) text: Option<(String, Vec<Range<usize>>)>,
+}
+
+/// What to look for in a row.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Query {
+    /// These characters, in the text that the model sees.
+    Text(String),
+    /// This token.
+    Id(i64),
+}
+
+/// `#` and a number is an id, and anything else is text.
+impl From<&str> for Query {
+    fn from(query: &str) -> Self {
+        query.strip_prefix('#').and_then(|id| id.parse().ok()).map_or_else(|| Query::Text(query.to_owned()), Query::Id)
+    }
+}
+
+impl Row {
+    fn empty(place: &Place, shape: Option<Shape>) -> Row {
+        let (ids, trained, runs, roles, faults) = Default::default();
+        Row { place: place.clone(), shape, ids, trained, runs, roles, mask_source: None, faults, text: None }
+    }
+
+    /// Its text, with the bytes that each token covers. Ids are decoded, and one that names no token is left out.
+    pub fn text(&self, tokenizer: &Tokenizer) -> (Cow<'_, str>, Cow<'_, [Range<usize>]>) {
+        if let Some((text, spans)) = &self.text {
+            return (text.into(), spans.into());
+        }
+        let (mut bytes, mut spans) = (Vec::new(), Vec::new());
+        for &id in &self.ids {
+            let start = bytes.len();
+            bytes.extend(
+                TokenId::try_from(id)
+                    .ok()
+                    .and_then(|id| tokenizer.vocab().token(id))
+                    .iter()
+                    .flat_map(|token| token.text().into_owned()),
+            );
+            spans.push(start..bytes.len());
+        }
+        // A stand-in of the same length keeps the spans right where a row starts or ends inside a character.
+        let text =
+            bytes.utf8_chunks().flat_map(|chunk| [Cow::from(chunk.valid()), "?".repeat(chunk.invalid().len()).into()]);
+        (String::from_iter(text).into(), spans.into())
+    }
+
+    /// The tokens of the first place where `query` occurs.
+    pub fn find(&self, query: &Query, tokenizer: &Tokenizer) -> Option<Range<usize>> {
+        match query {
+            Query::Id(id) => self.ids.iter().position(|own| own == id).map(|at| at..at + 1),
+            Query::Text(wanted) => {
+                let (text, spans) = self.text(tokenizer);
+                let start = text.find(wanted)?;
+                let overlaps = |span: &Range<usize>| span.start < start + wanted.len() && start < span.end;
+                Some(spans.iter().position(overlaps)?..spans.iter().rposition(overlaps)? + 1)
+            }
+        }
+    }
+
+    /// The source of the token at `index`, if the row is a conversation.
+    pub fn source(&self, index: usize) -> Option<Source> {
+        self.runs.get(self.runs.partition_point(|(run, _)| run.end <= index)).map(|&(_, source)| source)
+    }
+
+    /// The trained tokens that a model with this context does not get to.
+    pub fn lost(&self, context: Option<usize>) -> usize {
+        let cut = self.cut(context).unwrap_or(self.ids.len());
+        self.trained[cut..].iter().filter(|&&is_trained| is_trained).count()
+    }
+
+    /// The number of tokens that fit, if not all do. A loader cuts a flat shard to size itself.
+    pub fn cut(&self, context: Option<usize>) -> Option<usize> {
+        context.filter(|&limit| self.ids.len() > limit && self.shape != Some(Shape::Block))
+    }
+
+    /// What an index keeps of it.
+    pub fn summary(&self, context: Option<usize>) -> Summary {
+        let count = |count: usize| u32::try_from(count).unwrap_or(u32::MAX);
+        Summary {
+            tokens: count(self.ids.len()),
+            trained: count(self.trained.iter().filter(|&&is_trained| is_trained).count()),
+            lost: count(self.lost(context)),
+            line: count(self.place.line.unwrap_or(0)),
+            faults: self.faults.iter().map(|fault| fault.kind).collect(),
+            shape: self.shape,
+            mask_source: self.mask_source,
+        }
+    }
+}
+
+impl Worker<'_> {
+    pub(super) fn examine(&mut self, place: &Place, record: Result<Record, DocumentError>) -> Row {
+        let described = |error: DocumentError| error.to_string();
+        let content =
+            record.map_err(described).and_then(|record| Content::of(&record.fields().map_err(described)?, self.field));
+        let row = content.and_then(|(shape, content)| self.fill(Row::empty(place, Some(shape)), content));
+        row.unwrap_or_else(|why| Row {
+            faults: vec![Fault::unreadable(Sentence(printable(&why)))],
+            ..Row::empty(place, None)
+        })
+    }
+
+    fn fill(&mut self, mut row: Row, content: Content) -> Result<Row, String> {
+        let checker = self.checker;
+        let own_faults = match content {
+            Content::Ids { ids, labels } => {
+                row.trained = labels.iter().map(|&label| !Content::is_ignored(label)).collect();
+                row.ids = ids;
+                Vec::from_iter(faults::unknown_id(checker, &row, &labels))
+            }
+            Content::Text(text, first_trained) => {
+                let encoding =
+                    self.encoder.encode_with_spans(checker.options.input(&text)).map_err(|error| error.to_string())?;
+                // What the tokenizer puts after the text is trained, as its end is.
+                let mut is_reached = first_trained == 0;
+                row.trained = Vec::from_iter(encoding.spans.iter().zip(&encoding.roles).map(|(span, &role)| {
+                    is_reached |= role != Role::Template && span.end > first_trained;
+                    is_reached
+                }));
+                (row.ids, row.text) = (encoding.ids.into_iter().map(i64::from).collect(), Some((text, encoding.spans)));
+                Vec::new()
+            }
+            Content::Chat(conversation, first_trained) => {
+                let chat = self.chats.encode(&conversation).map_err(|error| error.to_string())?;
+                let own_faults = faults::of_chat(checker, &chat, &conversation);
+                row.take_chat(chat, &conversation, first_trained);
+                own_faults
+            }
+        };
+        row.faults = faults::of_tokens(checker, &row);
+        row.faults.extend(own_faults);
+        row.faults.sort_by_key(|fault| faults::place_of(fault.kind));
+        Ok(row)
+    }
+}
+
+impl Row {
+    fn take_chat(&mut self, chat: Chat, conversation: &Conversation, first_trained: usize) {
+        let Chat { text, encoding, runs, assistant_mask: mut trained, mask_source, .. } = chat;
+        // A turn in the prompt is masked through its closing token.
+        let is_prompt = |source: &Source| matches!(*source, Source::Message(index) if index < first_trained);
+        if let Some((last, _)) = runs.iter().rfind(|(_, source)| is_prompt(source)) {
+            let is_in_turn = trained[last.end - 1];
+            let closing = trained[last.end..].iter().take_while(|&&is_trained| is_trained && is_in_turn).count();
+            trained[..last.end + closing].fill(false);
+        }
+        self.roles = (0..conversation.messages().len()).map(|index| conversation.role(index).to_owned()).collect();
+        self.ids = encoding.ids.into_iter().map(i64::from).collect();
+        (self.trained, self.runs, self.mask_source, self.text) =
+            (trained, runs, Some(mask_source), Some((text, encoding.spans)));
+    }
+}

@@ -1,0 +1,207 @@
+//! The one shape of a finding, be it about a vocabulary, a model or a dataset.
+
+use crate::{Options, pipeline::FileKey, text::Sentence, vocab::TokenId};
+use serde::{Serialize, Serializer};
+
+/// How much a [`Finding`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// Ordinary use goes wrong.
+    Error,
+    /// Some uses go wrong.
+    Warning,
+    /// It is good to know, and no fault.
+    Note,
+}
+
+impl Severity {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        }
+    }
+}
+
+macro_rules! kinds {
+    ($($kind:ident $name:literal $severity:ident $meaning:literal;)+) => {
+        /// A kind of [`Finding`].
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[non_exhaustive]
+        pub enum FindingKind {
+            $(#[doc = $meaning] $kind,)+
+        }
+
+        impl FindingKind {
+            /// Its name in JSON.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(FindingKind::$kind => $name,)+
+                }
+            }
+
+            /// What it means for a user of the tokenizer.
+            pub fn meaning(self) -> &'static str {
+                match self {
+                    $(FindingKind::$kind => $meaning,)+
+                }
+            }
+
+            /// The severity that it has unless a finding says otherwise.
+            pub fn severity(self) -> Severity {
+                match self {
+                    $(FindingKind::$kind => Severity::$severity,)+
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    MissingByte "missing-byte" Warning "Text with such a byte loses it, or fails. UTF-8 never has C0, C1 or F5 to FF.";
+    EmptyToken "empty-token" Warning "These have no bytes, so no text encodes to them.";
+    DuplicateToken "duplicate-token" Warning "Two tokens share their bytes or their id, and only one of them is found.";
+    SpecialOutOfRange "special-out-of-range" Warning "These ids are declared special, but name no token.";
+    IdHole "id-hole" Warning "These ids name no token, so the highest id is above the count.";
+    Unreachable "unreachable" Warning "No text encodes to these: merging their own bytes stops short of them.";
+    PartialCharacter "partial-character" Note
+        "These are only part of a character. That is normal, but they do not decode alone.";
+    WholePieceOnly "whole-piece-only" Note "No merge makes these, but a piece that spells one exactly is taken whole.";
+
+    FileUnreadable "file-unreadable" Error "One of the files around the tokenizer is damaged.";
+    NeverStops "never-stops" Error "The token that ends an assistant's turn is not a stop id.";
+    IdPastEmbedding "id-past-embedding" Error "A token's id is past the last row of the embedding.";
+    SpecialIdConflict "special-id-conflict" Error "A BOS, EOS or PAD id names no token, or files disagree on one.";
+    TemplateFails "template-fails" Error "The chat template does not parse, or fails on a plain exchange.";
+    PadIsEos "pad-is-eos" Warning "Masking the padding also masks the stop.";
+    DoubleBos "double-bos" Warning "The ids start with BOS twice.";
+    AddedTokenConflict "added-token-conflict" Warning "An added token does not get the id that is stored with it.";
+    AddedTokenGarbled "added-token-garbled" Warning "An added token does not decode to itself.";
+    MarkerNotToken "marker-not-token" Warning "A marker in the chat template is spelled in pieces, or is not special.";
+    MessageDropped "message-dropped" Warning "The chat template leaves a message out.";
+    PrefixRewritten "prefix-rewritten" Warning "A later turn changes how earlier ones render.";
+    VersionDependent "version-dependent" Warning "The ids depend on the version of the reference library.";
+
+    OverContext "over-context" Error "A row is longer than the context.";
+    NothingTrained "nothing-trained" Error "No token of a row is in the loss.";
+    StopNotTrained "stop-not-trained" Error "A reply's closing token is masked or missing.";
+    SpecialInText "special-in-text" Warning "A message's own text spells a special token.";
+    UnknownId "unknown-id" Error "An id names no token.";
+    Unreadable "unreadable" Error "A row cannot be parsed or rendered.";
+}
+
+impl FindingKind {
+    /// Whether it is something wrong. Every byte-level vocabulary has parts of characters.
+    pub fn is_fault(self) -> bool {
+        self.severity() != Severity::Note
+    }
+}
+
+impl Serialize for FindingKind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// Cases of one kind, with one cause.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What they have in common.
+    pub kind: FindingKind,
+    /// How much it matters.
+    pub severity: Severity,
+    /// How many there are.
+    pub count: usize,
+    /// The files and keys involved.
+    pub places: Vec<FileKey>,
+    /// What is wrong, and what that does in use.
+    pub problem: Sentence,
+    /// A text that shows it.
+    pub example: Option<Example>,
+    /// What to change.
+    pub mend: Option<Sentence>,
+    /// The ids concerned, in order.
+    pub ids: Vec<TokenId>,
+    /// The bytes concerned, for [`FindingKind::MissingByte`].
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bytes: Vec<u8>,
+    /// The first rows of a dataset that have it, counted from 1.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rows: Vec<usize>,
+}
+
+/// A text to walk through.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Example {
+    /// The text.
+    pub text: String,
+    /// The byte to look at.
+    pub at: usize,
+    /// Whether it takes the tokenizer's template, with BOS.
+    pub add_special: bool,
+    /// The conversation that renders as the text, if it is from one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<serde_json::Value>,
+}
+
+impl Example {
+    pub(crate) fn of(text: impl Into<String>) -> Self {
+        Example { text: text.into(), ..Example::default() }
+    }
+
+    /// The options to encode it with.
+    pub fn options(&self) -> Options {
+        Options::default().add_special(self.add_special)
+    }
+}
+
+impl Finding {
+    /// `problem` must be visible text already.
+    pub(crate) fn new(kind: FindingKind, problem: String) -> Self {
+        Finding {
+            kind,
+            severity: kind.severity(),
+            count: 1,
+            places: Vec::new(),
+            problem: Sentence(problem),
+            example: None,
+            mend: None,
+            ids: Vec::new(),
+            bytes: Vec::new(),
+            rows: Vec::new(),
+        }
+    }
+
+    pub(crate) fn as_warning(self) -> Self {
+        Finding { severity: Severity::Warning, ..self }
+    }
+
+    pub(crate) fn at<'p>(mut self, places: impl IntoIterator<Item = &'p FileKey>) -> Self {
+        for place in places {
+            if !self.places.contains(place) {
+                self.places.push(place.clone());
+            }
+        }
+        self
+    }
+
+    /// One case for each of `ids`.
+    pub(crate) fn about(self, ids: impl IntoIterator<Item = TokenId>) -> Self {
+        let ids = Vec::from_iter(ids);
+        Finding { count: ids.len().max(1), ids, ..self }
+    }
+
+    pub(crate) fn shown_by(self, example: impl Into<Option<Example>>) -> Self {
+        Finding { example: example.into(), ..self }
+    }
+
+    pub(crate) fn mended_by(self, mend: impl Into<String>) -> Self {
+        Finding { mend: Some(Sentence(mend.into())), ..self }
+    }
+}

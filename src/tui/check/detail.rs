@@ -1,0 +1,104 @@
+//! What one check found: the problem, where it is, an example and the mend.
+
+use super::{CheckScreen, Entry};
+use crate::tui::{
+    canvas::{Canvas, below},
+    widgets::chips::{self, Chip, Mark, ROW_HEIGHT},
+};
+use mergewalk::{
+    Tokenizer,
+    check::{Example, Report, Severity},
+    explain::Sentence,
+};
+use ratatui::{layout::Rect, style::Style};
+
+pub const TOKENS_ZONE: &str = "example";
+
+const LABEL_WIDTH: u16 = 9;
+/// A template can write any amount, and the example is encoded for each frame.
+const MAX_EXAMPLE_LEN: usize = 16 << 10;
+
+enum Part<'a> {
+    Prose(String, Style),
+    Sentence(&'a Sentence),
+    Tokens(&'a Example),
+}
+
+pub fn draw(
+    screen: &CheckScreen,
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    entry: Entry<'_>,
+    report: &Report,
+    tokenizer: &Tokenizer,
+) {
+    let theme = canvas.theme;
+    let (kind, status, style) = match entry {
+        Entry::Found(found) => {
+            (found.kind, found.severity.name(), if found.severity == Severity::Error { theme.bad } else { theme.next })
+        }
+        Entry::Passed(kind) => (kind, "not found", theme.good),
+        Entry::Unchecked(kind) => (kind, "not checked", theme.quiet),
+    };
+    let mut parts = Vec::new();
+    if let Entry::Found(found) = entry {
+        parts.push(("", Part::Sentence(&found.problem)));
+        let places = Vec::from_iter(found.places.iter().map(ToString::to_string)).join("\n");
+        parts.extend((!places.is_empty()).then(|| ("Where", Part::Prose(places, theme.text))));
+        parts.extend(found.mend.iter().map(|mend| ("Mend", Part::Sentence(mend))));
+        parts.extend(found.example.iter().map(|example| match &example.conversation {
+            Some(conversation) if example.text.is_empty() => {
+                ("Example", Part::Prose(conversation.to_string(), theme.text))
+            }
+            _ => ("Example", Part::Tokens(example)),
+        }));
+    } else {
+        parts.push(("Seeks", Part::Prose(kind.meaning().to_owned(), theme.text)));
+        let is_shown = |kinds: &[_]| kinds.contains(&kind) || matches!(entry, Entry::Passed(_));
+        let reasons = report.unchecked.iter().filter(|unchecked| is_shown(&unchecked.kinds));
+        let label = if matches!(entry, Entry::Passed(_)) { "Left out" } else { "Why not" };
+        parts.extend(
+            reasons
+                .enumerate()
+                .map(|(index, open)| (if index == 0 { label } else { " " }, Part::Sentence(&open.reason))),
+        );
+    }
+
+    let mut title = canvas.pane_with_open_title(area, kind.name(), screen.detail_is_focused);
+    title.text(&format!(" {status} "), theme.filled(style)).text(" ", theme.text);
+    canvas.target(area, "", 0);
+    let (mut inner, mut has_more) = (crate::tui::canvas::inside(area), false);
+    for (label, part) in parts.iter().skip(screen.first_part.min(parts.len() - 1)) {
+        canvas.pen(inner).text(label, theme.accent.bold());
+        let indent = if label.is_empty() { 0 } else { LABEL_WIDTH.min(inner.width) };
+        let body = Rect { x: inner.x + indent, width: inner.width - indent, ..inner };
+        let needed = match part {
+            Part::Prose(text, style) => canvas.paragraph(body, text, *style),
+            Part::Sentence(sentence) => canvas.sentence(body, sentence),
+            Part::Tokens(example) => draw_tokens(canvas, body, example, tokenizer, style),
+        };
+        has_more = needed > inner.height;
+        inner = below(inner, needed + 1);
+    }
+    screen.has_more.set(has_more && screen.first_part + 1 < parts.len());
+    canvas.pane_more(area, [screen.first_part > 0, has_more]);
+}
+
+/// Draws the page that has the place to look at, and returns the rows that one row of tokens needs.
+fn draw_tokens(canvas: &mut Canvas<'_>, area: Rect, example: &Example, tokenizer: &Tokenizer, style: Style) -> u16 {
+    let (theme, text) = (canvas.theme, &example.text[..mergewalk::text::floor_char(&example.text, MAX_EXAMPLE_LEN)]);
+    let Ok(encoding) = tokenizer.encode_with_spans(example.options().input(text)) else {
+        return canvas.paragraph(area, text, theme.text);
+    };
+    let focus = encoding.spans.iter().position(|span| span.end > example.at).unwrap_or(0);
+    let chips = encoding.ids.iter().enumerate().map(|(index, &id)| {
+        let label = tokenizer.vocab().token(id).map_or(&[][..], |token| token.label());
+        let mut chip = Chip::new(label, Some(id), theme.chip(index), index);
+        chip.is_focus = index == focus;
+        chip.mark = (index == focus && example.conversation.is_some() && example.at > 0)
+            .then_some(Mark { word: "here", style });
+        chip
+    });
+    chips::draw(canvas, area, TOKENS_ZONE, chips);
+    ROW_HEIGHT
+}

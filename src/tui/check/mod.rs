@@ -1,0 +1,187 @@
+//! The Check screen: what is wrong with the model, what is not, and what could not be looked at.
+
+mod detail;
+mod view;
+
+use super::{
+    canvas::Canvas,
+    keys::{Key, Keymap, Section, bind},
+    place::Place,
+    screen::{Pointer, Screen, Wake},
+    session::{Request, Session},
+    task::Task,
+    widgets::list::{self, ListCursor},
+};
+use crate::sandbox::Sandbox;
+use mergewalk::{
+    check::{Finding, FindingKind, KINDS, Report, check},
+    pipeline::TokenRole,
+};
+use ratatui::layout::Rect;
+use std::{cell::Cell, time::Instant};
+
+#[derive(Clone, Copy)]
+enum Action {
+    Walk { asks_why: bool },
+    Finding(isize),
+    Jump(isize),
+    SwitchPane,
+    Copy,
+    Back,
+}
+
+const KEYS: Keymap<Action> = Keymap {
+    title: "Check",
+    bindings: &[
+        bind("Enter", Action::Walk { asks_why: false }, "walk the finding's example").in_footer("walk the example"),
+        bind("w", Action::Walk { asks_why: true }, "ask why the example is cut as it is").in_footer("why"),
+        bind("n", Action::Finding(1), "go to the next finding").in_footer("next"),
+        bind("N", Action::Finding(-1), "go to the previous finding"),
+        bind("Home g", Action::Jump(isize::MIN), "select the first"),
+        bind("End G", Action::Jump(isize::MAX), "select the last"),
+        bind("Tab Shift-Tab", Action::SwitchPane, "between the checks and what one found").in_wide_footer("pane"),
+        bind("y", Action::Copy, "copy the finding as JSON"),
+        bind("Esc", Action::Back, "go back"),
+    ],
+};
+
+/// A line of the list.
+#[derive(Clone, Copy)]
+enum Entry<'a> {
+    Found(&'a Finding),
+    Unchecked(FindingKind),
+    Passed(FindingKind),
+}
+
+#[derive(Default)]
+pub struct CheckScreen {
+    outcome: Option<(Report, [TokenRole; 4])>,
+    task: Task<(Report, [TokenRole; 4])>,
+    /// The tokenizer revision that the outcome is for.
+    checked: u64,
+    cursor: ListCursor,
+    detail_is_focused: bool,
+    /// The first of the detail's parts that is drawn.
+    first_part: usize,
+    /// Whether the last frame left some of the detail out at the bottom.
+    has_more: Cell<bool>,
+}
+
+impl CheckScreen {
+    fn report(&self) -> Option<&Report> {
+        self.outcome.as_ref().map(|(report, _)| report)
+    }
+
+    /// The findings, then the kinds that passed, and then those that could not be checked in full.
+    fn entries(&self) -> Vec<Entry<'_>> {
+        let Some(report) = self.report() else { return Vec::new() };
+        let is_open = |kind: &FindingKind| {
+            report.passed().all(|passed| passed != *kind) && report.findings.iter().all(|finding| finding.kind != *kind)
+        };
+        let (found, passed) = (report.findings.iter().map(Entry::Found), report.passed().map(Entry::Passed));
+        found.chain(passed).chain(KINDS.into_iter().filter(is_open).map(Entry::Unchecked)).collect()
+    }
+
+    fn finding(&self) -> Option<&Finding> {
+        self.report()?.findings.get(self.cursor.selected)
+    }
+
+    fn select(&mut self, index: usize) {
+        (self.cursor.selected, self.first_part) = (index.min(self.entries().len().saturating_sub(1)), 0);
+    }
+
+    fn scroll(&mut self, rows: isize) {
+        if rows < 0 || self.has_more.get() {
+            self.first_part = self.first_part.saturating_add_signed(rows.signum());
+        }
+    }
+
+    fn act(&mut self, action: Action, session: &mut Session) {
+        match action {
+            Action::Walk { asks_why } => match self.finding().and_then(|finding| finding.example.as_ref()) {
+                Some(example) if !example.text.is_empty() => {
+                    session.lend(example.options().input(&example.text));
+                    session.requests.push(Request::Walk { select: Some(example.at), asks_why });
+                }
+                _ => session.tell("There is no text to walk here."),
+            },
+            Action::Finding(by) => match self.report().map_or(0, |report| report.findings.len()) {
+                0 => session.tell("There are no findings."),
+                count if self.cursor.selected >= count => self.select(if by > 0 { 0 } else { count - 1 }),
+                count => self.select((self.cursor.selected + count).saturating_add_signed(by) % count),
+            },
+            Action::Jump(rows) => self.select(self.cursor.selected.saturating_add_signed(rows)),
+            Action::SwitchPane => self.detail_is_focused = !self.detail_is_focused,
+            Action::Copy => match self.finding().and_then(|finding| serde_json::to_string(finding).ok()) {
+                Some(json) => session.copy("the finding", json),
+                None => session.tell("There is no finding to copy here."),
+            },
+            Action::Back if self.detail_is_focused => self.detail_is_focused = false,
+            Action::Back => session.requests.push(Request::Back),
+        }
+    }
+}
+
+impl Screen for CheckScreen {
+    fn key(&mut self, key: Key, session: &mut Session) -> bool {
+        match (list::KEYS.action(key), KEYS.action(key)) {
+            (Some(rows), _) if self.detail_is_focused => self.scroll(rows),
+            (Some(rows), _) => self.act(Action::Jump(rows), session),
+            (_, Some(action)) => self.act(action, session),
+            (None, None) => return false,
+        }
+        true
+    }
+
+    fn point(&mut self, pointer: Pointer, session: &mut Session) {
+        match pointer {
+            Pointer::Click(target) if target.zone == view::ZONE => self.select(target.index),
+            Pointer::Click(target) if target.zone == detail::TOKENS_ZONE => {
+                self.act(Action::Walk { asks_why: false }, session)
+            }
+            Pointer::Wheel(target, rows) if target.zone == view::ZONE => self.act(Action::Jump(rows), session),
+            Pointer::Wheel(_, rows) => self.scroll(rows),
+            Pointer::Click(_) => {}
+        }
+    }
+
+    fn tick(&mut self, _: Instant, session: &mut Session) -> Wake {
+        let previous = std::mem::replace(&mut self.checked, session.tokenizer_revision());
+        if previous != self.checked {
+            let tokenizer = session.tokenizer().clone();
+            self.task.start(move || (check(&tokenizer, &Sandbox), tokenizer.roles()));
+            self.outcome = None;
+            self.cursor.selected = if previous == 0 { self.cursor.selected } else { 0 };
+        }
+        if let Some(outcome) = self.task.poll() {
+            self.outcome = Some(outcome);
+            self.select(self.cursor.selected);
+        }
+        Wake::soon_if(self.task.is_busy())
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+        view::draw(self, canvas, area, session.tokenizer());
+    }
+
+    fn active_keys(&self) -> Vec<Section> {
+        let own = KEYS.section();
+        vec![if self.finding().is_some() { own } else { own.without_footer() }, list::KEYS.section()]
+    }
+
+    fn all_keys(&self) -> Vec<Section> {
+        vec![KEYS.section(), list::KEYS.section()]
+    }
+
+    fn commands(&self) -> Vec<Section> {
+        vec![KEYS.section()]
+    }
+
+    fn place(&self, _: &Session) -> Place {
+        Place { at: Some(self.cursor.selected + 1).filter(|&number| number > 1), ..Place::of([("check", true)]) }
+    }
+
+    fn open_at(&mut self, place: &Place, _: &mut Session) {
+        self.cursor.selected = place.at.unwrap_or(0).saturating_sub(1);
+    }
+}

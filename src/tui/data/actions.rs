@@ -1,0 +1,240 @@
+//! What the Data screen's keys and the mouse do.
+
+use super::{
+    DataScreen, Popup,
+    keys::{Action, Question},
+    list, row,
+    table::{Filter, Listing},
+};
+use crate::{
+    failure::describe_error,
+    settings::{DatasetSpec, with_chat_template},
+    tui::{
+        Kind, MAX_TEXT_LEN,
+        keys::Key,
+        pickers::Picker,
+        screen::Pointer,
+        session::{Request, Session},
+        widgets::{
+            line::{Prompt, Reply},
+            menu::{Entry, Menu, Response},
+        },
+    },
+};
+use anyhow::{Context, Result, ensure};
+use mergewalk::{
+    data::KINDS,
+    text::{counted, grouped},
+};
+use std::path::Path;
+
+impl DataScreen {
+    pub(super) fn act(&mut self, action: Action, session: &mut Session) {
+        match action {
+            Action::Open => {
+                let picker = Picker::of_files("Open a dataset", Kind::Text, session, spec_of).taking_folders(FILE_HINT);
+                self.popup = Some(Popup::Picker(Box::new(picker)));
+            }
+            Action::Back if self.tokens_are_focused => self.tokens_are_focused = false,
+            Action::Back if self.listing.search.is_some() || self.listing.filter != Filter::All => self.list_all(),
+            Action::Back => session.requests.push(Request::Back),
+            _ if self.table.is_none() => session.tell("There is no dataset yet; o opens one."),
+            Action::Walk { asks_why } => self.walk(asks_why, session),
+            Action::Finding(by) => self.go_to_finding(by, session),
+            Action::Token(by) => self.shown.iter_mut().for_each(|shown| shown.move_by(by)),
+            Action::Jump(by) if self.tokens_are_focused => self.shown.iter_mut().for_each(|shown| shown.move_by(by)),
+            Action::Jump(by) => self.move_by(by, false),
+            Action::Longest => self.go_to_row(self.table.as_ref().map_or(0, |table| table.longest)),
+            Action::Ask(question) => self.ask(question, session),
+            Action::Sort => self.listing.order = self.listing.order.next(),
+            Action::Filter => self.offer_filters(),
+            Action::SwitchPane => self.tokens_are_focused = !self.tokens_are_focused,
+            Action::Copy => {
+                let ids = self.shown.as_ref().map_or(&[][..], |shown| &shown.row.ids);
+                session.copy(&counted(ids.len(), "id"), format!("{ids:?}"));
+            }
+        }
+    }
+
+    pub(super) fn move_by(&mut self, rows: isize, is_among_tokens: bool) {
+        match &mut self.shown {
+            Some(shown) if is_among_tokens => shown.move_by_lines(rows),
+            _ => self.select_place(self.cursor.selected.saturating_add_signed(rows)),
+        }
+    }
+
+    fn list_all(&mut self) {
+        self.listing = Listing { order: self.listing.order, ..Listing::default() };
+    }
+
+    fn go_to_row(&mut self, index: usize) {
+        if self.table.as_ref().is_some_and(|table| table.place_of(index).is_none()) {
+            self.list_all();
+        }
+        self.selected = index;
+    }
+
+    fn go_to_finding(&mut self, by: isize, session: &mut Session) {
+        let Some(table) = &self.table else { return };
+        let (len, from, is_searching) = (table.len(), self.cursor.selected, self.listing.search.is_some());
+        let places = (1..=len).map(|step| (from + if by > 0 { step } else { len - step }) % len);
+        let has_finding = |&place: &usize| {
+            table.row_at(place).and_then(|row| table.index.get(row)).is_some_and(|row| !row.faults.is_empty())
+        };
+        match places.into_iter().find(|place| is_searching || has_finding(place)) {
+            Some(place) => self.select_place(place),
+            None if table.is_busy() => session.tell("There is none so far; the count is still going."),
+            None => session.tell(if is_searching { "No row matches." } else { "No listed row has a finding." }),
+        }
+    }
+
+    fn walk(&self, asks_why: bool, session: &mut Session) {
+        let Some(shown) = self.shown.as_ref().filter(|shown| !shown.row.ids.is_empty()) else {
+            return session.tell("This row has no tokens to walk.");
+        };
+        let (text, spans) = shown.row.text(session.tokenizer());
+        if text.len() > MAX_TEXT_LEN {
+            return session.warn(format!("Walk takes at most {} MiB of text.", MAX_TEXT_LEN >> 20));
+        }
+        let select = spans.get(shown.token).map(|span| span.start);
+        let own_ids = session.tokenizer().encode(session.options().input(&text)).unwrap_or_default();
+        if !own_ids.into_iter().map(i64::from).eq(shown.row.ids.iter().copied()) {
+            session.tell("The row's ids are not the ones that this tokenizer gives for their text, which Walk shows.");
+        }
+        session.lend_text(&text);
+        session.requests.push(Request::Walk { select, asks_why });
+    }
+
+    pub(super) fn search(&mut self, query: &str) {
+        (self.listing.search, self.fetched) = ((!query.is_empty()).then(|| query.to_owned()), None);
+    }
+
+    fn ask(&mut self, question: Question, session: &Session) {
+        let names = Vec::from_iter(session.tokenizer().about().chat_templates.iter().map(|(name, _)| name.as_str()));
+        let (title, hint) = match question {
+            Question::Row => ("Go to row", "Its number, counting from 1.".to_owned()),
+            Question::Search => {
+                ("List the rows with", "A text as the model sees it, or # and a token's id.".to_owned())
+            }
+            Question::Context => {
+                ("Context", "The most tokens that the model takes. Empty for its stated limit.".to_owned())
+            }
+            Question::Field => {
+                ("Field", "The one with the messages, the text or the ids. Empty for the usual names.".to_owned())
+            }
+            Question::Template if names.len() < 2 => ("Chat template", "The path of a Jinja file.".to_owned()),
+            Question::Template => {
+                ("Chat template", format!("The path of a Jinja file, or one of: {}.", names.join(", ")))
+            }
+        };
+        self.popup = Some(Popup::Prompt(Prompt::new(question, title, hint)));
+    }
+
+    fn answer(&mut self, question: Question, text: &str, session: &mut Session) -> Result<()> {
+        let number = || {
+            text.trim()
+                .replace([',', '_'], "")
+                .parse()
+                .ok()
+                .filter(|&number: &usize| number > 0)
+                .context("give a number from 1")
+        };
+        let is_blank = text.trim().is_empty();
+        match (question, &mut self.spec, &self.table) {
+            (Question::Search, ..) => self.search(text),
+            (Question::Row, _, Some(table)) => {
+                let (row, count) = (number()?, table.index.len());
+                ensure!(row <= count || table.is_counting(), "there are only {}", counted(count, "row"));
+                self.go_to_row(row - 1);
+            }
+            (Question::Context, Some(spec), _) => spec.context = (!is_blank).then(number).transpose()?,
+            (Question::Field, Some(spec), _) => spec.field = (!is_blank).then(|| text.trim().to_owned()),
+            (Question::Template, ..) => {
+                let choice = crate::tui::pickers::expand(text.trim());
+                session.set_tokenizer(with_chat_template(session.tokenizer(), &choice.to_string_lossy())?);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn offer_filters(&mut self) {
+        let Some(totals) = self.table.as_ref().map(|table| &table.totals) else { return };
+        let kinds = KINDS.into_iter().map(|kind| (Filter::Kind(kind), totals.count(kind)));
+        let others = [(Filter::All, totals.records), (Filter::Faulty, totals.faulty)];
+        let filters = others
+            .into_iter()
+            .chain(kinds)
+            .chain([(Filter::InDoubt, totals.in_doubt())])
+            .filter(|&(_, count)| count > 0);
+        let entries =
+            filters.map(|(value, count)| Entry { group: "", name: value.name(), note: grouped(count), value });
+        self.popup = Some(Popup::Filters(Menu::new("List the rows with", entries.collect())));
+    }
+
+    fn heed_menu(&mut self, response: Response<Filter>) {
+        self.popup.take_if(|_| !matches!(response, Response::Open));
+        if let Response::Chosen(filter) = response {
+            (self.listing.filter, self.fetched) = (filter, None);
+        }
+    }
+
+    pub(super) fn popup_key(&mut self, key: Key, session: &mut Session) {
+        match self.popup.take() {
+            Some(Popup::Picker(mut picker)) => self.popup = picker.key(key).then_some(Popup::Picker(picker)),
+            Some(Popup::Filters(mut menu)) => {
+                let response = menu.key(key);
+                self.popup = Some(Popup::Filters(menu));
+                self.heed_menu(response);
+            }
+            Some(Popup::Prompt(mut prompt)) => {
+                match prompt.key(key) {
+                    Some(Reply::Accept) => match self.answer(prompt.purpose, prompt.input.text(), session) {
+                        Ok(()) => return,
+                        Err(error) => prompt.complaint = Some(describe_error(&error)),
+                    },
+                    Some(Reply::Cancel) => return,
+                    None => {}
+                }
+                self.popup = Some(Popup::Prompt(prompt));
+            }
+            None => {}
+        }
+    }
+
+    pub(super) fn handle_pointer(&mut self, pointer: Pointer) {
+        match (&mut self.popup, pointer) {
+            (Some(Popup::Picker(picker)), _) => picker.point(pointer),
+            (Some(Popup::Filters(menu)), _) => {
+                let response = menu.point(pointer);
+                self.heed_menu(response);
+            }
+            (Some(Popup::Prompt(_)), _) => {}
+            (None, Pointer::Wheel(target, rows)) => self.move_by(rows, target.zone == row::ZONE),
+            (None, Pointer::Click(target)) if target.zone == list::ZONE => {
+                self.tokens_are_focused = false;
+                self.select_place(target.index);
+            }
+            (None, Pointer::Click(target)) if target.zone == row::ZONE => {
+                self.tokens_are_focused = true;
+                self.shown
+                    .iter_mut()
+                    .filter(|_| target.index != usize::MAX)
+                    .for_each(|shown| shown.token = target.index);
+            }
+            (None, Pointer::Click(_)) => {}
+        }
+    }
+}
+
+const FILE_HINT: &str = "Type a path. For a raw .bin shard, add --dtype uint16 or --dtype uint32.";
+
+fn spec_of(line: &Path) -> Result<DatasetSpec> {
+    let typed = line.to_string_lossy();
+    let (path, id_type) = match typed.rsplit_once(" --dtype ").filter(|_| !line.exists()) {
+        Some((path, name)) => (path.into(), Some(name.trim().parse().map_err(anyhow::Error::msg)?)),
+        None => (line.to_owned(), None),
+    };
+    let spec = DatasetSpec { paths: vec![path], id_type, ..DatasetSpec::default() };
+    spec.check().map(|()| spec)
+}

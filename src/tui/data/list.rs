@@ -1,0 +1,77 @@
+//! The Rows pane.
+
+use super::{
+    DataScreen,
+    table::{Filter, Table},
+};
+use crate::tui::{
+    canvas::{Canvas, below, row_of, width_of},
+    frame::short_name,
+};
+use mergewalk::{
+    check::{FindingKind, Severity},
+    text::{counted, grouped},
+};
+use ratatui::layout::Rect;
+
+pub const ZONE: &str = "rows";
+
+const NUMBER_WIDTH: u16 = 8;
+
+pub fn draw(screen: &DataScreen, table: &Table, canvas: &mut Canvas<'_>, area: Rect) {
+    let (theme, totals, listing) = (canvas.theme, &table.totals, &screen.listing);
+    let narrowed = listing
+        .search
+        .iter()
+        .map(|query| format!("/{query}"))
+        .chain((listing.filter != Filter::All).then(|| listing.filter.name().to_owned()));
+    let detail = match Vec::from_iter(narrowed).join(", ") {
+        none if none.is_empty() => {
+            let paths = screen.spec().into_iter().flat_map(|spec| &spec.paths);
+            let names = paths.map(|path| short_name(&format!("//{}", path.display())).to_owned());
+            format!("{} in {}", grouped(totals.records), Vec::from_iter(names).join(", "))
+        }
+        narrowed => format!("{} of {}: {narrowed}", grouped(table.len()), grouped(totals.records)),
+    };
+    let inner = canvas.pane(area, "Rows", &detail, !screen.tokens_are_focused);
+    canvas.target(area, "", 0);
+    let (verdict, style) = match (totals.faulty, table.is_counting()) {
+        (0, true) => ("no findings so far".to_owned(), theme.quiet),
+        (0, false) => ("no findings".to_owned(), theme.good),
+        (count, _) => (format!("{} with findings", grouped(count)), theme.bad),
+    };
+    let order = (listing.order != Default::default()).then(|| listing.order.name().to_owned());
+    let passed_over =
+        (table.passed_over() > 0).then(|| format!("passed over {}", counted(table.passed_over(), "file")));
+    let notes = Vec::from_iter(order.into_iter().chain([verdict]).chain(passed_over));
+    canvas.pane_notes(area, notes.iter().map(String::as_str), style);
+
+    let row_width = width_of(&grouped(totals.records)).max(3);
+    let mut heading = canvas.pen(inner);
+    heading.right_column("row", row_width, theme.quiet).right_column("tokens", NUMBER_WIDTH, theme.quiet);
+    heading.right_column("trained", NUMBER_WIDTH, theme.quiet).skip(2).text("findings", theme.quiet);
+    let body = below(inner, 1);
+    if table.len() == 0 && !table.is_busy() {
+        canvas.paragraph(
+            body,
+            if totals.records == 0 { "There are no rows." } else { "No row matches; Esc lists them all." },
+            theme.quiet,
+        );
+    }
+    for (line, place) in screen.cursor.window(table.len(), body.height).enumerate() {
+        let Some((index, row)) = table.row_at(place).and_then(|index| Some((index, table.index.get(index)?))) else {
+            continue;
+        };
+        let mut pen = canvas.list_row(row_of(body, line), ZONE, place, index == screen.selected);
+        let figure = |count: u32| if row.shape.is_some() { grouped(count as usize) } else { String::new() };
+        pen.right_column(&grouped(index + 1), row_width, theme.quiet).right_column(
+            &figure(row.tokens),
+            NUMBER_WIDTH,
+            theme.strong,
+        );
+        pen.right_column(&figure(row.trained), NUMBER_WIDTH, theme.good).skip(2);
+        let is_error = row.faults.iter().any(|kind| kind.severity() == Severity::Error);
+        let kinds = Vec::from_iter(row.faults.iter().map(FindingKind::name)).join(", ");
+        pen.clipped(&kinds, body.width, if is_error { theme.bad } else { theme.next });
+    }
+}

@@ -1,0 +1,104 @@
+//! A pass over a dataset on other threads, taken in a little at a time.
+
+use crate::sandbox::Sandbox;
+use mergewalk::{
+    Options, Tokenizer,
+    corpus::{Corpus, Notice},
+    data::{Checker, Row},
+};
+use std::{
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering},
+        mpsc::{self, Receiver, TryRecvError},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+/// How long one tick may spend on what has come in.
+const SLICE: Duration = Duration::from_millis(3);
+/// The batches that may wait, after which the pass waits for the screen.
+const MAX_WAITING: usize = 256;
+
+/// All that decides what a row comes to.
+pub struct Recipe {
+    pub corpus: Corpus,
+    pub tokenizer: Tokenizer,
+    options: Options,
+    pub context: Option<usize>,
+    checker: OnceLock<Checker<'static>>,
+}
+
+impl Recipe {
+    pub fn new(corpus: Corpus, tokenizer: &Tokenizer, options: Options, context: Option<usize>) -> Arc<Self> {
+        let (tokenizer, context) = (tokenizer.clone(), context.or(tokenizer.about().max_length));
+        Arc::new(Recipe { corpus, tokenizer, options, context, checker: OnceLock::new() })
+    }
+
+    /// Making it runs the chat template, so this is not for the thread that draws.
+    pub fn checker(&self) -> &Checker<'static> {
+        self.checker.get_or_init(|| Checker::new(&self.tokenizer, &Sandbox).options(self.options).context(self.context))
+    }
+}
+
+pub struct Scan<T> {
+    /// `None` once the pass is over.
+    batches: Option<Receiver<(Vec<T>, Vec<Notice>)>>,
+    is_dropped: Arc<AtomicBool>,
+    total_len: Arc<OnceLock<u64>>,
+    read_len: u64,
+    pub passed_over: usize,
+}
+
+impl<T: Send + 'static> Scan<T> {
+    pub fn start(recipe: &Arc<Recipe>, keep: impl Fn(Row, &Recipe) -> T + Send + Sync + 'static) -> Self {
+        let ((sender, batches), recipe) = (mpsc::sync_channel(MAX_WAITING), Arc::clone(recipe));
+        let scan = Scan {
+            batches: Some(batches),
+            is_dropped: Arc::default(),
+            total_len: Arc::default(),
+            read_len: 0,
+            passed_over: 0,
+        };
+        let (is_dropped, total_len) = (Arc::clone(&scan.is_dropped), Arc::clone(&scan.total_len));
+        thread::spawn(move || {
+            total_len.get_or_init(|| recipe.corpus.byte_len().unwrap_or(0));
+            let (is_done, send) =
+                (|| is_dropped.load(Ordering::Relaxed), |rows, notices| _ = sender.send((rows, notices)));
+            recipe.checker().scan(&recipe.corpus, &is_done, |row| keep(row, &recipe), send);
+        });
+        scan
+    }
+
+    /// Hands over the rows that have come in since the last call.
+    pub fn poll(&mut self, mut take: impl FnMut(T)) {
+        let start = Instant::now();
+        while let Some(batches) = self.batches.as_ref().filter(|_| start.elapsed() < SLICE) {
+            let (rows, notices) = match batches.try_recv() {
+                Ok(batch) => batch,
+                Err(TryRecvError::Empty) => return,
+                Err(TryRecvError::Disconnected) => return self.batches = None,
+            };
+            rows.into_iter().for_each(&mut take);
+            for notice in notices {
+                match notice {
+                    Notice::Progress(len) => self.read_len += len,
+                    _ => self.passed_over += 1,
+                }
+            }
+        }
+    }
+
+    /// How far it is in percent, or `None` once it is over.
+    pub fn progress(&self) -> Option<u64> {
+        let percent = self.total_len.get().and_then(|&total| (100 * self.read_len).checked_div(total));
+        self.batches.as_ref().map(|_| percent.unwrap_or(0).min(99))
+    }
+}
+
+impl<T> Drop for Scan<T> {
+    fn drop(&mut self) {
+        self.is_dropped.store(true, Ordering::Relaxed);
+    }
+}

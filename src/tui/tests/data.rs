@@ -1,0 +1,67 @@
+use super::{
+    abuse::{AWKWARD, assert_inert},
+    check::model,
+};
+use crate::tui::{Tab, testing::Driver};
+use serde_json::json;
+use tempfile::TempDir;
+
+/// Row 2 spells a special token, row 3 is the longest, row 4 has no reply and row 5 is no JSON.
+fn opened() -> (Driver, TempDir) {
+    let chat = |question: &str, answer: &str| json!({ "messages": [{ "role": "user", "content": question }, { "role": "assistant", "content": answer }] });
+    let rows = [
+        chat("first", "one"),
+        chat("a<|end|>b", "two"),
+        chat(AWKWARD, &"long ".repeat(60)),
+        json!({ "messages": [{ "role": "user", "content": "alone" }] }),
+    ];
+    let (folder, lines) = (model(), rows.map(|row| row.to_string() + "\n").concat() + "{oops\n");
+    let path = folder.path().join("rows.jsonl");
+    std::fs::write(&path, lines).unwrap();
+    let mut driver = Driver::new(folder.path().to_str().unwrap(), "mine");
+    driver.press("6").shows("Press o to open a dataset").press("o").paste(path.to_str().unwrap()).press("Enter");
+    (driver, folder)
+}
+
+#[test]
+fn a_finding_leads_to_its_token_in_walk_and_back() {
+    let (mut driver, _folder) = opened();
+    driver.shows("5 in rows.jsonl").shows("3 with findings").shows("Row 1").shows("assistant ┃");
+    driver.press("n").shows("Row 2").shows("special-in-text").shows("<|end|> id 420 · masked · message 1");
+    driver.press("Enter");
+    assert!(driver.app.screens.tab == Tab::Walk && driver.app.session.text().contains("a<|end|>b"));
+    driver.press("Esc Esc").shows("Row 2");
+    assert_eq!(driver.app.session.text(), "mine");
+    driver.press("n").shows("No token is in the loss").press("n").shows("It cannot be read").press("n").shows("Row 2");
+}
+
+#[test]
+fn rows_are_found_by_number_length_text_token_and_kind() {
+    let (mut driver, _folder) = opened();
+    driver.press(": 4 Enter").shows("Row 4").press("^").shows("Row 3").press(": 9 Enter").shows("only 5 rows");
+    driver.press("Esc /").type_text("alone").press("Enter").shows("Row 4").hides("special-in-text");
+    driver.press("Esc /").type_text("#422").press("Enter n").shows("No row matches");
+    driver.press("Esc K").type_text("unread").press("Enter").shows("Row 5").hides("nothing-trained");
+    driver.press("Esc s Home").shows("longest first").shows("Row 3");
+}
+
+#[test]
+fn another_context_or_template_recounts() {
+    let (mut driver, folder) = opened();
+    driver.press("= 5 0 Enter ^").shows("over-context").shows("the context ends here, after 50 tokens");
+    let template = folder.path().join("users.jinja");
+    std::fs::write(&template, "{% for m in messages if m.role == 'user' %}{{ m.content }}{% endfor %}").unwrap();
+    driver.run("another chat template").paste(template.to_str().unwrap()).press("Enter Home");
+    driver.shows("The template leaves out message 2");
+}
+
+#[test]
+fn no_size_panics() {
+    let (mut driver, _folder) = opened();
+    for keys in ["^", "= 4 0 Enter", "Tab End", "Tab End", "K"] {
+        driver.resize(80, 24).press(keys);
+        for width in [30, 31, 44, 69, 70, 80, 200] {
+            (9..=14).chain([24, 60]).for_each(|height| assert_inert(driver.resize(width, height)));
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! `data check`, and conversations in `count` and `encode --jsonl`.
+
+use crate::{
+    Ran,
+    models::{CHATML, model, with_template},
+    run_in,
+};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+fn chat(question: &str, answer: &str) -> Value {
+    json!([{ "role": "user", "content": question }, { "role": "assistant", "content": answer }])
+}
+
+fn lines(rows: &[Value]) -> String {
+    rows.iter().map(|row| format!("{row}\n")).collect()
+}
+
+fn check_file(folder: &TempDir, name: &str, contents: impl AsRef<[u8]>, flags: &[&str]) -> Ran {
+    std::fs::write(folder.path().join(name), contents).unwrap();
+    run_in(folder.path(), &[&["data", "check", name, "-t", ".", "--format", "json"], flags].concat(), "")
+}
+
+fn check(change: Value, rows: &[Value], flags: &[&str]) -> Value {
+    check_file(&model(change), "rows.jsonl", lines(rows), flags).json()
+}
+
+fn findings(report: &Value) -> String {
+    let each = report["findings"].as_array().unwrap().iter();
+    Vec::from_iter(each.map(|found| format!("{} {}", found["kind"].as_str().unwrap(), found["rows"]))).join(", ")
+}
+
+#[test]
+fn each_planted_fault_is_found_in_its_row_and_nothing_else() {
+    let labelled = |labels: Value| json!({ "input_ids": [421, 64, 420, 421, 65, 420], "labels": labels });
+    let cases = [
+        (json!({ "messages": chat("a", "b") }), ""),
+        (json!({ "messages": chat("a", &"x ".repeat(99)) }), "over-context [2]"),
+        (json!({ "messages": [{ "role": "user", "content": "a" }] }), "nothing-trained [2]"),
+        (json!({ "messages": chat("a<|end|>", "b") }), "special-in-text [2]"),
+        (json!({ "messages": 3 }), "unreadable [2]"),
+        (json!({ "other": "a" }), "unreadable [2]"),
+        (labelled(json!([-100, -100, -100, -100, 65, 420])), ""),
+        (labelled(json!([-100, -100, -100, -100, 65, -100])), "stop-not-trained [2]"),
+        (labelled(json!(vec![-100; 6])), "nothing-trained [2]"),
+        (labelled(json!([65])), "unreadable [2]"),
+        (json!({ "input_ids": [421, 421, 64] }), "double-bos [2]"),
+        (json!({ "input_ids": [64, 423] }), "unknown-id [2]"),
+        (json!({ "input_ids": [64, -1] }), "unknown-id [2]"),
+    ];
+    let (folder, sound) = (model(json!({})), json!({ "messages": chat("a", "b") }));
+    for (row, expected) in cases {
+        let rows = lines(&[sound.clone(), row.clone(), sound.clone()]);
+        let ran = check_file(&folder, "rows.jsonl", rows, &["--context", "60"]);
+        assert_eq!((findings(&ran.json()), ran.code), (expected.into(), i32::from(!expected.is_empty())), "{row}");
+        assert_eq!(ran.json()["records"], 3);
+    }
+}
+
+#[test]
+fn a_template_can_be_the_cause() {
+    let system = json!([{ "role": "system", "content": "s" }, chat("a", "b")[0], chat("a", "b")[1]]);
+    let marked = CHATML.replace("{{ m.content }}", "{% if m.role == 'user' %}{{ m.content }}{% else %}{% generation %}{{ m.content }}{% endgeneration %}{% endif %}");
+    for (template, messages, expected) in [
+        (CHATML.replace("in messages", "in messages if m.role != 'system'"), system, "message-dropped [1]"),
+        (format!("{{{{ bos_token }}}}{CHATML}"), chat("a", "b"), "double-bos [1]"),
+        (marked, chat("a", "b"), "stop-not-trained [1]"),
+    ] {
+        assert_eq!(findings(&check(with_template(&template), &[json!({ "messages": messages })], &[])), expected);
+    }
+}
+
+#[test]
+fn every_shape_of_a_conversation_gives_the_totals_of_encode() {
+    let (folder, messages) = (model(json!({})), chat("the cat", "a dog"));
+    let encoded =
+        run_in(folder.path(), &["encode", "--jsonl", "-t", "."], lines(&[json!({ "messages": messages })])).json();
+    let (ids, mask) = (encoded["ids"].as_array().unwrap(), encoded["assistant_mask"].as_array().unwrap());
+    let labels = Vec::from_iter(ids.iter().zip(mask).map(|(id, bit)| if bit == 1 { id.clone() } else { json!(-100) }));
+    let turns = json!([{ "from": "human", "value": "the cat" }, { "from": "gpt", "value": "a dog" }]);
+    for (shape, row) in [
+        ("messages", json!({ "messages": messages })),
+        ("sharegpt", json!({ "conversations": turns })),
+        ("prompt-completion", json!({ "prompt": [messages[0]], "completion": [messages[1]] })),
+        ("labelled-ids", json!({ "input_ids": ids, "labels": labels })),
+    ] {
+        let report = check_file(&folder, "rows.jsonl", lines(&[row]), &[]).json();
+        let trained = mask.iter().filter(|bit| **bit == 1).count();
+        assert_eq!(
+            json!([report["shape"], report["tokens"], report["trained_tokens"]]),
+            json!([shape, ids.len(), trained])
+        );
+    }
+    let rows = lines(&[json!({ "messages": messages }), json!({ "messages": messages })]);
+    let counted = run_in(folder.path(), &["count", "--field", "messages", "-t", "."], rows);
+    assert_eq!(counted.out.trim(), (2 * ids.len()).to_string());
+}
+
+#[test]
+fn of_two_strings_only_the_completion_is_trained() {
+    let report = check(json!({}), &[json!({ "prompt": "1 2 3", "completion": " 4" })], &[]);
+    assert_eq!([&report["tokens"], &report["trained_tokens"]], [7, 2]);
+    let report = check(json!({}), &[json!({ "body": "1 2" })], &["--field", "body"]);
+    assert_eq!(json!([report["shape"], report["trained_tokens"]]), json!(["text", 3]));
+}
+
+fn npy(header: &str, body: &[u8]) -> Vec<u8> {
+    let header = format!("{{'descr': {header}, 'fortran_order': False}}\n");
+    [b"\x93NUMPY\x01\0", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), body].concat()
+}
+
+#[test]
+fn shards_are_read_by_their_type() {
+    let (folder, ids) = (model(json!({})), [64_u16, 65, 66, 999].map(u16::to_le_bytes).concat());
+    let matrix = check_file(&folder, "a.npy", npy("'<u2', 'shape': (2, 2)", &ids), &[]).json();
+    assert_eq!((findings(&matrix), &matrix["records"]), ("unknown-id [2]".into(), &json!(2)));
+    let tokens = |dtype| check_file(&folder, "a.bin", &ids, &["--dtype", dtype]).json()["tokens"].clone();
+    assert_eq!([tokens("uint16"), tokens("uint32")], [4, 2]);
+    for (name, bytes, flags, cause) in [
+        ("a.bin", ids.clone(), &[][..], "--dtype"),
+        ("a.bin", ids[1..].to_vec(), &["--dtype", "uint16"], "not a whole number"),
+        ("a.npy", npy("'<u2', 'shape': (9,)", &ids), &[], "cut short"),
+        ("a.npy", npy("'<f4', 'shape': (2,)", &ids), &[], "ids are integers"),
+    ] {
+        let ran = check_file(&folder, name, bytes, flags);
+        assert!(ran.code == 2 && ran.err.contains(cause), "{cause}: {} {}{}", ran.code, ran.out, ran.err);
+    }
+}
+
+#[test]
+fn a_record_that_breaks_the_limits_of_a_template_fails_alone() {
+    let greedy = format!(
+        "{{% if messages[0].content == 'big' %}}{{% for _ in range(9999) %}}{{{{ 'x' * 9999 }}}}{{% endfor %}}{{% endif %}}{CHATML}"
+    );
+    let rows = ["a", "big", "b"].map(|question| json!({ "messages": chat(question, "c") }));
+    let report = check(with_template(&greedy), &rows, &[]);
+    assert_eq!((findings(&report), &report["mask_sources"]["inferred"]), ("unreadable [2]".into(), &json!(2)));
+}
+
+#[test]
+fn fields_are_carried_through_and_spans_can_count_characters() {
+    let (folder, row) = (model(json!({})), json!({ "id": [7], "messages": chat("é中😀", "ü") }));
+    let args = ["encode", "--jsonl", "-t", ".", "--keep", "id", "--offsets", "chars"];
+    let line = run_in(folder.path(), &args, lines(&[row])).json();
+    let [start, end] = [0, 1].map(|side| line["assistant_spans"][0][side].as_u64().unwrap() as usize);
+    let chars = Vec::from_iter(line["text"].as_str().unwrap().chars());
+    assert_eq!((String::from_iter(&chars[start..end]), &line["id"]), ("ü<|end|>".into(), &json!([7])));
+    assert_eq!(line["spans"].as_array().unwrap().last().unwrap()[1], chars.len());
+}
