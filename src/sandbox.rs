@@ -29,28 +29,43 @@ const OUT_OF_TIME: i32 = 3;
 
 pub struct Sandbox;
 
+type Replies = Vec<Result<Rendering, Failure>>;
+
 impl Renderer for Sandbox {
     fn render(&self, template: &str, conversation: &Conversation, detail: Detail) -> Result<Rendering, Failure> {
-        // A test's executable is not this program.
-        if cfg!(test) {
-            return InProcess.render(template, conversation, detail);
+        exchange(template, std::slice::from_ref(conversation), detail)?.remove(0)
+    }
+
+    /// If the worker is lost, they are tried one by one, so that only the culprit fails.
+    fn render_each(&self, template: &str, conversations: &[Conversation], detail: Detail) -> Replies {
+        exchange(template, conversations, detail).unwrap_or_else(|failure| match conversations {
+            [_] => vec![Err(failure)],
+            _ => conversations.iter().map(|conversation| self.render(template, conversation, detail)).collect(),
+        })
+    }
+}
+
+/// A reply for each conversation, or the limit that ended this thread's worker.
+fn exchange(template: &str, conversations: &[Conversation], detail: Detail) -> Result<Replies, Failure> {
+    // A test's executable is not this program.
+    if cfg!(test) {
+        return Ok(InProcess.render_each(template, conversations, detail));
+    }
+    thread_local!(static WORKER: RefCell<Option<Worker>> = RefCell::default());
+    let limit = |message| Failure::new(FailureKind::Limit, message);
+    let started = WORKER.take().map_or_else(Worker::start, Ok);
+    let mut worker = started.map_err(|error| limit(format!("its process could not be run ({error})")))?;
+    match worker.ask(template, conversations, detail) {
+        Ok(replies) => {
+            WORKER.set(Some(worker));
+            Ok(replies)
         }
-        thread_local!(static WORKER: RefCell<Option<Worker>> = RefCell::default());
-        let limit = |message| Failure::new(FailureKind::Limit, message);
-        let started = WORKER.take().map_or_else(Worker::start, Ok);
-        let mut worker = started.map_err(|error| limit(format!("its process could not be run ({error})")))?;
-        match worker.ask(template, conversation, detail) {
-            Ok(reply) => {
-                WORKER.set(Some(worker));
-                reply
-            }
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(limit(error.to_string())),
-            Err(_) if worker.process.wait().is_ok_and(|status| status.code() == Some(OUT_OF_TIME)) => {
-                Err(limit(format!("it ran past the limit of {} seconds", TIME_LIMIT.as_secs())))
-            }
-            Err(_) => {
-                Err(limit(format!("it passed the limit of {} GiB of memory, or nests too deeply", MEMORY_LIMIT >> 30)))
-            }
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => Err(limit(error.to_string())),
+        Err(_) if worker.process.wait().is_ok_and(|status| status.code() == Some(OUT_OF_TIME)) => {
+            Err(limit(format!("it ran past the limit of {} seconds", TIME_LIMIT.as_secs())))
+        }
+        Err(_) => {
+            Err(limit(format!("it passed the limit of {} GiB of memory, or nests too deeply", MEMORY_LIMIT >> 30)))
         }
     }
 }
@@ -77,15 +92,10 @@ impl Worker {
         Ok(Worker { process, requests, replies: BufReader::new(replies), template: None })
     }
 
-    fn ask(
-        &mut self,
-        template: &str,
-        conversation: &Conversation,
-        detail: Detail,
-    ) -> io::Result<Result<Rendering, Failure>> {
+    fn ask(&mut self, template: &str, conversations: &[Conversation], detail: Detail) -> io::Result<Replies> {
         let new_template =
             (self.template.as_deref() != Some(template)).then(|| &*self.template.insert(template.into()));
-        send(&mut self.requests, &(new_template, conversation, detail))?;
+        send(&mut self.requests, &(new_template, conversations, detail))?;
         receive(&mut self.replies)
     }
 }
@@ -97,15 +107,16 @@ impl Drop for Worker {
 }
 
 fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
-    let mut line = serde_json::to_vec(message)?;
+    let mut line = Vec::with_capacity(1 << 14);
+    serde_json::to_writer(&mut line, message)?;
     line.push(b'\n');
     pipe.write_all(&line).and_then(|()| pipe.flush())
 }
 
 fn receive<T: DeserializeOwned>(pipe: &mut impl BufRead) -> io::Result<T> {
-    let mut line = Vec::new();
-    pipe.read_until(b'\n', &mut line)?;
-    Ok(serde_json::from_slice(&line)?)
+    let mut line = String::with_capacity(1 << 14);
+    pipe.read_line(&mut line)?;
+    Ok(serde_json::from_str(&line)?)
 }
 
 /// If this process is a worker, renders until its input ends.
@@ -129,12 +140,14 @@ pub fn serve() -> Option<ExitCode> {
     });
 
     let (mut requests, mut replies, mut template) = (io::stdin().lock(), io::stdout().lock(), String::new());
-    while let Ok((new_template, conversation, detail)) =
-        receive::<(Option<String>, Conversation, Detail)>(&mut requests)
+    while let Ok((new_template, conversations, detail)) =
+        receive::<(Option<String>, Vec<Conversation>, Detail)>(&mut requests)
     {
         template = new_template.unwrap_or(template);
-        *busy_since() = Some(Instant::now());
-        let reply = InProcess.render(&template, &conversation, detail);
+        let reply = Vec::from_iter(conversations.iter().map(|conversation| {
+            *busy_since() = Some(Instant::now());
+            InProcess.render(&template, conversation, detail)
+        }));
         *busy_since() = None;
         if send(&mut replies, &reply).is_err() {
             break;

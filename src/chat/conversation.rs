@@ -53,6 +53,12 @@ impl Conversation {
         Some(Conversation::of_lists(&lists.collect::<Option<Vec<_>>>()?, fields, names))
     }
 
+    /// Whether a record's field holds messages. Only under the usual names may they be within a string.
+    pub(crate) fn is_in(fields: &Fields<'_>, name: &str) -> bool {
+        let may_be = |json: &&str| json.starts_with('[') || ["messages", "conversations"].contains(&name);
+        fields.get(name).filter(may_be).and_then(as_list_of_objects).is_some()
+    }
+
     fn of_lists(lists: &[Cow<'_, str>], fields: &Fields<'_>, names: &[&str]) -> Result<Self, ChatError> {
         let mut variables = Map::new();
         let is_variable = |&(name, json): &(&str, &str)| !names.contains(&name) && json != "null";

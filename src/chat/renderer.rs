@@ -80,6 +80,16 @@ impl From<Failure> for ChatError {
 pub trait Renderer: Sync {
     /// Renders `conversation`, which holds every variable, by the Jinja source `template`.
     fn render(&self, template: &str, conversation: &Conversation, detail: Detail) -> Result<Rendering, Failure>;
+
+    /// The same for several, which a renderer in another process can do in one exchange.
+    fn render_each(
+        &self,
+        template: &str,
+        conversations: &[Conversation],
+        detail: Detail,
+    ) -> Vec<Result<Rendering, Failure>> {
+        conversations.iter().map(|conversation| self.render(template, conversation, detail)).collect()
+    }
 }
 
 /// Renders on the calling thread, within the limits of [`render`](super::render).
@@ -144,7 +154,32 @@ impl Conversation {
         renderer.render(template, &self.with_defaults(tokenizer), detail).map_err(|failure| self.explain(failure))
     }
 
-    /// The same for a tokenizer that may lack a template, with the kind of any failure.
+    /// The text of each of `conversations`.
+    pub(crate) fn texts(
+        conversations: &[&Conversation],
+        tokenizer: &Tokenizer,
+        renderer: &dyn Renderer,
+    ) -> Vec<Result<String, ChatError>> {
+        let mut texts = Vec::with_capacity(conversations.len());
+        for alike in conversations
+            .chunk_by(|a, b| a.template(tokenizer).map(|(name, _)| name) == b.template(tokenizer).map(|(name, _)| name))
+        {
+            match alike[0].template(tokenizer) {
+                Ok((_, template)) => {
+                    let complete = Vec::from_iter(alike.iter().map(|each| each.with_defaults(tokenizer)));
+                    let rendered = renderer.render_each(template, &complete, Detail::Text).into_iter().zip(alike);
+                    texts.extend(
+                        rendered
+                            .map(|(result, each)| result.map(|it| it.text).map_err(|failure| each.explain(failure))),
+                    );
+                }
+                Err(error) => texts.extend(alike.iter().map(|_| Err(error.clone()))),
+            }
+        }
+        texts
+    }
+
+    /// Renders by a tokenizer that may lack a template, with the kind of any failure.
     pub(crate) fn try_on(
         &self,
         tokenizer: &Tokenizer,

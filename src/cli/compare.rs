@@ -2,30 +2,30 @@
 
 use super::{
     Status,
-    aligned::print_columns,
     args::{SpecialTokens, Tokenizers},
+    costs::{self, Row},
     input::{CorpusFlags, Decoding, MAX_TEXT_LEN, Text},
     output::{DIFFERENT, Output, QUIET, note},
-    survey::{Format, Report, two_places},
-    table::Table,
+    survey::{Format, Report},
+    table::{Table, optional},
 };
-use anstyle::Style;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use mergewalk::{
     Options, Tokenizer,
-    compare::{Cost, align, differences, gallery},
-    text::{as_pairs, grouped},
+    compare::{Cost, Stretch, costliest, differences, gallery, layout, ranking, verdict},
+    text::{as_pairs, printable},
     vocab::TokenId,
 };
 use serde::Serialize;
 use std::{io::Write, ops::Range, path::PathBuf};
+use unicode_width::UnicodeWidthStr;
 
 /// Every token of every tokenizer is held, with its span.
 const MAX_HELD_LEN: usize = 4 << 20;
 /// A longer text has its figures printed, but is not lined up.
 const MAX_ALIGNED_LEN: usize = 16 << 10;
-const BAR_WIDTH: usize = 16;
+const LISTED_STRETCHES: usize = 100;
 
 /// Compare tokenizers on a text, on the sample gallery, or on a corpus
 #[derive(Args)]
@@ -34,16 +34,16 @@ Examples:
   mergewalk compare -t gpt2 -t cl100k -t o200k \"strawberry jam\"
   mergewalk compare -t gpt2 -t gpt2 --add-token ht \"the light\"
   mergewalk compare -t cl100k -t o200k --gallery
-  mergewalk compare -t cl100k -t o200k -f corpus/ --format csv")]
+  mergewalk compare -t cl100k -t o200k -f corpus/ --by extension --format markdown")]
 pub struct Compare {
     /// The text [default: standard input]
-    #[arg(conflicts_with_all = ["file", "gallery", "field"])]
+    #[arg(conflicts_with_all = ["file", "gallery", "field", "by"])]
     text: Option<String>,
     /// Report on files, folders or records instead
     #[arg(short, long, num_args = 1.., value_name = "PATH", help_heading = "Input")]
     file: Vec<PathBuf>,
     /// Count the samples of the gallery instead: a dozen languages, code, numbers, JSON and emoji
-    #[arg(long, conflicts_with = "file", help_heading = "Input")]
+    #[arg(long, conflicts_with_all = ["file", "by"], help_heading = "Input")]
     gallery: bool,
     #[command(flatten)]
     report: Report,
@@ -62,6 +62,9 @@ struct Reply<'a, Figures> {
     tokenizers: Vec<CostReply<'a, Figures>>,
     #[serde(serialize_with = "as_pairs")]
     differences: &'a [Range<usize>],
+    costliest: &'a [Stretch],
+    best: Option<usize>,
+    verdict: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -75,7 +78,7 @@ struct CostReply<'a, Figures> {
 
 #[derive(Serialize)]
 struct GalleryReply<'a> {
-    tokenizers: Vec<&'a String>,
+    tokenizers: &'a [&'a str],
     samples: Vec<SampleReply>,
 }
 
@@ -84,6 +87,8 @@ struct SampleReply {
     name: &'static str,
     text: &'static str,
     tokens: Vec<Option<usize>>,
+    lost_bytes: Vec<Option<usize>>,
+    best: Option<usize>,
 }
 
 impl Compare {
@@ -93,7 +98,7 @@ impl Compare {
             "name at least two tokenizers, as in `mergewalk compare -t gpt2 -t cl100k TEXT`"
         );
         let (tokenizers, options) = (self.tokenizers.open_all()?, self.special.options());
-        if !self.file.is_empty() || self.corpus.field.is_some() {
+        if !self.file.is_empty() || self.corpus.field.is_some() || self.report.by.is_some() {
             return self.report.run(&self.corpus.corpus(&self.file, self.decoding)?, &tokenizers, options, false);
         }
         let (format, mut out) = (self.report.format.unwrap_or(Format::Table), Output::new());
@@ -113,103 +118,122 @@ impl Compare {
                 .with_context(|| format!("cannot encode with `{}`", tokenizer.about().name))
         };
         let costs: Vec<_> = tokenizers.iter().map(cost_of).collect::<Result<_>>()?;
-        let rows: Vec<_> = costs.iter().map(Cost::spans).collect();
-        let figures: Vec<_> = tokenizers.iter().zip(&costs).map(|(tokenizer, cost)| cost.report(tokenizer)).collect();
-        match format {
-            Format::Json => {
-                let tokenizers = figures.into_iter().zip(&costs).map(|(figures, Cost { encoding, .. })| CostReply {
-                    figures,
-                    ids: &encoding.ids,
-                    spans: &encoding.spans,
-                });
-                out.json(&Reply { tokenizers: tokenizers.collect(), differences: &differences(&text, &rows) })?;
-            }
-            Format::Csv => Table::of_records(&figures, |_| String::new())?.print_csv(&mut out)?,
-            Format::Table => {
-                match text.len() {
-                    0 => {}
-                    1..=MAX_ALIGNED_LEN => print_alignment(&mut out, &tokenizers, &text, &rows)?,
-                    _ => note(&format!("a text over {} KiB is lined up only in the explorer", MAX_ALIGNED_LEN >> 10)),
-                }
-                print_costs(&mut out, &tokenizers, &costs)?;
-            }
-        }
+        print_text(&mut out, &tokenizers, &text, &costs, format)?;
         out.finish(Status::Fine)
     }
 }
 
-fn print_alignment(
-    out: &mut Output,
-    tokenizers: &[Tokenizer],
-    text: &str,
-    rows: &[Vec<std::ops::Range<usize>>],
-) -> Result<()> {
-    let names: Vec<_> = tokenizers.iter().map(|tokenizer| tokenizer.about().name.clone()).collect();
-    let columns = align(text, 0..text.len(), rows).into_iter().map(|column| {
-        let cell = |(row, cell): (usize, &mergewalk::compare::Cell)| {
-            let (edge, style) = match (cell.has_boundary, column.is_shared()) {
-                (true, true) => ("┊", Style::new()),
-                (true, false) => ("┃", DIFFERENT),
-                (false, _) => (" ", Style::new()),
-            };
-            (
-                format!("{edge}{}", column.label(text, row)),
-                if cell.token.is_some() { style } else { QUIET.strikethrough() },
-            )
-        };
-        column.cells.iter().enumerate().map(cell).collect()
-    });
-    print_columns(out, &names, columns)?;
-    Ok(writeln!(out)?)
+fn names_of(tokenizers: &[Tokenizer]) -> Vec<&str> {
+    tokenizers.iter().map(|tokenizer| tokenizer.about().name.as_str()).collect()
 }
 
-fn print_costs(out: &mut Output, tokenizers: &[Tokenizer], costs: &[Cost]) -> Result<()> {
-    let most = costs.iter().map(Cost::tokens).max().unwrap_or(0).max(1);
-    let mut totals =
-        Table::new(["tokenizer", ">tokens", "", ">bytes/token", ">tokens/word", ">unknown", ">fallback", "round trip"]);
-    let mut causes = Table::new(["cost by cause", ">pieces (the floor)", ">missing merges", ">split characters"]);
-    for (tokenizer, cost) in tokenizers.iter().zip(costs) {
-        let (name, bar) = (&tokenizer.about().name, "█".repeat((cost.tokens() * BAR_WIDTH).div_ceil(most)));
-        let [per_token, per_word] = [cost.bytes_per_token(), cost.tokens_per_word()].map(two_places);
-        let round_trip = if cost.round_trips { "yes" } else { "no" }.to_owned();
-        totals.row([
-            name.clone(),
-            grouped(cost.tokens()),
-            bar,
-            per_token,
-            per_word,
-            grouped(cost.unknown),
-            grouped(cost.fallback),
-            round_trip,
-        ]);
-        causes.row([name.clone(), grouped(cost.pieces), grouped(cost.missing_merges), grouped(cost.split_characters)]);
+fn print_text(out: &mut Output, tokenizers: &[Tokenizer], text: &str, costs: &[Cost], format: Format) -> Result<()> {
+    let (names, cuts) = (names_of(tokenizers), Vec::from_iter(costs.iter().map(|cost| cost.cuts(text))));
+    let stretches = costliest(text, &cuts, &differences(text, &cuts), LISTED_STRETCHES);
+    let verdict = verdict(&Vec::from_iter(names.iter().zip(costs).map(|(&name, cost)| (name, Some(cost.figures)))));
+    let records = || tokenizers.iter().zip(costs).map(|(tokenizer, cost)| cost.report(tokenizer));
+    match format {
+        Format::Json => {
+            return out.json(&Reply {
+                tokenizers: records()
+                    .zip(costs)
+                    .map(|(figures, Cost { encoding, .. })| CostReply {
+                        figures,
+                        ids: &encoding.ids,
+                        spans: &encoding.spans,
+                    })
+                    .collect(),
+                differences: &differences(text, &Vec::from_iter(costs.iter().map(Cost::spans))),
+                costliest: &stretches,
+                best: ranking(costs.iter().map(|cost| Some(cost.figures))).first().copied(),
+                verdict: verdict.as_deref(),
+            });
+        }
+        Format::Csv => return Ok(Table::of_records(&Vec::from_iter(records()), |_| String::new())?.print_csv(out)?),
+        Format::Table if text.len() > MAX_ALIGNED_LEN => {
+            note(&format!("a text over {} KiB is lined up only in the explorer", MAX_ALIGNED_LEN >> 10));
+        }
+        Format::Table => print_alignment(out, &names, text, costs)?,
+        Format::Markdown => {}
     }
-    totals.print(out)?;
-    writeln!(out)?;
-    Ok(causes.print(out)?)
+    let row = |(tokenizer, cost): (&'_ Tokenizer, &Cost)| (cost.figures, cost.renyi_efficiency(tokenizer));
+    let rows = names.iter().zip(tokenizers.iter().zip(costs).map(row));
+    let rows = Vec::from_iter(rows.map(|(name, (figures, renyi_efficiency))| Row { name, figures, renyi_efficiency }));
+    let totals = costs::totals(&rows, &["round trip"], |index| {
+        vec![if costs[index].round_trips { "yes" } else { "no" }.to_owned()]
+    });
+    let details = [Some(costs::parts(&rows)), costs::costliest("costliest differences", &names, &stretches)];
+    let details = details.into_iter().filter(|_| format == Format::Table);
+    Ok(costs::print(out, format, [Some(totals)].into_iter().chain(details), verdict.as_deref())?)
+}
+
+fn print_alignment(out: &mut Output, names: &[&str], text: &str, costs: &[Cost]) -> Result<()> {
+    let names: Vec<_> = names.iter().map(|name| printable(name).replace('\n', "↵")).collect();
+    let margin = names.iter().map(|name| name.width()).max().unwrap_or(0) + 2;
+    let (width, mut at) = (out.width().saturating_sub(margin).max(20), 0);
+    while at < text.len() {
+        let block = layout::block_at(text, at);
+        at = block.end;
+        for line in layout::lay_out(
+            text,
+            block,
+            costs.len(),
+            |row, from| costs[row].tokens_from(from).map(|(_, span)| span),
+            width,
+        ) {
+            for (name, segments) in names.iter().zip(&line.rows) {
+                let (mut drawn, mut column) = (out.paint(QUIET, name), name.width());
+                for segment in segments {
+                    let edge = out.paint(if segment.is_shared { QUIET } else { DIFFERENT }, segment.edge());
+                    let label = if segment.is_dropped {
+                        out.paint(QUIET.strikethrough(), &segment.label)
+                    } else {
+                        segment.label.clone()
+                    };
+                    drawn.extend([" ".repeat(margin + segment.columns.start - column), edge, label]);
+                    column = margin + segment.columns.start + 1 + segment.label.width();
+                }
+                writeln!(out, "{drawn}")?;
+            }
+            writeln!(out)?;
+        }
+    }
+    Ok(())
 }
 
 fn print_gallery(out: &mut Output, tokenizers: &[Tokenizer], options: Options, format: Format) -> Result<()> {
-    let names: Vec<_> = tokenizers.iter().map(|tokenizer| &tokenizer.about().name).collect();
-    let mut table = Table::new(
-        ["sample".to_owned(), ">bytes".to_owned()].into_iter().chain(names.iter().map(|name| format!(">{name}"))),
-    );
-    let mut samples = Vec::new();
-    for sample in gallery() {
-        let counts = sample.counts(tokenizers, options);
-        table.row(
-            [sample.name.to_owned(), sample.text.len().to_string()]
-                .into_iter()
-                .chain(counts.iter().copied().map(super::table::optional)),
-        );
-        samples.push(SampleReply { name: sample.name, text: sample.text, tokens: counts });
-    }
+    let names = names_of(tokenizers);
+    let samples = Vec::from_iter(gallery().into_iter().map(|sample| (sample, sample.figures(tokenizers, options))));
+    let replies = samples.iter().map(|(sample, figures)| SampleReply {
+        name: sample.name,
+        text: sample.text,
+        tokens: figures.iter().map(|figures| figures.map(|figures| figures.tokens)).collect(),
+        lost_bytes: figures.iter().map(|figures| figures.map(|figures| figures.lost)).collect(),
+        best: ranking(figures.iter().copied()).first().copied(),
+    });
     match format {
-        Format::Json => out.json(&GalleryReply { tokenizers: names, samples })?,
-        Format::Csv => table.print_csv(out)?,
-        Format::Table => {
-            table.print(out)?;
-            writeln!(out, "{}", out.paint(QUIET, "The passage and its translations are model-written."))?;
+        Format::Json => out.json(&GalleryReply { tokenizers: &names, samples: replies.collect() })?,
+        Format::Csv => {
+            let columns = [" ", " lost_bytes"]
+                .into_iter()
+                .flat_map(|what| names.iter().map(move |name| format!(">{name}{}", what.trim_end())));
+            let mut table = Table::new(["sample".to_owned(), "bytes".to_owned()].into_iter().chain(columns));
+            for SampleReply { name, text, tokens, lost_bytes, .. } in replies {
+                table.row(
+                    [name.to_owned(), text.len().to_string()]
+                        .into_iter()
+                        .chain(tokens.into_iter().chain(lost_bytes).map(optional)),
+                );
+            }
+            table.print_csv(out)?;
+        }
+        Format::Table | Format::Markdown => {
+            let table = costs::heat_table(
+                "sample",
+                &names,
+                samples.iter().map(|(sample, figures)| (sample.name, figures.clone())),
+            );
+            costs::print(out, format, [Some(table)], Some("The passage and its translations are model-written."))?;
         }
     }
     Ok(())

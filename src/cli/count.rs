@@ -33,7 +33,7 @@ pub struct Count {
     #[command(flatten)]
     report: Report,
     /// For each record with `text` or `messages`, write a line of {"tokens": …}
-    #[arg(long, conflicts_with_all = ["format", "context"])]
+    #[arg(long, conflicts_with_all = ["format", "context", "by"])]
     jsonl: bool,
     #[command(flatten)]
     corpus: CorpusFlags,

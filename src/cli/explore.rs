@@ -10,7 +10,7 @@ use super::{
 use crate::{
     sandbox,
     settings::DatasetSpec,
-    tui::{App, Kind, MAX_ROWS, MAX_TEXT_LEN, Place, SAMPLE_TEXT, Session, Store, Tab, TextOrigin},
+    tui::{App, CorpusSpec, Kind, MAX_ROWS, MAX_TEXT_LEN, Place, SAMPLE_TEXT, Session, Store, Tab, TextOrigin},
 };
 use anyhow::{Context, Result, ensure};
 use clap::{Args, builder::PossibleValuesParser};
@@ -29,6 +29,9 @@ pub struct Explore {
     /// Reopen the last screen, tokenizers, text and step
     #[arg(long, conflicts_with_all = ["text", "file", "field", "row", "pair", "chat", "add_special", "no_parse_special"], help_heading = HEADING)]
     resume: bool,
+    /// Compare on the file as a corpus, by file, extension, script or a field of its records
+    #[arg(long, value_name = "WHAT", requires = "file", conflicts_with = "row", help_heading = HEADING)]
+    by: Option<String>,
     #[command(flatten)]
     place: PlaceFlags,
     #[command(flatten)]
@@ -60,7 +63,7 @@ struct PlaceFlags {
     /// Walk only the selected word
     #[arg(long, help_heading = HEADING)]
     word: bool,
-    /// Search the vocabulary, or in the reading view the text
+    /// Search the vocabulary, or in Compare and the reading view the text
     #[arg(long, value_name = "QUERY", allow_hyphen_values = true, help_heading = HEADING)]
     search: Option<String>,
 }
@@ -116,7 +119,8 @@ impl Explore {
     }
 
     fn start(&self) -> Result<App> {
-        let (place, options) = (self.place.applied_to(Place::default())?, self.special.options());
+        let (mut place, options) = (self.place.applied_to(Place::default())?, self.special.options());
+        let corpus = self.corpus(&mut place)?;
         let tokenizers = self.tokenizers.open_all()?;
         let conversation = self.chat.read(self.text.decoding)?;
         let new_session = |text| Session::new(tokenizers[0].clone(), options, text, self.pair.clone());
@@ -127,7 +131,7 @@ impl Explore {
         });
         dataset.iter().try_for_each(DatasetSpec::check)?;
         let mut session = match (&conversation, &self.text.text) {
-            _ if dataset.is_some() => new_session(SAMPLE_TEXT.to_owned()),
+            _ if dataset.is_some() || corpus.is_some() => new_session(SAMPLE_TEXT.to_owned()),
             (Some(conversation), _) => new_session(sandbox::chat(&tokenizers[0], conversation, options)?.text),
             (None, Some(text)) => new_session(text.clone()),
             (None, None) if self.text.file.is_some() || self.look.has_piped_input() => self.read_into(new_session)?,
@@ -140,7 +144,21 @@ impl Explore {
         let at = place.at.or(self.text.row.map(NonZeroUsize::get).filter(|_| dataset.is_some()));
         dataset.into_iter().for_each(|spec| app.screens.data.open(spec));
         app.open_at(&Place { at, ..place }, tokenizers)?;
+        corpus.into_iter().for_each(|spec| app.screens.compare.open_corpus(spec));
         Ok(app)
+    }
+
+    /// The corpus for Compare, if the flags ask for one or the file is a folder. `place` then shows it.
+    fn corpus(&self, place: &mut Place) -> Result<Option<CorpusSpec>> {
+        let is_folder =
+            self.text.file.as_deref().is_some_and(Path::is_dir) && (place.views.is_empty() || place.shows("compare"));
+        if !is_folder && !place.shows("corpus") && self.by.is_none() {
+            return Ok(None);
+        }
+        let path = self.text.file.clone().context("--screen corpus needs a folder or a file, after -f")?;
+        place.views = vec!["corpus".to_owned()];
+        let spec = CorpusSpec { path, field: self.text.field.clone(), by: self.by.clone() };
+        spec.completed(self.text.decoding.options()).map(Some)
     }
 
     /// A session on the file or the piped text, with anything that there is to say about that.

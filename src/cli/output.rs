@@ -84,6 +84,7 @@ impl Output {
         self.is_closed
     }
 
+    #[cold]
     fn attempt(&mut self, write: impl FnOnce(&mut BufWriter<StdoutLock<'static>>) -> io::Result<()>) -> io::Result<()> {
         match (!self.is_closed).then(|| write(&mut self.writer)) {
             Some(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => self.is_closed = true,
@@ -96,7 +97,16 @@ impl Output {
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.attempt(|writer| writer.write_all(bytes)).map(|()| bytes.len())
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        // JSON comes a few bytes at a time, and nothing can fail while they fit in the buffer.
+        if bytes.len() < self.writer.capacity() - self.writer.buffer().len() {
+            return self.writer.write_all(bytes);
+        }
+        self.attempt(|writer| writer.write_all(bytes))
     }
 
     fn flush(&mut self) -> io::Result<()> {

@@ -2,6 +2,7 @@
 
 use super::{
     Status,
+    costs::{self, Row, three_places},
     input::name_of,
     output::{Output, QUIET, note},
     progress::Reading,
@@ -12,22 +13,24 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use mergewalk::{
     Options, Tokenizer,
-    compare::{Detail, Survey, SurveyReport, TallyReport, ratio, survey_with},
+    compare::{Detail, Grouping, Survey, SurveyReport, Surveyor, TallyReport, ratio},
     corpus::Corpus,
     text::{counted, grouped, visible_within},
 };
-use std::io::Write;
+use std::{cmp::Reverse, io::Write};
 
 const MAX_FILES_IN_TABLE: usize = 20;
+const MAX_GROUPS_IN_TABLE: usize = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     Table,
     Json,
     Csv,
+    Markdown,
 }
 
-#[derive(Args, Clone, Copy, Debug)]
+#[derive(Args, Clone, Debug)]
 pub struct Report {
     /// [default: table; `count` of one input with one tokenizer gives only the number in a pipe]
     #[arg(long, value_enum)]
@@ -35,6 +38,9 @@ pub struct Report {
     /// Count the documents longer than N tokens [default: the tokenizer's stated limit]
     #[arg(long, value_name = "N")]
     pub context: Option<usize>,
+    /// Break the totals down by file, extension, script, or a field of the records
+    #[arg(long, value_name = "WHAT")]
+    pub by: Option<Grouping>,
 }
 
 impl Report {
@@ -46,8 +52,9 @@ impl Report {
         may_be_bare: bool,
     ) -> Result<Status> {
         let mut out = Output::new();
-        let is_bare = may_be_bare && self.format.is_none() && !out.is_terminal;
-        let survey = scan(corpus, tokenizers, options, if is_bare { Detail::Counts } else { Detail::Full })?;
+        let is_bare = may_be_bare && self.format.is_none() && self.by.is_none() && !out.is_terminal;
+        let surveyor = Surveyor::new(tokenizers, options, if is_bare { Detail::Counts } else { Detail::Full });
+        let survey = scan(corpus, &surveyor.renderer(&Sandbox).grouping(self.by))?;
         let report = survey.report(tokenizers, self.context);
         match self.format {
             _ if is_bare => {
@@ -57,16 +64,17 @@ impl Report {
                 }
             }
             Some(Format::Json) => out.json(&report)?,
+            Some(Format::Csv) if report.groups.is_some() => groups_in_full(&report).print_csv(&mut out)?,
             Some(Format::Csv) => Table::of_records(&report.tokenizers, costliest)?.print_csv(&mut out)?,
-            Some(Format::Table) | None => print(&mut out, &report)?,
+            format => print(&mut out, format.unwrap_or(Format::Table), &survey, &report)?,
         }
         out.finish(Status::fine_if(survey.failures == 0))
     }
 }
 
-fn scan(corpus: &Corpus, tokenizers: &[Tokenizer], options: Options, detail: Detail) -> Result<Survey> {
+fn scan(corpus: &Corpus, surveyor: &Surveyor<'_>) -> Result<Survey> {
     let mut reading = Reading::start("counting", corpus.byte_len());
-    let survey = survey_with(corpus, tokenizers, options, detail, &Sandbox, |notice| reading.notice(notice));
+    let survey = surveyor.run(corpus, &|| false, |notice, _| reading.notice(notice));
     reading.finish();
     match (survey.documents, survey.failures) {
         (0, _) if survey.failures + survey.passed_over.len() > 0 => bail!("nothing could be counted"),
@@ -77,6 +85,11 @@ fn scan(corpus: &Corpus, tokenizers: &[Tokenizer], options: Options, detail: Det
             if failures == 1 { "it" } else { "them" }
         )),
     }
+    if let (Some(Grouping::Field(field)), [only]) = (&survey.grouping, &survey.groups[..])
+        && only.name == "(none)"
+    {
+        note(&format!("no record has a value in `{field}`; --by takes file, extension, script or a field"));
+    }
     Ok(survey)
 }
 
@@ -84,50 +97,87 @@ pub fn two_places(value: Option<f64>) -> String {
     optional(value.map(|value| format!("{value:.2}")))
 }
 
-fn print(out: &mut Output, report: &SurveyReport) -> Result<()> {
+fn print(out: &mut Output, format: Format, survey: &Survey, report: &SurveyReport) -> Result<()> {
     let SurveyReport { documents, bytes, words, .. } = *report;
     writeln!(out, "{}, {}, {}\n", counted(documents, "document"), counted(bytes, "byte"), counted(words, "word"))?;
-    let mut totals = Table::new([
-        "tokenizer",
-        ">tokens",
-        ">bytes/token",
-        ">tokens/word",
-        ">unknown",
-        ">fallback",
-        ">vocabulary used",
-    ]);
-    let mut spread = Table::new(["tokens per document", ">min", ">median", ">p90", ">p99", ">max", ">over context"]);
-    let mut costs = Table::new(["tokenizer", "costliest words, as uses×tokens (approximate)"]);
-    for tally in &report.tokenizers {
+    let names = Vec::from_iter(report.tokenizers.iter().map(|tally| tally.name.as_str()));
+    let rows = names.iter().zip(&survey.tallies);
+    let rows = Vec::from_iter(rows.map(|(name, tally)| Row {
+        name,
+        figures: tally.figures,
+        renyi_efficiency: tally.renyi_efficiency,
+    }));
+    let headings = [">vocabulary used", ">Gini"];
+    let totals = costs::totals(&rows, &headings[..1 + usize::from(survey.groups.len() > 1)], |index| {
+        let tally = &report.tokenizers[index];
         let share = 100.0 * ratio(tally.vocabulary_used, tally.vocabulary_size).unwrap_or(0.0);
-        totals.row([
-            tally.name.clone(),
-            grouped(tally.tokens),
-            two_places(tally.bytes_per_token),
-            two_places(tally.tokens_per_word),
-            grouped(tally.unknown),
-            grouped(tally.fallback),
-            format!("{} ({share:.1}%)", grouped(tally.vocabulary_used)),
-        ]);
+        vec![format!("{} ({share:.1}%)", grouped(tally.vocabulary_used)), three_places(tally.gini)]
+    });
+    let mut largest = Vec::from_iter(&survey.groups);
+    if largest.len() > MAX_GROUPS_IN_TABLE {
+        largest.sort_by_key(|group| Reverse(group.figures[0].bytes));
+        note(&format!(
+            "the table has the largest {MAX_GROUPS_IN_TABLE} of {}; --format csv has all",
+            counted(largest.len(), "group")
+        ));
+    }
+    let groups = largest
+        .iter()
+        .take(MAX_GROUPS_IN_TABLE)
+        .map(|group| (&*group.name, group.figures.iter().copied().map(Some).collect()));
+    let groups = report.by.as_ref().map(|by| costs::heat_table(&format!("by {by}"), &names, groups));
+    if format == Format::Markdown {
+        return Ok(costs::print(out, format, [Some(totals), groups], report.verdict.as_deref())?);
+    }
+
+    let heading =
+        if report.sampled_bytes < bytes { "costliest differences, in a sample" } else { "costliest differences" };
+    let differences = costs::costliest(heading, &names, &report.costliest);
+    let tables =
+        [Some(totals), Some(costs::parts(&rows)), groups.or_else(|| files_table(report)), lengths_table(report)];
+    costs::print(
+        out,
+        format,
+        tables.into_iter().chain([differences.or_else(|| words_table(report))]),
+        report.verdict.as_deref(),
+    )?;
+    if report.files.len() > MAX_FILES_IN_TABLE && report.by.is_none() {
+        writeln!(out, "\n{}", out.paint(QUIET, "--by file lists the files"))?;
+    }
+    Ok(())
+}
+
+fn lengths_table(report: &SurveyReport) -> Option<Table> {
+    let mut table = Table::new(["tokens per document", ">min", ">median", ">p90", ">p99", ">max", ">over context"]);
+    for tally in &report.tokenizers {
         let lengths = [tally.length_min, tally.length_median, tally.length_p90, tally.length_p99, tally.length_max];
         let over = tally
             .over_context
             .zip(tally.context)
             .map(|(over, limit)| format!("{} over {}", grouped(over), grouped(limit)));
-        spread.row([tally.name.clone()].into_iter().chain(lengths.map(grouped)).chain([optional(over)]));
-        costs.row([tally.name.clone(), costliest(tally)]);
+        table.row([tally.name.clone()].into_iter().chain(lengths.map(grouped)).chain([optional(over)]));
     }
-    totals.print(out)?;
-    let has_spread = documents > 1 || report.tokenizers.iter().any(|tally| tally.context.is_some());
-    let has_costs = report.tokenizers.iter().any(|tally| !tally.approximate_costliest_words.is_empty());
-    for table in [has_spread.then_some(spread), has_costs.then_some(costs), files_table(report)].into_iter().flatten() {
-        writeln!(out)?;
-        table.print(out)?;
+    (report.documents > 1 || report.tokenizers.iter().any(|tally| tally.context.is_some())).then_some(table)
+}
+
+fn words_table(report: &SurveyReport) -> Option<Table> {
+    let mut table = Table::new(["tokenizer", "costliest words, as uses×tokens (approximate)"]);
+    report.tokenizers.iter().for_each(|tally| table.row([tally.name.clone(), costliest(tally)]));
+    report.tokenizers.iter().any(|tally| !tally.approximate_costliest_words.is_empty()).then_some(table)
+}
+
+/// A line for each group and tokenizer.
+fn groups_in_full(report: &SurveyReport) -> Table {
+    let mut table = Table::new(["group", "documents", "bytes", "tokenizer", "tokens", "lost_bytes"]);
+    for group in report.groups.iter().flatten() {
+        for (index, tally) in report.tokenizers.iter().enumerate() {
+            let [documents, bytes, tokens, lost] =
+                [group.documents, group.bytes, group.tokens[index], group.lost_bytes[index]]
+                    .map(|count| count.to_string());
+            table.row([group.name.clone(), documents, bytes, tally.name.clone(), tokens, lost]);
+        }
     }
-    if report.files.len() > MAX_FILES_IN_TABLE {
-        writeln!(out, "\n{}", out.paint(QUIET, "--format json lists each file"))?;
-    }
-    Ok(())
+    table
 }
 
 fn files_table(report: &SurveyReport) -> Option<Table> {

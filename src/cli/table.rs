@@ -1,10 +1,14 @@
 //! Rows of text, as an aligned table or as CSV.
 
 use super::output::{Output, QUIET};
+use anstyle::Style;
 use mergewalk::text::printable;
 use serde::Serialize;
 use serde_json::Value;
-use std::io::{self, Write};
+use std::{
+    collections::HashMap,
+    io::{self, Write},
+};
 use unicode_width::UnicodeWidthStr;
 
 /// A streamed table is aligned by this much of it at a time.
@@ -16,6 +20,9 @@ pub struct Table {
     lines: String,
     /// Whether `lines` starts with the headings.
     has_headings: bool,
+    /// By line and column.
+    styles: HashMap<(usize, usize), Style>,
+    line_count: usize,
 }
 
 struct Column {
@@ -31,7 +38,8 @@ impl Table {
             (title.unwrap_or(heading).to_owned(), Column { width: 0, is_right_aligned: title.is_some() })
         };
         let (titles, columns): (Vec<_>, _) = headings.into_iter().map(|heading| parse(heading.as_ref())).unzip();
-        let mut table = Table { columns, lines: String::new(), has_headings: true };
+        let mut table =
+            Table { columns, lines: String::new(), has_headings: true, styles: HashMap::new(), line_count: 0 };
         table.row(titles);
         table
     }
@@ -59,6 +67,13 @@ impl Table {
         }));
     }
 
+    pub fn styled_row(&mut self, cells: impl IntoIterator<Item = (String, Style)>) {
+        let (cells, styles): (Vec<_>, Vec<_>) = cells.into_iter().unzip();
+        self.styles
+            .extend((0..).map(|column| (self.line_count, column)).zip(styles).filter(|(_, style)| !style.is_plain()));
+        self.row(cells);
+    }
+
     fn visible_row(&mut self, cells: impl IntoIterator<Item = String>) {
         let count = self.columns.len();
         for (index, (column, cell)) in self.columns.iter_mut().zip(cells).enumerate() {
@@ -69,6 +84,7 @@ impl Table {
             self.lines.extend([&cell, "\t"]);
         }
         self.lines.push('\n');
+        self.line_count += 1;
     }
 
     /// Prints any number of rows without holding them all. Their cells must be visible text already.
@@ -100,8 +116,10 @@ impl Table {
         let mut line = String::new();
         for (number, row) in self.rows().enumerate() {
             line.clear();
-            for (cell, column) in row.zip(&self.columns) {
+            for (index, (cell, column)) in row.zip(&self.columns).enumerate() {
                 let padding = &spaces[..if column.width == 0 { 0 } else { column.width - cell.width() }];
+                let painted = self.styles.get(&(number, index)).map(|&style| out.paint(style, cell));
+                let cell = painted.as_deref().unwrap_or(cell);
                 line.extend(if column.is_right_aligned { [padding, cell, "  "] } else { [cell, padding, "  "] });
             }
             match number {
@@ -112,9 +130,30 @@ impl Table {
         Ok(())
     }
 
+    pub fn print_markdown(&self, out: &mut Output) -> io::Result<()> {
+        for (number, row) in self.rows().enumerate() {
+            writeln!(out, "| {} |", Vec::from_iter(row.map(markdown)).join(" | "))?;
+            if number == 0 {
+                let rules = self.columns.iter().map(|column| if column.is_right_aligned { "--:|" } else { "---|" });
+                writeln!(out, "|{}", String::from_iter(rules))?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn print_csv(&self, out: &mut Output) -> io::Result<()> {
         self.rows().try_for_each(|row| writeln!(out, "{}", row.map(csv_cell).collect::<Vec<_>>().join(",")))
     }
+}
+
+/// Text that Markdown shows as it is, on one line.
+pub fn markdown(text: &str) -> String {
+    let escaped = printable(text)
+        .replace('\n', "↵")
+        .chars()
+        .flat_map(|c| ["\\`*_[]<>|&~$#!".contains(c).then_some('\\'), Some(c)])
+        .collect::<Vec<_>>();
+    escaped.into_iter().flatten().collect()
 }
 
 /// An apostrophe keeps a spreadsheet from running the cell as a formula.

@@ -6,7 +6,7 @@ use super::{
     output::{Output, QUIET, STRONG},
     table::{Table, optional},
 };
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use mergewalk::{
     Tokenizer,
@@ -20,18 +20,18 @@ use std::io::Write;
 /// On a terminal, a longer list is cut short unless `--limit` is given.
 const TERMINAL_ROWS: usize = 40;
 
-/// List or search the tokens of a vocabulary
+/// List or search the tokens of a vocabulary, or set two side by side
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   mergewalk vocab berry
   mergewalk vocab -t gpt2 '/^ [A-Z]{6,}$/' --sort length
   mergewalk vocab '#15717'
-  mergewalk vocab --audit -t cl100k")]
+  mergewalk vocab --audit -t cl100k
+  mergewalk vocab -t gpt2 -t p50k")]
 pub struct Vocab {
     /// Text, an id (496, or #496 for the id alone), bytes (0xE4B8) or a regex (/^un/)
-    #[arg(default_value = "", hide_default_value = true)]
-    query: Query,
+    query: Option<Query>,
     /// Report missing bytes, duplicates, id holes and unreachable tokens instead
     #[arg(long, conflicts_with_all = ["query", "sort", "limit", "jsonl"])]
     audit: bool,
@@ -61,15 +61,23 @@ struct Listing<'a> {
 
 impl Vocab {
     pub(super) fn run(self) -> Result<Status> {
-        let (tokenizer, mut out) = (self.tokenizer.open_one()?, Output::new());
+        let mut out = Output::new();
+        let is_for_reading = out.is_terminal && self.format == Format::Table && !self.jsonl;
+        let limit = self.limit.unwrap_or(if is_for_reading { TERMINAL_ROWS } else { usize::MAX });
+        if self.tokenizer.specs.len() > 1 {
+            ensure!(self.tokenizer.specs.len() == 2, "vocabularies are compared two at a time");
+            ensure!(!self.audit && !self.jsonl, "--audit and --jsonl take one tokenizer");
+            let (both, search) = (self.tokenizer.open_all()?, self.query.as_ref().map(|query| (query, limit)));
+            super::overlap::report(&mut out, [&both[0], &both[1]], search, self.format)?;
+            return out.finish(Status::Fine);
+        }
+        let tokenizer = self.tokenizer.open_one()?;
         if self.audit {
             super::audit::report(&mut out, &tokenizer, self.format)?;
             return out.finish(Status::Fine);
         }
         let vocab = tokenizer.vocab();
-        let found = self.query.search(vocab, self.sort);
-        let is_for_reading = out.is_terminal && self.format == Format::Table && !self.jsonl;
-        let limit = self.limit.unwrap_or(if is_for_reading { TERMINAL_ROWS } else { usize::MAX });
+        let found = self.query.map_or_else(|| "".parse(), Ok)?.search(vocab, self.sort);
         let tokens: Vec<_> = found.iter().take(limit).filter_map(|&id| vocab.token(id)).collect();
         match self.format {
             _ if self.jsonl => tokens.iter().try_for_each(|token| out.json(token))?,

@@ -1,5 +1,6 @@
 //! Lines up several tokenizations of one text, so that a character is in the same column in each.
 
+use super::layout::raised;
 use crate::text::{ceil_char, floor_char, visible_within};
 use std::ops::Range;
 
@@ -33,7 +34,6 @@ impl Column {
     #[doc(hidden)]
     pub fn label(&self, text: &str, row: usize) -> String {
         let digits = |cell: &Cell| if cell.tokens > 1 { cell.tokens.to_string() } else { String::new() };
-        let raised = |digit: u8| ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'][usize::from(digit - b'0')];
         let count: String = digits(&self.cells[row]).bytes().map(raised).collect();
         let width = self.cells.iter().map(|cell| digits(cell).len()).max().unwrap_or(0);
         format!("{}{count:width$}", visible_within(&text.as_bytes()[self.range.clone()], MAX_LABEL_COLUMNS))

@@ -1,11 +1,15 @@
 //! What one text costs under one tokenizer, and why.
 
-use super::tally::count_words;
+use super::{
+    Figures,
+    figures::{Traits, count_words, renyi_efficiency},
+    layout::with_spaces,
+};
 use crate::{
     Tokenizer,
     model::{EncodeError, Role},
     pipeline::{Encoding, Input},
-    vocab::{TokenId, TokenKind},
+    vocab::TokenId,
 };
 use std::ops::Range;
 
@@ -31,13 +35,14 @@ pub struct Cost {
     pub fallback: usize,
     /// Whether decoding gives the text back.
     pub round_trips: bool,
+    /// Its counts, as they are compared.
+    pub figures: Figures,
 }
 
 impl Cost {
     /// Encodes a text and takes its cost apart.
     pub fn of(tokenizer: &Tokenizer, input: Input<'_>) -> Result<Cost, EncodeError> {
         let encoding = tokenizer.encode_with_spans(input)?;
-        let count = |kind| encoding.ids.iter().filter(|&&id| tokenizer.vocab().kind(id) == Some(kind)).count();
         let tokens = || encoding.ids.iter().zip(&encoding.roles);
         let own: Vec<_> = tokens().filter(|(_, role)| **role == Role::Text).map(|(&id, _)| id).collect();
         let starts_inside = |(&id, _)| {
@@ -48,16 +53,22 @@ impl Cost {
                 .is_some_and(|&byte| !crate::text::starts_char(byte))
         };
 
+        let traits_of = |id| Traits::of(tokenizer.vocab().token(id));
+        let (mut figures, _) = Figures::measure(tokenizer, input.text, &own, traits_of);
+        tokens().filter(|(_, role)| **role != Role::Text).for_each(|(&id, _)| figures.add_token(traits_of(id)));
+        figures.words = count_words(input.text, false);
+
         let pieces = tokenizer.pieces(input)?.len().min(encoding.ids.len());
         let split_characters = tokens().filter(|&token| starts_inside(token)).count().min(encoding.ids.len() - pieces);
         Ok(Cost {
             bytes: input.text.len(),
-            words: count_words(input.text, false),
+            words: figures.words,
             pieces,
             missing_merges: encoding.ids.len() - pieces - split_characters,
             split_characters,
-            unknown: count(TokenKind::Unknown),
-            fallback: count(TokenKind::ByteFallback),
+            unknown: figures.unknown,
+            fallback: figures.fallback,
+            figures,
             round_trips: tokenizer.decode(&own).is_ok_and(|text| text == input.text),
             encoding,
         })
@@ -83,13 +94,36 @@ impl Cost {
         self.tokens_from(0).map(|(_, span)| span).collect()
     }
 
+    /// The same where a token that marks the start of a word also covers the space before it, so
+    /// that only another cut of the words is a difference.
+    pub fn cuts(&self, text: &str) -> Vec<Range<usize>> {
+        with_spaces(text, 0, self.text_spans().iter().cloned()).collect()
+    }
+
+    /// The spans of the text's own tokens, as they are stored.
+    #[doc(hidden)]
+    pub fn text_spans(&self) -> &[Range<usize>] {
+        &self.encoding.spans[self.text_tokens()]
+    }
+
     /// The id and span of each token of the text itself, from the first that ends after byte `at`.
     pub fn tokens_from(&self, at: usize) -> impl Iterator<Item = (TokenId, Range<usize>)> {
-        let Encoding { ids, spans, roles, .. } = &self.encoding;
-        let start = roles.iter().position(|&role| role == Role::Text).unwrap_or(0);
-        let end = roles.iter().rposition(|&role| role == Role::Text).map_or(0, |last| last + 1);
-        let first = start + spans[start..end.max(start)].partition_point(|span| span.end <= at && span.start < at);
+        let (Encoding { ids, spans, .. }, Range { start, end }) = (&self.encoding, self.text_tokens());
+        let first = start + spans[start..end].partition_point(|span| span.end <= at && span.start < at);
         (first..end).map(move |index| (ids[index], spans[index].clone()))
+    }
+
+    fn text_tokens(&self) -> Range<usize> {
+        let roles = &self.encoding.roles;
+        let start = roles.iter().position(|&role| role == Role::Text).unwrap_or(0);
+        start..roles.iter().rposition(|&role| role == Role::Text).map_or(0, |last| last + 1)
+    }
+
+    /// How evenly the text uses the vocabulary of its `tokenizer`, from 0 to 1.
+    pub fn renyi_efficiency(&self, tokenizer: &Tokenizer) -> Option<f64> {
+        let mut ids = self.encoding.ids.clone();
+        ids.sort_unstable();
+        renyi_efficiency(ids.chunk_by(|a, b| a == b).map(<[_]>::len), tokenizer.vocab().len())
     }
 }
 

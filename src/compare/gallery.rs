@@ -1,5 +1,6 @@
 //! Sample texts for comparing tokenizers.
 
+use super::{Cost, Figures};
 use crate::{Options, Tokenizer};
 
 /// A line `== name` starts each sample.
@@ -24,6 +25,18 @@ impl Sample {
     ) -> Vec<Option<usize>> {
         let count = |tokenizer: &Tokenizer| tokenizer.encode(options.input(self.text)).ok().map(|ids| ids.len());
         tokenizers.into_iter().map(count).collect()
+    }
+
+    /// The same with all their figures.
+    pub fn figures<'t>(
+        &self,
+        tokenizers: impl IntoIterator<Item = &'t Tokenizer>,
+        options: Options,
+    ) -> Vec<Option<Figures>> {
+        tokenizers
+            .into_iter()
+            .map(|tokenizer| Some(Cost::of(tokenizer, options.input(self.text)).ok()?.figures))
+            .collect()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The spread of document lengths, exactly. Distinct lengths grow only as the root of the total.
+//! An exact histogram of document lengths. It stays small: n tokens make at most √(2n) different lengths.
 
 use std::collections::BTreeMap;
 

@@ -2,11 +2,23 @@
 
 mod align;
 mod cost;
+mod counter;
 mod diff;
+mod figures;
 mod gallery;
+mod groups;
+#[doc(hidden)]
+pub mod layout;
 mod lengths;
+mod loss;
+mod overlap;
 mod report;
+mod scripts;
+mod stretches;
 mod tally;
+#[cfg(test)]
+mod tests;
+mod verdict;
 mod words;
 
 pub use align::{Cell, Column, align, differences};
@@ -15,8 +27,13 @@ pub use cost::Cost;
 pub use cost::ratio;
 pub(crate) use diff::first_disagreement;
 pub use diff::{Diff, Disagreement, Mismatch, PortDiff, diff, diff_models, diff_port};
+pub use figures::{Figures, Parts};
 pub use gallery::{Sample, gallery};
+pub use groups::{DocumentCost, Group, Grouping, gini};
 pub use lengths::Lengths;
-pub use report::{FileReport, SurveyReport, TallyReport};
-pub use tally::{Detail, FileTally, Survey, Tally, survey, survey_with};
+pub use overlap::{Membership, Overlap, TokenSet};
+pub use report::{FileReport, GroupReport, SurveyReport, TallyReport};
+pub use stretches::{Stretch, costliest, spread, tokens_within};
+pub use tally::{Detail, FileTally, Survey, Surveyor, Tally, survey};
+pub use verdict::{ranking, verdict};
 pub use words::CostlyWord;

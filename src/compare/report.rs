@@ -1,6 +1,9 @@
 //! The answers of this module as they are written out. Their keys are promised to stay.
 
-use super::{Cost, CostlyWord, Diff, Disagreement, Mismatch, PortDiff, Survey, ratio};
+use super::{
+    Cost, CostlyWord, Diff, Disagreement, Figures, Membership, Mismatch, Overlap, Parts, PortDiff, Stretch, Survey,
+    TokenSet, gini, ranking, ratio, verdict,
+};
 use crate::{Tokenizer, text::Sentence, vocab::TokenId};
 use serde::{Serialize, Serializer};
 use std::borrow::Cow;
@@ -20,6 +23,11 @@ impl Cost {
             pieces: usize,
             missing_merges: usize,
             split_characters: usize,
+            lost_bytes: usize,
+            lost_share: f64,
+            #[serde(flatten)]
+            parts: Parts,
+            renyi_efficiency: Option<f64>,
         }
         let Cost { unknown, fallback, round_trips, pieces, missing_merges, split_characters, .. } = *self;
         Keys {
@@ -33,6 +41,10 @@ impl Cost {
             pieces,
             missing_merges,
             split_characters,
+            lost_bytes: self.figures.lost,
+            lost_share: self.figures.lost_share(),
+            parts: self.figures.parts(),
+            renyi_efficiency: self.renyi_efficiency(tokenizer),
         }
     }
 }
@@ -55,6 +67,38 @@ pub struct SurveyReport {
     pub files: Vec<FileReport>,
     /// The files in folders that hold no records with the field.
     pub passed_over: Vec<String>,
+    /// Of several tokenizers, the index of the cheapest that keeps the text.
+    pub best: Option<usize>,
+    /// The same in words.
+    pub verdict: Option<String>,
+    /// The differences that cost the most, in a sample.
+    pub costliest: Vec<Stretch>,
+    /// The bytes of that sample.
+    pub sampled_bytes: usize,
+    /// What the totals are broken down by.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+    /// The parts of that.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub groups: Option<Vec<GroupReport>>,
+}
+
+/// What the tokenizers make of part of a corpus.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct GroupReport {
+    /// The path, extension, script or value that it has in common.
+    pub name: String,
+    /// The documents that have some of it.
+    pub documents: usize,
+    /// Its bytes of text.
+    pub bytes: usize,
+    /// Its tokens under each tokenizer.
+    pub tokens: Vec<usize>,
+    /// The bytes that each loses.
+    pub lost_bytes: Vec<usize>,
+    /// The index of the cheapest that keeps the text.
+    pub best: Option<usize>,
 }
 
 /// What one tokenizer makes of a corpus.
@@ -97,6 +141,17 @@ pub struct TallyReport {
     pub length_max: usize,
     /// The words that waste the most tokens, going by a sample.
     pub approximate_costliest_words: Vec<CostlyWord>,
+    /// The bytes of the characters that decoding does not give back.
+    pub lost_bytes: usize,
+    /// Their share of the text.
+    pub lost_share: f64,
+    /// Its tokens by what they are spent on.
+    #[serde(flatten)]
+    pub parts: Parts,
+    /// How evenly it uses its vocabulary, from 0 to 1.
+    pub renyi_efficiency: Option<f64>,
+    /// How unequal the tokens per byte of the groups are, if there are several.
+    pub gini: Option<f64>,
 }
 
 /// The size of one file.
@@ -115,7 +170,18 @@ impl Survey {
     /// Works out the figures of the `tokenizers` that were surveyed. Without a `context`, each has its stated limit.
     pub fn report(&self, tokenizers: &[Tokenizer], context: Option<usize>) -> SurveyReport {
         let Survey { documents, failures, bytes, words, .. } = *self;
-        let tokenizers = tokenizers.iter().zip(&self.tallies).map(|(tokenizer, tally)| {
+        let named = tokenizers.iter().zip(&self.tallies).map(|(of, tally)| (&*of.about().name, Some(tally.figures)));
+        let rivals = Vec::from_iter(named.filter(|_| tokenizers.len() > 1));
+        let best = |figures: &[Figures]| ranking(figures.iter().copied().map(Some)).first().copied();
+        let groups = self.groups.iter().map(|group| GroupReport {
+            name: group.name.clone(),
+            documents: group.documents,
+            bytes: group.figures.first().map_or(0, |figures| figures.bytes),
+            tokens: group.figures.iter().map(|figures| figures.tokens).collect(),
+            lost_bytes: group.figures.iter().map(|figures| figures.lost).collect(),
+            best: best(&group.figures),
+        });
+        let tokenizers = tokenizers.iter().zip(&self.tallies).enumerate().map(|(index, (tokenizer, tally))| {
             let context = context.or(tokenizer.about().max_length);
             TallyReport {
                 name: tokenizer.about().name.clone(),
@@ -136,6 +202,11 @@ impl Survey {
                 length_p99: tally.lengths.percentile(99),
                 length_max: tally.lengths.percentile(100),
                 approximate_costliest_words: tally.costliest.clone(),
+                lost_bytes: tally.figures.lost,
+                lost_share: tally.figures.lost_share(),
+                parts: tally.figures.parts(),
+                renyi_efficiency: tally.renyi_efficiency,
+                gini: gini(&self.groups, index),
             }
         });
         let files = self.files.iter().map(|file| FileReport {
@@ -152,7 +223,51 @@ impl Survey {
             tokenizers: tokenizers.collect(),
             files: files.collect(),
             passed_over,
+            best: ranking(rivals.iter().map(|&(_, figures)| figures)).first().copied(),
+            verdict: verdict(&rivals),
+            costliest: self.costliest.clone(),
+            sampled_bytes: self.sampled_bytes,
+            by: self.grouping.as_ref().map(ToString::to_string),
+            groups: self.grouping.as_ref().map(|_| groups.collect()),
         }
+    }
+}
+
+impl Serialize for Overlap {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Counts {
+            #[serde(skip_serializing_if = "Option::is_none")]
+            name: Option<&'static str>,
+            shared: usize,
+            same_id: usize,
+            only_first: usize,
+            only_second: usize,
+        }
+        #[derive(Serialize)]
+        struct Keys<'a> {
+            tokenizers: [&'a str; 2],
+            #[serde(flatten)]
+            counts: Counts,
+            extender: Option<usize>,
+            displaced: Vec<TokenId>,
+            conclusion: String,
+            scripts: Vec<Counts>,
+        }
+        let counts = |name, set: &TokenSet| {
+            let [shared, same_id, only_first, only_second] = Membership::ALL.map(|each| set.count(each));
+            Counts { name, shared, same_id, only_first, only_second }
+        };
+        let tokenizers = self.tokenizers.each_ref().map(|tokenizer| &*tokenizer.about().name);
+        Keys {
+            tokenizers,
+            counts: counts(None, &self.all),
+            extender: self.extender(),
+            displaced: self.displaced(),
+            conclusion: self.conclusion(tokenizers),
+            scripts: self.scripts.iter().map(|set| counts(Some(set.name), set)).collect(),
+        }
+        .serialize(serializer)
     }
 }
 

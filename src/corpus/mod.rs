@@ -33,6 +33,8 @@ use std::{num::NonZeroUsize, path::PathBuf};
 
 /// The most text that is held when a document has no place where it can be cut.
 pub const MAX_UNCUT_LEN: usize = 128 << 20;
+/// Enough records to share the cost of a call to another process, and few enough to hold what it makes of them.
+const LOOK_AHEAD: usize = 16;
 
 /// Some documents: a file each, or a record each. The path `-` is standard input.
 ///
@@ -179,22 +181,27 @@ impl Corpus {
                 Ok(work(state, Chunk::new(&text, 0..text.len()), offset)?)
             }
         };
-        self.scan_units(is_done, tokenizers, new_state, on_text, report)
+        self.scan_units(is_done, tokenizers, new_state, |_, _| {}, on_text, report)
     }
 
-    /// The same for work that reads a record's fields itself.
+    /// The same for work that reads a record's fields itself. `look_ahead` gets each few records before `work` does.
     pub(crate) fn scan_units<W: Send, R: Send>(
         &self,
         is_done: &dyn Fn() -> bool,
         tokenizers: &[Tokenizer],
         new_state: impl Fn() -> W + Sync,
+        look_ahead: impl Fn(&mut W, &mut dyn Iterator<Item = &Record>) + Sync,
         work: impl Fn(&mut W, Unit<'_>, u64) -> Result<R, DocumentError> + Sync,
         mut report: impl FnMut(Event<R>),
     ) -> Vec<W> {
         let run_batch = |state: &mut W, batch: Vec<Item>| {
-            let mut events = Vec::new();
-            for item in batch {
-                item.run(&mut events, |unit, offset| work(state, unit, offset));
+            let (mut events, mut items) = (Vec::with_capacity(2 * batch.len()), batch.into_iter());
+            while items.len() > 0 {
+                look_ahead(state, &mut items.as_slice().iter().take(LOOK_AHEAD).filter_map(Item::record));
+                items
+                    .by_ref()
+                    .take(LOOK_AHEAD)
+                    .for_each(|item| item.run(&mut events, |unit, offset| work(state, unit, offset)));
             }
             events
         };

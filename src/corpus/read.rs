@@ -56,6 +56,10 @@ impl Item {
         }
     }
 
+    pub fn record(&self) -> Option<&Record> {
+        if let Content::Record(record) = &self.content { Some(record) } else { None }
+    }
+
     pub fn run<R>(self, out: &mut Vec<Outcome<R>>, work: impl FnOnce(Unit<'_>, u64) -> Result<R, DocumentError>) {
         let (result, place, is_last) = match self.content {
             Content::Notice(notice) => return out.push(Outcome(Event::Notice(notice), false)),

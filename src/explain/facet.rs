@@ -33,7 +33,7 @@ impl Facet {
 }
 
 /// Control tokens stand for no text, and so have no script.
-fn scripts_of(token: Token<'_>) -> Vec<&'static str> {
+pub(crate) fn scripts_of(token: Token<'_>) -> Vec<&'static str> {
     if matches!(token.kind(), TokenKind::Special | TokenKind::Unknown | TokenKind::Unused) {
         return Vec::new();
     }

@@ -22,6 +22,7 @@ pub use aligned::{Group, align_ids};
 pub use audit::{Audit, Gap};
 pub use boundary::{Boundary, Cause, boundaries, boundaries_from};
 pub use facet::Facet;
+pub(crate) use facet::scripts_of;
 pub use finding::{Example, Finding, FindingKind, Severity};
 pub use ids::{IdCheck, IdCheckError, Suspect, check_ids};
 pub use lineage::{Lineage, MergeColumn, MergeRule};

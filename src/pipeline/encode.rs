@@ -4,6 +4,7 @@ use super::{
     Input, Tokenizer,
     added::Pass,
     bulk::{Exchange, IdSink, Memory},
+    piece_cache::PieceCache,
     run::Sink,
     view::View,
 };
@@ -33,11 +34,12 @@ pub struct Encoding {
 pub struct Encoder<'t> {
     pub(crate) tokenizer: &'t Tokenizer,
     memory: Memory,
+    pieces: PieceCache,
 }
 
 impl<'t> Encoder<'t> {
     pub(super) fn new(tokenizer: &'t Tokenizer) -> Self {
-        Encoder { tokenizer, memory: Memory::default() }
+        Encoder { tokenizer, memory: Memory::default(), pieces: PieceCache::default() }
     }
 
     /// Shares what it learns through `exchange`, whose other members must have the same tokenizer.
@@ -67,11 +69,6 @@ impl<'t> Encoder<'t> {
         let mut sink = SpanSink { encoder: self, encoding: Encoding::default(), role: Role::Text, type_id: 0 };
         tokenizer.run(input.into(), &mut sink)?;
         Ok(sink.encoding)
-    }
-
-    fn tokenize(&mut self, piece: &[u8]) -> Result<&[Symbol], EncodeError> {
-        self.tokenizer.model.tokenize(piece, &mut self.memory.scratch, &mut self.memory.tokens)?;
-        Ok(&self.memory.tokens)
     }
 }
 
@@ -105,9 +102,16 @@ impl Sink for SpanSink<'_, '_> {
     }
 
     fn piece(&mut self, bytes: &[u8], origin: Origin<'_>) -> Result<(), EncodeError> {
-        for token in self.encoder.tokenize(bytes)? {
-            self.encoding.push(token.id, origin.source(token.range()), self.role, self.type_id);
+        let (Encoder { tokenizer, memory, pieces }, key) = (&mut *self.encoder, PieceCache::key(bytes));
+        let mut push =
+            |token: &Symbol| self.encoding.push(token.id, origin.source(token.range()), self.role, self.type_id);
+        if let Some(tokens) = key.and_then(|key| pieces.get(key)) {
+            tokens.iter().for_each(push);
+            return Ok(());
         }
+        tokenizer.model.tokenize(bytes, &mut memory.scratch, &mut memory.tokens)?;
+        key.into_iter().for_each(|key| pieces.insert(key, &memory.tokens));
+        memory.tokens.iter().for_each(&mut push);
         Ok(())
     }
 }

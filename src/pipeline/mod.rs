@@ -9,6 +9,7 @@ pub(crate) mod decode;
 mod encode;
 mod live;
 pub(crate) mod normalize;
+mod piece_cache;
 mod roles;
 mod run;
 mod special_ids;

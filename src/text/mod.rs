@@ -33,7 +33,7 @@ pub use lines::Lines;
 pub use lines::MAX_LINE_LEN;
 pub(crate) use lines::is_padding;
 #[doc(hidden)]
-pub use number::{counted, grouped};
+pub use number::{counted, grouped, percent, signed_percent};
 pub use offsets::CharOffsets;
 pub(crate) use places::{Places, lowest_bits, set_bits};
 pub use sentence::Sentence;

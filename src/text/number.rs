@@ -29,3 +29,27 @@ mod tests {
         assert_eq!([counted(1, "byte"), counted(0, "byte")], ["1 byte", "0 bytes"]);
     }
 }
+
+/// A share from 0 to 1 as `12%`, `1.9%` or `0.05%`. Only nothing and everything look like it.
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        0.0 => "0%".to_owned(),
+        ..0.01 => "<0.01%".to_owned(),
+        hundredths @ ..0.095 => format!("{hundredths:.2}%"),
+        tenths @ ..9.95 => format!("{tenths:.1}%"),
+        nearly_all @ 99.5..100.0 => format!("{:.1}%", nearly_all.min(99.9)),
+        whole => format!("{}%", grouped(whole.round() as usize)),
+    }
+}
+
+/// A change as `+12%`, `-1.9%` or `0%`.
+pub fn signed_percent(change: f64) -> String {
+    let sign = if change > 0.0 {
+        "+"
+    } else if change < 0.0 {
+        "-"
+    } else {
+        ""
+    };
+    format!("{sign}{}", percent(change.abs().max(if change == 0.0 { 0.0 } else { 1e-4 })))
+}

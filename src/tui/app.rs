@@ -107,6 +107,10 @@ impl App {
         match self.screens.tab {
             _ if tokenizers.len() < 2 => {}
             Tab::Chess => self.screens.chess.set_stack(tokenizers)?,
+            Tab::Vocab if place.shows("overlap") => {
+                self.screens.vocab.compare_with(tokenizers[1].clone());
+                self.screens.compare.set_rows(tokenizers);
+            }
             _ => self.screens.compare.set_rows(tokenizers),
         }
         self.screens.shown().open_at(place, &mut self.session);
@@ -119,6 +123,7 @@ impl App {
             .into_iter()
             .chain(self.screens.compare.tokenizers())
             .chain(self.screens.chess.tokenizers())
+            .chain(self.screens.vocab.other())
     }
 
     fn show(&mut self, tab: Tab) {
@@ -279,7 +284,7 @@ impl App {
                 self.screens.vocab.go_to(id);
             }
             Request::Back => {
-                if from == Tab::Walk
+                if (from == Tab::Walk || (from, self.came_from) == (Tab::Compare, Some(Tab::Vocab)))
                     && let Some(step) = self.session.bring_text_back()
                 {
                     self.screens.walk.go_to_step(step, &self.session);

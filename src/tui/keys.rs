@@ -129,6 +129,7 @@ pub const fn command<A>(action: A, help: &'static str) -> Binding<A> {
 pub mod shared {
     pub const ADD_TOKENIZER: &str = "add a tokenizer";
     pub const REMOVE_TOKENIZER: &str = "remove the selected tokenizer";
+    pub const NEXT_TOKENIZER: &str = "select the next tokenizer";
     pub const PATTERN: &str = "split by another pattern";
     pub const EDIT_SECOND: &str = "edit the second text: the pair, or the corpus";
     pub const FILTER: &str = "filter the list by kind";

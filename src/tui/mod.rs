@@ -36,7 +36,7 @@ mod walk;
 mod widgets;
 
 pub use app::App;
-pub use compare::MAX_ROWS;
+pub use compare::{CorpusSpec, MAX_ROWS};
 pub use document::MAX_TEXT_LEN;
 pub use event_loop::run;
 pub use place::Place;

@@ -188,7 +188,25 @@ impl Theme {
         self.loss_tints[usize::from(is_trained)][index % 2]
     }
 
-    /// The same for a token that stands apart from its neighbours.
+    /// A background for a change in cost: green for less, and orange or red for more.
+    pub fn heat(&self, change: f64) -> Style {
+        match change {
+            _ if self.is_mono() => {
+                if change.abs() < 0.2 {
+                    self.text
+                } else {
+                    self.strong
+                }
+            }
+            ..-0.2 => self.loss_tints[1][1],
+            ..-0.02 => self.loss_tints[1][0],
+            ..0.02 => self.neutral,
+            ..0.2 => self.tints[1],
+            _ => self.tints[3],
+        }
+    }
+
+    /// The tint of a token that stands apart from its neighbours.
     pub fn chip(&self, index: usize) -> Style {
         self.tint(if self.is_mono() { 0 } else { index })
     }

@@ -74,3 +74,24 @@ fn counting_and_training_report_failures_and_marks_alike() {
         assert_eq!((ran.code, times("error: "), times("which was dropped"), times("101 documents")), (1, 100, 1, 1));
     }
 }
+
+#[test]
+fn a_comparison_has_groups_the_costliest_differences_and_a_verdict() {
+    let code = format!("{} x\n", " ".repeat(16)).repeat(30);
+    let folder = folder_with(&[("a.py", code.as_bytes()), ("b|*.txt", "привет😀".as_bytes())]);
+    let compare = |flags: &[&str]| {
+        run_in(folder.path(), &[&["compare", "-t", "gpt2", "-t", "o200k", "-t", "tiny"], flags].concat(), "")
+    };
+    let report = compare(&["-f", ".", "--by", "extension", "--format", "json"]).json();
+    let of_text = compare(&["--format", "json", "--", &code]).json();
+    let tokens =
+        |report: &serde_json::Value| Vec::from_iter((0..3).map(|row| report["tokenizers"][row]["tokens"].clone()));
+    assert_eq!(
+        (&report["groups"][0]["name"], &report["groups"][0]["tokens"]),
+        (&"py".into(), &tokens(&of_text).into())
+    );
+    assert_eq!([&report["best"], &report["groups"][1]["lost_bytes"][2], &report["costliest"][0]["count"]], [1, 16, 30]);
+    assert_eq!(report["costliest"][0]["tokens"], of_text["costliest"][0]["tokens"]);
+    let table = compare(&["-f", ".", "--by", "file", "--format", "markdown"]).out;
+    assert!(table.contains(r"| ./b\|\*.txt | 16 |") && table.contains("loses 100%"), "{table}");
+}

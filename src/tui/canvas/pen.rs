@@ -64,6 +64,14 @@ impl Pen<'_, '_> {
         self
     }
 
+    /// Prose that keeps a background of its own even in a selected row.
+    pub fn opaque(&mut self, text: &str, style: Style) -> &mut Self {
+        let row = self.row.take_if(|_| style.bg != self.canvas.theme.text.bg);
+        self.text(text, style);
+        self.row = self.row.or(row);
+        self
+    }
+
     /// Prose cut to `columns` with an ellipsis.
     pub fn clipped(&mut self, text: &str, columns: u16, style: Style) -> &mut Self {
         let columns = columns.min(self.room());
@@ -86,6 +94,12 @@ impl Pen<'_, '_> {
     /// Prose at the right end of the next `columns`, as for a number.
     pub fn right_column(&mut self, text: &str, columns: u16, style: Style) -> &mut Self {
         self.skip(columns.saturating_sub(width_of(text))).text(text, style)
+    }
+
+    /// The name over a column of numbers, cut so that a gap stays before it.
+    pub fn heading(&mut self, text: &str, columns: u16, style: Style) -> &mut Self {
+        let room = columns.saturating_sub(1);
+        self.skip(1 + room.saturating_sub(width_of(text))).clipped(text, room, style)
     }
 
     /// Prose at the right end of the row, if it fits.

@@ -37,7 +37,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("w", Action::Walk { asks_why: true }, "why is this move cut so? Opens it in Walk"),
         bind("a", Action::AddLane, shared::ADD_TOKENIZER),
         bind("x Del", Action::RemoveLane, shared::REMOVE_TOKENIZER),
-        bind("z", Action::NextLane, "select the next tokenizer of the stack"),
+        bind("z", Action::NextLane, shared::NEXT_TOKENIZER),
         bind(">", Action::StepGame(1), shared::NEXT_SAMPLE),
         bind("<", Action::StepGame(-1), shared::PREVIOUS_SAMPLE),
         bind("o", Action::OpenFile, "open a file of games"),

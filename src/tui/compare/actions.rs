@@ -1,29 +1,14 @@
-//! What the Compare screen's keys and clicks do.
+//! What the Compare screen's keys do.
 
-use super::{
-    CompareScreen, View, WhatIf, alignment, costs,
-    diff::{self, DiffReport},
-    gallery,
-    keys::Action,
-    rows::Row,
+use super::{CompareScreen, Pane, Popup, View, diff::DiffReport, keys::Action, rows::Row};
+use crate::tui::{
+    session::{Request, Session},
+    widgets::{list::ListCursor, playback::StepAction},
 };
-use crate::{
-    failure::describe_error,
-    tui::{
-        keys::Key,
-        pickers::Picker,
-        screen::Pointer,
-        session::{Request, Session},
-        widgets::{
-            input,
-            line::{Prompt, Reply},
-            list::ListCursor,
-            playback::StepAction,
-        },
-    },
-};
-use mergewalk::{compare, pipeline::PATTERN_NAMES};
+use mergewalk::compare;
 
+/// The rows by which a page moves a list.
+const LIST_PAGE: isize = 10;
 /// Stepping keeps a walk for every row, at some 90 bytes for each byte of text.
 const MAX_STEPPED_LEN: usize = 1 << 20;
 
@@ -32,10 +17,14 @@ impl CompareScreen {
         match action {
             Action::Difference(by) => self.go_to_difference(by, session),
             Action::Edit => (self.is_editing, self.view) = (true, View::Text),
-            Action::Add => self.picker = Some((Box::new(Picker::of_tokenizers("Add a tokenizer", session)), false)),
-            Action::Replace => {
-                self.picker = Some((Box::new(Picker::of_tokenizers("Replace the selected row", session)), true))
-            }
+            Action::Add => self.popup = Some(Popup::of_tokenizers(false, session)),
+            Action::Replace => self.popup = Some(Popup::of_tokenizers(true, session)),
+            Action::OpenFile => self.popup = Some(Popup::of_files(session)),
+            Action::Ask(question) => self.popup = Some(Popup::asking(question)),
+            Action::NextRow => self.selected = (self.selected + 1) % self.rows.len(),
+            Action::Corpus if self.corpus.is_some() => self.view = View::Corpus,
+            Action::Corpus => session.tell("There is none yet; o opens a folder or a dataset."),
+            Action::Regroup => self.corpus.iter_mut().for_each(|corpus| corpus.regroup()),
             Action::Remove if self.rows.len() <= 2 => {
                 session.tell("A comparison needs two rows; t replaces the selected one.")
             }
@@ -43,17 +32,6 @@ impl CompareScreen {
                 self.rows.remove(self.selected);
                 self.selected = self.selected.min(self.rows.len() - 1);
                 self.rows_changed();
-            }
-            Action::Pattern => {
-                let hint = format!("{}, or a regular expression.", PATTERN_NAMES.join(", "));
-                self.prompt = Some(Prompt::new(WhatIf::Pattern, "What if it split by…", hint));
-            }
-            Action::Token => {
-                self.prompt = Some(Prompt::new(
-                    WhatIf::Token,
-                    "What if it had the token…",
-                    "Any text. It is cut out before merging.",
-                ))
             }
             Action::Slide(_) if self.rows[self.selected].slider.is_none() => {
                 match self.rows[self.selected].with_slider() {
@@ -76,36 +54,43 @@ impl CompareScreen {
                 let pair = [0, self.selected.max(1)].map(|row| self.rows[row].tokenizer.clone());
                 self.view = View::Diff(Box::new(DiffReport::start(pair, session.options())));
             }
-            Action::Move(rows) => self.move_by(rows),
+            Action::Focus(by) => self.move_focus(by),
+            Action::Move(rows) => self.move_by(rows, self.focus),
+            Action::Page(pages) if self.is_focused(Pane::Alignment) || self.is_focused(Pane::Cost) => {
+                self.scroll_by(pages * self.scroll.page());
+            }
+            Action::Page(pages) => self.move_by(pages * LIST_PAGE, self.focus),
             Action::Open => self.open(session),
             Action::Why => self.walk_row(true, session),
             Action::Copy => match self.outcome().and_then(|outcome| outcome.costs[self.selected].as_ref().ok()) {
                 Some(cost) => session.copy_ids(cost.encoding.ids.iter().copied()),
                 None => session.tell("This row has no ids."),
             },
-            Action::Leave if self.walks.is_empty() && matches!(self.view, View::Text) => {
-                session.requests.push(Request::Back)
-            }
-            Action::Leave => self.show_final_tokens(),
+            Action::Leave => self.leave(session),
         }
     }
 
-    fn show_final_tokens(&mut self) {
+    fn leave(&mut self, session: &mut Session) {
+        match (&self.view, &mut self.corpus) {
+            (View::Corpus, Some(corpus)) if corpus.documents_are_focused => corpus.documents_are_focused = false,
+            (View::Corpus, _) => (self.view, self.is_within_corpus) = (View::Text, false),
+            (View::Gallery(_) | View::Diff(_), _) => self.show_final_tokens(),
+            _ if !self.walks.is_empty() => self.show_final_tokens(),
+            _ if self.search.is_some() => self.search = None,
+            _ if self.focus != Pane::Alignment => self.focus = Pane::Alignment,
+            (_, Some(_)) if self.is_within_corpus => self.view = View::Corpus,
+            _ => session.requests.push(Request::Back),
+        }
+    }
+
+    pub(super) fn show_final_tokens(&mut self) {
         self.stop_stepping();
         self.view = View::Text;
     }
 
     fn walk_row(&self, asks_why: bool, session: &mut Session) {
         session.set_tokenizer(self.rows[self.selected].tokenizer.clone());
-        session.requests.push(Request::Walk { select: self.selected_difference().map(|range| range.start), asks_why });
-    }
-
-    fn go_to_difference(&mut self, by: isize, session: &mut Session) {
-        self.show_final_tokens();
-        match self.outcome.differences.len() {
-            0 => session.tell("The rows cut this text in the same places."),
-            count => self.difference = (self.difference + count).saturating_add_signed(by) % count,
-        }
+        session.requests.push(Request::Walk { select: self.highlight().map(|range| range.start), asks_why });
     }
 
     fn open(&mut self, session: &mut Session) {
@@ -121,19 +106,11 @@ impl CompareScreen {
                 session.set_options(example.options);
                 session.set_text(example.text);
             }
+            View::Corpus => return self.corpus.iter_mut().for_each(|corpus| corpus.descend(session)),
+            View::Text if self.focus == Pane::Costliest => self.go_to_occurrence(),
             View::Text => self.walk_row(false, session),
         }
         self.view = View::Text;
-    }
-
-    pub(super) fn move_by(&mut self, rows: isize) {
-        match &mut self.view {
-            View::Gallery(cursor) => cursor.move_by(rows, self.gallery.len()),
-            View::Diff(report) => report.move_by(rows),
-            View::Text => {
-                self.selected = self.selected.saturating_add_signed(rows).min(self.rows.len().saturating_sub(1))
-            }
-        }
     }
 
     /// The screen opens on the final tokens, from where forwards starts at step 0 and back at the end.
@@ -142,6 +119,12 @@ impl CompareScreen {
         let target = self.playback.act(action, if is_stepping { self.step } else { 0 }, self.step_count());
         let restart_at = match action {
             StepAction::Faster | StepAction::Slower => return,
+            StepAction::First | StepAction::Last
+                if !is_stepping && (!self.scroll.shows_all() || self.focus == Pane::Costliest) =>
+            {
+                let pane = if self.focus == Pane::Costliest { Pane::Costliest } else { Pane::Alignment };
+                return self.move_by(if action == StepAction::First { isize::MIN } else { isize::MAX }, pane);
+            }
             StepAction::Last => return self.stop_stepping(),
             StepAction::Back if !is_stepping => Some(usize::MAX),
             _ if !is_stepping => Some(0),
@@ -166,54 +149,6 @@ impl CompareScreen {
             Ok(walk)
         };
         self.walk_task.start(move || rows.iter().map(walk_of).collect());
-        (self.step, self.walks) = (step, Vec::new());
-    }
-
-    pub(super) fn answer(&mut self, key: Key, session: &mut Session) {
-        let Some(prompt) = &mut self.prompt else { return };
-        let (reply, original) = (prompt.key(key), &self.rows[self.selected].tokenizer);
-        let variant = match (reply, prompt.purpose) {
-            (Some(Reply::Accept), WhatIf::Pattern) => original.with_pattern(prompt.input.text()),
-            (Some(Reply::Accept), WhatIf::Token) => original.with_added_token(prompt.input.text()),
-            (Some(Reply::Cancel), _) => return self.prompt = None,
-            (None, _) => return,
-        };
-        match variant {
-            Ok(tokenizer) => {
-                self.prompt = None;
-                self.insert(tokenizer.into(), session);
-            }
-            Err(error) => prompt.complaint = Some(describe_error(&error.into())),
-        }
-    }
-
-    pub(super) fn handle_pointer(&mut self, pointer: Pointer, session: &mut Session) {
-        if let Some((picker, _)) = &mut self.picker {
-            return picker.point(pointer);
-        }
-        let (Pointer::Click(target) | Pointer::Wheel(target, _)) = pointer;
-        self.is_editing = target.zone == input::TEXT_ZONE && self.prompt.is_none();
-        match (pointer, target.zone, &mut self.view) {
-            (Pointer::Click(_), input::TEXT_ZONE, _) => {
-                input::move_cursor(session, mergewalk::model::Role::Text, target.index)
-            }
-            (Pointer::Click(_), costs::ZONE, _) => self.selected = target.index.min(self.rows.len() - 1),
-            (Pointer::Click(_), gallery::ZONE, View::Gallery(cursor)) => cursor.selected = target.index,
-            (Pointer::Click(_), diff::ZONE, View::Diff(report)) if target.index != usize::MAX => {
-                report.cursor.selected = target.index
-            }
-            (Pointer::Click(_), alignment::ZONE, _) if target.index != usize::MAX => {
-                let differences = &self.outcome.differences;
-                self.difference = differences
-                    .partition_point(|range| range.end <= target.index)
-                    .min(differences.len().saturating_sub(1));
-            }
-            (Pointer::Wheel(_, rows), alignment::ZONE, _) => {
-                self.difference =
-                    self.difference.saturating_add_signed(rows).min(self.outcome.differences.len().saturating_sub(1));
-            }
-            (Pointer::Wheel(_, rows), ..) => self.move_by(rows),
-            (Pointer::Click(_), ..) => {}
-        }
+        (self.step, self.walks, self.focus) = (step, Vec::new(), Pane::Alignment);
     }
 }

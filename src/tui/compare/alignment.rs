@@ -1,22 +1,27 @@
-//! The Alignment pane, where the same character is in the same column of every row.
+//! The Alignment pane: the text in its own lines under every row, with equal boundaries in one column.
 
-use super::{CompareScreen, view::name_width};
+use super::{
+    CompareScreen, Pane,
+    outcome::Outcome,
+    scroll::{Lines, span_of},
+    view::name_width,
+};
 use crate::tui::{
     canvas::{Canvas, Pen, inside, row_of, width_of},
     session::Session,
 };
 use mergewalk::{
-    compare::{Column, align},
+    compare::layout::Segment,
     model::Role,
-    text::{counted, floor_char},
+    text::{counted, grouped, visible_within},
 };
-use ratatui::layout::Rect;
+use ratatui::layout::{Margin, Rect};
 use std::ops::Range;
 
 pub const ZONE: &str = "alignment";
+pub const MAP_ZONE: &str = "map";
 
-/// Columns are laid out from a multiple of this many bytes, so that a frame costs the same anywhere.
-pub const BLOCK_LEN: usize = 256;
+const LEVELS: [&str; 6] = ["▁", "▂", "▃", "▄", "▅", "▆"];
 
 pub fn draw_name(screen: &CompareScreen, pen: &mut Pen<'_, '_>, row: usize, width: u16) {
     let style = if row == screen.selected { pen.canvas.theme.accent.bold() } else { pen.canvas.theme.quiet };
@@ -24,91 +29,115 @@ pub fn draw_name(screen: &CompareScreen, pen: &mut Pen<'_, '_>, row: usize, widt
     pen.column(screen.rows[row].name(), width - 1, style).skip(1);
 }
 
-/// The bytes to keep in view and mark.
-fn focus(screen: &CompareScreen, session: &Session) -> Option<Range<usize>> {
-    match screen.walks.get(screen.selected) {
+/// The bytes to mark. A step and the cursor are also kept in view.
+fn marked(screen: &CompareScreen, session: &Session) -> Option<Range<usize>> {
+    let moving = match screen.walks.get(screen.selected) {
         _ if screen.is_editing => {
             session.document(Role::Text).map(|document| document.editor.cursor().saturating_sub(1)).map(|at| at..at)
         }
         Some(walk) => walk.last_step().map(|step| step.source),
-        None => screen.selected_difference(),
-    }
+        None => return screen.highlight(),
+    };
+    moving.inspect(|range| screen.scroll.reveal(range.start))
+}
+
+fn number_width(outcome: &Outcome) -> u16 {
+    if outcome.newlines.is_empty() { 0 } else { (outcome.newlines.len() + 1).ilog10() as u16 + 2 }
+}
+
+pub fn lines<'s>(screen: &'s CompareScreen, area: Rect) -> Option<Lines<'s>> {
+    let outcome = screen.outcome()?;
+    let width = inside(area).width.saturating_sub(number_width(outcome) + name_width(screen, area));
+    Some(Lines { outcome, walks: &screen.walks, width })
 }
 
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
     let (theme, inner, names) = (canvas.theme, inside(area), name_width(screen, area));
     canvas.target(area, ZONE, usize::MAX);
-    let mut title = canvas.pane_with_open_title(area, "Alignment", !screen.is_editing);
-    let Some(outcome) = screen.outcome() else { return };
+    let mut title = canvas.pane_with_open_title(area, "Alignment", screen.is_focused(Pane::Alignment));
+    let Some(lines) = lines(screen, area) else { return };
+    let (outcome, mark, rows) = (lines.outcome, marked(screen, session), screen.rows.len());
     if screen.walks.is_empty() {
-        title
-            .text("─ ", theme.border)
-            .text(&format!("final tokens, {} ", counted(outcome.differences.len(), "difference")), theme.quiet);
+        let search = screen.search.as_ref().map(|search| format!(", /{}", visible_within(search.query.as_bytes(), 24)));
+        let detail = format!(
+            "final tokens, {}{} ",
+            counted(outcome.differences.len(), "difference"),
+            search.unwrap_or_default()
+        );
+        title.text("─ ", theme.border).text(&detail, theme.quiet);
     } else {
         screen.playback.draw(&mut title, screen.step, screen.step_count());
     }
 
-    let (text, focus) = (&outcome.text, focus(screen, session));
-    let anchor = focus.as_ref().map_or(0, |focus| focus.start.min(text.len()));
-    let (lines, width) =
-        (usize::from((inner.height + 1) / (screen.rows.len() as u16 + 1)).max(1), inner.width.saturating_sub(names));
-    let window = floor_char(text, anchor / BLOCK_LEN * BLOCK_LEN)
-        ..floor_char(text, anchor + BLOCK_LEN + 2 * lines * usize::from(width));
-    let spans_of =
-        |row| outcome.tokens(row, screen.walks.get(row), &window).into_iter().map(|(_, span)| span).collect();
-    let columns = align(text, window.clone(), &(0..screen.rows.len()).map(spans_of).collect::<Vec<_>>());
-
-    let wrapped = wrap(&columns, text, width);
-    let first = wrapped.iter().rposition(|line| line[0].range.start <= anchor).unwrap_or(0) / lines * lines;
-    for (number, line) in wrapped.iter().skip(first).take(lines).enumerate() {
-        for row in 0..screen.rows.len() {
-            let mut pen = canvas.pen(row_of(inner, number * (screen.rows.len() + 1) + row));
+    let shown = screen.scroll.settle(&lines, ((usize::from(inner.height) + 1) / (rows + 1)).max(1));
+    let mut last_number = 0;
+    for (place, line) in shown.iter().enumerate() {
+        let number = outcome.line_of(line.range.start);
+        for (row, segments) in line.rows.iter().enumerate() {
+            let mut pen = canvas.pen(row_of(inner, place * (rows + 1) + row));
+            let label = if std::mem::replace(&mut last_number, number) == number {
+                String::new()
+            } else {
+                format!("{number} ")
+            };
+            if number_width(outcome) > 0 {
+                pen.right_column(&label, number_width(outcome), theme.quiet);
+            }
             draw_name(screen, &mut pen, row, names);
-            match &outcome.costs[row] {
-                Ok(_) => line.iter().for_each(|column| draw_cell(&mut pen, column, text, row, focus.as_ref())),
-                Err(error) => _ = pen.clipped(&error.to_string(), width, theme.bad),
+            match (&outcome.costs[row], pen.x) {
+                (Ok(_), origin) => {
+                    segments.iter().for_each(|segment| draw_segment(&mut pen, origin, segment, mark.as_ref()))
+                }
+                (Err(error), _) => _ = pen.clipped(&error.to_string(), lines.width, theme.bad),
             }
         }
     }
-    if wrapped.len() > first + lines || first > 0 || window.len() < text.len() {
-        let advice = if !screen.walks.is_empty() {
-            "this follows the selected row's last step"
-        } else if outcome.differences.len() > 1 {
-            "n and N move through the text"
-        } else {
-            "part of the text"
+    if !screen.scroll.shows_all() {
+        draw_map(canvas, area, outcome, span_of(&shown));
+    }
+}
+
+fn draw_segment(pen: &mut Pen<'_, '_>, origin: u16, segment: &Segment, mark: Option<&Range<usize>>) {
+    let (theme, Range { start, end }) = (pen.canvas.theme, segment.range.clone());
+    let style = match mark.is_some_and(|mark| mark.start < end.max(start + 1) && start < mark.end) {
+        _ if segment.is_dropped => theme.bad.crossed_out(),
+        true => theme.chip(0).bold(),
+        false => theme.neutral,
+    };
+    pen.skip((origin + segment.columns.start as u16).saturating_sub(pen.x));
+    let room = segment.columns.len() as u16 - 1;
+    pen.canvas.target(pen.ahead(1 + room), ZONE, start);
+    pen.text(segment.edge(), if segment.is_shared { theme.quiet } else { theme.next }).clipped(
+        &segment.label,
+        room,
+        style,
+    );
+    pen.repeat(" ", room.saturating_sub(width_of(&segment.label)), if segment.is_dropped { theme.text } else { style });
+}
+
+/// On the bottom edge: a dot where the rows differ, a bar for the extra tokens, and the part in view.
+fn draw_map(canvas: &mut Canvas<'_>, area: Rect, outcome: &Outcome, in_view: Range<usize>) {
+    let (theme, edge) =
+        (canvas.theme, row_of(area.inner(Margin::new(1, 0)), usize::from(area.height).saturating_sub(1)));
+    let total = grouped(outcome.line_of(outcome.text.len().saturating_sub(1)));
+    let place = format!(" line {:>1$} of {total} ", grouped(outcome.line_of(in_view.start)), total.len());
+    let cells = outcome.map(edge.width.saturating_sub(width_of(&place) + 1).into());
+    let (most, byte_of) =
+        (cells.iter().map(|cell| cell.extra).max().unwrap_or(0), |index| index * outcome.text.len() / cells.len());
+    let mut pen = canvas.pen(edge);
+    pen.skip(1);
+    for (index, cell) in cells.iter().enumerate() {
+        let (symbol, style) = match (cell.differences, cell.extra) {
+            (0, _) => ("─", theme.border),
+            (_, 0) => ("·", theme.quiet),
+            (_, extra) => (
+                LEVELS[(extra * LEVELS.len()).div_ceil(most) - 1],
+                if 3 * extra > 2 * most { theme.next } else { theme.quiet },
+            ),
         };
-        canvas.pane_footnote(area, advice, theme.quiet);
+        let is_in_view = byte_of(index) < in_view.end && in_view.start < byte_of(index + 1).max(byte_of(index) + 1);
+        pen.canvas.target(pen.ahead(1), MAP_ZONE, byte_of(index));
+        pen.text(symbol, if is_in_view { theme.filled(theme.accent) } else { style });
     }
-}
-
-fn wrap<'c>(columns: &'c [Column], text: &str, width: u16) -> Vec<&'c [Column]> {
-    let (mut lines, mut start, mut used) = (Vec::new(), 0, 0_u16);
-    for (index, column) in columns.iter().enumerate() {
-        let needed = 1 + width_of(&column.label(text, 0));
-        if used + needed > width && index > start {
-            lines.push(&columns[start..index]);
-            (start, used) = (index, 0);
-        }
-        used += needed;
-    }
-    lines.extend((start < columns.len()).then(|| &columns[start..]));
-    lines
-}
-
-fn draw_cell(pen: &mut Pen<'_, '_>, column: &Column, text: &str, row: usize, focus: Option<&Range<usize>>) {
-    let (theme, cell, label) = (pen.canvas.theme, column.cells[row], column.label(text, row));
-    let is_focus = focus.is_some_and(|focus| focus.start < column.range.end && column.range.start < focus.end);
-    let style = match cell.token {
-        None => theme.bad.crossed_out(),
-        Some(_) if is_focus => theme.chip(0).bold(),
-        Some(_) => theme.neutral,
-    };
-    pen.canvas.target(pen.ahead(1 + width_of(&label)), ZONE, column.range.start);
-    match (cell.has_boundary, column.is_shared()) {
-        (true, true) => pen.text(if theme.is_mono() { "┊" } else { " " }, theme.text),
-        (true, false) => pen.text("┃", theme.next),
-        (false, _) => pen.text(" ", style),
-    };
-    pen.text(&label, style);
+    pen.text(&place, theme.quiet);
 }

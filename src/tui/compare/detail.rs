@@ -1,11 +1,6 @@
 //! The pane beneath the alignment, which looks at one difference or one step.
 
-use super::{
-    CompareScreen,
-    alignment::{BLOCK_LEN, draw_name},
-    rows::Outcome,
-    view::name_width,
-};
+use super::{CompareScreen, alignment::draw_name, outcome::Outcome, view::name_width};
 use crate::tui::canvas::{Canvas, Pen, below, width_of};
 use mergewalk::{
     Stepper,
@@ -15,16 +10,11 @@ use mergewalk::{
 };
 use ratatui::layout::Rect;
 
+/// More would not fit on any line.
+const MAX_LISTED_TOKENS: usize = 64;
+
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
     if screen.walks.is_empty() { draw_difference(screen, canvas, area) } else { draw_steps(screen, canvas, area) }
-}
-
-/// Only the sentences on the selected row, where there is no room for the pane.
-pub fn draw_without_pane(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
-    match screen.walks.get(screen.selected) {
-        Some(walk) => draw_step(screen, walk, canvas, area),
-        None => _ = draw_causes(screen, canvas, area),
-    }
 }
 
 fn draw_steps(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
@@ -51,30 +41,51 @@ fn draw_step(screen: &CompareScreen, walk: &Stepper, canvas: &mut Canvas<'_>, ar
 fn draw_difference(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
     let Some((outcome, range)) = screen.outcome().zip(screen.selected_difference()) else {
         let inner = canvas.pane(area, "Difference", "", false);
-        draw_causes(screen, canvas, inner);
+        canvas.paragraph(inner, screen.outcome().map_or("", agreement), canvas.theme.quiet);
         return;
     };
     let (number, count) = (grouped(screen.difference + 1), grouped(outcome.differences.len()));
     let mut inner =
         canvas.pane(area, "Difference", &format!("{number} of {count}, at byte {}", grouped(range.start)), false);
+    let (names, causes) = (name_width(screen, area), |row| screen.causes.get(row).map_or(&[][..], Vec::as_slice));
 
-    // The reason matters more than the ids, which are listed only if the first sentence fits below them.
+    // The selected row's first reason is whole, and the rows that do not fit above it are the last ones.
     let flat = Rect { height: 0, ..inner };
-    let reason_rows = screen.causes.first().map_or(1, |boundary| canvas.sentence(flat, &boundary.sentence));
-    if usize::from(inner.height.saturating_sub(reason_rows)) >= screen.rows.len() {
-        let window = range.start..range.end.min(range.start + BLOCK_LEN);
-        for (index, row) in screen.rows.iter().enumerate() {
-            let mut pen = canvas.pen(inner);
-            draw_name(screen, &mut pen, index, name_width(screen, area));
-            let ids = outcome.tokens(index, None, &window).into_iter().filter_map(|(id, _)| id);
-            draw_tokens(&mut pen, row.tokenizer.vocab(), ids);
-            inner = below(inner, 1);
-        }
+    let reason_rows = causes(screen.selected).first().map_or(0, |boundary| canvas.sentence(flat, &boundary.sentence));
+    let listed = usize::from(inner.height.saturating_sub(reason_rows)).max(1);
+    for row in (0..screen.rows.len())
+        .filter(|&row| row == screen.selected || row + usize::from(screen.selected >= listed) < listed)
+    {
+        let mut pen = canvas.pen(inner);
+        draw_name(screen, &mut pen, row, names);
+        let tokens = outcome.tokens_from(row, None, range.start).take_while(|(_, span)| span.start < range.end);
+        draw_tokens(
+            &mut pen,
+            screen.rows[row].tokenizer.vocab(),
+            tokens.filter_map(|(id, _)| id).take(MAX_LISTED_TOKENS),
+        );
+        inner = below(inner, 1);
     }
-    let left_out = draw_causes(screen, canvas, inner);
-    if left_out > 0 {
-        let advice = format!("{}: Enter, then w", counted(left_out, "more reason"));
-        canvas.pane_footnote(area, &advice, canvas.theme.quiet);
+    if reason_rows == 0 && !screen.causes.is_empty() {
+        canvas.pane_footnote(area, "this row makes no cut here; z selects the next", canvas.theme.quiet);
+    }
+    for (index, boundary) in causes(screen.selected).iter().enumerate() {
+        if index > 0 && canvas.sentence(Rect { height: 0, ..inner }, &boundary.sentence) > inner.height {
+            let advice = format!("{}: Enter, then w", counted(causes(screen.selected).len() - index, "more reason"));
+            return canvas.pane_footnote(area, &advice, canvas.theme.quiet);
+        }
+        inner = below(inner, canvas.sentence(inner, &boundary.sentence));
+    }
+    inner = below(inner, u16::from(reason_rows > 0));
+    let others = (0..screen.rows.len())
+        .filter(|&row| row != screen.selected)
+        .filter_map(|row| Some((row, causes(row).first()?)));
+    for (row, boundary) in others {
+        let beside = Rect { x: inner.x + names, width: inner.width.saturating_sub(names), ..inner };
+        if canvas.sentence(Rect { height: 0, ..beside }, &boundary.sentence) <= inner.height {
+            draw_name(screen, &mut canvas.pen(inner), row, names);
+            inner = below(inner, canvas.sentence(beside, &boundary.sentence));
+        }
     }
 }
 
@@ -89,25 +100,6 @@ pub fn draw_tokens(pen: &mut Pen<'_, '_>, vocab: &Vocab, ids: impl Iterator<Item
         }
         pen.text(&label, theme.chip(index)).text(&id, theme.quiet);
     }
-}
-
-/// Says why the selected row cuts where it does, and returns how many sentences did not fit.
-fn draw_causes(screen: &CompareScreen, canvas: &mut Canvas<'_>, mut area: Rect) -> usize {
-    let advice = match screen.outcome() {
-        Some(outcome) if outcome.differences.is_empty() => agreement(outcome),
-        Some(_) if screen.causes.is_empty() && !screen.cause_task.is_busy() && !screen.is_editing => {
-            "↑ and ↓ select a row, to see why it cuts where it does."
-        }
-        _ => "",
-    };
-    area = below(area, canvas.paragraph(area, advice, canvas.theme.quiet));
-    for (index, boundary) in screen.causes.iter().enumerate() {
-        if index > 0 && canvas.sentence(Rect { height: 0, ..area }, &boundary.sentence) > area.height {
-            return screen.causes.len() - index;
-        }
-        area = below(area, canvas.sentence(area, &boundary.sentence));
-    }
-    0
 }
 
 fn agreement(outcome: &Outcome) -> &'static str {

@@ -2,49 +2,60 @@
 
 mod actions;
 mod alignment;
+mod corpus;
+mod costliest;
 mod costs;
 mod detail;
 mod diff;
 mod gallery;
+mod groups;
+mod heat;
 mod keys;
+mod navigation;
+mod outcome;
+mod popups;
 mod rows;
+mod scroll;
 mod view;
+
+pub use corpus::CorpusSpec;
 
 use super::{
     canvas::Canvas,
     editor,
     keys::{Key, Section},
-    pickers::{self, Picker},
+    pickers,
     place::Place,
     screen::{Pointer, Screen, Wake},
     session::Session,
     task::Task,
     widgets::{
         input,
-        line::Prompt,
-        list::{self, ListCursor},
+        list::ListCursor,
         playback::{self, Playback},
     },
 };
+use corpus::CorpusView;
 use diff::DiffReport;
 use mergewalk::{
     Stepper, Tokenizer,
+    compare::Figures,
     explain::{Boundary, Cause, boundaries},
     model::{EncodeError, Role},
 };
+use navigation::Search;
+use outcome::Outcome;
+use popups::Popup;
 use ratatui::layout::Rect;
-use rows::{Outcome, Row};
+use rows::Row;
+use scroll::Scroll;
 use std::{ops::Range, time::Instant};
 
 pub const MAX_ROWS: usize = 6;
-/// Explaining a difference walks the whole text, which is not worth it for a longer one.
+/// Explaining a difference walks the whole text. Up to this length that is done for the selected row,
+/// and up to the shorter one for every row.
 const MAX_EXPLAINED_LEN: usize = 1 << 20;
-
-#[derive(Clone, Copy)]
-enum WhatIf {
-    Pattern,
-    Token,
-}
+const MAX_FULLY_EXPLAINED_LEN: usize = 16 << 10;
 
 /// What the screen shows.
 #[derive(Default)]
@@ -53,6 +64,15 @@ enum View {
     Text,
     Gallery(ListCursor),
     Diff(Box<DiffReport>),
+    Corpus,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Pane {
+    #[default]
+    Alignment,
+    Costliest,
+    Cost,
 }
 
 #[derive(Default)]
@@ -60,20 +80,30 @@ pub struct CompareScreen {
     rows: Vec<Row>,
     selected: usize,
     view: View,
+    focus: Pane,
     is_editing: bool,
-    prompt: Option<Prompt<WhatIf>>,
-    /// The picker, and whether its choice replaces the selected row.
-    picker: Option<(Box<Picker<Tokenizer>>, bool)>,
+    popup: Option<Popup>,
 
     outcome: Outcome,
-    gallery: Vec<Vec<Option<usize>>>,
-    task: Task<(Outcome, Vec<Vec<Option<usize>>>)>,
+    task: Task<Outcome>,
     /// The session revision that `outcome` is for, or 0 if the rows have changed since.
     revision: u64,
     /// An index into the outcome's differences.
     difference: usize,
     /// A byte whose difference to select once the outcome is there.
     wanted: Option<usize>,
+    scroll: Scroll,
+    search: Option<Search>,
+    /// Among the outcome's costliest differences.
+    stretch: ListCursor,
+
+    /// By sample and row, and the revision that this is for.
+    gallery: Vec<Vec<Option<Figures>>>,
+    gallery_task: Task<Vec<Vec<Option<Figures>>>>,
+    gallery_revision: u64,
+    corpus: Option<CorpusView>,
+    /// Whether the text is a document of the corpus, to which `Esc` then returns.
+    is_within_corpus: bool,
 
     /// The walk of each row, while they are stepped together.
     walks: Vec<Stepper>,
@@ -81,10 +111,10 @@ pub struct CompareScreen {
     step: usize,
     playback: Playback,
 
-    /// The boundaries of the selected row in the selected difference, and which row and place that is.
-    causes: Vec<Boundary>,
+    /// Each row's boundaries in the selected difference, and the selected row and the place that they are for.
+    causes: Vec<Vec<Boundary>>,
     explained: Option<(usize, Range<usize>)>,
-    cause_task: Task<Vec<Boundary>>,
+    cause_task: Task<Vec<Vec<Boundary>>>,
 }
 
 impl CompareScreen {
@@ -96,6 +126,15 @@ impl CompareScreen {
 
     pub fn tokenizers(&self) -> impl Iterator<Item = &Tokenizer> {
         self.rows.iter().map(|row| &row.tokenizer)
+    }
+
+    pub fn open_corpus(&mut self, spec: CorpusSpec) {
+        (self.corpus, self.view) = (Some(CorpusView::new(spec)), View::Corpus);
+    }
+
+    /// The corpus, if it is in view.
+    pub fn shown_corpus(&self) -> Option<&CorpusSpec> {
+        self.corpus.as_ref().filter(|_| matches!(self.view, View::Corpus)).map(|corpus| &corpus.spec)
     }
 
     /// Adds a row after the selected one. It replaces a row of the same name.
@@ -133,7 +172,8 @@ impl CompareScreen {
     }
 
     fn rows_changed(&mut self) {
-        self.revision = 0;
+        (self.revision, self.gallery_revision) = (0, 0);
+        self.corpus.iter_mut().for_each(|corpus| corpus.counted = None);
         // A diff would hide the change.
         if matches!(self.view, View::Diff(_)) {
             self.view = View::Text;
@@ -147,6 +187,15 @@ impl CompareScreen {
 
     fn selected_difference(&self) -> Option<Range<usize>> {
         self.outcome()?.differences.get(self.difference).cloned()
+    }
+
+    /// The match of a search, or else the selected difference.
+    fn highlight(&self) -> Option<Range<usize>> {
+        self.search.as_ref().and_then(Search::found).or_else(|| self.selected_difference())
+    }
+
+    fn is_focused(&self, pane: Pane) -> bool {
+        self.focus == pane && !self.is_editing && matches!(self.view, View::Text)
     }
 
     fn step_count(&self) -> usize {
@@ -163,18 +212,44 @@ impl CompareScreen {
         if std::mem::replace(&mut self.revision, session.revision()) != self.revision {
             let (rows, input) = (self.rows.clone(), session.owned_input());
             self.stop_stepping();
-            self.task
-                .start(move || (Outcome::of(&rows, input.input()), rows::gallery_counts(&rows, input.input().options)));
+            self.task.start(move || Outcome::of(&rows, input.input()));
         }
-        if let Some((outcome, gallery)) = self.task.poll() {
-            let kept = self.selected_difference().filter(|_| outcome.text == self.outcome.text);
-            let place = self.wanted.take().or(kept.map(|range| range.start)).unwrap_or(0);
-            self.difference = outcome
-                .differences
-                .partition_point(|range| range.end <= place)
-                .min(outcome.differences.len().saturating_sub(1));
-            (self.outcome, self.gallery, self.explained) = (outcome, gallery, None);
+        if let Some(outcome) = self.task.poll() {
+            let is_same_text = outcome.text == self.outcome.text;
+            let kept = self.selected_difference().filter(|_| is_same_text).map(|range| range.start);
+            let wanted = self.wanted.take();
+            self.difference = outcome.difference_at(wanted.or(kept).unwrap_or(0));
+            (self.outcome, self.explained, self.causes) = (outcome, None, Vec::new());
+            self.stretch.move_by(0, self.outcome.costliest.len());
+            if !is_same_text && !self.is_editing {
+                (self.scroll, self.stretch) = Default::default();
+                self.select_difference(self.difference);
+            }
+            self.search_again(is_same_text);
         }
+    }
+
+    fn refresh_gallery(&mut self, session: &Session) {
+        if matches!(self.view, View::Gallery(_))
+            && std::mem::replace(&mut self.gallery_revision, session.revision()) != self.gallery_revision
+        {
+            let (rows, options) = (self.rows.clone(), session.options());
+            let figures = move |sample: &mergewalk::compare::Sample| {
+                sample.figures(rows.iter().map(|row| &row.tokenizer), options)
+            };
+            self.gallery.clear();
+            self.gallery_task.start(move || mergewalk::compare::gallery().iter().map(figures).collect());
+        }
+        self.gallery_task.poll().into_iter().for_each(|gallery| self.gallery = gallery);
+    }
+
+    /// Says whether more is to come.
+    fn refresh_corpus(&mut self, session: &mut Session) -> bool {
+        let Some(corpus) = self.corpus.as_mut().filter(|_| matches!(self.view, View::Corpus)) else { return false };
+        if corpus.take_document(session) {
+            (self.view, self.is_within_corpus) = (View::Text, true);
+        }
+        corpus.tick(&self.rows, session)
     }
 
     fn explain(&mut self, session: &Session) {
@@ -182,20 +257,32 @@ impl CompareScreen {
         if self.explained != wanted {
             (self.explained, self.causes) = (wanted.clone(), Vec::new());
             self.cause_task.cancel();
-            if let Some((row, range)) = wanted.filter(|_| session.text().len() <= MAX_EXPLAINED_LEN) {
-                let (tokenizer, input) = (self.rows[row].tokenizer.clone(), session.owned_input());
-                self.cause_task.start(move || {
-                    boundaries(&tokenizer, input.input().with_pair(None), range.start + 1..range.end)
-                        .unwrap_or_default()
-                });
+            if let Some((selected, range)) = wanted.filter(|_| session.text().len() <= MAX_EXPLAINED_LEN) {
+                let (rows, input, is_short) =
+                    (self.rows.clone(), session.owned_input(), session.text().len() <= MAX_FULLY_EXPLAINED_LEN);
+                // A row that drops the space before a word has a boundary there, which cuts no word.
+                let starts_late = |row| {
+                    self.outcome
+                        .tokens_from(row, None, range.start)
+                        .next()
+                        .is_some_and(|(_, span)| span.start > range.start)
+                };
+                let starts_late = Vec::from_iter((0..rows.len()).map(starts_late));
+                let causes = move |(index, row): (usize, Row)| {
+                    let within = (is_short || index == selected)
+                        .then(|| boundaries(&row.tokenizer, input.input().with_pair(None), range.start + 1..range.end));
+                    let mut found = within.and_then(Result::ok).unwrap_or_default();
+                    found.drain(..found.len().min(starts_late[index].into()));
+                    // An added token is the cause of all that follows from it, so it comes first.
+                    found.sort_by_key(|boundary| boundary.cause != Cause::AddedToken);
+                    found.dedup_by(|next, kept| next.sentence == kept.sentence);
+                    found
+                };
+                let job = move || rows.into_iter().enumerate().map(causes).collect();
+                if is_short { self.cause_task.start(job) } else { self.cause_task.start_unhurried(job) }
             }
         }
-        if let Some(causes) = self.cause_task.poll() {
-            self.causes = causes;
-            // An added token is the cause of all that follows from it, so it comes first.
-            self.causes.sort_by_key(|boundary| boundary.cause != Cause::AddedToken);
-            self.causes.dedup_by(|next, kept| next.sentence == kept.sentence);
-        }
+        self.cause_task.poll().into_iter().for_each(|causes| self.causes = causes);
     }
 
     fn advance(&mut self, now: Instant, session: &mut Session) -> Wake {
@@ -214,18 +301,13 @@ impl CompareScreen {
         wake
     }
 
-    fn poll_picker(&mut self, session: &mut Session) -> Wake {
-        let Some((picker, replaces)) = &mut self.picker else { return Wake::Never };
-        match picker.poll(session) {
-            pickers::Outcome::Pending(wake) => return wake,
-            pickers::Outcome::Picked(tokenizer) if *replaces => {
-                self.rows[self.selected] = tokenizer.into();
-                self.rows_changed();
-            }
-            pickers::Outcome::Picked(tokenizer) => self.insert(tokenizer.into(), session),
+    /// The keys that come before the screen's usual ones.
+    fn particular_keys(&self) -> Option<&'static super::keys::Keymap<keys::Action>> {
+        match self.view {
+            View::Text => self.is_focused(Pane::Costliest).then_some(&keys::COSTLIEST_KEYS),
+            View::Corpus => Some(&keys::CORPUS_KEYS),
+            View::Gallery(_) | View::Diff(_) => Some(&keys::REPORT_KEYS),
         }
-        self.picker = None;
-        Wake::Never
     }
 }
 
@@ -233,17 +315,12 @@ impl Screen for CompareScreen {
     fn key(&mut self, key: Key, session: &mut Session) -> bool {
         if self.is_editing {
             self.is_editing = input::edit(session, Role::Text, key);
-        } else if let Some((picker, _)) = &mut self.picker {
-            let stays_open = picker.key(key);
-            self.picker.take_if(|_| !stays_open);
-        } else if self.prompt.is_some() {
-            self.answer(key, session);
-        } else if let Some(action) = keys::REPORT_KEYS.action(key).filter(|_| !matches!(self.view, View::Text)) {
+        } else if self.popup.is_some() {
+            self.popup_key(key, session);
+        } else if let Some(action) = self.particular_keys().and_then(|keys| keys.action(key)) {
             self.act(action, session);
         } else if let Some(action) = playback::KEYS.action(key) {
             self.step_together(action, session);
-        } else if let Some(rows) = list::KEYS.action(key) {
-            self.move_by(rows);
         } else {
             match keys::KEYS.action(key) {
                 // Named in the palette, it is shown, where its key would also hide it.
@@ -256,11 +333,13 @@ impl Screen for CompareScreen {
     }
 
     fn paste(&mut self, text: &str, session: &mut Session) -> bool {
-        match (&mut self.picker, &mut self.prompt) {
+        match &mut self.popup {
             _ if self.is_editing => session.edit(Role::Text, |editor| editor.insert(text)),
-            (Some((picker, _)), _) => picker.paste(text),
-            (_, Some(prompt)) => prompt.input.paste(text),
-            (None, None) => return false,
+            Some(popup) => popup.paste(text),
+            None => {
+                (self.view, self.is_within_corpus) = (View::Text, false);
+                return false;
+            }
         }
         true
     }
@@ -275,12 +354,15 @@ impl Screen for CompareScreen {
             self.ensure_rival();
         }
         let picking = self.poll_picker(session);
+        let is_counting = self.refresh_corpus(session);
         self.refresh(session);
+        self.refresh_gallery(session);
         self.explain(session);
         let playing = self.advance(now, session);
         let is_diffing = if let View::Diff(report) = &mut self.view { report.poll() } else { false };
-        let is_busy = self.task.is_busy() || self.walk_task.is_busy() || self.cause_task.is_busy() || is_diffing;
-        picking.min(playing).min(Wake::soon_if(is_busy))
+        let tasks =
+            [self.task.is_busy(), self.walk_task.is_busy(), self.cause_task.is_busy(), self.gallery_task.is_busy()];
+        picking.min(playing).min(Wake::soon_if(tasks.contains(&true) || is_diffing || is_counting))
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
@@ -288,21 +370,21 @@ impl Screen for CompareScreen {
     }
 
     fn active_keys(&self) -> Vec<Section> {
-        match &self.prompt {
+        let (own, stepping) = (keys::KEYS.section(), playback::KEYS.section());
+        match (&self.popup, self.particular_keys()) {
             _ if self.is_editing => vec![editor::KEYS.section()],
-            _ if self.picker.is_some() => pickers::keys(),
-            Some(prompt) => prompt.keys(),
-            None if !matches!(self.view, View::Text) => {
-                let rest = [keys::KEYS.section(), playback::KEYS.section(), list::KEYS.section()];
-                [keys::REPORT_KEYS.section()].into_iter().chain(rest.map(Section::without_footer)).collect()
-            }
-            None if self.walks.is_empty() => vec![keys::KEYS.section(), playback::KEYS.section(), list::KEYS.section()],
-            None => vec![playback::KEYS.section(), keys::KEYS.section(), list::KEYS.section()],
+            (Some(Popup::Prompt(prompt)), _) => prompt.keys(),
+            (Some(_), _) => pickers::keys(),
+            (None, Some(first)) if matches!(self.view, View::Text) => vec![first.section(), own, stepping],
+            (None, Some(first)) => vec![first.section(), own.without_footer(), stepping.without_footer()],
+            (None, None) if self.walks.is_empty() => vec![own, stepping],
+            (None, None) => vec![stepping, own],
         }
     }
 
     fn all_keys(&self) -> Vec<Section> {
-        vec![keys::KEYS.section(), keys::REPORT_KEYS.section(), playback::KEYS.section(), list::KEYS.section()]
+        let own = [&keys::KEYS, &keys::COSTLIEST_KEYS, &keys::CORPUS_KEYS, &keys::REPORT_KEYS];
+        own.into_iter().map(|keys| keys.section()).chain([playback::KEYS.section()]).collect()
     }
 
     fn commands(&self) -> Vec<Section> {
@@ -314,16 +396,18 @@ impl Screen for CompareScreen {
             View::Text => "compare",
             View::Gallery(_) => "gallery",
             View::Diff(_) => "diff",
+            View::Corpus => "corpus",
         };
         Place {
             step: (!self.walks.is_empty()).then_some(self.step),
             at: self.selected_difference().filter(|_| self.difference > 0).map(|range| range.start),
+            search: self.search.as_ref().map(|search| search.query.clone()),
             ..Place::of([(view, true)]).leaving_out("which row is selected", self.selected > 0)
         }
     }
 
     fn open_at(&mut self, place: &Place, session: &mut Session) {
-        self.wanted = place.at;
+        (self.wanted, self.search) = (place.at, place.search.as_deref().and_then(Search::of));
         self.tick(Instant::now(), session);
         place.step.into_iter().for_each(|step| self.start_stepping(step, session));
         for (view, action) in [("gallery", keys::Action::Gallery), ("diff", keys::Action::Diff)] {
@@ -334,6 +418,6 @@ impl Screen for CompareScreen {
     }
 
     fn is_typing(&self) -> bool {
-        self.is_editing || self.picker.is_some() || self.prompt.is_some()
+        self.is_editing || self.popup.is_some()
     }
 }

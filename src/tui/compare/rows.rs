@@ -1,14 +1,7 @@
-//! The tokenizers being compared, and what is worked out about them in the background.
+//! The tokenizers being compared.
 
 use anyhow::Result;
-use mergewalk::{
-    Stepper, Tokenizer,
-    compare::{Cost, differences, gallery},
-    model::{EncodeError, Role},
-    pipeline::Input,
-    vocab::TokenId,
-};
-use std::ops::Range;
+use mergewalk::Tokenizer;
 
 /// Each press of the slider multiplies or divides the merges by about this.
 const SLIDER_STEPS_PER_DOUBLING: f64 = 2.0;
@@ -64,46 +57,4 @@ impl Slider {
             .map_or(0, |notch| (notch as f64 / SLIDER_STEPS_PER_DOUBLING).exp2().round() as usize);
         Ok(Row { tokenizer: self.whole.with_max_merges(merges.min(self.merges))?, slider: Some(self) })
     }
-}
-
-/// The final tokens of every row for one text.
-#[derive(Default)]
-pub struct Outcome {
-    pub text: String,
-    pub costs: Vec<Result<Cost, EncodeError>>,
-    pub differences: Vec<Range<usize>>,
-}
-
-impl Outcome {
-    pub fn of(rows: &[Row], input: Input<'_>) -> Outcome {
-        let costs: Vec<_> = rows.iter().map(|row| Cost::of(&row.tokenizer, input.with_pair(None))).collect();
-        let spans: Vec<_> = costs.iter().flatten().map(Cost::spans).collect();
-        Outcome { differences: differences(input.text, &spans), costs, text: input.text.to_owned() }
-    }
-
-    /// The tokens of one row that touch `window`: the final ones, or those of its walk.
-    pub fn tokens(
-        &self,
-        row: usize,
-        walk: Option<&Stepper>,
-        window: &Range<usize>,
-    ) -> Vec<(Option<TokenId>, Range<usize>)> {
-        let is_inside = |(_, span): &(Option<TokenId>, Range<usize>)| span.start < window.end;
-        match (walk, self.costs.get(row)) {
-            (Some(walk), _) => {
-                let start = if window.start == 0 { 0 } else { walk.offset_of(Role::Text, window.start) };
-                let spans = walk.spans_from(start).filter(|span| walk.piece_of(span).role == Role::Text);
-                spans.map(|span| (span.id, span.source)).take_while(is_inside).collect()
-            }
-            (None, Some(Ok(cost))) => {
-                cost.tokens_from(window.start).map(|(id, span)| (Some(id), span)).take_while(is_inside).collect()
-            }
-            (None, _) => Vec::new(),
-        }
-    }
-}
-
-/// For each sample of the gallery, its tokens under each row.
-pub fn gallery_counts(rows: &[Row], options: mergewalk::Options) -> Vec<Vec<Option<usize>>> {
-    gallery().iter().map(|sample| sample.counts(rows.iter().map(|row| &row.tokenizer), options)).collect()
 }

@@ -1,18 +1,19 @@
 //! Lays out the Compare screen.
 
-use super::{CompareScreen, View, alignment, costs, detail, gallery};
+use super::{CompareScreen, Pane, Popup, View, alignment, costliest, costs, detail, gallery, groups};
 use crate::tui::{
-    canvas::{Canvas, below, inside, width_of},
+    canvas::{Canvas, width_of},
     session::Session,
-    widgets::input::{self, Showing},
+    widgets::input::{self, Counted, Showing},
 };
 use mergewalk::model::Role;
 use ratatui::layout::{Constraint, Layout, Rect};
 
-/// A lower pane would spend on its border the rows that a sentence needs.
-const LEAST_DETAIL_HEIGHT: u16 = 4;
-/// The input takes a second row only if the detail still has this.
-const ROOMY_DETAIL_HEIGHT: u16 = 5;
+/// A pane for one row's tokens and a sentence.
+const LEAST_DETAIL_HEIGHT: u16 = 5;
+/// From this width, or this height of their band, Difference and Costliest are both shown.
+const SIDE_BY_SIDE_FROM: u16 = 110;
+const STACKED_FROM: u16 = 13;
 
 /// The width of the column of names.
 pub fn name_width(screen: &CompareScreen, area: Rect) -> u16 {
@@ -20,49 +21,94 @@ pub fn name_width(screen: &CompareScreen, area: Rect) -> u16 {
 }
 
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-    match &screen.view {
-        View::Text => draw_text(screen, canvas, area, session),
-        View::Gallery(cursor) => gallery::draw(screen, cursor, canvas, area),
-        View::Diff(report) => report.draw(canvas, area),
+    match (&screen.view, &screen.corpus) {
+        (View::Corpus, Some(corpus)) => groups::draw(screen, corpus, canvas, area),
+        (View::Text | View::Corpus, _) => draw_text(screen, canvas, area, session),
+        (View::Gallery(cursor), _) => gallery::draw(screen, cursor, canvas, area),
+        (View::Diff(report), _) => report.draw(canvas, area),
     }
-    screen.prompt.iter().for_each(|prompt| prompt.draw(canvas, area));
-    screen.picker.iter().for_each(|(picker, _)| picker.draw(canvas, area));
+    match &screen.popup {
+        Some(Popup::Prompt(prompt)) => prompt.draw(canvas, area),
+        Some(Popup::Tokenizers { picker, .. }) => picker.draw(canvas, area),
+        Some(Popup::Files(picker)) => picker.draw(canvas, area),
+        None => {}
+    }
 }
 
 fn draw_text(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-    let rows = screen.rows.len() as u16;
-    let (costs_height, least_alignment) = (rows + 3, rows + 2);
-    let most =
-        (area.height / 6 + 1).min(area.height.saturating_sub(costs_height + least_alignment + ROOMY_DETAIL_HEIGHT));
-    let input_height =
-        session.document(Role::Text).map_or(3, |document| input::height_for(&document.editor, area.width, most));
-    let left = area.height.saturating_sub(input_height + costs_height + least_alignment);
-    // The alignment grows by whole lines, while the text needs them and the detail has room for every row.
-    let width = inside(area).width.saturating_sub(name_width(screen, area)).max(1);
-    let wanted_lines = (2 * session.text().len() / usize::from(width)).min(left.into()) as u16;
-    let more_lines = wanted_lines.min(left.saturating_sub((rows + 4).max(left / 3)) / (rows + 1));
-    let detail_height = if left >= LEAST_DETAIL_HEIGHT { left - more_lines * (rows + 1) } else { 0 };
+    let (rows, outcome) = (screen.rows.len() as u16, screen.outcome());
+    let entries = outcome.iter().flat_map(|it| it.costs.iter().zip(&it.renyi));
+    let entries = Vec::from_iter(entries.map(|(cost, &renyi)| Some((cost.as_ref().ok()?.figures, renyi))));
+    let (least_alignment, roomy_detail) = (rows + 2, rows + 4);
+    let costs_height = costs::height(
+        screen,
+        &entries,
+        area,
+        area.height.saturating_sub(3 + least_alignment + roomy_detail + rows + 3),
+    );
+    let mut left = area.height.saturating_sub(costs_height + least_alignment);
+
+    // The alignment has the text too, so the input gives way first.
+    let most = if screen.is_editing {
+        area.height / 4 + 1
+    } else {
+        (area.height / 8 + 2).min(left.saturating_sub(roomy_detail))
+    };
+    let input_height = match session.document(Role::Text) {
+        _ if left < 3 + LEAST_DETAIL_HEIGHT
+            && left >= LEAST_DETAIL_HEIGHT
+            && !screen.is_editing
+            && !session.text().is_empty() =>
+        {
+            0
+        }
+        document => {
+            let whole =
+                document.map_or(3, |document| input::height_for(&document.editor, area.width, most.min(left) + 1));
+            if screen.is_editing || whole <= most { whole.min(most.max(3)) } else { 3 }
+        }
+    };
+    left = left.saturating_sub(input_height);
+    let room_for = usize::from(left.saturating_sub(roomy_detail.max(area.height / 4)) / (rows + 1));
+    let more_lines =
+        alignment::lines(screen, area).map_or(0, |lines| lines.down_from(0).skip(1).take(room_for).count());
+    let band_height = if left >= 3 { left - more_lines as u16 * (rows + 1) } else { 0 };
     let heights = [
         Constraint::Length(input_height),
         Constraint::Min(least_alignment),
-        Constraint::Length(detail_height),
+        Constraint::Length(band_height),
         Constraint::Length(costs_height),
     ];
-    let [text, aligned, detail, costs] = Layout::vertical(heights).areas(area);
+    let [text, aligned, band, costs] = Layout::vertical(heights).areas(area);
 
-    let highlight = screen.selected_difference().filter(|_| !screen.is_editing && screen.walks.is_empty());
-    input::draw(
+    let highlight = screen.highlight().filter(|_| !screen.is_editing && screen.walks.is_empty());
+    let showing = Showing { is_editing: screen.is_editing, highlight, omits_pair: true, ..Showing::default() };
+    let cost =
+        outcome.filter(|_| !screen.task.is_busy()).and_then(|outcome| outcome.costs[screen.selected].as_ref().ok());
+    input::draw_counted(
         canvas,
         text,
         session,
-        Role::Text,
-        &Showing { is_editing: screen.is_editing, highlight, omits_pair: true, ..Showing::default() },
+        &showing,
+        Counted { tokenizer: &screen.rows[screen.selected].tokenizer, cost },
     );
     alignment::draw(screen, canvas, aligned, session);
-    if detail_height > 0 {
-        detail::draw(screen, canvas, detail);
-    } else {
-        detail::draw_without_pane(screen, canvas, below(inside(aligned), rows));
-    }
-    costs::draw(screen, canvas, costs);
+    draw_band(screen, canvas, band);
+    costs::draw(screen, &entries, canvas, costs);
+}
+
+fn draw_band(screen: &CompareScreen, canvas: &mut Canvas<'_>, band: Rect) {
+    let listed =
+        screen.outcome().filter(|_| screen.walks.is_empty()).map_or(0, |outcome| outcome.costliest.len() as u16);
+    let [first, second] = match screen.is_focused(Pane::Costliest) {
+        _ if listed == 0 => return detail::draw(screen, canvas, band),
+        _ if band.height >= STACKED_FROM + screen.rows.len() as u16 / 2 => {
+            Layout::vertical([Constraint::Fill(1), Constraint::Length((listed + 3).min(band.height / 2))]).areas(band)
+        }
+        _ if band.width >= SIDE_BY_SIDE_FROM => Layout::horizontal([Constraint::Fill(1); 2]).areas(band),
+        true => return costliest::draw(screen, canvas, band),
+        false => return detail::draw(screen, canvas, band),
+    };
+    detail::draw(screen, canvas, first);
+    costliest::draw(screen, canvas, second);
 }

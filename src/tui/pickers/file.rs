@@ -63,7 +63,7 @@ impl TextFile {
     }
 
     /// A text, or a record of a dataset: the first, or the twelfth for `rows.csv:12`.
-    fn read_one(typed: &Path, options: ReadOptions) -> Result<TextFile> {
+    pub fn read_one(typed: &Path, options: ReadOptions) -> Result<TextFile> {
         let with_row = typed.to_str().filter(|_| !typed.exists()).and_then(|typed| typed.rsplit_once(':'));
         match with_row.and_then(|(path, row)| Some((Path::new(path), row.parse().ok()?))) {
             Some((path, row)) => TextFile::of_document(path, Some(row), options),

@@ -33,9 +33,10 @@ impl App {
 
 impl State {
     fn command(&self, tab: Tab, session: &Session) -> Result<String> {
-        let own = std::slice::from_ref(&self.tokenizer);
+        let (own, pair) = (std::slice::from_ref(&self.tokenizer), [self.tokenizer.clone(), self.beside.clone()]);
         let (tokenizers, text) = match tab {
-            Tab::Compare => (&self.compared[..], Some(&self.text)),
+            Tab::Compare => (&self.compared[..], Some(&self.text).filter(|_| self.compared_corpus.is_none())),
+            Tab::Vocab if self.place.shows("overlap") => (&pair[..], None),
             Tab::Chess => (&self.stacked[..], self.game.as_ref().map(|game| &game.pgn)),
             Tab::Train => (&[][..], None),
             Tab::Vocab | Tab::Data | Tab::Check => (own, None),
@@ -56,6 +57,12 @@ impl State {
         line.flag("--search", self.place.search.as_ref());
         line.flag("--pair", self.pair.as_ref().filter(|_| tab == Tab::Walk));
 
+        if let Some(corpus) = self.compared_corpus.as_ref().filter(|_| tab == Tab::Compare) {
+            line.flag("--file", Some(corpus.path.display()));
+            line.flag("--field", corpus.field.as_ref());
+            line.flag("--by", corpus.by.as_ref());
+            line.flag("--encoding", session.read_options.charset.map(|charset| charset.name()));
+        }
         if let Some(dataset) = dataset {
             dataset.flags().for_each(|(flag, value)| line.flag(flag, value));
             line.flag("--encoding", session.read_options.charset.map(|charset| charset.name()));

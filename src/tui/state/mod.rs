@@ -7,8 +7,8 @@ mod store;
 pub use recent::{Kind, Recent};
 pub use store::Store;
 
-use super::{App, Place, Session, ThemeChoice, chess::KeptGame, train::KeptCorpus};
-use crate::settings::{DEFAULT_TOKENIZER, DatasetSpec, TokenizerSpec};
+use super::{App, CorpusSpec, Place, Session, ThemeChoice, chess::KeptGame, train::KeptCorpus};
+use crate::settings::{DEFAULT_TOKENIZER, DatasetSpec, TokenizerSpec, absolute};
 use anyhow::Result;
 use mergewalk::{Options, Tokenizer};
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,10 @@ pub struct State {
     corpus: Option<KeptCorpus>,
     game: Option<KeptGame>,
     dataset: Option<DatasetSpec>,
+    /// The corpus that Compare shows.
+    compared_corpus: Option<CorpusSpec>,
+    /// The second vocabulary of the Vocab screen.
+    beside: Option<TokenizerSpec>,
 }
 
 impl State {
@@ -56,6 +60,11 @@ impl State {
                     .filter_map(|path| std::path::absolute(path).ok().filter(|path| path.to_str().is_some()));
                 DatasetSpec { paths: paths.collect(), ..spec.clone() }
             }),
+            compared_corpus: screens
+                .compare
+                .shown_corpus()
+                .map(|spec| CorpusSpec { path: absolute(&spec.path.to_string_lossy()).into(), ..spec.clone() }),
+            beside: screens.vocab.other().and_then(TokenizerSpec::of),
         }
     }
 
@@ -89,6 +98,13 @@ impl State {
         app.screens.chess.set_stack(stacked?)?;
         self.corpus.into_iter().try_for_each(|corpus| app.screens.train.restore(&corpus))?;
         self.game.into_iter().try_for_each(|game| app.screens.chess.restore(&game))?;
+        self.beside
+            .as_ref()
+            .map(open_once)
+            .transpose()?
+            .into_iter()
+            .for_each(|other| app.screens.vocab.compare_with(other));
+        self.compared_corpus.into_iter().for_each(|spec| app.screens.compare.open_corpus(spec));
         self.dataset.into_iter().for_each(|spec| app.screens.data.open(spec));
         app.open_at(&self.place, Vec::new())?;
         if self.tokenizer.is_none() || self.compared.contains(&None) {

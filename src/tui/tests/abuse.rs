@@ -31,6 +31,8 @@ fn no_size_panics() {
         "2 → →",
         "2 v",
         "2 m",
+        "2 Tab Enter",
+        "3 a p 5 0 k Enter Tab",
         "3",
         "3 A",
         "3 A n",

@@ -12,17 +12,98 @@ fn comparing(names: &[&str], text: &str) -> Driver {
 fn aligns_rows_and_jumps_between_differences() {
     let mut driver = comparing(&["gpt2", "cl100k"], "strawberry in 2023");
     driver
-        .shows("gpt2 st┃r aw berry ·in · 20┃2 3")
-        .shows("cl100k st r┃aw berry ·in ·┃20 2┃3")
+        .shows("gpt2 ┊st┃raw┊berry┊·in┊·20┃23")
+        .shows("cl100k ┊str┃aw┊berry┊·in┊·┃202┃3")
+        .shows("18 bytes → 6 tokens in gpt2")
         .shows("1 of 2, at byte 0");
-    driver.press("n ↓").shows("2 of 2").shows("· 220 202 2366 3 18");
+    driver.press("n ↓").shows("2 of 2").shows("· 220 202 2366 3 18").shows("7 tokens in cl100k");
     driver.press("Enter").shows("Tokens ─ step 0/").shows("id 220");
 }
 
 #[test]
-fn splits_the_cost_by_cause() {
+fn the_verdict_passes_over_a_row_that_loses_text() {
     let mut driver = comparing(&["gpt2", "cl100k", "o200k", "tiny"], "हिन्दी विश्व की एक प्रमुख भाषा है।");
-    driver.shows("gpt2 54").shows("o200k 10").shows("2.65 4.86 28 0 no").press("↓").shows("33 = ▆ 18 pieces");
+    driver
+        .shows("gpt2 54")
+        .shows("o200k 10 -81%")
+        .shows("o200k is cheapest: 70% fewer tokens than cl100k")
+        .shows("93%");
+    driver.shows("inside a character").shows("Difference ─ 1 of").shows("‹E0›").press("v").shows("loses 100%");
+}
+
+fn long_text() -> String {
+    (1..=90).map(|line| format!("row {line} {}\n", if line % 3 == 0 { "                x" } else { "2023" })).collect()
+}
+
+#[test]
+fn a_long_text_scrolls_and_is_searched() {
+    let mut driver = comparing(&["gpt2", "cl100k"], &long_text());
+    driver.shows("1 gpt2 ┊row").shows("line 1 of 90").press("↓").shows("line 2 of").press("End").shows("90 gpt2 ┊row");
+    driver.press("Home PgDn PgUp").shows("line 1 of").press(": 4 0 Enter").shows("line 40 of");
+    driver.point_at("Alignment", Some(1)).shows("line 41 of").press("/").type_text("row 7").press("Enter");
+    driver
+        .shows("70 gpt2")
+        .press("N")
+        .shows("7 gpt2 ┊row┊·7")
+        .press("/")
+        .type_text("zebra")
+        .press("Enter")
+        .shows("does not have");
+}
+
+#[test]
+fn the_costliest_difference_leads_to_its_occurrences() {
+    let mut driver = comparing(&["gpt2", "cl100k"], &long_text());
+    driver
+        .press("Tab")
+        .shows("16 spaces 30 480 30")
+        .press("Enter")
+        .shows("3 gpt2")
+        .press("Enter Enter")
+        .shows("9 gpt2");
+}
+
+#[test]
+fn an_explanation_goes_with_its_text() {
+    let mut driver = comparing(&["cl100k", "gpt2"], "1234");
+    driver.shows("The split put").paste("hello").hides("The split put");
+}
+
+#[test]
+fn a_corpus_leads_from_a_group_to_a_document_and_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let rows = [("en", "plain words"), ("zh", "你好"), ("zh", "你好，世界你好")];
+    let lines = rows.map(|(lang, text)| serde_json::json!({ "lang": lang, "text": text }).to_string() + "\n");
+    std::fs::write(folder.path().join("rows.jsonl"), lines.concat() + "{oops\n").unwrap();
+    let mut driver = comparing(&["gpt2", "o200k"], "mine");
+    driver.press("o").paste(folder.path().join("rows.jsonl").to_str().unwrap()).press("Enter");
+    driver.shows("3 documents in rows.jsonl, `text`, by script").shows("Han").shows("1 document failed");
+    driver
+        .press("%")
+        .shows("by lang")
+        .shows("Gini")
+        .shows("o200k is cheapest")
+        .press("↓ Enter Enter")
+        .shows("Alignment");
+    assert_eq!(driver.app.session.text(), rows[2].1);
+    driver.press("Esc").shows("Worst documents ─ of zh");
+    for (width, height) in [30, 50, 80, 200].into_iter().flat_map(|width| (9..26).map(move |height| (width, height))) {
+        driver.resize(width, height);
+    }
+}
+
+#[test]
+fn two_vocabularies_show_how_one_spells_what_it_lacks() {
+    let mut driver = Driver::new("gpt2", "mine");
+    driver
+        .press("3 a")
+        .type_text("p50k")
+        .press("Enter")
+        .shows("p50k extends gpt2 by 24 tokens")
+        .shows("··· · · · id 50258");
+    driver.press("Enter Enter").shows("Alignment").shows("p50k ┊··").press("Esc").shows("24 tokens only in p50k");
+    assert_eq!(driver.app.session.text(), "mine");
+    driver.press("→").shows("50,256 tokens shared").press("Esc Esc").shows("Builds");
 }
 
 #[test]
@@ -105,11 +186,7 @@ fn says_that_a_pair_is_left_out() {
 fn the_reason_for_a_difference_is_whole_with_any_number_of_rows() {
     let names = ["cl100k", "gpt2", "o200k", "p50k", "o200k_harmony", "tiny"];
     for count in 2..=names.len() {
-        comparing(&names[..count], "1234")
-            .shows("│ 1234")
-            .shows("The split put 123 and 4")
-            .shows("of at most 3).")
-            .hides("…");
+        comparing(&names[..count], "1234").shows("The split put 123 and 4").shows("of at most 3).").hides("…");
     }
 }
 

@@ -7,6 +7,7 @@ use super::{
     view,
 };
 use crate::tui::{
+    pickers::Picker,
     screen::Pointer,
     session::{Request, Session},
     widgets::{
@@ -49,6 +50,9 @@ impl VocabScreen {
                     Listing::Tokens(_) => Listing::Merges(MergeColumn::default()),
                     Listing::Merges(_) => Listing::default(),
                 });
+            }
+            Action::Beside => {
+                self.picker = Some(Box::new(Picker::of_tokenizers("Set beside it the vocabulary of", session)))
             }
             Action::Facet => self.wants_facets = true,
             Action::Audit => self.filter_by(self.finding.xor(Some(0)), self.facet),
@@ -133,6 +137,7 @@ impl VocabScreen {
 
     /// Selects a token, and lifts whatever keeps it out of the list.
     pub fn go_to(&mut self, id: TokenId) {
+        self.overlap = None;
         if !self.gaps.is_empty() || !self.browser.select(id) {
             self.browser.clear();
             self.browser.set_listing(Listing::default());

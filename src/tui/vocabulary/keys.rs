@@ -9,6 +9,7 @@ pub enum Action {
     Merges,
     Facet,
     Audit,
+    Beside,
     Finding(isize),
     SwitchPane,
     Open,
@@ -20,7 +21,10 @@ pub enum Action {
 impl Action {
     /// Whether it means anything while the list is of things that are not there.
     pub fn suits_gaps(self) -> bool {
-        matches!(self, Action::Search | Action::Audit | Action::Finding(_) | Action::Jump(_) | Action::Clear)
+        matches!(
+            self,
+            Action::Search | Action::Beside | Action::Audit | Action::Finding(_) | Action::Jump(_) | Action::Clear
+        )
     }
 }
 
@@ -32,6 +36,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("K", Action::Facet, shared::FILTER).in_footer("filter"),
         bind("s", Action::Sort, shared::SORT).in_footer("sort"),
         bind("A", Action::Audit, "audit the vocabulary").in_footer("audit"),
+        bind("a", Action::Beside, shared::ADD_TOKENIZER).in_footer("beside"),
         bind("n", Action::Finding(1), "list the audit's next kind of finding"),
         bind("N", Action::Finding(-1), "list the audit's previous kind of finding"),
         bind("Enter", Action::Open, "walk the token, or go to what it builds").in_wide_footer("walk"),

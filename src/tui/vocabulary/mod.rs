@@ -5,12 +5,14 @@ mod audit;
 pub mod browser;
 pub mod detail;
 mod keys;
+mod overlap;
 mod table;
 mod view;
 
 use super::{
     canvas::Canvas,
     keys::{Key, Section},
+    pickers::{self, Outcome, Picker},
     place::Place,
     screen::{Pointer, Screen, Wake},
     session::Session,
@@ -23,10 +25,12 @@ use super::{
 use browser::{Browser, Listing, SEARCH_KEYS};
 use keys::{Action, KEYS};
 use mergewalk::{
+    Tokenizer,
     explain::{Audit, Facet, Finding, Gap, MergeColumn},
     pipeline::TokenRole,
     vocab::TokenId,
 };
+use overlap::OverlapView;
 use ratatui::layout::Rect;
 use std::{sync::Arc, time::Instant};
 
@@ -59,9 +63,37 @@ pub struct VocabScreen {
     wanted: Option<TokenId>,
     /// The last token that came from the Walk screen, so that only another one moves the selection.
     brought: Option<TokenId>,
+    /// A second vocabulary, which takes over the screen.
+    overlap: Option<OverlapView>,
+    picker: Option<Box<Picker<Tokenizer>>>,
 }
 
 impl VocabScreen {
+    pub fn compare_with(&mut self, other: Tokenizer) {
+        self.overlap = Some(OverlapView::new(other));
+    }
+
+    pub fn other(&self) -> Option<&Tokenizer> {
+        self.overlap.as_ref().map(|overlap| &overlap.other)
+    }
+
+    fn overlap_key(&mut self, key: Key, session: &mut Session) -> bool {
+        let Some(view) = &mut self.overlap else { return false };
+        match (overlap::KEYS.action(key), list::KEYS.action(key)) {
+            (Some(overlap::Action::Replace), _) => self.act(Action::Beside, session),
+            (Some(overlap::Action::Close), _) => self.overlap = None,
+            (Some(overlap::Action::Back), _) if !view.tokens_are_focused => self.overlap = None,
+            (Some(action), _) => view.act(action, session),
+            (None, Some(rows)) => view.move_by(rows),
+            // Any other key of this screen is about one vocabulary.
+            (None, None) => {
+                self.overlap.take_if(|_| KEYS.action(key).is_some());
+                return false;
+            }
+        }
+        true
+    }
+
     /// The tokens that the selected one is half of.
     fn built<'s>(&self, session: &'s Session) -> &'s [TokenId] {
         session.lineage().zip(self.browser.selected()).map_or(&[], |(lineage, id)| lineage.builds(id))
@@ -103,7 +135,10 @@ impl VocabScreen {
 
 impl Screen for VocabScreen {
     fn key(&mut self, key: Key, session: &mut Session) -> bool {
-        if let Some(response) = self.facet_menu.as_mut().map(|menu| menu.key(key)) {
+        if let Some(stays_open) = self.picker.as_mut().map(|picker| picker.key(key)) {
+            self.picker.take_if(|_| !stays_open);
+        } else if self.overlap_key(key, session) {
+        } else if let Some(response) = self.facet_menu.as_mut().map(|menu| menu.key(key)) {
             self.heed_menu(response);
         } else if self.browser.is_typing {
             self.browser.type_key(key);
@@ -120,9 +155,11 @@ impl Screen for VocabScreen {
     }
 
     fn paste(&mut self, text: &str, _: &mut Session) -> bool {
-        match &mut self.facet_menu {
-            Some(menu) => menu.paste(text),
-            None => {
+        match (&mut self.picker, &mut self.facet_menu) {
+            (Some(picker), _) => picker.paste(text),
+            (_, Some(menu)) => menu.paste(text),
+            (None, None) => {
+                self.overlap = None;
                 self.leave_gaps();
                 self.browser.paste(text);
             }
@@ -131,10 +168,25 @@ impl Screen for VocabScreen {
     }
 
     fn point(&mut self, pointer: Pointer, session: &mut Session) {
-        self.handle_pointer(pointer, session);
+        match (&mut self.picker, &mut self.overlap) {
+            (Some(picker), _) => picker.point(pointer),
+            (_, Some(overlap)) => overlap.point(pointer),
+            (None, None) => self.handle_pointer(pointer, session),
+        }
     }
 
     fn tick(&mut self, _: Instant, session: &mut Session) -> Wake {
+        let picking = match self.picker.as_mut().map(|picker| picker.poll(session)) {
+            Some(Outcome::Picked(other)) => {
+                (self.picker, self.overlap) = (None, Some(OverlapView::new(other)));
+                Wake::Never
+            }
+            Some(Outcome::Pending(wake)) => wake,
+            None => Wake::Never,
+        };
+        if let Some(overlap) = &mut self.overlap {
+            return picking.min(Wake::soon_if(overlap.tick(session)));
+        }
         self.follow(session);
         if let Some(study) = self.task.poll() {
             self.study = Some(study);
@@ -148,16 +200,24 @@ impl Screen for VocabScreen {
         if let Some(id) = self.wanted.take_if(|_| !is_searching && !awaits_audit) {
             self.browser.select(id);
         }
-        Wake::soon_if(is_searching || self.study.is_none())
+        picking.min(Wake::soon_if(is_searching || self.study.is_none()))
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-        view::draw(self, canvas, area, session);
+        match &self.overlap {
+            Some(overlap) => overlap.draw(canvas, area),
+            None => view::draw(self, canvas, area, session),
+        }
+        self.picker.iter().for_each(|picker| picker.draw(canvas, area));
         self.facet_menu.iter().for_each(|menu| menu.draw(canvas, area));
     }
 
     fn active_keys(&self) -> Vec<Section> {
-        if self.facet_menu.is_some() {
+        if self.picker.is_some() {
+            return pickers::keys();
+        } else if self.overlap.is_some() {
+            return vec![overlap::KEYS.section(), list::KEYS.section()];
+        } else if self.facet_menu.is_some() {
             return vec![menu::KEYS.section()];
         } else if self.browser.is_typing {
             return vec![SEARCH_KEYS.section()];
@@ -169,7 +229,7 @@ impl Screen for VocabScreen {
     }
 
     fn all_keys(&self) -> Vec<Section> {
-        vec![KEYS.section(), list::KEYS.section(), SEARCH_KEYS.section()]
+        vec![KEYS.section(), list::KEYS.section(), SEARCH_KEYS.section(), overlap::KEYS.section()]
     }
 
     fn commands(&self) -> Vec<Section> {
@@ -177,6 +237,9 @@ impl Screen for VocabScreen {
     }
 
     fn place(&self, _: &Session) -> Place {
+        if self.overlap.is_some() {
+            return Place::of([("overlap", true)]).leaving_out("which tokens are listed", true);
+        }
         let (has_merges, has_audit) = (matches!(self.browser.listing, Listing::Merges(_)), self.finding.is_some());
         let is_sorted = ![Listing::default(), Listing::Merges(MergeColumn::default())].contains(&self.browser.listing);
         let shown = Place::of([("vocab", !has_merges && !has_audit), ("merges", has_merges), ("audit", has_audit)]);
@@ -193,7 +256,10 @@ impl Screen for VocabScreen {
         }
     }
 
-    fn open_at(&mut self, place: &Place, _: &mut Session) {
+    fn open_at(&mut self, place: &Place, session: &mut Session) {
+        if place.shows("overlap") && self.overlap.is_none() {
+            self.act(Action::Beside, session);
+        }
         place.search.iter().for_each(|query| self.browser.paste(query));
         if place.shows("merges") {
             self.browser.set_listing(Listing::Merges(MergeColumn::default()));
@@ -202,6 +268,6 @@ impl Screen for VocabScreen {
     }
 
     fn is_typing(&self) -> bool {
-        self.browser.is_typing || self.facet_menu.is_some()
+        self.browser.is_typing || self.facet_menu.is_some() || self.picker.is_some()
     }
 }

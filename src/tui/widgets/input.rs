@@ -4,11 +4,14 @@ use crate::tui::{
     canvas::{Canvas, inside, more_notes, row_of},
     document::Document,
     editor::{self, EditAction, Editor, rows},
+    frame::short_name,
     keys::Key,
     session::Session,
     theme::Theme,
 };
 use mergewalk::{
+    Tokenizer,
+    compare::Cost,
     model::Role,
     text::{counted, glyphs, grouped},
 };
@@ -65,8 +68,54 @@ pub fn token_count(session: &Session, role: Role, counts_pair: bool) -> String {
 
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session, role: Role, showing: &Showing) {
     let Some(document) = session.document(role) else { return };
-    let (theme, zone) = (canvas.theme, if role == Role::Pair { PAIR_ZONE } else { TEXT_ZONE });
     let count = if document.is_settled() { token_count(session, role, !showing.omits_pair) } else { "…".to_owned() };
+    let (theme, limit) = (canvas.theme, session.tokenizer().about().max_length.zip(session.token_count()));
+    let tokens = Tokens { count, limit, tint_of: &|range| tint_of(theme, document, range) };
+    draw_with(canvas, area, session, role, showing, tokens);
+}
+
+/// What a tokenizer other than the session's makes of the text, once that is known.
+pub struct Counted<'a> {
+    pub tokenizer: &'a Tokenizer,
+    pub cost: Option<&'a Cost>,
+}
+
+pub fn draw_counted(canvas: &mut Canvas<'_>, area: Rect, session: &Session, showing: &Showing, by: Counted<'_>) {
+    let (theme, about, spans) = (canvas.theme, by.tokenizer.about(), by.cost.map(Cost::text_spans));
+    let count = by.cost.map_or_else(|| "…".to_owned(), |cost| counted(cost.tokens(), "token"));
+    let tint_of = |range: Range<usize>| {
+        let Some(spans) = spans else { return theme.text };
+        let index = spans.partition_point(|span| span.end <= range.start);
+        if spans.get(index).is_some_and(|span| span.start < range.end) {
+            theme.tint(index)
+        } else {
+            theme.bad.crossed_out()
+        }
+    };
+    let limit = about.max_length.zip(by.cost.map(Cost::tokens));
+    let tokens = Tokens { count: format!("{count} in {}", short_name(&about.name)), limit, tint_of: &tint_of };
+    draw_with(canvas, area, session, Role::Text, showing, tokens);
+}
+
+/// What the pane says and shows of the final tokens.
+struct Tokens<'a> {
+    count: String,
+    /// The most that the model takes, and how many there are.
+    limit: Option<(usize, usize)>,
+    tint_of: &'a dyn Fn(Range<usize>) -> Style,
+}
+
+fn draw_with(
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    session: &Session,
+    role: Role,
+    showing: &Showing,
+    tokens: Tokens<'_>,
+) {
+    let Some(document) = session.document(role).filter(|_| !area.is_empty()) else { return };
+    let (theme, zone, Tokens { count, limit, tint_of }) =
+        (canvas.theme, if role == Role::Pair { PAIR_ZONE } else { TEXT_ZONE }, tokens);
     let detail = format!("{} → {count}", counted(document.text().len(), "byte"));
     canvas.pane(
         area,
@@ -79,11 +128,10 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session, role: Role, 
     if document.text().is_empty() && !showing.is_editing {
         canvas.pen(inside(area)).text("Press e to type a text, o to open a file, or just paste.", theme.quiet);
     }
-    let style_of = |range| style_of(theme, document, range, showing);
+    let style_of = |range: Range<usize>| emphasised(tint_of(range.clone()), range, showing);
     let has_more = draw_text(canvas, inside(area), &document.editor, zone, showing, style_of);
 
-    let limit =
-        session.tokenizer().about().max_length.zip(session.token_count()).filter(|(limit, count)| count > limit);
+    let limit = limit.filter(|(limit, count)| count > limit);
     let options = session.options();
     let omits_pair = showing.omits_pair && session.input().pair.is_some();
     let settings = [
@@ -113,8 +161,7 @@ pub fn tint_of(theme: Theme, document: &Document, range: Range<usize>) -> Style 
     }
 }
 
-fn style_of(theme: Theme, document: &Document, range: Range<usize>, showing: &Showing) -> Style {
-    let style = tint_of(theme, document, range.clone());
+fn emphasised(style: Style, range: Range<usize>, showing: &Showing) -> Style {
     let is_highlighted =
         showing.highlight.as_ref().is_some_and(|highlight| highlight.start < range.end && range.start < highlight.end);
     let is_unstable = showing.unstable_from.is_some_and(|from| range.end > from);

@@ -14,7 +14,7 @@ const SETTLING: Duration = Duration::from_millis(400);
 const SEARCH_KEYS: &[u8] = b"here\x7F\x7F\x7F\x7F";
 
 /// A row of the table: its name, the flags that open its view, and the keys that are pressed in turn.
-pub const VIEWS: [(&str, &str, &[u8]); 16] = [
+pub const VIEWS: [(&str, &str, &[u8]); 24] = [
     ("Forest: open and close", "--step 300", b"F"),
     ("Forest: step", "--screen forest", b"l"),
     ("Forest: next line, next token", "--screen forest --step 300", b"j]k]"),
@@ -31,7 +31,16 @@ pub const VIEWS: [(&str, &str, &[u8]); 16] = [
     ("To the end of a word, and back", "", b"}{"),
     ("Palette: open, search, run", "", b"\x10pipel\r"),
     ("Merge table: scroll", "--screen merges", b"j"),
+    ("Compare: next and previous difference", COMPARE, b"nnN"),
+    ("Compare: line, page, end, start", COMPARE, b"jjkGkg"),
+    ("Compare: row", COMPARE, b"z"),
+    ("Compare: costliest, occurrence", COMPARE, b"\tj\r\t\t"),
+    ("Compare: search, next match", COMPARE, b"/the\rnnN"),
+    ("Compare: gallery", COMPARE, b"vjv"),
+    ("Compare: step together", "-t gpt2 -t cl100k -t o200k -t p50k --step 0", b"llh"),
+    ("Compare: type", COMPARE, b"ethe quick brown fox jumps over the lazy dog again "),
 ];
+const COMPARE: &str = "-t gpt2 -t cl100k -t o200k -t p50k";
 
 /// Seconds from a key to its frame, and peak memory, collected over all rounds for one text.
 #[derive(Default)]

@@ -1,0 +1,224 @@
+//! What one thread of a survey makes of each chunk or record.
+
+use super::{
+    Detail, Figures, Grouping, Surveyor, differences,
+    figures::{Traits, add_each, count_words},
+    layout::with_spaces,
+    scripts::ScriptRuns,
+    stretches::Stretches,
+    words::WordCosts,
+};
+use crate::{
+    Tokenizer,
+    chat::{ChatError, Conversation},
+    corpus::{DocumentError, Fields, Record, Unit},
+    model::EncodeError,
+    pipeline::{Chunk, Encoder, Exchange},
+    text::floor_char,
+    vocab::TokenId,
+};
+use std::{collections::VecDeque, iter::zip, sync::OnceLock};
+use unicode_script::Script;
+
+/// Words and differences are costed in all of the first this many bytes, and in a sample of what follows.
+const FULLY_SAMPLED_LEN: u64 = 1 << 20;
+const SAMPLE_ONE_IN: usize = 64;
+
+/// The counts of a chunk or a document. Lists of figures are by tokenizer.
+#[derive(Default)]
+pub(super) struct Counts {
+    pub bytes: usize,
+    pub words: usize,
+    pub figures: Vec<Figures>,
+    /// The group that a record's field puts it in.
+    pub group: Option<String>,
+    pub scripts: Vec<(Script, Vec<Figures>)>,
+    pub sample: Option<Box<Sample>>,
+}
+
+/// What is worked out from the spans of part of the text.
+#[derive(Default)]
+pub(super) struct Sample {
+    pub bytes: usize,
+    /// By tokenizer.
+    pub words: Vec<WordCosts>,
+    pub stretches: Stretches,
+}
+
+impl Counts {
+    /// Adds a chunk of this document, and hands back its sample.
+    pub fn add(&mut self, chunk: Counts) -> Option<Box<Sample>> {
+        self.bytes += chunk.bytes;
+        self.words += chunk.words;
+        self.group = chunk.group;
+        add_each(&mut self.figures, &chunk.figures);
+        for (script, figures) in chunk.scripts {
+            match self.scripts.iter_mut().find(|(known, _)| *known == script) {
+                Some((_, sums)) => add_each(sums, &figures),
+                None => self.scripts.push((script, figures)),
+            }
+        }
+        chunk.sample
+    }
+
+    fn add_scripts(&mut self, tokenizer: usize, of: usize, shares: Vec<(Script, Figures)>) {
+        for (script, figures) in shares {
+            let place = self.scripts.iter().position(|(known, _)| *known == script).unwrap_or_else(|| {
+                self.scripts.push((script, vec![Figures::default(); of]));
+                self.scripts.len() - 1
+            });
+            self.scripts[place].1[tokenizer] = figures;
+        }
+    }
+}
+
+/// What is known of one tokenizer's ids.
+pub(super) struct Usage {
+    pub uses: Vec<usize>,
+    traits: Vec<Option<Traits>>,
+}
+
+/// A conversation's text under each tokenizer.
+type Rendered = Result<Vec<String>, ChatError>;
+
+pub(super) struct Counter<'s> {
+    surveyor: &'s Surveyor<'s>,
+    /// The field of a record that holds its text or its messages.
+    field: &'s str,
+    encoders: Vec<Encoder<'s>>,
+    /// Made when the first conversation comes.
+    for_chats: &'s OnceLock<Vec<Tokenizer>>,
+    chat_encoders: Vec<Encoder<'s>>,
+    /// The conversations that are about to be counted.
+    rendered: VecDeque<Rendered>,
+    pub usage: Vec<Usage>,
+    ids: Vec<TokenId>,
+}
+
+impl<'s> Counter<'s> {
+    pub fn new(
+        surveyor: &'s Surveyor<'s>,
+        field: &'s str,
+        exchanges: &[Option<Exchange>],
+        for_chats: &'s OnceLock<Vec<Tokenizer>>,
+    ) -> Self {
+        let usage = |tokenizer: &Tokenizer| {
+            let len = if surveyor.detail == Detail::Full { tokenizer.vocab().id_limit() as usize } else { 0 };
+            Usage { uses: vec![0; len], traits: vec![None; len] }
+        };
+        let encoders =
+            zip(surveyor.tokenizers, exchanges).map(|(of, exchange)| of.encoder().sharing(exchange.as_ref()));
+        let (encoders, usage) = (encoders.collect(), surveyor.tokenizers.iter().map(usage).collect());
+        Counter {
+            surveyor,
+            field,
+            encoders,
+            for_chats,
+            chat_encoders: Vec::new(),
+            rendered: VecDeque::new(),
+            usage,
+            ids: Vec::new(),
+        }
+    }
+
+    /// Once the corpus has turned out to hold conversations, these are rendered together.
+    pub fn look_ahead(&mut self, records: &mut dyn Iterator<Item = &Record>) {
+        if !self.chat_encoders.is_empty() {
+            let conversations = records.filter_map(|record| self.conversation(&record.fields().ok()?));
+            self.rendered = self.render(conversations.collect());
+        }
+    }
+
+    fn conversation(&self, fields: &Fields<'_>) -> Option<Result<Conversation, ChatError>> {
+        Conversation::is_in(fields, self.field).then(|| Conversation::of_record(fields, &[self.field]))?
+    }
+
+    fn render(&mut self, conversations: Vec<Result<Conversation, ChatError>>) -> VecDeque<Rendered> {
+        let tokenizers =
+            self.for_chats.get_or_init(|| self.surveyor.tokenizers.iter().map(Tokenizer::for_chats).collect());
+        self.chat_encoders.extend(tokenizers[self.chat_encoders.len()..].iter().map(Tokenizer::encoder));
+        let sound = Vec::from_iter(conversations.iter().flatten());
+        let mut texts = Vec::from_iter(
+            tokenizers.iter().map(|of| Conversation::texts(&sound, of, self.surveyor.renderer).into_iter()),
+        );
+        let mut next_of_each = || Vec::from_iter(texts.iter_mut().filter_map(Iterator::next)).into_iter().collect();
+        conversations.into_iter().map(|conversation| conversation.and_then(|_| next_of_each())).collect()
+    }
+
+    pub fn count(&mut self, unit: Unit<'_>, offset: u64) -> Result<Counts, DocumentError> {
+        let fields = match unit {
+            Unit::Chunk(chunk) => return Ok(self.count_texts(&[chunk], false, offset)?),
+            Unit::Record(fields) => fields,
+        };
+        let group = self.surveyor.grouping.as_ref().and_then(|grouping| grouping.name_in(&fields));
+        let is_rendered = !self.rendered.is_empty() && Conversation::is_in(&fields, self.field);
+        if !is_rendered && let Some(conversation) = self.conversation(&fields) {
+            self.rendered = self.render(vec![conversation]);
+        } else if !is_rendered {
+            let text = fields.text(self.field)?;
+            return Ok(Counts { group, ..self.count_texts(&[Chunk::new(&text, 0..text.len())], false, offset)? });
+        }
+        let texts = self
+            .rendered
+            .pop_front()
+            .unwrap_or(Ok(Vec::new()))
+            .map_err(|error| DocumentError::Record(error.to_string()))?;
+        let chunks = Vec::from_iter(texts.iter().map(|text| Chunk::new(text, 0..text.len())));
+        Ok(Counts { group, ..self.count_texts(&chunks, true, offset)? })
+    }
+
+    /// A plain text is one chunk for all tokenizers, and a conversation has one for each.
+    fn count_texts(&mut self, chunks: &[Chunk<'_>], is_chat: bool, offset: u64) -> Result<Counts, EncodeError> {
+        let Surveyor { options, detail, ref grouping, tokenizers, .. } = *self.surveyor;
+        let words_of = |chunk: Chunk<'_>| {
+            if detail == Detail::Full { count_words(chunk.text(), chunk.continues_text()) } else { 0 }
+        };
+        let Some(&first) = chunks.first() else { return Ok(Counts::default()) };
+        let mut counts = Counts { bytes: first.text().len(), words: words_of(first), ..Counts::default() };
+        let (mut sample, mut cuts) = (Sample::default(), Vec::new());
+        let encoders = if is_chat { &mut self.chat_encoders } else { &mut self.encoders };
+        for (index, (encoder, Usage { uses, traits })) in zip(encoders, &mut self.usage).enumerate() {
+            let (chunk, tokenizer) = (if is_chat { chunks[index] } else { first }, encoder.tokenizer);
+            self.ids.clear();
+            encoder.encode_chunk(chunk, options, &mut self.ids)?;
+            let mut figures = Figures::default();
+            if detail == Detail::Counts {
+                (figures.bytes, figures.tokens) = (chunk.text().len(), self.ids.len());
+                counts.figures.push(figures);
+                continue;
+            }
+            self.ids.iter().for_each(|&id| uses[id as usize] += 1);
+            let mut traits_of =
+                |id: TokenId| *traits[id as usize].get_or_insert_with(|| Traits::of(tokenizer.vocab().token(id)));
+            let lost;
+            (figures, lost) = Figures::measure(tokenizer, chunk.text(), &self.ids, &mut traits_of);
+            figures.words = if is_chat { words_of(chunk) } else { counts.words };
+            counts.figures.push(figures);
+            if *grouping == Some(Grouping::Script) {
+                let (text, encoding) = (chunk.text(), encoder.encode_chunk_with_spans(chunk, options)?);
+                let shares = ScriptRuns::of(text).share((text, chunk.continues_text()), &encoding, &lost, traits_of);
+                counts.add_scripts(index, tokenizers.len(), shares);
+            }
+            if let Some(text) = sample_of(chunk.text(), offset) {
+                let encoding = encoder.encode_with_spans(options.add_special(false).input(text))?;
+                sample.words.resize_with(index, WordCosts::default);
+                sample.words.push(WordCosts::of(text, &encoding));
+                cuts.push(Vec::from_iter(with_spaces(text, 0, encoding.spans)));
+            }
+        }
+        if let Some(text) = sample_of(first.text(), offset).filter(|_| !is_chat && cuts.len() > 1) {
+            (sample.bytes, sample.stretches) = (text.len(), Stretches::of(text, &cuts, &differences(text, &cuts)));
+        }
+        Ok(Counts { sample: (!cuts.is_empty()).then(|| Box::new(sample)), ..counts })
+    }
+}
+
+/// The start of a long chunk, or one short document in many.
+fn sample_of(text: &str, offset: u64) -> Option<&str> {
+    let whole_words = |len| text[..floor_char(text, len)].trim_end_matches(|c: char| !c.is_whitespace());
+    match text.len() {
+        len if offset < FULLY_SAMPLED_LEN && len as u64 <= FULLY_SAMPLED_LEN => Some(text),
+        len if len > 1 << 16 => Some(whole_words(len / SAMPLE_ONE_IN)),
+        _ => (offset >> 14).is_multiple_of(SAMPLE_ONE_IN as u64).then_some(text),
+    }
+}

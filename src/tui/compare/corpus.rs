@@ -1,0 +1,219 @@
+//! A corpus under every row: counted on other threads, with the totals so far always at hand.
+
+use super::rows::Row;
+use crate::{
+    sandbox::Sandbox,
+    tui::{MAX_TEXT_LEN, Session, TextOrigin, task::Task, widgets::list::ListCursor},
+};
+use anyhow::{Context, Result, ensure};
+use mergewalk::{
+    Options,
+    compare::{Detail, DocumentCost, Group, Grouping, Survey, Surveyor},
+    corpus::{Corpus, Document, Entry, Notice},
+    text::ReadOptions,
+};
+use serde::{Deserialize, Serialize};
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+        mpsc::{self, Receiver},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+const REFRESH: Duration = Duration::from_millis(100);
+/// A field with a longer value is text, and not a label to group by.
+const MAX_LABEL_LEN: usize = 40;
+
+/// A corpus as a command line or a saved state names it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CorpusSpec {
+    pub path: PathBuf,
+    pub field: Option<String>,
+    pub by: Option<String>,
+}
+
+impl CorpusSpec {
+    fn corpus(&self, options: ReadOptions) -> Corpus {
+        Corpus::new([&self.path]).field(self.field.clone()).read_options(options)
+    }
+
+    /// The same with the likeliest field, if it holds records and names none.
+    pub fn completed(self, options: ReadOptions) -> Result<CorpusSpec> {
+        let found = self.path.metadata().with_context(|| format!("cannot read `{}`", self.path.display()));
+        let is_stream = self.path == Path::new("-") || found.map(|found| !found.is_file() && !found.is_dir())?;
+        ensure!(
+            !is_stream,
+            "Compare reads a corpus more than once, so it needs files; `mergewalk compare` takes a pipe"
+        );
+        let field = self.field.clone().or_else(|| Some(self.corpus(options).overlooked_records()?.1));
+        Ok(CorpusSpec { field, ..self })
+    }
+}
+
+/// How far the count has come.
+#[derive(Default)]
+pub struct Tally {
+    pub survey: Survey,
+    /// In percent, until it is over.
+    pub progress: Option<u64>,
+    pub first_failure: Option<String>,
+    /// The fields of the first record that could be labels.
+    labels: Vec<String>,
+}
+
+pub struct CorpusView {
+    pub spec: CorpusSpec,
+    pub tally: Tally,
+    updates: Option<Receiver<Tally>>,
+    is_abandoned: Arc<AtomicBool>,
+    /// What the count is for, or `None` if the rows or the grouping have changed since.
+    pub counted: Option<Options>,
+    pub groups: ListCursor,
+    pub documents: ListCursor,
+    pub documents_are_focused: bool,
+    opening: Task<Result<Document>>,
+}
+
+impl CorpusView {
+    pub fn new(spec: CorpusSpec) -> Self {
+        let (tally, updates, is_abandoned, groups, documents, opening) = Default::default();
+        CorpusView {
+            spec,
+            tally,
+            updates,
+            is_abandoned,
+            counted: None,
+            groups,
+            documents,
+            documents_are_focused: false,
+            opening,
+        }
+    }
+
+    pub fn grouping(&self) -> Grouping {
+        let usual = if self.spec.path.is_dir() { Grouping::File } else { Grouping::Script };
+        self.spec.by.as_ref().and_then(|by| by.parse().ok()).unwrap_or(usual)
+    }
+
+    pub fn regroup(&mut self) {
+        let fields = self.tally.labels.iter().cloned().map(Grouping::Field);
+        let all = Vec::from_iter([Grouping::File, Grouping::Extension, Grouping::Script].into_iter().chain(fields));
+        let next = all.iter().position(|each| *each == self.grouping()).map_or(0, |place| (place + 1) % all.len());
+        (self.spec.by, self.counted) = (Some(all[next].to_string()), None);
+        (self.groups, self.documents, self.documents_are_focused) = Default::default();
+    }
+
+    pub fn group(&self) -> Option<&Group> {
+        self.tally.survey.groups.get(self.groups.selected)
+    }
+
+    pub fn worst(&self) -> &[DocumentCost] {
+        self.group().map_or(&[], |group| &group.worst)
+    }
+
+    pub fn move_by(&mut self, rows: isize) {
+        if self.documents_are_focused {
+            self.documents.move_by(rows, self.worst().len());
+        } else {
+            self.groups.move_by(rows, self.tally.survey.groups.len());
+            self.documents = ListCursor::default();
+        }
+    }
+
+    /// From a group to its worst documents, and from one of those to its text.
+    pub fn descend(&mut self, session: &Session) {
+        let Some(place) = self.worst().get(self.documents.selected).map(|document| document.place.clone()) else {
+            return;
+        };
+        if std::mem::replace(&mut self.documents_are_focused, true) {
+            let corpus = self.spec.corpus(session.read_options);
+            let read = move || {
+                corpus.document(&place.path, place.row, MAX_TEXT_LEN).with_context(|| format!("cannot open {place}"))
+            };
+            self.opening.start(read);
+        }
+    }
+
+    /// Makes a document that has been read the session's text, and says whether there was one.
+    pub fn take_document(&mut self, session: &mut Session) -> bool {
+        let Some(read) = self.opening.poll() else { return false };
+        let Ok(Document { text, place, field, .. }) = read.map_err(|error| session.fail(error)) else { return false };
+        session.set_text(&text);
+        session.text_origin = Some(TextOrigin { path: place.path.to_path_buf(), field, row: place.row });
+        true
+    }
+
+    /// Counts again if need be, and says whether more is to come.
+    pub fn tick(&mut self, rows: &[Row], session: &Session) -> bool {
+        if self.counted.replace(session.options()) != self.counted {
+            self.start(rows, session);
+        }
+        if let Some(tally) = self.updates.as_ref().and_then(|updates| updates.try_recv().ok()) {
+            self.updates.take_if(|_| tally.progress.is_none());
+            self.tally = tally;
+        }
+        self.updates.is_some() || self.opening.is_busy()
+    }
+
+    fn start(&mut self, rows: &[Row], session: &Session) {
+        std::mem::take(&mut self.is_abandoned).store(true, Ordering::Relaxed);
+        let ((sender, updates), is_abandoned) = (mpsc::sync_channel(1), Arc::clone(&self.is_abandoned));
+        let labels = std::mem::take(&mut self.tally.labels);
+        (self.updates, self.tally) = (Some(updates), Tally { progress: Some(0), labels, ..Tally::default() });
+        // One core is left for the screen.
+        let spare = thread::available_parallelism().ok().and_then(|cores| NonZeroUsize::new(cores.get() - 1));
+        let (corpus, options, grouping) =
+            (self.spec.corpus(session.read_options).threads(spare), session.options(), self.grouping());
+        let (tokenizers, field) =
+            (Vec::from_iter(rows.iter().map(|row| row.tokenizer.clone())), self.spec.field.clone());
+        thread::spawn(move || {
+            let (total, labels) =
+                (corpus.byte_len().unwrap_or(0), field.map_or_else(Vec::new, |field| labels_of(&corpus, &field)));
+            let (mut read, mut first_failure, mut told) = (0, None, Instant::now());
+            let surveyor =
+                Surveyor::new(&tokenizers, options, Detail::Full).renderer(&Sandbox).grouping(Some(grouping));
+            let survey =
+                surveyor.run(&corpus, &|| is_abandoned.load(Ordering::Relaxed), |notice, so_far| match notice {
+                    Notice::Progress(len) if told.elapsed() < REFRESH => read += len,
+                    Notice::Progress(len) => {
+                        (read, told) = (read + len, Instant::now());
+                        let progress = Some((100 * read).checked_div(total).unwrap_or(0).min(99));
+                        let _ = sender.try_send(Tally {
+                            survey: so_far.clone(),
+                            progress,
+                            first_failure: None,
+                            labels: labels.clone(),
+                        });
+                    }
+                    Notice::Failed(place, error) if first_failure.is_none() => {
+                        first_failure = Some(format!("{place}: {error}"))
+                    }
+                    _ => {}
+                });
+            let _ = sender.send(Tally { survey, progress: None, first_failure, labels });
+        });
+    }
+}
+
+impl Drop for CorpusView {
+    fn drop(&mut self) {
+        self.is_abandoned.store(true, Ordering::Relaxed);
+    }
+}
+
+fn labels_of(corpus: &Corpus, text_field: &str) -> Vec<String> {
+    let first = corpus.clone().whole_records(true).records(&[]).find_map(|entry| match entry {
+        Entry::Record(record) => Some(record),
+        _ => None,
+    });
+    let Some(fields) = first.as_ref().and_then(|record| record.fields().ok()) else { return Vec::new() };
+    let is_label =
+        |name: &&str| *name != text_field && fields.text(name).is_ok_and(|value| value.len() <= MAX_LABEL_LEN);
+    fields.names().filter(is_label).map(str::to_owned).collect()
+}

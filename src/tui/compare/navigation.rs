@@ -1,0 +1,178 @@
+//! Moving through the text: by difference, match, occurrence, line and pointer.
+
+use super::{CompareScreen, Pane, Popup, View, alignment, costliest, costs, diff, gallery, groups};
+use crate::tui::{screen::Pointer, session::Session, widgets::input};
+use anyhow::{Result, ensure};
+use mergewalk::{
+    model::Role,
+    text::{ceil_char, floor_char},
+};
+use std::ops::Range;
+
+pub struct Search {
+    pub query: String,
+    at: Option<usize>,
+}
+
+impl Search {
+    pub fn of(query: &str) -> Option<Search> {
+        (!query.is_empty()).then(|| Search { query: query.to_owned(), at: None })
+    }
+
+    pub fn found(&self) -> Option<Range<usize>> {
+        self.at.map(|at| at..at + self.query.len())
+    }
+
+    /// Goes to the first match from byte `from` on, or to the last before it, around the text's ends.
+    fn seek(&mut self, text: &str, from: usize, is_forwards: bool) {
+        let (query, from) = (self.query.as_str(), ceil_char(text, from));
+        self.at = match is_forwards {
+            true => text[from..].find(query).map(|at| from + at).or_else(|| text.find(query)),
+            false => text[..floor_char(text, from + query.len() - 1)].rfind(query).or_else(|| text.rfind(query)),
+        };
+    }
+}
+
+impl CompareScreen {
+    pub(super) fn select_difference(&mut self, index: usize) {
+        self.difference = index;
+        self.selected_difference().into_iter().for_each(|range| self.scroll.reveal(range.start));
+    }
+
+    pub(super) fn go_to_difference(&mut self, by: isize, session: &mut Session) {
+        self.show_final_tokens();
+        match (self.search.as_ref().and_then(Search::found), self.outcome.differences.len()) {
+            (Some(found), _) => self.go_to_match(found.start + usize::from(by > 0), by > 0),
+            (None, 0) => session.tell("The rows cut this text in the same places."),
+            (None, count) => self.select_difference((self.difference + count).saturating_add_signed(by) % count),
+        }
+    }
+
+    fn go_to_match(&mut self, from: usize, is_forwards: bool) {
+        self.search.iter_mut().for_each(|search| search.seek(&self.outcome.text, from, is_forwards));
+        if let Some(found) = self.search.as_ref().and_then(Search::found) {
+            self.difference = self.outcome.difference_at(found.start);
+            self.scroll.reveal(found.start);
+        }
+    }
+
+    pub(super) fn search_for(&mut self, query: &str) -> Result<()> {
+        self.show_final_tokens();
+        self.search = Search::of(query);
+        self.go_to_match(self.scroll.by(0, &self.outcome, &self.walks).start, true);
+        ensure!(self.search.take_if(|search| search.at.is_none()).is_none(), "the text does not have that");
+        Ok(())
+    }
+
+    /// A match in another text would be out of place.
+    pub(super) fn search_again(&mut self, is_same_text: bool) {
+        if !is_same_text {
+            self.go_to_match(0, true);
+            self.search.take_if(|search| search.at.is_none());
+        }
+    }
+
+    pub(super) fn go_to_line(&mut self, number: usize) {
+        self.show_final_tokens();
+        let (newlines, len) = (&self.outcome.newlines, self.outcome.text.len());
+        self.show_from(number.checked_sub(2).map_or(0, |before| newlines.get(before).map_or(len, |at| at + 1)));
+    }
+
+    fn show_from(&mut self, at: usize) {
+        self.scroll.put_at_top(at);
+        self.scroll_by(0);
+    }
+
+    /// The selection stays in view if any difference is.
+    pub(super) fn scroll_by(&mut self, lines: isize) {
+        let Some(outcome) = self.outcome() else { return };
+        let (in_view, is_in) = (self.scroll.by(lines, outcome, &self.walks), |index, view: &Range<usize>| {
+            outcome.differences.get(index).is_some_and(|range: &Range<usize>| view.contains(&range.start))
+        });
+        let first = outcome.differences.partition_point(|range| range.start < in_view.start);
+        if !is_in(self.difference, &in_view) && is_in(first, &in_view) {
+            self.difference = first;
+        }
+    }
+
+    /// The next difference with the text of the selected one of the costliest.
+    pub(super) fn go_to_occurrence(&mut self) {
+        let (text, differences) = (&self.outcome.text, &self.outcome.differences);
+        let Some(stretch) = self.outcome.costliest.get(self.stretch.selected) else { return };
+        let is_it = |&index: &usize| text[differences[index].clone()] == stretch.text;
+        let from = if is_it(&self.difference) { self.difference + 1 } else { 0 };
+        let next = (from..differences.len()).chain(0..from).find(is_it);
+        self.search = None;
+        self.stop_stepping();
+        next.into_iter().for_each(|index| self.select_difference(index));
+    }
+
+    pub(super) fn move_focus(&mut self, by: isize) {
+        const PANES: [Pane; 3] = [Pane::Alignment, Pane::Costliest, Pane::Cost];
+        match (&self.view, &mut self.corpus) {
+            (View::Corpus, Some(corpus)) => corpus.documents_are_focused ^= true,
+            (View::Text, _) => {
+                self.focus = PANES[(self.focus as usize + PANES.len()).saturating_add_signed(by) % PANES.len()];
+                if self.focus == Pane::Costliest && (self.outcome.costliest.is_empty() || !self.walks.is_empty()) {
+                    self.move_focus(by);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// With nothing to scroll, the alignment's keys select a row.
+    pub(super) fn move_by(&mut self, rows: isize, pane: Pane) {
+        match (&mut self.view, pane) {
+            (View::Gallery(cursor), _) => cursor.move_by(rows, self.gallery.len()),
+            (View::Diff(report), _) => report.move_by(rows),
+            (View::Corpus, _) => self.corpus.iter_mut().for_each(|corpus| corpus.move_by(rows)),
+            (View::Text, Pane::Costliest) => self.stretch.move_by(rows, self.outcome.costliest.len()),
+            (View::Text, Pane::Alignment) if !self.scroll.shows_all() && self.walks.is_empty() => self.scroll_by(rows),
+            (View::Text, _) => {
+                self.selected = self.selected.saturating_add_signed(rows).min(self.rows.len().saturating_sub(1))
+            }
+        }
+    }
+
+    pub(super) fn handle_pointer(&mut self, pointer: Pointer, session: &mut Session) {
+        match &mut self.popup {
+            Some(Popup::Tokenizers { picker, .. }) => return picker.point(pointer),
+            Some(Popup::Files(picker)) => return picker.point(pointer),
+            Some(Popup::Prompt(_)) => return,
+            None => {}
+        }
+        let (Pointer::Click(target) | Pointer::Wheel(target, _)) = pointer;
+        let (index, is_item) = (target.index, target.index != usize::MAX);
+        self.is_editing = target.zone == input::TEXT_ZONE && matches!(pointer, Pointer::Click(_));
+        if let (Some(corpus), groups::GROUPS_ZONE | groups::DOCUMENTS_ZONE) = (&mut self.corpus, target.zone) {
+            corpus.documents_are_focused = target.zone == groups::DOCUMENTS_ZONE;
+            let selected =
+                if corpus.documents_are_focused { corpus.documents.selected } else { corpus.groups.selected };
+            if matches!(pointer, Pointer::Click(_)) && is_item {
+                corpus.move_by(index as isize - selected as isize);
+            }
+        }
+        match (pointer, target.zone, &mut self.view) {
+            (Pointer::Click(_), input::TEXT_ZONE, _) => input::move_cursor(session, Role::Text, index),
+            (Pointer::Click(_), costs::ZONE, _) => self.selected = index.min(self.rows.len() - 1),
+            (Pointer::Click(_), gallery::ZONE, View::Gallery(cursor)) => cursor.selected = index,
+            (Pointer::Click(_), diff::ZONE, View::Diff(report)) if is_item => report.cursor.selected = index,
+            (Pointer::Click(_), alignment::MAP_ZONE, _) => self.show_from(index),
+            (Pointer::Click(_), alignment::ZONE, _) if is_item => {
+                (self.difference, self.search, self.focus) = (self.outcome.difference_at(index), None, Pane::Alignment);
+            }
+            (Pointer::Click(_), costliest::ZONE, _) if is_item => {
+                (self.stretch.selected, self.focus) = (index, Pane::Costliest);
+                self.go_to_occurrence();
+            }
+            (Pointer::Wheel(_, rows), costliest::ZONE, _) => {
+                self.focus = Pane::Costliest;
+                self.move_by(rows, Pane::Costliest);
+            }
+            (Pointer::Wheel(_, rows), costs::ZONE, _) => self.move_by(rows, Pane::Cost),
+            (Pointer::Wheel(_, rows), ..) => self.move_by(rows, Pane::Alignment),
+            (Pointer::Click(_), ..) => {}
+        }
+    }
+}
