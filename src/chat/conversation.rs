@@ -109,13 +109,21 @@ impl Conversation {
         self.0.get("messages").and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }
 
-    /// A sentence on the first message whose text seems to be under the wrong key.
-    pub(super) fn misplaced_content(&self) -> Option<String> {
+    /// What most likely made a template fail, if the conversation shows it.
+    pub(super) fn likely_cause(&self) -> Option<String> {
+        let without_content = self.messages().iter().position(|message| message.get("content").is_none());
+        let without_content = without_content.map(|index| format!("Message {} has no `content`.", index + 1));
+        let without_messages = self.messages().is_empty().then(|| "There are no messages.".to_owned());
+        self.misplaced_content().map(|(_, problem)| problem).or(without_content).or(without_messages)
+    }
+
+    /// The first message whose text seems to be under the wrong key, with a sentence on it.
+    pub(super) fn misplaced_content(&self) -> Option<(usize, String)> {
         let mut messages = (1..).zip(self.messages().iter().filter_map(Value::as_object));
         let is_known = |key: &String| ["content", "tool_calls", "function_call"].contains(&key.as_str());
         let (number, message) = messages.find(|(_, message)| message.len() > 1 && !message.keys().any(is_known))?;
         let keys: Vec<_> = message.keys().take(8).map(|key| visible_within(key.as_bytes(), 24)).collect();
-        Some(format!("Message {number} has no `content` (it has: {}).", keys.join(", ")))
+        Some((number - 1, format!("Message {number} has no `content` (it has: {}).", keys.join(", "))))
     }
 
     /// The same with the variables that transformers adds. Its own override them.

@@ -4,6 +4,7 @@ mod conversation;
 mod framing;
 mod jinja;
 mod mask;
+mod mishaps;
 mod renderer;
 pub(crate) mod samples;
 mod scene;
@@ -21,8 +22,7 @@ use crate::{
     Options, Tokenizer,
     model::{EncodeError, Role},
     pipeline::{AddedToken, AddedTokens, Encoder, Encoding},
-    text::{Sentence, list, printable, visible_within},
-    vocab::{TokenId, TokenKind},
+    text::{Sentence, list, printable},
 };
 use serde_json::Value;
 use std::{ops::Range, sync::Arc};
@@ -142,48 +142,12 @@ impl Chat {
         chat
     }
 
-    /// BOS, if the tokens start with it twice.
-    pub(crate) fn doubled_bos(&self, tokenizer: &Tokenizer) -> Option<TokenId> {
-        let &[first, second, ..] = &self.encoding.ids[..] else { return None };
-        (first == second && tokenizer.bos() == Some(first)).then_some(first)
-    }
-
-    /// Each message whose own text spells a special token, with the place of the first.
-    pub(crate) fn smuggled(&self, tokenizer: &Tokenizer) -> impl Iterator<Item = (usize, usize)> {
-        self.runs.iter().filter_map(|(run, source)| {
-            let Source::Message(message) = *source else { return None };
-            let is_special = |&at: &usize| tokenizer.vocab().kind(self.encoding.ids[at]) == Some(TokenKind::Special);
-            Some((message, run.clone().find(is_special)?))
-        })
-    }
-
     /// What to say if the mask is not to be relied on.
     pub fn doubt(&self) -> Option<&'static str> {
         (self.mask_source == MaskSource::InDoubt).then_some(
             "The template writes a turn otherwise once more follow, or otherwise than it prompts for it, so the mask \
             is in doubt. {% generation %} blocks would settle it.",
         )
-    }
-
-    fn warn(&self, tokenizer: &Tokenizer, conversation: &Conversation) -> Vec<String> {
-        let name = |id| tokenizer.mention(id);
-        let doubled = self.doubled_bos(tokenizer).map(|bos| {
-            let how = if self.runs[0].1 == Source::PostProcessor {
-                ": the chat template writes it, and the post-processor adds it again"
-            } else {
-                ""
-            };
-            format!("BOS is doubled, {} twice{how}.", name(bos))
-        });
-        let smuggled = self.smuggled(tokenizer).map(|(message, at)| {
-            let role = visible_within(conversation.role(message).as_bytes(), 16);
-            format!(
-                "Message {} ({role}) spells the special token {}, which the model takes as a control token.",
-                message + 1,
-                name(self.encoding.ids[at])
-            )
-        });
-        doubled.into_iter().chain(conversation.misplaced_content()).chain(smuggled).collect()
     }
 }
 

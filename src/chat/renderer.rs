@@ -192,7 +192,7 @@ impl Conversation {
     }
 
     pub(super) fn explain(&self, failure: Failure) -> ChatError {
-        match self.misplaced_content() {
+        match self.likely_cause() {
             Some(cause) => ChatError::Template(format!("{}. {cause}", failure.message)),
             None => failure.into(),
         }

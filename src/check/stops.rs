@@ -35,6 +35,25 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
     if let Some(&stop) = ends.iter().find(|id| is_stop(id)) {
         return Some(stop);
     }
+    let example = trial.render("ua").ok().map(|rendered| {
+        let text = &rendered.rendering.text;
+        let after = text.rfind(ANSWER).map_or(0, |at| at + ANSWER.len());
+        rendered.example(text.len() - text[after..].trim_start().len())
+    });
+    let others = some_of(stops.iter().map(|&id| tokenizer.mention(id)));
+    if !stops.is_empty()
+        && in_pieces.is_none()
+        && controls(&[&*framing.last_closer, &framing.trailer].concat()).is_empty()
+    {
+        let problem = format!(
+            "No token closes an assistant's turn, and generation stops only at {others}. A model that is tuned on these chats is not taught to stop."
+        );
+        let finding = Finding::new(KIND, problem).at(trial.place("ua")).shown_by(example);
+        // With no marker at all, it is a plain-text format, which runtimes stop by a string.
+        let finding = if ends.is_empty() { finding.as_warning() } else { finding };
+        report.add(finding.mended_by(format!("End each assistant's turn in the template with {others}.")));
+        return None;
+    }
     let end = if framing.last_closer.is_empty() { ends.first() } else { ends.last() }.copied();
     let Some(name) = end.map(|id| tokenizer.mention(id)).or(in_pieces.map(|marker| quote(marker.as_bytes()))) else {
         report.pass_over(&[KIND], "Stopping: no token marks the end of an assistant's turn.");
@@ -46,7 +65,6 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
     }
 
     let lead = format!("An assistant's turn ends with {name}");
-    let others = some_of(stops.iter().map(|&id| tokenizer.mention(id)));
     let is_known_by_name = ends.iter().any(|&id| claims.stops_by_name.contains(&id.into()));
     let finding = if stated.is_empty() {
         let problem = format!(
@@ -74,11 +92,6 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
             format!("Set eos_token_id in generation_config.json to [{ids}].")
         }
     };
-    let example = trial.render("ua").ok().map(|rendered| {
-        let text = &rendered.rendering.text;
-        let after = text.rfind(ANSWER).map_or(0, |at| at + ANSWER.len());
-        rendered.example(text.len() - text[after..].trim_start().len())
-    });
     let places = claims.stop_ids.iter().map(|claim| &claim.place).chain(trial.place("ua"));
     report.add(finding.at(places).about(end).shown_by(example).mended_by(mend));
     end

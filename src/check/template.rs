@@ -6,7 +6,10 @@ use super::{
 };
 use crate::{
     Options,
-    chat::{ChatEncoder, Conversation, FailureKind, markers},
+    chat::{
+        ChatEncoder, Conversation, FailureKind, markers,
+        samples::{ANSWER, QUESTION},
+    },
     text::{floor_char, list, printable, quote},
     vocab::{TokenId, TokenKind},
 };
@@ -31,7 +34,7 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) {
     report.findings.extend(double_bos(trial));
     report.findings.extend(dropped_roles(trial, &samples));
     report.findings.extend(loose_markers(trial, &samples));
-    report.findings.extend(rewritten_prefix(trial));
+    report.findings.extend(rewritten_prefix(trial).or_else(|| other_prompt(trial)));
 }
 
 fn double_bos(trial: &Trial<'_>) -> Option<Finding> {
@@ -133,8 +136,30 @@ fn loose_markers(trial: &Trial<'_>, samples: &[(&str, Rendered)]) -> Vec<Finding
     groups.into_iter().filter_map(finding).collect()
 }
 
+/// The bytes of each side of a difference that a finding quotes.
+const SHOWN: usize = 24;
+
+/// A prompt may stop short of a turn's header, or go on past it to open the reasoning.
+fn other_prompt(trial: &Trial<'_>) -> Option<Finding> {
+    let (prompted, answered) = (trial.render("u>").ok()?, trial.render("ua").ok()?);
+    let [prompt, header] = [&prompted, &answered].map(|rendered| {
+        let after = rendered.rendering.text.split_once(QUESTION).map_or("", |(_, after)| after);
+        after.split(ANSWER).next().unwrap_or("").trim_end()
+    });
+    if prompt.starts_with(header) || header.starts_with(prompt) || prompt.contains("think") {
+        return None;
+    }
+    let at = crate::chat::shared_start(prompt, header).len();
+    let [asked, written] = [prompt, header].map(|text| quote(text[at..floor_char(text, at + SHOWN)].as_bytes()));
+    let problem = format!(
+        "The generation prompt has {asked} where an assistant's turn has {written}. The model is asked in a way that it was not trained on."
+    );
+    let example = prompted.example(prompted.rendering.text.trim_end().len() - (prompt.len() - at));
+    let finding = Finding::new(FindingKind::PrefixRewritten, problem).at(trial.place("u")).shown_by(example);
+    Some(finding.mended_by("Make the generation prompt the text that opens an assistant's turn."))
+}
+
 fn rewritten_prefix(trial: &Trial<'_>) -> Option<Finding> {
-    const SHOWN: usize = 24;
     ["ua", "sua", "ur", "ui", "ucta+"].into_iter().find_map(|letters| {
         let (before, after) = (trial.render(letters).ok()?, trial.render(&format!("{letters}v>")).ok()?);
         let (earlier, later) = (&before.rendering.text, &after.rendering.text);

@@ -37,8 +37,12 @@ impl<const POSITIONAL: bool> Args for Tokenizers<POSITIONAL> {
         let habit = Arg::new("habit").short('t').long("tokenizer").action(ArgAction::Count).hide(true);
         command.args(POSITIONAL.then_some(habit)).args([
             names,
-            change("pattern", "NAME|REGEX", "Split by gpt2, cl100k, o200k, llama3, qwen2, tekken, none, or a regex")
-                .allow_hyphen_values(true),
+            change(
+                "pattern",
+                "NAME|REGEX",
+                "Split by gpt2, cl100k, o200k, llama3, qwen2, tekken, whitespace, none, or a regex",
+            )
+            .allow_hyphen_values(true),
             change("max-merges", "N", "Use only the first N merges").value_parser(value_parser!(usize)),
             change("add-token", "TEXT", "Cut TEXT out as a token of its own").allow_hyphen_values(true),
             change("lookup", "UNIT", "Read a flat vocab.json by char, word or longest match")

@@ -99,7 +99,8 @@ impl Compare {
         );
         let (tokenizers, options) = (self.tokenizers.open_all()?, self.special.options());
         if !self.file.is_empty() || self.corpus.field.is_some() || self.report.by.is_some() {
-            return self.report.run(&self.corpus.corpus(&self.file, self.decoding)?, &tokenizers, options, false);
+            let corpus = self.corpus.corpus_with_chats(&self.file, self.decoding, self.report.by.as_ref())?;
+            return self.report.run(&corpus, &tokenizers, options, false);
         }
         let (format, mut out) = (self.report.format.unwrap_or(Format::Table), Output::new());
         if self.gallery {

@@ -71,7 +71,7 @@ impl Count {
                 Ok(Reply { tokens: encoder.encode(options.input(&text).with_pair(pair.as_deref()))?.len() })
             });
         }
-        let corpus = self.corpus.corpus(&paths, self.decoding)?;
+        let corpus = self.corpus.corpus_with_chats(&paths, self.decoding, self.report.by.as_ref())?;
         let tokenizers = self.tokenizers.open_all()?;
         self.report.run(&corpus, &tokenizers, options, paths.len() <= 1 && tokenizers.len() == 1)
     }

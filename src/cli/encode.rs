@@ -185,7 +185,8 @@ impl Encode {
         let (mut encoder, mut chats) = (tokenizer.encoder(), ChatEncoder::new(&for_chats, &Sandbox, options));
         let corpus = self.text.decoding.corpus(self.text.file.as_slice(), self.text.field.clone())?;
         let corpus = corpus.whole_records(!self.keep.is_empty());
-        jsonl::stream_keeping(&self.keep, &corpus, &["text", "messages", "pair"], MAX_SPANNED_LEN, |record| {
+        let usual = ["text", "messages", "pair", "conversations", "prompt", "completion"];
+        jsonl::stream_keeping(&self.keep, &corpus, &usual, MAX_SPANNED_LEN, |record| {
             let fields = record.fields()?;
             let conversation = match field {
                 Some(field) if fields.get(field).is_some_and(|json| json.starts_with('[')) => {
@@ -194,7 +195,12 @@ impl Encode {
                 Some(_) => None,
                 None => fields
                     .get("messages")
-                    .map(|_| Conversation::of_record(&fields, &["messages"]).unwrap_or_else(|| record.json().parse())),
+                    .map(|_| Conversation::of_record(&fields, &["messages"]).unwrap_or_else(|| record.json().parse()))
+                    .or_else(|| {
+                        let lists = [&["conversations"][..], &["prompt", "completion"]];
+                        let mut lists = lists.into_iter().filter(|_| fields.get("text").is_none());
+                        lists.find_map(|names| Conversation::of_record(&fields, names))
+                    }),
             };
             if let Some(conversation) = conversation {
                 ensure!(

@@ -142,6 +142,13 @@ impl Explore {
         let mut app = App::new(session, self.look.theme);
         conversation.into_iter().for_each(|conversation| app.screens.walk.show_chat(conversation));
         let at = place.at.or(self.text.row.map(NonZeroUsize::get).filter(|_| dataset.is_some()));
+        if let Some(file) = self.text.file.as_ref().filter(|_| place.shows("train")) {
+            let (name, base) = (
+                file.file_name().unwrap_or_default().to_string_lossy(),
+                self.tokenizers.are_named.then(|| &tokenizers[0]),
+            );
+            app.screens.train.load_text(&name, app.session.text(), base)?;
+        }
         dataset.into_iter().for_each(|spec| app.screens.data.open(spec));
         app.open_at(&Place { at, ..place }, tokenizers)?;
         corpus.into_iter().for_each(|spec| app.screens.compare.open_corpus(spec));

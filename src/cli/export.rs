@@ -35,10 +35,24 @@ pub struct Destination {
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
     #[command(flatten)]
-    force: Force,
+    pub force: Force,
 }
 
 impl Destination {
+    /// The same for a file that goes with it: `given`, or else `tokenizer.map.json` for `tokenizer.json`.
+    pub fn map_file(&self, given: Option<PathBuf>) -> Result<Destination> {
+        let output = given.unwrap_or_else(|| self.output.with_extension("map.json"));
+        ensure!(
+            std::path::absolute(&output)? != std::path::absolute(&self.output)?,
+            "--map and --output name one file"
+        );
+        self.force.check(&output).map(|()| Destination { output, force: self.force })
+    }
+
+    pub fn write_json(&self, value: &impl serde::Serialize) -> Result<()> {
+        self.force.write(&self.output, (serde_json::to_string(value)? + "\n").as_bytes())
+    }
+
     /// The format, unless writing would be refused. Ask before doing long work.
     pub fn check(&self) -> Result<ExportFormat> {
         self.force.check(&self.output)?;

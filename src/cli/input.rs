@@ -5,6 +5,7 @@ use crate::failure::{describe_notice, field_flag};
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use mergewalk::{
+    compare::Grouping,
     corpus::{Corpus, Document},
     text::{Charset, ReadOptions},
 };
@@ -157,11 +158,26 @@ pub struct CorpusFlags {
 impl CorpusFlags {
     /// The corpus in `paths`, or on standard input if there are none.
     pub fn corpus(&self, paths: &[PathBuf], decoding: Decoding) -> Result<Corpus> {
+        self.open(paths, decoding, |field| field)
+    }
+
+    /// The same for a command that takes a list of messages as one chat.
+    pub fn corpus_with_chats(&self, paths: &[PathBuf], decoding: Decoding, by: Option<&Grouping>) -> Result<Corpus> {
+        if matches!(by, Some(Grouping::Field(_))) {
+            return Ok(decoding.corpus(paths, self.field.clone())?.threads(self.threads));
+        }
+        self.open(paths, decoding, |field| match field.split_once('.') {
+            Some((list @ ("messages" | "conversations"), _)) => list,
+            _ => field,
+        })
+    }
+
+    fn open(&self, paths: &[PathBuf], decoding: Decoding, advised: fn(&str) -> &str) -> Result<Corpus> {
         let corpus = decoding.corpus(paths, self.field.clone())?.threads(self.threads);
         // Parquet is refused, with the same advice.
         let is_text = |(path, _): &(PathBuf, _)| path.extension().is_none_or(|extension| extension != "parquet");
         if let Some((path, field)) = corpus.overlooked_records().filter(is_text) {
-            let (path, flag) = (path.display(), field_flag(&field));
+            let (path, flag) = (path.display(), field_flag(advised(&field)));
             note(&format!("{path} is read as plain text; for the text of its records, use {flag}"));
         }
         Ok(corpus)

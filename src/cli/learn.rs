@@ -3,27 +3,34 @@
 use super::{
     Status,
     look::Look,
-    output::{Output, QUIET, STRONG},
+    output::{Output, QUIET, STRONG, note},
     progress::DownloadBar,
     table::Table,
 };
 use crate::{
     settings::DEFAULT_TOKENIZER,
-    tui::{App, Kind, SAMPLE_TEXT, Session},
+    tui::{App, Kind, MAX_TEXT_LEN, SAMPLE_TEXT, Session},
 };
 use anyhow::{Context, Result};
 use clap::Args;
 use mergewalk::{
     Options,
+    corpus::Corpus,
     load::{self, Download, Loader},
-    teach::lesson::{Lesson, MAX_LESSON_LEN, built_ins},
+    teach::{
+        Exercise,
+        lesson::{Lesson, MAX_LESSON_LEN, built_ins},
+    },
     text::{ReadOptions, TextReader},
+    train::samples,
 };
 use std::{
     fs::File,
     io::Write,
     path::{Path, PathBuf},
 };
+
+const USUAL_CORPUS: &str = "story";
 
 /// Learn how BPE works, in short lessons on the real screens
 #[derive(Args)]
@@ -32,19 +39,32 @@ Examples:
   mergewalk learn                      choose a lesson
   mergewalk learn training             start one, by name or number
   mergewalk learn week1.lesson         play your own
-  mergewalk learn week1.lesson --print check it, and see its figures")]
+  mergewalk learn week1.lesson --print check it, and see its figures
+  mergewalk learn --exercise book.txt --seed 7 > sheet.md")]
 pub struct Learn {
-    /// A built-in lesson's name or number, or a lesson file
+    /// A built-in lesson's name or number, or a lesson file; with --exercise, the corpus
     lesson: Option<PathBuf>,
     /// Print the lesson, or the list of lessons, as a pipe gets it
     #[arg(long)]
     print: bool,
+    /// Print a worksheet instead, from a built-in corpus or a text file [default: story]
+    #[arg(long, conflicts_with = "print")]
+    exercise: bool,
+    /// Which worksheet
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "exercise")]
+    seed: u64,
+    /// Print that worksheet's answers
+    #[arg(long, requires = "exercise")]
+    answers: bool,
     #[command(flatten)]
     look: Look,
 }
 
 impl Learn {
     pub(super) fn run(self) -> Result<Status> {
+        if self.exercise {
+            return self.print_exercise();
+        }
         let lesson = self.lesson.as_deref().map(find).transpose()?;
         if self.print || !self.look.can_show() {
             let mut out = Output::new();
@@ -61,6 +81,23 @@ impl Learn {
             None => app.guide.open(),
         }
         self.look.show(app, self.lesson.as_deref().filter(|path| path.is_file()).map(|path| (Kind::Lesson, path)))
+    }
+
+    fn print_exercise(&self) -> Result<Status> {
+        let name = self.lesson.as_deref().unwrap_or(Path::new(USUAL_CORPUS));
+        let text = match samples().iter().find(|sample| Path::new(sample.name) == name && !name.is_file()) {
+            Some(sample) => sample.text.to_owned(),
+            None => {
+                let document = Corpus::new([name]).document(name, None, MAX_TEXT_LEN);
+                document.with_context(|| format!("cannot read {}", name.display()))?.text
+            }
+        };
+        let (exercise, mut out) = (Exercise::new(&text, self.seed)?, Output::new());
+        out.write_all(if self.answers { exercise.answers } else { exercise.worksheet }.as_bytes())?;
+        if !self.answers {
+            note("the same command with --answers prints the answers");
+        }
+        out.finish(Status::Fine)
     }
 }
 

@@ -23,6 +23,7 @@ mod output;
 mod overlap;
 mod port;
 mod progress;
+mod prune;
 mod reference;
 mod seam;
 mod survey;
@@ -72,6 +73,7 @@ enum Command {
     Why(why::Why),
     Seam(seam::Seam),
     Train(train::Train),
+    Prune(prune::Prune),
     Learn(learn::Learn),
     Chess(chess::Chess),
     Completions(reference::Completions),
@@ -128,6 +130,7 @@ impl Cli {
             Some(Command::Why(command)) => command.run(),
             Some(Command::Seam(command)) => command.run(),
             Some(Command::Train(command)) => command.run(),
+            Some(Command::Prune(command)) => command.run(),
             Some(Command::Learn(command)) => command.run(),
             Some(Command::Chess(command)) => command.run(),
             Some(Command::Completions(command)) => command.run(),

@@ -62,6 +62,8 @@ enum Format {
     Markdown,
     /// One page that steps through the walk in a browser
     Html,
+    /// One page with a slide for each step
+    Slides,
 }
 
 #[derive(Serialize)]
@@ -127,6 +129,7 @@ impl Trace {
         match self.format {
             Format::Json => out.json(&reply(walk))?,
             Format::Svg => out.write_all(slides::svg(walk)?.as_bytes())?,
+            Format::Slides => out.write_all(slides::walk_deck(walk, &tokenizer.about().name)?.as_bytes())?,
             Format::Markdown => out.write_all(slides::markdown(walk).as_bytes())?,
             Format::Html => out.write_all(slides::page(walk, &tokenizer.about().name)?.as_bytes())?,
             Format::Table => print_steps(&mut out, &walk)?,

@@ -2,62 +2,117 @@
 
 use super::{
     Status,
-    args::Format,
+    args::{self, Format},
     export::Destination,
     input::{CorpusFlags, Decoding},
-    output::{Output, note},
+    output::{Force, Output, note},
     progress::{LeftOut, Reading, byte_bar},
     table::Table,
 };
+use crate::settings::TokenizerSpec;
 use anyhow::{Context, Result, bail, ensure};
-use clap::{Args, ValueEnum};
+use clap::{Args, ValueEnum, builder::PossibleValuesParser};
 use indicatif::ProgressStyle;
 use mergewalk::{
-    corpus::Corpus,
+    Tokenizer,
+    compare::{Detail, survey},
+    corpus::{Corpus, Notice},
     export::{ExportFormat, export},
     load::Loader,
-    text::{counted, grouped},
-    train::{Alphabet, Recipe, TrainError, Trainer},
+    teach::slides::training_deck,
+    text::{counted, grouped, percent, visible},
+    train::{Alphabet, NewToken, Recipe, Sample, Ties, TrainError, Trainer, samples},
+    vocab::TokenId,
 };
 use serde::Serialize;
-use std::path::PathBuf;
+use std::{io::Write, path::PathBuf};
 
 const HEADING: &str = "Training";
+const EXTENDING: &str = "Extending";
+/// Of the files that map ids.
+pub const MAP_VERSION: u32 = 1;
 
-/// Learn a BPE vocabulary from files, folders or records
+/// Learn a BPE vocabulary from files, folders or records, or add tokens to one
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   mergewalk train corpus/ --vocab-size 8192 -o tokenizer.json
   mergewalk train a.txt --vocab-size 1000 --pattern cl100k -o small.tiktoken
-  mergewalk train a.txt --vocab-size 4096 --alphabet chars --special-token '<|end|>' -o chars.json")]
+  mergewalk train a.txt --vocab-size 4096 --alphabet chars --special-token '<|end|>' -o chars.json
+  mergewalk train --sample sennrich --steps
+  mergewalk train -t model/ --add 2000 chinese.txt -o extended.json")]
 pub struct Train {
     /// Files and folders [default: standard input]
     files: Vec<PathBuf>,
-    /// The number of tokens, with the alphabet and the special tokens
-    #[arg(long, value_name = "N")]
-    vocab_size: usize,
+    /// Train on a built-in corpus, with its own settings
+    #[arg(
+        long,
+        value_name = "NAME",
+        value_parser = PossibleValuesParser::new(samples().iter().map(|sample| sample.name)),
+        conflicts_with_all = ["files", "field", "pattern", "alphabet", "counts", "end_of_word", "ties", "tokenizer"]
+    )]
+    sample: Option<String>,
+    /// The number of tokens, with the alphabet and the special tokens [default with --steps: until no pair is left]
+    #[arg(long, value_name = "N", required_unless_present_any = ["steps", "slides", "add"])]
+    vocab_size: Option<usize>,
+    /// .json for tokenizer.json, or .tiktoken for ranks
+    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["steps", "slides"])]
+    output: Option<PathBuf>,
     #[command(flatten)]
-    destination: Destination,
+    force: Force,
+    /// Print each merge
+    #[arg(long)]
+    steps: bool,
+    /// Write the first merges and the chart as slides, in one HTML file
+    #[arg(long, value_name = "FILE")]
+    slides: Option<PathBuf>,
     /// The form of the summary
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Split by gpt2, cl100k, o200k, llama3, qwen2, tekken, none, or a regex
-    #[arg(long, value_name = "NAME|REGEX", default_value = "gpt2", allow_hyphen_values = true, help_heading = HEADING)]
-    pattern: String,
-    /// The tokens that merging starts from
-    #[arg(long, value_enum, default_value_t, help_heading = HEADING)]
-    alphabet: Symbols,
-    /// Stop when no pair occurs N times
-    #[arg(long, value_name = "N", default_value_t = 1, help_heading = HEADING)]
-    min_count: u64,
-    /// Cut TEXT out of the corpus, and give it an id after the last merge
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, help_heading = HEADING)]
-    special_token: Vec<String>,
+    #[command(flatten)]
+    settings: Settings,
+    /// Continue this tokenizer's merges, with its own pipeline
+    #[arg(short, long, value_name = "BASE", conflicts_with_all = ["pattern", "alphabet", "end_of_word", "special_token"], help_heading = EXTENDING)]
+    tokenizer: Option<String>,
+    /// The number of tokens to add to it
+    #[arg(long, value_name = "N", requires = "tokenizer", conflicts_with = "vocab_size", help_heading = EXTENDING)]
+    add: Option<usize>,
+    /// Measure the saving on these files [default: one line in twenty, kept out of the corpus]
+    #[arg(long, value_name = "PATH", requires = "tokenizer", help_heading = EXTENDING)]
+    held_out: Vec<PathBuf>,
+    /// Where to write the old ids of each new token [default: the output's name, with .map.json]
+    #[arg(long, value_name = "FILE", requires_all = ["tokenizer", "output"], help_heading = EXTENDING)]
+    map: Option<PathBuf>,
     #[command(flatten)]
     corpus: CorpusFlags,
     #[command(flatten)]
     decoding: Decoding,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = HEADING)]
+struct Settings {
+    /// Split by gpt2, cl100k, o200k, llama3, qwen2, tekken, whitespace, none, or a regex
+    #[arg(long, value_name = "NAME|REGEX", default_value = "gpt2", allow_hyphen_values = true)]
+    pattern: String,
+    /// The tokens that merging starts from
+    #[arg(long, value_enum, default_value_t)]
+    alphabet: Symbols,
+    /// Read lines of a word and its count
+    #[arg(long, conflicts_with = "field")]
+    counts: bool,
+    /// End each word with a symbol of its own
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    end_of_word: Option<String>,
+    /// Which of the commonest pairs wins
+    #[arg(long, value_enum, default_value_t)]
+    ties: TieRule,
+    /// Stop when no pair occurs N times
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    min_count: u64,
+    /// Cut TEXT out of the corpus, and give it an id after the last merge
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    special_token: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -67,6 +122,17 @@ enum Symbols {
     Bytes,
     /// The corpus's characters, with byte fallback for the rest
     Chars,
+    /// The corpus's characters alone
+    Seen,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum TieRule {
+    /// The one with the lowest ids
+    #[default]
+    LowestIds,
+    /// The one met first, reading the words in their order
+    FirstSeen,
 }
 
 #[derive(Serialize)]
@@ -76,95 +142,248 @@ struct Summary {
     distinct_words: usize,
     tokens_before: u64,
     tokens_after: u64,
+    #[serde(flatten)]
+    extension: Option<Extension>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    steps: Option<Vec<Step>>,
+}
+
+#[derive(Serialize)]
+struct Extension {
+    added: usize,
+    held_out: Option<Saving>,
+    map: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Saving {
+    tokens_before: u64,
+    tokens_after: u64,
+    saving: f64,
+}
+
+#[derive(Serialize)]
+struct Step {
+    left: String,
+    right: String,
+    count: u64,
+    id: TokenId,
+}
+
+#[derive(Serialize)]
+struct NewTokens {
+    version: u32,
+    new_tokens: Vec<NewToken>,
+}
+
+impl Settings {
+    fn recipe(&self, sample: Option<&Sample>, format: ExportFormat) -> Result<Recipe, TrainError> {
+        let alphabet = match self.alphabet {
+            Symbols::Bytes => Alphabet::Bytes,
+            Symbols::Chars => Alphabet::Chars,
+            Symbols::Seen => Alphabet::Seen,
+        };
+        let ties = if matches!(self.ties, TieRule::FirstSeen) { Ties::FirstSeen } else { Ties::LowestIds };
+        let own =
+            Recipe::default().pattern_for(&self.pattern, format)?.alphabet(alphabet).ties(ties).counts(self.counts);
+        let recipe = sample.map_or(Ok(own.end_of_word(self.end_of_word.as_deref().unwrap_or(""))), Sample::recipe)?;
+        self.special_token
+            .iter()
+            .try_fold(recipe.min_count(self.min_count), |recipe, token| recipe.special_token(token))
+    }
 }
 
 impl Train {
     pub(super) fn run(self) -> Result<Status> {
-        let (mut corpus, output) = (self.corpus.corpus(&self.files, self.decoding)?, &self.destination.output);
-        // In a corpus folder, a tokenizer at that path is an earlier output. Anything else there is an input.
-        if output.is_file() && Loader::new().open_path(output).is_ok() {
-            corpus = corpus.excluding(output);
+        let to = |output: &PathBuf| Destination { output: output.clone(), force: self.force };
+        let (destination, slides) = (self.output.as_ref().map(to), self.slides.as_ref().map(to));
+        let format = destination.as_ref().map(Destination::check).transpose();
+        let base = self.tokenizer.as_deref().map(|name| args::open(&TokenizerSpec::named(name))).transpose()?;
+        let map = destination
+            .as_ref()
+            .filter(|_| base.is_some())
+            .map(|output| output.map_file(self.map.clone()))
+            .transpose()?;
+        let sample = samples().iter().find(|sample| Some(sample.name) == self.sample.as_deref());
+        let corpus = sample.is_none().then(|| self.corpus()).transpose()?;
+        let others = Corpus::new(base.iter().flat_map(|base| &base.about().files).chain(&self.held_out));
+        for output in [&destination, &map, &slides].into_iter().flatten() {
+            corpus.iter().chain([&others]).try_for_each(|inputs| output.spare(inputs))?;
         }
-        self.destination.spare(&corpus)?;
-        let format = self.destination.check()?;
-        let recipe = self.recipe(format)?;
-        recipe.check_size(self.vocab_size)?;
-        self.check_format(&recipe, format)?;
-        let (mut trainer, failures) = read(&recipe, &corpus)?;
-        let (wanted, tokens_before) = (trainer.merges_for(self.vocab_size)?, trainer.token_count());
-        learn(&mut trainer, wanted)?;
-        self.destination.write(&trainer.tokenizer()?)?;
+        let format = format?;
+        slides.iter().try_for_each(|slides| self.force.check(&slides.output))?;
 
-        if trainer.skipped_bytes() > 0 {
-            let skipped = counted(trainer.skipped_bytes() as usize, "byte");
-            note(&format!("the pattern does not match {skipped} of the corpus; the tokenizer drops such text"));
-        }
-        if trainer.merges().len() < wanted {
-            let (size, asked) = (grouped(trainer.vocab_size()), grouped(self.vocab_size));
-            let often =
-                if self.min_count > 1 { format!(" that occur {} times", self.min_count) } else { String::new() };
-            note(&format!("the corpus ran out of pairs{often}, so the vocabulary has {size} tokens, not {asked}"));
-        }
+        let size =
+            self.add.zip(base.as_ref()).map(|(more, base)| more.saturating_add(base.vocab().len())).or(self.vocab_size);
+        let recipe = self.recipe(sample, base.as_ref(), size, format)?;
+        let (mut trainer, failures) = match (&corpus, sample) {
+            (Some(corpus), _) => read_with_progress(corpus, |notify| recipe.start_on_corpus(corpus, notify))?,
+            (None, sample) => (recipe.start(sample.map_or("", |sample| sample.text))?, 0),
+        };
+        let (wanted, tokens_before) = (size.map(|size| trainer.merges_for(size)).transpose()?, trainer.token_count());
+        learn(&mut trainer, wanted)?;
+        destination.iter().try_for_each(|destination| destination.write(&trainer.tokenizer()?))?;
+        map.iter().try_for_each(|map| {
+            map.write_json(&NewTokens { version: MAP_VERSION, new_tokens: trainer.new_tokens() })
+        })?;
+        self.remark_on(&trainer, size);
+
+        let extension = |base| -> Result<Extension> {
+            let map = map.as_ref().map(|map| map.output.display().to_string());
+            Ok(Extension { added: trainer.new_tokens().len(), held_out: self.saving(base, &trainer)?, map })
+        };
         let summary = Summary {
             vocab_size: trainer.vocab_size(),
             merges: trainer.merges().len(),
             distinct_words: trainer.words().len(),
             tokens_before,
             tokens_after: trainer.token_count(),
+            extension: base.as_ref().map(extension).transpose()?,
+            steps: self.steps.then(|| steps_of(&trainer)),
         };
         let mut out = Output::new();
         match self.format {
             Format::Json => out.json(&summary)?,
-            Format::Table => summary.table().print(&mut out)?,
+            Format::Table => summary.print(&mut out, &trainer)?,
+        }
+        if let Some(slides) = slides {
+            let held_out =
+                sample.map(|sample| trainer.curve_on(sample.held_out)).transpose()?.or(trainer.held_out_curve());
+            self.force.write(&slides.output, training_deck(trainer, held_out.as_deref()).as_bytes())?;
         }
         out.finish(Status::fine_if(failures == 0))
     }
 
-    fn recipe(&self, format: ExportFormat) -> Result<Recipe, TrainError> {
-        let alphabet = match self.alphabet {
-            Symbols::Bytes => Alphabet::Bytes,
-            Symbols::Chars => Alphabet::Chars,
-        };
-        let recipe = Recipe::default().pattern_for(&self.pattern, format)?.alphabet(alphabet).min_count(self.min_count);
-        self.special_token.iter().try_fold(recipe, |recipe, token| recipe.special_token(token))
+    fn corpus(&self) -> Result<Corpus> {
+        let corpus = self.corpus.corpus(&self.files, self.decoding)?;
+        // In a corpus folder, a tokenizer at that path is an earlier output. Anything else there is an input.
+        let earlier = self.output.as_ref().filter(|output| output.is_file() && Loader::new().open_path(output).is_ok());
+        Ok(earlier.into_iter().fold(corpus, Corpus::excluding))
     }
 
-    /// Whatever would refuse the result does so before the corpus is read.
-    fn check_format(&self, recipe: &Recipe, format: ExportFormat) -> Result<()> {
-        let path = self.destination.output.display();
-        ensure!(
-            format != ExportFormat::VocabJson,
-            "cannot write {path}: vocab.json holds no merges; name it tokenizer.json, or end it in .tiktoken"
-        );
-        export(&recipe.untrained()?, format).map(drop).with_context(|| format!("cannot write {path}"))
+    /// Whatever would refuse the result does so here, before the corpus is read.
+    fn recipe(
+        &self,
+        sample: Option<&Sample>,
+        base: Option<&Tokenizer>,
+        size: Option<usize>,
+        format: Option<ExportFormat>,
+    ) -> Result<Recipe> {
+        let mut recipe = self.settings.recipe(sample, format.unwrap_or(ExportFormat::TokenizerJson))?;
+        if let Some(base) = base {
+            let count = size.context("say how many tokens to add, with --add")?.saturating_sub(base.vocab().len());
+            recipe = recipe.extending(base, count)?.hold_out(self.held_out.is_empty());
+        }
+        size.into_iter().try_for_each(|size| recipe.check_size(size))?;
+        if let Some((format, path)) = format.zip(self.output.as_ref().map(|path| path.display())) {
+            ensure!(
+                format != ExportFormat::VocabJson,
+                "cannot write {path}: vocab.json holds no merges; name it tokenizer.json, or end it in .tiktoken"
+            );
+            ensure!(
+                base.is_none() || format == ExportFormat::TokenizerJson,
+                "an extended vocabulary is written as tokenizer.json"
+            );
+            ensure!(
+                recipe.word_end().is_none(),
+                "cannot write {path}: no format has an end-of-word symbol of its own (tokenizer.json marks a word's \
+                 last character, which gives other merges); --steps prints the merges"
+            );
+            export(&recipe.untrained()?, format).with_context(|| format!("cannot write {path}"))?;
+        }
+        Ok(if self.slides.is_some() { recipe } else { recipe.without_undo() })
+    }
+
+    fn remark_on(&self, trainer: &Trainer, size: Option<usize>) {
+        if trainer.skipped_bytes() > 0 {
+            let skipped = counted(trainer.skipped_bytes() as usize, "byte");
+            note(&format!("the pattern does not match {skipped} of the corpus; the tokenizer drops such text"));
+        }
+        if matches!(self.settings.alphabet, Symbols::Seen) && self.output.is_some() {
+            note("the tokenizer drops any character that the corpus lacks");
+        }
+        if let Some(asked) = size.filter(|&asked| trainer.vocab_size() < asked) {
+            let (size, asked, least) = (grouped(trainer.vocab_size()), grouped(asked), self.settings.min_count);
+            let often = if least > 1 { format!(" that occur {least} times") } else { String::new() };
+            note(&format!("the corpus ran out of pairs{often}, so the vocabulary has {size} tokens, not {asked}"));
+        }
+    }
+
+    fn saving(&self, base: &Tokenizer, trainer: &Trainer) -> Result<Option<Saving>> {
+        let tokens = if self.held_out.is_empty() {
+            trainer.held_out_under_base().zip(trainer.held_out_curve().and_then(|curve| curve.last().copied()))
+        } else {
+            let (corpus, both) =
+                (self.corpus.corpus(&self.held_out, self.decoding)?, [base.clone(), trainer.tokenizer()?]);
+            let count =
+                |notify: &mut dyn FnMut(Notice)| Ok(survey(&corpus, &both, Default::default(), Detail::Counts, notify));
+            let (survey, _) = read_with_progress(&corpus, count)?;
+            Some((survey.tallies[0].tokens as u64, survey.tallies[1].tokens as u64))
+        };
+        let saving = |(tokens_before, tokens_after)| Saving {
+            tokens_before,
+            tokens_after,
+            saving: 1.0 - tokens_after as f64 / tokens_before as f64,
+        };
+        Ok(tokens.filter(|&(before, _)| before > 0).map(saving))
     }
 }
 
-/// Step 0, and the number of documents that failed.
-fn read(recipe: &Recipe, corpus: &Corpus) -> Result<(Trainer, usize)> {
+/// What `read` makes of a corpus, and the number of documents that failed.
+pub fn read_with_progress<T>(
+    corpus: &Corpus,
+    read: impl FnOnce(&mut dyn FnMut(Notice)) -> Result<T, TrainError>,
+) -> Result<(T, usize)> {
     let mut reading = Reading::start("reading", corpus.byte_len());
-    let started = recipe.start_on_corpus(corpus, |notice| reading.notice(notice));
+    let result = read(&mut |notice| reading.notice(notice));
     let LeftOut { failures, passed_over } = reading.finish();
-    match (&started, failures) {
+    match (&result, failures) {
         (Err(TrainError::EmptyCorpus), _) if failures + passed_over > 0 => bail!("nothing could be read"),
         (Ok(_), 1..) => note(&format!("training leaves out {} that failed", counted(failures, "document"))),
         _ => {}
     }
-    Ok((started?, failures))
+    Ok((result?, failures))
 }
 
-fn learn(trainer: &mut Trainer, merges: usize) -> Result<()> {
+fn learn(trainer: &mut Trainer, merges: Option<usize>) -> Result<()> {
     let style = ProgressStyle::with_template("{msg} {bar:30} {human_pos}/{human_len} merges")?;
-    let bar = byte_bar("learning", Some(merges as u64)).with_style(style.progress_chars("━╸─"));
-    std::iter::from_fn(|| trainer.merge()).take(merges).for_each(|_| bar.inc(1));
+    let bar = byte_bar("learning", merges.map(|merges| merges as u64)).with_style(style.progress_chars("━╸─"));
+    std::iter::from_fn(|| trainer.merge()).take(merges.unwrap_or(usize::MAX)).for_each(|_| bar.inc(1));
     Ok(())
 }
 
+/// Part of a character is given as visible text.
+fn steps_of(trainer: &Trainer) -> Vec<Step> {
+    let text = |id| str::from_utf8(trainer.label(id)).map_or_else(|_| visible(trainer.label(id)), str::to_owned);
+    let steps = trainer.merges().iter();
+    steps
+        .map(|merge| Step { left: text(merge.left), right: text(merge.right), count: merge.count, id: merge.id })
+        .collect()
+}
+
 impl Summary {
-    fn table(&self) -> Table {
+    fn print(&self, out: &mut Output, trainer: &Trainer) -> Result<()> {
+        if self.steps.is_some() {
+            let rows = (1..).zip(trainer.merges()).map(|(number, merge)| {
+                let [left, right, made] = [merge.left, merge.right, merge.id].map(|id| visible(trainer.label(id)));
+                [grouped(number), left, right, made, grouped(merge.count as usize)]
+            });
+            Table::new([">step", "left", "right", "token", ">count"]).stream(out, rows)?;
+            writeln!(out)?;
+        }
         let mut table = Table::new([">vocabulary", ">merges", ">distinct words", ">tokens before", ">tokens after"]);
         let (before, after) = (self.tokens_before as usize, self.tokens_after as usize);
         table.row([self.vocab_size, self.merges, self.distinct_words, before, after].map(grouped));
-        table
+        table.print(out)?;
+        let Some(Extension { added, held_out, map }) = &self.extension else { return Ok(()) };
+        let saving = held_out.as_ref().map_or_else(
+            || "The corpus has too few lines to hold any out; --held-out measures the saving on other text.".to_owned(),
+            |held| {
+                let [before, after] = [held.tokens_before, held.tokens_after].map(|tokens| grouped(tokens as usize));
+                format!("On held-out text they save {}: {before} tokens become {after}.", percent(held.saving.max(0.0)))
+            },
+        );
+        writeln!(out, "\nAdded {}. {saving}", counted(*added, "token"))?;
+        Ok(map.iter().try_for_each(|map| writeln!(out, "Their old ids are in {}.", mergewalk::text::printable(map)))?)
     }
 }

@@ -79,7 +79,7 @@ pub(super) struct Usage {
 }
 
 /// A conversation's text under each tokenizer.
-type Rendered = Result<Vec<String>, ChatError>;
+type Rendered = Result<Vec<String>, String>;
 
 pub(super) struct Counter<'s> {
     surveyor: &'s Surveyor<'s>,
@@ -141,8 +141,16 @@ impl<'s> Counter<'s> {
         let mut texts = Vec::from_iter(
             tokenizers.iter().map(|of| Conversation::texts(&sound, of, self.surveyor.renderer).into_iter()),
         );
-        let mut next_of_each = || Vec::from_iter(texts.iter_mut().filter_map(Iterator::next)).into_iter().collect();
-        conversations.into_iter().map(|conversation| conversation.and_then(|_| next_of_each())).collect()
+        let mut next_of_each = || {
+            let each = zip(&mut texts, tokenizers).filter_map(|(texts, of)| {
+                let name = if tokenizers.len() > 1 { format!("{}: ", of.about().name) } else { String::new() };
+                Some(texts.next()?.map_err(|error| format!("{name}{error}")))
+            });
+            Vec::from_iter(each).into_iter().collect()
+        };
+        let conversations =
+            conversations.into_iter().map(|conversation| conversation.map_err(|error| error.to_string()));
+        conversations.map(|conversation| conversation.and_then(|_| next_of_each())).collect()
     }
 
     pub fn count(&mut self, unit: Unit<'_>, offset: u64) -> Result<Counts, DocumentError> {
@@ -156,13 +164,13 @@ impl<'s> Counter<'s> {
             self.rendered = self.render(vec![conversation]);
         } else if !is_rendered {
             let text = fields.text(self.field)?;
+            if ["messages", "conversations"].contains(&self.field) && text.starts_with("[{'") {
+                let why = format!("`{}` is a list as Python prints it; save it with json.dumps", self.field);
+                return Err(DocumentError::Record(why));
+            }
             return Ok(Counts { group, ..self.count_texts(&[Chunk::new(&text, 0..text.len())], false, offset)? });
         }
-        let texts = self
-            .rendered
-            .pop_front()
-            .unwrap_or(Ok(Vec::new()))
-            .map_err(|error| DocumentError::Record(error.to_string()))?;
+        let texts = self.rendered.pop_front().unwrap_or(Ok(Vec::new())).map_err(DocumentError::Record)?;
         let chunks = Vec::from_iter(texts.iter().map(|text| Chunk::new(text, 0..text.len())));
         Ok(Counts { group, ..self.count_texts(&chunks, true, offset)? })
     }
@@ -199,14 +207,14 @@ impl<'s> Counter<'s> {
                 let shares = ScriptRuns::of(text).share((text, chunk.continues_text()), &encoding, &lost, traits_of);
                 counts.add_scripts(index, tokenizers.len(), shares);
             }
-            if let Some(text) = sample_of(chunk.text(), offset) {
+            if let Some(text) = sample_of(chunk.text(), offset).filter(|_| !is_chat) {
                 let encoding = encoder.encode_with_spans(options.add_special(false).input(text))?;
                 sample.words.resize_with(index, WordCosts::default);
                 sample.words.push(WordCosts::of(text, &encoding));
                 cuts.push(Vec::from_iter(with_spaces(text, 0, encoding.spans)));
             }
         }
-        if let Some(text) = sample_of(first.text(), offset).filter(|_| !is_chat && cuts.len() > 1) {
+        if let Some(text) = sample_of(first.text(), offset).filter(|_| cuts.len() > 1) {
             (sample.bytes, sample.stretches) = (text.len(), Stretches::of(text, &cuts, &differences(text, &cuts)));
         }
         Ok(Counts { sample: (!cuts.is_empty()).then(|| Box::new(sample)), ..counts })

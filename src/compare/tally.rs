@@ -93,6 +93,8 @@ pub struct Survey {
     pub costliest: Vec<Stretch>,
     /// The bytes of that sample.
     pub sampled_bytes: usize,
+    /// Whether some documents were conversations, which each tokenizer renders with its own template.
+    pub has_chats: bool,
 }
 
 /// Counts the tokens of a corpus under each of `tokenizers`.
@@ -187,6 +189,7 @@ impl<'a> Surveyor<'a> {
             },
         );
 
+        survey.has_chats = for_chats.get().is_some();
         for (index, (tally, costs)) in
             zip(&mut survey.tallies, sample.words).enumerate().filter(|_| self.detail == Detail::Full)
         {

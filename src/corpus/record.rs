@@ -130,7 +130,9 @@ impl<'a> Fields<'a> {
     }
 
     fn longest_text(&self, prefix: &str, depth: usize) -> Option<(String, usize)> {
-        let texts = self.0.iter().filter_map(|(name, value)| text_within(&format!("{prefix}{name}"), value, depth));
+        // The name of a speaker can be longer than what is said.
+        let fields = self.0.iter().filter(|(name, _)| prefix.is_empty() || !["role", "from"].contains(&name.as_str()));
+        let texts = fields.filter_map(|(name, value)| text_within(&format!("{prefix}{name}"), value, depth));
         texts.rev().max_by_key(|(_, len)| *len)
     }
 }

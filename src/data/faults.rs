@@ -7,18 +7,21 @@ use crate::{
     text::{Sentence, counted, grouped},
     vocab::TokenId,
 };
-use std::ops::Range;
+use std::{iter::zip, ops::Range};
 
 /// The kinds of finding that a dataset can have, the gravest first.
-pub const KINDS: [FindingKind; 8] = [
+pub const KINDS: [FindingKind; 11] = [
     FindingKind::Unreadable,
     FindingKind::UnknownId,
     FindingKind::NothingTrained,
     FindingKind::StopNotTrained,
+    FindingKind::PaddingTrained,
     FindingKind::OverContext,
+    FindingKind::LabelsShifted,
     FindingKind::DoubleBos,
     FindingKind::SpecialInText,
     FindingKind::MessageDropped,
+    FindingKind::BadContent,
 ];
 
 pub(super) fn place_of(kind: FindingKind) -> Option<usize> {
@@ -27,7 +30,7 @@ pub(super) fn place_of(kind: FindingKind) -> Option<usize> {
 
 /// A set of [`KINDS`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Faults(u8);
+pub struct Faults(u16);
 
 impl Faults {
     /// Whether it has this kind.
@@ -74,7 +77,27 @@ impl Fault {
     }
 }
 
-pub(super) fn unknown_id(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Option<Fault> {
+/// Sets the mask of a row that came as ids, and gives the faults that only such a row can have.
+pub(super) fn of_ids(checker: &Checker<'_>, row: &mut Row, labels: &[i64], attention: &[i64]) -> Vec<Fault> {
+    row.trained = labels.iter().map(|&label| !Content::is_ignored(label)).collect();
+    let agree = |ids: &[i64]| zip(labels, ids).all(|(&label, &id)| label == id || Content::is_ignored(label));
+    let shifted = row.trained.iter().position(|&is_trained| is_trained).filter(|_| !agree(&row.ids));
+    let shifted = shifted.filter(|&first| first + 1 < row.ids.len() && agree(&row.ids[1..])).map(|first| {
+        row.trained.rotate_right(1);
+        row.trained[0] = false;
+        let problem =
+            "Its labels are the ids shifted by one, and are read so here. transformers shifts them once more.";
+        Fault::new(FindingKind::LabelsShifted, first + 1, problem.into())
+    });
+    let hidden = || zip(attention, &row.trained).map(|(&seen, &is_trained)| seen == 0 && is_trained);
+    let padding = hidden().position(|is_hidden| is_hidden).map(|at| {
+        let count = counted(hidden().filter(|&is_hidden| is_hidden).count(), "token");
+        Fault::new(FindingKind::PaddingTrained, at, format!("The loss counts {count} where `attention_mask` is 0."))
+    });
+    [unknown_id(checker, row, labels), shifted, padding].into_iter().flatten().collect()
+}
+
+fn unknown_id(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Option<Fault> {
     let vocab = checker.tokenizer.vocab();
     let is_unknown = |id: i64| TokenId::try_from(id).ok().and_then(|id| vocab.kind(id)).is_none();
     let in_ids = row.ids.iter().position(|&id| is_unknown(id)).map(|at| (at, "Id", row.ids[at]));
@@ -88,7 +111,7 @@ pub(super) fn unknown_id(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Op
 
 pub(super) fn of_chat(checker: &Checker<'_>, chat: &Chat, conversation: &Conversation) -> Vec<Fault> {
     let name = |index| conversation.describe(Source::Message(index));
-    let smuggled = chat.smuggled(&checker.tokenizer).next().map(|(message, at)| {
+    let smuggled = chat.smuggled(&checker.tokenizer, conversation).next().map(|(message, at)| {
         let token = checker.tokenizer.mention(chat.encoding.ids[at]);
         Fault::new(
             FindingKind::SpecialInText,
@@ -96,12 +119,18 @@ pub(super) fn of_chat(checker: &Checker<'_>, chat: &Chat, conversation: &Convers
             format!("The text of {} spells {token}, which the model takes as a control token.", name(message)),
         )
     });
-    let dropped = chat.dropped.first().map(|&message| {
-        let before = chat.runs.iter().rfind(|(_, source)| matches!(*source, Source::Message(index) if index < message));
-        let at = before.map_or(0, |(run, _)| run.end - 1);
-        Fault::new(FindingKind::MessageDropped, at, format!("The template leaves out {}.", name(message)))
-    });
-    smuggled.into_iter().chain(dropped).collect()
+    let at = |message| chat.start_of(message).min(chat.encoding.ids.len().saturating_sub(1));
+    let dropped = chat.dropped.first().map(|&message| (message, name(message)));
+    let dropped = dropped
+        .or_else(|| {
+            chat.dropped_call(conversation).map(|message| (message, format!("the tool call of {}", name(message))))
+        })
+        .map(|(message, what)| {
+            Fault::new(FindingKind::MessageDropped, at(message), format!("The template leaves out {what}."))
+        });
+    let bad_content = chat.bad_content(conversation);
+    let bad_content = bad_content.map(|(message, problem)| Fault::new(FindingKind::BadContent, at(message), problem));
+    [smuggled, dropped, bad_content].into_iter().flatten().collect()
 }
 
 /// The faults that any shape of row can have.

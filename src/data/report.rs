@@ -98,7 +98,12 @@ fn mend_of(kind: FindingKind) -> &'static str {
         FindingKind::SpecialInText => "Take the token out of the text, or escape it.",
         FindingKind::MessageDropped => "Use a role that the template renders, or merge the message into another.",
         FindingKind::UnknownId => "Use the tokenizer that made these ids, and for a raw shard the right type.",
-        _ => "Correct or drop those rows.",
+        FindingKind::BadContent => "Put each message's text in `content`, as a string.",
+        FindingKind::PaddingTrained => "Set the labels of the padding to -100.",
+        FindingKind::LabelsShifted => {
+            "Store each token's own id as its label, unless the trainer expects them shifted."
+        }
+        _ => "Correct or drop those rows. If a file is cut short or damaged, copy it again.",
     }
 }
 
@@ -140,7 +145,8 @@ impl Report {
             FindingKind::OverContext => {
                 self.context.is_some() && self.totals.shapes.keys().any(|&shape| shape != Shape::Block)
             }
-            FindingKind::SpecialInText | FindingKind::MessageDropped => has_chats,
+            FindingKind::SpecialInText | FindingKind::MessageDropped | FindingKind::BadContent => has_chats,
+            FindingKind::PaddingTrained | FindingKind::LabelsShifted => has(&[Shape::LabelledIds]),
             FindingKind::StopNotTrained => has_chats || (has(&[Shape::LabelledIds]) && self.knows_a_closer),
             FindingKind::UnknownId => has(&[Shape::Ids, Shape::LabelledIds, Shape::Block]),
             _ => true,

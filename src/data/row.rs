@@ -6,7 +6,7 @@ use crate::{
     chat::{Chat, Conversation, MaskSource, Source},
     corpus::{DocumentError, Place, Record},
     model::Role,
-    text::{Sentence, printable},
+    text::{Sentence, TextError, printable},
     vocab::TokenId,
 };
 use std::{borrow::Cow, ops::Range};
@@ -127,7 +127,10 @@ impl Row {
 
 impl Worker<'_> {
     pub(super) fn examine(&mut self, place: &Place, record: Result<Record, DocumentError>) -> Row {
-        let described = |error: DocumentError| error.to_string();
+        let described = |error: DocumentError| match error {
+            DocumentError::Text(TextError::Io(_)) => format!("{error}, so the rest of that file is in no total"),
+            _ => error.to_string(),
+        };
         let content =
             record.map_err(described).and_then(|record| Content::of(&record.fields().map_err(described)?, self.field));
         let row = content.and_then(|(shape, content)| self.fill(Row::empty(place, Some(shape)), content));
@@ -140,10 +143,9 @@ impl Worker<'_> {
     fn fill(&mut self, mut row: Row, content: Content) -> Result<Row, String> {
         let checker = self.checker;
         let own_faults = match content {
-            Content::Ids { ids, labels } => {
-                row.trained = labels.iter().map(|&label| !Content::is_ignored(label)).collect();
+            Content::Ids { ids, labels, attention } => {
                 row.ids = ids;
-                Vec::from_iter(faults::unknown_id(checker, &row, &labels))
+                faults::of_ids(checker, &mut row, &labels, &attention)
             }
             Content::Text(text, first_trained) => {
                 let encoding =

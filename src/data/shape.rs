@@ -56,7 +56,8 @@ impl Shape {
             Shape::Messages | Shape::ShareGpt => "the assistant's turns are trained",
             Shape::PromptMessages => "the assistant's turns in the completion are trained",
             Shape::PromptText => "the completion is trained, and no EOS is added to it",
-            Shape::Text | Shape::Ids => "every token is trained",
+            Shape::Text => "every token is trained",
+            Shape::Ids => "every token but the padding is trained",
             Shape::LabelledIds => "a label of -100 is masked",
             Shape::Block => "a row is a block of 1,024 ids, all trained",
         }
@@ -71,6 +72,8 @@ pub(super) enum Content {
     Ids {
         ids: Vec<i64>,
         labels: Vec<i64>,
+        /// Empty if the row has no `attention_mask`.
+        attention: Vec<i64>,
     },
 }
 
@@ -142,9 +145,13 @@ impl Content {
         let is_list = |name: &&str| {
             *name != field && fields.get(name).is_some_and(|json| json.starts_with('[') || json.starts_with("\"["))
         };
+        let attention: Vec<i64> = list(fields, "attention_mask").unwrap_or_default();
         let Some(source) = ["labels"].into_iter().chain(MASKS).find(is_list) else {
             let shape = if fields.get(BLOCK_KEY) == Some("true") { Shape::Block } else { Shape::Ids };
-            return Ok((shape, Content::Ids { labels: ids.clone(), ids }));
+            // Without labels, a collator masks the padding itself.
+            let label = |(at, &id)| if attention.get(at) == Some(&0) { IGNORED_LABEL } else { id };
+            let labels = ids.iter().enumerate().map(label).collect();
+            return Ok((shape, Content::Ids { ids, labels, attention }));
         };
         let mut labels: Vec<i64> = list(fields, source)?;
         if labels.len() != ids.len() {
@@ -153,7 +160,7 @@ impl Content {
         if source != "labels" {
             labels.iter_mut().zip(&ids).for_each(|(label, &id)| *label = if *label == 0 { IGNORED_LABEL } else { id });
         }
-        Ok((Shape::LabelledIds, Content::Ids { ids, labels }))
+        Ok((Shape::LabelledIds, Content::Ids { ids, labels, attention }))
     }
 }
 

@@ -92,6 +92,9 @@ kinds! {
     SpecialInText "special-in-text" Warning "A message's own text spells a special token.";
     UnknownId "unknown-id" Error "An id names no token.";
     Unreadable "unreadable" Error "A row cannot be parsed or rendered.";
+    BadContent "bad-content" Warning "A message's content is missing, empty, or in a form that the template misreads.";
+    PaddingTrained "padding-trained" Error "Tokens that the attention mask hides are in the loss.";
+    LabelsShifted "labels-shifted" Warning "Each label is the next id, and not the token's own.";
 }
 
 impl FindingKind {

@@ -19,7 +19,7 @@ const OFFERED_PLACES: [usize; MAX_CHOICES] = [0, 1, 3, 7];
 pub struct Choice {
     /// The labels of its two tokens.
     pub pair: [Vec<u8>; 2],
-    /// Whether it does merge next.
+    /// Whether it does merge next, or in training has the highest count.
     pub is_right: bool,
     /// Why, or why not and what does.
     pub explanation: Sentence,
@@ -67,17 +67,22 @@ fn can_join(walk: &Stepper, left: &Span, right: &Span) -> bool {
     left.piece == right.piece && model.as_bpe().and_then(join).is_some()
 }
 
-/// The pairs to choose from before a trainer's next merge, in the order of their bytes. Exactly
-/// one is right. There are none if no pair is left.
+/// The pairs to choose from before a trainer's next merge, in the order of their bytes. The
+/// winner is right, and so is a pair that ties with it. There are none if no pair is left.
 pub fn predict_training(trainer: &Trainer) -> Vec<Choice> {
     let (ranking, verdict) = (trainer.ranking(OFFERED_PLACES[MAX_CHOICES - 1] + 1), trainer.verdict());
     let choice = |place: usize| {
         let pair = ranking.get(place)?;
         let (own, count) = (trainer.quote_pair(pair.left, pair.right), times(pair.count));
         // The verdict already names the runner-up.
-        let explanation = if place <= 1 { verdict.0.clone() } else { format!("{own} occurs {count}. {}", verdict.0) };
+        let is_right = pair.count == ranking[0].count;
+        let explanation = match place {
+            0 | 1 => verdict.0.clone(),
+            _ if is_right => format!("{own} ties. {}", verdict.0),
+            _ => format!("{own} occurs {count}. {}", verdict.0),
+        };
         let pair = [pair.left, pair.right].map(|id| trainer.label(id).to_vec());
-        Some(Choice { pair, is_right: place == 0, explanation: Sentence(explanation) })
+        Some(Choice { pair, is_right, explanation: Sentence(explanation) })
     };
     let mut choices: Vec<_> = OFFERED_PLACES.into_iter().filter_map(choice).collect();
     choices.sort_by(|a, b| a.pair.cmp(&b.pair));
@@ -112,15 +117,15 @@ mod tests {
         }
 
         #[test]
-        fn the_one_right_choice_is_the_next_merge_learned(text in "[abc ]{1,30}") {
+        fn the_right_choices_are_those_with_the_highest_count(text in "[abc ]{1,30}") {
             let mut trainer = Recipe::default().start(&text).unwrap();
-            loop {
-                let right = right_pairs(predict_training(&trainer));
-                let joined = trainer.merge().map(|merge| [merge.left, merge.right].map(|id| trainer.label(id).to_vec()));
-                prop_assert_eq!(right, Vec::from_iter(joined.clone()));
-                if joined.is_none() {
-                    break;
-                }
+            while let Some(&best) = trainer.ranking(1).first() {
+                let labels = |pair: &crate::train::PairCount| [pair.left, pair.right].map(|id| trainer.label(id).to_vec());
+                let tied = Vec::from_iter(trainer.ranking(99).iter().filter(|pair| pair.count == best.count).map(labels));
+                let choices = predict_training(&trainer);
+                prop_assert!(choices.iter().all(|choice| choice.is_right == tied.contains(&choice.pair)));
+                prop_assert!(right_pairs(choices).contains(&labels(&best)));
+                trainer.merge();
             }
         }
     }

@@ -1,7 +1,7 @@
-//! Learning a BPE vocabulary one merge at a time.
+//! Learning a BPE vocabulary one merge at a time, and extending or pruning one.
 //!
-//! The pair with the highest count wins, overlapping occurrences count, and a tie goes to the
-//! lowest (left id, right id).
+//! The pair with the highest count wins, overlapping occurrences count, and by default a tie goes
+//! to the lowest (left id, right id).
 //!
 //! ```
 //! use mergewalk::train::Recipe;
@@ -15,8 +15,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod base;
 mod pairs;
+mod prune;
 mod recipe;
+mod replay;
 mod samples;
 #[cfg(test)]
 mod tests;
@@ -25,10 +28,12 @@ mod trainer;
 mod verdict;
 mod words;
 
-pub use recipe::{Alphabet, Recipe, TrainError};
+pub use prune::{Pruned, prune};
+pub use recipe::{Alphabet, Recipe, Ties, TrainError};
 pub use samples::{Sample, samples};
-pub use trainer::{Merge, PairCount, Trainer, Word};
+pub use trainer::{Merge, NewToken, PairCount, Trainer, Word};
 pub(crate) use verdict::times;
+pub(crate) use words::stable_hash;
 
 // The paths that these were released under.
 pub use crate::teach::{Choice, lesson, predict_training, predict_walk, slides};

@@ -1,17 +1,22 @@
 //! The choices that are made before training starts.
 
-use super::{Trainer, words::WordCounts};
+use super::{
+    Trainer,
+    base::Base,
+    tokens::Tokens,
+    words::{WordCounts, WordList},
+};
 use crate::{
     Tokenizer,
     corpus::{Corpus, DocumentError, Notice, Place},
     export::ExportFormat,
-    model::{EncodeError, Model},
+    model::{Algorithm, Bpe, EncodeError, Missing, Model, Resolve, Unmatched, WholePiece},
     pipeline::{
         AddedToken, AddedTokens, Matching, Pattern, PatternError,
-        split::{Dialect, Known, Matcher, Splitter, Splitters},
+        split::{CharKind, Dialect, Known, Matcher, Splitter, Splitters},
     },
     text::{grouped, visible_within},
-    vocab::{MAX_ID, TokenId, VocabError},
+    vocab::{MAX_ID, TokenId, Vocab, VocabError},
 };
 use std::sync::Arc;
 
@@ -29,7 +34,7 @@ pub enum TrainError {
     #[error("nothing is left of the corpus once it is split; check the pattern and the special tokens")]
     NothingLeft,
     /// Places in the corpus's distinct words have 32 bits.
-    #[error("the distinct words of the corpus come to more than 4 GiB; train on a sample")]
+    #[error("the distinct words of the corpus come to more than 1.3 GiB; train on a sample")]
     CorpusTooLarge,
     /// The size asked for has no room for the tokens that come before any merge.
     #[error("a vocabulary of {} is too small: {needs} take {}", grouped(*.size), grouped(*.least))]
@@ -72,6 +77,21 @@ pub enum TrainError {
     /// Training could take this many bytes, and the system does not grant them.
     #[error("training could take {} MiB, above this process's memory limit; train on a sample", grouped(.0 >> 20))]
     OutOfMemory(usize),
+    /// A line of a list of counts is not one.
+    #[error("line {line} is not a word and its count, such as `low 5`: `{text}`")]
+    #[non_exhaustive]
+    NotACount {
+        /// The line, from 1.
+        line: usize,
+        /// Its start, as visible text.
+        text: String,
+    },
+    /// A tokenizer cannot be extended or pruned, for this reason.
+    #[error("this tokenizer cannot be extended or pruned: {0}")]
+    UnsuitableBase(String),
+    /// The merges can be learned, but no tokenizer can be made of them.
+    #[error("a tokenizer can end words with a symbol only if it starts from characters and splits at whitespace")]
+    EndOfWord,
 }
 
 /// The tokens that merging starts from.
@@ -83,6 +103,19 @@ pub enum Alphabet {
     Bytes,
     /// The corpus's characters in code point order, after 256 fallback tokens for the bytes of any other.
     Chars,
+    /// The corpus's characters alone, as in the textbooks. The tokenizer drops any other.
+    Seen,
+}
+
+/// Which of the pairs with the highest count wins.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ties {
+    /// The one with the lowest (left id, right id).
+    #[default]
+    LowestIds,
+    /// The one that is met first, reading the words in their order.
+    FirstSeen,
 }
 
 /// How to train. The default is bytes, the `gpt2` pattern, no minimum count and no special tokens.
@@ -93,6 +126,13 @@ pub struct Recipe {
     pub(super) alphabet: Alphabet,
     pub(super) min_count: u64,
     pub(super) special_tokens: Vec<String>,
+    pub(super) end_of_word: Option<String>,
+    pub(super) ties: Ties,
+    pub(super) reads_counts: bool,
+    pub(super) holds_out: bool,
+    pub(super) can_undo: bool,
+    /// A tokenizer to continue, and the tokens to add to it.
+    pub(super) base: Option<(Tokenizer, usize)>,
 }
 
 impl Default for Recipe {
@@ -104,6 +144,12 @@ impl Default for Recipe {
             alphabet: Alphabet::Bytes,
             min_count: 1,
             special_tokens: Vec::new(),
+            end_of_word: None,
+            ties: Ties::LowestIds,
+            reads_counts: false,
+            holds_out: false,
+            can_undo: true,
+            base: None,
         }
     }
 }
@@ -129,6 +175,42 @@ impl Recipe {
     /// Sets the tokens that merging starts from.
     pub fn alphabet(self, alphabet: Alphabet) -> Self {
         Recipe { alphabet, ..self }
+    }
+
+    /// Ends each word with a symbol of its own, which has this label and counts in the alphabet. An empty one is none.
+    pub fn end_of_word(self, label: &str) -> Self {
+        Recipe { end_of_word: Some(label.to_owned()).filter(|label| !label.is_empty()), ..self }
+    }
+
+    /// Sets how ties are broken.
+    pub fn ties(self, ties: Ties) -> Self {
+        Recipe { ties, ..self }
+    }
+
+    /// Reads the corpus as lines of a word and its count.
+    pub fn counts(self, reads_counts: bool) -> Self {
+        Recipe { reads_counts, ..self }
+    }
+
+    /// Keeps about one line in twenty out of training, for [`Trainer::held_out_curve`].
+    pub fn hold_out(self, holds_out: bool) -> Self {
+        Recipe { holds_out, ..self }
+    }
+
+    /// Saves memory by keeping nothing for [`Trainer::undo`], which then does nothing.
+    pub fn without_undo(self) -> Self {
+        Recipe { can_undo: false, ..self }
+    }
+
+    /// Continues the merges of `base`, whose own pipeline and tokens take the place of the pattern and
+    /// the alphabet. Up to half of the `count` tokens to come may go to characters that it lacks.
+    pub fn extending(self, base: &Tokenizer, count: usize) -> Result<Self, TrainError> {
+        Base::check(base).map(|()| Recipe { base: Some((base.clone(), count)), special_tokens: Vec::new(), ..self })
+    }
+
+    /// The same from the alphabet again.
+    pub fn without_base(self) -> Self {
+        Recipe { base: None, ..self }
     }
 
     /// Stops training when no pair occurs this often.
@@ -160,14 +242,40 @@ impl Recipe {
         self.alphabet
     }
 
+    /// The label of its end-of-word symbol.
+    pub fn word_end(&self) -> Option<&str> {
+        self.end_of_word.as_deref().filter(|_| self.base.is_none())
+    }
+
+    /// How it breaks ties.
+    pub fn tie_rule(&self) -> Ties {
+        self.ties
+    }
+
+    /// Whether its corpus is a list of counts.
+    pub fn reads_counts(&self) -> bool {
+        self.reads_counts
+    }
+
+    /// The tokenizer that it continues.
+    pub fn base(&self) -> Option<&Tokenizer> {
+        self.base.as_ref().map(|(base, _)| base)
+    }
+
+    pub(super) fn splits_at_whitespace(&self) -> bool {
+        self.splitters.stages == [Splitter::removing(CharKind::Whitespace)]
+    }
+
     /// Fails if no corpus could give a vocabulary of this size, so that none need be read first.
     pub fn check_size(&self, size: usize) -> Result<(), TrainError> {
-        self.merges_for(size, 0).map(drop)
+        let bytes = if self.alphabet == Alphabet::Seen { 0 } else { 256 };
+        let alphabet = self.base().map_or(bytes + usize::from(self.end_of_word.is_some()), |base| base.vocab().len());
+        self.merges_for(size, alphabet).map(drop)
     }
 
     /// The tokenizer that it gives before any text is read: enough to see if a format can hold it.
     pub fn untrained(&self) -> Result<Tokenizer, TrainError> {
-        super::tokens::Tokens::new(self.alphabet, []).tokenizer(self, &[])
+        Tokens::new(self, &WordList::default())?.tokenizer(self, &[])
     }
 
     /// Step 0 of training on one text.
@@ -180,19 +288,34 @@ impl Recipe {
         Trainer::new(self, WordCounts::of_corpus(self, corpus, notify)?)
     }
 
-    /// The merges that fit in a vocabulary of `size`, when the alphabet has this many characters.
-    pub(super) fn merges_for(&self, size: usize, chars: usize) -> Result<usize, TrainError> {
-        let least = 256 + chars + self.special_tokens.len();
-        let needs = match (chars, self.special_tokens.len()) {
-            (0, 0) => "the bytes alone",
-            (0, _) => "the bytes and special tokens alone",
-            (_, 0) => "the fallback bytes and the corpus's characters alone",
-            _ => "the fallback bytes, the corpus's characters and the special tokens alone",
+    /// The merges that fit in a vocabulary of `size`, when merging starts from this many tokens.
+    pub(super) fn merges_for(&self, size: usize, alphabet: usize) -> Result<usize, TrainError> {
+        let least = alphabet + self.special_tokens.len();
+        let needs = match (self.alphabet, alphabet > 256, self.special_tokens.len()) {
+            _ if self.base.is_some() => "the base's tokens alone",
+            (Alphabet::Seen, _, 0) => "the corpus's characters alone",
+            (Alphabet::Seen, ..) => "the corpus's characters and the special tokens alone",
+            (Alphabet::Chars, true, 0) => "the fallback bytes and the corpus's characters alone",
+            (Alphabet::Chars, true, _) => "the fallback bytes, the corpus's characters and the special tokens alone",
+            (.., 0) => "the bytes alone",
+            _ => "the bytes and special tokens alone",
         };
         if size > MAX_ID as usize + 1 {
             return Err(TrainError::SizeTooLarge(size));
         }
         size.checked_sub(least).ok_or(TrainError::SizeTooSmall { size, least, needs })
+    }
+
+    /// Its stages before the model. Its own model claims whole pieces, so that a long document is cut
+    /// only where the pattern cuts it anyway, and never between two bytes that have yet to merge.
+    pub(super) fn splitter(&self) -> Result<Tokenizer, TrainError> {
+        if let Some(base) = self.base() {
+            return Ok(base.clone());
+        }
+        let vocab = Vocab::builder().build()?;
+        let bpe =
+            Bpe::new(&vocab, Unmatched::new(&vocab, Missing::default()), Resolve::BeforeMerging, WholePiece::Always);
+        Ok(self.pipeline(Model::new(vocab, Algorithm::Bpe(bpe)), 0))
     }
 
     /// The pipeline around `model`, with the special tokens numbered from `first_special`.

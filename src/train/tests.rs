@@ -105,10 +105,7 @@ fn says_why_a_pair_wins() {
     let mut trainer = Recipe::default().pattern("none").unwrap().start("aaabdaaabac").unwrap();
     assert_eq!(trainer.verdict().to_string(), "a + a wins: it occurs 4 times, against 2 for a + b.");
     trainer.merge();
-    assert_eq!(
-        trainer.narrate().unwrap().to_string(),
-        "Learned a + a → aa (id 256), which saved 2 tokens: its 4 occurrences overlap."
-    );
+    assert_eq!(trainer.narrate().unwrap().to_string(), "Learned a + a → aa. Its 4 uses overlap, so it saved 2 tokens.");
     assert_eq!(
         trainer.verdict().to_string(),
         "a + b wins a tie of 2 pairs that occur 2 times: its ids (97, 98) come before (256, 97) for aa + a."
@@ -146,4 +143,129 @@ fn a_special_token_may_not_be_spelled_as_an_ordinary_one() {
     let mut trainer = Recipe::default().special_token("Ġa").unwrap().start(" a").unwrap();
     trainer.merge();
     assert!(matches!(trainer.tokenizer(), Err(TrainError::SpecialToken { .. })));
+}
+
+fn made(trainer: &Trainer) -> String {
+    Vec::from_iter(trainer.merges().iter().map(|merge| String::from_utf8_lossy(trainer.label(merge.id)))).join(" ")
+}
+
+#[test]
+fn the_textbooks_examples_give_their_merges() {
+    for (name, size, merges, tokens) in [
+        ("sennrich", 21, "es est est</w> lo low ne new newest</w> low</w> wi", "low est␃"),
+        ("jurafsky", 19, "er er_ ne new lo low newer_ low_", "low er_"),
+        ("huggingface", 10, "ug un hug", "b ug ug hug"),
+    ] {
+        let sample = samples().iter().find(|sample| sample.name == name).unwrap();
+        let mut trainer = sample.recipe().unwrap().start(sample.text).unwrap();
+        trainer.seek(trainer.merges_for(size).unwrap());
+        assert_eq!(made(&trainer), merges);
+        let tokenizer = trainer.tokenizer().unwrap();
+        let ids = tokenizer.encode(sample.test_sentence).unwrap();
+        assert_eq!(
+            Vec::from_iter(ids.iter().map(|&id| tokenizer.vocab().token(id).unwrap().to_string())).join(" "),
+            tokens
+        );
+        assert!(trainer.encode(sample.test_sentence).unwrap().into_iter().filter(|&id| id != Trainer::UNSEEN).eq(ids));
+    }
+}
+
+#[test]
+fn counts_are_read_as_people_list_them() {
+    let start = |list: &str| Recipe::default().counts(true).start(list).map(|trainer| words(&trainer));
+    for list in ["ab\t5\r\n\r\nc 2\r\n", "      5 ab\n      2 c", "ab,5\nc;2\nd 0"] {
+        assert_eq!(start(list).unwrap(), [(5, vec![97, 98]), (2, vec![99])], "{list}");
+    }
+    assert!(start("a 1\nb").unwrap_err().to_string().starts_with("line 2 is not a word and its count"));
+    assert!(start("a 18446744073709551615").is_err());
+}
+
+proptest! {
+    #![proptest_config(testing::seeded(200))]
+
+    #[test]
+    fn first_seen_takes_the_first_of_the_commonest_pairs(text in corpus(), back in 0..4_usize) {
+        let mut trainer = Recipe::default().ties(Ties::FirstSeen).end_of_word("_").start(&text).unwrap();
+        while let Some(most) = recount(&words(&trainer), 1).first().map(|best| best.count) {
+            let (words, step) = (words(&trainer), trainer.merges().len());
+            let counts = recount(&words, most);
+            let mut pairs = words.iter().flat_map(|(_, ids)| ids.windows(2));
+            let first = pairs.find(|two| counts.iter().any(|pair| [pair.left, pair.right] == **two)).unwrap();
+            trainer.seek(step.saturating_sub(back));
+            trainer.seek(step);
+            prop_assert_eq!(trainer.merge().map(|merge| vec![merge.left, merge.right]), Some(first.to_vec()));
+        }
+    }
+
+    #[test]
+    fn training_without_undo_and_replaying_give_the_same(text in corpus(), other in corpus(), recipe in recipe()) {
+        let [mut full, mut lean] = [recipe.clone(), recipe.without_undo()].map(|recipe| recipe.start(&text).unwrap());
+        [&mut full, &mut lean].into_iter().for_each(|trainer| trainer.seek(usize::MAX));
+        prop_assert_eq!(full.merges(), lean.merges());
+        let (tokenizer, curve) = (full.tokenizer().unwrap(), lean.curve_on(&other).unwrap());
+        prop_assert_eq!(lean.encode(&other).unwrap(), tokenizer.encode(&other).unwrap());
+        for (step, tokens) in curve.into_iter().enumerate() {
+            prop_assert_eq!(tokens as usize, tokenizer.with_max_merges(step).unwrap().encode(&other).unwrap().len());
+        }
+    }
+}
+
+fn bases() -> [crate::Tokenizer; 3] {
+    let story = &samples()[1];
+    let trained = |alphabet| {
+        let mut trainer =
+            Recipe::default().alphabet(alphabet).special_token("<|end|>").unwrap().start(story.text).unwrap();
+        trainer.seek(120);
+        trainer.tokenizer().unwrap()
+    };
+    [
+        trained(Alphabet::Bytes),
+        trained(Alphabet::Chars),
+        crate::load::open("gpt2").unwrap().with_max_merges(300).unwrap(),
+    ]
+}
+
+#[test]
+fn extending_keeps_every_old_id_and_every_new_token_is_reachable() {
+    let text = [samples()[3].text, samples()[2].text].concat();
+    for base in bases() {
+        let mut trainer = Recipe::default().extending(&base, 90).unwrap().start(&text).unwrap();
+        trainer.seek(90 - trainer.new_tokens().len());
+        let (extended, new_tokens) = (trainer.tokenizer().unwrap(), trainer.new_tokens());
+        assert!(base.vocab().tokens().all(|old| extended.vocab().token(old.id()).is_some_and(|new| (
+            new.label(),
+            new.kind()
+        ) == (
+            old.label(),
+            old.kind()
+        ))));
+        let unreachable = crate::explain::Lineage::of(extended.model()).unreachable().to_vec();
+        assert!(new_tokens.len() == 90 && new_tokens.iter().all(|new| !unreachable.contains(&new.id)));
+        for new in new_tokens {
+            let spelled = new.old_ids.iter().flat_map(|&id| base.vocab().token(id).unwrap().bytes());
+            assert!(spelled.eq(trainer.label(new.id)), "{new:?}");
+            assert!(new.old_ids.len() > 1 || trainer.label(new.id).len() == 1, "{new:?}");
+        }
+        let ids = extended.encode(&text).unwrap();
+        assert_eq!((ids.len() as u64, extended.decode(&ids).unwrap()), (trainer.token_count(), text.clone()));
+        assert!(crate::export::export(&extended, crate::export::ExportFormat::TokenizerJson).is_ok());
+    }
+}
+
+#[test]
+fn pruning_keeps_what_the_corpus_uses_and_all_that_it_is_built_from() {
+    let (file, text) = (tempfile::NamedTempFile::new().unwrap(), "the other morning<|end|>");
+    std::fs::write(file.path(), text).unwrap();
+    let corpus = crate::corpus::Corpus::new([file.path()]);
+    for base in &bases()[..2] {
+        let Pruned { tokenizer, new_ids, tokens_before, tokens_after } = prune(base, 330, &corpus, |_| {}).unwrap();
+        assert_eq!((tokenizer.vocab().len(), tokenizer.vocab().id_limit(), tokens_after), (330, 330, tokens_before));
+        let moved = base.encode(text).unwrap().into_iter().map(|id| new_ids[id as usize].unwrap());
+        assert!(
+            moved.eq(tokenizer.encode(text).unwrap())
+                && crate::explain::Lineage::of(tokenizer.model()).unreachable().is_empty()
+        );
+        assert_eq!(tokenizer.decode(&tokenizer.encode("Wé 中").unwrap()).unwrap(), "Wé 中");
+        assert!(matches!(prune(base, 256, &corpus, |_| {}), Err(TrainError::SizeTooSmall { .. })));
+    }
 }

@@ -1,6 +1,6 @@
 //! Sentences on what a trainer has just done, and on why the next pair wins.
 
-use super::{PairCount, Trainer};
+use super::{PairCount, Ties, Trainer};
 use crate::{
     text::{Sentence, quote},
     text::{counted, grouped},
@@ -13,21 +13,16 @@ pub(crate) fn times(count: u64) -> String {
 }
 
 impl Trainer {
-    /// What the last merge did, such as `Learned a + a → aa (id 256), which saved 2 tokens.`
+    /// What the last merge did, such as `Learned a + b → ab (id 256), which saved 2 tokens.`
     pub fn narrate(&self) -> Option<Sentence> {
         let merge = self.merges().last()?;
-        let overlap = if merge.saved < merge.count {
-            format!(": its {} occurrences overlap", grouped(merge.count as usize))
+        let (pair, made) = (self.quote_pair(merge.left, merge.right), quote(self.label(merge.id)));
+        let saved = counted(merge.saved as usize, "token");
+        Some(Sentence(if merge.saved < merge.count {
+            format!("Learned {pair} → {made}. Its {} uses overlap, so it saved {saved}.", grouped(merge.count as usize))
         } else {
-            String::new()
-        };
-        Some(Sentence(format!(
-            "Learned {} → {} (id {}), which saved {}{overlap}.",
-            self.quote_pair(merge.left, merge.right),
-            quote(self.label(merge.id)),
-            merge.id,
-            counted(merge.saved as usize, "token")
-        )))
+            format!("Learned {pair} → {made} (id {}), which saved {saved}.", merge.id)
+        }))
     }
 
     /// Why the next pair wins, with the tie-break if there is one, or why there is no next pair.
@@ -41,6 +36,13 @@ impl Trainer {
                 let (count, rival_count) = (times(best.count), grouped(rival.count as usize));
                 format!("{} wins: it occurs {count}, against {rival_count} for {}.", name(best), name(rival))
             }
+            [best, rival, ..] if self.recipe.ties == Ties::FirstSeen => format!(
+                "{} wins a tie of {} that occur {}: it is met before {}.",
+                name(best),
+                counted(self.pairs_with(best.count), "pair"),
+                times(best.count),
+                name(rival)
+            ),
             [best, rival, ..] => format!(
                 "{} wins a tie of {} that occur {}: its ids ({}, {}) come before ({}, {}) for {}.",
                 name(best),

@@ -1,34 +1,129 @@
 //! Boils a corpus down to its distinct words, which are the pieces that the pattern cuts.
 
-use super::{Recipe, TrainError};
+use super::{Recipe, Ties, TrainError};
 use crate::{
     Tokenizer,
     corpus::{Corpus, DocumentError, Event, Notice},
-    model::{Algorithm, Bpe, EncodeError, Missing, Model, Resolve, Unmatched, WholePiece},
-    vocab::Vocab,
+    model::EncodeError,
+    text::visible_within,
 };
 use rustc_hash::FxHashMap;
+
+/// A list of counts is held whole.
+const MAX_LIST_LEN: usize = 256 << 20;
+/// With this many bytes in all, no sum of counts can overflow.
+const MAX_COUNTED_LEN: u64 = 1 << 60;
 
 #[derive(Default)]
 pub(super) struct WordCounts {
     /// Nearly all words fit in an integer, which is compared without following a pointer.
     short: FxHashMap<u128, u64>,
     long: FxHashMap<Box<[u8]>, u64>,
+    /// Where ties go by it: the chunk in which each word is first seen, and its place there.
+    first_seen: Option<FxHashMap<Box<[u8]>, (u64, usize)>>,
     /// The bytes of text that were read.
     pub read: u64,
     /// Those of them that the pattern did not match.
     pub skipped: u64,
+    /// The lines that are kept out of training.
+    pub held_out: Option<Box<WordCounts>>,
+}
+
+/// Words side by side in one allocation, each with its count.
+#[derive(Clone, Debug, Default)]
+pub(super) struct WordList {
+    bytes: Vec<u8>,
+    ends: Vec<(usize, u64)>,
+}
+
+impl WordList {
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], u64)> + Clone {
+        self.ends.iter().scan(0, |start, &(end, count)| Some((&self.bytes[std::mem::replace(start, end)..end], count)))
+    }
+
+    fn push(&mut self, word: &[u8], count: u64) {
+        self.bytes.extend(word);
+        self.ends.push((self.bytes.len(), count));
+    }
+
+    /// Every word of a text in turn.
+    pub fn of_text(splitter: &Tokenizer, text: &str) -> Result<Self, EncodeError> {
+        let mut list = WordList::default();
+        for_each_word(splitter, text, |word| list.push(word, 1)).map(|_| list)
+    }
+}
+
+/// Returns the bytes that are in words or added tokens.
+fn for_each_word(splitter: &Tokenizer, text: &str, mut take: impl FnMut(&[u8])) -> Result<usize, EncodeError> {
+    let (mut covered, marker) = (0, splitter.vocab().notation().space_marker.map(String::from));
+    splitter.for_each_piece(text, |piece, special| {
+        covered += piece.len();
+        if special.is_some() {
+            return;
+        }
+        let Some(marker) = marker.as_ref().map(String::as_bytes) else { return take(piece) };
+        // SentencePiece learns within words, though it does not split at them.
+        let starts = memchr::memmem::find_iter(piece, marker).filter(|&at| at > 0 && !piece[..at].ends_with(marker));
+        starts.chain([piece.len()]).fold(0, |start, end| {
+            take(&piece[start..end]);
+            end
+        });
+    })?;
+    Ok(covered)
+}
+
+/// About one line in twenty, by its content, so that a repeated line is never on both sides.
+fn is_held_out(line: &str) -> bool {
+    stable_hash(0, line.trim().as_bytes()).is_multiple_of(20) && !line.trim().is_empty()
+}
+
+/// FNV-1a with a final mix. It is the same in every release, so that a seed keeps its meaning.
+pub(crate) fn stable_hash(seed: u64, bytes: &[u8]) -> u64 {
+    let fold = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01B3);
+    let hash = seed.to_le_bytes().iter().chain(bytes).fold(0xCBF2_9CE4_8422_2325, fold);
+    (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 16
+}
+
+/// A word and its count, as people list them or as `uniq -c` does.
+fn parse_count(line: &str) -> Option<(&str, u64)> {
+    let is_gap = |c: char| c.is_whitespace() || ",;:".contains(c);
+    let count_last = || line.rsplit_once(is_gap).and_then(|(word, count)| Some((word.trim_end(), count.parse().ok()?)));
+    let count_first = || {
+        line.split_once(char::is_whitespace).and_then(|(count, word)| Some((word.trim_start(), count.parse().ok()?)))
+    };
+    count_last().or_else(count_first).filter(|(word, _)| !word.is_empty())
 }
 
 impl WordCounts {
+    fn new(recipe: &Recipe) -> Self {
+        WordCounts {
+            first_seen: (recipe.ties == Ties::FirstSeen).then(FxHashMap::default),
+            held_out: recipe.holds_out.then(Box::default),
+            ..WordCounts::default()
+        }
+    }
+
     pub fn of_text(recipe: &Recipe, text: &str) -> Result<Self, TrainError> {
-        let mut words = WordCounts::default();
-        words.add_text(&splitter(recipe)?, text)?;
+        let (mut words, splitter) = (WordCounts::new(recipe), recipe.splitter()?);
+        if recipe.reads_counts {
+            words.add_list(&splitter, text)?
+        } else {
+            words.add_text(&splitter, text, 0)?
+        }
         Ok(words)
     }
 
     pub fn of_corpus(recipe: &Recipe, corpus: &Corpus, mut notify: impl FnMut(Notice)) -> Result<Self, TrainError> {
-        let splitter = [splitter(recipe)?];
+        let splitter = [recipe.splitter()?];
+        if recipe.reads_counts {
+            let mut words = WordCounts::new(recipe);
+            for file in corpus.files() {
+                let place = file.map_err(|(place, cause)| TrainError::Document(place, cause))?.place;
+                let list = corpus.document(&place.path, None, MAX_LIST_LEN);
+                words.add_list(&splitter[0], &list.map_err(|cause| TrainError::Document(place, cause))?.text)?;
+            }
+            return Ok(words);
+        }
         let (mut is_within_document, mut half_counted) = (false, None);
         let report = |event| match event {
             Event::Chunk(()) => is_within_document = true,
@@ -41,50 +136,86 @@ impl WordCounts {
             Event::Failed(place, cause) => notify(Notice::Failed(place, cause)),
             Event::Notice(notice) => notify(notice),
         };
-        let per_thread = corpus.scan(
-            &splitter,
-            WordCounts::default,
-            |words, chunk, _| words.add_text(&splitter[0], chunk.text()),
-            report,
-        );
+        let count = |words: &mut WordCounts, chunk: crate::pipeline::Chunk<'_>, offset| {
+            words.add_text(&splitter[0], chunk.text(), offset)
+        };
+        let per_thread = corpus.scan(&splitter, || WordCounts::new(recipe), count, report);
         half_counted.map_or_else(|| Ok(per_thread.into_iter().reduce(WordCounts::joined).unwrap_or_default()), Err)
     }
 
-    fn add_text(&mut self, splitter: &Tokenizer, text: &str) -> Result<(), EncodeError> {
-        let mut covered = 0;
-        splitter.for_each_piece(text, |piece, special| {
-            covered += piece.len();
-            if special.is_none() {
-                self.add_word(piece);
+    fn add_list(&mut self, splitter: &Tokenizer, list: &str) -> Result<(), TrainError> {
+        for (line, text) in
+            (1..).zip(list.lines()).map(|(line, text)| (line, text.trim())).filter(|(_, text)| !text.is_empty())
+        {
+            let fits = |&(word, count): &(&str, u64)| {
+                count.saturating_mul(word.len() as u64).saturating_add(self.read) < MAX_COUNTED_LEN
+            };
+            let not_a_count = || TrainError::NotACount { line, text: visible_within(text.as_bytes(), 40) };
+            let (word, count) = parse_count(text).filter(fits).ok_or_else(not_a_count)?;
+            if count > 0 {
+                self.add_words(splitter, word, self.read, count)?;
             }
-        })?;
-        self.read += text.len() as u64;
-        self.skipped += (text.len() - covered) as u64;
+        }
         Ok(())
     }
 
-    fn add_word(&mut self, word: &[u8]) {
-        if let Some(packed) = pack(word) {
-            *self.short.entry(packed).or_default() += 1;
-        } else if let Some(count) = self.long.get_mut(word) {
-            *count += 1;
-        } else {
-            self.long.insert(word.into(), 1);
+    fn add_text(&mut self, splitter: &Tokenizer, text: &str, offset: u64) -> Result<(), EncodeError> {
+        let (mut start, mut end) = (0, 0);
+        for line in text.split_inclusive('\n').take(if self.held_out.is_some() { usize::MAX } else { 0 }) {
+            if let Some(held_out) = self.held_out.as_mut().filter(|_| is_held_out(line)) {
+                held_out.add_words(splitter, line, 0, 1)?;
+                self.add_words(splitter, &text[start..end], offset + start as u64, 1)?;
+                start = end + line.len();
+            }
+            end += line.len();
         }
+        self.add_words(splitter, &text[start..], offset + start as u64, 1)
     }
 
-    fn joined(mut self, other: WordCounts) -> Self {
+    fn add_words(&mut self, splitter: &Tokenizer, text: &str, offset: u64, times: u64) -> Result<(), EncodeError> {
+        let covered = for_each_word(splitter, text, |word| {
+            if let Some(seen) = self.first_seen.as_mut().filter(|seen| !seen.contains_key(word)) {
+                seen.insert(word.into(), (offset, seen.len()));
+            }
+            if let Some(packed) = pack(word) {
+                *self.short.entry(packed).or_default() += times;
+            } else if let Some(count) = self.long.get_mut(word) {
+                *count += times;
+            } else {
+                self.long.insert(word.into(), times);
+            }
+        })?;
+        self.read += text.len() as u64 * times;
+        self.skipped += text.len().saturating_sub(covered) as u64;
+        Ok(())
+    }
+
+    pub fn joined(mut self, other: WordCounts) -> Self {
         other.short.into_iter().for_each(|(word, count)| *self.short.entry(word).or_default() += count);
         other.long.into_iter().for_each(|(word, count)| *self.long.entry(word).or_default() += count);
-        WordCounts { read: self.read + other.read, skipped: self.skipped + other.skipped, ..self }
+        for (word, place) in other.first_seen.into_iter().flatten() {
+            self.first_seen
+                .get_or_insert_default()
+                .entry(word)
+                .and_modify(|own| *own = place.min(*own))
+                .or_insert(place);
+        }
+        let held_out = self.held_out.into_iter().chain(other.held_out).reduce(|own, more| Box::new(own.joined(*more)));
+        WordCounts { read: self.read + other.read, skipped: self.skipped + other.skipped, held_out, ..self }
     }
 
-    /// The most frequent first, in an order that does not depend on how they were counted.
-    pub fn into_sorted(self) -> Vec<(Box<[u8]>, u64)> {
-        let short = self.short.into_iter().map(|(packed, count)| (unpack(packed), count));
-        let mut words: Vec<_> = short.chain(self.long).collect();
+    /// As they were first seen, or else the most frequent first. Neither depends on how they were counted.
+    pub fn into_list(self) -> WordList {
+        let short = Vec::from_iter(self.short.into_iter().map(|(packed, count)| (packed.to_be_bytes(), count)));
+        let short = short.iter().map(|(packed, count)| (unpack(packed), *count));
+        let mut words: Vec<_> = short.chain(self.long.iter().map(|(word, &count)| (&**word, count))).collect();
         words.sort_unstable_by(|(a, a_count), (b, b_count)| b_count.cmp(a_count).then_with(|| a.cmp(b)));
-        words
+        if let Some(seen) = &self.first_seen {
+            words.sort_by_cached_key(|(word, _)| seen.get(*word).copied().unwrap_or((u64::MAX, 0)));
+        }
+        let mut list = WordList::default();
+        words.into_iter().for_each(|(word, count)| list.push(word, count));
+        list
     }
 }
 
@@ -93,14 +224,6 @@ fn pack(word: &[u8]) -> Option<u128> {
     (word.len() < size_of::<u128>()).then(|| word.iter().fold(1, |packed, &byte| packed << 8 | u128::from(byte)))
 }
 
-fn unpack(packed: u128) -> Box<[u8]> {
-    packed.to_be_bytes()[packed.leading_zeros() as usize / 8 + 1..].into()
-}
-
-/// The recipe's stages before the model. Its model claims whole pieces, so that a long document is
-/// cut only where the pattern cuts it anyway, and never between two bytes that have yet to merge.
-fn splitter(recipe: &Recipe) -> Result<Tokenizer, TrainError> {
-    let vocab = Vocab::builder().build()?;
-    let bpe = Bpe::new(&vocab, Unmatched::new(&vocab, Missing::default()), Resolve::BeforeMerging, WholePiece::Always);
-    Ok(recipe.pipeline(Model::new(vocab, Algorithm::Bpe(bpe)), 0))
+fn unpack(packed: &[u8; 16]) -> &[u8] {
+    &packed[packed.iter().take_while(|&&byte| byte == 0).count() + 1..]
 }

@@ -80,3 +80,17 @@ test("markup in the text stays text in a snapshot", async (context) => {
     assert.ok((await page.locator(":root").textContent()).replaceAll("\n", "").includes(MARKUP.replaceAll(" ", "·")));
   }
 });
+
+test("each slide fills the window, keeps text as text, and has labels that can be projected", async (context) => {
+  const [walk, training, corpus] = ["walk-slides.html", "training.html", "corpus.txt"].map((name) => join(folder, name));
+  writeFileSync(walk, mergewalk("trace", "--format", "slides", "--", MARKUP));
+  writeFileSync(corpus, MARKUP);
+  mergewalk("train", corpus, "--vocab-size", "270", "--slides", training);
+  for (const path of [walk, training]) {
+    const page = await open(context, path);
+    const measure = (slide) => [slide.scrollHeight, parseFloat(slide.computedStyleMap().get("font-size").toString())];
+    const slides = await Promise.all((await page.locator("section").all()).map((slide) => slide.evaluate(measure)));
+    assert.ok(slides.length > 10 && slides.every(([height, size]) => height === page.viewportSize().height && size > 28));
+    assert.equal(await page.locator("img, script").count(), 0);
+  }
+});

@@ -12,6 +12,11 @@ fn chat(question: &str, answer: &str) -> Value {
     json!([{ "role": "user", "content": question }, { "role": "assistant", "content": answer }])
 }
 
+fn with_call(argument: &str) -> Value {
+    let call = json!({ "function": { "name": "locate", "arguments": { "city": argument } } });
+    json!([chat("a", "b")[0], { "role": "assistant", "content": "", "tool_calls": [call] }])
+}
+
 fn lines(rows: &[Value]) -> String {
     rows.iter().map(|row| format!("{row}\n")).collect()
 }
@@ -38,12 +43,25 @@ fn each_planted_fault_is_found_in_its_row_and_nothing_else() {
         (json!({ "messages": chat("a", &"x ".repeat(99)) }), "over-context [2]"),
         (json!({ "messages": [{ "role": "user", "content": "a" }] }), "nothing-trained [2]"),
         (json!({ "messages": chat("a<|end|>", "b") }), "special-in-text [2]"),
+        (json!({ "messages": chat("a", " ") }), "bad-content [2]"),
+        (json!({ "messages": [{ "role": "user", "value": "a" }, chat("a", "b")[1]] }), "bad-content [2]"),
+        (
+            json!({ "messages": [{ "role": "user", "content": [{ "type": "text", "text": "a" }] }, chat("a", "b")[1]] }),
+            "bad-content [2]",
+        ),
+        (json!({ "messages": with_call("b") }), "message-dropped [2]"),
         (json!({ "messages": 3 }), "unreadable [2]"),
         (json!({ "other": "a" }), "unreadable [2]"),
         (labelled(json!([-100, -100, -100, -100, 65, 420])), ""),
         (labelled(json!([-100, -100, -100, -100, 65, -100])), "stop-not-trained [2]"),
         (labelled(json!(vec![-100; 6])), "nothing-trained [2]"),
         (labelled(json!([65])), "unreadable [2]"),
+        (labelled(json!([-100, -100, -100, 65, 420, -100])), "labels-shifted [2]"),
+        (
+            json!({ "input_ids": [65, 420, 422], "labels": [65, 420, 422], "attention_mask": [1, 1, 0] }),
+            "padding-trained [2]",
+        ),
+        (json!({ "input_ids": [65, 420, 422], "attention_mask": [1, 1, 0] }), ""),
         (json!({ "input_ids": [421, 421, 64] }), "double-bos [2]"),
         (json!({ "input_ids": [64, 423] }), "unknown-id [2]"),
         (json!({ "input_ids": [64, -1] }), "unknown-id [2]"),
@@ -61,10 +79,13 @@ fn each_planted_fault_is_found_in_its_row_and_nothing_else() {
 fn a_template_can_be_the_cause() {
     let system = json!([{ "role": "system", "content": "s" }, chat("a", "b")[0], chat("a", "b")[1]]);
     let marked = CHATML.replace("{{ m.content }}", "{% if m.role == 'user' %}{{ m.content }}{% else %}{% generation %}{{ m.content }}{% endgeneration %}{% endif %}");
+    let calling = CHATML.replace("{{ m.content }}", "{{ m.content }}{{ m.tool_calls | tojson if m.tool_calls }}");
     for (template, messages, expected) in [
         (CHATML.replace("in messages", "in messages if m.role != 'system'"), system, "message-dropped [1]"),
         (format!("{{{{ bos_token }}}}{CHATML}"), chat("a", "b"), "double-bos [1]"),
         (marked, chat("a", "b"), "stop-not-trained [1]"),
+        (calling.clone(), with_call("b"), ""),
+        (calling, with_call("\"b<|end|>c"), "special-in-text [1]"),
     ] {
         assert_eq!(findings(&check(with_template(&template), &[json!({ "messages": messages })], &[])), expected);
     }
@@ -146,4 +167,24 @@ fn fields_are_carried_through_and_spans_can_count_characters() {
     let chars = Vec::from_iter(line["text"].as_str().unwrap().chars());
     assert_eq!((String::from_iter(&chars[start..end]), &line["id"]), ("ü<|end|>".into(), &json!([7])));
     assert_eq!(line["spans"].as_array().unwrap().last().unwrap()[1], chars.len());
+}
+
+#[test]
+fn chats_are_counted_whole_and_said_to_be() {
+    let folder = model(json!({}));
+    let run = |rows: &str, args: &[&str]| {
+        std::fs::write(folder.path().join("rows.jsonl"), rows).unwrap();
+        run_in(folder.path(), args, "")
+    };
+    let rows = lines(&[json!({ "messages": chat("a", "b") })]);
+    assert!(run(&rows, &["count", "rows.jsonl", "-t", "."]).err.contains("use --field messages\n"));
+    let compare = ["compare", "-f", "rows.jsonl", "--field", "messages", "-t", "."];
+    assert!(run(&rows, &[&compare[..], &["-t", "./"]].concat()).err.contains("its own chat template"));
+    assert!(run(&rows, &[&compare[..], &["-t", "gpt2"]].concat()).err.contains("gpt2: "));
+    let as_python = lines(&[json!({ "messages": "[{'role': 'user', 'content': 'a'}]" })]);
+    assert!(
+        run(&as_python, &["count", "rows.jsonl", "--field", "messages", "-t", "."]).err.contains("as Python prints")
+    );
+    let sharegpt = lines(&[json!({ "conversations": [{ "from": "human", "value": "a" }] })]);
+    assert!(run(&sharegpt, &["encode", "--jsonl", "-f", "rows.jsonl", "-t", "."]).out.contains("<|go|>user"));
 }

@@ -70,6 +70,9 @@ fn each_planted_fault_is_found_and_nothing_else() {
         (with_template(&CHATML.replace("<|go|>", "<|turn|>")), "warning marker-not-token"),
         (with_template(&CHATML.replace("in messages", "in messages if m.role != 'tool'")), "warning message-dropped"),
         (with_template(&only_last), "warning prefix-rewritten"),
+        (with_template(&CHATML.replace("<|go|>assistant", "<|go|>Assistant:")), "warning prefix-rewritten"),
+        (with_template(&CHATML.replace("<|end|>", "")), "error never-stops"),
+        (with_template("{% for m in messages %}# {{ m.role }}: {{ m.content }}\n{% endfor %}"), "warning never-stops"),
         (json!({ "tokenizer_config.json": { "add_prefix_space": true } }), "warning version-dependent"),
     ];
     for (change, expected) in cases {

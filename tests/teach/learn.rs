@@ -18,7 +18,11 @@ fn a_teachers_file_finds_the_tokenizer_beside_it_however_it_was_saved() {
 fn a_built_in_lesson_opens_by_name_or_number() {
     let folder = Folder::with(&[]);
     assert!(folder.out("learn", &[]).contains("3  ranks      Encoding by rank"));
-    assert!(folder.out("learn ranks", &[]).contains("would give ·lol lip op. But press →: ol + l has"));
+    assert!(
+        folder
+            .out("learn ranks", &[])
+            .contains("would give ·lol lip op. BPE goes by rank instead. Press →: ol + l merges")
+    );
     assert_eq!(folder.out("learn 3", &[]), folder.out("learn ranks", &[]));
 }
 
@@ -28,7 +32,7 @@ fn a_bad_lesson_is_refused_with_its_cause() {
     let cases = [
         ("typo", "cannot read the lesson typo: line 4: there is no figure `cont`"),
         ("latin1", "saved as UTF-8"),
-        ("8", "`8` is not a built-in lesson (bytes, training,"),
+        ("12", "`12` is not a built-in lesson (bytes, training,"),
     ];
     for (name, cause) in cases {
         let ran = folder.run("learn", &[name]);

@@ -123,3 +123,46 @@ fn a_bad_record_is_named_and_left_out() {
     assert!(ran.code == 1 && ran.err.contains("a.jsonl, line 2"), "{}", ran.err);
     assert_eq!(merges(&folder, "t.json"), json!([["a", "b"]]));
 }
+
+#[test]
+fn sennrichs_counts_give_his_merges_and_no_file() {
+    let folder = Folder::with(&[("counts.txt", b"low 5\r\nlower,2\n      6 newest\nwidest 3\n")]);
+    let line = "train counts.txt --counts --pattern whitespace --alphabet seen --end-of-word </w> --ties first-seen --vocab-size 16";
+    let summary: Value = folder.out(line, &["--steps", "--format", "json"]).parse().unwrap();
+    let pair = |step: &Value| {
+        format!("{} {} {}", step["left"].as_str().unwrap(), step["right"].as_str().unwrap(), step["count"])
+    };
+    let steps = Vec::from_iter(summary["steps"].as_array().unwrap().iter().map(pair));
+    assert_eq!(steps, ["e s 9", "es t 9", "est </w> 9", "l o 7", "lo w 7"]);
+    assert!(folder.run(line, &["-o", "t.json"]).err.contains("no format has an end-of-word symbol"));
+}
+
+#[test]
+fn a_vocabulary_grows_and_shrinks_with_a_map_of_its_ids() {
+    let folder =
+        Folder::with(&[("story.txt", samples()[1].text.as_bytes()), ("code.txt", samples()[2].text.as_bytes())]);
+    let ids = |file: &str| folder.out("encode -t", &[file, "the"]).trim().parse::<usize>().unwrap();
+    folder.out("train story.txt --vocab-size 400 -o base.json", &[]);
+    let line = "train -t base.json --add 50 code.txt --held-out code.txt -o more.json --format json";
+    let summary: Value = folder.out(line, &[]).parse().unwrap();
+    assert!(summary["added"] == 50 && summary["held_out"]["saving"].as_f64().unwrap() > 0.2, "{summary}");
+    let map: Value = folder.read("more.map.json").parse().unwrap();
+    assert_eq!(
+        (&map["version"], &map["new_tokens"][0]["id"], ids("more.json")),
+        (&json!(1), &json!(400), ids("base.json"))
+    );
+
+    folder.out("prune -t more.json --vocab-size 400 story.txt -o less.json", &[]);
+    let map: Value = folder.read("less.map.json").parse().unwrap();
+    assert_eq!(map["old_to_new"][ids("more.json").to_string()], ids("less.json"));
+    assert!(folder.run("prune -t less.json --vocab-size 10 story.txt -o tiny.json", &[]).err.contains("too small"));
+}
+
+#[test]
+fn slides_keep_a_corpus_as_text_and_a_worksheet_follows_its_seed() {
+    let folder = Folder::with(&[("a.txt", b"<script> <script> <script>")]);
+    folder.out("train a.txt --pattern none --vocab-size 264 --slides deck.html", &[]);
+    assert!(folder.read("deck.html").contains("&lt;script") && !folder.read("deck.html").contains("<script> "));
+    let sheet = |seed: &str| folder.out("learn --exercise story --seed", &[seed]);
+    assert!(sheet("1") == sheet("1") && sheet("1") != sheet("2"));
+}

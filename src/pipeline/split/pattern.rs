@@ -25,32 +25,42 @@ pub enum PatternError {
     },
 }
 
-/// The split patterns that have names. `none` leaves the text in one piece.
-pub const PATTERN_NAMES: &[&str] = &["gpt2", "cl100k", "o200k", "llama3", "qwen2", "tekken", "none"];
+/// The split patterns that have names. `whitespace` drops what it splits at, and `none` leaves the text in one piece.
+pub const PATTERN_NAMES: &[&str] = &["gpt2", "cl100k", "o200k", "llama3", "qwen2", "tekken", "whitespace", "none"];
 
 /// How text is cut into pieces before merging.
 #[derive(Clone, Debug)]
-pub(crate) struct Pattern(Option<Matcher>);
+pub(crate) enum Pattern {
+    Matching(Matcher),
+    Whitespace,
+    None,
+}
 
 impl Pattern {
     pub(crate) fn parse_as(text: &str, dialect: Dialect) -> Result<Self, PatternError> {
         let is_bare_word = text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
         if !is_bare_word {
-            return Ok(Pattern(Some(Matcher::regex(text, dialect)?)));
+            return Ok(Pattern::Matching(Matcher::regex(text, dialect)?));
         }
         let name = text.to_ascii_lowercase().replace('-', "");
         let name = match name.trim_end_matches("_base") {
-            "none" => return Ok(Pattern(None)),
+            "none" => return Ok(Pattern::None),
+            "whitespace" => return Ok(Pattern::Whitespace),
             "r50k" | "p50k" => "gpt2",
             name => name,
         };
         let known = Family::ALL.into_iter().map(Known::from).find(|known| known.name() == name);
-        Ok(Pattern(Some(Matcher::Known(known.ok_or_else(|| PatternError::UnknownName(text.to_owned()))?))))
+        Ok(Pattern::Matching(Matcher::Known(known.ok_or_else(|| PatternError::UnknownName(text.to_owned()))?)))
     }
 
     /// tiktoken drops the text that a pattern skips. The others keep it.
     pub(crate) fn into_splitter(self, dialect: Dialect) -> Option<Splitter> {
-        self.0.map(if dialect == Dialect::Tiktoken { Splitter::keeping } else { Splitter::isolating })
+        match self {
+            Pattern::Matching(matcher) if dialect == Dialect::Tiktoken => Some(Splitter::keeping(matcher)),
+            Pattern::Matching(matcher) => Some(Splitter::isolating(matcher)),
+            Pattern::Whitespace => Some(Splitter::removing(super::CharKind::Whitespace)),
+            Pattern::None => None,
+        }
     }
 }
 

@@ -10,11 +10,11 @@ use crate::{
     Stepper, Tokenizer,
     model::{Span, Step},
     text::{counted, grouped, visible},
-    train::{Merge, Trainer},
+    train::{Merge, Trainer, samples},
 };
 
 const FIGURES: &str = "key, bytes, chars, count, tokens, ids, pieces, steps, size, longest, pair, made, rank, \
-                       occurrences and corpus";
+                       occurrences, corpus, held-out and trained";
 const UNCLOSED: &str = "a { is not closed on its line; write {{ for a brace";
 
 /// Adds the figure that `text` starts with, just after its brace. Returns what follows it.
@@ -77,6 +77,15 @@ impl Figure<'_> {
         Ok(match name {
             "bytes" => amount(self.text.len()),
             "chars" => amount(self.text.chars().count()),
+            "count" if self.is_about_training() => {
+                amount(self.trainer()?.encode(self.text).map_err(with_causes)?.len())
+            }
+            "tokens" if self.is_about_training() => {
+                let trainer = self.trainer()?;
+                tokens(trainer.encode(self.text).map_err(with_causes)?.into_iter().map(|id| trainer.label(id)), " ")
+            }
+            "held-out" => self.held_out()?,
+            "trained" => amount(self.scene.chat()?.assistant_mask.iter().filter(|&&is_trained| is_trained).count()),
             "count" => amount(self.walk()?.span_count()),
             "tokens" => self.walk().map(|walk| spans(&walk, walk.spans(), " "))?,
             "ids" => separated(self.walk()?.ids().iter().map(|id| Phrase::Number(id.to_string())), " "),
@@ -107,6 +116,14 @@ impl Figure<'_> {
             "made" => tokens([trainer.label(merge.id)], ""),
             _ => vec![Phrase::Number((trainer.merges().len() - 1).to_string())],
         })
+    }
+
+    fn held_out(&self) -> Attempt<Vec<Phrase>> {
+        let sample =
+            samples().iter().find(|sample| self.scene.training.as_ref().is_some_and(|it| it.text == sample.text));
+        let curve =
+            self.trainer()?.curve_on(sample.map_or(self.text, |sample| sample.held_out)).map_err(with_causes)?;
+        Ok(amount(curve.last().map_or(0, |&tokens| tokens as usize)))
     }
 
     fn is_about_training(&self) -> bool {

@@ -12,6 +12,7 @@
 //! ```
 
 mod figure;
+mod models;
 mod outline;
 mod prose;
 mod scene;
@@ -34,7 +35,19 @@ macro_rules! lessons {
     };
 }
 
-static BUILT_INS: &[BuiltInLesson] = lessons!["bytes", "training", "ranks", "splitting", "scripts", "special", "size"];
+static BUILT_INS: &[BuiltInLesson] = lessons![
+    "bytes",
+    "training",
+    "ranks",
+    "splitting",
+    "scripts",
+    "special",
+    "size",
+    "textbook",
+    "models",
+    "chat",
+    "chess"
+];
 
 /// Opens the tokenizers that a lesson names.
 pub type Opener<'a> = &'a dyn Fn(&str) -> Result<Tokenizer, LoadError>;

@@ -1,18 +1,19 @@
 //! What a page puts on screen, from its `@` lines. No setting carries over to the next page.
 
 use super::{
-    Attempt, LessonError,
+    Attempt, LessonError, models,
     outline::{PageOutline, Setting, mention, number, unquoted},
     with_causes,
 };
 use crate::{
     Options, Tokenizer,
+    chat::{Chat, Conversation},
     explain::Query,
-    train::{Alphabet, Recipe, Trainer, samples},
+    train::{Alphabet, Recipe, Ties, Trainer, samples},
 };
 
 const SETTINGS: &str = "@screen, @text, @step, @tokenizer, @pattern, @max-merges, @add-special, @no-parse-special, \
-                        @search, @corpus, @alphabet and @predict";
+                        @search, @corpus, @alphabet, @counts, @end-of-word, @ties, @merges, @row and @predict";
 const DEFAULT_TOKENIZER: &str = "cl100k";
 /// The name of the tokenizer that the page's corpus gives.
 const TRAINED: &str = "trained";
@@ -30,6 +31,10 @@ pub enum Screen {
     Vocab,
     /// A vocabulary being trained.
     Train,
+    /// A game and its tokens.
+    Chess,
+    /// Conversations and their loss masks.
+    Data,
 }
 
 /// A corpus, and how to train on it.
@@ -42,6 +47,8 @@ pub struct Training {
     pub text: String,
     /// How to train.
     pub recipe: Recipe,
+    /// The merges that a `trained` tokenizer has, unless fewer can be learned.
+    merges: usize,
 }
 
 impl Training {
@@ -72,9 +79,17 @@ pub struct Scene {
     pub training: Option<Training>,
     /// Whether to ask which pair merges next.
     pub predict: bool,
+    /// The records of the Data screen, as JSON. The text is then the first of them, rendered.
+    pub rows: Vec<String>,
 }
 
 impl Scene {
+    /// The first row, rendered and encoded.
+    pub(super) fn chat(&self) -> Attempt<Chat> {
+        let conversation: Conversation = self.rows.first().ok_or("this needs a @row")?.parse().map_err(with_causes)?;
+        Chat::new(&self.tokenizers[0], &conversation, self.options).map_err(with_causes)
+    }
+
     pub(super) fn of(
         page: &PageOutline<'_>,
         open: &mut dyn FnMut(&str) -> Attempt<Tokenizer>,
@@ -101,7 +116,10 @@ impl Draft<'_> {
             ("predict", "") => scene.predict = true,
             ("add-special", "") => scene.options.add_special = true,
             ("no-parse-special", "") => scene.options.parse_special = false,
-            ("predict" | "add-special" | "no-parse-special", _) => return Err(format!("@{name} takes no value")),
+            ("counts", "") => self.change_recipe(|recipe| Ok(recipe.counts(true)))?,
+            ("predict" | "add-special" | "no-parse-special" | "counts", _) => {
+                return Err(format!("@{name} takes no value"));
+            }
             ("screen", _) => scene.screen = screen(value)?,
             ("text", _) => scene.text = unquoted(value)?,
             ("step", "end") => scene.step = usize::MAX,
@@ -110,7 +128,16 @@ impl Draft<'_> {
             ("corpus", _) => (scene.training, self.is_about_corpus) = (Some(corpus(value)?), true),
             ("alphabet", "bytes") => self.change_recipe(|recipe| Ok(recipe.alphabet(Alphabet::Bytes)))?,
             ("alphabet", "chars") => self.change_recipe(|recipe| Ok(recipe.alphabet(Alphabet::Chars)))?,
-            ("alphabet", _) => return Err(format!("the alphabet is `bytes` or `chars`, not {}", mention(value))),
+            ("alphabet", "seen") => self.change_recipe(|recipe| Ok(recipe.alphabet(Alphabet::Seen)))?,
+            ("alphabet", _) => {
+                return Err(format!("the alphabet is `bytes`, `chars` or `seen`, not {}", mention(value)));
+            }
+            ("ties", "first-seen") => self.change_recipe(|recipe| Ok(recipe.ties(Ties::FirstSeen)))?,
+            ("ties", "lowest-ids") => self.change_recipe(|recipe| Ok(recipe.ties(Ties::LowestIds)))?,
+            ("ties", _) => return Err(format!("ties go by `lowest-ids` or `first-seen`, not {}", mention(value))),
+            ("end-of-word", _) => self.change_recipe(|recipe| Ok(recipe.end_of_word(&unquoted(value)?)))?,
+            ("merges", _) => self.training()?.merges = number(value)?,
+            ("row", _) => scene.rows.push(row(value)?),
             ("tokenizer", _) => self.add_tokenizer(&unquoted(value)?)?,
             ("pattern", _) if self.is_about_corpus => {
                 self.change_recipe(|recipe| recipe.pattern(&unquoted(value)?).map_err(with_causes))?
@@ -127,12 +154,19 @@ impl Draft<'_> {
     fn add_tokenizer(&mut self, name: &str) -> Attempt<()> {
         let tokenizer = match name {
             "" => return Err("name a tokenizer".into()),
-            TRAINED => self.training()?.after(usize::MAX)?.tokenizer().map_err(with_causes)?.named(TRAINED),
+            TRAINED => self.trained()?.tokenizer().map_err(with_causes)?.named(TRAINED),
+            "trained bpe" => self.trained()?.tokenizer().map_err(with_causes)?.named("BPE"),
+            "trained wordpiece" => models::wordpiece(&self.trained()?)?,
+            "trained unigram" => models::unigram(&self.trained()?)?,
             _ => (self.open)(name)?,
         };
         self.scene.tokenizers.push(tokenizer);
         self.is_about_corpus = false;
         Ok(())
+    }
+
+    fn trained(&mut self) -> Attempt<Trainer> {
+        self.training().and_then(|training| training.after(training.merges))
     }
 
     fn training(&mut self) -> Attempt<&mut Training> {
@@ -155,11 +189,20 @@ impl Draft<'_> {
         if self.scene.tokenizers.is_empty() {
             self.add_tokenizer(DEFAULT_TOKENIZER)?;
         }
-        let scene = self.scene;
+        let mut scene = self.scene;
+        if !scene.rows.is_empty() {
+            let name = scene.tokenizers[0].about.name.clone();
+            scene.tokenizers[0] = scene.tokenizers[0].with_chat_template("lesson", models::CHAT_TEMPLATE).named(&name);
+            scene.tokenizers[0].about.provenance = None;
+            scene.text = scene.chat()?.text;
+        }
         match (scene.screen, &scene.training) {
+            (Screen::Data, _) if scene.rows.is_empty() => Err("the Data screen needs a @row".into()),
             (Screen::Train, None) => Err("the Train screen needs a @corpus".into()),
             (Screen::Train, Some(training)) => training.after(0).map(|_| scene),
-            (Screen::Compare | Screen::Vocab, _) if scene.predict => Err("@predict is for walk and train".into()),
+            (Screen::Compare | Screen::Vocab | Screen::Chess | Screen::Data, _) if scene.predict => {
+                Err("@predict is for walk and train".into())
+            }
             _ => Ok(scene),
         }
     }
@@ -171,8 +214,18 @@ fn screen(name: &str) -> Attempt<Screen> {
         "compare" => Screen::Compare,
         "vocab" => Screen::Vocab,
         "train" => Screen::Train,
-        _ => return Err(format!("the screen is walk, compare, vocab or train, not {}", mention(name))),
+        "chess" => Screen::Chess,
+        "data" => Screen::Data,
+        _ => return Err(format!("the screen is walk, compare, vocab, train, chess or data, not {}", mention(name))),
     })
+}
+
+/// A JSON list of what the user and the assistant say in turn.
+fn row(value: &str) -> Attempt<String> {
+    let turns: Vec<String> =
+        serde_json::from_str(value).map_err(|_| r#"a row is a list of turns, such as ["Hi", "Hello"]"#)?;
+    let message = |(role, content)| serde_json::json!({ "role": role, "content": content });
+    Ok(serde_json::json!({ "messages": Vec::from_iter(["user", "assistant"].into_iter().cycle().zip(turns).map(message)) }).to_string())
 }
 
 fn search(value: &str) -> Attempt<String> {
@@ -183,11 +236,16 @@ fn search(value: &str) -> Attempt<String> {
 
 fn corpus(value: &str) -> Attempt<Training> {
     if value.starts_with('"') {
-        return Ok(Training { name: "lesson", text: unquoted(value)?, recipe: Recipe::default() });
+        return Ok(Training { name: "lesson", text: unquoted(value)?, recipe: Recipe::default(), merges: usize::MAX });
     }
     let Some(sample) = samples().iter().find(|sample| sample.name == value) else {
         let names: Vec<_> = samples().iter().map(|sample| sample.name).collect();
         return Err(format!("there is no corpus {}; use {}, or a text in quotes", mention(value), names.join(", ")));
     };
-    Ok(Training { name: sample.name, text: sample.text.to_owned(), recipe: sample.recipe().map_err(with_causes)? })
+    Ok(Training {
+        name: sample.name,
+        text: sample.text.to_owned(),
+        recipe: sample.recipe().map_err(with_causes)?,
+        merges: usize::MAX,
+    })
 }

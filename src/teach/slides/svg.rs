@@ -106,7 +106,7 @@ fn root_width(tree: &Tree) -> usize {
 }
 
 /// Visible text has no control characters, which leaves only markup to escape.
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 

@@ -1,6 +1,8 @@
 //! Plays a lesson: sets up the screens for each page, and draws its paragraph over them.
 
+use crate::settings::DatasetSpec;
 use crate::tui::{
+    Place,
     canvas::{Canvas, inside, width_of},
     screen::Screen as _,
     screens::{Screens, Tab},
@@ -11,6 +13,7 @@ use mergewalk::{
     teach::lesson::{Lesson, Phrase, Scene, Screen},
 };
 use ratatui::layout::Rect;
+use std::path::PathBuf;
 
 /// Longer lines than this are hard to read.
 const MAX_LINE_WIDTH: u16 = 116;
@@ -29,6 +32,8 @@ pub struct Player {
     lesson: Lesson,
     pub page: usize,
     interrupted: Box<Interrupted>,
+    /// Holds a page's rows, since the Data screen reads files.
+    folder: Option<tempfile::TempDir>,
 }
 
 impl Player {
@@ -40,7 +45,7 @@ impl Player {
             pair: session.input().pair.map(str::to_owned),
             screens: None,
         };
-        Player { lesson, page: 0, interrupted: Box::new(interrupted) }
+        Player { lesson, page: 0, interrupted: Box::new(interrupted), folder: None }
     }
 
     pub fn scene(&self) -> &Scene {
@@ -55,6 +60,10 @@ impl Player {
     pub fn turn_to(&mut self, page: usize, screens: &mut Screens, session: &mut Session) {
         self.page = page;
         self.interrupted.screens.get_or_insert(std::mem::take(screens));
+        match self.write_rows() {
+            Ok(path) => screens.data.open(DatasetSpec { paths: path.into_iter().collect(), ..DatasetSpec::default() }),
+            Err(error) => session.fail(error),
+        }
         let scene = self.scene();
         session.set_pair(None);
         session.set_text(&scene.text);
@@ -75,11 +84,25 @@ impl Player {
             Screen::Compare => Tab::Compare,
             Screen::Vocab => Tab::Vocab,
             Screen::Train => Tab::Train,
+            Screen::Data => Tab::Data,
+            Screen::Chess => {
+                screens.chess.set_stack(scene.tokenizers.clone()).unwrap_or_else(|error| session.fail(error));
+                screens.chess.paste(&scene.text, session);
+                screens.chess.open_at(&Place { step: Some(scene.step), ..Place::default() }, session);
+                Tab::Chess
+            }
             _ => {
                 screens.walk.go_to_step(scene.step, session);
                 Tab::Walk
             }
         };
+    }
+
+    fn write_rows(&mut self) -> std::io::Result<Option<PathBuf>> {
+        let rows = self.scene().rows.join("\n");
+        self.folder = (!rows.is_empty()).then(tempfile::tempdir).transpose()?;
+        let path = self.folder.as_ref().map(|folder| folder.path().join("chats.jsonl"));
+        path.iter().try_for_each(|path| std::fs::write(path, &rows)).map(|()| path)
     }
 
     pub fn finish(self, screens: &mut Screens, session: &mut Session) {

@@ -45,7 +45,7 @@ impl State {
         let dataset = self.dataset.as_ref().filter(|_| tab == Tab::Data);
         let mut line = Line(dataset.iter().map(|_| "data".to_owned()).collect());
         for spec in tokenizers {
-            let advice = "its vocabulary exists only in memory; `mergewalk train` saves one as a file";
+            let advice = "its vocabulary exists only in memory; Ctrl-s on the Train screen saves one as a file";
             spec.as_ref().context(advice)?.flags().for_each(|(flag, value)| line.flag(flag, Some(value)));
         }
         line.switch("--add-special", self.add_special);

@@ -96,7 +96,7 @@ impl State {
             .map(|specs| specs.iter().flatten().map(&mut open_once).collect::<Result<Vec<_>>>());
         Some(compared?).filter(|rows| rows.len() > 1).into_iter().for_each(|rows| app.screens.compare.set_rows(rows));
         app.screens.chess.set_stack(stacked?)?;
-        self.corpus.into_iter().try_for_each(|corpus| app.screens.train.restore(&corpus))?;
+        self.corpus.into_iter().try_for_each(|corpus| app.screens.train.restore(&corpus, &mut open_once))?;
         self.game.into_iter().try_for_each(|game| app.screens.chess.restore(&game))?;
         self.beside
             .as_ref()
@@ -109,8 +109,8 @@ impl State {
         app.open_at(&self.place, Vec::new())?;
         if self.tokenizer.is_none() || self.compared.contains(&None) {
             app.session.tell(
-                "A vocabulary that existed only in memory is left out. Its corpus is on the Train screen; \
-                 `mergewalk train` saves one as a file.",
+                "A vocabulary that existed only in memory is left out. Its corpus is on the Train screen, \
+                 where Ctrl-s saves one as a file.",
             );
         } else if !self.place.left_out.is_empty() {
             app.session.tell(format!("Resumed without {}.", self.place.left_out.join(" and ")));

@@ -28,7 +28,7 @@ fn the_verdict_passes_over_a_row_that_loses_text() {
         .shows("o200k 10 -81%")
         .shows("o200k is cheapest: 70% fewer tokens than cl100k")
         .shows("93%");
-    driver.shows("inside a character").shows("Difference ─ 1 of").shows("‹E0›").press("v").shows("loses 100%");
+    driver.shows("inside a character").shows("Difference ─ 1 of").shows("‹E0›").press("v").shows("-81%✓ loses 93%");
 }
 
 fn long_text() -> String {

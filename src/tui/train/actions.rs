@@ -1,23 +1,32 @@
 //! What the Train screen's keys and clicks do.
 
-use super::{Mode, TrainScreen, chart, corpus, keys::Action, lists, view};
-use crate::settings::DEFAULT_TOKENIZER;
+use super::{
+    Mode, TrainScreen, chart, corpus,
+    keys::{Action, Question},
+    lists, view,
+};
 use crate::tui::{
     MAX_TEXT_LEN,
     editor::{Edit, EditAction, Editor},
     keys::Key,
-    pickers::Picker,
+    pickers::{Picker, expand},
     screen::Pointer,
     session::{Request, Session},
     widgets::line::{Prompt, Reply},
 };
+use crate::{failure::describe_error, settings::DEFAULT_TOKENIZER};
+use anyhow::{Context, Result, ensure};
 use mergewalk::{
-    Tokenizer, load,
+    Tokenizer,
+    export::{ExportFormat, export},
+    load,
     pipeline::Format,
-    train::{Alphabet, samples},
+    text::{AtomicFile, Overwrite},
+    train::{Alphabet, Recipe, Ties, samples},
 };
+use std::io::Write;
 
-const PATTERNS: [&str; 4] = ["gpt2", "cl100k", "o200k", "none"];
+const PATTERNS: [&str; 5] = ["gpt2", "cl100k", "o200k", "none", "whitespace"];
 
 impl TrainScreen {
     pub(super) fn act(&mut self, action: Action, session: &mut Session) {
@@ -50,6 +59,11 @@ impl TrainScreen {
             Action::OpenCorpus => {
                 self.mode = Mode::PickingFile(Box::new(Picker::of_corpora("Train on a file", session)))
             }
+            Action::NextPattern | Action::SwitchAlphabet | Action::Ask(Question::EndOfWord)
+                if self.recipe.base().is_some() =>
+            {
+                session.tell("That comes from the tokenizer being continued; x starts afresh.");
+            }
             Action::NextPattern => {
                 let current = PATTERNS.iter().position(|&name| name == self.recipe.pattern_name());
                 match self.recipe.clone().pattern(PATTERNS[current.map_or(0, |index| index + 1) % PATTERNS.len()]) {
@@ -58,28 +72,75 @@ impl TrainScreen {
                 }
                 self.restart();
             }
-            Action::SwitchAlphabet => {
-                let other =
-                    if self.recipe.starts_from() == Alphabet::Bytes { Alphabet::Chars } else { Alphabet::Bytes };
-                self.recipe = self.recipe.clone().alphabet(other);
-                self.restart();
+            Action::SwitchAlphabet => self.change_recipe(|recipe| match recipe.starts_from() {
+                Alphabet::Bytes => recipe.alphabet(Alphabet::Chars),
+                Alphabet::Chars => recipe.alphabet(Alphabet::Seen),
+                _ => recipe.alphabet(Alphabet::Bytes),
+            }),
+            Action::SwitchTies => {
+                let other = if self.recipe.tie_rule() == Ties::FirstSeen { Ties::LowestIds } else { Ties::FirstSeen };
+                self.change_recipe(|recipe| recipe.ties(other));
             }
+            Action::SwitchCounts => {
+                let reads_counts = !self.recipe.reads_counts();
+                self.change_recipe(|recipe| recipe.counts(reads_counts));
+            }
+            Action::PickBase => {
+                self.mode = Mode::PickingBase(Box::new(Picker::of_tokenizers("Continue the merges of", session)))
+            }
+            Action::DropBase if self.recipe.base().is_some() => self.change_recipe(Recipe::without_base),
+            Action::DropBase => session.tell("No tokenizer is being continued; t picks one."),
             Action::Scroll(rows) => self.scroll(rows),
-            Action::AskStep => {
-                let hint = self.course().map(|course| format!("A number from 0 to {}.", course.step_count()));
-                self.mode = Mode::AskingStep(Prompt::new((), "Go to step", hint.unwrap_or_default()));
+            Action::Ask(question) => {
+                let (title, hint) = match question {
+                    Question::Step => (
+                        "Go to step",
+                        self.run().map_or_else(String::new, |run| format!("A number from 0 to {}.", run.step_count())),
+                    ),
+                    Question::EndOfWord => ("End each word with", "Such as </w> or _. Empty for no symbol.".to_owned()),
+                    Question::Save => {
+                        ("Save the vocabulary as", "A new file whose name ends in .json or .tiktoken.".to_owned())
+                    }
+                };
+                self.mode = Mode::Asking(Prompt::new(question, title, hint));
             }
             Action::Pause => {}
         }
     }
 
+    pub(super) fn change_recipe(&mut self, change: impl FnOnce(Recipe) -> Recipe) {
+        self.recipe = change(self.recipe.clone());
+        self.restart();
+    }
+
+    fn save(&mut self, name: &str) -> Result<()> {
+        let (path, run) = (expand(name), self.run().context("there is no vocabulary yet")?);
+        let format = ExportFormat::of_path(&path)?;
+        ensure!(format != ExportFormat::VocabJson, "vocab.json holds no merges; call it tokenizer.json");
+        ensure!(self.recipe.word_end().is_none(), "no format has an end-of-word symbol of its own");
+        Overwrite::Never.check(&path)?;
+        let tokenizer = run.trainer.tokenizer()?;
+        self.saving.start(move || {
+            let (contents, mut file) =
+                (export(&tokenizer, format)?.contents, AtomicFile::create(&path, Overwrite::Never)?);
+            file.write_all(contents.as_bytes()).and_then(|()| file.commit()).context("cannot write the vocabulary")?;
+            Ok(path.display().to_string())
+        });
+        Ok(())
+    }
+
     /// The vocabulary so far, for another screen. The test sentence goes with it.
     fn hand_over(&self, session: &mut Session) -> Option<Tokenizer> {
-        let Some(course) = self.course() else {
+        let Some(run) = self.run() else {
             session.tell("There is no vocabulary yet.");
             return None;
         };
-        let tokenizer = course.trainer.tokenizer().map_err(|error| session.fail(error)).ok()?;
+        let tokenizer = run.trainer.tokenizer().map_err(|error| session.fail(error)).ok()?;
+        let end =
+            self.recipe.word_end().zip(run.trainer.end_character()).filter(|(label, end)| **label != end.to_string());
+        end.into_iter().for_each(|(label, end)| {
+            session.tell(format!("Here {end} stands for {label}, which has to be one character."))
+        });
         if !self.sentence.text().is_empty() {
             session.lend_text(self.sentence.text());
         }
@@ -87,7 +148,11 @@ impl TrainScreen {
     }
 
     fn scroll(&mut self, rows: isize) {
-        let ((per_row, shown), len) = (self.shown_words.get(), self.course().map_or(0, |it| it.trainer.words().len()));
+        let ((per_row, shown), len) = (
+            self.shown_words.get(),
+            self.run()
+                .map_or(0, |run| run.words_in_play(self.conceals_next).map_or(run.trainer.words().len(), <[_]>::len)),
+        );
         if rows < 0 || self.first_word + shown < len {
             let moved = self.first_word.saturating_add_signed(rows * per_row.max(1) as isize);
             self.first_word = moved.min(len.saturating_sub(1));
@@ -107,17 +172,32 @@ impl TrainScreen {
     }
 
     pub(super) fn finish_editing(&mut self) {
+        // Prose that is typed over a textbook's list is not a list.
+        let has_digits = self.corpus.text().contains(|c: char| c.is_ascii_digit());
+        let reads_counts = self.recipe.reads_counts() && has_digits;
         self.mode = Mode::Stepping;
-        self.restart();
+        self.change_recipe(|recipe| recipe.counts(reads_counts));
     }
 
     pub(super) fn answer(&mut self, key: Key) {
-        let Mode::AskingStep(prompt) = &mut self.mode else { return };
-        match (prompt.key(key), prompt.input.text().trim().replace(',', "").parse()) {
-            (Some(Reply::Accept), Ok(step)) => (self.goal, self.mode) = (Some(step), Mode::Stepping),
-            (Some(Reply::Accept), Err(_)) => prompt.complaint = Some("That is not a step number.".to_owned()),
-            (Some(Reply::Cancel), _) => self.mode = Mode::Stepping,
-            (None, _) => {}
+        let Mode::Asking(mut prompt) = std::mem::take(&mut self.mode) else { return };
+        let (reply, text) = (prompt.key(key), prompt.input.text());
+        let result = match (reply, prompt.purpose) {
+            (Some(Reply::Cancel), _) => return,
+            (None, _) => return self.mode = Mode::Asking(prompt),
+            (_, Question::Step) => text
+                .trim()
+                .replace(',', "")
+                .parse()
+                .map(|step| self.goal = Some(step))
+                .ok()
+                .context("That is not a step number."),
+            (_, Question::EndOfWord) => return self.change_recipe(|recipe| recipe.end_of_word(text.trim())),
+            (_, Question::Save) => self.save(text.trim()),
+        };
+        if let Err(error) = result {
+            prompt.complaint = Some(describe_error(&error));
+            self.mode = Mode::Asking(prompt);
         }
     }
 
@@ -125,7 +205,8 @@ impl TrainScreen {
         let (Pointer::Click(target) | Pointer::Wheel(target, _)) = pointer;
         match (&mut self.mode, pointer, target.zone) {
             (Mode::PickingFile(picker), ..) => picker.point(pointer),
-            (Mode::AskingStep(_), ..) => {}
+            (Mode::PickingBase(picker), ..) => picker.point(pointer),
+            (Mode::Asking(_), ..) => {}
             (Mode::EditingCorpus, Pointer::Click(_), corpus::EDITOR_ZONE) => self.corpus.move_to(target.index),
             (Mode::EditingCorpus, Pointer::Wheel(_, rows), _) => _ = self.corpus.act(EditAction::Rows(rows)),
             (Mode::EditingCorpus, ..) => self.finish_editing(),

@@ -1,19 +1,22 @@
 //! The chart of corpus tokens against vocabulary size. The steps to come are drawn faintly.
+//! Dots show how text that is not trained on shrinks, from the same height.
 
-use super::course::Course;
+use super::run::TrainingRun;
 use crate::tui::canvas::{Canvas, row_of};
-use mergewalk::text::grouped;
-use ratatui::layout::Rect;
+use mergewalk::text::{grouped, percent};
+use ratatui::{layout::Rect, style::Style};
 
 pub const ZONE: &str = "chart";
 
+const TITLE: &str = "Corpus tokens";
 const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 
-pub fn draw(course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, trainer) = (canvas.theme, &course.trainer);
-    let inner = canvas.pane(area, "Corpus tokens", &grouped(trainer.token_count() as usize), false);
-    let (most, steps, position) = (course.curve[0], course.step_count(), course.position());
-    let top_label = grouped(most as usize);
+pub fn draw(run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
+    let (theme, trainer) = (canvas.theme, &run.trainer);
+    let count = Some(grouped(trainer.token_count() as usize)).filter(|count| count.len() as u16 + 20 <= area.width);
+    let inner = canvas.pane(area, TITLE, &count.unwrap_or_default(), false);
+    let (most, steps, position) = (run.curve[0], run.step_count(), run.position());
+    let (most, top_label) = (most.max(1), if most < 10_000 { grouped(most as usize) } else { "100%".to_owned() });
     let margin = top_label.len() as u16 + 1;
     let plot = Rect::new(inner.x + margin, inner.y, inner.width.saturating_sub(margin), inner.height.saturating_sub(1));
     if plot.width < 2 || plot.height == 0 {
@@ -32,11 +35,20 @@ pub fn draw(course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
             step if column < here => (step, theme.accent),
             step => (step, theme.border),
         };
-        let eighths = (course.curve[step] * 8 * u64::from(plot.height)).div_ceil(most);
+        let eighths = (run.curve[step] * 8 * u64::from(plot.height)).div_ceil(most);
         for (level, y) in (0..).zip((plot.top()..plot.bottom()).rev()) {
             let filled = eighths.saturating_sub(8 * level).min(8) as usize;
             let is_shaded = theme.is_mono() && step > position && filled > 0;
             canvas.pen(Rect::new(x, y, 1, 1)).text(if is_shaded { "░" } else { EIGHTHS[filled] }, style);
+        }
+        if let Some(level) = (run.held_out[step] * u64::from(plot.height))
+            .checked_sub(1)
+            .and_then(|height| height.checked_div(run.held_out[0]))
+        {
+            let is_within_bar = eighths >= 8 * level + 4 && !theme.is_mono();
+            let dot = if step <= position { theme.next } else { theme.quiet };
+            let dot = if is_within_bar { Style { bg: style.fg, ..dot } } else { dot };
+            canvas.pen(Rect::new(x, plot.bottom() - 1 - level as u16, 1, 1)).text("•", dot);
         }
         canvas.target(Rect { x, width: 1, ..plot }, ZONE, step);
     }
@@ -45,5 +57,11 @@ pub fn draw(course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
     let (from, to) = (grouped(smallest), grouped(smallest + steps));
     let mut axis = canvas.pen(Rect { y: plot.bottom(), height: 1, ..plot });
     axis.text(&from, theme.quiet).skip(1).flush_right(&to, theme.quiet);
-    canvas.pane_footnote(area, &format!("vocabulary {}", grouped(trainer.vocab_size())), theme.quiet);
+    let share = |curve: &[u64]| percent(curve[position] as f64 / curve[0].max(1) as f64);
+    let shares = format!("█ {} • held out {}", share(&run.curve), share(&run.held_out));
+    let notes = (run.held_out[0] > 0)
+        .then_some(shares)
+        .into_iter()
+        .chain([format!("vocabulary {}", grouped(trainer.vocab_size()))]);
+    canvas.pane_notes(area, Vec::from_iter(notes).iter().map(String::as_str), theme.quiet);
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Mode, TrainScreen,
-    course::{Course, MAX_MERGES},
+    run::{MAX_MERGES, TrainingRun},
 };
 use crate::tui::{
     canvas::{Canvas, below, inside, more_notes, row_of, width_of},
@@ -11,7 +11,7 @@ use crate::tui::{
 };
 use mergewalk::{
     text::{counted, grouped, visible_within},
-    train::{Alphabet, Trainer},
+    train::{Alphabet, Ties, Trainer},
     vocab::TokenId,
 };
 use ratatui::{layout::Rect, style::Style};
@@ -63,8 +63,9 @@ fn label(trainer: &Trainer, id: TokenId) -> String {
 }
 
 /// The alphabet is plain, a learned token keeps one tint everywhere, and the newest stands out.
-pub fn style_of(theme: Theme, course: &Course, id: TokenId) -> Style {
-    match course.trainer.merges() {
+pub fn style_of(theme: Theme, run: &TrainingRun, id: TokenId) -> Style {
+    match run.trainer.merges() {
+        _ if id == Trainer::UNSEEN => theme.bad,
         [.., last] if id == last.id => theme.filled(theme.good),
         [first, ..] if id >= first.id => theme.chip(id as usize),
         _ => theme.neutral,
@@ -77,8 +78,8 @@ fn sentence_rows(width: u16) -> u16 {
 }
 
 /// The height that shows every word at step 0, so that the pane keeps its size as tokens merge.
-pub fn height_for(course: &Course, width: u16, most: u16) -> u16 {
-    let (trainer, inner) = (&course.trainer, width.saturating_sub(4).max(1));
+pub fn height_for(run: &TrainingRun, width: u16, most: u16) -> u16 {
+    let (trainer, inner) = (&run.trainer, width.saturating_sub(4).max(1));
     let (cell, count_width) = (cell_width(inner), count_width(trainer));
     let mut flow = Flow::new(Rect::new(0, 0, inner, most));
     for word in trainer.words() {
@@ -104,37 +105,50 @@ fn cell_width(width: u16) -> u16 {
 }
 
 fn count_width(trainer: &Trainer) -> u16 {
-    trainer.words().next().map_or(0, |word| grouped(word.count as usize).len() as u16 + 1)
+    trainer.words().take(100).map(|word| grouped(word.count as usize).len() as u16 + 1).max().unwrap_or(0)
 }
 
-pub fn draw(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, inner, trainer) = (canvas.theme, inside(area), &course.trainer);
+pub fn draw(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
+    let (theme, inner, trainer) = (canvas.theme, inside(area), &run.trainer);
     let mut title = canvas.pane_with_open_title(area, TITLE, matches!(screen.mode, Mode::Stepping));
-    screen.playback.draw(&mut title, course.position(), course.step_count());
+    screen.playback.draw(&mut title, run.position(), run.step_count());
     title.text(&format!(" {} ", counted(trainer.token_count() as usize, "token")), theme.quiet);
     canvas.target(area, ZONE, 0);
 
     let sentences = sentence_rows(area.width).min(inner.height.saturating_sub(2));
     let gap = u16::from(inner.height >= sentences + 4);
-    draw_words(screen, course, canvas, Rect { height: inner.height - sentences - gap, ..inner });
-    draw_sentences(screen, course, canvas, below(inner, inner.height - sentences));
+    draw_words(screen, run, canvas, Rect { height: inner.height - sentences - gap, ..inner });
+    draw_sentences(screen, run, canvas, below(inner, inner.height - sentences));
 
     let (first, shown, all) = (screen.first_word, screen.shown_words.get().1, trainer.words().len());
-    let words = if shown == all {
-        counted(all, "word")
-    } else {
-        format!("↕ words {}–{} of {}", grouped(first + 1), grouped(first + shown.max(1)), grouped(all))
+    let words = match run.words_in_play(screen.conceals_next) {
+        Some(_) => format!(
+            "the words that {} changes",
+            if run.position() == 0 { "the next merge" } else { "this merge or the next" }
+        ),
+        None if shown == all => counted(all, "word"),
+        None => format!("↕ words {}–{} of {}", grouped(first + 1), grouped(first + shown.max(1)), grouped(all)),
     };
-    let alphabet = if screen.recipe.starts_from() == Alphabet::Bytes { "bytes" } else { "characters" };
-    let note = format!("{} · {words} · {alphabet} · split {}", screen.name, screen.recipe.pattern_name());
-    canvas.pane_footnote(area, if width_of(&note) + 6 <= area.width { &note } else { &words }, theme.quiet);
+    let recipe = &screen.recipe;
+    let start = match (recipe.base(), recipe.starts_from()) {
+        (Some(base), _) => format!("continuing {}", crate::tui::frame::short_name(&base.about().name)),
+        (None, Alphabet::Bytes) => format!("bytes · split {}", recipe.pattern_name()),
+        (None, Alphabet::Chars) => format!("characters · split {}", recipe.pattern_name()),
+        (None, _) => format!("seen characters · split {}", recipe.pattern_name()),
+    };
+    let remarks =
+        [(recipe.tie_rule() == Ties::FirstSeen, "first seen wins"), (screen.holds_out_lines(), "5% of lines held out")];
+    let remarks = remarks.into_iter().filter_map(|(holds, remark)| holds.then_some(remark));
+    canvas.pane_notes(area, [&screen.name, &words, &start].map(String::as_str).into_iter().chain(remarks), theme.quiet);
 }
 
-fn draw_words(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, trainer, mut flow) = (canvas.theme, &course.trainer, Flow::new(area));
-    let next = course.ranking.first().filter(|_| !screen.conceals_next).map(|pair| (pair.left, pair.right));
+fn draw_words(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
+    let (theme, trainer, mut flow) = (canvas.theme, &run.trainer, Flow::new(area));
+    let next = run.ranking.first().filter(|_| !screen.conceals_next).map(|pair| (pair.left, pair.right));
     let (count_width, mut shown) = (count_width(trainer), (0, 0));
-    for word in trainer.words().skip(screen.first_word) {
+    let in_play = run.words_in_play(screen.conceals_next);
+    let places = screen.first_word..in_play.map_or(trainer.words().len(), <[_]>::len);
+    for word in places.map(|place| trainer.word(in_play.map_or(place, |words| words[place]))) {
         let labels = word.ids.clone().take(area.width.into()).map(|id| width_of(&label(trainer, id)) + 1);
         if !flow.make_room(labels.fold(count_width, u16::saturating_add)) {
             break;
@@ -146,7 +160,7 @@ fn draw_words(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, ar
         let (mut ids, mut ends_pair) = (word.ids.peekable(), false);
         while let Some(id) = ids.next() {
             let starts_pair = !ends_pair && ids.peek().is_some_and(|&right| next == Some((id, right)));
-            let style = match style_of(theme, course, id) {
+            let style = match style_of(theme, run, id) {
                 style if !(starts_pair || ends_pair) => style,
                 style if style == theme.neutral => theme.within(style, theme.next).bold().underlined(),
                 style => style.underlined(),
@@ -161,27 +175,27 @@ fn draw_words(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, ar
     screen.shown_words.set(shown);
 }
 
-fn draw_sentences(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
+fn draw_sentences(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
     let (theme, flat) = (canvas.theme, Rect { height: 0, ..area });
-    let verdict_rows = if screen.conceals_next { 0 } else { canvas.sentence(flat, &course.verdict) };
+    let verdict_rows = if screen.conceals_next { 0 } else { canvas.sentence(flat, &run.verdict) };
     let past = Rect { height: area.height.saturating_sub(verdict_rows), ..area };
-    let used = match course.trainer.narrate() {
+    let used = match run.trainer.narrate() {
         Some(sentence) => canvas.sentence(past, &sentence),
         None => canvas.paragraph(past, INTRODUCTION, theme.quiet),
     };
     let future = below(area, used.min(past.height));
-    if course.position() == MAX_MERGES {
+    if run.position() == MAX_MERGES {
         canvas.paragraph(future, "This screen stops here. `mergewalk train` goes on to any size.", theme.quiet);
     } else if !screen.conceals_next {
-        canvas.sentence(future, &course.verdict);
+        canvas.sentence(future, &run.verdict);
     }
 }
 
 /// The whole screen while the corpus is edited, is being trained on, or cannot be.
-pub fn draw_without_course(screen: &TrainScreen, canvas: &mut Canvas<'_>, area: Rect) {
+pub fn draw_without_run(screen: &TrainScreen, canvas: &mut Canvas<'_>, area: Rect) {
     let (theme, bytes) = (canvas.theme, counted(screen.corpus.text().len(), "byte"));
     let inner = canvas.pane(area, TITLE, &format!("{} ─ {bytes}", screen.name), true);
-    match (&screen.mode, &screen.course) {
+    match (&screen.mode, &screen.run) {
         (Mode::EditingCorpus, _) => {
             let showing = Showing { is_editing: true, ..Showing::default() };
             let has_more = input::draw_text(canvas, inner, &screen.corpus, EDITOR_ZONE, &showing, |_| theme.text);

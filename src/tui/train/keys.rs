@@ -1,6 +1,13 @@
 //! The Train screen's own keys.
 
-use crate::tui::keys::{Keymap, bind, shared};
+use crate::tui::keys::{Keymap, bind, command, shared};
+
+#[derive(Clone, Copy)]
+pub enum Question {
+    Step,
+    EndOfWord,
+    Save,
+}
 
 #[derive(Clone, Copy)]
 pub enum Action {
@@ -13,7 +20,11 @@ pub enum Action {
     NextPattern,
     SwitchAlphabet,
     Scroll(isize),
-    AskStep,
+    Ask(Question),
+    SwitchTies,
+    SwitchCounts,
+    PickBase,
+    DropBase,
     Pause,
 }
 
@@ -28,10 +39,16 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("E", Action::EditCorpus, shared::EDIT_SECOND).in_footer("edit corpus"),
         bind("o", Action::OpenCorpus, "train on a file").in_footer("file"),
         bind("r", Action::NextPattern, shared::PATTERN),
-        bind("b", Action::SwitchAlphabet, "start from bytes or from characters"),
+        bind("b", Action::SwitchAlphabet, "start from bytes, from characters, or from only those seen"),
+        bind("Ctrl-s", Action::Ask(Question::Save), "save the vocabulary so far").in_wide_footer("save"),
+        bind("t", Action::PickBase, "pick a tokenizer to continue").in_wide_footer("continue"),
+        bind("x Del", Action::DropBase, shared::REMOVE_TOKENIZER),
+        command(Action::Ask(Question::EndOfWord), "end each word with a symbol"),
+        command(Action::SwitchTies, "break ties by the lowest ids, or by the first seen"),
+        command(Action::SwitchCounts, "read the corpus as text, or as words with counts"),
         bind("↓ j", Action::Scroll(1), "scroll to rarer words"),
         bind("↑ k", Action::Scroll(-1), "scroll to more frequent words"),
-        bind(":", Action::AskStep, "go to a step by number"),
+        bind(":", Action::Ask(Question::Step), "go to a step by number"),
         bind("Esc", Action::Pause, "stop"),
     ],
 };

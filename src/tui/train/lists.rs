@@ -1,6 +1,6 @@
 //! The Pair counts and Merges panes.
 
-use super::{TrainScreen, course::Course};
+use super::{TrainScreen, run::TrainingRun};
 use crate::tui::canvas::{Canvas, row_of, width_of};
 use mergewalk::{
     text::{grouped, visible_within},
@@ -19,10 +19,10 @@ fn show_pair(trainer: &Trainer, left: TokenId, right: TokenId, columns: u16) -> 
     format!("{} + {right}", visible_within(trainer.label(left), room.saturating_sub(width_of(&right).into())))
 }
 
-pub fn draw_pairs(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
+pub fn draw_pairs(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
     let (theme, inner) = (canvas.theme, canvas.pane(area, "Pair counts", "", false));
-    let Some(best) = course.ranking.first() else {
-        if course.position() == course.step_count() {
+    let Some(best) = run.ranking.first() else {
+        if run.position() == run.step_count() {
             canvas.paragraph(inner, "No pair is left.", theme.quiet);
         }
         return;
@@ -32,11 +32,12 @@ pub fn draw_pairs(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>
         return;
     }
     let count_width = grouped(best.count as usize).len() as u16;
+    // The bars get only what the pairs leave.
     let room = inner.width.saturating_sub(count_width + 4);
-    let shown = course.ranking.iter().take(inner.height.into());
-    let names: Vec<_> = shown.map(|pair| show_pair(&course.trainer, pair.left, pair.right, room * 3 / 4)).collect();
+    let shown = run.ranking.iter().take(inner.height.into());
+    let names: Vec<_> = shown.map(|pair| show_pair(&run.trainer, pair.left, pair.right, room + 1)).collect();
     let name_width = names.iter().map(|name| width_of(name)).max().unwrap_or(0).max(room * 2 / 5);
-    for (row, (pair, name)) in course.ranking.iter().zip(&names).enumerate() {
+    for (row, (pair, name)) in run.ranking.iter().zip(&names).enumerate() {
         let (sign, style, bar) = match row {
             0 => ("▶ ", theme.next.bold(), theme.next),
             _ if pair.count == best.count => ("= ", theme.text, theme.next),
@@ -51,8 +52,8 @@ pub fn draw_pairs(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>
 }
 
 /// The latest merges, in the order learned. A click goes back to one.
-pub fn draw_merges(course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, merges) = (canvas.theme, course.trainer.merges());
+pub fn draw_merges(run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
+    let (theme, merges) = (canvas.theme, run.trainer.merges());
     let inner = canvas.pane(area, "Merges", &grouped(merges.len()), false);
     let Some(last) = merges.last() else {
         canvas.paragraph(inner, "None yet. Each takes the next id.", theme.quiet);
@@ -66,7 +67,7 @@ pub fn draw_merges(course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
         let mut pen = canvas.list_row(row_of(inner, row), MERGES_ZONE, first + row + 1, false);
         pen.right_column(&merge.id.to_string(), id_width, theme.quiet).skip(1);
         let room = pen.room().saturating_sub(count_width);
-        pen.column(&show_pair(&course.trainer, merge.left, merge.right, room), room, style);
+        pen.column(&show_pair(&run.trainer, merge.left, merge.right, room), room, style);
         pen.flush_right(&format!("{}×", grouped(merge.count as usize)), theme.quiet);
     }
 }

@@ -3,10 +3,10 @@
 mod actions;
 mod chart;
 mod corpus;
-mod course;
 mod kept;
 mod keys;
 mod lists;
+mod run;
 #[cfg(test)]
 mod tests;
 mod view;
@@ -28,13 +28,17 @@ use super::{
     },
 };
 use crate::failure::describe_error;
-use course::Course;
 use mergewalk::{
+    Tokenizer,
     train::{Recipe, TrainError, Trainer, samples},
     vocab::TokenId,
 };
 use ratatui::layout::Rect;
+use run::TrainingRun;
 use std::{cell::Cell, time::Instant};
+
+/// From this length, a corpus can spare some of its lines for the held-out curve.
+const HOLDS_OUT_FROM: usize = 20_000;
 
 #[derive(Default)]
 enum Mode {
@@ -43,7 +47,8 @@ enum Mode {
     EditingSentence,
     EditingCorpus,
     PickingFile(Box<Picker<TextFile>>),
-    AskingStep(Prompt<()>),
+    PickingBase(Box<Picker<Tokenizer>>),
+    Asking(Prompt<keys::Question>),
 }
 
 #[derive(Default)]
@@ -53,8 +58,10 @@ pub struct TrainScreen {
     corpus: Editor,
     recipe: Recipe,
     /// The run, or why there is none. It is `None` while it is being worked out.
-    course: Option<Result<Course, String>>,
-    task: Task<Result<Course, TrainError>>,
+    run: Option<Result<TrainingRun, String>>,
+    task: Task<Result<TrainingRun, TrainError>>,
+    /// Gives the path that it has written.
+    saving: Task<anyhow::Result<String>>,
     goal: Option<usize>,
     playback: Playback,
     sentence: LineInput,
@@ -79,18 +86,33 @@ impl TrainScreen {
 
     /// The trainer in view, once it is at rest on a step.
     pub fn trainer(&self) -> Option<&Trainer> {
-        self.course().filter(|_| self.goal.is_none()).map(|course| &course.trainer)
+        self.run().filter(|_| self.goal.is_none()).map(|run| &run.trainer)
     }
 
-    fn course(&self) -> Option<&Course> {
-        self.course.as_ref()?.as_ref().ok()
+    fn run(&self) -> Option<&TrainingRun> {
+        self.run.as_ref()?.as_ref().ok()
+    }
+
+    fn holds_out_lines(&self) -> bool {
+        self.corpus.text().len() >= HOLDS_OUT_FROM && self.name != "lesson" && !self.recipe.reads_counts()
+    }
+
+    /// Starts on a text, afresh or after the merges of `base`.
+    pub fn load_text(&mut self, name: &str, text: &str, base: Option<&Tokenizer>) -> Result<(), TrainError> {
+        let recipe = base.map_or(Ok(Recipe::default()), |base| Recipe::default().extending(base, run::MAX_MERGES))?;
+        let first_line = text.lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+        self.load(name, text, recipe, &String::from_iter(first_line.trim().chars().take(40)), 0);
+        Ok(())
     }
 
     fn restart(&mut self) {
-        let (recipe, text, old) = (self.recipe.clone(), self.corpus.text().to_owned(), self.course.take());
+        let (text, old) = (self.corpus.text().to_owned(), self.run.take());
+        let recipe = self.recipe.clone().hold_out(self.holds_out_lines());
+        let sample = samples().iter().find(|sample| sample.text == text);
+        let other_text = sample.map_or(self.sentence.text(), |sample| sample.held_out).to_owned();
         self.task.start(move || {
             drop(old);
-            Course::new(&recipe, &text)
+            TrainingRun::new(&recipe, &text, &other_text)
         });
         self.playback.pause();
         (self.goal, self.first_word, self.sentence_ids) = (Some(0), 0, Vec::new());
@@ -106,12 +128,12 @@ impl TrainScreen {
 
     /// The step that it is at or heading for, and the number of steps if that is known yet.
     fn destination(&self) -> (usize, usize) {
-        let count = self.course().map_or(usize::MAX, Course::step_count);
-        (self.goal.or(self.course().map(Course::position)).unwrap_or(0).min(count), count)
+        let count = self.run().map_or(usize::MAX, TrainingRun::step_count);
+        (self.goal.or(self.run().map(TrainingRun::position)).unwrap_or(0).min(count), count)
     }
 
     fn encode_sentence(&mut self, session: &mut Session) {
-        match self.course().map(|course| course.encode(self.sentence.text())) {
+        match self.run().map(|run| run.trainer.encode(self.sentence.text())) {
             Some(Ok(ids)) => self.sentence_ids = ids,
             Some(Err(error)) => session.fail(error),
             None => {}
@@ -119,16 +141,26 @@ impl TrainScreen {
     }
 
     fn poll_picker(&mut self, session: &mut Session) -> Wake {
-        let Mode::PickingFile(picker) = &mut self.mode else { return Wake::Never };
-        match picker.poll(session) {
-            Outcome::Pending(wake) => wake,
-            Outcome::Picked(file) => {
-                let sentence = self.sentence.text().to_owned();
-                self.load(super::frame::short_name(&file.name), &file.text, Recipe::default(), &sentence, 0);
-                session.tell(file.summary());
-                Wake::Never
-            }
-        }
+        let base = self.recipe.base().cloned();
+        let result = match &mut self.mode {
+            Mode::PickingFile(picker) => match picker.poll(session) {
+                Outcome::Pending(wake) => return wake,
+                Outcome::Picked(file) => {
+                    session.tell(file.summary());
+                    self.load_text(super::frame::short_name(&file.name), &file.text, base.as_ref())
+                }
+            },
+            Mode::PickingBase(picker) => match picker.poll(session) {
+                Outcome::Pending(wake) => return wake,
+                Outcome::Picked(base) => {
+                    self.recipe.clone().extending(&base, run::MAX_MERGES).map(|recipe| self.change_recipe(|_| recipe))
+                }
+            },
+            _ => return Wake::Never,
+        };
+        self.mode = Mode::Stepping;
+        result.unwrap_or_else(|error| session.fail(error));
+        Wake::Never
     }
 }
 
@@ -147,7 +179,12 @@ impl Screen for TrainScreen {
                     self.mode = Mode::Stepping;
                 }
             }
-            Mode::AskingStep(_) => self.answer(key),
+            Mode::PickingBase(picker) => {
+                if !picker.key(key) {
+                    self.mode = Mode::Stepping;
+                }
+            }
+            Mode::Asking(_) => self.answer(key),
             Mode::Stepping => match playback::KEYS.action(key) {
                 Some(action) => {
                     let (position, count) = self.destination();
@@ -167,10 +204,11 @@ impl Screen for TrainScreen {
             }
             Mode::EditingCorpus => self.edit_corpus(session, |corpus| corpus.insert(text)),
             Mode::PickingFile(picker) => picker.paste(text),
-            Mode::AskingStep(prompt) => prompt.input.paste(text),
+            Mode::PickingBase(picker) => picker.paste(text),
+            Mode::Asking(prompt) => prompt.input.paste(text),
             Mode::Stepping => {
                 self.edit_corpus(session, |corpus| corpus.replace_all(text));
-                self.restart();
+                self.finish_editing();
             }
         }
         true
@@ -184,22 +222,30 @@ impl Screen for TrainScreen {
         if self.name.is_empty() {
             self.load_sample(0, session);
         }
-        let picking = self.poll_picker(session);
-        if let Some(course) = self.task.poll() {
-            self.course = Some(course.map_err(|error| describe_error(&error.into())));
+        match self.saving.poll() {
+            Some(Ok(path)) => session.tell(format!("Saved {path}.")),
+            Some(Err(error)) => session.fail(error),
+            None => {}
         }
-        let Some(Ok(course)) = &mut self.course else { return picking.min(Wake::soon_if(self.task.is_busy())) };
-        let (position, mut wake) = (course.position(), Wake::Never);
+        let picking = self.poll_picker(session).min(Wake::soon_if(self.saving.is_busy()));
+        if let Some(run) = self.task.poll() {
+            self.run = Some(run.map_err(|error| describe_error(&error.into())));
+        }
+        let Some(Ok(run)) = &mut self.run else { return picking.min(Wake::soon_if(self.task.is_busy())) };
+        let (position, mut wake) = (run.position(), Wake::Never);
         if self.goal.is_none() {
             let step;
-            (step, wake) = self.playback.advance(now, position, course.step_count());
+            (step, wake) = self.playback.advance(now, position, run.step_count());
             self.goal = (step != position).then_some(step);
         } else if self.playback.is_playing() {
             wake = Wake::Soon;
         }
         match self.goal {
-            Some(step) if !course.approach(step) => return Wake::Now,
-            Some(_) => self.encode_sentence(session),
+            Some(step) if !run.approach(step) => return Wake::Now,
+            Some(_) => {
+                self.first_word = if run.words_in_play(false).is_some() { 0 } else { self.first_word };
+                self.encode_sentence(session);
+            }
             None => {}
         }
         self.goal = None;
@@ -215,8 +261,8 @@ impl Screen for TrainScreen {
             Mode::Stepping => vec![playback::KEYS.section(), keys::KEYS.section()],
             Mode::EditingSentence => vec![keys::SENTENCE_KEYS.section(), editor::KEYS.section()],
             Mode::EditingCorpus => vec![editor::KEYS.section()],
-            Mode::PickingFile(_) => pickers::keys(),
-            Mode::AskingStep(prompt) => prompt.keys(),
+            Mode::PickingFile(_) | Mode::PickingBase(_) => pickers::keys(),
+            Mode::Asking(prompt) => prompt.keys(),
         }
     }
 

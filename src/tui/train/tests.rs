@@ -18,9 +18,13 @@ fn textbook() -> Driver {
 fn each_step_learns_one_merge_and_says_why() {
     let mut driver = textbook();
     driver.shows("step 0/7").shows("1× a a a b d a a a b a c").shows("▶ a + a 4 ━").shows("a + a wins: it occurs 4");
-    driver.press("→").shows("step 1/7").shows("1× aa a b d aa a b a c").shows("Learned a + a → aa (id 256)");
+    driver
+        .press("→")
+        .shows("step 1/7")
+        .shows("1× aa a b d aa a b a c")
+        .shows("Its 4 uses overlap, so it saved 2 tokens.");
     driver.shows("a + b wins a tie of 2 pairs").shows("= aa + a 2").shows("256 a + a 4×");
-    driver.press("→ →").shows("1× aaab d aaab a c").shows("Corpus tokens ─ 5").shows("vocabulary 259");
+    driver.press("→ →").shows("1× aaab d aaab a c").shows("Corpus tokens ─ 5").shows("█ 45% • held out 38%");
     driver.press("End").shows("step 7/7").shows("No pair is left");
 }
 
@@ -101,4 +105,38 @@ fn no_size_panics() {
         }
         driver.resize(80, 24).shows("4 Train");
     }
+}
+
+#[test]
+fn a_textbooks_example_is_on_screen_and_opens_in_walk() {
+    let mut driver = train();
+    driver
+        .press("< < <")
+        .shows("6× n e w e s t </w>")
+        .shows("it is met before s + t")
+        .press(": 5 Enter")
+        .shows("low est</w>");
+    driver.press("Ctrl-s").type_text("a.json").press("Enter").shows("no format has an end-of-word symbol");
+    driver.press("Esc Enter").shows("␃ stands for </w>").press("End").shows("low est␃");
+}
+
+#[test]
+fn a_tokenizer_is_continued_and_saved() {
+    let (folder, mut driver) = (tempfile::tempdir().unwrap(), train());
+    let path = folder.path().join("more.json");
+    driver.press("> > > t").type_text("gpt2").press("Enter").shows("continuing gpt2").press("→ →").shows("(id 50258)");
+    driver.press("Ctrl-s").paste(path.to_str().unwrap()).press("Enter").shows("Saved");
+    assert_eq!(mergewalk::load::open(path.to_str().unwrap()).unwrap().vocab().len(), 50_259);
+    driver
+        .press("Ctrl-s")
+        .paste(path.to_str().unwrap())
+        .press("Enter")
+        .shows("exists")
+        .press("Esc x")
+        .shows("split gpt2");
+}
+
+#[test]
+fn a_larger_corpus_shows_the_words_that_change() {
+    train().press("> : 9 0 Enter").shows("the words that this merge or the next changes").hides("× ,");
 }

@@ -1,6 +1,6 @@
 //! Lays out the Train screen, and draws its test sentence.
 
-use super::{Mode, TrainScreen, chart, corpus, course::Course, lists};
+use super::{Mode, TrainScreen, chart, corpus, lists, run::TrainingRun};
 use crate::tui::canvas::{Canvas, below, inside, row_of};
 use mergewalk::text::counted;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -15,18 +15,19 @@ const LEAST_LOWER_HEIGHT: u16 = 5;
 const LEAST_CORPUS_HEIGHT: u16 = 6;
 
 pub fn draw(screen: &TrainScreen, canvas: &mut Canvas<'_>, area: Rect) {
-    match screen.course().filter(|_| !matches!(screen.mode, Mode::EditingCorpus)) {
-        Some(course) => draw_panes(screen, course, canvas, area),
-        None => corpus::draw_without_course(screen, canvas, area),
+    match screen.run().filter(|_| !matches!(screen.mode, Mode::EditingCorpus)) {
+        Some(run) => draw_panes(screen, run, canvas, area),
+        None => corpus::draw_without_run(screen, canvas, area),
     }
     match &screen.mode {
         Mode::PickingFile(picker) => picker.draw(canvas, area),
-        Mode::AskingStep(prompt) => prompt.draw(canvas, area),
+        Mode::PickingBase(picker) => picker.draw(canvas, area),
+        Mode::Asking(prompt) => prompt.draw(canvas, area),
         _ => {}
     }
 }
 
-fn draw_panes(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, area: Rect) {
+fn draw_panes(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
     let is_editing = matches!(screen.mode, Mode::EditingSentence);
     let rows = corpus::starting_width(screen.sentence.text().as_bytes()).div_ceil(inside(area).width.max(1).into());
     let sentence_height = match area.height {
@@ -38,7 +39,7 @@ fn draw_panes(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, ar
         left
     } else {
         let most = (left * 3 / 5).min(left - LEAST_LOWER_HEIGHT);
-        corpus::height_for(course, area.width, most).clamp(LEAST_CORPUS_HEIGHT, most)
+        corpus::height_for(run, area.width, most).clamp(LEAST_CORPUS_HEIGHT, most)
     };
     let heights = [corpus_height, left - corpus_height, sentence_height];
     let [top, lower, bottom] = Layout::vertical(heights.map(Constraint::Length)).areas(area);
@@ -50,14 +51,14 @@ fn draw_panes(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, ar
     };
     let [pairs, merges, curve] =
         Layout::horizontal(shares.map(|share| Constraint::Ratio(share, shares.iter().sum()))).areas(lower);
-    corpus::draw(screen, course, canvas, top);
-    lists::draw_pairs(screen, course, canvas, pairs);
-    lists::draw_merges(course, canvas, merges);
-    chart::draw(course, canvas, curve);
-    draw_sentence(screen, course, canvas, bottom, is_editing);
+    corpus::draw(screen, run, canvas, top);
+    lists::draw_pairs(screen, run, canvas, pairs);
+    lists::draw_merges(run, canvas, merges);
+    chart::draw(run, canvas, curve);
+    draw_sentence(screen, run, canvas, bottom, is_editing);
 }
 
-fn draw_sentence(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>, area: Rect, is_editing: bool) {
+fn draw_sentence(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect, is_editing: bool) {
     let (theme, text, ids) = (canvas.theme, screen.sentence.text(), &screen.sentence_ids);
     let detail = format!("{} → {}", counted(text.len(), "byte"), counted(ids.len(), "token"));
     canvas.pane(area, "Test sentence", &detail, is_editing);
@@ -68,7 +69,7 @@ fn draw_sentence(screen: &TrainScreen, course: &Course, canvas: &mut Canvas<'_>,
         canvas.pen(row_of(inside(area), 0)).text("Press e to type a sentence to try the vocabulary on.", theme.quiet);
     }
     let mut flow = corpus::Flow::new(below(inside(area), is_editing.into()));
-    if !ids.iter().all(|&id| flow.put_token(canvas, &course.trainer, id, corpus::style_of(theme, course, id))) {
+    if !ids.iter().all(|&id| flow.put_token(canvas, &run.trainer, id, corpus::style_of(theme, run, id))) {
         canvas.pane_footnote(area, "… Enter shows it all", theme.quiet);
     }
 }

@@ -1,10 +1,8 @@
 //! A training run that is worked out in the background, rewound, and then moved in short slices.
 
 use mergewalk::{
-    Tokenizer,
     explain::Sentence,
     train::{PairCount, Recipe, TrainError, Trainer},
-    vocab::TokenId,
 };
 use std::time::{Duration, Instant};
 
@@ -12,27 +10,36 @@ use std::time::{Duration, Instant};
 pub const MAX_MERGES: usize = 10_000;
 /// More than a pane has rows for.
 const MAX_RANKED: usize = 100;
+const MAX_WORDS_IN_PLAY: usize = 1000;
+/// Up to this many words are always all listed, and up to the larger number before the first merge.
+const FEW_WORDS: usize = 24;
+const READABLE_WORDS: usize = 1000;
 const SLICE: Duration = Duration::from_millis(8);
 
-pub struct Course {
+pub struct TrainingRun {
     pub trainer: Trainer,
-    /// The length of the corpus at every step, from 0 to the last.
+    /// The length of the corpus at every step, from 0 to the last, and that of text which is not trained on.
     pub curve: Vec<u64>,
+    pub held_out: Vec<u64>,
     /// The best pairs and the reason for the first. Both are empty while the trainer is on its way.
     pub ranking: Vec<PairCount>,
     pub verdict: Sentence,
-    /// The vocabulary at the last step. An earlier one is this with fewer merges.
-    complete: Tokenizer,
+    /// The words that the last merge changed, or that the next will.
+    changed: Vec<usize>,
 }
 
-impl Course {
-    pub fn new(recipe: &Recipe, text: &str) -> Result<Course, TrainError> {
+impl TrainingRun {
+    /// `other_text` is held out unless the recipe holds out lines of its own.
+    pub fn new(recipe: &Recipe, text: &str, other_text: &str) -> Result<TrainingRun, TrainError> {
         let mut trainer = recipe.start(text)?;
         let mut curve = vec![trainer.token_count()];
         curve.extend(std::iter::from_fn(|| trainer.merge().map(|_| trainer.token_count())).take(MAX_MERGES));
-        let complete = trainer.tokenizer()?;
+        let held_out = trainer.held_out_curve().map_or_else(|| trainer.curve_on(other_text), Ok)?;
         trainer.seek(0);
-        Ok(Course { ranking: trainer.ranking(MAX_RANKED), verdict: trainer.verdict(), trainer, curve, complete })
+        let (ranking, verdict, changed) = Default::default();
+        let mut run = TrainingRun { trainer, curve, held_out, ranking, verdict, changed };
+        run.approach(0);
+        Ok(run)
     }
 
     pub fn position(&self) -> usize {
@@ -48,17 +55,19 @@ impl Course {
         let (step, deadline) = (step.min(self.step_count()), Instant::now() + SLICE);
         while self.position() != step {
             if Instant::now() >= deadline {
-                (self.ranking, self.verdict) = Default::default();
+                (self.ranking, self.verdict, self.changed) = Default::default();
                 return false;
             }
             self.trainer.seek(step.clamp(self.position().saturating_sub(1), self.position() + 1));
         }
         (self.ranking, self.verdict) = (self.trainer.ranking(MAX_RANKED), self.trainer.verdict());
+        self.changed = self.trainer.words_in_play(self.ranking.first(), MAX_WORDS_IN_PLAY);
         true
     }
 
-    /// The ids of a text at the current step.
-    pub fn encode(&self, text: &str) -> anyhow::Result<Vec<TokenId>> {
-        Ok(self.complete.with_max_merges(self.position())?.encode(text)?)
+    /// The words to list, unless that is all of them. Those of the next merge would give it away.
+    pub fn words_in_play(&self, conceals_next: bool) -> Option<&[usize]> {
+        let lists_all = self.trainer.words().len() <= if self.position() == 0 { READABLE_WORDS } else { FEW_WORDS };
+        Some(&self.changed[..]).filter(|words| !lists_all && !conceals_next && !words.is_empty())
     }
 }
