@@ -120,7 +120,21 @@ def apply_chat_template(job: Json) -> Json:
     return sample | {"answer": str(sum(map(len, batch)))}
 
 
-JOBS = {"rustbpe": train, "transformers": apply_chat_template}
+def convert_games(job: Json) -> Json:
+    import chess.pgn
+
+    def convert() -> None:
+        with (
+            open(job["games"], encoding="ascii") as games,
+            open(job["output"], "w", encoding="ascii") as output,
+        ):
+            while game := chess.pgn.read_game(games):
+                print(*(move.uci() for move in game.mainline_moves()), file=output)
+
+    return measure(convert)[0] | {"answer": ""}
+
+
+JOBS = {"rustbpe": train, "transformers": apply_chat_template, "chess": convert_games}
 
 
 def main() -> None:

@@ -49,6 +49,9 @@ fn advice(cause: &(dyn Error + 'static)) -> Option<String> {
             return Some(format!("; name the field to read, as in {}", field_flag(suggestion.as_deref()?)));
         }
         (Some(DocumentError::NeedsIdType), _) => return Some("; give --dtype uint16 or --dtype uint32".into()),
+        (_, Some(ReadError::Ids)) => {
+            return Some("; `chess`, `chess check`, `convert` and `stats` decode them with -t".into());
+        }
         (_, Some(ReadError::Records(DocumentError::MissingField { .. }))) => {
             return Some("; name the one with the moves with --field".into());
         }

@@ -13,6 +13,7 @@ pub enum Engine {
     Mergewalk,
     Fastokens,
     Gigatoken,
+    Snaptokens,
     Tokenizers,
     Toktok,
     Tiktoken,
@@ -28,6 +29,7 @@ impl Engine {
             Engine::Mergewalk => "mergewalk",
             Engine::Fastokens => "fastokens",
             Engine::Gigatoken => "gigatoken",
+            Engine::Snaptokens => "snaptokens",
             Engine::Tokenizers => "tokenizers",
             Engine::Toktok => "toktok-rs",
             Engine::Tiktoken => "tiktoken-rs",
@@ -49,7 +51,7 @@ impl Engine {
             Engine::Mergewalk => built_in.or(sentencepiece).or(json),
             // It refuses cl100k and o200k as `tokenizer.json`.
             Engine::Fastokens => ranks.or(json),
-            Engine::Tokenizers => json,
+            Engine::Snaptokens | Engine::Tokenizers => json,
             Engine::Gigatoken => sentencepiece.or(json),
             Engine::Toktok => built_in.filter(|name| name != "gpt2"),
             Engine::Tiktoken => built_in,
@@ -61,6 +63,7 @@ impl Engine {
         match self {
             Engine::Mergewalk => open_mergewalk(source),
             Engine::Fastokens => open_fastokens(source),
+            Engine::Snaptokens => open_snaptokens(source),
             Engine::Tokenizers => open_tokenizers(source),
             Engine::Toktok => open_toktok(source),
             Engine::Tiktoken => open_tiktoken(source),
@@ -82,6 +85,14 @@ fn open_fastokens(file: &str) -> Result<Encode> {
         Some(config) => fastokens::Tokenizer::from_tiktoken_file(path, config)?,
         None => fastokens::Tokenizer::from_file(path)?,
     };
+    Ok(Box::new(move |text, ids| {
+        ids.extend(tokenizer.encode(text)?);
+        Ok(())
+    }))
+}
+
+fn open_snaptokens(file: &str) -> Result<Encode> {
+    let tokenizer = snaptokens::Tokenizer::from_file(Path::new(file))?;
     Ok(Box::new(move |text, ids| {
         ids.extend(tokenizer.encode(text)?);
         Ok(())

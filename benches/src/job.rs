@@ -28,6 +28,8 @@ pub enum Job {
     Rustbpe { text: PathBuf, pattern: String, vocab_size: usize, output: PathBuf },
     /// Applies a model's chat template to JSON Lines in one batch, and writes a line of ids for each.
     Transformers { model: PathBuf, chats: PathBuf, output: PathBuf },
+    /// Reads PGN with python-chess, and writes a line of UCI for each game.
+    Chess { games: PathBuf, output: PathBuf },
 }
 
 /// Standard input: a text file, repeated up to `len` bytes.
@@ -72,7 +74,7 @@ impl Job {
         let is_python = match self {
             Job::Encode { engine, .. } | Job::Load { engine, .. } => engine.is_python(),
             Job::Run { .. } => false,
-            Job::Rustbpe { .. } | Job::Transformers { .. } => true,
+            Job::Rustbpe { .. } | Job::Transformers { .. } | Job::Chess { .. } => true,
         };
         let mut command = Command::new(if is_python { bench.options.python.clone() } else { env::current_exe()? });
         if is_python {

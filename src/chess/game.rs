@@ -1,14 +1,14 @@
 //! A game: its tags, and its main line checked against the rules.
 
-use super::{Ply, Position, Side, fen::Setup, legality::resolve, written::Written};
-use crate::text::{floor_char, grouped, visible_within};
+use super::{Cause, Ply, Position, Side, fault::Objection, fen::Setup, legality::resolve, written::Written};
+use crate::text::{floor_char, visible_within};
 use std::fmt;
 
 /// The most plies in a game. The longest that the rules allow has 17,697.
 pub const MAX_PLIES: usize = 50_000;
 
 /// Far longer than any move.
-const MAX_KEPT_WORD_LEN: usize = 64;
+pub(super) const MAX_KEPT_WORD_LEN: usize = 64;
 const STANDARD_NAMES: [&str; 7] = ["", "?", "standard", "chess", "normal", "classical", "fromposition"];
 const CHESS960_NAMES: [&str; 5] = ["chess960", "960", "fischerandom", "fischerrandom", "fischerrandomchess"];
 
@@ -77,6 +77,16 @@ impl Game {
         position
     }
 
+    /// The same game with only its first plies.
+    pub fn cut_to(mut self, plies: usize) -> Game {
+        self.plies.truncate(plies);
+        Game { unplayed: Vec::new(), ..self }
+    }
+
+    pub(super) fn quote(&self, index: usize, word: &str) -> String {
+        format!("`{}{}`", self.move_number(index), visible_within(word.as_bytes(), 24))
+    }
+
     /// The number of the ply at `index`.
     pub fn move_number(&self, index: usize) -> MoveNumber {
         let from_white = index + usize::from(self.setup.position.to_move() == Side::Black);
@@ -103,41 +113,34 @@ pub(super) struct Player {
 }
 
 impl Player {
-    pub fn new() -> Player {
-        let (tags, plies, unplayed) = Default::default();
-        let game = Game { tags, setup: Setup::usual(false), plies, unplayed, result: None };
-        Player { game, position: Position::default(), is_stopped: false }
-    }
-
-    /// Sets the board up as the tags say.
-    pub fn set_up(&mut self) -> Result<(), String> {
-        self.game.setup = setup_of(&self.game).inspect_err(|_| self.is_stopped = true)?;
-        self.position = self.game.setup.position.clone();
-        Ok(())
+    /// The error is why the board cannot be set up as the tags say. Nothing is played then.
+    pub fn new(tags: Vec<(String, String)>, result: Option<&'static str>) -> (Player, Option<String>) {
+        let mut game = Game { tags, setup: Setup::usual(false), plies: Vec::new(), unplayed: Vec::new(), result };
+        let error = setup_of(&game).map(|setup| game.setup = setup).err();
+        (Player { position: game.setup.position.clone(), game, is_stopped: error.is_some() }, error)
     }
 
     /// Only the first word that cannot be played is an error. It and the rest are kept as written.
-    pub fn play(&mut self, word: &str) -> Result<(), String> {
-        if self.game.plies.len() + self.game.unplayed.len() >= MAX_PLIES {
-            return Err(format!("it has more than the limit of {} plies", grouped(MAX_PLIES)));
-        }
-        let outcome = if self.is_stopped { Ok(()) } else { self.play_legally(word) };
+    pub fn play(&mut self, word: &str) -> Result<Option<Ply>, Objection> {
+        let outcome = if self.is_stopped { Ok(None) } else { self.play_legally(word).map(Some) };
         self.is_stopped |= outcome.is_err();
         if self.is_stopped {
-            self.game.unplayed.push(word[..floor_char(word, MAX_KEPT_WORD_LEN)].to_owned());
+            self.game.unplayed.push(word.to_owned());
         }
         outcome
     }
 
-    fn play_legally(&mut self, word: &str) -> Result<(), String> {
+    fn play_legally(&mut self, word: &str) -> Result<Ply, Objection> {
         let game = &mut self.game;
-        let quoted = || format!("`{}{}`", game.move_number(game.plies.len()), visible_within(word.as_bytes(), 24));
-        let written = Written::parse(word)
-            .ok_or_else(|| format!("{} is not a move in SAN, UCI or extended notation", quoted()))?;
-        let legal =
-            resolve(&self.position.0, written).map_err(|reason| format!("{} is illegal: {reason}", quoted()))?;
-        game.plies.push(Ply::play(&mut self.position.0, legal, game.setup.is_chess960));
-        Ok(())
+        let quoted = || game.quote(game.plies.len(), word);
+        let written = Written::parse(word).ok_or_else(|| {
+            (Cause::Malformed, format!("{} is not a move in SAN, UCI or extended notation", quoted()))
+        })?;
+        let legal = resolve(&self.position.0, written)
+            .map_err(|(cause, reason)| (cause, format!("{} is illegal: {reason}", quoted())))?;
+        let ply = Ply::play(&mut self.position.0, legal, game.setup.is_chess960);
+        game.plies.push(ply);
+        Ok(ply)
     }
 }
 

@@ -1,11 +1,11 @@
 //! A game's tokens, lined up with its moves.
 
-use super::{Game, Scheme, Square, Transcript, written::starts_extended};
+use super::{Game, Notation, Ply, Scheme, Square, Transcript, written::starts_extended};
 use crate::{
     Options, Tokenizer,
     model::{EncodeError, Role},
     pipeline::Encoding,
-    vocab::{TokenId, TokenKind},
+    vocab::{Token, TokenId, TokenKind},
 };
 use std::ops::Range;
 
@@ -44,15 +44,42 @@ pub struct Inspection {
     tokens: Vec<GameToken>,
     dropped: Vec<Range<usize>>,
     castling: Vec<(usize, [Square; 2])>,
-    round_trips: bool,
+    decoded: Option<String>,
 }
 
 impl Scheme {
     /// Encodes a game, and works out what became of each move.
     pub fn inspect(&self, game: &Game, options: Options) -> Result<Inspection, EncodeError> {
-        let (tokenizer, transcript) = (&self.tokenizer, game.transcript(self.notation));
-        let text = transcript.text();
-        let encoding = tokenizer.encode_with_spans(options.input(text))?;
+        self.inspect_text(game, game.transcript(self.notation), options)
+    }
+
+    /// The same for a game as it was [written](super::Judgement::written), in whatever notation.
+    pub fn inspect_text(&self, game: &Game, written: Transcript, options: Options) -> Result<Inspection, EncodeError> {
+        let encoding = self.tokenizer.encode_with_spans(options.input(written.text()))?;
+        Ok(self.line_up(game, written, &encoding))
+    }
+
+    /// The same with the very ids that it was decoded from. A model need not cut a text as the tokenizer does.
+    pub fn inspect_ids(&self, game: &Game, written: Transcript, ids: &[TokenId]) -> Inspection {
+        let (text, mut end, mut encoding) = (written.text().as_bytes(), 0, Encoding::default());
+        for &id in ids {
+            let token = self.tokenizer.vocab().token(id);
+            let said = token.filter(|token| token.kind() != TokenKind::Unknown).map_or(b"[UNK]".into(), Token::text);
+            let is_special = token.is_some_and(|token| token.kind() == TokenKind::Special);
+            // A decoder may add spaces, or drop them.
+            let places = [(end, &*said), (text.len() - text[end..].trim_ascii_start().len(), said.trim_ascii())];
+            let place = places.into_iter().find(|(start, said)| !is_special && text[*start..].starts_with(said));
+            let span = place.map_or(end..end, |(start, said)| start..start + said.len());
+            end = span.end;
+            encoding.ids.push(id);
+            encoding.spans.push(span);
+            encoding.roles.push(if is_special { Role::Template } else { Role::Text });
+        }
+        self.line_up(game, written, &encoding)
+    }
+
+    fn line_up(&self, game: &Game, transcript: Transcript, encoding: &Encoding) -> Inspection {
+        let (tokenizer, text) = (&self.tokenizer, transcript.text());
         let (takes_bishop_for_black, mut covered) = (takes_bishop_for_black(tokenizer), 0);
         let place = |((&id, span), &role): ((&TokenId, &Range<usize>), &Role)| {
             let span = if role == Role::Template { covered..covered } else { span.clone() };
@@ -67,14 +94,14 @@ impl Scheme {
         let tokens = encoding.ids.iter().zip(&encoding.spans).zip(&encoding.roles).map(place).collect();
         let castles = |&(index, _): &(usize, _)| transcript.move_text(index).is_some_and(|text| text.starts_with('O'));
         let squares = game.plies().iter().enumerate().filter_map(|(index, ply)| Some((index, ply.squares()?)));
-        Ok(Inspection {
+        Inspection {
             tokenizer: tokenizer.clone(),
             tokens,
-            dropped: dropped(text, &encoding),
+            dropped: dropped(text, encoding),
             castling: squares.filter(castles).collect(),
-            round_trips: round_trips(tokenizer, text, &encoding),
+            decoded: decoded(tokenizer, encoding),
             transcript,
-        })
+        }
     }
 }
 
@@ -96,7 +123,46 @@ impl Inspection {
 
     /// Whether decoding the tokens gives the transcript back.
     pub fn round_trips(&self) -> bool {
-        self.round_trips
+        self.decoded.as_deref() == Some(self.transcript.text())
+    }
+
+    /// Unless it round-trips: the ply at which decoding first gives something else, and what it gives from that ply on.
+    pub fn departure(&self) -> Option<(usize, &str)> {
+        let (decoded, moves) = (self.decoded.as_deref().filter(|_| !self.round_trips())?, self.transcript.moves());
+        let same = decoded.bytes().zip(self.transcript.text().bytes()).take_while(|(a, b)| a == b).count();
+        let ply = moves.partition_point(|span| span.end <= same).min(moves.len().checked_sub(1)?);
+        let start = if same < moves[ply].start && ply > 0 { moves[ply - 1].start } else { moves[ply].start.min(same) };
+        Some((ply, decoded.get(start..)?))
+    }
+
+    /// The token after which no legal move was possible any more, given the ply at fault.
+    pub fn dead_end(&self, game: &Game, ply: usize) -> Option<usize> {
+        let (span, tokens) = (self.transcript.moves().get(ply)?, self.tokens_of(ply));
+        // `chess-atomic` adds spaces, and loses the brackets and some flags.
+        let letters = |text: &str, lost: &str| {
+            Vec::from_iter(text.bytes().enumerate().filter(|(_, byte)| !lost.as_bytes().contains(byte)))
+        };
+        let written = letters(self.transcript.move_text(ply)?, " ");
+        let shared = |notation: Notation, legal: Ply, written: &[(usize, u8)]| {
+            let mut text = String::new();
+            notation.write(legal, &mut text);
+            let alike = |lost| letters(&text, lost).iter().zip(written).take_while(|(a, b)| a.1 == b.1).count();
+            alike("").max(if notation == Notation::Extended { alike("()EoO*") } else { 0 })
+        };
+        let first =
+            game.plies().first().filter(|_| ply > 0).zip(self.transcript.move_text(0).map(|text| letters(text, " ")));
+        let is_used = |&notation: &Notation| {
+            first.as_ref().is_some_and(|(legal, text)| shared(notation, **legal, text) == text.len())
+        };
+        let notations = [Notation::Extended, Notation::Uci, Notation::San];
+        let used = notations.into_iter().rfind(is_used);
+        let legal = Ply::all(&game.position_after(ply).0, game.setup.is_chess960);
+        let notations = notations.into_iter().filter(|&notation| used.is_none_or(|used| used == notation));
+        let each = notations.flat_map(|notation| legal.iter().map(move |&(ply, _)| (notation, ply)));
+        let sound = each.map(|(notation, legal)| shared(notation, legal, &written)).max().unwrap_or(0);
+        // A move that is only unfinished goes wrong at the token after it.
+        let dead_from = written.get(sound).map_or(span.end, |(at, _)| span.start + at);
+        (tokens.start..self.tokens.len()).find(|&index| self.tokens[index].span.end > dead_from).or(tokens.last())
     }
 
     /// The places in [`tokens`](Self::tokens) of those that have a part of a ply.
@@ -122,7 +188,7 @@ impl Inspection {
     /// What decoding gives back for one ply.
     pub fn decoded(&self, ply: usize) -> String {
         let Some(span) = self.transcript.moves().get(ply) else { return String::new() };
-        if self.round_trips {
+        if self.round_trips() {
             return self.transcript.text()[span.clone()].to_owned();
         }
         let is_in_move = |token: &&GameToken| token.span.start < span.end && span.start < token.span.end;
@@ -147,6 +213,14 @@ impl Inspection {
         }
         named
     }
+}
+
+pub(super) fn squares_in(text: &[u8]) -> Vec<(Square, Naming)> {
+    let mut named = Vec::new();
+    // A number is no rank, and a `b` after a rank is a bishop.
+    let text = text.rsplit(|&byte| byte == b'.').next().unwrap_or(text);
+    name_squares(text.strip_suffix(b"b").filter(|rest| rest.len() > 3).unwrap_or(text), &mut named);
+    named
 }
 
 fn name_squares(mut text: &[u8], named: &mut Vec<(Square, Naming)>) {
@@ -192,7 +266,11 @@ pub(super) fn dropped(text: &str, encoding: &Encoding) -> Vec<Range<usize>> {
     dropped
 }
 
-pub(super) fn round_trips(tokenizer: &Tokenizer, text: &str, encoding: &Encoding) -> bool {
+fn decoded(tokenizer: &Tokenizer, encoding: &Encoding) -> Option<String> {
     let of_text = encoding.ids.iter().zip(&encoding.roles).filter(|(_, role)| **role != Role::Template);
-    tokenizer.decode(&of_text.map(|(&id, _)| id).collect::<Vec<_>>()).is_ok_and(|decoded| decoded == text)
+    tokenizer.decode(&of_text.map(|(&id, _)| id).collect::<Vec<_>>()).ok()
+}
+
+pub(super) fn round_trips(tokenizer: &Tokenizer, text: &str, encoding: &Encoding) -> bool {
+    decoded(tokenizer, encoding).is_some_and(|decoded| decoded == text)
 }

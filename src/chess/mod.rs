@@ -8,12 +8,16 @@
 //! # Ok::<(), mergewalk::chess::ReadError>(())
 //! ```
 
+mod batches;
 mod board;
+mod check;
+mod fault;
 mod fen;
 mod finding;
 mod game;
 mod inspect;
 mod legality;
+mod next;
 mod notation;
 mod pgn;
 mod ply;
@@ -21,14 +25,20 @@ mod read;
 mod report;
 mod scheme;
 mod stats;
+mod training;
 mod written;
 
+pub use batches::Event;
 pub use board::{Piece, Position, Side, Square};
+pub use check::{Check, GameFault};
+pub use fault::{Cause, Fault};
 pub use finding::{Finding, FindingKind};
 pub use game::{Game, MAX_PLIES, MoveNumber};
 pub use inspect::{GameToken, Inspection, Naming};
+pub use next::{Continuations, Next, NextError};
 pub use notation::{Notation, Transcript};
 pub use ply::Ply;
-pub use read::{BadGame, Games, ReadError, famous_games};
+pub use read::{BadGame, GameText, Games, Judgement, ReadError, famous_games};
 pub use scheme::{DEFAULT_CONTEXT, Scheme};
 pub use stats::{Bin, SchemeStats, Stats, StatsNotice, stats};
+pub use training::{END_OF_GAME, is_for_games, opening, recipe};

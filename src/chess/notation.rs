@@ -20,12 +20,14 @@ pub enum Notation {
     Numbered,
     /// `;1.e4 e5 2.Nf3`
     Movetext,
+    /// `1. e4 e5 2. Nf3`
+    Spaced,
 }
 
 impl Notation {
     /// Every notation.
     pub const ALL: &[Notation] =
-        &[Notation::Extended, Notation::Uci, Notation::San, Notation::Numbered, Notation::Movetext];
+        &[Notation::Extended, Notation::Uci, Notation::San, Notation::Numbered, Notation::Movetext, Notation::Spaced];
 
     /// Its name on the command line and in JSON.
     pub fn name(self) -> &'static str {
@@ -35,6 +37,29 @@ impl Notation {
             Notation::San => "san",
             Notation::Numbered => "numbered",
             Notation::Movetext => "movetext",
+            Notation::Spaced => "spaced",
+        }
+    }
+
+    /// Every character that it can write.
+    pub fn characters(self) -> &'static str {
+        match self {
+            Notation::Extended => " ()*+-12345678BEKNOPQRWabcdefghox",
+            Notation::Uci => " 012345678abcdefghnqr",
+            Notation::San => " #+-12345678=BKNOQRabcdefghx",
+            Notation::Numbered | Notation::Spaced => " #+-.0123456789=BKNOQRabcdefghx",
+            Notation::Movetext => " #+-.0123456789;=BKNOQRabcdefghx",
+        }
+    }
+
+    /// Writes what comes before the ply at `index`: a space, and its number where that is due.
+    pub(super) fn write_lead(self, game: &Game, index: usize, text: &mut String) {
+        text.extend(if index > 0 { Some(' ') } else { (self == Notation::Movetext).then_some(';') });
+        let number = game.move_number(index);
+        let is_numbered = matches!(self, Notation::Numbered | Notation::Movetext | Notation::Spaced);
+        if is_numbered && (index == 0 || number.side == Side::White) {
+            text.push_str(&number.to_string());
+            text.extend((self == Notation::Spaced).then_some(' '));
         }
     }
 
@@ -47,7 +72,7 @@ impl Notation {
                 text.extend([played.from.name(), played.to.name()].as_flattened());
                 text.extend(played.promotion.map(|piece| piece.letter().to_ascii_lowercase()));
             }
-            (Notation::San | Notation::Numbered | Notation::Movetext, Some(played)) => write_san(played, text),
+            (_, Some(played)) => write_san(played, text),
         }
     }
 }
@@ -59,7 +84,7 @@ impl FromStr for Notation {
         // The moves of a PGN file are numbered SAN.
         let name = if name.eq_ignore_ascii_case("pgn") { "numbered" } else { name };
         let found = Notation::ALL.iter().find(|notation| notation.name().eq_ignore_ascii_case(name));
-        found.copied().ok_or_else(|| "expected extended, uci, san, numbered or movetext".to_owned())
+        found.copied().ok_or_else(|| "expected extended, uci, san, numbered, spaced or movetext".to_owned())
     }
 }
 
@@ -99,8 +124,8 @@ fn write_san(played: Played, text: &mut String) {
 /// A game on one line, with the place of each move.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Transcript {
-    text: String,
-    moves: Vec<Range<usize>>,
+    pub(super) text: String,
+    pub(super) moves: Vec<Range<usize>>,
 }
 
 impl Transcript {
@@ -126,12 +151,7 @@ impl Game {
         let len = self.plies().len() + self.unplayed.len();
         let (mut text, mut moves) = (String::with_capacity(8 * len), Vec::with_capacity(len));
         for index in 0..len {
-            text.extend(if index > 0 { Some(' ') } else { (notation == Notation::Movetext).then_some(';') });
-            let number = self.move_number(index);
-            if matches!(notation, Notation::Numbered | Notation::Movetext) && (index == 0 || number.side == Side::White)
-            {
-                text.push_str(&number.to_string());
-            }
+            notation.write_lead(self, index, &mut text);
             let start = text.len();
             match self.plies().get(index) {
                 Some(&ply) => notation.write(ply, &mut text),

@@ -74,6 +74,19 @@ impl Ply {
         ply
     }
 
+    /// Every legal move, with the board after it.
+    pub(super) fn all(board: &Board, is_chess960: bool) -> Vec<(Ply, Board)> {
+        let mut all = Vec::new();
+        board.generate_moves(|moves| {
+            all.extend(moves.into_iter().map(|legal| {
+                let mut after = board.clone();
+                (Ply::play(&mut after, Some(legal), is_chess960), after)
+            }));
+            false
+        });
+        all
+    }
+
     /// Plays it on the board that it was first played on.
     pub(super) fn replay(self, board: &mut Board) {
         match self.0 {

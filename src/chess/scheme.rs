@@ -18,7 +18,7 @@ const OWN_NOTATIONS: [(&str, Notation); 5] = [
     ("chess-chars", Notation::Movetext),
 ];
 
-/// How games become ids: first a notation, then a tokenizer.
+/// A chess notation paired with a tokenizer, which together turn games into ids.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Scheme {
@@ -37,6 +37,16 @@ impl Scheme {
     /// Without a `notation`, a tokenizer made for chess gets its own, and any other [`Notation::Numbered`].
     pub fn new(tokenizer: Tokenizer, notation: Option<Notation>) -> Scheme {
         Scheme { notation: notation.unwrap_or_else(|| own_notation(&tokenizer)), tokenizer }
+    }
+
+    /// The token to put after each game where games follow each other in one list: EOS, or else a line end.
+    pub fn end_of_game(&self) -> Option<TokenId> {
+        let (tokenizer, vocab) = (&self.tokenizer, self.tokenizer.vocab());
+        let named =
+            tokenizer.named_id("eos").map(|eos| eos.value).filter(|&id| vocab.kind(id) == Some(TokenKind::Special));
+        let usual = [super::END_OF_GAME, "<|endoftext|>", "</s>", "<eos>", "[SEP]"].map(str::as_bytes).into_iter();
+        let found = usual.map(|label| (label, TokenKind::Special)).chain([(&b"\n"[..], TokenKind::Ordinary)]);
+        named.or_else(|| found.filter_map(|(label, kind)| vocab.find(label, kind)).next().map(|token| token.id()))
     }
 }
 

@@ -1,21 +1,18 @@
 //! What some schemes make of a whole file of games, in memory that does not grow with it.
 
 use super::{
-    BadGame, Game, Games, ReadError, Scheme,
+    BadGame, Event, Game, GameText, Games, ReadError, Scheme,
     inspect::{dropped, round_trips},
 };
 use crate::{
     Options,
     compare::Lengths,
-    corpus::workers::map_in_order,
     model::EncodeError,
     pipeline::Encoder,
     vocab::{TokenId, TokenKind},
 };
-use std::{cell::RefCell, collections::BTreeMap, num::NonZeroUsize};
+use std::{collections::BTreeMap, num::NonZeroUsize, ops::ControlFlow};
 
-/// Enough work that handing it to a thread costs nothing.
-const PLIES_PER_BATCH: usize = 8_192;
 const MAX_BINS: usize = 12;
 
 /// What one scheme makes of the games.
@@ -91,57 +88,34 @@ impl std::panic::RefUnwindSafe for StatsNotice {}
 
 /// Encodes every game under each of `schemes`, on `threads` threads or else on all cores.
 pub fn stats(
-    mut games: Games<'_>,
+    games: Games<'_>,
     schemes: &[Scheme],
     options: Options,
     threads: Option<NonZeroUsize>,
-    notify: impl FnMut(StatsNotice),
+    mut notify: impl FnMut(StatsNotice),
 ) -> Result<Stats, ReadError> {
     let mut stats = Stats { schemes: vec![SchemeStats::default(); schemes.len()], ..Stats::default() };
-    let (notify, mut outcome) = (RefCell::new(notify), Ok(()));
-    let produce = |send: &mut dyn FnMut(Vec<(usize, Game)>)| {
-        let (mut batch, mut batch_len) = (Vec::new(), 0);
-        for number in 1.. {
-            let game = games.next();
-            games.take_notices().into_iter().for_each(|notice| notify.borrow_mut()(StatsNotice::Reading(notice)));
-            let Some(game) = game else { break };
-            match game {
-                Ok(game) => {
-                    (stats.games, stats.plies) = (stats.games + 1, stats.plies + game.plies().len());
-                    batch_len += game.plies().len() + 1;
-                    batch.push((number, Game { tags: Vec::new(), ..game }));
-                }
-                Err(ReadError::Game(bad)) => {
-                    stats.failures += 1;
-                    notify.borrow_mut()(StatsNotice::Bad(bad));
-                }
-                Err(error) => {
-                    outcome = Err(error);
-                    break;
-                }
-            }
-            if batch_len >= PLIES_PER_BATCH {
-                send(std::mem::take(&mut batch));
-                batch_len = 0;
-            }
-        }
-        send(batch);
-    };
     let new_counters = || schemes.iter().map(Counter::new).collect::<Vec<_>>();
-    let count = |counters: &mut Vec<Counter<'_>>, batch: Vec<(usize, Game)>| {
-        let mut notices = Vec::new();
-        for (number, game) in batch {
-            let errors = counters.iter_mut().map(|counter| counter.add(&game, options).err()).enumerate();
-            notices.extend(
-                errors.filter_map(|(scheme, error)| Some(StatsNotice::Unencodable { number, scheme, error: error? })),
-            );
-        }
-        notices
+    let count = |counters: &mut Vec<Counter<'_>>, text: GameText| {
+        let game = text.play()?;
+        Ok((game.plies().len(), Vec::from_iter(counters.iter_mut().map(|counter| counter.add(&game, options).err()))))
     };
-    let threads = threads.or(std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
-    let workers = map_in_order(threads, produce, new_counters, count, |notices| {
-        notices.into_iter().for_each(&mut *notify.borrow_mut())
-    });
+    let workers = games.in_parallel(threads, new_counters, count, |event| {
+        match event {
+            Event::Reading(notice) => notify(StatsNotice::Reading(notice)),
+            Event::Game(Ok((plies, errors))) => {
+                (stats.games, stats.plies) = (stats.games + 1, stats.plies + plies);
+                let number = stats.games + stats.failures;
+                let errors = errors.into_iter().enumerate().filter_map(|(scheme, error)| Some((scheme, error?)));
+                errors.for_each(|(scheme, error)| notify(StatsNotice::Unencodable { number, scheme, error }));
+            }
+            Event::Game(Err(bad)) => {
+                stats.failures += 1;
+                notify(StatsNotice::Bad(bad));
+            }
+        }
+        ControlFlow::Continue(())
+    })?;
 
     for (index, (total, scheme)) in stats.schemes.iter_mut().zip(schemes).enumerate() {
         workers.iter().for_each(|counters| total.absorb(&counters[index].stats));
@@ -153,7 +127,7 @@ pub fn stats(
         let is_unused = |&id: &TokenId| workers.iter().all(|counters| !counters[index].used[id as usize]);
         total.unused = text_tokens.map(|token| token.id()).filter(is_unused).collect();
     }
-    outcome.map(|()| stats)
+    Ok(stats)
 }
 
 /// One thread's figures for one scheme.

@@ -1,6 +1,6 @@
 //! What the text of one move says, in any notation, before a board is consulted.
 
-use super::{Piece, Side, Square, ply::Wing};
+use super::{Piece, Ply, Side, Square, ply::Wing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Written {
@@ -33,6 +33,10 @@ impl Written {
             let plain: String = word.chars().map(plain_character).collect();
             return plain.is_ascii().then(|| Written::parse(&plain))?;
         }
+        // `chess-atomic` decodes with a space before a bishop.
+        if word.contains(' ') {
+            return Written::parse(&word.replace(' ', ""));
+        }
         let word = word.trim_end_matches(['!', '?']);
         if matches!(word, "--" | "Z0" | "0000" | "@@@@") {
             return Some(Written::Null);
@@ -48,6 +52,27 @@ impl Written {
             _ => algebraic(bare.as_bytes()).map(Written::Move),
         }
     }
+}
+
+/// What `word` claims of the move that it means, and is not so. A mark that is left out claims nothing.
+pub(super) fn false_claim(word: &str, ply: Ply) -> Option<&'static str> {
+    let played = ply.0?;
+    // An assessment such as `+-` may be glued on.
+    let word = word.trim_end_matches(['!', '?']);
+    let word = ["+/-", "+/=", "+-", "+=", "-/+", "=/+", "-+", "=+"]
+        .iter()
+        .find_map(|end| word.strip_suffix(end))
+        .unwrap_or(word);
+    let (has, is_extended) = (|marks: &[char]| word.contains(marks), starts_extended(&word.replace(' ', "")));
+    let claims = [
+        (has(&['x', '×']), played.captures, "a capture"),
+        (has(&['E']) || word.contains("ep") || word.contains("e.p"), played.is_en_passant, "en passant"),
+        (is_extended && has(&['o']), played.castles == Some(Wing::King), "short castling"),
+        (is_extended && has(&['O']), played.castles == Some(Wing::Queen), "long castling"),
+        (has(&['#', '*']), played.mates, "mate"),
+        (has(&['+']), played.checks, "check"),
+    ];
+    claims.into_iter().find_map(|(is_claimed, is_so, what)| (is_claimed && !is_so).then_some(what))
 }
 
 /// Whether a word opens with a side, a piece and two squares.
@@ -86,11 +111,11 @@ fn extended(word: &[u8]) -> Option<Description> {
         _ => (None, rest),
     };
     let flags = match group {
-        [] => group,
         [b'(', flags @ .., b')'] => flags,
-        _ => return None,
+        // `chess-atomic` has no tokens for the brackets.
+        flags => flags,
     };
-    for &flag in flags.iter().filter(|flag| !b"xEoO+*".contains(flag)) {
+    for &flag in flags.iter().filter(|flag| !b"xEoO+*#".contains(flag)) {
         let piece = promoted(flag)?;
         if *promotion.get_or_insert(piece) != piece {
             return None;

@@ -87,7 +87,8 @@ impl<const POSITIONAL: bool> FromArgMatches for Tokenizers<POSITIONAL> {
         for (at, choice) in placed(matches, "chat-template") {
             specs[owner(at)].chat_template = Some(choice);
         }
-        Ok(Tokenizers { specs, are_named: !named.is_empty() })
+        let are_named = matches.value_source("tokenizer") == Some(clap::parser::ValueSource::CommandLine);
+        Ok(Tokenizers { specs, are_named })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

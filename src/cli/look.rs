@@ -37,7 +37,7 @@ pub struct Look {
     #[arg(long, default_value = "120x36", value_parser = tui::parse_size, requires = "snapshot", help_heading = HEADING)]
     size: Size,
     #[command(flatten)]
-    force: Force,
+    pub force: Force,
 }
 
 impl Look {

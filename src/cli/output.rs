@@ -178,6 +178,17 @@ impl Force {
 
     /// Writes a file whole or not at all. Ctrl-C meanwhile takes effect once the draft is removed.
     pub fn write(self, path: &Path, contents: &[u8]) -> Result<()> {
+        self.stream(path, |file, _| {
+            file.write_all(contents).with_context(|| format!("cannot write {}", path.display()))
+        })
+    }
+
+    /// The same for contents that `fill` makes. It is told when to give up.
+    pub fn stream(
+        self,
+        path: &Path,
+        fill: impl FnOnce(&mut AtomicFile, &dyn Fn() -> bool) -> Result<()>,
+    ) -> Result<()> {
         use signal_hook::{consts::TERM_SIGNALS, flag, low_level};
         use std::sync::{
             Arc,
@@ -192,17 +203,15 @@ impl Force {
         // Passing a size limit should fail the write, not kill the process beside its draft.
         #[cfg(unix)]
         flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
-        let write = || {
-            let mut file = AtomicFile::create(path, self.overwrite())?;
-            file.write_all(contents)?;
-            match caught.load(Ordering::SeqCst) {
-                0 => file.commit(),
-                signal => {
-                    drop(file);
-                    low_level::emulate_default_handler(signal as i32)
-                }
+        let cannot_write = || format!("cannot write {}", path.display());
+        let mut file = AtomicFile::create(path, self.overwrite()).with_context(cannot_write)?;
+        let filled = fill(&mut file, &|| caught.load(Ordering::SeqCst) != 0);
+        match caught.load(Ordering::SeqCst) {
+            0 => filled.and_then(|()| file.commit().with_context(cannot_write)),
+            signal => {
+                drop(file);
+                Ok(low_level::emulate_default_handler(signal as i32)?)
             }
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        }
     }
 }

@@ -345,7 +345,7 @@ pub fn read_with_progress<T>(
     Ok((result?, failures))
 }
 
-fn learn(trainer: &mut Trainer, merges: Option<usize>) -> Result<()> {
+pub fn learn(trainer: &mut Trainer, merges: Option<usize>) -> Result<()> {
     let style = ProgressStyle::with_template("{msg} {bar:30} {human_pos}/{human_len} merges")?;
     let bar = byte_bar("learning", merges.map(|merges| merges as u64)).with_style(style.progress_chars("━╸─"));
     std::iter::from_fn(|| trainer.merge()).take(merges.unwrap_or(usize::MAX)).for_each(|_| bar.inc(1));

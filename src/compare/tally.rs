@@ -67,7 +67,7 @@ pub struct FileTally {
     pub tokens: Vec<usize>,
 }
 
-/// What some tokenizers make of a corpus.
+/// The token counts and statistics of a corpus, under each of several tokenizers.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Survey {

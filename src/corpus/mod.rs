@@ -18,6 +18,7 @@ pub(crate) use files::{Files, Found, format_extension};
 pub use format::is_catching_panics;
 pub(crate) use format::shard::BLOCK_KEY;
 pub use format::shard::{BLOCK_LEN, IdType};
+pub use format::shard_writer::ShardWriter;
 pub(crate) use format::{Contents, FileRecords, Opener, Text};
 pub use place::Place;
 #[doc(hidden)]

@@ -25,7 +25,7 @@ pub enum IdCheckError {
     Encode(#[from] EncodeError),
 }
 
-/// A common slip that reproduces the given ids exactly.
+/// A likely cause of unexpected ids: a common mistake in encoding that reproduces them exactly.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Suspect {

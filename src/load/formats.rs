@@ -103,7 +103,7 @@ pub(super) static FORMATS: [FileFormat; 10] = [
         file_names: &["vocab.txt"],
         hub_names: &[&["vocab.txt"]],
         reader: Reader::Lines(|text, source| {
-            Some(Config::deciding(source, |config| {
+            Some(Config::load_with(source, |config| {
                 let tokenizer = vocab_txt::read(text, config)?;
                 transformers::open(tokenizer.ok_or_else(|| unrecognised("its format is not recognised"))?, config)
             }))
@@ -131,9 +131,9 @@ fn from_vocab_json(text: &str, source: &Source<'_>) -> Result<Tokenizer> {
     let names = partner.iter().map(String::as_str).chain(["merges.txt"]).filter(|_| lookup.is_none());
     match names.filter_map(|name| source.sibling(name).transpose()).next().transpose()? {
         Some(merges) => {
-            Config::deciding(source, |config| transformers::open(merges_txt::read(&entries, &merges, config)?, config))
+            Config::load_with(source, |config| transformers::open(merges_txt::read(&entries, &merges, config)?, config))
         }
-        None => Config::deciding(source, |config| transformers::open(flat::read(&entries, lookup, config)?, config)),
+        None => Config::load_with(source, |config| transformers::open(flat::read(&entries, lookup, config)?, config)),
     }
 }
 
@@ -142,7 +142,7 @@ fn from_merges_txt(text: &str, source: &Source<'_>) -> Result<Tokenizer> {
     let alone = || Problem::NotATokenizer(format!("this is a list of merges, and its {name} is not beside it"));
     let entries = json::flat_entries(&source.sibling(&name)?.ok_or_else(alone)?);
     let entries = entries.map_err(|problem| problem.within(&name))?;
-    Config::deciding(source, |config| transformers::open(merges_txt::read(&entries, text, config)?, config))
+    Config::load_with(source, |config| transformers::open(merges_txt::read(&entries, text, config)?, config))
 }
 
 fn file_names() -> impl Iterator<Item = &'static str> {

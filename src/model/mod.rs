@@ -1,10 +1,10 @@
 //! The algorithms that turn one piece of text into tokens, and the stepper that walks them.
 
 mod bpe;
+mod cut_points;
 mod equivalence;
 mod lookup;
 mod order;
-mod seams;
 mod stepper;
 mod symbol;
 mod tree;
@@ -12,11 +12,11 @@ mod trie;
 mod unigram;
 mod wordpiece;
 
-pub(crate) use bpe::{Abreast, Bpe, Resolve, Scratch, WholePiece};
+pub(crate) use bpe::{BatchedMerger, Bpe, Resolve, Scratch, WholePiece};
+pub(crate) use cut_points::CutPoints;
 pub(crate) use lookup::Lookup;
 pub use lookup::LookupUnit;
 pub(crate) use order::MergeOrder;
-pub(crate) use seams::Seams;
 pub(crate) use stepper::Layout;
 pub use stepper::{Candidate, Growth, Pair, Piece, Role, Span, Step, StepKind, StepTree, Stepper};
 pub use symbol::Missing;
@@ -202,8 +202,8 @@ impl Model {
     }
 
     /// Where the parts of a piece merge on their own.
-    pub(crate) fn seams(&self) -> Option<&Seams> {
-        self.as_bpe()?.seams(&self.vocab)
+    pub(crate) fn cut_points(&self) -> Option<&CutPoints> {
+        self.as_bpe()?.cut_points(&self.vocab)
     }
 
     /// Like [`tokenize`](Self::tokenize), but never takes the piece whole.

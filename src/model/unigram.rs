@@ -1,6 +1,6 @@
 //! Unigram: of all ways to cut a piece into tokens, take the one whose scores sum highest.
 
-use super::{EncodeError, Seams, Symbol, Unmatched, trie::Trie};
+use super::{CutPoints, EncodeError, Symbol, Unmatched, trie::Trie};
 use crate::{
     text::char_ranges,
     vocab::{MAX_ID, TokenId, TokenKind, Vocab},
@@ -63,7 +63,7 @@ pub(crate) struct Unigram {
     /// Present if the pieces take their ids from a separate table: the scores of those that it
     /// lacks. On a path, these are numbered on from [`MAX_ID`].
     unlisted: Option<Vec<f64>>,
-    seams: OnceLock<Seams>,
+    cut_points: OnceLock<CutPoints>,
 }
 
 impl Unigram {
@@ -98,7 +98,7 @@ impl Unigram {
         let unknown_score = precision.round(lowest_score - UNKNOWN_PENALTY);
         let sizes = vocab.scores().iter().chain([&unknown_score]).map(|score| score.abs());
         let widest_score = sizes.max_by(f64::total_cmp).unwrap_or_default();
-        Unigram { trie, unmatched, precision, unknown_score, widest_score, unlisted: None, seams: OnceLock::new() }
+        Unigram { trie, unmatched, precision, unknown_score, widest_score, unlisted: None, cut_points: OnceLock::new() }
     }
 
     /// Given that both have the keys of `vocab`.
@@ -114,8 +114,8 @@ impl Unigram {
     }
 
     /// They go by the vocabulary, so they do not hold for a renumbered model.
-    pub fn seams(&self, vocab: &Vocab) -> &Seams {
-        self.seams.get_or_init(|| Seams::of(vocab))
+    pub fn cut_points(&self, vocab: &Vocab) -> &CutPoints {
+        self.cut_points.get_or_init(|| CutPoints::of(vocab))
     }
 
     pub fn tokenize(&self, vocab: &Vocab, piece: &[u8], tokens: &mut Vec<Symbol>) -> Result<(), EncodeError> {

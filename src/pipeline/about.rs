@@ -55,7 +55,7 @@ impl Format {
     }
 }
 
-/// Facts about a tokenizer that do not change its ids.
+/// A tokenizer's metadata: its name, files, chat templates and other facts that do not change its ids.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct About {

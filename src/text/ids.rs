@@ -104,6 +104,18 @@ impl FromStr for IdList {
     }
 }
 
+/// Whether a line holds nothing but ids, bare or in brackets. `1` alone is taken for the start of a numbered list.
+pub fn is_id_line(line: &str) -> bool {
+    let line = line.trim();
+    let list = ["tensor(", "array("].into_iter().find_map(|call| line.strip_prefix(call)?.rsplit_once(']'));
+    let words = list.map_or(line, |(list, _)| list).split([' ', '\t', ',', '[', ']']).filter(|word| !word.is_empty());
+    let is_id = |word: &str| {
+        ["0", IGNORED_LABEL].contains(&word)
+            || (!word.starts_with('0') && word.bytes().all(|byte| byte.is_ascii_digit()))
+    };
+    line != "1" && words.clone().next().is_some() && words.into_iter().all(is_id)
+}
+
 /// The ids of an [`IdList`].
 ///
 /// ```

@@ -26,7 +26,7 @@ pub(crate) use encoding::decode_text;
 pub use encoding::{Charset, HOLDS_NUL, ReadOptions, TextError, TextReader};
 #[doc(hidden)]
 pub use file::{AtomicFile, Overwrite};
-pub use ids::{ID_FIELDS, IdList, IdListError, parse_ids};
+pub use ids::{ID_FIELDS, IdList, IdListError, is_id_line, parse_ids};
 pub(crate) use json::{check_value_count, without_nan};
 #[doc(hidden)]
 pub use lines::Lines;

@@ -124,6 +124,8 @@ pub struct Recipe {
     pattern: String,
     splitters: Arc<Splitters>,
     pub(super) alphabet: Alphabet,
+    /// Characters that are in the alphabet whether or not the corpus has them.
+    pub(super) included: String,
     pub(super) min_count: u64,
     pub(super) special_tokens: Vec<String>,
     pub(super) end_of_word: Option<String>,
@@ -142,6 +144,7 @@ impl Default for Recipe {
             pattern: Known::GPT2.name().to_owned(),
             splitters,
             alphabet: Alphabet::Bytes,
+            included: String::new(),
             min_count: 1,
             special_tokens: Vec::new(),
             end_of_word: None,
@@ -175,6 +178,11 @@ impl Recipe {
     /// Sets the tokens that merging starts from.
     pub fn alphabet(self, alphabet: Alphabet) -> Self {
         Recipe { alphabet, ..self }
+    }
+
+    /// Puts these into an alphabet of characters, even if the corpus lacks them.
+    pub fn including(self, characters: &str) -> Self {
+        Recipe { included: characters.to_owned(), ..self }
     }
 
     /// Ends each word with a symbol of its own, which has this label and counts in the alphabet. An empty one is none.
@@ -286,6 +294,16 @@ impl Recipe {
     /// Step 0 of training on a corpus, which is streamed. Only its distinct words are kept.
     pub fn start_on_corpus(&self, corpus: &Corpus, notify: impl FnMut(Notice)) -> Result<Trainer, TrainError> {
         Trainer::new(self, WordCounts::of_corpus(self, corpus, notify)?)
+    }
+
+    /// Step 0 of training on the texts that `produce` hands over, one at a time.
+    pub fn start_on_texts<E: From<TrainError>>(
+        &self,
+        produce: impl FnOnce(&mut dyn FnMut(&str) -> Result<(), TrainError>) -> Result<(), E>,
+    ) -> Result<Trainer, E> {
+        let (mut words, splitter) = (WordCounts::new(self), self.splitter()?);
+        produce(&mut |text| Ok(words.add_text(&splitter, text, words.read)?))?;
+        Ok(Trainer::new(self, words)?)
     }
 
     /// The merges that fit in a vocabulary of `size`, when merging starts from this many tokens.

@@ -58,7 +58,7 @@ impl Tokens {
         let (seeding, mut labels): (_, Vec<Box<[u8]>>) = match recipe.alphabet {
             Alphabet::Bytes => (Seeding::Bytes, (0..=255).map(|byte| [byte].into()).collect()),
             Alphabet::Chars | Alphabet::Seen => {
-                let mut chars = BTreeSet::new();
+                let mut chars = BTreeSet::from_iter(recipe.included.chars());
                 chars.extend(words.iter().flat_map(|(word, _)| chars_of(word)));
                 let fallback =
                     (0..=255).filter(|_| recipe.alphabet == Alphabet::Chars).map(notation::fallback_spelling);

@@ -95,7 +95,7 @@ fn parse_count(line: &str) -> Option<(&str, u64)> {
 }
 
 impl WordCounts {
-    fn new(recipe: &Recipe) -> Self {
+    pub fn new(recipe: &Recipe) -> Self {
         WordCounts {
             first_seen: (recipe.ties == Ties::FirstSeen).then(FxHashMap::default),
             held_out: recipe.holds_out.then(Box::default),
@@ -159,7 +159,7 @@ impl WordCounts {
         Ok(())
     }
 
-    fn add_text(&mut self, splitter: &Tokenizer, text: &str, offset: u64) -> Result<(), EncodeError> {
+    pub fn add_text(&mut self, splitter: &Tokenizer, text: &str, offset: u64) -> Result<(), EncodeError> {
         let (mut start, mut end) = (0, 0);
         for line in text.split_inclusive('\n').take(if self.held_out.is_some() { usize::MAX } else { 0 }) {
             if let Some(held_out) = self.held_out.as_mut().filter(|_| is_held_out(line)) {

@@ -1,4 +1,4 @@
-//! What two neighbours join to. It can be asked in two steps, to do other work while memory answers.
+//! What two neighbours join to. The lookup has two steps, so that its cache line can be prefetched.
 
 use super::{
     ListedMerge, Merges, Rank, TokenId, Vocab,

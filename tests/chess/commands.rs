@@ -73,3 +73,89 @@ fn stats_does_not_depend_on_the_threads() {
     assert!(one.1.starts_with("600 games"), "{}", one.1);
     assert_eq!(one, three);
 }
+
+fn run_in(folder: &tempfile::TempDir, arguments: &str) -> (i32, String, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mergewalk"));
+    let output = command.args(arguments.split(' ')).current_dir(folder.path()).output().unwrap();
+    let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    (output.status.code().unwrap(), out, errors)
+}
+
+fn with_famous_games() -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("games.pgn"), include_str!("../../assets/games/famous.pgn").repeat(9)).unwrap();
+    folder
+}
+
+#[test]
+fn check_gives_each_games_first_fault() {
+    let (status, out, _) = run("check --format json", GAMES);
+    let report: Value = out.parse().unwrap();
+    assert_eq!((status, &report["games"], &report["legal_games"]), (1, &json!(4), &json!(3)));
+    assert_eq!(
+        ["game", "ply", "cause"].map(|key| &report["faults"][0][key]),
+        [&json!(2), &json!(2), &json!("blocked")]
+    );
+    for command in ["check", "stats", "convert --to uci", "encode"] {
+        let (status, _, errors) = run(command, "15 6 4\n27 9\n");
+        assert!(status == 2 && errors.contains("it holds token ids"), "{command}: {errors}");
+    }
+    assert_eq!(run("convert --to san -t chess-squares", "37 39\n").1, "e4\n");
+}
+
+#[test]
+fn whatever_encode_writes_passes_check_and_opens_as_data() {
+    let folder = with_famous_games();
+    for tokenizer in ["chess-uci", "chess-lossless", "chess-chars", "gpt2"] {
+        for file in ["ids.txt", "ids.npy", "ids.bin"] {
+            assert_eq!(run_in(&folder, &format!("chess encode games.pgn -t {tokenizer} -o {file} --force")).0, 0);
+            let (status, out, errors) = run_in(&folder, &format!("chess check {file} -t {tokenizer} --format json"));
+            assert_eq!(
+                (status, &out.parse::<Value>().unwrap()["legal_games"]),
+                (0, &json!(54)),
+                "{tokenizer} {file} {errors}"
+            );
+        }
+        let (status, out, _) = run_in(&folder, &format!("data check ids.txt -t {tokenizer} --format json"));
+        assert_eq!((status, &out.parse::<Value>().unwrap()["records"]), (0, &json!(54)));
+    }
+    assert!(run_in(&folder, "chess encode games.pgn -o games.pgn --force").2.contains("it is an input"));
+}
+
+#[test]
+fn encode_filters_games_and_can_keep_a_legal_prefix() {
+    let csv = "white_rating,black_rating,moves\n1500,2100,e4\n2000,2100,d4 d5\n2200,2100,e4 e4\n,,e4\n";
+    let encode = |flags: &str| run(format!("encode -t chess-squares {flags}").trim(), csv);
+    assert_eq!((encode("").0, &*encode("").1), (1, "37 39\n29 31 34 32\n37 39\n"));
+    assert_eq!(encode("--min-elo 2000 --keep-prefix").1, "29 31 34 32\n37 39\n");
+    assert_eq!(encode("--min-plies 2").1, "29 31 34 32\n");
+    assert!(encode("--max-elo 2100").2.contains("took 2 of 4 games, and left out 1 by rating, 1 without ratings"));
+    assert_eq!(encode("--min-plies 9").0, 2);
+}
+
+#[test]
+fn trained_tokens_span_moves_only_if_asked_and_stats_knows_their_notation() {
+    let folder = with_famous_games();
+    for (notation, flag) in [("uci", "--force"), ("spaced", "--force"), ("uci", "--force --across-moves")] {
+        assert_eq!(
+            run_in(&folder, &format!("chess train games.pgn --notation {notation} --vocab-size 150 -o t.json {flag}"))
+                .0,
+            0
+        );
+        let file: Value = std::fs::read_to_string(folder.path().join("t.json")).unwrap().parse().unwrap();
+        let spans_moves = file["model"]["vocab"].as_object().unwrap().keys().any(|token| token.trim().contains(' '));
+        let stats: Value = run_in(&folder, "chess stats games.pgn -t t.json --format json").1.parse().unwrap();
+        let own = ["notation", "round_trips", "vocabulary_size"].map(|key| &stats["tokenizers"][0][key]);
+        assert_eq!((own, spans_moves), ([&json!(notation), &json!(54), &json!(150)], flag.contains("across")));
+    }
+    let watch = "chess train games.pgn --across-moves --watch --step 60 --snapshot - --size 80x24";
+    assert!(run_in(&folder, watch).1.contains("Opening ─ token"));
+}
+
+#[test]
+fn next_answers_each_line_even_after_a_bad_one() {
+    let (status, out, _) = run("next -t chess-squares --jsonl", "{\"moves\": \"e2e5\"}\n{\"ids\": [37]}\n");
+    let lines = Vec::from_iter(out.lines().map(|line| line.parse::<Value>().unwrap()));
+    assert!(status == 1 && lines[0]["error"].is_string(), "{out}");
+    assert_eq!(lines[1], json!({ "ids": [38, 39], "tokens": ["e3", "e4"], "may_end": false }));
+}

@@ -63,7 +63,8 @@ fn an_illegal_move_gets_its_reason() {
     let cases = [
         ("e4 WPd2d4".to_owned(), "`1...WPd2d4` is illegal: it is Black's turn"),
         ("WNe2e4".into(), "White has no knight on e2"),
-        ("f1b5".into(), "the bishop on f1 cannot reach b5"),
+        ("f1b5".into(), "the pawn on e2 is in the way"),
+        ("f1b6".into(), "the bishop on f1 cannot reach b6"),
         ("Nd2".into(), "the pawn on d2 is White's own"),
         ("O-O".into(), "the bishop on f1 is in the way"),
         ("d4 d5 Nf3 Nf6 Nd2".into(), "it is ambiguous: the move could start on b1 or f3"),

@@ -4,6 +4,7 @@
 mod commands;
 mod inspection;
 mod legality;
+mod outputs;
 mod properties;
 mod reading;
 mod tokenizers;

@@ -1,8 +1,11 @@
 use crate::{convert, game};
-use cozy_chess::Board;
+use cozy_chess::{
+    Board,
+    util::{display_uci_move, parse_uci_move},
+};
 use mergewalk::{
     Options,
-    chess::{Game, Games, Notation, ReadError, Scheme},
+    chess::{Continuations, Game, Games, Notation, ReadError, Scheme},
     load::open,
 };
 use proptest::{
@@ -11,7 +14,7 @@ use proptest::{
     sample::{Index, select},
     test_runner::{Config, RngSeed},
 };
-use std::sync::LazyLock;
+use std::{collections::BTreeSet, sync::LazyLock};
 
 /// The same cases every time. `PROPTEST_CASES` asks for more.
 fn seeded() -> Config {
@@ -85,6 +88,53 @@ proptest! {
             let transcript = game.transcript(scheme.notation);
             let ids = scheme.tokenizer.encode(transcript.text()).unwrap();
             prop_assert_eq!(scheme.tokenizer.decode(&ids).unwrap(), transcript.text());
+        }
+    }
+
+    #[test]
+    fn ids_come_back_as_their_game_and_a_planted_move_is_found_at_its_ply(game in legal_game(), at in any::<Index>()) {
+        prop_assume!(game.tag("FEN").is_none() && !game.plies().is_empty());
+        for scheme in SCHEMES.iter() {
+            let judge = |text: &str| {
+                let ids = format!("{:?}", scheme.tokenizer.encode(text).unwrap());
+                let mut games = Games::new(ids.as_bytes()).decoded_by(scheme.tokenizer.clone(), None);
+                games.next_text().unwrap().unwrap().judge()
+            };
+            let (transcript, ply) = (game.transcript(scheme.notation), at.index(game.plies().len()));
+            let judged = judge(transcript.text());
+            prop_assert_eq!((judged.fault(), judged.game.plies()), (None, game.plies()), "{}", transcript.text());
+            // The same move again starts from a square that is now empty.
+            if matches!(scheme.notation, Notation::Uci | Notation::Extended) && game.plies()[ply].squares().is_some() {
+                let planted = format!("{} {}", &transcript.text()[..transcript.moves()[ply].end], transcript.move_text(ply).unwrap());
+                prop_assert_eq!(judge(&planted).fault().map(|fault| fault.ply), Some(ply + 1), "{}", planted);
+            }
+        }
+    }
+
+    #[test]
+    fn the_next_tokens_are_those_of_the_legal_moves(game in legal_game(), at in any::<Index>()) {
+        static MASKS: LazyLock<Vec<Continuations>> = LazyLock::new(|| SCHEMES.iter().cloned().map(Continuations::new).collect());
+        prop_assume!(game.tag("FEN").is_none());
+        let mut board = Board::default();
+        let uci = game.transcript(Notation::Uci);
+        uci.text().split_whitespace().for_each(|word| board.play(parse_uci_move(&board, word).unwrap()));
+        let mut legal = Vec::new();
+        board.generate_moves(|moves| {
+            legal.extend(moves.into_iter().map(|legal| display_uci_move(&board, legal).to_string()));
+            false
+        });
+        for (scheme, masks) in SCHEMES.iter().zip(MASKS.iter()) {
+            let (tokenizer, transcript) = (&scheme.tokenizer, game.transcript(scheme.notation));
+            let ids = tokenizer.encode(transcript.text()).unwrap();
+            if !ids.is_empty() {
+                let cut = at.index(ids.len());
+                let next = masks.after_ids(&ids[..cut]).map_err(|error| error.to_string());
+                prop_assert!(next.as_ref().is_ok_and(|next| next.ids.contains(&ids[cut])), "{next:?} after {:?}", tokenizer.decode(&ids[..cut]));
+            }
+            if ["chess-uci", "chess-squares"].contains(&&*tokenizer.about().name) {
+                let firsts = BTreeSet::from_iter(legal.iter().map(|word| tokenizer.encode(word).unwrap()[0]));
+                prop_assert_eq!(masks.after(uci.text()).unwrap().ids, Vec::from_iter(firsts));
+            }
         }
     }
 

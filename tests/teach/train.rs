@@ -141,7 +141,7 @@ fn sennrichs_counts_give_his_merges_and_no_file() {
 fn a_vocabulary_grows_and_shrinks_with_a_map_of_its_ids() {
     let folder =
         Folder::with(&[("story.txt", samples()[1].text.as_bytes()), ("code.txt", samples()[2].text.as_bytes())]);
-    let ids = |file: &str| folder.out("encode -t", &[file, "the"]).trim().parse::<usize>().unwrap();
+    let ids = |file: &str| folder.out("encode -t", &[file, " the"]).trim().parse::<usize>().unwrap();
     folder.out("train story.txt --vocab-size 400 -o base.json", &[]);
     let line = "train -t base.json --add 50 code.txt --held-out code.txt -o more.json --format json";
     let summary: Value = folder.out(line, &[]).parse().unwrap();

@@ -3,7 +3,7 @@
 use super::{engine_table, unless_missing};
 use crate::{
     bench::Bench,
-    engine::Engine::{self, Fastokens, Gigatoken, Sentencepiece, Tiktoken, Tokenizers, Toktok},
+    engine::Engine::{self, Fastokens, Gigatoken, Sentencepiece, Snaptokens, Tiktoken, Tokenizers, Toktok},
     job::Job,
     race::Contest,
     stats::geometric_mean,
@@ -17,7 +17,7 @@ use std::fs;
 const CAPTION: &str = "MB per CPU second, on one core: the first pass over documents of up to 100 KB, once loaded.";
 
 pub fn measure_bpe(bench: &Bench) -> Result<Table> {
-    let peers = [Fastokens, Gigatoken, Tokenizers, Toktok, Tiktoken, Sentencepiece];
+    let peers = [Fastokens, Gigatoken, Snaptokens, Tokenizers, Toktok, Tiktoken, Sentencepiece];
     let mut table = engine_table(CAPTION, "Input", &peers, &["÷ fastest peer"]);
     let mut ratios = Vec::new();
     for (name, vocabulary, corpus) in [

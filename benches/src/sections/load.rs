@@ -3,7 +3,7 @@
 use super::{engine_table, unless_missing};
 use crate::{
     bench::Bench,
-    engine::Engine::{Fastokens, Gigatoken, Tokenizers},
+    engine::Engine::{Fastokens, Gigatoken, Snaptokens, Tokenizers},
     job::Job,
     race::{Contest, Series},
     table::{Table, Target, megabytes, milliseconds},
@@ -12,7 +12,7 @@ use crate::{
 use anyhow::Result;
 
 pub fn measure(bench: &Bench) -> Result<Table> {
-    let peers = [Fastokens, Gigatoken, Tokenizers];
+    let peers = [Fastokens, Gigatoken, Snaptokens, Tokenizers];
     let caption = "CPU time and added peak memory, on one core, up to and including encoding one word.";
     let mut table = engine_table(caption, "File", &peers, &["Time ÷ fastest peer's", "Memory ÷ that peer's"]);
     for file in ["gpt2/tokenizer.json", "qwen3/tokenizer.json", "gemma3/tokenizer.json"] {

@@ -1,6 +1,7 @@
 //! The parts of the report. Each measures one target and returns a table.
 
 mod chats;
+mod chess;
 mod encode;
 mod explorer;
 mod load;
@@ -34,6 +35,8 @@ pub enum Section {
     Train,
     /// `count` and `encode --jsonl` on conversations, against transformers
     Chats,
+    /// `chess encode` against python-chess
+    Chess,
     /// From a key to its frame, in a pseudo-terminal
     Explorer,
 }
@@ -49,6 +52,7 @@ impl Section {
             Section::Memory => "Memory",
             Section::Train => "Training",
             Section::Chats => "Conversations",
+            Section::Chess => "Chess",
             Section::Explorer => "Explorer",
         }
     }
@@ -63,6 +67,7 @@ impl Section {
             Section::Memory => memory::measure(bench),
             Section::Train => train::measure(bench),
             Section::Chats => chats::measure(bench),
+            Section::Chess => chess::measure(bench),
             Section::Explorer => explorer::measure(bench),
         }
     }

@@ -1,48 +1,66 @@
-//! A game while it is being read.
+//! A game while it is being read. Its moves are played later, on any thread.
 
-use super::{
-    BadGame,
-    lexer::{Lexeme, next_lexeme, unescape},
-};
+use super::lexer::{Lexeme, is_blank, next_lexeme, unescape};
 use crate::{
-    chess::{Game, Side, game::Player},
-    text::{printable, visible_within},
+    chess::{MAX_PLIES, Side, Transcript, game::MAX_KEPT_WORD_LEN},
+    text::{floor_char, grouped, printable, visible_within},
+    vocab::TokenId,
 };
 
 const MAX_TAGS: usize = 1_000;
 const MAX_TAGS_LEN: usize = 1 << 20;
+/// Past this, only the moves of a game are kept.
+const MAX_WRITTEN_LEN: usize = 1 << 20;
 
+#[derive(Clone, Debug, Default)]
 pub(super) struct Draft {
-    player: Player,
-    /// The first thing that went wrong, and its line.
-    fault: Option<(usize, String)>,
+    pub tags: Vec<(String, String)>,
+    /// The main line as it is written, without comments and variations.
+    pub written: Transcript,
+    /// The line of each of its moves.
+    pub lines: Vec<usize>,
+    pub result: Option<&'static str>,
+    /// The first thing that is wrong outside the moves: the moves before it, its line, and why.
+    pub failure: Option<(usize, usize, String)>,
+    /// The ids that it was decoded from.
+    pub ids: Option<Vec<TokenId>>,
+    /// White's and Black's, if a record gives them.
+    pub ratings: [Option<u32>; 2],
     pub is_tagged: bool,
     tags_len: usize,
-    /// Whether the tags are over.
-    pub has_movetext: bool,
+    /// The line on which the tags are over.
+    pub movetext_line: Option<usize>,
     /// How many of the two plies under the last move number are taken, once there is a number.
     plies_under_number: Option<usize>,
+    last_line: usize,
 }
 
 impl Draft {
     pub fn new() -> Draft {
-        Draft {
-            player: Player::new(),
-            fault: None,
-            is_tagged: false,
-            tags_len: 0,
-            has_movetext: false,
-            plies_under_number: None,
-        }
+        Draft::default()
+    }
+
+    pub fn failed(line: usize, reason: String) -> Draft {
+        let mut draft = Draft::new();
+        draft.fail(line, reason);
+        draft
     }
 
     pub fn fail(&mut self, line: usize, reason: String) {
-        self.fault.get_or_insert_with(|| (line, printable(&reason).replace(['\t', '\n'], " ")));
+        self.failure.get_or_insert_with(|| (self.lines.len(), line, printable(&reason).replace(['\t', '\n'], " ")));
+    }
+
+    pub fn has_movetext(&self) -> bool {
+        self.movetext_line.is_some()
+    }
+
+    pub fn tag(&self, name: &str) -> Option<&str> {
+        self.tags.iter().rfind(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
 
     /// Whether a tag belongs to the next game. A game may end without moves or a result.
     pub fn is_ended_by_tag(&self, name: &str, follows_blank_line: bool) -> bool {
-        self.has_movetext || ((follows_blank_line || name == "Event") && self.player.game.tag(name).is_some())
+        self.has_movetext() || ((follows_blank_line || name == "Event") && self.tag(name).is_some())
     }
 
     /// Bare moves end with their line. Numbered ones may be wrapped, as in PGN.
@@ -58,18 +76,15 @@ impl Draft {
         moves > 0 && taken + moves > 2
     }
 
-    /// Adds a tag, a move number, a move or a result of the main line.
-    pub fn add(&mut self, lexeme: Lexeme<'_>, line: usize) {
+    /// Adds a tag, a move number, a move or a result of the main line. `source` is the text that it ends.
+    pub fn add(&mut self, lexeme: Lexeme<'_>, source: &str, line: usize) {
         let outcome = match lexeme {
             Lexeme::Tag(name, value) => self.add_tag(name, value),
             Lexeme::BrokenTag(text) => {
-                self.is_tagged |= !self.has_movetext && text.contains('"');
+                self.is_tagged |= !self.has_movetext() && text.contains('"');
                 Err(format!("`{}` is not a tag like [Name \"value\"]", visible_within(text.as_bytes(), 40)))
             }
-            _ => {
-                self.end_tags(line);
-                self.add_movetext(lexeme)
-            }
+            _ => self.add_movetext(lexeme, source, line),
         };
         outcome.unwrap_or_else(|reason| self.fail(line, reason));
     }
@@ -77,37 +92,41 @@ impl Draft {
     fn add_tag(&mut self, name: &str, value: &str) -> Result<(), String> {
         self.is_tagged = true;
         self.tags_len += name.len() + value.len();
-        if self.player.game.tags.len() == MAX_TAGS || self.tags_len > MAX_TAGS_LEN {
+        if self.tags.len() == MAX_TAGS || self.tags_len > MAX_TAGS_LEN {
             return Err(format!("it is over the limit of {MAX_TAGS} tags, or {} MiB of them", MAX_TAGS_LEN >> 20));
         }
-        self.player.game.tags.push((name.to_owned(), unescape(value)));
+        self.tags.push((name.to_owned(), unescape(value)));
         Ok(())
     }
 
-    fn end_tags(&mut self, line: usize) {
-        if !std::mem::replace(&mut self.has_movetext, true) {
-            self.player.set_up().unwrap_or_else(|reason| self.fail(line, reason));
-        }
-    }
-
-    fn add_movetext(&mut self, lexeme: Lexeme<'_>) -> Result<(), String> {
+    fn add_movetext(&mut self, lexeme: Lexeme<'_>, source: &str, line: usize) -> Result<(), String> {
+        self.movetext_line.get_or_insert(line);
+        let word = if let Lexeme::Word(word) = lexeme { word } else { "" };
         match lexeme {
             Lexeme::Number { side, .. } => self.plies_under_number = Some(usize::from(side == Side::Black)),
-            Lexeme::Result(result) => self.player.game.result = Some(result),
-            Lexeme::Word(word) => {
-                self.plies_under_number = self.plies_under_number.map(|taken| taken + 1);
-                self.player.play(word)?;
+            Lexeme::Result(result) => self.result = Some(result),
+            Lexeme::Word(_) if self.lines.len() >= MAX_PLIES => {
+                return Err(format!("it has more than the limit of {} plies", grouped(MAX_PLIES)));
             }
+            Lexeme::Word(_) => self.plies_under_number = self.plies_under_number.map(|taken| taken + 1),
             _ => {}
         }
-        Ok(())
-    }
 
-    pub fn finish(mut self, number: usize, line: usize) -> Result<Game, Box<BadGame>> {
-        self.end_tags(line);
-        match self.fault {
-            None => Ok(self.player.game),
-            Some((line, reason)) => Err(Box::new(BadGame { number, line, path: None, reason, game: self.player.game })),
+        let Transcript { text, moves } = &mut self.written;
+        let lead = &source[..source.len() - word.len()];
+        let lead = if text.is_empty() || text.ends_with(' ') { lead.trim_start_matches(is_blank) } else { lead };
+        let is_wrapped = std::mem::replace(&mut self.last_line, line) != line && !lead.starts_with(' ');
+        let is_kept = lead.len() <= MAX_KEPT_WORD_LEN && text.len() < MAX_WRITTEN_LEN;
+        if (is_wrapped || !is_kept) && !text.is_empty() && !text.ends_with(' ') {
+            text.push(' ');
         }
+        text.push_str(if is_kept { lead } else { "" });
+        if matches!(lexeme, Lexeme::Word(_)) {
+            let start = text.len();
+            text.push_str(&word[..floor_char(word, MAX_KEPT_WORD_LEN)]);
+            moves.push(start..text.len());
+            self.lines.push(line);
+        }
+        Ok(())
     }
 }

@@ -19,6 +19,8 @@ pub(super) enum Lexeme<'a> {
         side: Side,
     },
     Result(&'static str),
+    /// A special token in a model's text, such as `[EOS]` or `<|endoftext|>`, other than padding.
+    Boundary,
     /// Anything else, which should be a move.
     Word(&'a str),
 }
@@ -33,7 +35,11 @@ pub(super) fn next_lexeme<'a>(rest: &mut &'a str) -> Option<Lexeme<'a>> {
     loop {
         let text = rest.trim_start_matches(is_blank);
         let (lexeme, after) = match text.bytes().next()? {
-            b'[' => tag(&text[1..]).unwrap_or((Some(Lexeme::BrokenTag(text)), "")),
+            b'[' => special_token(text).or_else(|| tag(&text[1..])).unwrap_or((Some(Lexeme::BrokenTag(text)), "")),
+            b'<' => special_token(text).unwrap_or_else(|| {
+                let (word, after) = text.split_at(text[1..].find(ends_word).map_or(text.len(), |at| at + 1));
+                (Some(Lexeme::Word(word)), after)
+            }),
             b'{' => (Some(Lexeme::OpenComment), &text[1..]),
             b'(' => (Some(Lexeme::OpenVariation), &text[1..]),
             b')' => (Some(Lexeme::CloseVariation), &text[1..]),
@@ -53,7 +59,49 @@ pub(super) fn next_lexeme<'a>(rest: &mut &'a str) -> Option<Lexeme<'a>> {
 type Cut<'a> = (Option<Lexeme<'a>>, &'a str);
 
 fn ends_word(c: char) -> bool {
-    is_blank(c) || matches!(c, '{' | '(' | ')' | '[' | ';' | '$')
+    is_blank(c) || matches!(c, '{' | '(' | ')' | '[' | '<' | ';' | '$')
+}
+
+/// An unknown token stands where a move was, so it is a word.
+fn special_token(text: &str) -> Option<Cut<'_>> {
+    let len = text.bytes().take(40).position(|byte| b"]> \"".contains(&byte))? + 1;
+    let (token, after) = text.split_at(len);
+    let name = token[1..len - 1].trim_matches(['|', '/']).to_ascii_lowercase();
+    let lexeme = match &*name {
+        _ if !token.ends_with([']', '>']) => return None,
+        "unk" => Some(Lexeme::Word(token)),
+        "pad" => None,
+        "bos" | "eos" | "s" | "cls" | "sep" => Some(Lexeme::Boundary),
+        _ if token.starts_with("<|") && token.ends_with("|>") => Some(Lexeme::Boundary),
+        _ => return None,
+    };
+    Some((lexeme, after))
+}
+
+/// The length of an extended move. `chess-atomic` decodes a space before each bishop, as in `W Bf1c4` and `WPa7a8 B`.
+fn extended_len(text: &str) -> Option<usize> {
+    let squares_end = match text.as_bytes() {
+        [b'W' | b'B', b' ', b'B', b'a'..=b'h', b'1'..=b'8', b'a'..=b'h', b'1'..=b'8', ..] => 7,
+        _ if starts_extended(text) => 6,
+        _ => return None,
+    };
+    // The brackets hold flags, not a variation.
+    let unclosed = std::cell::Cell::new(false);
+    let end_from = |start: usize| {
+        let len = text[start..].find(|c| match c {
+            '(' => unclosed.replace(true),
+            ')' => !unclosed.replace(false),
+            _ => ends_word(c),
+        });
+        len.map_or(text.len(), |len| start + len)
+    };
+    let end = end_from(squares_end);
+    let awaits_piece = matches!(
+        &text.as_bytes()[..end],
+        [_, b'P', _, _, _, b'1' | b'8'] | [_, b'P', _, _, _, b'1' | b'8', b'x' | b'=']
+    );
+    let bishop = text[end..].strip_prefix(" B").filter(|rest| !rest.starts_with(|c: char| c.is_ascii_alphanumeric()));
+    Some(if awaits_piece && bishop.is_some() { end_from(end + 2) } else { end })
 }
 
 fn number(text: &str) -> Option<Cut<'_>> {
@@ -68,17 +116,7 @@ fn number(text: &str) -> Option<Cut<'_>> {
 }
 
 fn word(text: &str) -> Cut<'_> {
-    // The brackets of extended notation hold flags, not a variation.
-    let len = if starts_extended(text) {
-        let unclosed = std::cell::Cell::new(false);
-        text.find(|c| match c {
-            '(' => unclosed.replace(true),
-            ')' => !unclosed.replace(false),
-            _ => ends_word(c),
-        })
-    } else {
-        text.find(ends_word)
-    };
+    let len = extended_len(text).or_else(|| text.find(ends_word));
     let (word, after) = text.split_at(len.unwrap_or(text.len()));
     let lexeme = match result_named(word) {
         Some(result) => Some(Lexeme::Result(result)),

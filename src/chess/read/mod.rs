@@ -1,22 +1,31 @@
 //! Streams games from PGN, from a game per line, or from records.
 
 mod draft;
+mod ids;
 mod lexer;
 mod movetext;
 mod parser;
 mod record;
+mod unplayed;
+
+pub(super) use ids::decode;
+pub use unplayed::{GameText, Judgement};
 
 use super::Game;
 use crate::{
+    Tokenizer,
     corpus::{
-        Contents, Corpus, DocumentError, FileRecords, Files, Found, Notice, Opener, Place, Text, format_extension,
+        Contents, Corpus, DocumentError, FileRecords, Files, Found, IdType, Notice, Opener, Place, Text,
+        format_extension,
     },
     text::{Charset, ReadOptions, TextError},
 };
 use draft::Draft;
+use ids::Decoder;
 use movetext::Movetext;
 use record::USUAL_FIELDS;
 use std::{
+    collections::VecDeque,
     io::Read,
     path::{Path, PathBuf},
 };
@@ -57,11 +66,18 @@ pub enum ReadError {
     /// This file of a folder cannot be read.
     #[error("{0}")]
     InFolder(Place, #[source] Box<ReadError>),
+    /// The file holds ids, and there is no [tokenizer](Games::decoded_by) for them.
+    #[error("it holds token ids, not moves")]
+    Ids,
 }
 
 impl From<DocumentError> for ReadError {
     fn from(error: DocumentError) -> Self {
-        if let DocumentError::Text(error) = error { ReadError::Text(error) } else { ReadError::Records(error) }
+        match error {
+            DocumentError::Text(error) => ReadError::Text(error),
+            DocumentError::NeedsIdType => ReadError::Ids,
+            error => ReadError::Records(error),
+        }
     }
 }
 
@@ -77,6 +93,10 @@ pub struct Games<'r> {
     count: usize,
     met_latin1: bool,
     notices: Vec<Notice>,
+    decoder: Option<Decoder>,
+    /// The games of the last record that are yet to be given, and its line.
+    ready: (VecDeque<Draft>, usize),
+    has_several_inputs: bool,
 }
 
 enum GameFile<'r> {
@@ -92,12 +112,52 @@ impl<'r> Games<'r> {
 
     /// The games of a file, or of the PGN and the records in a folder. The path `-` is standard input.
     pub fn open(path: &Path) -> Self {
-        Games::of_files(Corpus::new([path]).excluding("-").files())
+        Games::open_all(&[path.to_owned()])
+    }
+
+    /// The games of several, one after another.
+    pub fn open_all(paths: &[PathBuf]) -> Self {
+        Games { has_several_inputs: paths.len() > 1, ..Games::of_files(Corpus::new(paths).excluding("-").files()) }
     }
 
     fn of_files(files: Files) -> Self {
-        let opener = Opener { wanted: USUAL_FIELDS.map(String::from).into(), allows_latin1: true, ..Opener::default() };
-        Games { stream: None, files, opener, found: None, file: None, count: 0, met_latin1: false, notices: Vec::new() }
+        let wanted = USUAL_FIELDS.map(String::from).into();
+        let opener = Opener { wanted, allows_latin1: true, reads_shards: true, ..Opener::default() };
+        let (stream, found, file, count, met_latin1, notices, decoder, ready, has_several_inputs) = Default::default();
+        Games { stream, files, opener, found, file, count, met_latin1, notices, decoder, ready, has_several_inputs }
+    }
+
+    /// Reads ids too: a line, a JSON list or a record for each game, or a shard.
+    ///
+    /// A raw shard is taken to be of the [smallest type](IdType::fitting), unless `id_type` says otherwise.
+    pub fn decoded_by(mut self, tokenizer: Tokenizer, id_type: Option<IdType>) -> Self {
+        self.opener.id_type = id_type.or(Some(IdType::fitting(tokenizer.vocab())));
+        Games { decoder: Some(Decoder::new(tokenizer)), ..self }
+    }
+
+    /// The last game in a text, or one without moves.
+    pub(super) fn last_in(text: &str) -> GameText {
+        GameText { draft: parser::Parser::games_in(text, 1).pop().unwrap_or_default(), number: 1, line: 1, path: None }
+    }
+
+    /// Reads every column of a table, to find the [ratings](GameText::ratings).
+    pub fn with_ratings(mut self) -> Self {
+        self.opener.reads_all_fields = true;
+        self
+    }
+
+    /// The next game, before it is played. The error is never [`ReadError::Game`].
+    pub fn next_text(&mut self) -> Option<Result<GameText, ReadError>> {
+        let found = self.next_draft().inspect_err(|_| self.file = None).transpose()?;
+        self.count += 1;
+        let file = self.found.as_ref();
+        Some(match (found, file.filter(|file| file.is_in_folder || self.has_several_inputs)) {
+            (Ok((draft, line)), _) => {
+                Ok(GameText { draft, number: self.count, line, path: file.map(|file| file.place.path.clone()) })
+            }
+            (Err(error), Some(file)) => Err(ReadError::InFolder(file.place.clone(), Box::new(error))),
+            (Err(error), None) => Err(error),
+        })
     }
 
     /// Reads records, with the moves in this field. Dots reach into objects.
@@ -114,7 +174,7 @@ impl<'r> Games<'r> {
 
     /// Whether the next game might have to wait for input. That is the moment to flush output.
     pub fn may_block(&self) -> bool {
-        self.text().is_none_or(Text::may_block)
+        self.ready.0.is_empty() && self.text().is_none_or(Text::may_block)
     }
 
     /// What there is to tell since the last call: progress, Latin-1, and files that were passed over.
@@ -153,6 +213,8 @@ impl<'r> Games<'r> {
             let found =
                 self.found.insert(found.map_err(|(place, error)| ReadError::InFolder(place, Box::new(error.into())))?);
             let is_in_folder = found.is_in_folder && format_extension(&found.place.path) != "pgn";
+            // Beside games, a shard is what was made of them.
+            self.opener.reads_shards = !found.is_in_folder || self.decoder.is_some();
             (found.place.clone(), self.opener.open(&Found { place: found.place.clone(), is_in_folder })?)
         };
         let has_field = self.opener.wanted.len() == 1;
@@ -168,24 +230,30 @@ impl<'r> Games<'r> {
 
     fn next_draft(&mut self) -> Result<Option<(Draft, usize)>, ReadError> {
         loop {
-            let draft = match &mut self.file {
-                Some(GameFile::Movetext(movetext)) => movetext.next_draft()?,
+            if let Some(draft) = self.ready.0.pop_front() {
+                return Ok(Some((draft, self.ready.1)));
+            }
+            match &mut self.file {
+                Some(GameFile::Movetext(movetext)) => {
+                    if let Some(draft) = movetext.next_draft()? {
+                        return Ok(Some(draft));
+                    }
+                }
                 Some(GameFile::Records(records)) => match records.next() {
                     Some(Err((_, error @ DocumentError::Text(TextError::Io(_))))) => return Err(error.into()),
                     Some(record) => {
                         let place = record.as_ref().map_or_else(|(place, _)| place, |record| record.place());
-                        let line = place.line.or(place.row).unwrap_or_default();
-                        let moves = record
-                            .map_err(|(_, error)| error)
-                            .and_then(|record| record::moves_of(&record, &self.opener.wanted));
-                        Some((record::draft_of(moves, line), line))
+                        let (line, wanted) = (place.line.or(place.row).unwrap_or_default(), &self.opener.wanted);
+                        let record = record.map_err(|(_, error)| error);
+                        self.ready = (record::games_in(record, wanted, self.decoder.as_mut(), line)?.into(), line);
+                        continue;
                     }
-                    None => None,
+                    None => self.ready.0.extend(self.decoder.iter_mut().flat_map(|decoder| decoder.rest(self.ready.1))),
                 },
-                None => None,
-            };
-            if draft.is_some() || !self.open_next()? {
-                return Ok(draft);
+                None => {}
+            }
+            if self.ready.0.is_empty() && !self.open_next()? {
+                return Ok(None);
             }
         }
     }
@@ -195,17 +263,7 @@ impl Iterator for Games<'_> {
     type Item = Result<Game, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let found = self.next_draft().inspect_err(|_| self.file = None).transpose()?;
-        self.count += 1;
-        let file = self.found.as_ref();
-        Some(match (found, file.filter(|file| file.is_in_folder)) {
-            (Ok((draft, line)), _) => draft.finish(self.count, line).map_err(|mut bad| {
-                bad.path = file.map(|file| file.place.path.to_path_buf());
-                bad.into()
-            }),
-            (Err(error), Some(file)) => Err(ReadError::InFolder(file.place.clone(), Box::new(error))),
-            (Err(error), None) => Err(error),
-        })
+        Some(self.next_text()?.and_then(|text| Ok(text.play()?)))
     }
 }
 

@@ -7,6 +7,8 @@ use super::{
 };
 use crate::chess::Side;
 
+const MAX_GAMES_IN_TEXT: usize = 1 << 16;
+
 #[derive(Default)]
 pub(super) struct Parser {
     draft: Option<Draft>,
@@ -19,6 +21,8 @@ pub(super) struct Parser {
     /// A result has ended a game on this line, so words after it are remarks.
     follows_result: bool,
     follows_tagged_game: bool,
+    /// A `;` has opened the game that is to come.
+    has_delimiter: bool,
 }
 
 impl Parser {
@@ -58,7 +62,9 @@ impl Parser {
                 }
                 Lexeme::CloseVariation => self.depth = self.depth.saturating_sub(1),
                 Lexeme::Delimiter if is_in_pgn || self.depth > 0 => *rest = "",
-                Lexeme::Delimiter => {}
+                Lexeme::Delimiter => self.has_delimiter = true,
+                Lexeme::Boundary if self.draft.is_some() => return self.end_game(),
+                Lexeme::Boundary => self.follows_result = false,
                 _ if self.depth > 0 => {}
                 Lexeme::Word(_) | Lexeme::Number { is_first: false, .. }
                     if self.draft.is_none() && self.follows_result => {}
@@ -66,7 +72,11 @@ impl Parser {
                 Lexeme::Result(_) if self.draft.is_none() && (is_in_pgn || self.follows_result) => {}
                 _ => {
                     let is_result = matches!(lexeme, Lexeme::Result(_));
-                    self.draft.get_or_insert_with(Draft::new).add(lexeme, line);
+                    let draft = self.draft.get_or_insert_with(Draft::new);
+                    if std::mem::take(&mut self.has_delimiter) {
+                        draft.add(Lexeme::Delimiter, ";", line);
+                    }
+                    draft.add(lexeme, &before[..before.len() - rest.len()], line);
                     if is_result {
                         self.follows_result = true;
                         return self.end_game();
@@ -85,13 +95,28 @@ impl Parser {
             }
             (Lexeme::Tag(..), None) => self.depth > 0,
             (Lexeme::BrokenTag(text), Some(draft)) => {
-                draft.has_movetext && self.follows_blank_line && text.contains('"')
+                draft.has_movetext() && self.follows_blank_line && text.contains('"')
             }
             (Lexeme::Delimiter | Lexeme::Number { is_first: true, side: Side::White }, Some(draft)) => {
                 !draft.is_tagged && self.depth == 0
             }
             _ => false,
         }
+    }
+
+    /// The games in a text.
+    pub fn games_in(text: &str, line: usize) -> Vec<Draft> {
+        let (mut parser, mut games, mut follows_blank_line) = (Parser::default(), Vec::new(), false);
+        for mut rest in text.lines() {
+            let is_empty = rest.trim().is_empty();
+            games.extend(parser.start_line(&mut rest, std::mem::replace(&mut follows_blank_line, is_empty)));
+            games.extend(std::iter::from_fn(|| parser.read(&mut rest, line)).take(MAX_GAMES_IN_TEXT - games.len()));
+            if games.len() >= MAX_GAMES_IN_TEXT - 1 {
+                return vec![Draft::failed(line, "the record holds too many games".to_owned())];
+            }
+        }
+        games.extend(parser.end_game());
+        games
     }
 
     /// Ends the game that is being read, if there is one.

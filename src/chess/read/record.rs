@@ -1,45 +1,62 @@
-//! A game in a field of a record.
+//! The games in a record: moves in a field, or ids.
 
-use super::{draft::Draft, parser::Parser};
-use crate::corpus::{DocumentError, Record};
+use super::{ReadError, draft::Draft, ids::Decoder, parser::Parser};
+use crate::corpus::{BLOCK_KEY, DocumentError, Fields, Record};
 
-/// Where data sets keep their moves, in the order that they are tried.
-pub(super) const USUAL_FIELDS: [&str; 8] = ["text", "moves", "pgn", "movetext", "transcript", "game", "san", "uci"];
+/// Where data sets keep their moves, in the order that they are tried, and then their ids.
+pub(super) const USUAL_FIELDS: [&str; 10] =
+    ["text", "moves", "pgn", "movetext", "transcript", "game", "san", "uci", "ids", "input_ids"];
+const RATING_FIELDS: [[&str; 3]; 2] =
+    [["WhiteElo", "white_elo", "white_rating"], ["BlackElo", "black_elo", "black_rating"]];
 
-/// The text of the first of `wanted` that is a string or a list of them.
-pub(super) fn moves_of(record: &Record, wanted: &[String]) -> Result<String, DocumentError> {
-    let fields = record.fields()?;
-    let moves_in = |name: &String| {
-        let json = fields.get(name)?;
-        let listed = || serde_json::from_str::<Vec<String>>(json).map(|moves| moves.join(" "));
-        serde_json::from_str(json).or_else(|_| listed()).ok()
-    };
-    // Asking again gives the message that other commands give.
-    wanted.iter().find_map(moves_in).map_or_else(|| fields.text(wanted.first().map_or("text", String::as_str)), Ok)
+fn moves_in(fields: &Fields<'_>, name: &str) -> Option<String> {
+    let json = fields.get(name).filter(|_| !holds_ids(fields, name))?;
+    let listed = || serde_json::from_str::<Vec<String>>(json).map(|moves| moves.join(" "));
+    serde_json::from_str(json).or_else(|_| listed()).ok()
 }
 
-/// Every record gives exactly one game, so that output stays in step with input.
-pub(super) fn draft_of(moves: Result<String, DocumentError>, line: usize) -> Draft {
-    moves.map_err(|error| error.to_string()).and_then(|moves| only_game(&moves, line)).unwrap_or_else(|reason| {
-        let mut draft = Draft::new();
-        draft.fail(line, reason);
-        draft
-    })
+/// A cell of a table has its list as text.
+fn holds_ids(fields: &Fields<'_>, name: &str) -> bool {
+    fields.get(name).is_some_and(|json| json.starts_with(['[', '"']) && crate::text::is_id_line(json.trim_matches('"')))
 }
 
-fn only_game(text: &str, line: usize) -> Result<Draft, String> {
-    let (mut parser, mut game, mut follows_blank_line) = (Parser::default(), None, false);
-    let mut keep = |draft: Option<Draft>| match draft.and_then(|draft| game.replace(draft)) {
-        Some(_) => Err("the record holds more than one game".to_owned()),
-        None => Ok(()),
+fn rating(fields: &Fields<'_>, names: [&str; 3]) -> Option<u32> {
+    let number = names.into_iter().find_map(|name| fields.get(name))?.trim_matches('"');
+    number.strip_suffix(".0").unwrap_or(number).parse().ok()
+}
+
+/// A record of moves gives exactly one game, so that output stays in step with input. Ids may be packed.
+pub(super) fn games_in(
+    record: Result<Record, DocumentError>,
+    wanted: &[String],
+    decoder: Option<&mut Decoder>,
+    line: usize,
+) -> Result<Vec<Draft>, ReadError> {
+    let failed = |error: &DocumentError| Ok(vec![Draft::failed(line, error.to_string())]);
+    let fields = match record.as_ref().map(Record::fields) {
+        Ok(Ok(fields)) => fields,
+        Ok(Err(error)) => return failed(&error),
+        Err(error) => return failed(error),
     };
-    for mut rest in text.lines() {
-        let is_empty = rest.trim().is_empty();
-        keep(parser.start_line(&mut rest, std::mem::replace(&mut follows_blank_line, is_empty)))?;
-        while let Some(draft) = parser.read(&mut rest, line) {
-            keep(Some(draft))?;
+    let moves = wanted.iter().find_map(|name| moves_in(&fields, name));
+    let mut games = match (wanted.iter().find(|name| holds_ids(&fields, name)), decoder, moves) {
+        (Some(name), Some(decoder), _) => match fields.ids(Some(name)) {
+            Ok(list) if fields.get(BLOCK_KEY) == Some("true") => decoder.games_in_block(&list.ids, line),
+            Ok(list) => decoder.games_in(&list.ids, line),
+            Err(error) => return failed(&error),
+        },
+        (Some(_), None, None) => return Err(ReadError::Ids),
+        (.., Some(moves)) => match Parser::games_in(&moves, line) {
+            games if games.len() > 1 => vec![Draft::failed(line, "the record holds more than one game".to_owned())],
+            mut games => vec![games.pop().unwrap_or_default()],
+        },
+        // Asking again gives the message that other commands give.
+        (None, _, None) => {
+            let name = wanted.first().map_or("text", String::as_str);
+            return failed(&fields.text(name).err().unwrap_or_else(|| fields.lack(name)));
         }
-    }
-    keep(parser.end_game())?;
-    Ok(game.unwrap_or_else(Draft::new))
+    };
+    let ratings = RATING_FIELDS.map(|names| rating(&fields, names));
+    games.iter_mut().for_each(|game| game.ratings = ratings);
+    Ok(games)
 }

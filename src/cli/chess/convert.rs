@@ -1,8 +1,9 @@
 //! `mergewalk chess convert`
 
-use super::GameFile;
+use super::{DECODER_HELP, GameFile};
 use crate::cli::{
     Status,
+    args::Tokenizers,
     output::{Output, note},
     progress::Reading,
 };
@@ -16,7 +17,7 @@ use std::io::Write;
 
 /// Write games in another notation, one per line
 #[derive(Args)]
-#[command(after_help = "\
+#[command(mut_arg("tokenizer", |arg| arg.help(DECODER_HELP)), after_help = "\
 A game that cannot be converted gives an empty line, a message on standard error, and exit status 1.
 
 Examples:
@@ -28,6 +29,8 @@ pub struct Convert {
     to: Target,
     #[command(flatten)]
     input: GameFile,
+    #[command(flatten)]
+    tokenizer: Tokenizers,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -42,6 +45,8 @@ enum Target {
     Numbered,
     /// ;1.e4 e5 2.Nf3
     Movetext,
+    /// 1. e4 e5 2. Nf3
+    Spaced,
     /// Tags and the main line, on several lines
     Pgn,
 }
@@ -54,6 +59,7 @@ impl Target {
             Target::San => Some(Notation::San),
             Target::Numbered => Some(Notation::Numbered),
             Target::Movetext => Some(Notation::Movetext),
+            Target::Spaced => Some(Notation::Spaced),
             Target::Pgn => None,
         }
     }
@@ -61,7 +67,8 @@ impl Target {
 
 impl Convert {
     pub(super) fn run(self) -> Result<Status> {
-        let (mut games, mut out) = (self.input.games()?, Output::new());
+        let decoder = self.tokenizer.are_named.then(|| self.tokenizer.open_one()).transpose()?;
+        let (mut games, mut out) = (self.input.games(decoder.as_ref())?, Output::new());
         let (mut reading, mut has_read) = (Reading::unseen(), false);
         let (mut status, mut lost_starts) = (Status::Fine, 0);
         while let Some(game) = games.next().filter(|_| !out.is_closed()) {
@@ -78,7 +85,7 @@ impl Convert {
                 (Err(ReadError::Game(bad)), _) => {
                     status = Status::Findings;
                     writeln!(out)?;
-                    self.input.report(&bad);
+                    self.input.reading.report(&bad);
                 }
                 (Err(error), _) => return Err(error).with_context(|| self.input.cannot_read()),
             }

@@ -1,7 +1,12 @@
 //! `mergewalk chess`
 
+mod check;
 mod convert;
+mod encode;
+mod next;
+mod selection;
 mod stats;
+mod train;
 
 use super::{
     Status,
@@ -9,12 +14,15 @@ use super::{
     input::{existing, name_of},
     look::{HEADING, Look},
     output::error,
+    progress::Reading,
 };
 use crate::tui::{App, Kind, Place, Session};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use mergewalk::{
+    Tokenizer,
     chess::{BadGame, DEFAULT_CONTEXT, Games, Notation},
+    corpus::{Corpus, IdType},
     text::Charset,
 };
 use std::{
@@ -25,6 +33,7 @@ use std::{
 
 /// The text that the other screens start with.
 const SAMPLE_MOVES: &str = "WPe2e4 BPe7e5 WBf1c4 BNb8c6 WQd1h5 BNg8f6 WQh5f7(x+*)";
+const DECODER_HELP: &str = "The tokenizer that decodes the input, if that is ids";
 const TOKENIZER_HELP: &str = "A built-in, a file, a model folder or a hub id";
 
 /// See what a model gets of chess games. Without a command, opens the Chess screen
@@ -32,12 +41,12 @@ const TOKENIZER_HELP: &str = "A built-in, a file, a model folder or a hub id";
 #[command(
     args_conflicts_with_subcommands = true,
     mut_arg("tokenizer", |arg| arg.help(TOKENIZER_HELP).default_value("chess-atomic")),
-    mut_arg("file", |arg| arg.help("PGN, a game per line, records, or a folder [default: piped input, else famous games]")),
+    mut_arg("file", |arg| arg.help("PGN, a game per line, records, ids, or a folder [default: piped input, else famous games]")),
     after_help = "\
 Examples:
   mergewalk chess games.pgn                     board, moves and tokens in step
   mergewalk chess -t chess-uci -t cl100k        two tokenizers on the same moves
-  mergewalk chess convert --to uci games.pgn    one game per line
+  mergewalk chess -t chess-uci samples.txt      a model's ids, on the board
   mergewalk chess stats games.pgn               compare the chess tokenizers"
 )]
 pub struct Chess {
@@ -48,6 +57,9 @@ pub struct Chess {
     /// Open after this many plies
     #[arg(long, value_name = "N", help_heading = HEADING)]
     step: Option<usize>,
+    /// Open this game, counting from 1
+    #[arg(long, value_name = "N", help_heading = HEADING)]
+    at: Option<usize>,
     #[command(flatten)]
     look: Look,
     #[command(flatten)]
@@ -62,6 +74,10 @@ pub struct Chess {
 enum Command {
     Convert(convert::Convert),
     Stats(stats::Stats),
+    Encode(encode::Encode),
+    Train(train::Train),
+    Check(check::Check),
+    Next(next::Next),
 }
 
 impl Chess {
@@ -69,6 +85,10 @@ impl Chess {
         match self.command {
             Some(Command::Convert(command)) => command.run(),
             Some(Command::Stats(command)) => command.run(),
+            Some(Command::Encode(command)) => command.run(),
+            Some(Command::Train(command)) => command.run(),
+            Some(Command::Check(command)) => command.run(),
+            Some(Command::Next(command)) => command.run(),
             None => self.explore(),
         }
     }
@@ -78,13 +98,17 @@ impl Chess {
         let tokenizers = self.tokenizers.open_all()?;
         let session = Session::new(tokenizers[0].clone(), self.special.options(), SAMPLE_MOVES.to_owned(), None);
         let mut app = App::new(session, self.look.theme);
+        let decoder = self.tokenizers.are_named.then(|| tokenizers[0].clone());
         app.chess(tokenizers, self.model.notation, self.model.context)?;
         if self.input.file.is_some() || self.look.has_piped_input() {
             let name = self.input.name();
             let file_name = name.rsplit(std::path::is_separator).next().unwrap_or(&name);
-            app.read_games(file_name, self.input.games()?).with_context(|| self.input.cannot_read())?;
+            let (paths, reading) = (self.input.paths()?, self.input.reading.clone());
+            let can_reopen = paths[0].is_file() || paths[0].is_dir();
+            let open = move || reading.open(&paths, decoder.as_ref());
+            app.open_games(file_name, open, can_reopen).with_context(|| self.input.cannot_read())?;
         }
-        app.open_at(&Place { step: self.step, ..Place::of([("chess", true)]) }, Vec::new())?;
+        app.open_at(&Place { step: self.step, at: self.at, ..Place::of([("chess", true)]) }, Vec::new())?;
         self.look.show(app, self.input.file.as_deref().map(|path| (Kind::Games, path)))
     }
 }
@@ -92,7 +116,7 @@ impl Chess {
 /// How games reach the model.
 #[derive(Args, Clone, Copy, Debug)]
 struct ModelInput {
-    /// extended, uci, san, numbered or movetext [default: each tokenizer's own]
+    /// extended, uci, san, numbered, spaced or movetext [default: each tokenizer's own]
     #[arg(long)]
     notation: Option<Notation>,
     /// The most tokens that the model takes
@@ -102,14 +126,55 @@ struct ModelInput {
 
 #[derive(Args, Clone, Debug)]
 struct GameFile {
-    /// PGN, a game per line, records, or a folder [default: standard input]
+    /// PGN, a game per line, records, ids, or a folder [default: standard input]
     file: Option<PathBuf>,
+    #[command(flatten)]
+    reading: GameReading,
+}
+
+#[derive(Args, Clone, Debug)]
+struct GameFiles {
+    /// PGN, a game per line, records, ids, or folders [default: standard input]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    reading: GameReading,
+    /// The number of threads [default: all cores]
+    #[arg(long, value_name = "N", help_heading = "Input")]
+    threads: Option<NonZeroUsize>,
+}
+
+#[derive(Args, Clone, Debug)]
+struct GameReading {
     /// The field of a record that has the moves (dots reach into objects) [default: text, moves, pgn …]
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     field: Option<String>,
     /// The encoding of input without a byte order mark [default: utf-8, mixed with latin1]
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     encoding: Option<Charset>,
+    /// The type of the ids in a shard: uint16 or uint32 [default: the smaller that fits the vocabulary]
+    #[arg(long, value_name = "TYPE", help_heading = "Input")]
+    dtype: Option<IdType>,
+}
+
+impl GameReading {
+    /// Ids are read only with a `decoder`.
+    fn open(&self, paths: &[PathBuf], decoder: Option<&Tokenizer>) -> Games<'static> {
+        let games = Games::open_all(paths).field(self.field.clone()).charset(self.encoding);
+        decoder.into_iter().fold(games, |games, tokenizer| games.decoded_by(tokenizer.clone(), self.dtype))
+    }
+
+    fn report(&self, bad: &BadGame) {
+        let lacks_field = self.field.is_none() && bad.reason.starts_with("there is no field");
+        let advice = if lacks_field { "; name the one with the moves with --field" } else { "" };
+        error(&format!("{}, {bad}{advice}", name_of(bad.path.as_deref())));
+    }
+}
+
+/// The files, which must be there, or else standard input.
+fn paths_of(files: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    ensure!(!files.is_empty() || !io::stdin().is_terminal(), "there are no games; name a file, or pipe them in");
+    let named = files.iter().map(|file| Some(file.as_path())).chain(files.is_empty().then_some(None));
+    named.map(|file| Ok(existing(file)?.to_owned())).collect()
 }
 
 impl GameFile {
@@ -117,18 +182,29 @@ impl GameFile {
         name_of(self.file.as_deref())
     }
 
-    fn games(&self) -> Result<Games<'static>> {
-        ensure!(self.file.is_some() || !io::stdin().is_terminal(), "there are no games; name a file, or pipe them in");
-        Ok(Games::open(existing(self.file.as_deref())?).field(self.field.clone()).charset(self.encoding))
+    fn paths(&self) -> Result<Vec<PathBuf>> {
+        paths_of(self.file.as_slice())
+    }
+
+    fn games(&self, decoder: Option<&Tokenizer>) -> Result<Games<'static>> {
+        Ok(self.reading.open(&self.paths()?, decoder))
     }
 
     fn cannot_read(&self) -> String {
         format!("cannot read {}", self.name())
     }
+}
 
-    fn report(&self, bad: &BadGame) {
-        let lacks_field = self.field.is_none() && bad.reason.starts_with("there is no field");
-        let advice = if lacks_field { "; name the one with the moves with --field" } else { "" };
-        error(&format!("{}, {bad}{advice}", name_of(bad.path.as_deref())));
+impl GameFiles {
+    fn name(&self) -> String {
+        if self.files.len() > 1 { "the files".to_owned() } else { name_of(self.files.first().map(PathBuf::as_path)) }
+    }
+
+    fn games(&self, decoder: Option<&Tokenizer>) -> Result<Games<'static>> {
+        Ok(self.reading.open(&paths_of(&self.files)?, decoder))
+    }
+
+    fn progress(&self, label: &str) -> Reading {
+        Reading::start(label, Corpus::new(&self.files).byte_len().filter(|_| !self.files.is_empty()))
     }
 }

@@ -68,12 +68,12 @@ impl Stats {
     }
 
     fn scan(&self, schemes: &[Scheme]) -> Result<chess::Stats> {
-        let games = self.input.games()?;
+        let games = self.input.games(self.tokenizers.are_named.then(|| &schemes[0].tokenizer))?;
         let mut reading =
             Reading::start("reading", self.input.file.as_ref().and_then(|path| Corpus::new([path]).byte_len()));
         let stats = chess::stats(games, schemes, self.special.options(), self.threads, |notice| match notice {
             StatsNotice::Reading(notice) => reading.notice(notice),
-            StatsNotice::Bad(bad) => reading.fail(|| self.input.report(&bad)),
+            StatsNotice::Bad(bad) => reading.fail(|| self.input.reading.report(&bad)),
             StatsNotice::Unencodable { number, scheme, error: cause } => {
                 let name = &schemes[scheme].tokenizer.about().name;
                 reading.fail(|| error(&format!("{}, game {number}, with {name}: {cause}", self.input.name())));
@@ -180,7 +180,7 @@ impl Results<'_> {
     }
 }
 
-fn bar(value: usize, full: usize) -> String {
+pub fn bar(value: usize, full: usize) -> String {
     let eighths = (value * BAR_WIDTH * 8).div_ceil(full);
     "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
 }

@@ -1,9 +1,11 @@
 //! Tells what a file holds, and streams its records.
 
+mod id_lists;
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
 pub(super) mod shard;
+pub(super) mod shard_writer;
 mod table;
 
 use super::{
@@ -66,7 +68,7 @@ pub(crate) struct Opener {
     pub reads_all_fields: bool,
     pub options: ReadOptions,
     pub allows_latin1: bool,
-    /// Whether `.npy` and `.bin` files are token ids.
+    /// Whether `.npy` and `.bin` files, and lists of numbers, are token ids.
     pub reads_shards: bool,
     pub id_type: Option<shard::IdType>,
     pub meter: Meter,
@@ -126,7 +128,11 @@ impl Opener {
         let mut text = Lines::new(Box::new(source) as Box<dyn Read>, self.options).allowing_latin1(self.allows_latin1);
         text.begin()?;
         let extension = format_extension(&place.path);
-        let syntax = match json::Layout::of(&mut text, &extension)? {
+        let layout = json::Layout::of(&mut text, &extension)?;
+        if let Some(lists) = id_lists::IdLists::of(text.rest()).filter(|_| self.reads_shards) {
+            return Ok(Contents::Records(FileRecords::new(place, Rows::Text(Box::new(text), Syntax::Ids(lists)))));
+        }
+        let syntax = match layout {
             Some(json::Layout::Lines) => Syntax::JsonLines,
             Some(json::Layout::Spread) => Syntax::Json(json::Values::default()),
             None => match table::Table::open(&mut text, &extension, self)? {
@@ -201,6 +207,7 @@ enum Syntax {
     JsonLines,
     Json(json::Values),
     Table(Box<table::Table>),
+    Ids(id_lists::IdLists),
 }
 
 /// The records of one file.
@@ -226,7 +233,7 @@ impl<'r> FileRecords<'r> {
     /// Whether the next record might have to wait for input.
     pub fn may_block(&self) -> bool {
         match &self.rows {
-            Rows::Text(text, Syntax::JsonLines) => text.may_block(),
+            Rows::Text(text, Syntax::JsonLines | Syntax::Ids(id_lists::IdLists::Lines)) => text.may_block(),
             // A record may go on over lines that are yet to come.
             Rows::Text(text, _) => text.rest().len() < 1 << 12,
             _ => false,
@@ -270,6 +277,7 @@ impl<'r> FileRecords<'r> {
             }
             Rows::Text(text, Syntax::Json(values)) => values.next(text),
             Rows::Text(text, Syntax::Table(table)) => table.next(text),
+            Rows::Text(text, Syntax::Ids(lists)) => lists.next(text),
             #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => rows.next(),
             Rows::Shard(rows) => rows.next(),

@@ -28,6 +28,11 @@ pub enum IdType {
 }
 
 impl IdType {
+    /// The smallest type that holds every id of a vocabulary.
+    pub fn fitting(vocab: &crate::vocab::Vocab) -> IdType {
+        if vocab.id_limit() <= 1 << 16 { IdType::Uint16 } else { IdType::Uint32 }
+    }
+
     /// Its name in NumPy.
     pub fn name(self) -> &'static str {
         match self {

@@ -71,7 +71,7 @@ pub(super) struct Config {
 
 impl Config {
     /// Loads a format that cannot do without its configuration, so that a damaged one is an error.
-    pub fn deciding(source: &Source<'_>, load: impl FnOnce(&Config) -> Result<Tokenizer>) -> Result<Tokenizer> {
+    pub fn load_with(source: &Source<'_>, load: impl FnOnce(&Config) -> Result<Tokenizer>) -> Result<Tokenizer> {
         let mut config = Config::beside(source);
         let is_needed = |file: &str| [TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, ADDED_TOKENS].contains(&file);
         if let Some(at) = config.unreadable.iter().position(|(file, _)| is_needed(file)) {

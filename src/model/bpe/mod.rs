@@ -1,16 +1,16 @@
 //! Byte pair encoding: start from single symbols, merge the best pair until none is left, then
 //! settle what merging left without a usable id.
 
-mod abreast;
+mod batched;
 mod merge;
 mod seed;
 mod windows;
 
-pub(crate) use abreast::Abreast;
+pub(crate) use batched::BatchedMerger;
 pub(crate) use merge::{Merged, Scratch};
 pub(super) use seed::WordPart;
 
-use super::{EncodeError, Seams, Symbol, Unmatched};
+use super::{CutPoints, EncodeError, Symbol, Unmatched};
 use crate::vocab::{Merges, Rank, TokenId, TokenKind, Vocab};
 use std::sync::OnceLock;
 
@@ -45,7 +45,7 @@ pub(crate) struct Bpe {
     single_ids: Box<[TokenId; 256]>,
     /// Whether every piece starts as one of those for each byte.
     starts_from_bytes: bool,
-    seams: OnceLock<Option<Seams>>,
+    cut_points: OnceLock<Option<CutPoints>>,
 }
 
 impl Bpe {
@@ -67,7 +67,7 @@ impl Bpe {
                 && !vocab.notation().has_marks()
                 && !single_ids.contains(&Symbol::NO_ID),
             single_ids,
-            seams: OnceLock::new(),
+            cut_points: OnceLock::new(),
         }
     }
 
@@ -93,16 +93,16 @@ impl Bpe {
     }
 
     /// `None` if a symbol's fate can depend on more than the bytes of the tokens around it.
-    pub fn seams(&self, vocab: &Vocab) -> Option<&Seams> {
+    pub fn cut_points(&self, vocab: &Vocab) -> Option<&CutPoints> {
         let find = || {
             let stands_in = |id| matches!(vocab.kind(id), Some(TokenKind::ByteFallback | TokenKind::Unknown));
             let merges_stand_ins = matches!(vocab.merges(), Some(Merges::Listed(list)) if list.iter().any(|(_, merge)| stands_in(merge.left) || stands_in(merge.right)));
             let has_every_byte = (0..=255).all(|byte| {
                 (vocab.is_byte_level() && vocab.lookup(&[byte]).is_some()) || self.unmatched.fallback(&[byte]).is_some()
             });
-            (has_every_byte && !vocab.notation().has_marks() && !merges_stand_ins).then(|| Seams::of(vocab))
+            (has_every_byte && !vocab.notation().has_marks() && !merges_stand_ins).then(|| CutPoints::of(vocab))
         };
-        self.seams.get_or_init(find).as_ref()
+        self.cut_points.get_or_init(find).as_ref()
     }
 
     /// The rank and result of joining two neighbours in `text`.

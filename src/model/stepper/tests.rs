@@ -1,6 +1,8 @@
 use super::*;
 use crate::{
-    model::{Abreast, Algorithm, Bpe, Missing, Precision, Resolve, Scratch, Unigram, Unmatched, WholePiece, WordPiece},
+    model::{
+        Algorithm, BatchedMerger, Bpe, Missing, Precision, Resolve, Scratch, Unigram, Unmatched, WholePiece, WordPiece,
+    },
     testing::seeded,
     vocab::{Rank, TokenId, TokenKind, Vocab, VocabBuilder},
 };
@@ -329,17 +331,17 @@ proptest! {
     }
 
     #[test]
-    fn merging_abreast_equals_merging_in_turn(random in RandomBpe::strategy(), limit in 0..40_usize, pieces in vec("[abéx]{1,6}|[ab]{28,34}", 0..8)) {
-        let (model, mut abreast) = (random.model(WholePiece::Never).with_max_merges(limit).unwrap(), Abreast::default());
+    fn merging_in_a_batch_equals_merging_in_turn(random in RandomBpe::strategy(), limit in 0..40_usize, pieces in vec("[abéx]{1,6}|[ab]{28,34}", 0..8)) {
+        let (model, mut merger) = (random.model(WholePiece::Never).with_max_merges(limit).unwrap(), BatchedMerger::default());
         let (bpe, vocab, mut tokens) = (model.as_bpe().unwrap(), model.vocab(), Vec::new());
         for lot in pieces.chunks(4) {
-            abreast.clear();
-            let taken: Vec<_> = lot.iter().filter(|piece| abreast.add(bpe, vocab, piece.as_bytes())).collect();
+            merger.clear();
+            let taken: Vec<_> = lot.iter().filter(|piece| merger.add(bpe, vocab, piece.as_bytes())).collect();
             prop_assert!(taken.iter().copied().eq(lot.iter().filter(|piece| piece.len() <= 32)));
-            abreast.merge(bpe, vocab);
+            merger.merge(bpe, vocab);
             for (number, piece) in taken.iter().enumerate() {
                 model.tokenize(piece.as_bytes(), &mut Scratch::default(), &mut tokens).unwrap();
-                prop_assert!(abreast.ids(bpe, vocab, number).unwrap().eq(tokens.iter().map(|token| token.id)));
+                prop_assert!(merger.ids(bpe, vocab, number).unwrap().eq(tokens.iter().map(|token| token.id)));
             }
         }
     }

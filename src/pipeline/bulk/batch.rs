@@ -15,7 +15,7 @@ use std::ops::Range;
 
 /// The parts of one lookup, whose entries are to stay in the processor's first cache meanwhile.
 const MAX_PARTS: usize = if cfg!(test) { 128 } else { 256 };
-/// A batch is full with this many misses, which are worth merging abreast, or with this many ids.
+/// A batch is full with this many misses, which are worth merging together, or with this many ids.
 const FULL_MISSES: usize = if cfg!(test) { 20 } else { 128 };
 const FULL_IDS: usize = if cfg!(test) { 40 } else { 4096 };
 

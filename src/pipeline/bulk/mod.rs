@@ -7,7 +7,7 @@ mod batch;
 mod cache;
 mod exchange;
 mod key;
-mod newcomers;
+mod misses;
 mod parts;
 #[cfg(test)]
 mod tests;
@@ -16,7 +16,7 @@ mod words;
 
 use super::{Tokenizer, added::Pass, run::Sink, split::Scanner, view::View};
 use crate::{
-    model::{Algorithm, EncodeError, Scratch, Seams, Symbol},
+    model::{Algorithm, CutPoints, EncodeError, Scratch, Symbol},
     text::Origin,
     vocab::TokenId,
 };
@@ -25,13 +25,13 @@ use cache::Cache;
 pub(crate) use exchange::Exchange;
 use exchange::Member;
 use key::{Key, MAX_PACKED_LEN, Stage};
-use newcomers::Newcomers;
+use misses::MissEncoder;
 
 type Outcome = Result<(), EncodeError>;
 
-/// Finding a vocabulary's seams and remembering its pairs cost more than less text would repay.
+/// Finding a vocabulary's safe cut points and remembering its pairs cost more than less text would repay.
 const LONG_TEXT_FROM: usize = if cfg!(test) { 0 } else { 32 << 10 };
-const SEAMS_FROM: usize = 4 * LONG_TEXT_FROM;
+const CUT_POINTS_FROM: usize = 4 * LONG_TEXT_FROM;
 
 /// What an encoder keeps from text to text.
 #[derive(Debug, Default)]
@@ -42,7 +42,7 @@ pub(super) struct Memory {
     /// Those not in use. A word of one batch can need another for its pieces.
     #[allow(clippy::vec_box, reason = "they are large, and move in and out")]
     batches: Vec<Box<Batch>>,
-    newcomers: Newcomers,
+    miss_encoder: MissEncoder,
     pub scratch: Scratch,
     pub tokens: Vec<Symbol>,
 }
@@ -120,12 +120,12 @@ impl<'a> IdSink<'a> {
         self.memory.bytes_seen > LONG_TEXT_FROM
     }
 
-    /// The seams for a piece of `len` bytes beyond ASCII. The odd accented word does not repay finding them.
+    /// The safe cut points for a piece of `len` bytes beyond ASCII. The odd accented word does not repay finding them.
     #[inline(always)]
-    fn seams_for(&mut self, len: usize) -> Option<&'a Seams> {
+    fn cut_points_for(&mut self, len: usize) -> Option<&'a CutPoints> {
         let seen = &mut self.memory.long_piece_bytes;
         *seen = seen.saturating_add(if len > MAX_PACKED_LEN { len } else { 0 });
-        (seen.saturating_add(len) > SEAMS_FROM).then(|| self.tokenizer.model.seams())?
+        (seen.saturating_add(len) > CUT_POINTS_FROM).then(|| self.tokenizer.model.cut_points())?
     }
 
     /// The plain way, for a text that the cache does not have.
@@ -171,7 +171,7 @@ impl Sink for IdSink<'_> {
             (len, Algorithm::Unigram(unigram))
                 if self.is_long() && len < u32::MAX as usize && !unigram.is_renumbered() =>
             {
-                self.best_path_by_words(unigram, unigram.seams(self.tokenizer.model.vocab()), bytes)
+                self.best_path_by_words(unigram, unigram.cut_points(self.tokenizer.model.vocab()), bytes)
             }
             (len, _) => self.in_parts(
                 bytes,

@@ -40,16 +40,18 @@ impl Parts<'_, '_> {
         if self.batch.has_room() { Ok(()) } else { self.look_up(false) }
     }
 
-    /// Adds a piece up to `end`, in fragments if it has seams.
+    /// Adds a piece up to `end`, in fragments if it has safe cut points.
     #[inline(always)]
     pub fn end_piece_at(&mut self, end: usize) -> Outcome {
         let start = self.end();
-        if let Some(seams) = (!self.text[start..end].is_ascii()).then(|| self.sink.seams_for(end - start)).flatten() {
+        if let Some(cut_points) =
+            (!self.text[start..end].is_ascii()).then(|| self.sink.cut_points_for(end - start)).flatten()
+        {
             for origin in (start + 1..end).step_by(BLOCK_LEN) {
-                self.end_at(seams.in_block(self.text, origin..end), Stage::FRAGMENT)?;
+                self.end_at(cut_points.in_block(self.text, origin..end), Stage::FRAGMENT)?;
             }
         }
-        // A piece with a seam is no token, so it cannot have been one to take whole.
+        // A piece with a safe cut point is no token, so it cannot have been one to take whole.
         self.end_at(Places::only(end), if self.end() == start { Stage::PIECE } else { Stage::FRAGMENT })
     }
 
@@ -64,7 +66,7 @@ impl Parts<'_, '_> {
             return Ok(());
         }
         let (found, misses) = batch.results();
-        sink.memory.newcomers.admit(&sink.tokenizer.model, &mut sink.memory.cache, text, misses);
+        sink.memory.miss_encoder.admit(&sink.tokenizer.model, &mut sink.memory.cache, text, misses);
         let mut done = 0;
         for miss in misses {
             sink.ids.extend_from_slice(&found[std::mem::replace(&mut done, miss.found_before)..miss.found_before]);

@@ -54,7 +54,7 @@ proptest! {
     #![proptest_config(seeded(150))]
 
     #[test]
-    fn caches_seams_and_windows_change_no_id(parts in vec(prop_oneof![awkward_text().boxed(), "[的一是不了人我在中文ㅋあ ]{30}|[ab]{90}|[ab!-/ =\u{338}]{20}".boxed()], 12)) {
+    fn caches_cut_points_and_windows_change_no_id(parts in vec(prop_oneof![awkward_text().boxed(), "[的一是不了人我在中文ㅋあ ]{30}|[ab]{90}|[ab!-/ =\u{338}]{20}".boxed()], 12)) {
         let text = parts.concat();
         for tokenizer in &*TOKENIZERS {
             let (mut walk, mut encoder) = (tokenizer.walk(&text).unwrap(), tokenizer.encoder());

@@ -8,16 +8,16 @@ use super::{
     key::{Key, Stage},
 };
 use crate::{
-    model::{EncodeError, Seams, Unigram},
+    model::{CutPoints, EncodeError, Unigram},
     text::Places,
 };
 use std::{mem::replace, ops::Range};
 
 impl IdSink<'_> {
-    pub(super) fn best_path_by_words(&mut self, unigram: &Unigram, seams: &Seams, piece: &[u8]) -> Outcome {
+    pub(super) fn best_path_by_words(&mut self, unigram: &Unigram, cut_points: &CutPoints, piece: &[u8]) -> Outcome {
         let (mut start, mut sum) = (0, 0.0);
         self.memory.tokens.clear();
-        for ends in seams.within(piece, 0..piece.len()).chain([Places::only(piece.len())]) {
+        for ends in cut_points.within(piece, 0..piece.len()).chain([Places::only(piece.len())]) {
             let (sets, mut ahead) = (self.memory.cache.sets(), start);
             for end in ends.iter() {
                 sets.prefetch(Key::packed(piece, replace(&mut ahead, end)..end, Stage::FRAGMENT).hash());

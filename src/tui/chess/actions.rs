@@ -1,12 +1,13 @@
 //! What the keys and the mouse do on the Chess screen.
 
 use super::{
-    ChessScreen, Dialog, Question, games,
+    ChessScreen, Dialog, Question,
+    analysis::Choice,
+    games,
     keys::Action,
     moves,
-    shelf::Shelf,
-    study::Choice,
-    tokens::{self, MAX_LANES},
+    page::{GamePage, Wanted},
+    tokens::{self, MAX_STACK},
 };
 use crate::{
     failure::describe_error,
@@ -35,32 +36,47 @@ impl ChessScreen {
             Action::NextTokenizer => next_built_in(session),
             Action::NextNotation => self.next_notation(session),
             Action::StackAll => self.stack_all_or_one(session),
-            Action::AddLane if self.stack.len() >= MAX_LANES => session.tell("The stack is full; x takes one off."),
-            Action::AddLane => {
+            Action::AddRow if self.stack.len() >= MAX_STACK => session.tell("The stack is full; x takes one off."),
+            Action::AddRow => {
                 self.open(Dialog::Tokenizers(Picker::of_tokenizers("Add a tokenizer to the stack", session)))
             }
-            Action::RemoveLane | Action::NextLane if self.stack.len() < 2 => {
+            Action::RemoveRow | Action::NextRow if self.stack.len() < 2 => {
                 session.tell("There is only one tokenizer; a adds another, and * stacks the chess ones.");
             }
-            Action::RemoveLane => {
-                self.stack.remove(self.lane);
-                self.select_lane(self.lane.min(self.stack.len() - 1), session);
-                self.restudy(session);
+            Action::RemoveRow => {
+                self.stack.remove(self.row);
+                self.select_row(self.row.min(self.stack.len() - 1), session);
+                self.analyse(session);
             }
-            Action::NextLane => self.select_lane((self.lane + 1) % self.stack.len(), session),
+            Action::NextRow => self.select_row((self.row + 1) % self.stack.len(), session),
             Action::SwitchPane => self.games_are_focused = !self.games_are_focused,
             Action::StepGame(by) => self.scroll(true, by, session),
             Action::Walk { asks_why } => self.walk_move(asks_why, session),
             Action::OpenFile => {
-                self.open(Dialog::Files(Picker::of_files("Open a file of games", Kind::Games, session, Shelf::open)))
+                let decoder = session.tokenizer().clone();
+                let open = move |path: &std::path::Path| GamePage::open(path, &decoder);
+                self.open(Dialog::Files(Picker::of_files("Open a file of games", Kind::Games, session, open)))
             }
             Action::AskMoves => {
-                let hint = "Such as 1. e4 e5, e2e4 e7e5 or WPe2e4 BPe7e5. Illegal moves are still shown as tokens.";
+                let hint = "Such as 1. e4 e5, e2e4 e7e5, WPe2e4 BPe7e5, or ids. They are tokenized as written.";
                 self.open(Dialog::Prompt(Prompt::new(Question::Moves, "Moves", hint)));
             }
             Action::AskContext => {
                 let hint = format!("The most tokens that the model takes. It is now {}.", self.context);
                 self.open(Dialog::Prompt(Prompt::new(Question::Context, "Context", hint)));
+            }
+            Action::AskGame => {
+                self.open(Dialog::Prompt(Prompt::new(Question::Game, "Go to a game", "Its number, from 1.")))
+            }
+            Action::AskSearch => {
+                let hint = "A player, an event or moves, such as Nf3 Nc6. Enter alone goes on with the last search.";
+                self.open(Dialog::Prompt(Prompt::new(Question::Search, "Find a game", hint)));
+            }
+            Action::BadGame => self.seek(Wanted::Fault(self.game_place())),
+            Action::ShowNext => (self.shows_next, self.games_are_focused) = (!self.shows_next, false),
+            Action::Verbatim => {
+                self.page.is_verbatim = !self.page.is_verbatim;
+                self.analyse(session);
             }
             Action::Rotate => self.is_rotated = !self.is_rotated,
             Action::Copy => {
@@ -75,9 +91,14 @@ impl ChessScreen {
 
     pub(super) fn scroll(&mut self, is_games: bool, rows: isize, session: &Session) {
         self.playback.pause();
-        if is_games {
-            self.games.move_by(rows, self.shelf.entries.len());
-            self.restudy(session);
+        let beyond = self.game_place().checked_add_signed(rows).filter(|&place| {
+            place < self.page.first || (self.page.has_more && place >= self.page.first + self.page.entries.len())
+        });
+        if let Some(place) = beyond.filter(|_| is_games) {
+            self.seek(Wanted::Place(place));
+        } else if is_games {
+            self.games.move_by(rows, self.page.entries.len());
+            self.analyse(session);
         } else {
             self.go_to(self.step.saturating_add_signed(rows));
         }
@@ -94,10 +115,10 @@ impl ChessScreen {
         match target.zone {
             games::ZONE => self.scroll(true, target.index as isize - self.games.selected as isize, session),
             moves::ZONE => self.go_to(target.index + 1),
-            tokens::LANE_ZONE => self.select_lane(target.index, session),
+            tokens::STACK_ZONE => self.select_row(target.index, session),
             tokens::ZONE => {
-                self.select_lane(target.index % MAX_LANES, session);
-                self.select_token(target.index / MAX_LANES);
+                self.select_row(target.index % MAX_STACK, session);
+                self.select_token(target.index / MAX_STACK);
             }
             _ => {}
         }
@@ -127,10 +148,10 @@ impl ChessScreen {
     }
 
     fn go_to_fault(&mut self, direction: isize, session: &mut Session) {
-        let Some((study, lane)) = self.study.as_ref().zip(self.selected_lane()) else { return };
-        let illegal = (!study.entry.game.unplayed().is_empty()).then_some(study.entry.game.plies().len());
+        let Some((analysis, row)) = self.analysis.as_ref().zip(self.selected_row()) else { return };
+        let illegal = analysis.entry.stop.iter().chain(&analysis.entry.false_flag).map(|fault| fault.ply);
         // Those still to come sort first, and after the last it starts again.
-        let faults = lane.faulty_plies(self.context).chain(illegal);
+        let faults = row.faulty_plies(self.context).chain(illegal);
         let found = match direction {
             0.. => faults.min_by_key(|&ply| (ply < self.step, ply)),
             _ => faults.max_by_key(|&ply| (ply + 1 < self.step, ply)),
@@ -144,46 +165,52 @@ impl ChessScreen {
     }
 
     fn next_notation(&mut self, session: &Session) {
-        if let Some(notation) = self.stack.get_mut(self.lane).and_then(|choice| choice.notation.as_mut()) {
+        if self.selected_row().is_some_and(|row| row.is_verbatim) {
+            self.page.is_verbatim = false;
+            self.analyse(session);
+        } else if let Some(notation) = self.stack.get_mut(self.row).and_then(|choice| choice.notation.as_mut()) {
             *notation = Notation::ALL
                 .iter()
                 .cycle()
                 .skip_while(|known| *known != notation)
                 .nth(1)
                 .map_or(*notation, |&next| next);
-            self.restudy(session);
+            self.analyse(session);
         }
     }
 
-    /// The header and the other screens show the selected lane's tokenizer.
-    fn select_lane(&mut self, lane: usize, session: &mut Session) {
-        let Some(choice) = self.stack.get(lane) else { return };
+    /// The header and the other screens show the selected row's tokenizer.
+    fn select_row(&mut self, row: usize, session: &mut Session) {
+        let Some(choice) = self.stack.get(row) else { return };
         session.set_tokenizer(choice.tokenizer.clone());
         session.notice = None;
-        (self.lane, self.token, self.followed.0) = (lane, None, session.tokenizer_revision());
+        (self.row, self.token, self.followed.0) = (row, None, session.tokenizer_revision());
     }
 
-    pub(super) fn add_lane(&mut self, tokenizer: Tokenizer, session: &mut Session) {
-        self.lane = self.stack.len();
+    pub(super) fn add_row(&mut self, tokenizer: Tokenizer, session: &mut Session) {
+        self.row = self.stack.len();
         session.set_tokenizer(tokenizer);
     }
 
     fn stack_all_or_one(&mut self, session: &mut Session) {
         if self.stack.len() > 1 {
-            self.stack = vec![self.stack.swap_remove(self.lane)];
+            self.stack = vec![self.stack.swap_remove(self.row)];
         } else {
             let others = Scheme::built_in_names().filter(|&name| name != session.tokenizer().about().name);
             self.stack
                 .extend(others.flat_map(load::open).map(|tokenizer| Choice { tokenizer, notation: self.notation }));
         }
-        self.lane = 0;
-        self.restudy(session);
+        // No one text suits them all.
+        (self.row, self.page.is_verbatim) = (0, self.page.is_verbatim && self.stack.len() == 1);
+        self.analyse(session);
     }
 
     /// Walk gets the move with its number and the space before it, which change how it is cut.
     fn walk_move(&mut self, asks_why: bool, session: &mut Session) {
-        let Some((study, lane)) = self.study.as_ref().zip(self.selected_lane()) else { return };
-        let (transcript, ply) = (study.entry.game.transcript(lane.scheme.notation), self.ply().unwrap_or(0));
+        let Some((analysis, row)) = self.analysis.as_ref().zip(self.selected_row()) else { return };
+        let own = self.seen().map(|seen| seen.transcript().clone());
+        let (transcript, ply) =
+            (own.unwrap_or_else(|| analysis.entry.game.transcript(row.scheme.notation)), self.ply().unwrap_or(0));
         let Some(end) = transcript.moves().get(ply).map(|span| span.end) else {
             return session.tell("This game has no moves.");
         };
@@ -219,7 +246,16 @@ impl ChessScreen {
 
     fn answer(&mut self, question: Question, text: &str, session: &mut Session) -> anyhow::Result<()> {
         match question {
-            Question::Moves => self.show_shelf(Shelf::of_text(text)?, session),
+            Question::Moves => self.show_page(GamePage::of_text(text, session.tokenizer())?, session),
+            Question::Game => {
+                let number = text.trim().replace([',', '_'], "").parse::<NonZeroUsize>().ok();
+                self.seek(Wanted::Place(number.context("Type a number, such as 12.")?.get() - 1));
+            }
+            Question::Search => {
+                self.query = Some(text.trim()).filter(|text| !text.is_empty()).unwrap_or(&self.query).to_owned();
+                anyhow::ensure!(!self.query.is_empty(), "Type what to look for.");
+                self.seek(Wanted::Mention(self.game_place(), self.query.clone()));
+            }
             Question::Context => {
                 let context = text.trim().replace([',', '_'], "").parse::<NonZeroUsize>().ok();
                 self.context = context.context("Type a number of tokens, such as 512.")?.get();

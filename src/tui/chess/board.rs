@@ -1,11 +1,11 @@
 //! The Board pane: the position, the last move, and the squares that the selected token names.
 
-use super::{ChessScreen, study::Study};
+use super::{ChessScreen, analysis::Analysis};
 use crate::tui::{
     canvas::{Canvas, row_of},
     theme::{Ink, Theme},
 };
-use mergewalk::chess::{Naming, Piece, Position, Side, Square};
+use mergewalk::chess::{Game, Naming, Piece, Position, Side, Square};
 use ratatui::{
     layout::{Margin, Rect, Size},
     style::Style,
@@ -71,6 +71,11 @@ struct Scene {
 }
 
 impl Scene {
+    fn after(game: &Game, plies: usize) -> Scene {
+        let last_move = plies.checked_sub(1).and_then(|ply| game.plies().get(ply)?.squares());
+        Scene { position: game.position_after(plies), last_move, named: Vec::new(), is_rotated: false }
+    }
+
     /// The square in a column and a row of the picture.
     fn square(&self, column: usize, row: usize) -> Option<Square> {
         let [file, rank] = if self.is_rotated { [7 - column, row] } else { [column, 7_usize.checked_sub(row)?] };
@@ -149,25 +154,35 @@ fn figure(piece: Piece) -> char {
     }
 }
 
-pub fn draw(screen: &ChessScreen, study: &Study, canvas: &mut Canvas<'_>, area: Rect, scale: Scale) {
-    let (game, theme) = (&study.entry.game, canvas.theme);
-    let scene = Scene {
-        position: game.position_after(screen.step),
-        last_move: screen.ply().and_then(|ply| game.plies().get(ply)?.squares()),
-        named: screen.seen().zip(screen.token).map(|(seen, token)| seen.squares_named(token)).unwrap_or_default(),
-        is_rotated: screen.is_rotated,
+pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, area: Rect, scale: Scale) {
+    let (game, theme) = (&analysis.entry.game, canvas.theme);
+    let next = screen.next().zip(screen.selected_row());
+    // Within a move, what may come next is about the position before it.
+    let step = screen.step.saturating_sub(next.as_ref().is_some_and(|(next, _)| !next.may_end).into());
+    let named = match next {
+        Some((next, row)) => row.continuations().squares(&next),
+        None => screen.seen().zip(screen.token).map(|(seen, token)| seen.squares_named(token)).unwrap_or_default(),
     };
-    canvas.pane(area, "Board", &study.entry.title(), false);
+    let scene = Scene { named, is_rotated: screen.is_rotated, ..Scene::after(game, step) };
+    canvas.pane(area, "Board", &analysis.entry.title(), false);
     canvas.target(area, super::moves::ZONE, usize::MAX);
     match screen.step.checked_sub(game.plies().len()) {
         Some(1..) => canvas.pane_footnote(area, "not played", theme.bad),
-        Some(0) if game.result() != "*" && study.entry.fault.is_none() => {
+        Some(0) if game.result() != "*" && analysis.entry.stop.is_none() => {
             canvas.pane_footnote(area, game.result(), theme.strong)
         }
         _ => canvas.pane_footnote(area, &format!("{} to move", scene.position.to_move()), theme.quiet),
     }
+    draw_scene(&scene, canvas, area, scale);
+}
 
-    let (inner, width) = (area.inner(Margin::new(1, 1)), scale.square_width());
+/// Draws the end of a game within a pane.
+pub fn draw_end(game: &Game, canvas: &mut Canvas<'_>, area: Rect) {
+    draw_scene(&Scene::after(game, game.plies().len()), canvas, area, Scale::Small);
+}
+
+fn draw_scene(scene: &Scene, canvas: &mut Canvas<'_>, area: Rect, scale: Scale) {
+    let (theme, inner, width) = (canvas.theme, area.inner(Margin::new(1, 1)), scale.square_width());
     for line in 0..usize::from(scale.rows()) {
         let (row, is_edge) = if scale == Scale::Small { (line, false) } else { (line / 2, line % 2 == 0) };
         let mut pen = canvas.pen(row_of(inner, line));

@@ -2,7 +2,7 @@
 
 use super::{
     ChessScreen,
-    study::{Lane, Study},
+    analysis::{Analysis, StackRow},
 };
 use crate::tui::{
     canvas::{Canvas, below},
@@ -11,27 +11,33 @@ use crate::tui::{
 };
 use mergewalk::{
     chess::{Finding, FindingKind, Inspection, Naming},
-    text::{counted, grouped, visible},
+    text::{counted, grouped, visible, visible_within},
 };
 use ratatui::{layout::Rect, style::Style};
 
 /// A sentence in styled stretches.
 type Line = Vec<(String, Style)>;
 
-pub fn draw(screen: &ChessScreen, study: &Study, lane: &Lane, canvas: &mut Canvas<'_>, area: Rect) {
+pub fn draw(screen: &ChessScreen, analysis: &Analysis, row: &StackRow, canvas: &mut Canvas<'_>, area: Rect) {
     let theme = canvas.theme;
-    let lines = match (&lane.seen, screen.ply()) {
+    let lines = match (&row.seen, screen.ply()) {
         (Err(error), _) => vec![marked("✗", theme.bad, error.to_string(), theme)],
-        (Ok(seen), None) => on_game(screen, study, lane, seen, theme),
-        (Ok(seen), Some(ply)) => on_move(screen, seen, ply, theme),
+        (Ok(seen), None) => on_game(screen, analysis, row, seen, theme),
+        (Ok(seen), Some(ply)) => on_move(screen, analysis, seen, ply, theme),
     };
-    let fault = study.entry.fault.as_ref().filter(|_| screen.step == 0 || screen.step > study.entry.game.plies().len());
-    let fault = fault.map(|fault| {
-        let mut sentence = format!("{fault}.");
+    let lines = Vec::from_iter(screen.shows_next.then(|| on_next(screen, row, theme)).into_iter().chain(lines));
+    let false_flag = analysis.entry.false_flag.as_ref().filter(|fault| screen.ply().is_none_or(|ply| ply == fault.ply));
+    let stop = analysis
+        .entry
+        .stop
+        .as_ref()
+        .filter(|fault| screen.step == 0 || screen.step >= analysis.entry.len().min(fault.ply + 1));
+    let fault = false_flag.or(stop).map(|fault| {
+        let mut sentence = format!("{}.", fault.reason);
         sentence.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
         marked("✗", theme.bad, sentence, theme)
     });
-    let advice = (screen.step == 0 && study.entry.len() > 0)
+    let advice = (screen.step == 0 && analysis.entry.len() > 0)
         .then(|| vec![("Press → for a move, ] for a token, or n for the next fault.".into(), theme.quiet)]);
 
     // What the tokenizer does comes first, but the game's own fault must stay whole.
@@ -72,7 +78,7 @@ fn of_finding(finding: &Finding, theme: Theme) -> Line {
     [(format!("{word} "), style.bold())].into_iter().chain(parts).collect()
 }
 
-fn on_game(screen: &ChessScreen, study: &Study, lane: &Lane, seen: &Inspection, theme: Theme) -> Vec<Line> {
+fn on_game(screen: &ChessScreen, analysis: &Analysis, row: &StackRow, seen: &Inspection, theme: Theme) -> Vec<Line> {
     let with_count = |(finding, plies): &(Finding, Vec<usize>)| {
         let mut line = of_finding(finding, theme);
         line.extend(
@@ -81,8 +87,8 @@ fn on_game(screen: &ChessScreen, study: &Study, lane: &Lane, seen: &Inspection, 
         );
         line
     };
-    let past = seen.ply_past(screen.context).filter(|_| study.entry.len() > 0).map(|ply| {
-        let (number, san) = (study.entry.game.move_number(ply), study.san.move_text(ply).unwrap_or(""));
+    let past = seen.ply_past(screen.context).filter(|_| analysis.entry.len() > 0).map(|ply| {
+        let (number, san) = (analysis.entry.game.move_number(ply), analysis.san.move_text(ply).unwrap_or(""));
         marked(
             "!",
             theme.next,
@@ -90,15 +96,45 @@ fn on_game(screen: &ChessScreen, study: &Study, lane: &Lane, seen: &Inspection, 
             theme,
         )
     });
-    let mut lines: Vec<_> = past.into_iter().chain(lane.summary.iter().map(with_count)).collect();
-    if lines.is_empty() && seen.round_trips() && study.entry.len() > 0 {
+    let mut lines: Vec<_> = past.into_iter().chain(row.summary.iter().map(with_count)).collect();
+    if let Some((_, decoded)) = seen.departure().filter(|_| row.summary.is_empty()) {
+        lines.push(departs(decoded, theme));
+    } else if lines.is_empty() && seen.round_trips() && analysis.entry.len() > 0 && analysis.entry.fault().is_none() {
         lines.push(marked("✓", theme.good, "Nothing is lost: decoding gives this game back exactly.".into(), theme));
     }
     lines
 }
 
-fn on_move(screen: &ChessScreen, seen: &Inspection, ply: usize, theme: Theme) -> Vec<Line> {
+fn departs(decoded: &str, theme: Theme) -> Line {
+    let decoded = visible_within(decoded.as_bytes(), 24);
+    marked("≠", theme.bad, format!("Decoding does not give the text back: it gives {decoded}"), theme)
+}
+
+fn on_next(screen: &ChessScreen, row: &StackRow, theme: Theme) -> Line {
+    const LISTED: usize = 24;
+    let Some(next) = screen.next() else {
+        return marked(
+            "$",
+            theme.accent,
+            format!("No legal move in {} goes on from here.", row.scheme.notation.name()),
+            theme,
+        );
+    };
+    let tokens = next.ids.iter().take(LISTED).filter_map(|&id| row.scheme.tokenizer.vocab().token(id));
+    let tokens =
+        String::from_iter(tokens.map(|token| format!(" {token}"))) + if next.ids.len() > LISTED { " …" } else { "" };
+    let lead = match next.ids.len() {
+        0 => "The game is over, so no token may come next.".to_owned(),
+        count => format!("{} may come next:", counted(count, "token")),
+    };
+    [marked("$", theme.accent, lead, theme), vec![(tokens, theme.strong)]].concat()
+}
+
+fn on_move(screen: &ChessScreen, analysis: &Analysis, seen: &Inspection, ply: usize, theme: Theme) -> Vec<Line> {
     let mut lines: Vec<_> = screen.token.and_then(|token| on_token(seen, token, theme)).into_iter().collect();
+    if screen.token.is_some() && screen.token == screen.selected_row().and_then(|row| row.dead_end) {
+        lines.iter_mut().for_each(|line| line.push((" With it, no legal move is left.".into(), theme.bad)));
+    }
     let findings = seen.findings(ply);
     lines.extend(findings.iter().map(|finding| of_finding(finding, theme)));
     if let Some(past) = seen.ply_past(screen.context).filter(|&past| past <= ply) {
@@ -110,8 +146,14 @@ fn on_move(screen: &ChessScreen, seen: &Inspection, ply: usize, theme: Theme) ->
     }
     let (written, decoded) = (seen.transcript().move_text(ply).unwrap_or(""), seen.decoded(ply));
     let tokens = counted(seen.tokens_of(ply).len(), "token");
-    lines.push(if decoded == written {
-        marked("✓", theme.good, format!("{written} takes {tokens}, and decodes to itself."), theme)
+    let is_at_fault =
+        ply >= analysis.entry.game.plies().len() || analysis.entry.fault().is_some_and(|fault| fault.ply == ply);
+    let departure = seen.departure().filter(|&(at, _)| at == ply && decoded == written);
+    lines.push(if let Some((_, decoded)) = departure {
+        departs(decoded, theme)
+    } else if decoded == written {
+        let (mark, style) = if is_at_fault { ("·", theme.quiet) } else { ("✓", theme.good) };
+        marked(mark, style, format!("{written} takes {tokens}, and decodes to itself."), theme)
     } else {
         let decoded = if decoded.is_empty() { "nothing".into() } else { visible(decoded.as_bytes()) };
         marked("≠", theme.bad, format!("{written} takes {tokens}, and decodes to {decoded}."), theme)

@@ -1,14 +1,14 @@
 //! The Chess screen: the board, the moves and their tokens, in step.
 
 mod actions;
-mod board;
+mod analysis;
+pub(super) mod board;
 mod findings;
 mod games;
 mod kept;
 mod keys;
 mod moves;
-mod shelf;
-mod study;
+mod page;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -30,20 +30,21 @@ use super::{
         playback::{self, Playback},
     },
 };
+use analysis::{Analysis, Choice, StackRow};
 use keys::{GAMES_KEYS, KEYS};
 use mergewalk::{
     Options, Tokenizer,
-    chess::{Games, Inspection, Notation, Scheme},
+    chess::{Games, Inspection, Next, Notation, Scheme},
+    text::is_id_line,
 };
+use page::{GamePage, Source, Wanted};
 use ratatui::layout::Rect;
-use shelf::Shelf;
 use std::{
     cell::{Cell, RefCell},
     num::NonZeroUsize,
     sync::Arc,
     time::Instant,
 };
-use study::{Choice, Lane, Study};
 
 /// A longer text of the other screens is not looked at for moves.
 const MAX_ADOPTED_LEN: usize = 1 << 16;
@@ -52,33 +53,39 @@ const MAX_ADOPTED_LEN: usize = 1 << 16;
 enum Question {
     Moves,
     Context,
+    Game,
+    Search,
 }
 
 enum Dialog {
     Prompt(Prompt<Question>),
     Tokenizers(Picker<Tokenizer>),
-    Files(Picker<Shelf>),
+    Files(Picker<GamePage>),
 }
 
 pub struct ChessScreen {
-    shelf: Shelf,
+    page: GamePage,
     games: ListCursor,
     games_are_focused: bool,
     /// The selected one follows the session's tokenizer.
     stack: Vec<Choice>,
-    lane: usize,
+    row: usize,
     /// The notation that the command line asked for, instead of each tokenizer's own.
     notation: Option<Notation>,
     context: usize,
-    /// The tokenizer revision and the options that the latest study was started for.
+    /// The tokenizer revision and the options that the latest analysis was started for.
     followed: (u64, Options),
-    study: Option<Study>,
-    task: Task<Study>,
+    analysis: Option<Analysis>,
+    task: Task<Analysis>,
+    /// Gives the page with a game, and the game's place in it.
+    search: Task<anyhow::Result<(GamePage, usize)>>,
+    query: String,
+    shows_next: bool,
     /// The plies that have been played on the board.
     step: usize,
-    /// The step to start at once the first game is studied.
-    first_step: usize,
-    /// The selected token of the selected lane. Without one, the whole move is selected.
+    /// The step to start at once the first game is analysed, unless that is to be its fault.
+    first_step: Option<usize>,
+    /// The selected token of the selected row. Without one, the whole move is selected.
     token: Option<usize>,
     /// Where the moves and the tokens were last scrolled to, which only drawing can tell.
     moves: RefCell<ListCursor>,
@@ -91,18 +98,21 @@ pub struct ChessScreen {
 impl Default for ChessScreen {
     fn default() -> Self {
         ChessScreen {
-            shelf: Shelf::default(),
+            page: GamePage::default(),
             games: ListCursor::default(),
             games_are_focused: false,
             stack: Vec::new(),
-            lane: 0,
+            row: 0,
             notation: None,
             context: mergewalk::chess::DEFAULT_CONTEXT.get(),
             followed: (0, Options::default()),
-            study: None,
+            analysis: None,
             task: Task::default(),
+            search: Task::default(),
+            query: String::new(),
+            shows_next: false,
             step: 0,
-            first_step: 0,
+            first_step: None,
             token: None,
             moves: RefCell::default(),
             first_chip_ply: Cell::new(0),
@@ -122,15 +132,22 @@ impl App {
         context: NonZeroUsize,
     ) -> anyhow::Result<()> {
         self.screens.chess =
-            ChessScreen { shelf: Shelf::famous(), notation, context: context.get(), ..ChessScreen::default() };
+            ChessScreen { page: GamePage::famous(), notation, context: context.get(), ..ChessScreen::default() };
         self.screens.chess.set_stack(tokenizers)?;
         self.screens.tab = Tab::Chess;
         Ok(())
     }
 
     /// Puts the games of a file on the Chess screen.
-    pub fn read_games(&mut self, name: &str, games: Games<'_>) -> anyhow::Result<()> {
-        self.screens.chess.show_shelf(Shelf::read(name, games)?, &mut self.session);
+    pub fn open_games(
+        &mut self,
+        name: &str,
+        open: impl Fn() -> Games<'static> + Send + Sync + 'static,
+        can_reopen: bool,
+    ) -> anyhow::Result<()> {
+        let page = GamePage::read(name, open(), 0)?;
+        let page = page.with_origin(can_reopen.then(|| Arc::new(open) as Source), self.session.tokenizer());
+        self.screens.chess.show_page(page, &mut self.session);
         Ok(())
     }
 }
@@ -142,16 +159,48 @@ impl ChessScreen {
 
     pub fn set_stack(&mut self, tokenizers: Vec<Tokenizer>) -> anyhow::Result<()> {
         anyhow::ensure!(
-            tokenizers.len() <= tokens::MAX_LANES,
+            tokenizers.len() <= tokens::MAX_STACK,
             "at most {} tokenizers can be stacked",
-            tokens::MAX_LANES
+            tokens::MAX_STACK
         );
         self.stack = tokenizers.into_iter().map(|tokenizer| Choice { tokenizer, notation: self.notation }).collect();
         Ok(())
     }
 
+    /// Shows some moves in each tokenizer's own notation.
+    pub fn show_moves(&mut self, text: &str, session: &mut Session) {
+        match GamePage::of_text(text, session.tokenizer()) {
+            Ok(mut page) => {
+                page.is_verbatim = false;
+                self.show_page(page, session);
+            }
+            Err(error) => session.fail(error),
+        }
+    }
+
+    /// What may follow the selected token, or else the move, if that is asked for and anything can.
+    fn next(&self) -> Option<Next> {
+        let (row, seen) = self.selected_row().zip(self.seen()).filter(|_| self.shows_next)?;
+        let (game, transcript) = (&self.analysis.as_ref()?.entry.game, seen.transcript());
+        let end_of = |plies: usize| plies.checked_sub(1).map_or(0, |ply| transcript.moves()[ply].end);
+        let token = self.token.and_then(|index| seen.tokens().get(index));
+        let plies = token.map_or(self.step, |token| token.plies.start).min(game.plies().len());
+        let end = token.map_or(end_of(self.step), |token| token.span.end).max(end_of(plies));
+        row.continuations().within(game, plies, transcript.text().get(end_of(plies)..end)?)
+    }
+
+    fn seek(&mut self, wanted: Wanted) {
+        let page = self.page.clone();
+        self.search.start(move || page.find(&wanted));
+    }
+
+    /// The place of the selected game in its file.
+    fn game_place(&self) -> usize {
+        self.page.first + self.games.selected
+    }
+
     fn step_count(&self) -> usize {
-        self.study.as_ref().map_or(0, |study| study.entry.len())
+        self.analysis.as_ref().map_or(0, |analysis| analysis.entry.len())
     }
 
     /// The index of the ply that was just played.
@@ -159,74 +208,81 @@ impl ChessScreen {
         self.step.checked_sub(1)
     }
 
-    fn selected_lane(&self) -> Option<&Lane> {
-        self.study.as_ref()?.lanes.get(self.lane)
+    fn selected_row(&self) -> Option<&StackRow> {
+        self.analysis.as_ref()?.rows.get(self.row)
     }
 
     fn seen(&self) -> Option<&Inspection> {
-        self.selected_lane()?.seen.as_ref().ok()
+        self.selected_row()?.seen.as_ref().ok()
     }
 
     fn go_to(&mut self, step: usize) {
         (self.step, self.token) = (step.min(self.step_count()), None);
     }
 
-    fn show_shelf(&mut self, shelf: Shelf, session: &mut Session) {
-        shelf.remark().into_iter().for_each(|remark| session.tell(remark));
-        (self.games, self.games_are_focused, self.shelf) = (ListCursor::default(), shelf.entries.len() > 1, shelf);
-        self.restudy(session);
+    fn show_page(&mut self, page: GamePage, session: &mut Session) {
+        self.search.cancel();
+        page.remark().into_iter().for_each(|remark| session.tell(remark));
+        (self.games, self.games_are_focused, self.page) = (ListCursor::default(), page.entries.len() > 1, page);
+        self.analyse(session);
     }
 
-    fn restudy(&mut self, session: &Session) {
-        if let Some(entry) = self.shelf.entries.get(self.games.selected).cloned() {
+    fn analyse(&mut self, session: &Session) {
+        if let Some(entry) = self.page.entries.get(self.games.selected).cloned() {
             let (stack, options) = (self.stack.clone(), session.options());
-            self.task.start(move || Study::new(entry, stack, options));
+            let (is_verbatim, decoder) = (self.page.is_verbatim, self.page.decoder.clone());
+            self.task.start(move || Analysis::new(entry, stack, options, is_verbatim, decoder.as_ref()));
         }
     }
 
     fn follow(&mut self, session: &Session) {
-        if self.shelf.entries.is_empty() {
-            let adopted = (session.text().len() <= MAX_ADOPTED_LEN).then(|| Shelf::of_text(session.text()).ok());
-            self.shelf =
-                adopted.flatten().filter(|shelf| shelf.entries[0].game.has_moves()).unwrap_or_else(Shelf::famous);
+        if self.page.entries.is_empty() {
+            let text = Some(session.text()).filter(|text| text.len() <= MAX_ADOPTED_LEN && !is_id_line(text));
+            let adopted = text.and_then(|text| GamePage::of_text(text, session.tokenizer()).ok());
+            self.page = adopted.filter(|page| page.entries[0].game.has_moves()).unwrap_or_else(GamePage::famous);
+            self.page.is_verbatim = false;
         }
         let now = (session.tokenizer_revision(), session.options());
         let before = std::mem::replace(&mut self.followed, now);
         if before.0 != now.0 {
-            // A stack that was set up beforehand may have the session's tokenizer in any lane.
+            // A stack that was set up beforehand may have the session's tokenizer in any row.
             let is_sessions =
                 |tokenizer: &Tokenizer| before.0 == 0 && tokenizer.about().name == session.tokenizer().about().name;
-            let lane = self.tokenizers().position(is_sessions);
-            self.lane = lane.unwrap_or(self.lane);
+            let row = self.tokenizers().position(is_sessions);
+            self.row = row.unwrap_or(self.row);
             let choice = Choice { tokenizer: session.tokenizer().clone(), notation: self.notation };
-            match self.stack.get_mut(self.lane) {
+            match self.stack.get_mut(self.row) {
                 Some(selected) => *selected = choice,
                 None => self.stack.push(choice),
             }
         }
         if before != now {
-            self.restudy(session);
+            self.analyse(session);
         }
     }
 
-    fn take_study(&mut self, study: Study) {
-        if self.study.as_ref().is_none_or(|shown| !Arc::ptr_eq(&shown.entry, &study.entry)) {
-            self.step = std::mem::take(&mut self.first_step).min(study.entry.len());
+    fn take_analysis(&mut self, analysis: Analysis) {
+        self.token = None;
+        if self.analysis.as_ref().is_none_or(|shown| !Arc::ptr_eq(&shown.entry, &analysis.entry)) {
+            let asked = if self.search.is_busy() { self.first_step } else { self.first_step.take() };
+            let fault = analysis.entry.fault().filter(|_| asked.is_none());
+            self.step = asked.or(fault.map(|fault| fault.ply + 1)).unwrap_or(0).min(analysis.entry.len());
+            self.token = fault.and(analysis.rows.get(self.row)).and_then(|row| row.dead_end);
             self.playback.pause();
         }
-        self.stack.iter_mut().zip(&study.lanes).for_each(|(choice, lane)| choice.notation = Some(lane.scheme.notation));
-        (self.study, self.token) = (Some(study), None);
+        self.stack.iter_mut().zip(&analysis.rows).for_each(|(choice, row)| choice.notation = Some(row.scheme.notation));
+        self.analysis = Some(analysis);
     }
 
     fn tick_dialog(&mut self, session: &mut Session) -> Wake {
         match self.dialog.as_deref_mut() {
             Some(Dialog::Tokenizers(picker)) => match picker.poll(session) {
                 Outcome::Pending(wake) => return wake,
-                Outcome::Picked(tokenizer) => self.add_lane(tokenizer, session),
+                Outcome::Picked(tokenizer) => self.add_row(tokenizer, session),
             },
             Some(Dialog::Files(picker)) => match picker.poll(session) {
                 Outcome::Pending(wake) => return wake,
-                Outcome::Picked(shelf) => self.show_shelf(shelf, session),
+                Outcome::Picked(page) => self.show_page(page, session),
             },
             Some(Dialog::Prompt(_)) | None => return Wake::Never,
         }
@@ -257,8 +313,8 @@ impl Screen for ChessScreen {
             Some(Dialog::Prompt(prompt)) => prompt.input.paste(text),
             Some(Dialog::Tokenizers(picker)) => picker.paste(text),
             Some(Dialog::Files(picker)) => picker.paste(text),
-            None => match Shelf::of_text(text) {
-                Ok(shelf) => self.show_shelf(shelf, session),
+            None => match GamePage::of_text(text, session.tokenizer()) {
+                Ok(page) => self.show_page(page, session),
                 Err(error) => session.fail(error.context("cannot read the pasted text")),
             },
         }
@@ -277,12 +333,20 @@ impl Screen for ChessScreen {
     fn tick(&mut self, now: Instant, session: &mut Session) -> Wake {
         let dialog = self.tick_dialog(session);
         self.follow(session);
-        self.task.poll().into_iter().for_each(|study| self.take_study(study));
+        match self.search.poll() {
+            Some(Ok((page, index))) => {
+                (self.page, self.games.selected) = (page, index);
+                self.analyse(session);
+            }
+            Some(Err(error)) => session.fail(error),
+            None => {}
+        }
+        self.task.poll().into_iter().for_each(|analysis| self.take_analysis(analysis));
         let (step, playing) = self.playback.advance(now, self.step, self.step_count());
         if step != self.step {
             self.go_to(step);
         }
-        dialog.min(playing).min(Wake::soon_if(self.task.is_busy()))
+        dialog.min(playing).min(Wake::soon_if(self.task.is_busy() || self.search.is_busy()))
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
@@ -320,15 +384,15 @@ impl Screen for ChessScreen {
         };
         Place {
             step: Some(self.step).filter(|&step| step > 0),
-            at: (self.shelf.is_famous && self.games.selected > 0).then_some(self.games.selected + 1),
+            at: (self.page.is_famous && self.games.selected > 0).then_some(self.game_place() + 1),
             ..Place::of([("chess", true)]).leaving_out("the notation", self.stack.iter().any(is_written_otherwise))
         }
     }
 
     fn open_at(&mut self, place: &Place, session: &mut Session) {
-        self.first_step = place.step.unwrap_or(0);
-        if place.at.is_some() && self.shelf.entries.is_empty() {
-            self.shelf = Shelf::famous();
+        self.first_step = place.step;
+        if place.at.is_some() && self.page.entries.is_empty() {
+            self.page = GamePage::famous();
         }
         self.follow(session);
         place

@@ -1,6 +1,6 @@
 //! The Moves pane: each ply as the tokenizer gets it, beside what decoding gives back.
 
-use super::{ChessScreen, study::Study};
+use super::{ChessScreen, analysis::Analysis};
 use crate::tui::canvas::{Canvas, Pen, below, inside, row_of};
 use mergewalk::{
     chess::{Inspection, Side},
@@ -24,8 +24,8 @@ enum Row {
     RulesBreak,
 }
 
-pub fn draw(screen: &ChessScreen, study: &Study, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, inner, game) = (canvas.theme, inside(area), &study.entry.game);
+pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, area: Rect) {
+    let (theme, inner, game) = (canvas.theme, inside(area), &analysis.entry.game);
     let mut title = canvas.pane_with_open_title(area, "Moves", !screen.games_are_focused);
     screen.playback.draw(&mut title, screen.step, screen.step_count());
     title.text(" ", theme.text);
@@ -39,13 +39,13 @@ pub fn draw(screen: &ChessScreen, study: &Study, canvas: &mut Canvas<'_>, area: 
         .column("decoded", TEXT, theme.quiet)
         .flush_right("tokens", theme.quiet);
 
-    let past = screen.selected_lane().and_then(|lane| lane.ply_past(screen.context));
+    let past = screen.selected_row().and_then(|row| row.ply_past(screen.context));
     let rows_of = |ply| {
         let rules =
             [(past == Some(ply)).then_some(Row::ContextEnds), (ply == game.plies().len()).then_some(Row::RulesBreak)];
         rules.into_iter().flatten().chain([Row::Ply(ply)])
     };
-    let rows: Vec<_> = (0..study.entry.len()).flat_map(rows_of).collect();
+    let rows: Vec<_> = (0..analysis.entry.len()).flat_map(rows_of).collect();
     let (list, mut cursor) = (below(inner, 1), screen.moves.borrow_mut());
     let current = screen.ply().and_then(|ply| rows.iter().position(|&row| row == Row::Ply(ply))).unwrap_or(0);
     // Scrolling to the row after it first keeps the next move in view.
@@ -70,7 +70,7 @@ pub fn draw(screen: &ChessScreen, study: &Study, canvas: &mut Canvas<'_>, area: 
                     .right_column(&label, NUMBER, theme.quiet)
                     .skip(1);
                 if shows_san {
-                    pen.column(study.san.move_text(ply).unwrap_or(""), SAN - 1, style).skip(1);
+                    pen.column(analysis.san.move_text(ply).unwrap_or(""), SAN - 1, style).skip(1);
                 }
                 screen.seen().into_iter().for_each(|seen| draw_ply(&mut pen, seen, ply, screen.context));
             }

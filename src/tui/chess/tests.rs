@@ -24,7 +24,7 @@ fn it_opens_on_famous_games_unless_the_text_is_moves() {
 #[test]
 fn both_faults_of_atomic_are_plain() {
     let mut driver = chess("chess-atomic", "WBf1b5 WRd1d8(+*)");
-    driver.shows("The bishop is read as Black").shows("The mate mark is lost").shows("cannot reach b5");
+    driver.shows("is in the way").press("Home").shows("The bishop is read as Black").shows("The mate mark is lost");
     driver.shows("WBf1b5 ≠ W Bf1b5").shows("WRd1d8(+*) ≠ WRd1d8+");
     driver.run("next chess tokenizer").shows("chess-lossless · extended").shows("round-trips").hides("≠");
 }
@@ -92,14 +92,8 @@ fn the_current_move_opens_in_walk() {
 fn a_file_lists_its_games_and_hides_no_escape() {
     let mut driver = chess("chess-uci", "");
     let pgn = "[White \"\x1B[2J\"]\n1. e4 *\n[White \"Bad\"]\n1. e5 *";
-    driver.app.read_games("two.pgn", Games::new(pgn.as_bytes())).unwrap();
-    driver
-        .settle()
-        .shows("1 game could not be read")
-        .press("↓")
-        .shows("‹ESC›[2J – ?")
-        .shows("✗ Bad")
-        .shows("is illegal");
+    driver.app.open_games("two.pgn", move || Games::new(pgn.as_bytes()), false).unwrap();
+    driver.settle().shows("Faults in 1 game").press("↓").shows("‹ESC›[2J – ?").shows("✗ Bad").shows("is illegal");
     driver.paste("hello").shows("cannot read the pasted text").paste("d2d4 d7d5 c2c4").shows("step 0/3");
     driver.press("e").type_text("Nf3").press("Enter").shows("step 0/1");
 }
@@ -132,6 +126,42 @@ fn the_footer_follows_the_focus_to_the_games() {
 fn the_fault_of_a_game_is_whole_however_much_else_there_is_to_say() {
     let mut driver = chess("chess-atomic", "");
     let pgn = "[Variant \"Crazyhouse\"]\n1. e4 d5 2. exd5 Qxd5 3. P@e4 f5 4. Bc4 *";
-    driver.app.read_games("one.pgn", Games::new(pgn.as_bytes())).unwrap();
+    driver.app.open_games("one.pgn", move || Games::new(pgn.as_bytes()), false).unwrap();
     driver.settle().shows("The variant `Crazyhouse` is not supported").shows("Chess960");
+}
+
+#[test]
+fn pasted_text_keeps_its_spelling_and_opens_at_its_fault() {
+    let mut driver = chess("chess-lossless", "");
+    driver.paste("WPe2e4(x) BPe7e5(+*)").shows("as written").shows("step 1/2").shows("is marked as a capture");
+    driver.shows("Token 5 of").shows("dead end").hides("✓").press("Home").hides("✓");
+    driver.press("W").shows("chess-lossless · extended").hides("dead end");
+    chess("gpt2", "").paste("1. e4").shows("gpt2 · as written · 4 tokens");
+}
+
+#[test]
+fn a_models_own_ids_are_shown_and_what_may_follow_them() {
+    let mut driver = chess("chess-squares", "");
+    // [BOS] e2 e4 e7 e3
+    driver.paste("[1, 37, 39, 42, 38]").shows("5 tokens").shows("Token 5 of 5").shows("no legal move is left");
+    driver.press("[ $").shows("2 tokens may come next: e5 e6");
+    assert_eq!(square(&driver, "e5").1, square(&driver, "e6").1);
+    assert_ne!(square(&driver, "e5").1, square(&driver, "c5").1);
+    driver.press("←").shows("10 tokens may come next");
+}
+
+#[test]
+fn games_past_the_first_page_are_reached_by_number_text_and_fault() {
+    let game = |number| format!("[White \"Player {number}\"]\n1. {} *\n", if number == 140 { "e5" } else { "e4" });
+    let (pgn, mut driver) = (String::from_iter((1..=200).map(game)), chess("chess-uci", ""));
+    driver.app.open_games("many.pgn", move || Games::new(std::io::Cursor::new(pgn.clone())), true).unwrap();
+    driver.settle().shows("1/50+").press(":").type_text("50").press("Enter ↓").shows("51/75+").shows("Player 51 – ?");
+    driver.press("n").shows("140/").shows("is illegal").press("/").type_text("player 7").press("Enter").shows(" 7/50+");
+    driver.press("/ Enter").shows("70/").press(":").type_text("201").press("Enter").shows("there is no game 201");
+}
+
+#[test]
+fn a_game_that_does_not_decode_to_itself_has_a_fault_to_go_to() {
+    let mut driver = chess("chess-atomic", "e4 e5");
+    driver.press("W").shows("no round trip").shows("it gives e2e4e7e5").press("n").shows("step 2/2");
 }

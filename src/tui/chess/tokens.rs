@@ -1,8 +1,9 @@
 //! The Tokens pane: the whole game under one tokenizer, or the same moves under each of a stack.
 
 use super::{
-    ChessScreen, findings,
-    study::{Lane, Study},
+    ChessScreen,
+    analysis::{Analysis, StackRow},
+    findings,
 };
 use crate::tui::{
     canvas::{Canvas, below, more_notes, row_of},
@@ -21,25 +22,25 @@ use mergewalk::{
 use ratatui::layout::Rect;
 use std::ops::Range;
 
-/// Its index is a token's place times [`MAX_LANES`], plus the lane.
+/// Its index is a token's place times [`MAX_STACK`], plus the row.
 pub const ZONE: &str = "tokens";
-pub const LANE_ZONE: &str = "lanes";
-pub const MAX_LANES: usize = 32;
+pub const STACK_ZONE: &str = "stack";
+pub const MAX_STACK: usize = 32;
 
 const NAME_WIDTH: u16 = 24;
 const FINDING_ROWS: u16 = 3;
 
-pub fn draw(screen: &ChessScreen, study: &Study, canvas: &mut Canvas<'_>, area: Rect) {
-    let Some(lane) = screen.selected_lane() else {
+pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, area: Rect) {
+    let Some(row) = screen.selected_row() else {
         canvas.pane(area, "Tokens", "", false);
         return;
     };
-    let inner = canvas.pane(area, "Tokens", &description(lane), false);
+    let inner = canvas.pane(area, "Tokens", &description(row), false);
     canvas.target(area, ZONE, usize::MAX);
-    let mut chips_area = Rect { height: chip_rows(study.lanes.len() as u16, inner.height), ..inner };
-    let [has_before, has_after] = match (study.lanes.len(), &lane.seen) {
+    let mut chips_area = Rect { height: chip_rows(analysis.rows.len() as u16, inner.height), ..inner };
+    let [has_before, has_after] = match (analysis.rows.len(), &row.seen) {
         (1, Ok(seen)) => {
-            let tape = Tape { screen, lane: 0, seen, vocab: lane.scheme.tokenizer.vocab(), theme: canvas.theme };
+            let tape = Tape { screen, row: 0, seen, vocab: row.scheme.tokenizer.vocab(), theme: canvas.theme };
             // The sentences follow a short game at once, not at the foot of a tall pane.
             let rows = chips::rows_needed(tape.chips_from(0), inner.width, usize::from(chips_area.height / 3).max(1));
             chips_area.height = chips_area.height.min(3 * rows as u16);
@@ -48,56 +49,56 @@ pub fn draw(screen: &ChessScreen, study: &Study, canvas: &mut Canvas<'_>, area: 
             [has_before || start > 0, has_after]
         }
         (1, Err(_)) => [false; 2],
-        _ => draw_stack(screen, study, canvas, chips_area),
+        _ => draw_stack(screen, analysis, canvas, chips_area),
     };
-    let advice = (study.lanes.len() > 1 && (has_before || has_after)).then_some("v selects");
+    let advice = (analysis.rows.len() > 1 && (has_before || has_after)).then_some("z selects");
     canvas.pane_notes(area, more_notes([has_before, has_after]).chain(advice), canvas.theme.quiet);
-    let place = if study.lanes.len() == 1 && lane.seen.is_err() { inner } else { below(inner, chips_area.height) };
-    findings::draw(screen, study, lane, canvas, place);
+    let place = if analysis.rows.len() == 1 && row.seen.is_err() { inner } else { below(inner, chips_area.height) };
+    findings::draw(screen, analysis, row, canvas, place);
 }
 
 /// The rows for chips, out of `height`. The sentences get the rest.
-fn chip_rows(lanes: u16, height: u16) -> u16 {
-    match lanes {
+fn chip_rows(rows: u16, height: u16) -> u16 {
+    match rows {
         1 => (height.saturating_sub(FINDING_ROWS) / 3 * 3).max(3).min(height),
         _ => {
             let room = height.saturating_sub(FINDING_ROWS - 1).max(height / 2);
-            room.min(lanes * (room / lanes).clamp(1, 3) + 1)
+            room.min(rows * (room / rows).clamp(1, 3) + 1)
         }
     }
 }
 
-/// The height in which every lane shows its ids.
-pub fn roomy_height(study: &Study) -> u16 {
-    (2 * study.lanes.len() as u16).max(9) + FINDING_ROWS + 1
+/// The height in which every row shows its ids.
+pub fn roomy_height(analysis: &Analysis) -> u16 {
+    (2 * analysis.rows.len() as u16).max(9) + FINDING_ROWS + 1
 }
 
-fn description(lane: &Lane) -> String {
-    let scheme = format!("{} · {}", short_name(&lane.scheme.tokenizer.about().name), lane.scheme.notation.name());
-    let Ok(seen) = &lane.seen else { return scheme };
+fn description(row: &StackRow) -> String {
+    let scheme = format!("{} · {}", short_name(&row.scheme.tokenizer.about().name), row.notation_name());
+    let Ok(seen) = &row.seen else { return scheme };
     let verdict = if seen.round_trips() { "round-trips" } else { "no round trip" };
     format!("{scheme} · {} · {verdict}", counted(seen.tokens().len(), "token"))
 }
 
-/// Every lane starts at the current move. Returns whether lanes are hidden above and below.
-fn draw_stack(screen: &ChessScreen, study: &Study, canvas: &mut Canvas<'_>, area: Rect) -> [bool; 2] {
-    let (theme, count) = (canvas.theme, study.lanes.len());
+/// Every row starts at the current move. Returns whether rows are hidden above and below.
+fn draw_stack(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, area: Rect) -> [bool; 2] {
+    let (theme, count) = (canvas.theme, analysis.rows.len());
     let rows = (area.height / count as u16).clamp(1, 3);
     let mut cursor = ListCursor::default();
-    cursor.selected = screen.lane;
+    cursor.selected = screen.row;
     let window = cursor.window(count, area.height / rows);
     for (line, index) in (0..).zip(window.clone()) {
-        let (lane, is_selected) = (&study.lanes[index], index == screen.lane);
+        let (row, is_selected) = (&analysis.rows[index], index == screen.row);
         let place = Rect { height: rows, ..below(area, line * rows) };
         let name = Rect { width: NAME_WIDTH.min(area.width / 2), ..place };
         let tape = Rect { x: name.right(), width: place.width - name.width, ..place };
-        canvas.target(name, LANE_ZONE, index);
+        canvas.target(name, STACK_ZONE, index);
 
         let mut pen = canvas.pen(name);
         pen.text(if is_selected { "▶ " } else { "  " }, theme.accent);
         let style = if is_selected { theme.accent.bold() } else { theme.strong };
-        pen.column(short_name(&lane.scheme.tokenizer.about().name), name.width.saturating_sub(9), style);
-        let seen = match &lane.seen {
+        pen.column(short_name(&row.scheme.tokenizer.about().name), name.width.saturating_sub(9), style);
+        let seen = match &row.seen {
             Ok(seen) => seen,
             Err(error) => {
                 canvas.pen(tape).clipped(&error.to_string(), tape.width, theme.bad);
@@ -107,19 +108,24 @@ fn draw_stack(screen: &ChessScreen, study: &Study, canvas: &mut Canvas<'_>, area
         let count = seen.tokens().len();
         pen.right_column(&grouped(count), 5, if count > screen.context { theme.next } else { theme.quiet });
         let mut pen = canvas.pen(row_of(name, 1));
-        pen.skip(2).text(lane.scheme.notation.name(), theme.quiet);
+        pen.skip(2).text(row.notation_name(), theme.quiet);
         pen.text(if seen.round_trips() { "" } else { ", lossy" }, theme.bad);
-        let tape_of_lane = Tape { screen, lane: index, seen, vocab: lane.scheme.tokenizer.vocab(), theme };
-        chips::draw(canvas, tape, ZONE, tape_of_lane.chips_from(screen.ply().unwrap_or(0)));
+        let tape_of_row = Tape { screen, row: index, seen, vocab: row.scheme.tokenizer.vocab(), theme };
+        let chips = tape_of_row.chips_from(screen.ply().unwrap_or(0));
+        if rows == 1 {
+            chips::draw_inline(canvas, tape, ZONE, chips);
+        } else {
+            chips::draw(canvas, tape, ZONE, chips);
+        }
     }
     [window.start > 0, window.end < count]
 }
 
-/// The chips of one lane.
+/// The chips of one row.
 #[derive(Clone, Copy)]
 struct Tape<'a> {
     screen: &'a ChessScreen,
-    lane: usize,
+    row: usize,
     seen: &'a Inspection,
     vocab: &'a Vocab,
     theme: Theme,
@@ -152,7 +158,7 @@ impl<'a> Tape<'a> {
     }
 
     fn selected_token(self) -> Option<usize> {
-        self.screen.token.filter(|_| self.lane == self.screen.lane)
+        self.screen.token.filter(|_| self.row == self.screen.row)
     }
 
     /// The tokens that start in a ply, with its dropped characters in their places.
@@ -180,22 +186,25 @@ impl<'a> Tape<'a> {
 
     fn token_chip(self, index: usize, token: &GameToken) -> Chip {
         let (theme, screen) = (self.theme, self.screen);
+        let is_dead_end =
+            screen.analysis.as_ref().is_some_and(|analysis| analysis.rows[self.row].dead_end == Some(index));
         let fault = FindingKind::of(token).map(|kind| findings::mark(kind, theme));
+        let fault = is_dead_end.then_some(Mark { word: "✗ dead end", style: theme.bad }).or(fault);
         let is_current = screen.ply().is_some_and(|ply| token.plies.contains(&ply));
         let style = match (self.selected_token(), fault) {
             (Some(selected), _) if selected == index => theme.selected,
             (None, Some(fault)) if is_current && !theme.is_mono() => theme.filled(fault.style),
-            // In a stack the move is always on the left, and a tint of its own sets each lane off.
-            (None, _) if is_current && screen.stack.len() > 1 => theme.chip(self.lane),
+            // In a stack the move is always on the left, and a tint of its own sets each row off.
+            (None, _) if is_current && screen.stack.len() > 1 => theme.chip(self.row),
             (None, _) if is_current => theme.selected,
             _ if index >= screen.context => theme.quiet,
             _ if screen.stack.len() > 1 && token.plies.start > 0 => theme.neutral,
-            _ if screen.stack.len() > 1 => theme.chip(self.lane),
+            _ if screen.stack.len() > 1 => theme.chip(self.row),
             _ if token.plies.start < screen.step || screen.step == 0 => theme.chip(token.plies.start),
             _ => theme.neutral,
         };
         let label = self.vocab.token(token.id).map_or(&[][..], Token::bytes);
-        let mut chip = Chip::new(label, Some(token.id), style, index * MAX_LANES + self.lane);
+        let mut chip = Chip::new(label, Some(token.id), style, index * MAX_STACK + self.row);
         let is_cut_off = index >= screen.context && self.seen.ply_past(screen.context) == Some(token.plies.start);
         chip.mark = fault.or(is_cut_off.then_some(Mark { word: "cut off", style: theme.next }));
         chip

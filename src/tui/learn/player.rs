@@ -87,7 +87,7 @@ impl Player {
             Screen::Data => Tab::Data,
             Screen::Chess => {
                 screens.chess.set_stack(scene.tokenizers.clone()).unwrap_or_else(|error| session.fail(error));
-                screens.chess.paste(&scene.text, session);
+                screens.chess.show_moves(&scene.text, session);
                 screens.chess.open_at(&Place { step: Some(scene.step), ..Place::default() }, session);
                 Tab::Chess
             }

@@ -1,7 +1,9 @@
 //! The parts of the manual that are made from the explorer itself.
 
-use crate::tui::{PictureFormat, Tab, app, keys::Section, screens, testing::Driver};
+use crate::tui::{PictureFormat, Place, Tab, app, keys::Section, screens, testing::Driver};
+use mergewalk::load::open;
 use ratatui::layout::Size;
+use serde_json::json;
 use std::{fmt::Write, fs, path::Path};
 
 fn assert_current(name: &str, contents: &str) {
@@ -43,8 +45,36 @@ fn the_key_reference_is_current() {
 }
 
 #[test]
-fn the_picture_is_current() {
+fn the_pictures_are_current() {
     let mut driver = Driver::new("cl100k", "strawberry jam");
     driver.press("F : 8 Enter");
     assert_current("walk.svg", &driver.app.snapshot(Size::new(96, 28), PictureFormat::Svg));
+
+    let picture = |name, driver: &mut Driver| {
+        assert_current(name, &driver.app.snapshot(Size::new(80, 24), PictureFormat::Svg));
+    };
+    let mut driver = Driver::new("gpt2", "def área(r):\n        return 3.14159 * r ** 2");
+    driver
+        .app
+        .open_at(&Place::of([("compare", true)]), ["gpt2", "o200k"].map(|name| open(name).unwrap()).into())
+        .unwrap();
+    picture("compare.svg", driver.settle());
+    picture("train.svg", Driver::new("gpt2", "").press("4 → → → →"));
+    picture("chess.svg", Driver::new("chess-squares", "").press("5").paste("1 37 39 42 40 28 64 50 49"));
+
+    // A folder's own name would show, and that of a temporary one changes.
+    let (model, home) = (super::check::model(), tempfile::tempdir().unwrap());
+    let (folder, chats) = (home.path().join("my-model"), home.path().join("chats.jsonl"));
+    fs::rename(model.path(), &folder).unwrap();
+    let chat = |question, answer| json!({ "messages": [{ "role": "user", "content": question }, { "role": "assistant", "content": answer }] });
+    let rows = [
+        ("Where is Oslo?", "In Norway."),
+        ("Say <|end|> to me.", "No."),
+        ("And Lima?", ""),
+        ("Thank you!", "You are welcome."),
+    ];
+    fs::write(&chats, rows.map(|(question, answer)| format!("{}\n", chat(question, answer))).concat()).unwrap();
+    let mut driver = Driver::new(folder.to_str().unwrap(), "");
+    picture("check.svg", driver.press("7 ↓ ↑"));
+    picture("data.svg", driver.press("6 o").paste(chats.to_str().unwrap()).press("Enter n"));
 }

@@ -1,8 +1,14 @@
 //! Lays out the Train screen, and draws its test sentence.
 
 use super::{Mode, TrainScreen, chart, corpus, lists, run::TrainingRun};
-use crate::tui::canvas::{Canvas, below, inside, row_of};
-use mergewalk::text::counted;
+use crate::tui::{
+    canvas::{Canvas, below, inside, row_of},
+    chess::board,
+};
+use mergewalk::{
+    chess::{self, Notation},
+    text::counted,
+};
 use ratatui::layout::{Constraint, Layout, Rect};
 
 pub const SENTENCE_ZONE: &str = "test sentence";
@@ -35,7 +41,13 @@ fn draw_panes(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, 
         height => 2 + rows.clamp(1, usize::from(height / 10).max(1)) as u16 + u16::from(is_editing),
     };
     let left = area.height.saturating_sub(sentence_height);
-    let corpus_height = if left < LEAST_CORPUS_HEIGHT + LEAST_LOWER_HEIGHT {
+    let board = board::Scale::Small.pane();
+    let has_board = chess::is_for_games(&screen.recipe)
+        && area.width >= THREE_PANES_FROM
+        && left >= board.height + LEAST_LOWER_HEIGHT;
+    let corpus_height = if has_board {
+        board.height.max(left / 2)
+    } else if left < LEAST_CORPUS_HEIGHT + LEAST_LOWER_HEIGHT {
         left
     } else {
         let most = (left * 3 / 5).min(left - LEAST_LOWER_HEIGHT);
@@ -51,11 +63,36 @@ fn draw_panes(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, 
     };
     let [pairs, merges, curve] =
         Layout::horizontal(shares.map(|share| Constraint::Ratio(share, shares.iter().sum()))).areas(lower);
+    let [top, beside] =
+        Layout::horizontal([Constraint::Fill(1), Constraint::Length(if has_board { board.width } else { 0 })])
+            .areas(top);
     corpus::draw(screen, run, canvas, top);
+    if has_board {
+        draw_opening(run, canvas, beside);
+    }
     lists::draw_pairs(screen, run, canvas, pairs);
     lists::draw_merges(run, canvas, merges);
     chart::draw(run, canvas, curve);
     draw_sentence(screen, run, canvas, bottom, is_editing);
+}
+
+/// The newest token that is a run of moves from the start of a game.
+fn draw_opening(run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
+    let mut newest_first = run.trainer.merges().iter().rev();
+    let Some((id, game)) =
+        newest_first.find_map(|merge| Some((merge.id, chess::opening(run.trainer.label(merge.id))?)))
+    else {
+        canvas.pane(area, "Opening", "", false);
+        canvas.flow(inside(area), [("No token is a run of moves from the start yet.", canvas.theme.quiet)]);
+        return;
+    };
+    canvas.pane(area, "Opening", &format!("token {id}"), false);
+    board::draw_end(&game, canvas, area);
+    let moves = game.transcript(Notation::Numbered);
+    let shown = moves.moves().iter().map(|span| span.start).find(|start| moves.text().len() - start <= 22).unwrap_or(0);
+    let note =
+        if moves.text().len() <= 24 { moves.text().to_owned() } else { format!("… {}", &moves.text()[shown..]) };
+    canvas.pane_footnote(area, &note, canvas.theme.strong);
 }
 
 fn draw_sentence(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect, is_editing: bool) {

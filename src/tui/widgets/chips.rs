@@ -141,6 +141,24 @@ pub fn draw(
     has_more
 }
 
+/// Draws as many as fit on one line, each with its id after it.
+pub fn draw_inline(canvas: &mut Canvas<'_>, area: Rect, zone: &'static str, chips: impl Iterator<Item = Chip>) {
+    let (theme, mut x) = (canvas.theme, 0);
+    for (index, chip) in chips.enumerate() {
+        let edge = if chip.starts_piece && index > 0 { "┊ " } else { "" };
+        let width = width_of(edge) + width_of(&chip.label) + chip.id.len() as u16 + 2;
+        if x + width > area.width {
+            break;
+        }
+        let mut pen = canvas.pen(area);
+        let place = pen.skip(x).ahead(width);
+        pen.text(edge, theme.quiet).text(&chip.label, chip.style).skip(1);
+        pen.text(&chip.id, chip.mark.map_or(theme.quiet, |mark| mark.style));
+        canvas.target(place, zone, chip.index);
+        x += width;
+    }
+}
+
 /// A chip that ends one character and starts another gives half of its width to each.
 fn draw_characters(canvas: &mut Canvas<'_>, area: Rect, row: &Row) {
     let mut shares: Vec<(&(usize, String), Range<u16>)> = Vec::new();

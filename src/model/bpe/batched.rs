@@ -1,4 +1,4 @@
-//! Merges many short pieces abreast, one merge of each per round.
+//! Merges many short pieces in a batch, one merge of each per round.
 //!
 //! Within a piece, each merge must wait for the table lookups of the one before, and those mostly
 //! miss the processor's cache. Across pieces the waits overlap: a round asks for all its pairs
@@ -114,7 +114,7 @@ impl Lane {
 
 /// Some pieces on their way to tokens. It can be reused, but with one model only.
 #[derive(Debug, Default)]
-pub(crate) struct Abreast {
+pub(crate) struct BatchedMerger {
     /// The first `len` are in use.
     lanes: Vec<Lane>,
     len: usize,
@@ -127,7 +127,7 @@ pub(crate) struct Abreast {
     byte_pairs: Vec<(Rank, TokenId)>,
 }
 
-impl Abreast {
+impl BatchedMerger {
     pub fn clear(&mut self) {
         self.len = 0;
     }

@@ -19,10 +19,10 @@ const RIGHT: usize = 3;
 const ALL_BUT_LETTERS: ByteRange = (LEAD_BYTES.0, b'?');
 
 #[derive(Clone, Debug)]
-pub(crate) struct Seams {
+pub(crate) struct CutPoints {
     /// By how far a token reaches to the left and to the right. All but the last are small.
     filters: [[Filter; RIGHT]; LEFT],
-    /// The bytes before which a seam is looked for.
+    /// The bytes before which a safe cut point is looked for.
     candidates: ByteRange,
     /// By the two bytes at a place, a bit for each filter that has them. Mostly this settles it.
     filters_by_bytes: Box<[u8]>,
@@ -75,8 +75,8 @@ fn hash_of(window: u64, left: usize, right: usize) -> usize {
     (seen.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize
 }
 
-impl Seams {
-    pub fn of(vocab: &Vocab) -> Seams {
+impl CutPoints {
+    pub fn of(vocab: &Vocab) -> CutPoints {
         // The pattern of a byte-level model has cut ASCII already.
         let candidates = if vocab.is_byte_level() { LEAD_BYTES } else { ALL_BUT_LETTERS };
         let (mut hashes, mut filters_by_bytes) = (<[[Vec<usize>; RIGHT]; LEFT]>::default(), vec![0; 1 << u16::BITS]);
@@ -87,7 +87,11 @@ impl Seams {
                 hashes[left - 1][right - 1].push(hash_of(window(key, at), left, right));
             }
         }
-        Seams { filters: hashes.map(|row| row.map(Filter::of)), candidates, filters_by_bytes: filters_by_bytes.into() }
+        CutPoints {
+            filters: hashes.map(|row| row.map(Filter::of)),
+            candidates,
+            filters_by_bytes: filters_by_bytes.into(),
+        }
     }
 
     #[inline(always)]
@@ -102,14 +106,14 @@ impl Seams {
         }
     }
 
-    /// The seams inside the `piece` of `text`.
+    /// The safe cut points inside the `piece` of `text`.
     #[inline(always)]
     pub fn within(&self, text: &[u8], piece: Range<usize>) -> impl Iterator<Item = Places> {
         let origins = (piece.start + 1..piece.end).step_by(BLOCK_LEN);
         origins.map(move |origin| self.in_block(text, origin..piece.end))
     }
 
-    /// The seams in the first block of `range`, which starts after the first byte of a piece.
+    /// The safe cut points in the first block of `range`, which starts after the first byte of a piece.
     #[inline(always)]
     pub fn in_block(&self, text: &[u8], range: Range<usize>) -> Places {
         Places::in_block(self.candidates, text, range).filter(

@@ -2,26 +2,26 @@
 
 use super::{batch::Miss, cache::Cache, key::Stage};
 use crate::{
-    model::{Abreast, Model},
+    model::{BatchedMerger, Model},
     vocab::TokenId,
 };
 
 const RECENT_LEN: usize = 512;
 
 #[derive(Debug, Default)]
-pub struct Newcomers {
+pub struct MissEncoder {
     /// Numbers of misses.
     waiting: Vec<usize>,
-    abreast: Abreast,
+    merger: BatchedMerger,
     ids: Vec<TokenId>,
 }
 
-impl Newcomers {
+impl MissEncoder {
     /// Whatever it leaves out, such as long pieces and those that fail, is still a miss afterwards.
     #[inline(never)]
     pub fn admit(&mut self, model: &Model, cache: &mut Cache, text: &[u8], misses: &[Miss]) {
         let (Some(bpe), true) = (model.as_bpe(), cache.is_on()) else { return };
-        let (vocab, Newcomers { waiting, abreast, ids }) = (model.vocab(), self);
+        let (vocab, MissEncoder { waiting, merger, ids }) = (model.vocab(), self);
         let with_bytes = |number: usize| (&misses[number], &text[misses[number].range.clone()]);
 
         waiting.clear();
@@ -38,15 +38,15 @@ impl Newcomers {
             }
         }
 
-        abreast.clear();
+        merger.clear();
         waiting.retain(|&number| {
             let (miss, bytes) = with_bytes(number);
             let whole = (miss.stage == Stage::PIECE).then(|| bpe.whole_piece_id(vocab, bytes)).flatten();
-            whole.inspect(|&id| cache.insert(miss.key, bytes, &[id])).is_none() && abreast.add(bpe, vocab, bytes)
+            whole.inspect(|&id| cache.insert(miss.key, bytes, &[id])).is_none() && merger.add(bpe, vocab, bytes)
         });
-        abreast.merge(bpe, vocab);
+        merger.merge(bpe, vocab);
         for (lane, &number) in waiting.iter().enumerate() {
-            let Some(merged) = abreast.ids(bpe, vocab, lane) else { continue };
+            let Some(merged) = merger.ids(bpe, vocab, lane) else { continue };
             let (miss, bytes) = with_bytes(number);
             ids.clear();
             ids.extend(merged);

@@ -1,0 +1,80 @@
+//! How many of a file's games are legal, and where the others go wrong.
+
+use super::{Cause, Judgement};
+use serde::Serialize;
+use std::{collections::BTreeMap, ops::RangeInclusive};
+
+const MAX_BINS: usize = 10;
+
+/// The first fault of one game.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct GameFault {
+    /// The game's place among all that were judged, from 1.
+    pub game: usize,
+    /// The ply, from 1.
+    pub ply: usize,
+    /// Its kind.
+    pub cause: Cause,
+    /// The move and what is wrong with it, in words.
+    pub reason: String,
+    /// The game's file, unless it comes from a stream.
+    pub file: Option<String>,
+    /// The line there.
+    pub line: usize,
+}
+
+/// The sums over judged games. Each game counts up to its first fault.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// All games.
+    pub games: usize,
+    /// Those without a fault.
+    pub legal_games: usize,
+    /// Those of them that have no moves.
+    pub empty_games: usize,
+    /// The moves that were judged.
+    pub plies: usize,
+    /// Those that were legal, and truly marked.
+    pub legal_plies: usize,
+    /// The games with each cause.
+    pub causes: BTreeMap<Cause, usize>,
+    /// One for each game that has any.
+    pub faults: Vec<GameFault>,
+}
+
+impl Check {
+    /// Counts one more game.
+    pub fn add(&mut self, judgement: &Judgement) {
+        let (fault, played) = (judgement.fault(), judgement.game.plies().len());
+        let legal = fault.map_or(played, |fault| fault.ply.min(played));
+        self.games += 1;
+        self.legal_plies += legal;
+        self.plies += legal + usize::from(fault.is_some_and(|fault| fault.cause != Cause::Unreadable));
+        let Some(fault) = fault else {
+            self.legal_games += 1;
+            self.empty_games += usize::from(played == 0);
+            return;
+        };
+        *self.causes.entry(fault.cause).or_default() += 1;
+        self.faults.push(GameFault {
+            game: self.games,
+            ply: fault.ply + 1,
+            cause: fault.cause,
+            reason: fault.reason.clone(),
+            file: judgement.path.as_ref().filter(|path| path.as_os_str() != "-").map(|path| path.display().to_string()),
+            line: fault.line,
+        });
+    }
+
+    /// The games that go wrong within each stretch of plies.
+    pub fn histogram(&self) -> Vec<(RangeInclusive<usize>, usize)> {
+        let last = self.faults.iter().map(|fault| fault.ply).max().unwrap_or(0);
+        let mut widths = (0..6).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_usize.pow(power)));
+        let width = widths.find(|&width| last.div_ceil(width) <= MAX_BINS).unwrap_or(last);
+        let mut bins = Vec::from_iter((0..last.div_ceil(width)).map(|bin| (bin * width + 1..=(bin + 1) * width, 0)));
+        self.faults.iter().for_each(|fault| bins[(fault.ply - 1) / width].1 += 1);
+        bins
+    }
+}

@@ -1,0 +1,118 @@
+//! A game that has been read, and what playing it shows.
+
+use super::{BadGame, draft::Draft};
+use crate::{
+    chess::{Cause, Fault, Game, Notation, Transcript, game::Player, written::false_claim},
+    text::printable,
+    vocab::TokenId,
+};
+use std::{path::Path, sync::Arc};
+
+/// A game that has been read, but not yet held to the rules. That takes most of the time, and any thread can do it.
+#[derive(Clone, Debug)]
+pub struct GameText {
+    pub(super) draft: Draft,
+    pub(super) number: usize,
+    /// The line on which it ends.
+    pub(super) line: usize,
+    pub(super) path: Option<Arc<Path>>,
+}
+
+/// A game with all that is known of how it was written, and of what is wrong with it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Judgement {
+    /// As much of it as could be played.
+    pub game: Game,
+    /// Why no more could be.
+    pub stop: Option<Fault>,
+    /// The first legal move that claims something false.
+    pub false_flag: Option<Fault>,
+    /// Its moves as they were written, unless it is PGN with tags.
+    pub written: Option<Transcript>,
+    /// The ids that it was decoded from.
+    pub ids: Option<Vec<TokenId>>,
+    /// Its place in its file, from 1.
+    pub number: usize,
+    /// That file, unless the games come from a stream.
+    pub path: Option<Arc<Path>>,
+}
+
+impl GameText {
+    /// Its moves, legal or not.
+    pub fn plies(&self) -> usize {
+        self.draft.lines.len()
+    }
+
+    /// The lower of the players' ratings, and the higher, if both are known.
+    pub fn ratings(&self) -> Option<[u32; 2]> {
+        let rating = |side: usize, tag| self.draft.ratings[side].or_else(|| self.draft.tag(tag)?.trim().parse().ok());
+        let (white, black) = (rating(0, "WhiteElo")?, rating(1, "BlackElo")?);
+        Some([white.min(black), white.max(black)])
+    }
+
+    /// Plays it. Captures and checks are left for the board to decide.
+    pub fn play(self) -> Result<Game, Box<BadGame>> {
+        self.judge_by(false).into_game()
+    }
+
+    /// Plays it, and holds its marks to the board too.
+    pub fn judge(self) -> Judgement {
+        self.judge_by(true)
+    }
+
+    pub(crate) fn judge_by(self, checks_flags: bool) -> Judgement {
+        let GameText { draft, number, line, path } = self;
+        let Draft { tags, written, lines, result, failure, ids, is_tagged, movetext_line, .. } = draft;
+        let (mut player, bad_setup) = Player::new(tags, result);
+        let unreadable = |(ply, line, reason): (_, _, String)| Fault { ply, line, cause: Cause::Unreadable, reason };
+        let mut stop = bad_setup.map(|reason| unreadable((0, movetext_line.unwrap_or(line), on_one_line(&reason))));
+        let mut false_flag = None;
+        for (ply, (span, &line)) in written.moves.iter().zip(&lines).enumerate() {
+            let word = &written.text[span.clone()];
+            match player.play(word) {
+                Ok(Some(played)) if checks_flags && false_flag.is_none() => {
+                    false_flag = false_claim(word, played).map(|what| {
+                        let reason = format!("{} is marked as {what}, and is not", player.game.quote(ply, word));
+                        Fault { ply, line, cause: Cause::FalseFlag, reason }
+                    });
+                }
+                Ok(_) => {}
+                Err((cause, reason)) => stop = Some(Fault { ply, line, cause, reason: on_one_line(&reason) }),
+            }
+        }
+        let stop = failure.map(unreadable).into_iter().chain(stop).min_by_key(|fault| fault.ply);
+        Judgement { game: player.game, stop, false_flag, written: (!is_tagged).then_some(written), ids, number, path }
+    }
+}
+
+fn on_one_line(reason: &str) -> String {
+    printable(reason).replace(['\t', '\n'], " ")
+}
+
+impl Judgement {
+    /// A game that is known to be sound.
+    pub fn of_sound(game: Game, number: usize) -> Judgement {
+        Judgement { game, stop: None, false_flag: None, written: None, ids: None, number, path: None }
+    }
+
+    /// Its first fault.
+    pub fn fault(&self) -> Option<&Fault> {
+        self.stop.iter().chain(&self.false_flag).min_by_key(|fault| fault.ply)
+    }
+
+    /// The game, if all of it could be played.
+    pub fn into_game(self) -> Result<Game, Box<BadGame>> {
+        let Judgement { game, stop, number, path, .. } = self;
+        let Some(Fault { line, reason, .. }) = stop else { return Ok(game) };
+        Err(Box::new(BadGame { number, line, path: path.map(|path| path.to_path_buf()), reason, game }))
+    }
+
+    /// Whether a tag has this text, in either case, or its moves have, as written or in SAN.
+    pub fn mentions(&self, text: &str) -> bool {
+        let lowercase = text.to_lowercase();
+        self.game.tags.iter().any(|(_, value)| value.to_lowercase().contains(&lowercase))
+            || self.written.as_ref().is_some_and(|written| written.text.contains(text))
+            || self.game.transcript(Notation::San).text.contains(text)
+    }
+}

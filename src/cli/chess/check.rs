@@ -1,0 +1,104 @@
+//! `mergewalk chess check`
+
+use super::{DECODER_HELP, GameFiles, stats::bar};
+use crate::cli::{
+    Status,
+    args::{Format, Tokenizers},
+    output::Output,
+    table::Table,
+};
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use mergewalk::{
+    chess::{self, Event},
+    compare::ratio,
+    text::{counted, grouped, percent},
+};
+use std::{cmp::Reverse, io::Write, ops::ControlFlow};
+
+/// Judge each game, such as a model's samples, and say where it first goes wrong
+#[derive(Args)]
+#[command(mut_arg("tokenizer", |arg| arg.help(DECODER_HELP)), after_help = "\
+Faults give exit status 1.
+
+Examples:
+  mergewalk chess check samples.txt
+  mergewalk chess check -t chess-uci ids.txt --format json")]
+pub struct Check {
+    #[command(flatten)]
+    input: GameFiles,
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    tokenizer: Tokenizers,
+}
+
+impl Check {
+    pub(super) fn run(self) -> Result<Status> {
+        let decoder = self.tokenizer.are_named.then(|| self.tokenizer.open_one()).transpose()?;
+        let (games, mut check) = (self.input.games(decoder.as_ref())?, chess::Check::default());
+        let mut reading = self.input.progress("judging");
+        let outcome = games.in_parallel(
+            self.input.threads,
+            || (),
+            |(), text| text.judge(),
+            |event| {
+                match event {
+                    Event::Reading(notice) => reading.notice(notice),
+                    Event::Game(judgement) => check.add(&judgement),
+                }
+                ControlFlow::Continue(())
+            },
+        );
+        reading.finish();
+        outcome.with_context(|| format!("cannot read {}", self.input.name()))?;
+        ensure!(check.plies + check.faults.len() > 0, "there are no moves in {}", self.input.name());
+        let mut out = Output::new();
+        match self.format {
+            Format::Json => out.json(&check)?,
+            Format::Table => print(&mut out, &check)?,
+        }
+        out.finish(Status::fine_if(check.faults.is_empty()))
+    }
+}
+
+fn print(out: &mut Output, check: &chess::Check) -> Result<()> {
+    let share = |part, whole| ratio(part, whole).map_or_else(String::new, percent);
+    let mut totals = Table::new(["", ">legal", ">of", ">share"]);
+    for (what, legal, all) in [("games", check.legal_games, check.games), ("moves", check.legal_plies, check.plies)] {
+        totals.row([what.to_owned(), grouped(legal), grouped(all), share(legal, all)]);
+    }
+    totals.print(out)?;
+    if check.empty_games > 0 {
+        writeln!(out, "\nAmong the legal ones: {} without moves.", counted(check.empty_games, "game"))?;
+    }
+    if check.faults.is_empty() {
+        return Ok(());
+    }
+
+    let (mut causes, mut by_count) = (Table::new(["cause", ">games", "first"]), Vec::from_iter(&check.causes));
+    by_count.sort_by_key(|&(_, &count)| Reverse(count));
+    for (&cause, &count) in by_count {
+        let first = check.faults.iter().find(|fault| fault.cause == cause);
+        let first = first.map(|fault| format!("game {}: {}", grouped(fault.game), fault.reason));
+        causes.row([cause.name().to_owned(), grouped(count), first.unwrap_or_default()]);
+    }
+    let (mut plies, bins) = (Table::new([">wrong at ply", ">games", ""]), check.histogram());
+    let tallest = bins.iter().map(|&(_, games)| games).max().unwrap_or(1);
+    for (range, games) in bins {
+        let (first, last) = range.into_inner();
+        let range = if first == last { first.to_string() } else { format!("{first}–{last}") };
+        plies.row([range, grouped(games), bar(games, tallest)]);
+    }
+    for table in [causes, plies] {
+        writeln!(out)?;
+        table.print(out)?;
+    }
+    writeln!(
+        out,
+        "\nMoves count up to each game's first fault. With `--at {}` in place of `check`, that game opens at it.",
+        check.faults[0].game
+    )?;
+    Ok(())
+}

@@ -1,0 +1,56 @@
+//! Writes token ids as one flat list, in a form that NumPy maps into memory.
+
+use super::shard::IdType;
+use crate::vocab::TokenId;
+use npyz::{AutoSerialize, NpyWriter, WriteOptions, WriterBuilder};
+use std::io::{self, Seek, Write};
+
+/// A `.npy` or raw shard that is being written.
+pub struct ShardWriter<W: Write>(Sink<W>);
+
+enum Sink<W: Write> {
+    Raw(W, IdType),
+    Npy16(NpyWriter<u16, W>),
+    Npy32(NpyWriter<u32, W>),
+}
+
+fn narrowed(id: TokenId) -> io::Result<u16> {
+    id.try_into().map_err(|_| io::Error::other(format!("id {id} does not fit in uint16")))
+}
+
+impl<W: Write + Seek> ShardWriter<W> {
+    /// Bare numbers, the low byte first.
+    pub fn raw(out: W, id_type: IdType) -> Self {
+        ShardWriter(Sink::Raw(out, id_type))
+    }
+
+    /// The same after a header, which gets the length on [`finish`](Self::finish).
+    pub fn npy(out: W, id_type: IdType) -> io::Result<Self> {
+        fn begin<T: AutoSerialize, W: Write + Seek>(out: W) -> io::Result<NpyWriter<T, W>> {
+            WriteOptions::new().default_dtype().writer(out).begin_1d()
+        }
+        Ok(ShardWriter(match id_type {
+            IdType::Uint16 => Sink::Npy16(begin(out)?),
+            IdType::Uint32 => Sink::Npy32(begin(out)?),
+        }))
+    }
+
+    /// Appends ids.
+    pub fn push(&mut self, ids: &[TokenId]) -> io::Result<()> {
+        ids.iter().try_for_each(|&id| match &mut self.0 {
+            Sink::Raw(out, IdType::Uint16) => out.write_all(&narrowed(id)?.to_le_bytes()),
+            Sink::Raw(out, IdType::Uint32) => out.write_all(&id.to_le_bytes()),
+            Sink::Npy16(out) => out.push(&narrowed(id)?),
+            Sink::Npy32(out) => out.push(&id),
+        })
+    }
+
+    /// Completes the file.
+    pub fn finish(self) -> io::Result<()> {
+        match self.0 {
+            Sink::Raw(mut out, _) => out.flush(),
+            Sink::Npy16(out) => out.finish(),
+            Sink::Npy32(out) => out.finish(),
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! The games that the screen can show: a page of a file at a time.
+
+use crate::failure::{describe_notice, describe_passed_over};
+use anyhow::{Result, ensure};
+use mergewalk::{
+    Tokenizer,
+    chess::{Games, Judgement, Notation, famous_games},
+    corpus::Notice,
+    text::{counted, grouped},
+};
+use std::{ops::Deref, path::Path, sync::Arc};
+
+/// What is held in memory at once.
+const MAX_GAMES: usize = if cfg!(test) { 50 } else { 20_000 };
+const MAX_PLIES: usize = 4_000_000;
+
+/// Reads a file from its start.
+pub type Source = Arc<dyn Fn() -> Games<'static> + Send + Sync>;
+
+pub struct Entry(Judgement);
+
+impl Deref for Entry {
+    type Target = Judgement;
+
+    fn deref(&self) -> &Judgement {
+        &self.0
+    }
+}
+
+impl Entry {
+    /// Its players, else its event, else its first moves.
+    pub fn title(&self) -> String {
+        let known = |tag| self.game.tag(tag).map(str::trim).filter(|value| !matches!(*value, "" | "?"));
+        let surname = |name: &'_ str| name.split(',').next().unwrap_or(name).to_owned();
+        match (known("White").map(surname), known("Black").map(surname)) {
+            (None, None) => known("Event").map_or_else(|| self.opening(), str::to_owned),
+            (white, black) => [white, black].map(|name| name.unwrap_or("?".into())).join(" – "),
+        }
+    }
+
+    fn opening(&self) -> String {
+        let transcript = self.game.transcript(Notation::San);
+        let moves: Vec<_> = (0..8).filter_map(|ply| transcript.move_text(ply)).collect();
+        if moves.is_empty() { "No moves".into() } else { moves.join(" ") }
+    }
+
+    pub fn year(&self) -> Option<&str> {
+        let date = self.game.tag("Date").or_else(|| self.game.tag("UTCDate"))?;
+        date.get(..4).filter(|year| year.bytes().all(|byte| byte.is_ascii_digit()))
+    }
+
+    /// Its plies, played or not.
+    pub fn len(&self) -> usize {
+        self.game.plies().len() + self.game.unplayed().len()
+    }
+}
+
+/// Which game to go to.
+#[derive(Clone)]
+pub enum Wanted {
+    Place(usize),
+    /// The first after this place that has the text, or else the first of all.
+    Mention(usize, String),
+    /// The same with a fault.
+    Fault(usize),
+}
+
+impl Wanted {
+    fn is(&self, place: usize, game: impl FnOnce() -> Arc<Entry>) -> bool {
+        match self {
+            Wanted::Place(wanted) => place == *wanted,
+            Wanted::Mention(_, text) => game().mentions(text),
+            Wanted::Fault(_) => game().fault().is_some(),
+        }
+    }
+
+    fn start(&self) -> usize {
+        match *self {
+            Wanted::Place(place) => place,
+            Wanted::Mention(after, _) | Wanted::Fault(after) => after + 1,
+        }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct GamePage {
+    pub name: String,
+    pub entries: Vec<Arc<Entry>>,
+    /// The games of the file before those.
+    pub first: usize,
+    pub has_more: bool,
+    pub is_famous: bool,
+    /// Whether it is to be tokenized as it is written, and not in each tokenizer's notation.
+    pub is_verbatim: bool,
+    /// The tokenizer that its ids were decoded with.
+    pub decoder: Option<Tokenizer>,
+    source: Option<Source>,
+    remarks: Vec<String>,
+}
+
+impl GamePage {
+    pub fn famous() -> GamePage {
+        let entries =
+            (1..).zip(famous_games()).map(|(number, game)| Arc::new(Entry(Judgement::of_sound(game, number))));
+        GamePage { name: "famous".into(), entries: entries.collect(), is_famous: true, ..GamePage::default() }
+    }
+
+    pub fn open(path: &Path, decoder: &Tokenizer) -> Result<GamePage> {
+        let (name, path, own) =
+            (path.file_name().unwrap_or_default().to_string_lossy(), path.to_owned(), decoder.clone());
+        let source: Source = Arc::new(move || Games::open(&path).decoded_by(own.clone(), None));
+        Ok(GamePage::read(&name, source(), 0)?.with_origin(Some(source), decoder))
+    }
+
+    /// With a `source`, it can be read past its first page.
+    pub fn with_origin(self, source: Option<Source>, decoder: &Tokenizer) -> GamePage {
+        GamePage { source, decoder: Some(decoder.clone()), ..self }
+    }
+
+    /// The page that starts after `first` games.
+    pub fn read(name: &str, mut games: Games<'_>, first: usize) -> Result<GamePage> {
+        let (mut page, mut plies) = (GamePage { name: name.to_owned(), first, ..GamePage::default() }, 0);
+        for text in std::iter::from_fn(|| games.next_text()).skip(first) {
+            page.has_more = page.entries.len() == MAX_GAMES || plies > MAX_PLIES;
+            if page.has_more {
+                break;
+            }
+            let entry = Entry(text?.judge());
+            plies += entry.len();
+            page.entries.push(Arc::new(entry));
+        }
+        ensure!(!page.entries.is_empty(), "it has no games");
+        // A model's output is looked at for what the model wrote.
+        page.is_verbatim = page
+            .entries
+            .iter()
+            .any(|entry| entry.ids.is_some() || (entry.false_flag.is_some() && entry.written.is_some()));
+        let notices = games.take_notices();
+        let passed_over = notices
+            .iter()
+            .filter_map(|notice| if let Notice::PassedOver(place) = notice { Some(place.clone()) } else { None });
+        let passed_over = describe_passed_over(&passed_over.collect::<Vec<_>>());
+        page.remarks = notices.iter().filter_map(describe_notice).chain(passed_over).collect();
+        Ok(page)
+    }
+
+    /// The games in some typed or pasted text, which must start with one.
+    pub fn of_text(text: &str, decoder: &Tokenizer) -> Result<GamePage> {
+        let page = GamePage::read("typed", Games::new(text.as_bytes()).decoded_by(decoder.clone(), None), 0)?;
+        let first = &page.entries[0];
+        match first.fault() {
+            Some(fault) if !first.game.has_moves() && first.ids.is_none() => anyhow::bail!("{}", fault.reason),
+            _ => Ok(GamePage { is_verbatim: true, ..page.with_origin(None, decoder) }),
+        }
+    }
+
+    /// The page with the wanted game, and the game's place in it. A game on another page means reading the file again.
+    pub fn find(self, wanted: &Wanted) -> Result<(GamePage, usize)> {
+        let (start, end) = (wanted.start(), self.first + self.entries.len());
+        let on_page = |from: usize| {
+            (from.max(self.first)..end).find(|&place| wanted.is(place, || self.entries[place - self.first].clone()))
+        };
+        let in_file = |places: std::ops::Range<usize>| {
+            let mut games = self.source.as_ref().filter(|_| !places.is_empty())?();
+            let texts = std::iter::from_fn(|| games.next_text()?.ok()).enumerate().take(places.end).skip(places.start);
+            texts.filter_map(|(place, text)| wanted.is(place, || Arc::new(Entry(text.judge()))).then_some(place)).next()
+        };
+        let ahead = || in_file(start.max(end)..if self.has_more { usize::MAX } else { 0 });
+        let place = on_page(start).or_else(ahead).or_else(|| in_file(0..self.first)).or_else(|| on_page(0));
+        let scope = if self.has_more && self.source.is_none() { " of those that were read" } else { "" };
+        let place = place.ok_or_else(|| match wanted {
+            Wanted::Place(place) => anyhow::anyhow!("there is no game {}{scope}", grouped(place.saturating_add(1))),
+            Wanted::Mention(_, text) => anyhow::anyhow!("no game{scope} has `{text}` in its tags or moves"),
+            Wanted::Fault(_) => anyhow::anyhow!("no game{scope} has a fault"),
+        })?;
+        let Some(source) = self.source.clone().filter(|_| !(self.first..end).contains(&place)) else {
+            let index = place - self.first;
+            return Ok((self, index));
+        };
+        // Even the longest games leave room on the page for this many before it.
+        let first = place.saturating_sub((MAX_PLIES / mergewalk::chess::MAX_PLIES).min(MAX_GAMES / 2));
+        let page = GamePage::read(&self.name, source(), first)?;
+        Ok((GamePage { entries: page.entries, first, has_more: page.has_more, ..self }, place - first))
+    }
+
+    /// What the user should know about how it was read.
+    pub fn remark(&self) -> Option<String> {
+        let bad = self.entries.iter().filter(|entry| entry.fault().is_some()).count();
+        let about_games = if self.has_more && self.source.is_none() {
+            Some(format!(
+                "These are the first {} games. Of a file that is named, all open.",
+                grouped(self.entries.len())
+            ))
+        } else {
+            (bad > 0 && self.entries.len() > 1)
+                .then(|| format!("Faults in {}: see ✗ in the list, where n goes to the next.", counted(bad, "game")))
+        };
+        about_games
+            .into_iter()
+            .chain(self.remarks.iter().map(|remark| format!("Note: {remark}.")))
+            .reduce(|all, next| all + " " + &next)
+    }
+}
