@@ -43,15 +43,17 @@ impl Engine {
 
     /// The name or path by which this engine opens a vocabulary, if it can.
     pub fn source(self, vocabulary: &Vocabulary) -> Option<String> {
-        let Vocabulary { built_in, json, ranks, sentencepiece } = vocabulary;
-        let [json, ranks, sentencepiece] =
-            [json, ranks, sentencepiece].map(|file| Some(file.as_ref()?.display().to_string()));
+        let Vocabulary { built_in, json, gapless_json, ranks, sentencepiece } = vocabulary;
+        let [json, gapless_json, ranks, sentencepiece] =
+            [json, gapless_json, ranks, sentencepiece].map(|file| Some(file.as_ref()?.display().to_string()));
         let built_in = built_in.map(str::to_owned);
         match self {
             Engine::Mergewalk => built_in.or(sentencepiece).or(json),
             // It refuses cl100k and o200k as `tokenizer.json`.
             Engine::Fastokens => ranks.or(json),
-            Engine::Snaptokens | Engine::Tokenizers => json,
+            // It refuses a gap in the ids, and the normalizer of a SentencePiece vocabulary.
+            Engine::Snaptokens => gapless_json.or(json).filter(|_| sentencepiece.is_none()),
+            Engine::Tokenizers => json,
             Engine::Gigatoken => sentencepiece.or(json),
             Engine::Toktok => built_in.filter(|name| name != "gpt2"),
             Engine::Tiktoken => built_in,

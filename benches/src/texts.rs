@@ -71,11 +71,16 @@ fn prefix(text: &str, len: usize) -> &str {
 }
 
 /// Cuts a text into documents, at line ends where it has them.
-pub fn documents(mut text: &str) -> Vec<&str> {
+pub fn documents(text: &str) -> Vec<&str> {
+    cut(text, DOCUMENT_LEN, '\n')
+}
+
+/// Cuts a text into parts of at most `len` bytes, after the ASCII `separator` where it can.
+pub fn cut(mut text: &str, len: usize, separator: char) -> Vec<&str> {
     let mut documents = Vec::new();
     while !text.is_empty() {
-        let most = prefix(text, DOCUMENT_LEN);
-        let (document, rest) = text.split_at(most.rfind('\n').map_or(most.len(), |newline| newline + 1));
+        let most = prefix(text, len);
+        let (document, rest) = text.split_at(most.rfind(separator).map_or(most.len(), |at| at + 1));
         documents.push(document);
         text = rest;
     }

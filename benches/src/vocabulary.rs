@@ -3,12 +3,17 @@
 use crate::bench::Bench;
 use anyhow::Result;
 use mergewalk::load::{self, ExportFormat, Loader};
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 #[derive(Default)]
 pub struct Vocabulary {
     pub built_in: Option<&'static str>,
     pub json: Option<PathBuf>,
+    /// The same without special tokens, where those leave a gap in the ids.
+    pub gapless_json: Option<PathBuf>,
     /// A tiktoken rank file, named after its encoding.
     pub ranks: Option<PathBuf>,
     pub sentencepiece: Option<PathBuf>,
@@ -23,6 +28,7 @@ impl Vocabulary {
             "cl100k" | "o200k" => Vocabulary {
                 built_in: Some(name),
                 json: Some(export(bench, name, "json")?),
+                gapless_json: Some(without_special_tokens(&export(bench, name, "json")?)?),
                 ranks: Some(export(bench, name, "tiktoken")?),
                 ..none
             },
@@ -45,5 +51,16 @@ fn export(bench: &Bench, built_in: &str, extension: &str) -> Result<PathBuf> {
         let tokenizer = Loader::new().pattern((built_in == "cl100k").then_some("llama3")).open(built_in)?;
         fs::write(&path, load::export(&tokenizer, ExportFormat::of_path(&path)?)?.contents)?;
     }
+    Ok(path)
+}
+
+fn without_special_tokens(json: &Path) -> Result<PathBuf> {
+    let mut file: serde_json::Value = serde_json::from_slice(&fs::read(json)?)?;
+    let special = std::mem::replace(&mut file["added_tokens"], serde_json::json!([]));
+    if let (Some(special), Some(vocab)) = (special.as_array(), file["model"]["vocab"].as_object_mut()) {
+        vocab.retain(|token, _| special.iter().all(|special| special["content"] != **token));
+    }
+    let path = json.with_extension("gapless.json");
+    fs::write(&path, file.to_string())?;
     Ok(path)
 }

@@ -38,7 +38,7 @@ pub use inspect::{GameToken, Inspection, Naming};
 pub use next::{Continuations, Next, NextError};
 pub use notation::{Notation, Transcript};
 pub use ply::Ply;
-pub use read::{BadGame, GameText, Games, Judgement, ReadError, famous_games};
+pub use read::{BadGame, GameIndex, GameText, Games, Judgement, ReadError, famous_games};
 pub use scheme::{DEFAULT_CONTEXT, Scheme};
 pub use stats::{Bin, SchemeStats, Stats, StatsNotice, stats};
 pub use training::{END_OF_GAME, is_for_games, opening, recipe};

@@ -1,9 +1,9 @@
 //! Someone's own tokenizer, as a command that speaks `encode --jsonl`.
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use mergewalk::{text::visible_within, vocab::TokenId};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{json, value::RawValue};
 use std::{
     io::{BufRead, BufReader, Read, Write},
     process::{Child, Command, Stdio},
@@ -12,14 +12,14 @@ use std::{
     time::{Duration, Instant},
 };
 
-const MAX_LINE_LEN: u64 = 256 << 20;
+const MAX_LINE_LEN: u64 = 32 << 20;
 /// A process that has closed its output is given this long to end.
 const EXIT_GRACE: Duration = Duration::from_millis(500);
 
 #[derive(Deserialize)]
 struct Reply {
     ids: Option<Vec<TokenId>>,
-    error: Option<Value>,
+    error: Option<Box<RawValue>>,
 }
 
 pub struct Port {
@@ -76,10 +76,15 @@ impl Port {
             ),
             RecvTimeoutError::Disconnected => anyhow!("it ended without an answer{}", self.exit_status()),
         })?;
+        ensure!(
+            (line.len() as u64) < MAX_LINE_LEN,
+            "its answer is longer than the limit of {} MiB",
+            MAX_LINE_LEN >> 20
+        );
         match serde_json::from_slice(&line) {
             Ok(Reply { ids: Some(ids), .. }) => Ok(Ok(ids)),
             Ok(Reply { error: Some(error), .. }) => {
-                Ok(Err(error.as_str().map_or_else(|| error.to_string(), str::to_owned)))
+                Ok(Err(serde_json::from_str(error.get()).unwrap_or_else(|_| error.get().to_owned())))
             }
             _ => bail!(r#"it answered `{}`, not {{"ids": […]}}"#, visible_within(line.trim_ascii(), 80)),
         }

@@ -11,12 +11,13 @@ use super::{
 use crate::{
     Tokenizer,
     chat::{ChatError, Conversation},
-    corpus::{DocumentError, Fields, Record, Unit},
+    corpus::{DocumentError, Fields, Unit, parse_record},
     model::EncodeError,
     pipeline::{Chunk, Encoder, Exchange},
     text::floor_char,
     vocab::TokenId,
 };
+use smallvec::SmallVec;
 use std::{collections::VecDeque, iter::zip, sync::OnceLock};
 use unicode_script::Script;
 
@@ -29,7 +30,7 @@ const SAMPLE_ONE_IN: usize = 64;
 pub(super) struct Counts {
     pub bytes: usize,
     pub words: usize,
-    pub figures: Vec<Figures>,
+    pub figures: SmallVec<[Figures; 1]>,
     /// The group that a record's field puts it in.
     pub group: Option<String>,
     pub scripts: Vec<(Script, Vec<Figures>)>,
@@ -122,9 +123,9 @@ impl<'s> Counter<'s> {
     }
 
     /// Once the corpus has turned out to hold conversations, these are rendered together.
-    pub fn look_ahead(&mut self, records: &mut dyn Iterator<Item = &Record>) {
+    pub fn look_ahead(&mut self, records: &mut dyn Iterator<Item = &str>) {
         if !self.chat_encoders.is_empty() {
-            let conversations = records.filter_map(|record| self.conversation(&record.fields().ok()?));
+            let conversations = records.filter_map(|json| self.conversation(&parse_record(json).ok()?));
             self.rendered = self.render(conversations.collect());
         }
     }
@@ -163,7 +164,7 @@ impl<'s> Counter<'s> {
         if !is_rendered && let Some(conversation) = self.conversation(&fields) {
             self.rendered = self.render(vec![conversation]);
         } else if !is_rendered {
-            let text = fields.text(self.field)?;
+            let text = fields.borrowed_text(self.field)?;
             if ["messages", "conversations"].contains(&self.field) && text.starts_with("[{'") {
                 let why = format!("`{}` is a list as Python prints it; save it with json.dumps", self.field);
                 return Err(DocumentError::Record(why));

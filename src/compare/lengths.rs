@@ -2,19 +2,31 @@
 
 use std::collections::BTreeMap;
 
+const LONG_FROM: usize = if cfg!(test) { 6 } else { 1024 };
+
 /// How many documents have each length in tokens.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Lengths(BTreeMap<usize, usize>);
+pub struct Lengths {
+    /// By length, since short documents can be very many.
+    short: Vec<usize>,
+    long: BTreeMap<usize, usize>,
+}
 
 impl Lengths {
     /// Counts one more document.
     pub(crate) fn add(&mut self, length: usize) {
-        *self.0.entry(length).or_default() += 1;
+        if length < LONG_FROM {
+            self.short.resize(self.short.len().max(length + 1), 0);
+            self.short[length] += 1;
+        } else {
+            *self.long.entry(length).or_default() += 1;
+        }
     }
 
     /// Each length that occurs, from the shortest, with its number of documents.
     pub fn iter(&self) -> impl Iterator<Item = (usize, usize)> {
-        self.0.iter().map(|(&length, &count)| (length, count))
+        let short = self.short.iter().copied().enumerate().filter(|&(_, count)| count > 0);
+        short.chain(self.long.iter().map(|(&length, &count)| (length, count)))
     }
 
     /// The number of documents longer than `limit`.
@@ -24,7 +36,7 @@ impl Lengths {
 
     /// The least length that at least `percent` of the documents do not exceed; 0 if there are none.
     pub fn percentile(&self, percent: usize) -> usize {
-        let wanted = (self.0.values().sum::<usize>() * percent).div_ceil(100);
+        let wanted = (self.iter().map(|(_, count)| count).sum::<usize>() * percent).div_ceil(100);
         let mut seen = 0;
         let reached = self.iter().find(|(_, count)| {
             seen += count;

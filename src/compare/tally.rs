@@ -149,7 +149,7 @@ impl<'a> Surveyor<'a> {
             Vec::from_iter(tokenizers.iter().map(|of| of.encode(self.options.input("")).unwrap_or_default()));
         let mut framing = vec![Figures::default(); tokenizers.len()];
         zip(&mut framing, &templates).for_each(|(figures, ids)| figures.tokens = ids.len());
-        let new_document = || Counts { figures: framing.clone(), ..Counts::default() };
+        let new_document = || Counts { figures: framing[..].into(), ..Counts::default() };
 
         let (tallies, grouping) = (vec![Tally::default(); tokenizers.len()], self.grouping.clone());
         let (mut survey, mut groups) = (Survey { tallies, grouping, ..Survey::default() }, GroupIndex::default());

@@ -4,6 +4,7 @@ mod document;
 mod error;
 mod files;
 mod format;
+mod line_index;
 mod place;
 mod read;
 mod record;
@@ -20,6 +21,7 @@ pub(crate) use format::shard::BLOCK_KEY;
 pub use format::shard::{BLOCK_LEN, IdType};
 pub use format::shard_writer::ShardWriter;
 pub(crate) use format::{Contents, FileRecords, Opener, Text};
+pub(crate) use line_index::LineIndex;
 pub use place::Place;
 #[doc(hidden)]
 pub use record::parse_record;
@@ -29,7 +31,7 @@ pub use seek::Seeker;
 
 use crate::{Tokenizer, model::EncodeError, pipeline::Chunk, text::ReadOptions};
 use place::is_stdin;
-use read::{Batcher, Item};
+use read::{Batch, Batcher};
 use std::{num::NonZeroUsize, path::PathBuf};
 
 /// The most text that is held when a document has no place where it can be cut.
@@ -178,31 +180,29 @@ impl Corpus {
         let on_text = |state: &mut W, unit: Unit<'_>, offset| match unit {
             Unit::Chunk(chunk) => Ok(work(state, chunk, offset)?),
             Unit::Record(fields) => {
-                let text = fields.text(self.field_name().unwrap_or("text"))?;
+                let text = fields.borrowed_text(self.field_name().unwrap_or("text"))?;
                 Ok(work(state, Chunk::new(&text, 0..text.len()), offset)?)
             }
         };
         self.scan_units(is_done, tokenizers, new_state, |_, _| {}, on_text, report)
     }
 
-    /// The same for work that reads a record's fields itself. `look_ahead` gets each few records before `work` does.
+    /// The same for work that reads a record's fields itself. `look_ahead` gets the JSON of each few records before `work` does.
     pub(crate) fn scan_units<W: Send, R: Send>(
         &self,
         is_done: &dyn Fn() -> bool,
         tokenizers: &[Tokenizer],
         new_state: impl Fn() -> W + Sync,
-        look_ahead: impl Fn(&mut W, &mut dyn Iterator<Item = &Record>) + Sync,
+        look_ahead: impl Fn(&mut W, &mut dyn Iterator<Item = &str>) + Sync,
         work: impl Fn(&mut W, Unit<'_>, u64) -> Result<R, DocumentError> + Sync,
         mut report: impl FnMut(Event<R>),
     ) -> Vec<W> {
-        let run_batch = |state: &mut W, batch: Vec<Item>| {
-            let (mut events, mut items) = (Vec::with_capacity(2 * batch.len()), batch.into_iter());
+        let run_batch = |state: &mut W, Batch { items, json }| {
+            let (mut events, mut items) = (Vec::with_capacity(items.len()), items.into_iter());
             while items.len() > 0 {
-                look_ahead(state, &mut items.as_slice().iter().take(LOOK_AHEAD).filter_map(Item::record));
-                items
-                    .by_ref()
-                    .take(LOOK_AHEAD)
-                    .for_each(|item| item.run(&mut events, |unit, offset| work(state, unit, offset)));
+                look_ahead(state, &mut items.as_slice().iter().take(LOOK_AHEAD).filter_map(|item| item.record(&json)));
+                let few = items.by_ref().take(LOOK_AHEAD);
+                events.extend(few.map(|item| item.run(&json, |unit, offset| work(state, unit, offset))));
             }
             events
         };
@@ -210,7 +210,7 @@ impl Corpus {
         let report_batch = |events: Vec<read::Outcome<R>>| {
             events.into_iter().for_each(|outcome| outcome.report(&mut is_failing, &mut report))
         };
-        let produce = |send: &mut dyn FnMut(Vec<Item>)| Batcher::new(self, tokenizers, send, is_done).read_all();
+        let produce = |send: &mut dyn FnMut(Batch)| Batcher::new(self, tokenizers, send, is_done).read_all();
         workers::map_in_order(self.threads, produce, new_state, run_batch, report_batch)
     }
 }

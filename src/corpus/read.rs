@@ -1,17 +1,24 @@
 //! Reads a corpus into batches of work.
 
 use super::{
-    Corpus, DocumentError, Entry, Event, MAX_UNCUT_LEN, Notice, Opener, Place, Record, Unit, document::notices_of,
+    Corpus, DocumentError, Entry, Event, MAX_UNCUT_LEN, Notice, Opener, Place, Unit, document::notices_of, parse_record,
 };
 use crate::{
     Tokenizer,
     pipeline::Chunk,
     text::{TextReader, floor_char},
 };
-use std::{fs::Metadata, io::Read};
+use std::{fs::Metadata, io::Read, ops::Range};
 
 /// Large enough that handing a batch to a thread costs nothing, and small enough to stay in cache.
 const BATCH_LEN: usize = 256 << 10;
+
+#[derive(Default)]
+pub(super) struct Batch {
+    pub items: Vec<Item>,
+    /// The JSON of its records, end to end.
+    pub json: String,
+}
 
 pub(super) struct Item {
     /// The bytes of input before it.
@@ -27,23 +34,34 @@ enum Content {
         start: usize,
         is_last: bool,
     },
-    Record(Record),
-    Failure(Place, DocumentError),
-    Notice(Notice),
+    Record(Place, Range<usize>),
+    Failure(Place, Box<DocumentError>),
+    Notice(Box<Notice>),
 }
 
-/// An event, and whether its document ends with it.
-pub(super) struct Outcome<R>(Event<R>, bool);
+/// What came of an item. What is rare is boxed, since there may be one of these for each short record.
+pub(super) enum Outcome<R> {
+    Chunk { place: Place, result: Result<R, Box<DocumentError>>, is_last: bool },
+    Notice(Box<Notice>),
+}
 
 impl<R> Outcome<R> {
-    /// Reports the event, unless an earlier chunk of its document has failed.
+    /// Reports its events, unless an earlier chunk of its document has failed.
     pub fn report(self, is_failing: &mut bool, report: &mut impl FnMut(Event<R>)) {
-        let Outcome(event, ends_document) = self;
-        let is_failure = matches!(event, Event::Failed(..));
-        if !*is_failing || matches!(event, Event::Notice(_)) {
-            report(event);
+        match self {
+            Outcome::Notice(notice) => report(Event::Notice(*notice)),
+            Outcome::Chunk { is_last, .. } if *is_failing => *is_failing = !is_last,
+            Outcome::Chunk { place, result: Err(error), is_last } => {
+                *is_failing = !is_last;
+                report(Event::Failed(place, *error));
+            }
+            Outcome::Chunk { place, result: Ok(result), is_last } => {
+                report(Event::Chunk(result));
+                if is_last {
+                    report(Event::Finished(place));
+                }
+            }
         }
-        *is_failing = (*is_failing || is_failure) && !ends_document;
     }
 }
 
@@ -51,45 +69,38 @@ impl Item {
     fn len(&self) -> usize {
         match &self.content {
             Content::Text { text, start, .. } => text.len() - start,
-            Content::Record(record) => record.json().len() + 1,
+            Content::Record(_, range) => range.len() + 1,
             Content::Failure(..) | Content::Notice(_) => 0,
         }
     }
 
-    pub fn record(&self) -> Option<&Record> {
-        if let Content::Record(record) = &self.content { Some(record) } else { None }
+    /// A record's part of the `json` of its batch.
+    pub fn record<'a>(&self, json: &'a str) -> Option<&'a str> {
+        if let Content::Record(_, range) = &self.content { Some(&json[range.clone()]) } else { None }
     }
 
-    pub fn run<R>(self, out: &mut Vec<Outcome<R>>, work: impl FnOnce(Unit<'_>, u64) -> Result<R, DocumentError>) {
+    pub fn run<R>(self, json: &str, work: impl FnOnce(Unit<'_>, u64) -> Result<R, DocumentError>) -> Outcome<R> {
         let (result, place, is_last) = match self.content {
-            Content::Notice(notice) => return out.push(Outcome(Event::Notice(notice), false)),
+            Content::Notice(notice) => return Outcome::Notice(notice),
             Content::Text { place, text, start, is_last } => {
                 (work(Unit::Chunk(Chunk::new(&text, start..text.len())), self.offset), place, is_last)
             }
-            Content::Record(record) => (
-                record.fields().and_then(|fields| work(Unit::Record(fields), self.offset)),
-                record.place().clone(),
-                true,
-            ),
-            Content::Failure(place, error) => (Err(error), place, true),
-        };
-        match result {
-            Ok(result) => {
-                out.push(Outcome(Event::Chunk(result), false));
-                out.extend(is_last.then_some(Outcome(Event::Finished(place), true)));
+            Content::Record(place, range) => {
+                (parse_record(&json[range]).and_then(|fields| work(Unit::Record(fields), self.offset)), place, true)
             }
-            Err(error) => out.push(Outcome(Event::Failed(place, error), is_last)),
-        }
+            Content::Failure(place, error) => (Err(*error), place, true),
+        };
+        Outcome::Chunk { place, result: result.map_err(Box::new), is_last }
     }
 }
 
 pub(super) struct Batcher<'a> {
     corpus: &'a Corpus,
     tokenizers: &'a [Tokenizer],
-    send: &'a mut dyn FnMut(Vec<Item>),
+    send: &'a mut dyn FnMut(Batch),
     is_done: &'a dyn Fn() -> bool,
     opener: Opener,
-    batch: Vec<Item>,
+    batch: Batch,
     batch_len: usize,
     offset: u64,
 }
@@ -98,27 +109,31 @@ impl<'a> Batcher<'a> {
     pub fn new(
         corpus: &'a Corpus,
         tokenizers: &'a [Tokenizer],
-        send: &'a mut dyn FnMut(Vec<Item>),
+        send: &'a mut dyn FnMut(Batch),
         is_done: &'a dyn Fn() -> bool,
     ) -> Self {
         let opener = corpus.opener(&[]);
-        Batcher { corpus, tokenizers, send, is_done, opener, batch: Vec::new(), batch_len: 0, offset: 0 }
+        Batcher { corpus, tokenizers, send, is_done, opener, batch: Batch::default(), batch_len: 0, offset: 0 }
     }
 
     pub fn read_all(mut self) {
         let is_done = self.is_done;
         if self.corpus.field.is_some() {
-            for entry in self.corpus.records_by(self.opener.clone()).take_while(|_| !is_done()) {
-                self.push(match entry {
-                    Entry::Record(record) => Content::Record(record),
-                    Entry::Failed(place, error) => Content::Failure(place, error),
-                    Entry::PassedOver(place) => Content::Notice(Notice::PassedOver(place)),
-                });
+            let mut records = self.corpus.records_by(self.opener.clone());
+            while !is_done() {
+                let start = self.batch.json.len();
+                let content = match records.next_into(&mut self.batch.json) {
+                    Some(Ok(place)) => Content::Record(place, start..self.batch.json.len()),
+                    Some(Err(Entry::Failed(place, error))) => Content::Failure(place, error.into()),
+                    Some(Err(Entry::PassedOver(place))) => Content::Notice(Notice::PassedOver(place).into()),
+                    Some(Err(Entry::Record(_))) | None => break,
+                };
+                self.push(content);
             }
         } else {
             for file in self.corpus.files().take_while(|_| !is_done()) {
                 let read = file.and_then(|file| self.read_file(&file.place).map_err(|error| (file.place, error)));
-                read.unwrap_or_else(|(place, error)| self.push(Content::Failure(place, error)));
+                read.unwrap_or_else(|(place, error)| self.push(Content::Failure(place, error.into())));
             }
         }
         self.send_batch();
@@ -128,16 +143,18 @@ impl<'a> Batcher<'a> {
         let item = Item { offset: self.offset, content };
         self.offset += item.len() as u64;
         self.batch_len += item.len() + size_of::<Item>();
-        self.batch.push(item);
+        self.batch.items.push(item);
         if self.batch_len >= BATCH_LEN {
             self.send_batch();
         }
     }
 
     fn send_batch(&mut self) {
-        let progress = Content::Notice(Notice::Progress(self.opener.meter.take()));
-        self.batch.push(Item { offset: self.offset, content: progress });
-        (self.send)(std::mem::take(&mut self.batch));
+        let progress = Content::Notice(Notice::Progress(self.opener.meter.take()).into());
+        self.batch.items.push(Item { offset: self.offset, content: progress });
+        let (items, json) = (self.batch.items.len(), self.batch.json.len().min(BATCH_LEN));
+        let next = Batch { items: Vec::with_capacity(items + items / 8), json: String::with_capacity(json + json / 8) };
+        (self.send)(std::mem::replace(&mut self.batch, next));
         self.batch_len = 0;
     }
 
@@ -179,7 +196,7 @@ impl<'a> Batcher<'a> {
                 None => {}
             }
         }
-        notices_of(&reader, place).for_each(|notice| self.push(Content::Notice(notice)));
+        notices_of(&reader, place).for_each(|notice| self.push(Content::Notice(notice.into())));
         self.push(Content::Text { place: place.clone(), text, start, is_last: true });
         Ok(())
     }

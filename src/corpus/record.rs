@@ -1,7 +1,7 @@
 //! One record, whatever kind of file it came from.
 
 use super::{DocumentError, Place};
-use crate::text::{ID_FIELDS, IdList, without_nan};
+use crate::text::{ID_FIELDS, IdList};
 use serde::{
     Deserialize, Deserializer,
     de::{MapAccess, Visitor},
@@ -18,7 +18,6 @@ pub struct Record {
 
 impl Record {
     pub(super) fn new(place: Place, json: String) -> Self {
-        let json = if let Cow::Owned(finite) = without_nan(&json) { finite } else { json };
         Record { place, json }
     }
 
@@ -52,17 +51,21 @@ pub fn parse_record<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Document
 
 /// The fields of a record, with their values unparsed. Parsed, a list of numbers takes forty times its size.
 #[derive(Clone, Debug)]
-pub struct Fields<'a>(Vec<(String, &'a RawValue)>);
+pub struct Fields<'a>(Vec<(Name<'a>, &'a RawValue)>);
+
+/// It is copied only if it has an escape.
+#[derive(Clone, Debug, Deserialize)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'a> Fields<'a> {
     /// Their names, in the record's order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(name, _)| name.as_str())
+        self.0.iter().map(|(Name(name), _)| &**name)
     }
 
     /// Each name with its JSON.
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &'a str)> {
-        self.0.iter().map(|(name, value)| (name.as_str(), value.get()))
+        self.0.iter().map(|(Name(name), value)| (&**name, value.get()))
     }
 
     /// The JSON of `field`, unless it is missing or null. Dots reach into objects and lists.
@@ -72,8 +75,17 @@ impl<'a> Fields<'a> {
 
     /// The string in `field`.
     pub fn text(&self, field: &str) -> Result<String, DocumentError> {
+        self.borrowed_text(field).map(Cow::into_owned)
+    }
+
+    /// The same, with a copy only if it has an escape.
+    pub fn borrowed_text(&self, field: &str) -> Result<Cow<'a, str>, DocumentError> {
         let value = self.find(field).ok_or_else(|| self.lack(field))?;
-        serde_json::from_str(value.get()).map_err(|error| {
+        let quoted = value.get().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        if let Some(text) = quoted.filter(|text| memchr::memchr(b'\\', text.as_bytes()).is_none()) {
+            return Ok(text.into());
+        }
+        serde_json::from_str(value.get()).map(Cow::Owned).map_err(|error| {
             DocumentError::Record(match text_within(field, value, MAX_DEPTH) {
                 _ if !error.is_data() => format!("invalid JSON in `{field}`: {}", at_column(&error)),
                 Some((inner, _)) => format!("`{field}` is not a string, but `{inner}` is"),
@@ -114,7 +126,7 @@ impl<'a> Fields<'a> {
     }
 
     fn named(&self, name: &str) -> Option<&'a RawValue> {
-        self.0.iter().rfind(|(key, _)| key == name).map(|(_, value)| *value)
+        self.0.iter().rfind(|(Name(key), _)| key == name).map(|(_, value)| *value)
     }
 
     /// A name with dots in it comes before a path.
@@ -131,8 +143,8 @@ impl<'a> Fields<'a> {
 
     fn longest_text(&self, prefix: &str, depth: usize) -> Option<(String, usize)> {
         // The name of a speaker can be longer than what is said.
-        let fields = self.0.iter().filter(|(name, _)| prefix.is_empty() || !["role", "from"].contains(&name.as_str()));
-        let texts = fields.filter_map(|(name, value)| text_within(&format!("{prefix}{name}"), value, depth));
+        let fields = self.0.iter().filter(|(Name(name), _)| prefix.is_empty() || !["role", "from"].contains(&&**name));
+        let texts = fields.filter_map(|(Name(name), value)| text_within(&format!("{prefix}{name}"), value, depth));
         texts.rev().max_by_key(|(_, len)| *len)
     }
 }
@@ -174,7 +186,11 @@ impl<'de> Deserialize<'de> for Fields<'de> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Fields<'de>, A::Error> {
-                std::iter::from_fn(|| map.next_entry().transpose()).collect::<Result<_, _>>().map(Fields)
+                let mut fields = Vec::with_capacity(8);
+                while let Some(field) = map.next_entry()? {
+                    fields.push(field);
+                }
+                Ok(Fields(fields))
             }
         }
 

@@ -31,23 +31,29 @@ impl Records {
     pub fn may_block(&self) -> bool {
         self.file.as_ref().is_none_or(FileRecords::may_block)
     }
+
+    /// Appends the JSON of the next record to `json` and gives its place, or else the entry that comes before it.
+    pub(super) fn next_into(&mut self, json: &mut String) -> Option<Result<Place, Entry>> {
+        loop {
+            if let Some(place) = self.file.as_mut().and_then(|file| file.next_into(json)) {
+                return Some(place.map_err(|(place, error)| Entry::Failed(place, error)));
+            }
+            self.file = None;
+            match self.files.next()?.map(|found| (self.opener.open(&found), found.place)) {
+                Ok((Ok(Some(contents)), place)) => self.file = Some(contents.into_records(&place)),
+                Ok((Ok(None), place)) => return Some(Err(Entry::PassedOver(place))),
+                Ok((Err(error), place)) | Err((place, error)) => return Some(Err(Entry::Failed(place, error))),
+            }
+        }
+    }
 }
 
 impl Iterator for Records {
     type Item = Entry;
 
     fn next(&mut self) -> Option<Entry> {
-        loop {
-            if let Some(record) = self.file.as_mut().and_then(Iterator::next) {
-                return Some(record.map_or_else(|(place, error)| Entry::Failed(place, error), Entry::Record));
-            }
-            self.file = None;
-            match self.files.next()?.map(|found| (self.opener.open(&found), found.place)) {
-                Ok((Ok(Some(contents)), place)) => self.file = Some(contents.into_records(&place)),
-                Ok((Ok(None), place)) => return Some(Entry::PassedOver(place)),
-                Ok((Err(error), place)) | Err((place, error)) => return Some(Entry::Failed(place, error)),
-            }
-        }
+        let mut json = String::new();
+        Some(self.next_into(&mut json)?.map_or_else(|entry| entry, |place| Entry::Record(Record::new(place, json))))
     }
 }
 

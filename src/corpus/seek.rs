@@ -1,17 +1,13 @@
 //! Goes back to records that have been read before, in any order.
 
-use super::{Corpus, DocumentError, Place, Record};
-use crate::text::{Lines, peek};
+use super::{Corpus, DocumentError, Place, Record, line_index::LineIndex};
+use crate::text::{Lines, without_nan};
 use std::{
     collections::{BTreeMap, HashMap},
-    fs::File,
-    io::{BufRead, BufReader, Seek, SeekFrom},
     path::Path,
     sync::Arc,
 };
 
-/// The start of every so many lines is remembered.
-const LINES_PER_MARK: usize = 1024;
 /// Where a file must be read from its start, the rows this near are kept, up to this many bytes.
 const NEIGHBOURS: usize = 256;
 const MAX_KEPT_LEN: usize = 16 << 20;
@@ -23,15 +19,14 @@ const MAX_KEPT_LEN: usize = 16 << 20;
 #[derive(Debug)]
 pub struct Seeker {
     corpus: Corpus,
-    /// For each file of plain JSON Lines, the offsets of its marked lines so far.
-    marks: HashMap<Arc<Path>, Vec<u64>>,
+    line_indexes: HashMap<Arc<Path>, LineIndex>,
     kept: BTreeMap<(Arc<Path>, usize), Record>,
 }
 
 impl Seeker {
     /// A seeker that has read nothing yet.
     pub fn new(corpus: Corpus) -> Self {
-        Seeker { corpus, marks: HashMap::new(), kept: BTreeMap::new() }
+        Seeker { corpus, line_indexes: HashMap::new(), kept: BTreeMap::new() }
     }
 
     /// The record at a place that reading the corpus gave. For a whole file, it gives that file's fault.
@@ -42,8 +37,11 @@ impl Seeker {
         }
         let (opener, file) = (self.corpus.opener(&[]), Place::of_file(Arc::clone(&place.path)));
         let mut records = opener.open_stream(&file, opener.bytes(&file)?)?.into_records(&file);
-        if let Some(line) = place.line.filter(|_| records.is_json_lines() && self.is_plain_utf8(&place.path)) {
-            return self.read_line(place, line);
+        let options = self.corpus.options;
+        if let Some(line) = place.line.filter(|_| records.is_json_lines() && LineIndex::suits(&place.path, options)) {
+            let file = self.line_indexes.entry(Arc::clone(&place.path)).or_default().open_at(&place.path, line)?;
+            let (_, json) = Lines::new(file, options).next().ok_or(DocumentError::NoSuchRow(0))?;
+            return Ok(Record::new(place.clone(), without_nan(&json?).into_owned()));
         }
 
         self.kept.clear();
@@ -62,45 +60,6 @@ impl Seeker {
             }
         }
         wanted.map_or(Err(DocumentError::NoSuchRow(count)), |record| record.map_err(|(_, error)| error))
-    }
-
-    /// Whether its bytes can be searched for line ends.
-    fn is_plain_utf8(&self, path: &Path) -> bool {
-        let start = File::open(path).and_then(peek).ok().filter(|(packing, _)| packing.is_none());
-        self.corpus.options.charset.is_none()
-            && start.is_some_and(|(_, start)| !start.get_ref().0.get_ref().contains(&0))
-    }
-
-    fn read_line(&mut self, place: &Place, line: usize) -> Result<Record, DocumentError> {
-        let marks = self.marks.entry(Arc::clone(&place.path)).or_insert_with(|| vec![0]);
-        let nearest = (line.saturating_sub(1) / LINES_PER_MARK).min(marks.len() - 1);
-        let (mut file, mut offset) = (BufReader::with_capacity(1 << 16, File::open(&place.path)?), marks[nearest]);
-        file.seek(SeekFrom::Start(offset))?;
-        for passed in nearest * LINES_PER_MARK + 1..line {
-            offset += skip_line(&mut file)?;
-            marks.extend((passed == marks.len() * LINES_PER_MARK).then_some(offset));
-        }
-        let (_, json) = Lines::new(file, self.corpus.options).next().ok_or(DocumentError::NoSuchRow(0))?;
-        Ok(Record::new(place.clone(), json?))
-    }
-}
-
-/// Passes the next LF, CRLF or CR, as [`Lines`] counts them, and gives the bytes passed.
-fn skip_line(file: &mut impl BufRead) -> std::io::Result<u64> {
-    let mut passed = 0;
-    loop {
-        let bytes = file.fill_buf()?;
-        let end = memchr::memchr2(b'\n', b'\r', bytes);
-        let (len, is_return) = (end.map_or(bytes.len(), |end| end + 1), end.is_some_and(|end| bytes[end] == b'\r'));
-        file.consume(len);
-        passed += len as u64;
-        if is_return && file.fill_buf()?.starts_with(b"\n") {
-            file.consume(1);
-            passed += 1;
-        }
-        if end.is_some() || len == 0 {
-            return Ok(passed);
-        }
     }
 }
 

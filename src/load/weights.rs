@@ -1,7 +1,10 @@
 //! The size of a model's embedding, from the headers of its safetensors files. The weights are never read.
 
 use super::{Problem, Result, source::read_limited};
-use crate::pipeline::{Claim, FileKey};
+use crate::{
+    pipeline::{Claim, FileKey},
+    text::check_value_count,
+};
 use serde::Deserialize;
 use std::{collections::BTreeMap, fs::File, io::Read, path::Path};
 
@@ -21,6 +24,8 @@ const OTHER_PARTS: [&str; 8] =
     ["audio", "vision", "visual", "codec", "talker", "depth_decoder", "code_predictor", "lora_"];
 /// The limit of the format itself.
 const MAX_HEADER_LEN: u64 = 100_000_000;
+/// Enough for 200,000 tensors in one file.
+const MAX_VALUES: usize = 2_000_000;
 
 #[derive(Deserialize)]
 struct Tensor {
@@ -53,8 +58,10 @@ fn embeddings_in(path: &Path) -> Result<Vec<(String, u64)>> {
     if len > MAX_HEADER_LEN {
         return Err(Problem::damaged("it has no safetensors header; it may be a Git LFS pointer"));
     }
-    let tensors: BTreeMap<String, Tensor> =
-        serde_json::from_slice(&read_limited(file.take(len), None)?).map_err(Problem::in_json)?;
+    let header = read_limited(file.take(len), None)?;
+    let header = String::from_utf8_lossy(&header);
+    check_value_count(&header, MAX_VALUES).map_err(Problem::damaged)?;
+    let tensors: BTreeMap<String, Tensor> = serde_json::from_str(&header).map_err(Problem::in_json)?;
     let is_embedding = |name: &str| {
         EMBEDDINGS.iter().any(|end| name.ends_with(end)) && !OTHER_PARTS.iter().any(|part| name.contains(part))
     };

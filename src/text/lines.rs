@@ -2,7 +2,7 @@
 
 use super::{ReadOptions, TextError, TextReader};
 use encoding_rs::{UTF_8, WINDOWS_1252};
-use std::{collections::VecDeque, io::Read};
+use std::{collections::VecDeque, io::Read, ops::Range};
 
 /// The longest line that is read.
 pub const MAX_LINE_LEN: usize = 64 << 20;
@@ -43,6 +43,11 @@ impl<R: Read> Lines<R> {
     /// Sets whether bytes that are not UTF-8 are Latin-1. Old game collections mix the two within a line.
     pub(crate) fn allowing_latin1(self, allows_latin1: bool) -> Self {
         Lines { allows_latin1, ..self }
+    }
+
+    /// Sets the number of the first line, for a file that was entered there.
+    pub(crate) fn numbered_from(self, number: usize) -> Self {
+        Lines { number, ..self }
     }
 
     pub(crate) fn met_latin1(&self) -> bool {
@@ -113,20 +118,41 @@ impl<R: Read> Lines<R> {
             self.number += usize::from(!(follows_return && taken.as_bytes()[at] == b'\n'));
         }
         self.follows_return = taken.ends_with('\r') || (taken.is_empty() && self.follows_return);
+        self.pass(len).map(|()| &self.buffer[self.start - len..self.start])
+    }
+
+    fn pass(&mut self, len: usize) -> Result<(), TextError> {
         self.start += len;
+        if self.faults.is_empty() {
+            return Ok(());
+        }
         let count = self.faults.partition_point(|(place, _)| *place < self.start);
-        self.faults.drain(..count).next().map_or(Ok(taken), |(_, fault)| Err(fault))
+        self.faults.drain(..count).next().map_or(Ok(()), |(_, fault)| Err(fault))
     }
 
     /// The next line, blank or not, with its number. LF, CRLF or CR ends it.
     pub(crate) fn next_line(&mut self) -> Option<(usize, Result<&str, TextError>)> {
+        self.next_range().map(|(number, range)| (number, range.map(|range| &self.buffer[range])))
+    }
+
+    /// The next line that is not blank.
+    pub(crate) fn next_filled_line(&mut self) -> Option<(usize, Result<&str, TextError>)> {
+        loop {
+            match self.next_range()? {
+                (_, Ok(range)) if self.buffer[range.clone()].chars().all(is_padding) => {}
+                (number, range) => return Some((number, range.map(|range| &self.buffer[range]))),
+            }
+        }
+    }
+
+    fn next_range(&mut self) -> Option<(usize, Result<Range<usize>, TextError>)> {
         let (number, mut searched, mut failure) = (self.number, 0, None);
         let len = loop {
             if self.follows_return && self.rest().starts_with('\n') {
                 self.take_text(1).ok();
             }
             if let Some(end) = line_end(&self.rest()[searched..]) {
-                break searched + end + 1;
+                break searched + end;
             }
             searched = self.rest().len();
             match self.fill() {
@@ -140,7 +166,10 @@ impl<R: Read> Lines<R> {
             }
         };
         // Files that were joined with `cat` have their byte order marks at the start of a line.
-        let line = self.take_text(len).map(|line| line.trim_end_matches(['\r', '\n']).trim_start_matches('\u{FEFF}'));
+        let (end, ending) = (self.start + len, self.rest().as_bytes().get(len).copied());
+        let line = end - self.rest()[..len].trim_start_matches('\u{FEFF}').len()..end;
+        (self.number, self.follows_return) = (self.number + usize::from(ending.is_some()), ending == Some(b'\r'));
+        let line = self.pass(len + usize::from(ending.is_some())).map(|()| line);
         Some((number, failure.map_or(line, Err)))
     }
 }
@@ -158,12 +187,7 @@ impl<R: Read> Iterator for Lines<R> {
     type Item = (usize, Result<String, TextError>);
 
     fn next(&mut self) -> Option<Self::Item> {
-        loop {
-            match self.next_line()? {
-                (_, Ok(line)) if line.chars().all(is_padding) => {}
-                (number, line) => return Some((number, line.map(str::to_owned))),
-            }
-        }
+        self.next_filled_line().map(|(number, line)| (number, line.map(str::to_owned)))
     }
 }
 

@@ -1,6 +1,7 @@
 //! The shell: it routes events to the screen in view, and owns what lies over every screen.
 
 use super::{
+    MAX_TEXT_LEN,
     canvas::{Canvas, Target},
     editor, frame,
     help::Help,
@@ -217,6 +218,10 @@ impl App {
         // Terminals paste a newline as CR. Text that also has LF came through as it was.
         let text = if pasted.contains('\n') { pasted.into() } else { pasted.replace('\r', "\n") };
         self.before_input();
+        if text.len() > MAX_TEXT_LEN {
+            let error = anyhow::Error::from(mergewalk::text::TextError::TooLong(MAX_TEXT_LEN));
+            return self.session.fail(error.context("cannot paste"));
+        }
         match &mut self.overlay {
             Some(overlay) => overlay.paste(&text),
             None if self.screens.shown().paste(&text, &mut self.session) => {}

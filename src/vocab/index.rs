@@ -91,7 +91,12 @@ impl<'a> Buckets<'a> {
         if passed(&self.0[at]) & bit != 0 {
             return self.find(tag, |_| true);
         }
-        !slots(&self.0[at]).fold(0, |found, (stored, value)| select_unpredictable(stored == tag, !value, found))
+        let bucket = &self.0[at];
+        let matches =
+            slots(bucket).enumerate().fold(0_u32, |bits, (slot, (stored, _))| bits | u32::from(stored == tag) << slot);
+        // With no match, this reads the word after the values, and does not use it.
+        let value = bucket[VALUES_AT..].as_chunks().0[(matches | 1 << SLOTS).trailing_zeros() as usize];
+        select_unpredictable(matches == 0, ABSENT, !u32::from_le_bytes(value))
     }
 
     /// The first value of `tag` that `is_wanted`, or [`ABSENT`].

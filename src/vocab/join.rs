@@ -4,7 +4,7 @@ use super::{
     ListedMerge, Merges, Rank, TokenId, Vocab,
     index::{ABSENT, Buckets},
     merges::{MergeList, pair_tag},
-    table::{TokenTable, tag_of, tag_within},
+    table::{TokenTable, is_doubtful, tag_within},
 };
 use crate::text::prefetch;
 use std::{hint::select_unpredictable, ops::Range};
@@ -15,6 +15,18 @@ pub(crate) const NO_RANK: Rank = ABSENT;
 /// A pair in the form that its rule looks up. The default is no pair.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Probe(u64);
+
+impl Probe {
+    #[inline(always)]
+    pub fn of_ids(left: TokenId, right: TokenId) -> Self {
+        Probe(pair_tag(left, right))
+    }
+
+    #[inline(always)]
+    pub fn of_bytes(text: &[u8], joined: Range<usize>) -> Self {
+        Probe(tag_within(text, joined))
+    }
+}
 
 /// A vocabulary's merge rule, borrowed for a run of lookups.
 #[derive(Clone, Copy)]
@@ -49,31 +61,35 @@ impl Vocab {
     #[inline]
     pub(crate) fn join(&self, left: TokenId, right: TokenId, joined: &[u8]) -> Option<(Rank, TokenId)> {
         let joiner = self.joiner();
-        let tag = if let Rule::Listed { .. } = joiner.rule { pair_tag(left, right) } else { tag_of(joined) };
-        Some(joiner.answer(Probe(tag), || joined)).filter(|&(rank, _)| rank != NO_RANK)
+        let found = match joiner.rule {
+            Rule::Listed { .. } => joiner.buckets.get(pair_tag(left, right)),
+            _ => self.table.get(joined).unwrap_or(ABSENT),
+        };
+        Some(joiner.merge_of(found)).filter(|&(rank, _)| rank != NO_RANK)
+    }
+
+    /// Starts to look up the key at `range` in `text`.
+    #[inline(always)]
+    pub(crate) fn ask_for_key(&self, text: &[u8], range: Range<usize>) -> Probe {
+        let tag = tag_within(text, range);
+        prefetch(self.table.buckets().home(tag));
+        Probe(tag)
+    }
+
+    /// Whether a [lookup](Self::lookup) of that key might find it. It starts to fetch what that would compare.
+    #[inline(always)]
+    pub(crate) fn may_have_key(&self, Probe(tag): Probe) -> bool {
+        let id = self.table.buckets().get(tag);
+        self.table.start_of(id).into_iter().for_each(prefetch);
+        id != ABSENT
     }
 }
 
 impl Joiner<'_> {
-    /// Runs `work` in a copy of its code for this rule, which then never asks what the rule is.
+    /// Whether a pair is looked up by its ids, and not by its bytes.
     #[inline(always)]
-    pub fn specialized(self, mut work: impl FnMut(Self)) {
-        match self.rule {
-            Rule::Listed { list, first_id: None } => {
-                work(Joiner { rule: Rule::Listed { list, first_id: None }, ..self })
-            }
-            Rule::Listed { list, first_id: Some(id) } => {
-                work(Joiner { rule: Rule::Listed { list, first_id: Some(id) }, ..self })
-            }
-            Rule::ByRank { first_id } => work(Joiner { rule: Rule::ByRank { first_id }, ..self }),
-            Rule::ByScore { rank_by_id } => work(Joiner { rule: Rule::ByScore { rank_by_id }, ..self }),
-        }
-    }
-
-    /// The pair of `left` and `right`, which cover `joined` in `text`.
-    #[inline(always)]
-    pub fn probe(self, left: TokenId, right: TokenId, text: &[u8], joined: Range<usize>) -> Probe {
-        Probe(if let Rule::Listed { .. } = self.rule { pair_tag(left, right) } else { tag_within(text, joined) })
+    pub fn goes_by_ids(self) -> bool {
+        matches!(self.rule, Rule::Listed { .. })
     }
 
     /// Starts to fetch what [`answer`](Self::answer) will read.
@@ -82,10 +98,26 @@ impl Joiner<'_> {
         prefetch(self.buckets.home(probe.0));
     }
 
-    /// The rank of a pair, or [`NO_RANK`], and its result if it has one.
+    /// The rank of a pair, or [`NO_RANK`], and its result if it has one. With true, an answer by bytes
+    /// came by their hash, and holds only if the result [has](Self::has_key) them.
     #[inline(always)]
-    pub fn answer<'t>(self, Probe(tag): Probe, joined: impl Fn() -> &'t [u8]) -> (Rank, TokenId) {
+    pub fn answer(self, Probe(tag): Probe) -> ((Rank, TokenId), bool) {
         let found = self.buckets.get(tag);
+        (self.merge_of(found), is_doubtful(tag, found))
+    }
+
+    #[inline(always)]
+    pub fn has_key(self, id: TokenId, key: &[u8]) -> bool {
+        self.table.key(id) == key
+    }
+
+    #[inline(always)]
+    pub fn expect_key(self, id: TokenId) {
+        self.table.start_of(id).into_iter().for_each(prefetch);
+    }
+
+    #[inline(always)]
+    fn merge_of(self, found: u32) -> (Rank, TokenId) {
         match self.rule {
             Rule::Listed { first_id: Some(first_id), .. } => (found, found.wrapping_add(first_id)),
             Rule::Listed { list, first_id: None } => {
@@ -93,11 +125,10 @@ impl Joiner<'_> {
                 (rank, merge.map_or(0, |merge| merge.merged))
             }
             Rule::ByRank { first_id } => {
-                let id = self.table.confirm(tag, found, joined);
-                (select_unpredictable(id == ABSENT, NO_RANK, id.wrapping_sub(first_id)), id)
+                (select_unpredictable(found == ABSENT, NO_RANK, found.wrapping_sub(first_id)), found)
             }
             Rule::ByScore { rank_by_id } => {
-                let (id, rank) = clamped(rank_by_id, self.table.confirm(tag, found, joined));
+                let (id, rank) = clamped(rank_by_id, found);
                 (select_unpredictable(id == ABSENT, NO_RANK, rank.copied().unwrap_or(NO_RANK)), id)
             }
         }

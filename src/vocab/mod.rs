@@ -20,7 +20,7 @@ pub(crate) use notation::Notation;
 pub(crate) use table::TokenTable;
 pub use token::{Token, TokenKind};
 
-use crate::text::{prefetch, starts_char};
+use crate::text::starts_char;
 use memchr::memmem::Finder;
 use outside::Outside;
 use std::{
@@ -285,12 +285,6 @@ impl Vocab {
     #[inline]
     pub(crate) fn lookup(&self, key: &[u8]) -> Option<TokenId> {
         self.table.get(key)
-    }
-
-    /// Says that `key` will soon be looked up.
-    #[inline]
-    pub(crate) fn expect_lookup(&self, key: &[u8]) {
-        prefetch(self.table.buckets().home(table::tag_of(key)));
     }
 
     /// Every key that the model can find, with its id.

@@ -4,7 +4,7 @@
 //! library borrows them from the executable as they are.
 
 use super::index::{ABSENT, Buckets, Index, MULTIPLIER};
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, hint::select_unpredictable, ops::Range};
 
 /// The longest key that fits in a `u64` beside its length.
 const MAX_PACKED_LEN: usize = 7;
@@ -58,10 +58,21 @@ impl TokenTable {
         key_in(&self.keys, &self.offsets, id)
     }
 
+    /// The first byte of the key of `id`, or of some other key if there is no such token. This takes no branch.
+    #[inline(always)]
+    pub fn start_of(&self, id: u32) -> Option<&u8> {
+        let id = select_unpredictable((id as usize) < self.len(), id as usize, 0);
+        self.keys.get(u32::from_le_bytes(self.offsets[id]) as usize)
+    }
+
     #[inline]
     pub fn get(&self, key: &[u8]) -> Option<u32> {
         let tag = tag_of(key);
-        Some(self.confirm(tag, self.buckets().get(tag), || key)).filter(|&id| id != ABSENT)
+        let mut id = self.buckets().get(tag);
+        if is_doubtful(tag, id) && self.key(id) != key {
+            id = self.buckets().find(tag, |id| self.key(id) == key);
+        }
+        (id != ABSENT).then_some(id)
     }
 
     /// The ids whose keys contain a needle of `len` bytes, which `find` looks for in all keys at once.
@@ -83,17 +94,6 @@ impl TokenTable {
     pub fn buckets(&self) -> Buckets<'_> {
         self.id_by_tag.buckets()
     }
-
-    /// The id of `key` or [`ABSENT`], given what was `found` under its `tag`. Only a long key is asked for.
-    #[inline(always)]
-    pub fn confirm<'k>(&self, tag: u64, found: u32, key: impl Fn() -> &'k [u8]) -> u32 {
-        // One test for both, since only their coincidence is rare enough to be predicted.
-        let is_hashed_and_found = tag & !(u64::from(found) << 32) & HASHED != 0;
-        if is_hashed_and_found && self.key(found) != key() {
-            return self.buckets().find(tag, |id| self.key(id) == key());
-        }
-        found
-    }
 }
 
 #[inline(always)]
@@ -104,13 +104,21 @@ fn key_in<'a>(keys: &'a [u8], offsets: &[[u8; 4]], id: u32) -> &'a [u8] {
     }
 }
 
+/// Whether a `tag` that `found` something may have been another key's.
+#[inline(always)]
+pub fn is_doubtful(tag: u64, found: u32) -> bool {
+    // One test for both, since only their coincidence is rare enough to be predicted.
+    tag & !(u64::from(found) << 32) & HASHED != 0
+}
+
 /// A short key packed with its length, so that equal tags mean equal keys, or a long key's hash.
 #[inline]
 pub fn tag_of(key: &[u8]) -> u64 {
     let len = key.len();
-    if let Some(last) = key.last_chunk::<{ MAX_PACKED_LEN + 1 }>() {
-        let words = key[..len - 1].as_chunks().0.iter().chain([last]);
-        return words.fold(len as u64, |hash, word| mix(hash ^ u64::from_le_bytes(*word))) | HASHED;
+    if let (Some(first), Some(last)) = (key.first_chunk(), key.last_chunk()) {
+        let inner = key[..len - 1].as_chunks().0.iter().skip(1);
+        let head = inner.fold(u64::from_le_bytes(*first), |hash, word| mix(hash, u64::from_le_bytes(*word)));
+        return hashed(head, u64::from_le_bytes(*last), len);
     }
     // Overlapping reads cover every length without a loop.
     let bytes = if let (Some(head), Some(tail)) = (key.first_chunk(), key.last_chunk()) {
@@ -127,17 +135,24 @@ pub fn tag_of(key: &[u8]) -> u64 {
 /// The tag of part of a text. Reading on past a short key spares the branches on its length.
 #[inline(always)]
 pub fn tag_within(text: &[u8], range: Range<usize>) -> u64 {
-    match (range.end - range.start, text[range.start..].first_chunk()) {
-        (len @ ..=MAX_PACKED_LEN, Some(word)) => {
-            u64::from_le_bytes(*word) & ((1 << (8 * len)) - 1) | (len as u64) << (8 * MAX_PACKED_LEN)
+    match (range.end - range.start, text[range.start..].first_chunk::<24>()) {
+        (len @ ..=16, Some(window)) => {
+            let word_at = |at: usize| window[at..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
+            let packed = word_at(0) & ((1 << (8 * (len % 8))) - 1) | (len as u64) << (8 * MAX_PACKED_LEN);
+            select_unpredictable(len <= MAX_PACKED_LEN, packed, hashed(word_at(0), word_at(len.saturating_sub(8)), len))
         }
         _ => tag_of(&text[range]),
     }
 }
 
-#[inline]
-fn mix(value: u64) -> u64 {
-    let product = u128::from(value) * u128::from(MULTIPLIER);
+#[inline(always)]
+fn hashed(head: u64, last: u64, len: usize) -> u64 {
+    mix(head, last) ^ len as u64 | HASHED
+}
+
+#[inline(always)]
+fn mix(one: u64, other: u64) -> u64 {
+    let product = u128::from(one ^ MULTIPLIER) * u128::from(other ^ MULTIPLIER.rotate_left(32));
     product as u64 ^ (product >> 64) as u64
 }
 
@@ -156,14 +171,14 @@ mod tests {
         assert_eq!(shadowed, []);
         for (id, key) in (0..).zip(&keys) {
             assert_eq!((table.get(key), table.key(id)), (Some(id), &key[..]));
-            assert_eq!(tag_within(&[b"a", &key[..], b"and more"].concat(), 1..1 + key.len()), tag_of(key));
+            assert_eq!(tag_within(&[b"a", &key[..], &[b'z'; 24]].concat(), 1..1 + key.len()), tag_of(key));
         }
         assert_eq!([table.get(&[]), table.get(&[2]), table.get(&[0; 20])], [None; 3]);
     }
 
     #[test]
     fn long_keys_with_the_same_hash_stay_apart() {
-        let key = |first: u64| [first, mix(16 ^ first)].map(u64::to_le_bytes).concat();
+        let key = |first: u64| [first, MULTIPLIER.rotate_left(32)].map(u64::to_le_bytes).concat();
         let (table, shadowed) = TokenTable::new([&key(1)[..], &key(2)].into_iter());
         assert_eq!([tag_of(&key(1)), tag_of(&key(2))], [tag_of(&key(3)); 2]);
         assert_eq!(([1, 2, 3].map(|first| table.get(&key(first))), shadowed), ([Some(0), Some(1), None], vec![]));

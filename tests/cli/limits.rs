@@ -66,3 +66,13 @@ fn a_full_disk_is_blamed_on_the_output() {
         (Some(2), "error: cannot write the output: No space left on device\n")
     );
 }
+
+#[test]
+fn a_page_of_parquet_is_measured_before_it_is_read() {
+    let mut bytes = std::fs::read("tests/references/rows.parquet").unwrap();
+    assert_eq!([bytes[4], bytes[6]], [0x15; 2], "the first page's header follows the signature");
+    bytes[7..12].copy_from_slice(&[0xFE, 0xFF, 0xFF, 0xFF, 0x0F]);
+    let folder = folder_with(&[("a.parquet", &bytes)]);
+    let ran = run_in(folder.path(), &["data", "check", "a.parquet"], "");
+    assert!(ran.code != 0 && (ran.out + &ran.err).contains("limit of 1 GiB"));
+}

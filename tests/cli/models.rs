@@ -142,5 +142,6 @@ fn a_port_is_tested_through_its_pipes() {
     against("read line; echo '{\"ids\": []}'; exit 7")
         .assert_refused(r#"on {"text":"Hello, world! It's a test."}: it ended without an answer (exit status: 7)"#);
     against("echo ready").assert_refused("it answered `ready`");
+    against("yes | tr -d '\\n'").assert_refused("limit of 32 MiB");
     against("sleep 60").assert_refused(r#"on {"text":""}: it gave no answer in 3 s"#);
 }

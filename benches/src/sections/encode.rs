@@ -30,12 +30,12 @@ pub fn measure_bpe(bench: &Bench) -> Result<Table> {
         ("qwen3", "qwen3/tokenizer.json", CODE),
         ("qwen3", "qwen3/tokenizer.json", CHINESE),
     ] {
-        let ratio = Row { name, vocabulary, corpus, target: Target::AtLeast(0.7) }.measure(bench, &peers, &mut table);
+        let ratio = Row { name, vocabulary, corpus, target: Target::AtLeast(1.0) }.measure(bench, &peers, &mut table);
         ratios.extend(unless_missing(&mut table, name, ratio)?.flatten());
     }
     if !ratios.is_empty() {
         let mut cells = vec![String::new(); 1 + peers.len()];
-        cells.push(Target::AtLeast(1.0).judge(geometric_mean(&ratios)));
+        cells.push(Target::AtLeast(1.5).judge(geometric_mean(&ratios)));
         table.row(format!("Geometric mean of {}", ratios.len()), cells);
     }
     Ok(table)

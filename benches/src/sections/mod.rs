@@ -6,6 +6,7 @@ mod encode;
 mod explorer;
 mod load;
 mod memory;
+mod records;
 mod threads;
 mod train;
 mod words;
@@ -29,6 +30,8 @@ pub enum Section {
     Words,
     /// `count` on two threads against one
     Threads,
+    /// `count` on a million short records against one file of the same text
+    Records,
     /// The peak of `count` on 1 GB against 100 MB
     Memory,
     /// `train` against rustbpe
@@ -49,6 +52,7 @@ impl Section {
             Section::Load => "Loading",
             Section::Words => "Long words",
             Section::Threads => "Threads",
+            Section::Records => "Short records",
             Section::Memory => "Memory",
             Section::Train => "Training",
             Section::Chats => "Conversations",
@@ -64,6 +68,7 @@ impl Section {
             Section::Load => load::measure(bench),
             Section::Words => words::measure(bench),
             Section::Threads => threads::measure(bench),
+            Section::Records => records::measure(bench),
             Section::Memory => memory::measure(bench),
             Section::Train => train::measure(bench),
             Section::Chats => chats::measure(bench),

@@ -27,7 +27,7 @@ pub fn measure(bench: &Bench) -> Result<Table> {
     let caption = "Wall milliseconds for `mergewalk count` with cl100k, from start to exit.";
     let mut table = Table::new(caption, &["Input", "One thread", "Two threads", "Speed-up"]);
     let [one, two] = [one.wall_seconds(), two.wall_seconds()];
-    let cells = [milliseconds(one), milliseconds(two), Target::AtLeast(1.7).judge(one / two)];
+    let cells = [milliseconds(one), milliseconds(two), Target::AtLeast(1.8).judge(one / two)];
     table.row(format!("{}, repeated to 100 MB", corpus.name), cells);
     Ok(table)
 }

@@ -2,6 +2,7 @@
 
 mod draft;
 mod ids;
+mod index;
 mod lexer;
 mod movetext;
 mod parser;
@@ -9,6 +10,7 @@ mod record;
 mod unplayed;
 
 pub(super) use ids::decode;
+pub use index::GameIndex;
 pub use unplayed::{GameText, Judgement};
 
 use super::Game;

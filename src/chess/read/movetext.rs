@@ -5,8 +5,14 @@ use crate::{corpus::Text, text::TextError};
 
 pub(super) struct Movetext<'r> {
     pub lines: Text<'r>,
+    pub cursor: Cursor,
+}
+
+/// How far reading has come.
+#[derive(Clone, Default)]
+pub(super) struct Cursor {
     parser: Parser,
-    line: String,
+    pub line: String,
     number: usize,
     /// How much of `line` is read, unless all of it is.
     read_len: Option<usize>,
@@ -14,34 +20,35 @@ pub(super) struct Movetext<'r> {
 
 impl<'r> Movetext<'r> {
     pub fn new(lines: Text<'r>) -> Self {
-        Movetext { lines, parser: Parser::default(), line: String::new(), number: 0, read_len: None }
+        Movetext { lines, cursor: Cursor::default() }
     }
 
     /// The next game, with the line on which it ends.
     pub fn next_draft(&mut self) -> Result<Option<(Draft, usize)>, TextError> {
+        let Movetext { lines, cursor } = self;
         loop {
-            let draft = if let Some(read_len) = self.read_len {
-                let mut rest = &self.line[read_len..];
-                let draft = self.parser.read(&mut rest, self.number);
-                self.read_len = draft.is_some().then_some(self.line.len() - rest.len());
+            let draft = if let Some(read_len) = cursor.read_len {
+                let mut rest = &cursor.line[read_len..];
+                let draft = cursor.parser.read(&mut rest, cursor.number);
+                cursor.read_len = draft.is_some().then_some(cursor.line.len() - rest.len());
                 draft
             } else {
-                let follows_blank_line = self.line.chars().all(is_blank);
-                let Some((number, line)) = self.lines.next_line() else {
-                    return Ok(self.parser.end_game().map(|draft| (draft, self.number)));
+                let follows_blank_line = cursor.line.chars().all(is_blank);
+                let Some((number, line)) = lines.next_line() else {
+                    return Ok(cursor.parser.end_game().map(|draft| (draft, cursor.number)));
                 };
-                self.number = number;
-                line?.clone_into(&mut self.line);
-                if self.line.chars().all(is_blank) {
+                cursor.number = number;
+                line?.clone_into(&mut cursor.line);
+                if cursor.line.chars().all(is_blank) {
                     continue;
                 }
-                let mut rest = self.line.as_str();
-                let draft = self.parser.start_line(&mut rest, follows_blank_line);
-                self.read_len = Some(self.line.len() - rest.len());
+                let mut rest = cursor.line.as_str();
+                let draft = cursor.parser.start_line(&mut rest, follows_blank_line);
+                cursor.read_len = Some(cursor.line.len() - rest.len());
                 draft
             };
             if let Some(draft) = draft {
-                return Ok(Some((draft, self.number)));
+                return Ok(Some((draft, cursor.number)));
             }
         }
     }

@@ -9,7 +9,7 @@ use crate::chess::Side;
 
 const MAX_GAMES_IN_TEXT: usize = 1 << 16;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Parser {
     draft: Option<Draft>,
     /// The line of the `{` that is open.

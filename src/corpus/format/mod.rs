@@ -4,6 +4,8 @@ mod id_lists;
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
+#[cfg(feature = "parquet")]
+mod parquet_pages;
 pub(super) mod shard;
 pub(super) mod shard_writer;
 mod table;
@@ -13,7 +15,7 @@ use super::{
     files::{Found, format_extension, is_named_as_records, is_named_as_shard},
     is_stdin,
 };
-use crate::text::{Lines, Packing, ReadOptions, peek};
+use crate::text::{Lines, Packing, ReadOptions, peek, without_nan};
 use std::{
     cell::Cell,
     collections::VecDeque,
@@ -230,6 +232,14 @@ impl<'r> FileRecords<'r> {
         }
     }
 
+    /// The text of a file that has a record on each line.
+    pub fn lines_mut(&mut self) -> Option<&mut Text<'r>> {
+        match &mut self.rows {
+            Rows::Text(text, Syntax::JsonLines | Syntax::Ids(id_lists::IdLists::Lines)) => Some(text),
+            _ => None,
+        }
+    }
+
     /// Whether the next record might have to wait for input.
     pub fn may_block(&self) -> bool {
         match &self.rows {
@@ -270,22 +280,35 @@ impl<'r> FileRecords<'r> {
         self.ahead.iter().flatten().any(has_field) || (is_json && (self.ahead.len() > 1 || is_unreadable))
     }
 
+    /// Appends the JSON of the next record to `json`, so that a batch of them needs one allocation.
+    pub fn next_into(&mut self, json: &mut String) -> Option<Result<Place, (Place, DocumentError)>> {
+        let Some(record) = self.ahead.pop_front() else { return self.read_into(json) };
+        Some(record.inspect(|record| json.push_str(record.json())).map(|record| record.place().clone()))
+    }
+
     fn read(&mut self) -> Option<Result<Record, (Place, DocumentError)>> {
-        let (line, json) = match &mut self.rows {
+        let mut json = String::new();
+        Some(self.read_into(&mut json)?.map(|place| Record::new(place, json)))
+    }
+
+    fn read_into(&mut self, json: &mut String) -> Option<Result<Place, (Place, DocumentError)>> {
+        let mut append = |(line, row): Row| (line, row.map(|row| json.push_str(&without_nan(&row))));
+        let (line, outcome) = match &mut self.rows {
             Rows::Text(text, Syntax::JsonLines) => {
-                text.next().map(|(line, json)| (Some(line), json.map_err(Into::into)))
+                let (line, row) = text.next_filled_line()?;
+                (Some(line), row.map(|row| json.push_str(&without_nan(row))).map_err(Into::into))
             }
-            Rows::Text(text, Syntax::Json(values)) => values.next(text),
-            Rows::Text(text, Syntax::Table(table)) => table.next(text),
-            Rows::Text(text, Syntax::Ids(lists)) => lists.next(text),
+            Rows::Text(text, Syntax::Json(values)) => append(values.next(text)?),
+            Rows::Text(text, Syntax::Table(table)) => append(table.next(text)?),
+            Rows::Text(text, Syntax::Ids(lists)) => append(lists.next(text)?),
             #[cfg(feature = "parquet")]
-            Rows::Parquet(rows) => rows.next(),
-            Rows::Shard(rows) => rows.next(),
-        }?;
+            Rows::Parquet(rows) => append(rows.next()?),
+            Rows::Shard(rows) => append(rows.next()?),
+        };
         self.count += 1;
         let place = Place { line, row: Some(self.count), ..self.place.clone() };
-        Some(match json {
-            Ok(json) => Ok(Record::new(place, json)),
+        Some(match outcome {
+            Ok(()) => Ok(place),
             Err(error) => Err((place, error)),
         })
     }

@@ -1,6 +1,7 @@
 //! Parquet, a page at a time.
 
-use super::{DocumentError, IS_CATCHING_PANICS, Meter, Opener, Row};
+use super::{DocumentError, IS_CATCHING_PANICS, Meter, Opener, Row, parquet_pages::BoundedPages};
+use crate::text::grouped;
 use parquet::{
     errors::{ParquetError, Result},
     file::reader::{FileReader, SerializedFileReader},
@@ -8,7 +9,7 @@ use parquet::{
         self, Field,
         reader::{ReaderIter, TreeBuilder},
     },
-    schema::types::{SchemaDescPtr, SchemaDescriptor, Type},
+    schema::types::{ColumnPath, SchemaDescPtr, SchemaDescriptor, Type},
 };
 use serde::{Serialize, Serializer};
 use std::{
@@ -20,11 +21,13 @@ use std::{
 
 /// The values of a column that are decoded at once. Each keeps its whole page in memory.
 const BATCH_LEN: usize = 64;
+/// A value takes forty bytes once it is read, and a long run of them can be stored in a few.
+const MAX_VALUES_PER_ROW: i64 = 1 << 22;
 /// Read along with any field, since a conversation renders otherwise without them.
 const CHAT_COLUMNS: [&str; 3] = ["tools", "chat_template_kwargs", "system"];
 
 pub(super) struct Rows {
-    file: SerializedFileReader<File>,
+    file: SerializedFileReader<BoundedPages>,
     /// The columns that are read.
     schema: SchemaDescPtr,
     unread_groups: Range<usize>,
@@ -36,7 +39,7 @@ pub(super) struct Rows {
 impl Rows {
     pub fn open(file: File, opener: &Opener) -> Result<Rows, DocumentError> {
         let file_len = file.metadata()?.len();
-        let file = guarded(|| SerializedFileReader::new(file))?;
+        let file = guarded(|| SerializedFileReader::new(BoundedPages { file, len: file_len }))?;
         let metadata = file.metadata().file_metadata();
         let (name, columns) = (metadata.schema().name(), guarded(|| Ok(metadata.schema().get_fields()))?);
         let is_wanted = |column: &Type| {
@@ -95,6 +98,13 @@ impl Rows {
             self.group = None;
             let Some(index) = self.unread_groups.next() else { return Ok(None) };
             let group = self.file.get_row_group(index)?;
+            let is_read = |path: &ColumnPath| self.schema.columns().iter().any(|column| column.path() == path);
+            let most = group.metadata().num_rows().saturating_mul(MAX_VALUES_PER_ROW);
+            if group.metadata().columns().iter().any(|chunk| chunk.num_values() > most && is_read(chunk.column_path()))
+            {
+                let limit = grouped(MAX_VALUES_PER_ROW as usize);
+                return Err(ParquetError::General(format!("its lists are over the limit of {limit} values")));
+            }
             self.group = Some(TreeBuilder::new().with_batch_size(BATCH_LEN).as_iter(self.schema.clone(), &*group)?);
         }
     }

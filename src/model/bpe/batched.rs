@@ -1,16 +1,16 @@
 //! Merges many short pieces in a batch, one merge of each per round.
 //!
 //! Within a piece, each merge must wait for the table lookups of the one before, and those mostly
-//! miss the processor's cache. Across pieces the waits overlap: a round asks for all its pairs
-//! first, and reads the answers only when the next begins. Nothing branches on an answer, since
-//! the processor could not guess it.
+//! miss the processor's cache. Across pieces the waits overlap: a round prefetches all its pairs
+//! first, and only then reads them. Nothing branches on what it reads, since the processor could
+//! not predict that.
 
 use super::{Bpe, Symbol, WordPart};
 use crate::{
-    text::{accelerated, lowest_bits, set_bits},
+    text::{Places, accelerated, lowest_bits},
     vocab::{Joiner, NO_RANK, Probe, Rank, TokenId, Vocab},
 };
-use std::{hint::select_unpredictable, ops::Range};
+use std::{array, hint::select_unpredictable, ops::Range};
 
 /// A symbol's place in its piece takes this many bits.
 const PLACE_BITS: u32 = 5;
@@ -21,95 +21,90 @@ const MAX_TEXT_LEN: usize = 64;
 type Priority = i32;
 const NO_PAIR: Priority = Priority::MAX;
 
-/// One piece among the others.
+/// The priority that a merge has at place 0, and its result.
+type Merge = (Priority, TokenId);
+
+#[inline(always)]
+fn prioritized((rank, result): (Rank, TokenId), rank_limit: Rank) -> Merge {
+    (select_unpredictable(rank < rank_limit, (rank << PLACE_BITS) as Priority, NO_PAIR), result)
+}
+
+/// One piece among the others, as a lane is one value of a vector.
 #[derive(Clone, Debug)]
+#[repr(align(64))]
 struct Lane {
     /// For each symbol, the priority and result of joining it with the next.
     priorities: [Priority; MAX_SYMBOLS],
     results: [TokenId; MAX_SYMBOLS],
-    /// The places of the symbols that have not been merged into their left neighbour.
+    ids: [TokenId; MAX_SYMBOLS],
+    starts: [u8; MAX_SYMBOLS],
+    ends: [u8; MAX_SYMBOLS],
+    /// The places of the symbols that have not been merged into their left neighbour. None, if it has failed.
     live: u32,
-    /// The two pairs that the last merge made.
-    questions: [Question; 2],
-    /// With room to read a whole word at any symbol.
-    text: [u8; MAX_TEXT_LEN + size_of::<u64>()],
-    symbols: [Symbol; MAX_SYMBOLS],
+    /// With room to read on past any symbol.
+    text: [u8; MAX_TEXT_LEN + 24],
 }
 
-/// A pair that has been asked for, by the places of its halves.
+/// Two neighbours in a lane that are to be looked up, by their places.
 #[derive(Clone, Copy, Debug, Default)]
-struct Question {
+struct Pair {
+    lane: u32,
+    left: u16,
+    right: u16,
+}
+
+/// A pair whose entry is being fetched, with the start and end of its bytes.
+#[derive(Clone, Copy, Debug, Default)]
+struct Lookup {
     probe: Probe,
-    left: u32,
-    right: u32,
+    lane: u32,
+    left: u16,
+    bytes: [u8; 2],
 }
 
 /// A place as an index that needs no check.
 #[inline(always)]
-fn at(place: u32) -> usize {
-    place as usize % MAX_SYMBOLS
+fn at(place: impl Into<u32>) -> usize {
+    place.into() as usize % MAX_SYMBOLS
 }
 
 impl Lane {
-    fn new() -> Self {
-        Lane {
-            priorities: [NO_PAIR; MAX_SYMBOLS],
-            results: [0; MAX_SYMBOLS],
-            live: 0,
-            questions: Default::default(),
-            text: [0; MAX_TEXT_LEN + size_of::<u64>()],
-            symbols: [Symbol::new(0..0, 0); MAX_SYMBOLS],
-        }
-    }
+    const EMPTY: Lane = Lane {
+        priorities: [NO_PAIR; _],
+        results: [0; _],
+        ids: [0; _],
+        starts: [0; _],
+        ends: [0; _],
+        live: 0,
+        text: [0; _],
+    };
 
     #[inline(always)]
-    fn joined(&self, left: u32, right: u32) -> Range<usize> {
-        // The remainder changes nothing, and tells the compiler that a word can be read there.
-        self.symbols[at(left)].start as usize % MAX_TEXT_LEN..self.symbols[at(right)].end as usize
+    fn set_merge(&mut self, place: usize, (priority, result): Merge) {
+        (self.priorities[place], self.results[place]) = (priority | place as Priority, result);
     }
 
-    /// A question that is not `is_real` has no pair for its answer.
+    /// Makes the best merge, and gives the places before it, of it and after it, each side with whether it exists.
     #[inline(always)]
-    fn ask(&self, joiner: Joiner<'_>, left: u32, right: u32, is_real: bool) -> Question {
-        let [left_id, right_id] = [left, right].map(|place| self.symbols[at(place)].id);
-        let probe = joiner.probe(left_id, right_id, &self.text, self.joined(left, right));
-        let probe = select_unpredictable(is_real, probe, Probe::default());
-        joiner.ask(probe);
-        Question { probe, left, right }
-    }
-
-    #[inline(always)]
-    fn answer(&self, joiner: Joiner<'_>, question: &Question) -> (Rank, TokenId) {
-        joiner.answer(question.probe, || &self.text[self.joined(question.left, question.right)])
-    }
-
-    #[inline(always)]
-    fn set_pair(&mut self, place: u32, (rank, result): (Rank, TokenId), rank_limit: Rank) {
-        let priority = (rank << PLACE_BITS | place) as Priority;
-        self.priorities[at(place)] = select_unpredictable(rank < rank_limit, priority, NO_PAIR);
-        self.results[at(place)] = result;
-    }
-
-    /// Makes one merge, if there is one left, and asks for the pairs on either side of it.
-    #[inline(always)]
-    fn merge_best(&mut self, joiner: Joiner<'_>) -> bool {
+    fn merge_best(&mut self) -> Option<((u32, bool), u32, (u32, bool))> {
         let best = self.priorities.iter().copied().fold(NO_PAIR, Priority::min);
         if best == NO_PAIR {
-            return false;
+            return None;
         }
         let place = best as u32 % MAX_SYMBOLS as u32;
         let (before, after) = (self.live & !(u32::MAX << place), self.live & u32::MAX << place << 1);
         let (right, beyond) = (after.trailing_zeros(), after & after.wrapping_sub(1));
-        self.symbols[at(place)].end = self.symbols[at(right)].end;
-        self.symbols[at(place)].id = self.results[at(place)];
-        self.priorities[at(right)] = NO_PAIR;
-        self.live = before | 1 << place | beyond;
-        // The first symbol is at place 0 for good, so with nothing before it, `previous` is `place`.
-        let (previous, next) =
-            ((before | 1).ilog2(), select_unpredictable(beyond == 0, place, beyond.trailing_zeros()));
-        self.questions = [self.ask(joiner, previous, place, before != 0), self.ask(joiner, place, next, beyond != 0)];
-        true
+        (self.ids[at(place)], self.ends[at(place)]) = (self.results[at(place)], self.ends[at(right)]);
+        (self.priorities[at(place)], self.priorities[at(right)]) = (NO_PAIR, NO_PAIR);
+        self.live ^= after ^ beyond;
+        Some((((before | 1).ilog2(), before != 0), place, (beyond.trailing_zeros(), beyond != 0)))
     }
+}
+
+/// The remainder changes nothing, and tells the compiler that there is room to read on.
+#[inline(always)]
+fn range_of([start, end]: [u8; 2]) -> Range<usize> {
+    usize::from(start) % MAX_TEXT_LEN..usize::from(end)
 }
 
 /// Some pieces on their way to tokens. It can be reused, but with one model only.
@@ -119,123 +114,230 @@ pub(crate) struct BatchedMerger {
     lanes: Vec<Lane>,
     len: usize,
     /// The lanes that may have a merge left.
-    running: Vec<usize>,
-    /// Pairs of starting symbols, each with its lane.
-    first_questions: Vec<(usize, Question)>,
+    running: Vec<u32>,
+    /// The first `pair_count` are to be looked up. This and the next two have room for all that the lanes can need.
+    pairs: Vec<Pair>,
+    pair_count: usize,
+    lookups: Vec<Lookup>,
+    /// The lookups that found a token by a hash. Their bytes are compared at the end, when those waits overlap too.
+    unconfirmed: Vec<Lookup>,
     spare: Vec<Symbol>,
-    /// What two single bytes join to, or zeros until they are first met.
-    byte_pairs: Vec<(Rank, TokenId)>,
+    byte_pairs: BytePairs,
+}
+
+/// What two single bytes join to, or zeros until they are first met.
+#[derive(Debug, Default)]
+struct BytePairs(Vec<Merge>);
+
+impl BytePairs {
+    #[inline(always)]
+    fn joiner<'a>(&'a mut self, bpe: &'a Bpe, vocab: &'a Vocab) -> impl FnMut([u8; 2]) -> Merge + 'a {
+        #[cold]
+        fn look_up(bpe: &Bpe, vocab: &Vocab, two: u16) -> Merge {
+            let [left, right] = two.to_le_bytes().map(|byte| bpe.single_ids[usize::from(byte)]);
+            prioritized(vocab.join(left, right, &two.to_le_bytes()).unwrap_or((NO_RANK, 0)), bpe.rank_limit)
+        }
+        let known = &mut self.0[..1 << u16::BITS];
+        #[inline(always)]
+        move |two| {
+            let two = u16::from_le_bytes(two);
+            if known[usize::from(two)].0 == 0 {
+                known[usize::from(two)] = look_up(bpe, vocab, two);
+            }
+            known[usize::from(two)]
+        }
+    }
 }
 
 impl BatchedMerger {
     pub fn clear(&mut self) {
-        self.len = 0;
+        (self.len, self.pair_count) = (0, 0);
     }
 
     /// Takes on a piece, unless it is one to leave to [`Bpe::tokenize`].
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, bpe: &Bpe, vocab: &Vocab, piece: &[u8]) -> bool {
-        self.spare.clear();
-        let fits = piece.len() <= MAX_TEXT_LEN
-            && vocab.merges().is_none_or(|merges| merges.rank_bound() <= (NO_PAIR >> PLACE_BITS) as usize)
-            && bpe.seed(vocab, piece, WordPart::WHOLE, &mut self.spare).is_ok()
-            && (1..=MAX_SYMBOLS).contains(&self.spare.len());
-        if fits {
-            self.len += 1;
-            self.lanes.resize_with(self.lanes.len().max(self.len), Lane::new);
-            let lane = &mut self.lanes[self.len - 1];
-            (lane.priorities, lane.live) = ([NO_PAIR; MAX_SYMBOLS], lowest_bits(self.spare.len()) as u32);
-            lane.symbols[..self.spare.len()].copy_from_slice(&self.spare);
-            lane.text[..piece.len()].copy_from_slice(piece);
+        if vocab.merges().is_some_and(|merges| merges.rank_bound() > (NO_PAIR >> PLACE_BITS) as usize) {
+            return false;
         }
-        fits
+        if self.len == self.lanes.len() {
+            self.add_lane();
+        }
+        let count =
+            if bpe.starts_from_bytes { self.seed_bytes(bpe, vocab, piece) } else { self.seed(bpe, vocab, piece) };
+        self.lanes[self.len].live = lowest_bits(count) as u32;
+        self.len += usize::from(count > 0);
+        count > 0
+    }
+
+    #[cold]
+    fn add_lane(&mut self) {
+        self.lanes.push(Lane::EMPTY);
+        // A lane has fewer first pairs than symbols, and each merge makes two more.
+        let most_pairs = MAX_SYMBOLS * self.lanes.len();
+        self.pairs.resize(most_pairs, Pair::default());
+        self.lookups.resize(most_pairs, Lookup::default());
+        self.unconfirmed.resize(3 * most_pairs, Lookup::default());
+        if self.byte_pairs.0.is_empty() {
+            self.byte_pairs.0 = vec![(0, 0); 1 << u16::BITS];
+        }
+    }
+
+    /// Fills the next lane with a symbol for each byte, and counts them, or gives 0 if they do not fit.
+    #[inline(always)]
+    fn seed_bytes(&mut self, bpe: &Bpe, vocab: &Vocab, piece: &[u8]) -> usize {
+        if !(1..=MAX_SYMBOLS).contains(&piece.len()) {
+            return 0;
+        }
+        let (lane, ids, mut join) = (&mut self.lanes[self.len], &*bpe.single_ids, self.byte_pairs.joiner(bpe, vocab));
+        lane.priorities = [NO_PAIR; _];
+        (lane.starts, lane.ends) = (array::from_fn(|place| place as u8), array::from_fn(|place| place as u8 + 1));
+        (lane.text[0], lane.ids[0]) = (piece[0], ids[usize::from(piece[0])]);
+        for place in 1..piece.len() {
+            (lane.text[place], lane.ids[place]) = (piece[place], ids[usize::from(piece[place])]);
+            lane.set_merge(place - 1, join([piece[place - 1], piece[place]]));
+        }
+        piece.len()
+    }
+
+    /// The same for any starting symbols.
+    #[inline(always)]
+    fn seed(&mut self, bpe: &Bpe, vocab: &Vocab, piece: &[u8]) -> usize {
+        self.spare.clear();
+        let is_seeded = piece.len() <= MAX_TEXT_LEN && bpe.seed(vocab, piece, WordPart::WHOLE, &mut self.spare).is_ok();
+        if !is_seeded || self.spare.len() > MAX_SYMBOLS {
+            return 0;
+        }
+        let (lane, mut join) = (&mut self.lanes[self.len], self.byte_pairs.joiner(bpe, vocab));
+        lane.priorities = [NO_PAIR; _];
+        lane.text[..piece.len()].copy_from_slice(piece);
+        for (place, symbol) in self.spare.iter().enumerate() {
+            (lane.starts[place], lane.ends[place], lane.ids[place]) = (symbol.start as u8, symbol.end as u8, symbol.id);
+        }
+        for (left, two) in (0..).zip(self.spare.windows(2)) {
+            match piece[two[0].start as usize..two[1].end as usize] {
+                [a, b] if [two[0].id, two[1].id] == [a, b].map(|byte| bpe.single_ids[usize::from(byte)]) => {
+                    lane.set_merge(at(left), join([a, b]));
+                }
+                _ => {
+                    self.pairs[self.pair_count] = Pair { lane: self.len as u32, left, right: left + 1 };
+                    self.pair_count += 1;
+                }
+            }
+        }
+        self.spare.len()
     }
 
     /// Makes every merge of every piece.
     pub fn merge(&mut self, bpe: &Bpe, vocab: &Vocab) {
-        if self.byte_pairs.is_empty() {
-            self.byte_pairs = vec![(0, 0); 1 << u16::BITS];
-        }
+        self.running.clear();
+        self.running.extend(0..self.len as u32);
+        let joiner = vocab.joiner();
         accelerated(
             #[inline(always)]
-            || {
-                self.rank_first_pairs(bpe, vocab);
-                vocab.joiner().specialized(
-                    #[inline(always)]
-                    |joiner| self.run_rounds(joiner, bpe.rank_limit),
-                );
+            || match joiner.goes_by_ids() {
+                true => self.run_rounds::<true>(joiner, bpe.rank_limit),
+                false => self.run_rounds::<false>(joiner, bpe.rank_limit),
             },
         );
     }
 
-    /// The final tokens of the piece that was added as this `number`, unless it cannot be encoded.
-    #[inline]
-    pub fn ids(&mut self, bpe: &Bpe, vocab: &Vocab, number: usize) -> Option<impl Iterator<Item = TokenId>> {
+    /// Appends the final tokens of the piece that was added as this `number`, unless it is left to [`Bpe::tokenize`].
+    #[inline(always)]
+    pub fn append_ids(&mut self, bpe: &Bpe, vocab: &Vocab, number: usize, ids: &mut Vec<TokenId>) -> bool {
         let lane = &self.lanes[number];
+        let places = Places { origin: 0, bits: lane.live.into() }.iter().map(|place| place % MAX_SYMBOLS);
+        if bpe.starts_from_bytes && !bpe.splits_unused {
+            ids.extend(places.map(|place| lane.ids[place]));
+            return lane.live != 0;
+        }
         self.spare.clear();
-        self.spare.extend(set_bits(lane.live.into()).map(|place| lane.symbols[place]));
-        bpe.settle(vocab, &lane.text, &mut self.spare).ok()?;
-        Some(self.spare.iter().map(|token| token.id))
+        self.spare.extend(places.map(|at| Symbol::new(lane.starts[at].into()..lane.ends[at].into(), lane.ids[at])));
+        let is_settled = lane.live != 0 && bpe.settle(vocab, &lane.text, &mut self.spare).is_ok();
+        ids.extend(self.spare.iter().map(|token| token.id));
+        is_settled
     }
 
+    /// Each list is written to at every turn, and keeps the entry only if its count moves on.
     #[inline(always)]
-    fn rank_first_pairs(&mut self, bpe: &Bpe, vocab: &Vocab) {
-        let joiner = vocab.joiner();
-        let byte_pairs = &mut self.byte_pairs[..1 << u16::BITS];
-        let mut join_bytes = |two: [u8; 2]| {
-            let known = &mut byte_pairs[usize::from(u16::from_le_bytes(two))];
-            if *known == (0, 0) {
-                let [left, right] = two.map(|byte| bpe.single_ids[usize::from(byte)]);
-                *known = vocab.join(left, right, &two).unwrap_or((NO_RANK, 0));
+    fn run_rounds<const BY_IDS: bool>(&mut self, joiner: Joiner<'_>, rank_limit: Rank) {
+        let (lanes, mut running) = (&mut self.lanes[..self.len], &mut self.running[..]);
+        let (pairs, mut pair_count) = (&mut self.pairs[..], self.pair_count);
+        let (unconfirmed, mut unconfirmed_count) = (&mut self.unconfirmed[..], 0);
+        while !running.is_empty() {
+            let lookups = &mut self.lookups[..pair_count];
+            for (lookup, &Pair { lane: number, left, right }) in lookups.iter_mut().zip(&*pairs) {
+                let lane = &lanes[number as usize];
+                let bytes = [lane.starts[at(left)], lane.ends[at(right)]];
+                let probe = if BY_IDS {
+                    Probe::of_ids(lane.ids[at(left)], lane.ids[at(right)])
+                } else {
+                    Probe::of_bytes(&lane.text, range_of(bytes))
+                };
+                joiner.ask(probe);
+                *lookup = Lookup { probe, lane: number, left, bytes };
             }
-            *known
-        };
-        for (number, lane) in self.lanes[..self.len].iter_mut().enumerate() {
-            let places = 0..lane.live.trailing_ones() - 1;
-            if bpe.starts_from_bytes {
-                for place in places {
-                    lane.set_pair(place, join_bytes([lane.text[at(place)], lane.text[at(place) + 1]]), bpe.rank_limit);
-                }
-                continue;
-            }
-            for place in places {
-                let ids = [place, place + 1].map(|place| lane.symbols[at(place)].id);
-                match lane.text[lane.joined(place, place + 1)] {
-                    [a, b] if ids == [a, b].map(|byte| bpe.single_ids[usize::from(byte)]) => {
-                        lane.set_pair(place, join_bytes([a, b]), bpe.rank_limit);
-                    }
-                    _ => self.first_questions.push((number, lane.ask(joiner, place, place + 1, true))),
+            for lookup in &*lookups {
+                let (merge, is_by_hash) = joiner.answer(lookup.probe);
+                lanes[lookup.lane as usize].set_merge(at(lookup.left), prioritized(merge, rank_limit));
+                if !BY_IDS {
+                    unconfirmed[unconfirmed_count] = *lookup;
+                    unconfirmed_count += usize::from(is_by_hash);
                 }
             }
-        }
-        for (number, question) in self.first_questions.drain(..) {
-            let lane = &mut self.lanes[number];
-            lane.set_pair(question.left, lane.answer(joiner, &question), bpe.rank_limit);
-        }
-    }
 
-    #[inline(always)]
-    fn run_rounds(&mut self, joiner: Joiner<'_>, rank_limit: Rank) {
-        let lanes = &mut self.lanes[..self.len];
-        self.running.clear();
-        self.running.extend(0..lanes.len());
-        let mut running = &mut self.running[..];
-        loop {
             let mut kept = 0;
+            pair_count = 0;
             for turn in 0..running.len() {
-                let number = running[turn];
-                running[kept] = number;
-                kept += usize::from(lanes[number].merge_best(joiner));
+                let lane = running[turn];
+                let Some(((before, has_before), place, (after, has_after))) = lanes[lane as usize].merge_best() else {
+                    continue;
+                };
+                let room = &mut pairs[pair_count..pair_count + 2];
+                room[0] = Pair { lane, left: before as u16, right: place as u16 };
+                room[usize::from(has_before)] = Pair { lane, left: place as u16, right: after as u16 };
+                pair_count += usize::from(has_before) + usize::from(has_after);
+                running[kept] = lane;
+                kept += 1;
             }
             running = &mut running[..kept];
-            if running.is_empty() {
-                break;
-            }
-            for &number in &*running {
-                let lane = &mut lanes[number];
-                lane.set_pair(lane.questions[0].left, lane.answer(joiner, &lane.questions[0]), rank_limit);
-                lane.set_pair(lane.questions[1].left, lane.answer(joiner, &lane.questions[1]), rank_limit);
+        }
+
+        let found = |lookup: &Lookup| joiner.answer(lookup.probe).0.1;
+        unconfirmed[..unconfirmed_count].iter().for_each(|lookup| joiner.expect_key(found(lookup)));
+        for lookup in &unconfirmed[..unconfirmed_count] {
+            let lane = &mut lanes[lookup.lane as usize];
+            if !joiner.has_key(found(lookup), &lane.text[range_of(lookup.bytes)]) {
+                lane.live = 0;
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        model::{Missing, Resolve, Unmatched, WholePiece},
+        vocab::TokenKind,
+    };
+
+    #[test]
+    fn a_pair_that_only_has_the_hash_of_a_token_is_not_taken_for_it() {
+        // Keys of one length that end with these bytes all have the same hash.
+        let ending = 0x7F4A_7C15_9E37_79B9_u64.to_le_bytes();
+        let [token, other] = [b"a", b"b"].map(|first| [first, &ending[..]].concat());
+        let keys = (0..=255).map(|byte| vec![byte]).chain((2..=8).map(|len| ending[..len].to_vec()));
+        let mut builder = Vocab::byte_level_builder();
+        (0..).zip(keys.chain([token.clone()])).for_each(|(id, key)| _ = builder.token(id, &key, TokenKind::Ordinary));
+        let vocab = builder.build().unwrap().ranked_by_id();
+        let bpe =
+            Bpe::new(&vocab, Unmatched::new(&vocab, Missing::default()), Resolve::AfterMerging, WholePiece::Never);
+
+        let (mut merger, mut ids) = (BatchedMerger::default(), Vec::new());
+        assert!(merger.add(&bpe, &vocab, &token) && merger.add(&bpe, &vocab, &other));
+        merger.merge(&bpe, &vocab);
+        assert_eq!([0, 1].map(|number| merger.append_ids(&bpe, &vocab, number, &mut ids)), [true, false]);
+        assert_eq!(ids, [263]);
     }
 }

@@ -112,14 +112,6 @@ impl Bpe {
         vocab.join(left.id, right.id, joined).filter(|&(rank, _)| rank < self.rank_limit)
     }
 
-    /// Says that [`whole_piece_id`](Self::whole_piece_id) will soon be asked.
-    #[inline]
-    pub fn expect_whole_piece(&self, vocab: &Vocab, piece: &[u8]) {
-        if self.whole_piece == WholePiece::Always {
-            vocab.expect_lookup(piece);
-        }
-    }
-
     #[inline]
     pub fn whole_piece_id(&self, vocab: &Vocab, piece: &[u8]) -> Option<TokenId> {
         let applies = match self.whole_piece {

@@ -341,7 +341,9 @@ proptest! {
             merger.merge(bpe, vocab);
             for (number, piece) in taken.iter().enumerate() {
                 model.tokenize(piece.as_bytes(), &mut Scratch::default(), &mut tokens).unwrap();
-                prop_assert!(merger.ids(bpe, vocab, number).unwrap().eq(tokens.iter().map(|token| token.id)));
+                let mut ids = Vec::new();
+                prop_assert!(merger.append_ids(bpe, vocab, number, &mut ids));
+                prop_assert_eq!(ids, Vec::from_iter(tokens.iter().map(|token| token.id)));
             }
         }
     }

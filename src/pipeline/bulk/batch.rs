@@ -5,7 +5,7 @@
 
 use super::{
     cache::{INLINE_IDS, Sets},
-    key::{Key, Stage},
+    key::{Key, Stage, WINDOW_LEN},
 };
 use crate::{
     text::{BLOCK_LEN, Places},
@@ -91,13 +91,32 @@ impl Batch {
     /// Adds a part up to each of `ends`.
     #[inline(always)]
     pub fn extend(&mut self, sets: Sets<'_>, text: &[u8], ends: Places, stage: Stage) {
-        let (mut start, count) = (self.end, ends.len());
-        for (part, end) in self.parts[self.len..][..count].iter_mut().zip(ends.iter()) {
-            let key = Key::packed(text, std::mem::replace(&mut start, end)..end, stage);
+        let (start, count) = (self.end, ends.len());
+        let parts = self.parts[self.len..][..count].iter_mut();
+        let put = |part: &mut Part, key: Key, end| {
             *part = Part { key, hash: key.hash(), end };
             sets.prefetch(part.hash);
+        };
+        // The usual case needs no check of bounds for each part.
+        if let Some(window) = text[start..].first_chunk::<{ WINDOW_LEN + size_of::<Key>() }>()
+            && ends.origin - start <= WINDOW_LEN - BLOCK_LEN
+        {
+            let mut from = 0;
+            for (part, to) in parts.zip(Places { origin: ends.origin - start, ..ends }.iter()) {
+                let bytes = window[from % WINDOW_LEN..].first_chunk().map_or(0, |bytes| u128::from_le_bytes(*bytes));
+                put(
+                    part,
+                    Key::of_start(bytes, (to - std::mem::replace(&mut from, to)) % WINDOW_LEN, stage),
+                    start + to,
+                );
+            }
+        } else {
+            let mut from = start;
+            for (part, to) in parts.zip(ends.iter()) {
+                put(part, Key::packed(text, std::mem::replace(&mut from, to)..to, stage), to);
+            }
         }
-        (self.len, self.end) = (self.len + count, start);
+        (self.len, self.end) = (self.len + count, ends.last().unwrap_or(start));
     }
 
     /// Turns the parts that wait into results.

@@ -101,10 +101,12 @@ impl Cache {
         match text_len {
             ..FIRST_TEXT_LEN => {}
             FIRST_TEXT_LEN..BULK_TEXT_LEN => self.grow_to(FIRST_SETS),
+            BULK_TEXT_LEN.. if self.sets().0.len() >= BULK_SETS => {}
             BULK_TEXT_LEN.. => self.grow_to(BULK_SETS),
         }
     }
 
+    #[inline(never)]
     fn grow_to(&mut self, sets: usize) {
         if sets <= self.sets().0.len() {
             return;
@@ -144,6 +146,7 @@ impl Cache {
         (is_found && key != Key::NONE && has_text()).then_some(value)
     }
 
+    #[inline(always)]
     pub fn insert(&mut self, key: Key, text: &[u8], ids: &[TokenId]) {
         if !self.is_on() || key == Key::NONE {
             return;
@@ -182,11 +185,12 @@ impl Cache {
         }
     }
 
+    #[inline(always)]
     fn store(&mut self, key: Key, value: Value) {
         let place = self.sets().place_of(key.hash());
         let Some([older, newer]) = self.sets_mut().get_mut(place) else { return };
         let previous = std::mem::replace(newer, [bytemuck::cast(key.0), value.0]);
-        self.evictions += usize::from(std::mem::replace(older, previous) != FREE);
+        self.evictions += usize::from(key_of(&std::mem::replace(older, previous)) != Key::NONE);
     }
 
     fn forget_spilled(&mut self) {

@@ -1,10 +1,13 @@
 //! A text and its place in the pipeline, as one integer.
 
+use crate::text::BLOCK_LEN;
 use rustc_hash::FxBuildHasher;
 use std::{hash::BuildHasher, ops::Range};
 
 /// A text up to this long is its own key.
 pub const MAX_PACKED_LEN: usize = 15;
+/// The stretch of text in which a block's keys are made: the block, and the part that reaches into it.
+pub const WINDOW_LEN: usize = 2 * BLOCK_LEN;
 /// Longer texts than this rarely come twice.
 const MAX_HASHED_LEN: usize = 96;
 
@@ -34,11 +37,11 @@ pub struct Key(pub u128);
 
 const TOP_BYTE: u32 = u128::BITS - 8;
 
-/// By length, the bits of the text and the bits that state the length. The last is for longer texts.
-static SHAPES: [(u128, u128); MAX_PACKED_LEN + 2] = {
-    let (mut shapes, mut len) = ([(0, 0); MAX_PACKED_LEN + 2], 0);
+/// By length, the bits of the text, and the bits of the key's upper half that state the length.
+static SHAPES: [(u128, u64); WINDOW_LEN] = {
+    let (mut shapes, mut len) = ([(0, 0); _], 0);
     while len <= MAX_PACKED_LEN {
-        shapes[len] = ((1 << (8 * len)) - 1, (len as u128) << TOP_BYTE);
+        shapes[len] = ((1 << (8 * len)) - 1, (len as u64) << (TOP_BYTE - u64::BITS));
         len += 1;
     }
     shapes
@@ -58,10 +61,15 @@ impl Key {
     #[inline(always)]
     pub fn packed(text: &[u8], range: Range<usize>, stage: Stage) -> Key {
         // Reading on past the end avoids a loop over the length.
-        let rest = &text[range.start..];
-        let bytes = rest.first_chunk().map_or_else(|| padded(rest), |bytes| u128::from_le_bytes(*bytes));
-        let (mask, len) = SHAPES[(range.end - range.start).min(MAX_PACKED_LEN + 1)];
-        Key(bytes & mask | len | u128::from(stage.0 << 4) << TOP_BYTE)
+        let bytes = text[range.start..].first_chunk().map(|bytes| u128::from_le_bytes(*bytes));
+        Key::of_start(bytes.unwrap_or_else(|| near_end(text, range.start)), range.len().min(WINDOW_LEN - 1), stage)
+    }
+
+    /// The same for the text of `len` bytes that starts with these, and is shorter than a window.
+    #[inline(always)]
+    pub fn of_start(bytes: u128, len: usize, stage: Stage) -> Key {
+        let (mask, len) = SHAPES[len];
+        Key(bytes & mask | u128::from(len) << u64::BITS | u128::from(stage.0 << 4) << TOP_BYTE)
     }
 
     #[inline(always)]
@@ -92,7 +100,11 @@ impl Key {
     }
 }
 
-#[cold]
-fn padded(text: &[u8]) -> u128 {
-    text.iter().rfold(0, |bytes, &byte| bytes << 8 | u128::from(byte))
+/// The fewer than sixteen bytes from `start` on.
+#[inline(always)]
+fn near_end(text: &[u8], start: usize) -> u128 {
+    match text.last_chunk() {
+        Some(last) => u128::from_le_bytes(*last).unbounded_shr(8 * (start + last.len() - text.len()) as u32),
+        None => text[start..].iter().rfold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
+    }
 }

@@ -2,16 +2,24 @@
 
 use super::{batch::Miss, cache::Cache, key::Stage};
 use crate::{
-    model::{BatchedMerger, Model},
-    vocab::TokenId,
+    model::{BatchedMerger, Model, WholePiece},
+    text::accelerated,
+    vocab::{Probe, TokenId},
 };
 
 const RECENT_LEN: usize = 512;
 
+/// A miss by its number, and the lookup of it as one token.
+#[derive(Clone, Copy, Debug)]
+struct Waiting {
+    number: usize,
+    whole: Probe,
+    may_be_whole: bool,
+}
+
 #[derive(Debug, Default)]
 pub struct MissEncoder {
-    /// Numbers of misses.
-    waiting: Vec<usize>,
+    waiting: Vec<Waiting>,
     merger: BatchedMerger,
     ids: Vec<TokenId>,
 }
@@ -20,37 +28,59 @@ impl MissEncoder {
     /// Whatever it leaves out, such as long pieces and those that fail, is still a miss afterwards.
     #[inline(never)]
     pub fn admit(&mut self, model: &Model, cache: &mut Cache, text: &[u8], misses: &[Miss]) {
+        accelerated(
+            #[inline(always)]
+            || self.admit_inline(model, cache, text, misses),
+        );
+    }
+
+    #[inline(always)]
+    fn admit_inline(&mut self, model: &Model, cache: &mut Cache, text: &[u8], misses: &[Miss]) {
         let (Some(bpe), true) = (model.as_bpe(), cache.is_on()) else { return };
         let (vocab, MissEncoder { waiting, merger, ids }) = (model.vocab(), self);
-        let with_bytes = |number: usize| (&misses[number], &text[misses[number].range.clone()]);
+        let takes_whole = bpe.whole_piece != WholePiece::Never;
 
         waiting.clear();
         // A new word often comes several times in its first batch. One that slips through is merged twice.
         let mut recent = [u16::MAX; RECENT_LEN];
-        for (number, (miss, bytes)) in (0..misses.len()).map(with_bytes).enumerate() {
+        for (number, miss) in misses.iter().enumerate() {
             let earlier = std::mem::replace(&mut recent[miss.key.hash() % RECENT_LEN], number as u16);
             let is_repeat = misses.get(usize::from(earlier)).is_some_and(|earlier| earlier.key == miss.key);
-            if miss.stage != Stage::RAW_WORD && !is_repeat && cache.find(miss.key, bytes).is_none() {
-                waiting.push(number);
-                if miss.stage == Stage::PIECE {
-                    bpe.expect_whole_piece(vocab, bytes);
-                }
+            if miss.stage != Stage::RAW_WORD && !is_repeat && cache.find(miss.key, &text[miss.range.clone()]).is_none()
+            {
+                let may_be_whole = takes_whole && miss.stage == Stage::PIECE;
+                let whole = if may_be_whole { vocab.ask_for_key(text, miss.range.clone()) } else { Probe::default() };
+                waiting.push(Waiting { number, whole, may_be_whole });
+            }
+        }
+        if takes_whole {
+            for miss in waiting.iter_mut() {
+                miss.may_be_whole &= vocab.may_have_key(miss.whole);
             }
         }
 
         merger.clear();
-        waiting.retain(|&number| {
-            let (miss, bytes) = with_bytes(number);
-            let whole = (miss.stage == Stage::PIECE).then(|| bpe.whole_piece_id(vocab, bytes)).flatten();
-            whole.inspect(|&id| cache.insert(miss.key, bytes, &[id])).is_none() && merger.add(bpe, vocab, bytes)
-        });
-        merger.merge(bpe, vocab);
-        for (lane, &number) in waiting.iter().enumerate() {
-            let Some(merged) = merger.ids(bpe, vocab, lane) else { continue };
-            let (miss, bytes) = with_bytes(number);
+        let mut lanes = 0;
+        for turn in 0..waiting.len() {
+            let miss = &misses[waiting[turn].number];
+            let bytes = &text[miss.range.clone()];
+            if waiting[turn].may_be_whole
+                && let Some(id) = bpe.whole_piece_id(vocab, bytes)
+            {
+                cache.insert(miss.key, bytes, &[id]);
+            } else if merger.add(bpe, vocab, bytes) {
+                waiting[lanes] = waiting[turn];
+                lanes += 1;
+            }
+        }
+        if lanes > 0 {
+            merger.merge(bpe, vocab);
+        }
+        for (lane, &Waiting { number, .. }) in waiting[..lanes].iter().enumerate() {
             ids.clear();
-            ids.extend(merged);
-            cache.insert(miss.key, bytes, ids);
+            if merger.append_ids(bpe, vocab, lane, ids) {
+                cache.insert(misses[number].key, &text[misses[number].range.clone()], ids);
+            }
         }
     }
 }

@@ -105,7 +105,10 @@ impl<'a> IdSink<'a> {
             text.as_bytes(),
             #[inline(always)]
             |parts| {
-                while let Some(ends) = scanner.next_ends(text, parts.end()) {
+                let mut next = scanner.next_ends(text, 0);
+                while let Some(ends) = next {
+                    // A block ahead, so that its long chain of bit operations overlaps with the loop over this one.
+                    next = scanner.next_ends(text, ends.last().unwrap_or(text.len()));
                     match ends.bits {
                         1 => parts.end_piece_at(ends.origin)?,
                         _ => parts.end_at(ends, Stage::PIECE)?,

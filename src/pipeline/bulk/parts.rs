@@ -66,7 +66,9 @@ impl Parts<'_, '_> {
             return Ok(());
         }
         let (found, misses) = batch.results();
-        sink.memory.miss_encoder.admit(&sink.tokenizer.model, &mut sink.memory.cache, text, misses);
+        if !misses.is_empty() {
+            sink.memory.miss_encoder.admit(&sink.tokenizer.model, &mut sink.memory.cache, text, misses);
+        }
         let mut done = 0;
         for miss in misses {
             sink.ids.extend_from_slice(&found[std::mem::replace(&mut done, miss.found_before)..miss.found_before]);

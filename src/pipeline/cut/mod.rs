@@ -62,6 +62,9 @@ impl Encoder<'_> {
         ids: &mut Vec<TokenId>,
     ) -> Result<(), EncodeError> {
         let options = options.add_special(false);
+        if chunk.lead_len == 0 {
+            return self.encode_into(options.input(chunk.text), ids);
+        }
         let (start, lead_tokens) = (ids.len(), self.encode(options.input(&chunk.text[..chunk.lead_len]))?.len());
         self.encode_into(options.input(chunk.text), ids)?;
         ids.drain(start..ids.len().min(start + lead_tokens));

@@ -4,6 +4,8 @@ use crate::text::{BLOCK_LEN, Class, Places, class_of, starts_with_han};
 use std::ops::Range;
 
 const NOT_SYMBOL: Class = Class::LETTER.or(Class::NUMBER).or(Class::SPACE);
+/// With less ASCII ahead than this, masks cost more than they save.
+const MIN_BLOCK_LEN: usize = 16;
 
 /// The three ways in which the patterns find words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +39,16 @@ impl Scanner {
     #[inline(always)]
     pub fn next_ends(self, text: &str, start: usize) -> Option<Places> {
         let cursor = Cursor { text, as_llama_cpp: self.as_llama_cpp };
-        let block = text.as_bytes()[start..].first_chunk::<BLOCK_LEN>().filter(|block| block[..16].is_ascii());
+        let (rest, mut padded) = (&text.as_bytes()[start..], None);
+        // No boundary is taken to be sure that depends on a byte beyond ASCII.
+        let block = rest.first_chunk().or_else(|| {
+            (rest.len() >= MIN_BLOCK_LEN).then(|| {
+                let padded = padded.insert([0xFF; BLOCK_LEN]);
+                padded[..rest.len()].copy_from_slice(rest);
+                &*padded
+            })
+        });
+        let block = block.filter(|block| block[..MIN_BLOCK_LEN].is_ascii());
         let contraction_end =
             |at| cursor.contraction(start + at, self.words != Words::AfterSpace).map(|end| end - start);
         match if let Some(block) = block { self.starts_in(block, contraction_end) } else { 0 } {

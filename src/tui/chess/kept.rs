@@ -26,7 +26,7 @@ impl ChessScreen {
     }
 
     pub fn restore(&mut self, kept: &KeptGame) -> Result<()> {
-        self.page = GamePage::read(&kept.source, Games::new(kept.written.as_ref().unwrap_or(&kept.pgn).as_bytes()), 0)?;
+        self.page = GamePage::read(&kept.source, Games::new(kept.written.as_ref().unwrap_or(&kept.pgn).as_bytes()))?;
         self.page.is_verbatim = kept.written.is_some();
         Ok(())
     }

@@ -145,7 +145,7 @@ impl App {
         open: impl Fn() -> Games<'static> + Send + Sync + 'static,
         can_reopen: bool,
     ) -> anyhow::Result<()> {
-        let page = GamePage::read(name, open(), 0)?;
+        let page = GamePage::read(name, open())?;
         let page = page.with_origin(can_reopen.then(|| Arc::new(open) as Source), self.session.tokenizer());
         self.screens.chess.show_page(page, &mut self.session);
         Ok(())

@@ -4,7 +4,7 @@ use crate::failure::{describe_notice, describe_passed_over};
 use anyhow::{Result, ensure};
 use mergewalk::{
     Tokenizer,
-    chess::{Games, Judgement, Notation, famous_games},
+    chess::{GameIndex, Games, Judgement, Notation, famous_games},
     corpus::Notice,
     text::{counted, grouped},
 };
@@ -95,6 +95,7 @@ pub struct GamePage {
     /// The tokenizer that its ids were decoded with.
     pub decoder: Option<Tokenizer>,
     source: Option<Source>,
+    index: Arc<GameIndex>,
     remarks: Vec<String>,
 }
 
@@ -109,7 +110,7 @@ impl GamePage {
         let (name, path, own) =
             (path.file_name().unwrap_or_default().to_string_lossy(), path.to_owned(), decoder.clone());
         let source: Source = Arc::new(move || Games::open(&path).decoded_by(own.clone(), None));
-        Ok(GamePage::read(&name, source(), 0)?.with_origin(Some(source), decoder))
+        Ok(GamePage::read(&name, source())?.with_origin(Some(source), decoder))
     }
 
     /// With a `source`, it can be read past its first page.
@@ -117,10 +118,16 @@ impl GamePage {
         GamePage { source, decoder: Some(decoder.clone()), ..self }
     }
 
+    /// The first page.
+    pub fn read(name: &str, games: Games<'_>) -> Result<GamePage> {
+        GamePage::read_from(name, games, &Arc::default(), 0)
+    }
+
     /// The page that starts after `first` games.
-    pub fn read(name: &str, mut games: Games<'_>, first: usize) -> Result<GamePage> {
-        let (mut page, mut plies) = (GamePage { name: name.to_owned(), first, ..GamePage::default() }, 0);
-        for text in std::iter::from_fn(|| games.next_text()).skip(first) {
+    fn read_from(name: &str, mut games: Games<'_>, index: &Arc<GameIndex>, first: usize) -> Result<GamePage> {
+        let page = GamePage { name: name.to_owned(), first, index: Arc::clone(index), ..GamePage::default() };
+        let (mut page, mut plies) = (page, 0);
+        for text in index.read_from(&mut games, first) {
             page.has_more = page.entries.len() == MAX_GAMES || plies > MAX_PLIES;
             if page.has_more {
                 break;
@@ -146,7 +153,7 @@ impl GamePage {
 
     /// The games in some typed or pasted text, which must start with one.
     pub fn of_text(text: &str, decoder: &Tokenizer) -> Result<GamePage> {
-        let page = GamePage::read("typed", Games::new(text.as_bytes()).decoded_by(decoder.clone(), None), 0)?;
+        let page = GamePage::read("typed", Games::new(text.as_bytes()).decoded_by(decoder.clone(), None))?;
         let first = &page.entries[0];
         match first.fault() {
             Some(fault) if !first.game.has_moves() && first.ids.is_none() => anyhow::bail!("{}", fault.reason),
@@ -154,7 +161,7 @@ impl GamePage {
         }
     }
 
-    /// The page with the wanted game, and the game's place in it. A game on another page means reading the file again.
+    /// The page with the wanted game, and the game's place in it.
     pub fn find(self, wanted: &Wanted) -> Result<(GamePage, usize)> {
         let (start, end) = (wanted.start(), self.first + self.entries.len());
         let on_page = |from: usize| {
@@ -162,8 +169,9 @@ impl GamePage {
         };
         let in_file = |places: std::ops::Range<usize>| {
             let mut games = self.source.as_ref().filter(|_| !places.is_empty())?();
-            let texts = std::iter::from_fn(|| games.next_text()?.ok()).enumerate().take(places.end).skip(places.start);
-            texts.filter_map(|(place, text)| wanted.is(place, || Arc::new(Entry(text.judge()))).then_some(place)).next()
+            let texts = self.index.read_from(&mut games, places.start).map_while(Result::ok);
+            let mut texts = places.zip(texts);
+            texts.find_map(|(place, text)| wanted.is(place, || Arc::new(Entry(text.judge()))).then_some(place))
         };
         let ahead = || in_file(start.max(end)..if self.has_more { usize::MAX } else { 0 });
         let place = on_page(start).or_else(ahead).or_else(|| in_file(0..self.first)).or_else(|| on_page(0));
@@ -179,7 +187,7 @@ impl GamePage {
         };
         // Even the longest games leave room on the page for this many before it.
         let first = place.saturating_sub((MAX_PLIES / mergewalk::chess::MAX_PLIES).min(MAX_GAMES / 2));
-        let page = GamePage::read(&self.name, source(), first)?;
+        let page = GamePage::read_from(&self.name, source(), &self.index, first)?;
         Ok((GamePage { entries: page.entries, first, has_more: page.has_more, ..self }, place - first))
     }
 

@@ -104,3 +104,13 @@ fn random_input_neither_panics_nor_hangs() {
         }
     }
 }
+
+#[test]
+fn a_paste_past_the_limit_is_refused_on_every_screen() {
+    let ids = "1 ".repeat(crate::tui::MAX_TEXT_LEN / 2 + 1);
+    for &tab in Tab::ALL.iter() {
+        let mut driver = Driver::new("gpt2", "strawberry");
+        driver.app.screens.tab = tab;
+        assert!(driver.paste(&ids).screen().contains("limit of 16 MiB"), "{}", driver.screen());
+    }
+}
