@@ -42,6 +42,8 @@ pub(crate) struct Framing {
     pub trailer: String,
     /// All the text from an answer to the next question.
     pub gap: String,
+    /// What opens a turn, if the generation prompt adds nothing although it should.
+    pub unprompted_header: Option<String>,
 }
 
 impl Framing {
@@ -62,6 +64,8 @@ impl Framing {
         let gap = rest.split_once(FOLLOW_UP).map_or(&*tail, |(gap, _)| gap);
 
         let prompted = after(1, true, QUESTION).unwrap_or_default();
+        let is_ignored = after(1, false, QUESTION).is_some_and(|plain| plain == prompted);
+        let unprompted = opener.strip_prefix(&prompted).map(str::trim).filter(|rest| is_ignored && !rest.is_empty());
         let opener = shared_start(opener, &prompted);
         let question_end = shared_start(opener, &after(1, false, QUESTION).unwrap_or_default());
         let header = if question_end == opener { opener } else { &opener[question_end.len()..] };
@@ -87,6 +91,7 @@ impl Framing {
             last_closer: last_closer.into(),
             trailer,
             gap: gap.into(),
+            unprompted_header: unprompted.map(str::to_owned),
         })
     }
 }

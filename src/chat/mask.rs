@@ -99,7 +99,7 @@ pub(super) fn infer(scene: &Scene<'_>, rendering: &Rendering) -> (Vec<Range<usiz
     for index in turns {
         let (span, is_sure) = finder.turn(index, spans.last().map_or(0, |last| last.end));
         spans.extend(span.filter(|span| !span.is_empty()));
-        if !is_sure {
+        if !is_sure || finder.framing.unprompted_header.is_some() {
             source = MaskSource::InDoubt;
         }
     }

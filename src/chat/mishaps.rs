@@ -83,6 +83,9 @@ impl Chat {
                 "assistant" if ["content", "tool_calls", "function_call"].into_iter().all(says_nothing) => {
                     "is empty, so the model is taught to say nothing"
                 }
+                role if role != "assistant" && is_meant_as_assistant(role) => {
+                    "is not trained, since the role is not `assistant`"
+                }
                 _ => return None,
             };
             Some((index, format!("The content of {} {how}.", conversation.describe(Source::Message(index)))))
@@ -111,4 +114,10 @@ impl Chat {
         let misplaced = conversation.misplaced_content().map(|(_, problem)| problem);
         doubled.into_iter().chain(misplaced).chain(smuggled).collect()
     }
+}
+
+fn is_meant_as_assistant(role: &str) -> bool {
+    let is_near =
+        || (7..=11).contains(&role.len()) && strsim::damerau_levenshtein(&role.to_lowercase(), "assistant") <= 2;
+    ["gpt", "bot", "ai"].iter().any(|name| role.eq_ignore_ascii_case(name)) || is_near()
 }

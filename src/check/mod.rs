@@ -110,6 +110,12 @@ impl Report {
 
     fn look_at_files(&mut self, tokenizer: &Tokenizer) {
         let claims = &tokenizer.about().claims;
+        for stated in &claims.not_ids {
+            let problem =
+                format!("{} is no id, so generation cannot use it.", crate::text::quote(stated.value.as_bytes()));
+            let finding = Finding::new(FindingKind::SpecialIdConflict, problem).at([&stated.place]);
+            self.add(finding.mended_by("Write the token's id as a whole number, or a list of those."));
+        }
         for damage in &claims.unreadable {
             let problem = format!(
                 "{} cannot be read: {}. transformers fails on it, and the other checks went on without it.",

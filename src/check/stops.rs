@@ -33,6 +33,14 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
         own => own,
     };
     if let Some(&stop) = ends.iter().find(|id| is_stop(id)) {
+        if let Some(place) = &claims.missing_stop {
+            let problem = format!(
+                "An assistant's turn ends with {}, but generation_config.json names no stop id. transformers goes by that file alone, and writes on past the answer.",
+                tokenizer.mention(stop)
+            );
+            let finding = Finding::new(KIND, problem).as_warning().at([place]).about([stop]);
+            report.add(finding.mended_by(format!("Set eos_token_id in generation_config.json to {stop}.")));
+        }
         return Some(stop);
     }
     let example = trial.render("ua").ok().map(|rendered| {

@@ -146,6 +146,15 @@ fn other_prompt(trial: &Trial<'_>) -> Option<Finding> {
         let after = rendered.rendering.text.split_once(QUESTION).map_or("", |(_, after)| after);
         after.split(ANSWER).next().unwrap_or("").trim_end()
     });
+    if let Some(header) = &trial.framing.unprompted_header {
+        let problem = format!(
+            "The template ignores `add_generation_prompt`, so nothing opens the answer with {}. The model is asked in a way that it was not trained on.",
+            quote(header.as_bytes())
+        );
+        let example = prompted.example(prompted.rendering.text.trim_end().len().saturating_sub(1));
+        let finding = Finding::new(FindingKind::PrefixRewritten, problem).at(trial.place("u")).shown_by(example);
+        return Some(finding.mended_by("Write that text at the end if `add_generation_prompt` is set."));
+    }
     if prompt.starts_with(header) || header.starts_with(prompt) || prompt.contains("think") {
         return None;
     }

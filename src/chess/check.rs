@@ -34,6 +34,8 @@ pub struct Check {
     pub legal_games: usize,
     /// Those of them that have no moves.
     pub empty_games: usize,
+    /// The legal games in which a side passes, as PGN allows.
+    pub games_with_null_moves: usize,
     /// The moves that were judged.
     pub plies: usize,
     /// Those that were legal, and truly marked.
@@ -55,6 +57,7 @@ impl Check {
         let Some(fault) = fault else {
             self.legal_games += 1;
             self.empty_games += usize::from(played == 0);
+            self.games_with_null_moves += usize::from(judgement.game.plies().iter().any(|ply| ply.0.is_none()));
             return;
         };
         *self.causes.entry(fault.cause).or_default() += 1;

@@ -120,9 +120,14 @@ impl Player {
         (Player { position: game.setup.position.clone(), game, is_stopped: error.is_some() }, error)
     }
 
-    /// Only the first word that cannot be played is an error. It and the rest are kept as written.
-    pub fn play(&mut self, word: &str) -> Result<Option<Ply>, Objection> {
-        let outcome = if self.is_stopped { Ok(None) } else { self.play_legally(word).map(Some) };
+    /// Only the first word that fails `check` or cannot be played is an error. It and the rest are kept as written.
+    pub fn play_checked(
+        &mut self,
+        word: &str,
+        check: impl FnOnce(&Game) -> Result<(), Objection>,
+    ) -> Result<Option<Ply>, Objection> {
+        let outcome =
+            if self.is_stopped { Ok(None) } else { check(&self.game).and_then(|()| self.play_legally(word)).map(Some) };
         self.is_stopped |= outcome.is_err();
         if self.is_stopped {
             self.game.unplayed.push(word.to_owned());

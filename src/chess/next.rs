@@ -1,6 +1,10 @@
 //! The tokens that can continue a game towards a legal move.
 
-use super::{Game, Games, Naming, Notation, Ply, Scheme, Square, famous_games, inspect::squares_in, read::decode};
+use super::{
+    Game, Games, Naming, Notation, Ply, Scheme, Square, famous_games,
+    inspect::squares_in,
+    read::{after_last_boundary, decode, last_game},
+};
 use crate::{
     text::{IdListError, is_id_line, parse_ids, visible_within},
     vocab::{TokenId, TokenKind},
@@ -80,12 +84,20 @@ impl Continuations {
 
     /// What may follow a line of ids, or moves in any notation. The last move may be unfinished.
     pub fn after(&self, moves: &str) -> Result<Next, NextError> {
-        if is_id_line(moves) { self.after_ids(&parse_ids(moves)?) } else { self.after_text(moves) }
+        if is_id_line(moves) { self.after_ids(&parse_ids(moves)?) } else { self.after_text(after_last_boundary(moves)) }
     }
 
-    /// What may follow these ids. Special tokens among them are passed over.
+    /// What may follow these ids. A special token other than padding starts a new game.
     pub fn after_ids(&self, ids: &[TokenId]) -> Result<Next, NextError> {
-        self.after_text(&decode(&self.scheme.tokenizer, ids))
+        let tokenizer = &self.scheme.tokenizer;
+        let (ids, kind) = (last_game(tokenizer, ids), |&id: &TokenId| tokenizer.vocab().kind(id));
+        if let Some(id) = ids.iter().find(|id| kind(id).is_none()) {
+            return Err(NextError::Illegal(format!("id {id} names no token")));
+        }
+        let text = decode(tokenizer, ids);
+        // Decoding drops the space that the tokenizer puts first.
+        let is_only_lead = text.is_empty() && ids.iter().any(|id| kind(id) != Some(TokenKind::Special));
+        self.after_text(self.spelled_after.filter(|_| is_only_lead).unwrap_or(&text))
     }
 
     fn after_text(&self, text: &str) -> Result<Next, NextError> {
@@ -120,7 +132,8 @@ impl Continuations {
     fn respelled(&self, game: &Game, plies: usize, tail: &str) -> String {
         let mut lead = String::new();
         self.scheme.notation.write_lead(game, plies, &mut lead);
-        let start = tail.rsplit([']', '>']).next().unwrap_or(tail);
+        let is_unknown = tail.to_ascii_lowercase().contains("unk");
+        let start = tail.rsplit([']', '>']).next().filter(|_| !is_unknown).unwrap_or(tail);
         match start.trim_start_matches(|c: char| c.is_whitespace() || c.is_ascii_digit() || ";.".contains(c)) {
             "" if start.contains('.') => lead,
             "" => lead.chars().take(usize::from(start.ends_with(' ') && plies > 0)).collect(),

@@ -1,6 +1,6 @@
 //! A tokenizer together with the notation that it is given games in.
 
-use super::{Notation, famous_games};
+use super::{Games, Notation, famous_games, read::decode};
 use crate::{
     Tokenizer, load,
     vocab::{TokenId, TokenKind, Vocab},
@@ -37,6 +37,13 @@ impl Scheme {
     /// Without a `notation`, a tokenizer made for chess gets its own, and any other [`Notation::Numbered`].
     pub fn new(tokenizer: Tokenizer, notation: Option<Notation>) -> Scheme {
         Scheme { notation: notation.unwrap_or_else(|| own_notation(&tokenizer)), tokenizer }
+    }
+
+    /// Whether the moves of a sample game can be read from its ids again.
+    pub fn keeps_moves(&self) -> bool {
+        let game = famous_games().swap_remove(0);
+        let ids = self.tokenizer.encode(game.transcript(self.notation).text()).unwrap_or_default();
+        Games::last_in(&decode(&self.tokenizer, &ids)).play().is_ok_and(|read| read.plies() == game.plies())
     }
 
     /// The token to put after each game where games follow each other in one list: EOS, or else a line end.

@@ -154,7 +154,7 @@ fn print_text(out: &mut Output, tokenizers: &[Tokenizer], text: &str, costs: &[C
         Format::Table if text.len() > MAX_ALIGNED_LEN => {
             note(&format!("a text over {} KiB is lined up only in the explorer", MAX_ALIGNED_LEN >> 10));
         }
-        Format::Table => print_alignment(out, &names, text, costs)?,
+        Format::Table => print_alignment(out, tokenizers, text, costs)?,
         Format::Markdown => {}
     }
     let row = |(tokenizer, cost): (&'_ Tokenizer, &Cost)| (cost.figures, cost.renyi_efficiency(tokenizer));
@@ -168,25 +168,28 @@ fn print_text(out: &mut Output, tokenizers: &[Tokenizer], text: &str, costs: &[C
     Ok(costs::print(out, format, [Some(totals)].into_iter().chain(details), verdict.as_deref())?)
 }
 
-fn print_alignment(out: &mut Output, names: &[&str], text: &str, costs: &[Cost]) -> Result<()> {
-    let names: Vec<_> = names.iter().map(|name| printable(name).replace('\n', "↵")).collect();
+fn print_alignment(out: &mut Output, tokenizers: &[Tokenizer], text: &str, costs: &[Cost]) -> Result<()> {
+    let names: Vec<_> = tokenizers.iter().map(|of| printable(&of.about().name).replace('\n', "↵")).collect();
     let margin = names.iter().map(|name| name.width()).max().unwrap_or(0) + 2;
     let (width, mut at) = (out.width().saturating_sub(margin).max(20), 0);
     while at < text.len() {
         let block = layout::block_at(text, at);
         at = block.end;
-        for line in layout::lay_out(
+        for mut line in layout::lay_out(
             text,
             block,
             costs.len(),
             |row, from| costs[row].tokens_from(from).map(|(_, span)| span),
             width,
         ) {
+            for (row, (tokenizer, cost)) in tokenizers.iter().zip(costs).enumerate() {
+                line.mark_unknown(row, tokenizer.vocab(), cost.tokens_from(line.range.start));
+            }
             for (name, segments) in names.iter().zip(&line.rows) {
                 let (mut drawn, mut column) = (out.paint(QUIET, name), name.width());
                 for segment in segments {
                     let edge = out.paint(if segment.is_shared { QUIET } else { DIFFERENT }, segment.edge());
-                    let label = if segment.is_dropped {
+                    let label = if segment.is_lost {
                         out.paint(QUIET.strikethrough(), &segment.label)
                     } else {
                         segment.label.clone()

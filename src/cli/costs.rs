@@ -100,8 +100,12 @@ pub fn heat_table<'g>(
 ) -> Table {
     let mut table = with_columns_for(names, [heading, ">bytes"], if names.len() > 1 { &["cheapest"] } else { &[] });
     for (name, figures) in groups {
-        let (first, best) =
-            (figures[0].unwrap_or_default(), ranking(figures.iter().copied()).first().map(|&row| names[row]));
+        let (first, ranked) = (figures[0].unwrap_or_default(), ranking(figures.iter().copied()));
+        let tokens = |row: usize| figures[row].map_or(0, |figures| figures.tokens);
+        let level =
+            Vec::from_iter(ranked.iter().filter(|&&row| tokens(row) == tokens(ranked[0])).map(|&row| names[row]));
+        let best =
+            (!level.is_empty()).then(|| if level.len() == names.len() { "level".into() } else { level.join(", ") });
         let loss = first.is_lossy().then(|| format!(", loses {}", percent(first.lost_share())));
         let count = optional(figures[0].map(|first| grouped(first.tokens) + loss.as_deref().unwrap_or_default()));
         let bytes = figures.iter().flatten().next().map_or(0, |figures| figures.bytes);

@@ -85,14 +85,14 @@ impl Learn {
 
     fn print_exercise(&self) -> Result<Status> {
         let name = self.lesson.as_deref().unwrap_or(Path::new(USUAL_CORPUS));
-        let text = match samples().iter().find(|sample| Path::new(sample.name) == name && !name.is_file()) {
-            Some(sample) => sample.text.to_owned(),
+        let exercise = match samples().iter().find(|sample| Path::new(sample.name) == name && !name.is_file()) {
+            Some(sample) => Exercise::of_sample(sample, self.seed)?,
             None => {
                 let document = Corpus::new([name]).document(name, None, MAX_TEXT_LEN);
-                document.with_context(|| format!("cannot read {}", name.display()))?.text
+                Exercise::new(&document.with_context(|| format!("cannot read {}", name.display()))?.text, self.seed)?
             }
         };
-        let (exercise, mut out) = (Exercise::new(&text, self.seed)?, Output::new());
+        let mut out = Output::new();
         out.write_all(if self.answers { exercise.answers } else { exercise.worksheet }.as_bytes())?;
         if !self.answers {
             note("the same command with --answers prints the answers");

@@ -86,6 +86,12 @@ impl Prune {
         if vocab_size < self.vocab_size {
             note(&format!("the base has only {} tokens", grouped(vocab_size)));
         }
+        note(
+            "the tokens are counted on the corpus that it was pruned to; other text will cost more, as `compare` shows",
+        );
+        note(
+            "ids have moved: reorder the embedding by the map, renumber the ids in the model's configs, then run `check`",
+        );
         let (mut out, map) = (Output::new(), map.output.display().to_string());
         if self.format == Format::Json {
             out.json(&Summary { vocab_size, removed, tokens_before: before, tokens_after: after, map })?;

@@ -87,7 +87,7 @@ fn scan(corpus: &Corpus, surveyor: &Surveyor<'_>) -> Result<Survey> {
     }
     if survey.has_chats && survey.tallies.len() > 1 {
         note(
-            "each model's count is of its own chat template's text, default system prompt included; bytes and words are the first's",
+            "each model's count is of its own chat template's text, default system prompt included; the totals of bytes and words are the first's",
         );
     }
     if let (Some(Grouping::Field(field)), [only]) = (&survey.grouping, &survey.groups[..])

@@ -227,6 +227,11 @@ impl Train {
             map.write_json(&NewTokens { version: MAP_VERSION, new_tokens: trainer.new_tokens() })
         })?;
         self.remark_on(&trainer, size);
+        if map.is_some() {
+            note(
+                "the model needs a row of its embedding for each new token, and its new `vocab_size`; then run `check`",
+            );
+        }
 
         let extension = |base| -> Result<Extension> {
             let map = map.as_ref().map(|map| map.output.display().to_string());

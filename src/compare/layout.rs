@@ -3,7 +3,10 @@
 //! A text is laid out a block at a time, so that any part of it costs the same to show. A token
 //! belongs to the block and the line in which it starts, and is never broken.
 
-use crate::text::{ceil_char, floor_char, visible_within};
+use crate::{
+    text::{ceil_char, floor_char, visible_within},
+    vocab::{TokenId, TokenKind, Vocab},
+};
 use std::ops::Range;
 use unicode_width::UnicodeWidthStr;
 
@@ -18,8 +21,8 @@ pub struct Segment {
     pub range: Range<usize>,
     /// Its text made visible, and the number of its tokens if there are several: `中³`.
     pub label: String,
-    /// Whether no token covers it.
-    pub is_dropped: bool,
+    /// Whether no token covers it, or one that is [unknown](Line::mark_unknown).
+    pub is_lost: bool,
     /// Whether every row has a boundary where it starts.
     pub is_shared: bool,
     /// The columns that it takes. The first is for its edge.
@@ -107,6 +110,18 @@ pub fn lay_out<I: Iterator<Item = Range<usize>>>(
 }
 
 impl Line {
+    /// Marks as lost what an unknown token covers in one row. `tokens` are that row's, from this line on.
+    pub fn mark_unknown(&mut self, row: usize, vocab: &Vocab, tokens: impl Iterator<Item = (TokenId, Range<usize>)>) {
+        let end = self.range.end;
+        let unknown = tokens
+            .take_while(|(_, span)| span.start < end)
+            .filter(|&(id, _)| vocab.kind(id) == Some(TokenKind::Unknown));
+        for (_, span) in unknown {
+            let covered = self.rows[row].iter_mut().filter(|it| it.range.start < span.end && span.start < it.range.end);
+            covered.for_each(|segment| segment.is_lost = true);
+        }
+    }
+
     /// Each segment is widened to the next of its row, or to the end of the longest row.
     fn of<'s>(
         range: Range<usize>,
@@ -153,7 +168,7 @@ fn segments(text: &str, block: &Range<usize>, spans: impl Iterator<Item = Range<
         if tokens > 1 {
             label.extend(tokens.to_string().bytes().map(raised));
         }
-        Segment { range, label, is_dropped: tokens == 0, is_shared: false, columns: 0..0 }
+        Segment { range, label, is_lost: tokens == 0, is_shared: false, columns: 0..0 }
     };
     runs.into_iter().filter(|(range, _)| range.start >= block.start).map(segment).collect()
 }
@@ -165,6 +180,10 @@ pub(super) fn raised(digit: u8) -> char {
 impl Segment {
     /// What stands in its first column.
     pub fn edge(&self) -> &'static str {
-        if self.is_shared { "┊" } else { "┃" }
+        match self.is_shared {
+            _ if self.is_lost => "✗",
+            true => "┊",
+            false => "┃",
+        }
     }
 }

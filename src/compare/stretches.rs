@@ -27,9 +27,14 @@ pub struct Stretch {
 }
 
 impl Stretch {
-    /// The tokens that the dearest tokenizer takes beyond the cheapest.
+    /// The tokens that the dearest tokenizer takes beyond the cheapest. One that drops the text is not cheap.
     pub fn extra(&self) -> usize {
-        spread(self.tokens.iter().copied())
+        spread(self.tokens.iter().copied().filter(|&tokens| tokens > 0))
+    }
+
+    /// Whether the text of a difference is an occurrence of it.
+    pub fn is_in(&self, difference: &str) -> bool {
+        parts_of(difference).map_or(difference == self.text, |parts| parts.contains(&&*self.text))
     }
 
     /// Its text made visible within `columns`, with a run of blanks at its start put in words.
@@ -49,6 +54,14 @@ impl Stretch {
             _ => visible_within(self.text.as_bytes(), columns),
         }
     }
+}
+
+/// Indentation and the word after it. They are one difference where only some rows join the last blank
+/// to the word, and are ranked apart, or else the indentation would be scattered over all words.
+fn parts_of(difference: &str) -> Option<[&str; 2]> {
+    let word = difference.trim_start_matches([' ', '\t']);
+    let blanks = &difference[..difference.len() - word.len()];
+    (blanks.len() > 1 && !word.is_empty()).then_some([blanks, word])
 }
 
 /// The most of some counts less the least.
@@ -88,7 +101,27 @@ impl Stretches {
         let mut found = Stretches::default();
         for (range, tokens) in tokens_within(differences, rows) {
             let (starts_line, at) = (range.start == 0 || text[..range.start].ends_with('\n'), Some(range.start));
-            found.add(Stretch { text: text[range.clone()].to_owned(), count: 1, tokens, at, starts_line });
+            let Some([blanks, word]) = parts_of(&text[range.clone()]) else {
+                found.add(Stretch { text: text[range.clone()].to_owned(), count: 1, tokens, at, starts_line });
+                continue;
+            };
+            let word_at = range.start + blanks.len();
+            let in_blanks = Vec::from_iter(rows.iter().map(|spans| {
+                let spans = &spans[spans.partition_point(|span| span.start < range.start)..];
+                spans.iter().take_while(|span| span.end <= word_at).count()
+            }));
+            let in_word =
+                Vec::from_iter(tokens.iter().zip(&in_blanks).map(|(all, blanks)| all.saturating_sub(*blanks)));
+            found.add(Stretch { text: blanks.to_owned(), count: 1, tokens: in_blanks, at, starts_line });
+            if spread(in_word.iter().copied()) > 0 {
+                found.add(Stretch {
+                    text: word.to_owned(),
+                    count: 1,
+                    tokens: in_word,
+                    at: Some(word_at),
+                    starts_line: false,
+                });
+            }
         }
         found
     }

@@ -59,6 +59,14 @@ fn equal_differences_are_ranked_by_their_extra_tokens() {
     assert_eq!((found[0].extra(), found[0].at, &*found[1].text, found.len()), (450, Some(7), "2023", 2));
 }
 
+#[test]
+fn indentation_is_ranked_whole_though_a_row_joins_its_last_space_to_the_word() {
+    let text = "    a\n    b";
+    let rows = [vec![0..1, 1..2, 2..3, 3..5, 5..6, 6..7, 7..8, 8..9, 9..11], vec![0..4, 4..5, 5..6, 6..10, 10..11]];
+    let found = costliest(text, &rows, &differences(text, &rows), 9);
+    assert_eq!((found.len(), &*found[0].text, found[0].count, &found[0].tokens[..]), (1, "    ", 2, &[6, 2][..]));
+}
+
 fn direct_renyi(ids: &[u32], size: usize) -> f64 {
     let mut counts = HashMap::<u32, f64>::new();
     ids.iter().for_each(|&id| *counts.entry(id).or_default() += 1.0 / ids.len() as f64);
@@ -162,7 +170,7 @@ proptest! {
         for row in 0..rows.len() {
             let segments = Vec::from_iter(lines.iter().flat_map(|line| &line.rows[row]));
             prop_assert_eq!(&String::from_iter(segments.iter().map(|it| &text[it.range.clone()])), &text);
-            for segment in segments.iter().filter(|it| !it.is_dropped) {
+            for segment in segments.iter().filter(|it| !it.is_lost) {
                 prop_assert!(rows[row].iter().all(|span| span.start >= segment.range.end || span.end <= segment.range.end));
             }
             prop_assert!(lines.iter().all(|line| line.rows[row].len() < 2 || line.rows[row].iter().all(|it| it.columns.end <= width)));

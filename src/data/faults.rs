@@ -94,7 +94,20 @@ pub(super) fn of_ids(checker: &Checker<'_>, row: &mut Row, labels: &[i64], atten
         let count = counted(hidden().filter(|&is_hidden| is_hidden).count(), "token");
         Fault::new(FindingKind::PaddingTrained, at, format!("The loss counts {count} where `attention_mask` is 0."))
     });
+    let padding = padding.or_else(|| attention.is_empty().then(|| trained_padding(checker, row))?);
     [unknown_id(checker, row, labels), shifted, padding].into_iter().flatten().collect()
+}
+
+/// Without an attention mask, padding shows as a run of PAD at either end. One or two may be BOS or EOS.
+fn trained_padding(checker: &Checker<'_>, row: &Row) -> Option<Fault> {
+    let pad = checker.pad.filter(|_| row.shape == Some(Shape::LabelledIds))?;
+    let is_padding = |&at: &usize| row.ids[at] == i64::from(pad) && row.trained[at];
+    let [left, right] =
+        [(0..row.ids.len()).take_while(is_padding).count(), (0..row.ids.len()).rev().take_while(is_padding).count()];
+    let (count, at) = (left, 0).max((right, row.ids.len() - right));
+    let problem =
+        || format!("The loss counts a run of {} of the padding, {}.", grouped(count), checker.tokenizer.mention(pad));
+    (count > 2).then(|| Fault::new(FindingKind::PaddingTrained, at, problem()))
 }
 
 fn unknown_id(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Option<Fault> {

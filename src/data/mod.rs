@@ -40,6 +40,7 @@ pub struct Checker<'r> {
     options: Options,
     context: Option<usize>,
     bos: Option<TokenId>,
+    pad: Option<TokenId>,
     /// The tokens that close a reply.
     closers: Vec<TokenId>,
 }
@@ -67,11 +68,11 @@ impl<'r> Checker<'r> {
                 |id: &TokenId| matches!(tokenizer.vocab().kind(*id), Some(TokenKind::Special | TokenKind::Added));
             for_chats.encode(text).ok()?.pop().filter(is_control)
         };
-        let [bos, eos, ..] = tokenizer.roles().map(|role| role.id);
+        let [bos, eos, pad, _] = tokenizer.roles().map(|role| role.id);
         let stops = tokenizer.stop_ids().into_iter().filter_map(|id| id.try_into().ok());
         let closers = stops.chain(eos).chain([closer, last_closer].iter().filter_map(last_control)).collect();
         let (options, context) = (Options::default(), tokenizer.about().max_length);
-        Checker { tokenizer: tokenizer.clone(), for_chats, renderer, options, context, bos, closers }
+        Checker { tokenizer: tokenizer.clone(), for_chats, renderer, options, context, bos, pad, closers }
     }
 
     /// Sets how text is encoded.

@@ -98,7 +98,9 @@ fn mend_of(kind: FindingKind) -> &'static str {
         FindingKind::SpecialInText => "Take the token out of the text, or escape it.",
         FindingKind::MessageDropped => "Use a role that the template renders, or merge the message into another.",
         FindingKind::UnknownId => "Use the tokenizer that made these ids, and for a raw shard the right type.",
-        FindingKind::BadContent => "Put each message's text in `content`, as a string.",
+        FindingKind::BadContent => {
+            "Put each message's text in `content`, as a string, and name a reply's role `assistant`."
+        }
         FindingKind::PaddingTrained => "Set the labels of the padding to -100.",
         FindingKind::LabelsShifted => {
             "Store each token's own id as its label, unless the trainer expects them shifted."

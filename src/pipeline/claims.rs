@@ -52,6 +52,10 @@ pub(crate) struct Claims {
     pub role_tokens: Vec<(&'static str, Claim<String>)>,
     /// The ids that end a generation, by the files that a runtime goes by.
     pub stop_ids: Vec<Claim<Vec<i64>>>,
+    /// Where transformers looks for those, if that file is there and has none.
+    pub missing_stop: Option<FileKey>,
+    /// The JSON that stands where a role's id should.
+    pub not_ids: Vec<Claim<String>>,
     /// The ids that llama.cpp also stops at, because of how they are spelled.
     pub stops_by_name: Vec<i64>,
     /// The id that is stored with each added token.

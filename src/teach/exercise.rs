@@ -2,7 +2,7 @@
 
 use crate::{
     text::grouped,
-    train::{Alphabet, Recipe, Ties, TrainError, Trainer, stable_hash},
+    train::{Alphabet, Recipe, Sample, Ties, TrainError, Trainer, stable_hash},
 };
 use rustc_hash::FxHashMap;
 use std::{cmp::Reverse, ops::RangeInclusive};
@@ -80,10 +80,22 @@ impl Exercise {
         let mut words = choose_words(text, seed);
         let found = words.len();
         let (unseen, _) = words.pop().filter(|_| found >= 3).ok_or(ExerciseError::TooFewWords(found))?;
+        Exercise::of_words(&words, "_", &unseen, seed)
+    }
+
+    /// The same from a built-in corpus. That of a textbook keeps its words, counts and end symbol.
+    pub fn of_sample(sample: &Sample, seed: u64) -> Result<Exercise, ExerciseError> {
+        let Some(end) = sample.textbook_end else { return Exercise::new(sample.text, seed) };
+        let rows = sample.text.lines().filter_map(|line| line.split_once(' '));
+        let words = Vec::from_iter(rows.filter_map(|(word, count)| Some((word.to_owned(), count.parse().ok()?))));
+        Exercise::of_words(&words, end, sample.test_sentence, seed)
+    }
+
+    fn of_words(words: &[(String, usize)], end: &str, unseen: &str, seed: u64) -> Result<Exercise, ExerciseError> {
         let list = String::from_iter(words.iter().map(|(word, count)| format!("{word} {count}\n")));
         let recipe =
             Recipe::default().pattern("whitespace")?.counts(true).alphabet(Alphabet::Seen).ties(Ties::FirstSeen);
-        let mut trainer = recipe.end_of_word("_").start(&list)?;
+        let mut trainer = recipe.end_of_word(end).start(&list)?;
         let (before, start) =
             (trainer.token_count() as usize, Vec::from_iter(trainer.words().map(|word| spelled(&trainer, word.ids))));
         let mut steps = String::new();
@@ -100,9 +112,10 @@ impl Exercise {
             words.iter().zip(start).map(|((word, count), start)| format!("| {word} | {count} | {start} |\n")),
         );
         let blanks = String::from_iter((1..=merges).map(|number| format!("| {number} | | |\n")));
+        let mark = if end.is_empty() { String::new() } else { format!(" and `{end}`, which marks its end") };
         let worksheet = format!(
             "# Byte pair encoding, sheet {seed}\n\n\
-            A corpus has these words. Each starts as its characters and `_`, which marks its end.\n\n\
+            A corpus has these words. Each starts as its characters{mark}.\n\n\
             | word | count | tokens |\n|---|--:|---|\n{table}\n\
             1. How many tokens has the corpus at the start?\n\
             2. Learn {merges} merges. Each time, the pair of neighbours with the highest count becomes one token.\n   \
@@ -117,7 +130,7 @@ impl Exercise {
             | merge | pair | count | why |\n|--:|---|--:|---|\n{steps}",
             grouped(before),
             grouped(trainer.token_count() as usize),
-            spelled(&trainer, trainer.encode(&unseen)?),
+            spelled(&trainer, trainer.encode(unseen)?),
         );
         Ok(Exercise { worksheet, answers })
     }

@@ -17,7 +17,7 @@ pub struct Sample {
     /// More text of its kind, which is not trained on.
     pub held_out: &'static str,
     /// For a textbook's list of counts, the symbol that ends its words, which may be empty.
-    textbook_end: Option<&'static str>,
+    pub(crate) textbook_end: Option<&'static str>,
 }
 
 macro_rules! from_assets {

@@ -103,3 +103,51 @@ fn only_a_run_of_moves_from_the_start_is_an_opening() {
     let plies = |token: &str| opening(token.as_bytes()).map_or(0, |game| game.plies().len());
     assert_eq!(["e2e4 e7e5 g1", "1.e4 e5", " e2e4", "e7e5", "e2"].map(plies), [2, 2, 0, 0, 0]);
 }
+
+#[test]
+fn a_models_ids_must_be_nothing_but_a_game() {
+    for (name, text, expected) in [
+        ("chess-squares", "e2e4 e7e5 f3", "malformed 3"),
+        ("chess-squares", "e4", "malformed 1"),
+        ("gpt2", "e2e4 e7e5 g1", "malformed 3"),
+        ("chess-chars", ";1.e4 e5 2.N", "malformed 3"),
+        ("chess-chars", ";1.e4 e5 2.Nf3 - + Nc6", "malformed 4"),
+        ("chess-chars", ";1.e4 e5 9.Nf3", "malformed 3"),
+        ("chess-chars", ";1.e4 e5 2.N;1.d4 d5 2.", "malformed 3"),
+        ("chess-chars", "+-", "malformed 1"),
+        ("gpt2", "1.e4 e5 2.Nf3 1-0 banana", "malformed 4"),
+        ("gpt2", "1. e4 {best} 1... e5 2. Nf3 1-0 1. d4 d5 2", ""),
+    ] {
+        let tokenizer = open(name).unwrap();
+        let ids = format!("{:?}", tokenizer.encode(text).unwrap());
+        let mut games = Games::new(ids.as_bytes()).decoded_by(tokenizer, None);
+        let faults = std::iter::from_fn(|| games.next_text()).filter_map(|text| text.unwrap().judge().stop);
+        assert_eq!(
+            String::from_iter(faults.map(|fault| format!("{} {}", fault.cause.name(), fault.ply + 1))),
+            expected,
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn nothing_follows_an_unknown_id_and_a_new_game_follows_the_end() {
+    let next = Continuations::new(Scheme::new(open("chess-squares").unwrap(), None));
+    assert_eq!(next.after("1 37 999").unwrap_err().to_string(), "id 999 names no token");
+    assert!(next.after("1 37 39 3").unwrap_err().to_string().contains("[UNK]"));
+    for ended in ["1 37 39 2", "e2e4 [EOS]"] {
+        assert_eq!(next.after(ended).unwrap(), next.after("").unwrap());
+    }
+}
+
+#[test]
+fn a_tokenizer_that_starts_with_a_space_is_allowed_its_own_ids() {
+    let vocab = ["▁", "1", ".", "e", "4", "5"].into_iter().chain("236789abcdfghxNBRQKO-+#=".split_inclusive(|_| true));
+    let vocab: serde_json::Map<_, _> = vocab.zip(0..).map(|(token, id)| (token.to_owned(), id.into())).collect();
+    let metaspace = serde_json::json!({ "type": "Metaspace", "replacement": "▁" });
+    let file = serde_json::json!({ "model": { "vocab": vocab, "merges": [] }, "pre_tokenizer": metaspace, "decoder": metaspace });
+    let tokenizer = mergewalk::load::Loader::new().open_bytes("test", file.to_string().as_bytes()).unwrap();
+    let ids = tokenizer.encode("1.e4 e5").unwrap();
+    let next = Continuations::new(Scheme::new(tokenizer, Some(Notation::Numbered)));
+    (0..ids.len()).for_each(|len| assert!(next.after_ids(&ids[..len]).unwrap().ids.contains(&ids[len]), "{len}"));
+}

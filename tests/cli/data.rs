@@ -50,6 +50,11 @@ fn each_planted_fault_is_found_in_its_row_and_nothing_else() {
             "bad-content [2]",
         ),
         (json!({ "messages": with_call("b") }), "message-dropped [2]"),
+        (
+            json!({ "messages": [chat("a", "b")[0], chat("a", "b")[1], { "role": "Asistant", "content": "c" }] }),
+            "bad-content [2]",
+        ),
+        (json!({ "input_ids": [65, 420, 422, 422, 422], "labels": [65, 420, 422, 422, 422] }), "padding-trained [2]"),
         (json!({ "messages": 3 }), "unreadable [2]"),
         (json!({ "other": "a" }), "unreadable [2]"),
         (labelled(json!([-100, -100, -100, -100, 65, 420])), ""),

@@ -60,6 +60,9 @@ fn each_planted_fault_is_found_and_nothing_else() {
         (json!({ "config.json": { "text_config": { "vocab_size": 422 } } }), "error id-past-embedding"),
         (json!({ "model.safetensors": weights }), "error id-past-embedding"),
         (json!({ "config.json": { "pad_token_id": -1 } }), "error special-id-conflict"),
+        (json!({ "config.json": { "pad_token_id": "<pad>" } }), "error special-id-conflict"),
+        (json!({ "generation_config.json": { "do_sample": true } }), "warning never-stops"),
+        (with_template(&CHATML.replace("if add_generation_prompt", "if false")), "warning prefix-rewritten"),
         (json!({ "generation_config.json": "{" }), "error file-unreadable"),
         (with_template("{% if %}"), "error template-fails"),
         (with_template("{{ messages[0].content + 1 }}"), "error template-fails"),
@@ -72,7 +75,10 @@ fn each_planted_fault_is_found_and_nothing_else() {
         (with_template(&only_last), "warning prefix-rewritten"),
         (with_template(&CHATML.replace("<|go|>assistant", "<|go|>Assistant:")), "warning prefix-rewritten"),
         (with_template(&CHATML.replace("<|end|>", "")), "error never-stops"),
-        (with_template("{% for m in messages %}# {{ m.role }}: {{ m.content }}\n{% endfor %}"), "warning never-stops"),
+        (
+            with_template("{% for m in messages %}# {{ m.role }}: {{ m.content }}\n{% endfor %}"),
+            "warning never-stops, warning prefix-rewritten",
+        ),
         (json!({ "tokenizer_config.json": { "add_prefix_space": true } }), "warning version-dependent"),
     ];
     for (change, expected) in cases {

@@ -163,6 +163,7 @@ fn slides_keep_a_corpus_as_text_and_a_worksheet_follows_its_seed() {
     let folder = Folder::with(&[("a.txt", b"<script> <script> <script>")]);
     folder.out("train a.txt --pattern none --vocab-size 264 --slides deck.html", &[]);
     assert!(folder.read("deck.html").contains("&lt;script") && !folder.read("deck.html").contains("<script> "));
+    assert!(folder.out("learn --exercise sennrich --answers", &[]).contains("| 3 | `est` `</w>` | 9 |"));
     let sheet = |seed: &str| folder.out("learn --exercise story --seed", &[seed]);
     assert!(sheet("1") == sheet("1") && sheet("1") != sheet("2"));
 }

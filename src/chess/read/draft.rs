@@ -12,6 +12,15 @@ const MAX_TAGS_LEN: usize = 1 << 20;
 /// Past this, only the moves of a game are kept.
 const MAX_WRITTEN_LEN: usize = 1 << 20;
 
+/// What is known of a game that a model wrote.
+#[derive(Clone, Debug)]
+pub(super) struct Decoded {
+    /// Whether the tokenizer is one for UCI.
+    pub is_uci: bool,
+    /// The text after the last move, which the reader may have passed over.
+    pub tail: String,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Draft {
     pub tags: Vec<(String, String)>,
@@ -24,6 +33,8 @@ pub(super) struct Draft {
     pub failure: Option<(usize, usize, String)>,
     /// The ids that it was decoded from.
     pub ids: Option<Vec<TokenId>>,
+    /// Set if it was decoded, also where the ids held several games.
+    pub decoded: Option<Decoded>,
     /// White's and Black's, if a record gives them.
     pub ratings: [Option<u32>; 2],
     pub is_tagged: bool,

@@ -1,10 +1,15 @@
 //! From a model's ids back to games.
 
-use super::{draft::Draft, parser::Parser};
+use super::{
+    draft::{Decoded, Draft},
+    parser::Parser,
+};
 use crate::{
     Tokenizer,
+    chess::{Notation, Scheme},
     vocab::{TokenId, TokenKind},
 };
+use std::cell::OnceCell;
 
 /// Far more than the longest game has.
 const MAX_CARRIED_IDS: usize = 1 << 20;
@@ -28,6 +33,11 @@ fn part(tokenizer: &Tokenizer, id: TokenId) -> Part {
     }
 }
 
+/// The ids after the last special token that is no padding.
+pub(crate) fn last_game<'a>(tokenizer: &Tokenizer, ids: &'a [TokenId]) -> &'a [TokenId] {
+    ids.rsplit(|&id| part(tokenizer, id) == Part::Boundary).next().unwrap_or(ids)
+}
+
 /// The text of one game. Some decoders drop an unknown token, which would hide the move that it stands for.
 pub(crate) fn decode(tokenizer: &Tokenizer, ids: &[TokenId]) -> String {
     let is_said = |&id: &TokenId| matches!(part(tokenizer, id), Part::Text | Part::Unknown);
@@ -41,11 +51,12 @@ pub(super) struct Decoder {
     pub tokenizer: Tokenizer,
     /// The start of a game that goes on in the next block of a flat shard.
     carried: Vec<TokenId>,
+    is_uci: OnceCell<bool>,
 }
 
 impl Decoder {
     pub fn new(tokenizer: Tokenizer) -> Self {
-        Decoder { tokenizer, carried: Vec::new() }
+        Decoder { tokenizer, carried: Vec::new(), is_uci: OnceCell::new() }
     }
 
     /// The games of a row: one at least, and more if special tokens, `;` or line ends divide it.
@@ -79,7 +90,24 @@ impl Decoder {
         while let Some(start) = ids.iter().position(is_said) {
             let len = ids[start..].iter().position(|&id| part(tokenizer, id) == Part::Boundary);
             let (own, rest) = ids.split_at(len.map_or(ids.len(), |len| start + len + 1));
-            let mut found = Parser::games_in(&decode(tokenizer, own), line);
+            let text = decode(tokenizer, own);
+            let mut found = Parser::games_in(&text, line);
+            if found.is_empty() && !text.trim().is_empty() {
+                found.push(Draft::new());
+            }
+            let is_uci = *self.is_uci.get_or_init(|| Scheme::new(tokenizer.clone(), None).notation == Notation::Uci);
+            let mut rest_of_text = text.as_str();
+            for game in &mut found {
+                let words = game.written.moves.iter().map(|span| &game.written.text[span.clone()]);
+                rest_of_text =
+                    words.fold(rest_of_text, |rest, word| rest.split_once(word).map_or("", |(_, rest)| rest));
+                // Up to the next game, which starts with `;`, its first number or a new line.
+                let tail = rest_of_text.split([';', '\n']).next().unwrap_or_default().to_owned();
+                game.decoded = Some(Decoded { is_uci, tail });
+            }
+            for game in found.iter_mut().rev().skip(1).filter_map(|game| game.decoded.as_mut()) {
+                game.tail.truncate(game.tail.find(" 1.").unwrap_or(game.tail.len()));
+            }
             if let [only] = &mut found[..] {
                 only.ids = Some(own.to_vec());
             }

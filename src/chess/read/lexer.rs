@@ -78,6 +78,12 @@ fn special_token(text: &str) -> Option<Cut<'_>> {
     Some((lexeme, after))
 }
 
+/// The text after the last special token that stands between games.
+pub(crate) fn after_last_boundary(text: &str) -> &str {
+    let mut tokens = text.rmatch_indices(['[', '<']).filter_map(|(at, _)| special_token(&text[at..]));
+    tokens.find(|(lexeme, _)| *lexeme == Some(Lexeme::Boundary)).map_or(text, |(_, after)| after)
+}
+
 /// The length of an extended move. `chess-atomic` decodes a space before each bishop, as in `W Bf1c4` and `WPa7a8 B`.
 fn extended_len(text: &str) -> Option<usize> {
     let squares_end = match text.as_bytes() {

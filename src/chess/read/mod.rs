@@ -7,10 +7,12 @@ mod lexer;
 mod movetext;
 mod parser;
 mod record;
+mod strict;
 mod unplayed;
 
-pub(super) use ids::decode;
+pub(super) use ids::{decode, last_game};
 pub use index::GameIndex;
+pub(super) use lexer::after_last_boundary;
 pub use unplayed::{GameText, Judgement};
 
 use super::Game;

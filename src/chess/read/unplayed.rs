@@ -1,6 +1,6 @@
 //! A game that has been read, and what playing it shows.
 
-use super::{BadGame, draft::Draft};
+use super::{BadGame, draft::Draft, strict};
 use crate::{
     chess::{Cause, Fault, Game, Notation, Transcript, game::Player, written::false_claim},
     text::printable,
@@ -56,22 +56,31 @@ impl GameText {
         self.judge_by(false).into_game()
     }
 
-    /// Plays it, and holds its marks to the board too.
+    /// Plays it, and holds its marks to the board too. What was decoded from ids must be nothing but a game.
     pub fn judge(self) -> Judgement {
         self.judge_by(true)
     }
 
-    pub(crate) fn judge_by(self, checks_flags: bool) -> Judgement {
+    pub(crate) fn judge_by(self, is_strict: bool) -> Judgement {
         let GameText { draft, number, line, path } = self;
-        let Draft { tags, written, lines, result, failure, ids, is_tagged, movetext_line, .. } = draft;
+        let Draft { tags, mut written, lines, result, failure, ids, decoded, is_tagged, movetext_line, .. } = draft;
         let (mut player, bad_setup) = Player::new(tags, result);
         let unreadable = |(ply, line, reason): (_, _, String)| Fault { ply, line, cause: Cause::Unreadable, reason };
         let mut stop = bad_setup.map(|reason| unreadable((0, movetext_line.unwrap_or(line), on_one_line(&reason))));
         let mut false_flag = None;
+        let is_strict_on_text = is_strict && !is_tagged;
+        let decoded = decoded.filter(|_| is_strict_on_text);
+        let starts_in_uci = is_strict_on_text && written.move_text(0).is_some_and(strict::is_uci);
+        let (is_uci, mut end) = (starts_in_uci || decoded.as_ref().is_some_and(|decoded| decoded.is_uci), 0);
         for (ply, (span, &line)) in written.moves.iter().zip(&lines).enumerate() {
             let word = &written.text[span.clone()];
-            match player.play(word) {
-                Ok(Some(played)) if checks_flags && false_flag.is_none() => {
+            let gap = &written.text[std::mem::replace(&mut end, span.end)..span.start];
+            let check = |game: &Game| {
+                decoded.as_ref().map_or(Ok(()), |_| strict::check_gap(game, gap, false))?;
+                if is_uci { strict::check_whole(game, word) } else { Ok(()) }
+            };
+            match player.play_checked(word, check) {
+                Ok(Some(played)) if is_strict && false_flag.is_none() => {
                     false_flag = false_claim(word, played).map(|what| {
                         let reason = format!("{} is marked as {what}, and is not", player.game.quote(ply, word));
                         Fault { ply, line, cause: Cause::FalseFlag, reason }
@@ -80,6 +89,12 @@ impl GameText {
                 Ok(_) => {}
                 Err((cause, reason)) => stop = Some(Fault { ply, line, cause, reason: on_one_line(&reason) }),
             }
+        }
+        if let Some(decoded) = decoded.filter(|_| stop.is_none())
+            && let Err((cause, reason)) = strict::check_gap(&player.game, &decoded.tail, true)
+        {
+            stop = Some(Fault { ply: lines.len(), line, cause, reason });
+            written.text.replace_range(end.., decoded.tail.trim_end());
         }
         let stop = failure.map(unreadable).into_iter().chain(stop).min_by_key(|fault| fault.ply);
         Judgement { game: player.game, stop, false_flag, written: (!is_tagged).then_some(written), ids, number, path }

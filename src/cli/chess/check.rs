@@ -11,7 +11,6 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use mergewalk::{
     chess::{self, Event},
-    compare::ratio,
     text::{counted, grouped, percent},
 };
 use std::{cmp::Reverse, io::Write, ops::ControlFlow};
@@ -64,14 +63,16 @@ impl Check {
 }
 
 fn print(out: &mut Output, check: &chess::Check) -> Result<()> {
-    let share = |part, whole| ratio(part, whole).map_or_else(String::new, percent);
+    let share = |part, whole| if whole == 0 { String::new() } else { percent(part as f64 / whole as f64) };
     let mut totals = Table::new(["", ">legal", ">of", ">share"]);
     for (what, legal, all) in [("games", check.legal_games, check.games), ("moves", check.legal_plies, check.plies)] {
         totals.row([what.to_owned(), grouped(legal), grouped(all), share(legal, all)]);
     }
     totals.print(out)?;
-    if check.empty_games > 0 {
-        writeln!(out, "\nAmong the legal ones: {} without moves.", counted(check.empty_games, "game"))?;
+    for (count, how) in [(check.empty_games, "without moves"), (check.games_with_null_moves, "with a null move")] {
+        if count > 0 {
+            writeln!(out, "\nAmong the legal ones: {} {how}.", counted(count, "game"))?;
+        }
     }
     if check.faults.is_empty() {
         return Ok(());

@@ -8,7 +8,7 @@ use crate::cli::{
     export::Destination,
     output::{Force, Output, note},
 };
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use mergewalk::{
     chess::{Notation, Scheme},
@@ -33,7 +33,7 @@ Examples:
 pub struct Encode {
     #[command(flatten)]
     input: GameFiles,
-    /// .npy or .bin for one flat list with a token between games, anything else for lines
+    /// .npy or .bin for one flat list with a token between games, .jsonl for records, .txt for lines
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
@@ -87,6 +87,15 @@ impl Encode {
         {
             Some("npy") => ShardWriter::npy(file, id_type).with_context(cannot_write)?,
             Some("bin") => ShardWriter::raw(file, id_type),
+            Some("jsonl" | "ndjson") => {
+                return self.encode(scheme, None, as_record, |line| go_on(file.write_all(&line)));
+            }
+            Some(
+                end @ ("json" | "csv" | "tsv" | "parquet" | "arrow" | "npz" | "pt" | "gz" | "zst" | "xz" | "bz2"
+                | "zip"),
+            ) => {
+                bail!("{}: ids are written as .npy, .bin, .jsonl or plain lines, not as .{end}", cannot_write())
+            }
             _ => return self.encode(scheme, None, as_line, |line| go_on(file.write_all(&line))),
         };
         let (end, mut len) = (self.end_of_game(scheme).with_context(cannot_write)?, 0);
@@ -148,6 +157,9 @@ impl Encode {
             note(&format!(
                 "there are unknown tokens in {games}, written as {notation}; `chess stats` shows what is lost"
             ));
+        } else if !scheme.keeps_moves() {
+            let notation = scheme.notation.name();
+            note(&format!("games in {notation} cannot be read back from these ids; `chess stats` shows what is lost"));
         }
         Ok(status)
     }
@@ -157,4 +169,8 @@ fn as_line(ids: Vec<TokenId>) -> Vec<u8> {
     let mut line = Vec::with_capacity(5 * ids.len());
     // Writing to memory cannot fail.
     write_ids(&mut line, &ids).map(|()| line).unwrap_or_default()
+}
+
+fn as_record(ids: Vec<TokenId>) -> Vec<u8> {
+    format!("{}\n", serde_json::json!({ "input_ids": ids })).into_bytes()
 }

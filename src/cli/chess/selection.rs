@@ -39,11 +39,12 @@ pub struct Selection {
 enum Skip {
     Rating,
     Unrated,
+    Empty,
     Length,
     SetUp,
 }
 
-const SKIPS: [&str; 4] = ["by rating", "without ratings", "by length", "from a set-up position"];
+const SKIPS: [&str; 5] = ["by rating", "without ratings", "without moves", "by length", "from a set-up position"];
 
 /// What became of a game, and its fault if it has one.
 type Outcome<R> = (Option<Result<Result<R>, Skip>>, Option<Box<BadGame>>);
@@ -74,6 +75,7 @@ impl Selection {
             Err(bad) => return (None, Some(bad)),
         };
         let taken = match (self.fits(game.plies().len()), game.has_usual_start()) {
+            _ if game.plies().is_empty() => Err(Skip::Empty),
             (false, _) => Err(Skip::Length),
             (_, false) => Err(Skip::SetUp),
             _ => Ok(work(&game)),

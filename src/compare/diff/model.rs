@@ -199,6 +199,12 @@ impl Diff {
             Vec::from_iter(std::collections::BTreeSet::from_iter(stated[side].iter().chain(by_name).copied()))
         });
         compare("stop ids".to_owned(), stops);
+        let lacks_stop = tokenizers.map(|tokenizer| tokenizer.about().claims.missing_stop.is_some());
+        for side in
+            [0, 1].into_iter().filter(|&side| lacks_stop[1 - side] && !lacks_stop[side] && !stated[side].is_empty())
+        {
+            lone[side].push("a stop id that transformers finds".to_owned());
+        }
         for (side, roles) in lone.into_iter().enumerate().filter(|(_, roles)| !roles.is_empty()) {
             self.note_only_in(side, &list(roles, "and"));
         }

@@ -17,8 +17,12 @@ impl Config {
             let key = format!("{role}_token_id");
             let generation = self.generation.get(&key).map(|ids| FileKey::new(GENERATION_CONFIG, &key).claims(ids));
             let stated = generation.into_iter().chain(self.of_model(&key));
-            let ids = stated.filter_map(|claim| Some((role, claim.place.claims(ids_of(claim.value)?))));
-            claims.role_ids.extend(ids);
+            for Claim { place, value, .. } in stated {
+                if listed(value).iter().any(|id| !id.is_i64() && !id.is_null()) {
+                    claims.not_ids.push(place.clone().claims(value.to_string()));
+                }
+                claims.role_ids.extend(ids_of(value).map(|ids| (role, place.claims(ids))));
+            }
 
             let key = format!("{role}_token");
             let ignored = self.lists_added_tokens().then_some((SPECIAL_TOKENS_MAP, &self.special_tokens));
@@ -28,9 +32,11 @@ impl Config {
         }
         let first_eos = claims.role_ids.iter().find(|(role, _)| *role == "eos");
         claims.stop_ids.extend(first_eos.map(|(_, ids)| ids.clone()));
+        let has_no_stop = !self.generation.is_empty() && self.generation.get("eos_token_id").and_then(ids_of).is_none();
+        claims.missing_stop = has_no_stop.then(|| FileKey::new(GENERATION_CONFIG, "eos_token_id"));
 
-        let listed = self.listed_tokens().filter_map(|(id, token)| Some((content_of(token)?.to_owned(), id)));
-        claims.added_ids.extend(listed.map(|token| FileKey::new(TOKENIZER_CONFIG, DECODER_KEY).claims(token)));
+        let added = self.listed_tokens().filter_map(|(id, token)| Some((content_of(token)?.to_owned(), id)));
+        claims.added_ids.extend(added.map(|token| FileKey::new(TOKENIZER_CONFIG, DECODER_KEY).claims(token)));
         let plain = self.added_ids.iter().filter_map(|(content, id)| Some((content.clone(), id.as_u64()?)));
         claims.added_ids.extend(plain.map(|token| FileKey::whole(ADDED_TOKENS).claims(token)));
 
@@ -54,8 +60,12 @@ impl Config {
 }
 
 /// One id or a list of them.
+/// A list, or a value alone as a list of one.
+fn listed(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
 fn ids_of(value: &Value) -> Option<Vec<i64>> {
-    let ids: Vec<_> =
-        value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(Value::as_i64).collect();
+    let ids: Vec<_> = listed(value).iter().filter_map(Value::as_i64).collect();
     (!ids.is_empty()).then_some(ids)
 }

@@ -69,7 +69,12 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session
         screen.playback.draw(&mut title, screen.step, screen.step_count());
     }
 
-    let shown = screen.scroll.settle(&lines, ((usize::from(inner.height) + 1) / (rows + 1)).max(1));
+    let mut shown = screen.scroll.settle(&lines, ((usize::from(inner.height) + 1) / (rows + 1)).max(1));
+    for line in shown.iter_mut().filter(|_| screen.walks.is_empty()) {
+        for (row, cost) in outcome.costs.iter().enumerate().filter_map(|(row, cost)| Some((row, cost.as_ref().ok()?))) {
+            line.mark_unknown(row, screen.rows[row].tokenizer.vocab(), cost.tokens_from(line.range.start));
+        }
+    }
     let mut last_number = 0;
     for (place, line) in shown.iter().enumerate() {
         let number = outcome.line_of(line.range.start);
@@ -100,19 +105,16 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session
 fn draw_segment(pen: &mut Pen<'_, '_>, origin: u16, segment: &Segment, mark: Option<&Range<usize>>) {
     let (theme, Range { start, end }) = (pen.canvas.theme, segment.range.clone());
     let style = match mark.is_some_and(|mark| mark.start < end.max(start + 1) && start < mark.end) {
-        _ if segment.is_dropped => theme.bad.crossed_out(),
+        _ if segment.is_lost => theme.bad.crossed_out(),
         true => theme.chip(0).bold(),
         false => theme.neutral,
     };
     pen.skip((origin + segment.columns.start as u16).saturating_sub(pen.x));
     let room = segment.columns.len() as u16 - 1;
     pen.canvas.target(pen.ahead(1 + room), ZONE, start);
-    pen.text(segment.edge(), if segment.is_shared { theme.quiet } else { theme.next }).clipped(
-        &segment.label,
-        room,
-        style,
-    );
-    pen.repeat(" ", room.saturating_sub(width_of(&segment.label)), if segment.is_dropped { theme.text } else { style });
+    let edge = if segment.is_shared { theme.quiet } else { theme.next };
+    pen.text(segment.edge(), if segment.is_lost { theme.bad } else { edge }).clipped(&segment.label, room, style);
+    pen.repeat(" ", room.saturating_sub(width_of(&segment.label)), if segment.is_lost { theme.text } else { style });
 }
 
 /// On the bottom edge: a dot where the rows differ, a bar for the extra tokens, and the part in view.

@@ -2,12 +2,13 @@
 
 use super::rows::Row;
 use crate::{
-    sandbox::Sandbox,
+    sandbox::{self, Sandbox},
     tui::{MAX_TEXT_LEN, Session, TextOrigin, task::Task, widgets::list::ListCursor},
 };
 use anyhow::{Context, Result, ensure};
 use mergewalk::{
     Options,
+    chat::Conversation,
     compare::{Detail, DocumentCost, Group, Grouping, Survey, Surveyor},
     corpus::{Corpus, Document, Entry, Notice},
     text::ReadOptions,
@@ -77,7 +78,8 @@ pub struct CorpusView {
     pub groups: ListCursor,
     pub documents: ListCursor,
     pub documents_are_focused: bool,
-    opening: Task<Result<Document>>,
+    /// A text with its origin, which a rendered conversation lacks.
+    opening: Task<Result<(String, Option<TextOrigin>)>>,
 }
 
 impl CorpusView {
@@ -132,9 +134,21 @@ impl CorpusView {
             return;
         };
         if std::mem::replace(&mut self.documents_are_focused, true) {
-            let corpus = self.spec.corpus(session.read_options);
+            let (corpus, field) = (self.spec.corpus(session.read_options), self.spec.field.clone());
+            let (tokenizer, options) = (session.tokenizer().clone(), session.options());
             let read = move || {
-                corpus.document(&place.path, place.row, MAX_TEXT_LEN).with_context(|| format!("cannot open {place}"))
+                let origin = TextOrigin { path: place.path.to_path_buf(), field: field.clone(), row: place.row };
+                let conversation = place.row.zip(field).and_then(|(row, field)| {
+                    Conversation::of_record(&corpus.fetch(&place.path, row).ok()?.fields().ok()?, &[&field])?.ok()
+                });
+                Ok(match conversation {
+                    Some(conversation) => (sandbox::chat(&tokenizer, &conversation, options)?.text, None),
+                    None => {
+                        let document = corpus.document(&place.path, place.row, MAX_TEXT_LEN);
+                        let Document { text, field, .. } = document.with_context(|| format!("cannot open {place}"))?;
+                        (text, Some(TextOrigin { field, ..origin }))
+                    }
+                })
             };
             self.opening.start(read);
         }
@@ -143,9 +157,15 @@ impl CorpusView {
     /// Makes a document that has been read the session's text, and says whether there was one.
     pub fn take_document(&mut self, session: &mut Session) -> bool {
         let Some(read) = self.opening.poll() else { return false };
-        let Ok(Document { text, place, field, .. }) = read.map_err(|error| session.fail(error)) else { return false };
+        let Ok((text, origin)) = read.map_err(|error| session.fail(error)) else { return false };
         session.set_text(&text);
-        session.text_origin = Some(TextOrigin { path: place.path.to_path_buf(), field, row: place.row });
+        if origin.is_none() {
+            session.tell(format!(
+                "This is the conversation as {}'s template writes it.",
+                session.tokenizer().about().name
+            ));
+        }
+        session.text_origin = origin;
         true
     }
 

@@ -53,6 +53,10 @@ fn draw_difference(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) 
     let flat = Rect { height: 0, ..inner };
     let reason_rows = causes(screen.selected).first().map_or(0, |boundary| canvas.sentence(flat, &boundary.sentence));
     let listed = usize::from(inner.height.saturating_sub(reason_rows)).max(1);
+    if listed < screen.rows.len() {
+        let advice = format!("{listed} of {} rows; z selects the next", screen.rows.len());
+        canvas.pane_footnote(area, &advice, canvas.theme.quiet);
+    }
     for row in (0..screen.rows.len())
         .filter(|&row| row == screen.selected || row + usize::from(screen.selected >= listed) < listed)
     {
@@ -66,13 +70,16 @@ fn draw_difference(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) 
         );
         inner = below(inner, 1);
     }
-    if reason_rows == 0 && !screen.causes.is_empty() {
+    if reason_rows == 0 && !screen.causes.is_empty() && listed >= screen.rows.len() {
         canvas.pane_footnote(area, "this row makes no cut here; z selects the next", canvas.theme.quiet);
     }
     for (index, boundary) in causes(screen.selected).iter().enumerate() {
         if index > 0 && canvas.sentence(Rect { height: 0, ..inner }, &boundary.sentence) > inner.height {
             let advice = format!("{}: Enter, then w", counted(causes(screen.selected).len() - index, "more reason"));
-            return canvas.pane_footnote(area, &advice, canvas.theme.quiet);
+            if listed >= screen.rows.len() {
+                canvas.pane_footnote(area, &advice, canvas.theme.quiet);
+            }
+            return;
         }
         inner = below(inner, canvas.sentence(inner, &boundary.sentence));
     }

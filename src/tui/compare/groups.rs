@@ -63,7 +63,16 @@ pub fn draw(screen: &CompareScreen, view: &CorpusView, canvas: &mut Canvas<'_>, 
     match (view.tally.progress, &view.tally.first_failure) {
         (Some(percent), _) => canvas.pane_footnote(groups, &format!("counting, {percent}%"), theme.next),
         (None, failure) if survey.documents == 0 => {
-            _ = canvas.paragraph(list, failure.as_deref().unwrap_or("There is nothing to count."), theme.bad)
+            let why = match (&view.spec.field, &view.spec.by) {
+                _ if survey.passed_over.is_empty() => String::new(),
+                (Some(field), _) => format!(": no file has records with `{field}`"),
+                (None, by) => format!(": only records can be grouped by `{}`", by.as_deref().unwrap_or_default()),
+            };
+            _ = canvas.paragraph(
+                list,
+                failure.as_deref().unwrap_or(&format!("There is nothing to count{why}.")),
+                theme.bad,
+            )
         }
         (None, failure) => canvas.pane_notes(groups, left_out.iter().chain(failure).map(String::as_str), theme.bad),
     }

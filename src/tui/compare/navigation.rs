@@ -60,7 +60,10 @@ impl CompareScreen {
         self.show_final_tokens();
         self.search = Search::of(query);
         self.go_to_match(self.scroll.by(0, &self.outcome, &self.walks).start, true);
-        ensure!(self.search.take_if(|search| search.at.is_none()).is_none(), "the text does not have that");
+        // While the text is being worked out, the search waits for it.
+        let is_final = !self.task.is_busy() && !self.outcome.costs.is_empty();
+        let is_absent = self.search.take_if(|search| is_final && search.at.is_none()).is_some();
+        ensure!(!is_absent, "the text does not have that; capitals count");
         Ok(())
     }
 
@@ -99,7 +102,7 @@ impl CompareScreen {
     pub(super) fn go_to_occurrence(&mut self) {
         let (text, differences) = (&self.outcome.text, &self.outcome.differences);
         let Some(stretch) = self.outcome.costliest.get(self.stretch.selected) else { return };
-        let is_it = |&index: &usize| text[differences[index].clone()] == stretch.text;
+        let is_it = |&index: &usize| stretch.is_in(&text[differences[index].clone()]);
         let from = if is_it(&self.difference) { self.difference + 1 } else { 0 };
         let next = (from..differences.len()).chain(0..from).find(is_it);
         self.search = None;

@@ -217,3 +217,19 @@ fn a_diff_scrolls_to_its_end_and_loads_any_example() {
 fn the_input_takes_a_second_row_where_there_is_room() {
     comparing(&["gpt2", "cl100k"], "if x:\n  y").shows("│ ··y").hides("more");
 }
+
+#[test]
+fn an_unknown_token_is_marked_as_lost() {
+    comparing(&["gpt2", "chess-chars"], "e4?!").shows("┊e").shows("✗?");
+}
+
+#[test]
+fn a_corpus_of_conversations_leads_to_the_rendered_text() {
+    let folder = super::check::model();
+    let (path, model) = (folder.path().join("rows.jsonl"), folder.path().to_str().unwrap());
+    std::fs::write(&path, r#"{"messages": [{"role": "user", "content": "hello"}]}"#).unwrap();
+    let mut driver = comparing(&[model, model], "mine");
+    driver.app.screens.compare.open_corpus(crate::tui::CorpusSpec { path, field: Some("messages".into()), by: None });
+    driver.settle().press("Enter Enter").shows("Alignment");
+    assert!(driver.app.session.text().contains("<|go|>user\nhello<|end|>"));
+}

@@ -1,0 +1,37 @@
+//! What the reader forgives in a person's text, but is a fault in a model's.
+
+use crate::{
+    chess::{Cause, Game, fault::Objection, game::result_named},
+    text::visible_within,
+};
+
+pub(super) fn is_uci(word: &str) -> bool {
+    matches!(word.as_bytes(), [b'a'..=b'h', b'1'..=b'8', b'a'..=b'h', b'1'..=b'8'])
+}
+
+/// Half a move in UCI would read as a pawn's move in SAN.
+pub(super) fn check_whole(game: &Game, word: &str) -> Result<(), Objection> {
+    match word.as_bytes() {
+        [b'a'..=b'h', b'1'..=b'8'] => {
+            Err((Cause::Malformed, format!("{} is only half a move in UCI", game.quote(game.plies().len(), word))))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Before the next move may stand its own number. After the last, also a start of that, or a result.
+pub(super) fn check_gap(game: &Game, gap: &str, is_last: bool) -> Result<(), Objection> {
+    let gap = gap.trim_matches(|c: char| c.is_whitespace() || c == ';');
+    let (number, digits) = (game.move_number(game.plies().len()), gap.trim_end_matches(['.', ' ']));
+    let own = number.to_string();
+    let own = own.trim_end_matches('.');
+    // Comments and the like are free text.
+    let is_fine = gap.is_empty()
+        || digits == own
+        || gap.contains(['{', '}', '(', ')', '$'])
+        || (is_last && (own.starts_with(gap) || result_named(gap).is_some()));
+    if is_fine {
+        return Ok(());
+    }
+    Err((Cause::Malformed, format!("`{}` stands where move {number} should", visible_within(gap.as_bytes(), 24))))
+}
