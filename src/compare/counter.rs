@@ -11,10 +11,10 @@ use super::{
 use crate::{
     Tokenizer,
     chat::{ChatError, Conversation},
-    corpus::{DocumentError, Fields, Unit, parse_record},
+    corpus::{DocumentError, Fields, Unit, parse_record, take_text},
     model::EncodeError,
-    pipeline::{Chunk, Encoder, Exchange},
-    text::floor_char,
+    pipeline::{Chunk, Encoder, Exchange, JoinedTexts},
+    text::{floor_char, without_nan},
     vocab::TokenId,
 };
 use smallvec::SmallVec;
@@ -24,6 +24,10 @@ use unicode_script::Script;
 /// Words and differences are costed in all of the first this many bytes, and in a sample of what follows.
 const FULLY_SAMPLED_LEN: u64 = 1 << 20;
 const SAMPLE_ONE_IN: usize = 64;
+/// Enough conversations to share the cost of a call to another process, and few enough to hold what it makes of them.
+const RENDERED_AT_ONCE: usize = 16;
+/// The fields in which a string may be a conversation's JSON.
+const CHAT_FIELDS: [&str; 2] = ["messages", "conversations"];
 
 /// The counts of a chunk or a document. Lists of figures are by tokenizer.
 #[derive(Default)]
@@ -31,6 +35,8 @@ pub(super) struct Counts {
     pub bytes: usize,
     pub words: usize,
     pub figures: SmallVec<[Figures; 1]>,
+    /// If it stands for several documents: by tokenizer, the tokens of each, without the template.
+    pub lengths: Vec<Vec<usize>>,
     /// The group that a record's field puts it in.
     pub group: Option<String>,
     pub scripts: Vec<(Script, Vec<Figures>)>,
@@ -51,7 +57,7 @@ impl Counts {
     pub fn add(&mut self, chunk: Counts) -> Option<Box<Sample>> {
         self.bytes += chunk.bytes;
         self.words += chunk.words;
-        self.group = chunk.group;
+        (self.group, self.lengths) = (chunk.group, chunk.lengths);
         add_each(&mut self.figures, &chunk.figures);
         for (script, figures) in chunk.scripts {
             match self.scripts.iter_mut().find(|(known, _)| *known == script) {
@@ -92,6 +98,8 @@ pub(super) struct Counter<'s> {
     chat_encoders: Vec<Encoder<'s>>,
     /// The conversations that are about to be counted.
     rendered: VecDeque<Rendered>,
+    unrendered: VecDeque<Result<Conversation, ChatError>>,
+    texts: JoinedTexts,
     pub usage: Vec<Usage>,
     ids: Vec<TokenId>,
 }
@@ -117,17 +125,32 @@ impl<'s> Counter<'s> {
             for_chats,
             chat_encoders: Vec::new(),
             rendered: VecDeque::new(),
+            unrendered: VecDeque::new(),
+            texts: JoinedTexts::default(),
             usage,
             ids: Vec::new(),
         }
     }
 
-    /// Once the corpus has turned out to hold conversations, these are rendered together.
-    pub fn look_ahead(&mut self, records: &mut dyn Iterator<Item = &str>) {
+    /// Counts some records at once, if they are plain texts. Once the corpus has turned out to hold
+    /// conversations, those are parsed here, to be rendered together.
+    pub fn look_ahead(&mut self, records: &[&str]) -> Option<Counts> {
         if !self.chat_encoders.is_empty() {
-            let conversations = records.filter_map(|json| self.conversation(&parse_record(json).ok()?));
-            self.rendered = self.render(conversations.collect());
+            let conversation = |json: &&str| self.conversation(&parse_record(&without_nan(json)).ok()?);
+            self.unrendered = records.iter().filter_map(conversation).collect();
+            return None;
         }
+        if self.surveyor.detail != Detail::Counts || CHAT_FIELDS.contains(&self.field) {
+            return None;
+        }
+        self.texts.clear();
+        records.iter().all(|json| take_text(json, self.field, |text| self.texts.push(text))).then_some(())?;
+        let count =
+            |encoder: &mut Encoder<'_>| encoder.count_each(&self.texts, self.surveyor.options, &mut self.ids).ok();
+        let lengths: Vec<_> = self.encoders.iter_mut().map(count).collect::<Option<_>>()?;
+        let bytes = self.texts.iter().map(str::len).sum();
+        let figures = lengths.iter().map(|lengths| Figures::of_counts(bytes, lengths.iter().sum())).collect();
+        Some(Counts { bytes, figures, lengths, ..Counts::default() })
     }
 
     fn conversation(&self, fields: &Fields<'_>) -> Option<Result<Conversation, ChatError>> {
@@ -160,16 +183,20 @@ impl<'s> Counter<'s> {
             Unit::Record(fields) => fields,
         };
         let group = self.surveyor.grouping.as_ref().and_then(|grouping| grouping.name_in(&fields));
-        let is_rendered = !self.rendered.is_empty() && Conversation::is_in(&fields, self.field);
-        if !is_rendered && let Some(conversation) = self.conversation(&fields) {
-            self.rendered = self.render(vec![conversation]);
-        } else if !is_rendered {
+        let is_parsed = self.rendered.len() + self.unrendered.len() > 0 && Conversation::is_in(&fields, self.field);
+        if !is_parsed && let Some(conversation) = self.conversation(&fields) {
+            self.unrendered.push_back(conversation);
+        } else if !is_parsed {
             let text = fields.borrowed_text(self.field)?;
-            if ["messages", "conversations"].contains(&self.field) && text.starts_with("[{'") {
+            if CHAT_FIELDS.contains(&self.field) && text.starts_with("[{'") {
                 let why = format!("`{}` is a list as Python prints it; save it with json.dumps", self.field);
                 return Err(DocumentError::Record(why));
             }
             return Ok(Counts { group, ..self.count_texts(&[Chunk::new(&text, 0..text.len())], false, offset)? });
+        }
+        if self.rendered.is_empty() {
+            let few = self.unrendered.drain(..self.unrendered.len().min(RENDERED_AT_ONCE)).collect();
+            self.rendered = self.render(few);
         }
         let texts = self.rendered.pop_front().unwrap_or(Ok(Vec::new())).map_err(DocumentError::Record)?;
         let chunks = Vec::from_iter(texts.iter().map(|text| Chunk::new(text, 0..text.len())));
@@ -190,17 +217,14 @@ impl<'s> Counter<'s> {
             let (chunk, tokenizer) = (if is_chat { chunks[index] } else { first }, encoder.tokenizer);
             self.ids.clear();
             encoder.encode_chunk(chunk, options, &mut self.ids)?;
-            let mut figures = Figures::default();
             if detail == Detail::Counts {
-                (figures.bytes, figures.tokens) = (chunk.text().len(), self.ids.len());
-                counts.figures.push(figures);
+                counts.figures.push(Figures::of_counts(chunk.text().len(), self.ids.len()));
                 continue;
             }
             self.ids.iter().for_each(|&id| uses[id as usize] += 1);
             let mut traits_of =
                 |id: TokenId| *traits[id as usize].get_or_insert_with(|| Traits::of(tokenizer.vocab().token(id)));
-            let lost;
-            (figures, lost) = Figures::measure(tokenizer, chunk.text(), &self.ids, &mut traits_of);
+            let (mut figures, lost) = Figures::measure(tokenizer, chunk.text(), &self.ids, &mut traits_of);
             figures.words = if is_chat { words_of(chunk) } else { counts.words };
             counts.figures.push(figures);
             if *grouping == Some(Grouping::Script) {

@@ -65,6 +65,10 @@ impl Traits {
 }
 
 impl Figures {
+    pub(super) fn of_counts(bytes: usize, tokens: usize) -> Self {
+        Figures { bytes, tokens, ..Figures::default() }
+    }
+
     /// The figures of `ids`, which `tokenizer` gave for `text`, with each character that is lost and its bytes in all.
     pub(super) fn measure(
         tokenizer: &Tokenizer,

@@ -174,7 +174,7 @@ impl<'a> Surveyor<'a> {
                 Event::Finished(place) => {
                     let mut document = std::mem::replace(&mut document, new_document());
                     document.scripts.iter_mut().take(1).for_each(|(_, figures)| add_each(figures, &framing));
-                    survey.add(&mut groups, place, document);
+                    survey.add(&mut groups, place, document, &framing);
                 }
                 Event::Failed(place, error) => {
                     (document, survey.failures) = (new_document(), survey.failures + 1);
@@ -214,14 +214,20 @@ impl<'a> Surveyor<'a> {
 }
 
 impl Survey {
-    fn add(&mut self, groups: &mut GroupIndex, place: Place, document: Counts) {
-        self.documents += 1;
+    /// The figures of `document` have one `framing` in them, however many documents it stands for.
+    fn add(&mut self, groups: &mut GroupIndex, place: Place, mut document: Counts, framing: &[Figures]) {
+        let count = document.lengths.first().map_or(1, Vec::len);
+        self.documents += count;
         self.bytes += document.bytes;
         self.words += document.words;
-        for (tally, figures) in zip(&mut self.tallies, &document.figures) {
-            tally.figures += figures;
+        for (index, (tally, figures)) in zip(&mut self.tallies, &mut document.figures).enumerate() {
+            figures.tokens += (count - 1) * framing[index].tokens;
+            tally.figures += &*figures;
             Figures { tokens: tally.tokens, unknown: tally.unknown, fallback: tally.fallback, .. } = tally.figures;
-            tally.lengths.add(figures.tokens);
+            match document.lengths.get(index) {
+                Some(lengths) => lengths.iter().for_each(|length| tally.lengths.add(length + framing[index].tokens)),
+                None => tally.lengths.add(figures.tokens),
+            }
         }
         match &self.grouping {
             Some(Grouping::Script) => {

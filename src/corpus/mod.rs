@@ -10,6 +10,7 @@ mod read;
 mod record;
 mod records;
 mod seek;
+mod text_field;
 pub(crate) mod workers;
 
 pub use document::Document;
@@ -28,16 +29,17 @@ pub use record::parse_record;
 pub use record::{Fields, Record};
 pub use records::{Entry, Records};
 pub use seek::Seeker;
+pub(crate) use text_field::take_text;
 
 use crate::{Tokenizer, model::EncodeError, pipeline::Chunk, text::ReadOptions};
 use place::is_stdin;
-use read::{Batch, Batcher};
+use read::{Batch, Batcher, Item, Outcome};
 use std::{num::NonZeroUsize, path::PathBuf};
 
 /// The most text that is held when a document has no place where it can be cut.
 pub const MAX_UNCUT_LEN: usize = 128 << 20;
-/// Enough records to share the cost of a call to another process, and few enough to hold what it makes of them.
-const LOOK_AHEAD: usize = 16;
+/// Enough records to share the cost of a search or a batch of merges, and few enough to do again if one is bad.
+const LOOK_AHEAD: usize = 256;
 
 /// Some documents: a file each, or a record each. The path `-` is standard input.
 ///
@@ -184,30 +186,43 @@ impl Corpus {
                 Ok(work(state, Chunk::new(&text, 0..text.len()), offset)?)
             }
         };
-        self.scan_units(is_done, tokenizers, new_state, |_, _| {}, on_text, report)
+        self.scan_units(is_done, tokenizers, new_state, |_, _| None, on_text, report)
     }
 
-    /// The same for work that reads a record's fields itself. `look_ahead` gets the JSON of each few records before `work` does.
+    /// The same for work that reads a record's fields itself.
+    ///
+    /// `look_ahead` gets the JSON of each few records of a file before `work` does. If it gives a result, that
+    /// stands for them all, and is reported as one document.
     pub(crate) fn scan_units<W: Send, R: Send>(
         &self,
         is_done: &dyn Fn() -> bool,
         tokenizers: &[Tokenizer],
         new_state: impl Fn() -> W + Sync,
-        look_ahead: impl Fn(&mut W, &mut dyn Iterator<Item = &str>) + Sync,
+        look_ahead: impl Fn(&mut W, &[&str]) -> Option<R> + Sync,
         work: impl Fn(&mut W, Unit<'_>, u64) -> Result<R, DocumentError> + Sync,
         mut report: impl FnMut(Event<R>),
     ) -> Vec<W> {
         let run_batch = |state: &mut W, Batch { items, json }| {
-            let (mut events, mut items) = (Vec::with_capacity(items.len()), items.into_iter());
+            let (mut events, mut items, mut records) = (Vec::new(), items.into_iter(), Vec::new());
             while items.len() > 0 {
-                look_ahead(state, &mut items.as_slice().iter().take(LOOK_AHEAD).filter_map(|item| item.record(&json)));
-                let few = items.by_ref().take(LOOK_AHEAD);
-                events.extend(few.map(|item| item.run(&json, |unit, offset| work(state, unit, offset))));
+                let few = &items.as_slice()[..items.len().min(LOOK_AHEAD)];
+                let (place, count) =
+                    Item::leading_records(few).map_or((None, 1), |(place, count)| (Some(place.clone()), count));
+                records.clear();
+                records.extend(few[..count].iter().filter_map(|item| item.record(&json)));
+                let few = items.by_ref().take(count);
+                match place.and_then(|place| Some((place, look_ahead(state, &records)?))) {
+                    Some((place, result)) => {
+                        few.for_each(drop);
+                        events.push(Outcome::Chunk { place, result: Ok(result), is_last: true });
+                    }
+                    None => events.extend(few.map(|item| item.run(&json, |unit, offset| work(state, unit, offset)))),
+                }
             }
             events
         };
         let mut is_failing = false;
-        let report_batch = |events: Vec<read::Outcome<R>>| {
+        let report_batch = |events: Vec<Outcome<R>>| {
             events.into_iter().for_each(|outcome| outcome.report(&mut is_failing, &mut report))
         };
         let produce = |send: &mut dyn FnMut(Batch)| Batcher::new(self, tokenizers, send, is_done).read_all();

@@ -6,9 +6,9 @@ use super::{
 use crate::{
     Tokenizer,
     pipeline::Chunk,
-    text::{TextReader, floor_char},
+    text::{TextReader, floor_char, without_nan},
 };
-use std::{fs::Metadata, io::Read, ops::Range};
+use std::{fs::Metadata, io::Read, ops::Range, sync::Arc};
 
 /// Large enough that handing a batch to a thread costs nothing, and small enough to stay in cache.
 const BATCH_LEN: usize = 256 << 10;
@@ -74,9 +74,17 @@ impl Item {
         }
     }
 
-    /// A record's part of the `json` of its batch.
+    /// The JSON of a record, out of that of its batch.
     pub fn record<'a>(&self, json: &'a str) -> Option<&'a str> {
         if let Content::Record(_, range) = &self.content { Some(&json[range.clone()]) } else { None }
+    }
+
+    /// The place of the first of `items`, and how many from it on are records of its file.
+    pub fn leading_records(items: &[Item]) -> Option<(&Place, usize)> {
+        let Content::Record(first, _) = &items.first()?.content else { return None };
+        let is_beside =
+            |item: &&Item| matches!(&item.content, Content::Record(place, _) if Arc::ptr_eq(&place.path, &first.path));
+        Some((first, items.iter().take_while(is_beside).count()))
     }
 
     pub fn run<R>(self, json: &str, work: impl FnOnce(Unit<'_>, u64) -> Result<R, DocumentError>) -> Outcome<R> {
@@ -85,9 +93,11 @@ impl Item {
             Content::Text { place, text, start, is_last } => {
                 (work(Unit::Chunk(Chunk::new(&text, start..text.len())), self.offset), place, is_last)
             }
-            Content::Record(place, range) => {
-                (parse_record(&json[range]).and_then(|fields| work(Unit::Record(fields), self.offset)), place, true)
-            }
+            Content::Record(place, range) => (
+                parse_record(&without_nan(&json[range])).and_then(|fields| work(Unit::Record(fields), self.offset)),
+                place,
+                true,
+            ),
             Content::Failure(place, error) => (Err(*error), place, true),
         };
         Outcome::Chunk { place, result: result.map_err(Box::new), is_last }

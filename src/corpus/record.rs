@@ -1,7 +1,7 @@
 //! One record, whatever kind of file it came from.
 
 use super::{DocumentError, Place};
-use crate::text::{ID_FIELDS, IdList};
+use crate::text::{ID_FIELDS, IdList, without_nan};
 use serde::{
     Deserialize, Deserializer,
     de::{MapAccess, Visitor},
@@ -18,6 +18,7 @@ pub struct Record {
 
 impl Record {
     pub(super) fn new(place: Place, json: String) -> Self {
+        let json = if let Cow::Owned(finite) = without_nan(&json) { finite } else { json };
         Record { place, json }
     }
 

@@ -1,7 +1,7 @@
 //! Goes back to records that have been read before, in any order.
 
 use super::{Corpus, DocumentError, Place, Record, line_index::LineIndex};
-use crate::text::{Lines, without_nan};
+use crate::text::Lines;
 use std::{
     collections::{BTreeMap, HashMap},
     path::Path,
@@ -41,7 +41,7 @@ impl Seeker {
         if let Some(line) = place.line.filter(|_| records.is_json_lines() && LineIndex::suits(&place.path, options)) {
             let file = self.line_indexes.entry(Arc::clone(&place.path)).or_default().open_at(&place.path, line)?;
             let (_, json) = Lines::new(file, options).next().ok_or(DocumentError::NoSuchRow(0))?;
-            return Ok(Record::new(place.clone(), without_nan(&json?).into_owned()));
+            return Ok(Record::new(place.clone(), json?));
         }
 
         self.kept.clear();

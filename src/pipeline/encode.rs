@@ -1,9 +1,9 @@
 //! Encoding texts to their final tokens.
 
 use super::{
-    Input, Tokenizer,
+    Input, Options, Tokenizer,
     added::Pass,
-    bulk::{Exchange, IdSink, Memory},
+    bulk::{END_OF_TEXT, Exchange, IdSink, JoinedTexts, Memory},
     piece_cache::PieceCache,
     run::Sink,
     view::View,
@@ -61,6 +61,25 @@ impl<'t> Encoder<'t> {
     pub fn encode_into<'a>(&mut self, input: impl Into<Input<'a>>, ids: &mut Vec<TokenId>) -> Result<(), EncodeError> {
         let input = input.into();
         self.tokenizer.run(input, &mut IdSink::new(self.tokenizer, &mut self.memory, ids, input.text.len()))
+    }
+
+    /// The number of tokens in each text, without the template. `ids` is room to work in.
+    pub(crate) fn count_each(
+        &mut self,
+        texts: &JoinedTexts,
+        options: Options,
+        ids: &mut Vec<TokenId>,
+    ) -> Result<Vec<usize>, EncodeError> {
+        ids.clear();
+        if let Some(scanner) = texts.only_stage(self.tokenizer, options) {
+            IdSink::new(self.tokenizer, &mut self.memory, ids, texts.buffer.len()).scan_joined(scanner, texts)?;
+            return Ok(ids.split(|&id| id == END_OF_TEXT).take(texts.iter().len()).map(<[_]>::len).collect());
+        }
+        let count = |text| {
+            ids.clear();
+            self.encode_into(options.add_special(false).input(text), ids).map(|()| ids.len())
+        };
+        texts.iter().map(count).collect()
     }
 
     /// The ids of a text, with the place and type id of each.

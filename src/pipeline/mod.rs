@@ -21,7 +21,7 @@ mod view;
 
 pub use about::{About, Format, Provenance, Setting};
 pub(crate) use added::{AddedToken, AddedTokens, LanguageCodes, Matching};
-pub(crate) use bulk::Exchange;
+pub(crate) use bulk::{Exchange, JoinedTexts};
 pub use claims::FileKey;
 pub(crate) use claims::{Claim, Claims, Versions};
 #[doc(hidden)]

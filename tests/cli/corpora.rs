@@ -95,3 +95,30 @@ fn a_comparison_has_groups_the_costliest_differences_and_a_verdict() {
     let table = compare(&["-f", ".", "--by", "file", "--format", "markdown"]).out;
     assert!(table.contains(r"| ./b\|\*.txt | 16 |") && table.contains("loses 100%"), "{table}");
 }
+
+#[test]
+fn records_counted_together_give_the_figures_of_each_alone() {
+    use mergewalk::compare::{Detail, survey};
+    let odd =
+        [r#"{"text": "a<|endoftext|>", "n": NaN}"#, "{oops", r#"{"text": ""}"#, r#"{"text": "a", "text": "b c"}"#];
+    let line = |row: usize| {
+        odd.get(row % 400).map_or_else(|| format!(r#"{{"text": "{}\n"}}"#, "it's ".repeat(row % 30)), |&odd| odd.into())
+    };
+    let lines = Vec::from_iter((0..1500).map(line)).join("\n");
+    let folder = crate::folder_with(&[("a.jsonl", lines.as_bytes()), ("b.jsonl", br#"{"text": "one more"}"#)]);
+    let corpus = mergewalk::corpus::Corpus::new([folder.path()]).field(Some("text".into()));
+    let tokenizers = ["cl100k", "tests/references/wordpiece.json"].map(|name| mergewalk::load::open(name).unwrap());
+    let [together, alone] = [Detail::Counts, Detail::Full].map(|detail| {
+        let found = survey(&corpus, &tokenizers, mergewalk::Options::default().add_special(true), detail, |_| {});
+        let tallies = Vec::from_iter(found.tallies.into_iter().map(|tally| (tally.tokens, tally.lengths)));
+        (
+            found.documents,
+            found.failures,
+            found.bytes,
+            tallies,
+            Vec::from_iter(found.files.into_iter().map(|file| file.tokens)),
+        )
+    });
+    assert_eq!((together.0, together.1), (1497, 4));
+    assert_eq!(together, alone);
+}

@@ -33,5 +33,5 @@ pub(super) fn check_gap(game: &Game, gap: &str, is_last: bool) -> Result<(), Obj
     if is_fine {
         return Ok(());
     }
-    Err((Cause::Malformed, format!("`{}` stands where move {number} should", visible_within(gap.as_bytes(), 24))))
+    Err((Cause::Malformed, format!("`{}` stands where a move should", visible_within(gap.as_bytes(), 24))))
 }

@@ -94,7 +94,12 @@ impl GameText {
             && let Err((cause, reason)) = strict::check_gap(&player.game, &decoded.tail, true)
         {
             stop = Some(Fault { ply: lines.len(), line, cause, reason });
-            written.text.replace_range(end.., decoded.tail.trim_end());
+            // It is shown as one more move, which is not played.
+            let (tail, number) = (decoded.tail.trim_end(), player.game.move_number(lines.len()).to_string());
+            let word = tail.trim_start().trim_start_matches(&number).trim_start();
+            written.text.replace_range(end.., tail);
+            written.moves.push(written.text.len() - word.len()..written.text.len());
+            player.game.unplayed.push(word.to_owned());
         }
         let stop = failure.map(unreadable).into_iter().chain(stop).min_by_key(|fault| fault.ply);
         Judgement { game: player.game, stop, false_flag, written: (!is_tagged).then_some(written), ids, number, path }

@@ -15,7 +15,7 @@ use super::{
     files::{Found, format_extension, is_named_as_records, is_named_as_shard},
     is_stdin,
 };
-use crate::text::{Lines, Packing, ReadOptions, peek, without_nan};
+use crate::text::{Lines, Packing, ReadOptions, peek};
 use std::{
     cell::Cell,
     collections::VecDeque,
@@ -292,11 +292,11 @@ impl<'r> FileRecords<'r> {
     }
 
     fn read_into(&mut self, json: &mut String) -> Option<Result<Place, (Place, DocumentError)>> {
-        let mut append = |(line, row): Row| (line, row.map(|row| json.push_str(&without_nan(&row))));
+        let mut append = |(line, row): Row| (line, row.map(|row| json.push_str(&row)));
         let (line, outcome) = match &mut self.rows {
             Rows::Text(text, Syntax::JsonLines) => {
                 let (line, row) = text.next_filled_line()?;
-                (Some(line), row.map(|row| json.push_str(&without_nan(row))).map_err(Into::into))
+                (Some(line), row.map(|row| json.push_str(row)).map_err(Into::into))
             }
             Rows::Text(text, Syntax::Json(values)) => append(values.next(text)?),
             Rows::Text(text, Syntax::Table(table)) => append(table.next(text)?),

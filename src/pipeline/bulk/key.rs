@@ -22,7 +22,9 @@ impl Stage {
     pub const PIECE: Stage = Stage(14);
     /// Merging alone: part of a piece is never taken whole.
     pub const FRAGMENT: Stage = Stage(13);
-    pub const MAX_SPLITTERS: usize = 13;
+    /// Nothing: it stands between two texts.
+    pub const SEPARATOR: Stage = Stage(12);
+    pub const MAX_SPLITTERS: usize = 12;
 
     /// The splitters after this one.
     pub fn after_splitter(depth: usize) -> Self {

@@ -46,7 +46,9 @@ impl MissEncoder {
         for (number, miss) in misses.iter().enumerate() {
             let earlier = std::mem::replace(&mut recent[miss.key.hash() % RECENT_LEN], number as u16);
             let is_repeat = misses.get(usize::from(earlier)).is_some_and(|earlier| earlier.key == miss.key);
-            if miss.stage != Stage::RAW_WORD && !is_repeat && cache.find(miss.key, &text[miss.range.clone()]).is_none()
+            if matches!(miss.stage, Stage::PIECE | Stage::FRAGMENT)
+                && !is_repeat
+                && cache.find(miss.key, &text[miss.range.clone()]).is_none()
             {
                 let may_be_whole = takes_whole && miss.stage == Stage::PIECE;
                 let whole = if may_be_whole { vocab.ask_for_key(text, miss.range.clone()) } else { Probe::default() };

@@ -6,6 +6,7 @@
 mod batch;
 mod cache;
 mod exchange;
+mod joined;
 mod key;
 mod misses;
 mod parts;
@@ -24,6 +25,8 @@ use batch::Batch;
 use cache::Cache;
 pub(crate) use exchange::Exchange;
 use exchange::Member;
+pub(super) use joined::END_OF_TEXT;
+pub(crate) use joined::JoinedTexts;
 use key::{Key, MAX_PACKED_LEN, Stage};
 use misses::MissEncoder;
 
@@ -104,18 +107,7 @@ impl<'a> IdSink<'a> {
         self.in_parts(
             text.as_bytes(),
             #[inline(always)]
-            |parts| {
-                let mut next = scanner.next_ends(text, 0);
-                while let Some(ends) = next {
-                    // A block ahead, so that its long chain of bit operations overlaps with the loop over this one.
-                    next = scanner.next_ends(text, ends.last().unwrap_or(text.len()));
-                    match ends.bits {
-                        1 => parts.end_piece_at(ends.origin)?,
-                        _ => parts.end_at(ends, Stage::PIECE)?,
-                    }
-                }
-                Ok(())
-            },
+            |parts| parts.scan(scanner, text),
         )
     }
 
@@ -137,6 +129,7 @@ impl<'a> IdSink<'a> {
         let (model, Memory { scratch, tokens, .. }) = (&self.tokenizer.model, &mut *self.memory);
         match stage {
             Stage::RAW_WORD => return self.encode_word(bytes),
+            Stage::SEPARATOR => *tokens = vec![Symbol::new(0..0, END_OF_TEXT)],
             Stage::FRAGMENT => model.tokenize_in_parts(bytes, scratch, tokens)?,
             _ => model.tokenize(bytes, scratch, tokens)?,
         }

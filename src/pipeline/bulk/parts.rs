@@ -1,7 +1,10 @@
 //! Takes the parts of a text as they are found, and gives their ids to the sink a batch at a time.
 
 use super::{IdSink, Outcome, batch::Batch, key::Stage};
-use crate::text::{BLOCK_LEN, Places, accelerated};
+use crate::{
+    pipeline::split::Scanner,
+    text::{BLOCK_LEN, Places, accelerated},
+};
 
 impl<'a> IdSink<'a> {
     /// Appends the ids of `text`, which `cut` cuts into parts from its start to its end.
@@ -31,6 +34,21 @@ impl Parts<'_, '_> {
     /// Where the next part starts.
     pub fn end(&self) -> usize {
         self.batch.end()
+    }
+
+    /// Adds the pieces up to the end of `text`, which is the whole text or a start of it.
+    #[inline(always)]
+    pub fn scan(&mut self, scanner: Scanner, text: &str) -> Outcome {
+        let mut next = scanner.next_ends(text, self.text, self.end());
+        while let Some(ends) = next {
+            // A block ahead, so that its long chain of bit operations overlaps with the loop over this one.
+            next = scanner.next_ends(text, self.text, ends.last().unwrap_or(text.len()));
+            match ends.bits {
+                1 => self.end_piece_at(ends.origin)?,
+                _ => self.end_at(ends, Stage::PIECE)?,
+            }
+        }
+        Ok(())
     }
 
     /// Adds a part up to each of `ends`.

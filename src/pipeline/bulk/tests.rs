@@ -80,6 +80,19 @@ proptest! {
     }
 
     #[test]
+    fn joined_texts_have_the_counts_of_each_alone(texts in vec(prop_oneof![awkward_text().boxed(), "[ab' \n1.]{0,90}".boxed()], 0..12)) {
+        let mut joined = super::JoinedTexts::default();
+        texts.iter().for_each(|text| joined.push(text));
+        for tokenizer in &*TOKENIZERS {
+            let (mut encoder, expected) = (tokenizer.encoder(), texts.iter().map(|text| tokenizer.encode_with_spans(text).unwrap().ids.len()));
+            let expected = Vec::from_iter(expected);
+            for _ in 0..4 {
+                prop_assert_eq!(&encoder.count_each(&joined, crate::Options::default(), &mut Vec::new()).unwrap(), &expected);
+            }
+        }
+    }
+
+    #[test]
     fn cached_words_round_as_one_long_unigram_sum_does(
         nudges in vec(prop_oneof![-0.004_f32..0.004, -1.0_f32..1.0], 10),
         scale in 5.0_f32..400.0,

@@ -31,15 +31,18 @@ impl Scanner {
     /// The matches in `text`, which cover all of it.
     #[inline(always)]
     pub fn pieces(self, text: &str) -> impl Iterator<Item = Range<usize>> {
-        let blocks = std::iter::successors(self.next_ends(text, 0), move |ends| self.next_ends(text, ends.last()?));
+        let blocks = std::iter::successors(self.next_ends(text, text.as_bytes(), 0), move |ends| {
+            self.next_ends(text, text.as_bytes(), ends.last()?)
+        });
         blocks.flat_map(Places::iter).scan(0, |start, end| Some(std::mem::replace(start, end)..end))
     }
 
     /// The ends of at least one piece from `start` on. Several at once are all of ASCII.
+    /// `readable` is the text, and may go on after it with a byte beyond ASCII.
     #[inline(always)]
-    pub fn next_ends(self, text: &str, start: usize) -> Option<Places> {
+    pub fn next_ends(self, text: &str, readable: &[u8], start: usize) -> Option<Places> {
         let cursor = Cursor { text, as_llama_cpp: self.as_llama_cpp };
-        let (rest, mut padded) = (&text.as_bytes()[start..], None);
+        let (rest, mut padded) = (&readable[start..], None);
         // No boundary is taken to be sure that depends on a byte beyond ASCII.
         let block = rest.first_chunk().or_else(|| {
             (rest.len() >= MIN_BLOCK_LEN).then(|| {
@@ -164,7 +167,7 @@ impl Cursor<'_> {
     /// The end of `'s`, `'t`, `'m`, `'d`, `'re`, `'ve` or `'ll` at `at`.
     #[inline]
     fn contraction(self, at: usize, any_case: bool) -> Option<usize> {
-        let rest = self.text.as_bytes()[at..].strip_prefix(b"'")?;
+        let rest = self.text.as_bytes().get(at..)?.strip_prefix(b"'")?;
         let letter = |i: usize| rest.get(i).map_or(0, |byte| if any_case { byte.to_ascii_lowercase() } else { *byte });
         match [letter(0), letter(1)] {
             [b's' | b't' | b'm' | b'd', _] => Some(at + 2),
