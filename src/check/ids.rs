@@ -78,8 +78,10 @@ fn conflicts(tokenizer: &Tokenizer, role: &str, report: &mut Report) {
             None => {
                 let token = quote(spelled.value.as_bytes());
                 let problem = format!("{} is {token}, which is no token of this vocabulary. {effect}", spelled.place);
-                let finding =
-                    Finding::new(KIND, problem).as_warning().at([&spelled.place]).shown_by(Example::of(&spelled.value));
+                let finding = Finding::new(KIND, problem)
+                    .into_warning()
+                    .at([&spelled.place])
+                    .shown_by(Example::of(&spelled.value));
                 report.add(finding.mended_by(format!("Add {token} to the tokenizer, or name a token that it has.")));
             }
         }
@@ -112,7 +114,7 @@ fn conflicts(tokenizer: &Tokenizer, role: &str, report: &mut Report) {
         };
         let problem =
             format!("The files name different tokens as {name}: {}. {effect}", list(named.iter().map(says), "and"));
-        let finding = Finding::new(KIND, problem).as_warning().at(named.iter().map(|claim| &claim.place));
+        let finding = Finding::new(KIND, problem).into_warning().at(named.iter().map(|claim| &claim.place));
         report.add(
             finding
                 .shown_by(example())

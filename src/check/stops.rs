@@ -38,7 +38,7 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
                 "An assistant's turn ends with {}, but generation_config.json names no stop id. transformers goes by that file alone, and writes on past the answer.",
                 tokenizer.mention(stop)
             );
-            let finding = Finding::new(KIND, problem).as_warning().at([place]).about([stop]);
+            let finding = Finding::new(KIND, problem).into_warning().at([place]).about([stop]);
             report.add(finding.mended_by(format!("Set eos_token_id in generation_config.json to {stop}.")));
         }
         return Some(stop);
@@ -58,7 +58,7 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
         );
         let finding = Finding::new(KIND, problem).at(trial.place("ua")).shown_by(example);
         // With no marker at all, it is a plain-text format, which runtimes stop by a string.
-        let finding = if ends.is_empty() { finding.as_warning() } else { finding };
+        let finding = if ends.is_empty() { finding.into_warning() } else { finding };
         report.add(finding.mended_by(format!("End each assistant's turn in the template with {others}.")));
         return None;
     }
@@ -78,12 +78,12 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
         let problem = format!(
             "{lead}, but the only stop that is known is the tokenizer's EOS, {others}. A runtime that goes by that writes on past the answer."
         );
-        Finding::new(KIND, problem).as_warning().at(eos.as_ref().map(|eos| &eos.place))
+        Finding::new(KIND, problem).into_warning().at(eos.as_ref().map(|eos| &eos.place))
     } else if is_known_by_name {
         let problem = format!(
             "{lead}, but the file's stop ids are {others}. llama.cpp knows that token by its name; a runtime that does not writes on past the answer."
         );
-        Finding::new(KIND, problem).as_warning()
+        Finding::new(KIND, problem).into_warning()
     } else {
         Finding::new(
             KIND,

@@ -159,7 +159,7 @@ fn other_prompt(trial: &Trial<'_>) -> Option<Finding> {
         return None;
     }
     let at = crate::chat::shared_start(prompt, header).len();
-    let [asked, written] = [prompt, header].map(|text| quote(text[at..floor_char(text, at + SHOWN)].as_bytes()));
+    let [asked, written] = [prompt, header].map(|text| quote(&text.as_bytes()[at..floor_char(text, at + SHOWN)]));
     let problem = format!(
         "The generation prompt has {asked} where an assistant's turn has {written}. The model is asked in a way that it was not trained on."
     );
@@ -177,7 +177,7 @@ fn rewritten_prefix(trial: &Trial<'_>) -> Option<Finding> {
             return None;
         }
         let at = crate::chat::shared_start(earlier, later).len();
-        let [was, is] = [earlier, later].map(|text| quote(text[at..floor_char(text, at + SHOWN)].as_bytes()));
+        let [was, is] = [earlier, later].map(|text| quote(&text.as_bytes()[at..floor_char(text, at + SHOWN)]));
         let problem = format!(
             "Once another turn follows, the text before it changes: where it had {was}, it has {is}. A prefix cache misses \
             from there, and a loss mask that is built turn by turn lands in the wrong place."

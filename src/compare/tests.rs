@@ -167,11 +167,11 @@ proptest! {
         let tokenizers = [open("gpt2").unwrap(), open("cl100k").unwrap(), reference("wordpiece.json"), reference("bpe.model")];
         let rows = tokenizers.map(|tokenizer| Cost::of(&tokenizer, text.as_str().into()).unwrap().spans());
         let lines = drawn(&text, &rows, width);
-        for row in 0..rows.len() {
+        for (row, spans) in rows.iter().enumerate() {
             let segments = Vec::from_iter(lines.iter().flat_map(|line| &line.rows[row]));
             prop_assert_eq!(&String::from_iter(segments.iter().map(|it| &text[it.range.clone()])), &text);
             for segment in segments.iter().filter(|it| !it.is_lost) {
-                prop_assert!(rows[row].iter().all(|span| span.start >= segment.range.end || span.end <= segment.range.end));
+                prop_assert!(spans.iter().all(|span| span.start >= segment.range.end || span.end <= segment.range.end));
             }
             prop_assert!(lines.iter().all(|line| line.rows[row].len() < 2 || line.rows[row].iter().all(|it| it.columns.end <= width)));
         }

@@ -181,7 +181,7 @@ impl Finding {
         }
     }
 
-    pub(crate) fn as_warning(self) -> Self {
+    pub(crate) fn into_warning(self) -> Self {
         Finding { severity: Severity::Warning, ..self }
     }
 

@@ -19,17 +19,6 @@ pub fn counted(number: usize, noun: &str) -> String {
     format!("{} {noun}{plural}", grouped(number))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn groups_and_pluralises() {
-        assert_eq!([0, 999, 1000, 1_234_567].map(grouped), ["0", "999", "1,000", "1,234,567"]);
-        assert_eq!([counted(1, "byte"), counted(0, "byte")], ["1 byte", "0 bytes"]);
-    }
-}
-
 /// A share from 0 to 1 as `12%`, `1.9%` or `0.05%`. Only nothing and everything look like it.
 pub fn percent(share: f64) -> String {
     match share * 100.0 {
@@ -52,4 +41,15 @@ pub fn signed_percent(change: f64) -> String {
         ""
     };
     format!("{sign}{}", percent(change.abs().max(if change == 0.0 { 0.0 } else { 1e-4 })))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn groups_and_pluralises() {
+        assert_eq!([0, 999, 1000, 1_234_567].map(grouped), ["0", "999", "1,000", "1,234,567"]);
+        assert_eq!([counted(1, "byte"), counted(0, "byte")], ["1 byte", "0 bytes"]);
+    }
 }

@@ -9,6 +9,9 @@ use crate::{
 };
 use rustc_hash::FxHashMap;
 
+/// A chunk, and a place in it.
+type Sighting = (u64, usize);
+
 /// A list of counts is held whole.
 const MAX_LIST_LEN: usize = 256 << 20;
 /// With this many bytes in all, no sum of counts can overflow.
@@ -19,8 +22,8 @@ pub(super) struct WordCounts {
     /// Nearly all words fit in an integer, which is compared without following a pointer.
     short: FxHashMap<u128, u64>,
     long: FxHashMap<Box<[u8]>, u64>,
-    /// Where ties go by it: the chunk in which each word is first seen, and its place there.
-    first_seen: Option<FxHashMap<Box<[u8]>, (u64, usize)>>,
+    /// Where ties go by it: where each word is first seen.
+    first_seen: Option<FxHashMap<Box<[u8]>, Sighting>>,
     /// The bytes of text that were read.
     pub read: u64,
     /// Those of them that the pattern did not match.

@@ -70,7 +70,7 @@ impl Mismatch {
                 let at = self.example().map_or(0, |(_, at)| at);
                 let [first, second] = texts.each_ref().map(|text| match text {
                     Ok(text) if at == text.len() => "ends".to_owned(),
-                    Ok(text) => format!("has {}", quote(text[at..floor_char(text, at + SHOWN_LEN)].as_bytes())),
+                    Ok(text) => format!("has {}", quote(&text.as_bytes()[at..floor_char(text, at + SHOWN_LEN)])),
                     Err(why) => format!("fails ({})", printable(why)),
                 });
                 let roles = conversation["messages"]

@@ -29,10 +29,10 @@ fn prioritized((rank, result): (Rank, TokenId), rank_limit: Rank) -> Merge {
     (select_unpredictable(rank < rank_limit, (rank << PLACE_BITS) as Priority, NO_PAIR), result)
 }
 
-/// One piece among the others, as a lane is one value of a vector.
+/// The state of one piece in the batch.
 #[derive(Clone, Debug)]
 #[repr(align(64))]
-struct Lane {
+struct Slot {
     /// For each symbol, the priority and result of joining it with the next.
     priorities: [Priority; MAX_SYMBOLS],
     results: [TokenId; MAX_SYMBOLS],
@@ -45,10 +45,10 @@ struct Lane {
     text: [u8; MAX_TEXT_LEN + 24],
 }
 
-/// Two neighbours in a lane that are to be looked up, by their places.
+/// Two neighbours in a slot that are to be looked up, by their places.
 #[derive(Clone, Copy, Debug, Default)]
 struct Pair {
-    lane: u32,
+    slot: u32,
     left: u16,
     right: u16,
 }
@@ -57,9 +57,16 @@ struct Pair {
 #[derive(Clone, Copy, Debug, Default)]
 struct Lookup {
     probe: Probe,
-    lane: u32,
+    slot: u32,
     left: u16,
     bytes: [u8; 2],
+}
+
+/// The place of a new symbol, and those of the live ones on either side as bits.
+struct Merged {
+    place: u32,
+    before: u32,
+    after: u32,
 }
 
 /// A place as an index that needs no check.
@@ -68,8 +75,8 @@ fn at(place: impl Into<u32>) -> usize {
     place.into() as usize % MAX_SYMBOLS
 }
 
-impl Lane {
-    const EMPTY: Lane = Lane {
+impl Slot {
+    const EMPTY: Slot = Slot {
         priorities: [NO_PAIR; _],
         results: [0; _],
         ids: [0; _],
@@ -84,9 +91,9 @@ impl Lane {
         (self.priorities[place], self.results[place]) = (priority | place as Priority, result);
     }
 
-    /// Makes the best merge, and gives the places before it, of it and after it, each side with whether it exists.
+    /// Makes the best merge, if there is one left.
     #[inline(always)]
-    fn merge_best(&mut self) -> Option<((u32, bool), u32, (u32, bool))> {
+    fn merge_best(&mut self) -> Option<Merged> {
         let best = self.priorities.iter().copied().fold(NO_PAIR, Priority::min);
         if best == NO_PAIR {
             return None;
@@ -97,7 +104,7 @@ impl Lane {
         (self.ids[at(place)], self.ends[at(place)]) = (self.results[at(place)], self.ends[at(right)]);
         (self.priorities[at(place)], self.priorities[at(right)]) = (NO_PAIR, NO_PAIR);
         self.live ^= after ^ beyond;
-        Some((((before | 1).ilog2(), before != 0), place, (beyond.trailing_zeros(), beyond != 0)))
+        Some(Merged { place, before, after: beyond })
     }
 }
 
@@ -111,11 +118,11 @@ fn range_of([start, end]: [u8; 2]) -> Range<usize> {
 #[derive(Debug, Default)]
 pub(crate) struct BatchedMerger {
     /// The first `len` are in use.
-    lanes: Vec<Lane>,
+    slots: Vec<Slot>,
     len: usize,
-    /// The lanes that may have a merge left.
+    /// The slots that may have a merge left.
     running: Vec<u32>,
-    /// The first `pair_count` are to be looked up. This and the next two have room for all that the lanes can need.
+    /// The first `pair_count` are to be looked up. This and the next two have room for all that the slots can need.
     pairs: Vec<Pair>,
     pair_count: usize,
     lookups: Vec<Lookup>,
@@ -160,21 +167,21 @@ impl BatchedMerger {
         if vocab.merges().is_some_and(|merges| merges.rank_bound() > (NO_PAIR >> PLACE_BITS) as usize) {
             return false;
         }
-        if self.len == self.lanes.len() {
-            self.add_lane();
+        if self.len == self.slots.len() {
+            self.add_slot();
         }
         let count =
             if bpe.starts_from_bytes { self.seed_bytes(bpe, vocab, piece) } else { self.seed(bpe, vocab, piece) };
-        self.lanes[self.len].live = lowest_bits(count) as u32;
+        self.slots[self.len].live = lowest_bits(count) as u32;
         self.len += usize::from(count > 0);
         count > 0
     }
 
     #[cold]
-    fn add_lane(&mut self) {
-        self.lanes.push(Lane::EMPTY);
-        // A lane has fewer first pairs than symbols, and each merge makes two more.
-        let most_pairs = MAX_SYMBOLS * self.lanes.len();
+    fn add_slot(&mut self) {
+        self.slots.push(Slot::EMPTY);
+        // A slot has fewer first pairs than symbols, and each merge makes two more.
+        let most_pairs = MAX_SYMBOLS * self.slots.len();
         self.pairs.resize(most_pairs, Pair::default());
         self.lookups.resize(most_pairs, Lookup::default());
         self.unconfirmed.resize(3 * most_pairs, Lookup::default());
@@ -183,19 +190,19 @@ impl BatchedMerger {
         }
     }
 
-    /// Fills the next lane with a symbol for each byte, and counts them, or gives 0 if they do not fit.
+    /// Fills the next slot with a symbol for each byte, and counts them, or gives 0 if they do not fit.
     #[inline(always)]
     fn seed_bytes(&mut self, bpe: &Bpe, vocab: &Vocab, piece: &[u8]) -> usize {
         if !(1..=MAX_SYMBOLS).contains(&piece.len()) {
             return 0;
         }
-        let (lane, ids, mut join) = (&mut self.lanes[self.len], &*bpe.single_ids, self.byte_pairs.joiner(bpe, vocab));
-        lane.priorities = [NO_PAIR; _];
-        (lane.starts, lane.ends) = (array::from_fn(|place| place as u8), array::from_fn(|place| place as u8 + 1));
-        (lane.text[0], lane.ids[0]) = (piece[0], ids[usize::from(piece[0])]);
+        let (slot, ids, mut join) = (&mut self.slots[self.len], &*bpe.single_ids, self.byte_pairs.joiner(bpe, vocab));
+        slot.priorities = [NO_PAIR; _];
+        (slot.starts, slot.ends) = (array::from_fn(|place| place as u8), array::from_fn(|place| place as u8 + 1));
+        (slot.text[0], slot.ids[0]) = (piece[0], ids[usize::from(piece[0])]);
         for place in 1..piece.len() {
-            (lane.text[place], lane.ids[place]) = (piece[place], ids[usize::from(piece[place])]);
-            lane.set_merge(place - 1, join([piece[place - 1], piece[place]]));
+            (slot.text[place], slot.ids[place]) = (piece[place], ids[usize::from(piece[place])]);
+            slot.set_merge(place - 1, join([piece[place - 1], piece[place]]));
         }
         piece.len()
     }
@@ -208,19 +215,19 @@ impl BatchedMerger {
         if !is_seeded || self.spare.len() > MAX_SYMBOLS {
             return 0;
         }
-        let (lane, mut join) = (&mut self.lanes[self.len], self.byte_pairs.joiner(bpe, vocab));
-        lane.priorities = [NO_PAIR; _];
-        lane.text[..piece.len()].copy_from_slice(piece);
+        let (slot, mut join) = (&mut self.slots[self.len], self.byte_pairs.joiner(bpe, vocab));
+        slot.priorities = [NO_PAIR; _];
+        slot.text[..piece.len()].copy_from_slice(piece);
         for (place, symbol) in self.spare.iter().enumerate() {
-            (lane.starts[place], lane.ends[place], lane.ids[place]) = (symbol.start as u8, symbol.end as u8, symbol.id);
+            (slot.starts[place], slot.ends[place], slot.ids[place]) = (symbol.start as u8, symbol.end as u8, symbol.id);
         }
         for (left, two) in (0..).zip(self.spare.windows(2)) {
             match piece[two[0].start as usize..two[1].end as usize] {
                 [a, b] if [two[0].id, two[1].id] == [a, b].map(|byte| bpe.single_ids[usize::from(byte)]) => {
-                    lane.set_merge(at(left), join([a, b]));
+                    slot.set_merge(at(left), join([a, b]));
                 }
                 _ => {
-                    self.pairs[self.pair_count] = Pair { lane: self.len as u32, left, right: left + 1 };
+                    self.pairs[self.pair_count] = Pair { slot: self.len as u32, left, right: left + 1 };
                     self.pair_count += 1;
                 }
             }
@@ -245,15 +252,15 @@ impl BatchedMerger {
     /// Appends the final tokens of the piece that was added as this `number`, unless it is left to [`Bpe::tokenize`].
     #[inline(always)]
     pub fn append_ids(&mut self, bpe: &Bpe, vocab: &Vocab, number: usize, ids: &mut Vec<TokenId>) -> bool {
-        let lane = &self.lanes[number];
-        let places = Places { origin: 0, bits: lane.live.into() }.iter().map(|place| place % MAX_SYMBOLS);
+        let slot = &self.slots[number];
+        let places = Places { origin: 0, bits: slot.live.into() }.iter().map(|place| place % MAX_SYMBOLS);
         if bpe.starts_from_bytes && !bpe.splits_unused {
-            ids.extend(places.map(|place| lane.ids[place]));
-            return lane.live != 0;
+            ids.extend(places.map(|place| slot.ids[place]));
+            return slot.live != 0;
         }
         self.spare.clear();
-        self.spare.extend(places.map(|at| Symbol::new(lane.starts[at].into()..lane.ends[at].into(), lane.ids[at])));
-        let is_settled = lane.live != 0 && bpe.settle(vocab, &lane.text, &mut self.spare).is_ok();
+        self.spare.extend(places.map(|at| Symbol::new(slot.starts[at].into()..slot.ends[at].into(), slot.ids[at])));
+        let is_settled = slot.live != 0 && bpe.settle(vocab, &slot.text, &mut self.spare).is_ok();
         ids.extend(self.spare.iter().map(|token| token.id));
         is_settled
     }
@@ -261,25 +268,25 @@ impl BatchedMerger {
     /// Each list is written to at every turn, and keeps the entry only if its count moves on.
     #[inline(always)]
     fn run_rounds<const BY_IDS: bool>(&mut self, joiner: Joiner<'_>, rank_limit: Rank) {
-        let (lanes, mut running) = (&mut self.lanes[..self.len], &mut self.running[..]);
+        let (slots, mut running) = (&mut self.slots[..self.len], &mut self.running[..]);
         let (pairs, mut pair_count) = (&mut self.pairs[..], self.pair_count);
         let (unconfirmed, mut unconfirmed_count) = (&mut self.unconfirmed[..], 0);
         while !running.is_empty() {
             let lookups = &mut self.lookups[..pair_count];
-            for (lookup, &Pair { lane: number, left, right }) in lookups.iter_mut().zip(&*pairs) {
-                let lane = &lanes[number as usize];
-                let bytes = [lane.starts[at(left)], lane.ends[at(right)]];
+            for (lookup, &Pair { slot: number, left, right }) in lookups.iter_mut().zip(&*pairs) {
+                let slot = &slots[number as usize];
+                let bytes = [slot.starts[at(left)], slot.ends[at(right)]];
                 let probe = if BY_IDS {
-                    Probe::of_ids(lane.ids[at(left)], lane.ids[at(right)])
+                    Probe::of_ids(slot.ids[at(left)], slot.ids[at(right)])
                 } else {
-                    Probe::of_bytes(&lane.text, range_of(bytes))
+                    Probe::of_bytes(&slot.text, range_of(bytes))
                 };
                 joiner.ask(probe);
-                *lookup = Lookup { probe, lane: number, left, bytes };
+                *lookup = Lookup { probe, slot: number, left, bytes };
             }
             for lookup in &*lookups {
                 let (merge, is_by_hash) = joiner.answer(lookup.probe);
-                lanes[lookup.lane as usize].set_merge(at(lookup.left), prioritized(merge, rank_limit));
+                slots[lookup.slot as usize].set_merge(at(lookup.left), prioritized(merge, rank_limit));
                 if !BY_IDS {
                     unconfirmed[unconfirmed_count] = *lookup;
                     unconfirmed_count += usize::from(is_by_hash);
@@ -289,15 +296,14 @@ impl BatchedMerger {
             let mut kept = 0;
             pair_count = 0;
             for turn in 0..running.len() {
-                let lane = running[turn];
-                let Some(((before, has_before), place, (after, has_after))) = lanes[lane as usize].merge_best() else {
-                    continue;
-                };
+                let slot = running[turn];
+                let Some(Merged { place, before, after }) = slots[slot as usize].merge_best() else { continue };
                 let room = &mut pairs[pair_count..pair_count + 2];
-                room[0] = Pair { lane, left: before as u16, right: place as u16 };
-                room[usize::from(has_before)] = Pair { lane, left: place as u16, right: after as u16 };
-                pair_count += usize::from(has_before) + usize::from(has_after);
-                running[kept] = lane;
+                room[0] = Pair { slot, left: (before | 1).ilog2() as u16, right: place as u16 };
+                room[usize::from(before != 0)] =
+                    Pair { slot, left: place as u16, right: after.trailing_zeros() as u16 };
+                pair_count += usize::from(before != 0) + usize::from(after != 0);
+                running[kept] = slot;
                 kept += 1;
             }
             running = &mut running[..kept];
@@ -306,9 +312,9 @@ impl BatchedMerger {
         let found = |lookup: &Lookup| joiner.answer(lookup.probe).0.1;
         unconfirmed[..unconfirmed_count].iter().for_each(|lookup| joiner.expect_key(found(lookup)));
         for lookup in &unconfirmed[..unconfirmed_count] {
-            let lane = &mut lanes[lookup.lane as usize];
-            if !joiner.has_key(found(lookup), &lane.text[range_of(lookup.bytes)]) {
-                lane.live = 0;
+            let slot = &mut slots[lookup.slot as usize];
+            if !joiner.has_key(found(lookup), &slot.text[range_of(lookup.bytes)]) {
+                slot.live = 0;
             }
         }
     }

@@ -62,7 +62,7 @@ impl MissEncoder {
         }
 
         merger.clear();
-        let mut lanes = 0;
+        let mut slots = 0;
         for turn in 0..waiting.len() {
             let miss = &misses[waiting[turn].number];
             let bytes = &text[miss.range.clone()];
@@ -71,16 +71,16 @@ impl MissEncoder {
             {
                 cache.insert(miss.key, bytes, &[id]);
             } else if merger.add(bpe, vocab, bytes) {
-                waiting[lanes] = waiting[turn];
-                lanes += 1;
+                waiting[slots] = waiting[turn];
+                slots += 1;
             }
         }
-        if lanes > 0 {
+        if slots > 0 {
             merger.merge(bpe, vocab);
         }
-        for (lane, &Waiting { number, .. }) in waiting[..lanes].iter().enumerate() {
+        for (slot, &Waiting { number, .. }) in waiting[..slots].iter().enumerate() {
             ids.clear();
-            if merger.append_ids(bpe, vocab, lane, ids) {
+            if merger.append_ids(bpe, vocab, slot, ids) {
                 cache.insert(misses[number].key, &text[misses[number].range.clone()], ids);
             }
         }

@@ -44,7 +44,7 @@ pub fn draw(
     if let Entry::Found(found) = entry {
         parts.push(("", Part::Sentence(&found.problem)));
         let places = Vec::from_iter(found.places.iter().map(ToString::to_string)).join("\n");
-        parts.extend((!places.is_empty()).then(|| ("Where", Part::Prose(places, theme.text))));
+        parts.extend((!places.is_empty()).then_some(("Where", Part::Prose(places, theme.text))));
         parts.extend(found.mend.iter().map(|mend| ("Mend", Part::Sentence(mend))));
         parts.extend(found.example.iter().map(|example| match &example.conversation {
             Some(conversation) if example.text.is_empty() => {

@@ -78,7 +78,7 @@ impl Scroll {
         let ((width, height), top) = (self.size.get(), self.top.get());
         let lines = Lines { outcome, walks, width };
         self.put_at_top(match count {
-            isize::MIN => 0,
+            _ if count == isize::MIN => 0,
             isize::MAX => outcome.text.len(),
             ..0 => lines.above(top, count.unsigned_abs()),
             _ => lines.down_from(top + 1).take(count.unsigned_abs()).last().map_or(top, |line| line.range.start),

@@ -55,8 +55,7 @@ fn draw_text(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, sessio
         (area.height / 8 + 2).min(left.saturating_sub(roomy_detail))
     };
     let input_height = match session.document(Role::Text) {
-        _ if left < 3 + LEAST_DETAIL_HEIGHT
-            && left >= LEAST_DETAIL_HEIGHT
+        _ if (LEAST_DETAIL_HEIGHT..3 + LEAST_DETAIL_HEIGHT).contains(&left)
             && !screen.is_editing
             && !session.text().is_empty() =>
         {
