@@ -21,10 +21,10 @@ pub struct Options {
     /// qwen3/tokenizer_config.json and mistral/tokenizer.model.v1
     #[arg(long, value_name = "FOLDER")]
     pub models: Option<PathBuf>,
-    /// The mergewalk program, for threads, memory, train, chats and explorer [default: target/release/mergewalk]
+    /// The mergewalk program, for the sections that run commands [default: target/release/mergewalk]
     #[arg(long, value_name = "PATH", default_value = DEFAULT_PROGRAM, hide_default_value = true)]
     pub program: PathBuf,
-    /// A Python with numpy, gigatoken, sentencepiece, rustbpe, transformers and jinja2
+    /// A Python with numpy, gigatoken, sentencepiece, rustbpe, transformers, jinja2 and chess
     #[arg(long, value_name = "PATH", default_value = "python3")]
     pub python: PathBuf,
     /// How many times each measurement is made

@@ -57,7 +57,7 @@ impl VocabScreen {
             Action::Facet => self.wants_facets = true,
             Action::Audit => self.filter_by(self.finding.xor(Some(0)), self.facet),
             Action::Finding(by) => {
-                let count = self.study.as_ref().map_or(1, |study| study.audit.findings.len().max(1));
+                let count = self.overview.as_ref().map_or(1, |overview| overview.audit.findings.len().max(1));
                 let next = self.finding.map_or(0, |index| (index + count).saturating_add_signed(by) % count);
                 self.filter_by(Some(next), self.facet);
             }
@@ -101,7 +101,7 @@ impl VocabScreen {
         let filter =
             |family: &str, name: &str, ids: &[TokenId]| Filter { name: format!("{family}: {name}"), ids: ids.into() };
         let by_finding = self.shown_finding().map(|found| filter("audit", found.kind.name(), &found.ids));
-        let facet = self.study.as_ref().zip(facet).and_then(|(study, index)| study.facets.get(index));
+        let facet = self.overview.as_ref().zip(facet).and_then(|(overview, index)| overview.facets.get(index));
         let by_facet = facet.map(|facet| filter(facet.family, facet.name, &facet.ids));
         self.browser.set_filters(by_finding.into_iter().chain(by_facet).collect());
     }
@@ -115,8 +115,8 @@ impl VocabScreen {
 
     /// Opens the menu of facets, once they are known.
     pub(super) fn offer_facets(&mut self) {
-        let Some(study) = self.study.as_ref().filter(|_| self.wants_facets) else { return };
-        let facets = study.facets.iter().enumerate();
+        let Some(overview) = self.overview.as_ref().filter(|_| self.wants_facets) else { return };
+        let facets = overview.facets.iter().enumerate();
         let facets = facets.map(|(index, facet)| Entry {
             group: facet.family,
             name: facet.name,

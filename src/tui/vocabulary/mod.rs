@@ -35,7 +35,7 @@ use ratatui::layout::Rect;
 use std::{sync::Arc, time::Instant};
 
 /// What takes a pass over the whole vocabulary.
-struct Study {
+struct Overview {
     audit: Audit,
     facets: Vec<Facet>,
 }
@@ -44,16 +44,16 @@ struct Study {
 pub struct VocabScreen {
     browser: Browser,
     roles: Option<[TokenRole; 4]>,
-    study: Option<Study>,
-    task: Task<Study>,
-    /// The tokenizer revision that `roles` and `study` are for.
+    overview: Option<Overview>,
+    task: Task<Overview>,
+    /// The tokenizer revision that `roles` and `overview` are for.
     studied: u64,
     /// Whether the audit is shown, and which of its findings filters the list.
     finding: Option<usize>,
     /// What that finding lists in place of tokens, if it is about things that are not there.
     gaps: Vec<Gap>,
     gap_cursor: ListCursor,
-    /// Which of the study's facets filters the list.
+    /// Which of the overview's facets filters the list.
     facet: Option<usize>,
     facet_menu: Option<Menu<Option<usize>>>,
     wants_facets: bool,
@@ -100,28 +100,28 @@ impl VocabScreen {
     }
 
     fn shown_finding(&self) -> Option<&Finding> {
-        self.study.as_ref()?.audit.findings.get(self.finding?)
+        self.overview.as_ref()?.audit.findings.get(self.finding?)
     }
 
     /// The first of the audit's findings that lists a token.
     fn finding_with(&self, id: Option<TokenId>) -> Option<usize> {
-        let (findings, id) = (&self.study.as_ref()?.audit.findings, id?);
+        let (findings, id) = (&self.overview.as_ref()?.audit.findings, id?);
         findings.iter().position(|finding| finding.ids.binary_search(&id).is_ok())
     }
 
     fn follow(&mut self, session: &mut Session) {
         session.want_lineage();
         if std::mem::replace(&mut self.studied, session.tokenizer_revision()) != self.studied {
-            (self.roles, self.study, self.facet_menu) = (Some(session.tokenizer().roles()), None, None);
+            (self.roles, self.overview, self.facet_menu) = (Some(session.tokenizer().roles()), None, None);
             self.task.cancel();
             self.filter_by(self.finding.map(|_| 0), None);
             if !session.tokenizer().model().kind().is_bpe() {
                 self.browser.set_listing(Listing::default());
             }
         }
-        if let Some(lineage) = session.lineage().filter(|_| self.study.is_none() && !self.task.is_busy()) {
+        if let Some(lineage) = session.lineage().filter(|_| self.overview.is_none() && !self.task.is_busy()) {
             let (tokenizer, lineage) = (session.tokenizer().clone(), Arc::clone(lineage));
-            self.task.start_unhurried(move || Study {
+            self.task.start_unhurried(move || Overview {
                 audit: Audit::of_tokenizer(&tokenizer, &lineage),
                 facets: Facet::all(tokenizer.vocab()),
             });
@@ -188,19 +188,19 @@ impl Screen for VocabScreen {
             return picking.min(Wake::soon_if(overlap.tick(session)));
         }
         self.follow(session);
-        if let Some(study) = self.task.poll() {
-            self.study = Some(study);
+        if let Some(overview) = self.task.poll() {
+            self.overview = Some(overview);
             if let Some(index) = self.finding {
                 self.filter_by(self.finding_with(self.wanted).or(Some(index)), None);
             }
         }
         self.offer_facets();
         let is_searching = self.browser.tick(session);
-        let awaits_audit = self.finding.is_some() && self.study.is_none();
+        let awaits_audit = self.finding.is_some() && self.overview.is_none();
         if let Some(id) = self.wanted.take_if(|_| !is_searching && !awaits_audit) {
             self.browser.select(id);
         }
-        picking.min(Wake::soon_if(is_searching || self.study.is_none()))
+        picking.min(Wake::soon_if(is_searching || self.overview.is_none()))
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {

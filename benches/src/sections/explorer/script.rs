@@ -34,7 +34,7 @@ pub const VIEWS: [(&str, &str, &[u8]); 24] = [
     ("Compare: next and previous difference", COMPARE, b"nnN"),
     ("Compare: line, page, end, start", COMPARE, b"jjkGkg"),
     ("Compare: row", COMPARE, b"z"),
-    ("Compare: costliest, occurrence", COMPARE, b"\tj\r\t\t"),
+    ("Compare: costliest, occurrence", COMPARE, b"\t\r\t\t"),
     ("Compare: search, next match", COMPARE, b"/the\rnnN"),
     ("Compare: gallery", COMPARE, b"vjv"),
     ("Compare: step together", "-t gpt2 -t cl100k -t o200k -t p50k --step 0", b"llh"),
