@@ -51,7 +51,7 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         |series: &race::Series| [milliseconds(series.wall_seconds()), format!("{:.0}", series.peak_bytes() / 1e6)];
     let ratio = peer.as_ref().map(|peer| Target::AtLeast(30.0).judge(peer.wall_seconds() / few.wall_seconds()));
     table.row("`chess encode`", cost(&few).into_iter().chain([ratio.unwrap_or(BLANK.to_owned())]));
-    table.row(&format!("The same games {REPEATS} times"), cost(&many));
+    table.row(format!("The same games {REPEATS} times"), cost(&many));
     peer.iter().for_each(|peer| table.row("python-chess", [milliseconds(peer.wall_seconds())]));
     Ok(table)
 }
