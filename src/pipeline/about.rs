@@ -114,12 +114,12 @@ pub struct Provenance {
     pub name: String,
     /// How a flat vocabulary was told to be read.
     pub lookup: Option<LookupUnit>,
-    /// See [`Tokenizer::with_pattern`].
+    /// See [`with_pattern`](super::Tokenizer::with_pattern).
     pub pattern: Option<String>,
-    /// See [`Tokenizer::with_max_merges`].
+    /// See [`with_max_merges`](super::Tokenizer::with_max_merges).
     pub max_merges: Option<usize>,
-    /// See [`Tokenizer::with_added_token`].
+    /// See [`with_added_token`](super::Tokenizer::with_added_token).
     pub added_tokens: Vec<String>,
-    /// See [`Tokenizer::with_chat_template`]: a template's name, or its file.
+    /// See [`with_chat_template`](super::Tokenizer::with_chat_template): a template's name, or its file.
     pub chat_template: Option<String>,
 }
