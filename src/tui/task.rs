@@ -1,42 +1,47 @@
 //! Work off the drawing thread, where only the latest request matters.
 
 use std::{
+    mem,
     sync::mpsc::{self, Receiver, RecvTimeoutError},
     thread,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 /// Work that takes less than this lands in the same frame as the key that asked for it.
 const GRACE: Duration = Duration::from_millis(6);
 
-type Job<T> = Box<dyn FnOnce() -> T + Send>;
+struct Job<T> {
+    work: Box<dyn FnOnce() -> T + Send>,
+    /// How long a frame waits for it.
+    grace: Duration,
+}
 
 /// One job at a time. A job started meanwhile waits its turn, and makes the running one's result void.
 pub struct Task<T> {
-    running: Option<Receiver<T>>,
+    /// Gives the result, and how long it took.
+    running: Option<Receiver<(T, Duration)>>,
     is_void: bool,
-    /// Whether the running job has had its moment of being waited for.
-    was_awaited: bool,
+    /// How long the next poll waits for the running job.
+    grace: Duration,
+    /// The last job was far too slow for its frame, so waiting for the next would only delay each key.
+    is_slow: bool,
     next: Option<Job<T>>,
 }
 
 impl<T> Default for Task<T> {
     fn default() -> Self {
-        Task { running: None, is_void: false, was_awaited: false, next: None }
+        Task { running: None, is_void: false, grace: Duration::ZERO, is_slow: false, next: None }
     }
 }
 
 impl<T: Send + 'static> Task<T> {
-    pub fn start(&mut self, job: impl FnOnce() -> T + Send + 'static) {
-        self.cancel();
-        self.next = Some(Box::new(job));
-        self.launch();
+    pub fn start(&mut self, work: impl FnOnce() -> T + Send + 'static) {
+        self.queue(Job { work: Box::new(work), grace: GRACE });
     }
 
     /// Starts a job that no frame waits for.
-    pub fn start_unhurried(&mut self, job: impl FnOnce() -> T + Send + 'static) {
-        self.start(job);
-        self.was_awaited = true;
+    pub fn start_unhurried(&mut self, work: impl FnOnce() -> T + Send + 'static) {
+        self.queue(Job { work: Box::new(work), grace: Duration::ZERO });
     }
 
     pub fn cancel(&mut self) {
@@ -50,13 +55,12 @@ impl<T: Send + 'static> Task<T> {
 
     /// The result of the latest job, once.
     pub fn poll(&mut self) -> Option<T> {
-        let patience = if std::mem::replace(&mut self.was_awaited, true) { Duration::ZERO } else { GRACE };
-        let result = match self.running.as_ref()?.recv_timeout(patience) {
-            Ok(result) => result,
+        let (result, took) = match self.running.as_ref()?.recv_timeout(mem::take(&mut self.grace)) {
+            Ok(finished) => finished,
             Err(RecvTimeoutError::Timeout) => return None,
             Err(RecvTimeoutError::Disconnected) => panic!("a background job panicked"),
         };
-        self.running = None;
+        (self.running, self.is_slow) = (None, took > 2 * GRACE);
         if !self.is_void {
             return Some(result);
         }
@@ -64,11 +68,47 @@ impl<T: Send + 'static> Task<T> {
         self.poll()
     }
 
+    fn queue(&mut self, job: Job<T>) {
+        (self.is_void, self.next) = (true, Some(job));
+        self.launch();
+    }
+
     fn launch(&mut self) {
-        if let Some(job) = self.next.take_if(|_| self.running.is_none()) {
+        if let Some(Job { work, grace }) = self.next.take_if(|_| self.running.is_none()) {
             let (sender, receiver) = mpsc::sync_channel(1);
-            thread::spawn(move || sender.send(job()).is_ok());
-            (self.running, self.is_void, self.was_awaited) = (Some(receiver), false, false);
+            thread::spawn(move || {
+                let start = Instant::now();
+                sender.send((work(), start.elapsed())).is_ok()
+            });
+            (self.running, self.is_void) = (Some(receiver), false);
+            self.grace = if self.is_slow { Duration::ZERO } else { grace };
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn finish<T: Send + 'static>(task: &mut Task<T>) -> T {
+        std::iter::repeat_with(|| task.poll()).flatten().next().unwrap()
+    }
+
+    #[test]
+    fn no_frame_waits_for_the_job_after_a_slow_one() {
+        let mut task = Task::default();
+        task.start(|| thread::sleep(3 * GRACE));
+        assert_eq!(task.grace, GRACE);
+        finish(&mut task);
+        task.start(|| ());
+        assert_eq!(task.grace, Duration::ZERO);
+    }
+
+    #[test]
+    fn only_the_latest_job_gives_its_result() {
+        let mut task = Task::default();
+        (1..=3).for_each(|number| task.start(move || number));
+        assert_eq!(finish(&mut task), 3);
+        assert!(!task.is_busy());
     }
 }
