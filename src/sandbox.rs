@@ -7,7 +7,10 @@
 
 use mergewalk::{
     Options, Tokenizer,
-    chat::{Chat, ChatEncoder, ChatError, Conversation, Detail, Failure, FailureKind, InProcess, Renderer, Rendering},
+    chat::{
+        Chat, ChatEncoder, ChatError, ChatTemplate, Conversation, Detail, Failure, FailureKind, InProcess, Renderer,
+        Rendering,
+    },
 };
 use serde::{Serialize, de::DeserializeOwned};
 use std::{
@@ -26,18 +29,25 @@ const TIME_LIMIT: Duration = Duration::from_secs(5);
 const MEMORY_LIMIT: u64 = 1 << 30;
 /// The worker's exit status when it has run out of time.
 const OUT_OF_TIME: i32 = 3;
+/// Room for a usual request or reply, so that it takes one system call.
+const BUFFER_LEN: usize = 32 << 10;
 
 pub struct Sandbox;
 
 type Replies = Vec<Result<Rendering, Failure>>;
 
 impl Renderer for Sandbox {
-    fn render(&self, template: &str, conversation: &Conversation, detail: Detail) -> Result<Rendering, Failure> {
-        exchange(template, std::slice::from_ref(conversation), detail)?.remove(0)
+    fn render(
+        &self,
+        template: &ChatTemplate<'_>,
+        conversation: &Conversation,
+        detail: Detail,
+    ) -> Result<Rendering, Failure> {
+        exchange(template, &[conversation], detail)?.remove(0)
     }
 
     /// If the worker is lost, they are tried one by one, so that only the culprit fails.
-    fn render_each(&self, template: &str, conversations: &[Conversation], detail: Detail) -> Replies {
+    fn render_each(&self, template: &ChatTemplate<'_>, conversations: &[&Conversation], detail: Detail) -> Replies {
         exchange(template, conversations, detail).unwrap_or_else(|failure| match conversations {
             [_] => vec![Err(failure)],
             _ => conversations.iter().map(|conversation| self.render(template, conversation, detail)).collect(),
@@ -46,7 +56,7 @@ impl Renderer for Sandbox {
 }
 
 /// A reply for each conversation, or the limit that ended this thread's worker.
-fn exchange(template: &str, conversations: &[Conversation], detail: Detail) -> Result<Replies, Failure> {
+fn exchange(template: &ChatTemplate<'_>, conversations: &[&Conversation], detail: Detail) -> Result<Replies, Failure> {
     // A test's executable is not this program.
     if cfg!(test) {
         return Ok(InProcess.render_each(template, conversations, detail));
@@ -79,7 +89,7 @@ struct Worker {
     requests: ChildStdin,
     replies: BufReader<ChildStdout>,
     /// The one that it holds, which a request need not repeat.
-    template: Option<String>,
+    template: Option<ChatTemplate<'static>>,
 }
 
 impl Worker {
@@ -89,14 +99,24 @@ impl Worker {
         command.env(ROLE, "1").env("MALLOC_ARENA_MAX", "1");
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let (requests, replies) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Worker { process, requests, replies: BufReader::new(replies), template: None })
+        Ok(Worker { process, requests, replies: BufReader::with_capacity(BUFFER_LEN, replies), template: None })
     }
 
-    fn ask(&mut self, template: &str, conversations: &[Conversation], detail: Detail) -> io::Result<Replies> {
+    /// A request is a line that says what to do, and then a line for each conversation.
+    fn ask(
+        &mut self,
+        template: &ChatTemplate<'_>,
+        conversations: &[&Conversation],
+        detail: Detail,
+    ) -> io::Result<Replies> {
         let new_template =
-            (self.template.as_deref() != Some(template)).then(|| &*self.template.insert(template.into()));
-        send(&mut self.requests, &(new_template, conversations, detail))?;
-        receive(&mut self.replies)
+            (self.template.as_ref() != Some(template)).then(|| &*self.template.insert(template.detached()));
+        let mut request = Vec::with_capacity(BUFFER_LEN);
+        write_line(&mut request, &(new_template, conversations.len(), detail))?;
+        conversations.iter().try_for_each(|conversation| write_line(&mut request, conversation))?;
+        self.requests.write_all(&request)?;
+        let mut line = String::new();
+        conversations.iter().map(|_| read_line(&mut self.replies, &mut line)).collect()
     }
 }
 
@@ -106,17 +126,15 @@ impl Drop for Worker {
     }
 }
 
-fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
-    let mut line = Vec::with_capacity(1 << 14);
-    serde_json::to_writer(&mut line, message)?;
-    line.push(b'\n');
-    pipe.write_all(&line).and_then(|()| pipe.flush())
+fn write_line(buffer: &mut Vec<u8>, message: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *buffer, message)?;
+    buffer.write_all(b"\n")
 }
 
-fn receive<T: DeserializeOwned>(pipe: &mut impl BufRead) -> io::Result<T> {
-    let mut line = String::with_capacity(1 << 14);
-    pipe.read_line(&mut line)?;
-    Ok(serde_json::from_str(&line)?)
+fn read_line<T: DeserializeOwned>(pipe: &mut impl BufRead, line: &mut String) -> io::Result<T> {
+    line.clear();
+    pipe.read_line(line)?;
+    Ok(serde_json::from_str(line)?)
 }
 
 /// If this process is a worker, renders until its input ends.
@@ -139,19 +157,27 @@ pub fn serve() -> Option<ExitCode> {
         }
     });
 
-    let (mut requests, mut replies, mut template) = (io::stdin().lock(), io::stdout().lock(), String::new());
-    while let Ok((new_template, conversations, detail)) =
-        receive::<(Option<String>, Vec<Conversation>, Detail)>(&mut requests)
-    {
-        template = new_template.unwrap_or(template);
-        let reply = Vec::from_iter(conversations.iter().map(|conversation| {
-            *busy_since() = Some(Instant::now());
-            InProcess.render(&template, conversation, detail)
-        }));
-        *busy_since() = None;
-        if send(&mut replies, &reply).is_err() {
-            break;
-        }
-    }
+    // It ends with an error when the program closes the pipe.
+    let _ = answer_requests(|since| *busy_since() = since);
     Some(ExitCode::SUCCESS)
+}
+
+fn answer_requests(set_busy_since: impl Fn(Option<Instant>)) -> io::Result<()> {
+    let (mut requests, mut replies) = (BufReader::with_capacity(BUFFER_LEN, io::stdin()), io::stdout().lock());
+    let (mut known_template, mut line) = (None, String::new());
+    loop {
+        let (new_template, count, detail): (Option<ChatTemplate<'_>>, usize, _) = read_line(&mut requests, &mut line)?;
+        known_template = new_template.or(known_template);
+        let template = known_template.as_ref().ok_or(io::ErrorKind::InvalidInput)?;
+        // Held back until the whole request is read, or both pipes could fill.
+        let mut reply = Vec::with_capacity(BUFFER_LEN);
+        for _ in 0..count {
+            let conversation = read_line(&mut requests, &mut line)?;
+            set_busy_since(Some(Instant::now()));
+            let rendering = InProcess.render(template, &conversation, detail);
+            set_busy_since(None);
+            write_line(&mut reply, &rendering)?;
+        }
+        replies.write_all(&reply).and_then(|()| replies.flush())?;
+    }
 }

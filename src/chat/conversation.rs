@@ -1,6 +1,6 @@
 //! The messages and variables that a template is given.
 
-use super::{ChatError, Source};
+use super::{ChatError, ChatTemplate, Source};
 use crate::{
     Tokenizer,
     corpus::Fields,
@@ -126,23 +126,13 @@ impl Conversation {
         Some((number - 1, format!("Message {number} has no `content` (it has: {}).", keys.join(", "))))
     }
 
-    /// The same with the variables that transformers adds. Its own override them.
-    pub(super) fn with_defaults(&self, tokenizer: &Tokenizer) -> Conversation {
-        let tokens =
-            tokenizer.about().named_tokens.iter().map(|(role, text)| (role.clone(), Value::from(text.as_str())));
-        let defaults = [("tools", Value::Null), ("documents", Value::Null), (GENERATION_PROMPT, false.into())];
-        Conversation(
-            tokens.chain(defaults.map(|(name, value)| (name.to_owned(), value))).chain(self.0.clone()).collect(),
-        )
-    }
-
-    /// The name and source of the template that transformers would choose for it.
-    pub(crate) fn template<'t>(&self, tokenizer: &'t Tokenizer) -> Result<(&'t str, &'t str), ChatError> {
+    /// The template that transformers would choose for it, with its name.
+    pub(crate) fn template<'t>(&self, tokenizer: &'t Tokenizer) -> Result<(&'t str, ChatTemplate<'t>), ChatError> {
         let templates = &tokenizer.about().chat_templates;
         let named = |wanted: &str| templates.iter().find(|(name, _)| name == wanted);
         let for_tools = named("tool_use").filter(|_| self.0.get("tools").is_some_and(|tools| !tools.is_null()));
         match for_tools.or(named(About::DEFAULT_TEMPLATE)) {
-            Some((name, template)) => Ok((name, template)),
+            Some((name, source)) => Ok((name, ChatTemplate::new(source, tokenizer))),
             None if templates.is_empty() => Err(ChatError::NoTemplate),
             None => Err(ChatError::NoDefaultTemplate(templates.iter().map(|(name, _)| name.clone()).collect())),
         }

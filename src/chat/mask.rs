@@ -5,7 +5,7 @@
 //! are not, the turn is looked for by its content and the template's usual framing.
 
 use super::{
-    Rendering,
+    ChatTemplate, Rendering,
     framing::{Framing, markers},
     scene::Scene,
 };
@@ -53,17 +53,17 @@ pub(super) fn within(spans: Vec<Range<usize>>, text: &str) -> Vec<Range<usize>> 
 /// The framing, which is kept for as long as the template and the variables that it names stay the same.
 fn framing(scene: &Scene<'_>) -> Rc<Framing> {
     struct Kept {
-        source: String,
+        template: ChatTemplate<'static>,
         variables: Vec<(String, Value)>,
         framing: Rc<Framing>,
     }
     thread_local!(static KEPT: RefCell<Option<Kept>> = RefCell::default());
     let variables =
-        || scene.conversation.0.iter().filter(|(name, _)| *name != "messages" && scene.source.contains(*name));
+        || scene.conversation.0.iter().filter(|(name, _)| *name != "messages" && scene.template.source.contains(*name));
     let is_current = |kept: &Kept| {
         let is_same =
             |((name, value), (known, known_value)): (_, &(String, Value))| (name, value) == (known, known_value);
-        kept.source == scene.source
+        kept.template == *scene.template
             && variables().count() == kept.variables.len()
             && variables().zip(&kept.variables).all(is_same)
     };
@@ -72,7 +72,7 @@ fn framing(scene: &Scene<'_>) -> Rc<Framing> {
             scene.text(&Vec::from_iter(messages.iter().map(|message| Serde(message).into())), prompt)
         };
         Kept {
-            source: scene.source.to_owned(),
+            template: scene.template.detached(),
             variables: variables().map(|(name, value)| (name.clone(), value.clone())).collect(),
             framing: Rc::new(Framing::of(render).unwrap_or_default()),
         }

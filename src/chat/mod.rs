@@ -9,6 +9,7 @@ mod renderer;
 pub(crate) mod samples;
 mod scene;
 mod sources;
+mod template;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,7 @@ pub(crate) use framing::{Framing, markers, shared_start};
 pub use jinja::MAX_OUTPUT_LEN;
 pub use mask::MaskSource;
 pub use renderer::{Detail, Failure, FailureKind, InProcess, Renderer, Rendering, render};
+pub use template::ChatTemplate;
 
 use crate::{
     Options, Tokenizer,
@@ -109,7 +111,7 @@ impl Chat {
         render: impl Fn(&str, &Value) -> Result<String, ChatError>,
     ) -> Result<Chat, ChatError> {
         let (_, template) = conversation.template(tokenizer)?;
-        let rendering = renderer::by_function(&render, template, &conversation.with_defaults(tokenizer));
+        let rendering = renderer::by_function(&render, &template, conversation);
         let rendering = rendering.map_err(|failure| conversation.explain(failure))?;
         let encoding = tokenizer.for_chats().encode_with_spans(options.input(&rendering.text))?;
         Ok(Chat::assemble(tokenizer, conversation, rendering, encoding))

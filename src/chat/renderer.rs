@@ -1,7 +1,7 @@
 //! From a conversation to its text, and to what is known about each part of that text.
 
 use super::{
-    ChatError, Conversation, MaskSource,
+    ChatError, ChatTemplate, Conversation, MaskSource,
     jinja::{Output, Template},
     mask,
     scene::Scene,
@@ -78,14 +78,19 @@ impl From<Failure> for ChatError {
 /// Runs chat templates. One that comes with a model is not to be trusted, so the `mergewalk`
 /// program has a renderer that passes each call on to [`InProcess`] in a process with limits.
 pub trait Renderer: Sync {
-    /// Renders `conversation`, which holds every variable, by the Jinja source `template`.
-    fn render(&self, template: &str, conversation: &Conversation, detail: Detail) -> Result<Rendering, Failure>;
+    /// Renders `conversation` by `template`.
+    fn render(
+        &self,
+        template: &ChatTemplate<'_>,
+        conversation: &Conversation,
+        detail: Detail,
+    ) -> Result<Rendering, Failure>;
 
     /// The same for several, which a renderer in another process can do in one exchange.
     fn render_each(
         &self,
-        template: &str,
-        conversations: &[Conversation],
+        template: &ChatTemplate<'_>,
+        conversations: &[&Conversation],
         detail: Detail,
     ) -> Vec<Result<Rendering, Failure>> {
         conversations.iter().map(|conversation| self.render(template, conversation, detail)).collect()
@@ -97,27 +102,33 @@ pub trait Renderer: Sync {
 pub struct InProcess;
 
 impl Renderer for InProcess {
-    fn render(&self, source: &str, conversation: &Conversation, detail: Detail) -> Result<Rendering, Failure> {
-        let template = Template::compiled(source)?;
-        let run = |context| template.render(context);
-        rendering(&Scene::new(source, conversation, &run)?, template.has_generation_blocks, detail)
+    fn render(
+        &self,
+        template: &ChatTemplate<'_>,
+        conversation: &Conversation,
+        detail: Detail,
+    ) -> Result<Rendering, Failure> {
+        let compiled = Template::compiled(&template.source)?;
+        let run = |context| compiled.render(context);
+        rendering(&Scene::new(template, conversation, &run)?, compiled.has_generation_blocks, detail)
     }
 }
 
 /// A renderer made of a function that gives only text, so that masks are always inferred.
 pub(super) fn by_function(
     render: &dyn Fn(&str, &serde_json::Value) -> Result<String, ChatError>,
-    source: &str,
+    template: &ChatTemplate<'_>,
     conversation: &Conversation,
 ) -> Result<Rendering, Failure> {
     let run = |context: minijinja::Value| {
         let context = serde_json::to_value(context).unwrap_or_default();
-        render(source, &context).map(|text| Output { text, ..Output::default() }).map_err(|error| match error {
+        render(&template.source, &context).map(|text| Output { text, ..Output::default() }).map_err(|error| match error
+        {
             ChatError::Template(message) => Failure::new(FailureKind::Fault, message),
             other => Failure::new(FailureKind::Fault, other.to_string()),
         })
     };
-    rendering(&Scene::new(source, conversation, &run)?, false, Detail::Parts)
+    rendering(&Scene::new(template, conversation, &run)?, false, Detail::Parts)
 }
 
 fn rendering(scene: &Scene<'_>, has_generation_blocks: bool, detail: Detail) -> Result<Rendering, Failure> {
@@ -151,7 +162,7 @@ impl Conversation {
         detail: Detail,
     ) -> Result<Rendering, ChatError> {
         let (_, template) = self.template(tokenizer)?;
-        renderer.render(template, &self.with_defaults(tokenizer), detail).map_err(|failure| self.explain(failure))
+        renderer.render(&template, self, detail).map_err(|failure| self.explain(failure))
     }
 
     /// The text of each of `conversations`.
@@ -166,8 +177,7 @@ impl Conversation {
         {
             match alike[0].template(tokenizer) {
                 Ok((_, template)) => {
-                    let complete = Vec::from_iter(alike.iter().map(|each| each.with_defaults(tokenizer)));
-                    let rendered = renderer.render_each(template, &complete, Detail::Text).into_iter().zip(alike);
+                    let rendered = renderer.render_each(&template, alike, Detail::Text).into_iter().zip(alike);
                     texts.extend(
                         rendered
                             .map(|(result, each)| result.map(|it| it.text).map_err(|failure| each.explain(failure))),
@@ -188,7 +198,7 @@ impl Conversation {
     ) -> Result<Rendering, Failure> {
         let (_, template) =
             self.template(tokenizer).map_err(|error| Failure::new(FailureKind::Fault, error.to_string()))?;
-        renderer.render(template, &self.with_defaults(tokenizer), detail)
+        renderer.render(&template, self, detail)
     }
 
     pub(super) fn explain(&self, failure: Failure) -> ChatError {

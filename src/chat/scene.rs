@@ -1,6 +1,6 @@
 //! One template with one conversation's variables, to be run on its messages or on others.
 
-use super::{Conversation, Failure, FailureKind, conversation::GENERATION_PROMPT, jinja::Output};
+use super::{ChatTemplate, Conversation, Failure, FailureKind, conversation::GENERATION_PROMPT, jinja::Output};
 use minijinja::{Value, value::Serde};
 use serde_json::Value as Json;
 
@@ -14,7 +14,7 @@ type Run<'a> = &'a dyn Fn(Value) -> Result<Output, Failure>;
 pub(super) struct Scene<'a> {
     pub conversation: &'a Conversation,
     pub messages: Vec<Value>,
-    pub source: &'a str,
+    pub template: &'a ChatTemplate<'a>,
     variables: Vec<(Value, Value)>,
     /// The key of the last message whose text the model is to go on with.
     continued: Option<&'a str>,
@@ -26,7 +26,7 @@ fn refusal(message: &str) -> Failure {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(source: &'a str, conversation: &'a Conversation, run: Run<'a>) -> Result<Self, Failure> {
+    pub fn new(template: &'a ChatTemplate<'a>, conversation: &'a Conversation, run: Run<'a>) -> Result<Self, Failure> {
         let continued =
             conversation.0.get(CONTINUE).and_then(|key| key.as_str().or((key == true).then_some("content")));
         if continued.is_some() && conversation.0.get(GENERATION_PROMPT).is_some_and(|flag| flag == true) {
@@ -36,7 +36,7 @@ impl<'a> Scene<'a> {
         Ok(Scene {
             conversation,
             messages: conversation.messages().iter().map(|message| Serde(message).into()).collect(),
-            source,
+            template,
             variables: variables.map(|(name, value)| (name.as_str().into(), Serde(value).into())).collect(),
             continued,
             run,
@@ -50,7 +50,8 @@ impl<'a> Scene<'a> {
     fn output(&self, messages: &[Value], generation_prompt: Option<bool>) -> Result<Output, Failure> {
         let prompt = generation_prompt.map(|flag| (GENERATION_PROMPT.into(), flag.into()));
         let messages = ("messages".into(), Value::from(messages.to_vec()));
-        (self.run)(Value::from_pairs(self.variables.iter().cloned().chain(prompt).chain([messages])))
+        let variables = self.template.defaults().chain(self.variables.iter().cloned());
+        (self.run)(Value::from_pairs(variables.chain(prompt).chain([messages])))
     }
 
     /// The text of some other messages, with or without the generation prompt.

@@ -6,7 +6,8 @@ const CHATML: &str = "{% for m in messages %}<|go|>{{ m.role }}\n{{ m.content }}
     {% if add_generation_prompt %}<|go|>assistant\n{% endif %}";
 
 fn rendering(template: &str, conversation: Value) -> Result<Rendering, Failure> {
-    InProcess.render(template, &Conversation::of_sample(&conversation), Detail::Parts)
+    let template = ChatTemplate { source: template.into(), named_tokens: Vec::new().into() };
+    InProcess.render(&template, &Conversation::of_sample(&conversation), Detail::Parts)
 }
 
 #[track_caller]

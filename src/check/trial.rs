@@ -4,7 +4,7 @@ use super::{Example, Finding, FindingKind, Report};
 use crate::{
     Tokenizer,
     chat::{
-        Conversation, Detail, Failure, FailureKind, Framing, Renderer, Rendering,
+        ChatTemplate, Conversation, Detail, Failure, FailureKind, Framing, Renderer, Rendering,
         samples::{in_parts, sample},
     },
     pipeline::{About, FileKey},
@@ -57,8 +57,9 @@ impl<'a> Trial<'a> {
         }
         let mut trial = Trial { tokenizer, renderer, form: Form::default(), framing: Framing::default() };
         let others = about.chat_templates.iter().filter(|(name, _)| name != About::DEFAULT_TEMPLATE);
-        for (name, template) in others {
-            let outcome = renderer.render(template, &Conversation::of_sample(&sample("u>+")), Detail::Text);
+        for (name, source) in others {
+            let template = ChatTemplate::new(source, tokenizer);
+            let outcome = renderer.render(&template, &Conversation::of_sample(&sample("u>+")), Detail::Text);
             if let Some(failure) = outcome.err().filter(|failure| failure.kind == FailureKind::Syntax) {
                 report.add(
                     fails(&format!("template `{}`", printable(name)), &failure).at(about.claims.templates.get(name)),

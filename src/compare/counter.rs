@@ -85,9 +85,6 @@ pub(super) struct Usage {
     traits: Vec<Option<Traits>>,
 }
 
-/// A conversation's text under each tokenizer.
-type Rendered = Result<Vec<String>, String>;
-
 pub(super) struct Counter<'s> {
     surveyor: &'s Surveyor<'s>,
     /// The field of a record that holds its text or its messages.
@@ -96,9 +93,8 @@ pub(super) struct Counter<'s> {
     /// Made when the first conversation comes.
     for_chats: &'s OnceLock<Vec<Tokenizer>>,
     chat_encoders: Vec<Encoder<'s>>,
-    /// The conversations that are about to be counted.
-    rendered: VecDeque<Rendered>,
-    unrendered: VecDeque<Result<Conversation, ChatError>>,
+    /// What came of the conversations whose records are next.
+    counted_chats: VecDeque<Result<Counts, DocumentError>>,
     texts: JoinedTexts,
     pub usage: Vec<Usage>,
     ids: Vec<TokenId>,
@@ -124,8 +120,7 @@ impl<'s> Counter<'s> {
             encoders,
             for_chats,
             chat_encoders: Vec::new(),
-            rendered: VecDeque::new(),
-            unrendered: VecDeque::new(),
+            counted_chats: VecDeque::new(),
             texts: JoinedTexts::default(),
             usage,
             ids: Vec::new(),
@@ -133,11 +128,13 @@ impl<'s> Counter<'s> {
     }
 
     /// Counts some records at once, if they are plain texts. Once the corpus has turned out to hold
-    /// conversations, those are parsed here, to be rendered together.
+    /// conversations, those are rendered together, and each record gets its counts in its turn.
     pub fn look_ahead(&mut self, records: &[&str]) -> Option<Counts> {
         if !self.chat_encoders.is_empty() {
-            let conversation = |json: &&str| self.conversation(&parse_record(&without_nan(json)).ok()?);
-            self.unrendered = records.iter().filter_map(conversation).collect();
+            for few in records.chunks(RENDERED_AT_ONCE) {
+                let conversation = |json: &&str| self.conversation(&parse_record(&without_nan(json)).ok()?);
+                self.count_chats(&Vec::from_iter(few.iter().filter_map(conversation)));
+            }
             return None;
         }
         if self.surveyor.detail != Detail::Counts || CHAT_FIELDS.contains(&self.field) {
@@ -157,7 +154,7 @@ impl<'s> Counter<'s> {
         Conversation::is_in(fields, self.field).then(|| Conversation::of_record(fields, &[self.field]))?
     }
 
-    fn render(&mut self, conversations: Vec<Result<Conversation, ChatError>>) -> VecDeque<Rendered> {
+    fn count_chats(&mut self, conversations: &[Result<Conversation, ChatError>]) {
         let tokenizers =
             self.for_chats.get_or_init(|| self.surveyor.tokenizers.iter().map(Tokenizer::for_chats).collect());
         self.chat_encoders.extend(tokenizers[self.chat_encoders.len()..].iter().map(Tokenizer::encoder));
@@ -170,11 +167,17 @@ impl<'s> Counter<'s> {
                 let name = if tokenizers.len() > 1 { format!("{}: ", of.about().name) } else { String::new() };
                 Some(texts.next()?.map_err(|error| format!("{name}{error}")))
             });
-            Vec::from_iter(each).into_iter().collect()
+            // Each tokenizer moves on, whichever fails.
+            Vec::from_iter(each).into_iter().collect::<Result<Vec<_>, _>>()
         };
-        let conversations =
-            conversations.into_iter().map(|conversation| conversation.map_err(|error| error.to_string()));
-        conversations.map(|conversation| conversation.and_then(|_| next_of_each())).collect()
+        for conversation in conversations {
+            let texts = conversation.as_ref().map_err(ChatError::to_string).and_then(|_| next_of_each());
+            let counts = texts.map_err(DocumentError::Record).and_then(|texts| {
+                let chunks = Vec::from_iter(texts.iter().map(|text| Chunk::new(text, 0..text.len())));
+                Ok(self.count_texts(&chunks, true, 0)?)
+            });
+            self.counted_chats.push_back(counts);
+        }
     }
 
     pub fn count(&mut self, unit: Unit<'_>, offset: u64) -> Result<Counts, DocumentError> {
@@ -183,24 +186,22 @@ impl<'s> Counter<'s> {
             Unit::Record(fields) => fields,
         };
         let group = self.surveyor.grouping.as_ref().and_then(|grouping| grouping.name_in(&fields));
-        let is_parsed = self.rendered.len() + self.unrendered.len() > 0 && Conversation::is_in(&fields, self.field);
-        if !is_parsed && let Some(conversation) = self.conversation(&fields) {
-            self.unrendered.push_back(conversation);
-        } else if !is_parsed {
-            let text = fields.borrowed_text(self.field)?;
-            if CHAT_FIELDS.contains(&self.field) && text.starts_with("[{'") {
-                let why = format!("`{}` is a list as Python prints it; save it with json.dumps", self.field);
-                return Err(DocumentError::Record(why));
-            }
-            return Ok(Counts { group, ..self.count_texts(&[Chunk::new(&text, 0..text.len())], false, offset)? });
+        if self.counted_chats.is_empty()
+            && let Some(conversation) = self.conversation(&fields)
+        {
+            self.count_chats(&[conversation]);
         }
-        if self.rendered.is_empty() {
-            let few = self.unrendered.drain(..self.unrendered.len().min(RENDERED_AT_ONCE)).collect();
-            self.rendered = self.render(few);
+        if Conversation::is_in(&fields, self.field)
+            && let Some(counts) = self.counted_chats.pop_front()
+        {
+            return Ok(Counts { group, ..counts? });
         }
-        let texts = self.rendered.pop_front().unwrap_or(Ok(Vec::new())).map_err(DocumentError::Record)?;
-        let chunks = Vec::from_iter(texts.iter().map(|text| Chunk::new(text, 0..text.len())));
-        Ok(Counts { group, ..self.count_texts(&chunks, true, offset)? })
+        let text = fields.borrowed_text(self.field)?;
+        if CHAT_FIELDS.contains(&self.field) && text.starts_with("[{'") {
+            let why = format!("`{}` is a list as Python prints it; save it with json.dumps", self.field);
+            return Err(DocumentError::Record(why));
+        }
+        Ok(Counts { group, ..self.count_texts(&[Chunk::new(&text, 0..text.len())], false, offset)? })
     }
 
     /// A plain text is one chunk for all tokenizers, and a conversation has one for each.
