@@ -5,6 +5,7 @@
 
 use super::scene::Scene;
 use crate::text::ceil_char;
+use memchr::memmem;
 use minijinja::value::Serde;
 use serde_json::Value;
 use std::ops::Range;
@@ -50,7 +51,9 @@ pub(super) fn locate(scene: &Scene<'_>, rendered: &str) -> (Vec<(Range<usize>, u
         let mut attempts =
             [lead, ""].into_iter().flat_map(|lead| forms.map(|form| (lead, form))).filter(|(_, form)| !form.is_empty());
         let place = attempts.find_map(|(lead, form)| {
-            rendered[done..].find(&[lead, form].concat()).map(|at| done + at + lead.len()).map(|at| at..at + form.len())
+            let start =
+                done + memmem::find(&rendered.as_bytes()[done..], [lead, form].concat().as_bytes())? + lead.len();
+            Some(start..start + form.len())
         });
         // A content that is escaped has its placeholder, but is not found as it is.
         is_written[*message] |= place.is_some() || parts.len() > 1;

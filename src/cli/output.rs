@@ -120,7 +120,8 @@ struct SafeJson;
 impl Formatter for SafeJson {
     fn write_string_fragment<W: Write + ?Sized>(&mut self, writer: &mut W, mut text: &str) -> io::Result<()> {
         let is_risky = |c: char| matches!(c, '\x7F'..='\u{9F}' | '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-        while let Some((at, risky)) = text.char_indices().find(|&(_, c)| is_risky(c)) {
+        let is_plain = text.is_ascii() && !text.contains('\x7F');
+        while !is_plain && let Some((at, risky)) = text.char_indices().find(|&(_, c)| is_risky(c)) {
             write!(writer, "{}\\u{:04x}", &text[..at], u32::from(risky))?;
             text = &text[at + risky.len_utf8()..];
         }

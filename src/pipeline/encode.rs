@@ -84,9 +84,11 @@ impl<'t> Encoder<'t> {
 
     /// The ids of a text, with the place and type id of each.
     pub fn encode_with_spans<'a>(&mut self, input: impl Into<Input<'a>>) -> Result<Encoding, EncodeError> {
-        let tokenizer = self.tokenizer;
-        let mut sink = SpanSink { encoder: self, encoding: Encoding::default(), role: Role::Text, type_id: 0 };
-        tokenizer.run(input.into(), &mut sink)?;
+        let (tokenizer, input) = (self.tokenizer, input.into());
+        // Short texts would spend much of their time growing four vectors.
+        let encoding = Encoding::with_capacity(input.text.len().min(1 << 10) / 3);
+        let mut sink = SpanSink { encoder: self, encoding, role: Role::Text, type_id: 0 };
+        tokenizer.run(input, &mut sink)?;
         Ok(sink.encoding)
     }
 }
@@ -99,6 +101,15 @@ struct SpanSink<'e, 't> {
 }
 
 impl Encoding {
+    fn with_capacity(tokens: usize) -> Self {
+        Encoding {
+            ids: Vec::with_capacity(tokens),
+            spans: Vec::with_capacity(tokens),
+            roles: Vec::with_capacity(tokens),
+            type_ids: Vec::with_capacity(tokens),
+        }
+    }
+
     fn push(&mut self, id: TokenId, span: Range<usize>, role: Role, type_id: u32) {
         self.ids.push(id);
         self.spans.push(span);
