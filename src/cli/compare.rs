@@ -14,7 +14,7 @@ use clap::Args;
 use mergewalk::{
     Options, Tokenizer,
     compare::{Cost, Stretch, costliest, differences, gallery, layout, ranking, verdict},
-    text::{as_pairs, printable},
+    text::{as_pairs, printable, short_names},
     vocab::TokenId,
 };
 use serde::Serialize;
@@ -129,7 +129,7 @@ fn names_of(tokenizers: &[Tokenizer]) -> Vec<&str> {
 }
 
 fn print_text(out: &mut Output, tokenizers: &[Tokenizer], text: &str, costs: &[Cost], format: Format) -> Result<()> {
-    let (names, cuts) = (names_of(tokenizers), Vec::from_iter(costs.iter().map(|cost| cost.cuts(text))));
+    let (names, cuts) = (short_names(names_of(tokenizers)), Vec::from_iter(costs.iter().map(|cost| cost.cuts(text))));
     let stretches = costliest(text, &cuts, &differences(text, &cuts), LISTED_STRETCHES);
     let verdict = verdict(&Vec::from_iter(names.iter().zip(costs).map(|(&name, cost)| (name, Some(cost.figures)))));
     let records = || tokenizers.iter().zip(costs).map(|(tokenizer, cost)| cost.report(tokenizer));
@@ -154,7 +154,7 @@ fn print_text(out: &mut Output, tokenizers: &[Tokenizer], text: &str, costs: &[C
         Format::Table if text.len() > MAX_ALIGNED_LEN => {
             note(&format!("a text over {} KiB is lined up only in the explorer", MAX_ALIGNED_LEN >> 10));
         }
-        Format::Table => print_alignment(out, tokenizers, text, costs)?,
+        Format::Table => print_alignment(out, &names, tokenizers, text, costs)?,
         Format::Markdown => {}
     }
     let row = |(tokenizer, cost): (&'_ Tokenizer, &Cost)| (cost.figures, cost.renyi_efficiency(tokenizer));
@@ -168,8 +168,14 @@ fn print_text(out: &mut Output, tokenizers: &[Tokenizer], text: &str, costs: &[C
     Ok(costs::print(out, format, [Some(totals)].into_iter().chain(details), verdict.as_deref())?)
 }
 
-fn print_alignment(out: &mut Output, tokenizers: &[Tokenizer], text: &str, costs: &[Cost]) -> Result<()> {
-    let names: Vec<_> = tokenizers.iter().map(|of| printable(&of.about().name).replace('\n', "↵")).collect();
+fn print_alignment(
+    out: &mut Output,
+    names: &[&str],
+    tokenizers: &[Tokenizer],
+    text: &str,
+    costs: &[Cost],
+) -> Result<()> {
+    let names: Vec<_> = names.iter().map(|name| printable(name).replace('\n', "↵")).collect();
     let margin = names.iter().map(|name| name.width()).max().unwrap_or(0) + 2;
     let (width, mut at) = (out.width().saturating_sub(margin).max(20), 0);
     while at < text.len() {
@@ -234,7 +240,7 @@ fn print_gallery(out: &mut Output, tokenizers: &[Tokenizer], options: Options, f
         Format::Table | Format::Markdown => {
             let table = costs::heat_table(
                 "sample",
-                &names,
+                &short_names(names),
                 samples.iter().map(|(sample, figures)| (sample.name, figures.clone())),
             );
             costs::print(out, format, [Some(table)], Some("The passage and its translations are model-written."))?;

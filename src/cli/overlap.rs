@@ -6,7 +6,7 @@ use mergewalk::{
     Tokenizer,
     compare::{Membership, Overlap},
     explain::{Order, Query},
-    text::{grouped, printable, visible_within},
+    text::{grouped, printable, short_names, visible_within},
     vocab::TokenId,
 };
 use serde::Serialize;
@@ -53,7 +53,7 @@ pub fn report(
     if format == Format::Json {
         return out.json(&Reply { overlap: &overlap, tokens });
     }
-    let names = [first, second].map(|tokenizer| tokenizer.about().name.as_str());
+    let names = short_names([first, second].map(|tokenizer| tokenizer.about().name.as_str()));
     let table = match tokens {
         Some(tokens) => matches_table(&overlap, names, &tokens),
         None => {

@@ -33,9 +33,10 @@ pub struct Reading {
     failures: usize,
     reported: usize,
     passed_over: Vec<Place>,
-    /// Each kind of notice is given once, and so is a missing field.
+    /// Each kind of notice is given once.
     noted: Vec<Discriminant<Notice>>,
-    has_listed_fields: bool,
+    /// So is a missing field or template, which would be the same for row after row.
+    missing: Vec<Discriminant<DocumentError>>,
 }
 
 /// What a read did not take in.
@@ -52,15 +53,17 @@ impl Reading {
     /// Without the bar, for a read whose output shows how far it is.
     pub fn unseen() -> Self {
         let bar = ProgressBar::hidden();
-        Reading { bar, failures: 0, reported: 0, passed_over: Vec::new(), noted: Vec::new(), has_listed_fields: false }
+        Reading { bar, failures: 0, reported: 0, passed_over: Vec::new(), noted: Vec::new(), missing: Vec::new() }
     }
 
     pub fn notice(&mut self, notice: Notice) {
         match notice {
             Notice::Progress(bytes) => self.bar.inc(bytes),
-            Notice::Failed(_, DocumentError::MissingField { .. }) if self.has_listed_fields => self.failures += 1,
+            Notice::Failed(_, cause) if self.missing.contains(&discriminant(&cause)) => self.failures += 1,
             Notice::Failed(place, cause) => {
-                self.has_listed_fields |= matches!(cause, DocumentError::MissingField { .. });
+                if matches!(cause, DocumentError::MissingField { .. } | DocumentError::NeedsTemplate { .. }) {
+                    self.missing.push(discriminant(&cause));
+                }
                 self.fail(|| error(&describe_error(&anyhow::Error::from(cause).context(place))));
             }
             Notice::PassedOver(place) => self.passed_over.push(place),

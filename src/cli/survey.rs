@@ -15,9 +15,9 @@ use mergewalk::{
     Options, Tokenizer,
     compare::{Detail, Grouping, Survey, SurveyReport, Surveyor, TallyReport, ratio},
     corpus::Corpus,
-    text::{counted, grouped, visible_within},
+    text::{counted, grouped, short_names, visible_within},
 };
-use std::{cmp::Reverse, io::Write};
+use std::{cmp::Reverse, io::Write, iter::zip};
 
 const MAX_FILES_IN_TABLE: usize = 20;
 const MAX_GROUPS_IN_TABLE: usize = 50;
@@ -105,7 +105,7 @@ pub fn two_places(value: Option<f64>) -> String {
 fn print(out: &mut Output, format: Format, survey: &Survey, report: &SurveyReport) -> Result<()> {
     let SurveyReport { documents, bytes, words, .. } = *report;
     writeln!(out, "{}, {}, {}\n", counted(documents, "document"), counted(bytes, "byte"), counted(words, "word"))?;
-    let names = Vec::from_iter(report.tokenizers.iter().map(|tally| tally.name.as_str()));
+    let names = short_names(Vec::from_iter(report.tokenizers.iter().map(|tally| tally.name.as_str())));
     let rows = names.iter().zip(&survey.tallies);
     let rows = Vec::from_iter(rows.map(|(name, tally)| Row {
         name,
@@ -138,12 +138,16 @@ fn print(out: &mut Output, format: Format, survey: &Survey, report: &SurveyRepor
     let heading =
         if report.sampled_bytes < bytes { "costliest differences, in a sample" } else { "costliest differences" };
     let differences = costs::costliest(heading, &names, &report.costliest);
-    let tables =
-        [Some(totals), Some(costs::parts(&rows)), groups.or_else(|| files_table(report)), lengths_table(report)];
+    let tables = [
+        Some(totals),
+        Some(costs::parts(&rows)),
+        groups.or_else(|| files_table(report, &names)),
+        lengths_table(report, &names),
+    ];
     costs::print(
         out,
         format,
-        tables.into_iter().chain([differences.or_else(|| words_table(report))]),
+        tables.into_iter().chain([differences.or_else(|| words_table(report, &names))]),
         report.verdict.as_deref(),
     )?;
     if report.files.len() > MAX_FILES_IN_TABLE && report.by.is_none() {
@@ -152,22 +156,22 @@ fn print(out: &mut Output, format: Format, survey: &Survey, report: &SurveyRepor
     Ok(())
 }
 
-fn lengths_table(report: &SurveyReport) -> Option<Table> {
+fn lengths_table(report: &SurveyReport, names: &[&str]) -> Option<Table> {
     let mut table = Table::new(["tokens per document", ">min", ">median", ">p90", ">p99", ">max", ">over context"]);
-    for tally in &report.tokenizers {
+    for (&name, tally) in zip(names, &report.tokenizers) {
         let lengths = [tally.length_min, tally.length_median, tally.length_p90, tally.length_p99, tally.length_max];
         let over = tally
             .over_context
             .zip(tally.context)
             .map(|(over, limit)| format!("{} over {}", grouped(over), grouped(limit)));
-        table.row([tally.name.clone()].into_iter().chain(lengths.map(grouped)).chain([optional(over)]));
+        table.row([name.to_owned()].into_iter().chain(lengths.map(grouped)).chain([optional(over)]));
     }
     (report.documents > 1 || report.tokenizers.iter().any(|tally| tally.context.is_some())).then_some(table)
 }
 
-fn words_table(report: &SurveyReport) -> Option<Table> {
+fn words_table(report: &SurveyReport, names: &[&str]) -> Option<Table> {
     let mut table = Table::new(["tokenizer", "costliest words, as uses×tokens (approximate)"]);
-    report.tokenizers.iter().for_each(|tally| table.row([tally.name.clone(), costliest(tally)]));
+    zip(names, &report.tokenizers).for_each(|(&name, tally)| table.row([name.to_owned(), costliest(tally)]));
     report.tokenizers.iter().any(|tally| !tally.approximate_costliest_words.is_empty()).then_some(table)
 }
 
@@ -185,8 +189,8 @@ fn groups_in_full(report: &SurveyReport) -> Table {
     table
 }
 
-fn files_table(report: &SurveyReport) -> Option<Table> {
-    let names = report.tokenizers.iter().map(|tally| format!(">{}", tally.name));
+fn files_table(report: &SurveyReport, names: &[&str]) -> Option<Table> {
+    let names = names.iter().map(|name| format!(">{name}"));
     let mut table = Table::new(["file".to_owned(), ">bytes".to_owned()].into_iter().chain(names));
     for file in (2..=MAX_FILES_IN_TABLE).contains(&report.files.len()).then_some(&report.files)? {
         let sizes = [&file.bytes].into_iter().chain(&file.tokens).copied().map(grouped);

@@ -164,15 +164,21 @@ impl<'s> Counter<'s> {
         );
         let mut next_of_each = || {
             let each = zip(&mut texts, tokenizers).filter_map(|(texts, of)| {
-                let name = if tokenizers.len() > 1 { format!("{}: ", of.about().name) } else { String::new() };
-                Some(texts.next()?.map_err(|error| format!("{name}{error}")))
+                let name = &of.about().name;
+                Some(texts.next()?.map_err(|cause| match cause {
+                    ChatError::NoTemplate | ChatError::NoDefaultTemplate(_) => {
+                        DocumentError::NeedsTemplate { tokenizer: name.clone(), cause }
+                    }
+                    _ if tokenizers.len() > 1 => DocumentError::Record(format!("{name}: {cause}")),
+                    _ => DocumentError::Record(cause.to_string()),
+                }))
             });
             // Each tokenizer moves on, whichever fails.
             Vec::from_iter(each).into_iter().collect::<Result<Vec<_>, _>>()
         };
         for conversation in conversations {
-            let texts = conversation.as_ref().map_err(ChatError::to_string).and_then(|_| next_of_each());
-            let counts = texts.map_err(DocumentError::Record).and_then(|texts| {
+            let parsed = conversation.as_ref().map_err(|error| DocumentError::Record(error.to_string()));
+            let counts = parsed.and_then(|_| next_of_each()).and_then(|texts| {
                 let chunks = Vec::from_iter(texts.iter().map(|text| Chunk::new(text, 0..text.len())));
                 Ok(self.count_texts(&chunks, true, 0)?)
             });

@@ -4,7 +4,11 @@ use super::{
     Cost, CostlyWord, Diff, Disagreement, Figures, Membership, Mismatch, Overlap, Parts, PortDiff, Stretch, Survey,
     TokenSet, gini, ranking, ratio, verdict,
 };
-use crate::{Tokenizer, text::Sentence, vocab::TokenId};
+use crate::{
+    Tokenizer,
+    text::{Sentence, short_names},
+    vocab::TokenId,
+};
 use serde::{Serialize, Serializer};
 use std::borrow::Cow;
 
@@ -170,7 +174,8 @@ impl Survey {
     /// Works out the figures of the `tokenizers` that were surveyed. Without a `context`, each has its stated limit.
     pub fn report(&self, tokenizers: &[Tokenizer], context: Option<usize>) -> SurveyReport {
         let Survey { documents, failures, bytes, words, .. } = *self;
-        let named = tokenizers.iter().zip(&self.tallies).map(|(of, tally)| (&*of.about().name, Some(tally.figures)));
+        let names = short_names(Vec::from_iter(tokenizers.iter().map(|of| &*of.about().name)));
+        let named = names.into_iter().zip(self.tallies.iter().map(|tally| Some(tally.figures)));
         let rivals = Vec::from_iter(named.filter(|_| tokenizers.len() > 1));
         let best = |figures: &[Figures]| ranking(figures.iter().copied().map(Some)).first().copied();
         let groups = self.groups.iter().map(|group| GroupReport {

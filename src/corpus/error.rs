@@ -2,6 +2,7 @@
 
 use super::MAX_UNCUT_LEN;
 use crate::{
+    chat::ChatError,
     model::EncodeError,
     text::{TextError, counted},
 };
@@ -47,6 +48,15 @@ pub enum DocumentError {
     /// It is a raw shard, and the type of its ids was not given.
     #[error("a raw shard does not say how many bytes an id takes")]
     NeedsIdType,
+    /// It is a conversation, and a tokenizer cannot render any.
+    #[error("{tokenizer}: {cause}")]
+    #[non_exhaustive]
+    NeedsTemplate {
+        /// The tokenizer's name.
+        tokenizer: String,
+        /// Whether it has no template, or no default among several.
+        cause: ChatError,
+    },
 }
 
 impl From<io::Error> for DocumentError {

@@ -8,6 +8,7 @@ mod file;
 mod ids;
 mod json;
 mod lines;
+mod names;
 mod number;
 mod offsets;
 mod places;
@@ -32,6 +33,8 @@ pub(crate) use json::{check_value_count, without_nan};
 pub use lines::Lines;
 pub use lines::MAX_LINE_LEN;
 pub(crate) use lines::is_padding;
+#[doc(hidden)]
+pub use names::{short_name, short_names};
 #[doc(hidden)]
 pub use number::{counted, grouped, percent, signed_percent};
 pub use offsets::CharOffsets;

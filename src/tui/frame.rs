@@ -7,6 +7,7 @@ use super::{
     screens::Tab,
     session::Notice,
 };
+use mergewalk::text::short_name;
 use ratatui::layout::{Margin, Rect, Size};
 
 pub const TABS: &str = "tabs";
@@ -67,17 +68,6 @@ fn header(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
 fn header_room<'n>(width: u16, names: impl Iterator<Item = &'n str>) -> [bool; 2] {
     let needed = names.map(|name| width_of(name) + 4).sum::<u16>() + LEAST_TOKENIZER_WIDTH;
     [needed + width_of(" mergewalk ") <= width, needed <= width]
-}
-
-/// The end of a path, which tells tokenizers apart: with its folder only if the file has a stock name.
-pub fn short_name(name: &str) -> &str {
-    let path = name.split(", ").next().unwrap_or(name).trim_end_matches(['/', '\\']);
-    let mut tails = path.rmatch_indices(['/', '\\']).map(|(at, _)| &name[at + 1..]);
-    let (Some(last), Some(with_folder)) = (tails.next(), tails.next()) else { return name };
-    let is_stock = ["tokenizer", "vocab", "spiece", "sentencepiece", "tekken", "model."]
-        .iter()
-        .any(|stock| last.starts_with(stock));
-    if is_stock { with_folder } else { last }
 }
 
 /// The hints that have a place in the footer. A key appears once, with its most particular meaning.

@@ -3,7 +3,6 @@
 use super::{
     document::{Document, MAX_TEXT_LEN},
     editor::{Edit, Editor},
-    frame::short_name,
     state::Recent,
     task::Task,
 };
@@ -13,7 +12,7 @@ use mergewalk::{
     explain::Lineage,
     model::Role,
     pipeline::Input,
-    text::{ReadOptions, counted},
+    text::{ReadOptions, counted, short_name},
     vocab::TokenId,
 };
 use std::{path::PathBuf, sync::Arc};

@@ -97,6 +97,37 @@ fn a_comparison_has_groups_the_costliest_differences_and_a_verdict() {
 }
 
 #[test]
+fn tables_name_a_tokenizer_by_the_end_of_its_path_and_json_by_all_of_it() {
+    let tokenizer = include_bytes!("../references/byte-bpe.json");
+    let paths = ["home/runs/a/last/tokenizer.json", "home/runs/b/last/tokenizer.json"];
+    let folder = folder_with(&[(paths[0], tokenizer), (paths[1], tokenizer), ("text.txt", b"the text")]);
+    let ask = |words: &[&str]| run_in(folder.path(), &[words, &["-t", paths[0], "-t", paths[1]]].concat(), "1. e4 *");
+    for words in [
+        &["compare", "text"][..],
+        &["compare", "--gallery"],
+        &["compare", "-f", "text.txt", "--format", "markdown"],
+        &["count", "text.txt"],
+        &["vocab"],
+        &["chess", "stats", "-"],
+    ] {
+        let table = ask(words).out;
+        assert!(
+            table.contains("a/last/") && table.contains("b/last/") && !table.contains("runs/"),
+            "{words:?}: {table}"
+        );
+    }
+    assert_eq!(ask(&["compare", "text", "--format", "json"]).json()["tokenizers"][1]["name"], paths[1]);
+}
+
+#[test]
+fn a_missing_chat_template_is_said_once_with_its_mend() {
+    let chats = format!("{}\n", json!({ "messages": [{ "role": "user", "content": "Hi" }] })).repeat(3);
+    let ran = run(&["count", "--field", "messages", "-t", "gpt2"], chats);
+    ran.assert_refused("; --chat-template FILE gives it one");
+    assert_eq!(ran.err.matches("gpt2: this tokenizer has no chat template").count(), 1, "{}", ran.err);
+}
+
+#[test]
 fn records_counted_together_give_the_figures_of_each_alone() {
     use mergewalk::compare::{Detail, survey};
     let odd =

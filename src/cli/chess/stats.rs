@@ -15,7 +15,7 @@ use mergewalk::{
     chess::{self, Scheme, SchemeStats, StatsNotice},
     compare::ratio,
     corpus::Corpus,
-    text::{counted, grouped},
+    text::{counted, grouped, short_names},
 };
 use std::{cmp::Reverse, io::Write, num::NonZeroUsize};
 
@@ -109,6 +109,11 @@ impl Results<'_> {
         self.schemes.iter().zip(&self.stats.schemes)
     }
 
+    fn names(&self) -> impl Iterator<Item = String> {
+        let names = Vec::from_iter(self.schemes.iter().map(|scheme| &*scheme.tokenizer.about().name));
+        short_names(names).into_iter().map(str::to_owned)
+    }
+
     fn print(&self, out: &mut Output) -> Result<()> {
         let plies = if self.stats.plies == 1 { "ply" } else { "plies" };
         writeln!(out, "{}, {} {plies}", counted(self.stats.games, "game"), grouped(self.stats.plies))?;
@@ -123,9 +128,9 @@ impl Results<'_> {
         let over = format!(">over {}", grouped(self.context.get()));
         let mut table =
             Table::new(["tokenizer", "notation", ">tokens", ">per ply", &over, ">round trips", ">unknown", ">dropped"]);
-        for (scheme, stats) in self.each() {
+        for (name, (scheme, stats)) in self.names().zip(self.each()) {
             table.row([
-                scheme.tokenizer.about().name.clone(),
+                name,
                 scheme.notation.name().to_owned(),
                 grouped(stats.tokens),
                 two_places(ratio(stats.tokens, stats.plies)),
@@ -143,14 +148,14 @@ impl Results<'_> {
         let drops_any = self.stats.schemes.iter().any(|stats| !stats.dropped.is_empty());
         let mut table =
             Table::new(["tokenizer", ">unused tokens", "", if drops_any { "dropped characters" } else { "" }]);
-        for (scheme, stats) in self.each() {
+        for (name, (scheme, stats)) in self.names().zip(self.each()) {
             let vocab = scheme.tokenizer.vocab();
             let named =
                 stats.unused.iter().filter(|_| stats.unused.len() <= MAX_LISTED).filter_map(|&id| vocab.token(id));
             let mut dropped: Vec<_> = stats.dropped.iter().collect();
             dropped.sort_by_key(|&(_, &count)| Reverse(count));
             table.row([
-                scheme.tokenizer.about().name.clone(),
+                name,
                 format!("{} of {}", grouped(stats.unused.len()), grouped(vocab.len())),
                 named.map(|token| token.to_string()).collect::<Vec<_>>().join(" "),
                 dropped.iter().map(|(c, _)| c.to_string()).collect::<Vec<_>>().join(" "),
@@ -161,8 +166,7 @@ impl Results<'_> {
 
     fn histogram(&self) -> Table {
         let bins = self.stats.histogram(self.context);
-        let names = self.schemes.iter().map(|scheme| scheme.tokenizer.about().name.clone());
-        let mut table = Table::new([">tokens".to_owned()].into_iter().chain(names));
+        let mut table = Table::new([">tokens".to_owned()].into_iter().chain(self.names()));
         let tallest = |index: usize| bins.iter().map(|bin| bin.games[index]).max().unwrap_or(0);
         for bin in &bins {
             let cells = bin.games.iter().enumerate().map(|(index, &games)| match games {

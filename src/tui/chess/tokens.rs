@@ -7,7 +7,6 @@ use super::{
 };
 use crate::tui::{
     canvas::{Canvas, below, more_notes, row_of},
-    frame::short_name,
     theme::Theme,
     widgets::{
         chips::{self, Chip, Mark},
@@ -16,7 +15,7 @@ use crate::tui::{
 };
 use mergewalk::{
     chess::{FindingKind, GameToken, Inspection},
-    text::{counted, grouped},
+    text::{counted, grouped, short_name, short_names},
     vocab::{Token, Vocab},
 };
 use ratatui::layout::Rect;
@@ -87,6 +86,7 @@ fn draw_stack(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>
     let mut cursor = ListCursor::default();
     cursor.selected = screen.row;
     let window = cursor.window(count, area.height / rows);
+    let names = short_names(Vec::from_iter(analysis.rows.iter().map(|row| &*row.scheme.tokenizer.about().name)));
     for (line, index) in (0..).zip(window.clone()) {
         let (row, is_selected) = (&analysis.rows[index], index == screen.row);
         let place = Rect { height: rows, ..below(area, line * rows) };
@@ -97,7 +97,7 @@ fn draw_stack(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>
         let mut pen = canvas.pen(name);
         pen.text(if is_selected { "▶ " } else { "  " }, theme.accent);
         let style = if is_selected { theme.accent.bold() } else { theme.strong };
-        pen.column(short_name(&row.scheme.tokenizer.about().name), name.width.saturating_sub(9), style);
+        pen.column(names[index], name.width.saturating_sub(9), style);
         let seen = match &row.seen {
             Ok(seen) => seen,
             Err(error) => {

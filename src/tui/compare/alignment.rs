@@ -26,7 +26,7 @@ const LEVELS: [&str; 6] = ["▁", "▂", "▃", "▄", "▅", "▆"];
 pub fn draw_name(screen: &CompareScreen, pen: &mut Pen<'_, '_>, row: usize, width: u16) {
     let style = if row == screen.selected { pen.canvas.theme.accent.bold() } else { pen.canvas.theme.quiet };
     pen.canvas.target(pen.ahead(width), super::costs::ZONE, row);
-    pen.column(screen.rows[row].name(), width - 1, style).skip(1);
+    pen.column(screen.names()[row], width - 1, style).skip(1);
 }
 
 /// The bytes to mark. A step and the cursor are also kept in view.

@@ -20,13 +20,13 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
         return;
     };
     let rows = Vec::from_iter(
-        screen.rows.iter().zip(&outcome.costs).filter_map(|(row, cost)| Some((row, cost.as_ref().ok()?))),
+        screen.names().into_iter().zip(&outcome.costs).filter_map(|(name, cost)| Some((name, cost.as_ref().ok()?))),
     );
     let width = (inner.width.saturating_sub(LEAST_LABEL_WIDTH + TIMES_WIDTH) / rows.len() as u16).clamp(5, 10);
     let label_width = inner.width.saturating_sub(TIMES_WIDTH + width * rows.len() as u16).min(MAX_LABEL_WIDTH);
     let mut heading = canvas.pen(inner);
     heading.skip(label_width).right_column("times", TIMES_WIDTH, theme.quiet);
-    rows.iter().for_each(|(row, _)| _ = heading.heading(row.name(), width, theme.quiet));
+    rows.iter().for_each(|(name, _)| _ = heading.heading(name, width, theme.quiet));
 
     let window = screen.stretch.window(outcome.costliest.len(), inner.height.saturating_sub(1));
     canvas.pane_more(area, [window.start > 0, window.end < outcome.costliest.len()]);

@@ -49,7 +49,7 @@ pub fn height(screen: &CompareScreen, entries: &[Entry], within: Rect, room: u16
 }
 
 fn verdict_on(screen: &CompareScreen, entries: &[Entry]) -> Option<String> {
-    let rows = screen.rows.iter().zip(entries).map(|(row, entry)| (row.name(), entry.map(|(figures, _)| figures)));
+    let rows = screen.names().into_iter().zip(entries).map(|(name, entry)| (name, entry.map(|(figures, _)| figures)));
     verdict(&Vec::from_iter(rows))
 }
 
@@ -80,11 +80,11 @@ pub fn draw(screen: &CompareScreen, entries: &[Entry], canvas: &mut Canvas<'_>, 
 
     let best =
         ranking(entries.iter().map(|entry| entry.map(|(figures, _)| figures))).first().and_then(|&row| entries[row]);
-    for (index, (row, entry)) in screen.rows.iter().zip(entries).enumerate() {
+    for (index, (name, entry)) in screen.names().into_iter().zip(entries).enumerate() {
         let is_selected = index == screen.selected;
         let mut pen = canvas.list_row(row_of(below(inner, 1), index), ZONE, index, false);
         pen.text(if is_selected { "▶ " } else { "  " }, theme.accent);
-        pen.column(row.name(), names - 1, if is_selected { theme.accent.bold() } else { theme.text }).skip(1);
+        pen.column(name, names - 1, if is_selected { theme.accent.bold() } else { theme.text }).skip(1);
         let Some((figures, renyi)) = entry else { continue };
         let style = match best.is_some_and(|(best, _)| best.tokens == figures.tokens) {
             _ if figures.is_lossy() => theme.quiet,

@@ -4,7 +4,6 @@ use super::detail::draw_tokens;
 use crate::sandbox::Sandbox;
 use crate::tui::{
     canvas::{Canvas, below, row_of, width_of},
-    frame::short_name,
     task::Task,
     widgets::list::{ListCursor, first_in_view},
 };
@@ -13,7 +12,7 @@ use mergewalk::{
     compare::{Diff, Disagreement, Mismatch, diff_models},
     explain::Sentence,
     pipeline::Input,
-    text::visible_within,
+    text::{short_names, visible_within},
 };
 use ratatui::layout::Rect;
 
@@ -69,7 +68,7 @@ impl DiffReport {
     }
 
     fn names(&self) -> [&str; 2] {
-        self.pair.each_ref().map(|tokenizer| short_name(&tokenizer.about().name))
+        short_names(self.pair.each_ref().map(|tokenizer| &*tokenizer.about().name))
     }
 
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect) {

@@ -1,6 +1,9 @@
 //! A table of texts by tokenizers: the first one's tokens, and the others' against those.
 
-use super::{CompareScreen, rows::Row};
+use super::{
+    CompareScreen,
+    rows::{Row, names_of},
+};
 use crate::tui::canvas::{Pen, width_of};
 use mergewalk::{
     compare::{Figures, ranking},
@@ -35,7 +38,7 @@ impl HeatTable {
         if self.bytes > 0 {
             pen.heading("bytes", self.bytes, theme.quiet);
         }
-        rows.iter().for_each(|row| _ = pen.heading(row.name(), self.cell - 1, theme.strong).skip(1));
+        names_of(rows).iter().for_each(|name| _ = pen.heading(name, self.cell - 1, theme.strong).skip(1));
     }
 
     pub fn draw_footing(&self, pen: &mut Pen<'_, '_>, name: &str, cells: impl Iterator<Item = String>) {

@@ -118,6 +118,10 @@ pub struct CompareScreen {
 }
 
 impl CompareScreen {
+    fn names(&self) -> Vec<&str> {
+        rows::names_of(&self.rows)
+    }
+
     pub fn set_rows(&mut self, tokenizers: Vec<Tokenizer>) {
         (self.rows, self.selected, self.view) =
             (tokenizers.into_iter().take(MAX_ROWS).map(Row::from).collect(), 0, View::Text);
@@ -163,8 +167,7 @@ impl CompareScreen {
     /// Fills a lone row's company with the well-known tokenizers.
     fn ensure_rival(&mut self) {
         if self.rows.len() < 2 {
-            let rivals =
-                ["gpt2", "cl100k", "o200k"].into_iter().filter(|name| self.rows.iter().all(|row| row.name() != *name));
+            let rivals = ["gpt2", "cl100k", "o200k"].into_iter().filter(|name| !self.names().contains(name));
             let rivals: Vec<_> =
                 rivals.filter_map(|name| mergewalk::load::open(name).ok()).take(2).map(Row::from).collect();
             self.rows.extend(rivals);

@@ -1,7 +1,7 @@
 //! The tokenizers being compared.
 
 use anyhow::Result;
-use mergewalk::Tokenizer;
+use mergewalk::{Tokenizer, text::short_names};
 
 /// Each press of the slider multiplies or divides the merges by about this.
 const SLIDER_STEPS_PER_DOUBLING: f64 = 2.0;
@@ -27,11 +27,11 @@ impl From<Tokenizer> for Row {
     }
 }
 
-impl Row {
-    pub fn name(&self) -> &str {
-        crate::tui::frame::short_name(&self.tokenizer.about().name)
-    }
+pub fn names_of(rows: &[Row]) -> Vec<&str> {
+    short_names(Vec::from_iter(rows.iter().map(|row| &*row.tokenizer.about().name)))
+}
 
+impl Row {
     /// A row with a slider, set part of the way up.
     pub fn with_slider(&self) -> Result<Row> {
         let whole = self.slider.as_ref().map_or(&self.tokenizer, |slider| &slider.whole).clone();

@@ -17,7 +17,7 @@ const STACKED_FROM: u16 = 13;
 
 /// The width of the column of names.
 pub fn name_width(screen: &CompareScreen, area: Rect) -> u16 {
-    screen.rows.iter().map(|row| width_of(row.name())).max().unwrap_or(0).min(area.width / 4) + 1
+    screen.names().into_iter().map(width_of).max().unwrap_or(0).min(area.width / 4) + 1
 }
 
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {

@@ -4,13 +4,10 @@ use super::{
     DataScreen,
     table::{Filter, Table},
 };
-use crate::tui::{
-    canvas::{Canvas, below, row_of, width_of},
-    frame::short_name,
-};
+use crate::tui::canvas::{Canvas, below, row_of, width_of};
 use mergewalk::{
     check::{FindingKind, Severity},
-    text::{counted, grouped},
+    text::{counted, grouped, short_name},
 };
 use ratatui::layout::Rect;
 

@@ -131,7 +131,7 @@ pub fn draw(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, ar
     };
     let recipe = &screen.recipe;
     let start = match (recipe.base(), recipe.starts_from()) {
-        (Some(base), _) => format!("continuing {}", crate::tui::frame::short_name(&base.about().name)),
+        (Some(base), _) => format!("continuing {}", mergewalk::text::short_name(&base.about().name)),
         (None, Alphabet::Bytes) => format!("bytes · split {}", recipe.pattern_name()),
         (None, Alphabet::Chars) => format!("characters · split {}", recipe.pattern_name()),
         (None, _) => format!("seen characters · split {}", recipe.pattern_name()),

@@ -147,7 +147,7 @@ impl TrainScreen {
                 Outcome::Pending(wake) => return wake,
                 Outcome::Picked(file) => {
                     session.tell(file.summary());
-                    self.load_text(super::frame::short_name(&file.name), &file.text, base.as_ref())
+                    self.load_text(mergewalk::text::short_name(&file.name), &file.text, base.as_ref())
                 }
             },
             Mode::PickingBase(picker) => match picker.poll(session) {

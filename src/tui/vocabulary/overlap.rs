@@ -2,7 +2,6 @@
 
 use crate::tui::{
     canvas::{Canvas, Pen, Target, below, inside, row_of},
-    frame::short_name,
     keys::{Keymap, bind, shared},
     screen::Pointer,
     session::{Request, Session},
@@ -12,7 +11,7 @@ use crate::tui::{
 use mergewalk::{
     Tokenizer,
     compare::{Membership, Overlap, TokenSet},
-    text::{counted, grouped, visible_within},
+    text::{counted, grouped, short_names, visible_within},
     vocab::TokenId,
 };
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -154,7 +153,7 @@ impl OverlapView {
             canvas.pane(area, "Overlap", "comparing…", true);
             return;
         };
-        let names = overlap.tokenizers.each_ref().map(|tokenizer| short_name(&tokenizer.about().name));
+        let names = short_names(overlap.tokenizers.each_ref().map(|tokenizer| &*tokenizer.about().name));
         let lead = Rect { y: area.y, height: area.height / 4, ..inside(area) };
         let used = canvas.paragraph(lead, &overlap.conclusion(names), canvas.theme.strong);
         let rest = below(area, used.min(lead.height));

@@ -4,7 +4,6 @@ use crate::tui::{
     canvas::{Canvas, inside, more_notes, row_of},
     document::Document,
     editor::{self, EditAction, Editor, rows},
-    frame::short_name,
     keys::Key,
     session::Session,
     theme::Theme,
@@ -13,7 +12,7 @@ use mergewalk::{
     Tokenizer,
     compare::Cost,
     model::Role,
-    text::{counted, glyphs, grouped},
+    text::{counted, glyphs, grouped, short_name},
 };
 use ratatui::{layout::Rect, style::Style};
 use std::ops::Range;
