@@ -118,7 +118,7 @@ impl Report {
         }
         for damage in &claims.unreadable {
             let problem = format!(
-                "{} cannot be read: {}. transformers fails on it, and the other checks went on without it.",
+                "{} cannot be read: {}. transformers cannot use it either, and the other checks went on without it.",
                 damage.place,
                 printable(&damage.value)
             );

@@ -17,9 +17,12 @@ use mergewalk::{
     compare::{self, Mismatch, diff, diff_models, diff_port},
     corpus::{Corpus, Notice},
     explain::code_points,
-    text::{counted, visible},
+    text::{counted, grouped, visible, visible_within},
 };
 use std::{io::Write, num::NonZeroU32, path::PathBuf, time::Duration};
+
+/// In characters.
+const MAX_QUOTED: usize = 160;
 
 /// Find a text, a chat or a special id on which two models disagree; exit 1 if there is one
 #[derive(Args)]
@@ -85,7 +88,7 @@ impl Diff {
             Format::Json => out.json(&found)?,
             Format::Table => print(&mut out, tokenizers, &found)?,
         }
-        out.finish(Status::fine_if(found.is_same() && is_whole))
+        out.finish(Status::fine_if(found.is_same() && is_whole && found.unreadable_files == 0))
     }
 
     fn with_port(&self, tokenizer: &Tokenizer, command: &str, corpus: Option<&Corpus>) -> Result<Status> {
@@ -102,14 +105,9 @@ impl Diff {
                 counted(found.tried, "input")
             )?,
             (Format::Table, Some((text, ids))) => {
-                let points = if text.is_ascii() {
-                    String::new()
-                } else {
-                    format!(" ({})", code_points(text.as_bytes()).join(" "))
-                };
-                writeln!(out, "They disagree on `{}`{points}.", visible(text.as_bytes()))?;
+                writeln!(out, "They disagree on {}.", quoted(text))?;
                 let sides = [(&*tokenizer.about().name, tokenizer), ("the command", tokenizer)];
-                print_ids(&mut out, sides, ids, 0)?;
+                print_ids(&mut out, sides, ids, found.common_lead())?;
             }
         }
         out.finish(Status::fine_if(is_same && is_whole))
@@ -121,6 +119,18 @@ fn tell(notices: impl Iterator<Item = Notice>) -> bool {
     let mut reading = Reading::unseen();
     notices.for_each(|notice| reading.notice(notice));
     reading.finish().failures == 0
+}
+
+/// A short text with its code points, unless it is ASCII, or the start of a long one.
+fn quoted(text: &str) -> String {
+    let (bytes, len) = (text.as_bytes(), text.chars().count());
+    match len {
+        MAX_QUOTED.. => {
+            format!("`{}` ({}; JSON has them all)", visible_within(bytes, MAX_QUOTED / 4), counted(len, "character"))
+        }
+        _ if text.is_ascii() => format!("`{}`", visible(bytes)),
+        _ => format!("`{}` ({})", visible(bytes), code_points(bytes).join(" ")),
+    }
 }
 
 fn print_ids(
@@ -137,21 +147,20 @@ fn print_ids(
         });
         table.row([name.to_owned(), each(&|id| id.to_string()), tokens]);
     }
-    Ok(table.print(out)?)
+    table.print(out)?;
+    if let ([Ok(first), Ok(second)], 1..) = (ids, from) {
+        writeln!(out, "They have {} and {}.", grouped(first.len()), counted(second.len(), "id"))?;
+    }
+    Ok(())
 }
 
 fn print(out: &mut Output, tokenizers: [&Tokenizer; 2], found: &compare::Diff) -> Result<()> {
     found.agreement().iter().try_for_each(|sentence| writeln!(out, "{sentence}"))?;
     for (number, disagreement) in found.disagreements.iter().enumerate() {
-        let (stage, text) = (out.paint(STRONG, disagreement.stage.name()), &disagreement.text);
-        let points = disagreement.code_points().map_or_else(String::new, |points| format!(" ({points})"));
+        let (stage, text) = (out.paint(STRONG, disagreement.stage.name()), quoted(&disagreement.text));
         let flags = disagreement.flags().iter().map(|flag| format!(" with {flag}")).collect::<String>();
         let lead = if number == 0 { "They disagree" } else { "\nThey also disagree" };
-        writeln!(
-            out,
-            "{lead} on `{}`{points}{flags}. The first stage that changes the ids is {stage}.",
-            visible(text.as_bytes())
-        )?;
+        writeln!(out, "{lead} on {text}{flags}. The first stage that changes the ids is {stage}.")?;
         let sides = tokenizers.map(|tokenizer| (&*tokenizer.about().name, tokenizer));
         print_ids(out, sides, &disagreement.ids, disagreement.common_lead())?;
     }

@@ -6,19 +6,30 @@ use std::{
     path::{Path, PathBuf},
 };
 
+/// What to say of a link that leads nowhere, as all do in a copy of a hub snapshot.
+pub(super) fn broken_link(path: &Path) -> Option<String> {
+    let target = path.read_link().ok().filter(|_| !path.exists())?;
+    Some(format!("it is a link to `{}`, which is not there", target.display()))
+}
+
 pub(super) fn best_file(folder: &Path) -> io::Result<Option<PathBuf>> {
-    let mut candidates = Vec::new();
+    let (mut candidates, mut broken) = (Vec::new(), None);
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         // A GGUF projector has no vocabulary.
         let is_candidate = |name: &&str| !name.starts_with('.') && !name.starts_with("mmproj");
         let name = path.file_name().and_then(|name| name.to_str()).filter(is_candidate);
-        if let Some(preference) = name.and_then(preference).filter(|_| path.is_file()) {
-            candidates.push((preference, path));
+        match name.and_then(preference) {
+            Some(preference) if path.is_file() => candidates.push((preference, path)),
+            Some(_) => broken = broken.or_else(|| Some(format!("{}: {}", name?, broken_link(&path)?))),
+            None => {}
         }
     }
     if let Some((_, best)) = candidates.into_iter().min() {
         return Ok(Some(best));
+    }
+    if let Some(why) = broken {
+        return Err(io::Error::other(why));
     }
     // Where diffusion pipelines and Meta's releases keep theirs.
     let nested = ["tokenizer", "original"].map(|name| folder.join(name));

@@ -1,11 +1,11 @@
 //! A tokenizer's file, and the files beside it.
 
-use super::{Loader, MAX_FILE_LEN, Problem, Result};
+use super::{Loader, MAX_FILE_LEN, Problem, Result, folder::broken_link};
 use crate::text::decode_text;
 use std::{
     cell::RefCell,
     fs::File,
-    io::Read,
+    io::{self, Read},
     path::{Path, PathBuf},
 };
 
@@ -39,6 +39,9 @@ impl<'a> Source<'a> {
     /// A file that may be beside it.
     pub fn sibling_bytes(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let path = self.path.map(|path| path.with_file_name(name));
+        if let Some(why) = path.as_deref().and_then(broken_link) {
+            return Err(Problem::from(io::Error::other(why)).within(name));
+        }
         let Some(path) = path.filter(|path| path.is_file()) else { return Ok(None) };
         self.siblings_read.borrow_mut().push(path.clone());
         let read = || read_limited(File::open(&path)?, None);

@@ -135,6 +135,36 @@ fn a_diff_covers_chats_and_special_ids() {
     );
 }
 
+#[test]
+fn a_damaged_file_leaves_a_diff_unproved() {
+    let (sound, damaged) = (model(json!({})), model(json!({ "generation_config.json": "{oops" })));
+    let ran = run_in(sound.path(), &["diff", ".", damaged.path().to_str().unwrap(), "--format", "json"], "");
+    assert_eq!((ran.code, &ran.json()["proved"]), (1, &json!(false)));
+    assert!(ran.out.contains("The generation_config.json of the second was not compared"), "{}", ran.out);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_leads_nowhere_is_named() {
+    let folder = model(json!({}));
+    let link = |name| std::os::unix::fs::symlink("../blobs/1", folder.path().join(name)).unwrap();
+    link("generation_config.json");
+    assert_eq!(check(&folder, &["--format", "json"]).json()["findings"][0]["kind"], "file-unreadable");
+    std::fs::remove_file(folder.path().join("tokenizer.json")).unwrap();
+    link("tokenizer.json");
+    check(&folder, &[]).assert_refused("tokenizer.json: it is a link to `../blobs/1`, which is not there");
+}
+
+#[test]
+fn a_templates_byte_order_mark_is_dropped_with_a_note() {
+    let chat = r#"{"messages": [{"role": "user", "content": "a"}]}"#;
+    let [plain, marked] = ["", "\u{FEFF}"].map(|mark| {
+        run_in(model(with_template(&format!("{mark}{CHATML}"))).path(), &["encode", "--jsonl", "-t", "."], chat)
+    });
+    assert_eq!(plain.json(), marked.json());
+    assert_eq!([plain, marked].map(|ran| ran.err.contains("byte order mark")), [false, true]);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_port_is_tested_through_its_pipes() {

@@ -63,14 +63,18 @@ impl Disagreement {
     /// How many ids to pass over, so as to show both lists from just before they part.
     #[doc(hidden)]
     pub fn common_lead(&self) -> usize {
-        let [first, second] = self.ids.each_ref().map(|ids| ids.as_deref().unwrap_or_default());
-        first.iter().zip(second).take_while(|(a, b)| a == b).count().saturating_sub(2)
+        common_lead(&self.ids)
     }
 
     /// The text with its options.
     pub fn input(&self) -> Input<'_> {
         self.options.input(&self.text).with_pair(self.pair.as_deref())
     }
+}
+
+fn common_lead<E>(ids: &[Result<Vec<TokenId>, E>; 2]) -> usize {
+    let [first, second] = ids.each_ref().map(|ids| ids.as_deref().unwrap_or_default());
+    first.iter().zip(second).take_while(|(a, b)| a == b).count().saturating_sub(2)
 }
 
 /// The outcome of a [`diff`].
@@ -93,8 +97,10 @@ pub struct Diff {
     pub mismatches: Vec<Mismatch>,
     /// The number of conversations tried.
     pub chats_tried: usize,
-    /// What only one side has, and so was not compared.
+    /// What only one side has, or could not be read, and so was not compared.
     pub notes: Vec<Sentence>,
+    /// How many of the models' files are damaged.
+    pub unreadable_files: usize,
     /// Whether sameness follows from their structure.
     pub is_proved: bool,
 }
@@ -114,6 +120,7 @@ pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
         mismatches: Vec::new(),
         chats_tried: 0,
         notes: Vec::new(),
+        unreadable_files: 0,
         is_proved: false,
     };
     let mut shrunk = 0;

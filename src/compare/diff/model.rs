@@ -103,6 +103,7 @@ pub fn diff_models(
     renderer: &dyn Renderer,
 ) -> Diff {
     let mut diff = diff(tokenizers, options, corpus);
+    diff.note_unread_files(tokenizers);
     diff.compare_chats(tokenizers, renderer);
     diff.compare_special_ids(tokenizers);
     diff.is_proved &= diff.is_same();
@@ -134,6 +135,18 @@ fn conversations() -> impl Iterator<Item = Value> {
 impl Diff {
     fn note_only_in(&mut self, side: usize, what: &str) {
         self.notes.push(Sentence(format!("Only {} has {what}, so that was not compared.", SIDES[side])));
+    }
+
+    fn note_unread_files(&mut self, tokenizers: [&Tokenizer; 2]) {
+        for (side, claims) in SIDES.into_iter().zip(tokenizers.map(|tokenizer| &tokenizer.about().claims)) {
+            let damaged = claims.unreadable.iter().map(|damage| (&damage.place.file, printable(&damage.value)));
+            let unknown = claims.unknown_files.iter().map(|file| (file, "it is not in the cache".to_owned()));
+            for (file, why) in damaged.chain(unknown) {
+                self.notes.push(Sentence(format!("The {} of {side} was not compared: {why}.", printable(file))));
+                self.is_proved = false;
+            }
+            self.unreadable_files += claims.unreadable.len();
+        }
     }
 
     fn compare_chats(&mut self, tokenizers: [&Tokenizer; 2], renderer: &dyn Renderer) {

@@ -1,6 +1,6 @@
 //! A tokenizer against someone's own port of it, which can only be asked for ids.
 
-use super::{probes, shrink::Shrinker};
+use super::{common_lead, probes, shrink::Shrinker};
 use crate::{
     Options, Tokenizer,
     corpus::{Corpus, Event, Notice},
@@ -27,6 +27,14 @@ pub struct PortDiff {
     pub documents: usize,
     /// What there is to tell of the corpus.
     pub notices: Vec<Notice>,
+}
+
+impl PortDiff {
+    /// How many ids to pass over, so as to show both lists from just before they part.
+    #[doc(hidden)]
+    pub fn common_lead(&self) -> usize {
+        self.disagreement.as_ref().map_or(0, |(_, ids)| common_lead(ids))
+    }
 }
 
 /// Hunts as [`diff`](super::diff) does. `port` gives the ids of each of some texts, or an error that ends the hunt.

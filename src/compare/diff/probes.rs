@@ -17,6 +17,8 @@ use rustc_hash::FxHashMap;
 const MAX_SUSPECT_MERGES: usize = 64;
 const MAX_RIVALS: usize = 2000;
 const RANDOM_TEXTS: usize = 20_000;
+/// Each of these words is about five tokens.
+const LONG_TEXT_WORDS: [usize; 2] = [200, 3000];
 /// Longer tokens are tried by themselves, and not side by side.
 const MAX_RANDOM_TOKEN_LEN: usize = 128;
 
@@ -32,9 +34,10 @@ pub(super) fn texts<'a>(tokenizers: [&'a Tokenizer; 2], structure: &'a Structure
     sweep(tokenizers, tokens_of(structure.other_tokens.clone()).chain(contests(tokenizers, structure)))
 }
 
-/// The texts for a tokenizer whose rival cannot be looked into.
+/// The texts for a tokenizer whose rival cannot be looked into. That may also truncate, or have a fixed buffer.
 pub(super) fn of_one(tokenizer: &Tokenizer) -> impl Iterator<Item = String> {
-    sweep([tokenizer; 2], std::iter::empty())
+    let long = LONG_TEXT_WORDS.into_iter().map(|words| Vec::from_iter(random_texts(tokenizer).take(words)).join(" "));
+    sweep([tokenizer; 2], std::iter::empty()).chain(long)
 }
 
 /// The texts that tell the stages around one vocabulary apart.

@@ -109,3 +109,13 @@ fn sameness_is_proved_only_where_the_structure_shows_it() {
     assert!(structure::Structure::of([&ranks, &listed]).is_equivalent);
     assert!(!structure::Structure::of([&ranks.with_max_merges(39).unwrap(), &listed]).is_equivalent);
 }
+
+#[test]
+fn a_port_that_truncates_is_caught_where_it_stops() {
+    let tokenizer = open("tiny").unwrap();
+    let truncated = |text: &String| Ok(tokenizer.encode(text).unwrap().into_iter().take(512).collect());
+    let port = |texts: &[String]| Ok::<_, ()>(texts.iter().map(truncated).collect());
+    let found = diff_port(&tokenizer, Options::default(), None, port).unwrap();
+    assert_eq!(found.common_lead(), 510);
+    assert_eq!(found.disagreement.unwrap().1.map(|ids| ids.unwrap().len()), [513, 512]);
+}

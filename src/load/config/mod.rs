@@ -9,7 +9,10 @@ pub(super) use templates::NAMED_TEMPLATES;
 pub use templates::read_chat_template;
 pub(super) use tokens::{Numbering, Wanted};
 
-use super::{Problem, Result, source::Source};
+use super::{
+    Problem, Result,
+    source::{Source, text_of},
+};
 use crate::{
     Tokenizer,
     pipeline::{Claim, FileKey},
@@ -67,6 +70,8 @@ pub(super) struct Config {
     /// By name.
     templates: Vec<(String, Claim<String>)>,
     unreadable: Vec<(String, Problem)>,
+    /// The files that start with a byte order mark.
+    marked: Vec<String>,
 }
 
 impl Config {
@@ -114,7 +119,11 @@ impl Config {
     }
 
     fn read_text(&mut self, source: &Source<'_>, file: &str) -> Option<String> {
-        source.sibling(file).unwrap_or_else(|problem| {
+        let decode = |bytes: Vec<u8>| {
+            self.marked.extend(bytes.starts_with("\u{FEFF}".as_bytes()).then(|| file.to_owned()));
+            text_of(&bytes)
+        };
+        source.sibling_bytes(file).and_then(|bytes| bytes.map(decode).transpose()).unwrap_or_else(|problem| {
             let problem = if let Problem::Within { problem, .. } = problem { *problem } else { problem };
             self.unreadable.push((file.to_owned(), problem));
             None
@@ -192,7 +201,7 @@ impl Config {
         }
         about.chat_templates =
             self.templates.iter().map(|(name, template)| (name.clone(), template.value.clone())).collect();
-        about.notes.extend(self.note_on_templates());
+        about.notes.extend(self.notes_on_templates());
         about.notes.extend(self.unreadable.iter().map(|(file, problem)| format!("ignored {file}: {problem}")));
         self.add_claims(Arc::make_mut(&mut about.claims));
         tokenizer

@@ -40,12 +40,15 @@ impl Config {
         }
     }
 
-    pub(super) fn note_on_templates(&self) -> Option<String> {
-        let (_, template) = self.templates.first()?;
-        (template.place.file == PROCESSOR_TEMPLATE).then(|| {
-            format!(
-                "the chat template is from {PROCESSOR_TEMPLATE}, which AutoProcessor reads and AutoTokenizer does not"
-            )
+    pub(super) fn notes_on_templates(&self) -> impl Iterator<Item = String> {
+        self.templates.iter().enumerate().filter_map(|(index, (_, template))| match &template.place.file {
+            file if file == PROCESSOR_TEMPLATE && index == 0 => {
+                Some(format!("the chat template is from {file}, which AutoProcessor reads and AutoTokenizer does not"))
+            }
+            file if file.ends_with(".jinja") && self.marked.contains(file) => Some(format!(
+                "{file} starts with a byte order mark, which was dropped; transformers puts it before every chat"
+            )),
+            _ => None,
         })
     }
 }

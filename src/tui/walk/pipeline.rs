@@ -71,8 +71,10 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
         } else {
             let mut pen = canvas.pen(row_of(block, 1));
             let room = pen.skip(NAME_WIDTH).room();
-            pen.clipped(&setup, room.saturating_sub(width_of(&sources) + 2).max(room / 3), theme.quiet);
-            pen.skip(2).clipped(&sources, room, theme.quiet.italic());
+            let sources =
+                if width_of(&sources) > 2 * room / 3 { sources.trim_start_matches("from ") } else { &sources };
+            pen.clipped(&setup, room.saturating_sub(width_of(sources) + 2).max(room / 4), theme.quiet);
+            pen.skip(2).clipped(sources, room, theme.quiet.italic());
         }
     }
 }
@@ -90,6 +92,7 @@ fn sources_of(tokenizer: &Tokenizer, stage: Stage) -> String {
     let settings = Vec::from_iter(settings.chunk_by(|a, b| a.source == b.source).map(of_one_file)).join("; ");
     match about.file_name().filter(|_| about.files.len() > 1 && !tokenizer.describe(stage).is_empty()) {
         Some(file) if settings.is_empty() => format!("from {file}"),
+        Some(file) if !settings.contains(file) => format!("{settings}; the rest from {file}"),
         _ => settings,
     }
 }
