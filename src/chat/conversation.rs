@@ -144,6 +144,11 @@ fn parse<T: DeserializeOwned>(json: &str) -> Result<T, ChatError> {
     serde_json::from_str(json).map_err(|error| ChatError::Conversation(format!("invalid JSON: {error}")))
 }
 
+/// What to say of a field that holds what `str()` makes of messages, as pandas writes them to CSV.
+pub(crate) fn python_list(field: &str) -> String {
+    format!("`{field}` is a list as Python prints it; save it with json.dumps")
+}
+
 /// The JSON of a list of objects, which may be within a string.
 fn as_list_of_objects(json: &str) -> Option<Cow<'_, str>> {
     let opens = |json: &str| json.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', ']']));

@@ -14,6 +14,7 @@ mod template;
 mod tests;
 
 pub use conversation::Conversation;
+pub(crate) use conversation::python_list;
 pub(crate) use framing::{Framing, markers, shared_start};
 pub use jinja::MAX_OUTPUT_LEN;
 pub use mask::MaskSource;

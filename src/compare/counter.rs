@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     Tokenizer,
-    chat::{ChatError, Conversation},
+    chat::{ChatError, Conversation, python_list},
     corpus::{DocumentError, Fields, Unit, parse_record, take_text},
     model::EncodeError,
     pipeline::{Chunk, Encoder, Exchange, JoinedTexts},
@@ -204,8 +204,7 @@ impl<'s> Counter<'s> {
         }
         let text = fields.borrowed_text(self.field)?;
         if CHAT_FIELDS.contains(&self.field) && text.starts_with("[{'") {
-            let why = format!("`{}` is a list as Python prints it; save it with json.dumps", self.field);
-            return Err(DocumentError::Record(why));
+            return Err(DocumentError::Record(python_list(self.field)));
         }
         Ok(Counts { group, ..self.count_texts(&[Chunk::new(&text, 0..text.len())], false, offset)? })
     }

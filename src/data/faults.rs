@@ -4,13 +4,13 @@ use super::{Checker, Row, Shape, shape::Content};
 use crate::{
     chat::{Chat, Conversation, Source, markers},
     explain::FindingKind,
-    text::{Sentence, counted, grouped},
+    text::{Sentence, counted, floor_char, grouped},
     vocab::TokenId,
 };
 use std::{iter::zip, ops::Range};
 
 /// The kinds of finding that a dataset can have, the gravest first.
-pub const KINDS: [FindingKind; 11] = [
+pub const KINDS: [FindingKind; 12] = [
     FindingKind::Unreadable,
     FindingKind::UnknownId,
     FindingKind::NothingTrained,
@@ -18,6 +18,7 @@ pub const KINDS: [FindingKind; 11] = [
     FindingKind::PaddingTrained,
     FindingKind::OverContext,
     FindingKind::LabelsShifted,
+    FindingKind::LabelsDiffer,
     FindingKind::DoubleBos,
     FindingKind::SpecialInText,
     FindingKind::MessageDropped,
@@ -95,7 +96,15 @@ pub(super) fn of_ids(checker: &Checker<'_>, row: &mut Row, labels: &[i64], atten
         Fault::new(FindingKind::PaddingTrained, at, format!("The loss counts {count} where `attention_mask` is 0."))
     });
     let padding = padding.or_else(|| attention.is_empty().then(|| trained_padding(checker, row))?);
-    [unknown_id(checker, row, labels), shifted, padding].into_iter().flatten().collect()
+    let unknown = unknown_id(checker, row, labels);
+    let foreign = (shifted.is_none() && unknown.is_none()).then(|| foreign_label(checker, row, labels)).flatten();
+    [unknown, shifted, foreign, padding].into_iter().flatten().collect()
+}
+
+fn foreign_label(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Option<Fault> {
+    let at = zip(labels, &row.ids).position(|(&label, &id)| label != id && !Content::is_ignored(label))?;
+    let [token, label] = [row.ids[at], labels[at]].map(|id| checker.tokenizer.mention(id));
+    Some(Fault::new(FindingKind::LabelsDiffer, at, format!("Where it has {token}, the model is taught {label}.")))
 }
 
 /// Without an attention mask, padding shows as a run of PAD at either end. One or two may be BOS or EOS.
@@ -207,9 +216,9 @@ fn untrained_stop(checker: &Checker<'_>, row: &Row) -> Option<Fault> {
         }
         let is_missing = match (&row.text, row.mask_source) {
             (Some((text, spans)), Some(_)) => {
-                let reply = text[..crate::text::floor_char(text, spans[last].end)].trim_end();
-                let tail = &reply[crate::text::floor_char(reply, reply.len().saturating_sub(64))..];
-                markers(tail).last().is_none_or(|marker| marker.end < tail.len())
+                // The last piece of a marker may run on into what follows it.
+                let [from, to] = [spans[last].start.saturating_sub(64), spans[last].end].map(|at| floor_char(text, at));
+                markers(&text[from..to]).last().is_none_or(|marker| from + marker.end <= spans[last].start)
             }
             _ => row.shape == Some(Shape::LabelledIds) && first_turn_end.is_some_and(|end| end < run.start),
         };

@@ -105,6 +105,7 @@ fn mend_of(kind: FindingKind) -> &'static str {
         FindingKind::LabelsShifted => {
             "Store each token's own id as its label, unless the trainer expects them shifted."
         }
+        FindingKind::LabelsDiffer => "Make the labels from the same ids, after any cutting or padding.",
         _ => "Correct or drop those rows. If a file is cut short or damaged, copy it again.",
     }
 }
@@ -148,7 +149,9 @@ impl Report {
                 self.context.is_some() && self.totals.shapes.keys().any(|&shape| shape != Shape::Block)
             }
             FindingKind::SpecialInText | FindingKind::MessageDropped | FindingKind::BadContent => has_chats,
-            FindingKind::PaddingTrained | FindingKind::LabelsShifted => has(&[Shape::LabelledIds]),
+            FindingKind::PaddingTrained | FindingKind::LabelsShifted | FindingKind::LabelsDiffer => {
+                has(&[Shape::LabelledIds])
+            }
             FindingKind::StopNotTrained => has_chats || (has(&[Shape::LabelledIds]) && self.knows_a_closer),
             FindingKind::UnknownId => has(&[Shape::Ids, Shape::LabelledIds, Shape::Block]),
             _ => true,
@@ -173,6 +176,7 @@ impl Report {
                 has(&[Shape::PromptText, Shape::Text, Shape::Ids, Shape::Block]),
                 "Stopping: whether a plain text ends with EOS is left to the trainer.",
             ),
+            (has(&[Shape::PromptText, Shape::Text]), "Special tokens in a plain text: there they may be meant."),
             (
                 has(&[Shape::LabelledIds]) && !self.knows_a_closer,
                 "Stopping: the model's files name no token that ends a reply.",

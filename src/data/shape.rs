@@ -1,13 +1,13 @@
 //! The forms in which a record holds what is to be trained on.
 
 use crate::{
-    chat::Conversation,
+    chat::{Conversation, python_list},
     corpus::{BLOCK_KEY, Fields},
 };
 use serde::de::DeserializeOwned;
 
 /// A record needs one of these, unless a field is named.
-pub(super) const USUAL_FIELDS: [&str; 5] = ["messages", "conversations", "prompt", "input_ids", "text"];
+pub(super) const USUAL_FIELDS: [&str; 6] = ["messages", "conversations", "prompt", "completion", "input_ids", "text"];
 /// Lists of 0 and 1 that stand in for `labels`.
 const MASKS: [&str; 4] = ["completion_mask", "assistant_masks", "assistant_mask", "loss_mask"];
 /// The label that PyTorch leaves out of the loss.
@@ -91,7 +91,13 @@ impl Content {
             Some(field) => Content::in_field(fields, field),
             None if is_pair => Content::of_pair(fields),
             None if has(&"text") => Content::in_field(fields, "text"),
+            None if has(&"role") && has(&"content") => {
+                Err(r#"it is one message, and a row holds a whole conversation, as in {"messages": […]}"#.to_owned())
+            }
             None => {
+                if let Some(name) = fields.names().find(|name| USUAL_FIELDS.contains(name) && !has(name)) {
+                    return Err(format!("its `{name}` is null"));
+                }
                 let present = Vec::from_iter(fields.names().take(12)).join(", ");
                 Err(format!(
                     "it has no `messages`, `conversations`, `prompt` and `completion`, `input_ids` or `text` (it has: {present})"
@@ -116,6 +122,7 @@ impl Content {
                 let shape = if is_sharegpt { Shape::ShareGpt } else { Shape::Messages };
                 Ok((shape, Content::Chat(conversation.map_err(|error| error.to_string())?, 0)))
             }
+            None if may_be_chat && json.starts_with("\"[{'") => Err(python_list(field)),
             None if USUAL_FIELDS[..2].contains(&field) && !json.is_empty() => {
                 Err(format!("`{field}` is not a list of messages"))
             }

@@ -95,6 +95,7 @@ kinds! {
     BadContent "bad-content" Warning "A message's content is missing, empty, or in a form that the template misreads.";
     PaddingTrained "padding-trained" Error "Tokens that the attention mask hides are in the loss.";
     LabelsShifted "labels-shifted" Warning "Each label is the next id, and not the token's own.";
+    LabelsDiffer "labels-differ" Warning "A label is another token than the one in its place.";
 }
 
 impl FindingKind {

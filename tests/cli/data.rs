@@ -61,6 +61,7 @@ fn each_planted_fault_is_found_in_its_row_and_nothing_else() {
         (labelled(json!([-100, -100, -100, -100, 65, -100])), "stop-not-trained [2]"),
         (labelled(json!(vec![-100; 6])), "nothing-trained [2]"),
         (labelled(json!([65])), "unreadable [2]"),
+        (labelled(json!([-100, -100, -100, -100, 66, 420])), "labels-differ [2]"),
         (labelled(json!([-100, -100, -100, 65, 420, -100])), "labels-shifted [2]"),
         (
             json!({ "input_ids": [65, 420, 422], "labels": [65, 420, 422], "attention_mask": [1, 1, 0] }),
@@ -78,6 +79,29 @@ fn each_planted_fault_is_found_in_its_row_and_nothing_else() {
         assert_eq!((findings(&ran.json()), ran.code), (expected.into(), i32::from(!expected.is_empty())), "{row}");
         assert_eq!(ran.json()["records"], 3);
     }
+}
+
+#[test]
+fn a_closing_marker_counts_though_its_last_piece_runs_on() {
+    let template = CHATML.replace("<|end|>\n", "<|done|>").replace("<|go|>", "<|next|>");
+    let turns = json!([chat("a", "b")[0], chat("a", "b")[1], chat("a", "b")[0], chat("a", "b")[1]]);
+    let folder = model(with_template(&template));
+    std::fs::write(folder.path().join("rows.jsonl"), lines(&[json!({ "messages": turns })])).unwrap();
+    let line = "data check rows.jsonl -t gpt2 --chat-template chat_template.jinja --format json";
+    assert_eq!(findings(&run_in(folder.path(), &Vec::from_iter(line.split(' ')), "").json()), "");
+}
+
+#[test]
+fn a_row_in_another_form_is_refused_with_what_is_wrong() {
+    let folder = model(json!({}));
+    for (name, contents, cause) in [
+        ("lists.jsonl", lines(&[chat("a", "b")]), "it is one message"),
+        ("null.jsonl", lines(&[json!({ "text": null })]), "its `text` is null"),
+        ("python.csv", "messages\n\"[{'role': 'user', 'content': 'a'}]\"".into(), "save it with json.dumps"),
+    ] {
+        check_file(&folder, name, contents, &[]).assert_refused(cause);
+    }
+    assert_eq!(check_file(&folder, "a.csv", "Prompt,Completion\na,b", &[]).json()["shape"], "prompt-completion-text");
 }
 
 #[test]

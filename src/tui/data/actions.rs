@@ -23,6 +23,7 @@ use crate::{
 };
 use anyhow::{Context, Result, ensure};
 use mergewalk::{
+    corpus::DocumentError,
     data::KINDS,
     text::{counted, grouped},
 };
@@ -236,5 +237,7 @@ fn spec_of(line: &Path) -> Result<DatasetSpec> {
         None => (line.to_owned(), None),
     };
     let spec = DatasetSpec { paths: vec![path], id_type, ..DatasetSpec::default() };
-    spec.check().map(|()| spec)
+    // The picker names the file itself.
+    let bare = |error: anyhow::Error| error.downcast::<DocumentError>().map_or_else(|other| other, Into::into);
+    spec.check().map_err(bare).map(|()| spec)
 }

@@ -6,6 +6,7 @@ use super::{
 };
 use crate::tui::canvas::{Canvas, below, row_of, width_of};
 use mergewalk::{
+    chat::MaskSource,
     check::{FindingKind, Severity},
     text::{counted, grouped, short_name},
 };
@@ -70,5 +71,8 @@ pub fn draw(screen: &DataScreen, table: &Table, canvas: &mut Canvas<'_>, area: R
         let is_error = row.faults.iter().any(|kind| kind.severity() == Severity::Error);
         let kinds = Vec::from_iter(row.faults.iter().map(FindingKind::name)).join(", ");
         pen.clipped(&kinds, body.width, if is_error { theme.bad } else { theme.next });
+        if row.mask_source == Some(MaskSource::InDoubt) {
+            pen.skip(if kinds.is_empty() { 0 } else { 2 }).clipped("mask in doubt", body.width, theme.quiet);
+        }
     }
 }

@@ -118,8 +118,13 @@ impl Shown {
         )
     }
 
-    fn style(&self, at: usize, vocab: &Vocab, theme: &Theme) -> Style {
-        let tint = theme.loss_tint(at, self.row.trained[at]);
+    /// Whether the token is in the loss, and within the context.
+    fn is_learned(&self, at: usize, cut: Option<usize>) -> bool {
+        self.row.trained[at] && cut.is_none_or(|cut| at < cut)
+    }
+
+    fn style(&self, at: usize, cut: Option<usize>, vocab: &Vocab, theme: &Theme) -> Style {
+        let tint = theme.loss_tint(at, self.is_learned(at, cut));
         let inked = |ink: Style| Style { fg: ink.fg, ..tint };
         let kind = u32::try_from(self.row.ids[at]).ok().and_then(|id| vocab.token(id)).map(|token| token.kind());
         let is_template = matches!(self.row.source(at), Some(Source::Template | Source::PostProcessor));
@@ -128,19 +133,24 @@ impl Shown {
             _ if self.found.contains(&at) => theme.filled(theme.next),
             None => theme.filled(theme.bad),
             Some(TokenKind::Special) => inked(theme.next).bold(),
-            _ if is_template && self.row.trained[at] => tint.italic(),
+            _ if is_template && self.is_learned(at, cut) => tint.italic(),
             _ if is_template => inked(theme.quiet).italic(),
             _ => tint,
         }
     }
 
-    fn describe_token(&self, vocab: &Vocab) -> Option<String> {
+    fn describe_token(&self, cut: Option<usize>, vocab: &Vocab) -> Option<String> {
         let (at, row) = (self.token, &self.row);
         let source = row.source(at).map(|source| match source {
             Source::Message(index) => format!(" · message {}", index + 1),
             other => format!(" · {}", other.name()),
         });
-        let (id, loss) = (row.ids.get(at)?, if row.trained[at] { "trained" } else { "masked" });
+        let id = row.ids.get(at)?;
+        let loss = match row.trained[at] {
+            true if self.is_learned(at, cut) => "trained",
+            true => "lost to the context",
+            false => "masked",
+        };
         Some(format!(
             "token {}: {} id {id} · {loss}{}",
             grouped(at + 1),
@@ -173,7 +183,8 @@ pub fn draw(screen: &DataScreen, table: &Table, canvas: &mut Canvas<'_>, area: R
     let file = (table.index.file_count() > 1).then(|| row.place.to_string());
     let detail = Vec::from_iter([size, mask, file].into_iter().flatten()).join(" · ");
     let mut inner = canvas.pane(area, &title, &detail, screen.tokens_are_focused);
-    draw_legend(canvas, area, shown, vocab);
+    let cut = row.cut(table.recipe.context);
+    draw_legend(canvas, area, shown, cut, vocab);
 
     for fault in &row.faults {
         let label = format!(" {} ", fault.kind.name());
@@ -198,11 +209,11 @@ pub fn draw(screen: &DataScreen, table: &Table, canvas: &mut Canvas<'_>, area: R
         let doubt = "The template rewrites turns, so their spans were found by their framing.";
         inner = below(inner, canvas.paragraph(inner, doubt, theme.next));
     }
-    draw_lines(canvas, inner, shown, row.cut(table.recipe.context), vocab);
+    draw_lines(canvas, inner, shown, cut, vocab);
 }
 
-fn draw_legend(canvas: &mut Canvas<'_>, area: Rect, shown: &Shown, vocab: &Vocab) {
-    let (theme, Some(token)) = (canvas.theme, shown.describe_token(vocab)) else { return };
+fn draw_legend(canvas: &mut Canvas<'_>, area: Rect, shown: &Shown, cut: Option<usize>, vocab: &Vocab) {
+    let (theme, Some(token)) = (canvas.theme, shown.describe_token(cut, vocab)) else { return };
     let mut pen = canvas.pen(row_of(area, usize::from(area.height).saturating_sub(1)));
     pen.skip(2).clipped(&format!(" {token} "), area.width.saturating_sub(4), theme.quiet);
     let template = Style { fg: theme.quiet.fg, ..theme.loss_tint(1, false) }.italic();
@@ -247,13 +258,13 @@ fn draw_lines(canvas: &mut Canvas<'_>, area: Rect, shown: &Shown, cut: Option<us
             role_width.saturating_sub(1),
             if speaker == "template" { theme.quiet.italic() } else { theme.accent.bold() },
         );
-        let is_trained = tokens.clone().any(|at| row.trained[at]);
+        let is_trained = tokens.clone().any(|at| shown.is_learned(at, cut));
         pen.skip(role_width.min(1))
             .text(if is_trained { "┃ " } else { "│ " }, if is_trained { theme.good } else { theme.border });
         for at in tokens.clone() {
             let label = shown.label(at, vocab);
             pen.canvas.target(pen.ahead(width_of(&label)), ZONE, at);
-            pen.clipped(&label, width, shown.style(at, vocab, &theme));
+            pen.clipped(&label, width, shown.style(at, cut, vocab, &theme));
         }
     }
 }
