@@ -31,6 +31,9 @@ fn each_fault_has_its_cause_and_its_ply() {
         ("e4 e5 Nxf3 Ke6", "false-flag 3"),
         ("e4 f6 Qh5#", "false-flag 3"),
         ("e4 e5 {never closed", "unreadable 3"),
+        ("1. e4 e5 1-0 2. Nf3", "malformed 3"),
+        ("1. e4 e5 1-0 Black resigns", ""),
+        ("1. e4 e5 1-0 1. d4", ""),
         ("f3 e5+- g4!? Qh4+", ""),
     ] {
         let fault = judge(moves).fault().map(|fault| format!("{} {}", fault.cause.name(), fault.ply + 1));
@@ -128,6 +131,16 @@ fn a_models_ids_must_be_nothing_but_a_game() {
             "{text}"
         );
     }
+}
+
+#[test]
+fn an_id_past_the_vocabulary_is_named() {
+    let mut games = Games::new(&b"1035 1210"[..]).decoded_by(open("chess-squares").unwrap(), None);
+    let fault = games.next_text().unwrap().unwrap().judge().stop.unwrap();
+    assert!(
+        fault.reason.ends_with("(id 1035 is not in this tokenizer's vocabulary, whose ids end at 71)"),
+        "{fault:?}"
+    );
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub(super) struct Decoded {
     pub is_uci: bool,
     /// The text after the last move, which the reader may have passed over.
     pub tail: String,
+    /// What to say of its first id that names no token.
+    pub stray_id: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -29,6 +31,8 @@ pub(super) struct Draft {
     /// The line of each of its moves.
     pub lines: Vec<usize>,
     pub result: Option<&'static str>,
+    /// The start of any moves that follow the result on its line.
+    pub after_result: Option<String>,
     /// The first thing that is wrong outside the moves: the moves before it, its line, and why.
     pub failure: Option<(usize, usize, String)>,
     /// The ids that it was decoded from.

@@ -11,6 +11,8 @@ use crate::{
 };
 use std::cell::OnceCell;
 
+/// What stands for an unknown token, or an id that names none.
+pub(super) const UNKNOWN: &str = "[UNK]";
 /// Far more than the longest game has.
 const MAX_CARRIED_IDS: usize = 1 << 20;
 
@@ -44,7 +46,7 @@ pub(crate) fn decode(tokenizer: &Tokenizer, ids: &[TokenId]) -> String {
     let ids = Vec::from_iter(ids.iter().copied().filter(is_said));
     let runs =
         ids.split(|&id| part(tokenizer, id) == Part::Unknown).map(|run| tokenizer.decode(run).unwrap_or_default());
-    Vec::from_iter(runs).join(" [UNK] ")
+    Vec::from_iter(runs).join(&format!(" {UNKNOWN} "))
 }
 
 pub(super) struct Decoder {
@@ -96,6 +98,10 @@ impl Decoder {
                 found.push(Draft::new());
             }
             let is_uci = *self.is_uci.get_or_init(|| Scheme::new(tokenizer.clone(), None).notation == Notation::Uci);
+            let stray_id = own.iter().find(|&&id| tokenizer.vocab().token(id).is_none()).map(|id| {
+                let last = tokenizer.vocab().id_limit().saturating_sub(1);
+                format!("id {id} is not in this tokenizer's vocabulary, whose ids end at {last}")
+            });
             let mut rest_of_text = text.as_str();
             for game in &mut found {
                 let words = game.written.moves.iter().map(|span| &game.written.text[span.clone()]);
@@ -103,7 +109,7 @@ impl Decoder {
                     words.fold(rest_of_text, |rest, word| rest.split_once(word).map_or("", |(_, rest)| rest));
                 // Up to the next game, which starts with `;`, its first number or a new line.
                 let tail = rest_of_text.split([';', '\n']).next().unwrap_or_default().to_owned();
-                game.decoded = Some(Decoded { is_uci, tail });
+                game.decoded = Some(Decoded { is_uci, tail, stray_id: stray_id.clone() });
             }
             for game in found.iter_mut().rev().skip(1).filter_map(|game| game.decoded.as_mut()) {
                 game.tail.truncate(game.tail.find(" 1.").unwrap_or(game.tail.len()));

@@ -5,7 +5,10 @@ use super::{
     draft::Draft,
     lexer::{Lexeme, is_blank, next_lexeme},
 };
-use crate::chess::Side;
+use crate::{
+    chess::{Side, written::Written},
+    text::visible_within,
+};
 
 const MAX_GAMES_IN_TEXT: usize = 1 << 16;
 
@@ -23,6 +26,13 @@ pub(super) struct Parser {
     follows_tagged_game: bool,
     /// A `;` has opened the game that is to come.
     has_delimiter: bool,
+}
+
+/// Whether a game goes on in `text`, which is neither a remark nor the start of another.
+fn opens_with_move(mut text: &str) -> bool {
+    let mut lexemes = std::iter::from_fn(|| next_lexeme(&mut text));
+    let first = lexemes.find(|lexeme| !matches!(lexeme, Lexeme::Number { is_first: false, .. }));
+    matches!(first, Some(Lexeme::Word(word)) if matches!(Written::parse(word), Some(Written::Move(_) | Written::Castle(_))))
 }
 
 impl Parser {
@@ -78,6 +88,7 @@ impl Parser {
                     }
                     draft.add(lexeme, &before[..before.len() - rest.len()], line);
                     if is_result {
+                        draft.after_result = opens_with_move(rest).then(|| visible_within(rest.trim().as_bytes(), 24));
                         self.follows_result = true;
                         return self.end_game();
                     }

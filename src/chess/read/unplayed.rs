@@ -1,6 +1,6 @@
 //! A game that has been read, and what playing it shows.
 
-use super::{BadGame, draft::Draft, strict};
+use super::{BadGame, draft::Draft, ids::UNKNOWN, strict};
 use crate::{
     chess::{Cause, Fault, Game, Notation, Transcript, game::Player, written::false_claim},
     text::printable,
@@ -63,7 +63,19 @@ impl GameText {
 
     pub(crate) fn judge_by(self, is_strict: bool) -> Judgement {
         let GameText { draft, number, line, path } = self;
-        let Draft { tags, mut written, lines, result, failure, ids, decoded, is_tagged, movetext_line, .. } = draft;
+        let Draft {
+            tags,
+            mut written,
+            lines,
+            result,
+            after_result,
+            failure,
+            ids,
+            decoded,
+            is_tagged,
+            movetext_line,
+            ..
+        } = draft;
         let (mut player, bad_setup) = Player::new(tags, result);
         let unreadable = |(ply, line, reason): (_, _, String)| Fault { ply, line, cause: Cause::Unreadable, reason };
         let mut stop = bad_setup.map(|reason| unreadable((0, movetext_line.unwrap_or(line), on_one_line(&reason))));
@@ -90,7 +102,7 @@ impl GameText {
                 Err((cause, reason)) => stop = Some(Fault { ply, line, cause, reason: on_one_line(&reason) }),
             }
         }
-        if let Some(decoded) = decoded.filter(|_| stop.is_none())
+        if let Some(decoded) = decoded.as_ref().filter(|_| stop.is_none())
             && let Err((cause, reason)) = strict::check_gap(&player.game, &decoded.tail, true)
         {
             stop = Some(Fault { ply: lines.len(), line, cause, reason });
@@ -100,6 +112,15 @@ impl GameText {
             written.text.replace_range(end.., tail);
             written.moves.push(written.text.len() - word.len()..written.text.len());
             player.game.unplayed.push(word.to_owned());
+        }
+        if let Some(moves) = after_result.filter(|_| is_strict_on_text && stop.is_none()) {
+            let reason = format!("`{moves}` comes after the result");
+            stop = Some(Fault { ply: lines.len(), line, cause: Cause::Malformed, reason });
+        }
+        if let Some((stop, stray_id)) = stop.as_mut().zip(decoded.and_then(|decoded| decoded.stray_id))
+            && stop.reason.contains(UNKNOWN)
+        {
+            stop.reason += &format!(" ({stray_id})");
         }
         let stop = failure.map(unreadable).into_iter().chain(stop).min_by_key(|fault| fault.ply);
         Judgement { game: player.game, stop, false_flag, written: (!is_tagged).then_some(written), ids, number, path }

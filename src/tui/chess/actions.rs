@@ -75,7 +75,8 @@ impl ChessScreen {
             Action::BadGame => self.seek(Wanted::Fault(self.game_place())),
             Action::ShowNext => (self.shows_next, self.games_are_focused) = (!self.shows_next, false),
             Action::Verbatim => {
-                self.page.is_verbatim = !self.page.is_verbatim;
+                self.page.verbatim =
+                    self.page.entries.get(self.games.selected).map(|entry| !self.page.is_verbatim(entry));
                 self.analyse(session);
             }
             Action::Rotate => self.is_rotated = !self.is_rotated,
@@ -166,7 +167,7 @@ impl ChessScreen {
 
     fn next_notation(&mut self, session: &Session) {
         if self.selected_row().is_some_and(|row| row.is_verbatim) {
-            self.page.is_verbatim = false;
+            self.page.verbatim = Some(false);
             self.analyse(session);
         } else if let Some(notation) = self.stack.get_mut(self.row).and_then(|choice| choice.notation.as_mut()) {
             *notation = Notation::ALL
@@ -201,7 +202,7 @@ impl ChessScreen {
                 .extend(others.flat_map(load::open).map(|tokenizer| Choice { tokenizer, notation: self.notation }));
         }
         // No one text suits them all.
-        (self.row, self.page.is_verbatim) = (0, self.page.is_verbatim && self.stack.len() == 1);
+        (self.row, self.page.verbatim) = (0, if self.stack.len() == 1 { self.page.verbatim } else { Some(false) });
         self.analyse(session);
     }
 

@@ -21,13 +21,14 @@ impl ChessScreen {
         // The screen also shows the moves from an illegal one on, which PGN leaves out.
         let result_at = pgn.rfind(entry.game.result()).unwrap_or(pgn.len());
         pgn.insert_str(result_at, &entry.game.unplayed().iter().map(|word| format!("{word} ")).collect::<String>());
-        let written = entry.written.as_ref().filter(|_| self.page.is_verbatim).map(|written| written.text().to_owned());
+        let written =
+            entry.written.as_ref().filter(|_| self.page.is_verbatim(entry)).map(|written| written.text().to_owned());
         Some(KeptGame { source: self.page.name.clone(), pgn, written: written.filter(|text| !text.is_empty()) })
     }
 
     pub fn restore(&mut self, kept: &KeptGame) -> Result<()> {
         self.page = GamePage::read(&kept.source, Games::new(kept.written.as_ref().unwrap_or(&kept.pgn).as_bytes()))?;
-        self.page.is_verbatim = kept.written.is_some();
+        self.page.verbatim = Some(kept.written.is_some());
         Ok(())
     }
 }

@@ -171,7 +171,7 @@ impl ChessScreen {
     pub fn show_moves(&mut self, text: &str, session: &mut Session) {
         match GamePage::of_text(text, session.tokenizer()) {
             Ok(mut page) => {
-                page.is_verbatim = false;
+                page.verbatim = Some(false);
                 self.show_page(page, session);
             }
             Err(error) => session.fail(error),
@@ -230,7 +230,7 @@ impl ChessScreen {
     fn analyse(&mut self, session: &Session) {
         if let Some(entry) = self.page.entries.get(self.games.selected).cloned() {
             let (stack, options) = (self.stack.clone(), session.options());
-            let (is_verbatim, decoder) = (self.page.is_verbatim, self.page.decoder.clone());
+            let (is_verbatim, decoder) = (self.page.is_verbatim(&entry), self.page.decoder.clone());
             self.task.start(move || Analysis::new(entry, stack, options, is_verbatim, decoder.as_ref()));
         }
     }
@@ -240,7 +240,7 @@ impl ChessScreen {
             let text = Some(session.text()).filter(|text| text.len() <= MAX_ADOPTED_LEN && !is_id_line(text));
             let adopted = text.and_then(|text| GamePage::of_text(text, session.tokenizer()).ok());
             self.page = adopted.filter(|page| page.entries[0].game.has_moves()).unwrap_or_else(GamePage::famous);
-            self.page.is_verbatim = false;
+            self.page.verbatim = Some(false);
         }
         let now = (session.tokenizer_revision(), session.options());
         let before = std::mem::replace(&mut self.followed, now);

@@ -90,8 +90,8 @@ pub struct GamePage {
     pub first: usize,
     pub has_more: bool,
     pub is_famous: bool,
-    /// Whether it is to be tokenized as it is written, and not in each tokenizer's notation.
-    pub is_verbatim: bool,
+    /// Whether its games are to be tokenized as they are written, unless that is left to each.
+    pub verbatim: Option<bool>,
     /// The tokenizer that its ids were decoded with.
     pub decoder: Option<Tokenizer>,
     source: Option<Source>,
@@ -111,6 +111,11 @@ impl GamePage {
             (path.file_name().unwrap_or_default().to_string_lossy(), path.to_owned(), decoder.clone());
         let source: Source = Arc::new(move || Games::open(&path).decoded_by(own.clone(), None));
         Ok(GamePage::read(&name, source())?.with_origin(Some(source), decoder))
+    }
+
+    /// Whether a game is tokenized as written, and not in each tokenizer's notation. A model's output is, by default.
+    pub fn is_verbatim(&self, entry: &Entry) -> bool {
+        self.verbatim.unwrap_or(entry.ids.is_some() || entry.false_flag.is_some())
     }
 
     /// With a `source`, it can be read past its first page.
@@ -137,11 +142,6 @@ impl GamePage {
             page.entries.push(Arc::new(entry));
         }
         ensure!(!page.entries.is_empty(), "it has no games");
-        // A model's output is looked at for what the model wrote.
-        page.is_verbatim = page
-            .entries
-            .iter()
-            .any(|entry| entry.ids.is_some() || (entry.false_flag.is_some() && entry.written.is_some()));
         let notices = games.take_notices();
         let passed_over = notices
             .iter()
@@ -157,7 +157,7 @@ impl GamePage {
         let first = &page.entries[0];
         match first.fault() {
             Some(fault) if !first.game.has_moves() && first.ids.is_none() => anyhow::bail!("{}", fault.reason),
-            _ => Ok(GamePage { is_verbatim: true, ..page.with_origin(None, decoder) }),
+            _ => Ok(GamePage { verbatim: Some(true), ..page.with_origin(None, decoder) }),
         }
     }
 

@@ -99,6 +99,13 @@ fn a_file_lists_its_games_and_hides_no_escape() {
 }
 
 #[test]
+fn of_a_file_only_the_game_with_a_false_flag_is_shown_as_written() {
+    let mut driver = chess("chess-uci", "");
+    driver.app.open_games("two.txt", || Games::new(&b"1. e4 e5\n1. d4+ d5"[..]), false).unwrap();
+    driver.settle().shows("e2e4").hides("as written").press("↓").shows("as written");
+}
+
+#[test]
 fn no_size_panics() {
     for (moves, keys) in
         [("", "G ]"), ("", "* z Tab T T"), ("WBf1b5 中文\u{301}é ((", "* B → ]"), ("e4", "e * Enter B ] n Enter 5 o")]
