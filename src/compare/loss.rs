@@ -1,7 +1,7 @@
 //! The characters of a text that decoding its tokens does not give back.
 //!
 //! Characters are counted and not aligned, so a decoder that adds spaces loses nothing. Canonically
-//! equivalent spellings count as the same, and a text's leading spaces do not count.
+//! equivalent spellings count as the same. One leading space does not count, as many decoders drop it.
 
 use crate::{
     Tokenizer,
@@ -22,7 +22,9 @@ pub(super) fn lost_characters(tokenizer: &Tokenizer, text: &str, ids: &[TokenId]
         return Vec::new();
     }
     let (mut ascii, mut others) = ([0_isize; 128], FxHashMap::<char, isize>::default());
-    for (text, sign) in [(text.trim_start_matches(' '), 1), (&tokenizer.decode(&known).unwrap_or_default(), -1)] {
+    for (text, sign) in
+        [(text.strip_prefix(' ').unwrap_or(text), 1), (&tokenizer.decode(&known).unwrap_or_default(), -1)]
+    {
         let count = |c: char| *ascii.get_mut(c as usize).unwrap_or_else(|| others.entry(c).or_default()) += sign;
         match text {
             text if is_nfc_quick(text.chars()) == IsNormalized::Yes => text.chars().for_each(count),

@@ -22,8 +22,9 @@ pub struct Stretch {
     /// The byte at which it first occurs, unless it is from a corpus.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub at: Option<usize>,
+    /// If it starts a line, the blanks there. The last of them may go with the word, and so be no difference.
     #[serde(skip)]
-    starts_line: bool,
+    indentation: usize,
 }
 
 impl Stretch {
@@ -46,7 +47,10 @@ impl Stretch {
         let rest = self.text.trim_start_matches(blank);
         let (len, run) = (self.text.len() - rest.len(), counted(self.text.len() - rest.len(), name));
         match (len, rest) {
-            (2.., "") if self.starts_line && blank != '\n' && columns >= 24 => format!("{run} of indentation"),
+            (2.., "") if self.indentation > 0 && columns >= 24 => {
+                format!("{} of indentation", counted(self.indentation, name))
+            }
+            (2.., "") if self.indentation > 0 => format!("{}-{name} indent", self.indentation),
             (2.., "") => run,
             (4.., _) => {
                 format!("{run}, {}", visible_within(rest.as_bytes(), columns.saturating_sub(run.len() + 2).max(1)))
@@ -62,6 +66,13 @@ fn parts_of(difference: &str) -> Option<[&str; 2]> {
     let word = difference.trim_start_matches([' ', '\t']);
     let blanks = &difference[..difference.len() - word.len()];
     (blanks.len() > 1 && !word.is_empty()).then_some([blanks, word])
+}
+
+/// The length of the run of spaces or of tabs that starts a line at `at`.
+fn indentation_at(text: &str, at: usize) -> usize {
+    let (before, line) = text.as_bytes().split_at(at);
+    let blank = line.first().filter(|blank| b" \t".contains(blank) && before.last().is_none_or(|&last| last == b'\n'));
+    line.iter().take_while(|&byte| Some(byte) == blank).count()
 }
 
 /// The most of some counts less the least.
@@ -100,9 +111,9 @@ impl Stretches {
     pub fn of(text: &str, rows: &[Vec<Range<usize>>], differences: &[Range<usize>]) -> Self {
         let mut found = Stretches::default();
         for (range, tokens) in tokens_within(differences, rows) {
-            let (starts_line, at) = (range.start == 0 || text[..range.start].ends_with('\n'), Some(range.start));
+            let (indentation, at) = (indentation_at(text, range.start), Some(range.start));
             let Some([blanks, word]) = parts_of(&text[range.clone()]) else {
-                found.add(Stretch { text: text[range.clone()].to_owned(), count: 1, tokens, at, starts_line });
+                found.add(Stretch { text: text[range.clone()].to_owned(), count: 1, tokens, at, indentation });
                 continue;
             };
             let word_at = range.start + blanks.len();
@@ -112,14 +123,14 @@ impl Stretches {
             }));
             let in_word =
                 Vec::from_iter(tokens.iter().zip(&in_blanks).map(|(all, blanks)| all.saturating_sub(*blanks)));
-            found.add(Stretch { text: blanks.to_owned(), count: 1, tokens: in_blanks, at, starts_line });
+            found.add(Stretch { text: blanks.to_owned(), count: 1, tokens: in_blanks, at, indentation });
             if spread(in_word.iter().copied()) > 0 {
                 found.add(Stretch {
                     text: word.to_owned(),
                     count: 1,
                     tokens: in_word,
                     at: Some(word_at),
-                    starts_line: false,
+                    indentation: 0,
                 });
             }
         }

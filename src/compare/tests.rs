@@ -16,6 +16,7 @@ fn what_is_unknown_dropped_or_rewritten_is_lost() {
     let (bert, tiny) = (reference("wordpiece.json"), open("tiny").unwrap());
     let lost = |tokenizer, text| figures(tokenizer, text).lost;
     assert_eq!(["the light", "The light", "the\n\n  light", "a,b"].map(|text| lost(&bert, text)), [0, 1, 2, 0]);
+    assert_eq!([" the", "    the"].map(|text| lost(&bert, text)), [0, 3]);
     assert_eq!([lost(&tiny, "aé b"), lost(&open("gpt2").unwrap(), " e\u{301}中\0")], [2, 0]);
 }
 
@@ -49,14 +50,14 @@ fn a_space_marker_is_no_difference() {
 
 #[test]
 fn equal_differences_are_ranked_by_their_extra_tokens() {
-    let text = format!("2023 x\n{}", format!("{} x\n", " ".repeat(16)).repeat(30));
+    let text = format!("2023 x\n{}", format!("{}x\n", " ".repeat(16)).repeat(30));
     let rows = ["gpt2", "cl100k"].map(|name| Cost::of(&open(name).unwrap(), text.as_str().into()).unwrap().cuts(&text));
     let found = costliest(&text, &rows, &differences(&text, &rows), 9);
     assert_eq!(
         (found[0].describe(40), found[0].count, &found[0].tokens[..]),
-        ("16 spaces of indentation".into(), 30, &[480, 30][..])
+        ("16 spaces of indentation".into(), 30, &[450, 30][..])
     );
-    assert_eq!((found[0].extra(), found[0].at, &*found[1].text, found.len()), (450, Some(7), "2023", 2));
+    assert_eq!((found[0].extra(), found[0].at, &*found[1].text, found.len()), (420, Some(7), "2023", 2));
 }
 
 #[test]

@@ -107,6 +107,7 @@ impl CompareScreen {
                 session.set_text(example.text);
             }
             View::Corpus => return self.corpus.iter_mut().for_each(|corpus| corpus.descend(session)),
+            View::Text if self.outcome().is_none() => session.tell("The rows are still being lined up."),
             View::Text if self.focus == Pane::Costliest => self.go_to_occurrence(),
             View::Text => self.walk_row(false, session),
         }
