@@ -50,6 +50,9 @@ pub struct Learn {
     /// Print a worksheet instead, from a built-in corpus or a text file [default: story]
     #[arg(long, conflicts_with = "print")]
     exercise: bool,
+    /// That file has lines of a word and its count
+    #[arg(long, requires_all = ["exercise", "lesson"])]
+    counts: bool,
     /// Which worksheet
     #[arg(long, value_name = "N", default_value_t = 1, requires = "exercise")]
     seed: u64,
@@ -89,7 +92,8 @@ impl Learn {
             Some(sample) => Exercise::of_sample(sample, self.seed)?,
             None => {
                 let document = Corpus::new([name]).document(name, None, MAX_TEXT_LEN);
-                Exercise::new(&document.with_context(|| format!("cannot read {}", name.display()))?.text, self.seed)?
+                let text = document.with_context(|| format!("cannot read {}", name.display()))?.text;
+                if self.counts { Exercise::of_counts(&text, self.seed) } else { Exercise::new(&text, self.seed) }?
             }
         };
         let mut out = Output::new();

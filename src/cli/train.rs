@@ -263,7 +263,13 @@ impl Train {
         let corpus = self.corpus.corpus(&self.files, self.decoding)?;
         // In a corpus folder, a tokenizer at that path is an earlier output. Anything else there is an input.
         let earlier = self.output.as_ref().filter(|output| output.is_file() && Loader::new().open_path(output).is_ok());
-        Ok(earlier.into_iter().fold(corpus, Corpus::excluding))
+        let corpus = earlier.into_iter().chain(&self.held_out).fold(corpus, Corpus::excluding);
+        if !self.held_out.is_empty()
+            && let Some(file) = corpus.overlap(&Corpus::new(&self.held_out))
+        {
+            bail!("{file} is both in the corpus and held out, so the saving on it would flatter the new tokens");
+        }
+        Ok(corpus)
     }
 
     /// Whatever would refuse the result does so here, before the corpus is read.

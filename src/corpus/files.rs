@@ -2,7 +2,7 @@
 
 use super::{Corpus, DocumentError, Place, is_stdin};
 use same_file::Handle;
-use std::{io, path::Path};
+use std::{collections::HashSet, io, path::Path};
 
 /// A file that was named, or found in a folder.
 pub(crate) struct Found {
@@ -66,6 +66,16 @@ impl Corpus {
         handle_of(file, Handle::stdout).is_some_and(|file| {
             self.files().flatten().any(|found| handle_of(&found.place.path, Handle::stdin).as_ref() == Some(&file))
         })
+    }
+
+    /// The first of its files that `other` reads too.
+    pub fn overlap(&self, other: &Corpus) -> Option<Place> {
+        let real_path = |found: &Found| found.place.path.canonicalize().ok();
+        let others: HashSet<_> = other.files().flatten().filter_map(|found| real_path(&found)).collect();
+        self.files()
+            .flatten()
+            .find(|found| real_path(found).is_some_and(|path| others.contains(&path)))
+            .map(|found| found.place)
     }
 
     /// The size of all its files, unless one is a stream.

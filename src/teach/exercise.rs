@@ -2,7 +2,7 @@
 
 use crate::{
     text::grouped,
-    train::{Alphabet, Recipe, Sample, Ties, TrainError, Trainer, stable_hash},
+    train::{Alphabet, Recipe, Sample, Ties, TrainError, Trainer, read_counts, stable_hash},
 };
 use rustc_hash::FxHashMap;
 use std::{cmp::Reverse, ops::RangeInclusive};
@@ -39,17 +39,18 @@ pub struct Exercise {
 }
 
 /// Words that share pairs, so that the counts have something to add up. They hold only letters.
-fn choose_words(text: &str, seed: u64) -> Vec<(String, usize)> {
-    let mut counts = FxHashMap::<String, usize>::default();
+fn choose_words(texts: &[(&str, u64)], seed: u64) -> Vec<(String, u64)> {
+    let mut counts = FxHashMap::<String, u64>::default();
     let is_letter = |letter: &&str| letter.starts_with(char::is_alphabetic);
-    for run in text.split(|c: char| c.is_whitespace() || c.is_ascii_punctuation()) {
+    let is_gap = |c: char| c.is_whitespace() || c.is_ascii_punctuation();
+    for (run, times) in texts.iter().flat_map(|&(text, times)| text.split(is_gap).map(move |run| (run, times))) {
         for letters in Vec::from_iter(run.graphemes(true)).split(|letter| !is_letter(letter)) {
             let is_unspaced = letters.len() > LONGEST_WORD && !letters[0].is_ascii();
             for word in letters
                 .chunks(if is_unspaced { 4 } else { usize::MAX })
                 .filter(|word| WORD_LENGTHS.contains(&word.len()))
             {
-                *counts.entry(word.concat().to_lowercase()).or_default() += 1;
+                *counts.entry(word.concat().to_lowercase()).or_default() += times;
             }
         }
     }
@@ -58,7 +59,7 @@ fn choose_words(text: &str, seed: u64) -> Vec<(String, usize)> {
     pool.truncate(POOL);
     pool.sort_by_key(|(word, _)| stable_hash(seed, word.as_bytes()));
     let pairs = |word: &str| Vec::from_iter(word.chars().zip(word.chars().skip(1)));
-    let mut chosen: Vec<(String, usize)> = Vec::new();
+    let mut chosen: Vec<(String, u64)> = Vec::new();
     while chosen.len() <= WORDS && !pool.is_empty() {
         let known = Vec::from_iter(chosen.iter().flat_map(|(word, _)| pairs(word)));
         let shared =
@@ -77,7 +78,17 @@ fn spelled(trainer: &Trainer, ids: impl IntoIterator<Item = u32>) -> String {
 impl Exercise {
     /// Picks words from `text` by `seed`.
     pub fn new(text: &str, seed: u64) -> Result<Exercise, ExerciseError> {
-        let mut words = choose_words(text, seed);
+        Exercise::of_chosen(choose_words(&[(text, 1)], seed), seed)
+    }
+
+    /// The same from lines of a word and its count.
+    pub fn of_counts(list: &str, seed: u64) -> Result<Exercise, ExerciseError> {
+        let mut entries = read_counts(list, 0).collect::<Result<Vec<_>, _>>()?;
+        entries.retain(|&(_, count)| count > 0);
+        Exercise::of_chosen(choose_words(&entries, seed), seed)
+    }
+
+    fn of_chosen(mut words: Vec<(String, u64)>, seed: u64) -> Result<Exercise, ExerciseError> {
         let found = words.len();
         let (unseen, _) = words.pop().filter(|_| found >= 3).ok_or(ExerciseError::TooFewWords(found))?;
         Exercise::of_words(&words, "_", &unseen, seed)
@@ -86,12 +97,11 @@ impl Exercise {
     /// The same from a built-in corpus. That of a textbook keeps its words, counts and end symbol.
     pub fn of_sample(sample: &Sample, seed: u64) -> Result<Exercise, ExerciseError> {
         let Some(end) = sample.textbook_end else { return Exercise::new(sample.text, seed) };
-        let rows = sample.text.lines().filter_map(|line| line.split_once(' '));
-        let words = Vec::from_iter(rows.filter_map(|(word, count)| Some((word.to_owned(), count.parse().ok()?))));
+        let words = Vec::from_iter(read_counts(sample.text, 0).flatten().map(|(word, count)| (word.to_owned(), count)));
         Exercise::of_words(&words, end, sample.test_sentence, seed)
     }
 
-    fn of_words(words: &[(String, usize)], end: &str, unseen: &str, seed: u64) -> Result<Exercise, ExerciseError> {
+    fn of_words(words: &[(String, u64)], end: &str, unseen: &str, seed: u64) -> Result<Exercise, ExerciseError> {
         let list = String::from_iter(words.iter().map(|(word, count)| format!("{word} {count}\n")));
         let recipe =
             Recipe::default().pattern("whitespace")?.counts(true).alphabet(Alphabet::Seen).ties(Ties::FirstSeen);

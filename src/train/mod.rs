@@ -16,6 +16,7 @@
 //! ```
 
 mod base;
+mod counts;
 mod pairs;
 mod prune;
 mod recipe;
@@ -28,6 +29,7 @@ mod trainer;
 mod verdict;
 mod words;
 
+pub(crate) use counts::read_counts;
 pub use prune::{Pruned, prune};
 pub use recipe::{Alphabet, Recipe, Ties, TrainError};
 pub use samples::{Sample, samples};

@@ -176,6 +176,10 @@ fn counts_are_read_as_people_list_them() {
     for list in ["ab\t5\r\n\r\nc 2\r\n", "      5 ab\n      2 c", "ab,5\nc;2\nd 0"] {
         assert_eq!(start(list).unwrap(), [(5, vec![97, 98]), (2, vec![99])], "{list}");
     }
+    for list in ["      5 19\n      2 c", "5 19\n2 c", "19 5\nc 2"] {
+        assert_eq!(start(list).unwrap(), [(5, vec![49, 57]), (2, vec![99])], "{list}");
+    }
+    assert_eq!(start("      5 19").unwrap(), [(5, vec![49, 57])]);
     assert!(start("a 1\nb").unwrap_err().to_string().starts_with("line 2 is not a word and its count"));
     assert!(start("a 18446744073709551615").is_err());
 }

@@ -1,11 +1,10 @@
 //! Boils a corpus down to its distinct words, which are the pieces that the pattern cuts.
 
-use super::{Recipe, Ties, TrainError};
+use super::{Recipe, Ties, TrainError, read_counts};
 use crate::{
     Tokenizer,
     corpus::{Corpus, DocumentError, Event, Notice},
     model::EncodeError,
-    text::visible_within,
 };
 use rustc_hash::FxHashMap;
 
@@ -14,8 +13,6 @@ type Sighting = (u64, usize);
 
 /// A list of counts is held whole.
 const MAX_LIST_LEN: usize = 256 << 20;
-/// With this many bytes in all, no sum of counts can overflow.
-const MAX_COUNTED_LEN: u64 = 1 << 60;
 
 #[derive(Default)]
 pub(super) struct WordCounts {
@@ -87,16 +84,6 @@ pub(crate) fn stable_hash(seed: u64, bytes: &[u8]) -> u64 {
     (hash ^ hash >> 32).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 16
 }
 
-/// A word and its count, as people list them or as `uniq -c` does.
-fn parse_count(line: &str) -> Option<(&str, u64)> {
-    let is_gap = |c: char| c.is_whitespace() || ",;:".contains(c);
-    let count_last = || line.rsplit_once(is_gap).and_then(|(word, count)| Some((word.trim_end(), count.parse().ok()?)));
-    let count_first = || {
-        line.split_once(char::is_whitespace).and_then(|(count, word)| Some((word.trim_start(), count.parse().ok()?)))
-    };
-    count_last().or_else(count_first).filter(|(word, _)| !word.is_empty())
-}
-
 impl WordCounts {
     pub fn new(recipe: &Recipe) -> Self {
         WordCounts {
@@ -147,14 +134,8 @@ impl WordCounts {
     }
 
     fn add_list(&mut self, splitter: &Tokenizer, list: &str) -> Result<(), TrainError> {
-        for (line, text) in
-            (1..).zip(list.lines()).map(|(line, text)| (line, text.trim())).filter(|(_, text)| !text.is_empty())
-        {
-            let fits = |&(word, count): &(&str, u64)| {
-                count.saturating_mul(word.len() as u64).saturating_add(self.read) < MAX_COUNTED_LEN
-            };
-            let not_a_count = || TrainError::NotACount { line, text: visible_within(text.as_bytes(), 40) };
-            let (word, count) = parse_count(text).filter(fits).ok_or_else(not_a_count)?;
+        for entry in read_counts(list, self.read) {
+            let (word, count) = entry?;
             if count > 0 {
                 self.add_words(splitter, word, self.read, count)?;
             }

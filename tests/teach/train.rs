@@ -143,7 +143,8 @@ fn a_vocabulary_grows_and_shrinks_with_a_map_of_its_ids() {
         Folder::with(&[("story.txt", samples()[1].text.as_bytes()), ("code.txt", samples()[2].text.as_bytes())]);
     let ids = |file: &str| folder.out("encode -t", &[file, " the"]).trim().parse::<usize>().unwrap();
     folder.out("train story.txt --vocab-size 400 -o base.json", &[]);
-    let line = "train -t base.json --add 50 code.txt --held-out code.txt -o more.json --format json";
+    std::fs::copy(folder.path("code.txt"), folder.path("same.txt")).unwrap();
+    let line = "train -t base.json --add 50 code.txt --held-out same.txt -o more.json --format json";
     let summary: Value = folder.out(line, &[]).parse().unwrap();
     assert!(summary["added"] == 50 && summary["held_out"]["saving"].as_f64().unwrap() > 0.2, "{summary}");
     let map: Value = folder.read("more.map.json").parse().unwrap();
@@ -156,6 +157,22 @@ fn a_vocabulary_grows_and_shrinks_with_a_map_of_its_ids() {
     let map: Value = folder.read("less.map.json").parse().unwrap();
     assert_eq!(map["old_to_new"][ids("more.json").to_string()], ids("less.json"));
     assert!(folder.run("prune -t less.json --vocab-size 10 story.txt -o tiny.json", &[]).err.contains("too small"));
+}
+
+#[test]
+fn what_is_held_out_is_not_trained_on() {
+    let folder = Folder::with(&[("a.txt", b"qzqz qzqz"), ("b.txt", b"jxjx jxjx jxjx")]);
+    let steps = folder.out("train -t gpt2 --add 1 . --held-out b.txt --steps --format json", &[]);
+    let summary: Value = steps.parse().unwrap();
+    assert!(steps.contains(r#""left":"q""#) && summary["held_out"]["saving"] == 0.0, "{steps}");
+    let both = folder.run("train -t gpt2 --add 1 a.txt --held-out . --steps", &[]);
+    assert!(both.code == 2 && both.err.contains("a.txt is both in the corpus and held out"), "{}", both.err);
+}
+
+#[test]
+fn a_worksheet_keeps_the_counts_of_a_list() {
+    let folder = Folder::with(&[("a.txt", b"low 5\nlower 5\nnewest 5\nwidest 5\nnever 0")]);
+    assert_eq!(folder.out("learn --exercise a.txt --counts", &[]).matches(" | 5 | `").count(), 3);
 }
 
 #[test]

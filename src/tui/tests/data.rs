@@ -49,6 +49,7 @@ fn rows_are_found_by_number_length_text_token_and_kind() {
 fn another_context_or_template_recounts() {
     let (mut driver, folder) = opened();
     driver.press("= 5 0 Enter ^").shows("over-context").shows("the context ends here, after 50 tokens");
+    driver.hides("· trained");
     let template = folder.path().join("users.jinja");
     std::fs::write(&template, "{% for m in messages if m.role == 'user' %}{{ m.content }}{% endfor %}").unwrap();
     driver.run("another chat template").paste(template.to_str().unwrap()).press("Enter Home");
