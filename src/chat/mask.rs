@@ -5,14 +5,13 @@
 //! are not, the turn is looked for by its content and the template's usual framing.
 
 use super::{
-    ChatTemplate, Rendering,
+    Rendering,
     framing::{Framing, markers},
+    memo::Memo,
     scene::Scene,
 };
-use minijinja::value::Serde;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use std::{cell::RefCell, ops::Range, rc::Rc};
+use std::ops::Range;
 
 /// Each turn renders all that is before it twice. Beyond this many bytes, the framing alone is used.
 const MAX_RENDERED: usize = 16 << 20;
@@ -50,39 +49,7 @@ pub(super) fn within(spans: Vec<Range<usize>>, text: &str) -> Vec<Range<usize>> 
     spans.into_iter().map(|span| bound(span.start)..bound(span.end)).collect()
 }
 
-/// The framing, which is kept for as long as the template and the variables that it names stay the same.
-fn framing(scene: &Scene<'_>) -> Rc<Framing> {
-    struct Kept {
-        template: ChatTemplate<'static>,
-        variables: Vec<(String, Value)>,
-        framing: Rc<Framing>,
-    }
-    thread_local!(static KEPT: RefCell<Option<Kept>> = RefCell::default());
-    let variables =
-        || scene.conversation.0.iter().filter(|(name, _)| *name != "messages" && scene.template.source.contains(*name));
-    let is_current = |kept: &Kept| {
-        let is_same =
-            |((name, value), (known, known_value)): (_, &(String, Value))| (name, value) == (known, known_value);
-        kept.template == *scene.template
-            && variables().count() == kept.variables.len()
-            && variables().zip(&kept.variables).all(is_same)
-    };
-    let kept = KEPT.take().filter(is_current).unwrap_or_else(|| {
-        let render = |messages: &[Value], prompt| {
-            scene.text(&Vec::from_iter(messages.iter().map(|message| Serde(message).into())), prompt)
-        };
-        Kept {
-            template: scene.template.detached(),
-            variables: variables().map(|(name, value)| (name.clone(), value.clone())).collect(),
-            framing: Rc::new(Framing::of(render).unwrap_or_default()),
-        }
-    });
-    let framing = Rc::clone(&kept.framing);
-    KEPT.set(Some(kept));
-    framing
-}
-
-pub(super) fn infer(scene: &Scene<'_>, rendering: &Rendering) -> (Vec<Range<usize>>, MaskSource) {
+pub(super) fn infer(scene: &Scene<'_>, memo: &Memo, rendering: &Rendering) -> (Vec<Range<usize>>, MaskSource) {
     let is_turn = |index: &usize| ASSISTANT_ROLES.contains(&scene.conversation.role(*index));
     let turns: Vec<_> = (0..scene.messages.len()).filter(is_turn).collect();
     if turns.is_empty() {
@@ -93,7 +60,7 @@ pub(super) fn infer(scene: &Scene<'_>, rendering: &Rendering) -> (Vec<Range<usiz
     for (place, message) in &rendering.contents {
         contents[*message].get_or_insert(place.clone()).end = place.end;
     }
-    let finder = Finder { scene, text: &rendering.text, framing: framing(scene), contents, tries_prefixes };
+    let finder = Finder { scene, text: &rendering.text, framing: memo.framing(scene), contents, tries_prefixes };
 
     let (mut spans, mut source) = (Vec::<Range<usize>>::new(), MaskSource::Inferred);
     for index in turns {
@@ -109,7 +76,7 @@ pub(super) fn infer(scene: &Scene<'_>, rendering: &Rendering) -> (Vec<Range<usiz
 struct Finder<'a> {
     scene: &'a Scene<'a>,
     text: &'a str,
-    framing: Rc<Framing>,
+    framing: &'a Framing,
     /// By message, from its first text to its last.
     contents: Vec<Option<Range<usize>>>,
     tries_prefixes: bool,

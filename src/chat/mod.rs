@@ -4,6 +4,7 @@ mod conversation;
 mod framing;
 mod jinja;
 mod mask;
+mod memo;
 mod mishaps;
 mod renderer;
 pub(crate) mod samples;

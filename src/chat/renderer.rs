@@ -4,6 +4,7 @@ use super::{
     ChatError, ChatTemplate, Conversation, MaskSource,
     jinja::{Output, Template},
     mask,
+    memo::Memo,
     scene::Scene,
     sources,
 };
@@ -135,10 +136,11 @@ fn rendering(scene: &Scene<'_>, has_generation_blocks: bool, detail: Detail) -> 
     let Output { text, generated } = scene.whole(&scene.messages)?;
     let mut rendering = Rendering { text, ..Rendering::default() };
     if detail == Detail::Parts {
-        (rendering.contents, rendering.dropped) = sources::locate(scene, &rendering.text);
+        let memo = Memo::of(scene);
+        (rendering.contents, rendering.dropped) = sources::locate(scene, &memo, &rendering.text);
         (rendering.assistant_spans, rendering.mask_source) = match has_generation_blocks {
             true => (mask::within(generated, &rendering.text), MaskSource::Marked),
-            false => mask::infer(scene, &rendering),
+            false => mask::infer(scene, &memo, &rendering),
         };
     }
     Ok(rendering)

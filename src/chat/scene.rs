@@ -1,8 +1,12 @@
 //! One template with one conversation's variables, to be run on its messages or on others.
 
 use super::{ChatTemplate, Conversation, Failure, FailureKind, conversation::GENERATION_PROMPT, jinja::Output};
-use minijinja::{Value, value::Serde};
+use minijinja::{
+    Value,
+    value::{Enumerator, Object, Serde},
+};
 use serde_json::Value as Json;
+use std::sync::Arc;
 
 const CONTINUE: &str = "continue_final_message";
 /// transformers finds the end of a message to continue by this.
@@ -19,6 +23,24 @@ pub(super) struct Scene<'a> {
     /// The key of the last message whose text the model is to go on with.
     continued: Option<&'a str>,
     run: Run<'a>,
+}
+
+/// Names and values, of which the last of a name counts. They are too few to repay a hash map.
+#[derive(Debug)]
+struct Variables(Vec<(Value, Value)>);
+
+impl Object for Variables {
+    fn get_value(self: &Arc<Self>, name: &Value) -> Option<Value> {
+        self.get_value_by_str(name.as_str()?)
+    }
+
+    fn get_value_by_str(self: &Arc<Self>, name: &str) -> Option<Value> {
+        self.0.iter().rfind(|(known, _)| known.as_str() == Some(name)).map(|(_, value)| value.clone())
+    }
+
+    fn enumerate(self: &Arc<Self>) -> Enumerator {
+        Enumerator::Values(self.0.iter().map(|(name, _)| name.clone()).collect())
+    }
 }
 
 fn refusal(message: &str) -> Failure {
@@ -51,7 +73,7 @@ impl<'a> Scene<'a> {
         let prompt = generation_prompt.map(|flag| (GENERATION_PROMPT.into(), flag.into()));
         let messages = ("messages".into(), Value::from(messages.to_vec()));
         let variables = self.template.defaults().chain(self.variables.iter().cloned());
-        (self.run)(Value::from_pairs(variables.chain(prompt).chain([messages])))
+        (self.run)(Value::from_object(Variables(variables.chain(prompt).chain([messages]).collect())))
     }
 
     /// The text of some other messages, with or without the generation prompt.

@@ -3,7 +3,7 @@
 //! A second rendering, with a placeholder for each content, shows what the template writes just
 //! before it. That keeps a message such as `user` from being found in the template's own text.
 
-use super::scene::Scene;
+use super::{memo::Memo, scene::Scene};
 use crate::text::ceil_char;
 use memchr::memmem;
 use minijinja::value::Serde;
@@ -13,26 +13,33 @@ use std::ops::Range;
 const LEAD_LEN: usize = 24;
 const MARK: char = '\u{F8FF}';
 
-/// A message's text, whether it is a string or a list of parts.
-fn texts(message: &mut Value) -> impl Iterator<Item = &mut String> {
-    let values = match message.get_mut("content") {
-        Some(Value::Array(parts)) => parts.iter_mut().filter_map(|part| part.get_mut("text")).collect(),
-        content => Vec::from_iter(content),
-    };
-    let texts = values.into_iter().filter_map(|value| if let Value::String(text) = value { Some(text) } else { None });
-    texts.filter(|text| !text.trim().is_empty())
+/// A message's texts, whether its content is a string or a list of parts, each with the number of its part.
+fn texts(message: &Value) -> impl Iterator<Item = (Option<usize>, &str)> {
+    let parts = message["content"].as_array().into_iter().flatten().enumerate();
+    let values = [(None, &message["content"])].into_iter().chain(parts.map(|(at, part)| (Some(at), &part["text"])));
+    values.filter_map(|(part, value)| Some((part, value.as_str()?))).filter(|(_, text)| !text.trim().is_empty())
+}
+
+/// The rendered text with a numbered placeholder for each of the messages' texts.
+fn skeleton(scene: &Scene<'_>) -> String {
+    let mut placeholders = (0..).map(|number| format!("{MARK}{number}{MARK}"));
+    let blanked = scene.conversation.messages().iter().map(|message| {
+        let mut blanked = message.clone();
+        for ((part, _), placeholder) in texts(message).zip(&mut placeholders) {
+            let content = &mut blanked["content"];
+            *(if let Some(part) = part { &mut content[part]["text"] } else { content }) = placeholder.into();
+        }
+        Serde(&blanked).into()
+    });
+    scene.whole(&Vec::from_iter(blanked)).unwrap_or_default().text
 }
 
 /// The place of each content that is in `rendered`, with its message, in order. Then the messages that are not in it.
-pub(super) fn locate(scene: &Scene<'_>, rendered: &str) -> (Vec<(Range<usize>, usize)>, Vec<usize>) {
-    let (mut contents, mut placeholders) = (Vec::new(), Vec::new());
-    for (index, mut message) in scene.conversation.messages().iter().cloned().enumerate() {
-        for text in texts(&mut message) {
-            contents.push((index, std::mem::replace(text, format!("{MARK}{}{MARK}", contents.len()))));
-        }
-        placeholders.push(Serde(&message).into());
-    }
-    let skeleton = scene.whole(&placeholders).unwrap_or_default().text;
+pub(super) fn locate(scene: &Scene<'_>, memo: &Memo, rendered: &str) -> (Vec<(Range<usize>, usize)>, Vec<usize>) {
+    let messages = scene.conversation.messages().iter().enumerate();
+    let contents =
+        Vec::from_iter(messages.flat_map(|(index, message)| texts(message).map(move |(_, text)| (index, text))));
+    let skeleton = memo.skeleton(scene, || skeleton(scene));
     // The skeleton alternates between the template's text and a placeholder's number.
     let parts: Vec<_> = skeleton.split(MARK).collect();
     let mut order: Vec<(&str, usize)> =
@@ -41,13 +48,13 @@ pub(super) fn locate(scene: &Scene<'_>, rendered: &str) -> (Vec<(Range<usize>, u
         order = (0..contents.len()).map(|number| ("", number)).collect();
     }
 
-    let (mut found, mut done, mut is_written) = (Vec::new(), 0, vec![false; placeholders.len()]);
-    for (before, (message, text)) in
+    let (mut found, mut done, mut is_written) = (Vec::new(), 0, vec![false; scene.messages.len()]);
+    for (before, &(message, text)) in
         order.into_iter().filter_map(|(before, number)| Some((before, contents.get(number)?)))
     {
         let lead = &before[ceil_char(before, before.len().saturating_sub(LEAD_LEN))..];
         // Templates trim a content, or keep only what follows its reasoning.
-        let forms = [text.as_str(), text.trim(), text.rsplit("</think>").next().unwrap_or("").trim()];
+        let forms = [text, text.trim(), text.rsplit("</think>").next().unwrap_or("").trim()];
         let mut attempts =
             [lead, ""].into_iter().flat_map(|lead| forms.map(|form| (lead, form))).filter(|(_, form)| !form.is_empty());
         let place = attempts.find_map(|(lead, form)| {
@@ -56,10 +63,10 @@ pub(super) fn locate(scene: &Scene<'_>, rendered: &str) -> (Vec<(Range<usize>, u
             Some(start..start + form.len())
         });
         // A content that is escaped has its placeholder, but is not found as it is.
-        is_written[*message] |= place.is_some() || parts.len() > 1;
+        is_written[message] |= place.is_some() || parts.len() > 1;
         if let Some(place) = place {
             done = place.end;
-            found.push((place, *message));
+            found.push((place, message));
         }
     }
     let mut dropped: Vec<_> =

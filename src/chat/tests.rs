@@ -68,3 +68,30 @@ fn a_message_that_is_left_out_is_told_from_one_that_is_escaped() {
     assert_eq!(dropped("{% for m in messages[1:] %}{{ m.content | tojson }}{% endfor %}"), [0]);
     assert_eq!(dropped("nothing"), [0, 1, 2]);
 }
+
+#[test]
+fn a_conversation_is_read_alike_whatever_came_before_it() {
+    let template = "{% for m in messages if m.role != skip and not m.name %}<|go|>{{ m.role }}\n{{ m.content }}<|end|>\
+        {% endfor %}{% if add_generation_prompt %}<|go|>assistant\n{% endif %}";
+    let turn = |role, content| json!({"role": role, "content": content});
+    let answer = turn("assistant", "user");
+    let conversations = [
+        json!({"messages": [turn("user", "Hello"), answer]}),
+        json!({"messages": [turn("user", "go"), answer]}),
+        json!({"messages": [turn("user", " "), answer]}),
+        json!({"messages": [turn("system", "go"), answer]}),
+        json!({"messages": [{"role": "user", "content": "go", "name": "x"}, answer]}),
+        json!({"messages": [turn("user", "go"), answer], "skip": "user"}),
+        json!({"messages": [turn("user", "go"), answer], "skip": "assistant"}),
+        json!({"messages": [turn("user", "go"), answer], "continue_final_message": true}),
+    ];
+    let read = |conversation: &Value| rendering(template, conversation.clone()).unwrap();
+    for last in &conversations {
+        // A new thread remembers nothing.
+        let alone = std::thread::scope(|scope| scope.spawn(|| read(last)).join().unwrap());
+        for first in &conversations {
+            read(first);
+            assert_eq!(read(last), alone, "{last} after {first}");
+        }
+    }
+}

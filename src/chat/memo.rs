@@ -1,0 +1,82 @@
+//! What a template does to any conversation, kept so that a dataset need not ask again for each row.
+
+use super::{ChatTemplate, framing::Framing, scene::Scene};
+use minijinja::value::Serde;
+use rustc_hash::FxHashMap;
+use serde_json::{Map, Value};
+use std::{
+    cell::{OnceCell, RefCell},
+    rc::Rc,
+};
+
+const MAX_SKELETONS: usize = 64;
+/// In bytes.
+const MAX_SKELETON_LEN: usize = 64 << 10;
+
+/// It holds for as long as the template and the variables that it names stay the same.
+pub(super) struct Memo {
+    template: ChatTemplate<'static>,
+    variables: Map<String, Value>,
+    framing: OnceCell<Framing>,
+    skeletons: RefCell<FxHashMap<String, Rc<str>>>,
+}
+
+impl Memo {
+    /// This thread's last one, if that still holds.
+    pub fn of(scene: &Scene<'_>) -> Rc<Memo> {
+        thread_local!(static LAST: RefCell<Option<Rc<Memo>>> = RefCell::default());
+        let variables = || {
+            scene.conversation.0.iter().filter(|(name, _)| *name != "messages" && scene.template.source.contains(*name))
+        };
+        let holds = |memo: &Rc<Memo>| {
+            memo.template == *scene.template
+                && variables().count() == memo.variables.len()
+                && variables().all(|(name, value)| memo.variables.get(name) == Some(value))
+        };
+        let memo = LAST.take().filter(holds).unwrap_or_else(|| {
+            Rc::new(Memo {
+                template: scene.template.detached(),
+                variables: variables().map(|(name, value)| (name.clone(), value.clone())).collect(),
+                framing: OnceCell::new(),
+                skeletons: RefCell::default(),
+            })
+        });
+        LAST.set(Some(Rc::clone(&memo)));
+        memo
+    }
+
+    pub fn framing(&self, scene: &Scene<'_>) -> &Framing {
+        let render = |messages: &[Value], prompt| {
+            scene.text(&Vec::from_iter(messages.iter().map(|message| Serde(message).into())), prompt)
+        };
+        self.framing.get_or_init(|| Framing::of(render).unwrap_or_default())
+    }
+
+    /// The text that `render` gives with placeholders for the contents, which in a plain chat only the roles decide.
+    pub fn skeleton(&self, scene: &Scene<'_>, render: impl FnOnce() -> String) -> Rc<str> {
+        let Some(roles) = roles_of_plain_chat(scene) else { return render().into() };
+        let mut known = self.skeletons.borrow_mut();
+        known.get(&roles).cloned().unwrap_or_else(|| {
+            let skeleton = Rc::<str>::from(render());
+            if known.len() < MAX_SKELETONS && roles.len() + skeleton.len() <= MAX_SKELETON_LEN {
+                known.insert(roles, Rc::clone(&skeleton));
+            }
+            skeleton
+        })
+    }
+}
+
+/// The roles, a line each, if every message is just a role and some text.
+fn roles_of_plain_chat(scene: &Scene<'_>) -> Option<String> {
+    let mut roles = String::new();
+    for message in scene.conversation.messages() {
+        let (role, text) = (message["role"].as_str()?, message["content"].as_str()?);
+        let mut keys = message.as_object()?.keys();
+        if keys.len() > 2 || text.trim().is_empty() || role.contains('\n') {
+            return None;
+        }
+        // A template may write the keys in their order.
+        roles.extend([keys.next()?, role, "\n"]);
+    }
+    (!scene.is_continued()).then_some(roles)
+}
