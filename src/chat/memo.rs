@@ -52,9 +52,8 @@ impl Memo {
         self.framing.get_or_init(|| Framing::of(render).unwrap_or_default())
     }
 
-    /// The text that `render` gives with placeholders for the contents, which in a plain chat only the roles decide.
-    pub fn skeleton(&self, scene: &Scene<'_>, render: impl FnOnce() -> String) -> Rc<str> {
-        let Some(roles) = roles_of_plain_chat(scene) else { return render().into() };
+    /// The skeleton of every plain chat with these roles, from `render` if it is not known.
+    pub fn skeleton(&self, roles: String, render: impl FnOnce() -> String) -> Rc<str> {
         let mut known = self.skeletons.borrow_mut();
         known.get(&roles).cloned().unwrap_or_else(|| {
             let skeleton = Rc::<str>::from(render());
@@ -64,19 +63,4 @@ impl Memo {
             skeleton
         })
     }
-}
-
-/// The roles, a line each, if every message is just a role and some text.
-fn roles_of_plain_chat(scene: &Scene<'_>) -> Option<String> {
-    let mut roles = String::new();
-    for message in scene.conversation.messages() {
-        let (role, text) = (message["role"].as_str()?, message["content"].as_str()?);
-        let mut keys = message.as_object()?.keys();
-        if keys.len() > 2 || text.trim().is_empty() || role.contains('\n') {
-            return None;
-        }
-        // A template may write the keys in their order.
-        roles.extend([keys.next()?, role, "\n"]);
-    }
-    (!scene.is_continued()).then_some(roles)
 }

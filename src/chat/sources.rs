@@ -34,12 +34,30 @@ fn skeleton(scene: &Scene<'_>) -> String {
     scene.whole(&Vec::from_iter(blanked)).unwrap_or_default().text
 }
 
+/// The roles, a line each, if they alone decide the skeleton: every message is just a role and one placeholder.
+fn roles_of_plain_chat(scene: &Scene<'_>) -> Option<String> {
+    let mut roles = String::new();
+    for message in scene.conversation.messages() {
+        let (role, mut keys) = (message["role"].as_str()?, message.as_object()?.keys());
+        let (part, _) = texts(message).next()?;
+        if keys.len() > 2 || part.is_some() || role.contains('\n') {
+            return None;
+        }
+        // A template may write the keys in their order.
+        roles.extend([keys.next()?, role, "\n"]);
+    }
+    (!scene.is_continued()).then_some(roles)
+}
+
 /// The place of each content that is in `rendered`, with its message, in order. Then the messages that are not in it.
 pub(super) fn locate(scene: &Scene<'_>, memo: &Memo, rendered: &str) -> (Vec<(Range<usize>, usize)>, Vec<usize>) {
     let messages = scene.conversation.messages().iter().enumerate();
     let contents =
         Vec::from_iter(messages.flat_map(|(index, message)| texts(message).map(move |(_, text)| (index, text))));
-    let skeleton = memo.skeleton(scene, || skeleton(scene));
+    let skeleton = match roles_of_plain_chat(scene) {
+        Some(roles) => memo.skeleton(roles, || skeleton(scene)),
+        None => skeleton(scene).into(),
+    };
     // The skeleton alternates between the template's text and a placeholder's number.
     let parts: Vec<_> = skeleton.split(MARK).collect();
     let mut order: Vec<(&str, usize)> =

@@ -79,6 +79,7 @@ fn a_conversation_is_read_alike_whatever_came_before_it() {
         json!({"messages": [turn("user", "Hello"), answer]}),
         json!({"messages": [turn("user", "go"), answer]}),
         json!({"messages": [turn("user", " "), answer]}),
+        json!({"messages": [{"role": "user", "content": [{"text": "go"}, {"text": "on"}]}, answer]}),
         json!({"messages": [turn("system", "go"), answer]}),
         json!({"messages": [{"role": "user", "content": "go", "name": "x"}, answer]}),
         json!({"messages": [turn("user", "go"), answer], "skip": "user"}),
