@@ -1,4 +1,5 @@
 use super::{samples::sample, *};
+use proptest::{collection::vec, prelude::*, sample::select};
 use serde_json::json;
 
 const CHATML: &str = "{% for m in messages %}<|go|>{{ m.role }}\n{{ m.content }}\
@@ -69,30 +70,44 @@ fn a_message_that_is_left_out_is_told_from_one_that_is_escaped() {
     assert_eq!(dropped("nothing"), [0, 1, 2]);
 }
 
-#[test]
-fn a_conversation_is_read_alike_whatever_came_before_it() {
-    let template = "{% for m in messages if m.role != skip and not m.name %}<|go|>{{ m.role }}\n{{ m.content }}<|end|>\
-        {% endfor %}{% if add_generation_prompt %}<|go|>assistant\n{% endif %}";
-    let turn = |role, content| json!({"role": role, "content": content});
-    let answer = turn("assistant", "user");
-    let conversations = [
-        json!({"messages": [turn("user", "Hello"), answer]}),
-        json!({"messages": [turn("user", "go"), answer]}),
-        json!({"messages": [turn("user", " "), answer]}),
-        json!({"messages": [{"role": "user", "content": [{"text": "go"}, {"text": "on"}]}, answer]}),
-        json!({"messages": [turn("system", "go"), answer]}),
-        json!({"messages": [{"role": "user", "content": "go", "name": "x"}, answer]}),
-        json!({"messages": [turn("user", "go"), answer], "skip": "user"}),
-        json!({"messages": [turn("user", "go"), answer], "skip": "assistant"}),
-        json!({"messages": [turn("user", "go"), answer], "continue_final_message": true}),
+/// Few roles and texts, so that conversations often share a skeleton, or nearly do.
+fn any_conversation() -> impl Strategy<Value = Value> {
+    let content = prop_oneof![
+        4 => select(["Hello", "go", "user"].map(Value::from).to_vec()),
+        1 => select(vec![json!(" "), json!(null), json!([{"text": "go"}, {"text": "on"}])]),
     ];
-    let read = |conversation: &Value| rendering(template, conversation.clone()).unwrap();
-    for last in &conversations {
-        // A new thread remembers nothing.
-        let alone = std::thread::scope(|scope| scope.spawn(|| read(last)).join().unwrap());
-        for first in &conversations {
-            read(first);
-            assert_eq!(read(last), alone, "{last} after {first}");
+    let role = select(&["user", "assistant", "system"][..]);
+    let message = (role, content, 0..8).prop_map(|(role, content, form)| match form {
+        0 => json!({"role": role, "content": content, "name": "x"}),
+        1 => json!({"content": content, "role": role}),
+        _ => json!({"role": role, "content": content}),
+    });
+    (vec(message, 1..3), 0..12).prop_map(|(messages, setting)| match setting {
+        0 => json!({"messages": messages, "skip": "user"}),
+        1 => json!({"messages": messages, "skip": "assistant"}),
+        2 => json!({"messages": messages, "continue_final_message": true}),
+        3 => json!({"messages": messages, "add_generation_prompt": true}),
+        _ => json!({"messages": messages}),
+    })
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(64))]
+    #[test]
+    fn a_conversation_is_read_alike_whatever_came_before_it(
+        template in select(&[
+            "{% for m in messages if m.role != skip and not m.name %}<|go|>{{ m.role }}\n{{ m.content }}<|end|>\
+                {% endfor %}{% if add_generation_prompt %}<|go|>assistant\n{% endif %}",
+            "{% for m in messages %}{% for key in m %}<{{ m[key] }}>{% endfor %}{% endfor %}",
+            "{% for m in messages[1 if add_generation_prompt else 0:] %}{{ m.role }}: {{ m.content }}\n{% endfor %}",
+        ][..]),
+        conversations in vec(any_conversation(), 24),
+    ) {
+        for conversation in conversations {
+            let read = || rendering(template, conversation.clone()).ok();
+            // A new thread remembers nothing.
+            let alone = std::thread::scope(|scope| scope.spawn(read).join().unwrap());
+            prop_assert_eq!(read(), alone, "{}", conversation);
         }
     }
 }
