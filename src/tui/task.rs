@@ -1,6 +1,7 @@
 //! Work off the drawing thread, where only the latest request matters.
 
 use std::{
+    any::Any,
     mem,
     sync::mpsc::{self, Receiver, RecvTimeoutError},
     thread,
@@ -9,6 +10,9 @@ use std::{
 
 /// Work that takes less than this lands in the same frame as the key that asked for it.
 const GRACE: Duration = Duration::from_millis(6);
+
+/// A result without its type, so that the channel and the thread are compiled once and not for every `T`.
+type Erased = Box<dyn Any + Send>;
 
 struct Job<T> {
     work: Box<dyn FnOnce() -> T + Send>,
@@ -19,7 +23,7 @@ struct Job<T> {
 /// One job at a time. A job started meanwhile waits its turn, and makes the running one's result void.
 pub struct Task<T> {
     /// Gives the result, and how long it took.
-    running: Option<Receiver<(T, Duration)>>,
+    running: Option<Receiver<(Erased, Duration)>>,
     is_void: bool,
     /// How long the next poll waits for the running job.
     grace: Duration,
@@ -62,7 +66,7 @@ impl<T: Send + 'static> Task<T> {
         };
         (self.running, self.is_slow) = (None, took > 2 * GRACE);
         if !self.is_void {
-            return Some(result);
+            return Some(*result.downcast().expect("every job of a task gives a `T`"));
         }
         self.launch();
         self.poll()
@@ -75,15 +79,19 @@ impl<T: Send + 'static> Task<T> {
 
     fn launch(&mut self) {
         if let Some(Job { work, grace }) = self.next.take_if(|_| self.running.is_none()) {
-            let (sender, receiver) = mpsc::sync_channel(1);
-            thread::spawn(move || {
-                let start = Instant::now();
-                sender.send((work(), start.elapsed())).is_ok()
-            });
-            (self.running, self.is_void) = (Some(receiver), false);
+            (self.running, self.is_void) = (Some(spawn_timed(Box::new(|| Box::new(work())))), false);
             self.grace = if self.is_slow { Duration::ZERO } else { grace };
         }
     }
+}
+
+fn spawn_timed(work: Box<dyn FnOnce() -> Erased + Send>) -> Receiver<(Erased, Duration)> {
+    let (sender, receiver) = mpsc::sync_channel(1);
+    thread::spawn(move || {
+        let start = Instant::now();
+        sender.send((work(), start.elapsed())).is_ok()
+    });
+    receiver
 }
 
 #[cfg(test)]
