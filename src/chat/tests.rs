@@ -70,6 +70,35 @@ fn a_message_that_is_left_out_is_told_from_one_that_is_escaped() {
     assert_eq!(dropped("nothing"), [0, 1, 2]);
 }
 
+const SKIPPING: &str = "{% for m in messages if m.role != skip and not m.name %}<|go|>{{ m.role }}\n{{ m.content }}<|end|>\
+    {% endfor %}{% if add_generation_prompt %}<|go|>assistant\n{% endif %}";
+
+#[test]
+fn a_conversation_is_read_alike_whatever_came_before_it() {
+    let turn = |role, content| json!({"role": role, "content": content});
+    let answer = turn("assistant", "user");
+    let conversations = [
+        json!({"messages": [turn("user", "Hello"), answer]}),
+        json!({"messages": [turn("user", "go"), answer]}),
+        json!({"messages": [turn("user", " "), answer]}),
+        json!({"messages": [{"role": "user", "content": [{"text": "go"}, {"text": "on"}]}, answer]}),
+        json!({"messages": [turn("system", "go"), answer]}),
+        json!({"messages": [{"role": "user", "content": "go", "name": "x"}, answer]}),
+        json!({"messages": [turn("user", "go"), answer], "skip": "user"}),
+        json!({"messages": [turn("user", "go"), answer], "skip": "assistant"}),
+        json!({"messages": [turn("user", "go"), answer], "continue_final_message": true}),
+    ];
+    let read = |conversation: &Value| rendering(SKIPPING, conversation.clone()).unwrap();
+    for last in &conversations {
+        // A new thread remembers nothing.
+        let alone = std::thread::scope(|scope| scope.spawn(|| read(last)).join().unwrap());
+        for first in &conversations {
+            read(first);
+            assert_eq!(read(last), alone, "{last} after {first}");
+        }
+    }
+}
+
 /// Few roles and texts, so that conversations often share a skeleton, or nearly do.
 fn any_conversation() -> impl Strategy<Value = Value> {
     let content = prop_oneof![
@@ -94,19 +123,20 @@ fn any_conversation() -> impl Strategy<Value = Value> {
 proptest! {
     #![proptest_config(crate::testing::seeded(64))]
     #[test]
-    fn a_conversation_is_read_alike_whatever_came_before_it(
+    fn a_run_of_conversations_is_read_as_each_is_alone(
         template in select(&[
-            "{% for m in messages if m.role != skip and not m.name %}<|go|>{{ m.role }}\n{{ m.content }}<|end|>\
-                {% endfor %}{% if add_generation_prompt %}<|go|>assistant\n{% endif %}",
+            SKIPPING,
             "{% for m in messages %}{% for key in m %}<{{ m[key] }}>{% endfor %}{% endfor %}",
             "{% for m in messages[1 if add_generation_prompt else 0:] %}{{ m.role }}: {{ m.content }}\n{% endfor %}",
         ][..]),
         conversations in vec(any_conversation(), 24),
     ) {
         for conversation in conversations {
-            let read = || rendering(template, conversation.clone()).ok();
+            let read = || rendering(template, conversation.clone());
             // A new thread remembers nothing.
             let alone = std::thread::scope(|scope| scope.spawn(read).join().unwrap());
+            // Only a message to continue can be refused: it may have no text, or be left out.
+            prop_assert!(alone.is_ok() || conversation["continue_final_message"] == true, "{:?}", alone);
             prop_assert_eq!(read(), alone, "{}", conversation);
         }
     }
