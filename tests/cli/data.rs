@@ -164,6 +164,8 @@ fn shards_are_read_by_their_type() {
     let (folder, ids) = (model(json!({})), [64_u16, 65, 66, 999].map(u16::to_le_bytes).concat());
     let matrix = check_file(&folder, "a.npy", npy("'<u2', 'shape': (2, 2)", &ids), &[]).json();
     assert_eq!((findings(&matrix), &matrix["records"]), ("unknown-id [2]".into(), &json!(2)));
+    let brackets = check_file(&folder, "a.npy", npy("'|u1', 'shape': (6,)", b"[[[((("), &[]).json();
+    assert_eq!(brackets["tokens"], 6);
     let tokens = |dtype| check_file(&folder, "a.bin", &ids, &["--dtype", dtype]).json()["tokens"].clone();
     assert_eq!([tokens("uint16"), tokens("uint32")], [4, 2]);
     for (name, bytes, flags, cause) in [
@@ -171,6 +173,10 @@ fn shards_are_read_by_their_type() {
         ("a.bin", ids[1..].to_vec(), &["--dtype", "uint16"], "not a whole number"),
         ("a.npy", npy("'<u2', 'shape': (9,)", &ids), &[], "cut short"),
         ("a.npy", npy("'<f4', 'shape': (2,)", &ids), &[], "ids are integers"),
+        ("a.npy", npy("[('id', '<u2'), ('label', '<u2')], 'shape': (2,)", &ids), &[], "holds records"),
+        ("a.npy", npy(&format!("{}1{}", "[".repeat(40), "]".repeat(40)), &ids), &[], "nested values"),
+        ("a.npy", b"\x93NUMPY\x02\0\xFF\xFF\xFF\xFF{}".to_vec(), &[], "limit of 10,000 bytes"),
+        ("a.npy", npy("'<u2', 'shape': (9223372036854775808, 4)", &ids), &[], "cut short"),
     ] {
         let ran = check_file(&folder, name, bytes, flags);
         assert!(ran.code == 2 && ran.err.contains(cause), "{cause}: {} {}{}", ran.code, ran.out, ran.err);

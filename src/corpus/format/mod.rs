@@ -21,6 +21,7 @@ use std::{
     collections::VecDeque,
     fs::File,
     io::{self, Read},
+    panic::{AssertUnwindSafe, catch_unwind},
     rc::Rc,
 };
 
@@ -36,6 +37,14 @@ thread_local! {
 /// Whether a panic on this thread is about to become an error, so that a panic hook should stay quiet.
 pub fn is_catching_panics() -> bool {
     IS_CATCHING_PANICS.get()
+}
+
+/// Runs a container's reader, which may panic on a damaged file.
+fn catch_panic<T>(read: impl FnOnce() -> T) -> std::thread::Result<T> {
+    IS_CATCHING_PANICS.set(true);
+    let outcome = catch_unwind(AssertUnwindSafe(read));
+    IS_CATCHING_PANICS.set(false);
+    outcome
 }
 
 /// Counts the bytes that come off the disk, which is what progress is measured in.

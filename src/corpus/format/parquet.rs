@@ -1,6 +1,6 @@
 //! Parquet, a page at a time.
 
-use super::{DocumentError, IS_CATCHING_PANICS, Meter, Opener, Row, parquet_pages::BoundedPages};
+use super::{DocumentError, Meter, Opener, Row, catch_panic, parquet_pages::BoundedPages};
 use crate::text::grouped;
 use parquet::{
     errors::{ParquetError, Result},
@@ -12,12 +12,7 @@ use parquet::{
     schema::types::{ColumnPath, SchemaDescPtr, SchemaDescriptor, Type},
 };
 use serde::{Serialize, Serializer};
-use std::{
-    fs::File,
-    ops::Range,
-    panic::{AssertUnwindSafe, catch_unwind},
-    sync::Arc,
-};
+use std::{fs::File, ops::Range, sync::Arc};
 
 /// The values of a column that are decoded at once. Each keeps its whole page in memory.
 const BATCH_LEN: usize = 64;
@@ -112,10 +107,7 @@ impl Rows {
 
 /// The `parquet` crate panics on some damaged files, and on types that its row reader lacks.
 fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T, DocumentError> {
-    IS_CATCHING_PANICS.set(true);
-    let outcome = catch_unwind(AssertUnwindSafe(read));
-    IS_CATCHING_PANICS.set(false);
-    let why = match outcome {
+    let why = match catch_panic(read) {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(ParquetError::General(why))) => why,
         Ok(Err(error)) => error.to_string(),

@@ -1,6 +1,7 @@
 //! Token ids as `.npy` or as bare numbers. Each row of a matrix, or each block of a flat list, is a record.
 
-use super::{DocumentError, Meter, Row};
+use super::{DocumentError, Meter, Row, catch_panic};
+use crate::text::grouped;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 use std::{
     fmt::Write,
@@ -14,7 +15,10 @@ pub const BLOCK_LEN: usize = 1024;
 /// The key that tells such a record from a whole document.
 pub(crate) const BLOCK_KEY: &str = "packed";
 const MAX_ROW_LEN: u64 = 1 << 22;
-const MAX_HEADER_LEN: u64 = 1 << 16;
+/// As in NumPy.
+const MAX_HEADER_LEN: usize = 10_000;
+/// The header of an array of numbers opens a dictionary and a shape.
+const HEADER_BRACKETS: usize = 2;
 
 /// How a raw shard stores each id, which its bytes do not say. The low byte comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -82,10 +86,42 @@ fn refusal(why: impl Into<String>) -> DocumentError {
     DocumentError::Record(why.into())
 }
 
+/// Leaves `file` at the first id.
+fn read_header(file: &mut File) -> Result<NpyHeader, DocumentError> {
+    check_header_limits(file)?;
+    file.rewind()?;
+    let why = match catch_panic(|| NpyHeader::from_reader(file)) {
+        Ok(Ok(header)) => return Ok(header),
+        Ok(Err(error)) => error.to_string(),
+        // With overflow checks, `npyz` panics as it multiplies a huge shape out.
+        Err(_) => "its shape is too large".into(),
+    };
+    // A syntax error goes on to quote the whole header.
+    Err(refusal(format!("this .npy is damaged or cut short ({})", why.lines().next().unwrap_or_default())))
+}
+
+/// `npyz` allocates whatever length is stated, and its time is exponential in the depth of the brackets.
+fn check_header_limits(file: &mut File) -> Result<(), DocumentError> {
+    const MAX_PREAMBLE_LEN: u64 = 12;
+    let mut start = Vec::new();
+    file.take(MAX_PREAMBLE_LEN + MAX_HEADER_LEN as u64).read_to_end(&mut start)?;
+    let (len, text) = match start.strip_prefix(b"\x93NUMPY") {
+        Some(&[1, _, a, b, ref text @ ..]) => (u16::from_le_bytes([a, b]).into(), text),
+        Some(&[_, _, a, b, c, d, ref text @ ..]) => (u32::from_le_bytes([a, b, c, d]) as usize, text),
+        _ => return Ok(()),
+    };
+    if len > MAX_HEADER_LEN {
+        return Err(refusal(format!("this .npy has a header past the limit of {} bytes", grouped(MAX_HEADER_LEN))));
+    }
+    if text.iter().take(len).filter(|byte| b"{[(".contains(byte)).count() > HEADER_BRACKETS {
+        return Err(refusal("this .npy holds records or nested values, and ids are integers"));
+    }
+    Ok(())
+}
+
 impl Rows {
     pub fn of_npy(mut file: File, meter: Meter) -> Result<Rows, DocumentError> {
-        let header = NpyHeader::from_reader((&mut file).take(MAX_HEADER_LEN))
-            .map_err(|error| refusal(format!("this .npy is damaged or cut short ({error})")))?;
+        let header = read_header(&mut file)?;
         let number = match header.dtype() {
             DType::Plain(of)
                 if matches!(of.type_char(), TypeChar::Int | TypeChar::Uint) && (1..=8).contains(&of.size_field()) =>
