@@ -81,7 +81,8 @@ impl Menu {
         for (row, index) in self.0.window(lessons.len(), list.height).enumerate() {
             let is_selected = index == self.0.selected;
             let mut pen = canvas.list_row(row_of(list, row), ZONE, index, is_selected);
-            pen.text(if is_selected { "▶ " } else { "  " }, theme.accent).text(&(index + 1).to_string(), theme.accent);
+            pen.text(if is_selected { "▶ " } else { "  " }, theme.accent)
+                .text(&format!("{:>2}", index + 1), theme.accent);
             pen.skip(2).clipped(
                 lessons[index].title(),
                 list.width,
