@@ -8,6 +8,9 @@ const QUESTION: &str = "Qzx1";
 const ANSWER: &str = "Qzx2";
 const FOLLOW_UP: &str = "Qzx3";
 
+/// Gives the text of some messages, with or without the generation prompt.
+pub(crate) type Render<'r> = dyn Fn(&[Value], bool) -> Option<String> + 'r;
+
 /// Text that is shaped like a control token: `<|end|>`, `<｜User｜>`, `</s>`, `<end_of_turn>`, `[/INST]`.
 pub(crate) fn markers(text: &str) -> impl Iterator<Item = Range<usize>> {
     static MARKER: LazyLock<Regex> = LazyLock::new(|| {
@@ -47,16 +50,15 @@ pub(crate) struct Framing {
 }
 
 impl Framing {
-    /// `render` gives the text of some messages, with or without the generation prompt.
-    pub fn of(render: impl Fn(&[Value], bool) -> Option<String>) -> Option<Framing> {
+    pub fn of(render: &Render<'_>) -> Option<Framing> {
         let turns = [("user", QUESTION), ("assistant", ANSWER), ("user", FOLLOW_UP)];
         let as_text = turns.map(|(role, text)| json!({ "role": role, "content": text }));
         let as_parts =
             || turns.map(|(role, text)| json!({ "role": role, "content": [{ "type": "text", "text": text }] }));
-        Framing::from_messages(&as_text, &render).or_else(|| Framing::from_messages(&as_parts(), &render))
+        Framing::from_messages(&as_text, render).or_else(|| Framing::from_messages(&as_parts(), render))
     }
 
-    fn from_messages(messages: &[Value; 3], render: &impl Fn(&[Value], bool) -> Option<String>) -> Option<Framing> {
+    fn from_messages(messages: &[Value; 3], render: &Render<'_>) -> Option<Framing> {
         let after =
             |count: usize, prompt, content| Some(render(&messages[..count], prompt)?.split_once(content)?.1.to_owned());
         let (tail, rest) = (after(2, false, ANSWER)?, after(3, false, QUESTION).unwrap_or_default());

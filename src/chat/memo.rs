@@ -49,7 +49,7 @@ impl Memo {
         let render = |messages: &[Value], prompt| {
             scene.text(&Vec::from_iter(messages.iter().map(|message| Serde(message).into())), prompt)
         };
-        self.framing.get_or_init(|| Framing::of(render).unwrap_or_default())
+        self.framing.get_or_init(|| Framing::of(&render).unwrap_or_default())
     }
 
     /// The skeleton of every plain chat with these roles, from `render` if it is not known.

@@ -88,7 +88,7 @@ impl<'a> Trial<'a> {
                     serde_json::json!({ "messages": ([&lead, messages].concat()), "add_generation_prompt": prompt });
                 Some(Conversation::of_sample(&conversation).try_on(tokenizer, renderer, Detail::Text).ok()?.text)
             };
-            trial.framing = Framing::of(render).unwrap_or_default();
+            trial.framing = Framing::of(&render).unwrap_or_default();
             return Some(trial);
         }
         report.pass_over(&OF_TEMPLATE[1..], "Chats: the chat template gives no text.");

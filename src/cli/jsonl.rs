@@ -30,11 +30,16 @@ pub fn stream<Out: Serialize>(
     stream_keeping(&[], corpus, usual, limit, answer)
 }
 
-/// A line with some fields of its record, just as they were written.
+/// Some fields of a record, just as they were written.
+type Kept<'a> = BTreeMap<&'a str, Option<Box<RawValue>>>;
+
+/// Writes the line for a record. The outer error is the output's, and the inner one the record's.
+type WriteLine<'a> = dyn FnMut(&Record, &Kept<'_>, &mut Output) -> Result<Result<()>> + 'a;
+
 #[derive(Serialize)]
 struct Line<'a, T> {
     #[serde(flatten)]
-    kept: &'a BTreeMap<&'a str, Option<Box<RawValue>>>,
+    kept: &'a Kept<'a>,
     #[serde(flatten)]
     reply: T,
 }
@@ -47,6 +52,20 @@ pub fn stream_keeping<Out: Serialize>(
     limit: usize,
     mut answer: impl FnMut(&Record) -> Result<Out>,
 ) -> Result<Status> {
+    stream_lines(keep, corpus, usual, limit, &mut |record, kept, out| match answer(record) {
+        Ok(reply) if kept.is_empty() => out.json(&reply).map(Ok),
+        Ok(reply) => out.json(&Line { kept, reply }).map(Ok),
+        Err(error) => Ok(Err(error)),
+    })
+}
+
+fn stream_lines(
+    keep: &[String],
+    corpus: &Corpus,
+    usual: &[&str],
+    limit: usize,
+    write_line: &mut WriteLine<'_>,
+) -> Result<Status> {
     let (mut records, mut out, mut reading) = (corpus.records(usual), Output::new(), Reading::unseen());
     let (mut read, mut failed) = (0, 0);
     while let Some(entry) = records.next().filter(|_| !out.is_closed()) {
@@ -54,11 +73,13 @@ pub fn stream_keeping<Out: Serialize>(
         // A record that is spread over lines has no line end within a string.
         let on_one_line = |name| RawValue::from_string(fields.as_ref()?.get(name)?.replace(['\r', '\n'], " ")).ok();
         let kept = &BTreeMap::from_iter(keep.iter().map(|name| (name.as_str(), on_one_line(name))));
-        let reply = match entry {
+        let outcome = match entry {
             Entry::Record(record) if record.json().len() > limit => {
                 Err((record.place().clone(), DocumentError::Text(TextError::LineTooLong(limit)).into()))
             }
-            Entry::Record(record) => answer(&record).map_err(|error| (record.place().clone(), error)),
+            Entry::Record(record) => {
+                write_line(&record, kept, &mut out)?.map_err(|error| (record.place().clone(), error))
+            }
             // The fault of a whole file stands for no record, so a line for it would put the rest out of step.
             Entry::Failed(place @ Place { row: None, .. }, error)
             | Entry::Failed(place, error @ DocumentError::Text(TextError::Io(_))) => {
@@ -72,15 +93,11 @@ pub fn stream_keeping<Out: Serialize>(
             }
             _ => continue,
         };
-        read += usize::from(!reply.as_ref().is_err_and(|(_, error)| error.is::<DocumentError>()));
-        match reply {
-            Ok(reply) if keep.is_empty() => out.json(&reply)?,
-            Ok(reply) => out.json(&Line { kept, reply })?,
-            Err((Place { path, line, row, .. }, error)) => {
-                failed += 1;
-                let reply = Failure { error: format!("{error:#}"), line, row, file: path.to_string_lossy() };
-                out.json(&Line { kept, reply })?;
-            }
+        read += usize::from(!outcome.as_ref().is_err_and(|(_, error)| error.is::<DocumentError>()));
+        if let Err((Place { path, line, row, .. }, error)) = outcome {
+            failed += 1;
+            let reply = Failure { error: format!("{error:#}"), line, row, file: path.to_string_lossy() };
+            out.json(&Line { kept, reply })?;
         }
         if records.may_block() {
             out.flush()?;

@@ -139,6 +139,10 @@ impl<'a> Surveyor<'a> {
 
     /// Counts until the end, or until `is_done` holds. Each notice comes with the totals so far.
     pub fn run(&self, corpus: &Corpus, is_done: &dyn Fn() -> bool, mut notify: impl FnMut(Notice, &Survey)) -> Survey {
+        self.survey(corpus, is_done, &mut notify)
+    }
+
+    fn survey(&self, corpus: &Corpus, is_done: &dyn Fn() -> bool, notify: &mut dyn FnMut(Notice, &Survey)) -> Survey {
         let (tokenizers, field) = (self.tokenizers, corpus.field_name().unwrap_or("text"));
         let corpus = match self.grouping {
             Some(Grouping::Field(_)) => corpus.clone().field(Some(field.to_owned())).whole_records(true),

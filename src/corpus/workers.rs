@@ -1,10 +1,13 @@
 //! A parallel map that keeps its order and holds only a few jobs at once.
+//!
+//! Jobs and results wait in slots, and the threads pass only slot numbers. That way the threads
+//! and channels are compiled once, and not for every kind of job.
 
 use std::{
     collections::VecDeque,
     num::NonZeroUsize,
-    sync::{Mutex, PoisonError, mpsc},
-    thread,
+    sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
+    thread::{self, Scope, ScopedJoinHandle},
 };
 
 /// More threads than this would only cost memory.
@@ -25,36 +28,163 @@ pub(crate) fn map_in_order<J: Send, W: Send, R: Send>(
         produce(&mut |job| consume(work(&mut state, job)));
         return vec![state];
     }
-    let (jobs, queue) = mpsc::channel::<(J, mpsc::SyncSender<R>)>();
-    let queue = Mutex::new(queue);
-    let next_job = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
-    let run_worker = || {
-        let mut state = None;
-        while let Some((job, reply)) = next_job() {
-            // The receiver is gone only if the caller has panicked.
-            let _ = reply.send(work(state.get_or_insert_with(&new_state), job));
+    let (jobs, results) = (Slots::new(slot_count(threads)), Slots::new(slot_count(threads)));
+    let states = Slots::new(threads);
+    let run_job = |worker: usize, slot: usize| {
+        let mut state = states.take(worker).unwrap_or_else(&new_state);
+        if let Some(job) = jobs.take(slot) {
+            results.put(slot, work(&mut state, job));
         }
-        state
+        states.put(worker, state);
     };
+    let mut finish = |slot: usize| results.take(slot).into_iter().for_each(&mut consume);
     thread::scope(|scope| {
-        let (mut workers, mut pending) = (Vec::new(), VecDeque::<mpsc::Receiver<R>>::new());
-        // A worker's panic shows here as a missing reply, and is raised again when it is joined.
-        let mut finish = |reply: mpsc::Receiver<R>| reply.recv().into_iter().for_each(&mut consume);
+        let mut pool = Pool::new(scope, threads, &run_job);
         produce(&mut |job| {
-            if workers.len() < threads {
-                workers.push(scope.spawn(run_worker));
-            }
-            let (reply, result) = mpsc::sync_channel(1);
-            pending.extend(jobs.send((job, reply)).ok().map(|()| result));
-            if pending.len() > 2 * threads {
-                pending.pop_front().into_iter().for_each(&mut finish);
-            }
+            jobs.put(pool.free_slot, job);
+            pool.submit(&mut finish);
         });
-        drop(jobs);
-        pending.into_iter().for_each(finish);
-        workers
-            .into_iter()
-            .filter_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            .collect()
-    })
+        pool.join(&mut finish);
+    });
+    (0..threads).filter_map(|worker| states.take(worker)).collect()
+}
+
+/// Two jobs for each thread, and the one that is being handed in.
+fn slot_count(threads: usize) -> usize {
+    2 * threads + 1
+}
+
+struct Slots<T>(Vec<Mutex<Option<T>>>);
+
+impl<T> Slots<T> {
+    fn new(count: usize) -> Self {
+        Slots((0..count).map(|_| Mutex::new(None)).collect())
+    }
+
+    fn put(&self, slot: usize, value: T) {
+        *lock(&self.0[slot]) = Some(value);
+    }
+
+    fn take(&self, slot: usize) -> Option<T> {
+        lock(&self.0[slot]).take()
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A slot that holds a job, and where to say that it holds the result.
+type Ticket = (usize, mpsc::SyncSender<usize>);
+
+/// Threads that start as they are needed, and fill the slots in turn.
+struct Pool<'scope, 'env> {
+    scope: &'scope Scope<'scope, 'env>,
+    threads: usize,
+    /// Takes the numbers of a worker and of a slot.
+    run_job: &'scope (dyn Fn(usize, usize) + Sync),
+    workers: Vec<ScopedJoinHandle<'scope, ()>>,
+    tickets: mpsc::Sender<Ticket>,
+    queue: Arc<Mutex<mpsc::Receiver<Ticket>>>,
+    /// The replies to come, oldest first.
+    pending: VecDeque<mpsc::Receiver<usize>>,
+    free_slot: usize,
+}
+
+impl<'scope, 'env> Pool<'scope, 'env> {
+    fn new(scope: &'scope Scope<'scope, 'env>, threads: usize, run_job: &'scope (dyn Fn(usize, usize) + Sync)) -> Self {
+        let (tickets, queue) = mpsc::channel();
+        let queue = Arc::new(Mutex::new(queue));
+        Pool { scope, threads, run_job, workers: Vec::new(), tickets, queue, pending: VecDeque::new(), free_slot: 0 }
+    }
+
+    /// Queues the job in the free slot. If that was the last slot, it waits for the oldest job.
+    fn submit(&mut self, finish: &mut dyn FnMut(usize)) {
+        if self.workers.len() < self.threads {
+            self.spawn_worker();
+        }
+        let (reply, result) = mpsc::sync_channel(1);
+        self.pending.extend(self.tickets.send((self.free_slot, reply)).ok().map(|()| result));
+        self.free_slot = (self.free_slot + 1) % slot_count(self.threads);
+        if self.pending.len() == slot_count(self.threads) {
+            self.finish_oldest(finish);
+        }
+    }
+
+    fn spawn_worker(&mut self) {
+        let (worker, queue, run_job) = (self.workers.len(), Arc::clone(&self.queue), self.run_job);
+        let next_ticket = move || lock(&queue).recv().ok();
+        self.workers.push(self.scope.spawn(move || {
+            while let Some((slot, reply)) = next_ticket() {
+                run_job(worker, slot);
+                // The receiver is gone only if the caller has panicked.
+                let _ = reply.send(slot);
+            }
+        }));
+    }
+
+    fn finish_oldest(&mut self, finish: &mut dyn FnMut(usize)) {
+        match self.pending.pop_front().map(|reply| reply.recv()) {
+            Some(Ok(slot)) => finish(slot),
+            Some(Err(mpsc::RecvError)) => self.raise_panic(),
+            None => {}
+        }
+    }
+
+    /// Waits for the jobs that are left.
+    fn join(mut self, finish: &mut dyn FnMut(usize)) {
+        while !self.pending.is_empty() {
+            self.finish_oldest(finish);
+        }
+    }
+
+    /// A reply is missing only if its worker has panicked.
+    fn raise_panic(&mut self) {
+        // The workers stop when their queue has no sender.
+        self.tickets = mpsc::channel().0;
+        for worker in self.workers.drain(..) {
+            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::{cell::Cell, panic};
+
+    fn count(threads: usize) -> NonZeroUsize {
+        NonZeroUsize::new(threads).unwrap()
+    }
+
+    #[test]
+    fn every_result_comes_in_order_and_few_jobs_are_held() {
+        for (threads, jobs) in [1, 2, 3, 8].into_iter().flat_map(|threads| [0, 1, 5, 300].map(|jobs| (threads, jobs))) {
+            let (sent, mut results) = (Cell::new(0), Vec::new());
+            let produce = |send: &mut dyn FnMut(usize)| (0..jobs).for_each(|job| send(sent.replace(job + 1)));
+            let work = |done: &mut usize, job: usize| {
+                // Uneven work, so that later jobs overtake earlier ones.
+                (0..job % 7).for_each(|_| thread::yield_now());
+                *done += 1;
+                job
+            };
+            let states = map_in_order(count(threads), produce, usize::default, work, |result| {
+                assert!(sent.get() - results.len() <= slot_count(threads));
+                results.push(result);
+            });
+            assert_eq!(results, Vec::from_iter(0..jobs));
+            assert_eq!(states.iter().sum::<usize>(), jobs);
+            assert!(states.len() <= threads);
+        }
+    }
+
+    #[test]
+    fn a_panic_reaches_the_caller_even_if_no_worker_is_left() {
+        for failing in [3..4, 3..100, 99..100] {
+            let produce = |send: &mut dyn FnMut(usize)| (0..100).for_each(send);
+            let work = |(): &mut (), job| assert!(!failing.contains(&job), "a bad job");
+            let panic = panic::catch_unwind(|| map_in_order(count(2), produce, || (), work, drop)).unwrap_err();
+            assert_eq!(panic.downcast_ref(), Some(&"a bad job"));
+        }
+    }
 }

@@ -62,7 +62,7 @@ impl<'r> Checker<'r> {
                 Conversation::of_sample(&serde_json::json!({ "messages": messages, "add_generation_prompt": prompt }));
             Some(conversation.render(tokenizer, renderer, Detail::Text).ok()?.text)
         };
-        let Framing { closer, last_closer, .. } = Framing::of(render).unwrap_or_default();
+        let Framing { closer, last_closer, .. } = Framing::of(&render).unwrap_or_default();
         let last_control = |text: &String| {
             let is_control =
                 |id: &TokenId| matches!(tokenizer.vocab().kind(*id), Some(TokenKind::Special | TokenKind::Added));

@@ -31,7 +31,10 @@ impl Trie {
 
     /// Keys must be distinct. An empty key never matches.
     pub fn new<'a>(entries: impl Iterator<Item = (&'a [u8], TokenId)>) -> Self {
-        let mut entries: Vec<_> = entries.filter(|(key, _)| !key.is_empty()).collect();
+        Trie::of_keys(entries.filter(|(key, _)| !key.is_empty()).collect())
+    }
+
+    fn of_keys(mut entries: Vec<(&[u8], TokenId)>) -> Self {
         entries.sort_unstable();
         // The root is taken, but is nobody's child.
         let mut cells = vec![Cell { parent: FREE - 1, ..FREE_CELL }];

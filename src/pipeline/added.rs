@@ -175,21 +175,8 @@ impl AddedTokens {
         parse_special: bool,
         mut report: impl FnMut(Found<'a>) -> Result<(), EncodeError>,
     ) -> Result<(), EncodeError> {
-        let parse_special = parse_special && !self.splits_special;
-        let mut matches = match (self.searcher(pass), self.matching) {
-            (None, _) => Vec::new(),
-            (Some(searcher), Matching::Leftmost) => self.leftmost(searcher, view.text, parse_special),
-            (Some(searcher), Matching::LongestFirst) => self.longest_first(searcher, view.text, parse_special),
-        };
-        if let (Some(codes), Pass::Raw) = (&self.language_codes, pass) {
-            let starts = [0].into_iter().chain(matches.iter().map(|(range, _)| range.end));
-            let segments = starts.zip(matches.iter().map(|(range, _)| range.start).chain([view.text.len()]));
-            let code = |(start, end)| codes.leading(&view.text[start..end]).map(|(len, id)| (start..start + len, id));
-            matches.extend(Vec::from_iter(segments.filter_map(code)));
-            matches.sort_by_key(|(range, _)| range.start);
-        }
         let mut done = 0;
-        for (range, id) in matches {
+        for (range, id) in self.matches(view.text, pass, parse_special) {
             if done < range.start {
                 report(Found::Text(view.slice(done..range.start)))?;
             }
@@ -197,6 +184,23 @@ impl AddedTokens {
             report(Found::Token(id, view.slice(range)))?;
         }
         if done < view.text.len() { report(Found::Text(view.slice(done..view.text.len()))) } else { Ok(()) }
+    }
+
+    fn matches(&self, text: &str, pass: Pass, parse_special: bool) -> Vec<(Range<usize>, TokenId)> {
+        let parse_special = parse_special && !self.splits_special;
+        let mut matches = match (self.searcher(pass), self.matching) {
+            (None, _) => Vec::new(),
+            (Some(searcher), Matching::Leftmost) => self.leftmost(searcher, text, parse_special),
+            (Some(searcher), Matching::LongestFirst) => self.longest_first(searcher, text, parse_special),
+        };
+        if let (Some(codes), Pass::Raw) = (&self.language_codes, pass) {
+            let starts = [0].into_iter().chain(matches.iter().map(|(range, _)| range.end));
+            let segments = starts.zip(matches.iter().map(|(range, _)| range.start).chain([text.len()]));
+            let code = |(start, end)| codes.leading(&text[start..end]).map(|(len, id)| (start..start + len, id));
+            matches.extend(Vec::from_iter(segments.filter_map(code)));
+            matches.sort_by_key(|(range, _)| range.start);
+        }
+        matches
     }
 
     fn leftmost(&self, searcher: &Searcher, text: &str, parse_special: bool) -> Vec<(Range<usize>, TokenId)> {

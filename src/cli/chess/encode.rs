@@ -54,7 +54,7 @@ impl Encode {
         let scheme = Scheme::new(self.tokenizer.open_one()?, self.notation);
         let Some(path) = &self.output else {
             let mut out = Output::new();
-            let status = self.encode(&scheme, None, as_line, |line| {
+            let status = self.encode(&scheme, None, as_line, &mut |line| {
                 out.write_all(&line)?;
                 Ok(out.is_closed())
             })?;
@@ -88,7 +88,7 @@ impl Encode {
             Some("npy") => ShardWriter::npy(file, id_type).with_context(cannot_write)?,
             Some("bin") => ShardWriter::raw(file, id_type),
             Some("jsonl" | "ndjson") => {
-                return self.encode(scheme, None, as_record, |line| go_on(file.write_all(&line)));
+                return self.encode(scheme, None, as_record, &mut |line| go_on(file.write_all(&line)));
             }
             Some(
                 end @ ("json" | "csv" | "tsv" | "parquet" | "arrow" | "npz" | "pt" | "gz" | "zst" | "xz" | "bz2"
@@ -96,18 +96,13 @@ impl Encode {
             ) => {
                 bail!("{}: ids are written as .npy, .bin, .jsonl or plain lines, not as .{end}", cannot_write())
             }
-            _ => return self.encode(scheme, None, as_line, |line| go_on(file.write_all(&line))),
+            _ => return self.encode(scheme, None, as_line, &mut |line| go_on(file.write_all(&line))),
         };
         let (end, mut len) = (self.end_of_game(scheme).with_context(cannot_write)?, 0);
-        let status = self.encode(
-            scheme,
-            end,
-            |ids| ids,
-            |ids| {
-                len += ids.len();
-                go_on(shard.push(&ids))
-            },
-        )?;
+        let status = self.encode(scheme, end, |ids| ids, &mut |ids: Vec<TokenId>| {
+            len += ids.len();
+            go_on(shard.push(&ids))
+        })?;
         shard.finish().with_context(cannot_write)?;
         let end = end.and_then(|id| scheme.tokenizer.vocab().token(id));
         let end = end.map_or_else(String::new, |token| format!(", with {token} (id {}) after each game", token.id()));
@@ -133,7 +128,7 @@ impl Encode {
         scheme: &Scheme,
         end: Option<TokenId>,
         finish: fn(Vec<TokenId>) -> R,
-        mut write: impl FnMut(R) -> Result<bool>,
+        write: &mut dyn FnMut(R) -> Result<bool>,
     ) -> Result<Status> {
         let (tokenizer, options, mut with_unknown) = (&scheme.tokenizer, self.special.options(), 0);
         let (_, status) = self.selection.run(

@@ -93,11 +93,11 @@ impl Train {
 
         let (mut plies, mut outcome) = (0, (0, Status::Fine));
         let mut trainer = recipe.without_undo().start_on_texts(|add| {
-            let count = |line: &str, own| {
+            let mut count = |line: &str, own| {
                 plies += own;
                 Ok(add(line).map(ControlFlow::Continue)?)
             };
-            self.read(count).map(|read| outcome = read)
+            self.read(&mut count).map(|read| outcome = read)
         })?;
         let (merges, tokens_before) = (trainer.merges_for(size)?, trainer.token_count());
         learn(&mut trainer, Some(merges))?;
@@ -123,7 +123,7 @@ impl Train {
     }
 
     /// Hands over each game's line with its number of plies.
-    fn read(&self, mut take: impl FnMut(&str, usize) -> Result<ControlFlow<()>>) -> Result<(usize, Status)> {
+    fn read(&self, take: &mut dyn FnMut(&str, usize) -> Result<ControlFlow<()>>) -> Result<(usize, Status)> {
         let write = |(): &mut (), game: &chess::Game| Ok(game.transcript(self.notation));
         self.selection.run(&self.input, || (), write, |line| take(line.text(), line.moves().len()))
     }
@@ -131,7 +131,7 @@ impl Train {
     fn watch(self, recipe: Recipe) -> Result<Status> {
         self.look.check("in a pipe or a script, give --vocab-size and -o")?;
         let mut text = String::new();
-        let (games, _) = self.read(|line, _| {
+        let (games, _) = self.read(&mut |line, _| {
             text.extend([line, "\n"]);
             Ok(if text.len() < MAX_WATCHED_LEN { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
         })?;

@@ -61,7 +61,14 @@ fn amount(number: usize) -> Vec<Phrase> {
 }
 
 fn separated(phrases: impl IntoIterator<Item = Phrase>, separator: &str) -> Vec<Phrase> {
-    phrases.into_iter().flat_map(|phrase| [Phrase::Words(separator.into()), phrase]).skip(1).collect()
+    let mut all = Vec::new();
+    for phrase in phrases {
+        if !all.is_empty() {
+            all.push(Phrase::Words(separator.into()));
+        }
+        all.push(phrase);
+    }
+    all
 }
 
 fn tokens<'a>(labels: impl IntoIterator<Item = &'a [u8]>, separator: &str) -> Vec<Phrase> {

@@ -144,7 +144,10 @@ impl<'a> Canvas<'a> {
 
     /// Writes as many of these footnotes as fit, from the first.
     pub fn pane_notes<'t>(&mut self, area: Rect, notes: impl IntoIterator<Item = &'t str>, style: Style) {
-        let notes: Vec<_> = notes.into_iter().collect();
+        self.draw_notes(area, &Vec::from_iter(notes), style);
+    }
+
+    fn draw_notes(&mut self, area: Rect, notes: &[&str], style: Style) {
         let mut texts = (1..=notes.len()).rev().map(|count| notes[..count].join(" · "));
         if let Some(text) = texts.find(|text| width_of(text) <= area.width.saturating_sub(6)) {
             self.pane_footnote(area, &text, style);
@@ -200,8 +203,11 @@ impl<'a> Canvas<'a> {
     /// Wraps styled stretches at spaces and newlines, and returns the rows that they need. What does
     /// not fit ends in an ellipsis. With a flat `area` it only measures.
     pub fn flow<'t>(&mut self, area: Rect, stretches: impl IntoIterator<Item = (&'t str, Style)>) -> u16 {
+        self.flow_stretches(area, &mut stretches.into_iter())
+    }
+
+    fn flow_stretches(&mut self, area: Rect, stretches: &mut dyn Iterator<Item = (&str, Style)>) -> u16 {
         let parts: Vec<_> = stretches
-            .into_iter()
             .flat_map(|(text, style)| text.split_inclusive([' ', '\n']).map(move |part| (part, style)))
             .collect();
         let (mut row, mut column, mut end_in_view) = (0_u16, 0, 0);
