@@ -6,8 +6,9 @@
 use std::{
     collections::VecDeque,
     num::NonZeroUsize,
+    panic::{self, AssertUnwindSafe},
     sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
-    thread::{self, Scope, ScopedJoinHandle},
+    thread::{self, Scope},
 };
 
 /// More threads than this would only cost memory.
@@ -44,7 +45,7 @@ pub(crate) fn map_in_order<J: Send, W: Send, R: Send>(
             jobs.put(pool.free_slot, job);
             pool.submit(&mut finish);
         });
-        pool.join(&mut finish);
+        pool.drain_to(0, &mut finish);
     });
     (0..threads).filter_map(|worker| states.take(worker)).collect()
 }
@@ -75,19 +76,19 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// A slot that holds a job, and where to say that it holds the result.
-type Ticket = (usize, mpsc::SyncSender<usize>);
+type Ticket = (usize, mpsc::SyncSender<thread::Result<usize>>);
 
-/// Threads that start as they are needed, and fill the slots in turn.
+/// Threads that start as they are needed, and stop when this is dropped.
 struct Pool<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
     threads: usize,
     /// Takes the numbers of a worker and of a slot.
     run_job: &'scope (dyn Fn(usize, usize) + Sync),
-    workers: Vec<ScopedJoinHandle<'scope, ()>>,
+    workers: usize,
     tickets: mpsc::Sender<Ticket>,
     queue: Arc<Mutex<mpsc::Receiver<Ticket>>>,
     /// The replies to come, oldest first.
-    pending: VecDeque<mpsc::Receiver<usize>>,
+    pending: VecDeque<mpsc::Receiver<thread::Result<usize>>>,
     free_slot: usize,
 }
 
@@ -95,55 +96,39 @@ impl<'scope, 'env> Pool<'scope, 'env> {
     fn new(scope: &'scope Scope<'scope, 'env>, threads: usize, run_job: &'scope (dyn Fn(usize, usize) + Sync)) -> Self {
         let (tickets, queue) = mpsc::channel();
         let queue = Arc::new(Mutex::new(queue));
-        Pool { scope, threads, run_job, workers: Vec::new(), tickets, queue, pending: VecDeque::new(), free_slot: 0 }
+        Pool { scope, threads, run_job, workers: 0, tickets, queue, pending: VecDeque::new(), free_slot: 0 }
     }
 
     /// Queues the job in the free slot. If that was the last slot, it waits for the oldest job.
     fn submit(&mut self, finish: &mut dyn FnMut(usize)) {
-        if self.workers.len() < self.threads {
+        if self.workers < self.threads {
             self.spawn_worker();
         }
         let (reply, result) = mpsc::sync_channel(1);
-        self.pending.extend(self.tickets.send((self.free_slot, reply)).ok().map(|()| result));
+        self.tickets.send((self.free_slot, reply)).expect("the pool holds the queue");
+        self.pending.push_back(result);
         self.free_slot = (self.free_slot + 1) % slot_count(self.threads);
-        if self.pending.len() == slot_count(self.threads) {
-            self.finish_oldest(finish);
-        }
+        self.drain_to(slot_count(self.threads) - 1, finish);
     }
 
     fn spawn_worker(&mut self) {
-        let (worker, queue, run_job) = (self.workers.len(), Arc::clone(&self.queue), self.run_job);
+        let (worker, queue, run_job) = (self.workers, Arc::clone(&self.queue), self.run_job);
         let next_ticket = move || lock(&queue).recv().ok();
-        self.workers.push(self.scope.spawn(move || {
+        self.scope.spawn(move || {
             while let Some((slot, reply)) = next_ticket() {
-                run_job(worker, slot);
+                let outcome = panic::catch_unwind(AssertUnwindSafe(|| run_job(worker, slot)));
                 // The receiver is gone only if the caller has panicked.
-                let _ = reply.send(slot);
+                let _ = reply.send(outcome.map(|()| slot));
             }
-        }));
+        });
+        self.workers += 1;
     }
 
-    fn finish_oldest(&mut self, finish: &mut dyn FnMut(usize)) {
-        match self.pending.pop_front().map(|reply| reply.recv()) {
-            Some(Ok(slot)) => finish(slot),
-            Some(Err(mpsc::RecvError)) => self.raise_panic(),
-            None => {}
-        }
-    }
-
-    /// Waits for the jobs that are left.
-    fn join(mut self, finish: &mut dyn FnMut(usize)) {
-        while !self.pending.is_empty() {
-            self.finish_oldest(finish);
-        }
-    }
-
-    /// A reply is missing only if its worker has panicked.
-    fn raise_panic(&mut self) {
-        // The workers stop when their queue has no sender.
-        self.tickets = mpsc::channel().0;
-        for worker in self.workers.drain(..) {
-            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    /// Waits for the oldest jobs until at most `left` remain. A job's panic is raised again here.
+    fn drain_to(&mut self, left: usize, finish: &mut dyn FnMut(usize)) {
+        for reply in self.pending.drain(..self.pending.len().saturating_sub(left)) {
+            let outcome = reply.recv().expect("a worker answers every ticket");
+            finish(outcome.unwrap_or_else(|panic| panic::resume_unwind(panic)));
         }
     }
 }
@@ -151,7 +136,7 @@ impl<'scope, 'env> Pool<'scope, 'env> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::{cell::Cell, panic};
+    use std::cell::Cell;
 
     fn count(threads: usize) -> NonZeroUsize {
         NonZeroUsize::new(threads).unwrap()
@@ -179,7 +164,7 @@ mod tests {
     }
 
     #[test]
-    fn a_panic_reaches_the_caller_even_if_no_worker_is_left() {
+    fn a_panic_reaches_the_caller_however_many_jobs_fail() {
         for failing in [3..4, 3..100, 99..100] {
             let produce = |send: &mut dyn FnMut(usize)| (0..100).for_each(send);
             let work = |(): &mut (), job| assert!(!failing.contains(&job), "a bad job");
