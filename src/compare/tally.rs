@@ -142,6 +142,7 @@ impl<'a> Surveyor<'a> {
         self.survey(corpus, is_done, &mut notify)
     }
 
+    // Not generic, so that it is compiled once.
     fn survey(&self, corpus: &Corpus, is_done: &dyn Fn() -> bool, notify: &mut dyn FnMut(Notice, &Survey)) -> Survey {
         let (tokenizers, field) = (self.tokenizers, corpus.field_name().unwrap_or("text"));
         let corpus = match self.grouping {

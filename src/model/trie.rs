@@ -34,6 +34,7 @@ impl Trie {
         Trie::of_keys(entries.filter(|(key, _)| !key.is_empty()).collect())
     }
 
+    // Not generic, so that it is compiled once.
     fn of_keys(mut entries: Vec<(&[u8], TokenId)>) -> Self {
         entries.sort_unstable();
         // The root is taken, but is nobody's child.

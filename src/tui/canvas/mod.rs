@@ -147,6 +147,7 @@ impl<'a> Canvas<'a> {
         self.draw_notes(area, &Vec::from_iter(notes), style);
     }
 
+    // Not generic, so that it is compiled once.
     fn draw_notes(&mut self, area: Rect, notes: &[&str], style: Style) {
         let mut texts = (1..=notes.len()).rev().map(|count| notes[..count].join(" · "));
         if let Some(text) = texts.find(|text| width_of(text) <= area.width.saturating_sub(6)) {
@@ -206,6 +207,7 @@ impl<'a> Canvas<'a> {
         self.flow_stretches(area, &mut stretches.into_iter())
     }
 
+    // Not generic, so that it is compiled once.
     fn flow_stretches(&mut self, area: Rect, stretches: &mut dyn Iterator<Item = (&str, Style)>) -> u16 {
         let parts: Vec<_> = stretches
             .flat_map(|(text, style)| text.split_inclusive([' ', '\n']).map(move |part| (part, style)))
