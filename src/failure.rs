@@ -1,10 +1,11 @@
 //! Errors and notices in the words that the explorer and the commands show.
 
 use mergewalk::{
+    account::Account,
     chat::ChatError,
     chess::ReadError,
-    corpus::{DocumentError, Notice, Place},
-    text::{HOLDS_NUL, TextError, counted, printable},
+    corpus::DocumentError,
+    text::{TextError, counted, printable},
 };
 use std::error::Error;
 
@@ -16,25 +17,12 @@ pub fn describe_error(error: &anyhow::Error) -> String {
     printable(&(causes.join(": ") + &error.chain().find_map(advice).unwrap_or_default()))
 }
 
-/// What to say about how a file was read.
-pub fn describe_notice(notice: &Notice) -> Option<String> {
-    Some(match notice {
-        Notice::DroppedBom(place) => {
-            format!("{place} starts with a byte order mark, which was dropped (--raw keeps it)")
-        }
-        Notice::HoldsNul(place) => format!("{place} {HOLDS_NUL}; --encoding utf-16le reads the first of those"),
-        Notice::Latin1(place) => {
-            format!("{place} is not all UTF-8, and the rest was read as Latin-1; --encoding names another")
-        }
-        _ => return None,
-    })
-}
-
-pub fn describe_passed_over(files: &[Place]) -> Option<String> {
-    let names = files.iter().take(MAX_LISTED_FILES).map(Place::to_string);
-    let names: Vec<_> = names.chain((files.len() > MAX_LISTED_FILES).then(|| "…".to_owned())).collect();
-    let count = counted(files.len(), "file");
-    (!files.is_empty()).then(|| format!("passed over {count} without such records: {}", names.join(", ")))
+/// The files of a folder that hold no records or games.
+pub fn describe_skipped_files(account: &Account) -> Option<String> {
+    let count = account.skipped_files().count();
+    let names = account.skipped_files().take(MAX_LISTED_FILES).chain((count > MAX_LISTED_FILES).then_some("…"));
+    let names = Vec::from_iter(names).join(", ");
+    (count > 0).then(|| format!("passed over {} without such records: {names}", counted(count, "file")))
 }
 
 fn advice(cause: &(dyn Error + 'static)) -> Option<String> {
@@ -49,7 +37,7 @@ fn advice(cause: &(dyn Error + 'static)) -> Option<String> {
             return Some(format!("; name the field to read, as in {}", field_flag(suggestion.as_deref()?)));
         }
         (Some(DocumentError::NeedsTemplate { cause, .. }), _) => return advice(cause),
-        (Some(DocumentError::NeedsIdType), _) => return Some("; give --dtype uint16 or --dtype uint32".into()),
+        (Some(DocumentError::NeedsIdType), _) => return Some("; give --dtype uint16, uint32, int32 or int64".into()),
         (_, Some(ReadError::Ids)) => {
             return Some("; `chess`, `chess check`, `convert` and `stats` decode them with -t".into());
         }

@@ -14,11 +14,12 @@
 //!
 //! Each module imports only from those after it in this list: [`teach`], [`chess`], [`check`],
 //! [`data`], [`compare`], [`train`], [`explain`], [`export`], [`chat`], [`corpus`], [`load`], [`pipeline`], [`model`],
-//! [`vocab`], [`text`]. An item that has moved is also re-exported where it was released.
+//! [`vocab`], [`account`], [`text`].
 //!
-//! What this manual shows stays compatible, and that includes `serde_json` 1 in [`chat`].
-//! Items that are hidden from it serve the `mergewalk` program, and may change.
+//! What the examples use stays compatible, and that includes `serde_json` 1 in [`chat`].
+//! Other items also serve the `mergewalk` program, and may change.
 
+pub mod account;
 pub mod chat;
 pub mod check;
 pub mod chess;

@@ -14,6 +14,15 @@ use std::path::{Path, PathBuf};
 
 pub const DEFAULT_TOKENIZER: &str = "cl100k";
 
+/// Which copy of a hub model to open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Freshness {
+    /// The one that the hub has now, if it can be reached.
+    Latest,
+    /// The one in the cache, if there is one. The explorer checks it against the hub in the background.
+    Cached,
+}
+
 /// A tokenizer's name and the changes to make to it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -68,9 +77,10 @@ impl TokenizerSpec {
         changes.into_iter().filter_map(|(flag, value)| Some((flag, value?))).chain(added)
     }
 
-    pub fn open(&self, progress: &(dyn Fn(Download<'_>) + Sync)) -> Result<Tokenizer> {
+    pub fn open(&self, freshness: Freshness, progress: &(dyn Fn(Download<'_>) + Sync)) -> Result<Tokenizer> {
         let loader = Loader::new().pattern(self.pattern.as_deref()).lookup(self.lookup).strict(self.strict);
-        let mut tokenizer = loader.on_progress(progress).open(&self.name)?;
+        let mut tokenizer =
+            loader.trust_cache(freshness == Freshness::Cached).on_progress(progress).open(&self.name)?;
         let changing = || format!("cannot change `{}`", self.name);
         if let Some(count) = self.max_merges {
             tokenizer = tokenizer.with_max_merges(count).with_context(changing)?;
@@ -110,7 +120,11 @@ pub struct DatasetSpec {
 
 impl DatasetSpec {
     pub fn corpus(&self, options: ReadOptions) -> Corpus {
-        Corpus::new(&self.paths).field(self.field.clone()).with_shards(self.id_type).read_options(options)
+        Corpus::new(&self.paths)
+            .field(self.field.clone())
+            .with_fields(vec!["pair".to_owned()])
+            .with_shards(self.id_type)
+            .read_options(options)
     }
 
     /// Fails unless its rows can be gone back to, which those of a pipe cannot.
@@ -135,7 +149,7 @@ impl DatasetSpec {
         let can_be_read_twice = self.paths.first().is_some_and(|path| path.is_file() || path.is_dir());
         let mut entries =
             can_be_read_twice.then(|| self.corpus(ReadOptions::default()).records(&[])).into_iter().flatten();
-        match entries.find(|entry| !matches!(entry, Entry::PassedOver(_))) {
+        match entries.find(|entry| !matches!(entry, Entry::Remark(_))) {
             Some(Entry::Failed(place, error @ DocumentError::NeedsIdType)) => {
                 Err(error).context(format!("cannot read {place}"))
             }

@@ -12,7 +12,7 @@ use serde::{
     de::{DeserializeOwned, IgnoredAny},
 };
 use serde_json::{Map, Value};
-use std::{borrow::Cow, str::FromStr};
+use std::{borrow::Cow, collections::BTreeSet, str::FromStr};
 
 pub(super) const GENERATION_PROMPT: &str = "add_generation_prompt";
 
@@ -50,22 +50,23 @@ impl Conversation {
     /// Messages may have `from` and `value`, as in ShareGPT. `None` if a field is not a list of messages.
     pub fn of_record(fields: &Fields<'_>, names: &[&str]) -> Option<Result<Self, ChatError>> {
         let lists = names.iter().map(|name| fields.get(name).and_then(as_list_of_objects));
-        Some(Conversation::of_lists(&lists.collect::<Option<Vec<_>>>()?, fields, names))
+        let lists = lists.collect::<Option<Vec<_>>>()?;
+        for name in names {
+            fields.take(name);
+        }
+        Some(Conversation::of_lists(&lists, fields))
     }
 
     /// Whether a record's field holds messages. Only under the usual names may they be within a string.
-    pub(crate) fn is_in(fields: &Fields<'_>, name: &str) -> bool {
+    pub fn is_in(fields: &Fields<'_>, name: &str) -> bool {
         let may_be = |json: &&str| json.starts_with('[') || ["messages", "conversations"].contains(&name);
         fields.get(name).filter(may_be).and_then(as_list_of_objects).is_some()
     }
 
-    fn of_lists(lists: &[Cow<'_, str>], fields: &Fields<'_>, names: &[&str]) -> Result<Self, ChatError> {
+    fn of_lists(lists: &[Cow<'_, str>], fields: &Fields<'_>) -> Result<Self, ChatError> {
         let mut variables = Map::new();
-        let is_variable = |&(name, json): &(&str, &str)| !names.contains(&name) && json != "null";
-        for (name, json) in fields.iter().filter(is_variable) {
-            // A table keeps these as text, since its columns have one type each.
-            let unpacked = (name == "tools").then(|| as_list_of_objects(json)).flatten();
-            variables.insert(name.to_owned(), parse(unpacked.as_deref().unwrap_or(json))?);
+        for (name, json) in fields.take_rest() {
+            variables.extend(variable(name, json)?.map(|value| (name.to_owned(), value)));
         }
         let mut messages = Vec::new();
         for list in lists {
@@ -109,6 +110,19 @@ impl Conversation {
         self.0.get("messages").and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }
 
+    /// The keys of its messages that the source of its template never spells, as `messages[].weight`.
+    pub(super) fn unmentioned_keys(&self, source: &str) -> Vec<String> {
+        // `tidy` has put the reasoning under all of its names.
+        let is_mentioned = |key: &str| match key {
+            "role" | "content" | "thinking" | "reasoning" => true,
+            "reasoning_content" => source.contains("reasoning_content") || source.contains("thinking"),
+            key => source.contains(key),
+        };
+        let keys = self.messages().iter().filter_map(Value::as_object).flat_map(Map::keys);
+        let keys = BTreeSet::from_iter(keys.map(String::as_str));
+        keys.into_iter().filter(|key| !is_mentioned(key)).map(|key| format!("messages[].{key}")).collect()
+    }
+
     /// What most likely made a template fail, if the conversation shows it.
     pub(super) fn likely_cause(&self) -> Option<String> {
         let without_content = self.messages().iter().position(|message| message.get("content").is_none());
@@ -137,6 +151,26 @@ impl Conversation {
             None => Err(ChatError::NoDefaultTemplate(templates.iter().map(|(name, _)| name.clone()).collect())),
         }
     }
+}
+
+/// A record's field as the template gets it. A table keeps lists and switches as text, and has an empty cell for null.
+fn variable(name: &str, json: &str) -> Result<Option<Value>, ChatError> {
+    let is_nested = ["tools", "documents", "chat_template_kwargs"].contains(&name);
+    let is_switch = [GENERATION_PROMPT, "continue_final_message", "enable_thinking"].contains(&name);
+    Ok(match parse(json)? {
+        Value::Null => None,
+        Value::String(text) if (is_nested || is_switch) && text.trim().is_empty() => None,
+        Value::String(text) if is_nested && text.starts_with("[{'") => {
+            return Err(ChatError::Conversation(python_list(name)));
+        }
+        Value::String(text) if is_nested && text.trim_start().starts_with(['[', '{']) => {
+            Some(parse(&text).unwrap_or(Value::String(text)))
+        }
+        Value::String(text) if is_switch => {
+            Some(text.trim().to_lowercase().parse().map_or(Value::String(text), Value::Bool))
+        }
+        value => Some(value),
+    })
 }
 
 fn parse<T: DeserializeOwned>(json: &str) -> Result<T, ChatError> {

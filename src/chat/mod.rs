@@ -97,6 +97,8 @@ pub struct Chat {
     pub mask_source: MaskSource,
     /// The messages that the template leaves out.
     pub dropped: Vec<usize>,
+    /// The variables, and the keys of messages, that the template did not use.
+    pub unused: Vec<String>,
 }
 
 impl Chat {
@@ -120,7 +122,7 @@ impl Chat {
     }
 
     fn assemble(tokenizer: &Tokenizer, conversation: &Conversation, rendering: Rendering, encoding: Encoding) -> Chat {
-        let Rendering { text, contents, dropped, assistant_spans, mask_source } = rendering;
+        let Rendering { text, contents, dropped, assistant_spans, mask_source, unused } = rendering;
         let mut runs: Vec<(Range<usize>, Source)> = Vec::new();
         for (index, (span, &role)) in encoding.spans.iter().zip(&encoding.roles).enumerate() {
             let content = contents[contents.partition_point(|(place, _)| place.end <= span.start)..].first();
@@ -140,8 +142,17 @@ impl Chat {
             role != Role::Template && ahead.first().is_some_and(|turn| turn.start < span.end)
         };
         let assistant_mask = encoding.spans.iter().zip(&encoding.roles).map(is_trained).collect();
-        let mut chat =
-            Chat { text, encoding, runs, warnings: Vec::new(), assistant_spans, assistant_mask, mask_source, dropped };
+        let mut chat = Chat {
+            text,
+            encoding,
+            runs,
+            warnings: Vec::new(),
+            assistant_spans,
+            assistant_mask,
+            mask_source,
+            dropped,
+            unused,
+        };
         chat.warnings = chat.warn(tokenizer, conversation).into_iter().map(Sentence).collect();
         chat
     }

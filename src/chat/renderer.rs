@@ -37,6 +37,8 @@ pub struct Rendering {
     pub assistant_spans: Vec<Range<usize>>,
     /// How those were found.
     pub mask_source: MaskSource,
+    /// The variables, and the keys of messages, that the template did not use.
+    pub unused: Vec<String>,
 }
 
 /// Why a template gave no text.
@@ -134,7 +136,7 @@ pub(super) fn by_function(
 
 fn rendering(scene: &Scene<'_>, has_generation_blocks: bool, detail: Detail) -> Result<Rendering, Failure> {
     let Output { text, generated } = scene.whole(&scene.messages)?;
-    let mut rendering = Rendering { text, ..Rendering::default() };
+    let mut rendering = Rendering { text, unused: scene.unused(), ..Rendering::default() };
     if detail == Detail::Parts {
         let memo = Memo::of(scene);
         (rendering.contents, rendering.dropped) = sources::locate(scene, &memo, &rendering.text);
@@ -167,12 +169,12 @@ impl Conversation {
         renderer.render(&template, self, detail).map_err(|failure| self.explain(failure))
     }
 
-    /// The text of each of `conversations`.
+    /// The text of each of `conversations`, without its parts.
     pub(crate) fn texts(
         conversations: &[&Conversation],
         tokenizer: &Tokenizer,
         renderer: &dyn Renderer,
-    ) -> Vec<Result<String, ChatError>> {
+    ) -> Vec<Result<Rendering, ChatError>> {
         let mut texts = Vec::with_capacity(conversations.len());
         for alike in conversations
             .chunk_by(|a, b| a.template(tokenizer).map(|(name, _)| name) == b.template(tokenizer).map(|(name, _)| name))
@@ -180,10 +182,7 @@ impl Conversation {
             match alike[0].template(tokenizer) {
                 Ok((_, template)) => {
                     let rendered = renderer.render_each(&template, alike, Detail::Text).into_iter().zip(alike);
-                    texts.extend(
-                        rendered
-                            .map(|(result, each)| result.map(|it| it.text).map_err(|failure| each.explain(failure))),
-                    );
+                    texts.extend(rendered.map(|(result, each)| result.map_err(|failure| each.explain(failure))));
                 }
                 Err(error) => texts.extend(alike.iter().map(|_| Err(error.clone()))),
             }

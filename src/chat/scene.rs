@@ -6,7 +6,10 @@ use minijinja::{
     value::{Enumerator, Object, Serde},
 };
 use serde_json::Value as Json;
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 const CONTINUE: &str = "continue_final_message";
 /// transformers finds the end of a message to continue by this.
@@ -20,6 +23,8 @@ pub(super) struct Scene<'a> {
     pub messages: Vec<Value>,
     pub template: &'a ChatTemplate<'a>,
     variables: Vec<(Value, Value)>,
+    /// For each of those, whether the template has looked it up.
+    lookups: Arc<[AtomicBool]>,
     /// The key of the last message whose text the model is to go on with.
     continued: Option<&'a str>,
     run: Run<'a>,
@@ -27,7 +32,12 @@ pub(super) struct Scene<'a> {
 
 /// Names and values, of which the last of a name counts. They are too few to repay a hash map.
 #[derive(Debug)]
-struct Variables(Vec<(Value, Value)>);
+struct Variables {
+    all: Vec<(Value, Value)>,
+    /// Where the conversation's own start among them.
+    first_own: usize,
+    lookups: Arc<[AtomicBool]>,
+}
 
 impl Object for Variables {
     fn get_value(self: &Arc<Self>, name: &Value) -> Option<Value> {
@@ -35,11 +45,15 @@ impl Object for Variables {
     }
 
     fn get_value_by_str(self: &Arc<Self>, name: &str) -> Option<Value> {
-        self.0.iter().rfind(|(known, _)| known.as_str() == Some(name)).map(|(_, value)| value.clone())
+        let index = self.all.iter().rposition(|(known, _)| known.as_str() == Some(name))?;
+        if let Some(is_looked_up) = index.checked_sub(self.first_own).and_then(|own| self.lookups.get(own)) {
+            is_looked_up.store(true, Ordering::Relaxed);
+        }
+        Some(self.all[index].1.clone())
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        Enumerator::Values(self.0.iter().map(|(name, _)| name.clone()).collect())
+        Enumerator::Values(self.all.iter().map(|(name, _)| name.clone()).collect())
     }
 }
 
@@ -59,6 +73,7 @@ impl<'a> Scene<'a> {
             conversation,
             messages: conversation.messages().iter().map(|message| Serde(message).into()).collect(),
             template,
+            lookups: variables.clone().map(|_| AtomicBool::new(false)).collect(),
             variables: variables.map(|(name, value)| (name.as_str().into(), Serde(value).into())).collect(),
             continued,
             run,
@@ -72,8 +87,19 @@ impl<'a> Scene<'a> {
     fn output(&self, messages: &[Value], generation_prompt: Option<bool>) -> Result<Output, Failure> {
         let prompt = generation_prompt.map(|flag| (GENERATION_PROMPT.into(), flag.into()));
         let messages = ("messages".into(), Value::from(messages.to_vec()));
-        let variables = self.template.defaults().chain(self.variables.iter().cloned());
-        (self.run)(Value::from_object(Variables(variables.chain(prompt).chain([messages]).collect())))
+        let mut all = Vec::from_iter(self.template.defaults());
+        let first_own = all.len();
+        all.extend(self.variables.iter().cloned().chain(prompt).chain([messages]));
+        (self.run)(Value::from_object(Variables { all, first_own, lookups: Arc::clone(&self.lookups) }))
+    }
+
+    /// The conversation's variables that the template has not looked up so far, and the keys of its messages
+    /// that it cannot look up.
+    pub fn unused(&self) -> Vec<String> {
+        let variables = self.variables.iter().zip(&*self.lookups);
+        let unused = variables.filter(|(_, is_looked_up)| !is_looked_up.load(Ordering::Relaxed));
+        let names = unused.filter_map(|((name, _), _)| name.as_str().map(str::to_owned));
+        names.chain(self.conversation.unmentioned_keys(&self.template.source)).collect()
     }
 
     /// The text of some other messages, with or without the generation prompt.

@@ -3,7 +3,8 @@
 use super::{Example, Finding, FindingKind, Report, some_of};
 use crate::{
     Tokenizer,
-    load::embedding_rows,
+    account::Remark,
+    load::{Embedding, embedding_of},
     pipeline::{Claim, Format},
     text::{grouped, list, printable, quote},
     vocab::TokenId,
@@ -13,7 +14,7 @@ pub(super) fn check(tokenizer: &Tokenizer, turn_end: Option<TokenId>, report: &m
     past_embedding(tokenizer, report);
     let claims = &tokenizer.about().claims;
     if claims.role_ids.is_empty() && claims.role_tokens.is_empty() {
-        report.pass_over(&[FindingKind::SpecialIdConflict], "BOS, EOS and PAD: no file names one.");
+        report.cannot_check(&[FindingKind::SpecialIdConflict], "BOS, EOS and PAD: no file names one.");
     }
     for role in ["bos", "eos", "pad"] {
         conflicts(tokenizer, role, report);
@@ -28,24 +29,37 @@ fn example_of(tokenizer: &Tokenizer, id: TokenId) -> Option<Example> {
 
 fn past_embedding(tokenizer: &Tokenizer, report: &mut Report) {
     const KIND: FindingKind = FindingKind::IdPastEmbedding;
-    let (about, mut sizes) = (tokenizer.about(), tokenizer.about().claims.sizes.clone());
-    let folder = about.path.as_deref().and_then(|path| std::path::absolute(path).ok()?.parent().map(ToOwned::to_owned));
-    match folder.filter(|_| about.format != Format::Gguf).map(|folder| embedding_rows(&folder)) {
-        Some(Ok(rows)) => sizes.push(rows),
-        _ if sizes.is_empty() => return report.pass_over(&[KIND], "The embedding: no file gives its size."),
-        Some(Err(why)) => {
-            report.pass_over(&[], format!("The embedding's own rows: {}, so vocab_size stood in.", printable(&why)))
+    let claims = &tokenizer.about().claims;
+    let is_too_small = |rows: &Claim<u64>| rows.value < tokenizer.vocab().id_limit().into();
+    let rows = match (embedding_of(&claims.weight_folders, &mut report.account), claims.embedding_rows.clone()) {
+        (Embedding::Rows(rows), _) => rows,
+        (Embedding::MayBeResized(why, in_base), stated) => {
+            match in_base.or(stated).filter(|rows| !is_too_small(rows)) {
+                Some(rows) => rows,
+                None => {
+                    let reason = format!("The embedding: the adapter may have resized it, and {}.", printable(&why));
+                    return report.cannot_check(&[KIND], reason);
+                }
+            }
         }
-        None => {}
+        (Embedding::Unknown(_), None) => return report.cannot_check(&[KIND], "The embedding: no file gives its size."),
+        (Embedding::Unknown(why), Some(stated)) => {
+            if tokenizer.about().format != Format::Gguf {
+                let note = format!("{} stands for the embedding's own rows, since {why}", stated.place);
+                report.account.add(Remark::assumed(note));
+            }
+            stated
+        }
+    };
+    if !is_too_small(&rows) {
+        return;
     }
-    sizes.retain(|size| size.value < tokenizer.vocab().id_limit().into());
-    let Some(smallest) = sizes.iter().min_by_key(|size| size.value) else { return };
     let past: Vec<_> =
-        tokenizer.vocab().tokens().map(|token| token.id()).filter(|&id| u64::from(id) >= smallest.value).collect();
+        tokenizer.vocab().tokens().map(|token| token.id()).filter(|&id| u64::from(id) >= rows.value).collect();
     let problem = format!(
         "The embedding has {} rows, by {}, so it has none for {}. A text with such a token ends in an index error, or a device-side assert on a GPU.",
-        grouped(smallest.value as usize),
-        smallest.place,
+        grouped(rows.value as usize),
+        rows.place,
         some_of(past.iter().map(|&id| tokenizer.mention(id))),
     );
     let example = past.iter().find_map(|&id| {
@@ -55,7 +69,7 @@ fn past_embedding(tokenizer: &Tokenizer, report: &mut Report) {
         "Call resize_token_embeddings({}) and save the model again, or remove those tokens.",
         tokenizer.vocab().id_limit()
     );
-    let finding = Finding::new(KIND, problem).at(sizes.iter().map(|size| &size.place));
+    let finding = Finding::new(KIND, problem).at([&rows.place]);
     report.add(finding.about(past).shown_by(example).mended_by(mend));
 }
 
@@ -126,7 +140,7 @@ fn conflicts(tokenizer: &Tokenizer, role: &str, report: &mut Report) {
 fn pad_is_eos(tokenizer: &Tokenizer, turn_end: Option<TokenId>) -> Option<Finding> {
     // Padding a batch for generation with EOS does no harm, so generation_config.json does not count.
     let configured = || {
-        let claim = tokenizer.stated_ids("pad").find(|claim| !claim.place.file.starts_with("generation"))?;
+        let claim = tokenizer.stated_ids("pad").find(|claim| !claim.place.file.ends_with("generation_config.json"))?;
         Some(claim.place.clone().claims(TokenId::try_from(*claim.value.first()?).ok()?))
     };
     let pad = tokenizer.named_id("pad").or_else(configured)?;

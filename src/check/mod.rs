@@ -10,36 +10,45 @@
 
 mod added;
 mod ids;
+mod ollama;
 mod stops;
+mod stored;
 mod template;
 mod trial;
 mod versions;
 
-pub use crate::explain::{Example, Finding, FindingKind, Severity};
+pub use crate::explain::{Example, Finding, FindingKind, Severity, Unchecked};
 
 use crate::{
     Tokenizer,
+    account::{Account, Topic::*},
     chat::Renderer,
-    text::{Sentence, counted, list, printable},
+    explain::Checks,
+    text::{counted, list, printable},
 };
 use serde::{Serialize, Serializer};
 
-/// The kinds that [`check`] looks for, the gravest first.
-pub const KINDS: [FindingKind; 13] = [
-    FindingKind::FileUnreadable,
-    FindingKind::NeverStops,
-    FindingKind::IdPastEmbedding,
-    FindingKind::SpecialIdConflict,
-    FindingKind::TemplateFails,
-    FindingKind::PadIsEos,
-    FindingKind::DoubleBos,
-    FindingKind::AddedTokenConflict,
-    FindingKind::AddedTokenGarbled,
-    FindingKind::MarkerNotToken,
-    FindingKind::MessageDropped,
-    FindingKind::PrefixRewritten,
-    FindingKind::VersionDependent,
+const CHECKS: &Checks = &[
+    (FindingKind::FileUnreadable, &[Files]),
+    (FindingKind::NeverStops, &[Chats, Stops]),
+    (FindingKind::IdPastEmbedding, &[Embedding, SpecialTokens]),
+    (FindingKind::SpecialIdConflict, &[SpecialTokens]),
+    (FindingKind::TemplateFails, &[Chats]),
+    (FindingKind::PadIsEos, &[SpecialTokens]),
+    (FindingKind::DoubleBos, &[Chats, Ids]),
+    (FindingKind::AddedTokenConflict, &[SpecialTokens]),
+    (FindingKind::AddedTokenGarbled, &[SpecialTokens]),
+    (FindingKind::MarkerNotToken, &[Markers, SpecialTokens]),
+    (FindingKind::MessageDropped, &[Chats]),
+    (FindingKind::PrefixRewritten, &[Chats]),
+    (FindingKind::StoredLength, &[]),
+    (FindingKind::VersionDependent, &[Ids]),
 ];
+
+/// The kinds that [`check`] looks for, the gravest first.
+pub fn kinds() -> impl Iterator<Item = FindingKind> {
+    CHECKS.iter().map(|&(kind, _)| kind)
+}
 
 /// The outcome of a [`check`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -51,29 +60,31 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// What could not be looked at, in whole or in part.
     pub unchecked: Vec<Unchecked>,
-}
-
-/// Something that a [`check`] could not look at.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Unchecked {
-    /// The kinds of finding that it could hide.
-    pub kinds: Vec<FindingKind>,
-    /// What it is, and why.
-    pub reason: Sentence,
+    /// What was ignored, respelled or assumed in the model's files.
+    pub account: Account,
 }
 
 /// Checks the model that `tokenizer` was opened from. Its weights are never read.
 pub fn check(tokenizer: &Tokenizer, renderer: &dyn Renderer) -> Report {
-    let mut report = Report { model: tokenizer.about().name.clone(), ..Report::default() };
+    let about = tokenizer.about();
+    let mut report = Report { model: about.name.clone(), account: about.account.clone(), ..Report::default() };
     report.look_at_files(tokenizer);
     let for_chats = tokenizer.for_chats();
-    let trial = trial::Trial::start(&for_chats, renderer, &mut report);
+    let trial = match &about.claims.go_template {
+        // Ollama does not use the Jinja template then, so a fault in that would be a false alarm.
+        Some(template) => {
+            ollama::check(&for_chats, template, &mut report);
+            None
+        }
+        None => trial::Trial::start(&for_chats, renderer, &mut report),
+    };
     let turn_end = trial.as_ref().and_then(|trial| stops::check(trial, &mut report));
     trial.iter().for_each(|trial| template::check(trial, &mut report));
     ids::check(tokenizer, turn_end, &mut report);
     added::check(tokenizer, &mut report);
     versions::check(tokenizer, &mut report);
+    report.findings.extend(stored::check(tokenizer));
+    report.unchecked.extend(Unchecked::by_account(CHECKS, &report.account));
     report.findings.sort_by_key(|finding| (finding.severity, finding.kind));
     report
 }
@@ -86,7 +97,7 @@ impl Report {
 
     /// The kinds that were looked for in full, and not found.
     pub fn passed(&self) -> impl Iterator<Item = FindingKind> {
-        KINDS.into_iter().filter(|kind| {
+        kinds().filter(|kind| {
             self.findings.iter().all(|finding| finding.kind != *kind)
                 && self.unchecked.iter().all(|unchecked| !unchecked.kinds.contains(kind))
         })
@@ -104,8 +115,8 @@ impl Report {
     }
 
     /// `reason` must be visible text already.
-    fn pass_over(&mut self, kinds: &[FindingKind], reason: impl Into<String>) {
-        self.unchecked.push(Unchecked { kinds: kinds.to_vec(), reason: Sentence(reason.into()) });
+    fn cannot_check(&mut self, kinds: &[FindingKind], reason: impl Into<String>) {
+        self.unchecked.push(Unchecked::new(kinds, reason));
     }
 
     fn look_at_files(&mut self, tokenizer: &Tokenizer) {
@@ -125,17 +136,9 @@ impl Report {
             let finding = Finding::new(FindingKind::FileUnreadable, problem).at([&damage.place]);
             self.add(finding.mended_by("Correct the file, or download it again."));
         }
-        if !claims.unknown_files.is_empty() {
-            let files = list(claims.unknown_files.iter().cloned(), "and");
-            self.pass_over(
-                &[FindingKind::FileUnreadable],
-                format!("{files}: not in the cache, and the hub did not say whether the model has them."),
-            );
-        }
     }
 }
 
-/// It names a kind only where that was found, so that a search of the text is a test.
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
@@ -144,14 +147,16 @@ impl Serialize for Report {
             errors: usize,
             warnings: usize,
             findings: &'a [Finding],
-            unchecked: Vec<&'a Sentence>,
+            unchecked: &'a [Unchecked],
+            ignored: &'a Account,
         }
         Keys {
             model: &self.model,
             errors: self.count(Severity::Error),
             warnings: self.count(Severity::Warning),
             findings: &self.findings,
-            unchecked: self.unchecked.iter().map(|unchecked| &unchecked.reason).collect(),
+            unchecked: &self.unchecked,
+            ignored: &self.account,
         }
         .serialize(serializer)
     }

@@ -17,6 +17,10 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
     let stated = tokenizer.stop_ids();
     let stops = if stated.is_empty() { eos.iter().map(|eos| eos.value.into()).collect() } else { stated.clone() };
     let is_stop = |id: &TokenId| stops.contains(&(*id).into());
+    let in_vllm = |end: Option<TokenId>| match &eos {
+        Some(eos) if Some(eos.value) == end => " vLLM does stop there, since it also stops at the tokenizer's EOS.",
+        _ => " So does vLLM, which also stops at the tokenizer's EOS.",
+    };
     let controls = |text: &str| {
         let mut ids = tokenizer.encode(text).unwrap_or_default();
         ids.retain(|id| {
@@ -32,11 +36,16 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
         none if none.is_empty() => controls(&framing.trailer).into_iter().chain(controls(&framing.gap)).collect(),
         own => own,
     };
+    let after_answer = [&*framing.last_closer, &framing.trailer, &framing.gap].concat();
+    if tokenizer.stop_strings().iter().any(|text| !text.trim().is_empty() && after_answer.contains(text)) {
+        return ends.iter().find(|id| is_stop(id)).or(ends.last()).copied();
+    }
     if let Some(&stop) = ends.iter().find(|id| is_stop(id)) {
         if let Some(place) = &claims.missing_stop {
             let problem = format!(
-                "An assistant's turn ends with {}, but generation_config.json names no stop id. transformers goes by that file alone, and writes on past the answer.",
-                tokenizer.mention(stop)
+                "An assistant's turn ends with {}, but generation_config.json names no stop id. transformers goes by that file alone, and writes on past the answer.{}",
+                tokenizer.mention(stop),
+                in_vllm(Some(stop))
             );
             let finding = Finding::new(KIND, problem).into_warning().at([place]).about([stop]);
             report.add(finding.mended_by(format!("Set eos_token_id in generation_config.json to {stop}.")));
@@ -64,11 +73,11 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
     }
     let end = if framing.last_closer.is_empty() { ends.first() } else { ends.last() }.copied();
     let Some(name) = end.map(|id| tokenizer.mention(id)).or(in_pieces.map(|marker| quote(marker.as_bytes()))) else {
-        report.pass_over(&[KIND], "Stopping: no token marks the end of an assistant's turn.");
+        report.cannot_check(&[KIND], "Stopping: no token marks the end of an assistant's turn.");
         return None;
     };
     if stops.is_empty() {
-        report.pass_over(&[KIND], format!("Stopping: a turn ends with {name}, but no file names a stop id."));
+        report.cannot_check(&[KIND], format!("Stopping: a turn ends with {name}, but no file names a stop id."));
         return end;
     }
 
@@ -76,7 +85,7 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
     let is_known_by_name = ends.iter().any(|&id| claims.stops_by_name.contains(&id.into()));
     let finding = if stated.is_empty() {
         let problem = format!(
-            "{lead}, but the only stop that is known is the tokenizer's EOS, {others}. A runtime that goes by that writes on past the answer."
+            "{lead}, but the only stop that is known is the tokenizer's EOS, {others}. A runtime that goes by that, as vLLM does, writes on past the answer."
         );
         Finding::new(KIND, problem).into_warning().at(eos.as_ref().map(|eos| &eos.place))
     } else if is_known_by_name {
@@ -85,12 +94,12 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
         );
         Finding::new(KIND, problem).into_warning()
     } else {
-        Finding::new(
-            KIND,
-            format!(
-                "{lead}, but generation stops only at {others}. The model writes on past its answer until it runs out of tokens."
-            ),
-        )
+        let (runtime, others_too) =
+            if tokenizer.about().format == Format::Gguf { ("llama.cpp", "") } else { ("transformers", in_vllm(end)) };
+        let problem = format!(
+            "{lead}, but generation stops only at {others}. {runtime} writes on past the answer until it runs out of tokens.{others_too}"
+        );
+        Finding::new(KIND, problem)
     };
     let mend = match end {
         None => format!("Make {name} a special token and a stop id, or end the turn with {others}."),

@@ -5,11 +5,12 @@ use super::{
     trial::{Rendered, Trial},
 };
 use crate::{
-    Options,
+    Options, Tokenizer,
     chat::{
         ChatEncoder, Conversation, FailureKind, markers,
         samples::{ANSWER, QUESTION},
     },
+    pipeline::FileKey,
     text::{floor_char, list, printable, quote},
     vocab::{TokenId, TokenKind},
 };
@@ -27,13 +28,18 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) {
                     "Chats with {with}: the template fails on the one tried ({}).",
                     printable(&failure.message)
                 );
-                report.pass_over(&[FindingKind::MessageDropped], reason);
+                report.cannot_check(&[FindingKind::MessageDropped], reason);
             }
         }
     }
     report.findings.extend(double_bos(trial));
     report.findings.extend(dropped_roles(trial, &samples));
-    report.findings.extend(loose_markers(trial, &samples));
+    let texts = samples.iter().map(|(letters, rendered)| MarkedText {
+        example: rendered.example(0),
+        place: trial.place(letters).cloned(),
+        among_tools: letters.contains('+'),
+    });
+    report.findings.extend(loose_markers(trial.tokenizer, texts));
     report.findings.extend(rewritten_prefix(trial).or_else(|| other_prompt(trial)));
 }
 
@@ -46,7 +52,7 @@ fn double_bos(trial: &Trial<'_>) -> Option<Finding> {
         text with special tokens gives the model a start that it was not trained on.",
         tokenizer.mention(bos)
     );
-    let own_file = tokenizer.about().file_name().map(crate::pipeline::FileKey::whole);
+    let own_file = tokenizer.about().file_name().map(FileKey::whole);
     let finding =
         Finding::new(FindingKind::DoubleBos, problem).at(trial.place("u").into_iter().chain(&own_file)).about([bos]);
     let mend = "Encode rendered chats with add_special_tokens=False, as apply_chat_template does.";
@@ -77,21 +83,31 @@ fn is_meant_as_control(marker: &str, among_tools: bool) -> bool {
     marker.contains(['|', '｜']) || (!among_tools && ROLE_OR_EDGE.is_match(marker))
 }
 
+/// Each one keeps a copy of its text.
+const MAX_LOOSE_MARKERS: usize = 64;
+
+/// A text that a template writes.
+pub(super) struct MarkedText {
+    pub example: Example,
+    /// Where the template is.
+    pub place: Option<FileKey>,
+    pub among_tools: bool,
+}
+
 /// A marker that is not one special token.
-struct Loose<'a> {
-    marker: &'a str,
+struct Loose {
+    marker: String,
     /// Its token, if it is not in pieces.
     id: Option<TokenId>,
-    /// Of the sample that it was first seen in.
-    letters: &'a str,
+    /// Where it was first seen.
+    source: Option<FileKey>,
     example: Example,
 }
 
-fn loose_markers(trial: &Trial<'_>, samples: &[(&str, Rendered)]) -> Vec<Finding> {
-    let tokenizer = trial.tokenizer;
-    let mut loose: Vec<Loose<'_>> = Vec::new();
-    for (letters, rendered) in samples {
-        let (text, among_tools) = (&rendered.rendering.text, letters.contains('+'));
+pub(super) fn loose_markers(tokenizer: &Tokenizer, texts: impl Iterator<Item = MarkedText>) -> Vec<Finding> {
+    let mut loose: Vec<Loose> = Vec::new();
+    for MarkedText { example, place: source, among_tools } in texts {
+        let text = &example.text;
         let Ok(encoding) = tokenizer.encode_with_spans(text) else { continue };
         for place in markers(text).filter(|place| is_meant_as_control(&text[place.clone()], among_tools)) {
             let mut tokens = encoding.spans.iter().zip(&encoding.ids);
@@ -101,8 +117,9 @@ fn loose_markers(trial: &Trial<'_>, samples: &[(&str, Rendered)]) -> Vec<Finding
                 among_tools || matches!(tokenizer.vocab().kind(id), Some(TokenKind::Special | TokenKind::Unknown))
             });
             let marker = &text[place.clone()];
-            if !is_sound && loose.iter().all(|known| known.marker != marker) {
-                loose.push(Loose { marker, id, letters, example: rendered.example(place.start) });
+            if !is_sound && loose.len() < MAX_LOOSE_MARKERS && loose.iter().all(|known| known.marker != marker) {
+                let example = Example { at: place.start, ..example.clone() };
+                loose.push(Loose { marker: marker.to_owned(), id, source: source.clone(), example });
             }
         }
     }
@@ -119,8 +136,8 @@ fn loose_markers(trial: &Trial<'_>, samples: &[(&str, Rendered)]) -> Vec<Finding
             "Mark each as special, which in a GGUF is the token type CONTROL.",
         ),
     ];
-    let finding = |(group, how, mend): (Vec<Loose<'_>>, &str, &str)| {
-        let Loose { letters, example, .. } = group.first()?;
+    let finding = |(group, how, mend): (Vec<Loose>, &str, &str)| {
+        let example = &group.first()?.example;
         let names = some_of(group.iter().map(|loose| quote(loose.marker.as_bytes())));
         let problem =
             format!("The template writes {names}, which {} {how}.", if group.len() == 1 { "is" } else { "are" });
@@ -128,7 +145,7 @@ fn loose_markers(trial: &Trial<'_>, samples: &[(&str, Rendered)]) -> Vec<Finding
             Finding::new(FindingKind::MarkerNotToken, problem).about(group.iter().filter_map(|loose| loose.id));
         Some(
             Finding { count: group.len(), ..finding }
-                .at(trial.place(letters))
+                .at(group.iter().filter_map(|loose| loose.source.as_ref()))
                 .shown_by(example.clone())
                 .mended_by(mend),
         )

@@ -52,7 +52,7 @@ impl<'a> Trial<'a> {
     pub fn start(tokenizer: &'a Tokenizer, renderer: &'a dyn Renderer, report: &mut Report) -> Option<Self> {
         let about = tokenizer.about();
         if about.chat_templates.is_empty() {
-            report.pass_over(&OF_TEMPLATE, "Chats: the model has no chat template.");
+            report.cannot_check(&OF_TEMPLATE, "Chats: the model has no chat template.");
             return None;
         }
         let mut trial = Trial { tokenizer, renderer, form: Form::default(), framing: Framing::default() };
@@ -91,7 +91,7 @@ impl<'a> Trial<'a> {
             trial.framing = Framing::of(&render).unwrap_or_default();
             return Some(trial);
         }
-        report.pass_over(&OF_TEMPLATE[1..], "Chats: the chat template gives no text.");
+        report.cannot_check(&OF_TEMPLATE[1..], "Chats: the chat template gives no text.");
         None
     }
 

@@ -5,7 +5,7 @@ use crate::{
     Tokenizer,
     compare::{Disagreement, first_disagreement},
     pipeline::{FileKey, Format, Stage},
-    text::{printable, quote},
+    text::quote,
 };
 
 const KIND: FindingKind = FindingKind::VersionDependent;
@@ -15,15 +15,8 @@ const TEMPLATE_CAUSE: &str = "Version 4 builds the template from add_bos_token a
 
 pub(super) fn check(tokenizer: &Tokenizer, report: &mut Report) {
     let about = tokenizer.about();
-    if let Some(class) = &about.claims.unfollowed_class {
-        let (name, place) = (printable(&class.value), &class.place);
-        let reason = format!(
-            "The ids of transformers: {name}, from {place}, is not followed, so the ids here are those of the tokenizer's own file."
-        );
-        return report.pass_over(&[KIND], reason);
-    }
-    if !about.claims.is_model && about.path.is_some() && about.format != Format::Gguf {
-        return report.pass_over(
+    if !tokenizer.is_model() && about.path.is_some() {
+        return report.cannot_check(
             &[KIND],
             "The ids of transformers: a file was named, and only its folder opens as transformers does.",
         );

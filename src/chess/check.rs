@@ -1,6 +1,10 @@
 //! How many of a file's games are legal, and where the others go wrong.
 
 use super::{Cause, Judgement};
+use crate::{
+    account::{Account, Topic},
+    explain::{FindingKind, Unchecked},
+};
 use serde::Serialize;
 use std::{collections::BTreeMap, ops::RangeInclusive};
 
@@ -44,6 +48,10 @@ pub struct Check {
     pub causes: BTreeMap<Cause, usize>,
     /// One for each game that has any.
     pub faults: Vec<GameFault>,
+    /// The files, fields and tags that were ignored or respelled.
+    pub ignored: Account,
+    /// Why the verdict on these games may not be the whole truth.
+    pub unchecked: Vec<Unchecked>,
 }
 
 impl Check {
@@ -69,6 +77,12 @@ impl Check {
             file: judgement.path.as_ref().filter(|path| path.as_os_str() != "-").map(|path| path.display().to_string()),
             line: fault.line,
         });
+    }
+
+    /// Takes the reader's account of the games that were counted.
+    pub fn account_for(&mut self, account: Account) {
+        self.unchecked = Unchecked::by_account(&[(FindingKind::Unreadable, &[Topic::Rows, Topic::Content])], &account);
+        self.ignored = account;
     }
 
     /// The games that go wrong within each stretch of plies.

@@ -1,7 +1,7 @@
 //! [`Stats`] as they are written out. Their keys are promised to stay.
 
 use super::{Scheme, Stats};
-use crate::compare::ratio;
+use crate::{account::Account, compare::ratio};
 use serde::Serialize;
 use std::{collections::BTreeMap, num::NonZeroUsize};
 
@@ -12,6 +12,7 @@ struct StatsReport<'a> {
     plies: usize,
     context: NonZeroUsize,
     tokenizers: Vec<SchemeReport<'a>>,
+    ignored: &'a Account,
 }
 
 #[derive(Serialize)]
@@ -60,7 +61,7 @@ impl Stats {
             dropped: stats.dropped.values().sum(),
             dropped_characters: &stats.dropped,
             unused: stats.unused.len(),
-            vocabulary_size: scheme.tokenizer.vocab().len(),
+            vocabulary_size: scheme.tokenizer.model().usable_len(),
             length_median: stats.lengths.percentile(50),
             length_max: stats.lengths.percentile(100),
             histogram: histogram
@@ -69,6 +70,6 @@ impl Stats {
                 .collect(),
         });
         let Stats { games, failures, plies, .. } = *self;
-        StatsReport { games, failures, plies, context, tokenizers: tokenizers.collect() }
+        StatsReport { games, failures, plies, context, tokenizers: tokenizers.collect(), ignored: &self.account }
     }
 }

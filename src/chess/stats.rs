@@ -6,7 +6,9 @@ use super::{
 };
 use crate::{
     Options,
+    account::Account,
     compare::Lengths,
+    corpus::Notice,
     model::EncodeError,
     pipeline::Encoder,
     vocab::{TokenId, TokenKind},
@@ -51,6 +53,8 @@ pub struct Stats {
     pub plies: usize,
     /// One for each scheme.
     pub schemes: Vec<SchemeStats>,
+    /// The files, fields and tags that were ignored or respelled.
+    pub account: Account,
 }
 
 /// A row of [`Stats::histogram`].
@@ -68,7 +72,7 @@ pub struct Bin {
 #[non_exhaustive]
 pub enum StatsNotice {
     /// There is something to tell about the files.
-    Reading(crate::corpus::Notice),
+    Reading(Notice),
     /// A game is left out.
     Bad(Box<BadGame>),
     /// A game is left out of one scheme's figures.
@@ -81,10 +85,6 @@ pub enum StatsNotice {
         error: EncodeError,
     },
 }
-
-// Part of the released API. A notice is never changed, so no panic can leave one half changed.
-impl std::panic::UnwindSafe for StatsNotice {}
-impl std::panic::RefUnwindSafe for StatsNotice {}
 
 /// Encodes every game under each of `schemes`, on `threads` threads or else on all cores.
 pub fn stats(
@@ -102,7 +102,12 @@ pub fn stats(
     };
     let workers = games.in_parallel(threads, new_counters, count, |event| {
         match event {
-            Event::Reading(notice) => notify(StatsNotice::Reading(notice)),
+            Event::Reading(notice) => {
+                if let Notice::Remark(remark) = &notice {
+                    stats.account.add(remark.clone());
+                }
+                notify(StatsNotice::Reading(notice));
+            }
             Event::Game(Ok((plies, errors))) => {
                 (stats.games, stats.plies) = (stats.games + 1, stats.plies + plies);
                 let number = stats.games + stats.failures;

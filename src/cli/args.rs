@@ -1,7 +1,7 @@
 //! The flags that several commands share.
 
 use super::{output::note, progress::DownloadBar};
-use crate::settings::{DEFAULT_TOKENIZER, TokenizerSpec};
+use crate::settings::{DEFAULT_TOKENIZER, Freshness, TokenizerSpec};
 use anyhow::{Result, bail};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueEnum, value_parser};
 use mergewalk::{Options, Tokenizer, model::LookupUnit};
@@ -15,6 +15,7 @@ pub struct Tokenizers<const POSITIONAL: bool = false> {
     pub specs: Vec<TokenizerSpec>,
     /// Whether the command line names any, or only implies the default.
     pub are_named: bool,
+    freshness: Freshness,
 }
 
 impl<const POSITIONAL: bool> Args for Tokenizers<POSITIONAL> {
@@ -88,7 +89,7 @@ impl<const POSITIONAL: bool> FromArgMatches for Tokenizers<POSITIONAL> {
             specs[owner(at)].chat_template = Some(choice);
         }
         let are_named = matches.value_source("tokenizer") == Some(clap::parser::ValueSource::CommandLine);
-        Ok(Tokenizers { specs, are_named })
+        Ok(Tokenizers { specs, are_named, freshness: Freshness::Latest })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
@@ -97,17 +98,19 @@ impl<const POSITIONAL: bool> FromArgMatches for Tokenizers<POSITIONAL> {
 }
 
 /// Opens a tokenizer, and passes on what its loader has to say.
-pub fn open(spec: &TokenizerSpec) -> Result<Tokenizer> {
+pub fn open(spec: &TokenizerSpec, freshness: Freshness) -> Result<Tokenizer> {
     let bar = DownloadBar::default();
-    let tokenizer = spec.open(&|download| bar.show(download))?;
+    let tokenizer = spec.open(freshness, &|download| bar.show(download))?;
     drop(bar);
-    tokenizer.about().notes.iter().for_each(|remark| note(&format!("{}: {remark}", spec.name)));
+    for remark in tokenizer.about().account.notes() {
+        note(&format!("{}: {remark}", spec.name));
+    }
     Ok(tokenizer)
 }
 
 impl<const POSITIONAL: bool> Tokenizers<POSITIONAL> {
     pub fn open_all(&self) -> Result<Vec<Tokenizer>> {
-        self.specs.iter().map(open).collect()
+        self.specs.iter().map(|spec| open(spec, self.freshness)).collect()
     }
 
     pub fn open_one(&self) -> Result<Tokenizer> {
@@ -115,6 +118,10 @@ impl<const POSITIONAL: bool> Tokenizers<POSITIONAL> {
             bail!("this command takes one tokenizer; use `mergewalk compare` for several");
         }
         Ok(self.open_all()?.remove(0))
+    }
+
+    pub fn with_freshness(&self, freshness: Freshness) -> Self {
+        Tokenizers { freshness, ..self.clone() }
     }
 }
 

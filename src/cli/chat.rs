@@ -48,6 +48,10 @@ impl ChatFlags {
         Ok(Some(self.adjust(conversation)))
     }
 
+    pub fn file(&self) -> Option<&Path> {
+        self.chat.as_deref()
+    }
+
     pub fn adjust(&self, conversation: Conversation) -> Conversation {
         if self.add_generation_prompt { conversation.with_generation_prompt() } else { conversation }
     }

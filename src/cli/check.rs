@@ -56,14 +56,8 @@ impl Check {
 fn print(out: &mut Output, report: &Report) -> Result<()> {
     writeln!(out, "{}: {}", printable(&report.model), out.paint(STRONG, &report.verdict()))?;
     report.findings.iter().try_for_each(|finding| print_finding(out, finding))?;
-    let passed: Vec<_> = report.passed().map(|kind| kind.name()).collect();
     writeln!(out)?;
-    if !passed.is_empty() {
-        out.labelled("not found", &passed.join(", "))?;
-    }
-    for (index, unchecked) in report.unchecked.iter().enumerate() {
-        out.labelled(if index == 0 { "not checked" } else { "" }, &format!("{:#}", unchecked.reason))?;
-    }
+    out.coverage(report.passed(), &report.unchecked, &report.account)?;
     if !report.findings.is_empty() {
         let command = format!("mergewalk -t {} --screen check", printable(&shell_words::quote(&report.model)));
         writeln!(out, "\n{}", out.paint(QUIET, &format!("`{command}` opens each example on screen.")))?;

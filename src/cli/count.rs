@@ -62,7 +62,7 @@ impl Count {
                 let fields = record.fields()?;
                 // A record that has both was always counted by its text.
                 let list = field.or(fields.get("text").is_none().then_some("messages"));
-                let list = list.filter(|list| fields.get(list).is_some_and(|json| json.starts_with('[')));
+                let list = list.filter(|list| Conversation::is_in(&fields, list));
                 if let Some(conversation) = list.and_then(|list| Conversation::of_record(&fields, &[list])) {
                     let text = conversation?.render(&for_chats, &Sandbox, Detail::Text)?.text;
                     return Ok(Reply { tokens: chat_encoder.encode(options.input(&text))?.len() });

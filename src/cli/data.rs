@@ -20,7 +20,7 @@ use mergewalk::{
     chat::ChatError,
     check::{FindingKind, Severity},
     corpus::IdType,
-    data::{Checker, KINDS, Report},
+    data::{Checker, Report},
     text::{counted, grouped, printable},
 };
 use std::{
@@ -83,7 +83,7 @@ struct Rows {
     /// The most tokens that the model takes [default: its stated limit]
     #[arg(long, value_name = "N")]
     context: Option<NonZeroUsize>,
-    /// How a .bin shard stores an id: uint16 or uint32
+    /// How a .bin shard without a header or an index stores an id: uint16, uint32, int32 or int64
     #[arg(long, value_name = "TYPE", help_heading = "Input")]
     dtype: Option<IdType>,
     #[command(flatten)]
@@ -111,14 +111,19 @@ impl Data {
         self.look.check("in a pipe or a script, use `mergewalk data check`")?;
         let (rows, spec) = (&self.rows, self.rows.spec());
         spec.check()?;
-        let mut session =
-            Session::new(rows.tokenizer.open_one()?, rows.special.options(), SAMPLE_TEXT.to_owned(), None);
+        let mut session = Session::new(
+            rows.tokenizer.with_freshness(self.look.freshness()).open_one()?,
+            rows.special.options(),
+            SAMPLE_TEXT.to_owned(),
+            None,
+        );
         session.read_options = rows.decoding.options();
         let mut app = App::new(session, self.look.theme);
+        app.has_users_input = !spec.paths.is_empty();
         app.screens.data.open(spec);
         app.screens.data.threads = rows.corpus.threads;
         app.open_at(&Place { at: self.at, search: self.search.clone(), ..Place::of([("data", true)]) }, Vec::new())?;
-        self.look.show(app, None)
+        self.look.show(app, None, &[])
     }
 }
 
@@ -171,7 +176,8 @@ fn print(out: &mut Output, report: &Report) -> Result<()> {
     out.labelled("read", &report.shapes())?;
     let lengths = [("min", 0), ("median", 50), ("p90", 90), ("p99", 99), ("max", 100)];
     let lengths = lengths.map(|(name, percent)| format!("{name} {}", grouped(totals.lengths.percentile(percent))));
-    let context = report.context.map(|limit| format!("context {}", grouped(limit)));
+    let source = report.context_source.as_ref().map_or_else(String::new, |place| format!(" ({place})"));
+    let context = report.context.map(|limit| format!("context {}{source}", grouped(limit)));
     out.labelled("lengths", &Vec::from_iter(lengths.into_iter().chain(context)).join(", "))?;
     if !totals.masks.is_empty() {
         let masks = totals.masks.iter().map(|(source, &count)| format!("{} {}", grouped(count), source.name()));
@@ -191,12 +197,8 @@ fn print(out: &mut Output, report: &Report) -> Result<()> {
         out.labelled("  first", &format!("{}: {:#}", finding.places[0], finding.problem))?;
         finding.mend.iter().try_for_each(|mend| out.labelled("  mend", &format!("{mend:#}")))?;
     }
-    let absent = KINDS.into_iter().filter(|&kind| totals.count(kind) == 0 && report.looks_for(kind));
     writeln!(out)?;
-    out.labelled("not found", &Vec::from_iter(absent.map(FindingKind::name)).join(", "))?;
-    for (index, gap) in report.unchecked().iter().enumerate() {
-        out.labelled(if index == 0 { "not checked" } else { "" }, gap)?;
-    }
+    out.coverage(report.passed(), &report.unchecked, &report.account)?;
     if let Some(row) = report.findings.first().and_then(|finding| finding.rows.first()) {
         writeln!(
             out,

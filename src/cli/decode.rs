@@ -52,8 +52,17 @@ pub struct Decode {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Decoded {
+    Text(String),
+    /// A record has one line, even if it holds a batch.
+    Texts(Vec<String>),
+}
+
+#[derive(Serialize)]
 struct Reply {
-    text: String,
+    #[serde(flatten)]
+    text: Decoded,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
 }
@@ -66,8 +75,9 @@ impl Decode {
             return jsonl::stream(&corpus, &ID_FIELDS, MAX_LINE_LEN, |record| {
                 let list = record.fields()?.ids(self.field.as_deref())?;
                 ensure_text_within(MAX_DECODED_LEN, &tokenizer, &list.ids)?;
+                let mut texts = list.rows().map(|ids| tokenizer.decode(ids)).collect::<Result<Vec<_>, _>>()?;
                 Ok(Reply {
-                    text: tokenizer.decode(&list.ids)?,
+                    text: if texts.len() == 1 { Decoded::Text(texts.remove(0)) } else { Decoded::Texts(texts) },
                     notes: list.note().iter().map(ToString::to_string).collect(),
                 })
             });
@@ -81,16 +91,22 @@ impl Decode {
             ensure!(list.is_ok() || !Path::new(&typed).is_file(), "`{typed}` is a file; to read it, use -f {quoted}");
             list?
         };
-        let (notes, ids) =
-            (Vec::from_iter(list.note().map(|remark| remark.to_string()).inspect(|remark| note(remark))), list.ids);
-        ensure_text_within(MAX_DECODED_LEN, &tokenizer, &ids)?;
-        let text =
-            tokenizer.decode(&ids).with_context(|| format!("cannot decode with `{}`", tokenizer.about().name))?;
+        let notes = Vec::from_iter(list.note().map(|remark| remark.to_string()).inspect(|remark| note(remark)));
+        ensure_text_within(MAX_DECODED_LEN, &tokenizer, &list.ids)?;
+        let is_batch = list.rows().len() > 1;
+        let decode = |(index, ids)| {
+            let row = if is_batch { format!(" list {} of the batch", index + 1) } else { String::new() };
+            tokenizer.decode(ids).with_context(|| format!("cannot decode{row} with `{}`", tokenizer.about().name))
+        };
+        let texts = list.rows().enumerate().map(decode).collect::<Result<Vec<_>>>()?;
         let mut out = Output::new();
-        match self.format {
-            Format::Json => out.json(&Reply { text, notes })?,
-            Format::Table if out.is_terminal => writeln!(out, "{}", printable(&text))?,
-            Format::Table => out.write_all(text.as_bytes())?,
+        for text in texts {
+            match self.format {
+                Format::Json => out.json(&Reply { text: Decoded::Text(text), notes: notes.clone() })?,
+                Format::Table if out.is_terminal => writeln!(out, "{}", printable(&text))?,
+                Format::Table if is_batch => writeln!(out, "{text}")?,
+                Format::Table => out.write_all(text.as_bytes())?,
+            }
         }
         out.finish(Status::Fine)
     }

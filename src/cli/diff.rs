@@ -172,6 +172,11 @@ fn print(out: &mut Output, tokenizers: [&Tokenizer; 2], found: &compare::Diff) -
         }
     }
     found.notes.iter().try_for_each(|sentence| writeln!(out, "{sentence:#}"))?;
+    for (side, account) in ["first", "second"].into_iter().zip(&found.accounts) {
+        if let Some(summary) = account.summary() {
+            out.labelled("ignored", &format!("In the {side}: {summary}"))?;
+        }
+    }
     if !found.differences.is_empty() {
         writeln!(out, "\n{}", out.paint(QUIET, "How the two are set up differently"))?;
         found.differences.iter().try_for_each(|sentence| writeln!(out, "{sentence:#}"))?;

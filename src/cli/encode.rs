@@ -16,7 +16,6 @@ use mergewalk::{
     Options, Tokenizer,
     chat::{Chat, ChatEncoder, Conversation},
     explain::caveats,
-    model::Role,
     pipeline::Encoding,
     text::{CharOffsets, as_pairs, counted, visible_within},
     vocab::TokenId,
@@ -73,22 +72,19 @@ enum Offsets {
     /// Bytes of UTF-8
     #[default]
     Bytes,
-    /// Characters, as Python counts them
+    /// Characters, as Hugging Face gives them in Python
     Chars,
 }
 
 impl Offsets {
-    fn apply(self, encoding: &mut Encoding, text: &str, pair: Option<&str>) {
+    fn apply(self, tokenizer: &Tokenizer, encoding: &mut Encoding, text: &str, pair: Option<&str>) {
         if self == Offsets::Chars {
-            let [mut first, mut second] = [text, pair.unwrap_or("")].map(CharOffsets::new);
-            for (span, role) in encoding.spans.iter_mut().zip(&encoding.roles) {
-                *span = if *role == Role::Pair { second.of(span) } else { first.of(span) };
-            }
+            tokenizer.to_char_offsets(encoding, text, pair);
         }
     }
 
-    fn apply_to_chat(self, mut chat: Chat) -> Chat {
-        self.apply(&mut chat.encoding, &chat.text, None);
+    fn apply_to_chat(self, tokenizer: &Tokenizer, mut chat: Chat) -> Chat {
+        self.apply(tokenizer, &mut chat.encoding, &chat.text, None);
         let mut offsets = CharOffsets::new(&chat.text);
         chat.assistant_spans.iter_mut().filter(|_| self == Offsets::Chars).for_each(|span| *span = offsets.of(span));
         chat
@@ -142,7 +138,7 @@ impl Encode {
             notes_on(&tokenizer, "", chat.encoding.ids.len()).iter().for_each(|remark| note(remark));
             match format {
                 Format::Ids => write_ids(&mut out, &chat.encoding.ids)?,
-                Format::Json => out.json(&Reply::of_chat(self.offsets.apply_to_chat(chat)))?,
+                Format::Json => out.json(&Reply::of_chat(self.offsets.apply_to_chat(&tokenizer, chat)))?,
                 Format::Table => chat::print_runs(&mut out, &tokenizer, &conversation, &chat)?,
             }
             return out.finish(Status::Fine);
@@ -160,7 +156,7 @@ impl Encode {
                 "the text is longer than the limit of {mib} MiB for tokens with their spans; use --format ids"
             );
             encoding = encoder.encode_with_spans(input)?;
-            self.offsets.apply(&mut encoding, &text, self.pair.as_deref());
+            self.offsets.apply(&tokenizer, &mut encoding, &text, self.pair.as_deref());
         }
         let notes = notes_on(&tokenizer, &text, encoding.ids.len());
         notes.iter().for_each(|remark| note(remark));
@@ -184,12 +180,15 @@ impl Encode {
         let (field, for_chats) = (self.text.field.as_deref(), tokenizer.for_chats());
         let (mut encoder, mut chats) = (tokenizer.encoder(), ChatEncoder::new(&for_chats, &Sandbox, options));
         let corpus = self.text.decoding.corpus(self.text.file.as_slice(), self.text.field.clone())?;
-        let corpus = corpus.whole_records(!self.keep.is_empty());
+        let corpus = corpus.with_fields(self.keep.clone());
         let usual = ["text", "messages", "pair", "conversations", "prompt", "completion"];
         jsonl::stream_keeping(&self.keep, &corpus, &usual, MAX_SPANNED_LEN, |record| {
             let fields = record.fields()?;
             let conversation = match field {
-                Some(field) if fields.get(field).is_some_and(|json| json.starts_with('[')) => {
+                Some(field)
+                    if fields.get(field).is_some_and(|json| json.starts_with('['))
+                        || Conversation::is_in(&fields, field) =>
+                {
                     Conversation::of_record(&fields, &[field]).or_else(|| Some(fields.get(field)?.parse()))
                 }
                 Some(_) => None,
@@ -207,11 +206,13 @@ impl Encode {
                     self.keep.iter().all(|name| name != "text"),
                     "cannot keep `text`, which is the rendered conversation"
                 );
-                return Ok(Reply::of_chat(self.offsets.apply_to_chat(chats.encode(&self.chat.adjust(conversation?))?)));
+                return Ok(Reply::of_chat(
+                    self.offsets.apply_to_chat(tokenizer, chats.encode(&self.chat.adjust(conversation?))?),
+                ));
             }
             let (text, pair) = jsonl::texts_of(&fields, field)?;
             let mut encoding = encoder.encode_with_spans(options.input(&text).with_pair(pair.as_deref()))?;
-            self.offsets.apply(&mut encoding, &text, pair.as_deref());
+            self.offsets.apply(tokenizer, &mut encoding, &text, pair.as_deref());
             let notes = notes_on(tokenizer, &text, encoding.ids.len());
             Ok(Reply::new(encoding, notes))
         })

@@ -26,9 +26,9 @@ pub struct Explore {
     pair: Option<String>,
     #[command(flatten)]
     chat: ChatFlags,
-    /// Reopen the last screen, tokenizers, text and step
-    #[arg(long, conflicts_with_all = ["text", "file", "field", "row", "pair", "chat", "add_special", "no_parse_special"], help_heading = HEADING)]
-    resume: bool,
+    /// Reopen the last screen, tokenizers, text and step, or with 2, 3 … an earlier state
+    #[arg(long, value_name = "N", num_args = 0..=1, default_missing_value = "1", conflicts_with_all = ["text", "file", "field", "row", "pair", "chat", "add_special", "no_parse_special"], help_heading = HEADING)]
+    resume: Option<NonZeroUsize>,
     /// Compare on the file as a corpus, by file, extension, script or a field of its records
     #[arg(long, value_name = "WHAT", requires = "file", conflicts_with = "row", help_heading = HEADING)]
     by: Option<String>,
@@ -101,19 +101,19 @@ impl Explore {
             self.tokenizers.specs.len() <= MAX_ROWS,
             "the explorer compares at most {MAX_ROWS} tokenizers; `mergewalk compare` takes more"
         );
-        let mut app = if self.resume { self.resume()? } else { self.start()? };
+        let mut app = self.resume.map_or_else(|| self.start(), |number| self.resume(number))?;
         hint.into_iter().for_each(|hint| app.session.tell(hint));
-        self.look.show(app, self.text.file.as_deref().map(|path| (Kind::Text, path)))
+        self.look.show(app, self.text.file.as_deref().map(|path| (Kind::Text, path)), self.chat.file().as_slice())
     }
 
-    fn resume(&self) -> Result<App> {
-        let mut state = Store::of_user()?.state()?;
+    fn resume(&self, number: NonZeroUsize) -> Result<App> {
+        let mut state = Store::of_user()?.state(number)?;
         state.place = self.place.applied_to(state.place)?;
         if self.tokenizers.are_named {
             state.replace_tokenizers(&self.tokenizers.specs);
         }
         let advice = "cannot resume (with -t NAME, another tokenizer takes its place)";
-        let mut app = state.resume(self.look.theme, |spec| args::open(spec).context(advice))?;
+        let mut app = state.resume(self.look.theme, |spec| args::open(spec, self.look.freshness()).context(advice))?;
         app.session.read_options = self.text.decoding.options();
         Ok(app)
     }
@@ -121,7 +121,7 @@ impl Explore {
     fn start(&self) -> Result<App> {
         let (mut place, options) = (self.place.applied_to(Place::default())?, self.special.options());
         let corpus = self.corpus(&mut place)?;
-        let tokenizers = self.tokenizers.open_all()?;
+        let tokenizers = self.tokenizers.with_freshness(self.look.freshness()).open_all()?;
         let conversation = self.chat.read(self.text.decoding)?;
         let new_session = |text| Session::new(tokenizers[0].clone(), options, text, self.pair.clone());
         let dataset = self.text.file.clone().filter(|_| place.shows("data")).map(|path| DatasetSpec {
@@ -139,7 +139,9 @@ impl Explore {
         };
         session.read_options = self.text.decoding.options();
 
+        let has_users_input = session.text() != SAMPLE_TEXT || self.pair.is_some();
         let mut app = App::new(session, self.look.theme);
+        app.has_users_input = has_users_input;
         conversation.into_iter().for_each(|conversation| app.screens.walk.show_chat(conversation));
         let at = place.at.or(self.text.row.map(NonZeroUsize::get).filter(|_| dataset.is_some()));
         if let Some(file) = self.text.file.as_ref().filter(|_| place.shows("train")) {

@@ -61,12 +61,7 @@ impl Destination {
 
     /// Fails if the output is among `inputs`, under whatever name.
     pub fn spare(&self, inputs: &Corpus) -> Result<()> {
-        ensure!(
-            !inputs.reads(&self.output),
-            "cannot write {}: it is an input, which is never replaced",
-            self.output.display()
-        );
-        Ok(())
+        super::output::spare(&self.output, inputs)
     }
 
     pub fn write(&self, tokenizer: &Tokenizer) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Where text comes from: the argument, a file, standard input, or a whole corpus.
 
 use super::output::note;
-use crate::failure::{describe_notice, field_flag};
+use crate::failure::field_flag;
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use mergewalk::{
@@ -135,7 +135,7 @@ impl Text {
         let chosen = document.field.as_ref().filter(|_| self.field.is_none() || self.row.is_none());
         let chosen =
             chosen.map(|field| format!("this is `{field}` of {}; --field and --row choose another", document.place));
-        document.notices.iter().filter_map(describe_notice).chain(chosen).collect()
+        document.account.notes().map(str::to_owned).chain(chosen).collect()
     }
 
     /// Advice for a text that is the name of a file.

@@ -87,8 +87,8 @@ fn stream_lines(
                 continue;
             }
             Entry::Failed(place, error) => Err((place, error.into())),
-            Entry::PassedOver(place) => {
-                reading.notice(Notice::PassedOver(place));
+            Entry::Remark(remark) => {
+                reading.notice(Notice::Remark(remark));
                 continue;
             }
             _ => continue,
@@ -105,7 +105,7 @@ fn stream_lines(
     }
     out.flush()?;
     let left_out = reading.finish();
-    ensure!(read > 0 || failed + left_out.failures + left_out.passed_over == 0, "no record could be read");
+    ensure!(read > 0 || (failed == 0 && !left_out.is_any()), "no record could be read");
     Ok(Status::fine_if(failed + left_out.failures == 0))
 }
 

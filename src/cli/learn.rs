@@ -83,7 +83,7 @@ impl Learn {
             Some((lesson, built_in)) => app.guide.start(lesson, built_in, &mut app.screens, &mut app.session),
             None => app.guide.open(),
         }
-        self.look.show(app, self.lesson.as_deref().filter(|path| path.is_file()).map(|path| (Kind::Lesson, path)))
+        self.look.show(app, self.lesson.as_deref().filter(|path| path.is_file()).map(|path| (Kind::Lesson, path)), &[])
     }
 
     fn print_exercise(&self) -> Result<Status> {

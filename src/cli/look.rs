@@ -3,11 +3,11 @@
 use super::{
     Status,
     input::STANDARD,
-    output::{Force, Output, warn},
+    output::{Force, Output, spare, warn},
 };
 use crate::{
     failure::describe_error,
-    settings::TokenizerSpec,
+    settings::{Freshness, TokenizerSpec},
     tui::{self, App, Kind, PictureFormat, Store, ThemeChoice},
 };
 use anyhow::{Context, Result, ensure};
@@ -53,6 +53,11 @@ impl Look {
         self.snapshot_file().map_or(Ok(()), |path| Self::format_of(path).and_then(|_| self.force.check(path)))
     }
 
+    /// A snapshot has no later moment at which to catch up with the hub.
+    pub fn freshness(&self) -> Freshness {
+        if self.snapshot.is_some() { Freshness::Latest } else { Freshness::Cached }
+    }
+
     /// Whether to read standard input. A script that takes a snapshot often has an empty one.
     pub fn has_piped_input(&self) -> bool {
         let is_empty = || io::stdin().lock().fill_buf().is_ok_and(<[u8]>::is_empty);
@@ -67,15 +72,16 @@ impl Look {
         PictureFormat::of_path(path).with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// Runs the explorer, or takes its snapshot. `file` is the input that the command line names.
-    pub fn show(&self, mut app: App, file: Option<(Kind, &Path)>) -> Result<Status> {
+    /// Runs the explorer, or takes its snapshot. `file` is the input that the command line names, and
+    /// `other_inputs` are any further files that it has read.
+    pub fn show(&self, mut app: App, file: Option<(Kind, &Path)>, other_inputs: &[&Path]) -> Result<Status> {
         let file = file.filter(|&(_, path)| path != Path::new(STANDARD));
         if let Some(path) = self.snapshot_file() {
             let tokenizer_files = app.tokenizers().flat_map(|tokenizer| &tokenizer.about().files);
             let dataset = app.screens.data.spec().into_iter().flat_map(|spec| &spec.paths);
-            let inputs =
-                Corpus::new(tokenizer_files.chain(dataset).map(PathBuf::as_path).chain(file.map(|(_, path)| path)));
-            ensure!(!inputs.reads(path), "cannot write {}: it is an input, which is never replaced", path.display());
+            let corpus = app.screens.compare.shown_corpus().map(|spec| &spec.path);
+            let named = file.map(|(_, path)| path).into_iter().chain(other_inputs.iter().copied());
+            spare(path, &Corpus::new(tokenizer_files.chain(dataset).chain(corpus).map(PathBuf::as_path).chain(named)))?;
             self.force.write(path, app.snapshot(self.size, Self::format_of(path)?).as_bytes())?;
             return Ok(Status::Fine);
         } else if self.snapshot.is_some() {
@@ -93,6 +99,7 @@ impl Look {
         let datasets = app.screens.data.spec().into_iter().flat_map(|spec| &spec.paths);
         datasets.for_each(|path| recent.note(Kind::Text, &path.to_string_lossy()));
         app.session.recent = recent;
+        app.has_users_input |= file.is_some();
         let complain = |error| warn(&format!("{}; --no-save turns saving off", describe_error(&error)));
         tui::run(app, store.as_ref().filter(|_| !self.no_save), complain).map(|()| Status::Fine)
     }

@@ -2,9 +2,14 @@
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
-use mergewalk::text::{AtomicFile, Overwrite, printable};
+use mergewalk::{
+    account::Account,
+    check::{FindingKind, Unchecked},
+    corpus::Corpus,
+    text::{AtomicFile, Overwrite, printable},
+};
 use serde::Serialize;
 use serde_json::{Serializer, ser::Formatter};
 use std::{
@@ -66,6 +71,32 @@ impl Output {
             write!(self, "{gap}{word}")?;
         }
         writeln!(self)
+    }
+
+    /// The reader's account in one line, if it has ignored or respelled anything.
+    pub fn account(&mut self, account: &Account) -> io::Result<()> {
+        account.summary().map_or(Ok(()), |summary| self.labelled("ignored", &summary))
+    }
+
+    /// The checks that passed, those that could not with their reasons, and the account that they go by.
+    pub fn coverage(
+        &mut self,
+        passed: impl Iterator<Item = FindingKind>,
+        unchecked: &[Unchecked],
+        account: &Account,
+    ) -> io::Result<()> {
+        let names =
+            |kinds: &mut dyn Iterator<Item = FindingKind>| Vec::from_iter(kinds.map(FindingKind::name)).join(", ");
+        let passed = names(&mut { passed });
+        if !passed.is_empty() {
+            self.labelled("not found", &passed)?;
+        }
+        for (index, Unchecked { kinds, reason, .. }) in unchecked.iter().enumerate() {
+            let kinds =
+                if kinds.is_empty() { String::new() } else { format!(" ({})", names(&mut kinds.iter().copied())) };
+            self.labelled(if index == 0 { "not checked" } else { "" }, &format!("{reason:#}{kinds}"))?;
+        }
+        self.account(account)
     }
 
     /// One line of JSON.
@@ -159,6 +190,12 @@ pub fn show_usage(usage: &clap::Error) -> ExitCode {
     ExitCode::from(if usage.use_stderr() { 2 } else { 0 })
 }
 
+/// Fails if `output` is among `inputs`, under whatever name.
+pub fn spare(output: &Path, inputs: &Corpus) -> Result<()> {
+    ensure!(!inputs.reads(output), "cannot write {}: it is an input, which is never replaced", output.display());
+    Ok(())
+}
+
 #[derive(Args, Clone, Copy, Debug)]
 pub struct Force {
     /// Replace the file if it exists
@@ -173,6 +210,8 @@ impl Force {
 
     /// Fails early if [`write`](Self::write) would be refused.
     pub fn check(self, path: &Path) -> Result<()> {
+        // Whatever the command, a file that the shell has opened as standard input is one of its inputs.
+        spare(path, &Corpus::new([super::input::STANDARD]))?;
         let advice = if !self.force && path.is_file() { " without --force" } else { "" };
         self.overwrite().check(path).with_context(|| format!("cannot write {}{advice}", path.display()))
     }
@@ -185,11 +224,11 @@ impl Force {
     }
 
     /// The same for contents that `fill` makes. It is told when to give up.
-    pub fn stream(
+    pub fn stream<T>(
         self,
         path: &Path,
-        fill: impl FnOnce(&mut AtomicFile, &dyn Fn() -> bool) -> Result<()>,
-    ) -> Result<()> {
+        fill: impl FnOnce(&mut AtomicFile, &dyn Fn() -> bool) -> Result<T>,
+    ) -> Result<T> {
         use signal_hook::{consts::TERM_SIGNALS, flag, low_level};
         use std::sync::{
             Arc,
@@ -208,10 +247,12 @@ impl Force {
         let mut file = AtomicFile::create(path, self.overwrite()).with_context(cannot_write)?;
         let filled = fill(&mut file, &|| caught.load(Ordering::SeqCst) != 0);
         match caught.load(Ordering::SeqCst) {
-            0 => filled.and_then(|()| file.commit().with_context(cannot_write)),
+            0 => filled.and_then(|outcome| file.commit().map(|()| outcome).with_context(cannot_write)),
             signal => {
                 drop(file);
-                Ok(low_level::emulate_default_handler(signal as i32)?)
+                error(&format!("interrupted, so {} was not written", path.display()));
+                low_level::emulate_default_handler(signal as i32)?;
+                anyhow::bail!("{}", cannot_write())
             }
         }
     }

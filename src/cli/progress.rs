@@ -1,10 +1,11 @@
 //! Progress bars on standard error. They draw only on a terminal.
 
 use super::output::{error, note};
-use crate::failure::{describe_error, describe_notice, describe_passed_over};
+use crate::failure::{describe_error, describe_skipped_files};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mergewalk::{
-    corpus::{DocumentError, Notice, Place},
+    account::Account,
+    corpus::{DocumentError, Notice},
     load::Download,
 };
 use std::{
@@ -32,17 +33,24 @@ pub struct Reading {
     bar: ProgressBar,
     failures: usize,
     reported: usize,
-    passed_over: Vec<Place>,
-    /// Each kind of notice is given once.
-    noted: Vec<Discriminant<Notice>>,
-    /// So is a missing field or template, which would be the same for row after row.
+    account: Account,
+    /// The keys of the remarks that have been noted. A note on the same thing in further files is not given.
+    noted: Vec<Option<String>>,
+    /// A missing field or template is reported once too, since it would be the same for row after row.
     missing: Vec<Discriminant<DocumentError>>,
 }
 
 /// What a read did not take in.
 pub struct LeftOut {
     pub failures: usize,
-    pub passed_over: usize,
+    pub account: Account,
+}
+
+impl LeftOut {
+    /// Whether any document or file was left out.
+    pub fn is_any(&self) -> bool {
+        self.failures > 0 || self.account.skipped_files().next().is_some()
+    }
 }
 
 impl Reading {
@@ -53,7 +61,7 @@ impl Reading {
     /// Without the bar, for a read whose output shows how far it is.
     pub fn unseen() -> Self {
         let bar = ProgressBar::hidden();
-        Reading { bar, failures: 0, reported: 0, passed_over: Vec::new(), noted: Vec::new(), missing: Vec::new() }
+        Reading { bar, failures: 0, reported: 0, account: Account::default(), noted: Vec::new(), missing: Vec::new() }
     }
 
     pub fn notice(&mut self, notice: Notice) {
@@ -66,12 +74,14 @@ impl Reading {
                 }
                 self.fail(|| error(&describe_error(&anyhow::Error::from(cause).context(place))));
             }
-            Notice::PassedOver(place) => self.passed_over.push(place),
-            notice if self.noted.contains(&discriminant(&notice)) => {}
-            notice => {
-                self.noted.push(discriminant(&notice));
-                describe_notice(&notice).inspect(|remark| self.bar.suspend(|| note(remark)));
+            Notice::Remark(remark) => {
+                if let Some(text) = remark.note().filter(|_| !self.noted.contains(&remark.key)) {
+                    self.noted.push(remark.key.clone());
+                    self.bar.suspend(|| note(text));
+                }
+                self.account.add(remark);
             }
+            _ => {}
         }
     }
 
@@ -86,8 +96,8 @@ impl Reading {
     /// Clears the bar, and says which files were passed over.
     pub fn finish(self) -> LeftOut {
         drop(self.bar);
-        describe_passed_over(&self.passed_over).inspect(|remark| note(remark));
-        LeftOut { failures: self.failures, passed_over: self.passed_over.len() }
+        describe_skipped_files(&self.account).inspect(|remark| note(remark));
+        LeftOut { failures: self.failures, account: self.account }
     }
 }
 

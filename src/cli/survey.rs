@@ -6,7 +6,7 @@ use super::{
     input::name_of,
     output::{Output, QUIET, note},
     progress::Reading,
-    table::{Table, optional},
+    table::{Table, markdown, optional},
 };
 use crate::sandbox::Sandbox;
 use anyhow::{Result, bail};
@@ -59,8 +59,10 @@ impl Report {
         match self.format {
             _ if is_bare => {
                 writeln!(out, "{}", report.tokenizers[0].tokens)?;
-                if let TallyReport { context: Some(limit), over_context: Some(over @ 1..), .. } = report.tokenizers[0] {
-                    note(&format!("{} over the limit of {} tokens", counted(over, "document"), grouped(limit)));
+                let tally = &report.tokenizers[0];
+                if let (Some(limit), Some(over @ 1..)) = (tally.context, tally.over_context) {
+                    let source = tally.context_source.as_ref().map_or_else(String::new, |place| format!(" ({place})"));
+                    note(&format!("{} over the limit of {} tokens{source}", counted(over, "document"), grouped(limit)));
                 }
             }
             Some(Format::Json) => out.json(&report)?,
@@ -77,7 +79,7 @@ fn scan(corpus: &Corpus, surveyor: &Surveyor<'_>) -> Result<Survey> {
     let survey = surveyor.run(corpus, &|| false, |notice, _| reading.notice(notice));
     reading.finish();
     match (survey.documents, survey.failures) {
-        (0, _) if survey.failures + survey.passed_over.len() > 0 => bail!("nothing could be counted"),
+        (0, _) if survey.failures + survey.account.skipped_files().count() > 0 => bail!("nothing could be counted"),
         (_, 0) => {}
         (_, failures) => note(&format!(
             "{} failed, and the totals leave {} out",
@@ -104,7 +106,11 @@ pub fn two_places(value: Option<f64>) -> String {
 
 fn print(out: &mut Output, format: Format, survey: &Survey, report: &SurveyReport) -> Result<()> {
     let SurveyReport { documents, bytes, words, .. } = *report;
-    writeln!(out, "{}, {}, {}\n", counted(documents, "document"), counted(bytes, "byte"), counted(words, "word"))?;
+    writeln!(out, "{}, {}, {}", counted(documents, "document"), counted(bytes, "byte"), counted(words, "word"))?;
+    match survey.account.summary() {
+        Some(summary) if format == Format::Markdown => writeln!(out, "\nIgnored: {}\n", markdown(&summary))?,
+        _ => out.account(&survey.account).and_then(|()| writeln!(out))?,
+    }
     let names = short_names(Vec::from_iter(report.tokenizers.iter().map(|tally| tally.name.as_str())));
     let rows = names.iter().zip(&survey.tallies);
     let rows = Vec::from_iter(rows.map(|(name, tally)| Row {

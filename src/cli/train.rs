@@ -6,10 +6,10 @@ use super::{
     export::Destination,
     input::{CorpusFlags, Decoding},
     output::{Force, Output, note},
-    progress::{LeftOut, Reading, byte_bar},
+    progress::{Reading, byte_bar},
     table::Table,
 };
-use crate::settings::TokenizerSpec;
+use crate::settings::{Freshness, TokenizerSpec};
 use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum, builder::PossibleValuesParser};
 use indicatif::ProgressStyle;
@@ -198,7 +198,11 @@ impl Train {
         let to = |output: &PathBuf| Destination { output: output.clone(), force: self.force };
         let (destination, slides) = (self.output.as_ref().map(to), self.slides.as_ref().map(to));
         let format = destination.as_ref().map(Destination::check).transpose();
-        let base = self.tokenizer.as_deref().map(|name| args::open(&TokenizerSpec::named(name))).transpose()?;
+        let base = self
+            .tokenizer
+            .as_deref()
+            .map(|name| args::open(&TokenizerSpec::named(name), Freshness::Latest))
+            .transpose()?;
         let map = destination
             .as_ref()
             .filter(|_| base.is_some())
@@ -347,9 +351,10 @@ pub fn read_with_progress<T>(
 ) -> Result<(T, usize)> {
     let mut reading = Reading::start("reading", corpus.byte_len());
     let result = read(&mut |notice| reading.notice(notice));
-    let LeftOut { failures, passed_over } = reading.finish();
+    let left_out = reading.finish();
+    let failures = left_out.failures;
     match (&result, failures) {
-        (Err(TrainError::EmptyCorpus), _) if failures + passed_over > 0 => bail!("nothing could be read"),
+        (Err(TrainError::EmptyCorpus), _) if left_out.is_any() => bail!("nothing could be read"),
         (Ok(_), 1..) => note(&format!("training leaves out {} that failed", counted(failures, "document"))),
         _ => {}
     }

@@ -124,7 +124,7 @@ impl Why {
             parsed => parsed.context("--ids is neither a file nor a list of ids")?,
         };
         list.note().inspect(|remark| note(&remark.to_string()));
-        let given = list.ids;
+        let given = list.single()?.ids;
         ensure!(!given.is_empty(), "--ids has no ids to check");
         ensure_text_within(MAX_CHECKED_LEN, tokenizer, &given)?;
         let text = (self.text.text.is_some() || self.text.file.is_some() || self.text.field.is_some())

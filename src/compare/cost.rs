@@ -123,7 +123,7 @@ impl Cost {
     pub fn renyi_efficiency(&self, tokenizer: &Tokenizer) -> Option<f64> {
         let mut ids = self.encoding.ids.clone();
         ids.sort_unstable();
-        renyi_efficiency(ids.chunk_by(|a, b| a == b).map(<[_]>::len), tokenizer.vocab().len())
+        renyi_efficiency(ids.chunk_by(|a, b| a == b).map(<[_]>::len), tokenizer.model().usable_len())
     }
 }
 

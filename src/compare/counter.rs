@@ -10,8 +10,8 @@ use super::{
 };
 use crate::{
     Tokenizer,
-    chat::{ChatError, Conversation, python_list},
-    corpus::{DocumentError, Fields, Unit, parse_record, take_text},
+    chat::{ChatError, Conversation, Rendering, python_list},
+    corpus::{DocumentError, Fields, Unit, UnusedFields, parse_record, take_text},
     model::EncodeError,
     pipeline::{Chunk, Encoder, Exchange, JoinedTexts},
     text::{floor_char, without_nan},
@@ -97,6 +97,8 @@ pub(super) struct Counter<'s> {
     counted_chats: VecDeque<Result<Counts, DocumentError>>,
     texts: JoinedTexts,
     pub usage: Vec<Usage>,
+    /// The fields that it has met and not counted.
+    pub unused_fields: UnusedFields,
     ids: Vec<TokenId>,
 }
 
@@ -123,6 +125,7 @@ impl<'s> Counter<'s> {
             counted_chats: VecDeque::new(),
             texts: JoinedTexts::default(),
             usage,
+            unused_fields: UnusedFields::default(),
             ids: Vec::new(),
         }
     }
@@ -178,8 +181,10 @@ impl<'s> Counter<'s> {
         };
         for conversation in conversations {
             let parsed = conversation.as_ref().map_err(|error| DocumentError::Record(error.to_string()));
-            let counts = parsed.and_then(|_| next_of_each()).and_then(|texts| {
-                let chunks = Vec::from_iter(texts.iter().map(|text| Chunk::new(text, 0..text.len())));
+            let counts = parsed.and_then(|_| next_of_each()).and_then(|renderings| {
+                self.unused_fields.add(renderings.iter().flat_map(|rendering| &rendering.unused).map(String::as_str));
+                let chunks =
+                    Vec::from_iter(renderings.iter().map(|Rendering { text, .. }| Chunk::new(text, 0..text.len())));
                 Ok(self.count_texts(&chunks, true, 0)?)
             });
             self.counted_chats.push_back(counts);
@@ -203,6 +208,7 @@ impl<'s> Counter<'s> {
             return Ok(Counts { group, ..counts? });
         }
         let text = fields.borrowed_text(self.field)?;
+        self.unused_fields.add(fields.unused().map(|(name, _)| name));
         if CHAT_FIELDS.contains(&self.field) && text.starts_with("[{'") {
             return Err(DocumentError::Record(python_list(self.field)));
         }

@@ -56,7 +56,7 @@ impl Grouping {
     /// The group of a record, if that is what its fields decide.
     pub(super) fn name_in(&self, fields: &Fields<'_>) -> Option<String> {
         let Grouping::Field(field) = self else { return None };
-        let mut name = fields.get(field).map(|json| fields.text(field).unwrap_or_else(|_| json.to_owned()))?;
+        let mut name = fields.take(field).map(|json| fields.text(field).unwrap_or_else(|_| json.to_owned()))?;
         name.truncate(crate::text::floor_char(&name, MAX_NAME_LEN));
         Some(name).filter(|name| !name.is_empty())
     }

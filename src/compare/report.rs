@@ -6,6 +6,7 @@ use super::{
 };
 use crate::{
     Tokenizer,
+    account::{Account, Remark},
     text::{Sentence, short_names},
     vocab::TokenId,
 };
@@ -71,6 +72,8 @@ pub struct SurveyReport {
     pub files: Vec<FileReport>,
     /// The files in folders that hold no records with the field.
     pub passed_over: Vec<String>,
+    /// Everything that was ignored or respelled, those files included.
+    pub ignored: Account,
     /// Of several tokenizers, the index of the cheapest that keeps the text.
     pub best: Option<usize>,
     /// The same in words.
@@ -131,6 +134,8 @@ pub struct TallyReport {
     pub vocabulary_size: usize,
     /// The most tokens that a document should have.
     pub context: Option<usize>,
+    /// The key and the file that set that limit, unless it was given.
+    pub context_source: Option<String>,
     /// The documents that have more.
     pub over_context: Option<usize>,
     /// The tokens of the shortest document.
@@ -187,6 +192,7 @@ impl Survey {
             best: best(&group.figures),
         });
         let tokenizers = tokenizers.iter().zip(&self.tallies).enumerate().map(|(index, (tokenizer, tally))| {
+            let context_source = tokenizer.about().max_length_source.as_ref().filter(|_| context.is_none());
             let context = context.or(tokenizer.about().max_length);
             TallyReport {
                 name: tokenizer.about().name.clone(),
@@ -198,8 +204,9 @@ impl Survey {
                 unknown: tally.unknown,
                 fallback: tally.fallback,
                 vocabulary_used: tally.distinct,
-                vocabulary_size: tokenizer.vocab().len(),
+                vocabulary_size: tokenizer.model().usable_len(),
                 context,
+                context_source: context_source.map(ToString::to_string),
                 over_context: context.map(|limit| tally.lengths.over(limit)),
                 length_min: tally.lengths.percentile(0),
                 length_median: tally.lengths.percentile(50),
@@ -219,7 +226,7 @@ impl Survey {
             bytes: file.bytes,
             tokens: file.tokens.clone(),
         });
-        let passed_over = self.passed_over.iter().map(ToString::to_string).collect();
+        let passed_over = self.account.skipped_files().map(str::to_owned).collect();
         SurveyReport {
             documents,
             failures,
@@ -228,6 +235,7 @@ impl Survey {
             tokenizers: tokenizers.collect(),
             files: files.collect(),
             passed_over,
+            ignored: self.account.clone(),
             best: ranking(rivals.iter().map(|&(_, figures)| figures)).first().copied(),
             verdict: verdict(&rivals),
             costliest: self.costliest.clone(),
@@ -298,6 +306,15 @@ struct DiffKeys<'a> {
     others: Vec<Example<'a>>,
     differences: &'a [Sentence],
     notes: &'a [Sentence],
+    ignored: Vec<SidedRemark<'a>>,
+}
+
+#[derive(Serialize)]
+struct SidedRemark<'a> {
+    /// 0 for the first tokenizer, and 1 for the second.
+    tokenizer: usize,
+    #[serde(flatten)]
+    remark: &'a Remark,
 }
 
 fn both_ids<E>(ids: &[Result<Vec<TokenId>, E>; 2]) -> Option<[Option<Vec<i64>>; 2]> {
@@ -321,6 +338,7 @@ impl<'a> From<&'a Mismatch> for Example<'a> {
                 texts: Some(texts.each_ref().map(|text| text.as_deref().ok())),
                 ..common
             },
+            Mismatch::Setting { name, .. } => Example { example: Some((*name).into()), ..common },
             Mismatch::SpecialIds { role, ids } => {
                 Example { example: Some(role.into()), ids: Some(ids.clone().map(Some)), ..common }
             }
@@ -340,6 +358,11 @@ impl Serialize for Diff {
             others: examples.collect(),
             differences: &self.differences,
             notes: &self.notes,
+            ignored: (0..2)
+                .flat_map(|tokenizer| {
+                    self.accounts[tokenizer].iter().map(move |remark| SidedRemark { tokenizer, remark })
+                })
+                .collect(),
         }
         .serialize(serializer)
     }

@@ -9,6 +9,7 @@ use super::{
 };
 use crate::{
     Options, Tokenizer,
+    account::Account,
     chat::{InProcess, Renderer},
     corpus::{Corpus, Event, Notice, Place},
     pipeline::Exchange,
@@ -75,8 +76,8 @@ pub struct Survey {
     pub documents: usize,
     /// The documents that failed, and are in no total.
     pub failures: usize,
-    /// The files in folders that hold no records with the field.
-    pub passed_over: Vec<Place>,
+    /// The files and fields that were ignored or respelled. [`Detail::Counts`] does not look at other fields.
+    pub account: Account,
     /// The bytes of text.
     pub bytes: usize,
     /// The runs of text between ASCII whitespace.
@@ -146,7 +147,7 @@ impl<'a> Surveyor<'a> {
     fn survey(&self, corpus: &Corpus, is_done: &dyn Fn() -> bool, notify: &mut dyn FnMut(Notice, &Survey)) -> Survey {
         let (tokenizers, field) = (self.tokenizers, corpus.field_name().unwrap_or("text"));
         let corpus = match self.grouping {
-            Some(Grouping::Field(_)) => corpus.clone().field(Some(field.to_owned())).whole_records(true),
+            Some(Grouping::Field(ref by)) => corpus.clone().field(Some(field.to_owned())).with_fields(vec![by.clone()]),
             _ if self.detail == Detail::Counts => corpus.read_once(),
             _ => corpus.clone(),
         };
@@ -163,7 +164,7 @@ impl<'a> Surveyor<'a> {
         let (exchanges, for_chats) =
             (Vec::from_iter(tokenizers.iter().map(|_| corpus.is_parallel().then(Exchange::default))), OnceLock::new());
         let new_counter = || Counter::new(self, field, &exchanges, &for_chats);
-        let counters = corpus.scan_units(
+        let mut counters = corpus.scan_units(
             is_done,
             tokenizers,
             new_counter,
@@ -186,14 +187,18 @@ impl<'a> Surveyor<'a> {
                     notify(Notice::Failed(place, error), &survey);
                 }
                 Event::Notice(notice) => {
-                    if let Notice::PassedOver(place) = &notice {
-                        survey.passed_over.push(place.clone());
+                    if let Notice::Remark(remark) = &notice {
+                        survey.account.add(remark.clone());
                     }
                     notify(notice, &survey);
                 }
             },
         );
 
+        let unused = counters.iter_mut().flat_map(|counter| counter.unused_fields.take_remarks());
+        // A template does not use the field that conversations are grouped by.
+        let is_grouping = |key: &String| self.grouping == Some(Grouping::Field(key.clone()));
+        survey.account.extend(unused.filter(|remark| !remark.key.as_ref().is_some_and(is_grouping)));
         survey.has_chats = for_chats.get().is_some();
         for (index, (tally, costs)) in
             zip(&mut survey.tallies, sample.words).enumerate().filter(|_| self.detail == Detail::Full)
@@ -207,7 +212,7 @@ impl<'a> Surveyor<'a> {
             for &id in &templates[index] {
                 uses.get_mut(id as usize).into_iter().for_each(|count| *count += survey.documents);
             }
-            tally.renyi_efficiency = renyi_efficiency(uses.iter().copied(), vocab.len());
+            tally.renyi_efficiency = renyi_efficiency(uses.iter().copied(), tokenizers[index].model().usable_len());
             tally.costliest = costs.costliest(COSTLY_WORDS);
         }
         (survey.costliest, survey.sampled_bytes) = (sample.stretches.costliest(COSTLY_STRETCHES), sample.bytes);

@@ -1,7 +1,10 @@
 //! One text, held whole: a file, or a field of one of its records.
 
-use super::{Corpus, DocumentError, Notice, Place, files::is_named_as_records, format_extension};
-use crate::text::{Packing, TextError, TextReader, peek};
+use super::{Corpus, DocumentError, Place, files::is_named_as_records, format_extension};
+use crate::{
+    account::{Account, Remark},
+    text::{HOLDS_NUL, Packing, TextError, TextReader, peek},
+};
 use std::path::Path;
 
 /// A text, and where it is from.
@@ -14,8 +17,8 @@ pub struct Document {
     pub place: Place,
     /// Its field in that record.
     pub field: Option<String>,
-    /// What there is to tell about how it was read.
-    pub notices: Vec<Notice>,
+    /// What was ignored or respelled in reading it.
+    pub account: Account,
 }
 
 impl Corpus {
@@ -28,14 +31,16 @@ impl Corpus {
             let place = Place::of_file(path);
             let mut reader = TextReader::new(self.opener(&[]).plain(&place)?.1, self.options);
             let text = reader.read_all(limit)?;
-            return Ok(Document { text, notices: notices_of(&reader, &place).collect(), place, field: None });
+            return Ok(Document { text, account: remarks_on(&reader, &place).collect(), place, field: None });
         }
         let record = self.fetch(path, row.unwrap_or(1))?;
         let fields = record.fields()?;
         let field = self.field.clone().or_else(|| fields.text_field()).unwrap_or_else(|| "text".to_owned());
         match fields.text(&field)? {
             text if text.len() > limit => Err(TextError::TooLong(limit).into()),
-            text => Ok(Document { text, place: record.place().clone(), field: Some(field), notices: Vec::new() }),
+            text => {
+                Ok(Document { text, place: record.place().clone(), field: Some(field), account: Account::default() })
+            }
         }
     }
 
@@ -52,7 +57,13 @@ impl Corpus {
 }
 
 /// What there is to tell about a file that has been read to its end.
-pub(super) fn notices_of(reader: &TextReader<impl std::io::Read>, place: &Place) -> impl Iterator<Item = Notice> {
-    let dropped_bom = reader.dropped_bom().then(|| Notice::DroppedBom(place.clone()));
-    dropped_bom.into_iter().chain(reader.holds_nul().then(|| Notice::HoldsNul(place.clone())))
+pub(super) fn remarks_on(reader: &TextReader<impl std::io::Read>, place: &Place) -> impl Iterator<Item = Remark> {
+    let dropped_bom = reader.dropped_bom().then(|| {
+        let note = format!("{place} starts with a byte order mark, which was dropped (--raw keeps it)");
+        Remark::unused_key("the byte order mark").because(note).notable()
+    });
+    let holds_nul = reader.holds_nul().then(|| {
+        Remark::assumed(format!("{place} {HOLDS_NUL}; --encoding utf-16le reads the first of those")).at_key("NUL")
+    });
+    dropped_bom.into_iter().chain(holds_nul).map(move |remark| remark.in_file(place))
 }

@@ -2,7 +2,14 @@
 
 use super::{Corpus, DocumentError, Place, is_stdin};
 use same_file::Handle;
-use std::{collections::HashSet, io, path::Path};
+#[cfg(unix)]
+use std::os::unix::fs::MetadataExt;
+use std::{
+    collections::HashSet,
+    hash::{DefaultHasher, Hash, Hasher},
+    io,
+    path::Path,
+};
 
 /// A file that was named, or found in a folder.
 pub(crate) struct Found {
@@ -33,7 +40,40 @@ pub(super) fn is_named_as_shard(path: &Path) -> bool {
     ["npy", "bin"].contains(&&*format_extension(path))
 }
 
+/// Whether a file's name says that it describes or accompanies the data. Any other file might hold rows.
+pub(super) fn is_named_as_description(path: &Path) -> bool {
+    const NAMES: [&str; 7] = ["readme", "license", "licence", "notice", "citation", "changelog", "_success"];
+    const EXTENSIONS: &str =
+        "cff crc gif html ipynb jpeg jpg json lock log md pdf png py rst sh svg toml webp yaml yml";
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let extension = format_extension(path);
+    NAMES.iter().any(|known| name.starts_with(known)) || EXTENSIONS.split(' ').any(|known| known == extension)
+}
+
+/// Changes whenever one of some files is written, replaced, added or removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stamp(u64);
+
+impl Stamp {
+    pub(crate) fn of(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Stamp {
+        let mut hasher = DefaultHasher::new();
+        for path in paths {
+            let metadata = path.as_ref().metadata().ok();
+            (path.as_ref(), metadata.as_ref().map(|found| (found.len(), found.modified().ok()))).hash(&mut hasher);
+            // A copy can keep the time of its original, but not the time of its last change.
+            #[cfg(unix)]
+            metadata.map(|found| (found.ino(), found.ctime(), found.ctime_nsec())).hash(&mut hasher);
+        }
+        Stamp(hasher.finish())
+    }
+}
+
 impl Corpus {
+    /// The present state of its files.
+    pub fn stamp(&self) -> Stamp {
+        Stamp::of(self.files().flatten().map(|found| found.place.path))
+    }
+
     pub(crate) fn files(&self) -> Files {
         let excluded = self.excluded.clone();
         Box::new(self.inputs.clone().into_iter().flat_map(move |input| -> Files {

@@ -11,17 +11,20 @@ mod record;
 mod records;
 mod seek;
 mod text_field;
+mod unused;
 pub(crate) mod workers;
 
 pub use document::Document;
 pub use error::DocumentError;
+pub use files::Stamp;
 pub(crate) use files::{Files, Found, format_extension};
 #[doc(hidden)]
 pub use format::is_catching_panics;
-pub(crate) use format::shard::BLOCK_KEY;
-pub use format::shard::{BLOCK_LEN, IdType};
-pub use format::shard_writer::ShardWriter;
-pub(crate) use format::{Contents, FileRecords, Opener, Text};
+pub(crate) use format::{Contents, FileRecords, Opener, Text, shard};
+pub use format::{
+    shard::{BLOCK_LEN, IdType},
+    shard_writer::ShardWriter,
+};
 pub(crate) use line_index::LineIndex;
 pub use place::Place;
 #[doc(hidden)]
@@ -30,8 +33,9 @@ pub use record::{Fields, Record};
 pub use records::{Entry, Records};
 pub use seek::Seeker;
 pub(crate) use text_field::take_text;
+pub(crate) use unused::UnusedFields;
 
-use crate::{Tokenizer, model::EncodeError, pipeline::Chunk, text::ReadOptions};
+use crate::{Tokenizer, account::Remark, model::EncodeError, pipeline::Chunk, text::ReadOptions};
 use place::is_stdin;
 use read::{Batch, Batcher, Item, Outcome};
 use std::{num::NonZeroUsize, path::PathBuf};
@@ -53,7 +57,7 @@ pub struct Corpus {
     threads: NonZeroUsize,
     /// Whether a long file is read twice, so that none of a bad one reaches the workers.
     checks_first: bool,
-    reads_whole_records: bool,
+    further_fields: Vec<String>,
     reads_shards: bool,
     id_type: Option<IdType>,
 }
@@ -66,14 +70,8 @@ pub enum Notice {
     Progress(u64),
     /// This document is left out.
     Failed(Place, DocumentError),
-    /// A byte order mark was left out of this file's text.
-    DroppedBom(Place),
-    /// This file's text holds NUL, which is a sign of the wrong encoding.
-    HoldsNul(Place),
-    /// This file is in a folder, and holds no records with the field.
-    PassedOver(Place),
-    /// Bytes of this file of games are not UTF-8, and were read as Latin-1.
-    Latin1(Place),
+    /// The reader has ignored or respelled something.
+    Remark(Remark),
 }
 
 /// What a scan works on: part of a plain text, or a record.
@@ -106,7 +104,7 @@ impl Corpus {
             options: ReadOptions::default(),
             threads,
             checks_first: true,
-            reads_whole_records: false,
+            further_fields: Vec::new(),
             reads_shards: false,
             id_type: None,
         }
@@ -117,13 +115,20 @@ impl Corpus {
         Corpus { field, ..self }
     }
 
-    /// Reads every field of a table, even if one [field](Self::field) is set.
-    pub fn whole_records(self, reads_whole_records: bool) -> Self {
-        Corpus { reads_whole_records, ..self }
+    /// Reads these columns of a table too, where the [field](Self::field) alone would be enough.
+    pub fn with_fields(self, further_fields: Vec<String>) -> Self {
+        Corpus { further_fields, ..self }
     }
 
-    /// Also reads `.npy` and `.bin` files, as records with `input_ids`. A `.bin` needs an `id_type`.
-    pub fn with_shards(self, id_type: Option<IdType>) -> Self {
+    /// Also reads `.npy` and `.bin` files, as records with `input_ids`. A `.bin` needs an `id_type`,
+    /// unless it has llm.c's header or Megatron's index. An index stands for its shard.
+    pub fn with_shards(mut self, id_type: Option<IdType>) -> Self {
+        for input in std::mem::take(&mut self.inputs) {
+            let input = format::megatron::shard_of(&input).unwrap_or(input);
+            // `NAME.*` gives a shard and then its index.
+            let is_repeated = self.inputs.last() == Some(&input) && format::megatron::index_of(&input).is_some();
+            self.inputs.extend((!is_repeated).then_some(input));
+        }
         Corpus { reads_shards: true, id_type, ..self }
     }
 

@@ -1,7 +1,7 @@
 //! Reads a corpus into batches of work.
 
 use super::{
-    Corpus, DocumentError, Entry, Event, MAX_UNCUT_LEN, Notice, Opener, Place, Unit, document::notices_of, parse_record,
+    Corpus, DocumentError, Entry, Event, MAX_UNCUT_LEN, Notice, Opener, Place, Unit, document::remarks_on, parse_record,
 };
 use crate::{
     Tokenizer,
@@ -135,7 +135,7 @@ impl<'a> Batcher<'a> {
                 let content = match records.next_into(&mut self.batch.json) {
                     Some(Ok(place)) => Content::Record(place, start..self.batch.json.len()),
                     Some(Err(Entry::Failed(place, error))) => Content::Failure(place, error.into()),
-                    Some(Err(Entry::PassedOver(place))) => Content::Notice(Notice::PassedOver(place).into()),
+                    Some(Err(Entry::Remark(remark))) => Content::Notice(Notice::Remark(remark).into()),
                     Some(Err(Entry::Record(_))) | None => break,
                 };
                 self.push(content);
@@ -206,7 +206,9 @@ impl<'a> Batcher<'a> {
                 None => {}
             }
         }
-        notices_of(&reader, place).for_each(|notice| self.push(Content::Notice(notice.into())));
+        for remark in remarks_on(&reader, place) {
+            self.push(Content::Notice(Notice::Remark(remark).into()));
+        }
         self.push(Content::Text { place: place.clone(), text, start, is_last: true });
         Ok(())
     }

@@ -1,25 +1,36 @@
 //! One record, whatever kind of file it came from.
 
 use super::{DocumentError, Place};
-use crate::text::{ID_FIELDS, IdList, without_nan};
+use crate::{
+    account::Remark,
+    text::{ID_FIELDS, IdList, without_nan},
+};
 use serde::{
     Deserialize, Deserializer,
     de::{MapAccess, Visitor},
 };
 use serde_json::value::RawValue;
-use std::{borrow::Cow, fmt};
+use std::{borrow::Cow, cell::Cell, fmt};
 
 /// A line of JSON Lines, an item of a JSON array, or a row of a table.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {
     place: Place,
     json: String,
+    had_nan: bool,
 }
 
 impl Record {
     pub(super) fn new(place: Place, json: String) -> Self {
-        let json = if let Cow::Owned(finite) = without_nan(&json) { finite } else { json };
-        Record { place, json }
+        match without_nan(&json) {
+            Cow::Owned(json) => Record { place, json, had_nan: true },
+            Cow::Borrowed(_) => Record { place, json, had_nan: false },
+        }
+    }
+
+    /// What was respelled to make it JSON, if anything was.
+    pub(crate) fn remark(&self) -> Option<Remark> {
+        self.had_nan.then(|| Remark::respelled("NaN and Infinity are read as null").at_key("NaN"))
     }
 
     /// Its file and row.
@@ -51,8 +62,17 @@ pub fn parse_record<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Document
 }
 
 /// The fields of a record, with their values unparsed. Parsed, a list of numbers takes forty times its size.
+///
+/// A field counts as [unused](Self::unused) until its value is taken.
 #[derive(Clone, Debug)]
-pub struct Fields<'a>(Vec<(Name<'a>, &'a RawValue)>);
+pub struct Fields<'a>(Vec<Field<'a>>);
+
+#[derive(Clone, Debug)]
+struct Field<'a> {
+    name: Cow<'a, str>,
+    value: &'a RawValue,
+    is_taken: Cell<bool>,
+}
 
 /// It is copied only if it has an escape.
 #[derive(Clone, Debug, Deserialize)]
@@ -61,17 +81,35 @@ struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
 impl<'a> Fields<'a> {
     /// Their names, in the record's order.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|(Name(name), _)| &**name)
+        self.0.iter().map(|field| &*field.name)
     }
 
-    /// Each name with its JSON.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &'a str)> {
-        self.0.iter().map(|(Name(name), value)| (&**name, value.get()))
+    /// The name and the JSON of each field that has a value and has not been taken.
+    pub fn unused(&self) -> impl Iterator<Item = (&str, &'a str)> {
+        let unused =
+            self.0.iter().filter(|field| !field.is_taken.get() && !["null", "\"\""].contains(&field.value.get()));
+        unused.map(|field| (&*field.name, field.value.get()))
     }
 
-    /// The JSON of `field`, unless it is missing or null. Dots reach into objects and lists.
+    /// Takes every field that is left, as its name and its JSON.
+    pub(crate) fn take_rest(&self) -> impl Iterator<Item = (&str, &'a str)> {
+        self.0.iter().filter(|field| !field.is_taken.replace(true)).map(|field| (&*field.name, field.value.get()))
+    }
+
+    /// Looks at the JSON of `field`, unless it is missing or null. Dots reach into objects and lists.
     pub fn get(&self, field: &str) -> Option<&'a str> {
-        self.find(field).map(RawValue::get).filter(|&json| json != "null")
+        self.find(field).map(|(_, value)| value.get()).filter(|&json| json != "null")
+    }
+
+    /// The same, and the field then counts as used.
+    pub fn take(&self, field: &str) -> Option<&'a str> {
+        self.take_raw(field).map(RawValue::get).filter(|&json| json != "null")
+    }
+
+    fn take_raw(&self, field: &str) -> Option<&'a RawValue> {
+        let (outermost, value) = self.find(field)?;
+        outermost.is_taken.set(true);
+        Some(value)
     }
 
     /// The string in `field`.
@@ -81,7 +119,7 @@ impl<'a> Fields<'a> {
 
     /// The same, with a copy only if it has an escape.
     pub fn borrowed_text(&self, field: &str) -> Result<Cow<'a, str>, DocumentError> {
-        let value = self.find(field).ok_or_else(|| self.lack(field))?;
+        let value = self.take_raw(field).ok_or_else(|| self.lack(field))?;
         let quoted = value.get().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
         if let Some(text) = quoted.filter(|text| memchr::memchr(b'\\', text.as_bytes()).is_none()) {
             return Ok(text.into());
@@ -99,7 +137,7 @@ impl<'a> Fields<'a> {
     pub fn ids(&self, field: Option<&str>) -> Result<IdList, DocumentError> {
         let is_list = |name: &&str| self.get(name).is_some_and(|json| json.starts_with(['[', '"']));
         let field = field.or_else(|| ID_FIELDS.into_iter().find(is_list)).unwrap_or(ID_FIELDS[0]);
-        let json = self.find(field).ok_or_else(|| self.lack(field))?.get();
+        let json = self.take_raw(field).ok_or_else(|| self.lack(field))?.get();
         // A cell of a table has its list as text.
         let list = match json.as_bytes().first() {
             Some(b'[') => json.parse(),
@@ -118,7 +156,7 @@ impl<'a> Fields<'a> {
     /// The error for a `field` that is not there.
     pub fn lack(&self, field: &str) -> DocumentError {
         // For `meta.titel`, the fields of `meta` are the ones to choose from.
-        let within = field.rsplit_once('.').and_then(|(outer, _)| Some((outer, object(self.find(outer)?)?)));
+        let within = field.rsplit_once('.').and_then(|(outer, _)| Some((outer, object(self.find(outer)?.1)?)));
         let present = match within {
             Some((outer, inner)) => inner.names().map(|name| format!("{outer}.{name}")).collect(),
             None => self.names().map(str::to_owned).collect(),
@@ -126,26 +164,27 @@ impl<'a> Fields<'a> {
         DocumentError::MissingField { field: field.to_owned(), present }
     }
 
-    fn named(&self, name: &str) -> Option<&'a RawValue> {
-        self.0.iter().rfind(|(Name(key), _)| key == name).map(|(_, value)| *value)
+    fn named(&self, name: &str) -> Option<&Field<'a>> {
+        self.0.iter().rfind(|field| field.name == name)
     }
 
-    /// A name with dots in it comes before a path.
-    fn find(&self, field: &str) -> Option<&'a RawValue> {
-        self.named(field).or_else(|| {
-            let mut path = field.split('.');
-            let outermost = self.named(path.next()?)?;
-            path.try_fold(outermost, |value, name| match object(value) {
-                Some(fields) => fields.named(name),
+    /// A value, with the field at the top that holds it. A name with dots in it comes before a path.
+    fn find(&self, field: &str) -> Option<(&Field<'a>, &'a RawValue)> {
+        self.named(field).map(|field| (field, field.value)).or_else(|| {
+            let (name, path) = field.split_once('.')?;
+            let outermost = self.named(name)?;
+            let value = path.split('.').try_fold(outermost.value, |value, name| match object(value) {
+                Some(fields) => Some(fields.named(name)?.value),
                 None => items(value)?.get(name.parse::<usize>().ok()?).copied(),
-            })
+            });
+            Some((outermost, value?))
         })
     }
 
     fn longest_text(&self, prefix: &str, depth: usize) -> Option<(String, usize)> {
         // The name of a speaker can be longer than what is said.
-        let fields = self.0.iter().filter(|(Name(name), _)| prefix.is_empty() || !["role", "from"].contains(&&**name));
-        let texts = fields.filter_map(|(Name(name), value)| text_within(&format!("{prefix}{name}"), value, depth));
+        let fields = self.0.iter().filter(|field| prefix.is_empty() || !["role", "from"].contains(&&*field.name));
+        let texts = fields.filter_map(|field| text_within(&format!("{prefix}{}", field.name), field.value, depth));
         texts.rev().max_by_key(|(_, len)| *len)
     }
 }
@@ -171,7 +210,7 @@ fn items(value: &RawValue) -> Option<Vec<&RawValue>> {
     serde_json::from_str(value.get()).ok()
 }
 
-fn at_column(error: &serde_json::Error) -> String {
+pub(super) fn at_column(error: &serde_json::Error) -> String {
     error.to_string().replace(" at line 1 column", " at column").replace(" at line ", " at its line ")
 }
 
@@ -188,8 +227,8 @@ impl<'de> Deserialize<'de> for Fields<'de> {
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Fields<'de>, A::Error> {
                 let mut fields = Vec::with_capacity(8);
-                while let Some(field) = map.next_entry()? {
-                    fields.push(field);
+                while let Some((Name(name), value)) = map.next_entry()? {
+                    fields.push(Field { name, value, is_taken: Cell::new(false) });
                 }
                 Ok(Fields(fields))
             }

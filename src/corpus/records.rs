@@ -5,6 +5,7 @@ use super::{
     files::{Files, format_extension, is_named_as_records},
     format::{FileRecords, Opener},
 };
+use crate::account::Remark;
 use std::path::{Path, PathBuf};
 
 /// What reading the records of a corpus comes upon.
@@ -15,8 +16,8 @@ pub enum Entry {
     Record(Record),
     /// A record, or the rest of a file, that cannot be read.
     Failed(Place, DocumentError),
-    /// A file in a folder that holds no such records.
-    PassedOver(Place),
+    /// Something that the reader has ignored or respelled, such as a file that holds no records.
+    Remark(Remark),
 }
 
 /// The records of every file of a corpus, one at a time.
@@ -35,13 +36,22 @@ impl Records {
     /// Appends the JSON of the next record to `json` and gives its place, or else the entry that comes before it.
     pub(super) fn next_into(&mut self, json: &mut String) -> Option<Result<Place, Entry>> {
         loop {
-            if let Some(place) = self.file.as_mut().and_then(|file| file.next_into(json)) {
-                return Some(place.map_err(|(place, error)| Entry::Failed(place, error)));
+            if let Some(file) = &mut self.file {
+                if let Some(remark) = file.take_remark() {
+                    return Some(Err(Entry::Remark(remark)));
+                }
+                if let Some(place) = file.next_into(json) {
+                    return Some(place.map_err(|(place, error)| Entry::Failed(place, error)));
+                }
             }
             self.file = None;
             match self.files.next()?.map(|found| (self.opener.open(&found), found.place)) {
                 Ok((Ok(Some(contents)), place)) => self.file = Some(contents.into_records(&place)),
-                Ok((Ok(None), place)) => return Some(Err(Entry::PassedOver(place))),
+                Ok((Ok(None), place)) => {
+                    if let Some(remark) = self.opener.remark_on_skipped(&place) {
+                        return Some(Err(Entry::Remark(remark)));
+                    }
+                }
                 Ok((Err(error), place)) | Err((place, error)) => return Some(Err(Entry::Failed(place, error))),
             }
         }
@@ -60,8 +70,8 @@ impl Iterator for Records {
 impl Corpus {
     /// Its records, from JSON Lines, JSON, CSV, TSV or Parquet.
     ///
-    /// A table gives only the [field](Self::field), if one is set. Otherwise it gives all its
-    /// fields, among which must be one of the `usual` ones, if there are any.
+    /// If a [field](Self::field) is set, a table gives only the columns that go with it. Otherwise it
+    /// gives all of them, among which must be one of the `usual` ones, if there are any.
     pub fn records(&self, usual: &[&str]) -> Records {
         self.records_by(self.opener(usual))
     }
@@ -128,6 +138,13 @@ impl Corpus {
         })?
     }
 
+    /// The field that most likely has the text, if every one of its files holds records. A corpus that
+    /// mixes records with other files has none, since reading a field would leave those out.
+    pub fn common_field(&self) -> Option<String> {
+        let (_, field) = self.overlooked_records()?;
+        self.files().flatten().all(|found| self.holds_records(&found.place.path)).then_some(field)
+    }
+
     /// The first file that is named as JSON Lines, but would be read as plain text for want of a [field](Self::field).
     pub fn overlooked_json_lines(&self) -> Option<PathBuf> {
         let mut paths = self.files().flatten().map(|found| found.place.path.to_path_buf());
@@ -144,7 +161,7 @@ impl Corpus {
             .clone()
             .map_or_else(|| usual.iter().map(|&field| field.to_owned()).collect(), |field| vec![field]);
         let Corpus { options, reads_shards, id_type, .. } = *self;
-        let reads_all_fields = self.field.is_none() || self.reads_whole_records;
-        Opener { wanted, reads_all_fields, options, reads_shards, id_type, ..Opener::default() }
+        let (reads_all_fields, further_fields) = (self.field.is_none(), self.further_fields.clone());
+        Opener { wanted, reads_all_fields, further_fields, options, reads_shards, id_type, ..Opener::default() }
     }
 }

@@ -1,6 +1,10 @@
 //! What can be wrong with one row.
 
-use super::{Checker, Row, Shape, shape::Content};
+use super::{
+    Checker, Row, Shape,
+    coverage::CHECKS,
+    shape::{Content, Ids},
+};
 use crate::{
     chat::{Chat, Conversation, Source, markers},
     explain::FindingKind,
@@ -10,26 +14,15 @@ use crate::{
 use std::{iter::zip, ops::Range};
 
 /// The kinds of finding that a dataset can have, the gravest first.
-pub const KINDS: [FindingKind; 12] = [
-    FindingKind::Unreadable,
-    FindingKind::UnknownId,
-    FindingKind::NothingTrained,
-    FindingKind::StopNotTrained,
-    FindingKind::PaddingTrained,
-    FindingKind::OverContext,
-    FindingKind::LabelsShifted,
-    FindingKind::LabelsDiffer,
-    FindingKind::DoubleBos,
-    FindingKind::SpecialInText,
-    FindingKind::MessageDropped,
-    FindingKind::BadContent,
-];
-
-pub(super) fn place_of(kind: FindingKind) -> Option<usize> {
-    KINDS.iter().position(|&known| known == kind)
+pub fn kinds() -> impl Iterator<Item = FindingKind> {
+    CHECKS.iter().map(|&(kind, _)| kind)
 }
 
-/// A set of [`KINDS`].
+pub(super) fn place_of(kind: FindingKind) -> Option<usize> {
+    kinds().position(|known| known == kind)
+}
+
+/// A set of [`kinds`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Faults(u16);
 
@@ -46,7 +39,7 @@ impl Faults {
 
     /// Its kinds, the gravest first.
     pub fn iter(self) -> impl Iterator<Item = FindingKind> {
-        KINDS.into_iter().enumerate().filter(move |(place, _)| self.0 >> place & 1 == 1).map(|(_, kind)| kind)
+        kinds().enumerate().filter(move |(place, _)| self.0 >> place & 1 == 1).map(|(_, kind)| kind)
     }
 }
 
@@ -79,7 +72,9 @@ impl Fault {
 }
 
 /// Sets the mask of a row that came as ids, and gives the faults that only such a row can have.
-pub(super) fn of_ids(checker: &Checker<'_>, row: &mut Row, labels: &[i64], attention: &[i64]) -> Vec<Fault> {
+pub(super) fn of_ids(checker: &Checker<'_>, row: &mut Row, given: Ids) -> Vec<Fault> {
+    let (labels, attention) = (&given.labels[..], &given.attention);
+    row.ids = given.ids;
     row.trained = labels.iter().map(|&label| !Content::is_ignored(label)).collect();
     let agree = |ids: &[i64]| zip(labels, ids).all(|(&label, &id)| label == id || Content::is_ignored(label));
     let shifted = row.trained.iter().position(|&is_trained| is_trained).filter(|_| !agree(&row.ids));
@@ -90,7 +85,7 @@ pub(super) fn of_ids(checker: &Checker<'_>, row: &mut Row, labels: &[i64], atten
             "Its labels are the ids shifted by one, and are read so here. transformers shifts them once more.";
         Fault::new(FindingKind::LabelsShifted, first + 1, problem.into())
     });
-    let hidden = || zip(attention, &row.trained).map(|(&seen, &is_trained)| seen == 0 && is_trained);
+    let hidden = || zip(attention, &row.trained).map(|(&is_seen, &is_trained)| !is_seen && is_trained);
     let padding = hidden().position(|is_hidden| is_hidden).map(|at| {
         let count = counted(hidden().filter(|&is_hidden| is_hidden).count(), "token");
         Fault::new(FindingKind::PaddingTrained, at, format!("The loss counts {count} where `attention_mask` is 0."))
@@ -98,7 +93,21 @@ pub(super) fn of_ids(checker: &Checker<'_>, row: &mut Row, labels: &[i64], atten
     let padding = padding.or_else(|| attention.is_empty().then(|| trained_padding(checker, row))?);
     let unknown = unknown_id(checker, row, labels);
     let foreign = (shifted.is_none() && unknown.is_none()).then(|| foreign_label(checker, row, labels)).flatten();
-    [unknown, shifted, foreign, padding].into_iter().flatten().collect()
+    let overflow = given.max_id.and_then(|max_id| id_overflow(checker, row, max_id));
+    [overflow, unknown, shifted, foreign, padding].into_iter().flatten().collect()
+}
+
+/// An id that wrapped around looks like any other, so this is a fault of the whole shard, reported at its first row.
+fn id_overflow(checker: &Checker<'_>, row: &Row, max_id: u64) -> Option<Fault> {
+    let last = checker.tokenizer.vocab().id_limit().saturating_sub(1);
+    (row.place.row == Some(1) && max_id < last.into()).then(|| {
+        let [max_id, last] = [max_id as usize, last as usize].map(grouped);
+        let problem = format!(
+            "This shard's type holds ids up to {max_id}, and the vocabulary's go up to {last}. A higher id has wrapped \
+             around to another token, in any row of the shard."
+        );
+        Fault::new(FindingKind::IdOverflow, 0, problem)
+    })
 }
 
 fn foreign_label(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Option<Fault> {

@@ -12,13 +12,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod coverage;
 mod faults;
 mod index;
 mod report;
 mod row;
 mod shape;
 
-pub use faults::{Fault, Faults, KINDS};
+pub use faults::{Fault, Faults, kinds};
 pub use index::{Index, Summary};
 pub use report::{Report, Totals};
 pub use row::{Query, Row};
@@ -26,6 +27,7 @@ pub use shape::Shape;
 
 use crate::{
     Options, Tokenizer,
+    account::{Account, Remark, Treatment},
     chat::{ChatEncoder, Conversation, Detail, Framing, Renderer},
     corpus::{Corpus, DocumentError, Entry, Notice, Place, Record},
     vocab::{TokenId, TokenKind},
@@ -39,6 +41,7 @@ pub struct Checker<'r> {
     renderer: &'r dyn Renderer,
     options: Options,
     context: Option<usize>,
+    context_is_given: bool,
     bos: Option<TokenId>,
     pad: Option<TokenId>,
     /// The tokens that close a reply.
@@ -51,6 +54,8 @@ struct Worker<'c> {
     field: Option<&'c str>,
     encoder: crate::pipeline::Encoder<'c>,
     chats: ChatEncoder<'c>,
+    /// The remarks that it has passed on already.
+    reported: Account,
 }
 
 impl<'r> Checker<'r> {
@@ -70,9 +75,22 @@ impl<'r> Checker<'r> {
         };
         let [bos, eos, pad, _] = tokenizer.roles().map(|role| role.id);
         let stops = tokenizer.stop_ids().into_iter().filter_map(|id| id.try_into().ok());
-        let closers = stops.chain(eos).chain([closer, last_closer].iter().filter_map(last_control)).collect();
+        let closers = stops
+            .chain(eos)
+            .chain([closer, last_closer].iter().chain(tokenizer.stop_strings()).filter_map(last_control))
+            .collect();
         let (options, context) = (Options::default(), tokenizer.about().max_length);
-        Checker { tokenizer: tokenizer.clone(), for_chats, renderer, options, context, bos, pad, closers }
+        Checker {
+            tokenizer: tokenizer.clone(),
+            for_chats,
+            renderer,
+            options,
+            context,
+            context_is_given: false,
+            bos,
+            pad,
+            closers,
+        }
     }
 
     /// Sets how text is encoded.
@@ -82,7 +100,7 @@ impl<'r> Checker<'r> {
 
     /// Sets the most tokens that the model takes, if one is given.
     pub fn context(self, context: Option<usize>) -> Self {
-        Checker { context: context.or(self.context), ..self }
+        Checker { context: context.or(self.context), context_is_given: context.is_some(), ..self }
     }
 
     /// The context in force.
@@ -92,7 +110,13 @@ impl<'r> Checker<'r> {
 
     fn worker<'c>(&'c self, corpus: &'c Corpus) -> Worker<'c> {
         let chats = ChatEncoder::new(&self.for_chats, self.renderer, self.options);
-        Worker { checker: self, field: corpus.field_name(), encoder: self.tokenizer.encoder(), chats }
+        Worker {
+            checker: self,
+            field: corpus.field_name(),
+            encoder: self.tokenizer.encoder(),
+            chats,
+            reported: Account::default(),
+        }
     }
 
     /// One record of `corpus` in full, or what stands for one that could not be read.
@@ -109,22 +133,27 @@ impl<'r> Checker<'r> {
         keep: impl Fn(Row) -> T + Sync,
         mut report: impl FnMut(Vec<T>, Vec<Notice>),
     ) {
-        let work = |worker: &mut Worker<'_>, entry| match entry {
-            Entry::Record(record) => Ok(keep(worker.examine(&record.place().clone(), Ok(record)))),
-            Entry::Failed(place, error) => Ok(keep(worker.examine(&place, Err(error)))),
-            Entry::PassedOver(place) => Err(Notice::PassedOver(place)),
+        let work = |worker: &mut Worker<'_>, entry| {
+            let mut row = match entry {
+                Entry::Record(record) => worker.examine(&record.place().clone(), Ok(record)),
+                Entry::Failed(place, error) => worker.examine(&place, Err(error)),
+                // The reader leaves columns out only beside a plain text.
+                Entry::Remark(Remark { file: None, key: Some(key), treatment: Treatment::Unused, .. }) => {
+                    return (None, vec![coverage::unused_field(&key, Shape::Text)]);
+                }
+                Entry::Remark(remark) => return (None, vec![remark]),
+            };
+            let mut remarks = std::mem::take(&mut row.remarks);
+            remarks.retain(|remark| worker.reported.add(remark.clone()));
+            (Some(keep(row)), remarks)
         };
-        corpus.map_records(
-            &shape::USUAL_FIELDS,
-            is_done,
-            || self.worker(corpus),
-            work,
-            |results, bytes| {
-                let mut notices = vec![Notice::Progress(bytes)];
-                let kept = results.into_iter().filter_map(|result| result.map_err(|notice| notices.push(notice)).ok());
-                report(kept.collect(), notices);
-            },
-        );
+        let report_batch = |results: Vec<(Option<T>, Vec<Remark>)>, bytes| {
+            let (kept, remarks): (Vec<_>, Vec<_>) = results.into_iter().unzip();
+            let notices = remarks.into_iter().flatten().map(Notice::Remark).chain([Notice::Progress(bytes)]);
+            report(kept.into_iter().flatten().collect(), notices.collect());
+        };
+
+        corpus.map_records(&shape::USUAL_FIELDS, is_done, || self.worker(corpus), work, report_batch);
     }
 
     /// The totals and findings of a whole dataset.
@@ -134,14 +163,12 @@ impl<'r> Checker<'r> {
         self.scan(corpus, &|| false, keep, |rows, notices| {
             rows.into_iter().for_each(|(summary, place, faults)| report.add(summary, &place, faults));
             for notice in notices {
-                report.passed_over.extend(if let Notice::PassedOver(place) = &notice {
-                    Some(place.clone())
-                } else {
-                    None
-                });
+                if let Notice::Remark(remark) = &notice {
+                    report.account.add(remark.clone());
+                }
                 notify(notice);
             }
         });
-        report.finished()
+        report.finished(self)
     }
 }

@@ -1,13 +1,14 @@
 //! The totals and findings of a whole dataset.
 
-use super::{Checker, Fault, KINDS, Shape, Summary, faults::place_of};
+use super::{Checker, Fault, Shape, Summary, coverage::CHECKS, faults::place_of, kinds};
 use crate::{
+    account::Account,
     chat::MaskSource,
     compare::Lengths,
     corpus::Place,
-    explain::{Finding, FindingKind},
+    explain::{Finding, FindingKind, Unchecked},
     pipeline::FileKey,
-    text::{counted, grouped, list},
+    text::{grouped, list},
 };
 use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
@@ -35,7 +36,7 @@ pub struct Totals {
     pub masks: BTreeMap<MaskSource, usize>,
     /// The rows with any finding.
     pub faulty: usize,
-    by_kind: [usize; KINDS.len()],
+    by_kind: [usize; CHECKS.len()],
 }
 
 impl Totals {
@@ -78,13 +79,16 @@ pub struct Report {
     pub tokenizer: String,
     /// The context that rows were held to.
     pub context: Option<usize>,
+    /// The key and the file that set it, unless it was given.
+    pub context_source: Option<FileKey>,
     /// The sums.
     pub totals: Totals,
     /// One for each kind that occurs, the gravest first. Its problem is that of its first row.
     pub findings: Vec<Finding>,
-    /// The files in folders that hold no rows.
-    pub passed_over: Vec<Place>,
-    knows_a_closer: bool,
+    /// What could not be looked at, in whole or in part.
+    pub unchecked: Vec<Unchecked>,
+    /// What was ignored or respelled in the dataset, and what bears on its rows in the model's files.
+    pub account: Account,
 }
 
 fn mend_of(kind: FindingKind) -> &'static str {
@@ -101,6 +105,7 @@ fn mend_of(kind: FindingKind) -> &'static str {
         FindingKind::BadContent => {
             "Put each message's text in `content`, as a string, and name a reply's role `assistant`."
         }
+        FindingKind::IdOverflow => "Make the shard again with uint32, unless another tokenizer made it.",
         FindingKind::PaddingTrained => "Set the labels of the padding to -100.",
         FindingKind::LabelsShifted => {
             "Store each token's own id as its label, unless the trainer expects them shifted."
@@ -113,7 +118,8 @@ fn mend_of(kind: FindingKind) -> &'static str {
 impl Report {
     pub(super) fn new(checker: &Checker<'_>) -> Self {
         let tokenizer = checker.tokenizer.about().name.clone();
-        Report { tokenizer, context: checker.context, knows_a_closer: !checker.closers.is_empty(), ..Report::default() }
+        let context_source = checker.tokenizer.about().max_length_source.clone().filter(|_| !checker.context_is_given);
+        Report { tokenizer, context: checker.context, context_source, ..Report::default() }
     }
 
     pub(super) fn add(&mut self, summary: Summary, place: &Place, faults: Vec<Fault>) {
@@ -134,59 +140,19 @@ impl Report {
         }
     }
 
-    pub(super) fn finished(mut self) -> Self {
+    pub(super) fn finished(mut self, checker: &Checker<'_>) -> Self {
+        self.account = checker.account(&self.totals, &self.account);
+        self.unchecked = checker.doubts(&self.totals, &self.account);
+        self.unchecked.extend(checker.gaps(&self.totals));
         self.findings.sort_by_key(|finding| place_of(finding.kind));
         self.findings.iter_mut().for_each(|finding| finding.count = self.totals.count(finding.kind));
         self
     }
 
-    /// Whether rows of the shapes that were read can have this kind of finding at all.
-    pub fn looks_for(&self, kind: FindingKind) -> bool {
-        let has = |shapes: &[Shape]| shapes.iter().any(|shape| self.totals.shapes.contains_key(shape));
-        let has_chats = !self.totals.masks.is_empty();
-        match kind {
-            FindingKind::OverContext => {
-                self.context.is_some() && self.totals.shapes.keys().any(|&shape| shape != Shape::Block)
-            }
-            FindingKind::SpecialInText | FindingKind::MessageDropped | FindingKind::BadContent => has_chats,
-            FindingKind::PaddingTrained | FindingKind::LabelsShifted | FindingKind::LabelsDiffer => {
-                has(&[Shape::LabelledIds])
-            }
-            FindingKind::StopNotTrained => has_chats || (has(&[Shape::LabelledIds]) && self.knows_a_closer),
-            FindingKind::UnknownId => has(&[Shape::Ids, Shape::LabelledIds, Shape::Block]),
-            _ => true,
-        }
-    }
-
-    /// What could not be looked at, or is in doubt, as sentences.
-    pub fn unchecked(&self) -> Vec<String> {
-        let has = |shapes: &[Shape]| shapes.iter().any(|shape| self.totals.shapes.contains_key(shape));
-        let doubt = format!(
-            "The mask of {} is in doubt: the template writes a turn otherwise once more follow, or otherwise than it prompts for it.",
-            counted(self.totals.in_doubt(), "row")
-        );
-        let gaps = [
-            (self.totals.in_doubt() > 0, doubt.as_str()),
-            (self.context.is_none(), "Lengths: no context was given, and the model's files state none."),
-            (
-                self.context.is_some() && has(&[Shape::Block]),
-                "Lengths: a flat shard has no rows to hold to the context.",
-            ),
-            (
-                has(&[Shape::PromptText, Shape::Text, Shape::Ids, Shape::Block]),
-                "Stopping: whether a plain text ends with EOS is left to the trainer.",
-            ),
-            (has(&[Shape::PromptText, Shape::Text]), "Special tokens in a plain text: there they may be meant."),
-            (
-                has(&[Shape::LabelledIds]) && !self.knows_a_closer,
-                "Stopping: the model's files name no token that ends a reply.",
-            ),
-            (
-                has(&[Shape::Ids, Shape::LabelledIds, Shape::Block]),
-                "Whether this tokenizer made the ids: only reading them shows that.",
-            ),
-        ];
-        gaps.into_iter().filter(|(holds, _)| *holds).map(|(_, gap)| gap.to_owned()).collect()
+    /// The kinds that were looked for in full, and not found.
+    pub fn passed(&self) -> impl Iterator<Item = FindingKind> {
+        let is_checked = |kind: &FindingKind| self.unchecked.iter().all(|unchecked| !unchecked.kinds.contains(kind));
+        kinds().filter(|&kind| self.totals.can_have(kind) && self.totals.count(kind) == 0).filter(is_checked)
     }
 
     /// How the rows were read, such as `20 as messages`.
@@ -211,6 +177,7 @@ impl Serialize for Report {
             tokens: usize,
             trained_tokens: usize,
             context: Option<usize>,
+            context_source: Option<String>,
             trained_tokens_lost: usize,
             length_min: usize,
             length_median: usize,
@@ -219,8 +186,9 @@ impl Serialize for Report {
             length_max: usize,
             mask_sources: &'a BTreeMap<MaskSource, usize>,
             findings: &'a [Finding],
-            unchecked: Vec<String>,
-            passed_over: Vec<String>,
+            unchecked: &'a [Unchecked],
+            passed_over: Vec<&'a str>,
+            ignored: &'a Account,
         }
         let totals = &self.totals;
         let [length_min, length_median, length_p90, length_p99, length_max] =
@@ -233,6 +201,7 @@ impl Serialize for Report {
             tokens: totals.tokens,
             trained_tokens: totals.trained_tokens,
             context: self.context,
+            context_source: self.context_source.as_ref().map(ToString::to_string),
             trained_tokens_lost: totals.lost_tokens,
             length_min,
             length_median,
@@ -241,8 +210,9 @@ impl Serialize for Report {
             length_max,
             mask_sources: &totals.masks,
             findings: &self.findings,
-            unchecked: self.unchecked(),
-            passed_over: self.passed_over.iter().map(Place::to_string).collect(),
+            unchecked: &self.unchecked,
+            passed_over: self.account.skipped_files().collect(),
+            ignored: &self.account,
         }
         .serialize(serializer)
     }

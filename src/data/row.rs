@@ -1,11 +1,13 @@
 //! One row as the model sees it.
 
-use super::{Fault, Shape, Summary, Worker, faults, shape::Content};
+use super::{Fault, Shape, Summary, Worker, coverage::unused_field, faults, shape::Content};
 use crate::{
     Tokenizer,
+    account::Remark,
     chat::{Chat, Conversation, MaskSource, Source},
     corpus::{DocumentError, Place, Record},
     model::Role,
+    pipeline::Encoding,
     text::{Sentence, TextError, printable},
     vocab::TokenId,
 };
@@ -31,6 +33,10 @@ pub struct Row {
     pub mask_source: Option<MaskSource>,
     /// One for each kind that it has.
     pub faults: Vec<Fault>,
+    /// The fields that were ignored or respelled.
+    pub remarks: Vec<Remark>,
+    /// For a pair of texts, the byte of [`text`](Self::text) at which the second starts.
+    pub pair_start: Option<usize>,
     /// Unless it came as ids: its text, and the bytes of each token.
     pub(super) text: Option<(String, Vec<Range<usize>>)>,
 }
@@ -55,7 +61,19 @@ impl From<&str> for Query {
 impl Row {
     fn empty(place: &Place, shape: Option<Shape>) -> Row {
         let (ids, trained, runs, roles, faults) = Default::default();
-        Row { place: place.clone(), shape, ids, trained, runs, roles, mask_source: None, faults, text: None }
+        Row {
+            place: place.clone(),
+            shape,
+            ids,
+            trained,
+            runs,
+            roles,
+            mask_source: None,
+            faults,
+            remarks: Vec::new(),
+            pair_start: None,
+            text: None,
+        }
     }
 
     /// Its text, with the bytes that each token covers. Ids are decoded, and one that names no token is left out.
@@ -105,9 +123,9 @@ impl Row {
         self.trained[cut..].iter().filter(|&&is_trained| is_trained).count()
     }
 
-    /// The number of tokens that fit, if not all do. A loader cuts a flat shard to size itself.
+    /// The number of tokens that fit, if not all do.
     pub fn cut(&self, context: Option<usize>) -> Option<usize> {
-        context.filter(|&limit| self.ids.len() > limit && self.shape != Some(Shape::Block))
+        context.filter(|&limit| self.ids.len() > limit && !self.shape.is_some_and(Shape::is_packed))
     }
 
     /// What an index keeps of it.
@@ -131,37 +149,37 @@ impl Worker<'_> {
             DocumentError::Text(TextError::Io(_)) => format!("{error}, so the rest of that file is in no total"),
             _ => error.to_string(),
         };
-        let content =
-            record.map_err(described).and_then(|record| Content::of(&record.fields().map_err(described)?, self.field));
-        let row = content.and_then(|(shape, content)| self.fill(Row::empty(place, Some(shape)), content));
+        let row = record.map_err(described).and_then(|record| {
+            let fields = record.fields().map_err(described)?;
+            let (shape, content) = Content::of(&fields, self.field)?;
+            let mut row = self.fill(Row::empty(place, Some(shape)), shape, content)?;
+            row.remarks.extend(fields.unused().map(|(name, _)| unused_field(name, shape)).chain(record.remark()));
+            row.remarks.extend((shape == Shape::ShareGpt).then(|| {
+                Remark::respelled("ShareGPT's `from` and `value` are read as `role` and `content`").at_key("from")
+            }));
+            Ok(row)
+        });
         row.unwrap_or_else(|why| Row {
             faults: vec![Fault::unreadable(Sentence(printable(&why)))],
             ..Row::empty(place, None)
         })
     }
 
-    fn fill(&mut self, mut row: Row, content: Content) -> Result<Row, String> {
+    fn fill(&mut self, mut row: Row, shape: Shape, content: Content) -> Result<Row, String> {
         let checker = self.checker;
         let own_faults = match content {
-            Content::Ids { ids, labels, attention } => {
-                row.ids = ids;
-                faults::of_ids(checker, &mut row, &labels, &attention)
-            }
-            Content::Text(text, first_trained) => {
-                let encoding =
-                    self.encoder.encode_with_spans(checker.options.input(&text)).map_err(|error| error.to_string())?;
-                // What the tokenizer puts after the text is trained, as its end is.
-                let mut is_reached = first_trained == 0;
-                row.trained = Vec::from_iter(encoding.spans.iter().zip(&encoding.roles).map(|(span, &role)| {
-                    is_reached |= role != Role::Template && span.end > first_trained;
-                    is_reached
-                }));
-                (row.ids, row.text) = (encoding.ids.into_iter().map(i64::from).collect(), Some((text, encoding.spans)));
+            Content::Ids(ids) => faults::of_ids(checker, &mut row, ids),
+            Content::Text { text, pair, first_trained } => {
+                // A trainer or an embedding pipeline calls the tokenizer with its defaults, which add BOS, CLS and SEP.
+                let input = checker.options.add_special(true).input(&text).with_pair(pair.as_deref());
+                let encoding = self.encoder.encode_with_spans(input).map_err(|error| error.to_string())?;
+                row.take_text(encoding, text, pair, first_trained);
                 Vec::new()
             }
             Content::Chat(conversation, first_trained) => {
                 let chat = self.chats.encode(&conversation).map_err(|error| error.to_string())?;
                 let own_faults = faults::of_chat(checker, &chat, &conversation);
+                row.remarks.extend(chat.unused.iter().map(|name| unused_field(name, shape)));
                 row.take_chat(chat, &conversation, first_trained);
                 own_faults
             }
@@ -174,6 +192,25 @@ impl Worker<'_> {
 }
 
 impl Row {
+    fn take_text(&mut self, encoding: Encoding, mut text: String, pair: Option<String>, first_trained: usize) {
+        let Encoding { ids, mut spans, roles, .. } = encoding;
+        // What the tokenizer puts after the text is trained, as its end is.
+        let mut is_reached = first_trained == 0;
+        self.trained = Vec::from_iter(spans.iter().zip(&roles).map(|(span, &role)| {
+            is_reached |= role != Role::Template && span.end > first_trained;
+            is_reached
+        }));
+        if let Some(pair) = pair {
+            for (span, _) in spans.iter_mut().zip(&roles).filter(|&(_, &role)| role == Role::Pair) {
+                *span = text.len() + span.start..text.len() + span.end;
+            }
+            self.pair_start = Some(text.len());
+            text += &pair;
+        }
+        self.ids = ids.into_iter().map(i64::from).collect();
+        self.text = Some((text, spans));
+    }
+
     fn take_chat(&mut self, chat: Chat, conversation: &Conversation, first_trained: usize) {
         let Chat { text, encoding, runs, assistant_mask: mut trained, mask_source, .. } = chat;
         // A turn in the prompt is masked through its closing token.

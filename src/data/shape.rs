@@ -2,14 +2,15 @@
 
 use crate::{
     chat::{Conversation, python_list},
-    corpus::{BLOCK_KEY, Fields},
+    corpus::{Fields, shard},
 };
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, de::DeserializeOwned};
+use std::{borrow::Cow, iter::zip};
 
 /// A record needs one of these, unless a field is named.
 pub(super) const USUAL_FIELDS: [&str; 6] = ["messages", "conversations", "prompt", "completion", "input_ids", "text"];
 /// Lists of 0 and 1 that stand in for `labels`.
-const MASKS: [&str; 4] = ["completion_mask", "assistant_masks", "assistant_mask", "loss_mask"];
+pub(super) const MASKS: [&str; 4] = ["completion_mask", "assistant_masks", "assistant_mask", "loss_mask"];
 /// The label that PyTorch leaves out of the loss.
 const IGNORED_LABEL: i64 = -100;
 
@@ -33,6 +34,8 @@ pub enum Shape {
     LabelledIds,
     /// A block of a flat shard.
     Block,
+    /// A document of an indexed shard, which the loader joins with others.
+    Document,
 }
 
 impl Shape {
@@ -47,6 +50,7 @@ impl Shape {
             Shape::Ids => "ids",
             Shape::LabelledIds => "labelled-ids",
             Shape::Block => "shard",
+            Shape::Document => "indexed-shard",
         }
     }
 
@@ -60,21 +64,35 @@ impl Shape {
             Shape::Ids => "every token but the padding is trained",
             Shape::LabelledIds => "a label of -100 is masked",
             Shape::Block => "a row is a block of 1,024 ids, all trained",
+            Shape::Document => "a row is a sequence of the index, all trained",
         }
+    }
+
+    /// Whether a loader cuts such rows to size itself, so that none is too long.
+    pub fn is_packed(self) -> bool {
+        matches!(self, Shape::Block | Shape::Document)
     }
 }
 
 pub(super) enum Content {
     /// The messages from this index on count for the loss.
     Chat(Conversation, usize),
-    /// The bytes from this offset on are trained.
-    Text(String, usize),
-    Ids {
-        ids: Vec<i64>,
-        labels: Vec<i64>,
-        /// Empty if the row has no `attention_mask`.
-        attention: Vec<i64>,
+    Text {
+        text: String,
+        pair: Option<String>,
+        /// The bytes from this offset on are trained.
+        first_trained: usize,
     },
+    Ids(Ids),
+}
+
+pub(super) struct Ids {
+    pub ids: Vec<i64>,
+    pub labels: Vec<i64>,
+    /// Empty if the row has no `attention_mask`.
+    pub attention: Vec<bool>,
+    /// The highest id that the row's shard can hold, if it is from one.
+    pub max_id: Option<u64>,
 }
 
 impl Content {
@@ -126,7 +144,12 @@ impl Content {
             None if USUAL_FIELDS[..2].contains(&field) && !json.is_empty() => {
                 Err(format!("`{field}` is not a list of messages"))
             }
-            None => Ok((Shape::Text, Content::Text(fields.text(field).map_err(|error| error.to_string())?, 0))),
+            None => {
+                let text_in = |field| fields.text(field).map_err(|error| error.to_string());
+                let pair = fields.get("pair").filter(|_| field != "pair").map(|_| text_in("pair")).transpose()?;
+                let pair = pair.filter(|pair| !pair.is_empty());
+                Ok((Shape::Text, Content::Text { text: text_in(field)?, pair, first_trained: 0 }))
+            }
         }
     }
 
@@ -136,7 +159,8 @@ impl Content {
             let [prompt, completion] =
                 ["prompt", "completion"].map(|field| fields.text(field).map_err(|error| error.to_string()));
             let prompt = prompt?;
-            return Ok((Shape::PromptText, Content::Text([&*prompt, &completion?].concat(), prompt.len())));
+            let text = [&*prompt, &completion?].concat();
+            return Ok((Shape::PromptText, Content::Text { text, pair: None, first_trained: prompt.len() }));
         }
         let whole = Conversation::of_record(fields, &["prompt", "completion"]);
         let whole = whole.ok_or("`prompt` and `completion` must both be strings, or both be lists of messages")?;
@@ -148,32 +172,68 @@ impl Content {
 
     fn of_ids(fields: &Fields<'_>, field: &str) -> Result<(Shape, Content), String> {
         let ids: Vec<i64> = list(fields, field)?;
+        let as_long = |name: &str, len: usize| match len == ids.len() {
+            true => Ok(()),
+            false => Err(format!("`{field}` has {} ids, and `{name}` has {len}", ids.len())),
+        };
         // A classifier's `labels` is one number.
         let is_list = |name: &&str| {
             *name != field && fields.get(name).is_some_and(|json| json.starts_with('[') || json.starts_with("\"["))
         };
-        let attention: Vec<i64> = list(fields, "attention_mask").unwrap_or_default();
-        let Some(source) = ["labels"].into_iter().chain(MASKS).find(is_list) else {
-            let shape = if fields.get(BLOCK_KEY) == Some("true") { Shape::Block } else { Shape::Ids };
-            // Without labels, a collator masks the padding itself.
-            let label = |(at, &id)| if attention.get(at) == Some(&0) { IGNORED_LABEL } else { id };
-            let labels = ids.iter().enumerate().map(label).collect();
-            return Ok((shape, Content::Ids { ids, labels, attention }));
+        let mask = |name: &str| {
+            let mask = peek_mask(fields, name)?;
+            fields.take(name);
+            as_long(name, mask.len()).map(|()| mask)
         };
-        let mut labels: Vec<i64> = list(fields, source)?;
-        if labels.len() != ids.len() {
-            return Err(format!("`{field}` has {} ids, and `{source}` has {}", ids.len(), labels.len()));
+        let masked =
+            |mask: &[bool]| Vec::from_iter(zip(&ids, mask).map(|(&id, &is_on)| if is_on { id } else { IGNORED_LABEL }));
+
+        let attention = Some("attention_mask").filter(is_list).map(mask).transpose()?.unwrap_or_default();
+        let (shape, labels) = match (["labels"].into_iter().chain(MASKS).find(is_list), fields.take(shard::PART_KEY)) {
+            (Some("labels"), _) => (Shape::LabelledIds, list(fields, "labels")?),
+            (Some(name), _) => (Shape::LabelledIds, masked(&mask(name)?)),
+            (None, Some(shard::BLOCK)) => (Shape::Block, ids.clone()),
+            (None, Some(shard::DOCUMENT)) => (Shape::Document, ids.clone()),
+            // Without labels, a collator masks the padding itself.
+            (None, _) => (Shape::Ids, if attention.is_empty() { ids.clone() } else { masked(&attention) }),
+        };
+        as_long("labels", labels.len())?;
+        // A further mask that says the same has been heeded too.
+        let is_trained = || labels.iter().map(|&label| !Content::is_ignored(label));
+        for name in MASKS.into_iter().filter(is_list) {
+            if peek_mask(fields, name).is_ok_and(|mask| is_trained().eq(mask)) {
+                fields.take(name);
+            }
         }
-        if source != "labels" {
-            labels.iter_mut().zip(&ids).for_each(|(label, &id)| *label = if *label == 0 { IGNORED_LABEL } else { id });
-        }
-        Ok((Shape::LabelledIds, Content::Ids { ids, labels, attention }))
+        let max_id = fields.take(shard::MAX_ID_KEY).and_then(|json| json.parse().ok());
+        Ok((shape, Content::Ids(Ids { ids, labels, attention, max_id })))
     }
 }
 
-/// A cell of a table has its list as text.
-fn list<T: DeserializeOwned>(fields: &Fields<'_>, field: &str) -> Result<Vec<T>, String> {
+/// The JSON of a list. A cell of a table has its list as text.
+fn list_json<'a>(fields: &Fields<'a>, field: &str) -> Result<Cow<'a, str>, String> {
     let json = fields.get(field).ok_or_else(|| fields.lack(field).to_string())?;
-    let text = json.starts_with('"').then(|| fields.text(field).ok()).flatten();
-    serde_json::from_str(text.as_deref().unwrap_or(json)).map_err(|_| format!("`{field}` is not a list of integers"))
+    Ok(serde_json::from_str(json).map_or(Cow::Borrowed(json), Cow::Owned))
+}
+
+fn list<T: DeserializeOwned>(fields: &Fields<'_>, field: &str) -> Result<Vec<T>, String> {
+    fields.take(field);
+    serde_json::from_str(&list_json(fields, field)?).map_err(|_| format!("`{field}` is not a list of integers"))
+}
+
+/// A mask holds booleans, as JSON or Python writes them, or weights, of which all but zero count.
+fn peek_mask(fields: &Fields<'_>, field: &str) -> Result<Vec<bool>, String> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Flag {
+        Weight(f64),
+        Boolean(bool),
+    }
+    let flags: Vec<Flag> = serde_json::from_str(&list_json(fields, field)?.to_ascii_lowercase())
+        .map_err(|_| format!("`{field}` is not a list of numbers or booleans"))?;
+    let is_on = |flag| match flag {
+        Flag::Weight(weight) => weight != 0.0,
+        Flag::Boolean(is_on) => is_on,
+    };
+    Ok(flags.into_iter().map(is_on).collect())
 }

@@ -84,6 +84,7 @@ kinds! {
     MarkerNotToken "marker-not-token" Warning "A marker in the chat template is spelled in pieces, or is not special.";
     MessageDropped "message-dropped" Warning "The chat template leaves a message out.";
     PrefixRewritten "prefix-rewritten" Warning "A later turn changes how earlier ones render.";
+    StoredLength "stored-length" Warning "tokenizer.json stores truncation or padding, which the tokenizers library applies to every text.";
     VersionDependent "version-dependent" Warning "The ids depend on the version of the reference library.";
 
     OverContext "over-context" Error "A row is longer than the context.";
@@ -91,6 +92,7 @@ kinds! {
     StopNotTrained "stop-not-trained" Error "A reply's closing token is masked or missing.";
     SpecialInText "special-in-text" Warning "A message's own text spells a special token.";
     UnknownId "unknown-id" Error "An id names no token.";
+    IdOverflow "id-overflow" Error "A shard stores ids in too few bits for the vocabulary.";
     Unreadable "unreadable" Error "A row cannot be parsed or rendered.";
     BadContent "bad-content" Warning "A message's content is missing, empty, or in a form that the template misreads.";
     PaddingTrained "padding-trained" Error "Tokens that the attention mask hides are in the loss.";

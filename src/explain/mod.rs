@@ -16,6 +16,7 @@ mod search;
 mod split_rule;
 #[cfg(test)]
 mod tests;
+mod unchecked;
 mod unused;
 
 pub use aligned::{Group, align_ids};
@@ -35,6 +36,8 @@ pub use report::Overview;
 pub use seam::{Seam, Tail, seam, unstable_tail};
 pub use search::{Order, Query, QueryError};
 pub use split_rule::SplitRules;
+pub(crate) use unchecked::Checks;
+pub use unchecked::Unchecked;
 pub use unused::{Reason, Verdict, why_not};
 
 // The paths that these were released under.

@@ -1,10 +1,9 @@
 //! One sentence on what a step did, and facts about a token or a text.
 
-use crate::text::{Sentence, list, quote};
 use crate::{
     Stepper, Tokenizer,
     model::{ModelKind, Pair, Span, Step, StepKind},
-    text::{counted, grouped},
+    text::{Sentence, counted, grouped, list, quote},
     vocab::Rank,
 };
 use std::ops::Range;
@@ -100,7 +99,9 @@ pub(super) fn path_verdict(walk: &Stepper, step: &Step) -> String {
 pub fn caveats(tokenizer: &Tokenizer, text: &str, token_count: usize) -> Vec<Sentence> {
     let limit = tokenizer.about().max_length.filter(|&limit| token_count > limit);
     let too_long = limit.map(|limit| {
-        format!("{} pass the limit of {}; nothing is cut here.", counted(token_count, "token"), grouped(limit))
+        let source =
+            tokenizer.about().max_length_source.as_ref().map_or_else(String::new, |place| format!(" ({place})"));
+        format!("{} pass the limit of {}{source}; nothing is cut here.", counted(token_count, "token"), grouped(limit))
     });
     let special = tokenizer.unrecognised_special(text).and_then(|id| tokenizer.vocab().token(id));
     let ignored = special.map(|token| {

@@ -5,8 +5,7 @@ use crate::{
     Options, Tokenizer,
     model::EncodeError,
     pipeline::Chunk,
-    text::{Sentence, quote},
-    text::{ceil_char, counted},
+    text::{Sentence, ceil_char, counted, quote},
     vocab::{TokenId, TokenKind},
 };
 

@@ -1,6 +1,5 @@
 //! Names the rule of the split stage that made a cut.
 
-use crate::text::quote;
 use crate::{
     Stepper, Tokenizer,
     model::{EncodeError, Piece, Role},
@@ -8,7 +7,7 @@ use crate::{
         Input,
         split::{Behavior, Known, Matcher, Splitter, Splitters},
     },
-    text::{Class, class_of},
+    text::{Class, class_of, quote},
 };
 use std::sync::Arc;
 

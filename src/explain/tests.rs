@@ -254,7 +254,8 @@ fn marks_what_each_stage_did() {
         let parts = mark_stage(&tokenizer.stages(text).unwrap(), stage);
         parts.into_iter().flat_map(|part| part.fragments).map(|fragment| fragment.change).collect::<Vec<_>>()
     };
-    use {crate::pipeline::Stage, Change::*};
+    use crate::pipeline::Stage;
+    use Change::*;
     assert_eq!(changes(&small_bpe(), "Ab c", Stage::Normalize), [Changed, Kept, Kept, Kept]);
     assert_eq!(changes(&small_bpe(), "Ab c", Stage::Split), [Inserted, Kept, Kept, Changed, Kept]);
     assert_eq!(changes(&wordpiece(), " a c", Stage::Split), [Dropped, Kept, Dropped, Kept]);

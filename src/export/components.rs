@@ -152,7 +152,16 @@ fn splitter(stage: &Splitter) -> Attempt<schema::PreTokenizer> {
     })
 }
 
-pub(super) fn post_processor(template: &Template, vocab: &Vocab) -> Option<schema::PostProcessor> {
+pub(super) fn post_processor(tokenizer: &Tokenizer) -> Option<schema::PostProcessor> {
+    let trimming = tokenizer.offset_trimming.map(|trimming| {
+        let add_prefix_space = trimming.keeps_first_space;
+        schema::PostProcessor::ByteLevel(schema::ByteLevel { add_prefix_space, trim_offsets: true, use_regex: true })
+    });
+    let processors = trimming.into_iter().chain(template(&tokenizer.template, tokenizer.vocab()));
+    one_or_sequence(processors.collect(), |processors| schema::PostProcessor::Sequence { processors })
+}
+
+fn template(template: &Template, vocab: &Vocab) -> Option<schema::PostProcessor> {
     let mut special_tokens = BTreeMap::new();
     let mut piece = |slot: &Slot| match *slot {
         Slot::Input { role: Role::Pair, type_id } => {
@@ -192,6 +201,9 @@ pub(super) fn decoder(tokenizer: &Tokenizer) -> Attempt<Option<schema::Decoder>>
         Decoder::Chain(steps) if !steps.is_empty() => steps.clone(),
         Decoder::SentencePiece { strips_first_space, .. } | Decoder::LlamaCpp { strips_first_space, .. } => {
             plain(*strips_first_space)
+        }
+        Decoder::Ctc { blank, word_delimiter, .. } => {
+            vec![DecodeStep::Ctc { pad: blank.clone(), delimiter: word_delimiter.clone(), cleanup: true }]
         }
         _ => plain(false),
     };

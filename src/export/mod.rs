@@ -93,7 +93,11 @@ pub fn export(tokenizer: &Tokenizer, format: ExportFormat) -> Result<Exported, E
         ExportFormat::Ranks => rank_file::write(tokenizer),
     };
     match draft.and_then(|draft| verify::reopen_and_compare(tokenizer, &draft, format).map(|()| draft)) {
-        Ok(Draft { contents, notes, .. }) => Ok(Exported { contents, notes }),
+        Ok(Draft { contents, mut notes, .. }) => {
+            let lost = tokenizer.about.stored_length.describe().filter(|_| format != ExportFormat::TokenizerJson);
+            notes.extend(lost.map(|(_, setting)| format!("{} cannot store the {setting}", format.name())));
+            Ok(Exported { contents, notes })
+        }
         Err(reason) => Err(ExportError::WouldChangeIds { format, reason }),
     }
 }

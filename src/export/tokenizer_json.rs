@@ -14,12 +14,12 @@ use serde_json::{Map, Value, json};
 pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<String> {
     pretty(&json!({
         "version": "1.0",
-        "truncation": null,
-        "padding": null,
+        "truncation": tokenizer.about.stored_length.truncation,
+        "padding": tokenizer.about.stored_length.padding,
         "added_tokens": added_tokens(tokenizer)?,
         "normalizer": components::normalizer(tokenizer)?,
         "pre_tokenizer": components::pre_tokenizer(tokenizer)?,
-        "post_processor": components::post_processor(&tokenizer.template, tokenizer.vocab()),
+        "post_processor": components::post_processor(tokenizer),
         "decoder": components::decoder(tokenizer)?,
         "model": model(tokenizer)?,
     }))

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     Tokenizer,
+    account::{Remark, Topic},
     model::{Missing, Model},
     pipeline::{
         AddedToken, AddedTokens, Format, Matching, Template,
@@ -68,6 +69,6 @@ pub(super) fn read(bytes: &[u8]) -> Result<Tokenizer> {
     tokenizer.decoder = Arc::new(Decoder::Chain(vec![DecodeStep::WordSuffix(WORD_END.into()), DecodeStep::ByteLevel]));
     tokenizer.about.format = Format::ClipVocab;
     let note = "CLIP first repairs text with ftfy and unescapes HTML; of that, only NFC is applied";
-    tokenizer.about.notes.push(note.into());
+    tokenizer.about.account.add(Remark::assumed(note).affecting(&[Topic::Ids]));
     Ok(tokenizer)
 }

@@ -9,12 +9,14 @@ use super::{
 };
 use crate::{
     Tokenizer,
+    pipeline::{Format, WeightFolder},
     text::{Packing, decode_text},
 };
 use std::{
     fs::File,
     io::{BufRead, BufReader},
     path::Path,
+    sync::Arc,
 };
 
 pub(super) fn read_file(path: &Path, source: Source<'_>) -> Result<Tokenizer> {
@@ -28,7 +30,14 @@ pub(super) fn read_file(path: &Path, source: Source<'_>) -> Result<Tokenizer> {
         reject_impostor(reader.buffer())?;
         read_bytes(&read_limited(reader, len)?, &source)?
     };
-    (tokenizer.about.path, tokenizer.about.files) = (Some(path.to_owned()), source.into_files_read());
+    let about = &mut tokenizer.about;
+    if source.layout.is_none() && !source.is_from_ollama && about.format != Format::Gguf {
+        let beside =
+            source.model_folders().iter().map(|folder| WeightFolder { folder: folder.clone(), is_adapter: false });
+        Arc::make_mut(&mut about.claims).weight_folders = beside.collect();
+    }
+    about.path = Some(path.to_owned());
+    about.files = source.into_files_read();
     Ok(tokenizer)
 }
 

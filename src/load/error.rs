@@ -83,6 +83,14 @@ impl Problem {
         Problem::Within { file: file.to_owned(), problem: Box::new(self) }
     }
 
+    /// The whole chain of causes on one line.
+    pub(super) fn with_causes(&self) -> String {
+        match self {
+            Problem::Within { problem, .. } => format!("{self}: {}", problem.with_causes()),
+            _ => self.to_string(),
+        }
+    }
+
     pub(super) fn damaged(how: impl ToString) -> Problem {
         Problem::Damaged(how.to_string())
     }

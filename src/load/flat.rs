@@ -2,11 +2,12 @@
 
 use super::{
     Problem, Result, builtin,
-    config::{Config, Numbering},
+    config::{Config, Numbering, TOKENIZER_CONFIG},
     json::Entries,
 };
 use crate::{
     Tokenizer,
+    account::{Remark, Topic},
     model::{Algorithm, Lookup, LookupUnit, Missing, Model},
     pipeline::{
         AddedToken, AddedTokens, Format, Matching, Template,
@@ -28,7 +29,7 @@ pub(super) fn read(entries: &Entries, unit: Option<LookupUnit>, config: &Config)
     };
     let mut tokenizer = match unit.is_none().then(|| builtin::recognise(entries.len(), is_same)).flatten() {
         Some((name, mut tokenizer)) => {
-            tokenizer.about.notes.push(format!("recognised the vocabulary of {name}"));
+            tokenizer.about.account.add(Remark::assumed(format!("recognised the vocabulary of {name}")));
             tokenizer
         }
         None => read_unfamiliar(entries, unit, config)?,
@@ -72,7 +73,7 @@ fn read_unfamiliar(entries: &Entries, chosen: Option<LookupUnit>, config: &Confi
         }
     }
 
-    let unit = chosen.map_or_else(|| guess(&vocab), Ok)?;
+    let unit = chosen.or(is_speech.then_some(LookupUnit::Char)).map_or_else(|| guess(&vocab), Ok)?;
     let splits_words = unit == LookupUnit::Word || (unit == LookupUnit::Longest && vocab.lookup(b" ").is_none());
     let lookup = Lookup::new(&vocab, unit, Missing::unknown_or_error(unknown));
     let mut tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::Lookup(lookup)));
@@ -91,14 +92,25 @@ fn read_unfamiliar(entries: &Entries, chosen: Option<LookupUnit>, config: &Confi
         tokenizer.normalizers = Arc::new([Normalizer::Replace { matcher: space, with: with_delimiter }]);
         tokenizer.decoder = Arc::new(Decoder::Chain(vec![DecodeStep::Replace { matcher, with }]));
     }
-    if config.flag("do_lower_case") == Some(true) {
-        tokenizer.about.notes.push("the configuration sets do_lower_case, which is not applied".into());
+    let lowercases = config.flag("do_lower_case") == Some(true);
+    if lowercases {
+        let remark = Remark::unused_key("do_lower_case").in_file(TOKENIZER_CONFIG).affecting(&[Topic::Ids]);
+        let note = "the configuration sets do_lower_case, which is not applied to a text that is encoded";
+        tokenizer.about.account.add(remark.because(note).notable());
     }
-    if chosen.is_none() {
+    if let Some(word_delimiter) = word_delimiter.filter(|_| is_speech && config.is_folder) {
+        tokenizer.decoder = Arc::new(Decoder::Ctc {
+            blank: config.token("pad_token").unwrap_or("<pad>").to_owned(),
+            word_delimiter: word_delimiter.to_owned(),
+            space: config.token("replace_word_delimiter_char").unwrap_or(" ").to_owned(),
+            lowercases,
+        });
+    }
+    if chosen.is_none() && !is_speech {
         let guessed = tokenizer.model.kind().name();
-        tokenizer.about.notes.push(format!(
-            "this vocabulary has no merges; guessed a {guessed} (--lookup char, word or longest overrides it)"
-        ));
+        let note =
+            format!("this vocabulary has no merges; guessed a {guessed} (--lookup char, word or longest overrides it)");
+        tokenizer.about.account.add(Remark::assumed(note));
     }
     Ok(tokenizer)
 }

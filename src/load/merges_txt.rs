@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     Tokenizer,
+    account::Remark,
     model::{Missing, Model},
     pipeline::{
         AddedTokens, Format, Matching, Template,
@@ -96,12 +97,10 @@ pub(super) fn read(entries: &Entries, merges: &str, config: &Config) -> Result<T
     tokenizer.about.format = Format::VocabAndMerges;
     if config.family().is_none() {
         let assumed = tokenizer.describe(crate::pipeline::Stage::Split).join(", ");
-        tokenizer
-            .about
-            .notes
-            .push(format!("no configuration says how to split; assumed: {assumed} (--pattern overrides it)"));
+        let note = format!("no configuration says how to split; assumed: {assumed} (--pattern overrides it)");
+        tokenizer.about.account.add(Remark::assumed(note));
     }
-    tokenizer.about.notes.extend(note_on_missing_merges(entries, merges));
+    tokenizer.about.account.extend(note_on_missing_merges(entries, merges).map(Remark::assumed));
     Ok(tokenizer)
 }
 

@@ -1,5 +1,6 @@
 //! Opens a tokenizer in whatever form it came.
 
+mod bearing;
 mod builtin;
 mod clip;
 mod config;
@@ -11,12 +12,14 @@ mod formats;
 mod gguf;
 mod hub;
 pub(crate) mod json;
+mod layout;
 mod merges_txt;
 mod minbpe;
 mod ollama;
 mod ranks;
 mod releases;
 mod sentencepiece;
+mod settings;
 mod source;
 mod tekken;
 pub(crate) mod tiktoken;
@@ -29,14 +32,15 @@ pub use config::read_chat_template;
 pub use error::{LoadError, Problem};
 pub use hub::{Download, cached_models};
 pub use ollama::ollama_models;
-pub(crate) use weights::embedding_rows;
+pub(crate) use weights::{Embedding, embedding_of};
 
 // The paths that these were released under.
 pub use crate::export::{ExportError, ExportFormat, Exported, export};
 
-use crate::{Tokenizer, model::LookupUnit, pipeline::Provenance};
+use crate::{Tokenizer, account::Remark, model::LookupUnit, pipeline::Provenance};
+use layout::Layout;
 use source::Source;
-use std::{path::Path, sync::Arc};
+use std::path::Path;
 
 /// The largest tokenizer file, or GGUF header, that is read.
 pub const MAX_FILE_LEN: u64 = 256 << 20;
@@ -60,6 +64,8 @@ pub struct Loader<'a> {
     pattern: Option<&'a str>,
     lookup: Option<LookupUnit>,
     strict: bool,
+    trusts_cache: bool,
+    #[cfg_attr(not(feature = "hub"), expect(dead_code, reason = "only a download has progress"))]
     progress: Option<&'a (dyn Fn(Download<'_>) + Sync)>,
 }
 
@@ -82,6 +88,11 @@ impl<'a> Loader<'a> {
     /// Refuses a vocabulary that has [faults](crate::vocab::Vocab::faults).
     pub fn strict(self, strict: bool) -> Self {
         Loader { strict, ..self }
+    }
+
+    /// Opens a cached hub model without asking the hub. It is then [unconfirmed](crate::pipeline::About::is_unconfirmed).
+    pub fn trust_cache(self, trusts_cache: bool) -> Self {
+        Loader { trusts_cache, ..self }
     }
 
     /// Reports on downloads as they run.
@@ -120,43 +131,40 @@ impl<'a> Loader<'a> {
         }
         if let Some(built_in) = built_in_of_model(name) {
             let mut tokenizer = built_in.build()?;
-            tokenizer.about.notes.push(format!("this model uses the built-in {}", built_in.name));
+            tokenizer.about.account.add(Remark::assumed(format!("this model uses the built-in {}", built_in.name)));
             return Ok(tokenizer);
         }
         if name.starts_with("https://") || name.starts_with("http://") {
             let advice = "this is a web address; give a hub id such as `openai-community/gpt2`, or download the file";
             return Err(Problem::NotATokenizer(advice.into()));
         }
-        let path = Path::new(name);
-        let folder_exists = path.parent().is_some_and(|folder| folder.is_dir());
-        match hub::Id::parse(name) {
-            Some(id) if !path.exists() && !folder_exists => match builtin::closest(name) {
+        match hub::Id::parse(name).filter(|_| hub::could_be_id(name)) {
+            Some(id) => match builtin::closest(name) {
                 Some(known) => Err(Problem::Misspelled(known)),
-                None => self.read_snapshot(hub::fetch(&id, self.progress.unwrap_or(&|_| {}))?),
+                None => self.read_model(Layout::of_snapshot(hub::fetch(&id, self)?, self)?),
             },
-            _ => self.read_path(path),
+            None => self.read_path(Path::new(name)),
         }
-    }
-
-    fn read_snapshot(&self, snapshot: hub::Snapshot) -> Result<Tokenizer> {
-        let mut tokenizer = self.read_path(&snapshot.folder)?;
-        tokenizer.about.notes.extend(snapshot.note());
-        Arc::make_mut(&mut tokenizer.about.claims).unknown_files = snapshot.unknown;
-        Ok(tokenizer)
     }
 
     fn read_path(&self, path: &Path) -> Result<Tokenizer> {
-        if !path.is_dir() {
-            return detect::read_file(path, Source::new(Some(path), self));
+        if path.is_dir() {
+            self.read_model(Layout::of_folder(path, self)?)
+        } else {
+            detect::read_file(path, Source::new(Some(path), self))
         }
-        let file = folder::best_file(path)?.ok_or(Problem::EmptyFolder)?;
-        let file_name = file.strip_prefix(path).unwrap_or(&file).to_string_lossy();
+    }
+
+    fn read_model(&self, layout: Layout) -> Result<Tokenizer> {
+        let (file, label) = layout.tokenizer_file()?;
         let mut tokenizer =
-            detect::read_file(&file, Source::in_model(&file, self)).map_err(|problem| match &problem {
+            detect::read_file(file, Source::in_model(file, &layout, self)).map_err(|problem| match &problem {
                 Problem::Within { file: other, .. } if file.with_file_name(other).is_file() => problem,
-                _ => problem.within(&file_name),
+                _ => problem.within(label),
             })?;
-        tokenizer.about.notes.insert(0, format!("opened {file_name}"));
+        let is_surprising = label != crate::pipeline::Format::TokenizerJson.name();
+        tokenizer.about.account.extend(is_surprising.then(|| Remark::assumed(format!("opened {label}"))));
+        layout.account_for_files(&mut tokenizer.about);
         Ok(tokenizer)
     }
 

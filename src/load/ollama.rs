@@ -1,12 +1,18 @@
 //! Ollama's models by name, from its store on this machine.
 
-use super::{Loader, Problem, Result, detect, source::Source};
+use super::{
+    Loader, Problem, Result, detect,
+    settings::{Settings, parse_json, strings_of},
+    source::{Source, read_limited, text_of},
+};
 use crate::{
     Tokenizer,
+    account::{Remark, Topic},
     pipeline::FileKey,
-    text::{decode_text, list, printable},
+    text::{list, printable},
 };
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::Deserialize;
+use serde_json::Value;
 use std::{
     env,
     fs::File,
@@ -21,10 +27,15 @@ const DEFAULTS: [&str; 3] = ["registry.ollama.ai", "library", "latest"];
 /// Where the Linux service keeps its models.
 const SERVICE_STORE: &str = "/usr/share/ollama/.ollama/models";
 const MAX_LISTED: usize = 8;
+const LAYER_TYPE: &str = "application/vnd.ollama.image.";
+const TEMPLATE: &str = "Ollama's template";
 
 #[derive(Deserialize)]
 struct Manifest {
+    config: Option<Layer>,
     layers: Vec<Layer>,
+    #[serde(flatten)]
+    others: super::json::OtherKeys,
 }
 
 #[derive(Deserialize)]
@@ -34,10 +45,18 @@ struct Layer {
     digest: String,
 }
 
-#[derive(Default, Deserialize)]
-struct Parameters {
-    #[serde(default)]
-    stop: Vec<String>,
+impl Layer {
+    /// Such as `model`, `template` or `params`.
+    fn kind(&self) -> &str {
+        self.media_type.strip_prefix(LAYER_TYPE).unwrap_or(&self.media_type)
+    }
+
+    fn blob(&self, store: &Path) -> Result<PathBuf> {
+        let hex = self.digest.strip_prefix("sha256:").filter(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        let hex =
+            hex.ok_or_else(|| Problem::Damaged(format!("the digest of its `{}` layer is damaged", self.kind())))?;
+        Ok(store.join("blobs").join(format!("sha256-{hex}")))
+    }
 }
 
 struct Installed {
@@ -89,37 +108,78 @@ pub fn ollama_models() -> Vec<String> {
 pub(super) fn open(name: &str, loader: &Loader<'_>) -> Result<Tokenizer> {
     let model =
         installed().find(|model| model.name.eq_ignore_ascii_case(shortest(name))).ok_or_else(|| absent(name))?;
-    let within = |path: &Path| {
-        let path = path.to_string_lossy().into_owned();
-        move |problem: Problem| problem.within(&path)
-    };
-    let manifest: Manifest = read_json(&model.manifest).map_err(within(&model.manifest))?;
-    let blob = |kind: &str| {
-        let layer = manifest
-            .layers
-            .iter()
-            .find(|layer| layer.media_type.strip_prefix("application/vnd.ollama.image.") == Some(kind))?;
-        let hex =
-            layer.digest.strip_prefix("sha256:").filter(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()))?;
-        Some(model.store.join("blobs").join(format!("sha256-{hex}")))
-    };
+    let manifest: Manifest = read(&model.manifest, parse_json)?;
     let no_gguf = || Problem::NotATokenizer("its manifest lists no GGUF, as with a cloud model".into());
-    let path = blob("model").ok_or_else(no_gguf)?;
-    let mut tokenizer = detect::read_file(&path, Source::in_ollama(&path, loader)).map_err(within(&path))?;
+    let gguf = manifest.layers.iter().position(|layer| layer.kind() == "model").ok_or_else(no_gguf)?;
+    let path = manifest.layers[gguf].blob(&model.store)?;
+    let mut tokenizer = detect::read_file(&path, Source::in_ollama(&path, loader))
+        .map_err(|problem| problem.within(&path.to_string_lossy()))?;
 
-    let parameters = blob("params").map(|path| read_json::<Parameters>(&path).map_err(within(&path))).transpose()?;
-    let stops = parameters.unwrap_or_default().stop;
-    let stops: Vec<_> = stops.iter().filter_map(|text| tokenizer.vocab().id_of_spelling(text)).map(i64::from).collect();
-    let stops = (!stops.is_empty()).then(|| FileKey::new("Ollama's parameters", "stop").claims(stops));
-    Arc::make_mut(&mut tokenizer.about.claims).stop_ids.extend(stops);
-    let note = "Ollama renders chats by a Go template, which is not read; a chat here takes the GGUF's Jinja template";
-    tokenizer.about.notes.extend(blob("template").map(|_| note.to_owned()));
+    for (_, layer) in manifest.layers.iter().enumerate().filter(|&(index, _)| index != gguf) {
+        match layer.kind() {
+            "params" => {
+                let parameters =
+                    read(&layer.blob(&model.store)?, |bytes| Settings::parse("Ollama's parameters", bytes))?;
+                take_parameters(&mut tokenizer, &parameters);
+            }
+            "template" => take_template(&mut tokenizer, read(&layer.blob(&model.store)?, text_of)?),
+            kind => {
+                // Ollama puts these before the messages of every chat.
+                let affects: &[Topic] = if ["system", "messages"].contains(&kind) { &[Topic::Chats] } else { &[] };
+                tokenizer.about.account.add(Remark::unused_file(format!("Ollama's {kind} layer")).affecting(affects));
+            }
+        }
+    }
+    if let Some(layer) = &manifest.config {
+        take_config(&mut tokenizer, layer, &model.store);
+    }
+    let unused = manifest.others.keys().filter(|key| !["schemaVersion", "mediaType"].contains(&key.as_str()));
+    tokenizer.about.account.extend(unused.map(|key| Remark::unused_key(key).in_file("Ollama's manifest")));
     Ok(tokenizer)
 }
 
-fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let bytes = super::source::read_limited(File::open(path)?, None)?;
-    serde_json::from_str(&decode_text(&bytes)?).map_err(Problem::in_json)
+fn take_parameters(tokenizer: &mut Tokenizer, parameters: &Settings) {
+    if let Some(strings) = parameters.take_as("stop", strings_of) {
+        let ids = strings.value.iter().filter_map(|text| tokenizer.vocab().id_of_spelling(text));
+        let ids = Vec::from_iter(ids.map(i64::from));
+        let claims = Arc::make_mut(&mut tokenizer.about.claims);
+        claims.stop_ids.extend((!ids.is_empty()).then(|| strings.place.clone().claims(ids)));
+        claims.stop_strings = Some(strings);
+    }
+    if let Some(length) =
+        parameters.take_as("num_ctx", |length| usize::try_from(length.as_u64()?).ok().filter(|&length| length > 0))
+    {
+        tokenizer.about.limit_length(length);
+    }
+    tokenizer.about.account.extend(parameters.unused(|key| if key == "stop" { &[Topic::Stops] } else { &[] }));
+}
+
+fn take_template(tokenizer: &mut Tokenizer, template: String) {
+    Arc::make_mut(&mut tokenizer.about.claims).go_template = Some(FileKey::whole(TEMPLATE).claims(template));
+    let note = "Ollama renders chats by a Go template, which is not run; a chat here takes the GGUF's Jinja template";
+    tokenizer.about.account.add(Remark::unused_file(TEMPLATE).because(note).notable().affecting(&[Topic::Chats]));
+}
+
+/// The configuration may name a renderer, which is code within Ollama that takes the place of any template.
+fn take_config(tokenizer: &mut Tokenizer, layer: &Layer, store: &Path) {
+    const FILE: &str = "Ollama's configuration";
+    const RENDERING: &[Topic] = &[Topic::Chats, Topic::Markers];
+    let account = &mut tokenizer.about.account;
+    let Ok(config) = layer.blob(store).and_then(|path| read(&path, |bytes| Settings::parse(FILE, bytes))) else {
+        account.add(Remark::unused_file(FILE).affecting(RENDERING));
+        return;
+    };
+    if let Some(renderer) = config.take("renderer").and_then(Value::as_str).filter(|name| !name.is_empty()) {
+        let note =
+            format!("Ollama renders chats by its built-in `{renderer}`; a chat here takes the GGUF's Jinja template");
+        account.add(Remark::unused_key("renderer").in_file(FILE).because(note).notable().affecting(RENDERING));
+    }
+    account.extend(config.unused(|_| &[]));
+}
+
+fn read<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    let bytes = File::open(path).map_err(Problem::from).and_then(|file| read_limited(file, None));
+    bytes.and_then(|bytes| parse(&bytes)).map_err(|problem| problem.within(&path.to_string_lossy()))
 }
 
 fn absent(name: &str) -> Problem {

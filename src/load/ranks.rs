@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     Tokenizer,
+    account::Remark,
     pipeline::{
         AddedToken, Format, Template,
         normalize::{Form, Normalizer},
@@ -56,9 +57,8 @@ pub(super) fn read(text: &str, loader: &Loader<'_>) -> Result<Tokenizer> {
         ));
     };
     tokenizer.about.format = Format::Ranks;
-    tokenizer.about.notes.extend(
-        known_as.map(|name| format!("recognised the ranks of {name}, and added its pattern and special tokens")),
-    );
+    let note = known_as.map(|name| format!("recognised the ranks of {name}, and added its pattern and special tokens"));
+    tokenizer.about.account.extend(note.map(Remark::assumed));
     Ok(tokenizer)
 }
 

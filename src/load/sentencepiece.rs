@@ -3,6 +3,7 @@
 use super::{Problem, Result, config::Config};
 use crate::{
     Tokenizer,
+    account::Remark,
     model::{Algorithm, Bpe, Lookup, LookupUnit, Missing, Model, Precision, Resolve, Unigram, Unmatched, WholePiece},
     pipeline::{
         AddedToken, AddedTokens, Format, Matching, Template,
@@ -171,10 +172,8 @@ pub(super) fn read(proto: ModelProto, config: &Config) -> Result<Tokenizer> {
     tokenizer.dialect = Dialect::Oniguruma;
     tokenizer.about.format = Format::SentencePiece;
     if lacks_normalizer {
-        tokenizer
-            .about
-            .notes
-            .push("the file has no normalizer settings, so the defaults apply; it may be cut short".into());
+        let note = "the file has no normalizer settings, so the defaults apply; it may be cut short";
+        tokenizer.about.account.add(Remark::assumed(note));
     }
     Ok(tokenizer)
 }

@@ -1,11 +1,10 @@
 //! A tokenizer's file, and the files beside it.
 
-use super::{Loader, MAX_FILE_LEN, Problem, Result, folder::broken_link};
-use crate::text::decode_text;
+use super::{Loader, MAX_FILE_LEN, Problem, Result, layout::Layout};
+use crate::{pipeline::Folder, text::decode_text};
 use std::{
     cell::RefCell,
-    fs::File,
-    io::{self, Read},
+    io::Read,
     path::{Path, PathBuf},
 };
 
@@ -13,19 +12,29 @@ use std::{
 pub(super) struct Source<'a> {
     pub path: Option<&'a Path>,
     pub loader: &'a Loader<'a>,
-    /// Its folder was named, and not the file itself.
-    pub is_model: bool,
+    /// The model, if its folder was named and not the file itself.
+    pub layout: Option<&'a Layout>,
     pub is_from_ollama: bool,
+    own_folder: Option<Folder>,
     siblings_read: RefCell<Vec<PathBuf>>,
+}
+
+/// A file that goes with a tokenizer's own.
+pub(super) struct Sibling {
+    /// Its name in messages.
+    pub label: String,
+    pub bytes: Result<Vec<u8>>,
 }
 
 impl<'a> Source<'a> {
     pub fn new(path: Option<&'a Path>, loader: &'a Loader<'a>) -> Self {
-        Source { path, loader, is_model: false, is_from_ollama: false, siblings_read: RefCell::default() }
+        let own_folder =
+            path.and_then(Path::parent).map(|path| Folder { path: path.to_owned(), prefix: String::new() });
+        Source { path, loader, layout: None, is_from_ollama: false, own_folder, siblings_read: RefCell::default() }
     }
 
-    pub fn in_model(path: &'a Path, loader: &'a Loader<'a>) -> Self {
-        Source { is_model: true, ..Source::new(Some(path), loader) }
+    pub fn in_model(path: &'a Path, layout: &'a Layout, loader: &'a Loader<'a>) -> Self {
+        Source { layout: Some(layout), ..Source::new(Some(path), loader) }
     }
 
     pub fn in_ollama(path: &'a Path, loader: &'a Loader<'a>) -> Self {
@@ -36,30 +45,27 @@ impl<'a> Source<'a> {
         self.path?.file_name()?.to_str()
     }
 
-    /// A file that may be beside it.
-    pub fn sibling_bytes(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let path = self.path.map(|path| path.with_file_name(name));
-        if let Some(why) = path.as_deref().and_then(broken_link) {
-            return Err(Problem::from(io::Error::other(why)).within(name));
-        }
-        let Some(path) = path.filter(|path| path.is_file()) else { return Ok(None) };
-        self.siblings_read.borrow_mut().push(path.clone());
-        let read = || read_limited(File::open(&path)?, None);
-        read().map(Some).map_err(|problem| problem.within(name))
+    /// The folders that may have the tokenizer's settings, the one that counts first.
+    pub fn tokenizer_folders(&self) -> &[Folder] {
+        self.layout.map_or(self.own_folder.as_slice(), |layout| &layout.tokenizer_folders)
     }
 
-    /// The same as text.
+    /// The same for the settings of the network.
+    pub fn model_folders(&self) -> &[Folder] {
+        self.layout.map_or(self.own_folder.as_slice(), |layout| &layout.model_folders)
+    }
+
+    /// The file of this name in the first of `folders` that has one.
+    pub fn read_in(&self, folders: &[Folder], name: &str) -> Option<Sibling> {
+        let (folder, bytes) = folders.iter().find_map(|folder| Some((folder, folder.read(name)?)))?;
+        self.siblings_read.borrow_mut().push(folder.path.join(name));
+        Some(Sibling { label: folder.label(name), bytes })
+    }
+
+    /// The text of a file that may be beside it.
     pub fn sibling(&self, name: &str) -> Result<Option<String>> {
-        self.sibling_bytes(name)?.map(|bytes| text_of(&bytes)).transpose().map_err(|problem| problem.within(name))
-    }
-
-    /// The names in a folder that may be beside it, sorted.
-    pub fn siblings_in(&self, folder: &str) -> Vec<String> {
-        let entries = self.path.and_then(|path| path.with_file_name(folder).read_dir().ok()).into_iter().flatten();
-        let mut names: Vec<_> = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
-        names.retain(|name| !name.starts_with('.'));
-        names.sort();
-        names
+        let text = self.read_in(self.own_folder.as_slice(), name).map(|sibling| text_of(&sibling.bytes?));
+        text.transpose().map_err(|problem| problem.within(name))
     }
 
     pub fn into_files_read(self) -> Vec<PathBuf> {

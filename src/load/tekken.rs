@@ -1,8 +1,9 @@
 //! Mistral's `tekken.json`: tiktoken ranks, placed after a block of special tokens.
 
-use super::{Problem, Result, tiktoken};
+use super::{Problem, Result, json::OtherKeys, tiktoken};
 use crate::{
     Tokenizer,
+    account::Remark,
     pipeline::{
         Format, Template,
         split::{Dialect, Matcher, Splitter, Splitters},
@@ -27,6 +28,8 @@ struct File<'a> {
     #[serde(borrow)]
     vocab: Vec<Entry<'a>>,
     special_tokens: Option<Vec<Special>>,
+    #[serde(flatten)]
+    others: OtherKeys,
 }
 
 #[derive(Deserialize)]
@@ -50,7 +53,8 @@ struct Special {
 }
 
 pub(super) fn read(text: &str) -> Result<Tokenizer> {
-    let File { config, vocab: entries, special_tokens } = serde_json::from_str(text).map_err(Problem::in_json)?;
+    let File { config, vocab: entries, special_tokens, others } =
+        serde_json::from_str(text).map_err(Problem::in_json)?;
     let first_id = config.default_num_special_tokens;
     let Some(kept) = config.default_vocab_size.checked_sub(first_id).filter(|_| first_id <= MAX_SPECIALS) else {
         return Err(Problem::Damaged(format!(
@@ -87,5 +91,6 @@ pub(super) fn read(text: &str) -> Result<Tokenizer> {
         Arc::new(Splitters::new(vec![Splitter::keeping(Matcher::regex(&config.pattern, Dialect::Tiktoken)?)]));
     tokenizer.template = Template::around(names.iter().position(|name| name == "<s>").map(|id| id as TokenId), None);
     tokenizer.about.format = Format::Tekken;
+    tokenizer.about.account.extend(others.keys().map(|key| Remark::unused_key(key).in_file(Format::Tekken.name())));
     Ok(tokenizer)
 }

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::{
     Tokenizer,
+    account::Remark,
     model::{Algorithm, Model, WordPiece},
     pipeline::{
         AddedTokens, Format, Matching, Template,
@@ -86,9 +87,7 @@ pub(super) fn read(text: &str, config: &Config) -> Result<Option<Tokenizer>> {
     tokenizer.decoder = Arc::new(Decoder::Chain(vec![DecodeStep::WordPiece { prefix: PREFIX.into(), cleanup: true }]));
     tokenizer.dialect = Dialect::Oniguruma;
     tokenizer.about.format = Format::VocabTxt;
-    tokenizer
-        .about
-        .notes
-        .extend(guess.map(|guess| format!("no tokenizer_config.json states do_lower_case; guessed {guess}")));
+    let note = guess.map(|guess| format!("no tokenizer_config.json states do_lower_case; guessed {guess}"));
+    tokenizer.about.account.extend(note.map(Remark::assumed));
     Ok(Some(tokenizer))
 }

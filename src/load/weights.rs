@@ -2,26 +2,31 @@
 
 use super::{Problem, Result, source::read_limited};
 use crate::{
-    pipeline::{Claim, FileKey},
+    account::Account,
+    pipeline::{Claim, FileKey, Folder, WeightFolder},
     text::check_value_count,
 };
 use serde::Deserialize;
 use std::{collections::BTreeMap, fs::File, io::Read, path::Path};
 
-/// How the names of token embeddings end.
-const EMBEDDINGS: [&str; 8] = [
-    "embed_tokens.weight",
-    "wte.weight",
-    "word_embeddings.weight",
-    "embed_in.weight",
-    "tok_embeddings.weight",
-    "token_embedding.weight",
-    "shared.weight",
-    "backbone.embeddings.weight",
+/// The modules that embed tokens, as the names of their tensors end.
+const EMBEDDINGS: [&str; 10] = [
+    "embed_tokens",
+    "embed_text_tokens",
+    "text_embedding",
+    "wte",
+    "word_embeddings",
+    "embed_in",
+    "tok_embeddings",
+    "token_embedding",
+    "shared",
+    "backbone.embeddings",
 ];
 /// Parts of a model that embed something else than the tokenizer's ids.
 const OTHER_PARTS: [&str; 8] =
     ["audio", "vision", "visual", "codec", "talker", "depth_decoder", "code_predictor", "lora_"];
+/// PEFT puts these between the name of a module that it wraps and `.weight`.
+const WRAPPERS: [&str; 5] = ["base_layer", "default", "modules_to_save", "original_module", "token_adapter"];
 /// The limit of the format itself.
 const MAX_HEADER_LEN: u64 = 100_000_000;
 /// Enough for 200,000 tensors in one file.
@@ -33,22 +38,56 @@ struct Tensor {
     shape: serde_json::Value,
 }
 
-/// The largest embedding in the safetensors files of `folder`, or why none was found.
-pub(crate) fn embedding_rows(folder: &Path) -> Result<Claim<u64>, String> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.retain(|name| name.ends_with(".safetensors") && !name.starts_with('.'));
-    names.sort();
-    let (mut found, mut failure) = (Vec::new(), None);
+/// What a model's weights say about its embedding.
+pub(crate) enum Embedding {
+    Rows(Claim<u64>),
+    /// It was not found, for this reason.
+    Unknown(String),
+    /// An adapter's weights could not be read, for this reason. They may hold a larger embedding than its base has.
+    MayBeResized(String, Option<Claim<u64>>),
+}
+
+/// The embedding in the first of `folders` that has one. The files that are read leave `account`.
+pub(crate) fn embedding_of(folders: &[WeightFolder], account: &mut Account) -> Embedding {
+    let Some((WeightFolder { folder, is_adapter }, bases)) = folders.split_first() else {
+        return Embedding::Unknown("no safetensors file is at hand".to_owned());
+    };
+    match (largest_embedding(folder, account), is_adapter) {
+        (Ok(Some(rows)), _) => Embedding::Rows(rows),
+        (Ok(None), true) => embedding_of(bases, account),
+        (Ok(None), false) => Embedding::Unknown("no tensor is named like an embedding".to_owned()),
+        (Err(why), true) => match embedding_of(bases, account) {
+            Embedding::Rows(rows) => Embedding::MayBeResized(why, Some(rows)),
+            _ => Embedding::MayBeResized(why, None),
+        },
+        (Err(why), false) => Embedding::Unknown(why),
+    }
+}
+
+fn largest_embedding(folder: &Folder, account: &mut Account) -> Result<Option<Claim<u64>>, String> {
+    let names = Vec::from_iter(folder.names().into_iter().filter(|name| name.ends_with(".safetensors")));
+    let mut failure = names.is_empty().then(|| "no safetensors file is at hand".to_owned());
+    let mut found = Vec::new();
     for name in &names {
-        match embeddings_in(&folder.join(name)) {
-            Ok(tensors) => found.extend(tensors.into_iter().map(|(key, rows)| FileKey::new(name, &key).claims(rows))),
-            Err(problem) => failure = failure.or(Some(format!("{name} is not readable ({problem})"))),
+        let label = folder.label(name);
+        match embeddings_in(&folder.path.join(name)) {
+            Ok(tensors) => {
+                found.extend(tensors.into_iter().map(|(key, rows)| FileKey::new(&label, &key).claims(rows)));
+                account.mark_read(&label);
+            }
+            Err(problem) => failure = failure.or(Some(format!("{label} is not readable ({problem})"))),
         }
     }
-    let absent =
-        if names.is_empty() { "no safetensors file is at hand" } else { "no tensor is named like an embedding" };
-    found.into_iter().max_by_key(|rows| rows.value).ok_or_else(|| failure.unwrap_or_else(|| absent.to_owned()))
+    match (found.into_iter().max_by_key(|rows| rows.value), failure) {
+        (None, Some(why)) => Err(why),
+        (largest, _) => Ok(largest),
+    }
+}
+
+fn is_embedding(tensor: &str) -> bool {
+    let Some(module) = tensor.strip_suffix(".weight") else { return false };
+    let module = Vec::from_iter(module.split('.').filter(|part| !WRAPPERS.contains(part))).join(".");
+    EMBEDDINGS.iter().any(|end| module.ends_with(end)) && !OTHER_PARTS.iter().any(|part| module.contains(part))
 }
 
 fn embeddings_in(path: &Path) -> Result<Vec<(String, u64)>> {
@@ -59,12 +98,9 @@ fn embeddings_in(path: &Path) -> Result<Vec<(String, u64)>> {
         return Err(Problem::damaged("it has no safetensors header; it may be a Git LFS pointer"));
     }
     let header = read_limited(file.take(len), None)?;
-    let header = String::from_utf8_lossy(&header);
+    let header = String::from_utf8(header).map_err(|_| Problem::damaged("its header is not UTF-8"))?;
     check_value_count(&header, MAX_VALUES).map_err(Problem::damaged)?;
     let tensors: BTreeMap<String, Tensor> = serde_json::from_str(&header).map_err(Problem::in_json)?;
-    let is_embedding = |name: &str| {
-        EMBEDDINGS.iter().any(|end| name.ends_with(end)) && !OTHER_PARTS.iter().any(|part| name.contains(part))
-    };
     let embeddings = tensors.into_iter().filter(|(name, _)| is_embedding(name));
     Ok(embeddings.filter_map(|(name, tensor)| Some((name, tensor.shape.get(0)?.as_u64()?))).collect())
 }

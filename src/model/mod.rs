@@ -154,9 +154,14 @@ impl Model {
         Model { vocab: Arc::new(vocab), algorithm: Arc::clone(&self.algorithm) }
     }
 
+    /// The size of its vocabulary, less the tokens whose merges are switched off.
+    pub fn usable_len(&self) -> usize {
+        self.vocab.len() - self.as_bpe().map_or(0, |bpe| bpe.switched_off)
+    }
+
     /// The same model with only its first `count` merges, if it has merges.
     pub(crate) fn with_max_merges(&self, count: usize) -> Option<Self> {
-        let bpe = self.as_bpe()?.with_rank_limit(self.vocab.merge_ranks().nth(count));
+        let bpe = self.as_bpe()?.with_rank_limit(&self.vocab, self.vocab.merge_ranks().nth(count));
         Some(Model { vocab: Arc::clone(&self.vocab), algorithm: Arc::new(Algorithm::Bpe(bpe)) })
     }
 

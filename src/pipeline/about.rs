@@ -1,7 +1,7 @@
 //! Where a tokenizer came from.
 
-use super::{Claims, Stage};
-use crate::model::LookupUnit;
+use super::{Claim, Claims, FileKey, Stage, StoredLength};
+use crate::{account::Account, model::LookupUnit};
 use std::{path::PathBuf, sync::Arc};
 
 /// The kind of file that a tokenizer came from.
@@ -69,8 +69,14 @@ pub struct About {
     pub files: Vec<PathBuf>,
     /// The most tokens that its model takes, if its files say.
     pub max_length: Option<usize>,
-    /// What the loader chose, guessed or left unapplied, as sentences.
-    pub notes: Vec<String>,
+    /// The key and the file that set that limit.
+    pub max_length_source: Option<FileKey>,
+    /// The truncation and padding that its `tokenizer.json` stores. They are not applied.
+    pub stored_length: StoredLength,
+    /// What the loader ignored, respelled or guessed.
+    pub account: Account,
+    /// Whether it is a cached copy of a hub model, which has yet to be checked against the hub.
+    pub is_unconfirmed: bool,
     /// Its special tokens by role, such as `bos_token`, as chat templates name them.
     pub named_tokens: Vec<(String, String)>,
     /// Its Jinja chat templates by name. The usual one is `default`.
@@ -85,6 +91,14 @@ pub struct About {
 impl About {
     /// The name of the chat template that is used unless another is asked for.
     pub const DEFAULT_TEMPLATE: &str = "default";
+
+    /// Makes `limit` the most tokens that the model takes, unless a smaller limit is known.
+    pub(crate) fn limit_length(&mut self, limit: Claim<usize>) {
+        if self.max_length.is_none_or(|known| limit.value < known) {
+            self.max_length = Some(limit.value);
+            self.max_length_source = Some(limit.place);
+        }
+    }
 
     /// The name of the file that it came from.
     pub fn file_name(&self) -> Option<&str> {

@@ -1,8 +1,11 @@
 //! What a model's files say about its tokens. They need not agree with each other, or with the vocabulary.
 
 use super::{Options, Tokenizer};
-use crate::text::{AWKWARD, printable};
-use std::{collections::BTreeMap, fmt, sync::Arc};
+use crate::{
+    account::Remark,
+    text::{AWKWARD, printable},
+};
+use std::{collections::BTreeMap, fmt, path::PathBuf, sync::Arc};
 
 /// A key in one of a model's files.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -45,14 +48,16 @@ pub(crate) struct Claim<T> {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Claims {
     /// Its folder was named, so the files around the tokenizer were applied.
-    pub is_model: bool,
+    pub is_folder: bool,
     /// The ids of each of `bos`, `eos` and `pad`. The file that generation goes by comes first.
     pub role_ids: Vec<(&'static str, Claim<Vec<i64>>)>,
     /// The same roles as the tokenizer's files spell them. The file that counts comes first.
     pub role_tokens: Vec<(&'static str, Claim<String>)>,
     /// The ids that end a generation, by the files that a runtime goes by.
     pub stop_ids: Vec<Claim<Vec<i64>>>,
-    /// Where transformers looks for those, if that file is there and has none.
+    /// The texts that end a generation, whether or not they are tokens.
+    pub stop_strings: Option<Claim<Vec<String>>>,
+    /// Where transformers looks for stop ids, if that file is there and has none.
     pub missing_stop: Option<FileKey>,
     /// The JSON that stands where a role's id should.
     pub not_ids: Vec<Claim<String>>,
@@ -60,16 +65,31 @@ pub(crate) struct Claims {
     pub stops_by_name: Vec<i64>,
     /// The id that is stored with each added token.
     pub added_ids: Vec<Claim<(String, u64)>>,
-    /// The number of rows in the embedding.
-    pub sizes: Vec<Claim<u64>>,
+    /// The number of rows in the embedding, by a configuration or a GGUF's header.
+    pub embedding_rows: Option<Claim<u64>>,
+    /// The folders that may hold its weights. An adapter's comes before that of its base.
+    pub weight_folders: Vec<WeightFolder>,
+    /// The Go template that Ollama renders chats with.
+    pub go_template: Option<Claim<String>>,
     /// Where each chat template is, by its name.
     pub templates: BTreeMap<String, FileKey>,
-    /// A tokenizer class whose own rules are not applied.
-    pub unfollowed_class: Option<Claim<String>>,
-    /// Files that are there but were ignored, with the reason.
+    /// Files that are there but could not be read, with the reason.
     pub unreadable: Vec<Claim<String>>,
-    /// Files that the hub may have, but that are not in the cache.
-    pub unknown_files: Vec<String>,
+}
+
+/// A folder of a model.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Folder {
+    pub path: PathBuf,
+    /// What comes before a file's name in messages, such as `tokenizer/`. It is empty for the folder that was named.
+    pub prefix: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct WeightFolder {
+    pub folder: Folder,
+    /// An adapter holds an embedding only if that was resized or trained.
+    pub is_adapter: bool,
 }
 
 /// One model as two versions of its reference library build it.
@@ -94,7 +114,7 @@ impl Tokenizer {
         drop(encoders);
         let [older, newer] = versions.names;
         let note = || format!("{older} and {newer} give some texts different ids; `mergewalk check` shows one");
-        self.about.notes.extend(are_apart.then(note));
+        self.about.account.extend(are_apart.then(note).map(Remark::assumed));
         self.versions = Some(Arc::new(versions));
     }
 }

@@ -9,12 +9,14 @@ pub(crate) mod decode;
 mod encode;
 mod live;
 pub(crate) mod normalize;
+mod offsets;
 mod piece_cache;
 mod roles;
 mod run;
 mod special_ids;
 pub(crate) mod split;
 mod stages;
+mod stored_length;
 mod template;
 mod variants;
 mod view;
@@ -23,18 +25,20 @@ pub use about::{About, Format, Provenance, Setting};
 pub(crate) use added::{AddedToken, AddedTokens, LanguageCodes, Matching};
 pub(crate) use bulk::{Exchange, JoinedTexts};
 pub use claims::FileKey;
-pub(crate) use claims::{Claim, Claims, Versions};
+pub(crate) use claims::{Claim, Claims, Folder, Versions, WeightFolder};
 #[doc(hidden)]
 pub use cut::Chunk;
 pub use decode::DecodeError;
 pub use encode::{Encoder, Encoding};
 #[doc(hidden)]
 pub use live::LiveEncoding;
+pub(crate) use offsets::OffsetTrimming;
 pub use roles::TokenRole;
 pub use run::{Input, Options};
 pub(crate) use split::Pattern;
 pub use split::{PATTERN_NAMES, PatternError};
 pub use stages::{Part, Stage, Stages};
+pub use stored_length::StoredLength;
 pub(crate) use template::{Slot, Template};
 pub use variants::VariantError;
 
@@ -56,7 +60,10 @@ pub struct Tokenizer {
     pub(crate) splitters: Arc<Splitters>,
     pub(crate) model: Model,
     pub(crate) template: Template,
+    pub(crate) offset_trimming: Option<OffsetTrimming>,
     pub(crate) decoder: Arc<Decoder>,
+    /// Whether decoding ends as in transformers with `clean_up_tokenization_spaces`.
+    pub(crate) cleans_up_spaces: bool,
     /// How its reference library would read a replacement pattern.
     pub(crate) dialect: Dialect,
     /// For a model that versions of its reference library set up differently.
@@ -73,13 +80,15 @@ impl Tokenizer {
             splitters: Arc::default(),
             model,
             template: Template::default(),
+            offset_trimming: None,
             decoder: Arc::new(Decoder::Bytes),
+            cleans_up_spaces: false,
             dialect: Dialect::Tiktoken,
             versions: None,
         }
     }
 
-    /// Its name, format, limit and the loader's notes.
+    /// Its name, format and limit, and the loader's account of its files.
     pub fn about(&self) -> &About {
         &self.about
     }
@@ -116,7 +125,8 @@ impl Tokenizer {
 
     /// The text of `ids` as the reference library gives it, with special tokens kept.
     pub fn decode(&self, ids: &[TokenId]) -> Result<String, DecodeError> {
-        self.decoder.decode(self, ids)
+        let text = self.decoder.decode(self, ids)?;
+        Ok(if self.cleans_up_spaces { decode::clean_up_tokenization(text) } else { text })
     }
 
     /// The first special token that `text` spells although this tokenizer never looks for it in

@@ -32,6 +32,16 @@ impl Tokenizer {
         ids
     }
 
+    /// The texts at which generation stops too.
+    pub fn stop_strings(&self) -> &[String] {
+        self.about.claims.stop_strings.as_ref().map_or(&[], |strings| &strings.value)
+    }
+
+    /// Whether it is a whole model and not only a tokenizer: a folder, a hub id or a GGUF.
+    pub(crate) fn is_model(&self) -> bool {
+        self.about.claims.is_folder || self.about.format == super::Format::Gguf
+    }
+
     /// An id within a [`Sentence`](crate::text::Sentence), with its token if it has one.
     pub(crate) fn mention(&self, id: impl Into<i64>) -> String {
         let id = id.into();

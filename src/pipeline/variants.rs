@@ -2,6 +2,7 @@
 
 use super::{About, AddedToken, FileKey, Pattern, PatternError, Provenance, Tokenizer};
 use crate::{
+    account::{Remark, Topic},
     text::{grouped, printable, visible_within},
     vocab::{TokenKind, VocabError},
 };
@@ -71,14 +72,21 @@ impl Tokenizer {
 
     /// The same tokenizer with this Jinja source as its only chat template. `file` says where it is from.
     pub fn with_chat_template(&self, file: &str, template: &str) -> Tokenizer {
-        self.with_only_template(file, template, FileKey::whole(file))
+        let mut changed = self.with_only_template(file, template, FileKey::whole(file));
+        changed.about.files.push(file.into());
+        changed
     }
 
     fn with_only_template(&self, choice: &str, template: &str, place: FileKey) -> Tokenizer {
         let change = format!("template {}", printable(choice.rsplit(['/', '\\']).next().unwrap_or(choice)));
         let mut changed = self.changed(&change, |provenance| provenance.chat_template = Some(choice.to_owned()));
         changed.about.chat_templates = vec![(About::DEFAULT_TEMPLATE.to_owned(), template.to_owned())];
-        Arc::make_mut(&mut changed.about.claims).templates = [(About::DEFAULT_TEMPLATE.to_owned(), place)].into();
+        let claims = Arc::make_mut(&mut changed.about.claims);
+        claims.templates = [(About::DEFAULT_TEMPLATE.to_owned(), place)].into();
+        claims.go_template = None;
+        // The templates that were not read no longer decide anything.
+        let settled = |remark: Remark| if remark.affects_any(&[Topic::Chats]) { remark.affecting(&[]) } else { remark };
+        changed.about.account = self.about.account.iter().cloned().map(settled).collect();
         Tokenizer { versions: self.versions.clone(), ..changed }
     }
 

@@ -5,8 +5,6 @@ use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use std::{borrow::Cow, io, io::Read, ops::Range, str::FromStr};
 
 const BLOCK_LEN: usize = 64 * 1024;
-/// The end of each block is kept before the next, since a malformed sequence may lie across both.
-const KEPT_LEN: usize = 4;
 
 /// What to say of a text that holds NUL, after its name.
 pub const HOLDS_NUL: &str = "holds NUL, as UTF-16 without a byte order mark, UTF-32 and binary data do";
@@ -54,9 +52,6 @@ pub enum TextError {
     /// The text holds NUL where a structured format was expected.
     #[error("it {HOLDS_NUL}")]
     Nul,
-    /// Never given: an encoding is not guessed. See [`Nul`](Self::Nul) and [`TextReader::holds_nul`].
-    #[error("it looks like {0} without a byte order mark")]
-    Unmarked(&'static str),
     /// No encoding has this name.
     #[error("unknown encoding `{0}`; try utf-8, utf-16le, utf-16be, latin1, shift_jis or gbk")]
     UnknownEncoding(String),
@@ -99,19 +94,13 @@ pub struct TextReader<R> {
     options: ReadOptions,
     decoder: Option<Decoder>,
     block: Vec<u8>,
-    unread: Range<usize>,
-    /// The last malformed sequence in `block`.
-    malformed: Range<usize>,
     decoded: String,
+    /// The bytes of the source that have been read.
     offset: usize,
     dropped_bom: bool,
     holds_nul: bool,
     finished: bool,
 }
-
-// Part of the released API. The decompressors lack these only because they hold an `io::Error`.
-impl<R: std::panic::UnwindSafe> std::panic::UnwindSafe for TextReader<R> {}
-impl<R: std::panic::RefUnwindSafe> std::panic::RefUnwindSafe for TextReader<R> {}
 
 impl<R: Read> TextReader<R> {
     /// Wraps `source` without reading from it yet.
@@ -120,9 +109,7 @@ impl<R: Read> TextReader<R> {
             source: Unpacked::Unread(Some(source)),
             options,
             decoder: None,
-            block: vec![0; KEPT_LEN + BLOCK_LEN],
-            unread: KEPT_LEN..KEPT_LEN,
-            malformed: 0..0,
+            block: vec![0; BLOCK_LEN],
             decoded: String::with_capacity(3 * BLOCK_LEN + 16),
             offset: 0,
             dropped_bom: false,
@@ -141,50 +128,29 @@ impl<R: Read> TextReader<R> {
         self.holds_nul
     }
 
-    /// Appends the next block to `text`, or returns false at the end of the stream. After a
-    /// [malformed](TextError::Malformed) sequence, reading may go on behind it.
-    pub(super) fn decode_into(&mut self, text: &mut String) -> Result<bool, TextError> {
-        if self.finished {
-            return Ok(false);
-        }
-        if self.unread.is_empty() {
-            self.fill_block().inspect_err(|_| self.finished = true)?;
-        }
-        let decoder = self.decoder.get_or_insert_with(|| {
-            let named = self.options.charset.map_or(UTF_8, |charset| charset.0);
-            let (encoding, mark_len) = Encoding::for_bom(&self.block[self.unread.clone()]).unwrap_or((named, 0));
-            if mark_len > 0 && !self.options.keep_bom {
-                (self.unread.start, self.offset, self.dropped_bom) = (KEPT_LEN + mark_len, mark_len, true);
-            }
-            encoding.new_decoder_without_bom_handling()
-        });
-        // A scratch string, because the decoder touches all the spare capacity of its target.
-        self.decoded.clear();
-        let bytes = &self.block[self.unread.clone()];
-        let (result, read) = decoder.decode_to_string_without_replacement(bytes, &mut self.decoded, self.finished);
-        text.push_str(&self.decoded);
-        self.holds_nul |= memchr::memchr(0, self.decoded.as_bytes()).is_some();
-        self.unread.start += read;
-        self.offset += read;
-        if let DecoderResult::Malformed(bad, after) = result {
-            let (bad, after) = (usize::from(bad), usize::from(after));
-            self.malformed = self.unread.start.saturating_sub(bad + after)..self.unread.start - after;
-            return Err(TextError::Malformed {
-                encoding: decoder.encoding().name(),
-                offset: self.offset - bad - after,
-            });
-        }
-        Ok(!self.finished)
+    pub(super) fn is_finished(&self) -> bool {
+        self.finished
     }
 
-    /// Appends the next block of a text that is refused whole if any of it is malformed.
+    /// Appends the next block to `text`, or returns false at the end of the stream.
     pub(crate) fn read_into(&mut self, text: &mut String) -> Result<bool, TextError> {
-        self.decode_into(text).map_err(|error| match error {
-            TextError::Malformed { encoding, .. } if self.holds_nul || self.has_nul_ahead() => {
-                TextError::Binary(encoding)
-            }
-            error => error,
-        })
+        let Some(block) = self.next_block()? else { return Ok(false) };
+        self.decode(block)?;
+        text.push_str(&self.decoded);
+        Ok(true)
+    }
+
+    /// The same for a caller that cuts the text into records and validates each, so that a bad one spoils only
+    /// itself. UTF-8 is passed on as it is. A fault in another encoding ends the stream, after the text before it.
+    pub(super) fn read_unvalidated_into(&mut self, bytes: &mut Vec<u8>) -> Result<bool, TextError> {
+        let Some(block) = self.next_block()? else { return Ok(false) };
+        if self.decoder.as_ref().is_some_and(|decoder| decoder.encoding() == UTF_8) {
+            bytes.extend_from_slice(&self.block[block]);
+            return Ok(true);
+        }
+        let outcome = self.decode(block);
+        bytes.extend_from_slice(self.decoded.as_bytes());
+        outcome.map(|()| true).map_err(|error| io::Error::new(io::ErrorKind::InvalidData, error.to_string()).into())
     }
 
     /// Reads the rest of the stream, refusing more than `limit` bytes of text.
@@ -198,38 +164,51 @@ impl<R: Read> TextReader<R> {
         Ok(text)
     }
 
-    pub(super) fn last_malformed(&self) -> &[u8] {
-        &self.block[self.malformed.clone()]
+    /// Puts the text of these bytes of the block in `decoded`, as far as they are valid.
+    fn decode(&mut self, block: Range<usize>) -> Result<(), TextError> {
+        self.decoded.clear();
+        let (bytes, Some(decoder)) = (&self.block[block], &mut self.decoder) else { return Ok(()) };
+        let (result, read) = decoder.decode_to_string_without_replacement(bytes, &mut self.decoded, self.finished);
+        self.holds_nul |= memchr::memchr(0, self.decoded.as_bytes()).is_some();
+        let DecoderResult::Malformed(bad, after) = result else { return Ok(()) };
+        self.finished = true;
+        let (encoding, unread) = (decoder.encoding(), &bytes[read..]);
+        Err(if self.holds_nul || (encoding.is_ascii_compatible() && unread.contains(&0)) {
+            TextError::Binary(encoding.name())
+        } else {
+            let offset = self.offset - unread.len() - usize::from(bad) - usize::from(after);
+            TextError::Malformed { encoding: encoding.name(), offset }
+        })
     }
 
-    /// Whether more can be decoded without waiting for the source.
-    pub(super) fn has_unread(&self) -> bool {
-        !self.unread.is_empty()
-    }
-
-    fn has_nul_ahead(&self) -> bool {
-        let is_bytewise = self.decoder.as_ref().is_some_and(|decoder| decoder.encoding().is_ascii_compatible());
-        is_bytewise && self.block[self.unread.clone()].contains(&0)
-    }
-
-    /// Takes what one read gives, so that a live pipe is answered line by line.
-    fn fill_block(&mut self) -> Result<(), TextError> {
-        self.block.copy_within(self.unread.end - KEPT_LEN..self.unread.end, 0);
-        self.unread = KEPT_LEN..KEPT_LEN;
-        let wanted = if self.decoder.is_none() { "\u{FEFF}".len() } else { 1 };
-        while self.unread.len() < wanted {
-            match self.source.read(&mut self.block[self.unread.end..]) {
+    /// Takes what one read gives, so that a live pipe is answered line by line. The last block is empty.
+    fn next_block(&mut self) -> Result<Option<Range<usize>>, TextError> {
+        if std::mem::replace(&mut self.finished, true) {
+            return Ok(None);
+        }
+        let (mut block, wanted) = (0..0, if self.decoder.is_none() { "\u{FEFF}".len() } else { 1 });
+        while block.end < wanted {
+            match self.source.read(&mut self.block[block.end..]) {
                 Ok(0) => break,
-                Ok(read) => self.unread.end += read,
+                Ok(read) => block.end += read,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => return Err(error.into()),
             }
         }
-        self.finished = self.unread.is_empty();
-        match self.decoder.is_none().then(|| Packing::of(&self.block[self.unread.clone()])).flatten() {
-            Some(packing) => Err(TextError::Packed(packing.advice())),
-            None => Ok(()),
+        self.offset += block.end;
+        if self.decoder.is_none() {
+            let start = &self.block[block.clone()];
+            if let Some(packing) = Packing::of(start) {
+                return Err(TextError::Packed(packing.advice()));
+            }
+            let named = self.options.charset.map_or(UTF_8, |charset| charset.0);
+            let (encoding, mark_len) = Encoding::for_bom(start).unwrap_or((named, 0));
+            self.dropped_bom = mark_len > 0 && !self.options.keep_bom;
+            block.start = if self.dropped_bom { mark_len } else { 0 };
+            self.decoder = Some(encoding.new_decoder_without_bom_handling());
         }
+        self.finished = block.end == 0;
+        Ok(Some(block))
     }
 }
 

@@ -22,6 +22,9 @@ static WORD: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?-u:,\s*[a-z_]+=(?:\([ ,0-9]*\)|['\x22<>:.\w]+)|[A-Za-z][.\w]*\()|[^\s,;\[\]()\x{FEFF}]+")
 });
 
+/// A list that holds no other, which is one row of a batch.
+static INNERMOST_LIST: LazyLock<Regex> = LazyLock::new(|| regex(r"\[[^\[\]]*\]"));
+
 /// A word in an id list that is not an id.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{word}` on line {line} {}", self.fault())]
@@ -58,9 +61,28 @@ pub struct IdList {
     pub ids: Vec<u32>,
     /// How many labels of -100 were left out.
     pub skipped: usize,
+    /// Where each row after the first starts, if the ids came as a batch of several lists.
+    row_starts: Vec<usize>,
 }
 
+/// The ids came as a batch, where those of one text are needed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("these ids are a batch of {0} lists; give one of them")]
+pub struct BatchError(usize);
+
 impl IdList {
+    /// The ids of each list of a batch, such as `[[1, 2], [3]]`, or else all of them as one row.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[u32]> {
+        let start =
+            |row: usize| row.checked_sub(1).map_or(0, |row| *self.row_starts.get(row).unwrap_or(&self.ids.len()));
+        (0..self.row_starts.len() + 1).map(move |row| &self.ids[start(row)..start(row + 1)])
+    }
+
+    /// The same list, unless it is a batch.
+    pub fn single(self) -> Result<IdList, BatchError> {
+        if self.row_starts.is_empty() { Ok(self) } else { Err(BatchError(self.rows().len())) }
+    }
+
     /// What to say of the labels that were left out, if any were.
     pub fn note(&self) -> Option<Sentence> {
         (self.skipped > 0).then(|| {
@@ -93,10 +115,17 @@ impl FromStr for IdList {
             return words.try_for_each(|word| list.push(text, word.range())).map(|()| list);
         }
         let whole = values.is_empty().then_some(0..text.len());
+        let mut has_row = false;
         for value in values.into_iter().chain(whole) {
-            for found in WORD.find_iter(&text[value.clone()]) {
-                if !found.as_str().starts_with(',') && !found.as_str().ends_with('(') {
-                    list.push(text, value.start + found.start()..value.start + found.end())?;
+            let mut rows = INNERMOST_LIST.find_iter(&text[value.clone()]).map(|row| row.start()).peekable();
+            let words = WORD.find_iter(&text[value.clone()]);
+            let words = words.filter(|word| !word.as_str().starts_with(',') && !word.as_str().ends_with('('));
+            for word in words.map(|word| Some(word.range())).chain([None]) {
+                while rows.next_if(|&start| word.as_ref().is_none_or(|word| start < word.start)).is_some() {
+                    list.row_starts.extend(std::mem::replace(&mut has_row, true).then_some(list.ids.len()));
+                }
+                if let Some(word) = word {
+                    list.push(text, value.start + word.start..value.start + word.end)?;
                 }
             }
         }
@@ -193,6 +222,15 @@ mod tests {
                 Err(error) => assert!(!error.word.contains(char::is_control) && error.line <= text.lines().count()),
             }
         }
+    }
+
+    #[test]
+    fn several_lists_are_the_rows_of_a_batch() {
+        let rows = |text: &str| Vec::from_iter(text.parse::<IdList>().unwrap().rows().map(<[_]>::to_vec));
+        assert_eq!(rows("[[1, 2], [], [-100, 3], []]"), [vec![1, 2], vec![], vec![3], vec![]]);
+        assert_eq!(rows("{'input_ids': tensor([[1],\n [2]]), 'attention_mask': [[1], [1]]}"), [[1], [2]]);
+        assert_eq!(rows("{\"ids\": [1]}\n{\"ids\": [2]}\n"), [[1], [2]]);
+        assert_eq!([rows("tensor([[1, 2]])"), rows("1\n2\n")], [[[1, 2]]; 2]);
     }
 
     #[test]

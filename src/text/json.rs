@@ -1,19 +1,32 @@
 //! What is done to JSON before it is parsed.
 
 use super::grouped;
-use regex::{Captures, Regex};
+use regex::Regex;
+use serde::de::IgnoredAny;
 use std::{borrow::Cow, sync::LazyLock};
+
+/// `json` in parts, each of which is some text outside any string and the string after it. serde_json says where
+/// a string ends. What follows an invalid one counts as part of it, since parsing will stop there too.
+fn around_strings(mut json: &str) -> impl Iterator<Item = (&str, &str)> {
+    std::iter::from_fn(move || {
+        let (outside, rest) = json.split_at(json.find('"').unwrap_or(json.len()));
+        let mut strings = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+        let len = if matches!(strings.next(), Some(Ok(_))) { strings.byte_offset() } else { rest.len() };
+        let part = (!json.is_empty()).then_some((outside, &rest[..len]));
+        json = &rest[len..];
+        part
+    })
+}
 
 /// With null for the `NaN`, `Infinity` and `-Infinity` that Python writes, but JSON does not have.
 pub(crate) fn without_nan(json: &str) -> Cow<'_, str> {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new("NaN|Infinity").expect("the pattern is valid"));
-    static STRING_OR_WORD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"?|NaN|-?Infinity"#).expect("the pattern is valid"));
-    if !WORD.is_match(json) {
+    static NOT_FINITE: LazyLock<Regex> = LazyLock::new(|| Regex::new("NaN|-?Infinity").expect("the pattern is valid"));
+    if !NOT_FINITE.is_match(json) || around_strings(json).all(|(outside, _)| !NOT_FINITE.is_match(outside)) {
         return json.into();
     }
-    STRING_OR_WORD
-        .replace_all(json, |found: &Captures<'_>| if found[0].starts_with('"') { &found[0] } else { "null" }.to_owned())
+    let parts =
+        around_strings(json).flat_map(|(outside, string)| [NOT_FINITE.replace_all(outside, "null"), string.into()]);
+    String::from_iter(parts).into()
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -25,15 +38,7 @@ pub(crate) fn check_value_count(json: &str, limit: usize) -> Result<(), TooManyV
     if json.len() <= limit {
         return Ok(());
     }
-    let (mut bytes, mut in_string, mut count) = (json.bytes(), false, 0);
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'"' => in_string = !in_string,
-            b'\\' => _ = bytes.next(),
-            b',' | b'[' | b'{' if !in_string => count += 1,
-            _ => {}
-        }
-    }
+    let count: usize = around_strings(json).map(|(outside, _)| outside.matches([',', '[', '{']).count()).sum();
     if count > limit { Err(TooManyValues(limit)) } else { Ok(()) }
 }
 

@@ -1,48 +1,47 @@
 //! A text that is taken a line or a record at a time. A bad one does not lose those after it.
 
 use super::{ReadOptions, TextError, TextReader};
-use encoding_rs::{UTF_8, WINDOWS_1252};
-use std::{collections::VecDeque, io::Read, ops::Range};
+use std::{io::Read, ops::Range};
 
 /// The longest line that is read.
 pub const MAX_LINE_LEN: usize = 64 << 20;
-/// A line with more malformed sequences than this is given up on, like one that is too long.
-const MAX_FAULTS: usize = 1 << 18;
+const BOM: &[u8] = "\u{FEFF}".as_bytes();
 
 /// Yields each line that is not blank, without its line end, and with its number from 1.
 pub struct Lines<R> {
     reader: TextReader<R>,
-    buffer: String,
+    /// UTF-8 that has yet to be validated.
+    buffer: Vec<u8>,
+    /// The bytes that came before `buffer`.
+    offset: usize,
     /// Where the text that is not yet taken starts in `buffer`.
     start: usize,
     /// The line that it starts on.
     number: usize,
     follows_return: bool,
-    /// The malformed sequences in it, each by the place of the U+FFFD that stands for it.
-    faults: VecDeque<(usize, TextError)>,
-    allows_latin1: bool,
-    /// The place of the first byte that was read as Latin-1.
-    first_latin1: Option<usize>,
+    /// What ended the stream. It is given once the text before it has been looked at.
+    failure: Option<TextError>,
+}
+
+/// Some bytes of a text that have yet to be validated.
+#[derive(Clone, Copy)]
+pub(crate) struct Excerpt<'a> {
+    pub bytes: &'a [u8],
+    offset: usize,
+}
+
+impl<'a> Excerpt<'a> {
+    pub fn text(self) -> Result<&'a str, TextError> {
+        str::from_utf8(self.bytes)
+            .map_err(|error| TextError::Malformed { encoding: "UTF-8", offset: self.offset + error.valid_up_to() })
+    }
 }
 
 impl<R: Read> Lines<R> {
     /// Wraps `source` without reading from it yet.
     pub fn new(source: R, options: ReadOptions) -> Self {
-        Lines {
-            reader: TextReader::new(source, options.keep_bom(false)),
-            buffer: String::new(),
-            start: 0,
-            number: 1,
-            follows_return: false,
-            faults: VecDeque::new(),
-            allows_latin1: false,
-            first_latin1: None,
-        }
-    }
-
-    /// Sets whether bytes that are not UTF-8 are Latin-1. Old game collections mix the two within a line.
-    pub(crate) fn allowing_latin1(self, allows_latin1: bool) -> Self {
-        Lines { allows_latin1, ..self }
+        let reader = TextReader::new(source, options.keep_bom(false));
+        Lines { reader, buffer: Vec::new(), offset: 0, start: 0, number: 1, follows_return: false, failure: None }
     }
 
     /// Sets the number of the first line, for a file that was entered there.
@@ -50,18 +49,24 @@ impl<R: Read> Lines<R> {
         Lines { number, ..self }
     }
 
-    pub(crate) fn met_latin1(&self) -> bool {
-        self.first_latin1.is_some()
-    }
-
     /// Whether the next line might have to wait for input. That is the moment to flush output.
     pub fn may_block(&self) -> bool {
-        line_end(self.rest().trim_start()).is_none()
+        line_end(self.rest().trim_ascii_start()).is_none()
     }
 
-    /// The text that is read and not yet taken.
-    pub(crate) fn rest(&self) -> &str {
+    /// The bytes that are read and not yet taken.
+    pub(crate) fn rest(&self) -> &[u8] {
         &self.buffer[self.start..]
+    }
+
+    /// As much of [`rest`](Self::rest) as is valid, to tell its format by.
+    pub(crate) fn valid_start(&self) -> &str {
+        self.rest().utf8_chunks().next().map_or("", |chunk| chunk.valid())
+    }
+
+    /// Whether nothing follows [`rest`](Self::rest).
+    pub(crate) fn is_all_read(&self) -> bool {
+        self.reader.is_finished()
     }
 
     /// The line on which [`rest`](Self::rest) starts.
@@ -72,75 +77,70 @@ impl<R: Read> Lines<R> {
     /// Reads ahead to the end of the first line that is not blank, and refuses what is not text.
     pub(crate) fn begin(&mut self) -> Result<(), TextError> {
         while self.may_block() && self.rest().len() < 1 << 16 && self.fill()? {}
-        let text = self.rest().trim_start();
+        let text = self.rest().trim_ascii_start();
         let first = &text[..line_end(text).unwrap_or(text.len())];
-        let end = self.buffer.len() - text.len() + first.len();
-        let is_malformed = self.faults.front().map(|fault| fault.0).or(self.first_latin1).is_some_and(|at| at < end);
-        match is_malformed {
-            true if self.reader.holds_nul() => Err(TextError::Binary(UTF_8.name())),
-            false if first.contains('\0') => Err(TextError::Nul),
+        // The bytes so far may end inside a character.
+        match str::from_utf8(first).err().and_then(|error| error.error_len()) {
+            Some(_) if text.contains(&0) => Err(TextError::Binary("UTF-8")),
+            None if first.contains(&0) => Err(TextError::Nul),
             _ => Ok(()),
         }
     }
 
     /// Adds to [`rest`](Self::rest), or returns false at the end of the stream.
     pub(crate) fn fill(&mut self) -> Result<bool, TextError> {
-        if self.rest().len() > MAX_LINE_LEN || self.faults.len() > MAX_FAULTS {
+        if self.rest().len() > MAX_LINE_LEN {
             return Err(TextError::LineTooLong(MAX_LINE_LEN));
         }
-        self.faults.iter_mut().for_each(|(place, _)| *place -= self.start);
+        self.failure.take().map_or(Ok(()), Err)?;
+        self.offset += self.start;
         self.buffer.drain(..std::mem::take(&mut self.start));
         let len_before = self.buffer.len();
-        loop {
-            match self.reader.decode_into(&mut self.buffer) {
-                Ok(has_more) => return Ok(has_more || self.buffer.len() > len_before),
-                Err(TextError::Malformed { encoding, .. }) if self.allows_latin1 && encoding == UTF_8.name() => {
-                    self.first_latin1.get_or_insert(self.buffer.len());
-                    self.buffer.push_str(&WINDOWS_1252.decode_without_bom_handling(self.reader.last_malformed()).0);
-                }
-                Err(fault @ TextError::Malformed { .. }) => {
-                    self.faults.push_back((self.buffer.len(), fault));
-                    self.buffer.push(char::REPLACEMENT_CHARACTER);
-                }
-                Err(error) => return Err(error),
-            }
-            if !self.reader.has_unread() {
-                return Ok(true);
-            }
+        match self.reader.read_unvalidated_into(&mut self.buffer) {
+            Err(error) if self.buffer.len() > len_before => self.failure = Some(error),
+            outcome => return outcome,
         }
+        Ok(true)
     }
 
-    /// Takes the first `len` bytes of [`rest`](Self::rest), which fails if any of them were malformed.
-    pub(crate) fn take_text(&mut self, len: usize) -> Result<&str, TextError> {
+    /// Copies bytes from this far into [`rest`](Self::rest) on, for a parser that finds where a record ends.
+    pub(crate) fn peek_at(&mut self, at: usize, target: &mut [u8]) -> std::io::Result<usize> {
+        while self.rest().len() <= at && self.fill().map_err(std::io::Error::other)? {}
+        self.rest().get(at..).unwrap_or_default().read(target)
+    }
+
+    /// Takes the first `len` bytes of [`rest`](Self::rest).
+    pub(crate) fn take_bytes(&mut self, len: usize) -> Excerpt<'_> {
         let taken = &self.buffer[self.start..][..len];
-        for at in memchr::memchr2_iter(b'\n', b'\r', taken.as_bytes()) {
-            let follows_return = if at == 0 { self.follows_return } else { taken.as_bytes()[at - 1] == b'\r' };
-            self.number += usize::from(!(follows_return && taken.as_bytes()[at] == b'\n'));
+        for at in memchr::memchr2_iter(b'\n', b'\r', taken) {
+            let follows_return = if at == 0 { self.follows_return } else { taken[at - 1] == b'\r' };
+            self.number += usize::from(!(follows_return && taken[at] == b'\n'));
         }
-        self.follows_return = taken.ends_with('\r') || (taken.is_empty() && self.follows_return);
-        self.pass(len).map(|()| &self.buffer[self.start - len..self.start])
+        self.follows_return = taken.last().map_or(self.follows_return, |&last| last == b'\r');
+        self.start += len;
+        self.excerpt(self.start - len..self.start)
     }
 
-    fn pass(&mut self, len: usize) -> Result<(), TextError> {
-        self.start += len;
-        if self.faults.is_empty() {
-            return Ok(());
-        }
-        let count = self.faults.partition_point(|(place, _)| *place < self.start);
-        self.faults.drain(..count).next().map_or(Ok(()), |(_, fault)| Err(fault))
+    fn excerpt(&self, range: Range<usize>) -> Excerpt<'_> {
+        let mark_len = if self.reader.dropped_bom() { BOM.len() } else { 0 };
+        Excerpt { offset: mark_len + self.offset + range.start, bytes: &self.buffer[range] }
     }
 
     /// The next line, blank or not, with its number. LF, CRLF or CR ends it.
-    pub(crate) fn next_line(&mut self) -> Option<(usize, Result<&str, TextError>)> {
-        self.next_range().map(|(number, range)| (number, range.map(|range| &self.buffer[range])))
+    pub(crate) fn next_line(&mut self) -> Option<(usize, Result<Excerpt<'_>, TextError>)> {
+        self.next_range().map(|(number, range)| (number, range.map(|range| self.excerpt(range))))
     }
 
     /// The next line that is not blank.
     pub(crate) fn next_filled_line(&mut self) -> Option<(usize, Result<&str, TextError>)> {
+        let is_blank = |line: &[u8]| {
+            !line.first().is_some_and(u8::is_ascii_graphic)
+                && str::from_utf8(line).is_ok_and(|line| line.chars().all(is_padding))
+        };
         loop {
             match self.next_range()? {
-                (_, Ok(range)) if self.buffer[range.clone()].chars().all(is_padding) => {}
-                (number, range) => return Some((number, range.map(|range| &self.buffer[range]))),
+                (_, Ok(range)) if is_blank(&self.buffer[range.clone()]) => {}
+                (number, range) => return Some((number, range.and_then(|range| self.excerpt(range).text()))),
             }
         }
     }
@@ -148,8 +148,8 @@ impl<R: Read> Lines<R> {
     fn next_range(&mut self) -> Option<(usize, Result<Range<usize>, TextError>)> {
         let (number, mut searched, mut failure) = (self.number, 0, None);
         let len = loop {
-            if self.follows_return && self.rest().starts_with('\n') {
-                self.take_text(1).ok();
+            if self.follows_return && self.rest().starts_with(b"\n") {
+                self.take_bytes(1);
             }
             if let Some(end) = line_end(&self.rest()[searched..]) {
                 break searched + end;
@@ -160,22 +160,26 @@ impl<R: Read> Lines<R> {
                 Ok(false) if searched == 0 && failure.is_none() => return None,
                 Ok(false) => break searched,
                 Err(error) => {
-                    let fault = self.take_text(std::mem::take(&mut searched)).err();
-                    failure = failure.or(fault.filter(|_| matches!(error, TextError::LineTooLong(_)))).or(Some(error));
+                    self.take_bytes(std::mem::take(&mut searched));
+                    failure = failure.or(Some(error));
                 }
             }
         };
+        let ending = self.rest().get(len).copied();
+        let mut line = self.start..self.start + len;
         // Files that were joined with `cat` have their byte order marks at the start of a line.
-        let (end, ending) = (self.start + len, self.rest().as_bytes().get(len).copied());
-        let line = end - self.rest()[..len].trim_start_matches('\u{FEFF}').len()..end;
-        (self.number, self.follows_return) = (self.number + usize::from(ending.is_some()), ending == Some(b'\r'));
-        let line = self.pass(len + usize::from(ending.is_some())).map(|()| line);
-        Some((number, failure.map_or(line, Err)))
+        while self.buffer[line.clone()].starts_with(BOM) {
+            line.start += BOM.len();
+        }
+        self.number += usize::from(ending.is_some());
+        self.follows_return = ending == Some(b'\r');
+        self.start += len + usize::from(ending.is_some());
+        Some((number, failure.map_or(Ok(line), Err)))
     }
 }
 
-fn line_end(text: &str) -> Option<usize> {
-    memchr::memchr2(b'\n', b'\r', text.as_bytes())
+fn line_end(text: &[u8]) -> Option<usize> {
+    memchr::memchr2(b'\n', b'\r', text)
 }
 
 /// Whether `c` is whitespace, or the mark that DOS leaves at the end of a file.
@@ -205,13 +209,20 @@ mod tests {
     }
 
     #[test]
-    fn lines_and_latin1_do_not_depend_on_how_the_bytes_arrive() {
-        let bytes = b"first line\r\n\r\nR\xE9ti \xC3\xA9\r\xE2\x82x\n\xE9";
-        let expected = [(1, "first line"), (3, "Réti é"), (4, "â‚x"), (5, "é")].map(|(at, line)| (at, line.to_owned()));
-        for source in [Box::new(&bytes[..]) as Box<dyn Read>, Box::new(Trickle(bytes))] {
-            let lines = Lines::new(source, ReadOptions::default()).allowing_latin1(true);
+    fn lines_do_not_depend_on_how_the_bytes_arrive() {
+        let bytes = "first line\r\n\r\nRéti\r€x\né".as_bytes();
+        let expected = [(1, "first line"), (3, "Réti"), (4, "€x"), (5, "é")].map(|(at, line)| (at, line.to_owned()));
+        for source in [Box::new(bytes) as Box<dyn Read>, Box::new(Trickle(bytes))] {
+            let lines = Lines::new(source, ReadOptions::default());
             assert_eq!(lines.map(|(number, line)| (number, line.unwrap())).collect::<Vec<_>>(), expected);
         }
+    }
+
+    #[test]
+    fn a_fault_in_another_encoding_ends_the_text_after_the_lines_before_it() {
+        let lines = Lines::new(&b"\xFF\xFEa\0\n\0b\0\0\xD8c\0\n\0d\0"[..], ReadOptions::default());
+        let lines = Vec::from_iter(lines.map(|(_, line)| line.unwrap_or_else(|error| error.to_string())));
+        assert_eq!(lines, ["a", "invalid UTF-16LE at byte 8"]);
     }
 
     #[test]

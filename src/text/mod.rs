@@ -27,12 +27,12 @@ pub(crate) use encoding::decode_text;
 pub use encoding::{Charset, HOLDS_NUL, ReadOptions, TextError, TextReader};
 #[doc(hidden)]
 pub use file::{AtomicFile, Overwrite};
-pub use ids::{ID_FIELDS, IdList, IdListError, is_id_line, parse_ids};
+pub use ids::{BatchError, ID_FIELDS, IdList, IdListError, is_id_line, parse_ids};
 pub(crate) use json::{check_value_count, without_nan};
 #[doc(hidden)]
 pub use lines::Lines;
 pub use lines::MAX_LINE_LEN;
-pub(crate) use lines::is_padding;
+pub(crate) use lines::{Excerpt, is_padding};
 #[doc(hidden)]
 pub use names::{short_name, short_names};
 #[doc(hidden)]

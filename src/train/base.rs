@@ -114,7 +114,12 @@ impl Base {
         };
         let template = Template { single: slots(&base.template.single), pair: slots(&base.template.pair) };
         let model = Model::new(vocab, Algorithm::Bpe(bpe));
-        let about = About { named_tokens: base.about.named_tokens.clone(), ..Tokenizer::new(model.clone()).about };
+        let mut stored_length = base.about.stored_length.clone();
+        if let Some(pad_id) = stored_length.padding.as_mut().and_then(|padding| padding.get_mut("pad_id")) {
+            let renumbered = pad_id.as_u64().and_then(|id| new_id(id.try_into().ok()?));
+            *pad_id = renumbered.map_or_else(|| pad_id.clone(), Into::into);
+        }
+        let about = About { named_tokens: base.about.named_tokens.clone(), stored_length, ..About::default() };
         Ok(Tokenizer { about, model, added: Arc::new(added), template, versions: None, ..base.clone() })
     }
 }

@@ -86,6 +86,16 @@ pub enum TrainError {
         /// Its start, as visible text.
         text: String,
     },
+    /// A line of a list of counts has two numbers in a row, which may or may not both belong to the count.
+    #[error(
+        "in line {line}, `{text}`, it is unclear where the count starts; put a tab between each word and its count"
+    )]
+    AmbiguousCount {
+        /// The line, from 1.
+        line: usize,
+        /// Its start, as visible text.
+        text: String,
+    },
     /// A tokenizer cannot be extended or pruned, for this reason.
     #[error("this tokenizer cannot be extended or pruned: {0}")]
     UnsuitableBase(String),

@@ -2,8 +2,7 @@
 
 use super::{PairCount, Ties, Trainer};
 use crate::{
-    text::{Sentence, quote},
-    text::{counted, grouped},
+    text::{Sentence, counted, grouped, quote},
     vocab::TokenId,
 };
 

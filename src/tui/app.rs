@@ -5,6 +5,7 @@ use super::{
     canvas::{Canvas, Target},
     editor, frame,
     help::Help,
+    hub_check::HubCheck,
     keys::{Key, Keymap, Section, bind, command},
     learn::Guide,
     overlay::Overlay,
@@ -14,6 +15,7 @@ use super::{
     screen::{Pointer, Wake},
     screens::{self, Screens, Tab},
     session::{Request, Session},
+    state::State,
     theme::{Theme, ThemeChoice},
     widgets::line::Prompt,
 };
@@ -83,6 +85,11 @@ pub struct App {
     came_from: Option<Tab>,
     /// The size of the last frame.
     pub(super) size: Size,
+    /// Whether the command line gave it a text, a dataset or games, and not only the samples.
+    pub has_users_input: bool,
+    /// The state before the first key, click or paste.
+    untouched_state: Option<State>,
+    pub(super) hub_check: HubCheck,
 }
 
 impl App {
@@ -98,6 +105,9 @@ impl App {
             prepared: None,
             came_from: None,
             size: Size::ZERO,
+            has_users_input: false,
+            untouched_state: None,
+            hub_check: HubCheck::default(),
         }
     }
 
@@ -143,6 +153,15 @@ impl App {
             self.screens.shown().tick(Instant::now(), &mut self.session);
         }
         self.session.notice = None;
+        if !self.has_users_input && self.untouched_state.is_none() {
+            self.untouched_state = Some(State::of(self));
+        }
+    }
+
+    /// The present state, unless it holds nothing that anybody has brought or done.
+    pub(super) fn state_to_save(&self) -> Option<State> {
+        let is_touched = |state: &State| self.untouched_state.as_ref().is_some_and(|untouched| untouched != state);
+        Some(State::of(self)).filter(|state| self.has_users_input || is_touched(state))
     }
 
     pub(super) fn key(&mut self, key: Key) {
@@ -257,9 +276,10 @@ impl App {
         for request in std::mem::take(&mut self.session.requests) {
             self.grant(request);
         }
+        let hub = self.check_against_hub();
         let screen = self.screens.shown().tick(now, &mut self.session);
         let session = if self.session.requests.is_empty() { Wake::soon_if(self.session.poll()) } else { Wake::Now };
-        overlay.min(guide).min(screen).min(session)
+        overlay.min(guide).min(hub).min(screen).min(session)
     }
 
     /// Lets all background work finish, at a standing clock.

@@ -12,6 +12,7 @@ mod editor;
 mod event_loop;
 mod frame;
 mod help;
+mod hub_check;
 mod keys;
 mod learn;
 mod overlay;

@@ -15,7 +15,7 @@ use mergewalk::{
     text::{ReadOptions, counted, short_name},
     vocab::TokenId,
 };
-use std::{path::PathBuf, sync::Arc};
+use std::{ops::Range, path::PathBuf, sync::Arc};
 
 /// Most terminals drop a longer OSC 52 message.
 pub(super) const MAX_COPIED_LEN: usize = 70_000;
@@ -58,6 +58,8 @@ struct SetAside {
     step: usize,
     /// If the lent text came with its own.
     options: Option<Options>,
+    /// The same for the second text.
+    pair: Option<Option<String>>,
 }
 
 pub struct Session {
@@ -67,6 +69,7 @@ pub struct Session {
     pair: Option<Document>,
     /// Grows whenever the tokenizer changes.
     tokenizer_revision: u64,
+    account_revision: u64,
     /// Grows whenever anything changes that could change the ids.
     revision: u64,
     set_aside: Option<SetAside>,
@@ -108,6 +111,7 @@ impl Session {
             text,
             pair,
             tokenizer_revision: 1,
+            account_revision: 0,
             revision: 1,
             set_aside: None,
             step: 0,
@@ -175,6 +179,19 @@ impl Session {
             .map(|count| count + self.template_len(true))
     }
 
+    /// The bytes of the text or of its pair that the truncation in `tokenizer.json` would keep, if it would cut any.
+    pub fn kept_by_truncation(&self, role: Role) -> Option<Range<usize>> {
+        let stored = &self.tokenizer.about().stored_length;
+        stored.max_length().and(self.token_count())?;
+        let lens = [Role::Text, Role::Pair].map(|role| self.document(role).map_or(0, |document| document.tokens.len()));
+        let (document, side) = (self.document(role)?, usize::from(role == Role::Pair));
+        let kept =
+            Some(stored.kept(lens, self.template_len(true))[side].clone()).filter(|kept| kept.len() < lens[side])?;
+        let start_of =
+            |index| document.tokens.tokens_from(index).next().map_or(document.text().len(), |(_, span)| span.start);
+        Some(if kept.start == 0 { 0 } else { start_of(kept.start) }..start_of(kept.end))
+    }
+
     /// What each token builds, once [`want_lineage`](Self::want_lineage) has had it worked out.
     pub fn lineage(&self) -> Option<&Arc<Lineage>> {
         self.lineage.as_ref()
@@ -196,6 +213,20 @@ impl Session {
         self.tell_notes();
     }
 
+    /// Replaces a cached copy by the hub's. If only its account is new, the walk stays where it is.
+    pub fn confirm_tokenizer(&mut self, tokenizer: Tokenizer, has_changed: bool) {
+        if has_changed {
+            return self.set_tokenizer(tokenizer);
+        }
+        self.tokenizer = tokenizer;
+        self.account_revision += 1;
+    }
+
+    /// Grows whenever the tokenizer or its account changes.
+    pub fn account_revision(&self) -> u64 {
+        self.tokenizer_revision + self.account_revision
+    }
+
     pub fn set_options(&mut self, options: Options) {
         self.options = options;
         self.encode_afresh();
@@ -213,17 +244,23 @@ impl Session {
             origin: self.text_origin.clone(),
             step: self.step,
             options: None,
+            pair: None,
         });
         self.set_text(text);
         self.set_aside = Some(own).filter(|own| own.text != text);
     }
 
-    /// The same for a text that takes certain options.
+    /// The same for a text that comes with its own options and pair.
     pub fn lend(&mut self, input: Input<'_>) {
         self.lend_text(input.text);
         if self.options != input.options {
             self.set_aside.iter_mut().for_each(|own| own.options = own.options.or(Some(self.options)));
             self.set_options(input.options);
+        }
+        let own_pair = self.input().pair.map(str::to_owned);
+        if let Some(own) = self.set_aside.as_mut().filter(|_| own_pair.as_deref() != input.pair) {
+            own.pair.get_or_insert(own_pair);
+            self.set_pair(input.pair.map(str::to_owned));
         }
     }
 
@@ -237,6 +274,9 @@ impl Session {
         self.set_text(&own.text);
         self.text_origin = own.origin;
         own.options.into_iter().for_each(|options| self.set_options(options));
+        if let Some(pair) = own.pair {
+            self.set_pair(pair);
+        }
         Some(own.step)
     }
 
@@ -277,8 +317,9 @@ impl Session {
 
     fn tell_notes(&mut self) {
         let about = self.tokenizer.about();
-        if !about.notes.is_empty() {
-            self.tell(format!("{}: {}.", short_name(&about.name), about.notes.join("; ")));
+        let notes = Vec::from_iter(about.account.notes()).join("; ");
+        if !notes.is_empty() {
+            self.tell(format!("{}: {notes}.", short_name(&about.name)));
         }
     }
 

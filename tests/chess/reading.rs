@@ -79,12 +79,12 @@ fn how_a_file_was_saved_changes_nothing() {
 
 #[test]
 fn tag_values_keep_what_they_can() {
-    let game = Games::new(&b"[A \"Cup \\\"]\n[B \"a \\\"b\\\" \\\\ \"c\" d]\"]\n[C \"\xE9 \xC3\xA9\"]\n*"[..])
+    let game = Games::new(&b"[A \"Cup \\\"]\n[B \"a \\\"b\\\" \\\\ \"c\" d]\"]\n[C \"\xE9\"]\n[D \"\xC3\xA9\"]\n*"[..])
         .next()
         .unwrap()
         .unwrap();
     assert_eq!(game.tag("A"), Some("Cup \\"));
-    assert_eq!(game.tag("C"), Some("é é"));
+    assert_eq!([game.tag("C"), game.tag("D")], [Some("é"); 2]);
     assert_eq!(game.tag("B"), Some(r#"a "b" \ "c" d]"#));
     assert_eq!(crate::game(&game.to_pgn()).tag("B"), game.tag("B"));
 }

@@ -153,3 +153,10 @@ fn records_counted_together_give_the_figures_of_each_alone() {
     assert_eq!((together.0, together.1), (1497, 4));
     assert_eq!(together, alone);
 }
+
+#[test]
+fn a_cut_vocabulary_counts_only_the_tokens_that_can_be_made() {
+    let folder = folder_with(&[("a.txt", b"strawberry jam")]);
+    let args = ["count", "a.txt", "-t", "gpt2", "--max-merges", "1000", "--format", "json"];
+    assert_eq!(run_in(folder.path(), &args, "").json()["tokenizers"][0]["vocabulary_size"], 256 + 1000 + 1);
+}

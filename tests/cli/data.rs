@@ -2,7 +2,7 @@
 
 use crate::{
     Ran,
-    models::{CHATML, model, with_template},
+    models::{CHATML, adds_bos, model, with_template},
     run_in,
 };
 use serde_json::{Value, json};
@@ -68,6 +68,9 @@ fn each_planted_fault_is_found_in_its_row_and_nothing_else() {
             "padding-trained [2]",
         ),
         (json!({ "input_ids": [65, 420, 422], "attention_mask": [1, 1, 0] }), ""),
+        (json!({ "input_ids": [65, 420], "attention_mask": [false, false] }), "nothing-trained [2]"),
+        (json!({ "input_ids": [65, 420], "loss_mask": [false, false] }), "nothing-trained [2]"),
+        (json!({ "input_ids": [65, 420], "loss_mask": [1.0, 0.0] }), "stop-not-trained [2]"),
         (json!({ "input_ids": [421, 421, 64] }), "double-bos [2]"),
         (json!({ "input_ids": [64, 423] }), "unknown-id [2]"),
         (json!({ "input_ids": [64, -1] }), "unknown-id [2]"),
@@ -167,7 +170,7 @@ fn shards_are_read_by_their_type() {
     let brackets = check_file(&folder, "a.npy", npy("'|u1', 'shape': (6,)", b"[[[((("), &[]).json();
     assert_eq!(brackets["tokens"], 6);
     let tokens = |dtype| check_file(&folder, "a.bin", &ids, &["--dtype", dtype]).json()["tokens"].clone();
-    assert_eq!([tokens("uint16"), tokens("uint32")], [4, 2]);
+    assert_eq!(["uint16", "uint32", "int32", "int64"].map(tokens), [4, 2, 2, 1]);
     for (name, bytes, flags, cause) in [
         ("a.bin", ids.clone(), &[][..], "--dtype"),
         ("a.bin", ids[1..].to_vec(), &["--dtype", "uint16"], "not a whole number"),
@@ -222,4 +225,72 @@ fn chats_are_counted_whole_and_said_to_be() {
     );
     let sharegpt = lines(&[json!({ "conversations": [{ "from": "human", "value": "a" }] })]);
     assert!(run(&sharegpt, &["encode", "--jsonl", "-f", "rows.jsonl", "-t", "."]).out.contains("<|go|>user"));
+}
+
+#[test]
+fn the_context_is_the_smallest_limit_that_a_file_states() {
+    let modules = json!([{ "path": "", "type": "sentence_transformers.models.Transformer" }]);
+    let config = |keys: Value| json!({ "config.json": keys, "tokenizer_config.json": { "model_max_length": 1e30 } });
+    let yarn = json!({ "rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 100 });
+    for (change, context, source) in [
+        (config(json!({ "n_positions": 100 })), 100, "n_positions in config.json"),
+        (config(json!({ "max_target_positions": 448 })), 448, "max_target_positions in config.json"),
+        (config(json!({ "text_config": { "max_position_embeddings": 77 } })), 77, "config.json"),
+        (config(json!({ "model_type": "xlm-roberta", "max_position_embeddings": 514 })), 512, "config.json"),
+        (config(json!({ "max_position_embeddings": 100, "rope_scaling": yarn })), 400, "rope_scaling in config.json"),
+        (
+            json!({ "config.json": { "n_positions": 100 }, "tokenizer_config.json": { "model_max_length": 90 } }),
+            90,
+            "model_max_length in tokenizer_config.json",
+        ),
+        (
+            json!({ "config.json": { "n_positions": 100 }, "modules.json": modules, "sentence_bert_config.json": { "max_seq_length": 64 } }),
+            64,
+            "max_seq_length in sentence_bert_config.json",
+        ),
+    ] {
+        let report = check(change.clone(), &[json!({ "text": "a" })], &[]);
+        assert_eq!(report["context"], context, "{change}");
+        assert!(report["context_source"].as_str().unwrap().ends_with(source), "{report}");
+    }
+}
+
+#[test]
+fn a_text_is_counted_as_the_model_receives_it() {
+    let rows = [json!({ "text": "1 2" }), json!({ "text": "1", "pair": "2" }), json!({ "text": "<|go|>1" })];
+    let report = check(json!({ "tokenizer.json": { "post_processor": adds_bos() } }), &rows, &["--context", "4"]);
+    assert_eq!((findings(&report), &report["tokens"]), ("over-context [1,2], double-bos [3]".into(), &json!(14)));
+}
+
+#[test]
+fn a_conversation_in_a_table_keeps_its_tools() {
+    let folder = model(with_template(&format!("{{{{ tools | tojson if tools }}}}{CHATML}")));
+    let (messages, tools) = (chat("a", "b"), json!([{ "name": "locate" }]));
+    let cell = |json: &Value| format!("\"{}\"", json.to_string().replace('"', "\"\""));
+    let table = format!("Messages, Tools \n{},{}\n", cell(&messages), cell(&tools));
+    let tokens = |name, rows: String| {
+        check_file(&folder, name, rows, &["--field", "messages"]).json()["tokens"].as_u64().unwrap()
+    };
+    let whole = tokens("a.jsonl", lines(&[json!({ "messages": messages, "tools": tools })]));
+    assert_eq!(tokens("a.csv", table), whole);
+    assert!(tokens("a.jsonl", lines(&[json!({ "messages": messages })])) < whole);
+}
+
+#[test]
+fn the_shards_of_llmc_and_megatron_say_their_own_type() {
+    let (folder, ids) = (model(json!({})), [64_u16, 65, 66].map(u16::to_le_bytes).concat());
+    let figures = |ran: Ran| json!([ran.json()["records"], ran.json()["tokens"], findings(&ran.json())]);
+    let mut llmc = [20_240_520_u32, 1, 3].map(u32::to_le_bytes).concat();
+    llmc.resize(1024, 0);
+    llmc.extend(&ids);
+    assert_eq!(figures(check_file(&folder, "llmc.bin", &llmc, &[])), json!([1, 3, ""]));
+    check_file(&folder, "llmc.bin", &llmc[..1026], &[]).assert_refused("cut short");
+
+    let wide = |numbers: &[u64]| Vec::from_iter(numbers.iter().flat_map(|number| number.to_le_bytes()));
+    let lengths = [1_u32, 2].map(u32::to_le_bytes).concat();
+    let index = [b"MMIDIDX\0\0".to_vec(), wide(&[1]), vec![8], wide(&[2, 3]), lengths, wide(&[0, 2, 0, 1, 2])];
+    std::fs::write(folder.path().join("docs.idx"), index.concat()).unwrap();
+    assert_eq!(figures(check_file(&folder, "docs.bin", &ids, &[])), json!([2, 3, ""]));
+    let too_narrow = run_in(folder.path(), &["data", "check", "docs.bin", "-t", "o200k", "--format", "json"], "");
+    assert_eq!(findings(&too_narrow.json()), "id-overflow [1]");
 }

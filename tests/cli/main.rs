@@ -1,11 +1,15 @@
 //! The built program, run as its users run it.
 
+mod account;
 mod commands;
 mod corpora;
 mod data;
+mod decoding;
 mod docs;
 mod exactness;
 mod limits;
+#[cfg(unix)]
+mod losses;
 mod models;
 mod questions;
 mod records;

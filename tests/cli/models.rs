@@ -29,6 +29,21 @@ pub fn with_template(template: &str) -> Value {
     json!({ "chat_template.jinja": template })
 }
 
+/// A safetensors file with one tensor and no data.
+pub fn weights(module: &str, rows: usize) -> String {
+    let header = json!({ format!("{module}.weight"): { "shape": [rows, 8] } }).to_string();
+    format!("{}\0\0\0\0\0\0\0{header}", char::from(header.len() as u8))
+}
+
+pub fn truncation(max_length: usize) -> Value {
+    json!({ "direction": "Right", "max_length": max_length, "strategy": "LongestFirst", "stride": 0 })
+}
+
+/// A post-processor that puts `<|go|>` before a text and `<|end|>` after it.
+pub fn adds_bos() -> Value {
+    json!({ "type": "BertProcessing", "cls": ["<|go|>", 421], "sep": ["<|end|>", 420] })
+}
+
 fn check(folder: &TempDir, flags: &[&str]) -> Ran {
     run_in(folder.path(), &[&["check", "."], flags].concat(), "")
 }
@@ -41,10 +56,8 @@ fn findings(change: Value) -> Vec<String> {
 
 #[test]
 fn each_planted_fault_is_found_and_nothing_else() {
-    let adds_bos = json!({ "type": "BertProcessing", "cls": ["<|go|>", 421], "sep": ["<|end|>", 420] });
     let only_last = CHATML.replace("{{ m.content }}", "{{ m.content }}{{ '!' if loop.last }}");
-    let header = r#"{"model.embed_tokens.weight": {"shape": [422, 8]}}"#;
-    let weights = format!("{}\0\0\0\0\0\0\0{header}", char::from(header.len() as u8));
+
     let cases = [
         (json!({}), ""),
         (json!({ "generation_config.json": { "eos_token_id": [422, 420] } }), ""),
@@ -58,7 +71,14 @@ fn each_planted_fault_is_found_and_nothing_else() {
             "warning never-stops",
         ),
         (json!({ "config.json": { "text_config": { "vocab_size": 422 } } }), "error id-past-embedding"),
-        (json!({ "model.safetensors": weights }), "error id-past-embedding"),
+        (json!({ "model.safetensors": weights("model.embed_tokens", 422) }), "error id-past-embedding"),
+        (json!({ "config.json": { "vocab_size": 9 }, "model.safetensors": weights("model.embed_tokens", 423) }), ""),
+        (json!({ "model.safetensors": weights("audio_tower.embed_tokens", 9) }), ""),
+        (
+            json!({ "generation_config.json": { "eos_token_id": 422, "stop_strings": ["<|end|>"] } }),
+            "warning special-id-conflict",
+        ),
+        (json!({ "tokenizer.json": { "truncation": truncation(8) } }), "warning stored-length"),
         (json!({ "config.json": { "pad_token_id": -1 } }), "error special-id-conflict"),
         (json!({ "config.json": { "pad_token_id": "<pad>" } }), "error special-id-conflict"),
         (json!({ "generation_config.json": { "do_sample": true } }), "warning never-stops"),
@@ -67,7 +87,7 @@ fn each_planted_fault_is_found_and_nothing_else() {
         (with_template("{% if %}"), "error template-fails"),
         (with_template("{{ messages[0].content + 1 }}"), "error template-fails"),
         (json!({ "tokenizer_config.json": { "pad_token": "<|end|>" } }), "warning pad-is-eos"),
-        (json!({ "tokenizer.json": { "post_processor": adds_bos } }), "warning double-bos"),
+        (json!({ "tokenizer.json": { "post_processor": adds_bos() } }), "warning double-bos"),
         (json!({ "added_tokens.json": { "<|go|>": 7 } }), "warning added-token-conflict"),
         (json!({ "tokenizer_config.json": { "pad_token": "<pâd>" } }), "warning added-token-garbled"),
         (with_template(&CHATML.replace("<|go|>", "<|turn|>")), "warning marker-not-token"),
@@ -129,10 +149,25 @@ fn a_diff_covers_chats_and_special_ids() {
     let found = diff(json!({ "generation_config.json": { "eos_token_id": [420, 422] } }), &[]);
     assert_eq!((&found["stage"], &found["ids"]), (&json!("special-ids"), &json!([[420], [420, 422]])));
     let found = diff(json!({ "tokenizer_config.json": { "chat_template": null } }), &[]);
-    assert_eq!(
-        (&found["same"], &found["notes"]),
-        (&json!(true), &json!(["Only the first has a chat template, so that was not compared."]))
-    );
+    assert_eq!(verdict(found), (json!(false), json!(false), json!("chat")));
+    let found = diff(json!({ "generation_config.json": { "eos_token_id": 420, "stop_strings": ["STOP"] } }), &[]);
+    assert_eq!(found["stage"], "special-ids");
+}
+
+#[test]
+fn a_model_and_its_bare_tokenizer_are_compared_on_ids() {
+    let folder = model(json!({}));
+    assert_eq!(run_in(folder.path(), &["export", "-t", ".", "-o", "bare.json"], "").code, 0);
+    let found = run_in(folder.path(), &["diff", ".", "bare.json", "--format", "json"], "").json();
+    assert_eq!([&found["same"], &found["proved"]], [true, true]);
+}
+
+#[test]
+fn an_unread_setting_leaves_a_diff_unproved() {
+    let found = diff(json!({ "tokenizer_config.json": { "reverse_text": true } }), &[]);
+    assert_eq!([&found["same"], &found["proved"]], [true, false]);
+    assert!(found["notes"].to_string().contains("`reverse_text` in tokenizer_config.json was not read"), "{found}");
+    assert_eq!(diff(json!({ "config.json": { "hidden_size": 8 }, "README.md": "Hello" }), &[])["proved"], true);
 }
 
 #[test]
@@ -140,7 +175,7 @@ fn a_damaged_file_leaves_a_diff_unproved() {
     let (sound, damaged) = (model(json!({})), model(json!({ "generation_config.json": "{oops" })));
     let ran = run_in(sound.path(), &["diff", ".", damaged.path().to_str().unwrap(), "--format", "json"], "");
     assert_eq!((ran.code, &ran.json()["proved"]), (1, &json!(false)));
-    assert!(ran.out.contains("The generation_config.json of the second was not compared"), "{}", ran.out);
+    assert!(ran.out.contains("the second was compared: generation_config.json cannot be read"), "{}", ran.out);
 }
 
 #[cfg(unix)]
@@ -180,4 +215,53 @@ fn a_port_is_tested_through_its_pipes() {
     against("echo ready").assert_refused("it answered `ready`");
     against("yes | tr -d '\\n'").assert_refused("limit of 32 MiB");
     against("sleep 60").assert_refused(r#"on {"text":""}: it gave no answer in 3 s"#);
+}
+
+#[test]
+fn an_adapter_is_checked_against_its_base() {
+    let base = model(json!({ "config.json": { "vocab_size": 422 } }));
+    let config = json!({ "base_model_name_or_path": base.path(), "r": 8 });
+    let bare = folder_with(&[("adapter_config.json", config.to_string().as_bytes())]);
+    assert_eq!(run_in(bare.path(), &["encode", "<|end|>", "-t", "."], "").out, "420\n");
+
+    let findings_with = |module: &str| {
+        let adapter =
+            model(json!({ "adapter_config.json": config, "adapter_model.safetensors": weights(module, 423) }));
+        std::fs::remove_file(adapter.path().join("config.json")).unwrap();
+        check(&adapter, &["--format", "json"]).json()["findings"][0]["kind"].clone()
+    };
+    assert_eq!(findings_with("base_model.model.q_proj.lora_A"), "id-past-embedding");
+    assert_eq!(findings_with("base_model.model.model.embed_tokens"), Value::Null);
+
+    let lost =
+        check(&model(json!({ "adapter_config.json": { "base_model_name_or_path": "./gone" } })), &["--format", "json"]);
+    assert!(lost.json()["unchecked"].to_string().contains("`./gone` cannot be opened"), "{}", lost.out);
+}
+
+#[test]
+fn a_tokenizer_is_found_where_its_model_keeps_it() {
+    let tokenizer = &include_bytes!("../references/byte-bpe.json")[..];
+    let encode = |files: &[(&str, &[u8])], text| run_in(folder_with(files).path(), &["encode", text, "-t", "."], "");
+    let pipeline = encode(&[("tokenizer/tokenizer.json", tokenizer), ("tokenizer_2/tokenizer.json", tokenizer)], "the");
+    assert!(pipeline.err.contains("a further tokenizer in tokenizer_2/"), "{}", pipeline.err);
+    let sentence = [
+        ("modules.json", &br#"[{"path": "0_Text", "type": "sentence_transformers.models.Transformer"}]"#[..]),
+        ("0_Text/sentence_bert_config.json", br#"{"do_lower_case": true}"#),
+        ("0_Text/tokenizer.json", tokenizer),
+    ];
+    assert_eq!((encode(&sentence, "THE").out, pipeline.code), (pipeline.out, 0));
+}
+
+#[test]
+fn stored_truncation_is_a_difference_and_survives_an_export() {
+    let folder = model(json!({ "tokenizer.json": { "truncation": truncation(2) } }));
+    std::fs::write(folder.path().join("plain.json"), include_str!("../references/byte-bpe.json")).unwrap();
+    let run = |line: &str| run_in(folder.path(), &Vec::from_iter(line.split(' ')), "1 2 3");
+    assert_eq!(run("diff tokenizer.json plain.json --format json").json()["stage"], "length");
+    assert_eq!(run("encode -t tokenizer.json").out, run("encode -t plain.json").out);
+    assert_eq!(run("export -t tokenizer.json -o copy.json").code, 0);
+    let copy: Value = serde_json::from_slice(&std::fs::read(folder.path().join("copy.json")).unwrap()).unwrap();
+    assert_eq!(copy["truncation"], truncation(2));
+    let screen = run("-t tokenizer.json --step 99 --snapshot -").out;
+    assert!(screen.contains("cut") && !run("-t plain.json --step 99 --snapshot -").out.contains("cut"), "{screen}");
 }

@@ -23,6 +23,10 @@ fn rows(delimiter: &str, line_end: &str) -> String {
     TEXTS.map(|text| format!("7{delimiter}\"{}\"{line_end}", text.replace('"', "\"\""))).concat()
 }
 
+fn is_row(entry: &Entry) -> bool {
+    !matches!(entry, Entry::Remark(_))
+}
+
 /// Each record's text, or its place and why it has none.
 fn texts_of(path: &Path, field: &str) -> Vec<String> {
     let text_of = |entry| match entry {
@@ -32,7 +36,7 @@ fn texts_of(path: &Path, field: &str) -> Vec<String> {
         Entry::Failed(place, error) => format!("{:?}: {error}", place.line),
         other => panic!("{other:?}"),
     };
-    Corpus::new([path]).field(Some(field.into())).records(&[]).map(text_of).collect()
+    Corpus::new([path]).field(Some(field.into())).records(&[]).filter(is_row).map(text_of).collect()
 }
 
 fn texts_in(name: &str, bytes: impl AsRef<[u8]>) -> Vec<String> {
@@ -64,7 +68,7 @@ fn every_format_gives_the_same_texts_and_each_can_be_fetched_again() {
     for path in files.iter().map(|(name, _)| folder.path().join(name)).chain(PARQUET.map(Into::into)) {
         assert_eq!(texts_of(&path, "text"), TEXTS, "{path:?}");
         let corpus = Corpus::new([&path]).field(Some("text".into()));
-        for entry in corpus.records(&[]) {
+        for entry in corpus.records(&[]).filter(is_row) {
             let Entry::Record(record) = entry else { panic!("{entry:?}") };
             assert_eq!(corpus.fetch(&path, record.place().row.unwrap()).unwrap(), record);
         }
@@ -259,4 +263,40 @@ fn a_closed_pipe_keeps_the_exit_status() {
     let mut diff = std::process::Command::new(env!("CARGO_BIN_EXE_mergewalk"));
     let ran = diff.args(["diff", "gpt2", "tiny"]).stdout(writer).output().unwrap();
     assert_eq!((ran.status.code(), ran.stderr), (Some(1), Vec::new()));
+}
+
+#[test]
+fn a_quotation_across_rows_of_a_tsv_loses_none() {
+    let tsv = "id\ttext\n1\t\"It was night,\n2\tand it rained\n3\tuntil dawn.\"\n4\tplain\n";
+    assert_eq!(texts_in("a.tsv", tsv), ["\"It was night,", "and it rained", "until dawn.\"", "plain"]);
+    assert_eq!(texts_in("a.tsv", "id\ttext\n1\t\"two\nlines\"\n2\tplain\n"), ["two\nlines", "plain"]);
+}
+
+#[test]
+fn a_byte_that_is_not_utf8_fails_its_row_and_is_never_guessed() {
+    for (name, bytes) in
+        [("a.csv", &b"text\ncaf\xE9\nnext\n"[..]), ("a.jsonl", b"{\"text\": \"caf\xE9\"}\n{\"text\": \"next\"}\n")]
+    {
+        let texts = texts_in(name, bytes);
+        assert!(texts.len() == 2 && texts[0].contains("UTF-8") && texts[1] == "next", "{texts:?}");
+    }
+}
+
+#[test]
+fn parquets_json_type_is_read_as_the_value_that_it_holds() {
+    assert_eq!(texts_of("tests/references/rows-json.parquet".as_ref(), "calls.0.arguments.text"), TEXTS);
+}
+
+#[test]
+fn the_screen_and_the_command_count_a_mixed_folder_alike() {
+    let rows = "{\"text\": \"one two three\"}\n".repeat(40);
+    let folder =
+        folder_with(&[("d/a.jsonl", rows.as_bytes()), ("d/notes.txt", "four five six\n".repeat(9).as_bytes())]);
+    let run = |line: &str| run_in(folder.path(), &Vec::from_iter(line.split(' ')), "");
+    for field in ["", " --field text"] {
+        let report = run(&format!("compare -t gpt2 -t o200k -f d --format json{field}")).json();
+        let screen = run(&format!("-t gpt2 -t o200k -f d --snapshot -{field}")).out;
+        let shown = [format!("{} documents", report["documents"]), format!(" {} ", report["tokenizers"][0]["tokens"])];
+        assert!(shown.iter().all(|figure| screen.contains(figure)), "{shown:?}\n{screen}");
+    }
 }

@@ -125,3 +125,15 @@ fn a_text_after_two_dashes_is_not_taken_for_a_command() {
     let screen = shell(folder_with(&[]).path(), "mergewalk -- encode");
     assert!(screen.contains("6 bytes") && !screen.contains("did you mean"), "{screen}");
 }
+
+#[test]
+fn an_untouched_sample_is_not_saved_and_earlier_states_are_kept() {
+    let home = folder_with(&[]);
+    for script in [JAM, "exec \"$0\"", "exec \"$0\" marmalade", "exec \"$0\""] {
+        Terminal::keeping_state_in(home.path(), script).send("q").finish();
+    }
+    assert_resumes(home.path(), &["marmalade"]);
+    assert!(shell(home.path(), "mergewalk --resume 2").contains("strawberry·jam"));
+    let listing = shell(home.path(), "mergewalk --resume 3");
+    assert!(listing.contains("--resume 2") && !listing.contains("--resume 3"), "{listing}");
+}

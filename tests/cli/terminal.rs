@@ -166,6 +166,7 @@ fn saves_and_ends_when_its_terminal_closes() {
         command.env("TERM", "xterm-256color");
         command.env("XDG_STATE_HOME", state_home.path());
         command.env_remove("MERGEWALK_NO_SAVE");
+        command.arg("a text of one's own");
         command.set_controlling_tty(controls_terminal);
         let mut child = pty.slave.spawn_command(command).unwrap();
         pty.master.try_clone_reader().unwrap().read_exact(&mut [0; 200]).unwrap();
@@ -177,4 +178,23 @@ fn saves_and_ends_when_its_terminal_closes() {
         }
         assert!(state_home.path().join("mergewalk/state.json").exists(), "{controls_terminal}");
     }
+}
+
+#[cfg(feature = "hub")]
+#[test]
+fn a_cached_model_opens_while_the_hub_is_silent() {
+    let commit = "a".repeat(40);
+    let home = crate::folder_with(&[
+        ("hub/models--org--model/refs/main", commit.as_bytes()),
+        (
+            &format!("hub/models--org--model/snapshots/{commit}/tokenizer.json"),
+            include_bytes!("../references/byte-bpe.json"),
+        ),
+    ]);
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let (home, hub) = (home.path().display(), silent.local_addr().unwrap());
+    let settings = format!("MERGEWALK_NO_SAVE=1 HF_HOME='{home}' HF_ENDPOINT=http://{hub} HF_HUB_ETAG_TIMEOUT=9999");
+    let mut terminal = Terminal::start(&format!("exec env -i TERM=xterm {settings} \"$0\" -t org/model 'the cat'"));
+    let _unanswered = silent.accept().unwrap();
+    terminal.send("l").wait_for("step 1/").send("q").finish();
 }

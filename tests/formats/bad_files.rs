@@ -1,4 +1,7 @@
-use crate::{support::*, tokenizer_json::byte_bpe};
+use crate::{
+    support::{notes, *},
+    tokenizer_json::byte_bpe,
+};
 use mergewalk::{Tokenizer, load::Loader};
 use serde_json::json;
 
@@ -46,7 +49,7 @@ fn a_truncated_file_is_refused_or_flagged() {
     for (name, bytes) in samples().into_iter().filter(|(name, _)| !["vocab.txt", "rank file", "minbpe"].contains(name))
     {
         for len in (0..bytes.len()).rev().step_by(1 + bytes.len() / 400) {
-            let is_flagged = |tokenizer: Tokenizer| tokenizer.about().notes.concat().contains("cut short");
+            let is_flagged = |tokenizer: Tokenizer| notes(&tokenizer).contains("cut short");
             assert!(try_open(&bytes[..len]).map_or(true, is_flagged), "{name} at {len}");
         }
     }

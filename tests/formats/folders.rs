@@ -1,6 +1,9 @@
 //! Model folders, against the ids that `tests/references/folders.py` had transformers 4 and 5 give.
 
-use crate::{support::*, tokenizer_json::byte_bpe};
+use crate::{
+    support::{notes, *},
+    tokenizer_json::byte_bpe,
+};
 use mergewalk::{
     Tokenizer,
     chat::{Chat, ChatError, InProcess},
@@ -86,13 +89,13 @@ fn a_setting_that_only_one_version_applies_leaves_the_ids_of_the_file() {
     assert!(
         tokenizer.about().settings.iter().any(|setting| setting.what == "add_eos_token=true" && !setting.is_applied)
     );
-    assert!(tokenizer.about().notes.concat().contains("give some texts different ids"));
+    assert!(notes(&tokenizer).contains("give some texts different ids"));
 }
 
 #[test]
 fn a_class_that_is_not_followed_is_named() {
     let tokenizer = open_model(&[("tokenizer_config.json", json!({ "tokenizer_class": "NllbTokenizer" }))]);
-    assert!(tokenizer.about().notes.concat().contains("NllbTokenizer is not followed"));
+    assert!(notes(&tokenizer).contains("NllbTokenizer is not followed"));
     assert!(
         check(&tokenizer, &InProcess).unchecked.iter().any(|open| open.reason.to_string().contains("NllbTokenizer"))
     );

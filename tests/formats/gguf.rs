@@ -15,15 +15,15 @@ impl Gguf {
         self
     }
 
-    fn text(self, key: &str, text: &str) -> Self {
+    pub fn text(self, key: &str, text: &str) -> Self {
         self.entry(key, 8, &string(text))
     }
 
-    fn id(self, key: &str, id: u32) -> Self {
+    pub fn id(self, key: &str, id: u32) -> Self {
         self.entry(key, 4, &id.to_le_bytes())
     }
 
-    fn array(self, key: &str, item_type: u32, items: impl Iterator<Item = Vec<u8>>) -> Self {
+    pub fn array(self, key: &str, item_type: u32, items: impl Iterator<Item = Vec<u8>>) -> Self {
         let items: Vec<_> = items.collect();
         self.entry(
             key,
@@ -32,12 +32,12 @@ impl Gguf {
         )
     }
 
-    fn merges(self, merges: &[&str]) -> Self {
+    pub fn merges(self, merges: &[&str]) -> Self {
         self.array("merges", 8, merges.iter().map(|merge| string(merge)))
     }
 
     /// `<unk>`, `<s>`, `</s>` and the user-defined `<x>`, then `tokens`.
-    fn new(model: &str, tokens: &[&str]) -> Self {
+    pub fn new(model: &str, tokens: &[&str]) -> Self {
         let types =
             [2, 3, 3, 4].into_iter().chain(tokens.iter().map(|token| if token.starts_with("<0x") { 6 } else { 1 }));
         Gguf(Vec::new())
@@ -198,37 +198,11 @@ fn the_embedding_and_the_stop_ids_are_read_from_the_header() {
             2_u32.to_le_bytes().into(),
             8_u64.to_le_bytes().into(),
             261_u64.to_le_bytes().into(),
+            vec![0; 4 + 8],
         ]
         .concat(),
     );
     let found = check(&open(bytes), &InProcess).findings;
     let found = Vec::from_iter(found.iter().map(|found| (found.kind.name(), found.severity.name(), &found.ids[..])));
     assert_eq!(found, [("id-past-embedding", "error", &[261][..]), ("never-stops", "warning", &[2])]);
-}
-
-#[cfg(feature = "app")]
-#[test]
-fn an_ollama_model_opens_by_name_with_ollamas_patches() {
-    let store = folder(&[]);
-    let manifests = store.path().join("manifests/registry.ollama.ai/library/tiny-oss");
-    [&manifests, &store.path().join("blobs")].into_iter().for_each(|path| std::fs::create_dir_all(path).unwrap());
-    let layer = serde_json::json!({ "mediaType": "application/vnd.ollama.image.model", "digest": "sha256:0a" });
-    std::fs::write(manifests.join("latest"), serde_json::json!({ "layers": [layer] }).to_string()).unwrap();
-    let alphabet = byte_alphabet();
-    let tokens: Vec<_> = alphabet.iter().map(String::as_str).chain(["aB"]).collect();
-    let file = Gguf::new("gpt2", &tokens).text("general.architecture", "gptoss").merges(&["a B"]);
-    std::fs::write(store.path().join("blobs/sha256-0a"), file.bytes()).unwrap();
-
-    let encode = |name: &str| {
-        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_mergewalk"));
-        let output = command
-            .env("OLLAMA_MODELS", store.path())
-            .current_dir(&store)
-            .args(["encode", "aB", "-t", name])
-            .output()
-            .unwrap();
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
-    };
-    assert_eq!([&encode("ollama:Tiny-OSS")[0], &encode("./blobs/sha256-0a")[0]], ["101 70\n", "260\n"]);
-    assert!(encode("ollama:tiny-oss:3b")[1].contains("which has tiny-oss; run `ollama pull tiny-oss:3b`"));
 }

@@ -58,7 +58,7 @@ fn model(path: &str) -> String {
     if path.ends_with("/tokenizer.json") {
         reply(200, &format!("x-repo-commit: {COMMIT}"), &byte_bpe().to_string())
     } else {
-        reply(404, "x-error-code: EntryNotFound", "")
+        reply(404, &format!("x-error-code: EntryNotFound\r\nx-repo-commit: {COMMIT}"), "")
     }
 }
 
@@ -88,6 +88,13 @@ fn assert_fails(endpoint: &str, settings: &[(&str, &str)], words: &str) {
     assert_eq!(fs::read_dir(&home).unwrap().count(), 0);
 }
 
+/// Checks that all that followed `earlier` was one question about the branch, which downloads nothing.
+#[track_caller]
+fn assert_only_checked_since(hub: &Server, earlier: &[String]) {
+    let later = &hub.requests()[earlier.len()..];
+    assert!(matches!(later, [only] if only.starts_with("head /org/model/resolve/main/")), "{later:?}");
+}
+
 #[test]
 fn a_download_fills_the_standard_cache_which_then_comes_first() {
     let (hub, home) = (Server::start(model), folder(&[]));
@@ -97,8 +104,8 @@ fn a_download_fills_the_standard_cache_which_then_comes_first() {
     assert!(repo.join("snapshots").join(COMMIT).join("tokenizer.json").is_file());
 
     assert_eq!(encode("org/model", &home, &hub.url, &[]).unwrap(), "258");
-    assert_eq!(encode(&format!("org/model@{COMMIT}"), &home, &hub.url, &[("HF_HUB_OFFLINE", "1")]).unwrap(), "258");
-    assert_eq!(hub.requests(), requests);
+    assert_eq!(encode(&format!("org/model@{COMMIT}"), &home, &hub.url, &[]).unwrap(), "258");
+    assert_only_checked_since(&hub, &requests);
 }
 
 #[test]
@@ -141,6 +148,7 @@ fn refusals_are_put_plainly() {
         (404, "EntryNotFound", "with tokenizer files"),
         (503, "\r\nretry-after: 0", "HTTP 503"),
         (429, "\r\nretry-after: 3600", "in 3600 seconds"),
+        (429, "\r\nratelimit: \"resolvers\";r=0;t=200", "in 201 seconds"),
     ] {
         assert_fails(&Server::start(move |_| reply(status, &format!("x-error-code: {code}"), "")).url, &[], words);
     }
@@ -183,11 +191,14 @@ fn a_partial_snapshot_is_completed_at_its_own_commit() {
     assert_ne!(whole, "258");
     assert_eq!(encode("org/model", &home, &hub.url, &[]).unwrap(), whole);
     let (repo, requests) = (home.path().join("hub/models--org--model"), hub.requests());
-    assert!(requests.iter().all(|head| head.contains(COMMIT) && !head.contains("/tokenizer.json")), "{requests:?}");
+    assert!(
+        requests[1..].iter().all(|head| head.contains(COMMIT) && !head.contains("/tokenizer.json")),
+        "{requests:?}"
+    );
     assert!(repo.join(".no_exist").join(COMMIT).join("added_tokens.json").is_file());
     assert!(repo.join("snapshots").join(COMMIT).join("additional_chat_templates/rag.jinja").is_file());
     assert_eq!(encode("org/model", &home, &hub.url, &[]).unwrap(), whole);
-    assert_eq!(hub.requests(), requests);
+    assert_only_checked_since(&hub, &requests);
 }
 
 #[test]
@@ -206,10 +217,10 @@ fn without_the_hub_a_partial_snapshot_opens_and_says_what_is_unknown() {
         command.env_clear().env("HF_HOME", home.path()).env("HF_ENDPOINT", endpoint).env(switch, "1");
         let output = command.args(["encode", "abc", "-t", "org/model"]).output().unwrap();
         assert_eq!(output.stdout, b"258\n");
+        let notes = String::from_utf8(output.stderr).unwrap();
         assert!(
-            String::from_utf8(output.stderr)
-                .unwrap()
-                .contains("does not say whether the model has tokenizer_config.json")
+            notes.contains("does not say whether the model has") && notes.contains("tokenizer_config.json"),
+            "{notes}"
         );
     }
     assert!(hub.requests().is_empty());
@@ -238,4 +249,49 @@ fn the_token_can_be_kept_back() {
     let (hub, settings) = (Server::start(model), [("HF_TOKEN", "made-up"), ("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")]);
     assert_eq!(encode("org/model", &folder(&[]), &hub.url, &settings).unwrap(), "258");
     assert!(!hub.requests().concat().contains("made-up"));
+}
+
+#[test]
+fn the_older_name_of_the_token_and_variables_in_the_home_are_followed() {
+    let (hub, home) = (Server::start(model), folder(&[]));
+    let settings = [
+        ("HUGGING_FACE_HUB_TOKEN", "made-up"),
+        ("SCRATCH", home.path().to_str().unwrap()),
+        ("HF_HOME", "${SCRATCH}/hf"),
+    ];
+    assert_eq!(encode("org/model", &home, &hub.url, &settings).unwrap(), "258");
+    assert!(hub.requests()[0].contains("bearer made-up") && home.path().join("hf/hub/models--org--model").is_dir());
+}
+
+#[test]
+fn a_bare_404_is_not_recorded_as_an_absence() {
+    let proxy = Server::start(|path| {
+        if path.ends_with("/tokenizer_config.json") { reply(404, "server: proxy", "") } else { configured(path) }
+    });
+    let home = folder(&[]);
+    assert_eq!(encode("org/model", &home, &proxy.url, &[]).unwrap(), "258");
+    let absences = home.path().join("hub/models--org--model/.no_exist").join(COMMIT);
+    assert!(absences.join("config.json").exists() && !absences.join("tokenizer_config.json").exists());
+    assert_ne!(encode("org/model", &home, &Server::start(configured).url, &[]).unwrap(), "258");
+}
+
+/// The same model as `configured`, at a later commit.
+fn updated(path: &str) -> String {
+    configured(path).replace(COMMIT, &"f".repeat(40))
+}
+
+#[test]
+fn a_branch_that_has_moved_is_followed() {
+    let home = folder(&[]);
+    assert_eq!(encode("org/model", &home, &Server::start(model).url, &[]).unwrap(), "258");
+    let latest = encode("org/model", &home, &Server::start(updated).url, &[]).unwrap();
+    assert_ne!(latest, "258");
+    assert_eq!(encode("org/model", &home, &closed_port(), &[]).unwrap(), latest);
+    assert_eq!(encode(&format!("org/model@{COMMIT}"), &home, &closed_port(), &[]).unwrap(), "258");
+}
+
+#[test]
+fn a_tokenizer_in_its_subfolder_is_found() {
+    let hub = Server::start(|path| model(if path.contains("/tokenizer/") { path } else { "absent" }));
+    assert_eq!(encode("org/model", &folder(&[]), &hub.url, &[]).unwrap(), "258");
 }

@@ -8,6 +8,8 @@ mod gguf;
 #[cfg(all(feature = "app", feature = "hub"))]
 mod hub;
 mod merge_lists;
+#[cfg(feature = "app")]
+mod ollama;
 mod ranks;
 mod references;
 mod sentencepiece;

@@ -1,6 +1,6 @@
 //! The formats whose ids follow from their merges alone.
 
-use crate::support::*;
+use crate::support::{notes, *};
 use flate2::{Compression, write::GzEncoder};
 use std::io::Write;
 
@@ -30,7 +30,7 @@ fn clip_numbers_bytes_then_word_ends_then_merges() {
     let packed = packed.finish().unwrap();
     for tokenizer in [open(text), open(&packed)] {
         assert_eq!(ids(&tokenizer, templated("A  CAT!")), [514, 320, 513, 256, 515]);
-        assert!(tokenizer.about().notes[0].contains("ftfy"));
+        assert!(notes(&tokenizer).contains("ftfy"));
     }
     assert_refused(try_open(&packed[..packed.len() - 6]), "cut short");
 }

@@ -117,3 +117,8 @@ pub fn samples() -> Vec<(&'static str, Vec<u8>)> {
         ("minbpe", crate::merge_lists::MINBPE.into()),
     ]
 }
+
+/// What every command says about the tokenizer as it opens it.
+pub fn notes(tokenizer: &Tokenizer) -> String {
+    Vec::from_iter(tokenizer.about().account.notes()).join("; ")
+}

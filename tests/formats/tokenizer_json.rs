@@ -1,4 +1,4 @@
-use crate::support::*;
+use crate::support::{notes, *};
 use mergewalk::{Options, Tokenizer};
 use serde_json::{Value, json};
 
@@ -218,7 +218,7 @@ fn added_tokens_are_numbered_afresh() {
 fn truncation_is_reported_and_not_applied() {
     let tokenizer = words(&["a"], json!({"truncation": {"max_length": 1}, "pre_tokenizer": {"type": "Whitespace"}}));
     assert_eq!((ids(&tokenizer, "a a"), tokenizer.about().max_length), (vec![1, 1], Some(1)));
-    assert!(tokenizer.about().notes[0].contains("not applied"));
+    assert!(notes(&tokenizer).contains("not applied"));
 }
 
 #[test]
@@ -229,7 +229,7 @@ fn repeated_empty_tokens_keep_their_ids() {
 #[test]
 fn an_added_token_that_normalizing_erases_is_reported() {
     let tokenizer = words(&[], json!({"added_tokens": [{"content": "\u{1}"}], "normalizer": {"type": "Nmt"}}));
-    assert!(tokenizer.about().notes[0].contains("normalizes to nothing"));
+    assert!(notes(&tokenizer).contains("normalizes to nothing"));
 }
 
 #[test]

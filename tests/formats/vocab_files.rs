@@ -1,4 +1,7 @@
-use crate::{support::*, tokenizer_json};
+use crate::{
+    support::{notes, *},
+    tokenizer_json,
+};
 use mergewalk::{Tokenizer, load::Loader, model::LookupUnit};
 use serde_json::{Value, json};
 
@@ -34,7 +37,7 @@ fn casing_is_guessed_from_the_vocabulary_only_without_a_class() {
     assert_eq!(tokens(&bert(&cased, json!({"tokenizer_class": "BertTokenizer"})), "A"), "a");
     let with_added = bert(WORDS, json!({"added_tokens_decoder": {"8": {"content": "New"}}}));
     assert_eq!(tokens(&with_added, "A new"), "a|New");
-    assert!(with_added.about().notes.iter().any(|note| note.contains("guessed lower-cased")));
+    assert!(notes(&with_added).contains("guessed lower-cased"));
 }
 
 #[test]
@@ -78,7 +81,7 @@ fn what_cannot_be_exact_is_refused() {
 fn a_folder_opens_its_best_file_and_says_which() {
     let tokenizer =
         open_folder(&[("vocab.txt", WORDS), ("tokenizer.json", &tokenizer_json::byte_bpe().to_string())]).unwrap();
-    assert_eq!(tokenizer.about().notes, ["opened tokenizer.json"]);
+    assert_eq!(notes(&tokenizer), "");
 }
 
 #[test]
@@ -88,7 +91,7 @@ fn a_flat_vocabulary_is_guessed_unless_a_lookup_is_chosen() {
     assert_eq!(tokens(&open(flat(&["cat", "dog"])), "dog cats"), "dog|<unk>");
     let subwords = flat(&["a", "b", "ab"]);
     assert_eq!(tokens(&open(&subwords), "aba"), "ab|a");
-    assert!(open(&subwords).about().notes[0].contains("--lookup"));
+    assert!(notes(&open(&subwords)).contains("--lookup"));
     let by_char = Loader::new().lookup(Some(LookupUnit::Char)).open_bytes("test", subwords.as_bytes()).unwrap();
     assert_eq!(tokens(&by_char, "ab"), "a|b");
 }
@@ -128,5 +131,5 @@ fn merges_that_are_lost_do_not_go_unnoticed() {
     );
     let vocab = numbered(byte_alphabet().into_iter().chain((10..200).map(|number| number.to_string()))).to_string();
     let cut_short = open_folder(&[("vocab.json", &vocab), ("merges.txt", "#version: 0.2\n1 0\n")]).unwrap();
-    assert!(cut_short.about().notes.iter().any(|note| note.ends_with("it has 2 lines for 190 merged tokens")));
+    assert!(notes(&cut_short).contains("it has 2 lines for 190 merged tokens"));
 }

@@ -42,6 +42,11 @@ pub(super) struct Draft {
     /// White's and Black's, if a record gives them.
     pub ratings: [Option<u32>; 2],
     pub is_tagged: bool,
+    /// Whether it had comments or variations, which are skipped.
+    pub has_comments: bool,
+    pub has_variations: bool,
+    /// Whether the value of a tag was read as Latin-1.
+    pub has_latin1: bool,
     tags_len: usize,
     /// The line on which the tags are over.
     pub movetext_line: Option<usize>,

@@ -2,7 +2,7 @@
 
 use super::{GameFile, GameText, Games, ReadError, movetext::Cursor};
 use crate::{
-    corpus::{LineIndex, Text},
+    corpus::{LineIndex, Stamp, Text},
     text::Lines,
 };
 use std::{
@@ -23,6 +23,8 @@ pub struct GameIndex(Mutex<Marks>);
 
 #[derive(Default)]
 struct Marks {
+    /// The state of the file that they are for.
+    stamp: Option<Stamp>,
     lines: LineIndex,
     /// By the number of games before them.
     bookmarks: BTreeMap<usize, Bookmark>,
@@ -53,15 +55,18 @@ impl GameIndex {
 
     /// Moves to the last bookmark before `first`, and counts the games passed.
     fn enter(&self, games: &mut Games<'_>, first: usize) -> Result<usize, ReadError> {
-        let Marks { lines, bookmarks } = &mut *self.marks();
-        let Some((&count, bookmark)) = bookmarks.range(..=first).next_back() else { return Ok(0) };
+        let marks = &mut *self.marks();
         games.open_next()?;
         let (Some(found), Some(file)) = (&games.found, &mut games.file) else { return Ok(0) };
+        let stamp = Some(Stamp::of([&found.place.path]));
+        if marks.stamp != stamp {
+            *marks = Marks { stamp, ..Marks::default() };
+        }
+        let Marks { lines, bookmarks, .. } = marks;
+        let Some((&count, bookmark)) = bookmarks.range(..=first).next_back() else { return Ok(0) };
         let Some((text, cursor)) = file.lines_and_cursor() else { return Ok(0) };
         let source = lines.open_at(&found.place.path, bookmark.next_line).map_err(crate::text::TextError::from)?;
-        *text = Lines::new(Box::new(source) as Box<dyn Read>, games.opener.options)
-            .allowing_latin1(games.opener.allows_latin1)
-            .numbered_from(bookmark.next_line);
+        *text = Lines::new(Box::new(source) as Box<dyn Read>, games.opener.options).numbered_from(bookmark.next_line);
         cursor.into_iter().zip(bookmark.cursor.clone()).for_each(|(cursor, marked)| *cursor = marked);
         games.count = count;
         Ok(count)

@@ -18,8 +18,9 @@ pub use unplayed::{GameText, Judgement};
 use super::Game;
 use crate::{
     Tokenizer,
+    account::{Account, Remark},
     corpus::{
-        Contents, Corpus, DocumentError, FileRecords, Files, Found, IdType, Notice, Opener, Place, Text,
+        Contents, Corpus, DocumentError, FileRecords, Files, Found, IdType, Notice, Opener, Place, UnusedFields,
         format_extension,
     },
     text::{Charset, ReadOptions, TextError},
@@ -33,6 +34,9 @@ use std::{
     io::Read,
     path::{Path, PathBuf},
 };
+
+/// The tags that decide where a game starts and how it ends. The others are kept, and change nothing.
+const USED_TAGS: [&str; 4] = ["FEN", "SetUp", "Variant", "Result"];
 
 /// A game that could not be read to its end.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,9 +62,6 @@ pub enum ReadError {
     /// One game is bad. Those after it are still read.
     #[error(transparent)]
     Game(#[from] Box<BadGame>),
-    /// The file is something else, as described here.
-    #[error("{0}")]
-    NotGames(&'static str),
     /// The rest of the file cannot be read.
     #[error(transparent)]
     Text(#[from] TextError),
@@ -95,7 +96,9 @@ pub struct Games<'r> {
     file: Option<GameFile<'r>>,
     /// The games so far in that file.
     count: usize,
-    met_latin1: bool,
+    /// What has been said already, so that it is said once.
+    reported: Account,
+    unused: UnusedFields,
     notices: Vec<Notice>,
     decoder: Option<Decoder>,
     /// The games of the last record that are yet to be given, and its line.
@@ -126,9 +129,23 @@ impl<'r> Games<'r> {
 
     fn of_files(files: Files) -> Self {
         let wanted = USUAL_FIELDS.map(String::from).into();
-        let opener = Opener { wanted, allows_latin1: true, reads_shards: true, ..Opener::default() };
-        let (stream, found, file, count, met_latin1, notices, decoder, ready, has_several_inputs) = Default::default();
-        Games { stream, files, opener, found, file, count, met_latin1, notices, decoder, ready, has_several_inputs }
+        let opener = Opener { wanted, reads_shards: true, ..Opener::default() };
+        let (stream, found, file, count, reported, unused, notices, decoder, ready, has_several_inputs) =
+            Default::default();
+        Games {
+            stream,
+            files,
+            opener,
+            found,
+            file,
+            count,
+            reported,
+            unused,
+            notices,
+            decoder,
+            ready,
+            has_several_inputs,
+        }
     }
 
     /// Reads ids too: a line, a JSON list or a record for each game, or a shard.
@@ -154,6 +171,9 @@ impl<'r> Games<'r> {
     pub fn next_text(&mut self) -> Option<Result<GameText, ReadError>> {
         let found = self.next_draft().inspect_err(|_| self.file = None).transpose()?;
         self.count += 1;
+        if let Ok((draft, _)) = &found {
+            self.account_for(draft);
+        }
         let file = self.found.as_ref();
         Some(match (found, file.filter(|file| file.is_in_folder || self.has_several_inputs)) {
             (Ok((draft, line)), _) => {
@@ -170,42 +190,55 @@ impl<'r> Games<'r> {
         self
     }
 
-    /// Reads this encoding, instead of UTF-8 with Latin-1 for whatever is not valid in it.
+    /// Reads this encoding. Without one, the text is UTF-8, and the value of a tag may be Latin-1, as in PGN's standard.
     pub fn charset(mut self, charset: Option<Charset>) -> Self {
-        (self.opener.options, self.opener.allows_latin1) = (ReadOptions::default().charset(charset), charset.is_none());
+        self.opener.options = ReadOptions::default().charset(charset);
         self
     }
 
     /// Whether the next game might have to wait for input. That is the moment to flush output.
     pub fn may_block(&self) -> bool {
-        self.ready.0.is_empty() && self.text().is_none_or(Text::may_block)
+        self.ready.0.is_empty()
+            && self.file.as_ref().is_none_or(|file| match file {
+                GameFile::Movetext(movetext) => movetext.lines.may_block(),
+                GameFile::Records(records) => records.may_block(),
+            })
     }
 
-    /// What there is to tell since the last call: progress, Latin-1, and files that were passed over.
+    /// What there is to tell since the last call: progress, and what was ignored or respelled.
     pub fn take_notices(&mut self) -> Vec<Notice> {
-        self.look_for_latin1();
         let progress = Some(self.opener.meter.take()).filter(|&len| len > 0).map(Notice::Progress);
         self.notices.drain(..).chain(progress).collect()
     }
 
-    fn look_for_latin1(&mut self) {
-        if !self.met_latin1 && self.text().is_some_and(Text::met_latin1) {
-            self.met_latin1 = true;
-            let place = self.found.as_ref().map_or_else(|| Place::of_file(Path::new("-")), |found| found.place.clone());
-            self.notices.push(Notice::Latin1(place));
+    /// Reports what the reader has passed over, up to the end of `draft`.
+    fn account_for(&mut self, draft: &Draft) {
+        let is_used = |tag: &str| {
+            let ratings = ["WhiteElo", "BlackElo"].iter().filter(|_| self.opener.reads_all_fields);
+            USED_TAGS.iter().chain(ratings).any(|used| used.eq_ignore_ascii_case(tag))
+        };
+        let skipped = [(draft.has_comments, "comments"), (draft.has_variations, "variations")];
+        self.unused.add(draft.tags.iter().map(|(name, _)| name.as_str()).filter(|name| !is_used(name)));
+        self.unused.add(skipped.into_iter().filter_map(|(is_there, what)| is_there.then_some(what)));
+        let mut remarks = self.unused.take_remarks();
+        if let Some(GameFile::Records(records)) = &mut self.file {
+            remarks.extend(std::iter::from_fn(|| records.take_remark()));
         }
-    }
-
-    fn text(&self) -> Option<&Text<'r>> {
-        match self.file.as_ref()? {
-            GameFile::Movetext(movetext) => Some(&movetext.lines),
-            GameFile::Records(records) => records.text(),
+        if draft.has_latin1 {
+            let file = self.found.as_ref().map_or_else(|| Place::of_file(Path::new("-")), |found| found.place.clone());
+            let note =
+                format!("{file} has tags that are not UTF-8, which were read as Latin-1; --encoding names another");
+            remarks.push(Remark::respelled(note).in_file(file).at_key("tags in Latin-1").notable());
+        }
+        for remark in remarks.into_iter().map(record::with_bearing) {
+            if self.reported.add(remark.clone()) {
+                self.notices.push(Notice::Remark(remark));
+            }
         }
     }
 
     /// Opens the next file, or returns false if there is none.
     fn open_next(&mut self) -> Result<bool, ReadError> {
-        self.look_for_latin1();
         (self.file, self.count) = (None, 0);
         let (place, contents) = if let Some(stream) = self.stream.take() {
             let place = Place::of_file(Path::new("-"));
@@ -224,10 +257,11 @@ impl<'r> Games<'r> {
         let has_field = self.opener.wanted.len() == 1;
         match contents {
             Some(Contents::Other(lines)) if !has_field => {
-                self.file = Some(GameFile::Movetext(Box::new(Movetext::new(*lines))))
+                self.file =
+                    Some(GameFile::Movetext(Box::new(Movetext::new(*lines, self.opener.options.charset.is_none()))))
             }
             Some(contents) => self.file = Some(GameFile::Records(contents.into_records(&place))),
-            None => self.notices.push(Notice::PassedOver(place)),
+            None => self.notices.extend(self.opener.remark_on_skipped(&place).map(Notice::Remark)),
         }
         Ok(true)
     }
@@ -249,7 +283,8 @@ impl<'r> Games<'r> {
                         let place = record.as_ref().map_or_else(|(place, _)| place, |record| record.place());
                         let (line, wanted) = (place.line.or(place.row).unwrap_or_default(), &self.opener.wanted);
                         let record = record.map_err(|(_, error)| error);
-                        self.ready = (record::games_in(record, wanted, self.decoder.as_mut(), line)?.into(), line);
+                        let games = record::games_in(record, wanted, self.decoder.as_mut(), line, &mut self.unused)?;
+                        self.ready = (games.into(), line);
                         continue;
                     }
                     None => self.ready.0.extend(self.decoder.iter_mut().flat_map(|decoder| decoder.rest(self.ready.1))),

@@ -2,10 +2,12 @@
 
 use super::{draft::Draft, lexer::is_blank, parser::Parser};
 use crate::{corpus::Text, text::TextError};
+use encoding_rs::WINDOWS_1252;
 
 pub(super) struct Movetext<'r> {
     pub lines: Text<'r>,
     pub cursor: Cursor,
+    allows_latin1: bool,
 }
 
 /// How far reading has come.
@@ -19,13 +21,13 @@ pub(super) struct Cursor {
 }
 
 impl<'r> Movetext<'r> {
-    pub fn new(lines: Text<'r>) -> Self {
-        Movetext { lines, cursor: Cursor::default() }
+    pub fn new(lines: Text<'r>, allows_latin1: bool) -> Self {
+        Movetext { lines, cursor: Cursor::default(), allows_latin1 }
     }
 
     /// The next game, with the line on which it ends.
     pub fn next_draft(&mut self) -> Result<Option<(Draft, usize)>, TextError> {
-        let Movetext { lines, cursor } = self;
+        let Movetext { lines, cursor, allows_latin1 } = self;
         loop {
             let draft = if let Some(read_len) = cursor.read_len {
                 let mut rest = &cursor.line[read_len..];
@@ -38,7 +40,19 @@ impl<'r> Movetext<'r> {
                     return Ok(cursor.parser.end_game().map(|draft| (draft, cursor.number)));
                 };
                 cursor.number = number;
-                line?.clone_into(&mut cursor.line);
+                let line = line?;
+                cursor.parser.invalid_utf8 = match line.text() {
+                    Ok(text) => {
+                        text.clone_into(&mut cursor.line);
+                        None
+                    }
+                    // PGN's standard encoding is Latin-1. The parser accepts it in the value of a tag.
+                    Err(error) if *allows_latin1 => {
+                        cursor.line = WINDOWS_1252.decode_without_bom_handling(line.bytes).0.into_owned();
+                        Some(error.to_string())
+                    }
+                    Err(error) => return Err(error),
+                };
                 if cursor.line.chars().all(is_blank) {
                     continue;
                 }

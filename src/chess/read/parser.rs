@@ -26,6 +26,10 @@ pub(super) struct Parser {
     follows_tagged_game: bool,
     /// A `;` has opened the game that is to come.
     has_delimiter: bool,
+    met_comment: bool,
+    met_variation: bool,
+    /// Why the present line is not UTF-8, if it was read as Latin-1 for the sake of its tags.
+    pub invalid_utf8: Option<String>,
 }
 
 /// Whether a game goes on in `text`, which is neither a remark nor the start of another.
@@ -65,10 +69,14 @@ impl Parser {
             }
             let is_in_pgn = self.draft.as_ref().map_or(self.follows_tagged_game, |draft| draft.is_tagged);
             match lexeme {
-                Lexeme::OpenComment => self.comment_line = Some(line),
+                Lexeme::OpenComment => {
+                    self.comment_line = Some(line);
+                    self.met_comment = true;
+                }
                 Lexeme::OpenVariation => {
                     self.variation_line = if self.depth == 0 { line } else { self.variation_line };
                     self.depth += 1;
+                    self.met_variation = true;
                 }
                 Lexeme::CloseVariation => self.depth = self.depth.saturating_sub(1),
                 Lexeme::Delimiter if is_in_pgn || self.depth > 0 => *rest = "",
@@ -86,7 +94,13 @@ impl Parser {
                     if std::mem::take(&mut self.has_delimiter) {
                         draft.add(Lexeme::Delimiter, ";", line);
                     }
-                    draft.add(lexeme, &before[..before.len() - rest.len()], line);
+                    let source = &before[..before.len() - rest.len()];
+                    match self.invalid_utf8.as_ref().filter(|_| !source.is_ascii()) {
+                        Some(_) if matches!(lexeme, Lexeme::Tag(..)) => draft.has_latin1 = true,
+                        Some(why) => draft.fail(line, format!("{why}, outside a tag; --encoding names another")),
+                        None => {}
+                    }
+                    draft.add(lexeme, source, line);
                     if is_result {
                         draft.after_result = opens_with_move(rest).then(|| visible_within(rest.trim().as_bytes(), 24));
                         self.follows_result = true;
@@ -136,6 +150,10 @@ impl Parser {
         if let Some((line, what)) = self.comment_line.take().map(|line| (line, "comment")).or(open_variation) {
             self.draft.get_or_insert_with(Draft::new).fail(line, format!("a {what} is never closed"));
         }
-        self.draft.take().inspect(|draft| self.follows_tagged_game = draft.is_tagged)
+        let mut draft = self.draft.take()?;
+        self.follows_tagged_game = draft.is_tagged;
+        draft.has_comments = std::mem::take(&mut self.met_comment);
+        draft.has_variations = std::mem::take(&mut self.met_variation);
+        Some(draft)
     }
 }

@@ -1,7 +1,10 @@
 //! The games in a record: moves in a field, or ids.
 
 use super::{ReadError, draft::Draft, ids::Decoder, parser::Parser};
-use crate::corpus::{BLOCK_KEY, DocumentError, Fields, Record};
+use crate::{
+    account::{Remark, Topic, Treatment},
+    corpus::{DocumentError, Fields, Record, UnusedFields, shard},
+};
 
 /// Where data sets keep their moves, in the order that they are tried, and then their ids.
 pub(super) const USUAL_FIELDS: [&str; 10] =
@@ -12,7 +15,9 @@ const RATING_FIELDS: [[&str; 3]; 2] =
 fn moves_in(fields: &Fields<'_>, name: &str) -> Option<String> {
     let json = fields.get(name).filter(|_| !holds_ids(fields, name))?;
     let listed = || serde_json::from_str::<Vec<String>>(json).map(|moves| moves.join(" "));
-    serde_json::from_str(json).or_else(|_| listed()).ok()
+    let moves = serde_json::from_str(json).or_else(|_| listed()).ok()?;
+    fields.take(name);
+    Some(moves)
 }
 
 /// A cell of a table has its list as text.
@@ -21,7 +26,7 @@ fn holds_ids(fields: &Fields<'_>, name: &str) -> bool {
 }
 
 fn rating(fields: &Fields<'_>, names: [&str; 3]) -> Option<u32> {
-    let number = names.into_iter().find_map(|name| fields.get(name))?.trim_matches('"');
+    let number = names.into_iter().find_map(|name| fields.take(name))?.trim_matches('"');
     number.strip_suffix(".0").unwrap_or(number).parse().ok()
 }
 
@@ -31,6 +36,7 @@ pub(super) fn games_in(
     wanted: &[String],
     decoder: Option<&mut Decoder>,
     line: usize,
+    unused: &mut UnusedFields,
 ) -> Result<Vec<Draft>, ReadError> {
     let failed = |error: &DocumentError| Ok(vec![Draft::failed(line, error.to_string())]);
     let fields = match record.as_ref().map(Record::fields) {
@@ -41,8 +47,8 @@ pub(super) fn games_in(
     let moves = wanted.iter().find_map(|name| moves_in(&fields, name));
     let mut games = match (wanted.iter().find(|name| holds_ids(&fields, name)), decoder, moves) {
         (Some(name), Some(decoder), _) => match fields.ids(Some(name)) {
-            Ok(list) if fields.get(BLOCK_KEY) == Some("true") => decoder.games_in_block(&list.ids, line),
-            Ok(list) => decoder.games_in(&list.ids, line),
+            Ok(list) if fields.take(shard::PART_KEY) == Some(shard::BLOCK) => decoder.games_in_block(&list.ids, line),
+            Ok(list) => list.rows().flat_map(|ids| decoder.games_in(ids, line)).collect(),
             Err(error) => return failed(&error),
         },
         (Some(_), None, None) => return Err(ReadError::Ids),
@@ -58,5 +64,19 @@ pub(super) fn games_in(
     };
     let ratings = RATING_FIELDS.map(|names| rating(&fields, names));
     games.iter_mut().for_each(|game| game.ratings = ratings);
+    fields.take(shard::MAX_ID_KEY);
+    unused.add(fields.unused().map(|(name, _)| name));
     Ok(games)
+}
+
+/// A field with the position that the moves start from decides whether they are legal.
+pub(super) fn with_bearing(remark: Remark) -> Remark {
+    let names_a_start = |key: &String| key.to_lowercase().split('_').any(|word| ["fen", "variant"].contains(&word));
+    match remark.key.clone().filter(|key| remark.treatment == Treatment::Unused && names_a_start(key)) {
+        Some(key) => {
+            let why = format!("the field `{key}` is not read, so a record's moves are played from the usual start");
+            remark.because(why).notable().affecting(&[Topic::Content])
+        }
+        None => remark,
+    }
 }

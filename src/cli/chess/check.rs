@@ -50,7 +50,7 @@ impl Check {
                 ControlFlow::Continue(())
             },
         );
-        reading.finish();
+        check.account_for(reading.finish().account);
         outcome.with_context(|| format!("cannot read {}", self.input.name()))?;
         ensure!(check.plies + check.faults.len() > 0, "there are no moves in {}", self.input.name());
         let mut out = Output::new();
@@ -74,6 +74,13 @@ fn print(out: &mut Output, check: &chess::Check) -> Result<()> {
             writeln!(out, "\nAmong the legal ones: {} {how}.", counted(count, "game"))?;
         }
     }
+    if check.ignored.summary().is_some() {
+        writeln!(out)?;
+    }
+    for unchecked in &check.unchecked {
+        out.labelled("not checked", &format!("{:#}", unchecked.reason))?;
+    }
+    out.account(&check.ignored)?;
     if check.faults.is_empty() {
         return Ok(());
     }

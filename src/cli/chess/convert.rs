@@ -95,7 +95,7 @@ impl Convert {
         }
         out.flush()?;
         games.take_notices().into_iter().for_each(|notice| reading.notice(notice));
-        let is_empty = reading.finish().passed_over == 0 && status == Status::Fine;
+        let is_empty = !reading.finish().is_any() && status == Status::Fine;
         ensure!(has_read || is_empty, "{} has no games", self.input.name());
         if lost_starts > 0 {
             note(&format!(

@@ -62,20 +62,20 @@ impl Encode {
         };
         let inputs = Corpus::new(self.input.files.iter().chain(&scheme.tokenizer.about().files));
         Destination { output: path.clone(), force: self.force }.spare(&inputs)?;
-        let mut status = Status::Fine;
-        self.force.stream(path, |file, is_stopped| {
-            self.write(&scheme, path, file, is_stopped).map(|outcome| status = outcome)
-        })?;
+        let (status, summary) =
+            self.force.stream(path, |file, is_stopped| self.write(&scheme, path, file, is_stopped))?;
+        summary.as_deref().inspect(|summary| note(summary));
         Ok(status)
     }
 
+    /// Also gives what to say of a shard once the file is in place.
     fn write(
         &self,
         scheme: &Scheme,
         path: &Path,
         file: &mut AtomicFile,
         is_stopped: &dyn Fn() -> bool,
-    ) -> Result<Status> {
+    ) -> Result<(Status, Option<String>)> {
         let cannot_write = || format!("cannot write {}", path.display());
         let go_on = |written: io::Result<()>| written.map(|()| is_stopped()).with_context(cannot_write);
         let id_type = self.input.reading.dtype.unwrap_or(IdType::fitting(scheme.tokenizer.vocab()));
@@ -88,7 +88,7 @@ impl Encode {
             Some("npy") => ShardWriter::npy(file, id_type).with_context(cannot_write)?,
             Some("bin") => ShardWriter::raw(file, id_type),
             Some("jsonl" | "ndjson") => {
-                return self.encode(scheme, None, as_record, &mut |line| go_on(file.write_all(&line)));
+                return Ok((self.encode(scheme, None, as_record, &mut |line| go_on(file.write_all(&line)))?, None));
             }
             Some(
                 end @ ("json" | "csv" | "tsv" | "parquet" | "arrow" | "npz" | "pt" | "gz" | "zst" | "xz" | "bz2"
@@ -96,7 +96,7 @@ impl Encode {
             ) => {
                 bail!("{}: ids are written as .npy, .bin, .jsonl or plain lines, not as .{end}", cannot_write())
             }
-            _ => return self.encode(scheme, None, as_line, &mut |line| go_on(file.write_all(&line))),
+            _ => return Ok((self.encode(scheme, None, as_line, &mut |line| go_on(file.write_all(&line)))?, None)),
         };
         let (end, mut len) = (self.end_of_game(scheme).with_context(cannot_write)?, 0);
         let status = self.encode(scheme, end, |ids| ids, &mut |ids: Vec<TokenId>| {
@@ -106,8 +106,7 @@ impl Encode {
         shard.finish().with_context(cannot_write)?;
         let end = end.and_then(|id| scheme.tokenizer.vocab().token(id));
         let end = end.map_or_else(String::new, |token| format!(", with {token} (id {}) after each game", token.id()));
-        note(&format!("wrote {} as {}{end}", counted(len, "id"), id_type.name()));
-        Ok(status)
+        Ok((status, Some(format!("wrote {} as {}{end}", counted(len, "id"), id_type.name()))))
     }
 
     /// The token to add after each game of a shard, unless the template or the notation divides them already.

@@ -95,7 +95,7 @@ impl Chess {
 
     fn explore(self) -> Result<Status> {
         self.look.check("in a pipe or a script, use `mergewalk chess convert` or `mergewalk chess stats`")?;
-        let tokenizers = self.tokenizers.open_all()?;
+        let tokenizers = self.tokenizers.with_freshness(self.look.freshness()).open_all()?;
         let session = Session::new(tokenizers[0].clone(), self.special.options(), SAMPLE_MOVES.to_owned(), None);
         let mut app = App::new(session, self.look.theme);
         let decoder = self.tokenizers.are_named.then(|| tokenizers[0].clone());
@@ -106,10 +106,11 @@ impl Chess {
             let (paths, reading) = (self.input.paths()?, self.input.reading.clone());
             let can_reopen = paths[0].is_file() || paths[0].is_dir();
             let open = move || reading.open(&paths, decoder.as_ref());
+            app.has_users_input = true;
             app.open_games(file_name, open, can_reopen).with_context(|| self.input.cannot_read())?;
         }
         app.open_at(&Place { step: self.step, at: self.at, ..Place::of([("chess", true)]) }, Vec::new())?;
-        self.look.show(app, self.input.file.as_deref().map(|path| (Kind::Games, path)))
+        self.look.show(app, self.input.file.as_deref().map(|path| (Kind::Games, path)), &[])
     }
 }
 
@@ -148,10 +149,10 @@ struct GameReading {
     /// The field of a record that has the moves (dots reach into objects) [default: text, moves, pgn …]
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     field: Option<String>,
-    /// The encoding of input without a byte order mark [default: utf-8, mixed with latin1]
+    /// The encoding of input without a byte order mark [default: utf-8, and latin1 in tags]
     #[arg(long, value_name = "NAME", help_heading = "Input")]
     encoding: Option<Charset>,
-    /// The type of the ids in a shard: uint16 or uint32 [default: the smaller that fits the vocabulary]
+    /// The type of the ids in a shard: uint16, uint32, int32 or int64 [default: the smaller that fits the vocabulary]
     #[arg(long, value_name = "TYPE", help_heading = "Input")]
     dtype: Option<IdType>,
 }

@@ -79,7 +79,9 @@ impl Next {
             return jsonl::stream(&corpus, &FIELDS, MAX_MOVES_LEN, |record| {
                 let fields = record.fields()?;
                 let next = match FIELDS.into_iter().find(|name| fields.get(name).is_some()) {
-                    Some(name @ ("ids" | "input_ids")) => continuations.after_ids(&fields.ids(Some(name))?.ids),
+                    Some(name @ ("ids" | "input_ids")) => {
+                        continuations.after_ids(&fields.ids(Some(name))?.single()?.ids)
+                    }
                     Some(name) if fields.get(name).is_some_and(|json| json.starts_with('[')) => continuations
                         .after(&serde_json::from_str::<Vec<String>>(fields.get(name).unwrap_or_default())?.join(" ")),
                     name => continuations.after(&fields.text(name.unwrap_or("moves"))?),

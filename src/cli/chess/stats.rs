@@ -117,6 +117,7 @@ impl Results<'_> {
     fn print(&self, out: &mut Output) -> Result<()> {
         let plies = if self.stats.plies == 1 { "ply" } else { "plies" };
         writeln!(out, "{}, {} {plies}", counted(self.stats.games, "game"), grouped(self.stats.plies))?;
+        out.account(&self.stats.account)?;
         for table in [self.totals(), self.losses(), self.histogram()] {
             writeln!(out)?;
             table.print(out)?;

@@ -141,6 +141,7 @@ impl Train {
         let mut app = App::new(session, self.look.theme);
         app.screens.train.load(&counted(games, "game"), &text, recipe, sentence.text(), 0);
         app.open_at(&Place { step: self.step, ..Place::of([("train", true)]) }, Vec::new())?;
-        self.look.show(app, None)
+        app.has_users_input = true;
+        self.look.show(app, None, &Vec::from_iter(self.input.files.iter().map(|path| path.as_path())))
     }
 }

@@ -14,12 +14,12 @@ pub use port::{PortDiff, diff_port};
 
 use crate::{
     Options, Tokenizer,
+    account::{Account, Topic},
     corpus::{Corpus, DocumentError, Event, Notice, Place},
     explain::code_points,
     model::EncodeError,
     pipeline::{Encoder, Input, Stage},
-    text::Sentence,
-    text::counted,
+    text::{Sentence, counted},
     vocab::TokenId,
 };
 use shrink::Shrinker;
@@ -93,7 +93,7 @@ pub struct Diff {
     pub documents: usize,
     /// What else there is to tell of the corpus, such as the files that were passed over.
     pub notices: Vec<Notice>,
-    /// How the models around them differ. Only [`diff_models`] looks.
+    /// How they differ in other ways than in the ids of a whole text.
     pub mismatches: Vec<Mismatch>,
     /// The number of conversations tried.
     pub chats_tried: usize,
@@ -103,6 +103,8 @@ pub struct Diff {
     pub unreadable_files: usize,
     /// Whether sameness follows from their structure.
     pub is_proved: bool,
+    /// What was ignored, respelled or assumed in the files of each.
+    pub accounts: [Account; 2],
 }
 
 /// Hunts for a text on which two tokenizers disagree: among awkward texts, texts made from their
@@ -122,6 +124,7 @@ pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
         notes: Vec::new(),
         unreadable_files: 0,
         is_proved: false,
+        accounts: tokenizers.map(|tokenizer| tokenizer.about().account.clone()),
     };
     let mut shrunk = 0;
     for text in probes::texts(tokenizers, &structure) {
@@ -150,7 +153,9 @@ pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
             .find(|text| hunt.disagrees(options.parse_special(false).input(text)));
         as_text.into_iter().for_each(|text| diff.record(hunt.shrink(options.parse_special(false).input(&text))));
     }
+    diff.compare_stored_lengths(tokenizers);
     diff.is_proved = structure.is_equivalent && diff.is_same();
+    diff.withhold_proof(tokenizers, &[Topic::Ids, Topic::SpecialTokens]);
     diff
 }
 

@@ -3,15 +3,17 @@
 use super::{Diff, diff, structure::SIDES};
 use crate::{
     Options, Tokenizer,
+    account::Topic,
     chat::{
         Conversation, Detail, FailureKind, Renderer,
         samples::{in_parts, sample},
         shared_start,
     },
     corpus::Corpus,
-    text::{Sentence, floor_char, list, printable, quote},
+    text::{Sentence, floor_char, grouped, list, printable, quote},
 };
 use serde_json::{Value, json};
+use std::collections::BTreeSet;
 
 /// Shortest first. See [`sample`] for the letters.
 const CHATS: &str = "u u> w> s a u+ u>+ ua su su> ub ue ur ui uv> uc+ ud+ su>+ sua uav uav> urv> uiv> usv> uct+ uct>+ \
@@ -38,6 +40,16 @@ pub enum Mismatch {
         /// The ids of each.
         ids: [Vec<i64>; 2],
     },
+    /// They differ in a setting that changes what the model receives or where it stops.
+    #[non_exhaustive]
+    Setting {
+        /// Its stage, such as `length`.
+        stage: &'static str,
+        /// Such as `Stored length`.
+        name: &'static str,
+        /// What each has, in words that are safe to print.
+        values: [String; 2],
+    },
 }
 
 impl Mismatch {
@@ -46,6 +58,7 @@ impl Mismatch {
         match self {
             Mismatch::Chat { .. } => "chat",
             Mismatch::SpecialIds { .. } => "special-ids",
+            Mismatch::Setting { stage, .. } => stage,
         }
     }
 
@@ -65,6 +78,9 @@ impl Mismatch {
                 let [first, second] =
                     [0, 1].map(|side| list(ids[side].iter().map(|&id| tokenizers[side].mention(id)), "and"));
                 format!("{role}: {first} in the first; {second} in the second.")
+            }
+            Mismatch::Setting { name, values: [first, second], .. } => {
+                format!("{name}: {first} in the first; {second} in the second.")
             }
             Mismatch::Chat { conversation, texts } => {
                 let at = self.example().map_or(0, |(_, at)| at);
@@ -103,9 +119,12 @@ pub fn diff_models(
     renderer: &dyn Renderer,
 ) -> Diff {
     let mut diff = diff(tokenizers, options, corpus);
-    diff.note_unread_files(tokenizers);
+    diff.withhold_proof(tokenizers, &[Topic::Files, Topic::Chats, Topic::Markers, Topic::Stops]);
+    diff.unreadable_files = tokenizers.iter().map(|tokenizer| tokenizer.about().claims.unreadable.len()).sum();
     diff.compare_chats(tokenizers, renderer);
     diff.compare_special_ids(tokenizers);
+    diff.compare_stop_strings(tokenizers);
+    diff.compare_contexts(tokenizers);
     diff.is_proved &= diff.is_same();
     diff
 }
@@ -132,20 +151,71 @@ fn conversations() -> impl Iterator<Item = Value> {
     all.into_iter()
 }
 
+fn are_both_models(tokenizers: [&Tokenizer; 2]) -> bool {
+    tokenizers.iter().all(|tokenizer| tokenizer.is_model())
+}
+
+fn or_none(words: String) -> String {
+    if words.is_empty() { "none".to_owned() } else { words }
+}
+
 impl Diff {
-    fn note_only_in(&mut self, side: usize, what: &str) {
+    /// Between two models, what only one has may have been lost, so it stands in the way of a proof.
+    fn note_only_in(&mut self, tokenizers: [&Tokenizer; 2], side: usize, what: &str) {
         self.notes.push(Sentence(format!("Only {} has {what}, so that was not compared.", SIDES[side])));
+        self.is_proved &= !are_both_models(tokenizers);
     }
 
-    fn note_unread_files(&mut self, tokenizers: [&Tokenizer; 2]) {
-        for (side, claims) in SIDES.into_iter().zip(tokenizers.map(|tokenizer| &tokenizer.about().claims)) {
-            let damaged = claims.unreadable.iter().map(|damage| (&damage.place.file, printable(&damage.value)));
-            let unknown = claims.unknown_files.iter().map(|file| (file, "it is not in the cache".to_owned()));
-            for (file, why) in damaged.chain(unknown) {
-                self.notes.push(Sentence(format!("The {} of {side} was not compared: {why}.", printable(file))));
+    /// Sameness is not proved if something that either side left unread affects one of `topics`.
+    pub(super) fn withhold_proof(&mut self, tokenizers: [&Tokenizer; 2], topics: &[Topic]) {
+        for (side, tokenizer) in SIDES.into_iter().zip(tokenizers) {
+            for remark in tokenizer.about().account.affecting(topics) {
+                let why = remark.reason.as_deref().map_or_else(|| format!("{remark} was not read"), printable);
+                let note = Sentence(format!("Not all of {side} was compared: {why}."));
+                self.notes.extend((!self.notes.contains(&note)).then_some(note));
                 self.is_proved = false;
             }
-            self.unreadable_files += claims.unreadable.len();
+        }
+    }
+
+    /// The tokenizers library applies these settings to a file. transformers overrides those of a folder,
+    /// so a folder that has them gives the same ids as a file that has none.
+    pub(super) fn compare_stored_lengths(&mut self, tokenizers: [&Tokenizer; 2]) {
+        let stored = tokenizers.map(|tokenizer| &tokenizer.about().stored_length);
+        let is_folder = tokenizers.map(|tokenizer| tokenizer.about().claims.is_folder);
+        let is_overridden =
+            |side: usize| is_folder[side] && !is_folder[1 - side] && stored[1 - side].describe().count() == 0;
+        if stored[0] == stored[1] || is_overridden(0) || is_overridden(1) {
+            return;
+        }
+        let mut values = stored.map(|stored| or_none(list(stored.describe().map(|(_, setting)| setting), "and")));
+        if values[0] == values[1] {
+            values = stored.map(|stored| printable(&json!([stored.truncation, stored.padding]).to_string()));
+        }
+        self.mismatches.push(Mismatch::Setting { stage: "length", name: "Stored in tokenizer.json", values });
+    }
+
+    fn compare_stop_strings(&mut self, tokenizers: [&Tokenizer; 2]) {
+        // A string that spells one of the model's stop ids adds nothing to them.
+        let strings = tokenizers.map(|tokenizer| {
+            let stop_ids = tokenizer.stop_ids();
+            let is_stop_id =
+                |text: &str| tokenizer.vocab().id_of_spelling(text).is_some_and(|id| stop_ids.contains(&id.into()));
+            BTreeSet::from_iter(tokenizer.stop_strings().iter().filter(|text| !is_stop_id(text)))
+        });
+        if strings[0] != strings[1] && are_both_models(tokenizers) {
+            let values = strings.map(|strings| or_none(list(strings.iter().map(|text| quote(text.as_bytes())), "and")));
+            self.mismatches.push(Mismatch::Setting { stage: "special-ids", name: "Stop strings", values });
+        }
+    }
+
+    /// Another limit changes no id, but the two are not the same model.
+    fn compare_contexts(&mut self, tokenizers: [&Tokenizer; 2]) {
+        let limits = tokenizers.map(|tokenizer| tokenizer.about().max_length);
+        if limits[0] != limits[1] && tokenizers.iter().all(|tokenizer| tokenizer.about().claims.is_folder) {
+            let [first, second] = limits.map(|limit| or_none(limit.map(grouped).unwrap_or_default()));
+            self.differences.push(Sentence(format!("Context: {first} in the first; {second} in the second.")));
+            self.is_proved = false;
         }
     }
 
@@ -154,10 +224,14 @@ impl Diff {
         match [first, second].map(|about| about.chat_templates.is_empty()) {
             [true, true] => return,
             [false, false] => {}
-            [_, is_only_in_first] => return self.note_only_in(usize::from(!is_only_in_first), "a chat template"),
+            // A model that has lost its template fails on the first conversation.
+            _ if are_both_models(tokenizers)
+                && [first, second].iter().all(|about| about.claims.go_template.is_none()) => {}
+            [_, is_only_in_first] => {
+                return self.note_only_in(tokenizers, usize::from(!is_only_in_first), "a chat template");
+            }
         }
-        let named =
-            |tokenizer: &Tokenizer| std::collections::BTreeSet::from_iter(tokenizer.about().named_tokens.clone());
+        let named = |tokenizer: &Tokenizer| BTreeSet::from_iter(tokenizer.about().named_tokens.clone());
         self.is_proved &= first.chat_templates == second.chat_templates && named(tokenizers[0]) == named(tokenizers[1]);
         for conversation in conversations() {
             let texts = tokenizers.map(|tokenizer| {
@@ -209,7 +283,7 @@ impl Diff {
         let stops = [0, 1].map(|side| {
             let by_name =
                 stated[1 - side].iter().filter(|id| tokenizers[side].about().claims.stops_by_name.contains(id));
-            Vec::from_iter(std::collections::BTreeSet::from_iter(stated[side].iter().chain(by_name).copied()))
+            Vec::from_iter(BTreeSet::from_iter(stated[side].iter().chain(by_name).copied()))
         });
         compare("stop ids".to_owned(), stops);
         let lacks_stop = tokenizers.map(|tokenizer| tokenizer.about().claims.missing_stop.is_some());
@@ -219,7 +293,7 @@ impl Diff {
             lone[side].push("a stop id that transformers finds".to_owned());
         }
         for (side, roles) in lone.into_iter().enumerate().filter(|(_, roles)| !roles.is_empty()) {
-            self.note_only_in(side, &list(roles, "and"));
+            self.note_only_in(tokenizers, side, &list(roles, "and"));
         }
     }
 }

@@ -4,8 +4,7 @@ use crate::{
     Tokenizer,
     model::{MergeOrder, Model},
     pipeline::{AddedToken, Format, Stage, split::Splitter},
-    text::{Sentence, list, quote},
-    text::{counted, grouped},
+    text::{Sentence, counted, grouped, list, quote},
     vocab::{ListedMerge, Token, TokenId, TokenKind},
 };
 use rustc_hash::{FxHashMap, FxHashSet};

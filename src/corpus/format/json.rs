@@ -1,7 +1,10 @@
 //! JSON that is an array of records, or records spread over several lines each.
 
 use super::{DocumentError, Row, Text};
-use crate::text::{TextError, is_padding};
+use crate::{corpus::record::at_column, text::TextError};
+use serde::de::IgnoredAny;
+use serde_json::Deserializer;
+use std::io::{self, Read};
 
 pub(super) enum Layout {
     /// A record on each line.
@@ -12,9 +15,9 @@ pub(super) enum Layout {
 impl Layout {
     /// How `text` is laid out, if it is JSON. PGN opens with a bracket or a brace too.
     pub fn of(text: &mut Text<'_>, extension: &str) -> Result<Option<Layout>, TextError> {
-        let only_opens = |text: &str| text.chars().all(|c| c.is_whitespace() || matches!(c, '[' | '{'));
+        let only_opens = |text: &[u8]| text.iter().all(|byte| byte.is_ascii_whitespace() || b"[{".contains(byte));
         while text.rest().len() < 1 << 16 && only_opens(text.rest()) && text.fill()? {}
-        let start = text.rest().trim_start();
+        let start = text.valid_start().trim_start();
         let first_line = start.split(['\r', '\n']).next().unwrap_or_default().trim_end();
         let items = start.strip_prefix('[').map(str::trim_start);
         let is_spread = match items {
@@ -32,80 +35,108 @@ fn opens_object(text: &str) -> bool {
     key.and_then(|key| key.split_once('"')).is_some_and(|(_, rest)| rest.trim_start().starts_with(':'))
 }
 
-/// Cuts a stream into its values without parsing them, so that one which is bad spoils only itself.
+/// Cuts a stream into its values without building them.
 #[derive(Default)]
 pub(super) struct Values {
     is_in_array: bool,
     has_ended: bool,
+    /// The spaces before the last value.
+    indent: Vec<u8>,
+}
+
+fn cut_short() -> DocumentError {
+    DocumentError::Record("the JSON is cut short".to_owned())
 }
 
 impl Values {
     pub fn next(&mut self, text: &mut Text<'_>) -> Option<Row> {
-        if self.has_ended {
+        if std::mem::replace(&mut self.has_ended, true) {
             return None;
         }
-        let found = self.find(text).inspect_err(|_| self.has_ended = true).transpose()?;
-        let line = text.number();
-        Some((Some(line), found.and_then(|len| Ok(text.take_text(len)?.to_owned()))))
+        let found = self.pass_gap(text).map(|has_value| has_value.then_some(())).transpose()?;
+        let row = (Some(text.number()), found.and_then(|()| self.take_value(text)));
+        self.indent.clear();
+        Some(row)
     }
 
-    /// Moves on to the next value, and gives its length.
-    fn find(&mut self, text: &mut Text<'_>) -> Result<Option<usize>, DocumentError> {
-        let cut_short = || DocumentError::Record("the JSON is cut short".to_owned());
+    /// Moves on to the next value, and says whether there is one.
+    fn pass_gap(&mut self, text: &mut Text<'_>) -> Result<bool, DocumentError> {
         loop {
-            let is_between = |&c: &char| match (c, self.is_in_array) {
-                ('[', false) | (']', true) => {
+            let is_between = |&&byte: &&u8| match (byte, self.is_in_array) {
+                (b'[', false) | (b']', true) => {
                     self.is_in_array = !self.is_in_array;
                     true
                 }
-                _ => is_padding(c) || matches!(c, ',' | '\u{FEFF}'),
+                _ => byte.is_ascii_whitespace() || ",\u{1A}\u{FEFF}".as_bytes().contains(&byte),
             };
-            let gap_len = text.rest().chars().take_while(is_between).map(char::len_utf8).sum();
-            text.take_text(gap_len)?;
+            let gap_len = text.rest().iter().take_while(is_between).count();
+            for &byte in text.take_bytes(gap_len).bytes {
+                if matches!(byte, b' ' | b'\t') { self.indent.push(byte) } else { self.indent.clear() }
+            }
             if !text.rest().is_empty() {
-                break;
+                return Ok(true);
             }
             if !text.fill()? {
-                return if self.is_in_array { Err(cut_short()) } else { Ok(None) };
-            }
-        }
-        let mut scan = Scan::default();
-        loop {
-            match scan.end_in(text.rest().as_bytes()) {
-                None if text.fill()? => {}
-                None => return Err(cut_short()),
-                len => return Ok(len),
+                return if self.is_in_array { Err(cut_short()) } else { Ok(false) };
             }
         }
     }
-}
 
-/// How far the search for the end of a value has come.
-#[derive(Default)]
-struct Scan {
-    at: usize,
-    depth: usize,
-    is_in_string: bool,
-}
-
-impl Scan {
-    fn end_in(&mut self, json: &[u8]) -> Option<usize> {
-        loop {
-            if self.is_in_string {
-                let rest = json.get(self.at..)?;
-                self.at += memchr::memchr2(b'"', b'\\', rest).unwrap_or(rest.len());
+    fn take_value(&mut self, text: &mut Text<'_>) -> Result<String, DocumentError> {
+        match value_len(text) {
+            Ok(len) => {
+                self.has_ended = false;
+                Ok(text.take_bytes(len).text()?.to_owned())
             }
-            let byte = *json.get(self.at)?;
-            self.at += 1;
-            match (byte, self.depth) {
-                (b'"', _) => self.is_in_string = !self.is_in_string,
-                (b'\\', _) if self.is_in_string => self.at += 1,
-                (b'{' | b'[', _) => self.depth += 1,
-                (b'}' | b']', 1) => return Some(self.at),
-                (b',' | b']' | b'\n' | b'\r', 0) if self.at > 1 => return Some(self.at - 1),
-                (b'}' | b']', 2..) => self.depth -= 1,
-                _ => {}
+            Err(error) if error.is_eof() => Err(cut_short()),
+            Err(error) if error.is_io() => Err(io::Error::from(error).downcast().unwrap_or_else(TextError::Io).into()),
+            Err(error) => {
+                self.has_ended = !self.find_next_record(text)?;
+                let rest = if self.has_ended { "; whatever follows it is left out" } else { "" };
+                Err(DocumentError::Record(format!("invalid JSON: {}{rest}", at_column(&error))))
             }
         }
+    }
+
+    /// After a record that does not parse, the next is on the first line that opens one at the same indentation.
+    fn find_next_record(&self, text: &mut Text<'_>) -> Result<bool, TextError> {
+        let opening = [&self.indent[..], b"{"].concat();
+        while text.next_line().is_some() {
+            while text.rest().len() <= opening.len() && text.fill()? {}
+            if text.rest().strip_prefix(b"\n").unwrap_or(text.rest()).starts_with(&opening) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}
+
+/// The length of the value that `text` starts with. More is read as the parser asks for it.
+fn value_len(text: &mut Text<'_>) -> serde_json::Result<usize> {
+    let mut at_hand = Deserializer::from_slice(text.rest()).into_iter::<IgnoredAny>();
+    if matches!(at_hand.next(), Some(Ok(_))) && at_hand.byte_offset() < text.rest().len() {
+        return Ok(at_hand.byte_offset());
+    }
+    let mut streamed = Deserializer::from_reader(Finite { text, at: 0, is_in_word: false }).into_iter::<IgnoredAny>();
+    streamed.next().transpose().map(|_| streamed.byte_offset())
+}
+
+/// Shows the parser a number in place of each word that starts as Python's `NaN` and `Infinity` do.
+/// Within a string that changes nothing, since only the length of the value is wanted.
+struct Finite<'t, 'r> {
+    text: &'t mut Text<'r>,
+    at: usize,
+    is_in_word: bool,
+}
+
+impl Read for Finite<'_, '_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.text.peek_at(self.at, buffer)?;
+        self.at += len;
+        for byte in &mut buffer[..len] {
+            self.is_in_word = matches!(byte, b'N' | b'I') || (self.is_in_word && byte.is_ascii_alphabetic());
+            *byte = if self.is_in_word { b'1' } else { *byte };
+        }
+        Ok(len)
     }
 }

@@ -1,21 +1,30 @@
 //! Tells what a file holds, and streams its records.
 
+mod columns;
+mod header;
 mod id_lists;
 mod json;
+pub(super) mod megatron;
+mod npy;
 #[cfg(feature = "parquet")]
 mod parquet;
 #[cfg(feature = "parquet")]
 mod parquet_pages;
-pub(super) mod shard;
+#[cfg(feature = "parquet")]
+mod parquet_values;
+pub(crate) mod shard;
 pub(super) mod shard_writer;
 mod table;
 
 use super::{
     DocumentError, Place, Record,
-    files::{Found, format_extension, is_named_as_records, is_named_as_shard},
+    files::{Found, format_extension, is_named_as_description, is_named_as_records, is_named_as_shard},
     is_stdin,
 };
-use crate::text::{Lines, Packing, ReadOptions, peek};
+use crate::{
+    account::{Remark, Topic},
+    text::{Lines, Packing, ReadOptions, peek},
+};
 use std::{
     cell::Cell,
     collections::VecDeque,
@@ -77,8 +86,9 @@ pub(crate) struct Opener {
     pub wanted: Vec<String>,
     /// Whether the other fields of a table are read as well.
     pub reads_all_fields: bool,
+    /// The fields that are read along with the wanted ones, if a table has them.
+    pub further_fields: Vec<String>,
     pub options: ReadOptions,
-    pub allows_latin1: bool,
     /// Whether `.npy` and `.bin` files, and lists of numbers, are token ids.
     pub reads_shards: bool,
     pub id_type: Option<shard::IdType>,
@@ -125,6 +135,13 @@ impl Opener {
         })
     }
 
+    /// What to say of a file that [`open`](Self::open) has passed over. An index is read along with its shard.
+    pub fn remark_on_skipped(&self, place: &Place) -> Option<Remark> {
+        let is_index = self.reads_shards && megatron::shard_of(&place.path).is_some();
+        let affects: &[Topic] = if is_named_as_description(&place.path) { &[] } else { &[Topic::Rows] };
+        (!is_index).then(|| Remark::unused_file(place).affecting(affects))
+    }
+
     pub fn open_stream<'r>(&self, place: &Place, source: Box<dyn Read + 'r>) -> Result<Contents<'r>, DocumentError> {
         let (packing, source) = peek(source)?;
         let is_npy = source.get_ref().0.get_ref().starts_with(b"\x93NUMPY");
@@ -136,22 +153,34 @@ impl Opener {
         if packing == Some(Packing::Parquet) {
             return self.open_parquet(place, source).map(|rows| Contents::Records(FileRecords::new(place, rows)));
         }
-        let mut text = Lines::new(Box::new(source) as Box<dyn Read>, self.options).allowing_latin1(self.allows_latin1);
+        let mut text = Lines::new(Box::new(source) as Box<dyn Read>, self.options);
         text.begin()?;
         let extension = format_extension(&place.path);
         let layout = json::Layout::of(&mut text, &extension)?;
-        if let Some(lists) = id_lists::IdLists::of(text.rest()).filter(|_| self.reads_shards) {
+        if let Some(lists) = id_lists::IdLists::of(text.valid_start()).filter(|_| self.reads_shards) {
             return Ok(Contents::Records(FileRecords::new(place, Rows::Text(Box::new(text), Syntax::Ids(lists)))));
         }
         let syntax = match layout {
             Some(json::Layout::Lines) => Syntax::JsonLines,
             Some(json::Layout::Spread) => Syntax::Json(json::Values::default()),
-            None => match table::Table::open(&mut text, &extension, self)? {
-                Some(table) => Syntax::Table(Box::new(table)),
-                None => return Ok(Contents::Other(Box::new(text))),
-            },
+            None => return self.open_table(place, text, &extension),
         };
         Ok(Contents::Records(FileRecords::new(place, Rows::Text(Box::new(text), syntax))))
+    }
+
+    /// Text that turns out to be no table is handed back.
+    fn open_table<'r>(
+        &self,
+        place: &Place,
+        mut text: Text<'r>,
+        extension: &str,
+    ) -> Result<Contents<'r>, DocumentError> {
+        while matches!(extension, "csv" | "tsv") && text.rest().len() < table::SAMPLE_LEN && text.fill()? {}
+        let Some(header) = header::Header::find(text.rest(), extension, &self.wanted) else {
+            return Ok(Contents::Other(Box::new(text)));
+        };
+        let table = table::Table::open(text, header, place, self)?;
+        Ok(Contents::Records(FileRecords::new(place, Rows::Table(Box::new(table)))))
     }
 
     fn open_shard(
@@ -165,13 +194,8 @@ impl Opener {
         if is_compressed || !place.path.is_file() {
             return Err(DocumentError::Record("a shard of ids must be a plain file; unpack or save it first".into()));
         }
-        let (file, meter) = (File::open(&place.path)?, self.meter.clone());
-        let is_raw = !is_npy && format_extension(&place.path) == "bin";
-        Ok(Rows::Shard(if is_raw {
-            shard::Rows::of_raw(file, self.id_type, meter)
-        } else {
-            shard::Rows::of_npy(file, meter)
-        }?))
+        let is_npy = is_npy || format_extension(&place.path) != "bin";
+        Ok(Rows::Shard(shard::Rows::open(place, is_npy, self.id_type, self.meter.clone())?))
     }
 
     /// Parquet is read from its end, so a stream is first copied to a file.
@@ -190,11 +214,6 @@ impl Opener {
     fn open_parquet(&self, _: &Place, _: impl Read) -> Result<Rows<'static>, DocumentError> {
         Err(DocumentError::Record("it is Parquet, and this build lacks the `parquet` feature".to_owned()))
     }
-
-    /// The error for a table that has none of the wanted fields.
-    fn lack(&self, present: Vec<String>) -> DocumentError {
-        DocumentError::MissingField { field: self.wanted.first().cloned().unwrap_or_default(), present }
-    }
 }
 
 impl<'r> Contents<'r> {
@@ -209,6 +228,7 @@ impl<'r> Contents<'r> {
 
 enum Rows<'r> {
     Text(Box<Text<'r>>, Syntax),
+    Table(Box<table::Table<'r>>),
     #[cfg(feature = "parquet")]
     Parquet(Box<parquet::Rows>),
     Shard(shard::Rows),
@@ -217,7 +237,6 @@ enum Rows<'r> {
 enum Syntax {
     JsonLines,
     Json(json::Values),
-    Table(Box<table::Table>),
     Ids(id_lists::IdLists),
 }
 
@@ -234,10 +253,14 @@ impl<'r> FileRecords<'r> {
         FileRecords { place: place.clone(), rows, count: 0, ahead: VecDeque::new() }
     }
 
-    pub fn text(&self) -> Option<&Text<'r>> {
-        match &self.rows {
-            Rows::Text(text, _) => Some(text),
-            _ => None,
+    /// What the reader has ignored or respelled since the last call, one remark at a time.
+    pub fn take_remark(&mut self) -> Option<Remark> {
+        match &mut self.rows {
+            Rows::Text(..) => None,
+            Rows::Table(table) => table.remarks.pop(),
+            #[cfg(feature = "parquet")]
+            Rows::Parquet(rows) => rows.remarks.pop(),
+            Rows::Shard(rows) => rows.remarks.pop(),
         }
     }
 
@@ -255,6 +278,7 @@ impl<'r> FileRecords<'r> {
             Rows::Text(text, Syntax::JsonLines | Syntax::Ids(id_lists::IdLists::Lines)) => text.may_block(),
             // A record may go on over lines that are yet to come.
             Rows::Text(text, _) => text.rest().len() < 1 << 12,
+            Rows::Table(table) => table.text().rest().len() < 1 << 12,
             _ => false,
         }
     }
@@ -265,7 +289,7 @@ impl<'r> FileRecords<'r> {
             #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => rows.skip_groups(row.saturating_sub(1)),
             Rows::Shard(rows) => rows.skip(row.saturating_sub(1)),
-            Rows::Text(..) => 0,
+            Rows::Text(..) | Rows::Table(_) => 0,
         };
         self.count
     }
@@ -308,7 +332,7 @@ impl<'r> FileRecords<'r> {
                 (Some(line), row.map(|row| json.push_str(row)).map_err(Into::into))
             }
             Rows::Text(text, Syntax::Json(values)) => append(values.next(text)?),
-            Rows::Text(text, Syntax::Table(table)) => append(table.next(text)?),
+            Rows::Table(table) => append(table.next()?),
             Rows::Text(text, Syntax::Ids(lists)) => append(lists.next(text)?),
             #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => append(rows.next()?),

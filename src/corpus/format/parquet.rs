@@ -1,30 +1,36 @@
 //! Parquet, a page at a time.
 
-use super::{DocumentError, Meter, Opener, Row, catch_panic, parquet_pages::BoundedPages};
-use crate::text::grouped;
+use super::{
+    DocumentError, Meter, Opener, Row, catch_panic,
+    columns::Columns,
+    parquet_pages::BoundedPages,
+    parquet_values::{Json, JsonParts},
+};
+use crate::{account::Remark, text::grouped};
 use parquet::{
+    basic::Type::BYTE_ARRAY,
     errors::{ParquetError, Result},
     file::reader::{FileReader, SerializedFileReader},
     record::{
-        self, Field,
+        self,
         reader::{ReaderIter, TreeBuilder},
     },
     schema::types::{ColumnPath, SchemaDescPtr, SchemaDescriptor, Type},
 };
-use serde::{Serialize, Serializer};
+use serde::Serializer;
 use std::{fs::File, ops::Range, sync::Arc};
 
 /// The values of a column that are decoded at once. Each keeps its whole page in memory.
 const BATCH_LEN: usize = 64;
 /// A value takes forty bytes once it is read, and a long run of them can be stored in a few.
 const MAX_VALUES_PER_ROW: i64 = 1 << 22;
-/// Read along with any field, since a conversation renders otherwise without them.
-const CHAT_COLUMNS: [&str; 3] = ["tools", "chat_template_kwargs", "system"];
-
 pub(super) struct Rows {
     file: SerializedFileReader<BoundedPages>,
     /// The columns that are read.
     schema: SchemaDescPtr,
+    /// The field that each of them becomes, and where it holds JSON.
+    fields: Vec<(String, JsonParts)>,
+    pub remarks: Vec<Remark>,
     unread_groups: Range<usize>,
     group: Option<ReaderIter>,
     meter: Meter,
@@ -37,22 +43,22 @@ impl Rows {
         let file = guarded(|| SerializedFileReader::new(BoundedPages { file, len: file_len }))?;
         let metadata = file.metadata().file_metadata();
         let (name, columns) = (metadata.schema().name(), guarded(|| Ok(metadata.schema().get_fields()))?);
-        let is_wanted = |column: &Type| {
-            let is_within = |rest: &str| rest.is_empty() || rest.starts_with('.');
-            opener.wanted.iter().any(|field| field.strip_prefix(column.name()).is_some_and(is_within))
+        let names = Vec::from_iter(columns.iter().map(|column| column.name().to_owned()));
+        let is_text = |index: usize| {
+            let column = &columns[index];
+            column.is_primitive()
+                && column.get_physical_type() == BYTE_ARRAY
+                && !matches!(JsonParts::of(column), JsonParts::All)
         };
-        if !opener.wanted.is_empty() && !columns.iter().any(|column| is_wanted(column)) {
-            return Err(opener.lack(columns.iter().map(|column| column.name().to_owned()).collect()));
-        }
-        let read = columns
-            .iter()
-            .filter(|column| opener.reads_all_fields || is_wanted(column) || CHAT_COLUMNS.contains(&column.name()))
-            .cloned()
-            .collect();
+        let Columns { fields, remarks } = opener.choose_columns(&names, is_text)?;
+        let chosen = columns.iter().zip(fields).filter_map(|(column, field)| Some((column, field?)));
+        let (read, fields) = chosen.map(|(column, field)| (Arc::clone(column), (field, JsonParts::of(column)))).unzip();
         let schema =
             guarded(|| Ok(SchemaDescriptor::new(Arc::new(Type::group_type_builder(name).with_fields(read).build()?))))?;
         Ok(Rows {
             schema: Arc::new(schema),
+            fields,
+            remarks,
             unread_groups: 0..file.num_row_groups(),
             group: None,
             meter: opener.meter.clone(),
@@ -79,8 +85,13 @@ impl Rows {
             guarded(|| self.read()).inspect_err(|_| (self.group, self.unread_groups) = (None, 0..0)).transpose()?;
         self.meter.add(self.bytes_per_row);
         let row = row.map_err(|error| DocumentError::Record(format!("{error}; the rest of the file is left out")));
-        let json_of = |row| {
-            serde_json::to_string(&Json(&Field::Group(row))).map_err(|error| DocumentError::Record(error.to_string()))
+        let json_of = |row: record::Row| {
+            let values = self.fields.iter().zip(row.get_column_iter());
+            let mut json = Vec::new();
+            serde_json::Serializer::new(&mut json)
+                .collect_map(values.map(|((name, parts), (_, value))| (name, Json(value, parts))))
+                .map_err(|error| DocumentError::Record(error.to_string()))?;
+            String::from_utf8(json).map_err(|error| DocumentError::Record(error.to_string()))
         };
         Some((None, row.and_then(json_of)))
     }
@@ -114,35 +125,4 @@ fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T, DocumentError> {
         Err(panic) => panic.downcast::<String>().map_or_else(|_| "its data does not fit its schema".into(), |why| *why),
     };
     Err(DocumentError::Record(format!("this Parquet is cut short, damaged or of a kind that is not read ({why})")))
-}
-
-struct Json<'a>(&'a Field);
-
-impl Serialize for Json<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0 {
-            Field::Null | Field::Decimal(_) => serializer.serialize_unit(),
-            Field::Bool(value) => value.serialize(serializer),
-            Field::Byte(value) => value.serialize(serializer),
-            Field::Short(value) => value.serialize(serializer),
-            Field::Int(value) | Field::Date(value) | Field::TimeMillis(value) => value.serialize(serializer),
-            Field::Long(value) | Field::TimeMicros(value) => value.serialize(serializer),
-            Field::TimestampMillis(value) | Field::TimestampMicros(value) => value.serialize(serializer),
-            Field::UByte(value) => value.serialize(serializer),
-            Field::UShort(value) => value.serialize(serializer),
-            Field::UInt(value) => value.serialize(serializer),
-            Field::ULong(value) => value.serialize(serializer),
-            Field::Float16(value) => value.to_f32().serialize(serializer),
-            Field::Float(value) => value.serialize(serializer),
-            Field::Double(value) => value.serialize(serializer),
-            Field::Str(text) => text.serialize(serializer),
-            // Older writers do not mark their strings. Other bytes, such as an image's, are no text.
-            Field::Bytes(bytes) => bytes.as_utf8().ok().serialize(serializer),
-            Field::Group(row) => serializer.collect_map(row.get_column_iter().map(|(name, value)| (name, Json(value)))),
-            Field::ListInternal(list) => serializer.collect_seq(list.elements().iter().map(Json)),
-            Field::MapInternal(map) => {
-                serializer.collect_map(map.entries().iter().map(|(key, value)| (Json(key), Json(value))))
-            }
-        }
-    }
 }

@@ -1,8 +1,11 @@
-//! Token ids as `.npy` or as bare numbers. Each row of a matrix, or each block of a flat list, is a record.
+//! Token ids as `.npy`, as the shards of llm.c and Megatron, or as bare numbers. Each row of a matrix,
+//! each sequence of an index, or each block of a flat list is a record.
 
-use super::{DocumentError, Meter, Row, catch_panic};
-use crate::text::grouped;
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+use super::{DocumentError, Meter, Place, Row, megatron, npy};
+use crate::{
+    account::{Remark, Topic},
+    text::{counted, grouped, list},
+};
 use std::{
     fmt::Write,
     fs::File,
@@ -12,13 +15,19 @@ use std::{
 
 /// The ids in a record of a flat shard, which marks no documents.
 pub const BLOCK_LEN: usize = 1024;
-/// The key that tells such a record from a whole document.
-pub(crate) const BLOCK_KEY: &str = "packed";
-const MAX_ROW_LEN: u64 = 1 << 22;
-/// As in NumPy.
-const MAX_HEADER_LEN: usize = 10_000;
-/// The header of an array of numbers opens a dictionary and a shape.
-const HEADER_BRACKETS: usize = 2;
+/// Under this key, a record says which part of a shard it is.
+pub(crate) const PART_KEY: &str = "shard_part";
+/// The JSON under that key for a block of a flat list.
+pub(crate) const BLOCK: &str = r#""block""#;
+/// The same for a document, which a loader joins with others before it cuts them to size.
+pub(crate) const DOCUMENT: &str = r#""document""#;
+/// Under this key, a record has the highest id that its shard's type can hold.
+pub(crate) const MAX_ID_KEY: &str = "shard_max_id";
+pub(super) const MAX_ROW_LEN: u64 = 1 << 22;
+
+/// llm.c's magic numbers, each with its version and the type of its ids.
+const LLMC_KINDS: [(u32, u32, IdType); 2] = [(20_240_520, 1, IdType::Uint16), (20_240_801, 7, IdType::Uint32)];
+const LLMC_HEADER_LEN: u64 = 256 * 4;
 
 /// How a raw shard stores each id, which its bytes do not say. The low byte comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -29,9 +38,15 @@ pub enum IdType {
     Uint16,
     /// Four bytes.
     Uint32,
+    /// Four bytes with a sign.
+    Int32,
+    /// Eight bytes with a sign.
+    Int64,
 }
 
 impl IdType {
+    const ALL: [IdType; 4] = [IdType::Uint16, IdType::Uint32, IdType::Int32, IdType::Int64];
+
     /// The smallest type that holds every id of a vocabulary.
     pub fn fitting(vocab: &crate::vocab::Vocab) -> IdType {
         if vocab.id_limit() <= 1 << 16 { IdType::Uint16 } else { IdType::Uint32 }
@@ -42,26 +57,36 @@ impl IdType {
         match self {
             IdType::Uint16 => "uint16",
             IdType::Uint32 => "uint32",
+            IdType::Int32 => "int32",
+            IdType::Int64 => "int64",
         }
+    }
+
+    pub(super) fn number(self) -> Number {
+        let (width, is_signed) = match self {
+            IdType::Uint16 => (2, false),
+            IdType::Uint32 => (4, false),
+            IdType::Int32 => (4, true),
+            IdType::Int64 => (8, true),
+        };
+        Number { width, is_signed, is_big_endian: false }
     }
 }
 
 impl FromStr for IdType {
-    type Err = &'static str;
+    type Err = String;
 
     fn from_str(name: &str) -> Result<Self, Self::Err> {
-        [IdType::Uint16, IdType::Uint32]
-            .into_iter()
-            .find(|known| known.name() == name)
-            .ok_or("expected uint16 or uint32")
+        let expected = || format!("expected {}", list(IdType::ALL.map(|known| known.name().to_owned()), "or"));
+        IdType::ALL.into_iter().find(|known| known.name() == name).ok_or_else(expected)
     }
 }
 
 #[derive(Clone, Copy)]
-struct Number {
-    width: usize,
-    is_signed: bool,
-    is_big_endian: bool,
+pub(super) struct Number {
+    pub width: usize,
+    pub is_signed: bool,
+    pub is_big_endian: bool,
 }
 
 impl Number {
@@ -71,107 +96,117 @@ impl Number {
         let spare = 64 - 8 * self.width;
         if self.is_signed { ((bits << spare) as i64 >> spare).into() } else { bits.into() }
     }
+
+    fn max(self) -> u64 {
+        u64::MAX >> (64 - 8 * self.width + usize::from(self.is_signed))
+    }
+}
+
+pub(super) enum Shape {
+    Flat,
+    /// With rows of this length.
+    Matrix(u64),
+    Indexed(Box<megatron::Index>),
+}
+
+/// What a header, an index or the user says of the ids in a file.
+pub(super) struct Framing {
+    /// What messages call the file.
+    pub name: &'static str,
+    pub number: Number,
+    pub shape: Shape,
+    pub count: u64,
+}
+
+impl Framing {
+    /// Leaves `file` at the first id.
+    fn of_bin(file: &mut File, place: &Place, id_type: Option<IdType>) -> Result<Framing, DocumentError> {
+        if let Some(path) = megatron::index_of(&place.path) {
+            let index = megatron::Index::open(&path)?;
+            let (number, count) = (index.number, index.shard_len / index.number.width as u64);
+            return Ok(Framing {
+                name: "this shard of Megatron's",
+                number,
+                count,
+                shape: Shape::Indexed(Box::new(index)),
+            });
+        }
+        let mut header = Vec::new();
+        file.take(LLMC_HEADER_LEN).read_to_end(&mut header)?;
+        if let [magic, version, count, ..] =
+            header.as_chunks().0.iter().take(3).copied().map(u32::from_le_bytes).collect::<Vec<_>>()[..]
+            && let Some(&(_, known_version, id_type)) = LLMC_KINDS.iter().find(|kind| kind.0 == magic)
+        {
+            if version != known_version {
+                return Err(refusal(format!(
+                    "this shard of llm.c's has version {version}, and only {known_version} is known"
+                )));
+            }
+            return Ok(Framing {
+                name: "this shard of llm.c's",
+                number: id_type.number(),
+                shape: Shape::Flat,
+                count: count.into(),
+            });
+        }
+        file.rewind()?;
+        let (id_type, len) = (id_type.ok_or(DocumentError::NeedsIdType)?, file.metadata()?.len());
+        let number = id_type.number();
+        if !len.is_multiple_of(number.width as u64) {
+            return Err(refusal(format!("its {len} bytes are not a whole number of {} ids", id_type.name())));
+        }
+        Ok(Framing { name: "this shard", number, shape: Shape::Flat, count: len / number.width as u64 })
+    }
 }
 
 pub(super) struct Rows {
     file: BufReader<File>,
     number: Number,
-    /// `None` for a flat list.
-    row_len: Option<usize>,
+    shape: Shape,
     unread_ids: u64,
     meter: Meter,
+    pub remarks: Vec<Remark>,
 }
 
-fn refusal(why: impl Into<String>) -> DocumentError {
+pub(super) fn refusal(why: impl Into<String>) -> DocumentError {
     DocumentError::Record(why.into())
 }
 
-/// Leaves `file` at the first id.
-fn read_header(file: &mut File) -> Result<NpyHeader, DocumentError> {
-    check_header_limits(file)?;
-    file.rewind()?;
-    let why = match catch_panic(|| NpyHeader::from_reader(file)) {
-        Ok(Ok(header)) => return Ok(header),
-        Ok(Err(error)) => error.to_string(),
-        // With overflow checks, `npyz` panics as it multiplies a huge shape out.
-        Err(_) => "its shape is too large".into(),
-    };
-    // A syntax error goes on to quote the whole header.
-    Err(refusal(format!("this .npy is damaged or cut short ({})", why.lines().next().unwrap_or_default())))
-}
-
-/// `npyz` allocates whatever length is stated, and its time is exponential in the depth of the brackets.
-fn check_header_limits(file: &mut File) -> Result<(), DocumentError> {
-    const MAX_PREAMBLE_LEN: u64 = 12;
-    let mut start = Vec::new();
-    file.take(MAX_PREAMBLE_LEN + MAX_HEADER_LEN as u64).read_to_end(&mut start)?;
-    let (len, text) = match start.strip_prefix(b"\x93NUMPY") {
-        Some(&[1, _, a, b, ref text @ ..]) => (u16::from_le_bytes([a, b]).into(), text),
-        Some(&[_, _, a, b, c, d, ref text @ ..]) => (u32::from_le_bytes([a, b, c, d]) as usize, text),
-        _ => return Ok(()),
-    };
-    if len > MAX_HEADER_LEN {
-        return Err(refusal(format!("this .npy has a header past the limit of {} bytes", grouped(MAX_HEADER_LEN))));
-    }
-    if text.iter().take(len).filter(|byte| b"{[(".contains(byte)).count() > HEADER_BRACKETS {
-        return Err(refusal("this .npy holds records or nested values, and ids are integers"));
-    }
-    Ok(())
-}
-
 impl Rows {
-    pub fn of_npy(mut file: File, meter: Meter) -> Result<Rows, DocumentError> {
-        let header = read_header(&mut file)?;
-        let number = match header.dtype() {
-            DType::Plain(of)
-                if matches!(of.type_char(), TypeChar::Int | TypeChar::Uint) && (1..=8).contains(&of.size_field()) =>
-            {
-                Number {
-                    width: of.size_field() as usize,
-                    is_signed: of.type_char() == TypeChar::Int,
-                    is_big_endian: of.endianness() == Endianness::Big,
-                }
-            }
-            other => return Err(refusal(format!("this .npy holds {}, and ids are integers", other.descr()))),
-        };
-        let (row_len, count) = match *header.shape() {
-            [len] => (None, len),
-            [rows, len @ 1..=MAX_ROW_LEN] if header.order() == Order::C || rows == 1 => {
-                (Some(len as usize), rows.saturating_mul(len))
-            }
-            _ => {
-                return Err(refusal(format!(
-                    "this .npy of shape {:?} is not a list, or a matrix stored by rows",
-                    header.shape()
-                )));
-            }
-        };
-        let present = (file.metadata()?.len() - file.stream_position()?) / number.width as u64;
+    /// `id_type` counts only for a file that does not give its own.
+    pub fn open(place: &Place, is_npy: bool, id_type: Option<IdType>, meter: Meter) -> Result<Rows, DocumentError> {
+        let mut file = File::open(&place.path)?;
+        let Framing { name, number, shape, count } =
+            if is_npy { npy::read(&mut file) } else { Framing::of_bin(&mut file, place, id_type) }?;
+        let len = file.metadata()?.len().saturating_sub(file.stream_position()?);
+        let present = len / number.width as u64;
         if present < count {
-            return Err(refusal(format!("this .npy is cut short: it has {present} of its {count} ids")));
+            return Err(refusal(format!(
+                "{name} is cut short: it has {} of its {count} ids",
+                grouped(present as usize)
+            )));
         }
-        Ok(Rows { file: BufReader::with_capacity(1 << 16, file), number, row_len, unread_ids: count, meter })
-    }
-
-    pub fn of_raw(file: File, id_type: Option<IdType>, meter: Meter) -> Result<Rows, DocumentError> {
-        let id_type = id_type.ok_or(DocumentError::NeedsIdType)?;
-        let (width, len) = (if id_type == IdType::Uint16 { 2 } else { 4 }, file.metadata()?.len());
-        if !len.is_multiple_of(width) {
-            return Err(refusal(format!("its {len} bytes are not a whole number of {} ids", id_type.name())));
-        }
-        let number = Number { width: width as usize, is_signed: false, is_big_endian: false };
-        Ok(Rows {
-            file: BufReader::with_capacity(1 << 16, file),
-            number,
-            row_len: None,
-            unread_ids: len / width,
-            meter,
-        })
+        let surplus = len - count * number.width as u64;
+        let remark = (surplus > 0).then(|| {
+            let why =
+                format!("{place} has {} after its last id, which were not read", counted(surplus as usize, "byte"));
+            Remark::unused_key("the bytes after the last id")
+                .in_file(place)
+                .because(why)
+                .notable()
+                .affecting(&[Topic::Rows])
+        });
+        let file = BufReader::with_capacity(1 << 16, file);
+        Ok(Rows { file, number, shape, unread_ids: count, meter, remarks: remark.into_iter().collect() })
     }
 
     /// Passes over up to `limit` rows, and counts them.
     pub fn skip(&mut self, limit: usize) -> usize {
-        let row_len = self.row_len.unwrap_or(BLOCK_LEN) as u64;
+        let row_len = match &mut self.shape {
+            Shape::Flat => BLOCK_LEN as u64,
+            Shape::Matrix(row_len) => *row_len,
+            Shape::Indexed(index) => return index.skip(limit as u64).unwrap_or(0) as usize,
+        };
         let rows = (self.unread_ids / row_len).min(limit as u64);
         let Ok(_) = self.file.seek(SeekFrom::Current((rows * row_len) as i64 * self.number.width as i64)) else {
             return 0;
@@ -181,17 +216,40 @@ impl Rows {
     }
 
     pub fn next(&mut self) -> Option<Row> {
-        let len = Some(self.unread_ids.min(self.row_len.unwrap_or(BLOCK_LEN) as u64)).filter(|&len| len > 0)?;
-        let mut bytes = vec![0; len as usize * self.number.width];
-        if let Err(error) = self.file.read_exact(&mut bytes) {
-            self.unread_ids = 0;
-            return Some((None, Err(error.into())));
+        let (row_len, part) = match &mut self.shape {
+            Shape::Flat => (BLOCK_LEN as u64, BLOCK),
+            Shape::Matrix(row_len) => (*row_len, r#""row""#),
+            Shape::Indexed(index) => {
+                let place = index.next()?;
+                return Some((None, place.and_then(|(offset, len)| self.read_sequence(offset, len))));
+            }
+        };
+        let len = Some(self.unread_ids.min(row_len)).filter(|&len| len > 0)?;
+        let json = self.read(len, part);
+        self.unread_ids = if json.is_ok() { self.unread_ids - len } else { 0 };
+        Some((None, json))
+    }
+
+    fn read_sequence(&mut self, offset: u64, len: u64) -> Result<String, DocumentError> {
+        let end = offset.saturating_add(len * self.number.width as u64);
+        if end > self.unread_ids * self.number.width as u64 {
+            return Err(refusal("its index puts this sequence past the end of the shard"));
         }
-        self.unread_ids -= len;
+        // Sequences follow one another, so this seldom leaves the buffer.
+        let position = self.file.stream_position()?;
+        self.file.seek_relative(offset as i64 - position as i64)?;
+        self.read(len, DOCUMENT)
+    }
+
+    fn read(&mut self, len: u64, part: &str) -> Result<String, DocumentError> {
+        let mut bytes = vec![0; len as usize * self.number.width];
+        self.file.read_exact(&mut bytes)?;
         self.meter.add(bytes.len() as u64);
-        let mut json = format!(r#"{{"{BLOCK_KEY}":{},"input_ids":["#, self.row_len.is_none());
-        bytes.chunks_exact(self.number.width).for_each(|id| _ = write!(json, "{},", self.number.read(id)));
-        json.pop();
-        Some((None, Ok(json + "]}")))
+        let mut json = format!(r#"{{"{PART_KEY}":{part},"{MAX_ID_KEY}":{},"input_ids":["#, self.number.max());
+        for id in bytes.chunks_exact(self.number.width) {
+            _ = write!(json, "{},", self.number.read(id));
+        }
+        json.truncate(json.trim_end_matches(',').len());
+        Ok(json + "]}")
     }
 }

@@ -12,10 +12,12 @@ enum Sink<W: Write> {
     Raw(W, IdType),
     Npy16(NpyWriter<u16, W>),
     Npy32(NpyWriter<u32, W>),
+    SignedNpy32(NpyWriter<i32, W>),
+    SignedNpy64(NpyWriter<i64, W>),
 }
 
-fn narrowed(id: TokenId) -> io::Result<u16> {
-    id.try_into().map_err(|_| io::Error::other(format!("id {id} does not fit in uint16")))
+fn narrowed<T: TryFrom<TokenId>>(id: TokenId, id_type: IdType) -> io::Result<T> {
+    id.try_into().map_err(|_| io::Error::other(format!("id {id} does not fit in {}", id_type.name())))
 }
 
 impl<W: Write + Seek> ShardWriter<W> {
@@ -32,16 +34,20 @@ impl<W: Write + Seek> ShardWriter<W> {
         Ok(ShardWriter(match id_type {
             IdType::Uint16 => Sink::Npy16(begin(out)?),
             IdType::Uint32 => Sink::Npy32(begin(out)?),
+            IdType::Int32 => Sink::SignedNpy32(begin(out)?),
+            IdType::Int64 => Sink::SignedNpy64(begin(out)?),
         }))
     }
 
     /// Appends ids.
     pub fn push(&mut self, ids: &[TokenId]) -> io::Result<()> {
         ids.iter().try_for_each(|&id| match &mut self.0 {
-            Sink::Raw(out, IdType::Uint16) => out.write_all(&narrowed(id)?.to_le_bytes()),
-            Sink::Raw(out, IdType::Uint32) => out.write_all(&id.to_le_bytes()),
-            Sink::Npy16(out) => out.push(&narrowed(id)?),
+            Sink::Raw(out, IdType::Uint16) => out.write_all(&narrowed::<u16>(id, IdType::Uint16)?.to_le_bytes()),
+            Sink::Raw(out, id_type) => out.write_all(&u64::from(id).to_le_bytes()[..id_type.number().width]),
+            Sink::Npy16(out) => out.push(&narrowed(id, IdType::Uint16)?),
             Sink::Npy32(out) => out.push(&id),
+            Sink::SignedNpy32(out) => out.push(&narrowed(id, IdType::Int32)?),
+            Sink::SignedNpy64(out) => out.push(&id.into()),
         })
     }
 
@@ -51,6 +57,8 @@ impl<W: Write + Seek> ShardWriter<W> {
             Sink::Raw(mut out, _) => out.flush(),
             Sink::Npy16(out) => out.finish(),
             Sink::Npy32(out) => out.finish(),
+            Sink::SignedNpy32(out) => out.finish(),
+            Sink::SignedNpy64(out) => out.finish(),
         }
     }
 }

@@ -1,221 +1,247 @@
-//! CSV and TSV, as spreadsheets save them.
+//! CSV and TSV, as spreadsheets save them. The `csv` crate reads the cells, and accepts any quoting.
+//! This looks at the bytes of each row too, so that a stray quote cannot swallow the rows after it.
 
-use super::{DocumentError, Opener, Row, Text};
-use crate::text::{TextError, counted, is_padding};
-use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+use super::{
+    DocumentError, Opener, Place, Row, Text,
+    header::{Header, reader_for},
+};
+use crate::{
+    account::Remark,
+    text::{Excerpt, TextError, counted, is_padding},
+};
+use csv::{ByteRecord, Position, Reader};
 use serde::Serializer;
+use std::io::{self, Read, Seek, SeekFrom};
 
-const DELIMITERS: [u8; 4] = *b",;\t|";
 /// Stands in for the delimiter of a table with one column, whose cells may hold any of the others.
 const NO_DELIMITER: u8 = 0xFF;
-/// The header is among this many rows, not counting empty ones.
-const MAX_HEADER_ROW: usize = 8;
-const SAMPLE_LEN: usize = 1 << 15;
+/// The header, and how a TSV quotes its cells, are looked for in this many bytes.
+pub(super) const SAMPLE_LEN: usize = 1 << 15;
 
-pub(super) struct Table {
-    cells: Cells,
-    /// The name of each column that is read.
-    columns: Vec<Option<String>>,
-    has_ended: bool,
+/// Many programs write TSV with no quoting at all, and the file does not say so.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Quoting {
+    Quoted,
+    /// A quote is a character like any other.
+    Unquoted,
+    /// No row has shown it yet. Until then, the table is read as quoted.
+    Unknown,
 }
 
-impl Table {
-    /// Reads up to the end of the header. Unless its name says so, text is a table only if it has a wanted column.
-    pub fn open(text: &mut Text<'_>, extension: &str, opener: &Opener) -> Result<Option<Table>, DocumentError> {
-        let is_named = matches!(extension, "csv" | "tsv");
-        while is_named && text.rest().len() < SAMPLE_LEN && text.fill()? {}
-        let usual = if extension == "tsv" { b'\t' } else { b',' };
-        let headers =
-            DELIMITERS.into_iter().rev().filter_map(|delimiter| Header::find(text.rest(), delimiter, &opener.wanted));
-        let header = headers.max_by_key(|header| (header.is_wanted, header.names.len(), header.delimiter == usual));
-        let is_plain = |header: &Header| header.is_wanted && (header.names.len() > 1 || header.titles == 0);
-        let Some(Header { names, delimiter, end, is_wanted, .. }) =
-            header.filter(|header| is_named || is_plain(header))
-        else {
-            return Ok(None);
+/// Shows the reader the text that is not yet taken.
+struct Window<'r> {
+    text: Text<'r>,
+    at: usize,
+}
+
+impl Read for Window<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.text.peek_at(self.at, buffer).inspect(|len| self.at += len)
+    }
+}
+
+impl Seek for Window<'_> {
+    fn seek(&mut self, place: SeekFrom) -> io::Result<u64> {
+        let SeekFrom::Start(at) = place else { return Err(io::ErrorKind::Unsupported.into()) };
+        self.at = at as usize;
+        Ok(at)
+    }
+}
+
+pub(super) struct Table<'r> {
+    reader: Reader<Window<'r>>,
+    cells: ByteRecord,
+    /// The field that each column becomes, unless it is left unread.
+    fields: Vec<Option<String>>,
+    delimiter: u8,
+    is_tsv: bool,
+    quoting: Quoting,
+    has_ended: bool,
+    file: Place,
+    pub remarks: Vec<Remark>,
+}
+
+impl<'r> Table<'r> {
+    pub fn open(mut text: Text<'r>, header: Header, file: &Place, opener: &Opener) -> Result<Self, DocumentError> {
+        text.take_bytes(header.end).text()?;
+        let columns = opener.choose_columns(&header.names, |_| true)?;
+        let is_tsv = header.delimiter == b'\t';
+        let delimiter = if header.names.len() == 1 { NO_DELIMITER } else { header.delimiter };
+        let mut reader = reader_for(delimiter).has_headers(true).from_reader(Window { text, at: 0 });
+        reader.set_byte_headers(ByteRecord::new());
+        let mut table = Table {
+            reader,
+            cells: ByteRecord::new(),
+            fields: columns.fields,
+            delimiter,
+            is_tsv,
+            quoting: if is_tsv { Quoting::Unknown } else { Quoting::Quoted },
+            has_ended: false,
+            file: file.clone(),
+            remarks: columns.remarks,
         };
-        text.take_text(end)?;
-        if !is_wanted && !opener.wanted.is_empty() {
-            return Err(opener.lack(names.into_iter().filter(|name| !name.is_empty()).collect()));
+        table
+            .remarks
+            .extend((header.titles > 0).then(|| Remark::unused_key("the title above the header").in_file(file)));
+        if is_tsv {
+            table.settle(table.quoting_of_sample(), "");
         }
-        let mut columns: Vec<_> = names.iter().map(|name| opener.reads_all_fields.then(|| name.clone())).collect();
-        for field in &opener.wanted {
-            if names.iter().filter(|name| *name == field).count() > 1 {
-                return Err(DocumentError::Record(format!("more than one column is named `{field}`")));
-            }
-            column_of(field, &names).into_iter().for_each(|column| columns[column] = Some(field.clone()));
-        }
-        let cells = Cells::new(if names.len() == 1 { NO_DELIMITER } else { delimiter });
-        Ok(Some(Table { cells, columns, has_ended: false }))
+        Ok(table)
     }
 
-    pub fn next(&mut self, text: &mut Text<'_>) -> Option<Row> {
+    pub fn text(&self) -> &Text<'r> {
+        &self.reader.get_ref().text
+    }
+
+    pub fn next(&mut self) -> Option<Row> {
         while !self.has_ended {
-            let blank_len = text.rest().len() - text.rest().trim_start_matches(['\r', '\n']).len();
-            text.take_text(blank_len).ok();
-            let line = text.number();
-            let json = match text.rest().is_empty() {
-                true => text.fill().map(|has_more| self.has_ended = !has_more).map(|()| Ok(None)),
-                false => self.read_row(text),
-            };
-            self.has_ended |= json.is_err();
-            if let Some(json) = json.unwrap_or_else(|error| Err(error.into())).transpose() {
+            let (line, json) = if self.quoting == Quoting::Unquoted { self.read_line() } else { self.read_row() }?;
+            self.has_ended = matches!(json, Err(DocumentError::Text(TextError::Io(_))));
+            if let Some(json) = json.transpose() {
                 return Some((Some(line), json));
             }
         }
         None
     }
 
-    /// The JSON of the next row, unless it is empty. The outer error ends the file, the inner one the row.
-    fn read_row(&mut self, text: &mut Text<'_>) -> Result<Result<Option<String>, DocumentError>, TextError> {
-        self.cells.restart();
-        let len = loop {
-            match self.cells.read(text.rest()) {
-                None if text.fill()? => {}
-                None => break self.cells.end(),
-                len => break len,
-            }
+    /// The next row with its line, and its JSON unless it is empty.
+    fn read_row(&mut self) -> Option<(usize, Result<Option<String>, DocumentError>)> {
+        let start = self.reader.position().byte();
+        let len = match self.reader.read_byte_record(&mut self.cells).map_err(text_error) {
+            Ok(false) => return None,
+            Ok(true) => Some((self.reader.position().byte() - start) as usize),
+            // A quote that nothing closes takes in all the rows after it.
+            Err(TextError::LineTooLong(_)) => None,
+            Err(error) => return Some((self.text().number(), Err(error.into()))),
         };
-        if let Some(len) = len.filter(|&len| self.cells.are_quoted_as(&text.rest()[..len])) {
-            return Ok(text.take_text(len).map_err(Into::into).and_then(|_| self.json_of(self.cells.iter())));
+        let blank_len = blank_len(self.text().rest());
+        self.take(blank_len);
+        let (line, len) = (self.text().number(), len.map(|len| len - blank_len));
+        let row = len.map(|len| &self.text().rest()[..len]).filter(|row| is_well_quoted(row, &self.cells));
+        let is_well_quoted = row.is_some();
+        if self.quoting == Quoting::Unknown {
+            let shown = row.map_or(Quoting::Unquoted, |row| self.quoting_shown_by(row, &self.cells));
+            self.settle(shown, &format!(" from line {line} on"));
         }
-        let line = text.next_line().map_or(Ok(""), |(_, line)| line).map_err(DocumentError::from);
-        Ok(line.and_then(|line| match self.cells.delimiter {
-            // Many programs write these with no quoting at all.
-            b'\t' => self.json_of(line.split('\t')),
-            NO_DELIMITER => self.json_of([line].into_iter()),
+        let Some(len) = len.filter(|_| is_well_quoted && self.quoting != Quoting::Unquoted) else {
+            let row = self.read_line();
+            // The reader has gone past that line, and starts again after it.
+            self.reader.seek_raw(SeekFrom::Start(0), Position::new()).ok()?;
+            return row;
+        };
+        if self.is_tsv
+            && self.quoting == Quoting::Unknown
+            && self.delimiter == NO_DELIMITER
+            && self.cells[0].contains(&b'\n')
+        {
+            let note = format!("{} has one column, so the lines between two quotes are read as one row", self.file);
+            self.remarks.push(Remark::assumed(note).in_file(&self.file).at_key("quotes"));
+            self.quoting = Quoting::Quoted;
+        }
+        let is_valid = self.take(len).text().map(drop);
+        let cells = self.cells.iter().map(|cell| str::from_utf8(cell).unwrap_or_default());
+        Some((line, is_valid.map_err(Into::into).and_then(|()| json_of(&self.fields, cells))))
+    }
+
+    fn take(&mut self, len: usize) -> Excerpt<'_> {
+        let window = self.reader.get_mut();
+        window.at = window.at.saturating_sub(len);
+        window.text.take_bytes(len)
+    }
+
+    /// The same for a row that is one line, whose quotes are text.
+    fn read_line(&mut self) -> Option<(usize, Result<Option<String>, DocumentError>)> {
+        let (number, line) = self.reader.get_mut().text.next_line()?;
+        let json = line.and_then(Excerpt::text).map_err(Into::into).and_then(|line| match self.delimiter {
+            b'\t' => json_of(&self.fields, line.split('\t')),
+            NO_DELIMITER => json_of(&self.fields, [line].into_iter()),
             _ => Err(DocumentError::Record("a cell opens with a quote, but does not end with one".to_owned())),
-        }))
+        });
+        Some((number, json))
     }
 
-    fn json_of<'c>(&self, cells: impl Iterator<Item = &'c str> + Clone) -> Result<Option<String>, DocumentError> {
-        let filled = cells.clone().enumerate().filter(|(_, cell)| !cell.chars().all(is_padding));
-        match filled.last() {
-            None => Ok(None),
-            Some((last, _)) if last >= self.columns.len() => Err(DocumentError::Record(format!(
-                "it has {}, but the header has {}",
-                counted(last + 1, "cell"),
-                self.columns.len()
-            ))),
-            Some(_) => {
-                let fields = self.columns.iter().zip(cells).filter_map(|(name, cell)| Some((name.as_ref()?, cell)));
-                let mut json = Vec::new();
-                serde_json::Serializer::new(&mut json).collect_map(fields).map_err(std::io::Error::from)?;
-                Ok(String::from_utf8(json).ok())
+    fn settle(&mut self, quoting: Quoting, extent: &str) {
+        self.quoting = quoting;
+        if quoting == Quoting::Unquoted {
+            let note = format!("{} does not quote its cells, so each line is a row{extent}, quotes and all", self.file);
+            self.remarks.push(Remark::assumed(note).in_file(&self.file).at_key("quotes"));
+        }
+    }
+
+    /// What the first rows show. One that may go on past them is not asked.
+    fn quoting_of_sample(&self) -> Quoting {
+        let (sample, mut cells) = (self.text().rest(), ByteRecord::new());
+        let (mut reader, mut start) = (reader_for(self.delimiter).from_reader(sample), 0);
+        while reader.read_byte_record(&mut cells).unwrap_or(false) {
+            let row = &sample[std::mem::replace(&mut start, reader.position().byte() as usize)..start];
+            let row = &row[blank_len(row)..];
+            match is_well_quoted(row, &cells).then(|| self.quoting_shown_by(row, &cells)) {
+                _ if start == sample.len() && !self.text().is_all_read() => break,
+                None => return Quoting::Unquoted,
+                Some(Quoting::Unknown) => {}
+                Some(shown) => return shown,
             }
         }
-    }
-}
-
-/// The column with this name, or else with this name in another case.
-fn column_of(field: &str, names: &[String]) -> Option<usize> {
-    let in_any_case = || names.iter().position(|name| name.to_lowercase() == field.to_lowercase());
-    names.iter().position(|name| name == field).or_else(in_any_case)
-}
-
-/// The row that names the columns, if a table has this delimiter.
-struct Header {
-    delimiter: u8,
-    names: Vec<String>,
-    is_wanted: bool,
-    /// How many rows with something in them come before it.
-    titles: usize,
-    end: usize,
-}
-
-impl Header {
-    fn find(text: &str, delimiter: u8, wanted: &[String]) -> Option<Header> {
-        let (mut cells, mut rows, mut end) = (Cells::new(delimiter), Vec::<Header>::new(), 0);
-        while rows.len() < MAX_HEADER_ROW && end < text.len() {
-            cells.restart();
-            let Some(len) = cells.read(&text[end..]).or_else(|| cells.end()) else { break };
-            let is_excels_hint = text[end..].starts_with("sep=");
-            end += len;
-            let names: Vec<_> = cells.iter().map(|name| name.trim().to_owned()).collect();
-            let is_wanted = wanted.iter().any(|field| column_of(field, &names).is_some());
-            rows.extend(
-                Some(Header { delimiter, names, is_wanted, titles: rows.len(), end })
-                    .filter(|row| row.width() > 0 && !is_excels_hint),
-            );
-        }
-        // A title is one cell, or at least well short of the header. Any other row above is the header itself.
-        let is_under_titles =
-            |row: &Header| rows[..row.titles].iter().all(|title| title.width() <= row.width().saturating_sub(2).max(1));
-        let candidates = || rows.iter().filter(|row| is_under_titles(row));
-        let has_columns = |row: &&Header| row.names.len() > 1 && (row.width() > 1 || row.names[0].is_empty());
-        let found = candidates().find(|row| row.is_wanted).or_else(|| candidates().find(has_columns));
-        let index = found.map_or(0, |row| row.titles);
-        rows.into_iter().nth(index)
+        Quoting::Unknown
     }
 
-    fn width(&self) -> usize {
-        self.names.iter().filter(|name| !name.is_empty()).count()
-    }
-}
-
-/// The cells of one row, read in as many steps as it takes.
-struct Cells {
-    reader: Reader,
-    delimiter: u8,
-    read_len: usize,
-    bytes: Vec<u8>,
-    bytes_len: usize,
-    ends: Vec<usize>,
-    count: usize,
-}
-
-impl Cells {
-    fn new(delimiter: u8) -> Self {
-        let reader = ReaderBuilder::new().delimiter(delimiter).build();
-        Cells { reader, delimiter, read_len: 0, bytes: vec![0; 1 << 10], bytes_len: 0, ends: vec![0; 16], count: 0 }
-    }
-
-    fn restart(&mut self) {
-        self.reader.reset();
-        (self.read_len, self.bytes_len, self.count) = (0, 0, 0);
-    }
-
-    /// Goes on in `text`, which starts with the row, and gives the row's length once it is complete.
-    fn read(&mut self, text: &str) -> Option<usize> {
-        self.feed(&text.as_bytes()[self.read_len..]).then_some(self.read_len)
-    }
-
-    /// Ends the row with the text, and gives its length unless a quote is still open.
-    fn end(&mut self) -> Option<usize> {
-        let len = self.read_len;
-        self.feed(b"\n").then_some(len)
-    }
-
-    fn feed(&mut self, mut input: &[u8]) -> bool {
-        while !input.is_empty() {
-            let (result, read, written, ended) =
-                self.reader.read_record(input, &mut self.bytes[self.bytes_len..], &mut self.ends[self.count..]);
-            (input, self.read_len) = (&input[read..], self.read_len + read);
-            (self.bytes_len, self.count) = (self.bytes_len + written, self.count + ended);
-            match result {
-                ReadRecordResult::OutputFull => self.bytes.resize(2 * self.bytes.len(), 0),
-                ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.ends.len(), 0),
-                ReadRecordResult::Record => return true,
-                ReadRecordResult::InputEmpty | ReadRecordResult::End => {}
+    /// A quotation that one row opens and a later one closes looks like a quoted cell. Its first and its last
+    /// line then each have all the columns, where those of a real cell share them.
+    fn quoting_shown_by(&self, row: &[u8], cells: &ByteRecord) -> Quoting {
+        let mut lines = row.split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
+        let is_whole_row = |line: &[u8]| line.split(|&byte| byte == b'\t').count() == self.fields.len();
+        let has_escaped_quote =
+            cells.iter().any(|cell| cell.contains(&b'"')) && row.windows(2).any(|two| two == b"\"\"");
+        match (lines.next(), lines.next_back()) {
+            _ if has_escaped_quote => Quoting::Quoted,
+            (_, None) | (None, _) => Quoting::Unknown,
+            _ if self.delimiter == NO_DELIMITER => Quoting::Unknown,
+            (Some(first), Some(last)) if is_whole_row(first) && is_whole_row(last) && last[0] != b'\t' => {
+                Quoting::Unquoted
             }
+            _ => Quoting::Quoted,
         }
-        false
     }
+}
 
-    fn iter(&self) -> impl Iterator<Item = &str> + Clone {
-        // Only ASCII was taken out of the text.
-        let text = str::from_utf8(&self.bytes[..self.bytes_len]).unwrap_or_default();
-        let starts = std::iter::once(&0).chain(&self.ends);
-        starts.zip(&self.ends[..self.count]).map(move |(&start, &end)| text.get(start..end).unwrap_or_default())
+fn text_error(error: csv::Error) -> TextError {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error.downcast().unwrap_or_else(TextError::Io),
+        other => io::Error::other(format!("{other:?}")).into(),
     }
+}
 
-    /// Whether each cell that opens with a quote in `row` also ends with it. The reader lets `"a" b` pass as `a b`.
-    fn are_quoted_as(&self, row: &str) -> bool {
-        let mut at = 0;
-        self.iter().all(|cell| {
-            let is_quoted = row.as_bytes().get(at) == Some(&b'"');
-            at += cell.len() + if is_quoted { 3 + cell.matches('"').count() } else { 1 };
-            !is_quoted || row.as_bytes().get(at - 2) == Some(&b'"')
-        })
+fn blank_len(text: &[u8]) -> usize {
+    text.iter().take_while(|byte| b"\r\n".contains(byte)).count()
+}
+
+/// Whether each cell that opens with a quote in `row` also ends with it. The reader lets `"a" b` pass as `a b`.
+fn is_well_quoted(row: &[u8], cells: &ByteRecord) -> bool {
+    let mut at = 0;
+    cells.iter().all(|cell| {
+        let is_quoted = row.get(at) == Some(&b'"');
+        at += cell.len() + if is_quoted { 3 + memchr::memchr_iter(b'"', cell).count() } else { 1 };
+        !is_quoted || row.get(at - 2) == Some(&b'"')
+    })
+}
+
+fn json_of<'c>(
+    fields: &[Option<String>],
+    cells: impl Iterator<Item = &'c str> + Clone,
+) -> Result<Option<String>, DocumentError> {
+    let filled = cells.clone().enumerate().filter(|(_, cell)| !cell.chars().all(is_padding));
+    match filled.last() {
+        None => Ok(None),
+        Some((last, _)) if last >= fields.len() => Err(DocumentError::Record(format!(
+            "it has {}, but the header has {}",
+            counted(last + 1, "cell"),
+            fields.len()
+        ))),
+        Some(_) => {
+            let fields = fields.iter().zip(cells).filter_map(|(name, cell)| Some((name.as_ref()?, cell)));
+            let mut json = Vec::new();
+            serde_json::Serializer::new(&mut json).collect_map(fields).map_err(io::Error::from)?;
+            Ok(String::from_utf8(json).ok())
+        }
     }
 }

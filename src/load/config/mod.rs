@@ -1,6 +1,7 @@
 //! `tokenizer_config.json` and the other small files that transformers keeps beside a tokenizer.
 
 mod claims;
+mod length;
 mod templates;
 mod tokens;
 
@@ -10,31 +11,40 @@ pub use templates::read_chat_template;
 pub(super) use tokens::{Numbering, Wanted};
 
 use super::{
-    Problem, Result,
-    source::{Source, text_of},
+    Problem, Result, bearing,
+    layout::unreadable,
+    settings::Settings,
+    source::{Sibling, Source},
 };
 use crate::{
     Tokenizer,
-    pipeline::{Claim, FileKey},
-    text::{check_value_count, without_nan},
+    account::{Account, Remark, Topic},
+    pipeline::{Claim, FileKey, Folder},
     vocab::{TokenId, Vocab},
 };
-use serde_json::{Map, Value};
+use serde_json::Value;
 use std::sync::Arc;
 
 pub(super) const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
 const SPECIAL_TOKENS_MAP: &str = "special_tokens_map.json";
 const ADDED_TOKENS: &str = "added_tokens.json";
-const MODEL_CONFIG: &str = "config.json";
-const GENERATION_CONFIG: &str = "generation_config.json";
-/// Every file of a fixed name that is read.
-pub(super) const FILES: [&str; 6] =
-    [TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, ADDED_TOKENS, MODEL_CONFIG, GENERATION_CONFIG, templates::TEMPLATE];
+pub(super) const MODEL_CONFIG: &str = "config.json";
+pub(super) const GENERATION_CONFIG: &str = "generation_config.json";
+/// The files of a fixed name that lie beside the tokenizer's own.
+pub(super) const TOKENIZER_FILES: [&str; 4] = [TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, ADDED_TOKENS, templates::TEMPLATE];
+/// The names under which sentence-transformers has saved the settings of its first module, the present one first.
+pub(super) const SENTENCE_CONFIGS: [&str; 7] = [
+    "sentence_bert_config.json",
+    "sentence_roberta_config.json",
+    "sentence_distilbert_config.json",
+    "sentence_camembert_config.json",
+    "sentence_albert_config.json",
+    "sentence_xlm-roberta_config.json",
+    "sentence_xlnet_config.json",
+];
+pub(super) const SENTENCE_MODEL_CONFIG: &str = "config_sentence_transformers.json";
 
 const DECODER_KEY: &str = "added_tokens_decoder";
-
-/// transformers writes 1e30 for "no limit".
-const NO_LIMIT_FROM: f64 = 1e15;
 
 /// Keys that give a configuration away, whatever its file is called.
 const TELLING_KEYS: [&str; 10] = [
@@ -52,26 +62,28 @@ const TELLING_KEYS: [&str; 10] = [
 /// With more keys than this, those are words in a vocabulary.
 const MAX_KEYS: usize = 200;
 
-/// In one file. An added token takes seven.
-const MAX_VALUES: usize = 2_000_000;
-
-type Object = Map<String, Value>;
-
 #[derive(Debug, Default)]
 pub(super) struct Config {
     /// A folder was named, so these files count as they do in transformers.
-    pub is_model: bool,
-    tokenizer: Object,
-    special_tokens: Object,
+    pub is_folder: bool,
+    tokenizer: Settings,
+    special_tokens: Settings,
     /// Ids by content.
-    added_ids: Object,
-    model: Object,
-    generation: Object,
+    added_ids: Settings,
+    model: Settings,
+    /// `AutoTokenizer` sees only a `config.json` that is beside the tokenizer, and not that of an adapter's base.
+    model_is_beside: bool,
+    generation: Settings,
+    /// The settings of a sentence-transformers model's first module, and those of the whole model.
+    sentence: Settings,
+    sentence_model: Settings,
+    /// Without `modules.json`, sentence-transformers reads neither of those.
+    has_modules: bool,
     /// By name.
     templates: Vec<(String, Claim<String>)>,
-    unreadable: Vec<(String, Problem)>,
-    /// The files that start with a byte order mark.
-    marked: Vec<String>,
+    /// The name and the label of each damaged file.
+    unreadable: Vec<(String, String, Problem)>,
+    account: Account,
 }
 
 impl Config {
@@ -79,9 +91,9 @@ impl Config {
     pub fn load_with(source: &Source<'_>, load: impl FnOnce(&Config) -> Result<Tokenizer>) -> Result<Tokenizer> {
         let mut config = Config::beside(source);
         let is_needed = |file: &str| [TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, ADDED_TOKENS].contains(&file);
-        if let Some(at) = config.unreadable.iter().position(|(file, _)| is_needed(file)) {
-            let (file, problem) = config.unreadable.remove(at);
-            return Err(problem.within(&file));
+        if let Some(at) = config.unreadable.iter().position(|(name, ..)| is_needed(name)) {
+            let (name, _, problem) = config.unreadable.remove(at);
+            return Err(problem.within(&name));
         }
         Ok(config.annotate(load(&config)?))
     }
@@ -108,67 +120,79 @@ impl Config {
     }
 
     fn beside(source: &Source<'_>) -> Config {
-        let mut config = Config { is_model: source.is_model, ..Config::default() };
-        config.tokenizer = config.read_object(source, TOKENIZER_CONFIG);
-        config.special_tokens = config.read_object(source, SPECIAL_TOKENS_MAP);
-        config.added_ids = config.read_object(source, ADDED_TOKENS);
-        config.model = config.read_object(source, MODEL_CONFIG);
-        config.generation = config.read_object(source, GENERATION_CONFIG);
+        let mut config = Config { is_folder: source.layout.is_some(), ..Config::default() };
+        let (folders, model_folders) = (source.tokenizer_folders(), source.model_folders());
+        config.tokenizer = config.read_settings(source, folders, TOKENIZER_CONFIG);
+        config.special_tokens = config.read_settings(source, folders, SPECIAL_TOKENS_MAP);
+        config.added_ids = config.read_settings(source, folders, ADDED_TOKENS);
+        config.model = config.read_settings(source, model_folders, MODEL_CONFIG);
+        config.model_is_beside = source.path.is_some_and(|path| path.with_file_name(MODEL_CONFIG).is_file());
+        config.generation = config.read_settings(source, model_folders, GENERATION_CONFIG);
+
+        let sentence_folders = source.layout.map_or(&[][..], |layout| &layout.sentence_folders);
+        // Its limit is worth heeding even where `modules.json` was left behind.
+        config.has_modules = !sentence_folders.is_empty();
+        let module = if config.has_modules { sentence_folders } else { model_folders };
+        let is_there = |name: &&str| module.iter().any(|folder| folder.path.join(name).exists());
+        let name = SENTENCE_CONFIGS.into_iter().find(is_there).unwrap_or(SENTENCE_CONFIGS[0]);
+        config.sentence = config.read_settings(source, module, name);
+        config.sentence_model = config.read_settings(source, module, SENTENCE_MODEL_CONFIG);
         config.read_templates(source);
         config
     }
 
-    fn read_text(&mut self, source: &Source<'_>, file: &str) -> Option<String> {
-        let decode = |bytes: Vec<u8>| {
-            self.marked.extend(bytes.starts_with("\u{FEFF}".as_bytes()).then(|| file.to_owned()));
-            text_of(&bytes)
-        };
-        source.sibling_bytes(file).and_then(|bytes| bytes.map(decode).transpose()).unwrap_or_else(|problem| {
-            let problem = if let Problem::Within { problem, .. } = problem { *problem } else { problem };
-            self.unreadable.push((file.to_owned(), problem));
-            None
-        })
+    /// A damaged file counts as absent, and is remembered. `parse` also gets the file's label.
+    fn read<T>(
+        &mut self,
+        source: &Source<'_>,
+        folders: &[Folder],
+        name: &str,
+        parse: impl FnOnce(&str, &[u8]) -> Result<T>,
+    ) -> Option<T> {
+        let Sibling { label, bytes } = source.read_in(folders, name)?;
+        let parsed = bytes.and_then(|bytes| parse(&label, &bytes));
+        parsed.map_err(|problem| self.unreadable.push((name.to_owned(), label, problem))).ok()
     }
 
-    fn read_object(&mut self, source: &Source<'_>, file: &str) -> Object {
-        let Some(text) = self.read_text(source, file) else { return Object::new() };
-        let parse = |()| serde_json::from_str(&without_nan(&text)).map_err(Problem::in_json);
-        check_value_count(&text, MAX_VALUES).map_err(Problem::damaged).and_then(parse).unwrap_or_else(|problem| {
-            self.unreadable.push((file.to_owned(), problem));
-            Object::new()
-        })
+    fn read_settings(&mut self, source: &Source<'_>, folders: &[Folder], name: &str) -> Settings {
+        self.read(source, folders, name, Settings::parse).unwrap_or_default()
     }
 
     /// Whether `tokenizer_config.json` lists the added tokens, which makes it the only file that counts.
     pub fn lists_added_tokens(&self) -> bool {
-        self.tokenizer.contains_key(DECODER_KEY)
+        self.tokenizer.peek(DECODER_KEY).is_some()
     }
 
     /// The files with settings, the one that wins first.
-    fn layers(&self) -> impl Iterator<Item = (&'static str, &Object)> {
+    fn layers(&self) -> impl Iterator<Item = (&'static str, &Settings)> {
         let map = (!self.lists_added_tokens()).then_some((SPECIAL_TOKENS_MAP, &self.special_tokens));
         map.into_iter().chain([(TOKENIZER_CONFIG, &self.tokenizer)])
     }
 
     /// A setting, with its file.
     pub fn setting(&self, key: &str) -> Option<(&'static str, &Value)> {
-        self.layers().find_map(|(file, settings)| Some((file, settings.get(key)?)))
+        self.layers().find_map(|(file, settings)| Some((file, settings.take(key)?)))
     }
 
     pub fn flag(&self, key: &str) -> Option<bool> {
         self.setting(key)?.1.as_bool()
     }
 
-    /// The tokenizer class that a file names.
-    pub fn class(&self) -> Option<Claim<&str>> {
-        let files = [(TOKENIZER_CONFIG, &self.tokenizer), (MODEL_CONFIG, &self.model)];
-        files.into_iter().find_map(|(file, settings)| {
-            Some(FileKey::new(file, "tokenizer_class").claims(settings.get("tokenizer_class")?.as_str()?))
-        })
+    /// The place at which sentence-transformers is told to lowercase every text, if it is.
+    pub fn sentence_lowercasing(&self) -> Option<FileKey> {
+        let lowercases = self.sentence.take_as("do_lower_case", |flag| flag.as_bool().filter(|_| self.has_modules))?;
+        lowercases.value.then_some(lowercases.place)
     }
 
+    /// The tokenizer class that a file names.
+    pub fn class(&self) -> Option<Claim<&str>> {
+        let mut files = [&self.tokenizer].into_iter().chain(self.model_is_beside.then_some(&self.model));
+        files.find_map(|settings| settings.take_as("tokenizer_class", Value::as_str))
+    }
+
+    /// The model type that the tokenizer's class may go by.
     pub fn model_type(&self) -> Option<Claim<&str>> {
-        Some(FileKey::new(MODEL_CONFIG, "model_type").claims(self.model.get("model_type")?.as_str()?))
+        self.model.take_as("model_type", Value::as_str).filter(|_| self.model_is_beside)
     }
 
     /// The tokenizer class without its suffix, or else the model type, in lower case: `roberta`.
@@ -189,22 +213,42 @@ impl Config {
 
     fn annotate(&self, mut tokenizer: Tokenizer) -> Tokenizer {
         let about = &mut tokenizer.about;
-        let limit = ["model_max_length", "max_len"].into_iter().find_map(|key| self.setting(key)?.1.as_f64());
-        about.max_length =
-            limit.filter(|limit| (1.0..NO_LIMIT_FROM).contains(limit)).map(|limit| limit as usize).or(about.max_length);
+        self.limit_length(about);
         for (role, token) in self.named_tokens() {
             about.named_tokens.retain(|(known, _)| known != role);
             about.named_tokens.extend(content_of(token).map(|content| (role.to_owned(), content.to_owned())));
         }
         if self.flag("split_special_tokens") == Some(true) && !tokenizer.added.splits_special {
-            about.notes.push("transformers would split special tokens in text; --no-parse-special does that".into());
+            let note = "transformers would split special tokens in text; --no-parse-special does that";
+            about
+                .account
+                .add(Remark::unused_key("split_special_tokens").in_file(TOKENIZER_CONFIG).because(note).notable());
         }
         about.chat_templates =
             self.templates.iter().map(|(name, template)| (name.clone(), template.value.clone())).collect();
-        about.notes.extend(self.notes_on_templates());
-        about.notes.extend(self.unreadable.iter().map(|(file, problem)| format!("ignored {file}: {problem}")));
         self.add_claims(Arc::make_mut(&mut about.claims));
+        about.account.extend(self.remarks());
         tokenizer
+    }
+
+    /// The damaged files, and the keys that nothing has taken by now.
+    fn remarks(&self) -> impl Iterator<Item = Remark> {
+        // The ids of a file that is named by itself do not depend on the settings beside it.
+        let of_tokenizer_key = |key: &str| match bearing::of_tokenizer_key(key) {
+            [Topic::Ids] if !self.is_folder => &[],
+            topics => topics,
+        };
+        let unused = [
+            self.tokenizer.unused(of_tokenizer_key),
+            self.special_tokens.unused(|_| &[]),
+            self.added_ids.unused(|_| &[Topic::SpecialTokens]),
+            self.model.unused(bearing::of_model_key),
+            self.generation.unused(bearing::of_generation_key),
+            self.sentence.unused(bearing::of_sentence_key),
+            self.sentence_model.unused(bearing::of_sentence_key),
+        ];
+        let damaged = self.unreadable.iter().map(|(name, label, problem)| unreadable(label, name, problem));
+        unused.into_iter().flatten().chain(damaged).chain(self.account.clone())
     }
 }
 

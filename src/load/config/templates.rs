@@ -1,13 +1,14 @@
 //! Finds a model's chat templates.
 
-use super::{Config, MAX_VALUES, TOKENIZER_CONFIG};
+use super::Config;
 use crate::{
+    account::Remark,
     load::{
-        Problem,
+        Problem, bearing,
+        settings::Settings,
         source::{Source, read_limited, text_of},
     },
     pipeline::{About, Claim, FileKey},
-    text::{check_value_count, without_nan},
 };
 use serde_json::Value;
 use std::{fs::File, path::Path};
@@ -22,58 +23,74 @@ const KEY: &str = "chat_template";
 impl Config {
     /// Files of their own replace whatever `tokenizer_config.json` has.
     pub(super) fn read_templates(&mut self, source: &Source<'_>) {
-        let named = source
-            .siblings_in(NAMED_TEMPLATES)
-            .into_iter()
+        let named = source.tokenizer_folders().iter().flat_map(|folder| folder.child(NAMED_TEMPLATES).names());
+        let named = named
             .filter_map(|file| Some((file.strip_suffix(".jinja")?.to_owned(), format!("{NAMED_TEMPLATES}/{file}"))));
         for (name, file) in [(About::DEFAULT_TEMPLATE.to_owned(), TEMPLATE.to_owned())].into_iter().chain(named) {
-            if let Some(template) = self.read_text(source, &file) {
-                self.templates.retain(|(known, _)| *known != name);
-                self.templates.push((name, FileKey::whole(&file).claims(template)));
-            }
+            self.read_template_file(source, name, &file);
         }
         if self.templates.is_empty() {
-            self.templates = listed(TOKENIZER_CONFIG, self.tokenizer.get(KEY));
+            self.templates = templates_in(&self.tokenizer);
         }
-        if self.templates.is_empty() {
-            self.templates = listed(PROCESSOR_TEMPLATE, self.read_object(source, PROCESSOR_TEMPLATE).get(KEY));
-        }
+        self.read_processor_template(source);
     }
 
-    pub(super) fn notes_on_templates(&self) -> impl Iterator<Item = String> {
-        self.templates.iter().enumerate().filter_map(|(index, (_, template))| match &template.place.file {
-            file if file == PROCESSOR_TEMPLATE && index == 0 => {
-                Some(format!("the chat template is from {file}, which AutoProcessor reads and AutoTokenizer does not"))
-            }
-            file if file.ends_with(".jinja") && self.marked.contains(file) => Some(format!(
+    fn read_template_file(&mut self, source: &Source<'_>, name: String, file: &str) {
+        let parse = |label: &str, bytes: &[u8]| {
+            Ok((FileKey::whole(label).claims(text_of(bytes)?), bytes.starts_with("\u{FEFF}".as_bytes())))
+        };
+        let Some((template, has_bom)) = self.read(source, source.tokenizer_folders(), file, parse) else { return };
+        if has_bom {
+            let file = &template.place.file;
+            let note = format!(
                 "{file} starts with a byte order mark, which was dropped; transformers puts it before every chat"
-            )),
-            _ => None,
-        })
+            );
+            self.account.add(Remark::respelled(note).in_file(file).notable());
+        }
+        self.templates.retain(|(known, _)| *known != name);
+        self.templates.push((name, template));
+    }
+
+    /// It stands in for a missing template. If it differs from the one in use, chats depend on who renders them.
+    fn read_processor_template(&mut self, source: &Source<'_>) {
+        let settings = self.read_settings(source, source.tokenizer_folders(), PROCESSOR_TEMPLATE);
+        let (own, file) = (templates_in(&settings), &settings.file);
+        self.account.extend(settings.unused(|_| &[]));
+        let is_known = |(_, template): &(String, Claim<String>)| {
+            self.templates.iter().any(|(_, known)| known.value == template.value)
+        };
+        if self.templates.is_empty() && !own.is_empty() {
+            let note =
+                format!("the chat template is from {file}, which AutoProcessor reads and AutoTokenizer does not");
+            self.account.add(Remark::assumed(note));
+            self.templates = own;
+        } else if !own.iter().all(is_known) {
+            let why = format!("{file} has another chat template, which AutoProcessor uses and which was not tried");
+            self.account.add(Remark::unused_file(file).because(why).affecting(bearing::of_file(PROCESSOR_TEMPLATE)));
+        }
     }
 }
 
 /// The template in a `.jinja` file, or the default one in a file such as `tokenizer_config.json`.
 pub fn read_chat_template(path: &Path) -> Result<String, Problem> {
-    let text = text_of(&read_limited(File::open(path)?, None)?)?;
+    let bytes = read_limited(File::open(path)?, None)?;
     if path.extension().is_none_or(|extension| extension != "json") {
-        return Ok(text);
+        return text_of(&bytes);
     }
-    check_value_count(&text, MAX_VALUES).map_err(Problem::damaged)?;
-    let json: Value = serde_json::from_str(&without_nan(&text)).map_err(Problem::in_json)?;
-    let default = listed("", json.get(KEY)).into_iter().find(|(name, _)| name == About::DEFAULT_TEMPLATE);
+    let default =
+        templates_in(&Settings::parse("", &bytes)?).into_iter().find(|(name, _)| name == About::DEFAULT_TEMPLATE);
     default.map(|(_, template)| template.value).ok_or_else(|| Problem::Damaged(format!("it has no default `{KEY}`")))
 }
 
 /// One template, a list of `{"name": …, "template": …}`, or an object of templates by name.
-fn listed(file: &str, templates: Option<&Value>) -> Vec<(String, Claim<String>)> {
-    let entries = match templates {
+fn templates_in(settings: &Settings) -> Vec<(String, Claim<String>)> {
+    let entries = match settings.take(KEY) {
         Some(Value::Array(list)) => list.iter().map(|entry| (entry["name"].as_str(), &entry["template"])).collect(),
         Some(Value::Object(by_name)) => by_name.iter().map(|(name, template)| (Some(&**name), template)).collect(),
         single => Vec::from_iter(single.map(|template| (Some(About::DEFAULT_TEMPLATE), template))),
     };
     let claim = |(name, template): (Option<&str>, &Value)| {
-        Some((name?.to_owned(), FileKey::new(file, KEY).claims(template.as_str()?.to_owned())))
+        Some((name?.to_owned(), FileKey::new(&settings.file, KEY).claims(template.as_str()?.to_owned())))
     };
     entries.into_iter().filter_map(claim).collect()
 }

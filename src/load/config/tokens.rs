@@ -88,17 +88,28 @@ impl Wanted {
 impl Config {
     /// The entries of `added_tokens_decoder`.
     pub(super) fn listed_tokens(&self) -> impl Iterator<Item = (u64, &Value)> {
-        let entries = self.tokenizer.get(DECODER_KEY).and_then(Value::as_object).into_iter().flatten();
+        let entries = self.tokenizer.take(DECODER_KEY).and_then(Value::as_object).into_iter().flatten();
         entries.filter_map(|(id, token)| Some((id.parse().ok()?, token)))
+    }
+
+    /// The entries of `added_tokens.json`.
+    pub(super) fn plain_added_ids(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.added_ids
+            .keys()
+            .filter_map(|content| Some((content, self.added_ids.take_as(content, Value::as_u64)?.value)))
     }
 
     /// The tokens that a chat template can name, the one that counts last. A null takes a default away.
     pub(super) fn named_tokens(&self) -> impl Iterator<Item = (&str, &Value)> {
         let layers = Vec::from_iter(self.layers()).into_iter().rev();
         layers.flat_map(|(_, settings)| {
-            let by_role = settings.get("extra_special_tokens").and_then(Value::as_object).into_iter().flatten();
-            let named = settings.iter().filter(|(key, _)| key.ends_with("_token"));
-            named.chain(by_role).map(|(role, token)| (role.as_str(), token))
+            let by_role = ["model_specific_special_tokens", "extra_special_tokens"]
+                .into_iter()
+                .filter_map(|key| settings.take(key)?.as_object())
+                .flatten();
+            let roles = settings.keys().filter(|key| key.ends_with("_token") && !key.starts_with("add_"));
+            let named = roles.filter_map(|role| Some((role, settings.take(role)?)));
+            named.chain(by_role.map(|(role, token)| (role.as_str(), token)))
         })
     }
 
@@ -113,7 +124,7 @@ impl Config {
             .into_iter()
             .flat_map(|key| Vec::from_iter(self.layers()).into_iter().rev().map(move |layer| (key, layer)))
         {
-            let tokens = match settings.get(key) {
+            let tokens = match settings.take(key) {
                 Some(Value::Array(list)) => list.iter().collect(),
                 Some(Value::Object(by_role)) => by_role.values().collect(),
                 _ => Vec::new(),
@@ -130,8 +141,7 @@ impl Config {
         let mut wanted: Vec<_> = if self.lists_added_tokens() {
             self.listed_tokens().filter_map(|(id, token)| stored(id, token, TOKENIZER_CONFIG)).collect()
         } else {
-            let entries = self.added_ids.iter();
-            entries.filter_map(|(content, id)| stored(id.as_u64()?, &content.as_str().into(), ADDED_TOKENS)).collect()
+            self.plain_added_ids().filter_map(|(content, id)| stored(id, &content.into(), ADDED_TOKENS)).collect()
         };
         wanted.sort_by_key(|wanted| wanted.stated_id);
         wanted.extend(named);

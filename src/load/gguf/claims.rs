@@ -13,7 +13,7 @@ pub(super) fn of(header: &Header, tokens: &[&str], file: &str) -> Claims {
         Some(FileKey::new(file, &key).claims(vec![id as i64]))
     };
     let roles = [("bos", "bos"), ("eos", "eos"), ("pad", "padding")];
-    let rows = header.embedding_rows.map(|rows| FileKey::new(file, Header::EMBEDDING).claims(rows));
+    let rows = header.rows_of(Header::EMBEDDING).map(|rows| FileKey::new(file, Header::EMBEDDING).claims(rows));
     let default = (About::DEFAULT_TEMPLATE.to_owned(), FileKey::new(file, TEMPLATE_KEY));
     let named = header.texts_under("tokenizer.chat_template.");
     let named = named.map(|(name, _)| (name.to_owned(), FileKey::new(file, &format!("{TEMPLATE_KEY}.{name}"))));
@@ -21,7 +21,7 @@ pub(super) fn of(header: &Header, tokens: &[&str], file: &str) -> Claims {
         role_ids: roles.into_iter().filter_map(|(role, name)| Some((role, id(name)?))).collect(),
         stop_ids: ["eos", "eot", "eom"].into_iter().filter_map(id).collect(),
         stops_by_name: specials::end_markers(tokens).collect(),
-        sizes: rows.into_iter().collect(),
+        embedding_rows: rows,
         templates: [default].into_iter().chain(named).collect(),
         ..Claims::default()
     }

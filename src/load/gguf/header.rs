@@ -1,10 +1,12 @@
 //! The keys and the list of tensors at the start of a GGUF file. The weights after them are never read.
 
 use crate::load::{MAX_FILE_LEN, Problem, Result};
-use std::{collections::BTreeMap, io, io::Read};
+use std::{cell::Cell, collections::BTreeMap, io, io::Read};
 
 const STRING: u32 = 8;
 const ARRAY: u32 = 9;
+/// The largest models have a few thousand.
+const MAX_TENSORS: u64 = 1 << 16;
 
 #[derive(Debug)]
 enum Value {
@@ -14,12 +16,16 @@ enum Value {
     Bytes(Vec<u8>),
     /// One buffer, and where each string ends in it.
     Texts(String, Vec<u32>),
+    /// The value of a key that is not about the tokenizer.
+    Skipped,
 }
 
 #[derive(Debug)]
 pub(super) struct Header {
-    values: BTreeMap<String, Value>,
-    pub embedding_rows: Option<u64>,
+    /// Each with whether it was taken.
+    values: BTreeMap<String, (Value, Cell<bool>)>,
+    /// The shape of each tensor, with the length of a row first.
+    tensors: BTreeMap<String, Vec<u64>>,
 }
 
 impl Header {
@@ -40,33 +46,77 @@ impl Header {
         for _ in 0..reader.count(8 + 4 + 1)? {
             let key = reader.text()?.to_owned();
             let value = reader.value().map_err(|problem| problem.within(&format!("`{key}`")))?;
-            if key.starts_with("tokenizer.") || key.starts_with("general.") || key.ends_with(".context_length") {
-                values.insert(key, value);
-            }
+            let is_needed =
+                key.starts_with("tokenizer.") || key.starts_with("general.") || key.ends_with(".context_length");
+            values.insert(key, (if is_needed { value } else { Value::Skipped }, Cell::new(false)));
         }
         // The tokenizer is whole even in a file that is cut off here.
-        Ok(Header { values, embedding_rows: reader.embedding_rows(tensor_count).unwrap_or(None) })
+        let tensors = (0..tensor_count.min(MAX_TENSORS)).map_while(|_| reader.tensor().ok()).collect();
+        Ok(Header { values, tensors })
+    }
+
+    fn take(&self, key: &str) -> Option<&Value> {
+        let (value, is_taken) = self.values.get(key)?;
+        is_taken.set(true);
+        Some(value)
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.values.contains_key(key)
+    }
+
+    /// The keys that nothing has taken so far.
+    pub fn unused(&self) -> impl Iterator<Item = &str> {
+        self.values.iter().filter(|(_, (_, is_taken))| !is_taken.get()).map(|(key, _)| key.as_str())
+    }
+
+    pub fn tensor_names(&self) -> impl Iterator<Item = &str> {
+        self.tensors.keys().map(String::as_str)
+    }
+
+    pub fn rows_of(&self, tensor: &str) -> Option<u64> {
+        self.tensors.get(tensor)?.get(1).copied()
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
-        if let Value::Text(text) = self.values.get(key)? { Some(text) } else { None }
+        if let Value::Text(text) = self.take(key)? { Some(text) } else { None }
     }
 
     pub fn set_text(&mut self, key: &str, text: &str) {
-        self.values.insert(key.to_owned(), Value::Text(text.to_owned()));
+        self.values.insert(key.to_owned(), (Value::Text(text.to_owned()), Cell::new(false)));
+    }
+
+    pub fn set_number(&mut self, key: &str, number: f64) {
+        self.values.insert(key.to_owned(), (Value::Number(number), Cell::new(false)));
+    }
+
+    /// Keeps the first `count` tokens, and says whether there were more.
+    pub fn truncate_tokens(&mut self, count: usize) -> bool {
+        let mut had_more = false;
+        for name in ["tokens", "scores", "token_type"] {
+            match self.values.get_mut(&format!("tokenizer.ggml.{name}")) {
+                Some((Value::Texts(_, ends), _)) => {
+                    had_more = ends.len() > count;
+                    ends.truncate(count);
+                }
+                Some((Value::Numbers(numbers), _)) => numbers.truncate(count),
+                _ => {}
+            }
+        }
+        had_more
     }
 
     /// The texts whose keys start with `prefix`, each with the rest of its key.
     pub fn texts_under(&self, prefix: &str) -> impl Iterator<Item = (&str, &str)> {
-        self.values.keys().filter_map(move |key| key.strip_prefix(prefix).zip(self.text(key)))
+        self.values.keys().filter_map(move |key| Some((key.strip_prefix(prefix)?, self.text(key)?)))
     }
 
     pub fn number(&self, key: &str) -> Option<f64> {
-        if let Value::Number(number) = self.values.get(key)? { Some(*number) } else { None }
+        if let Value::Number(number) = self.take(key)? { Some(*number) } else { None }
     }
 
     fn of_tokenizer(&self, name: &str) -> Option<&Value> {
-        self.values.get(&format!("tokenizer.ggml.{name}"))
+        self.take(&format!("tokenizer.ggml.{name}"))
     }
 
     pub fn flag(&self, name: &str) -> Option<bool> {
@@ -150,18 +200,13 @@ impl<R: Read> Reader<R> {
         })
     }
 
-    fn embedding_rows(&mut self, tensor_count: u64) -> Result<Option<u64>> {
-        for _ in 0..tensor_count {
-            let is_embedding = self.text()? == Header::EMBEDDING;
-            let shape = (0..self.unsigned(4)?).map(|_| self.unsigned(8)).collect::<Result<Vec<_>>>()?;
-            if is_embedding {
-                // The length of a row comes first.
-                return Ok(shape.get(1).copied());
-            }
-            let type_and_offset = 4 + 8;
-            self.bytes(type_and_offset)?;
-        }
-        Ok(None)
+    /// The name and the shape of the next tensor.
+    fn tensor(&mut self) -> Result<(String, Vec<u64>)> {
+        let name = self.text()?.to_owned();
+        let shape = (0..self.unsigned(4)?).map(|_| self.unsigned(8)).collect::<Result<_>>()?;
+        let type_and_offset = 4 + 8;
+        self.bytes(type_and_offset)?;
+        Ok((name, shape))
     }
 
     fn value(&mut self) -> Result<Value> {

@@ -7,12 +7,13 @@ mod pre;
 mod specials;
 
 use super::{
-    Loader, Problem, Result,
+    Loader, Problem, Result, bearing,
     sentencepiece::{charsmap_of, lowest_ordinary_score},
     source::Source,
 };
 use crate::{
     Tokenizer,
+    account::Remark,
     model::{Algorithm, Bpe, Missing, Model, Precision, Resolve, Unigram, Unmatched, WholePiece, WordPiece},
     pipeline::{
         AddedTokens, FileKey, Format, Matching, Template, Versions,
@@ -33,7 +34,7 @@ pub(super) const MAGIC: &[u8] = b"GGUF";
 
 pub(super) fn read(bytes: impl Read, file_len: u64, source: &Source<'_>) -> Result<Tokenizer> {
     let (mut header, loader) = (Header::read(bytes, file_len)?, source.loader);
-    let patch_note = source.is_from_ollama.then(|| patches::apply(&mut header)).flatten();
+    let patches = if source.is_from_ollama { patches::apply(&mut header) } else { Vec::new() };
     let no_tokenizer =
         || Problem::NotATokenizer("this GGUF file has no tokenizer; of a split model, open the first part".into());
     let model = header.text("tokenizer.ggml.model").ok_or_else(no_tokenizer)?;
@@ -60,10 +61,11 @@ pub(super) fn read(bytes: impl Read, file_len: u64, source: &Source<'_>) -> Resu
     let added = specials::added_tokens(&header, &file.tokens, &file.kinds);
     tokenizer.added = Arc::new(AddedTokens::verbatim(added, Matching::LongestFirst));
     tokenizer.dialect = Dialect::LlamaCpp;
-    file.annotate(&mut tokenizer);
     let file_name = source.file_name().filter(|_| !source.is_from_ollama).unwrap_or("the GGUF");
+    file.annotate(&mut tokenizer, file_name);
     tokenizer.about.claims = Arc::new(claims::of(&header, &file.tokens, file_name));
-    tokenizer.about.notes.extend(patch_note);
+    let unused = header.unused().map(|key| Remark::unused_key(key).affecting(bearing::of_gguf_key(key)));
+    tokenizer.about.account.extend(unused.chain(patches).map(|remark| remark.in_file(file_name)));
     if let Some((later, key, cause)) = file.in_later_releases(&tokenizer)?.filter(|_| loader.pattern.is_none()) {
         let (names, cause) =
             (["llama.cpp b9222", "later llama.cpp"], FileKey::new(file_name, key).claims(cause.into()));
@@ -198,9 +200,8 @@ impl File<'_> {
         tokenizer.template = Template::around(bos, self.added_id("eos", default_id, false));
         tokenizer.decoder = self.decoder(false, pre::cleans_spaces(name));
         if stated_pre.is_none() {
-            tokenizer.about.notes.push(
-                "the file names no pre-tokenizer, so llama.cpp's default is used, which rarely suits the model".into(),
-            );
+            let note = "the file names no pre-tokenizer, so llama.cpp's default is used, which rarely suits the model";
+            tokenizer.about.account.add(Remark::assumed(note));
         }
         Ok(tokenizer)
     }
@@ -293,12 +294,13 @@ impl File<'_> {
         Ok(tokenizer)
     }
 
-    fn annotate(&self, tokenizer: &mut Tokenizer) {
+    fn annotate(&self, tokenizer: &mut Tokenizer, file_name: &str) {
         let (header, about) = (self.header, &mut tokenizer.about);
         about.format = Format::Gguf;
-        let context =
-            header.text("general.architecture").and_then(|name| header.number(&format!("{name}.context_length")));
-        about.max_length = context.filter(|&length| length >= 1.0).map(|length| length as usize);
+        let key = format!("{}.context_length", header.text("general.architecture").unwrap_or_default());
+        if let Some(length) = header.number(&key).filter(|&length| length >= 1.0) {
+            about.limit_length(FileKey::new(file_name, &key).claims(length as usize));
+        }
         let roles = [("bos", "bos_token"), ("eos", "eos_token"), ("unknown", "unk_token"), ("padding", "pad_token")];
         let named =
             |(role, name): (&str, &str)| Some((name.to_owned(), self.tokens[self.id(role, None)? as usize].to_owned()));

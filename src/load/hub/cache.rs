@@ -1,10 +1,12 @@
 //! The standard cache: `models--owner--name/refs/<revision>` names a folder under `snapshots`,
 //! and an empty file under `.no_exist` records that a commit lacks it.
 
-use super::{Id, for_each_wanted, setting};
-use crate::load::folder::best_file;
+use super::{
+    Id, setting,
+    wanted::{Repository, ask_for_all},
+};
+use crate::load::{Result, folder::best_file};
 use std::{
-    convert::Infallible,
     env, fs,
     path::{Path, PathBuf},
 };
@@ -21,8 +23,10 @@ fn root() -> Option<PathBuf> {
         .or_else(|| Some(home()?.join("hub")))
 }
 
-fn expand(path: String) -> PathBuf {
-    path.strip_prefix("~/").zip(env::home_dir()).map_or_else(|| PathBuf::from(&path), |(rest, home)| home.join(rest))
+/// Replaces `~` and variables, as huggingface_hub does. A variable that is not set stays as it is written.
+pub(super) fn expand(path: String) -> PathBuf {
+    let home = || env::home_dir()?.into_os_string().into_string().ok();
+    shellexpand::full_with_context_no_errors(&path, home, |name| env::var(name).ok()).as_ref().into()
 }
 
 pub(super) fn repo_folder(id: &Id<'_>) -> Option<PathBuf> {
@@ -55,12 +59,32 @@ impl Commit {
 
     /// The wanted files of which the cache knows nothing.
     pub fn unknown(&self) -> Vec<String> {
-        let mut unknown = Vec::new();
-        let Ok(()) = for_each_wanted(|file| {
-            unknown.extend(self.has(file).is_none().then(|| file.to_owned()));
-            Ok::<_, Infallible>(self.has(file) == Some(true))
-        });
-        unknown
+        let mut survey = CachedFiles { commit: self, unknown: Vec::new() };
+        ask_for_all(&mut survey).ok();
+        survey.unknown
+    }
+
+    /// Whether it has a tokenizer, or names a base model that may have one.
+    pub fn is_usable(&self) -> bool {
+        matches!(best_file(&self.folder), Ok(Some(_)))
+            || matches!(ask_for_all(&mut CachedFiles { commit: self, unknown: Vec::new() }), Ok(Some(_)))
+    }
+}
+
+struct CachedFiles<'c> {
+    commit: &'c Commit,
+    unknown: Vec<String>,
+}
+
+impl Repository for CachedFiles<'_> {
+    fn has(&mut self, file: &str) -> Result<bool> {
+        let known = self.commit.has(file);
+        self.unknown.extend(known.is_none().then(|| file.to_owned()));
+        Ok(known == Some(true))
+    }
+
+    fn contents(&self, file: &str) -> Option<Vec<u8>> {
+        fs::read(self.commit.folder.join(file)).ok()
     }
 }
 
@@ -80,8 +104,8 @@ pub fn cached_models() -> Vec<String> {
     let folders = root().and_then(|root| fs::read_dir(root).ok()).into_iter().flatten().flatten();
     let names = folders
         .filter_map(|folder| Some(folder.file_name().to_str()?.strip_prefix("models--")?.replacen("--", "/", 1)));
-    let has_tokenizer = |name: &str| best_file(&find(&Id::parse(name)?)?.folder).ok().flatten();
-    let mut names: Vec<_> = names.filter(|name| has_tokenizer(name).is_some()).collect();
+    let is_usable = |name: &String| Id::parse(name).and_then(|id| find(&id)).is_some_and(|commit| commit.is_usable());
+    let mut names: Vec<_> = names.filter(is_usable).collect();
     names.sort();
     names
 }

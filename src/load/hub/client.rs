@@ -9,14 +9,13 @@ use serde::Deserialize;
 use std::{
     fs,
     io::{self, Read},
-    path::PathBuf,
     sync::{Arc, mpsc},
     thread,
     time::Duration,
 };
 use ureq::{
     Agent, Body,
-    http::{Response, Uri},
+    http::{Method, Response, Uri},
     tls::{RootCerts, TlsConfig},
 };
 
@@ -25,10 +24,23 @@ const MAX_REDIRECTS: usize = 8;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 const MAX_RETRIES: u32 = 4;
+/// The entries that the hub lists of a folder at once.
+const PAGE_LEN: usize = 1000;
 /// It doubles with each retry.
 const FIRST_WAIT: Duration = Duration::from_millis(200);
 /// Beyond this, an error says more than waiting does.
 const MAX_WAIT: Duration = Duration::from_secs(60);
+
+/// What the server says of one file.
+pub(super) enum Answer {
+    Found(Vec<u8>),
+    /// The commit has no such file. Only if the hub said so for that very commit may the cache record it.
+    Absent {
+        is_lasting: bool,
+    },
+    /// A bare 404, which a proxy gives for any address.
+    Unclear,
+}
 
 enum Failure {
     Lasting(Problem),
@@ -62,7 +74,7 @@ fn timeout(name: &str) -> Duration {
 }
 
 impl<'a> Client<'a> {
-    pub fn new(id: &'a Id<'a>, commit: Option<String>, has_fallback: bool, progress: &'a dyn Fn(Download<'_>)) -> Self {
+    pub fn new(id: &'a Id<'a>, has_fallback: bool, progress: &'a dyn Fn(Download<'_>)) -> Self {
         let answer_timeout = timeout("HF_HUB_ETAG_TIMEOUT");
         #[allow(deprecated, reason = "ring builds in seconds where the post-quantum provider takes minutes")]
         let crypto = Arc::new(rustls::crypto::ring::default_provider());
@@ -79,8 +91,10 @@ impl<'a> Client<'a> {
             .timeout_resolve(Some(answer_timeout))
             .timeout_connect(Some(answer_timeout))
             .timeout_recv_response(Some(answer_timeout));
-        let token_file = || setting("HF_TOKEN_PATH").map(PathBuf::from).or_else(|| Some(cache::home()?.join("token")));
-        let token = setting("HF_TOKEN").or_else(|| Some(fs::read_to_string(token_file()?).ok()?.trim().to_owned()));
+        let token_file = || setting("HF_TOKEN_PATH").map(cache::expand).or_else(|| Some(cache::home()?.join("token")));
+        let token = setting("HF_TOKEN")
+            .or_else(|| setting("HUGGING_FACE_HUB_TOKEN"))
+            .or_else(|| Some(fs::read_to_string(token_file()?).ok()?.trim().to_owned()));
         let endpoint =
             setting("HF_ENDPOINT").unwrap_or_else(|| DEFAULT_ENDPOINT.into()).trim_end_matches('/').to_owned();
         Client {
@@ -88,7 +102,7 @@ impl<'a> Client<'a> {
             endpoint,
             token: token.filter(|token| !token.is_empty() && !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN")),
             id,
-            commit: commit.filter(|commit| commit != id.revision),
+            commit: id.is_pinned().then(|| id.revision.to_owned()),
             gives_up_on_silence: has_fallback,
             read_timeout: timeout("HF_HUB_DOWNLOAD_TIMEOUT"),
             progress,
@@ -99,9 +113,20 @@ impl<'a> Client<'a> {
         self.commit.as_deref().unwrap_or(self.id.revision).replace('/', "%2F")
     }
 
-    /// The file, or `None` if the model does not have it.
-    pub fn get(&mut self, file: &str) -> Result<Option<Vec<u8>>> {
-        self.fetch(&format!("{}/{}/resolve/{}/{file}", self.endpoint, self.id.repo, self.revision()), file)
+    fn url_of(&self, file: &str) -> String {
+        format!("{}/{}/resolve/{}/{file}", self.endpoint, self.id.repo, self.revision())
+    }
+
+    pub fn get(&mut self, file: &str) -> Result<Answer> {
+        self.fetch(&Method::GET, &self.url_of(file), file)
+    }
+
+    /// Learns the commit that the revision names now, if the server tells it, without downloading `file`.
+    pub fn find_commit(&mut self, file: &str) -> Result<()> {
+        match self.fetch(&Method::HEAD, &self.url_of(file), file)? {
+            Answer::Unclear => Err(Problem::Hub(format!("{} answered with HTTP 404", self.endpoint))),
+            _ => Ok(()),
+        }
     }
 
     /// The names in a folder that are safe in a URL and in a path, or `None` if the server does not list it.
@@ -111,16 +136,20 @@ impl<'a> Client<'a> {
             path: String,
         }
         let url = format!("{}/api/models/{}/tree/{}/{folder}", self.endpoint, self.id.repo, self.revision());
-        let entries: Vec<Entry> = serde_json::from_slice(&self.fetch(&url, folder).ok()??).ok()?;
-        let names = entries.iter().filter_map(|entry| entry.path.strip_prefix(folder)?.strip_prefix('/'));
-        Some(names.filter(|name| Id::is_word(name)).map(str::to_owned).collect())
+        let entries: Vec<Entry> = match self.fetch(&Method::GET, url.trim_end_matches('/'), folder).ok()? {
+            Answer::Found(json) => serde_json::from_slice(&json).ok()?,
+            Answer::Absent { .. } | Answer::Unclear => return None,
+        };
+        let names = entries.iter().filter_map(|entry| Some(entry.path.strip_prefix(folder)?.trim_start_matches('/')));
+        // A full page may be followed by others, so it cannot show that a file is absent.
+        (entries.len() < PAGE_LEN).then(|| names.filter(|name| Id::is_word(name)).map(str::to_owned).collect())
     }
 
-    fn fetch(&mut self, url: &str, file: &str) -> Result<Option<Vec<u8>>> {
+    fn fetch(&mut self, method: &Method, url: &str, file: &str) -> Result<Answer> {
         let mut retries = 0;
         loop {
-            let (problem, asked) = match self.fetch_once(url, file) {
-                Ok(bytes) => return Ok(bytes),
+            let (problem, asked) = match self.fetch_once(method, url, file) {
+                Ok(answer) => return Ok(answer),
                 Err(Failure::Lasting(problem)) => return Err(problem),
                 Err(Failure::Passing(problem, asked)) => (problem, asked),
             };
@@ -136,20 +165,27 @@ impl<'a> Client<'a> {
         }
     }
 
-    fn fetch_once(&mut self, url: &str, file: &str) -> Result<Option<Vec<u8>>, Failure> {
+    fn fetch_once(&mut self, method: &Method, url: &str, file: &str) -> Result<Answer, Failure> {
         let mut url = url.to_owned();
         for _ in 0..MAX_REDIRECTS {
-            let response = self.request(&url)?;
-            self.gives_up_on_silence = false;
+            let response = self.request(method, &url)?;
             let commit = header(&response, "x-repo-commit").filter(|commit| cache::is_hash(commit));
             self.commit = self.commit.take().or(commit.map(str::to_owned));
-            match (response.status().as_u16(), header(&response, "location")) {
+            let (status, code) = (response.status().as_u16(), header(&response, "x-error-code"));
+            self.gives_up_on_silence &= status >= 500;
+            match (status, header(&response, "location")) {
+                (200..=399, _) if method == Method::HEAD && commit.is_some() => return Ok(Answer::Found(Vec::new())),
                 (300..=399, Some(location)) => url = join_url(&url, location),
-                (200, _) => return self.read_body(file, response).map(Some),
-                (status, _) => {
-                    let Some(why) = self.refusal(status, header(&response, "x-error-code")) else { return Ok(None) };
+                (200, _) => return self.read_body(file, response).map(Answer::Found),
+                (404, _) if code == Some("EntryNotFound") => {
+                    return Ok(Answer::Absent { is_lasting: commit.is_some() && commit == self.commit.as_deref() });
+                }
+                _ => {
+                    let Some(why) = self.refusal(status, code) else { return Ok(Answer::Unclear) };
                     return Err(match status {
-                        408 | 429 | 500.. => Failure::Passing(Problem::Hub(why), retry_after(&response)),
+                        408 | 429 | 500.. => {
+                            Failure::Passing(Problem::Hub(why), rate_limit_reset(&response).or(retry_after(&response)))
+                        }
                         _ => Problem::Hub(why).into(),
                     });
                 }
@@ -158,8 +194,8 @@ impl<'a> Client<'a> {
         Err(Problem::Hub(format!("{} redirects without end", self.endpoint)).into())
     }
 
-    fn request(&self, url: &str) -> Result<Response<Body>, Failure> {
-        let mut request = self.agent.get(url);
+    fn request(&self, method: &Method, url: &str) -> Result<Response<Body>, Failure> {
+        let mut request = if method == Method::HEAD { self.agent.head(url) } else { self.agent.get(url) };
         if let Some(token) =
             self.token.as_ref().filter(|_| origin(url).is_some_and(|to| Some(to) == origin(&self.endpoint)))
         {
@@ -180,7 +216,7 @@ impl<'a> Client<'a> {
         })
     }
 
-    /// Why the hub said no, or `None` if only this file is absent.
+    /// Why the hub said no, or `None` for a 404 that names no cause.
     fn refusal(&self, status: u16, code: Option<&str>) -> Option<String> {
         let Id { repo, revision } = self.id;
         let advice = if self.token.is_some() { "check that your HF_TOKEN has access" } else { "set HF_TOKEN" };
@@ -215,6 +251,17 @@ impl<'a> Client<'a> {
         })?;
         reject_placeholder(&bytes).map(|()| bytes).map_err(|problem| problem.within(file).into())
     }
+}
+
+/// `RateLimit: "api";r=0;t=55` says that no request remains for 55 seconds. Every response has this header.
+fn rate_limit_reset(response: &Response<Body>) -> Option<Duration> {
+    let parameters = header(response, "ratelimit").filter(|_| response.status() == 429)?;
+    let number = |name: &str| {
+        let mut pairs = parameters.split([';', ',']).filter_map(|parameter| parameter.split_once('='));
+        pairs.find(|(own, _)| own.trim() == name)?.1.trim().parse::<u64>().ok()
+    };
+    // The time is rounded down, so huggingface_hub waits one more second.
+    (number("r")? == 0).then_some(Duration::from_secs(number("t")?.saturating_add(1)))
 }
 
 /// `Retry-After` holds seconds or a date.

@@ -1,13 +1,13 @@
 //! Fetches the files of one commit that a folder would use, and stores them once all have arrived.
 
 use super::{
-    Download, Id,
+    Download, Id, Snapshot,
     cache::{self, Commit},
-    client::Client,
-    for_each_wanted,
+    client::{Answer, Client},
+    wanted::{Repository, ask_for_all},
 };
 use crate::{
-    load::{Problem, Result, config::NAMED_TEMPLATES, formats::preference},
+    load::{Problem, Result, config::NAMED_TEMPLATES},
     text::{AtomicFile, Overwrite},
 };
 use std::{
@@ -17,55 +17,119 @@ use std::{
     path::Path,
 };
 
-/// `cached` is completed at its own commit, so that the tokenizer stays that of the weights beside it.
-pub(super) fn download(
-    id: &Id<'_>,
-    cached: Option<&Commit>,
-    has_fallback: bool,
-    progress: &dyn Fn(Download<'_>),
-) -> Result<Commit> {
+/// Brings the cache up to the commit that `id` names now. `cached` is the commit that it named last.
+pub(super) fn download(id: &Id<'_>, cached: Option<&Commit>, progress: &dyn Fn(Download<'_>)) -> Result<Snapshot> {
     let repo = cache::repo_folder(id)
         .ok_or_else(|| Problem::Hub("there is no home folder for the cache; set HF_HOME".into()))?;
-    let mut client = Client::new(id, cached.map(|commit| commit.name.clone()), has_fallback, progress);
-    // `None` for a file that the commit lacks.
-    let mut files = BTreeMap::new();
-    let mut has = |client: &mut Client<'_>, file: &str| -> Result<bool> {
-        if let Some(is_present) = cached.and_then(|commit| commit.has(file)) {
-            return Ok(is_present);
-        }
-        if !files.contains_key(file) {
-            files.insert(file.to_owned(), client.get(file)?);
-        }
-        Ok(files[file].is_some())
-    };
-    let mut has_tokenizer = has_fallback;
-    for_each_wanted(|file| {
-        has(&mut client, file).inspect(|is_present| has_tokenizer |= *is_present && preference(file).is_some())
-    })?;
-    if !has_tokenizer {
-        return Err(Problem::Hub(format!(
-            "the hub has no model `{}` with tokenizer files (for a GGUF, download the file and open that)",
-            id.repo
-        )));
+    let mut client = Client::new(id, cached.is_some_and(Commit::is_usable), progress);
+    if let Some(file) = cached.and_then(any_file).filter(|_| !id.is_pinned()) {
+        client.find_commit(&file)?;
     }
-    // A mirror may not list folders, and `tool_use` is the one template that is chosen unasked.
-    let templates = client.list(NAMED_TEMPLATES).unwrap_or_else(|| vec!["tool_use.jinja".to_owned()]);
-    for name in templates.iter().filter(|name| name.ends_with(".jinja")) {
-        has(&mut client, &format!("{NAMED_TEMPLATES}/{name}"))?;
+    let known = client.commit.as_deref().map(|name| Commit::new(&repo, name));
+    let mut remote = Remote { client, known, answers: BTreeMap::new(), listings: BTreeMap::new() };
+    let prefix = ask_for_all(&mut remote)?.ok_or_else(|| {
+        let advice = "for a GGUF, download the file and open that";
+        Problem::Hub(format!("the hub has no model `{}` with tokenizer files ({advice})", id.repo))
+    })?;
+    if !remote.answers.is_empty() {
+        remote.ask_for_templates(&format!("{prefix}{NAMED_TEMPLATES}"))?;
     }
 
-    let commit = Commit::new(&repo, client.commit.as_deref().unwrap_or(id.revision));
-    let pointer =
-        (commit.name != id.revision).then(|| (repo.join("refs").join(id.revision), commit.name.clone().into_bytes()));
-    let entries = files.into_iter().map(|(file, bytes)| match bytes {
-        Some(bytes) => (commit.folder.join(file), bytes),
-        None => (commit.absences.join(file), Vec::new()),
-    });
-    for (path, bytes) in entries.chain(pointer) {
+    let commit = Commit::new(&repo, remote.client.commit.as_deref().unwrap_or(id.revision));
+    let (mut entries, mut unknown) = (Vec::new(), Vec::new());
+    for (file, answer) in remote.answers {
+        match answer {
+            Answer::Found(bytes) => entries.push((commit.folder.join(file), bytes)),
+            Answer::Absent { is_lasting: true } => entries.push((commit.absences.join(file), Vec::new())),
+            Answer::Absent { is_lasting: false } => {}
+            Answer::Unclear => unknown.push(file),
+        }
+    }
+    if commit.name != id.revision && cached.is_none_or(|cached| cached.name != commit.name) {
+        entries.push((repo.join("refs").join(id.revision), commit.name.clone().into_bytes()));
+    }
+    for (path, bytes) in entries {
         store(&path, &bytes)
             .map_err(|error| Problem::Hub(format!("cannot write {} in the cache: {error}", path.display())))?;
     }
-    Ok(commit)
+    Ok(Snapshot::of(&commit, &unknown, "the server answered 404 without the hub's word that there is no such file"))
+}
+
+/// A file that the commit has. The hub names its latest commit in the answer for any file.
+fn any_file(commit: &Commit) -> Option<String> {
+    let entries = walkdir::WalkDir::new(&commit.folder).follow_links(true).sort_by_file_name().into_iter().flatten();
+    let names = entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
+        let parts: Option<Vec<_>> =
+            entry.path().strip_prefix(&commit.folder).ok()?.iter().map(|part| part.to_str()).collect();
+        parts.filter(|parts| parts.iter().all(|part| Id::is_word(part))).map(|parts| parts.join("/"))
+    });
+    names.min_by_key(|name| !name.ends_with(".json"))
+}
+
+/// A commit on the hub. What the cache knows of it is not asked again.
+struct Remote<'a> {
+    client: Client<'a>,
+    known: Option<Commit>,
+    answers: BTreeMap<String, Answer>,
+    /// The names in each folder, or `None` where the server does not list them.
+    listings: BTreeMap<String, Option<Vec<String>>>,
+}
+
+impl Remote<'_> {
+    fn ask(&mut self, file: &str) -> Result<Answer> {
+        const UNLISTED: Answer = Answer::Absent { is_lasting: false };
+        // Once a listing has been needed, it spares the requests that would be answered as vaguely.
+        if !self.listings.is_empty() && self.is_unlisted(file) {
+            return Ok(UNLISTED);
+        }
+        Ok(match self.client.get(file)? {
+            Answer::Unclear if self.is_unlisted(file) => UNLISTED,
+            answer => answer,
+        })
+    }
+
+    /// Whether the listing of a folder shows that there is no such file or folder.
+    fn is_unlisted(&mut self, path: &str) -> bool {
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        (!folder.is_empty() && self.is_unlisted(folder))
+            || self.listing(folder).is_some_and(|names| names.iter().all(|listed| listed != name))
+    }
+
+    fn listing(&mut self, folder: &str) -> Option<&[String]> {
+        self.listings.entry(folder.to_owned()).or_insert_with(|| self.client.list(folder)).as_deref()
+    }
+
+    fn ask_for_templates(&mut self, folder: &str) -> Result<()> {
+        if !self.listings.is_empty() && self.is_unlisted(folder) {
+            return Ok(());
+        }
+        // A mirror may not list folders, and `tool_use` is the one template that is chosen automatically.
+        let names = self.client.list(folder).unwrap_or_else(|| vec!["tool_use.jinja".to_owned()]);
+        for name in names.iter().filter(|name| name.ends_with(".jinja")) {
+            self.has(&format!("{folder}/{name}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Repository for Remote<'_> {
+    fn has(&mut self, file: &str) -> Result<bool> {
+        if let Some(is_present) = self.known.as_ref().and_then(|commit| commit.has(file)) {
+            return Ok(is_present);
+        }
+        if !self.answers.contains_key(file) {
+            let answer = self.ask(file)?;
+            self.answers.insert(file.to_owned(), answer);
+        }
+        Ok(matches!(self.answers[file], Answer::Found(_)))
+    }
+
+    fn contents(&self, file: &str) -> Option<Vec<u8>> {
+        match self.answers.get(file) {
+            Some(Answer::Found(bytes)) => Some(bytes.clone()),
+            _ => fs::read(self.known.as_ref()?.folder.join(file)).ok(),
+        }
+    }
 }
 
 fn store(path: &Path, bytes: &[u8]) -> io::Result<()> {

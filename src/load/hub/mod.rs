@@ -5,16 +5,20 @@ mod cache;
 mod client;
 #[cfg(feature = "hub")]
 mod download;
+mod wanted;
 
 pub use cache::cached_models;
 
-use super::{
-    Problem, Result, config,
-    folder::best_file,
-    formats::{FORMATS, has_known_extension},
+use super::{Loader, Problem, Result, bearing, formats::has_known_extension};
+use crate::{
+    account::{Account, Remark, Topic},
+    text::list,
 };
-use crate::text::list;
-use std::{env, path::PathBuf};
+use cache::Commit;
+use std::{
+    env,
+    path::{Path, PathBuf},
+};
 
 /// How far the download of one file has come.
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +47,11 @@ impl<'a> Id<'a> {
         (is_valid && !has_known_extension(repo)).then_some(Id { repo, revision })
     }
 
+    /// Whether it names a commit, which cannot change, and not a branch or a tag.
+    fn is_pinned(&self) -> bool {
+        self.revision.len() == 40 && self.revision.bytes().all(|byte| byte.is_ascii_hexdigit())
+    }
+
     fn is_word(word: &str) -> bool {
         !word.is_empty()
             && !word.starts_with(['.', '-'])
@@ -58,66 +67,72 @@ fn is_on(name: &str) -> bool {
     setting(name).is_some_and(|value| ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str()))
 }
 
-/// Goes through the files that a folder would use. `has` says whether the model has one.
-fn for_each_wanted<E>(mut has: impl FnMut(&'static str) -> Result<bool, E>) -> Result<(), E> {
-    for files in FORMATS.iter().flat_map(|format| format.hub_names) {
-        if has(files[0])? {
-            files[1..].iter().try_for_each(|file| has(file).map(drop))?;
-            break;
-        }
-    }
-    config::FILES.into_iter().try_for_each(|file| has(file).map(drop))
+/// Whether the hub may be asked for `name`. A missing file in an existing folder is a mistyped path.
+pub(super) fn could_be_id(name: &str) -> bool {
+    !Path::new(name).exists() && !Path::new(name).parent().is_some_and(Path::is_dir)
 }
 
-/// A folder in the cache that holds a model's tokenizer.
+/// A folder in the cache that holds a model's files.
 pub(super) struct Snapshot {
     pub folder: PathBuf,
-    /// The files that it lacks and the hub may have.
-    pub unknown: Vec<String>,
-    /// Why the hub could not settle that.
-    pub obstacle: String,
+    /// What the hub could not confirm about it.
+    pub account: Account,
+    /// The hub was not asked, although it could have been.
+    pub is_unconfirmed: bool,
 }
 
 impl Snapshot {
-    pub fn note(&self) -> Option<String> {
-        let files = list(self.unknown.iter().cloned(), "or");
-        (!files.is_empty()).then(|| {
-            format!(
-                "the cache does not say whether the model has {files}, so the ids may differ from its own ({})",
-                self.obstacle
-            )
-        })
+    /// `unknown` lists the files that it lacks and the hub may have, and `obstacle` says why that is not settled.
+    fn of(commit: &Commit, unknown: &[String], obstacle: &str) -> Snapshot {
+        // A missing `modules.json` is the rule in a cache that transformers has filled.
+        let is_notable = unknown.iter().any(|file| bearing::of_file(file) != [Topic::Lengths]);
+        let files = list(unknown.iter().cloned(), "or");
+        let why = format!("the cache does not say whether the model has {files} ({obstacle})");
+        let remark = |affects| Remark { is_notable: false, ..Remark::assumed(&why) }.affecting(affects);
+        let remarks = unknown.iter().map(|file| match bearing::of_file(file.rsplit('/').next().unwrap_or(file)) {
+            [] => remark(&[Topic::Ids]).in_file(file),
+            topics => remark(topics).in_file(file),
+        });
+        let in_all = (!unknown.is_empty()).then(|| Remark { is_notable, ..remark(&[Topic::Files]) });
+        let account = remarks.chain(in_all).collect();
+        Snapshot { folder: commit.folder.clone(), account, is_unconfirmed: false }
+    }
+
+    fn as_cached(commit: &Commit, obstacle: &str) -> Snapshot {
+        Snapshot::of(commit, &commit.unknown(), obstacle)
     }
 }
 
-/// The model's snapshot, with whatever it lacks downloaded first.
-pub(super) fn fetch(id: &Id<'_>, progress: &dyn Fn(Download<'_>)) -> Result<Snapshot> {
+/// The model's snapshot. Where the hub can be reached, it is that of the latest commit, with all its files.
+pub(super) fn fetch(id: &Id<'_>, loader: &Loader<'_>) -> Result<Snapshot> {
     let cached = cache::find(id);
-    let usable = cached.as_ref().filter(|cached| matches!(best_file(&cached.folder), Ok(Some(_))));
-    let as_cached = |cached: &cache::Commit, obstacle| Snapshot {
-        folder: cached.folder.clone(),
-        unknown: cached.unknown(),
-        obstacle,
-    };
-    if let Some(complete) = usable.filter(|cached| cached.unknown().is_empty()) {
-        return Ok(as_cached(complete, String::new()));
+    let usable = cached.as_ref().filter(|cached| cached.is_usable());
+    if let Some(pinned) = usable.filter(|cached| id.is_pinned() && cached.unknown().is_empty()) {
+        return Ok(Snapshot::as_cached(pinned, ""));
     }
-    let obstacle = match ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"].into_iter().find(|name| is_on(name)) {
-        Some(switch) => format!("{switch} forbids a download"),
-        #[cfg(feature = "hub")]
-        None => match download::download(id, cached.as_ref(), usable.is_some(), progress) {
-            Ok(commit) => return Ok(as_cached(&commit, String::new())),
-            Err(problem) if usable.is_none() => return Err(problem),
-            Err(Problem::Within { problem, .. }) => problem.to_string(),
-            Err(problem) => problem.to_string(),
-        },
-        #[cfg(not(feature = "hub"))]
-        None => {
-            let _ = progress;
-            "this build cannot download".to_owned()
-        }
-    };
-    usable.map(|cached| as_cached(cached, obstacle.clone())).ok_or_else(|| not_at_hand(&obstacle))
+    let switch = ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"].into_iter().find(|name| is_on(name));
+    let ban = switch.map(|switch| format!("{switch} forbids a download"));
+    if let Some(ban) = ban.or_else(|| (!cfg!(feature = "hub")).then(|| "this build cannot download".to_owned())) {
+        return usable.map(|cached| Snapshot::as_cached(cached, &ban)).ok_or_else(|| not_at_hand(&ban));
+    }
+    if let Some(cached) = usable.filter(|_| loader.trusts_cache) {
+        let remark = Remark::assumed("the cached copy has yet to be checked against the hub");
+        let account = Account::from_iter([Remark { is_notable: false, ..remark }.affecting(&[Topic::Files])]);
+        return Ok(Snapshot { folder: cached.folder.clone(), account, is_unconfirmed: true });
+    }
+
+    #[cfg(feature = "hub")]
+    let downloaded = download::download(id, cached.as_ref(), loader.progress.unwrap_or(&|_| {}));
+    #[cfg(not(feature = "hub"))]
+    let downloaded = Err(not_at_hand("this build cannot download"));
+    downloaded.or_else(|problem| {
+        let Some(cached) = usable else { return Err(problem) };
+        let obstacle = problem.with_causes();
+        let mut snapshot = Snapshot::as_cached(cached, &obstacle);
+        let note = format!("the cached copy could not be checked against the hub ({obstacle})");
+        snapshot.account.extend((!id.is_pinned()).then(|| Remark::assumed(note).affecting(&[Topic::Files])));
+        Ok(snapshot)
+    })
 }
 
 fn not_at_hand(why: &str) -> Problem {

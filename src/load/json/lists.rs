@@ -1,8 +1,7 @@
 //! The long lists of a tokenizer's JSON, read without an allocation per token.
 
-use crate::load::Problem;
 use crate::{
-    load::Result,
+    load::{Problem, Result},
     vocab::{Notation, TokenId, TokenKind, VocabBuilder},
 };
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};

@@ -12,8 +12,9 @@ pub(super) use stages::bert_normalizers;
 use super::{Problem, Result};
 use crate::{
     Tokenizer,
+    account::{Account, Remark, Topic},
     pipeline::{
-        AddedToken, AddedTokens, Claims, FileKey, Format, Matching, Template,
+        AddedToken, AddedTokens, Claims, FileKey, Format, Matching, StoredLength, Template,
         decode::Decoder,
         normalize::Normalizer,
         split::{Dialect, Matcher, Splitter, Splitters},
@@ -23,11 +24,11 @@ use crate::{
 };
 use rustc_hash::FxHashMap;
 use serde::{
-    Deserialize,
+    Deserialize, Serialize,
     de::{DeserializeOwned, IgnoredAny},
 };
 use serde_json::{Value, value::RawValue};
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 /// Each stage is one level of recursion. Real files have a handful.
 const MAX_STAGES: usize = 256;
@@ -38,7 +39,9 @@ const MAX_VALUES: usize = 500_000;
 struct File<'a> {
     #[serde(borrow)]
     truncation: Option<&'a RawValue>,
-    padding: Option<IgnoredAny>,
+    padding: Option<&'a RawValue>,
+    #[serde(rename = "version")]
+    _version: Option<IgnoredAny>,
     #[serde(default)]
     added_tokens: Vec<schema::AddedToken>,
     normalizer: Option<&'a RawValue>,
@@ -46,15 +49,27 @@ struct File<'a> {
     post_processor: Option<&'a RawValue>,
     decoder: Option<&'a RawValue>,
     model: model::ModelJson,
+    #[serde(flatten)]
+    others: OtherKeys,
 }
+
+/// The keys of an object that no field takes.
+pub(super) type OtherKeys = BTreeMap<String, IgnoredAny>;
 
 pub(super) fn read(text: &str) -> Result<Tokenizer> {
     let file: File<'_> = serde_json::from_str(text).map_err(Problem::in_json)?;
-    let normalizers = component("normalizer", file.normalizer, stages::normalizers)?;
-    let mut splitters = Splitters::new(component("pre_tokenizer", file.pre_tokenizer, stages::splitters)?);
+    let mut account = Account::default();
+    let normalizers = component("normalizer", file.normalizer, &mut account, stages::normalizers)?;
+    let mut splitters =
+        Splitters::new(component("pre_tokenizer", file.pre_tokenizer, &mut account, stages::splitters)?);
     let has_decoder = file.decoder.is_some();
-    let decode_steps = component("decoder", file.decoder, stages::decode_steps)?;
-    let template = match &component("post_processor", file.post_processor, stages::templates)?[..] {
+    let decode_steps = component("decoder", file.decoder, &mut account, stages::decode_steps)?;
+    let mut offset_trimming = None;
+    let templates = component("post_processor", file.post_processor, &mut account, |processor| {
+        offset_trimming = stages::offset_trimming(&processor);
+        stages::templates(processor)
+    })?;
+    let template = match &templates[..] {
         [] => Template::default(),
         [template] => template.clone(),
         _ => return Err(Problem::Unsupported("a post_processor with more than one template".into())),
@@ -66,23 +81,31 @@ pub(super) fn read(text: &str) -> Result<Tokenizer> {
     let place = FileKey::new(Format::TokenizerJson.name(), "added_tokens");
     let added_ids = stored_ids.map(|token| place.clone().claims((token.content.clone(), token.id.into()))).collect();
     let added = declare_added(&mut vocab, file.added_tokens)?;
-    let truncation = file.truncation.map(|json| tree("truncation", json)).transpose()?;
-    let max_length = truncation.as_ref().and_then(truncation_length);
-    let mut notes = notes_on(max_length, file.padding.is_some(), file.model.has_dropout());
+    let stored_length = StoredLength {
+        truncation: file.truncation.map(|json| tree("truncation", json)).transpose()?,
+        padding: file.padding.map(|json| tree("padding", json)).transpose()?,
+    };
+    account.extend(stored_length.describe().map(|(key, setting)| not_applied(key, &setting)));
+    account
+        .extend(file.model.has_dropout().then(|| not_applied("model.dropout", "BPE dropout").affecting(&[Topic::Ids])));
+    account.extend(file.others.keys().map(|key| unused(key)));
+    account.extend(file.model.others.keys().map(|key| unused(&format!("model.{key}"))));
     let missing = template.tokens().find(|&id| vocab.token(id).is_none());
-    notes.extend(missing.map(|id| format!("in the template, {}", VocabError::SpecialOutOfRange(id))));
+    account
+        .extend(missing.map(|id| Remark::assumed(format!("in the template, {}", VocabError::SpecialOutOfRange(id)))));
 
     let mut tokenizer = Tokenizer::new(file.model.into_model(vocab)?);
     tokenizer.added = Arc::new(AddedTokens::new(added, Matching::Leftmost, &normalizers)?);
-    notes.extend(tokenizer.added.note_on_erased());
+    account.extend(tokenizer.added.note_on_erased().map(|note| unused("added_tokens").because(note).notable()));
     tokenizer.normalizers = normalizers.into();
     tokenizer.splitters = Arc::new(splitters);
     tokenizer.template = template;
     tokenizer.decoder = Arc::new(if has_decoder { Decoder::Chain(decode_steps) } else { Decoder::Spaced });
     tokenizer.dialect = Dialect::Oniguruma;
     tokenizer.about.format = Format::TokenizerJson;
-    tokenizer.about.max_length = max_length;
-    tokenizer.about.notes = notes;
+    tokenizer.offset_trimming = offset_trimming;
+    tokenizer.about.stored_length = stored_length;
+    tokenizer.about.account = account;
     tokenizer.about.claims = Arc::new(Claims { added_ids, ..Claims::default() });
     Ok(tokenizer)
 }
@@ -94,21 +117,39 @@ fn tree(key: &str, json: &RawValue) -> Result<Value> {
         .map_err(|problem| problem.within(&format!("`{key}`")))
 }
 
-fn component<T: DeserializeOwned, U>(
+fn component<T: DeserializeOwned + Serialize, U>(
     key: &str,
     json: Option<&RawValue>,
-    convert: fn(T) -> Result<Vec<U>>,
+    account: &mut Account,
+    convert: impl FnOnce(T) -> Result<Vec<U>>,
 ) -> Result<Vec<U>> {
     let Some(json) = json else { return Ok(Vec::new()) };
     let mut json = tree(key, json)?;
     legacy::name_types(key, &mut json);
     let described =
         |error: serde_json::Error| Problem::Damaged(error.to_string().replace("unknown variant", "unknown component"));
-    match T::deserialize(json).map_err(described).and_then(convert) {
+    let parsed = T::deserialize(&json).map_err(described);
+    if let Some(taken) = parsed.as_ref().ok().and_then(|parsed| serde_json::to_value(parsed).ok()) {
+        account_for_keys(key, &json, &taken, account);
+    }
+    match parsed.and_then(convert) {
         Ok(stages) if stages.len() > MAX_STAGES => {
             Err(Problem::Unsupported(format!("a `{key}` of more than {MAX_STAGES} steps")))
         }
         result => result.map_err(|problem| problem.within(&format!("`{key}`"))),
+    }
+}
+
+/// Names the keys of `json` that are not in `taken`, which is the same component as it was understood.
+fn account_for_keys(path: &str, json: &Value, taken: &Value, account: &mut Account) {
+    for (key, value) in json.as_object().into_iter().flatten() {
+        match taken.get(key) {
+            Some(taken) => account_for_keys(&format!("{path}.{key}"), value, taken, account),
+            None => _ = account.add(unused(&format!("{path}.{key}"))),
+        }
+    }
+    for (index, item) in json.as_array().into_iter().flatten().enumerate() {
+        account_for_keys(&format!("{path}.{index}"), item, &taken[index], account);
     }
 }
 
@@ -170,15 +211,11 @@ fn declare_added(vocab: &mut Vocab, listed: Vec<schema::AddedToken>) -> Result<V
     Ok(tokens)
 }
 
-fn truncation_length(truncation: &Value) -> Option<usize> {
-    truncation.get("max_length")?.as_u64()?.try_into().ok()
+/// The reference ignores a key that it does not know too, so such a key casts no doubt.
+fn unused(key: &str) -> Remark {
+    Remark::unused_key(key).in_file(Format::TokenizerJson.name())
 }
 
-fn notes_on(max_length: Option<usize>, has_padding: bool, has_dropout: bool) -> Vec<String> {
-    let stored = [
-        max_length.map(|length| format!("truncation to {length} tokens")),
-        has_padding.then(|| "padding".to_owned()),
-        has_dropout.then(|| "BPE dropout".to_owned()),
-    ];
-    stored.into_iter().flatten().map(|setting| format!("the file asks for {setting}, which is not applied")).collect()
+fn not_applied(key: &str, setting: &str) -> Remark {
+    unused(key).because(format!("tokenizer.json asks for {setting}, which is not applied")).notable()
 }

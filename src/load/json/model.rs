@@ -1,6 +1,9 @@
 //! The `model` of `tokenizer.json`.
 
-use super::lists::{Entries, MergePairs};
+use super::{
+    OtherKeys,
+    lists::{Entries, MergePairs},
+};
 use crate::{
     load::{Problem, Result},
     model::{
@@ -38,6 +41,8 @@ pub(super) struct ModelJson {
     fuse_unk: Option<bool>,
     byte_fallback: Option<bool>,
     ignore_merges: Option<bool>,
+    #[serde(flatten)]
+    pub others: OtherKeys,
 }
 
 impl ModelJson {

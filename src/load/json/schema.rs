@@ -89,7 +89,7 @@ pub(crate) struct ByteLevel {
 pub(crate) struct Metaspace {
     pub replacement: char,
     /// What older files have in place of `prepend_scheme`.
-    #[serde(skip_serializing)]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub add_prefix_space: Option<bool>,
     pub prepend_scheme: Option<Prefixing>,
     pub split: Option<bool>,
@@ -168,9 +168,12 @@ pub(crate) enum PostProcessor {
     Roberta {
         cls: (String, TokenId),
         sep: (String, TokenId),
+        #[serde(default = "yes")]
+        trim_offsets: bool,
+        #[serde(default = "yes")]
+        add_prefix_space: bool,
     },
-    /// It only trims offsets, which spans here do not follow.
-    ByteLevel {},
+    ByteLevel(ByteLevel),
     #[serde(rename = "TemplateProcessing")]
     Template {
         single: Vec<TemplatePiece>,

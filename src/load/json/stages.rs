@@ -5,7 +5,7 @@ use crate::{
     load::{Problem, Result, sentencepiece::charsmap_of},
     model::Role,
     pipeline::{
-        Slot, Template,
+        OffsetTrimming, Slot, Template,
         decode::DecodeStep,
         normalize::{Form, Normalizer},
         split::{Behavior, CharKind, Dialect, Known, Matcher, Prefixing, Splitter},
@@ -102,13 +102,25 @@ pub(super) fn splitters(component: schema::PreTokenizer) -> Result<Vec<Splitter>
 }
 
 /// The templates among some post-processors.
+pub(super) fn offset_trimming(component: &schema::PostProcessor) -> Option<OffsetTrimming> {
+    use schema::PostProcessor as Json;
+    match *component {
+        Json::Sequence { ref processors } => processors.iter().find_map(offset_trimming),
+        Json::ByteLevel(schema::ByteLevel { trim_offsets, add_prefix_space, .. })
+        | Json::Roberta { trim_offsets, add_prefix_space, .. } => {
+            trim_offsets.then_some(OffsetTrimming { keeps_first_space: add_prefix_space })
+        }
+        Json::Bert { .. } | Json::Template { .. } => None,
+    }
+}
+
 pub(super) fn templates(component: schema::PostProcessor) -> Result<Vec<Template>> {
     use schema::{PostProcessor as Json, Sequence, TemplatePiece};
     Ok(vec![match component {
         Json::Sequence { processors } => return flatten(processors, templates),
-        Json::ByteLevel {} => return Ok(Vec::new()),
+        Json::ByteLevel(_) => return Ok(Vec::new()),
         Json::Bert { cls, sep } => Template::bert(cls.1, sep.1),
-        Json::Roberta { cls, sep } => Template::roberta(cls.1, sep.1),
+        Json::Roberta { cls, sep, .. } => Template::roberta(cls.1, sep.1),
         Json::Template { single, pair, special_tokens } => {
             let slots_of = |piece: TemplatePiece| match piece {
                 TemplatePiece::Sequence { id: Sequence::A, type_id } => {

@@ -6,6 +6,8 @@
 mod class;
 mod convert;
 mod marian;
+mod output;
+mod sentence;
 mod setup;
 
 use super::{
@@ -16,13 +18,14 @@ use super::{
 };
 use crate::{
     Tokenizer,
+    account::{Remark, Topic},
     pipeline::{AddedToken, Claim, FileKey, Format, Setting, Stage, Versions},
     text::{counted, printable},
 };
 use class::Class;
 use rustc_hash::{FxHashMap, FxHashSet};
 use setup::{Builder, Setup, Version};
-use std::{collections::BTreeMap, sync::Arc};
+use std::collections::BTreeMap;
 
 /// Applies the settings around a tokenizer, if its folder was named.
 pub(super) fn open(own: Tokenizer, config: &Config) -> Result<Tokenizer> {
@@ -30,7 +33,7 @@ pub(super) fn open(own: Tokenizer, config: &Config) -> Result<Tokenizer> {
     let class = classes.as_ref().map_or(Class::Generic, |classes| classes[0]);
     let is_hugging_face = matches!(own.about.format, Format::TokenizerJson | Format::VocabAndMerges | Format::VocabTxt);
     let mut tokenizer = match classes {
-        _ if !config.is_model => Ok(own),
+        _ if !config.is_folder => Ok(own),
         Ok(classes) if is_hugging_face && !classes.contains(&Class::Marian) => follow([&own; 2], classes, config),
         Ok([Class::Generic, _]) => Ok(own),
         Ok([class, _]) => Ok(unfollowed(own, place_of_class(config).claims(class.name().to_owned()))),
@@ -43,13 +46,13 @@ pub(super) fn open(own: Tokenizer, config: &Config) -> Result<Tokenizer> {
         Err(class) => Ok(unfollowed(own, class)),
     }?;
     name_default_tokens(&mut tokenizer, class);
-    Ok(tokenizer)
+    finish(tokenizer, class, config)
 }
 
 pub(super) fn open_sentencepiece(bytes: &[u8], config: &Config, source: &Source<'_>) -> Result<Tokenizer> {
     let proto = ModelProto::parse(bytes)?;
     let is_convertible = proto.is_unigram() || proto.is_bpe();
-    let mut tokenizer = match Class::of(config, false).ok().filter(|_| config.is_model) {
+    let mut tokenizer = match Class::of(config, false).ok().filter(|_| config.is_folder) {
         Some([Class::Marian, _]) if proto.is_unigram() => {
             follow([&marian::read(proto, config, source)?; 2], [Class::Marian; 2], config)?
         }
@@ -62,8 +65,18 @@ pub(super) fn open_sentencepiece(bytes: &[u8], config: &Config, source: &Source<
         }
         _ => return open(sentencepiece::read(proto, config)?, config),
     };
-    Class::of(config, false).into_iter().for_each(|[class, _]| name_default_tokens(&mut tokenizer, class));
-    Ok(tokenizer)
+    let class = Class::of(config, false).map_or(Class::Generic, |[class, _]| class);
+    name_default_tokens(&mut tokenizer, class);
+    finish(tokenizer, class, config)
+}
+
+/// Applies what does not depend on the version of transformers.
+fn finish(mut tokenizer: Tokenizer, class: Class, config: &Config) -> Result<Tokenizer> {
+    if !config.is_folder {
+        return Ok(tokenizer);
+    }
+    output::set_up(&mut tokenizer, class, config);
+    sentence::apply(tokenizer, config)
 }
 
 fn wraps_sentencepiece(class: Class) -> bool {
@@ -86,10 +99,10 @@ fn name_default_tokens(tokenizer: &mut Tokenizer, class: Class) {
     tokenizer.about.named_tokens.extend(defaults.into_iter().map(|(role, content)| (role.into(), content.into())));
 }
 
-fn unfollowed(mut tokenizer: Tokenizer, class: Claim<String>) -> Tokenizer {
-    let note = format!("{} is not followed, so transformers may give other ids", printable(&class.value));
-    tokenizer.about.notes.push(note);
-    Arc::make_mut(&mut tokenizer.about.claims).unfollowed_class = Some(class);
+fn unfollowed(mut tokenizer: Tokenizer, Claim { value: class, place }: Claim<String>) -> Tokenizer {
+    let note = format!("{} is not followed, so transformers may give other ids", printable(&class));
+    let remark = Remark::unused_key(place.key.as_deref().unwrap_or_default()).in_file(place.file);
+    tokenizer.about.account.add(remark.because(note).notable().affecting(&[Topic::Ids]));
     tokenizer
 }
 

@@ -41,6 +41,8 @@ pub(crate) struct Bpe {
     pub splits_unused: bool,
     /// Merges of this rank and above are switched off.
     rank_limit: Rank,
+    /// The number of tokens that only those merges make.
+    pub switched_off: usize,
     /// The id of each one-byte key.
     single_ids: Box<[TokenId; 256]>,
     /// Whether every piece starts as one of those for each byte.
@@ -63,6 +65,7 @@ impl Bpe {
             whole_piece,
             splits_unused: false,
             rank_limit: Rank::MAX,
+            switched_off: 0,
             starts_from_bytes: vocab.is_byte_level()
                 && !vocab.notation().has_marks()
                 && !single_ids.contains(&Symbol::NO_ID),
@@ -71,8 +74,14 @@ impl Bpe {
         }
     }
 
-    pub fn with_rank_limit(&self, limit: Option<Rank>) -> Self {
-        Bpe { rank_limit: limit.unwrap_or(Rank::MAX), ..self.clone() }
+    pub fn with_rank_limit(&self, vocab: &Vocab, limit: Option<Rank>) -> Self {
+        let rank_limit = limit.unwrap_or(Rank::MAX);
+        let made_late = vocab.merge_ranks().filter(|&rank| rank >= rank_limit).filter_map(|rank| {
+            let token = vocab.token(vocab.merges()?.id_at(rank)?)?;
+            // Several merges may make one token, and special tokens need no merge.
+            (token.rank() == Some(rank) && token.kind() == TokenKind::Ordinary).then_some(token)
+        });
+        Bpe { rank_limit, switched_off: made_late.count(), ..self.clone() }
     }
 
     pub fn rank_limit(&self) -> Option<Rank> {

@@ -51,6 +51,14 @@ pub(crate) enum Decoder {
         strips_first_space: bool,
         cleans_spaces: bool,
     },
+    /// wav2vec2 in transformers: a run of one token counts once, and then the blank is dropped.
+    Ctc {
+        blank: String,
+        word_delimiter: String,
+        /// What the delimiter is written as.
+        space: String,
+        lowercases: bool,
+    },
     /// Drops special tokens, and puts a space before each of these but the first.
     SpaceBefore(&'static [&'static str]),
     /// Puts a space between chess moves, each two squares and perhaps a promotion.
@@ -82,7 +90,15 @@ impl Decoder {
             }
             Decoder::LlamaCpp { strips_first_space, cleans_spaces } => {
                 let text = llama_cpp(tokens, *strips_first_space);
-                if *cleans_spaces { clean_spaces_as_llama_cpp(text) } else { text }
+                if *cleans_spaces { close_up(text, &[" 's", " 'm", " 're", " 've"]) } else { text }
+            }
+            Decoder::Ctc { blank, word_delimiter, space, lowercases } => {
+                let mut runs = spellings();
+                runs.dedup();
+                let spoken = runs.iter().filter(|run| *run != blank);
+                let text =
+                    String::from_iter(spoken.map(|run| if run == word_delimiter { space } else { run }.as_str()));
+                if *lowercases { text.trim().to_lowercase() } else { text.trim().to_owned() }
             }
             Decoder::SpaceBefore(openers) => space_before(tokens, openers),
             Decoder::SquarePairs => square_pairs(tokens),
@@ -131,12 +147,16 @@ fn llama_cpp<'v>(tokens: impl Iterator<Item = Token<'v>>, strips_first_space: bo
     lossy(bytes)
 }
 
-fn clean_spaces_as_llama_cpp(text: String) -> String {
-    let text = [" ?", " !", " .", " ,"]
-        .iter()
-        .fold(text, |text, spaced| text.replace(spaced, &spaced[1..]))
-        .replace(" ' ", "'");
-    [" 's", " 'm", " 're", " 've"].iter().fold(text, |text, spaced| text.replace(spaced, &spaced[1..]))
+/// Takes out the spaces before punctuation and before these contractions.
+fn close_up(mut text: String, contractions: &[&str]) -> String {
+    for spaced in [" .", " ?", " !", " ,", " ' "].iter().chain(contractions) {
+        text = text.replace(spaced, spaced.trim());
+    }
+    text
+}
+
+pub(super) fn clean_up_tokenization(text: String) -> String {
+    close_up(text, &[" n't", " 'm", " 's", " 've", " 're"])
 }
 
 fn space_before<'v>(tokens: impl Iterator<Item = Token<'v>>, openers: &[&str]) -> String {

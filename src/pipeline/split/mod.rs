@@ -11,8 +11,7 @@ mod scripts;
 
 pub(crate) use self::regex::{Dialect, Regex};
 pub(crate) use matcher::{CharKind, Matcher};
-pub(crate) use pattern::Known;
-pub(crate) use pattern::Pattern;
+pub(crate) use pattern::{Known, Pattern};
 pub use pattern::{PATTERN_NAMES, PatternError};
 pub(super) use scanner::Scanner;
 

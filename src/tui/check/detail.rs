@@ -54,13 +54,11 @@ pub fn draw(
         }));
     } else {
         parts.push(("Seeks", Part::Prose(kind.meaning().to_owned(), theme.text)));
-        let is_shown = |kinds: &[_]| kinds.contains(&kind) || matches!(entry, Entry::Passed(_));
-        let reasons = report.unchecked.iter().filter(|unchecked| is_shown(&unchecked.kinds));
-        let label = if matches!(entry, Entry::Passed(_)) { "Left out" } else { "Why not" };
+        let reasons = report.unchecked.iter().filter(|unchecked| unchecked.kinds.contains(&kind));
         parts.extend(
             reasons
                 .enumerate()
-                .map(|(index, open)| (if index == 0 { label } else { " " }, Part::Sentence(&open.reason))),
+                .map(|(index, open)| (if index == 0 { "Why not" } else { " " }, Part::Sentence(&open.reason))),
         );
     }
 

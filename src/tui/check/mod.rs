@@ -14,7 +14,7 @@ use super::{
 };
 use crate::sandbox::Sandbox;
 use mergewalk::{
-    check::{Finding, FindingKind, KINDS, Report, check},
+    check::{Finding, FindingKind, Report, check, kinds},
     pipeline::TokenRole,
 };
 use ratatui::layout::Rect;
@@ -79,7 +79,7 @@ impl CheckScreen {
             report.passed().all(|passed| passed != *kind) && report.findings.iter().all(|finding| finding.kind != *kind)
         };
         let (found, passed) = (report.findings.iter().map(Entry::Found), report.passed().map(Entry::Passed));
-        found.chain(passed).chain(KINDS.into_iter().filter(is_open).map(Entry::Unchecked)).collect()
+        found.chain(passed).chain(kinds().filter(is_open).map(Entry::Unchecked)).collect()
     }
 
     fn finding(&self) -> Option<&Finding> {
@@ -146,7 +146,7 @@ impl Screen for CheckScreen {
     }
 
     fn tick(&mut self, _: Instant, session: &mut Session) -> Wake {
-        let previous = std::mem::replace(&mut self.checked, session.tokenizer_revision());
+        let previous = std::mem::replace(&mut self.checked, session.account_revision());
         if previous != self.checked {
             let tokenizer = session.tokenizer().clone();
             self.task.start(move || (check(&tokenizer, &Sandbox), tokenizer.roles()));

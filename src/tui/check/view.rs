@@ -1,8 +1,16 @@
 //! The list of checks, and the facts about the model that they go by.
 
 use super::{CheckScreen, Entry, detail};
-use crate::tui::canvas::{Canvas, below, row_of};
-use mergewalk::{Tokenizer, check::Severity, pipeline::TokenRole, text::visible_within};
+use crate::tui::{
+    canvas::{Canvas, below, row_of},
+    widgets::account,
+};
+use mergewalk::{
+    Tokenizer,
+    check::Severity,
+    pipeline::TokenRole,
+    text::{counted, visible_within},
+};
 use ratatui::layout::{Constraint, Layout, Rect};
 
 pub const ZONE: &str = "checks";
@@ -16,6 +24,7 @@ pub fn draw(screen: &CheckScreen, canvas: &mut Canvas<'_>, area: Rect, tokenizer
         return;
     };
     let (theme, entries) = (canvas.theme, screen.entries());
+    let area = account::draw_below(canvas, area, &report.account);
     let side_width = (area.width / 3).clamp(30, 44).min(area.width / 2);
     let [side, main] = Layout::horizontal([Constraint::Length(side_width), Constraint::Fill(1)]).areas(area);
     let list = Rect { height: (entries.len() as u16 + 2).min(side.height), ..side };
@@ -57,7 +66,9 @@ fn draw_model(canvas: &mut Canvas<'_>, area: Rect, tokenizer: &Tokenizer, roles:
     let labelled = |label: &'static str, values: Vec<String>| {
         values.into_iter().enumerate().map(move |(index, value)| (if index == 0 { label } else { "" }, value))
     };
-    let stops = labelled("stop", tokenizer.stop_ids().into_iter().map(token).collect());
+    let strings = tokenizer.stop_strings().iter().map(|text| visible_within(text.as_bytes(), 24));
+    let stops = labelled("stop", tokenizer.stop_ids().into_iter().map(token).chain(strings).collect());
+    let stops = stops.chain(about.max_length.map(|limit| ("limit", counted(limit, "token"))));
     let names = about.files.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
     let inner = canvas.pane(area, "Model", about.format.name(), false);
     for (row, (label, value)) in roles.chain(stops).chain(labelled("files", names.collect())).enumerate() {

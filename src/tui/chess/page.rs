@@ -1,9 +1,10 @@
 //! The games that the screen can show: a page of a file at a time.
 
-use crate::failure::{describe_notice, describe_passed_over};
+use crate::failure::describe_skipped_files;
 use anyhow::{Result, ensure};
 use mergewalk::{
     Tokenizer,
+    account::Account,
     chess::{GameIndex, Games, Judgement, Notation, famous_games},
     corpus::Notice,
     text::{counted, grouped},
@@ -142,12 +143,11 @@ impl GamePage {
             page.entries.push(Arc::new(entry));
         }
         ensure!(!page.entries.is_empty(), "it has no games");
-        let notices = games.take_notices();
-        let passed_over = notices
-            .iter()
-            .filter_map(|notice| if let Notice::PassedOver(place) = notice { Some(place.clone()) } else { None });
-        let passed_over = describe_passed_over(&passed_over.collect::<Vec<_>>());
-        page.remarks = notices.iter().filter_map(describe_notice).chain(passed_over).collect();
+        let remarks = games.take_notices().into_iter();
+        let account = Account::from_iter(
+            remarks.filter_map(|notice| if let Notice::Remark(remark) = notice { Some(remark) } else { None }),
+        );
+        page.remarks = account.notes().map(str::to_owned).chain(describe_skipped_files(&account)).collect();
         Ok(page)
     }
 

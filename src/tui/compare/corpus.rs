@@ -2,6 +2,7 @@
 
 use super::rows::Row;
 use crate::{
+    failure::field_flag,
     sandbox::{self, Sandbox},
     tui::{MAX_TEXT_LEN, Session, TextOrigin, task::Task, widgets::list::ListCursor},
 };
@@ -44,7 +45,7 @@ impl CorpusSpec {
         Corpus::new([&self.path]).field(self.field.clone()).read_options(options)
     }
 
-    /// The same with the likeliest field, if it holds records and names none.
+    /// The same with the likeliest field, if it names none and all of its files hold records.
     pub fn completed(self, options: ReadOptions) -> Result<CorpusSpec> {
         let found = self.path.metadata().with_context(|| format!("cannot read `{}`", self.path.display()));
         let is_stream = self.path == Path::new("-") || found.map(|found| !found.is_file() && !found.is_dir())?;
@@ -52,7 +53,7 @@ impl CorpusSpec {
             !is_stream,
             "Compare reads a corpus more than once, so it needs files; `mergewalk compare` takes a pipe"
         );
-        let field = self.field.clone().or_else(|| Some(self.corpus(options).overlooked_records()?.1));
+        let field = self.field.clone().or_else(|| self.corpus(options).common_field());
         Ok(CorpusSpec { field, ..self })
     }
 }
@@ -64,6 +65,8 @@ pub struct Tally {
     /// In percent, until it is over.
     pub progress: Option<u64>,
     pub first_failure: Option<String>,
+    /// What to say of records that are counted as plain text, as the command says it.
+    pub hint: Option<String>,
     /// The fields of the first record that could be labels.
     labels: Vec<String>,
 }
@@ -170,13 +173,16 @@ impl CorpusView {
     }
 
     /// Counts again if need be, and says whether more is to come.
-    pub fn tick(&mut self, rows: &[Row], session: &Session) -> bool {
+    pub fn tick(&mut self, rows: &[Row], session: &mut Session) -> bool {
         if self.counted.replace(session.options()) != self.counted {
             self.start(rows, session);
         }
         if let Some(tally) = self.updates.as_ref().and_then(|updates| updates.try_recv().ok()) {
             self.updates.take_if(|_| tally.progress.is_none());
             self.tally = tally;
+            if let Some(hint) = self.tally.hint.take() {
+                session.tell(hint);
+            }
         }
         self.updates.is_some() || self.opening.is_busy()
     }
@@ -208,6 +214,7 @@ impl CorpusView {
                             survey: so_far.clone(),
                             progress,
                             first_failure: None,
+                            hint: None,
                             labels: labels.clone(),
                         });
                     }
@@ -216,7 +223,14 @@ impl CorpusView {
                     }
                     _ => {}
                 });
-            let _ = sender.send(Tally { survey, progress: None, first_failure, labels });
+            let hint = corpus.overlooked_records().map(|(path, field)| {
+                let file = path.file_name().unwrap_or_default().to_string_lossy();
+                format!(
+                    "{file} is read as plain text. For its records, open the folder with {} after it.",
+                    field_flag(&field)
+                )
+            });
+            let _ = sender.send(Tally { survey, progress: None, first_failure, hint, labels });
         });
     }
 }
@@ -228,7 +242,7 @@ impl Drop for CorpusView {
 }
 
 fn labels_of(corpus: &Corpus, text_field: &str) -> Vec<String> {
-    let first = corpus.clone().whole_records(true).records(&[]).find_map(|entry| match entry {
+    let first = corpus.clone().field(None).records(&[]).find_map(|entry| match entry {
         Entry::Record(record) => Some(record),
         _ => None,
     });

@@ -1,11 +1,13 @@
 //! The Diff view: texts on which two rows disagree, and how the two are set up differently.
 
 use super::detail::draw_tokens;
-use crate::sandbox::Sandbox;
-use crate::tui::{
-    canvas::{Canvas, below, row_of, width_of},
-    task::Task,
-    widgets::list::{ListCursor, first_in_view},
+use crate::{
+    sandbox::Sandbox,
+    tui::{
+        canvas::{Canvas, below, row_of, width_of},
+        task::Task,
+        widgets::list::{ListCursor, first_in_view},
+    },
 };
 use mergewalk::{
     Options, Tokenizer,

@@ -3,7 +3,7 @@
 use super::{CompareScreen, corpus::CorpusView, costs, heat::HeatTable};
 use crate::tui::{
     canvas::{Canvas, below, inside, row_of, width_of},
-    widgets::list::ListCursor,
+    widgets::{account, list::ListCursor},
 };
 use mergewalk::{
     compare::{Figures, gini},
@@ -17,6 +17,7 @@ pub const DOCUMENTS_ZONE: &str = "documents";
 
 pub fn draw(screen: &CompareScreen, view: &CorpusView, canvas: &mut Canvas<'_>, area: Rect) {
     let (theme, survey) = (canvas.theme, &view.tally.survey);
+    let area = account::draw_below(canvas, area, &survey.account);
     let entries = Vec::from_iter(survey.tallies.iter().map(|tally| Some((tally.figures, tally.renyi_efficiency))));
     let costs_height = costs::height(screen, &entries, area, area.height.saturating_sub(screen.rows.len() as u16 + 13));
     let room = area.height.saturating_sub(costs_height);
@@ -56,15 +57,13 @@ pub fn draw(screen: &CompareScreen, view: &CorpusView, canvas: &mut Canvas<'_>, 
         let mut pen = canvas.pen(below(inner, 1 + list.height.min(survey.groups.len().min(999) as u16)));
         table.draw_footing(&mut pen, "Gini", ginis.iter().map(|gini| format!("{gini:.3}")));
     }
-    let left_out = [(survey.failures, "document", "failed"), (survey.passed_over.len(), "file", "passed over")];
-    let left_out = Vec::from_iter(
-        left_out.iter().filter(|it| it.0 > 0).map(|(count, noun, fate)| format!("{} {fate}", counted(*count, noun))),
-    );
+    let left_out =
+        Vec::from_iter((survey.failures > 0).then(|| format!("{} failed", counted(survey.failures, "document"))));
     match (view.tally.progress, &view.tally.first_failure) {
         (Some(percent), _) => canvas.pane_footnote(groups, &format!("counting, {percent}%"), theme.next),
         (None, failure) if survey.documents == 0 => {
             let why = match (&view.spec.field, &view.spec.by) {
-                _ if survey.passed_over.is_empty() => String::new(),
+                _ if survey.account.skipped_files().next().is_none() => String::new(),
                 (Some(field), _) => format!(": no file has records with `{field}`"),
                 (None, by) => format!(": only records can be grouped by `{}`", by.as_deref().unwrap_or_default()),
             };

@@ -128,6 +128,12 @@ impl CompareScreen {
         self.rows_changed();
     }
 
+    /// The same for other versions of the same rows, so the view and the selection stay.
+    pub fn update_rows(&mut self, tokenizers: Vec<Tokenizer>) {
+        self.rows = tokenizers.into_iter().map(Row::from).collect();
+        self.rows_changed();
+    }
+
     pub fn tokenizers(&self) -> impl Iterator<Item = &Tokenizer> {
         self.rows.iter().map(|row| &row.tokenizer)
     }

@@ -47,15 +47,22 @@ impl Popup {
 
     pub fn of_files(session: &Session) -> Popup {
         let options = session.read_options;
-        let open =
-            move |path: &Path| match path.is_dir() || Corpus::new([path]).read_options(options).holds_records(path) {
-                true => {
-                    CorpusSpec { path: path.to_owned(), ..CorpusSpec::default() }.completed(options).map(Opened::Corpus)
-                }
-                false => TextFile::read_one(path, options).map(Opened::Text),
+        let open = move |line: &Path| {
+            let typed = line.to_string_lossy();
+            let (path, field) = match typed.rsplit_once(" --field ").filter(|_| !line.exists()) {
+                Some((path, field)) => (Path::new(path), Some(shell_words::split(field)?.join(" "))),
+                None => (line, None),
             };
+            if field.is_some() || path.is_dir() || Corpus::new([path]).read_options(options).holds_records(path) {
+                CorpusSpec { path: path.to_owned(), field, by: None }.completed(options).map(Opened::Corpus)
+            } else {
+                TextFile::read_one(path, options).map(Opened::Text)
+            }
+        };
         let picker = Picker::of_files("Open a text or a corpus", Kind::Text, session, open);
-        Popup::Files(Box::new(picker.taking_folders("A text is aligned. A folder or a dataset is counted.")))
+        Popup::Files(Box::new(
+            picker.taking_folders("A text is aligned. A folder or a dataset is counted; --field NAME may follow it."),
+        ))
     }
 
     pub fn paste(&mut self, text: &str) {

@@ -24,7 +24,7 @@ use crate::{
 use anyhow::{Context, Result, ensure};
 use mergewalk::{
     corpus::DocumentError,
-    data::KINDS,
+    data::{Shape, kinds},
     text::{counted, grouped},
 };
 use std::path::Path;
@@ -97,12 +97,20 @@ impl DataScreen {
         if text.len() > MAX_TEXT_LEN {
             return session.warn(format!("Walk takes at most {} MiB of text.", MAX_TEXT_LEN >> 20));
         }
-        let select = spans.get(shown.token).map(|span| span.start);
-        let own_ids = session.tokenizer().encode(session.options().input(&text)).unwrap_or_default();
+        let (text, pair) = match shown.row.pair_start {
+            Some(start) => (&text[..start], Some(&text[start..])),
+            None => (&*text, None),
+        };
+        let select =
+            spans.get(shown.token).map(|span| span.start).filter(|&start| pair.is_none() || start < text.len());
+        let adds_special =
+            session.options().add_special || matches!(shown.row.shape, Some(Shape::Text | Shape::PromptText));
+        let input = session.options().add_special(adds_special).input(text).with_pair(pair);
+        let own_ids = session.tokenizer().encode(input).unwrap_or_default();
         if !own_ids.into_iter().map(i64::from).eq(shown.row.ids.iter().copied()) {
             session.tell("The row's ids are not the ones that this tokenizer gives for their text, which Walk shows.");
         }
-        session.lend_text(&text);
+        session.lend(input);
         session.requests.push(Request::Walk { select, asks_why });
     }
 
@@ -161,7 +169,7 @@ impl DataScreen {
 
     fn offer_filters(&mut self) {
         let Some(totals) = self.table.as_ref().map(|table| &table.totals) else { return };
-        let kinds = KINDS.into_iter().map(|kind| (Filter::Kind(kind), totals.count(kind)));
+        let kinds = kinds().map(|kind| (Filter::Kind(kind), totals.count(kind)));
         let others = [(Filter::All, totals.records), (Filter::Faulty, totals.faulty)];
         let filters = others
             .into_iter()
@@ -228,7 +236,7 @@ impl DataScreen {
     }
 }
 
-const FILE_HINT: &str = "Type a path. For a raw .bin shard, add --dtype uint16 or --dtype uint32.";
+const FILE_HINT: &str = "Type a path. For a raw .bin shard, add --dtype uint16, uint32, int32 or int64.";
 
 fn spec_of(line: &Path) -> Result<DatasetSpec> {
     let typed = line.to_string_lossy();

@@ -16,7 +16,7 @@ pub const ZONE: &str = "rows";
 
 const NUMBER_WIDTH: u16 = 8;
 
-pub fn draw(screen: &DataScreen, table: &Table, canvas: &mut Canvas<'_>, area: Rect) {
+pub fn draw(screen: &DataScreen, table: &Table, checks_in_doubt: usize, canvas: &mut Canvas<'_>, area: Rect) {
     let (theme, totals, listing) = (canvas.theme, &table.totals, &screen.listing);
     let narrowed = listing
         .search
@@ -35,13 +35,14 @@ pub fn draw(screen: &DataScreen, table: &Table, canvas: &mut Canvas<'_>, area: R
     canvas.target(area, "", 0);
     let (verdict, style) = match (totals.faulty, table.is_counting()) {
         (0, true) => ("no findings so far".to_owned(), theme.quiet),
+        (0, false) if checks_in_doubt > 0 => {
+            (format!("no findings, {} in doubt", counted(checks_in_doubt, "check")), theme.next)
+        }
         (0, false) => ("no findings".to_owned(), theme.good),
         (count, _) => (format!("{} with findings", grouped(count)), theme.bad),
     };
     let order = (listing.order != Default::default()).then(|| listing.order.name().to_owned());
-    let passed_over =
-        (table.passed_over() > 0).then(|| format!("passed over {}", counted(table.passed_over(), "file")));
-    let notes = Vec::from_iter(order.into_iter().chain([verdict]).chain(passed_over));
+    let notes = Vec::from_iter(order.into_iter().chain([verdict]));
     canvas.pane_notes(area, notes.iter().map(String::as_str), style);
 
     let row_width = width_of(&grouped(totals.records)).max(3);

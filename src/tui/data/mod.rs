@@ -32,9 +32,11 @@ use scan::Recipe;
 use std::{
     num::NonZeroUsize,
     sync::{Arc, Mutex, PoisonError},
-    time::Instant,
+    time::{Duration, Instant},
 };
 use table::{Filter, Listing, Table};
+
+const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 
 /// What lies over the screen and takes its keys.
 enum Popup {
@@ -56,7 +58,10 @@ pub struct DataScreen {
     /// The index of the row that is to be selected, whether or not it has been counted yet.
     selected: usize,
     seeker: Option<Arc<Mutex<Seeker>>>,
-    fetching: Task<Shown>,
+    /// Gives nothing if the files have changed, since a row is then no longer where it was counted.
+    fetching: Task<Option<Shown>>,
+    watching: Task<bool>,
+    last_watched: Option<Instant>,
     /// The row that was last asked for.
     fetched: Option<usize>,
     shown: Option<Shown>,
@@ -86,7 +91,7 @@ impl DataScreen {
             self.selected = origin.row.unwrap_or(1) - 1;
         }
         let Some(spec) = &self.spec else { return };
-        let (revision, options) = (session.tokenizer_revision(), session.options());
+        let (revision, options) = (session.account_revision(), session.options());
         if self.counted.as_ref().is_some_and(|counted| (counted.0, counted.1, &counted.2) == (revision, options, spec))
         {
             return;
@@ -97,6 +102,23 @@ impl DataScreen {
         self.table = Some(Table::start(Recipe::new(corpus, session.tokenizer(), options, spec.context)));
         (self.counted, self.fetched, self.shown) = (Some((revision, options, spec.clone())), None, None);
         self.fetching.cancel();
+        self.watching.cancel();
+    }
+
+    /// Looks at the files now and then, and has them counted again if they have changed.
+    fn watch(&mut self, now: Instant, session: &mut Session) -> Wake {
+        let Some(table) = &self.table else { return Wake::Never };
+        if self.watching.poll() == Some(true) {
+            session.tell("The dataset has changed on disk, so it was read again.");
+            self.counted = None;
+            return Wake::Now;
+        }
+        if now >= *self.last_watched.get_or_insert(now) + WATCH_INTERVAL && !self.watching.is_busy() {
+            let recipe = Arc::clone(&table.recipe);
+            self.watching.start(move || recipe.files_have_changed());
+            self.last_watched = Some(now);
+        }
+        Wake::soon_if(self.watching.is_busy()).min(Wake::After(WATCH_INTERVAL))
     }
 
     /// Keeps the cursor on the selected row, or else the selection within the list.
@@ -129,7 +151,7 @@ impl DataScreen {
             let record = seeker.lock().unwrap_or_else(PoisonError::into_inner).fetch(&place);
             let row = recipe.checker().examine(&recipe.corpus, &place, record);
             let found = query.and_then(|query| row.find(&query, &recipe.tokenizer));
-            Shown::new(index, row, found, filter)
+            (!recipe.files_have_changed()).then(|| Shown::new(index, row, found, filter))
         });
     }
 
@@ -173,14 +195,21 @@ impl Screen for DataScreen {
         self.handle_pointer(pointer);
     }
 
-    fn tick(&mut self, _: Instant, session: &mut Session) -> Wake {
+    fn tick(&mut self, now: Instant, session: &mut Session) -> Wake {
         let picker = self.poll_picker(session);
         self.follow(session);
         let is_rearranged = self.table.as_mut().is_some_and(|table| table.tick(&self.listing));
         self.settle_selection(is_rearranged);
         self.fetch_selected();
-        self.shown = self.fetching.poll().or(self.shown.take());
-        picker.min(Wake::soon_if(self.fetching.is_busy() || self.table.as_ref().is_some_and(Table::is_busy)))
+        if let Some(fetched) = self.fetching.poll() {
+            if fetched.is_none() {
+                // The files are known to have changed, so the next look at them is not put off.
+                self.last_watched = now.checked_sub(WATCH_INTERVAL);
+            }
+            self.shown = fetched;
+        }
+        let watch = self.watch(now, session);
+        picker.min(watch).min(Wake::soon_if(self.fetching.is_busy() || self.table.as_ref().is_some_and(Table::is_busy)))
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {

@@ -3,7 +3,8 @@
 use crate::sandbox::Sandbox;
 use mergewalk::{
     Options, Tokenizer,
-    corpus::{Corpus, Notice},
+    account::Account,
+    corpus::{Corpus, Notice, Stamp},
     data::{Checker, Row},
 };
 use std::{
@@ -26,19 +27,41 @@ pub struct Recipe {
     pub corpus: Corpus,
     pub tokenizer: Tokenizer,
     options: Options,
+    given_context: Option<usize>,
     pub context: Option<usize>,
     checker: OnceLock<Checker<'static>>,
+    /// The state of the files before they were first read.
+    stamp: OnceLock<Stamp>,
 }
 
 impl Recipe {
-    pub fn new(corpus: Corpus, tokenizer: &Tokenizer, options: Options, context: Option<usize>) -> Arc<Self> {
-        let (tokenizer, context) = (tokenizer.clone(), context.or(tokenizer.about().max_length));
-        Arc::new(Recipe { corpus, tokenizer, options, context, checker: OnceLock::new() })
+    pub fn new(corpus: Corpus, tokenizer: &Tokenizer, options: Options, given_context: Option<usize>) -> Arc<Self> {
+        let (tokenizer, context) = (tokenizer.clone(), given_context.or(tokenizer.about().max_length));
+        Arc::new(Recipe {
+            corpus,
+            tokenizer,
+            options,
+            given_context,
+            context,
+            checker: OnceLock::new(),
+            stamp: OnceLock::new(),
+        })
     }
 
     /// Making it runs the chat template, so this is not for the thread that draws.
     pub fn checker(&self) -> &Checker<'static> {
-        self.checker.get_or_init(|| Checker::new(&self.tokenizer, &Sandbox).options(self.options).context(self.context))
+        self.checker
+            .get_or_init(|| Checker::new(&self.tokenizer, &Sandbox).options(self.options).context(self.given_context))
+    }
+
+    /// The checker, if another thread has made it by now.
+    pub fn ready_checker(&self) -> Option<&Checker<'static>> {
+        self.checker.get()
+    }
+
+    /// Whether the files are no longer those that were counted.
+    pub fn files_have_changed(&self) -> bool {
+        self.stamp.get().is_some_and(|&stamp| stamp != self.corpus.stamp())
     }
 }
 
@@ -48,7 +71,7 @@ pub struct Scan<T> {
     is_dropped: Arc<AtomicBool>,
     total_len: Arc<OnceLock<u64>>,
     read_len: u64,
-    pub passed_over: usize,
+    pub account: Account,
 }
 
 impl<T: Send + 'static> Scan<T> {
@@ -59,10 +82,11 @@ impl<T: Send + 'static> Scan<T> {
             is_dropped: Arc::default(),
             total_len: Arc::default(),
             read_len: 0,
-            passed_over: 0,
+            account: Account::default(),
         };
         let (is_dropped, total_len) = (Arc::clone(&scan.is_dropped), Arc::clone(&scan.total_len));
         thread::spawn(move || {
+            recipe.stamp.get_or_init(|| recipe.corpus.stamp());
             total_len.get_or_init(|| recipe.corpus.byte_len().unwrap_or(0));
             let (is_done, send) =
                 (|| is_dropped.load(Ordering::Relaxed), |rows, notices| _ = sender.send((rows, notices)));
@@ -84,7 +108,8 @@ impl<T: Send + 'static> Scan<T> {
             for notice in notices {
                 match notice {
                     Notice::Progress(len) => self.read_len += len,
-                    _ => self.passed_over += 1,
+                    Notice::Remark(remark) => _ = self.account.add(remark),
+                    _ => {}
                 }
             }
         }

@@ -3,9 +3,10 @@
 use super::scan::{Recipe, Scan};
 use crate::tui::task::Task;
 use mergewalk::{
+    account::Account,
     check::FindingKind,
     corpus::Place,
-    data::{Index, Query, Summary, Totals},
+    data::{Index, Query, Summary, Totals, kinds},
 };
 use std::{cmp::Reverse, sync::Arc};
 
@@ -190,8 +191,13 @@ impl Table {
         self.progress().is_some() || self.arranging.is_busy() || self.is_stale()
     }
 
-    pub fn passed_over(&self) -> usize {
-        self.scan.passed_over
+    /// What was ignored so far, and the number of checks that cannot pass because of it.
+    pub fn coverage(&self) -> (Account, usize) {
+        let Some(checker) = self.recipe.ready_checker() else { return Default::default() };
+        let account = checker.account(&self.totals, &self.scan.account);
+        let doubts = checker.doubts(&self.totals, &account);
+        let in_doubt = kinds().filter(|kind| doubts.iter().any(|doubt| doubt.kinds.contains(kind))).count();
+        (account, in_doubt)
     }
 
     /// The number of rows in the list.

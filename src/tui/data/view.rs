@@ -1,7 +1,10 @@
 //! Lays out the Data screen.
 
 use super::{DataScreen, histogram, list, row};
-use crate::tui::canvas::{Canvas, below};
+use crate::tui::{
+    canvas::{Canvas, below},
+    widgets::account,
+};
 use ratatui::layout::{Constraint, Layout, Rect};
 
 const INVITATION: [(&str, &str); 6] = [
@@ -15,10 +18,12 @@ const INVITATION: [(&str, &str); 6] = [
 
 pub fn draw(screen: &DataScreen, canvas: &mut Canvas<'_>, area: Rect) {
     let Some(table) = &screen.table else { return invite(canvas, area) };
+    let (account, in_doubt) = table.coverage();
+    let area = account::draw_below(canvas, area, &account);
     let band = Rect { height: (area.height / 3).clamp(9, 18).min(area.height / 2), ..area };
     let list_width = if area.width >= 70 { (area.width * 9 / 20).clamp(42, 72) } else { area.width };
     let [rows, lengths] = Layout::horizontal([Constraint::Length(list_width), Constraint::Fill(1)]).areas(band);
-    list::draw(screen, table, canvas, rows);
+    list::draw(screen, table, in_doubt, canvas, rows);
     histogram::draw(canvas, lengths, table, table.index.get(screen.selected));
     row::draw(screen, table, canvas, below(area, band.height));
 }

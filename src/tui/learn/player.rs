@@ -1,12 +1,14 @@
 //! Plays a lesson: sets up the screens for each page, and draws its paragraph over them.
 
-use crate::settings::DatasetSpec;
-use crate::tui::{
-    Place,
-    canvas::{Canvas, inside, width_of},
-    screen::Screen as _,
-    screens::{Screens, Tab},
-    session::Session,
+use crate::{
+    settings::DatasetSpec,
+    tui::{
+        Place,
+        canvas::{Canvas, inside, width_of},
+        screen::Screen as _,
+        screens::{Screens, Tab},
+        session::Session,
+    },
 };
 use mergewalk::{
     Options, Tokenizer,

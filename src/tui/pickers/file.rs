@@ -1,13 +1,11 @@
 //! Picks a file.
 
 use super::{Picker, chooser::Chooser};
-use crate::{
-    failure::describe_notice,
-    tui::{Kind, MAX_TEXT_LEN, Session, TextOrigin},
-};
+use crate::tui::{Kind, MAX_TEXT_LEN, Session, TextOrigin};
 use anyhow::{Context, Result, ensure};
 use mergewalk::{
-    corpus::{Corpus, Entry, Notice},
+    account::{Remark, Treatment},
+    corpus::{Corpus, Entry},
     text::{ReadOptions, TextError, counted},
 };
 use std::{path::Path, sync::Arc};
@@ -104,12 +102,12 @@ impl TextFile {
     fn of_document(path: &Path, row: Option<usize>, options: ReadOptions) -> Result<TextFile> {
         let document = Corpus::new([path]).read_options(options).document(path, row, MAX_TEXT_LEN)?;
         let name = path.display().to_string();
-        let remark = match (&document.field, row, document.notices.last()) {
+        let remark = match (&document.field, row, document.account.iter().last()) {
             (Some(field), Some(row), _) => {
                 format!(": `{field}` of row {row}. Add :{} to its name for the next", row + 1)
             }
-            (.., Some(Notice::DroppedBom(_))) => ", without its byte order mark".to_owned(),
-            (.., notice) => notice.and_then(describe_notice).map_or_else(String::new, |remark| format!("; {remark}")),
+            (.., Some(remark)) if remark.treatment == Treatment::Unused => ", without its byte order mark".to_owned(),
+            (.., remark) => remark.and_then(Remark::note).map_or_else(String::new, |note| format!("; {note}")),
         };
         Ok(TextFile {
             name,

@@ -5,7 +5,7 @@ use super::{
     chooser::{Choice, Chooser},
 };
 use crate::{
-    settings::TokenizerSpec,
+    settings::{Freshness, TokenizerSpec},
     tui::{Kind, Session},
 };
 use indicatif::HumanBytes;
@@ -30,7 +30,7 @@ impl Picker<Tokenizer> {
 }
 
 fn open(line: &str, progress: SyncSender<String>) -> anyhow::Result<Tokenizer> {
-    spec_of(line)?.open(&|download| {
+    spec_of(line)?.open(Freshness::Cached, &|download| {
         let total = download.total.map_or_else(String::new, |total| format!(" of {}", HumanBytes(total)));
         let _ = progress.try_send(format!("Downloading {}: {}{total}", download.file, HumanBytes(download.received)));
     })

@@ -10,7 +10,10 @@ pub use store::Store;
 use super::{App, CorpusSpec, Place, Session, ThemeChoice, chess::KeptGame, train::KeptCorpus};
 use crate::settings::{DEFAULT_TOKENIZER, DatasetSpec, TokenizerSpec, absolute};
 use anyhow::Result;
-use mergewalk::{Options, Tokenizer};
+use mergewalk::{
+    Options, Tokenizer,
+    text::{short_name, visible_within},
+};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -66,6 +69,24 @@ impl State {
                 .map(|spec| CorpusSpec { path: absolute(&spec.path.to_string_lossy()).into(), ..spec.clone() }),
             beside: screens.vocab.other().and_then(TokenizerSpec::of),
         }
+    }
+
+    fn users_text(&self) -> &str {
+        self.own_text.as_ref().unwrap_or(&self.text)
+    }
+
+    /// Whether nothing that the user has brought would be lost if one state replaced the other.
+    fn has_same_input(&self, other: &State) -> bool {
+        self.users_text() == other.users_text()
+            && (&self.pair, &self.corpus, &self.game) == (&other.pair, &other.corpus, &other.game)
+            && (&self.dataset, &self.compared_corpus) == (&other.dataset, &other.compared_corpus)
+    }
+
+    /// Its screen, its tokenizer and the start of its text.
+    fn summary(&self) -> String {
+        let (screen, text) = (self.place.views.first().map_or("walk", String::as_str), self.users_text());
+        let tokenizer = self.tokenizer.as_ref().map_or(DEFAULT_TOKENIZER, |spec| short_name(&spec.name));
+        format!("{screen}, {tokenizer}: {}", visible_within(text.as_bytes(), 40))
     }
 
     /// Puts other tokenizers in the place of all that were saved.

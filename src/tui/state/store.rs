@@ -8,11 +8,13 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use std::{
     fs::{self, DirBuilder},
     io::{ErrorKind, Write},
+    num::NonZeroUsize,
     path::PathBuf,
 };
 
 const VERSION: u32 = 1;
-const STATE: &str = "state.json";
+/// The latest is `state.json`, and the earlier ones are `state.2.json` and so on.
+const MAX_STATES: usize = 8;
 const RECENT: &str = "recent.json";
 
 #[derive(Serialize)]
@@ -38,10 +40,32 @@ impl Store {
         Ok(Store { folder: base.context("there is no home folder to keep the state in")?.join("mergewalk") })
     }
 
-    pub fn state(&self) -> Result<State> {
-        let path = self.folder.join(STATE);
-        let state = self.read(STATE).with_context(|| format!("cannot resume from {}", path.display()))?;
-        state.ok_or_else(|| anyhow!("there is nothing to resume: {} is written when the explorer ends", path.display()))
+    /// The latest state, or with a `number` past 1 an earlier one.
+    pub fn state(&self, number: NonZeroUsize) -> Result<State> {
+        let name = state_file(number.get());
+        let path = self.folder.join(&name);
+        let state = self.read(&name).with_context(|| format!("cannot resume from {}", path.display()))?;
+        state.ok_or_else(|| match &self.saved_states()[..] {
+            [] => anyhow!("there is nothing to resume: {} is written when the explorer ends", path.display()),
+            saved => {
+                let line = |(number, state): &(usize, Option<State>)| {
+                    format!(
+                        "\n  --resume {number}  {}",
+                        state.as_ref().map_or_else(|| "damaged".to_owned(), State::summary)
+                    )
+                };
+                anyhow!(
+                    "there is no saved state {number}; these are saved:{}",
+                    String::from_iter(saved.iter().map(line))
+                )
+            }
+        })
+    }
+
+    /// Each state's number, with the state unless its file is damaged.
+    fn saved_states(&self) -> Vec<(usize, Option<State>)> {
+        let numbers = (1..=MAX_STATES).filter(|&number| self.folder.join(state_file(number)).exists());
+        numbers.map(|number| (number, self.read(&state_file(number)).ok().flatten())).collect()
     }
 
     /// A list that cannot be read is only a convenience lost.
@@ -52,8 +76,24 @@ impl Store {
     pub fn save(&self, app: &App) -> Result<()> {
         let mut recent = self.recent();
         recent.merge(&app.session.recent);
-        let saved = self.write(STATE, &State::of(app)).and(self.write(RECENT, &recent));
+        let saved = app.state_to_save().map_or(Ok(()), |state| self.push(&state)).and(self.write(RECENT, &recent));
         saved.with_context(|| format!("cannot save the state in {}", self.folder.display()))
+    }
+
+    /// Makes `state` the latest. It takes the place of one with the same text and files, or else of the oldest.
+    fn push(&self, state: &State) -> Result<()> {
+        self.bytes_of(&state_file(1))?;
+        let draft = self.draft(state)?;
+        let is_free = |number: &usize| match self.read::<State>(&state_file(*number)) {
+            Ok(saved) => saved.is_none_or(|saved| saved.has_same_input(state)),
+            Err(_) => false,
+        };
+        let free = (1..=MAX_STATES).find(is_free).unwrap_or(MAX_STATES);
+        for number in (1..free).rev() {
+            fs::rename(self.folder.join(state_file(number)), self.folder.join(state_file(number + 1)))?;
+        }
+        draft.persist(self.folder.join(state_file(1))).map_err(|failure| failure.error)?;
+        Ok(())
     }
 
     /// The bytes of a file, if there is one that this version may read or replace.
@@ -76,6 +116,11 @@ impl Store {
 
     fn write(&self, name: &str, contents: &impl Serialize) -> Result<()> {
         self.bytes_of(name)?;
+        self.draft(contents)?.persist(self.folder.join(name)).map_err(|failure| failure.error)?;
+        Ok(())
+    }
+
+    fn draft(&self, contents: &impl Serialize) -> Result<tempfile::NamedTempFile> {
         let mut folders = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
@@ -83,7 +128,10 @@ impl Store {
         // A temporary file is its owner's alone.
         let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
         draft.write_all(&serde_json::to_vec(&Versioned { version: VERSION, contents })?)?;
-        draft.persist(self.folder.join(name)).map_err(|failure| failure.error)?;
-        Ok(())
+        Ok(draft)
     }
+}
+
+fn state_file(number: usize) -> String {
+    if number == 1 { "state.json".to_owned() } else { format!("state.{number}.json") }
 }

@@ -4,6 +4,7 @@ use super::{
 };
 use crate::tui::{Tab, testing::Driver};
 use serde_json::json;
+use std::time::Duration;
 use tempfile::TempDir;
 
 /// Row 2 spells a special token, row 3 is the longest, row 4 has no reply and row 5 is no JSON.
@@ -65,4 +66,14 @@ fn no_size_panics() {
             (9..=14).chain([24, 60]).for_each(|height| assert_inert(driver.resize(width, height)));
         }
     }
+}
+
+#[test]
+fn a_file_that_changes_is_read_again() {
+    let (mut driver, folder) = opened();
+    driver.press(": 2 Enter").shows("a<|end|>b");
+    let rows = ["zero", "one", "two"].map(|text| json!({ "text": text, "source": "web" }).to_string() + "\n");
+    std::fs::write(folder.path().join("rows.jsonl"), rows.concat()).unwrap();
+    driver.wait(Duration::from_secs(2)).shows("changed on disk").shows("3 in rows.jsonl").hides("a<|end|>b");
+    driver.press(": 3 Enter").shows("two").shows("Ignored: source");
 }

@@ -5,16 +5,19 @@ use super::{
     keys::{Action, Question},
     lists, view,
 };
-use crate::tui::{
-    MAX_TEXT_LEN,
-    editor::{Edit, EditAction, Editor},
-    keys::Key,
-    pickers::{Picker, expand},
-    screen::Pointer,
-    session::{Request, Session},
-    widgets::line::{Prompt, Reply},
+use crate::{
+    failure::describe_error,
+    settings::DEFAULT_TOKENIZER,
+    tui::{
+        MAX_TEXT_LEN,
+        editor::{Edit, EditAction, Editor},
+        keys::Key,
+        pickers::{Picker, expand},
+        screen::Pointer,
+        session::{Request, Session},
+        widgets::line::{Prompt, Reply},
+    },
 };
-use crate::{failure::describe_error, settings::DEFAULT_TOKENIZER};
 use anyhow::{Context, Result, ensure};
 use mergewalk::{
     Tokenizer,

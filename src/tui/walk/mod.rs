@@ -243,7 +243,10 @@ impl Screen for WalkScreen {
             (None, None) if self.why.as_mut().is_some_and(|why| why.paste(text)) => {}
             // One number is more likely a text than a list of ids.
             (None, None) => match text.parse::<IdList>() {
-                Ok(list) if list.ids.len() > 1 => self.open_why(Why::about(Topic::Ids(list))),
+                Ok(list) if list.ids.len() > 1 => match list.single() {
+                    Ok(list) => self.open_why(Why::about(Topic::Ids(list))),
+                    Err(batch) => session.fail(batch),
+                },
                 _ => return false,
             },
         }

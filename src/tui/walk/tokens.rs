@@ -144,10 +144,15 @@ fn walk_chips<'a>(
     ];
     let (focus, selected) = (focus_offset(screen), screen.selected_span());
     let start = focus / BLOCK_LEN * BLOCK_LEN;
+    let kept = [Role::Text, Role::Pair].map(|role| session.kept_by_truncation(role));
     let mut piece = walk.spans_before(start).next().map(|span| span.piece);
     walk.spans_from(start).map(move |span| {
         let is_marked = |at: &Option<Range<usize>>| at.as_ref().is_some_and(|at| at.contains(&span.at.start));
-        let style = match tint_of(walk, &span, session) {
+        let role = walk.piece_of(&span).role;
+        let kept = kept[usize::from(role == Role::Pair)].as_ref().filter(|_| role != Role::Template);
+        let is_cut = kept.is_some_and(|kept| !kept.contains(&span.source.start));
+        let borders_cut = kept.is_some_and(|kept| span.source.start == kept.end || span.source.end == kept.start);
+        let style = match tint_of(walk, &span, session).filter(|_| !is_cut) {
             _ if selected.as_ref() == Some(&span) => theme.selected,
             _ if is_marked(&marks[2].0) => theme.filled(theme.good),
             Some(index) if span.id.is_some() && !screen.conceals_next => theme.chip(index),
@@ -155,6 +160,7 @@ fn walk_chips<'a>(
         };
         let mut chip = Chip::new(walk.label(&span), span.id, style, span.at.start);
         chip.mark = marks.iter().find(|(at, _)| is_marked(at)).map(|&(_, mark)| mark);
+        chip.mark = chip.mark.or((is_cut && borders_cut).then_some(Mark { word: "cut", style: theme.bad }));
         chip.starts_piece = piece.replace(span.piece).is_some_and(|previous| previous != span.piece);
         chip.is_focus = span.at.end > focus;
         chip.ends_line = walk.text()[span.at.clone()].contains(&b'\n');

@@ -69,8 +69,28 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session, role: Role, 
     let Some(document) = session.document(role) else { return };
     let count = if document.is_settled() { token_count(session, role, !showing.omits_pair) } else { "…".to_owned() };
     let (theme, limit) = (canvas.theme, session.tokenizer().about().max_length.zip(session.token_count()));
-    let tokens = Tokens { count, limit, tint_of: &|range| tint_of(theme, document, range) };
+    let kept = session.kept_by_truncation(role);
+    let tint_of = |range: Range<usize>| match &kept {
+        Some(kept) if !kept.contains(&range.start) => theme.quiet.italic(),
+        _ => tint_of(theme, document, range),
+    };
+    let stored = stored_length_note(session, kept.is_some());
+    let tokens = Tokens { count, limit, stored, tint_of: &tint_of };
     draw_with(canvas, area, session, role, showing, tokens);
+}
+
+/// What the truncation or padding in `tokenizer.json` would do to the text.
+fn stored_length_note(session: &Session, is_cut: bool) -> Option<String> {
+    let stored = &session.tokenizer().about().stored_length;
+    match (stored.max_length().filter(|_| is_cut), stored.padded_length()) {
+        (Some(length), _) => {
+            Some(format!("tokenizer.json would cut to {}, and drop the grey text", counted(length, "token")))
+        }
+        (None, length) => {
+            let length = length.filter(|&length| session.token_count().is_some_and(|count| count < length))?;
+            Some(format!("tokenizer.json would pad to {}", counted(length, "token")))
+        }
+    }
 }
 
 /// What a tokenizer other than the session's makes of the text, once that is known.
@@ -92,7 +112,8 @@ pub fn draw_counted(canvas: &mut Canvas<'_>, area: Rect, session: &Session, show
         }
     };
     let limit = about.max_length.zip(by.cost.map(Cost::tokens));
-    let tokens = Tokens { count: format!("{count} in {}", short_name(&about.name)), limit, tint_of: &tint_of };
+    let tokens =
+        Tokens { count: format!("{count} in {}", short_name(&about.name)), limit, stored: None, tint_of: &tint_of };
     draw_with(canvas, area, session, Role::Text, showing, tokens);
 }
 
@@ -101,6 +122,7 @@ struct Tokens<'a> {
     count: String,
     /// The most that the model takes, and how many there are.
     limit: Option<(usize, usize)>,
+    stored: Option<String>,
     tint_of: &'a dyn Fn(Range<usize>) -> Style,
 }
 
@@ -113,7 +135,7 @@ fn draw_with(
     tokens: Tokens<'_>,
 ) {
     let Some(document) = session.document(role).filter(|_| !area.is_empty()) else { return };
-    let (theme, zone, Tokens { count, limit, tint_of }) =
+    let (theme, zone, Tokens { count, limit, stored, tint_of }) =
         (canvas.theme, if role == Role::Pair { PAIR_ZONE } else { TEXT_ZONE }, tokens);
     let detail = format!("{} → {count}", counted(document.text().len(), "byte"));
     canvas.pane(
@@ -130,11 +152,15 @@ fn draw_with(
     let style_of = |range: Range<usize>| emphasised(tint_of(range.clone()), range, showing);
     let has_more = draw_text(canvas, inside(area), &document.editor, zone, showing, style_of);
 
-    let limit = limit.filter(|(limit, count)| count > limit);
+    // A limit that is only the stored truncation has its own note.
+    let is_stored =
+        |limit: usize| stored.is_some() && session.tokenizer().about().stored_length.max_length() == Some(limit);
+    let limit = limit.filter(|&(limit, count)| count > limit && !is_stored(limit));
     let options = session.options();
     let omits_pair = showing.omits_pair && session.input().pair.is_some();
     let settings = [
         (session.text_set_aside().is_some() && showing.can_go_back).then_some("Esc brings your own text back"),
+        stored.as_deref(),
         omits_pair.then_some("the pair's second text is left out"),
         options.add_special.then_some("template on"),
         (!options.parse_special).then_some("specials as text"),

@@ -1,5 +1,6 @@
 //! Parts that several screens use.
 
+pub mod account;
 pub mod chips;
 pub mod input;
 pub mod line;

@@ -259,7 +259,10 @@ fn topic_of(question: Question, typed: &str) -> Result<Topic, String> {
     match question {
         _ if typed.is_empty() => Err("Type something first, or press Esc.".into()),
         Question::Token => Ok(Topic::Token(typed.to_owned())),
-        Question::Ids => typed.parse::<IdList>().map(Topic::Ids).map_err(|error| error.to_string()),
+        Question::Ids => {
+            let list = typed.parse::<IdList>().map_err(|error| error.to_string())?;
+            list.single().map(Topic::Ids).map_err(|error| error.to_string())
+        }
         _ => Ok(Topic::Seam(typed.replace(r"\n", "\n"))),
     }
 }

@@ -1,0 +1,132 @@
+//! What each check of a dataset depends on, and which of them can therefore pass.
+
+use super::{Checker, Shape, Totals, shape::MASKS};
+use crate::{
+    account::{
+        Account, Remark,
+        Topic::{self, Chats, Content, Ids, Lengths, Loss, Rows},
+    },
+    explain::{Checks, FindingKind, Unchecked},
+    text::counted,
+};
+
+pub(super) const CHECKS: &Checks = &[
+    (FindingKind::Unreadable, &[Rows]),
+    (FindingKind::IdOverflow, &[Rows]),
+    (FindingKind::UnknownId, &[Rows]),
+    (FindingKind::NothingTrained, &[Rows, Content, Loss, Chats]),
+    (FindingKind::StopNotTrained, &[Rows, Content, Loss, Chats]),
+    (FindingKind::PaddingTrained, &[Rows, Loss]),
+    (FindingKind::OverContext, &[Rows, Content, Lengths, Ids, Chats]),
+    (FindingKind::LabelsShifted, &[Rows]),
+    (FindingKind::LabelsDiffer, &[Rows]),
+    (FindingKind::DoubleBos, &[Rows, Ids, Chats]),
+    (FindingKind::SpecialInText, &[Rows, Content, Chats]),
+    (FindingKind::MessageDropped, &[Rows, Content, Chats]),
+    (FindingKind::BadContent, &[Rows, Content, Chats]),
+];
+
+const OF_IDS: [Shape; 4] = [Shape::Ids, Shape::LabelledIds, Shape::Block, Shape::Document];
+
+/// Fields that hold more of what a model is given or taught, in the datasets that have them.
+const TEXT_FIELDS: &str = "answer assistant audio audios chosen completion history hypothesis image images negative output \
+    pair positive rejected reply response responses sentence2 system target text_pair text_target tools videos";
+/// Fields, and keys of a message, that say what is trained.
+const LOSS_FIELDS: &str =
+    "attention_mask labels loss loss_weight loss_weights mask train trainable training weight weights";
+
+/// The remark on a field that was not used. Most, such as an id or a source, can change nothing.
+pub(super) fn unused_field(key: &str, shape: Shape) -> Remark {
+    let name = key.rsplit('.').next().unwrap_or(key).trim().to_lowercase();
+    let is_among = |names: &str| names.split_whitespace().any(|known| known == name);
+    let affects: &[Topic] = match OF_IDS.contains(&shape) || key.starts_with("messages[]") {
+        // A row that has ids is trained on those, whatever text is beside them.
+        true if is_among(LOSS_FIELDS) || MASKS.contains(&&*name) => &[Loss],
+        false if is_among(TEXT_FIELDS) => &[Content],
+        _ => &[],
+    };
+    Remark::unused_key(key).affecting(affects)
+}
+
+impl Totals {
+    fn has(&self, shapes: &[Shape]) -> bool {
+        shapes.iter().any(|shape| self.shapes.contains_key(shape))
+    }
+
+    /// Whether rows of the shapes that were read can have this kind of finding at all.
+    pub fn can_have(&self, kind: FindingKind) -> bool {
+        let has_chats = !self.masks.is_empty();
+        match kind {
+            FindingKind::SpecialInText | FindingKind::MessageDropped | FindingKind::BadContent => has_chats,
+            FindingKind::PaddingTrained | FindingKind::LabelsShifted | FindingKind::LabelsDiffer => {
+                self.has(&[Shape::LabelledIds])
+            }
+            FindingKind::StopNotTrained => has_chats || self.has(&[Shape::LabelledIds]),
+            FindingKind::UnknownId => self.has(&OF_IDS),
+            FindingKind::IdOverflow => self.has(&[Shape::Ids, Shape::Block, Shape::Document]),
+            _ => true,
+        }
+    }
+}
+
+impl Checker<'_> {
+    /// The account of a dataset, with those remarks on the model that bear on rows like these.
+    pub fn account(&self, totals: &Totals, of_dataset: &Account) -> Account {
+        let topics = [
+            (totals.shapes.keys().any(|shape| !OF_IDS.contains(shape)), Ids),
+            (!totals.masks.is_empty(), Chats),
+            (!self.context_is_given, Lengths),
+        ];
+        let topics = Vec::from_iter(topics.into_iter().filter_map(|(matters, topic)| matters.then_some(topic)));
+        self.tokenizer.about().account.affecting(&topics).chain(of_dataset.iter()).cloned().collect()
+    }
+
+    /// The checks that cannot pass because of something in an [`account`](Self::account), or in the masks.
+    pub fn doubts(&self, totals: &Totals, account: &Account) -> Vec<Unchecked> {
+        let checks = Vec::from_iter(CHECKS.iter().copied().filter(|&(kind, _)| totals.can_have(kind)));
+        let mut doubts = Unchecked::by_account(&checks, account);
+        doubts.extend((totals.in_doubt() > 0).then(|| {
+            let reason = format!(
+                "The mask of {} is in doubt: the template renders a turn differently when later turns exist, or \
+                 differently from its generation prompt.",
+                counted(totals.in_doubt(), "row")
+            );
+            Unchecked::new(&[FindingKind::NothingTrained, FindingKind::StopNotTrained], reason)
+        }));
+        doubts
+    }
+
+    /// What the model's files or the shapes of the rows do not tell.
+    pub(super) fn gaps(&self, totals: &Totals) -> impl Iterator<Item = Unchecked> {
+        use FindingKind::{OverContext, SpecialInText, StopNotTrained};
+        let gaps: [(bool, &[FindingKind], &str); 6] = [
+            (
+                self.context.is_none(),
+                &[OverContext],
+                "Lengths: no context was given, and the model's files state none.",
+            ),
+            (
+                self.context.is_some() && totals.shapes.keys().any(|shape| shape.is_packed()),
+                &[OverContext],
+                "Lengths: a loader joins the ids of a flat or indexed shard and cuts them to size itself.",
+            ),
+            (
+                totals.has(&[Shape::PromptText, Shape::Text, Shape::Ids, Shape::Block, Shape::Document]),
+                &[StopNotTrained],
+                "Stopping: whether a plain text ends with EOS is left to the trainer.",
+            ),
+            (
+                totals.has(&[Shape::PromptText, Shape::Text]),
+                &[SpecialInText],
+                "Special tokens in a plain text: there they may be meant.",
+            ),
+            (
+                totals.has(&[Shape::LabelledIds]) && self.closers.is_empty(),
+                &[StopNotTrained],
+                "Stopping: the model's files name no token that ends a reply.",
+            ),
+            (totals.has(&OF_IDS), &[], "Whether this tokenizer made the ids: only reading them shows that."),
+        ];
+        gaps.into_iter().filter(|&(holds, ..)| holds).map(|(_, kinds, reason)| Unchecked::new(kinds, reason))
+    }
+}
