@@ -4,7 +4,7 @@
 //! unless the reader took it. A check names the [`Topic`]s that it depends on, and passes only if
 //! nothing in the account affects one of them.
 
-use crate::text::{counted, list, printable};
+use crate::text::{counted, grouped, list, printable};
 use serde::Serialize;
 use std::{collections::BTreeSet, fmt};
 
@@ -72,11 +72,22 @@ pub struct Remark {
     /// Whether every command should print the reason as a note, because it may surprise.
     #[serde(skip)]
     pub is_notable: bool,
+    /// Whether the key describes a part that has no name.
+    #[serde(skip)]
+    pub(crate) is_description: bool,
 }
 
 impl Remark {
     fn new(treatment: Treatment) -> Self {
-        Remark { file: None, key: None, treatment, reason: None, affects: &[], is_notable: false }
+        Remark {
+            file: None,
+            key: None,
+            treatment,
+            reason: None,
+            affects: &[],
+            is_notable: false,
+            is_description: false,
+        }
     }
 
     pub(crate) fn unused_file(file: impl ToString) -> Self {
@@ -85,6 +96,11 @@ impl Remark {
 
     pub(crate) fn unused_key(key: &str) -> Self {
         Remark::new(Treatment::Unused).at_key(key)
+    }
+
+    /// `description` is such as `the title above the header`.
+    pub(crate) fn unused_part(description: &str) -> Self {
+        Remark { is_description: true, ..Remark::unused_key(description) }
     }
 
     pub(crate) fn respelled(reason: impl Into<String>) -> Self {
@@ -135,7 +151,7 @@ impl Remark {
 /// Such as `` `id` `` or `` `legacy` in tokenizer_config.json ``, safe to print.
 impl fmt::Display for Remark {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let key = self.key.as_ref().map(|key| format!("`{key}`"));
+        let key = self.key.as_ref().map(|key| if self.is_description { key.clone() } else { format!("`{key}`") });
         let name = Vec::from_iter(key.into_iter().chain(self.file.clone())).join(" in ");
         f.write_str(&printable(&name).replace('\n', "↵"))
     }
@@ -149,10 +165,10 @@ impl Account {
     /// Adds a remark, and says whether it is new.
     pub fn add(&mut self, remark: Remark) -> bool {
         let is_surplus = self.0.len() >= MAX_NAMED_KEYS && remark.key.is_some() && !self.0.contains(&remark);
-        self.0.insert(if is_surplus { Remark::unused_key("(further keys)").affecting(remark.affects) } else { remark })
+        self.0.insert(if is_surplus { Remark::unused_part("further keys").affecting(remark.affects) } else { remark })
     }
 
-    /// Takes back what it says of a file that has been read after all.
+    /// Takes back what it says of a file that has been opened after all.
     pub(crate) fn mark_read(&mut self, file: &str) {
         self.0.retain(|remark| remark.skipped_file() != Some(file));
     }
@@ -180,9 +196,10 @@ impl Account {
     /// What was ignored or respelled, in one short line that is safe to print. What casts doubt comes first.
     pub fn summary(&self) -> Option<String> {
         let of = |treatment| Vec::from_iter(self.iter().filter(|remark| remark.treatment == treatment));
-        let respelled = names_in_short(&of(Treatment::Respelled)).map(|names| format!("respelled {names}"));
-        let parts = Vec::from_iter(names_in_short(&of(Treatment::Unused)).into_iter().chain(respelled));
-        (!parts.is_empty()).then(|| parts.join("; "))
+        match [Treatment::Unused, Treatment::Respelled].map(|treatment| names_in_short(&of(treatment))) {
+            [unused, None] => unused,
+            [unused, Some(names)] => Some(format!("{}; respelled {names}", unused.as_deref().unwrap_or("nothing"))),
+        }
     }
 }
 
@@ -218,14 +235,17 @@ pub(crate) fn names_in_short(remarks: &[&Remark]) -> Option<String> {
     for of_one_file in harmless.chunk_by(|a, b| a.file == b.file) {
         match &of_one_file[0].file {
             Some(file) if of_one_file.len() > 1 => {
-                names.push(format!("{} in {}", counted(of_one_file.len(), "key"), Remark::unused_file(file)));
+                let noun =
+                    if doubtful.iter().any(|named| named.file == of_one_file[0].file) { "other key" } else { "key" };
+                names.push(format!("{} in {}", counted(of_one_file.len(), noun), Remark::unused_file(file)));
             }
             _ => names.extend(of_one_file.iter().map(ToString::to_string)),
         }
     }
-    let rest = names.len().saturating_sub(MAX_SUMMARIZED);
-    names.truncate(MAX_SUMMARIZED);
-    names.extend((rest > 0).then(|| format!("{} more", crate::text::grouped(rest))));
+    if names.len() > MAX_SUMMARIZED + 1 {
+        let rest = names.split_off(MAX_SUMMARIZED);
+        names.push(format!("{} more", grouped(rest.len())));
+    }
     (!names.is_empty()).then(|| list(names, "and"))
 }
 

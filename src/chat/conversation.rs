@@ -110,13 +110,13 @@ impl Conversation {
         self.0.get("messages").and_then(Value::as_array).map_or(&[], Vec::as_slice)
     }
 
-    /// The keys of its messages that the source of its template never spells, as `messages[].weight`.
+    /// The keys of its messages that the source of its template never looks up, as `messages[].weight`.
     pub(super) fn unmentioned_keys(&self, source: &str) -> Vec<String> {
         // `tidy` has put the reasoning under all of its names.
         let is_mentioned = |key: &str| match key {
             "role" | "content" | "thinking" | "reasoning" => true,
-            "reasoning_content" => source.contains("reasoning_content") || source.contains("thinking"),
-            key => source.contains(key),
+            "reasoning_content" => looks_up(source, key) || looks_up(source, "thinking"),
+            key => looks_up(source, key),
         };
         let keys = self.messages().iter().filter_map(Value::as_object).flat_map(Map::keys);
         let keys = BTreeSet::from_iter(keys.map(String::as_str));
@@ -151,6 +151,21 @@ impl Conversation {
             None => Err(ChatError::NoDefaultTemplate(templates.iter().map(|(name, _)| name.clone()).collect())),
         }
     }
+}
+
+/// Whether a template has `key` as in `m.key`, `m['key']`, `m.get('key')` or `'key' in m`. Its prose does not count.
+fn looks_up(source: &str, key: &str) -> bool {
+    const QUOTES: [char; 2] = ['"', '\''];
+    source.match_indices(key).any(|(at, _)| {
+        let (before, after) = (&source[..at], &source[at + key.len()..]);
+        match before.strip_suffix(QUOTES).zip(after.strip_prefix(QUOTES)) {
+            Some((before, after)) => {
+                ["[", "(", "attribute="].iter().any(|opening| before.trim_end().ends_with(opening))
+                    || ["in ", "not in "].iter().any(|test| after.trim_start().starts_with(test))
+            }
+            None => before.ends_with('.') && !after.starts_with(|c: char| c.is_alphanumeric() || c == '_'),
+        }
+    })
 }
 
 /// A record's field as the template gets it. A table keeps lists and switches as text, and has an empty cell for null.

@@ -42,10 +42,15 @@ fn past_embedding(tokenizer: &Tokenizer, report: &mut Report) {
                 }
             }
         }
-        (Embedding::Unknown(_), None) => return report.cannot_check(&[KIND], "The embedding: no file gives its size."),
-        (Embedding::Unknown(why), Some(stated)) => {
+        (Embedding::Unknown(why), stated) => match stated.filter(is_too_small) {
+            Some(stated) => stated,
+            None => return report.cannot_check(&[KIND], format!("The embedding: {}.", printable(&why))),
+        },
+        (Embedding::NoWeights, None) => return report.cannot_check(&[KIND], "The embedding: no file gives its size."),
+        (Embedding::NoWeights, Some(stated)) => {
             if tokenizer.about().format != Format::Gguf {
-                let note = format!("{} stands for the embedding's own rows, since {why}", stated.place);
+                let note =
+                    format!("{} stands for the embedding's rows, since no safetensors file is at hand", stated.place);
                 report.account.add(Remark::assumed(note));
             }
             stated

@@ -35,7 +35,7 @@ Examples:
 pub struct Diff {
     #[command(flatten)]
     tokenizers: Tokenizers<true>,
-    /// Compare only the ids of texts, and not chat templates or special ids
+    /// Compare only the ids of texts, and not chat templates, special ids or stored lengths
     #[arg(long)]
     ids_only: bool,
     /// Test a port: a shell command that answers each line of {"text": …} with one of {"ids": […]}
@@ -172,9 +172,11 @@ fn print(out: &mut Output, tokenizers: [&Tokenizer; 2], found: &compare::Diff) -
         }
     }
     found.notes.iter().try_for_each(|sentence| writeln!(out, "{sentence:#}"))?;
-    for (side, account) in ["first", "second"].into_iter().zip(&found.accounts) {
-        if let Some(summary) = account.summary() {
-            out.labelled("ignored", &format!("In the {side}: {summary}"))?;
+    let summaries = found.accounts.each_ref().map(|account| account.summary());
+    let sides = if summaries[0] == summaries[1] { &["both"][..] } else { &["the first", "the second"] };
+    for (side, summary) in sides.iter().zip(summaries) {
+        if let Some(summary) = summary {
+            out.labelled("ignored", &format!("In {side}: {summary}"))?;
         }
     }
     if !found.differences.is_empty() {

@@ -35,6 +35,17 @@ const TEXT_FIELDS: &str = "answer assistant audio audios chosen completion histo
 const LOSS_FIELDS: &str =
     "attention_mask labels loss loss_weight loss_weights mask train trainable training weight weights";
 
+/// Lists with a value for each token that have no say in the loss.
+const OTHER_TOKEN_LISTS: &str = "position_ids seq_idx sequence_ids special_tokens_mask token_type_ids tokens word_ids";
+
+/// Whether a field beside `len` ids has a number or a boolean for each, as labels and masks of any name have.
+pub(super) fn may_be_mask(name: &str, json: &str, len: usize) -> bool {
+    let Some(items) = json.trim_start_matches('"').strip_prefix('[') else { return false };
+    OTHER_TOKEN_LISTS.split_whitespace().all(|known| known != name)
+        && !items.trim_start().starts_with(['[', '{', '"', '\\'])
+        && items.split(',').count() == len
+}
+
 /// The remark on a field that was not used. Most, such as an id or a source, can change nothing.
 pub(super) fn unused_field(key: &str, shape: Shape) -> Remark {
     let name = key.rsplit('.').next().unwrap_or(key).trim().to_lowercase();

@@ -1,9 +1,14 @@
 //! One row as the model sees it.
 
-use super::{Fault, Shape, Summary, Worker, coverage::unused_field, faults, shape::Content};
+use super::{
+    Fault, Shape, Summary, Worker,
+    coverage::{may_be_mask, unused_field},
+    faults,
+    shape::Content,
+};
 use crate::{
     Tokenizer,
-    account::Remark,
+    account::{Remark, Topic},
     chat::{Chat, Conversation, MaskSource, Source},
     corpus::{DocumentError, Place, Record},
     model::Role,
@@ -152,8 +157,13 @@ impl Worker<'_> {
         let row = record.map_err(described).and_then(|record| {
             let fields = record.fields().map_err(described)?;
             let (shape, content) = Content::of(&fields, self.field)?;
+            let id_count = if let Content::Ids(ids) = &content { Some(ids.ids.len()) } else { None };
             let mut row = self.fill(Row::empty(place, Some(shape)), shape, content)?;
-            row.remarks.extend(fields.unused().map(|(name, _)| unused_field(name, shape)).chain(record.remark()));
+            let remark_on = |(name, json)| match id_count {
+                Some(len) if may_be_mask(name, json, len) => Remark::unused_key(name).affecting(&[Topic::Loss]),
+                _ => unused_field(name, shape),
+            };
+            row.remarks.extend(fields.unused().map(remark_on).chain(record.remark()));
             row.remarks.extend((shape == Shape::ShareGpt).then(|| {
                 Remark::respelled("ShareGPT's `from` and `value` are read as `role` and `content`").at_key("from")
             }));

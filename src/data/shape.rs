@@ -62,7 +62,7 @@ impl Shape {
             Shape::PromptText => "the completion is trained, and no EOS is added to it",
             Shape::Text => "every token is trained",
             Shape::Ids => "every token but the padding is trained",
-            Shape::LabelledIds => "a label of -100 is masked",
+            Shape::LabelledIds => "the labels or the mask say what is trained",
             Shape::Block => "a row is a block of 1,024 ids, all trained",
             Shape::Document => "a row is a sequence of the index, all trained",
         }

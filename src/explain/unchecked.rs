@@ -48,7 +48,10 @@ impl Unchecked {
         let unchecked = |(kinds, alike): (Vec<_>, Vec<&Remark>)| {
             let reason = match &alike[0].reason {
                 Some(reason) => format!("The answer is in doubt because {}.", printable(reason)),
-                None => format!("The answer may depend on {}, which was not read.", names_in_short(&alike)?),
+                None => {
+                    let verb = if alike.len() == 1 { "was" } else { "were" };
+                    format!("The answer may depend on {}, which {verb} not read.", names_in_short(&alike)?)
+                }
             };
             Some(Unchecked::new(&kinds, reason))
         };

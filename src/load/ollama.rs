@@ -156,7 +156,7 @@ fn take_parameters(tokenizer: &mut Tokenizer, parameters: &Settings) {
 
 fn take_template(tokenizer: &mut Tokenizer, template: String) {
     Arc::make_mut(&mut tokenizer.about.claims).go_template = Some(FileKey::whole(TEMPLATE).claims(template));
-    let note = "Ollama renders chats by a Go template, which is not run; a chat here takes the GGUF's Jinja template";
+    let note = "Ollama renders chats by a Go template, which is not run here; only a Jinja template is";
     tokenizer.about.account.add(Remark::unused_file(TEMPLATE).because(note).notable().affecting(&[Topic::Chats]));
 }
 
@@ -170,8 +170,9 @@ fn take_config(tokenizer: &mut Tokenizer, layer: &Layer, store: &Path) {
         return;
     };
     if let Some(renderer) = config.take("renderer").and_then(Value::as_str).filter(|name| !name.is_empty()) {
-        let note =
-            format!("Ollama renders chats by its built-in `{renderer}`; a chat here takes the GGUF's Jinja template");
+        let note = format!(
+            "Ollama renders chats by its built-in `{renderer}`, which is not run here; only a Jinja template is"
+        );
         account.add(Remark::unused_key("renderer").in_file(FILE).because(note).notable().affecting(RENDERING));
     }
     account.extend(config.unused(|_| &[]));

@@ -2,7 +2,7 @@
 
 use super::{Problem, Result, source::read_limited};
 use crate::{
-    account::Account,
+    account::{Account, Remark, Topic},
     pipeline::{Claim, FileKey, Folder, WeightFolder},
     text::check_value_count,
 };
@@ -41,7 +41,9 @@ struct Tensor {
 /// What a model's weights say about its embedding.
 pub(crate) enum Embedding {
     Rows(Claim<u64>),
-    /// It was not found, for this reason.
+    /// There is no safetensors file.
+    NoWeights,
+    /// There are weights, and it was not found in them, for this reason.
     Unknown(String),
     /// An adapter's weights could not be read, for this reason. They may hold a larger embedding than its base has.
     MayBeResized(String, Option<Claim<u64>>),
@@ -50,9 +52,13 @@ pub(crate) enum Embedding {
 /// The embedding in the first of `folders` that has one. The files that are read leave `account`.
 pub(crate) fn embedding_of(folders: &[WeightFolder], account: &mut Account) -> Embedding {
     let Some((WeightFolder { folder, is_adapter }, bases)) = folders.split_first() else {
-        return Embedding::Unknown("no safetensors file is at hand".to_owned());
+        return Embedding::NoWeights;
     };
-    match (largest_embedding(folder, account), is_adapter) {
+    let names = Vec::from_iter(folder.names().into_iter().filter(|name| name.ends_with(".safetensors")));
+    if names.is_empty() && !is_adapter {
+        return Embedding::NoWeights;
+    }
+    match (largest_embedding(folder, &names, account), is_adapter) {
         (Ok(Some(rows)), _) => Embedding::Rows(rows),
         (Ok(None), true) => embedding_of(bases, account),
         (Ok(None), false) => Embedding::Unknown("no tensor is named like an embedding".to_owned()),
@@ -64,18 +70,22 @@ pub(crate) fn embedding_of(folders: &[WeightFolder], account: &mut Account) -> E
     }
 }
 
-fn largest_embedding(folder: &Folder, account: &mut Account) -> Result<Option<Claim<u64>>, String> {
-    let names = Vec::from_iter(folder.names().into_iter().filter(|name| name.ends_with(".safetensors")));
+fn largest_embedding(folder: &Folder, names: &[String], account: &mut Account) -> Result<Option<Claim<u64>>, String> {
     let mut failure = names.is_empty().then(|| "no safetensors file is at hand".to_owned());
     let mut found = Vec::new();
-    for name in &names {
+    for name in names {
         let label = folder.label(name);
         match embeddings_in(&folder.path.join(name)) {
             Ok(tensors) => {
                 found.extend(tensors.into_iter().map(|(key, rows)| FileKey::new(&label, &key).claims(rows)));
                 account.mark_read(&label);
             }
-            Err(problem) => failure = failure.or(Some(format!("{label} is not readable ({problem})"))),
+            Err(problem) => {
+                let why = format!("{label} cannot be read: {problem}");
+                account.mark_read(&label);
+                account.add(Remark::unused_file(&label).because(&why).affecting(&[Topic::Files]));
+                failure.get_or_insert(why);
+            }
         }
     }
     match (found.into_iter().max_by_key(|rows| rows.value), failure) {

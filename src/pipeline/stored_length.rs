@@ -3,7 +3,7 @@
 
 use crate::text::{counted, grouped};
 use serde_json::Value;
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 /// The `truncation` and `padding` of a `tokenizer.json`, as the file has them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -36,6 +36,18 @@ impl StoredLength {
             ("padding", format!("padding{} to {length}", side(padding)))
         });
         truncation.into_iter().chain(padding)
+    }
+
+    /// Every value, under a key such as `truncation.stride`. What older files leave out has its default.
+    pub(crate) fn values(&self) -> BTreeMap<String, Value> {
+        let mut values = BTreeMap::new();
+        for (name, setting) in [("truncation", &self.truncation), ("padding", &self.padding)] {
+            let Some(setting) = setting.as_ref().and_then(Value::as_object) else { continue };
+            values.insert(format!("{name}.direction"), "Right".into());
+            let stated = setting.iter().filter(|(_, value)| !value.is_null());
+            values.extend(stated.map(|(key, value)| (format!("{name}.{key}"), value.clone())));
+        }
+        values
     }
 
     /// The tokens of a text and of its pair that the truncation keeps, given how many each has and how

@@ -57,15 +57,15 @@ fn count_first(line: &str) -> Option<Entry<'_>> {
 
 /// Each word of `list` with its count. `counted_len` is the text that earlier lists stand for, in bytes.
 pub(crate) fn read_counts(list: &str, mut counted_len: u64) -> impl Iterator<Item = Result<(&str, u64), TrainError>> {
+    let lines = || list.lines().flat_map(|line| line.split('\r'));
     // A word may be a number. Such lines follow the first that can be read only one way.
     let settles =
         |line| Some(count_first(line).is_some()).filter(|&is_first| is_first != count_last(line, false).is_some());
-    let is_count_first = list.lines().find_map(settles).unwrap_or(list.starts_with(' '));
-    let spaces_separate = list
-        .lines()
+    let is_count_first = lines().find_map(settles).unwrap_or(list.starts_with(' '));
+    let spaces_separate = lines()
         .any(|line| line.trim().rsplit_once(' ').is_some_and(|(word, count)| !word.ends_with(',') && is_digits(count)));
-    let lines = (1..).zip(list.lines()).filter(|(_, text)| !text.trim().is_empty());
-    lines.map(move |(line, text)| {
+    let numbered = (1..).zip(lines()).filter(|(_, text)| !text.trim().is_empty());
+    numbered.map(move |(line, text)| {
         let shown = || visible_within(text.trim().as_bytes(), 40);
         match count_first(text).filter(|_| is_count_first).or(count_last(text, spaces_separate)).or(count_first(text)) {
             Some(Entry::Ambiguous) => Err(TrainError::AmbiguousCount { line, text: shown() }),
@@ -92,6 +92,7 @@ mod tests {
             "newest\t6 000",
             "newest;6\u{A0}000",
             "newest: 6,000",
+            "low 5\rnewest 6000\r",
             "6,000 newest",
             "6 000\tnewest",
         ] {

@@ -1,6 +1,10 @@
 //! Whatever is added to an input is named in `ignored`, and only what could matter holds a check back.
 
-use crate::{folder_with, models::model, run_in};
+use crate::{
+    folder_with,
+    models::{CHATML, model, with_template},
+    run_in,
+};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::{Value, json};
 use std::{fs, path::Path};
@@ -135,4 +139,16 @@ fn only_what_could_matter_holds_a_check_back() {
         table.lines().find(|line| line.starts_with("not found")).unwrap().to_owned()
     };
     assert!(passed_with("id").contains("over-context") && !passed_with("response").contains("over-context"));
+}
+
+#[test]
+fn what_may_decide_the_loss_casts_doubt_under_any_name() {
+    let folder = model(with_template(&format!("You are a trained assistant.{CHATML}")));
+    let mut chat = rows()[2].clone();
+    chat["messages"][1]["train"] = json!(false);
+    let ids = json!({ "input_ids": [64, 420], "response_mask": [0, 0], "position_ids": [0, 1] });
+    fs::write(folder.path().join("a.jsonl"), format!("{chat}\n{ids}\n")).unwrap();
+    let report = report(folder.path(), "data check a.jsonl -t .");
+    let affects = ["train", "response_mask", "position_ids"].map(|name| &remark(&report, name)["affects"]);
+    assert_eq!(affects, [&json!(["loss"]), &json!(["loss"]), &json!([])]);
 }

@@ -258,10 +258,34 @@ fn stored_truncation_is_a_difference_and_survives_an_export() {
     std::fs::write(folder.path().join("plain.json"), include_str!("../references/byte-bpe.json")).unwrap();
     let run = |line: &str| run_in(folder.path(), &Vec::from_iter(line.split(' ')), "1 2 3");
     assert_eq!(run("diff tokenizer.json plain.json --format json").json()["stage"], "length");
+    let on_ids = run("diff tokenizer.json plain.json --ids-only --format json").json();
+    assert_eq!([&on_ids["same"], &on_ids["proved"]], [true, false]);
     assert_eq!(run("encode -t tokenizer.json").out, run("encode -t plain.json").out);
     assert_eq!(run("export -t tokenizer.json -o copy.json").code, 0);
     let copy: Value = serde_json::from_slice(&std::fs::read(folder.path().join("copy.json")).unwrap()).unwrap();
     assert_eq!(copy["truncation"], truncation(2));
     let screen = run("-t tokenizer.json --step 99 --snapshot -").out;
     assert!(screen.contains("cut") && !run("-t plain.json --step 99 --snapshot -").out.contains("cut"), "{screen}");
+}
+
+#[test]
+fn stored_lengths_are_compared_by_what_they_mean() {
+    let first = model(json!({ "tokenizer.json": { "truncation": truncation(8) } }));
+    let against = |truncation: Value| {
+        let second = model(json!({ "tokenizer.json": { "truncation": truncation } }));
+        run_in(first.path(), &["diff", ".", second.path().to_str().unwrap()], "")
+    };
+    assert_eq!(against(json!({ "max_length": 8, "strategy": "LongestFirst", "stride": 0 })).code, 0);
+    let with_stride = against(json!({ "max_length": 8, "strategy": "LongestFirst", "stride": 2 }));
+    assert!(with_stride.code == 1 && with_stride.out.contains("truncation.stride 2"), "{}", with_stride.out);
+}
+
+#[test]
+fn weights_that_do_not_show_the_embedding_leave_it_unchecked() {
+    for (contents, why) in
+        [("version https://git-lfs".to_owned(), "Git LFS"), (weights("lookup", 9), "no tensor is named")]
+    {
+        let report = check(&model(json!({ "model.safetensors": contents })), &["--format", "json"]).json();
+        assert!(report["errors"] == 0 && report["unchecked"].to_string().contains(why), "{report}");
+    }
 }

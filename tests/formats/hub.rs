@@ -291,7 +291,14 @@ fn a_branch_that_has_moved_is_followed() {
 }
 
 #[test]
-fn a_tokenizer_in_its_subfolder_is_found() {
-    let hub = Server::start(|path| model(if path.contains("/tokenizer/") { path } else { "absent" }));
-    assert_eq!(encode("org/model", &folder(&[]), &hub.url, &[]).unwrap(), "258");
+fn the_tokenizers_of_a_pipeline_are_fetched_from_their_subfolders() {
+    let hub = Server::start(|path| match path.rsplit('/').nth(1) {
+        Some("tokenizer") => model(path),
+        Some("tokenizer_2") => configured(path),
+        _ => model("absent"),
+    });
+    let home = folder(&[]);
+    assert_eq!(encode("org/model", &home, &hub.url, &[]).unwrap(), "258");
+    let second = format!("./hub/models--org--model/snapshots/{COMMIT}/tokenizer_2");
+    assert_ne!(encode(&second, &home, &hub.url, &[]).unwrap(), "258");
 }

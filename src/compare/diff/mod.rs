@@ -110,6 +110,12 @@ pub struct Diff {
 /// Hunts for a text on which two tokenizers disagree: among awkward texts, texts made from their
 /// vocabularies and settings, and then `corpus`.
 pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpus>) -> Diff {
+    let mut diff = diff_ids(tokenizers, options, corpus);
+    diff.note_stored_lengths(tokenizers);
+    diff
+}
+
+fn diff_ids(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpus>) -> Diff {
     let structure = Structure::of(tokenizers);
     let (options, mut hunt) = (options.add_special(false), Hunt::new(tokenizers));
     let mut diff = Diff {
@@ -153,7 +159,7 @@ pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
             .find(|text| hunt.disagrees(options.parse_special(false).input(text)));
         as_text.into_iter().for_each(|text| diff.record(hunt.shrink(options.parse_special(false).input(&text))));
     }
-    diff.compare_stored_lengths(tokenizers);
+
     diff.is_proved = structure.is_equivalent && diff.is_same();
     diff.withhold_proof(tokenizers, &[Topic::Ids, Topic::SpecialTokens]);
     diff

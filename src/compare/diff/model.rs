@@ -1,6 +1,6 @@
 //! What two models do besides encoding text: their chats, and their special ids.
 
-use super::{Diff, diff, structure::SIDES};
+use super::{Diff, diff_ids, structure::SIDES};
 use crate::{
     Options, Tokenizer,
     account::Topic,
@@ -111,16 +111,23 @@ impl Mismatch {
     }
 }
 
-/// The same as [`diff`], and then their chat templates and their BOS, EOS, PAD and stop ids.
+/// The same as [`diff`](super::diff), and then their chat templates and their BOS, EOS, PAD and stop ids.
 pub fn diff_models(
     tokenizers: [&Tokenizer; 2],
     options: Options,
     corpus: Option<&Corpus>,
     renderer: &dyn Renderer,
 ) -> Diff {
-    let mut diff = diff(tokenizers, options, corpus);
+    let mut diff = diff_ids(tokenizers, options, corpus);
+    // A model and a bare tokenizer file are compared on their ids alone.
+    if tokenizers[0].is_model() == tokenizers[1].is_model() {
+        diff.mismatches.extend(stored_length_mismatch(tokenizers));
+    } else {
+        diff.note_stored_lengths(tokenizers);
+    }
     diff.withhold_proof(tokenizers, &[Topic::Files, Topic::Chats, Topic::Markers, Topic::Stops]);
     diff.unreadable_files = tokenizers.iter().map(|tokenizer| tokenizer.about().claims.unreadable.len()).sum();
+    diff.is_proved &= diff.unreadable_files == 0;
     diff.compare_chats(tokenizers, renderer);
     diff.compare_special_ids(tokenizers);
     diff.compare_stop_strings(tokenizers);
@@ -155,6 +162,25 @@ fn are_both_models(tokenizers: [&Tokenizer; 2]) -> bool {
     tokenizers.iter().all(|tokenizer| tokenizer.is_model())
 }
 
+fn stored_length_mismatch(tokenizers: [&Tokenizer; 2]) -> Option<Mismatch> {
+    let stored = tokenizers.map(|tokenizer| &tokenizer.about().stored_length);
+    let settings = stored.map(|stored| stored.values());
+    // transformers overrides the settings of a folder, which therefore acts like a file that has none.
+    let is_folder = tokenizers.map(|tokenizer| tokenizer.about().claims.is_folder);
+    let is_overridden = |side: usize| is_folder[side] && !is_folder[1 - side] && settings[1 - side].is_empty();
+    if settings[0] == settings[1] || is_overridden(0) || is_overridden(1) {
+        return None;
+    }
+    let mut values = stored.map(|stored| or_none(list(stored.describe().map(|(_, setting)| setting), "and")));
+    if values[0] == values[1] {
+        values = [0, 1].map(|side| {
+            let own = settings[side].iter().filter(|&(key, value)| settings[1 - side].get(key) != Some(value));
+            or_none(printable(&list(own.map(|(key, value)| format!("{key} {value}")), "and")))
+        });
+    }
+    Some(Mismatch::Setting { stage: "length", name: "Stored in tokenizer.json", values })
+}
+
 fn or_none(words: String) -> String {
     if words.is_empty() { "none".to_owned() } else { words }
 }
@@ -178,21 +204,12 @@ impl Diff {
         }
     }
 
-    /// The tokenizers library applies these settings to a file. transformers overrides those of a folder,
-    /// so a folder that has them gives the same ids as a file that has none.
-    pub(super) fn compare_stored_lengths(&mut self, tokenizers: [&Tokenizer; 2]) {
-        let stored = tokenizers.map(|tokenizer| &tokenizer.about().stored_length);
-        let is_folder = tokenizers.map(|tokenizer| tokenizer.about().claims.is_folder);
-        let is_overridden =
-            |side: usize| is_folder[side] && !is_folder[1 - side] && stored[1 - side].describe().count() == 0;
-        if stored[0] == stored[1] || is_overridden(0) || is_overridden(1) {
-            return;
+    /// Stored lengths change no id here, but the tokenizers library applies them, so they stand in the way of a proof.
+    pub(super) fn note_stored_lengths(&mut self, tokenizers: [&Tokenizer; 2]) {
+        if let Some(mismatch) = stored_length_mismatch(tokenizers) {
+            self.notes.push(mismatch.describe(tokenizers));
+            self.is_proved = false;
         }
-        let mut values = stored.map(|stored| or_none(list(stored.describe().map(|(_, setting)| setting), "and")));
-        if values[0] == values[1] {
-            values = stored.map(|stored| printable(&json!([stored.truncation, stored.padding]).to_string()));
-        }
-        self.mismatches.push(Mismatch::Setting { stage: "length", name: "Stored in tokenizer.json", values });
     }
 
     fn compare_stop_strings(&mut self, tokenizers: [&Tokenizer; 2]) {

@@ -190,14 +190,29 @@ impl Rows {
         let remark = (surplus > 0).then(|| {
             let why =
                 format!("{place} has {} after its last id, which were not read", counted(surplus as usize, "byte"));
-            Remark::unused_key("the bytes after the last id")
+            Remark::unused_part("the bytes after the last id")
                 .in_file(place)
                 .because(why)
                 .notable()
                 .affecting(&[Topic::Rows])
         });
+        let overruled = id_type.filter(|given| given.number().width != number.width).map(|given| {
+            let why = format!(
+                "{place} says that an id has {}, so it is not read as {}",
+                counted(number.width, "byte"),
+                given.name()
+            );
+            Remark::assumed(why).in_file(place).at_key("dtype")
+        });
         let file = BufReader::with_capacity(1 << 16, file);
-        Ok(Rows { file, number, shape, unread_ids: count, meter, remarks: remark.into_iter().collect() })
+        Ok(Rows {
+            file,
+            number,
+            shape,
+            unread_ids: count,
+            meter,
+            remarks: remark.into_iter().chain(overruled).collect(),
+        })
     }
 
     /// Passes over up to `limit` rows, and counts them.

@@ -6,7 +6,7 @@ use super::{
     header::{Header, reader_for},
 };
 use crate::{
-    account::Remark,
+    account::{Remark, Topic},
     text::{Excerpt, TextError, counted, is_padding},
 };
 use csv::{ByteRecord, Position, Reader};
@@ -82,7 +82,7 @@ impl<'r> Table<'r> {
         };
         table
             .remarks
-            .extend((header.titles > 0).then(|| Remark::unused_key("the title above the header").in_file(file)));
+            .extend((header.titles > 0).then(|| Remark::unused_part("the title above the header").in_file(file)));
         if is_tsv {
             table.settle(table.quoting_of_sample(), "");
         }
@@ -135,7 +135,7 @@ impl<'r> Table<'r> {
             && self.cells[0].contains(&b'\n')
         {
             let note = format!("{} has one column, so the lines between two quotes are read as one row", self.file);
-            self.remarks.push(Remark::assumed(note).in_file(&self.file).at_key("quotes"));
+            self.remarks.push(Remark::assumed(note).in_file(&self.file).at_key("quotes").affecting(&[Topic::Rows]));
             self.quoting = Quoting::Quoted;
         }
         let is_valid = self.take(len).text().map(drop);

@@ -87,7 +87,7 @@ impl Snapshot {
         // A missing `modules.json` is the rule in a cache that transformers has filled.
         let is_notable = unknown.iter().any(|file| bearing::of_file(file) != [Topic::Lengths]);
         let files = list(unknown.iter().cloned(), "or");
-        let why = format!("the cache does not say whether the model has {files} ({obstacle})");
+        let why = format!("the cache does not say whether the model has {files}, since {obstacle}");
         let remark = |affects| Remark { is_notable: false, ..Remark::assumed(&why) }.affecting(affects);
         let remarks = unknown.iter().map(|file| match bearing::of_file(file.rsplit('/').next().unwrap_or(file)) {
             [] => remark(&[Topic::Ids]).in_file(file),
@@ -129,7 +129,7 @@ pub(super) fn fetch(id: &Id<'_>, loader: &Loader<'_>) -> Result<Snapshot> {
         let Some(cached) = usable else { return Err(problem) };
         let obstacle = problem.with_causes();
         let mut snapshot = Snapshot::as_cached(cached, &obstacle);
-        let note = format!("the cached copy could not be checked against the hub ({obstacle})");
+        let note = format!("the cached copy could not be checked against the hub: {obstacle}");
         snapshot.account.extend((!id.is_pinned()).then(|| Remark::assumed(note).affecting(&[Topic::Files])));
         Ok(snapshot)
     })

@@ -44,16 +44,24 @@ pub(super) fn ask_for_all(repository: &mut dyn Repository) -> Result<Option<Stri
     let prefix = if has_tokenizer || is_adapter {
         model
     } else if ask_for_tokenizer(repository, &nested)? {
-        // One file is enough for the folder of a second tokenizer to be named.
-        repository.has(&format!("{model}tokenizer_2/{TOKENIZER_CONFIG}"))?;
+        let second = format!("{model}tokenizer_2/");
+        if repository.has(&format!("{second}{TOKENIZER_CONFIG}"))? {
+            ask_for_tokenizer(repository, &second)?;
+            ask_for_settings(repository, &second)?;
+        }
         nested
     } else {
         return Ok(None);
     };
+    ask_for_settings(repository, &prefix)?;
+    Ok(Some(prefix))
+}
+
+fn ask_for_settings(repository: &mut dyn Repository, prefix: &str) -> Result<()> {
     for name in TOKENIZER_FILES {
         repository.has(&format!("{prefix}{name}"))?;
     }
-    Ok(Some(prefix))
+    Ok(())
 }
 
 fn ask_for_tokenizer(repository: &mut dyn Repository, prefix: &str) -> Result<bool> {
