@@ -127,6 +127,13 @@ impl DatasetSpec {
             .read_options(options)
     }
 
+    /// The same for any working folder. A path that is not UTF-8 is left out, since JSON cannot hold it.
+    pub fn absolute(&self) -> DatasetSpec {
+        let paths =
+            self.paths.iter().filter_map(|path| std::path::absolute(path).ok().filter(|path| path.to_str().is_some()));
+        DatasetSpec { paths: paths.collect(), ..self.clone() }
+    }
+
     /// Fails unless its rows can be gone back to, which those of a pipe cannot.
     pub fn check(&self) -> Result<()> {
         for path in &self.paths {

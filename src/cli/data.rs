@@ -12,7 +12,7 @@ use crate::{
     failure::field_flag,
     sandbox::Sandbox,
     settings::DatasetSpec,
-    tui::{App, Place, SAMPLE_TEXT, Session},
+    tui::{App, SAMPLE_TEXT, Session, ViewFlags},
 };
 use anyhow::{Result, bail, ensure};
 use clap::{Args, Subcommand};
@@ -122,7 +122,7 @@ impl Data {
         app.has_users_input = !spec.paths.is_empty();
         app.screens.data.open(spec);
         app.screens.data.threads = rows.corpus.threads;
-        app.open_at(&Place { at: self.at, search: self.search.clone(), ..Place::of([("data", true)]) }, Vec::new())?;
+        app.apply_flags(&ViewFlags { at: self.at, search: self.search.clone(), ..ViewFlags::of_view("data") })?;
         self.look.show(app, None, &[])
     }
 }

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     sandbox,
     settings::DatasetSpec,
-    tui::{App, CorpusSpec, Kind, MAX_ROWS, MAX_TEXT_LEN, Place, SAMPLE_TEXT, Session, Store, Tab, TextOrigin},
+    tui::{App, CorpusSpec, Kind, MAX_ROWS, MAX_TEXT_LEN, SAMPLE_TEXT, Session, Store, Tab, TextOrigin, ViewFlags},
 };
 use anyhow::{Context, Result, ensure};
 use clap::{Args, builder::PossibleValuesParser};
@@ -33,7 +33,7 @@ pub struct Explore {
     #[arg(long, value_name = "WHAT", requires = "file", conflicts_with = "row", help_heading = HEADING)]
     by: Option<String>,
     #[command(flatten)]
-    place: PlaceFlags,
+    view: View,
     #[command(flatten)]
     look: Look,
     #[command(flatten)]
@@ -43,7 +43,7 @@ pub struct Explore {
 }
 
 #[derive(Args)]
-struct PlaceFlags {
+struct View {
     /// Open on this screen or view; views of one screen combine, as in forest,history
     #[arg(
         long,
@@ -68,25 +68,18 @@ struct PlaceFlags {
     search: Option<String>,
 }
 
-impl PlaceFlags {
-    /// `saved` with what the flags change. Another screen starts afresh.
-    fn applied_to(&self, saved: Place) -> Result<Place> {
-        let views: Vec<_> = self.screen.iter().map(|name| name.to_lowercase()).collect();
-        let tab_of = |views: &[String]| views.first().and_then(|view| Tab::of_view(view));
-        let is_one_screen = views.iter().all(|view| Tab::of_view(view) == tab_of(&views));
+impl View {
+    fn flags(&self) -> Result<ViewFlags> {
+        let views = Vec::from_iter(self.screen.iter().map(|name| name.to_lowercase()));
+        let is_one_screen = views.iter().all(|view| Tab::of_view(view) == Tab::of_view(&views[0]));
         ensure!(is_one_screen, "--screen {} names views of different screens", views.join(","));
-        let base = match tab_of(&views) {
-            None => saved,
-            tab if tab == tab_of(&saved.views) => Place { views, ..saved },
-            _ => Place { views, ..Place::default() },
-        };
-        let search = self.search.clone().or(base.search);
-        Ok(Place {
-            step: self.step.or(base.step),
-            at: self.at.or(base.at),
-            word: self.word || base.word,
-            search,
-            ..base
+        Ok(ViewFlags {
+            views,
+            step: self.step,
+            at: self.at,
+            word: self.word,
+            search: self.search.clone(),
+            tokenizers: Vec::new(),
         })
     }
 }
@@ -108,23 +101,21 @@ impl Explore {
 
     fn resume(&self, number: NonZeroUsize) -> Result<App> {
         let mut state = Store::of_user()?.state(number)?;
-        state.place = self.place.applied_to(state.place)?;
-        if self.tokenizers.are_named {
-            state.replace_tokenizers(&self.tokenizers.specs);
-        }
+        let named = self.tokenizers.specs.iter().filter(|_| self.tokenizers.are_named);
+        state.apply_flags(&ViewFlags { tokenizers: named.cloned().map(Into::into).collect(), ..self.view.flags()? });
         let advice = "cannot resume (with -t NAME, another tokenizer takes its place)";
-        let mut app = state.resume(self.look.theme, |spec| args::open(spec, self.look.freshness()).context(advice))?;
+        let mut app = state.resume(self.look.theme, &|spec| args::open(spec, self.look.freshness()).context(advice))?;
         app.session.read_options = self.text.decoding.options();
         Ok(app)
     }
 
     fn start(&self) -> Result<App> {
-        let (mut place, options) = (self.place.applied_to(Place::default())?, self.special.options());
-        let corpus = self.corpus(&mut place)?;
+        let (mut flags, options) = (self.view.flags()?, self.special.options());
+        let corpus = self.corpus(&mut flags)?;
         let tokenizers = self.tokenizers.with_freshness(self.look.freshness()).open_all()?;
         let conversation = self.chat.read(self.text.decoding)?;
         let new_session = |text| Session::new(tokenizers[0].clone(), options, text, self.pair.clone());
-        let dataset = self.text.file.clone().filter(|_| place.shows("data")).map(|path| DatasetSpec {
+        let dataset = self.text.file.clone().filter(|_| flags.shows("data")).map(|path| DatasetSpec {
             paths: vec![path],
             field: self.text.field.clone(),
             ..DatasetSpec::default()
@@ -143,8 +134,8 @@ impl Explore {
         let mut app = App::new(session, self.look.theme);
         app.has_users_input = has_users_input;
         conversation.into_iter().for_each(|conversation| app.screens.walk.show_chat(conversation));
-        let at = place.at.or(self.text.row.map(NonZeroUsize::get).filter(|_| dataset.is_some()));
-        if let Some(file) = self.text.file.as_ref().filter(|_| place.shows("train")) {
+        let at = flags.at.or(self.text.row.map(NonZeroUsize::get).filter(|_| dataset.is_some()));
+        if let Some(file) = self.text.file.as_ref().filter(|_| flags.shows("train")) {
             let (name, base) = (
                 file.file_name().unwrap_or_default().to_string_lossy(),
                 self.tokenizers.are_named.then(|| &tokenizers[0]),
@@ -152,20 +143,20 @@ impl Explore {
             app.screens.train.load_text(&name, app.session.text(), base)?;
         }
         dataset.into_iter().for_each(|spec| app.screens.data.open(spec));
-        app.open_at(&Place { at, ..place }, tokenizers)?;
+        app.apply_flags(&ViewFlags { at, tokenizers: tokenizers.iter().map(Into::into).collect(), ..flags })?;
         corpus.into_iter().for_each(|spec| app.screens.compare.open_corpus(spec));
         Ok(app)
     }
 
-    /// The corpus for Compare, if the flags ask for one or the file is a folder. `place` then shows it.
-    fn corpus(&self, place: &mut Place) -> Result<Option<CorpusSpec>> {
+    /// The corpus for Compare, if the flags ask for one or the file is a folder. `flags` then shows it.
+    fn corpus(&self, flags: &mut ViewFlags) -> Result<Option<CorpusSpec>> {
         let is_folder =
-            self.text.file.as_deref().is_some_and(Path::is_dir) && (place.views.is_empty() || place.shows("compare"));
-        if !is_folder && !place.shows("corpus") && self.by.is_none() {
+            self.text.file.as_deref().is_some_and(Path::is_dir) && (flags.views.is_empty() || flags.shows("compare"));
+        if !is_folder && !flags.shows("corpus") && self.by.is_none() {
             return Ok(None);
         }
         let path = self.text.file.clone().context("--screen corpus needs a folder or a file, after -f")?;
-        place.views = vec!["corpus".to_owned()];
+        flags.views = vec!["corpus".to_owned()];
         let spec = CorpusSpec { path, field: self.text.field.clone(), by: self.by.clone() };
         spec.completed(self.text.decoding.options()).map(Some)
     }

@@ -81,7 +81,7 @@ impl Learn {
         let mut app = App::new(session, self.look.theme);
         match lesson {
             Some((lesson, built_in)) => app.guide.start(lesson, built_in, &mut app.screens, &mut app.session),
-            None => app.guide.open(),
+            None => app.guide.open(&mut app.session),
         }
         self.look.show(app, self.lesson.as_deref().filter(|path| path.is_file()).map(|path| (Kind::Lesson, path)), &[])
     }

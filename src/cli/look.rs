@@ -8,7 +8,7 @@ use super::{
 use crate::{
     failure::describe_error,
     settings::{Freshness, TokenizerSpec},
-    tui::{self, App, Kind, PictureFormat, Store, ThemeChoice},
+    tui::{self, App, Kind, PictureFormat, Store, Tab, ThemeChoice},
 };
 use anyhow::{Context, Result, ensure};
 use clap::{Args, builder::FalseyValueParser};
@@ -100,6 +100,9 @@ impl Look {
         datasets.for_each(|path| recent.note(Kind::Text, &path.to_string_lossy()));
         app.session.recent = recent;
         app.has_users_input |= file.is_some();
+        if store.as_ref().is_some_and(Store::is_empty) && app.session.notice.is_none() && app.screens.tab == Tab::Walk {
+            app.session.tell(tui::WELCOME);
+        }
         let complain = |error| warn(&format!("{}; --no-save turns saving off", describe_error(&error)));
         tui::run(app, store.as_ref().filter(|_| !self.no_save), complain).map(|()| Status::Fine)
     }

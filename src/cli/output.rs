@@ -85,15 +85,16 @@ impl Output {
         unchecked: &[Unchecked],
         account: &Account,
     ) -> io::Result<()> {
-        let names =
-            |kinds: &mut dyn Iterator<Item = FindingKind>| Vec::from_iter(kinds.map(FindingKind::name)).join(", ");
-        let passed = names(&mut { passed });
+        let passed = Vec::from_iter(passed.map(|kind| format!("{}.", kind.opposite()))).join(" ");
         if !passed.is_empty() {
-            self.labelled("not found", &passed)?;
+            self.labelled("passed", &passed)?;
         }
         for (index, Unchecked { kinds, reason, .. }) in unchecked.iter().enumerate() {
-            let kinds =
-                if kinds.is_empty() { String::new() } else { format!(" ({})", names(&mut kinds.iter().copied())) };
+            let kinds = if kinds.is_empty() {
+                String::new()
+            } else {
+                format!(" ({})", Vec::from_iter(kinds.iter().map(|kind| kind.name())).join(", "))
+            };
             self.labelled(if index == 0 { "not checked" } else { "" }, &format!("{reason:#}{kinds}"))?;
         }
         self.account(account)

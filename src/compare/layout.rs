@@ -182,7 +182,7 @@ impl Segment {
     pub fn edge(&self) -> &'static str {
         match self.is_shared {
             _ if self.is_lost => "✗",
-            true => "┊",
+            true => "│",
             false => "┃",
         }
     }

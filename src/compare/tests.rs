@@ -154,7 +154,7 @@ fn a_token_is_drawn_in_one_piece_between_its_edges() {
     let cells = |row: &Vec<Segment>| {
         Vec::from_iter(row.iter().map(|it| format!("{}{}{}", it.columns.start, it.edge(), it.label))).join(" ")
     };
-    assert_eq!([cells(&line.rows[0]), cells(&line.rows[1])], ["2┊123 7┊·中", "0┃▁ 2┊1 4┃23 7┊·中²"]);
+    assert_eq!([cells(&line.rows[0]), cells(&line.rows[1])], ["2│123 7│·中", "0┃▁ 2│1 4┃23 7│·中²"]);
 }
 
 proptest! {

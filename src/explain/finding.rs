@@ -28,7 +28,7 @@ impl Severity {
 }
 
 macro_rules! kinds {
-    ($($kind:ident $name:literal $severity:ident $meaning:literal;)+) => {
+    ($($kind:ident $name:literal $severity:ident $meaning:literal $opposite:literal;)+) => {
         /// A kind of [`Finding`].
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
         #[non_exhaustive]
@@ -51,6 +51,13 @@ macro_rules! kinds {
                 }
             }
 
+            /// What holds when a check does not find it, such as `Files are readable`.
+            pub fn opposite(self) -> &'static str {
+                match self {
+                    $(FindingKind::$kind => $opposite,)+
+                }
+            }
+
             /// The severity that it has unless a finding says otherwise.
             pub fn severity(self) -> Severity {
                 match self {
@@ -62,42 +69,75 @@ macro_rules! kinds {
 }
 
 kinds! {
-    MissingByte "missing-byte" Warning "Text with such a byte loses it, or fails. UTF-8 never has C0, C1 or F5 to FF.";
-    EmptyToken "empty-token" Warning "These have no bytes, so no text encodes to them.";
-    DuplicateToken "duplicate-token" Warning "Two tokens share their bytes or their id, and only one of them is found.";
-    SpecialOutOfRange "special-out-of-range" Warning "These ids are declared special, but name no token.";
-    IdHole "id-hole" Warning "These ids name no token, so the highest id is above the count.";
-    Unreachable "unreachable" Warning "No text encodes to these: merging their own bytes stops short of them.";
+    MissingByte "missing-byte" Warning "Text with such a byte loses it, or fails. UTF-8 never has C0, C1 or F5 to FF."
+        "Every byte has a token";
+    EmptyToken "empty-token" Warning "These have no bytes, so no text encodes to them."
+        "No token is empty";
+    DuplicateToken "duplicate-token" Warning "Two tokens share their bytes or their id, and only one of them is found."
+        "Tokens are distinct";
+    SpecialOutOfRange "special-out-of-range" Warning "These ids are declared special, but name no token."
+        "Special ids name tokens";
+    IdHole "id-hole" Warning "These ids name no token, so the highest id is above the count."
+        "Ids have no gaps";
+    Unreachable "unreachable" Warning "No text encodes to these: merging their own bytes stops short of them."
+        "Every token can be made";
     PartialCharacter "partial-character" Note
-        "These are only part of a character. That is normal, but they do not decode alone.";
-    WholePieceOnly "whole-piece-only" Note "No merge makes these, but a piece that spells one exactly is taken whole.";
+        "These are only part of a character. That is normal, but they do not decode alone."
+        "Tokens are whole characters";
+    WholePieceOnly "whole-piece-only" Note "No merge makes these, but a piece that spells one exactly is taken whole."
+        "Merges make every token";
 
-    FileUnreadable "file-unreadable" Error "One of the files around the tokenizer is damaged.";
-    NeverStops "never-stops" Error "The token that ends an assistant's turn is not a stop id.";
-    IdPastEmbedding "id-past-embedding" Error "A token's id is past the last row of the embedding.";
-    SpecialIdConflict "special-id-conflict" Error "A BOS, EOS or PAD id names no token, or files disagree on one.";
-    TemplateFails "template-fails" Error "The chat template does not parse, or fails on a plain exchange.";
-    PadIsEos "pad-is-eos" Warning "Masking the padding also masks the stop.";
-    DoubleBos "double-bos" Warning "The ids start with BOS twice.";
-    AddedTokenConflict "added-token-conflict" Warning "An added token does not get the id that is stored with it.";
-    AddedTokenGarbled "added-token-garbled" Warning "An added token does not decode to itself.";
-    MarkerNotToken "marker-not-token" Warning "A marker in the chat template is spelled in pieces, or is not special.";
-    MessageDropped "message-dropped" Warning "The chat template leaves a message out.";
-    PrefixRewritten "prefix-rewritten" Warning "A later turn changes how earlier ones render.";
-    StoredLength "stored-length" Warning "tokenizer.json stores truncation or padding, which the tokenizers library applies to every text.";
-    VersionDependent "version-dependent" Warning "The ids depend on the version of the reference library.";
+    FileUnreadable "file-unreadable" Error "One of the files around the tokenizer is damaged."
+        "Files are readable";
+    NeverStops "never-stops" Error "The token that ends an assistant's turn is not a stop id."
+        "Generation stops after a turn";
+    IdPastEmbedding "id-past-embedding" Error "A token's id is past the last row of the embedding."
+        "Ids fit the embedding";
+    SpecialIdConflict "special-id-conflict" Error "A BOS, EOS or PAD id names no token, or files disagree on one."
+        "Special ids agree";
+    TemplateFails "template-fails" Error "The chat template does not parse, or fails on a plain exchange."
+        "The chat template renders";
+    PadIsEos "pad-is-eos" Warning "Masking the padding also masks the stop."
+        "PAD is not a stop token";
+    DoubleBos "double-bos" Warning "The ids start with BOS twice."
+        "BOS is not doubled";
+    AddedTokenConflict "added-token-conflict" Warning "An added token does not get the id that is stored with it."
+        "Added tokens keep their ids";
+    AddedTokenGarbled "added-token-garbled" Warning "An added token does not decode to itself."
+        "Added tokens decode intact";
+    MarkerNotToken "marker-not-token" Warning "A marker in the chat template is spelled in pieces, or is not special."
+        "Markers are special tokens";
+    MessageDropped "message-dropped" Warning "The chat template leaves a message out."
+        "Every message is rendered";
+    PrefixRewritten "prefix-rewritten" Warning "A later turn changes how earlier ones render."
+        "Earlier turns stay the same";
+    StoredLength "stored-length" Warning "tokenizer.json stores truncation or padding, which the tokenizers library applies to every text."
+        "No length is stored";
+    VersionDependent "version-dependent" Warning "The ids depend on the version of the reference library."
+        "Library versions agree";
 
-    OverContext "over-context" Error "A row is longer than the context.";
-    NothingTrained "nothing-trained" Error "No token of a row is in the loss.";
-    StopNotTrained "stop-not-trained" Error "A reply's closing token is masked or missing.";
-    SpecialInText "special-in-text" Warning "A message's own text spells a special token.";
-    UnknownId "unknown-id" Error "An id names no token.";
-    IdOverflow "id-overflow" Error "A shard stores ids in too few bits for the vocabulary.";
-    Unreadable "unreadable" Error "A row cannot be parsed or rendered.";
-    BadContent "bad-content" Warning "A message's content is missing, empty, or in a form that the template misreads.";
-    PaddingTrained "padding-trained" Error "Tokens that the attention mask hides are in the loss.";
-    LabelsShifted "labels-shifted" Warning "Each label is the next id, and not the token's own.";
-    LabelsDiffer "labels-differ" Warning "A label is another token than the one in its place.";
+    OverContext "over-context" Error "A row is longer than the context."
+        "Rows fit the context";
+    NothingTrained "nothing-trained" Error "No token of a row is in the loss."
+        "Every row is trained on";
+    StopNotTrained "stop-not-trained" Error "A reply's closing token is masked or missing."
+        "Stop tokens are trained";
+    SpecialInText "special-in-text" Warning "A message's own text spells a special token."
+        "No message spells a special token";
+    UnknownId "unknown-id" Error "An id names no token."
+        "Every id names a token";
+    IdOverflow "id-overflow" Error "A shard stores ids in too few bits for the vocabulary."
+        "Ids fit their shard";
+    Unreadable "unreadable" Error "A row cannot be parsed or rendered."
+        "Rows are readable";
+    BadContent "bad-content" Warning "A message's content is missing, empty, or in a form that the template misreads."
+        "Messages are well formed";
+    PaddingTrained "padding-trained" Error "Tokens that the attention mask hides are in the loss."
+        "Padding is masked";
+    LabelsShifted "labels-shifted" Warning "Each label is the next id, and not the token's own."
+        "Labels are not shifted";
+    LabelsDiffer "labels-differ" Warning "A label is another token than the one in its place."
+        "Labels match their tokens";
 }
 
 impl FindingKind {

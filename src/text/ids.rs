@@ -54,7 +54,7 @@ impl IdListError {
 /// assert_eq!((list.ids, list.skipped), (vec![496, 675], 1));
 /// # Ok::<(), mergewalk::text::IdListError>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub struct IdList {
     /// The ids.

@@ -1,32 +1,35 @@
-//! The shell: it routes events to the screen in view, and owns what lies over every screen.
+//! The shell: it routes events to the dialog on top or to the screen in view, and grants their requests.
 
 use super::{
     MAX_TEXT_LEN,
-    canvas::{Canvas, Target},
+    canvas::{Canvas, Pointer, Target},
+    command_line::CommandLine,
     editor, frame,
     help::Help,
     hub_check::HubCheck,
-    keys::{Key, Keymap, Section, bind, command},
+    keys::{Command, Hint, Key, Keymap, Section, bind, command},
     learn::Guide,
-    overlay::Overlay,
+    modal::{Event, Modal},
     palette,
-    pickers::Picker,
-    place::Place,
-    screen::{Pointer, Wake},
+    pickers::{self, Picker},
+    screen::Wake,
     screens::{self, Screens, Tab},
     session::{Request, Session},
+    snapshot::PictureFormat,
     state::State,
     theme::{Theme, ThemeChoice},
     widgets::line::Prompt,
 };
-use mergewalk::Tokenizer;
+use mergewalk::{
+    Tokenizer,
+    pipeline::Stage,
+    text::{Overwrite, TextError},
+};
 use ratatui::{
     buffer::Buffer,
     layout::{Position, Rect, Size},
 };
 use std::time::{Duration, Instant};
-
-pub(super) const PALETTE_KEY: &str = "Ctrl-p";
 
 #[derive(Clone, Copy)]
 pub(super) enum Action {
@@ -52,12 +55,12 @@ pub(super) const KEYS: Keymap<Action> = Keymap {
         bind("B", Action::ToggleTemplate, "apply the template (BOS, CLS, SEP) or not"),
         bind("S", Action::ToggleSpecials, "read special tokens in the text or not"),
         bind("L", Action::Learn, "lessons on how BPE works").in_wide_footer("lessons"),
-        bind("T", Action::NextTheme, "dark, light or monochrome"),
+        bind("T", Action::NextTheme, "switch between dark, light and monochrome"),
         command(Action::CopyCommand, "copy this view as a command"),
         command(Action::SaveScreen, "save a snapshot of this screen: SVG, HTML or text"),
-        bind(PALETTE_KEY, Action::Palette, "find any command by name").in_footer("commands"),
+        bind(palette::KEY, Action::Palette, "find any command by name").in_footer("commands"),
         bind("Ctrl-z", Action::Suspend, "suspend"),
-        bind("?", Action::Help, "help").always_in_footer("help"),
+        bind("?", Action::Help, "explain this screen and list its keys").always_in_footer("help"),
         bind("q Ctrl-c", Action::Quit, "quit").always_in_footer("quit"),
     ],
 };
@@ -74,15 +77,15 @@ pub struct App {
     pub session: Session,
     pub screens: Screens,
     pub guide: Guide,
-    pub(super) overlay: Option<Overlay>,
+    /// The open dialogs, with the top one last.
+    pub(super) modals: Vec<Box<dyn Modal>>,
     pub(super) theme: Theme,
     pub(super) effects: Vec<Effect>,
     /// What the last frame made clickable.
     targets: Vec<(Rect, Target)>,
     /// The screen that last had input.
     prepared: Option<Tab>,
-    /// The screen from which the one in view was entered.
-    came_from: Option<Tab>,
+
     /// The size of the last frame.
     pub(super) size: Size,
     /// Whether the command line gave it a text, a dataset or games, and not only the samples.
@@ -98,12 +101,12 @@ impl App {
             session,
             screens: Screens::default(),
             guide: Guide::default(),
-            overlay: None,
+            modals: Vec::new(),
             theme: Theme::new(theme.by_environment()),
             effects: Vec::new(),
             targets: Vec::new(),
             prepared: None,
-            came_from: None,
+
             size: Size::ZERO,
             has_users_input: false,
             untouched_state: None,
@@ -111,47 +114,22 @@ impl App {
         }
     }
 
-    /// Opens at a place. Of `tokenizers`, the first is the session's, and several are compared or stacked.
-    pub fn open_at(&mut self, place: &Place, tokenizers: Vec<Tokenizer>) -> anyhow::Result<()> {
-        let named = place.views.first().and_then(|view| Tab::of_view(view));
-        self.screens.tab = named.unwrap_or(if tokenizers.len() > 1 { Tab::Compare } else { Tab::Walk });
-        match self.screens.tab {
-            _ if tokenizers.len() < 2 => {}
-            Tab::Chess => self.screens.chess.set_stack(tokenizers)?,
-            Tab::Vocab if place.shows("overlap") => {
-                self.screens.vocab.compare_with(tokenizers[1].clone());
-                self.screens.compare.set_rows(tokenizers);
-            }
-            _ => self.screens.compare.set_rows(tokenizers),
-        }
-        self.screens.shown().open_at(place, &mut self.session);
-        Ok(())
-    }
-
     /// The session's tokenizer, and those of the screens.
     pub fn tokenizers(&self) -> impl Iterator<Item = &Tokenizer> {
-        [self.session.tokenizer()]
-            .into_iter()
-            .chain(self.screens.compare.tokenizers())
-            .chain(self.screens.chess.tokenizers())
-            .chain(self.screens.vocab.other())
-    }
-
-    fn show(&mut self, tab: Tab) {
-        (self.screens.tab, self.came_from) = (tab, None);
-    }
-
-    /// Replaces the text, and shows a screen that has it.
-    pub(super) fn show_text(&mut self, text: &str) {
-        self.session.set_text(text);
-        self.show(if self.screens.tab == Tab::Compare { Tab::Compare } else { Tab::Walk });
+        let of_screens = Tab::ALL.iter().flat_map(|&tab| self.screens.get(tab).tokenizers());
+        [self.session.tokenizer()].into_iter().chain(of_screens)
     }
 
     /// Input that is typed ahead can reach a screen before the tick in which it sets itself up.
-    fn before_input(&mut self) {
+    fn prepare_screen(&mut self) {
         if self.prepared.replace(self.screens.tab) != Some(self.screens.tab) {
-            self.screens.shown().tick(Instant::now(), &mut self.session);
+            self.screens.shown_mut().tick(Instant::now(), &mut self.session);
         }
+    }
+
+    fn before_input(&mut self) {
+        self.prepare_screen();
+        self.grant_requests();
         self.session.notice = None;
         if !self.has_users_input && self.untouched_state.is_none() {
             self.untouched_state = Some(State::of(self));
@@ -166,70 +144,102 @@ impl App {
 
     pub(super) fn key(&mut self, key: Key) {
         self.before_input();
-        let is_typing = self.is_typing();
+        let hint = self.hint_for(key);
         if key.is("Ctrl-c") {
             self.effects.push(Effect::Quit);
-        } else if let Some(plain) = key.after_escape().filter(|_| !self.is_bound(key) && key.typed().is_none()) {
-            Key::parse("Esc").into_iter().chain([plain]).for_each(|key| self.key(key));
-        } else if self.overlay.is_some() {
-            self.overlay_key(key);
-        } else if (!is_typing && self.guide.key(key, &mut self.screens, &mut self.session))
-            || self.screens.shown().key(key, &mut self.session)
-        {
-        } else if let Some(tab) = screens::KEYS.action(key).filter(|_| !is_typing) {
-            self.show(tab);
-        } else if let Some(action) = KEYS.action(key).filter(|_| !is_typing) {
+        } else if let Some(plain) = key.after_escape().filter(|_| hint.is_none() && key.typed().is_none()) {
+            for key in Key::parse("Esc").into_iter().chain([plain]) {
+                self.key(key);
+            }
+        } else if !self.modals.is_empty() {
+            self.send_to_modal(Event::Key(key));
+        } else if self.screens.shown().is_typing() {
+            self.screens.shown_mut().type_key(key, &mut self.session);
+        } else if let Some(hint) = hint {
+            self.perform(hint.action);
+        }
+        self.grant_requests();
+    }
+
+    fn hint_for(&self, key: Key) -> Option<Hint> {
+        self.active_keys().into_iter().flat_map(|section| section.hints).find(|hint| hint.answers_to(key))
+    }
+
+    fn send_to_modal(&mut self, event: Event<'_>) {
+        self.modals.pop_if(|modal| !modal.handle(event, self.screens.shown_mut(), &mut self.session));
+    }
+
+    pub(super) fn perform(&mut self, command: Command) {
+        if let Some(action) = command.action() {
             self.act(action);
+        } else if let Some(tab) = command.action() {
+            self.screens.switch_to(tab, &mut self.session);
+        } else if !self.guide.perform(command, &mut self.screens, &mut self.session) {
+            self.screens.shown_mut().perform(command, &mut self.session);
         }
     }
 
-    pub(super) fn run(&mut self, command: palette::Command) {
-        command.tab.filter(|&tab| tab != self.screens.tab).into_iter().for_each(|tab| self.show(tab));
-        self.key(command.key);
-    }
-
-    fn is_bound(&self, key: Key) -> bool {
-        self.active_keys().iter().flat_map(|section| &section.hints).any(|hint| hint.answers_to(key))
-    }
-
     fn act(&mut self, action: Action) {
-        let (options, session) = (self.session.options(), &mut self.session);
+        let options = self.session.options();
+        let session = &mut self.session;
         match action {
-            Action::PickTokenizer => {
-                self.overlay = Some(Overlay::Tokenizers(Box::new(Picker::of_tokenizers("Tokenizer", session))))
-            }
-            Action::OpenFile => {
-                self.overlay = Some(Overlay::Files(Box::new(Picker::of_texts("Open a text file", session))))
-            }
+            Action::PickTokenizer => session.open(Picker::of_tokenizers("Tokenizer", session), |tokenizer, session| {
+                session.set_tokenizer(tokenizer);
+                Ok(())
+            }),
+            Action::OpenFile => session.open(Picker::of_texts("Open a text file", session), |file, session| {
+                file.show(session);
+                Ok(())
+            }),
             Action::ToggleTemplate => {
                 session.set_options(options.add_special(!options.add_special));
-                match session.tokenizer().describe(mergewalk::pipeline::Stage::Template).first() {
-                    Some(template) if !options.add_special => session.tell(format!("The template is on: {template}")),
-                    None if !options.add_special => {
-                        session.tell("The template is on, but this tokenizer's adds nothing.")
-                    }
-                    _ => session.tell("The template is off."),
+                match session.tokenizer().describe(Stage::Template).first() {
+                    _ if options.add_special => session.tell("The template is off."),
+                    Some(template) => session.tell(format!("The template is on: {template}")),
+                    None => session.tell("The template is on, but this tokenizer's template adds nothing."),
                 }
             }
             Action::ToggleSpecials => {
                 session.set_options(options.parse_special(!options.parse_special));
-                session.tell(format!(
-                    "Special tokens spelled in the text are {}.",
-                    if options.parse_special { "ordinary text" } else { "recognised" }
-                ));
+                let treatment = if options.parse_special { "ordinary text" } else { "recognised" };
+                session.tell(format!("Special tokens spelled in the text are {treatment}."));
             }
-            Action::Learn => self.guide.open(),
+            Action::Learn => self.guide.open(session),
             Action::NextTheme => self.theme = Theme::new(self.theme.choice.next()),
             Action::CopyCommand => self.copy_command(),
             Action::SaveScreen => {
-                let prompt =
-                    Prompt::new((), "Save this screen as", "A new file whose name ends in .svg, .html or .txt.");
-                self.overlay = Some(Overlay::SaveScreen(Box::new(prompt)));
+                let prompt = Prompt::new("Save this screen as", "A new file whose name ends in .svg, .html or .txt.");
+                session.open(prompt, |name, session| {
+                    let path = pickers::expand(name.trim());
+                    PictureFormat::of_path(&path)?;
+                    Overwrite::Never.check(&path)?;
+                    // The prompt closes first, so that it is not in the picture.
+                    session.request(Request::SaveScreen(path));
+                    Ok(())
+                });
             }
-            Action::Palette => self.overlay = Some(Overlay::Commands(Box::new(palette::open(self)))),
-            Action::Help => self.overlay = Some(Overlay::Help(Help::new(self.all_keys(self.screens.tab)))),
+            Action::Palette => palette::open(self.commands(), &mut self.session),
+            Action::Help => {
+                let help = Help::new(self.screens.shown().legend(), &self.all_keys(self.screens.tab));
+                self.session.open(help, |(), _| Ok(()));
+            }
             Action::Suspend => self.effects.push(Effect::Suspend),
             Action::Quit => self.effects.push(Effect::Quit),
+        }
+    }
+
+    fn copy_command(&mut self) {
+        let mut line = CommandLine::default();
+        match self.screens.shown().write_command(&mut line, &self.session).and_then(|()| line.finish()) {
+            Ok(command) => {
+                let mut note = "Copied this view as a command, if the terminal allows it.".to_owned();
+                if !line.left_out.is_empty() {
+                    note += &format!(" It leaves out {}.", line.left_out.join(" and "));
+                }
+                self.session.tell(note);
+                self.effects.push(Effect::Copy(command));
+            }
+            Err(error) => self.session.fail(error.context("cannot make a command of this view")),
         }
     }
 
@@ -238,14 +248,14 @@ impl App {
         let text = if pasted.contains('\n') { pasted.into() } else { pasted.replace('\r', "\n") };
         self.before_input();
         if text.len() > MAX_TEXT_LEN {
-            let error = anyhow::Error::from(mergewalk::text::TextError::TooLong(MAX_TEXT_LEN));
-            return self.session.fail(error.context("cannot paste"));
+            self.session.fail(anyhow::Error::from(TextError::TooLong(MAX_TEXT_LEN)).context("cannot paste"));
+        } else if !self.modals.is_empty() {
+            self.send_to_modal(Event::Paste(&text));
+        } else if !self.screens.shown_mut().paste(&text, &mut self.session) {
+            self.session.set_text(&text);
+            self.session.request(Request::ShowText);
         }
-        match &mut self.overlay {
-            Some(overlay) => overlay.paste(&text),
-            None if self.screens.shown().paste(&text, &mut self.session) => {}
-            None => self.show_text(&text),
-        }
+        self.grant_requests();
     }
 
     /// A click, or with `wheel` a turn of the wheel.
@@ -253,33 +263,34 @@ impl App {
         let Some(&(_, target)) = self.targets.iter().rev().find(|(area, _)| area.contains(at)) else { return };
         let pointer = wheel.map_or(Pointer::Click(target), |rows| Pointer::Wheel(target, rows));
         self.before_input();
-        match (&mut self.overlay, pointer) {
-            (_, Pointer::Click(Target { zone: frame::FOOTER, index })) => {
-                let key = frame::footer_hints(self).get(index).and_then(|hint| Key::parse(hint.first_key()));
-                key.into_iter().for_each(|key| self.key(key));
+        match pointer {
+            Pointer::Click(Target { zone: frame::FOOTER, index }) => {
+                if let Some(key) = frame::footer_hints(self).get(index).and_then(|hint| Key::parse(hint.first_key())) {
+                    self.key(key);
+                }
             }
-            (_, Pointer::Click(Target { zone: frame::TABS, index })) => {
-                self.overlay = None;
-                self.show(Tab::ALL[index]);
+            Pointer::Click(Target { zone: frame::TABS, index }) => {
+                self.modals.clear();
+                self.screens.switch_to(Tab::ALL[index], &mut self.session);
             }
-            (None, Pointer::Click(Target { zone: frame::TOKENIZER, .. })) => self.act(Action::PickTokenizer),
-            (Some(_), _) => self.point_at_overlay(pointer),
-            (None, _) if self.guide.point(pointer, &mut self.screens, &mut self.session) => {}
-            (None, _) => self.screens.shown().point(pointer, &mut self.session),
+            _ if !self.modals.is_empty() => self.send_to_modal(Event::Pointer(pointer)),
+            Pointer::Click(Target { zone: frame::TOKENIZER, .. }) => self.act(Action::PickTokenizer),
+            _ if self.guide.point(pointer) => {}
+            _ => self.screens.shown_mut().point(pointer, &mut self.session),
         }
+        self.grant_requests();
     }
 
-    /// Catches up with tasks, requests and the clock, and says when to do so next.
+    /// Catches up with jobs, requests and the clock, and says when to do so next.
     pub(super) fn tick(&mut self, now: Instant) -> Wake {
-        let overlay = self.tick_overlay();
+        self.send_to_modal(Event::Tick);
+        self.grant_requests();
         let guide = self.guide.tick(now, &mut self.screens, &mut self.session);
-        for request in std::mem::take(&mut self.session.requests) {
-            self.grant(request);
-        }
         let hub = self.check_against_hub();
-        let screen = self.screens.shown().tick(now, &mut self.session);
-        let session = if self.session.requests.is_empty() { Wake::soon_if(self.session.poll()) } else { Wake::Now };
-        overlay.min(guide).min(hub).min(screen).min(session)
+        let screen = self.screens.shown_mut().tick(now, &mut self.session);
+        let is_busy = self.session.poll() || self.modals.last().is_some_and(|modal| modal.is_busy());
+        let shell = if self.session.requests.is_empty() { Wake::soon_if(is_busy) } else { Wake::Now };
+        guide.min(hub).min(screen).min(shell)
     }
 
     /// Lets all background work finish, at a standing clock.
@@ -293,56 +304,73 @@ impl App {
         }
     }
 
-    fn grant(&mut self, request: Request) {
-        let from = self.screens.tab;
-        match request {
-            Request::Walk { select, asks_why } => {
-                self.screens.tab = Tab::Walk;
-                self.screens.walk.enter(select, asks_why, &self.session);
-            }
-            Request::Compare(tokenizer) => {
-                self.screens.tab = Tab::Compare;
-                self.screens.compare.add_row(tokenizer, &mut self.session);
-            }
-            Request::Vocab(id) => {
-                self.screens.tab = Tab::Vocab;
-                self.screens.vocab.go_to(id);
-            }
-            Request::Back => {
-                if (from == Tab::Walk || (from, self.came_from) == (Tab::Compare, Some(Tab::Vocab)))
-                    && let Some(step) = self.session.bring_text_back()
-                {
-                    self.screens.walk.go_to_step(step, &self.session);
-                    self.session.step = step;
-                }
-                return self.show(self.came_from.unwrap_or(from));
-            }
-            Request::Copy(text) => self.effects.push(Effect::Copy(text)),
+    fn grant_requests(&mut self) {
+        while !self.session.requests.is_empty() {
+            let request = self.session.requests.remove(0);
+            self.session.can_go_back = !self.screens.history.is_empty();
+            self.grant(request);
         }
-        if self.screens.tab != from {
-            self.came_from = Some(from);
+        self.session.can_go_back = !self.screens.history.is_empty();
+    }
+
+    fn grant(&mut self, request: Request) {
+        let (screens, session) = (&mut self.screens, &mut self.session);
+        match request {
+            Request::Follow(link) => {
+                self.modals.clear();
+                screens.follow(*link, session);
+            }
+            Request::Back => screens.go_back(session),
+            Request::Open(modal) => self.modals.push(modal),
+            Request::Perform(command) => {
+                self.prepare_screen();
+                self.perform(command);
+            }
+            Request::ShowText if screens.tab == Tab::Compare => screens.compare.enter(Vec::new(), session),
+            Request::ShowText => {
+                screens.switch_to(Tab::Walk, session);
+                screens.walk.go_to_step(0, session);
+            }
+            Request::StartLesson(index) => self.guide.start_built_in(index, screens, session),
+            Request::SaveScreen(path) => match self.save_screen(&path) {
+                Ok(()) => self.session.tell(format!("Saved this screen as {}.", path.display())),
+                Err(error) => self.session.fail(error),
+            },
+            Request::Copy(text) => self.effects.push(Effect::Copy(text)),
+            Request::Quit => self.effects.push(Effect::Quit),
         }
     }
 
-    pub(super) fn is_typing(&self) -> bool {
-        self.screens.get(self.screens.tab).is_typing()
+    /// Ends any lesson, which brings back what it interrupted, and deletes temporary files.
+    pub(super) fn before_exit(&mut self) {
+        self.guide.leave(&mut self.screens, &mut self.session);
+        for &tab in Tab::ALL {
+            self.screens.get_mut(tab).before_exit();
+        }
     }
 
     /// The key tables in force, from the most particular to the most general.
     pub(super) fn active_keys(&self) -> Vec<Section> {
-        let screen = self.screens.get(self.screens.tab).active_keys();
-        match &self.overlay {
-            Some(overlay) => overlay.keys(),
-            None if self.guide.shows_menu() => self.guide.active_keys(),
-            None if self.is_typing() => screen,
-            None => [
-                self.guide.active_keys(),
-                screen,
-                self.guide.offered_keys(),
-                vec![screens::KEYS.section(), KEYS.section()],
-            ]
-            .concat(),
+        let screen = self.screens.shown();
+        match self.modals.last() {
+            Some(modal) => vec![modal.keys()],
+            None if screen.is_typing() => screen.active_keys(),
+            None => {
+                let shell = vec![screens::KEYS.section(), KEYS.section()];
+                [self.guide.active_keys(), screen.active_keys(), self.guide.offered_keys(), shell].concat()
+            }
         }
+    }
+
+    /// For the palette: the screen in view comes first, then what works everywhere, then the other screens.
+    fn commands(&self) -> Vec<(Option<Tab>, Vec<Section>)> {
+        let shown = self.screens.shown();
+        let first = [
+            (None, self.guide.active_keys()),
+            (Some(self.screens.tab), [shown.commands(), shown.active_keys()].concat()),
+            (None, [self.guide.offered_keys(), vec![KEYS.section(), screens::KEYS.section()]].concat()),
+        ];
+        first.into_iter().chain(Tab::ALL.iter().map(|&tab| (Some(tab), self.screens.get(tab).commands()))).collect()
     }
 
     pub(super) fn all_keys(&self, tab: Tab) -> Vec<Section> {
@@ -355,7 +383,8 @@ impl App {
         let area = buffer.area;
         let mut canvas = Canvas::new(buffer, self.theme);
         frame::draw(self, &mut canvas, area);
-        (self.targets, self.size) = (canvas.targets, area.as_size());
+        self.targets = canvas.targets;
+        self.size = area.as_size();
         canvas.cursor
     }
 }

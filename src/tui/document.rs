@@ -2,7 +2,7 @@
 
 use super::{
     editor::{Edit, Editor},
-    task::Task,
+    job::Job,
 };
 use mergewalk::{Options, Tokenizer, model::EncodeError, pipeline::LiveEncoding};
 
@@ -15,7 +15,7 @@ pub struct Document {
     /// While `task` is busy, these are only near enough to draw.
     pub tokens: LiveEncoding,
     pub error: Option<EncodeError>,
-    task: Task<Result<LiveEncoding, EncodeError>>,
+    job: Job<Result<LiveEncoding, EncodeError>>,
 }
 
 impl Document {
@@ -31,12 +31,12 @@ impl Document {
 
     /// Whether `tokens` are exactly those of the text.
     pub fn is_settled(&self) -> bool {
-        !self.task.is_busy() && self.error.is_none()
+        !self.job.is_busy() && self.error.is_none()
     }
 
     pub(super) fn encode_afresh(&mut self, tokenizer: &Tokenizer, options: Options) {
         let (tokenizer, text) = (tokenizer.clone(), self.text().to_owned());
-        self.task.start(move || LiveEncoding::new(&tokenizer, options, &text));
+        self.job.spawn(move || LiveEncoding::new(&tokenizer, options, &text));
     }
 
     pub(super) fn follow(&mut self, Edit { old, new_len }: Edit, tokenizer: &Tokenizer, options: Options) {
@@ -48,10 +48,10 @@ impl Document {
 
     /// Takes in a finished encoding, and says whether one is still to come.
     pub(super) fn poll(&mut self) -> bool {
-        if let Some(result) = self.task.poll() {
+        if let Some(result) = self.job.poll() {
             self.error = result.as_ref().err().cloned();
             self.tokens = result.unwrap_or_default();
         }
-        self.task.is_busy()
+        self.job.is_busy()
     }
 }

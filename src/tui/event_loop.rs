@@ -41,9 +41,8 @@ pub fn run(app: App, store: Option<&Store>, warn: impl FnOnce(anyhow::Error)) ->
     // Freeing a long walk would only delay the exit.
     let mut app = ManuallyDrop::new(app);
     let ending = panic::catch_unwind(AssertUnwindSafe(|| explore(&mut app)));
+    app.before_exit();
     if let Some(store) = store {
-        let App { guide, screens, session, .. } = &mut *app;
-        guide.leave(screens, session);
         store.save(&app).unwrap_or_else(warn);
     }
     match ending.unwrap_or_else(|panic| panic::resume_unwind(panic))? {

@@ -32,8 +32,10 @@ pub fn draw(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
     let mut body = Rect { height: area.height - 2, ..below(area, 1) };
     body.height -= app.session.notice.as_ref().map_or(0, |message| notice(canvas, body, message));
     header(app, canvas, row_of(area, 0));
-    app.guide.draw(canvas, body, |canvas, area| app.screens.get(app.screens.tab).draw(canvas, area, &app.session));
-    app.overlay.iter().for_each(|overlay| overlay.draw(canvas, body));
+    app.guide.draw(canvas, body, |canvas, area| app.screens.shown().draw(canvas, area, &app.session));
+    for modal in &app.modals {
+        modal.draw(canvas, body);
+    }
     footer(app, canvas, row_of(area, usize::from(area.height) - 1));
 }
 
@@ -51,8 +53,7 @@ fn header(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
         pen.text(&label, if is_shown { theme.filled(theme.accent) } else { theme.quiet });
     }
 
-    // These have tokenizers of their own.
-    if matches!(app.screens.tab, Tab::Compare | Tab::Train) {
+    if !app.screens.shown().uses_session_tokenizer() {
         return;
     }
     let tokenizer = app.session.tokenizer();

@@ -1,7 +1,11 @@
 //! The explorer opens a hub model from the cache at once. This checks that copy against the hub meanwhile,
 //! and puts the hub's version in its place.
 
-use super::{App, screen::Wake, task::Task};
+use super::{
+    App,
+    job::Job,
+    screen::{Screen, Wake},
+};
 use crate::settings::{Freshness, TokenizerSpec};
 use anyhow::Result;
 use mergewalk::{Tokenizer, text::short_name};
@@ -12,14 +16,14 @@ const POLL: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct HubCheck {
-    task: Task<(TokenizerSpec, Result<Tokenizer>)>,
+    job: Job<(TokenizerSpec, Result<Tokenizer>)>,
     /// The tokenizers that have been asked for, each with the answer once it has come.
     asked: Vec<(TokenizerSpec, Option<Tokenizer>)>,
 }
 
 impl App {
     pub(super) fn check_against_hub(&mut self) -> Wake {
-        if let Some((spec, opened)) = self.hub_check.task.poll() {
+        if let Some((spec, opened)) = self.hub_check.job.poll() {
             let latest = opened.map_err(|error| self.session.fail(error)).ok();
             self.hub_check.asked.push((spec, latest));
         }
@@ -28,14 +32,14 @@ impl App {
             match self.hub_check.asked.iter().find(|(asked, _)| *asked == spec) {
                 Some((_, Some(latest))) => self.confirm(&spec, &latest.clone()),
                 Some((_, None)) => {}
-                None if self.hub_check.task.is_busy() => {}
-                None => self.hub_check.task.start_unhurried(move || {
+                None if self.hub_check.job.is_busy() => {}
+                None => self.hub_check.job.spawn_background(move || {
                     let opened = spec.open(Freshness::Latest, &|_| {});
                     (spec, opened)
                 }),
             }
         }
-        if self.hub_check.task.is_busy() { Wake::After(POLL) } else { Wake::Never }
+        if self.hub_check.job.is_busy() { Wake::After(POLL) } else { Wake::Never }
     }
 
     /// Puts `latest` wherever the cached copy of `spec` is in use.
@@ -53,12 +57,10 @@ impl App {
             tokenizers.iter().any(|&tokenizer| is_cached_copy(tokenizer)).then(|| Vec::from_iter(each.cloned()))
         };
         let screens = &mut self.screens;
-        if let Some(rows) = replaced(screens.compare.tokenizers().collect()) {
+        if let Some(rows) = replaced(screens.compare.tokenizers()) {
             screens.compare.update_rows(rows);
         }
-        if let Some(Err(error)) =
-            replaced(screens.chess.tokenizers().collect()).map(|stack| screens.chess.set_stack(stack))
-        {
+        if let Some(Err(error)) = replaced(screens.chess.tokenizers()).map(|stack| screens.chess.set_stack(stack)) {
             self.session.fail(error);
         }
         if screens.vocab.other().is_some_and(is_cached_copy) {

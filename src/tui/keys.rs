@@ -1,6 +1,7 @@
 //! Key tables. Dispatch, the footer, the help and the palette all read the same ones.
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use std::any::Any;
 
 /// A key press, named as the tables and tests name it: `a`, `Ctrl-w`, `Alt-←`, `Enter`, `Space`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -8,8 +9,6 @@ pub struct Key {
     code: KeyCode,
     ctrl: bool,
     alt: bool,
-    /// The help of the binding that was chosen in the palette, in place of any key.
-    command: Option<&'static str>,
 }
 
 const NAMED: [(&str, KeyCode); 15] = [
@@ -35,16 +34,7 @@ impl Key {
         let (ctrl, name) = name.strip_prefix("Ctrl-").map_or((false, name), |rest| (true, rest));
         let (alt, name) = name.strip_prefix("Alt-").map_or((false, name), |rest| (true, rest));
         let named = NAMED.iter().find(|(known, _)| *known == name).map(|&(_, code)| code);
-        Some(Key { code: named.or_else(|| name.parse().ok().map(KeyCode::Char))?, ctrl, alt, command: None })
-    }
-
-    /// Stands for the binding with this hint, whether or not that has a key.
-    pub fn command(hint: &Hint) -> Key {
-        Key { code: KeyCode::Null, ctrl: false, alt: false, command: Some(hint.help) }
-    }
-
-    pub fn is_command(self) -> bool {
-        self.command.is_some()
+        Some(Key { code: named.or_else(|| name.parse().ok().map(KeyCode::Char))?, ctrl, alt })
     }
 
     pub fn is(self, name: &str) -> bool {
@@ -72,7 +62,7 @@ impl From<KeyEvent> for Key {
             KeyCode::Char('h') if ctrl => (KeyCode::Backspace, false),
             code => (code, ctrl),
         };
-        Key { code, ctrl, alt, command: None }
+        Key { code, ctrl, alt }
     }
 }
 
@@ -82,42 +72,39 @@ pub enum Priority {
     Spare,
     Normal,
     /// A way out, or the help, which leads to all the rest.
-    Kept,
+    Essential,
 }
 
-/// What a binding tells people, apart from what it does.
+/// The action of a binding, whichever key table it is from. Its owner knows it by its type.
 #[derive(Clone, Copy, Debug)]
-pub struct Hint {
+pub struct Command {
+    action: &'static dyn Any,
+    /// A view that is named in the palette is shown, where its key would also hide it.
+    pub is_from_palette: bool,
+}
+
+impl Command {
+    pub fn action<A: Copy + 'static>(self) -> Option<A> {
+        self.action.downcast_ref().copied()
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Binding<A> {
+    pub action: A,
     /// Key names separated by spaces. The footer shows the first. With none, only the palette reaches it.
     pub keys: &'static str,
     pub help: &'static str,
-    /// Its word in the footer, if it has a place there.
+    /// Its words in the footer, if it has a place there.
     pub footer: Option<&'static str>,
     pub priority: Priority,
 }
 
-impl Hint {
-    pub fn first_key(&self) -> &'static str {
-        self.keys.split(' ').next().unwrap_or(self.keys)
-    }
-
-    pub fn answers_to(&self, key: Key) -> bool {
-        key.command == Some(self.help) || self.keys.split(' ').any(|name| key.is(name))
-    }
-
-    /// Its keys, or else the way to the palette.
-    pub fn keys_label(&self) -> &'static str {
-        if self.keys.is_empty() { "Ctrl-p …" } else { self.keys }
-    }
-}
-
-pub struct Binding<A> {
-    action: A,
-    hint: Hint,
-}
+/// A binding as the shell sees it.
+pub type Hint = Binding<Command>;
 
 pub const fn bind<A>(keys: &'static str, action: A, help: &'static str) -> Binding<A> {
-    Binding { action, hint: Hint { keys, help, footer: None, priority: Priority::Normal } }
+    Binding { action, keys, help, footer: None, priority: Priority::Normal }
 }
 
 /// An action that is too rare for a key.
@@ -139,6 +126,19 @@ pub mod shared {
 }
 
 impl<A: Copy> Binding<A> {
+    pub fn first_key(&self) -> &'static str {
+        self.keys.split(' ').next().unwrap_or(self.keys)
+    }
+
+    pub fn answers_to(&self, key: Key) -> bool {
+        self.keys.split(' ').any(|name| key.is(name))
+    }
+
+    /// Its keys, or else the way to the palette.
+    pub fn keys_label(&self) -> &'static str {
+        if self.keys.is_empty() { "Ctrl-p …" } else { self.keys }
+    }
+
     pub const fn in_footer(self, word: &'static str) -> Self {
         self.in_footer_as(word, Priority::Normal)
     }
@@ -148,11 +148,11 @@ impl<A: Copy> Binding<A> {
     }
 
     pub const fn always_in_footer(self, word: &'static str) -> Self {
-        self.in_footer_as(word, Priority::Kept)
+        self.in_footer_as(word, Priority::Essential)
     }
 
     const fn in_footer_as(self, word: &'static str, priority: Priority) -> Self {
-        Binding { action: self.action, hint: Hint { footer: Some(word), priority, ..self.hint } }
+        Binding { footer: Some(word), priority, ..self }
     }
 }
 
@@ -163,11 +163,18 @@ pub struct Keymap<A: 'static> {
 
 impl<A: Copy> Keymap<A> {
     pub fn action(&self, key: Key) -> Option<A> {
-        self.bindings.iter().find(|binding| binding.hint.answers_to(key)).map(|binding| binding.action)
+        self.bindings.iter().find(|binding| binding.answers_to(key)).map(|binding| binding.action)
     }
 
     pub fn section(&self) -> Section {
-        Section { title: self.title, hints: self.bindings.iter().map(|binding| binding.hint).collect() }
+        let hints = self.bindings.iter().map(|&Binding { ref action, keys, help, footer, priority }| Hint {
+            action: Command { action, is_from_palette: false },
+            keys,
+            help,
+            footer,
+            priority,
+        });
+        Section { title: self.title, hints: hints.collect() }
     }
 }
 
@@ -179,6 +186,12 @@ pub struct Section {
 }
 
 impl Section {
+    /// The same keys, of which only the first stays in the footer.
+    pub fn with_first_in_footer(mut self) -> Section {
+        self.hints.iter_mut().skip(1).for_each(|hint| hint.footer = None);
+        self
+    }
+
     /// The same keys, leaving the footer to others.
     pub fn without_footer(mut self) -> Section {
         self.hints.iter_mut().for_each(|hint| hint.footer = None);

@@ -1,36 +1,36 @@
 //! The palette: every action of every screen by name, made from the key tables.
 
 use super::{
-    app::{self, App},
-    keys::{Key, Section},
-    screens::{self, Tab},
+    keys::{Command, Section},
+    screens::Tab,
+    session::{Request, Session},
     widgets::menu::{Entry, Menu},
 };
 
-#[derive(Clone, Copy)]
-pub struct Command {
-    /// The screen to show first, unless it works on any.
-    pub tab: Option<Tab>,
-    pub key: Key,
-}
+pub const KEY: &str = "Ctrl-p";
 
-/// The screen in view comes first, then what works everywhere, then the other screens.
-pub fn open(app: &App) -> Menu<Command> {
-    let (shown, mut entries) = (app.screens.tab, Vec::<Entry<Command>>::new());
-    let mut add = |tab: Option<Tab>, sections: Vec<Section>| {
+/// Each group of key tables comes with its screen, unless it works on any. Of two equal entries the first stays.
+pub fn open(groups: Vec<(Option<Tab>, Vec<Section>)>, session: &mut Session) {
+    let mut entries = Vec::<Entry<(Option<Tab>, Command)>>::new();
+    for (tab, sections) in groups {
         let group = tab.map_or("", Tab::name);
-        for hint in
-            sections.iter().flat_map(|section| &section.hints).filter(|hint| hint.first_key() != app::PALETTE_KEY)
-        {
+        for mut hint in sections.into_iter().flat_map(|section| section.hints).filter(|hint| hint.first_key() != KEY) {
             if !entries.iter().any(|entry| entry.group == group && entry.name == hint.help) {
-                let value = Command { tab, key: Key::command(hint) };
-                entries.push(Entry { group, name: hint.help, note: hint.first_key().to_owned(), value });
+                hint.action.is_from_palette = true;
+                entries.push(Entry {
+                    group,
+                    name: hint.help,
+                    note: hint.first_key().to_owned(),
+                    value: (tab, hint.action),
+                });
             }
         }
-    };
-    add(None, app.guide.active_keys());
-    add(Some(shown), [app.screens.get(shown).commands(), app.screens.get(shown).active_keys()].concat());
-    add(None, [app.guide.offered_keys(), vec![app::KEYS.section(), screens::KEYS.section()]].concat());
-    Tab::ALL.iter().for_each(|&tab| add(Some(tab), app.screens.get(tab).commands()));
-    Menu::new("Commands", entries)
+    }
+    session.open(Menu::new("Commands", entries), |(tab, command), session| {
+        if let Some(tab) = tab {
+            session.request(Request::Perform(tab.command()));
+        }
+        session.request(Request::Perform(command));
+        Ok(())
+    });
 }

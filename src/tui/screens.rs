@@ -5,16 +5,23 @@ use super::{
     chess::ChessScreen,
     compare::CompareScreen,
     data::DataScreen,
-    keys::{Keymap, bind},
-    screen::Screen,
+    history::Visit,
+    keys::{Command, Keymap, bind},
+    saved_tokenizer::Opener,
+    screen::{Persistent, Screen},
+    session::Session,
     train::TrainScreen,
+    view_flags::ViewFlags,
     vocabulary::VocabScreen,
     walk::WalkScreen,
 };
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 macro_rules! screens {
     ($($key:literal $tab:ident($field:ident: $screen:ty) $purpose:literal $views:expr;)+) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[serde(rename_all = "lowercase")]
         pub enum Tab {
             $($tab,)+
         }
@@ -47,23 +54,61 @@ macro_rules! screens {
             bindings: &[$(bind($key, Tab::$tab, concat!(stringify!($tab), ": ", $purpose)),)+],
         };
 
+        /// One screen, with all that it shows.
+        #[derive(Clone, PartialEq, Serialize, Deserialize)]
+        #[serde(rename_all = "lowercase")]
+        pub enum Place {
+            $($tab(Box<<$screen as Persistent>::State>),)+
+        }
+
+        impl Place {
+            pub fn default_of(tab: Tab) -> Place {
+                match tab { $(Tab::$tab => Place::$tab(Box::default()),)+ }
+            }
+
+            pub fn tab(&self) -> Tab {
+                match self { $(Place::$tab(_) => Tab::$tab,)+ }
+            }
+
+            pub fn apply_flags(&mut self, flags: &ViewFlags) {
+                match self { $(Place::$tab(state) => <$screen>::apply_flags(state, flags),)+ }
+            }
+
+            pub fn has_same_input(&self, other: &Place) -> bool {
+                match (self, other) {
+                    $((Place::$tab(own), Place::$tab(other)) => <$screen>::has_same_input(own, other),)+
+                    _ => false,
+                }
+            }
+        }
+
         /// Every screen keeps its state while another is shown, and does no work until it is first shown.
         #[derive(Default)]
         pub struct Screens {
             pub tab: Tab,
+            /// The way back, with the latest visit last.
+            pub history: Vec<Visit<Place>>,
             $(pub $field: $screen,)+
         }
 
         impl Screens {
             pub fn get(&self, tab: Tab) -> &dyn Screen {
-                match tab {
-                    $(Tab::$tab => &self.$field,)+
-                }
+                match tab { $(Tab::$tab => &self.$field,)+ }
             }
 
-            pub fn shown(&mut self) -> &mut dyn Screen {
-                match self.tab {
-                    $(Tab::$tab => &mut self.$field,)+
+            pub fn get_mut(&mut self, tab: Tab) -> &mut dyn Screen {
+                match tab { $(Tab::$tab => &mut self.$field,)+ }
+            }
+
+            pub fn save(&self, tab: Tab, session: &Session) -> Place {
+                match tab { $(Tab::$tab => Place::$tab(Box::new(self.$field.save(session))),)+ }
+            }
+
+            /// A screen that is at that place already is left alone, so that it keeps its results.
+            pub fn restore(&mut self, place: &Place, session: &mut Session, opener: &mut Opener<'_>) -> Result<()> {
+                match place {
+                    _ if *place == self.save(place.tab(), session) => Ok(()),
+                    $(Place::$tab(state) => self.$field.restore(state, session, opener),)+
                 }
             }
         }
@@ -81,8 +126,23 @@ screens! {
 }
 
 impl Tab {
+    /// The command that shows it.
+    pub fn command(self) -> Command {
+        KEYS.section().hints[self as usize].action
+    }
+
     pub fn of_view(name: &str) -> Option<Tab> {
         Tab::ALL.iter().copied().find(|tab| tab.views().contains(&name))
+    }
+}
+
+impl Screens {
+    pub fn shown(&self) -> &dyn Screen {
+        self.get(self.tab)
+    }
+
+    pub fn shown_mut(&mut self) -> &mut dyn Screen {
+        self.get_mut(self.tab)
     }
 }
 

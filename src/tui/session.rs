@@ -3,8 +3,10 @@
 use super::{
     document::{Document, MAX_TEXT_LEN},
     editor::{Edit, Editor},
-    state::Recent,
-    task::Task,
+    job::Derived,
+    keys::Command,
+    modal::Modal,
+    recent::Recent,
 };
 use crate::failure::describe_error;
 use mergewalk::{
@@ -15,26 +17,61 @@ use mergewalk::{
     text::{ReadOptions, counted, short_name},
     vocab::TokenId,
 };
+use serde::{Deserialize, Serialize};
 use std::{ops::Range, path::PathBuf, sync::Arc};
 
 /// Most terminals drop a longer OSC 52 message.
 pub(super) const MAX_COPIED_LEN: usize = 70_000;
 
 /// Something that only the shell can do.
-#[allow(clippy::large_enum_variant, reason = "there is at most a request or two for each key")]
 pub enum Request {
-    /// Show the Walk screen, with the token at this byte of the text selected.
-    Walk {
-        select: Option<usize>,
-        asks_why: bool,
-    },
-    /// Show the Compare screen, with a row for this tokenizer.
-    Compare(Tokenizer),
-    /// Show the Vocab screen, with this token selected.
-    Vocab(TokenId),
-    /// Return to the screen from which this one was entered, if there is one.
+    Follow(Box<Link>),
+    /// Return to the last place in the history, if there is one.
     Back,
+    Open(Box<dyn Modal>),
+    Perform(Command),
+    /// Show a screen that has the text.
+    ShowText,
+    StartLesson(usize),
+    SaveScreen(PathBuf),
     Copy(String),
+    Quit,
+}
+
+pub enum Destination {
+    /// The screen in view.
+    Here,
+    /// The Walk screen, with the token at a byte of the text selected.
+    Walk { select: Option<usize>, step: Option<usize>, asks_why: bool },
+    /// The alignment of the Compare screen, with a row added for each of these.
+    Compare(Vec<Tokenizer>),
+    /// The Vocab screen, with this token selected.
+    Vocab(TokenId),
+}
+
+/// A way down to another place. What it brings along replaces the session's own until `Esc` comes back.
+pub struct Link {
+    pub to: Destination,
+    pub tokenizer: Option<Tokenizer>,
+    pub input: Option<OwnedInput>,
+}
+
+impl Link {
+    pub fn to(to: Destination) -> Link {
+        Link { to, tokenizer: None, input: None }
+    }
+
+    pub fn to_walk(select: Option<usize>, asks_why: bool) -> Link {
+        Link::to(Destination::Walk { select, step: None, asks_why })
+    }
+
+    pub fn with_input(self, input: impl Into<OwnedInput>) -> Link {
+        Link { input: Some(input.into()), ..self }
+    }
+
+    pub fn with_tokenizer(self, tokenizer: Tokenizer) -> Link {
+        Link { tokenizer: Some(tokenizer), ..self }
+    }
 }
 
 /// A message that stays until the next key.
@@ -44,60 +81,72 @@ pub struct Notice {
 }
 
 /// The file, or the record of one, that a text was read from.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TextOrigin {
     pub path: PathBuf,
     pub field: Option<String>,
     pub row: Option<usize>,
 }
 
-/// The user's own text, while Walk shows one that another screen sent it.
-struct SetAside {
-    text: String,
-    origin: Option<TextOrigin>,
-    step: usize,
-    /// If the lent text came with its own.
-    options: Option<Options>,
-    /// The same for the second text.
-    pair: Option<Option<String>>,
-}
+/// The tokenizer's revision and the input's. Together they change whenever the ids could.
+pub type Revision = (u64, u64);
 
 pub struct Session {
     tokenizer: Tokenizer,
     options: Options,
     text: Document,
     pair: Option<Document>,
-    /// Grows whenever the tokenizer changes.
     tokenizer_revision: u64,
     account_revision: u64,
-    /// Grows whenever anything changes that could change the ids.
-    revision: u64,
-    set_aside: Option<SetAside>,
-    /// How far the Walk screen has walked this text.
-    pub step: usize,
+    input_revision: u64,
+    /// Whether the text came from a link, and the user's own waits in the history.
+    is_text_lent: bool,
     /// Where the text comes from, until it is changed.
     pub text_origin: Option<TextOrigin>,
     /// The token that was last picked out on the Walk screen.
     pub token_in_play: Option<TokenId>,
-    lineage: Option<Arc<Lineage>>,
-    lineage_task: Task<Lineage>,
+    lineage: Derived<(), Arc<Lineage>>,
     pub recent: Recent,
     /// How to read the files that are opened.
     pub read_options: ReadOptions,
     pub notice: Option<Notice>,
-    pub requests: Vec<Request>,
+    /// Whether the history has a place for `Esc` to return to. The shell keeps this up to date.
+    pub can_go_back: bool,
+    pub(super) requests: Vec<Request>,
 }
 
-/// A copy of the input that a background task can own.
+/// A copy of the input that a job, a link or a saved state can own.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct OwnedInput {
     pub text: String,
-    pair: Option<String>,
-    options: Options,
+    pub pair: Option<String>,
+    pub add_special: bool,
+    pub no_parse_special: bool,
+    pub is_lent: bool,
+    #[serde(skip)]
+    pub origin: Option<TextOrigin>,
 }
 
 impl OwnedInput {
+    pub fn options(&self) -> Options {
+        Options::default().add_special(self.add_special).parse_special(!self.no_parse_special)
+    }
+
     pub fn input(&self) -> Input<'_> {
-        self.options.input(&self.text).with_pair(self.pair.as_deref())
+        self.options().input(&self.text).with_pair(self.pair.as_deref())
+    }
+}
+
+impl From<Input<'_>> for OwnedInput {
+    fn from(input: Input<'_>) -> Self {
+        OwnedInput {
+            text: input.text.to_owned(),
+            pair: input.pair.map(str::to_owned),
+            add_special: input.options.add_special,
+            no_parse_special: !input.options.parse_special,
+            ..OwnedInput::default()
+        }
     }
 }
 
@@ -110,18 +159,17 @@ impl Session {
             options,
             text,
             pair,
-            tokenizer_revision: 1,
+            tokenizer_revision: 0,
             account_revision: 0,
-            revision: 1,
-            set_aside: None,
-            step: 0,
+            input_revision: 0,
+            is_text_lent: false,
             text_origin: None,
             token_in_play: None,
-            lineage: None,
-            lineage_task: Task::default(),
+            lineage: Derived::default(),
             recent: Recent::default(),
             read_options: ReadOptions::default(),
             notice: None,
+            can_go_back: false,
             requests: Vec::new(),
         };
         session.tell_notes();
@@ -136,8 +184,17 @@ impl Session {
         self.options
     }
 
-    pub fn revision(&self) -> u64 {
-        self.revision
+    pub fn revision(&self) -> Revision {
+        (self.tokenizer_revision, self.input_revision)
+    }
+
+    /// Changes with the text, its pair and the options.
+    pub fn input_revision(&self) -> u64 {
+        self.input_revision
+    }
+
+    pub fn is_text_lent(&self) -> bool {
+        self.is_text_lent
     }
 
     pub fn tokenizer_revision(&self) -> u64 {
@@ -161,7 +218,7 @@ impl Session {
     }
 
     pub fn owned_input(&self) -> OwnedInput {
-        OwnedInput { text: self.text().to_owned(), pair: self.input().pair.map(str::to_owned), options: self.options }
+        OwnedInput { is_lent: self.is_text_lent, origin: self.text_origin.clone(), ..self.input().into() }
     }
 
     /// The number of tokens that the template adds to the text, or to the pair if there is one and it `counts_pair`.
@@ -194,21 +251,21 @@ impl Session {
 
     /// What each token builds, once [`want_lineage`](Self::want_lineage) has had it worked out.
     pub fn lineage(&self) -> Option<&Arc<Lineage>> {
-        self.lineage.as_ref()
+        self.lineage.get()
     }
 
     pub fn want_lineage(&mut self) {
-        if self.lineage.is_none() && !self.lineage_task.is_busy() {
+        self.lineage.refresh((), |job| {
             let model = self.tokenizer.model().clone();
-            self.lineage_task.start_unhurried(move || Lineage::of(&model));
-        }
+            job.spawn_background(move || Arc::new(Lineage::of(&model)));
+        });
     }
 
     pub fn set_tokenizer(&mut self, tokenizer: Tokenizer) {
         self.tokenizer = tokenizer;
         self.tokenizer_revision += 1;
-        (self.token_in_play, self.lineage) = (None, None);
-        self.lineage_task.cancel();
+        self.token_in_play = None;
+        self.lineage.reset();
         self.encode_afresh();
         self.tell_notes();
     }
@@ -229,6 +286,7 @@ impl Session {
 
     pub fn set_options(&mut self, options: Options) {
         self.options = options;
+        self.input_revision += 1;
         self.encode_afresh();
     }
 
@@ -237,52 +295,27 @@ impl Session {
         self.edit(Role::Text, |editor| editor.replace_all(text));
     }
 
-    /// Shows a text that a screen has come up with, and keeps the user's own for [`Request::Back`].
-    pub fn lend_text(&mut self, text: &str) {
-        let own = self.set_aside.take().unwrap_or_else(|| SetAside {
-            text: self.text().to_owned(),
-            origin: self.text_origin.clone(),
-            step: self.step,
-            options: None,
-            pair: None,
-        });
-        self.set_text(text);
-        self.set_aside = Some(own).filter(|own| own.text != text);
-    }
-
-    /// The same for a text that comes with its own options and pair.
-    pub fn lend(&mut self, input: Input<'_>) {
-        self.lend_text(input.text);
-        if self.options != input.options {
-            self.set_aside.iter_mut().for_each(|own| own.options = own.options.or(Some(self.options)));
-            self.set_options(input.options);
+    pub fn set_input(&mut self, input: OwnedInput) {
+        self.set_pair_and_options(input.pair.clone(), input.options());
+        if input.text != self.text() {
+            self.set_text(&input.text);
         }
-        let own_pair = self.input().pair.map(str::to_owned);
-        if let Some(own) = self.set_aside.as_mut().filter(|_| own_pair.as_deref() != input.pair) {
-            own.pair.get_or_insert(own_pair);
-            self.set_pair(input.pair.map(str::to_owned));
+        self.text_origin = input.origin;
+        self.is_text_lent = input.is_lent;
+    }
+
+    pub fn set_pair_and_options(&mut self, pair: Option<String>, options: Options) {
+        if options != self.options {
+            self.set_options(options);
         }
-    }
-
-    pub fn text_set_aside(&self) -> Option<&str> {
-        self.set_aside.as_ref().map(|own| own.text.as_str())
-    }
-
-    /// Returns the step at which the text was left, if one was set aside.
-    pub fn bring_text_back(&mut self) -> Option<usize> {
-        let own = self.set_aside.take()?;
-        self.set_text(&own.text);
-        self.text_origin = own.origin;
-        own.options.into_iter().for_each(|options| self.set_options(options));
-        if let Some(pair) = own.pair {
+        if pair.as_deref() != self.input().pair {
             self.set_pair(pair);
         }
-        Some(own.step)
     }
 
     pub fn set_pair(&mut self, pair: Option<String>) {
         self.pair = pair.map(|pair| Document::new(pair, &self.tokenizer, self.options));
-        self.revision += 1;
+        self.input_revision += 1;
     }
 
     /// Lets `change` work on an editor, and keeps the tokens in step with what it did.
@@ -297,13 +330,13 @@ impl Session {
         }
         document.follow(edit, &self.tokenizer, self.options);
         if role == Role::Text {
-            (self.set_aside, self.text_origin, self.step) = (None, None, 0);
+            self.is_text_lent = false;
+            self.text_origin = None;
         }
-        self.revision += 1;
+        self.input_revision += 1;
     }
 
     fn encode_afresh(&mut self) {
-        self.revision += 1;
         for document in [&mut self.text].into_iter().chain(&mut self.pair) {
             document.encode_afresh(&self.tokenizer, self.options);
         }
@@ -311,8 +344,8 @@ impl Session {
 
     /// Takes in finished work, and says whether any is still to come.
     pub(super) fn poll(&mut self) -> bool {
-        self.lineage = self.lineage_task.poll().map(Arc::new).or(self.lineage.take());
-        self.lineage_task.is_busy() | self.text.poll() | self.pair.as_mut().is_some_and(Document::poll)
+        self.lineage.poll();
+        self.lineage.is_busy() | self.text.poll() | self.pair.as_mut().is_some_and(Document::poll)
     }
 
     fn tell_notes(&mut self) {
@@ -321,6 +354,14 @@ impl Session {
         if !notes.is_empty() {
             self.tell(format!("{}: {notes}.", short_name(&about.name)));
         }
+    }
+
+    pub fn request(&mut self, request: Request) {
+        self.requests.push(request);
+    }
+
+    pub fn follow(&mut self, link: Link) {
+        self.request(Request::Follow(Box::new(link)));
     }
 
     pub fn tell(&mut self, text: impl Into<String>) {
@@ -350,6 +391,6 @@ impl Session {
             return self.warn("That is too much for a terminal's clipboard.");
         }
         self.tell(format!("Copied {what} to the clipboard, if the terminal allows it."));
-        self.requests.push(Request::Copy(text));
+        self.request(Request::Copy(text));
     }
 }

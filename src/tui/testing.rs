@@ -1,6 +1,7 @@
 //! Drives the explorer with key strings against a screen in memory.
 
-use super::{App, Session, ThemeChoice, keys::Key, snapshot};
+use super::{App, Session, ThemeChoice, ViewFlags, keys::Key, snapshot, state::State};
+use crate::settings::Freshness;
 use mergewalk::Options;
 use ratatui::{
     buffer::Buffer,
@@ -28,6 +29,21 @@ impl Driver {
         let mut driver = Driver { app, buffer: Buffer::default(), now: Instant::now() };
         driver.resize(80, 24);
         driver
+    }
+
+    /// The same with a row in Compare for each of `names`.
+    pub fn comparing(names: &[&str], text: &str) -> Driver {
+        let mut driver = Driver::new(names[0], text);
+        let tokenizers = names.iter().map(|name| (&mergewalk::load::open(name).unwrap()).into()).collect();
+        driver.app.apply_flags(&ViewFlags { tokenizers, ..ViewFlags::default() }).unwrap();
+        driver.settle();
+        driver
+    }
+
+    /// Another explorer, opened on this one's state after a trip through JSON.
+    pub fn resumed(&self) -> Driver {
+        let state: State = serde_json::from_value(serde_json::to_value(State::of(&self.app)).unwrap()).unwrap();
+        Driver::of(state.resume(ThemeChoice::Dark, &|spec| spec.open(Freshness::Cached, &|_| {})).unwrap())
     }
 
     /// Lets background work finish, then draws.

@@ -136,9 +136,9 @@ fn only_what_could_matter_holds_a_check_back() {
         row[field] = json!("more");
         fs::write(folder.path().join("a.jsonl"), row.to_string()).unwrap();
         let table = run_in(folder.path(), &["data", "check", "a.jsonl", "-t", ".", "--context", "9"], "").out;
-        table.lines().find(|line| line.starts_with("not found")).unwrap().to_owned()
+        table.lines().find(|line| line.starts_with("passed")).unwrap().to_owned()
     };
-    assert!(passed_with("id").contains("over-context") && !passed_with("response").contains("over-context"));
+    assert!(passed_with("id").contains("fit the context") && !passed_with("response").contains("fit the context"));
 }
 
 #[test]

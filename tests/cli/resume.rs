@@ -103,7 +103,8 @@ fn a_text_that_was_set_aside_is_saved_too() {
     let mut terminal = Terminal::keeping_state_in(home.path(), JAM);
     terminal.send("l3").wait_for("Token ─ er").send("\r").wait_for("own text back").send("q").finish();
     let mut terminal = Terminal::keeping_state_in(home.path(), "exec \"$0\" --resume");
-    terminal.wait_for("own text back").wait_for("step 0/").send("\x1B").wait_for("strawberry·jam").send("q").finish();
+    terminal.wait_for("own text back").wait_for("step 0/").send("\x1B").wait_for("Token ─ er");
+    terminal.send("1").wait_for("strawberry·jam").wait_for("step 1/").send("q").finish();
 }
 
 #[test]
@@ -113,11 +114,32 @@ fn the_audit_opens_on_the_finding_that_lists_a_token() {
 }
 
 #[test]
-fn resuming_names_what_it_leaves_out() {
+fn only_a_first_run_is_welcomed() {
     let home = folder_with(&[]);
-    let mut terminal = Terminal::keeping_state_in(home.path(), JAM);
-    terminal.send("3ss").wait_for("by length").send("q").finish();
-    assert_resumes(home.path(), &["Resumed without the order."]);
+    Terminal::keeping_state_in(home.path(), JAM).wait_for("New here?").send("q").finish();
+    assert!(!Terminal::keeping_state_in(home.path(), JAM).send("q").finish().contains("New"));
+}
+
+#[test]
+fn version_1_opens_with_its_lent_text_and_its_dataset() {
+    let state = serde_json::json!({
+        "version": 1, "tokenizer": { "name": "gpt2" }, "text": "lent", "own_text": "my own", "pair": null,
+        "place": { "views": ["data"], "at": 2, "left_out": ["the order"] },
+        "corpus": { "name": "your text", "text": "aa ab", "sentence": "abba", "pattern": "none" },
+        "game": { "source": "typed", "pgn": "1. h4 *" },
+        "dataset": { "paths": ["rows.jsonl"] },
+    });
+    let home = folder_with(&[
+        ("mergewalk/state.json", state.to_string().as_bytes()),
+        ("rows.jsonl", b"{\"text\": \"a\"}\n{\"text\": \"b\"}"),
+    ]);
+    for (flags, shown) in
+        [("", "Row 2"), ("--screen train", "your text"), ("--screen chess", "h4"), ("--screen walk", "own text back")]
+    {
+        let screen = shell(home.path(), &format!("cd \"$XDG_STATE_HOME\"; mergewalk --resume {flags}"));
+        assert!(screen.contains(shown), "{screen}");
+    }
+    assert!(shell(home.path(), "mergewalk --resume 2").contains("my·own"));
 }
 
 #[test]

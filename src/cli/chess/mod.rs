@@ -16,7 +16,7 @@ use super::{
     output::error,
     progress::Reading,
 };
-use crate::tui::{App, Kind, Place, Session};
+use crate::tui::{App, Kind, Session, ViewFlags};
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use mergewalk::{
@@ -99,7 +99,7 @@ impl Chess {
         let session = Session::new(tokenizers[0].clone(), self.special.options(), SAMPLE_MOVES.to_owned(), None);
         let mut app = App::new(session, self.look.theme);
         let decoder = self.tokenizers.are_named.then(|| tokenizers[0].clone());
-        app.chess(tokenizers, self.model.notation, self.model.context)?;
+        app.screens.chess.set_up(tokenizers, self.model.notation, self.model.context)?;
         if self.input.file.is_some() || self.look.has_piped_input() {
             let name = self.input.name();
             let file_name = name.rsplit(std::path::is_separator).next().unwrap_or(&name);
@@ -107,9 +107,12 @@ impl Chess {
             let can_reopen = paths[0].is_file() || paths[0].is_dir();
             let open = move || reading.open(&paths, decoder.as_ref());
             app.has_users_input = true;
-            app.open_games(file_name, open, can_reopen).with_context(|| self.input.cannot_read())?;
+            app.screens
+                .chess
+                .open_games(file_name, open, can_reopen, &mut app.session)
+                .with_context(|| self.input.cannot_read())?;
         }
-        app.open_at(&Place { step: self.step, at: self.at, ..Place::of([("chess", true)]) }, Vec::new())?;
+        app.apply_flags(&ViewFlags { step: self.step, at: self.at, ..ViewFlags::of_view("chess") })?;
         self.look.show(app, self.input.file.as_deref().map(|path| (Kind::Games, path)), &[])
     }
 }

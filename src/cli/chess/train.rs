@@ -12,7 +12,7 @@ use crate::{
         table::Table,
         train::learn,
     },
-    tui::{App, Place, Session},
+    tui::{App, Session, ViewFlags},
 };
 use anyhow::{Context, Result, ensure};
 use clap::{Args, Id, builder::Resettable};
@@ -140,7 +140,7 @@ impl Train {
         let session = Session::new(load::open("chess-lossless")?, Options::default(), SAMPLE_MOVES.to_owned(), None);
         let mut app = App::new(session, self.look.theme);
         app.screens.train.load(&counted(games, "game"), &text, recipe, sentence.text(), 0);
-        app.open_at(&Place { step: self.step, ..Place::of([("train", true)]) }, Vec::new())?;
+        app.apply_flags(&ViewFlags { step: self.step, ..ViewFlags::of_view("train") })?;
         app.has_users_input = true;
         self.look.show(app, None, &Vec::from_iter(self.input.files.iter().map(|path| path.as_path())))
     }

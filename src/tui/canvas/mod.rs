@@ -26,6 +26,13 @@ pub struct Target {
     pub index: usize,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pointer {
+    Click(Target),
+    /// Down is positive.
+    Wheel(Target, isize),
+}
+
 pub struct Canvas<'a> {
     buffer: &'a mut Buffer,
     pub theme: Theme,

@@ -37,7 +37,7 @@ pub fn draw(
         Entry::Found(found) => {
             (found.kind, found.severity.name(), if found.severity == Severity::Error { theme.bad } else { theme.next })
         }
-        Entry::Passed(kind) => (kind, "not found", theme.good),
+        Entry::Passed(kind) => (kind, "passed", theme.good),
         Entry::Unchecked(kind) => (kind, "not checked", theme.quiet),
     };
     let mut parts = Vec::new();
@@ -53,12 +53,12 @@ pub fn draw(
             _ => ("Example", Part::Tokens(example)),
         }));
     } else {
-        parts.push(("Seeks", Part::Prose(kind.meaning().to_owned(), theme.text)));
+        parts.push(("Finds", Part::Prose(kind.meaning().to_owned(), theme.text)));
         let reasons = report.unchecked.iter().filter(|unchecked| unchecked.kinds.contains(&kind));
         parts.extend(
             reasons
                 .enumerate()
-                .map(|(index, open)| (if index == 0 { "Why not" } else { " " }, Part::Sentence(&open.reason))),
+                .map(|(index, open)| (if index == 0 { "Reason" } else { " " }, Part::Sentence(&open.reason))),
         );
     }
 

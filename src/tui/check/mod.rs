@@ -4,20 +4,24 @@ mod detail;
 mod view;
 
 use super::{
-    canvas::Canvas,
-    keys::{Key, Keymap, Section, bind},
-    place::Place,
-    screen::{Pointer, Screen, Wake},
-    session::{Request, Session},
-    task::Task,
+    canvas::{Canvas, Pointer},
+    command_line::CommandLine,
+    job::{Derived, Tracker},
+    keys::{Command, Keymap, Section, bind},
+    saved_tokenizer::Opener,
+    screen::{Legend, Persistent, Screen, Wake},
+    session::{Link, Request, Session},
+    view_flags::ViewFlags,
     widgets::list::{self, ListCursor},
 };
 use crate::sandbox::Sandbox;
+use anyhow::Result;
 use mergewalk::{
     check::{Finding, FindingKind, Report, check, kinds},
     pipeline::TokenRole,
 };
 use ratatui::layout::Rect;
+use serde::{Deserialize, Serialize};
 use std::{cell::Cell, time::Instant};
 
 #[derive(Clone, Copy)]
@@ -35,15 +39,25 @@ const KEYS: Keymap<Action> = Keymap {
     bindings: &[
         bind("Enter", Action::Walk { asks_why: false }, "walk the finding's example").in_footer("walk the example"),
         bind("w", Action::Walk { asks_why: true }, "ask why the example is cut as it is").in_footer("why"),
-        bind("n", Action::Finding(1), "go to the next finding").in_footer("next"),
+        bind("n", Action::Finding(1), "go to the next finding").in_footer("next finding"),
         bind("N", Action::Finding(-1), "go to the previous finding"),
         bind("Home g", Action::Jump(isize::MIN), "select the first"),
         bind("End G", Action::Jump(isize::MAX), "select the last"),
-        bind("Tab Shift-Tab", Action::SwitchPane, "between the checks and what one found").in_wide_footer("pane"),
+        bind("Tab Shift-Tab", Action::SwitchPane, "switch between the checks and what one found")
+            .in_wide_footer("next pane"),
         bind("y", Action::Copy, "copy the finding as JSON"),
         bind("Esc", Action::Back, "go back"),
     ],
 };
+
+const LEGEND: Legend = &[
+    ("✗", "an error: ordinary use of the model goes wrong"),
+    ("!", "a warning: some uses go wrong"),
+    ("✓", "a check that passed, named by what holds"),
+    ("?", "a check that could not be made; the right pane says why"),
+    ("Model", "the special tokens, stops, context and files that were read"),
+    ("Ignored", "what the model's files have, and was not read"),
+];
 
 /// A line of the list.
 #[derive(Clone, Copy)]
@@ -55,10 +69,10 @@ enum Entry<'a> {
 
 #[derive(Default)]
 pub struct CheckScreen {
-    outcome: Option<(Report, [TokenRole; 4])>,
-    task: Task<(Report, [TokenRole; 4])>,
-    /// The tokenizer revision that the outcome is for.
-    checked: u64,
+    /// It depends on the revision of the tokenizer and its account.
+    outcome: Derived<u64, (Report, [TokenRole; 4])>,
+    /// The tokenizer that the selection was made for.
+    tokenizer: Tracker<u64>,
     cursor: ListCursor,
     detail_is_focused: bool,
     /// The first of the detail's parts that is drawn.
@@ -69,7 +83,7 @@ pub struct CheckScreen {
 
 impl CheckScreen {
     fn report(&self) -> Option<&Report> {
-        self.outcome.as_ref().map(|(report, _)| report)
+        self.outcome.get().map(|(report, _)| report)
     }
 
     /// The findings, then the kinds that passed, and then those that could not be checked in full.
@@ -100,8 +114,8 @@ impl CheckScreen {
         match action {
             Action::Walk { asks_why } => match self.finding().and_then(|finding| finding.example.as_ref()) {
                 Some(example) if !example.text.is_empty() => {
-                    session.lend(example.options().input(&example.text));
-                    session.requests.push(Request::Walk { select: Some(example.at), asks_why });
+                    let input = example.options().input(&example.text);
+                    session.follow(Link::to_walk(Some(example.at), asks_why).with_input(input));
                 }
                 _ => session.tell("There is no text to walk here."),
             },
@@ -117,20 +131,19 @@ impl CheckScreen {
                 None => session.tell("There is no finding to copy here."),
             },
             Action::Back if self.detail_is_focused => self.detail_is_focused = false,
-            Action::Back => session.requests.push(Request::Back),
+            Action::Back => session.request(Request::Back),
         }
     }
 }
 
 impl Screen for CheckScreen {
-    fn key(&mut self, key: Key, session: &mut Session) -> bool {
-        match (list::KEYS.action(key), KEYS.action(key)) {
-            (Some(rows), _) if self.detail_is_focused => self.scroll(rows),
-            (Some(rows), _) => self.act(Action::Jump(rows), session),
+    fn perform(&mut self, command: Command, session: &mut Session) {
+        match (command.action(), command.action()) {
+            (Some(list::Move(rows)), _) if self.detail_is_focused => self.scroll(rows),
+            (Some(list::Move(rows)), _) => self.act(Action::Jump(rows), session),
             (_, Some(action)) => self.act(action, session),
-            (None, None) => return false,
+            (None, None) => {}
         }
-        true
     }
 
     fn point(&mut self, pointer: Pointer, session: &mut Session) {
@@ -146,18 +159,17 @@ impl Screen for CheckScreen {
     }
 
     fn tick(&mut self, _: Instant, session: &mut Session) -> Wake {
-        let previous = std::mem::replace(&mut self.checked, session.account_revision());
-        if previous != self.checked {
-            let tokenizer = session.tokenizer().clone();
-            self.task.start(move || (check(&tokenizer, &Sandbox), tokenizer.roles()));
-            self.outcome = None;
-            self.cursor.selected = if previous == 0 { self.cursor.selected } else { 0 };
+        if self.tokenizer.has_changed(session.tokenizer_revision()) {
+            self.cursor = ListCursor::default();
         }
-        if let Some(outcome) = self.task.poll() {
-            self.outcome = Some(outcome);
+        self.outcome.refresh(session.account_revision(), |job| {
+            let tokenizer = session.tokenizer().clone();
+            job.spawn(move || (check(&tokenizer, &Sandbox), tokenizer.roles()));
+        });
+        if self.outcome.poll() {
             self.select(self.cursor.selected);
         }
-        Wake::soon_if(self.task.is_busy())
+        Wake::soon_if(self.outcome.is_busy())
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
@@ -177,11 +189,40 @@ impl Screen for CheckScreen {
         vec![KEYS.section()]
     }
 
-    fn place(&self, _: &Session) -> Place {
-        Place { at: Some(self.cursor.selected + 1).filter(|&number| number > 1), ..Place::of([("check", true)]) }
+    fn legend(&self) -> Legend {
+        LEGEND
     }
 
-    fn open_at(&mut self, place: &Place, _: &mut Session) {
-        self.cursor.selected = place.at.unwrap_or(0).saturating_sub(1);
+    fn write_command(&self, line: &mut CommandLine, session: &Session) -> Result<()> {
+        line.tokenizers(&[session.tokenizer()], session)?;
+        line.views("check", &[]);
+        line.flag("--at", Some(self.cursor.selected + 1).filter(|&number| number > 1));
+        Ok(())
+    }
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    selected: usize,
+    detail_is_focused: bool,
+}
+
+impl Persistent for CheckScreen {
+    type State = State;
+
+    fn save(&self, _: &Session) -> State {
+        State { selected: self.cursor.selected, detail_is_focused: self.detail_is_focused }
+    }
+
+    fn restore(&mut self, state: &State, session: &mut Session, _: &mut Opener<'_>) -> Result<()> {
+        self.tokenizer.has_changed(session.tokenizer_revision());
+        self.cursor = ListCursor::at(state.selected);
+        self.detail_is_focused = state.detail_is_focused;
+        Ok(())
+    }
+
+    fn apply_flags(state: &mut State, flags: &ViewFlags) {
+        state.selected = flags.at.map_or(state.selected, |number| number.saturating_sub(1));
     }
 }

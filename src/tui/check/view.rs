@@ -18,14 +18,14 @@ pub const ZONE: &str = "checks";
 const LABEL_WIDTH: u16 = 6;
 
 pub fn draw(screen: &CheckScreen, canvas: &mut Canvas<'_>, area: Rect, tokenizer: &Tokenizer) {
-    let Some((report, roles)) = &screen.outcome else {
+    let Some((report, roles)) = screen.outcome.get() else {
         let inner = canvas.pane(area, "Checks", "", true);
         canvas.paragraph(inner, "Trying the model's ids and its chat template…", canvas.theme.quiet);
         return;
     };
     let (theme, entries) = (canvas.theme, screen.entries());
     let area = account::draw_below(canvas, area, &report.account);
-    let side_width = (area.width / 3).clamp(30, 44).min(area.width / 2);
+    let side_width = (area.width / 3).clamp(36, 44).min(area.width / 2);
     let [side, main] = Layout::horizontal([Constraint::Length(side_width), Constraint::Fill(1)]).areas(area);
     let list = Rect { height: (entries.len() as u16 + 2).min(side.height), ..side };
 
@@ -45,8 +45,9 @@ pub fn draw(screen: &CheckScreen, canvas: &mut Canvas<'_>, area: Rect, tokenizer
             Entry::Passed(kind) => (kind, "✓", theme.good, theme.text),
             Entry::Unchecked(kind) => (kind, "?", theme.quiet, theme.quiet),
         };
+        let label = if matches!(entries[index], Entry::Passed(_)) { kind.opposite() } else { kind.name() };
         let mut pen = canvas.list_row(row_of(inner, row), ZONE, index, index == screen.cursor.selected);
-        pen.text(mark, mark_style).skip(1).clipped(kind.name(), inner.width, style);
+        pen.text(mark, mark_style).skip(1).clipped(label, inner.width, style);
     }
     draw_model(canvas, below(side, list.height), tokenizer, roles);
     entries

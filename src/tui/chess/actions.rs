@@ -1,26 +1,22 @@
 //! What the keys and the mouse do on the Chess screen.
 
 use super::{
-    ChessScreen, Dialog, Question,
+    ChessScreen,
     analysis::Choice,
     games,
-    keys::Action,
+    keys::{Action, Question},
     moves,
     page::{GamePage, Wanted},
     tokens::{self, MAX_STACK},
 };
-use crate::{
-    failure::describe_error,
-    tui::{
-        keys::Key,
-        pickers::Picker,
-        screen::Pointer,
-        session::{Request, Session},
-        state::Kind,
-        widgets::line::{Prompt, Reply},
-    },
+use crate::tui::{
+    canvas::Pointer,
+    pickers::Picker,
+    recent::Kind,
+    session::{Link, Request, Session},
+    widgets::line::{Prompt, parse_number},
 };
-use anyhow::Context;
+
 use mergewalk::{
     Tokenizer,
     chess::{Notation, Scheme},
@@ -38,7 +34,11 @@ impl ChessScreen {
             Action::StackAll => self.stack_all_or_one(session),
             Action::AddRow if self.stack.len() >= MAX_STACK => session.tell("The stack is full; x takes one off."),
             Action::AddRow => {
-                self.open(Dialog::Tokenizers(Picker::of_tokenizers("Add a tokenizer to the stack", session)))
+                let picker = Picker::of_tokenizers("Add a tokenizer to the stack", session);
+                session.ask(picker, |screen: &mut ChessScreen, tokenizer, session| {
+                    screen.add_row(tokenizer, session);
+                    Ok(())
+                });
             }
             Action::RemoveRow | Action::NextRow if self.stack.len() < 2 => {
                 session.tell("There is only one tokenizer; a adds another, and * stacks the chess ones.");
@@ -55,23 +55,13 @@ impl ChessScreen {
             Action::OpenFile => {
                 let decoder = session.tokenizer().clone();
                 let open = move |path: &std::path::Path| GamePage::open(path, &decoder);
-                self.open(Dialog::Files(Picker::of_files("Open a file of games", Kind::Games, session, open)))
+                let picker = Picker::of_files("Open a file of games", Kind::Games, session, open);
+                session.ask(picker, |screen: &mut ChessScreen, page, session| {
+                    screen.show_page(page, session);
+                    Ok(())
+                });
             }
-            Action::AskMoves => {
-                let hint = "Such as 1. e4 e5, e2e4 e7e5, WPe2e4 BPe7e5, or ids. They are tokenized as written.";
-                self.open(Dialog::Prompt(Prompt::new(Question::Moves, "Moves", hint)));
-            }
-            Action::AskContext => {
-                let hint = format!("The most tokens that the model takes. It is now {}.", self.context);
-                self.open(Dialog::Prompt(Prompt::new(Question::Context, "Context", hint)));
-            }
-            Action::AskGame => {
-                self.open(Dialog::Prompt(Prompt::new(Question::Game, "Go to a game", "Its number, from 1.")))
-            }
-            Action::AskSearch => {
-                let hint = "A player, an event or moves, such as Nf3 Nc6. Enter alone goes on with the last search.";
-                self.open(Dialog::Prompt(Prompt::new(Question::Search, "Find a game", hint)));
-            }
+            Action::Ask(question) => self.ask(question, session),
             Action::BadGame => self.seek(Wanted::Fault(self.game_place())),
             Action::ShowNext => (self.shows_next, self.games_are_focused) = (!self.shows_next, false),
             Action::Verbatim => {
@@ -83,11 +73,18 @@ impl ChessScreen {
             Action::Copy => {
                 session.copy_ids(self.seen().into_iter().flat_map(|seen| seen.tokens()).map(|token| token.id))
             }
-            Action::Leave => {
+            Action::Leave if self.playback.is_playing() || self.token.is_some() || self.games_are_focused => {
                 self.playback.pause();
-                (self.token, self.games_are_focused) = (None, false);
+                self.token = None;
+                self.games_are_focused = false;
             }
+            Action::Leave => session.request(Request::Back),
         }
+    }
+
+    /// `place` counts from the start of the file.
+    pub(super) fn select_game(&mut self, place: usize, session: &Session) {
+        self.scroll(true, isize::try_from(place).unwrap_or(isize::MAX) - self.game_place() as isize, session);
     }
 
     pub(super) fn scroll(&mut self, is_games: bool, rows: isize, session: &Session) {
@@ -185,7 +182,9 @@ impl ChessScreen {
         let Some(choice) = self.stack.get(row) else { return };
         session.set_tokenizer(choice.tokenizer.clone());
         session.notice = None;
-        (self.row, self.token, self.followed.0) = (row, None, session.tokenizer_revision());
+        self.row = row;
+        self.token = None;
+        self.followed = Some((session.tokenizer_revision(), session.options()));
     }
 
     pub(super) fn add_row(&mut self, tokenizer: Tokenizer, session: &mut Session) {
@@ -218,49 +217,43 @@ impl ChessScreen {
         let start = ply.checked_sub(1).map_or(0, |previous| transcript.moves()[previous].end);
         let selected = self.seen().zip(self.token).and_then(|(seen, token)| seen.tokens().get(token));
         let select = selected.map(|token| token.span.start.saturating_sub(start));
-        session.lend_text(&transcript.text()[start..end]);
-        session.requests.push(Request::Walk { select, asks_why });
+        let input = session.options().input(&transcript.text()[start..end]);
+        session.follow(Link::to_walk(select, asks_why).with_input(input));
         self.playback.pause();
     }
 
-    fn open(&mut self, dialog: Dialog) {
-        self.playback.pause();
-        self.dialog = Some(Box::new(dialog));
-    }
-
-    pub(super) fn dialog_key(&mut self, key: Key, session: &mut Session) {
-        let Some(mut dialog) = self.dialog.take() else { return };
-        let stays_open = match &mut *dialog {
-            Dialog::Tokenizers(picker) => picker.key(key),
-            Dialog::Files(picker) => picker.key(key),
-            Dialog::Prompt(prompt) => match prompt.key(key) {
-                Some(Reply::Accept) => {
-                    let outcome = self.answer(prompt.purpose, prompt.input.text(), session);
-                    prompt.complaint = outcome.err().map(|error| describe_error(&error));
-                    prompt.complaint.is_some()
-                }
-                reply => reply.is_none(),
-            },
+    fn ask(&mut self, question: Question, session: &mut Session) {
+        let prompt = match question {
+            Question::Moves => Prompt::new(
+                "Moves",
+                "Such as 1. e4 e5, e2e4 e7e5, WPe2e4 BPe7e5, or ids. They are tokenized as written.",
+            ),
+            Question::Context => {
+                Prompt::new("Context", format!("The most tokens that the model takes. It is now {}.", self.context))
+            }
+            Question::Game => Prompt::new("Go to a game", "Its number, from 1."),
+            Question::Search => Prompt::new(
+                "Find a game",
+                "A player, an event or moves, such as Nf3 Nc6. Enter alone goes on with the last search.",
+            ),
         };
-        self.dialog = stays_open.then_some(dialog);
+        self.playback.pause();
+        session.ask(prompt, move |screen: &mut ChessScreen, answer, session| screen.answer(question, &answer, session));
     }
 
     fn answer(&mut self, question: Question, text: &str, session: &mut Session) -> anyhow::Result<()> {
         match question {
             Question::Moves => self.show_page(GamePage::of_text(text, session.tokenizer())?, session),
             Question::Game => {
-                let number = text.trim().replace([',', '_'], "").parse::<NonZeroUsize>().ok();
-                self.seek(Wanted::Place(number.context("Type a number, such as 12.")?.get() - 1));
+                let number: NonZeroUsize = parse_number(text, "the number of a game")?;
+                self.seek(Wanted::Place(number.get() - 1));
             }
             Question::Search => {
                 self.query = Some(text.trim()).filter(|text| !text.is_empty()).unwrap_or(&self.query).to_owned();
                 anyhow::ensure!(!self.query.is_empty(), "Type what to look for.");
                 self.seek(Wanted::Mention(self.game_place(), self.query.clone()));
             }
-            Question::Context => {
-                let context = text.trim().replace([',', '_'], "").parse::<NonZeroUsize>().ok();
-                self.context = context.context("Type a number of tokens, such as 512.")?.get();
-            }
+            Question::Context => self.context = parse_number::<NonZeroUsize>(text, "a number of tokens")?.get(),
         }
         Ok(())
     }

@@ -5,27 +5,23 @@ mod analysis;
 pub(super) mod board;
 mod findings;
 mod games;
-mod kept;
 mod keys;
 mod moves;
 mod page;
+mod state;
 #[cfg(test)]
 mod tests;
 mod tokens;
 mod view;
 
-pub use kept::KeptGame;
-
 use super::{
-    App, Place, Tab,
-    canvas::Canvas,
-    keys::{Key, Section},
-    pickers::{self, Outcome, Picker},
-    screen::{Pointer, Screen, Wake},
+    canvas::{Canvas, Pointer},
+    command_line::CommandLine,
+    job::Job,
+    keys::{Command, Section},
+    screen::{Legend, Screen, Wake},
     session::Session,
-    task::Task,
     widgets::{
-        line::Prompt,
         list::{self, ListCursor},
         playback::{self, Playback},
     },
@@ -49,19 +45,15 @@ use std::{
 /// A longer text of the other screens is not looked at for moves.
 const MAX_ADOPTED_LEN: usize = 1 << 16;
 
-#[derive(Clone, Copy)]
-enum Question {
-    Moves,
-    Context,
-    Game,
-    Search,
-}
-
-enum Dialog {
-    Prompt(Prompt<Question>),
-    Tokenizers(Picker<Tokenizer>),
-    Files(Picker<GamePage>),
-}
+const LEGEND: Legend = &[
+    ("Board", "the position after the selected move"),
+    ("Moves", "the game, with the selected move highlighted"),
+    ("Tokens", "the game as the model gets it, over each token's id"),
+    ("│", "stands between the tokens of two moves"),
+    ("ply", "one move by one side"),
+    ("notation", "how the moves are written before they are tokenized"),
+    ("Games", "the games of the file, or famous ones; ✗ marks a fault"),
+];
 
 pub struct ChessScreen {
     page: GamePage,
@@ -74,11 +66,11 @@ pub struct ChessScreen {
     notation: Option<Notation>,
     context: usize,
     /// The tokenizer revision and the options that the latest analysis was started for.
-    followed: (u64, Options),
+    followed: Option<(u64, Options)>,
     analysis: Option<Analysis>,
-    task: Task<Analysis>,
+    job: Job<Analysis>,
     /// Gives the page with a game, and the game's place in it.
-    search: Task<anyhow::Result<(GamePage, usize)>>,
+    search: Job<anyhow::Result<(GamePage, usize)>>,
     query: String,
     shows_next: bool,
     /// The plies that have been played on the board.
@@ -92,7 +84,6 @@ pub struct ChessScreen {
     first_chip_ply: Cell<usize>,
     playback: Playback,
     is_rotated: bool,
-    dialog: Option<Box<Dialog>>,
 }
 
 impl Default for ChessScreen {
@@ -105,10 +96,10 @@ impl Default for ChessScreen {
             row: 0,
             notation: None,
             context: mergewalk::chess::DEFAULT_CONTEXT.get(),
-            followed: (0, Options::default()),
+            followed: None,
             analysis: None,
-            task: Task::default(),
-            search: Task::default(),
+            job: Job::default(),
+            search: Job::default(),
             query: String::new(),
             shows_next: false,
             step: 0,
@@ -118,43 +109,39 @@ impl Default for ChessScreen {
             first_chip_ply: Cell::new(0),
             playback: Playback::default(),
             is_rotated: false,
-            dialog: None,
         }
     }
 }
 
-impl App {
-    /// Opens on the Chess screen, with these tokenizers stacked. The first must be the session's.
-    pub fn chess(
+impl ChessScreen {
+    /// Starts on the famous games, with these tokenizers stacked. The first must be the session's.
+    pub fn set_up(
         &mut self,
         tokenizers: Vec<Tokenizer>,
         notation: Option<Notation>,
         context: NonZeroUsize,
     ) -> anyhow::Result<()> {
-        self.screens.chess =
-            ChessScreen { page: GamePage::famous(), notation, context: context.get(), ..ChessScreen::default() };
-        self.screens.chess.set_stack(tokenizers)?;
-        self.screens.tab = Tab::Chess;
-        Ok(())
+        *self = ChessScreen { page: GamePage::famous(), notation, context: context.get(), ..ChessScreen::default() };
+        self.set_stack(tokenizers)
     }
 
-    /// Puts the games of a file on the Chess screen.
+    /// Shows the games of a file.
     pub fn open_games(
         &mut self,
         name: &str,
         open: impl Fn() -> Games<'static> + Send + Sync + 'static,
         can_reopen: bool,
+        session: &mut Session,
     ) -> anyhow::Result<()> {
         let page = GamePage::read(name, open())?;
-        let page = page.with_origin(can_reopen.then(|| Arc::new(open) as Source), self.session.tokenizer());
-        self.screens.chess.show_page(page, &mut self.session);
+        let page = page.with_origin(can_reopen.then(|| Arc::new(open) as Source), session.tokenizer());
+        self.show_page(page, session);
         Ok(())
     }
-}
 
-impl ChessScreen {
-    pub fn tokenizers(&self) -> impl Iterator<Item = &Tokenizer> {
-        self.stack.iter().map(|choice| &choice.tokenizer)
+    /// Has the next game that is shown start at this step.
+    pub fn start_at(&mut self, step: usize) {
+        self.first_step = Some(step);
     }
 
     pub fn set_stack(&mut self, tokenizers: Vec<Tokenizer>) -> anyhow::Result<()> {
@@ -191,7 +178,7 @@ impl ChessScreen {
 
     fn seek(&mut self, wanted: Wanted) {
         let page = self.page.clone();
-        self.search.start(move || page.find(&wanted));
+        self.search.spawn(move || page.find(&wanted));
     }
 
     /// The place of the selected game in its file.
@@ -231,7 +218,7 @@ impl ChessScreen {
         if let Some(entry) = self.page.entries.get(self.games.selected).cloned() {
             let (stack, options) = (self.stack.clone(), session.options());
             let (is_verbatim, decoder) = (self.page.is_verbatim(&entry), self.page.decoder.clone());
-            self.task.start(move || Analysis::new(entry, stack, options, is_verbatim, decoder.as_ref()));
+            self.job.spawn(move || Analysis::new(entry, stack, options, is_verbatim, decoder.as_ref()));
         }
     }
 
@@ -243,12 +230,12 @@ impl ChessScreen {
             self.page.verbatim = Some(false);
         }
         let now = (session.tokenizer_revision(), session.options());
-        let before = std::mem::replace(&mut self.followed, now);
-        if before.0 != now.0 {
+        let before = self.followed.replace(now);
+        if before.is_none_or(|(revision, _)| revision != now.0) {
             // A stack that was set up beforehand may have the session's tokenizer in any row.
             let is_sessions =
-                |tokenizer: &Tokenizer| before.0 == 0 && tokenizer.about().name == session.tokenizer().about().name;
-            let row = self.tokenizers().position(is_sessions);
+                |tokenizer: &Tokenizer| before.is_none() && tokenizer.about().name == session.tokenizer().about().name;
+            let row = self.tokenizers().into_iter().position(is_sessions);
             self.row = row.unwrap_or(self.row);
             let choice = Choice { tokenizer: session.tokenizer().clone(), notation: self.notation };
             match self.stack.get_mut(self.row) {
@@ -256,7 +243,7 @@ impl ChessScreen {
                 None => self.stack.push(choice),
             }
         }
-        if before != now {
+        if before != Some(now) {
             self.analyse(session);
         }
     }
@@ -273,65 +260,35 @@ impl ChessScreen {
         self.stack.iter_mut().zip(&analysis.rows).for_each(|(choice, row)| choice.notation = Some(row.scheme.notation));
         self.analysis = Some(analysis);
     }
-
-    fn tick_dialog(&mut self, session: &mut Session) -> Wake {
-        match self.dialog.as_deref_mut() {
-            Some(Dialog::Tokenizers(picker)) => match picker.poll(session) {
-                Outcome::Pending(wake) => return wake,
-                Outcome::Picked(tokenizer) => self.add_row(tokenizer, session),
-            },
-            Some(Dialog::Files(picker)) => match picker.poll(session) {
-                Outcome::Pending(wake) => return wake,
-                Outcome::Picked(page) => self.show_page(page, session),
-            },
-            Some(Dialog::Prompt(_)) | None => return Wake::Never,
-        }
-        self.dialog = None;
-        Wake::Never
-    }
 }
 
 impl Screen for ChessScreen {
-    fn key(&mut self, key: Key, session: &mut Session) -> bool {
-        if self.dialog.is_some() {
-            self.dialog_key(key, session);
-        } else if let Some(action) = GAMES_KEYS.action(key).filter(|_| self.games_are_focused) {
-            self.act(action, session);
-        } else if let Some(action) = playback::KEYS.action(key) {
+    fn perform(&mut self, command: Command, session: &mut Session) {
+        if let Some(action) = command.action() {
             self.games_are_focused = false;
-            self.playback.act(action, self.step, self.step_count()).into_iter().for_each(|step| self.go_to(step));
-        } else if let Some(rows) = list::KEYS.action(key) {
+            if let Some(step) = self.playback.act(action, self.step, self.step_count()) {
+                self.go_to(step);
+            }
+        } else if let Some(list::Move(rows)) = command.action() {
             self.scroll(self.games_are_focused, rows, session);
-        } else {
-            return KEYS.action(key).map(|action| self.act(action, session)).is_some();
+        } else if let Some(action) = command.action() {
+            self.act(action, session);
         }
-        true
     }
 
     fn paste(&mut self, text: &str, session: &mut Session) -> bool {
-        match self.dialog.as_deref_mut() {
-            Some(Dialog::Prompt(prompt)) => prompt.input.paste(text),
-            Some(Dialog::Tokenizers(picker)) => picker.paste(text),
-            Some(Dialog::Files(picker)) => picker.paste(text),
-            None => match GamePage::of_text(text, session.tokenizer()) {
-                Ok(page) => self.show_page(page, session),
-                Err(error) => session.fail(error.context("cannot read the pasted text")),
-            },
+        match GamePage::of_text(text, session.tokenizer()) {
+            Ok(page) => self.show_page(page, session),
+            Err(error) => session.fail(error.context("cannot read the pasted text")),
         }
         true
     }
 
     fn point(&mut self, pointer: Pointer, session: &mut Session) {
-        match self.dialog.as_deref_mut() {
-            Some(Dialog::Tokenizers(picker)) => picker.point(pointer),
-            Some(Dialog::Files(picker)) => picker.point(pointer),
-            Some(Dialog::Prompt(_)) => {}
-            None => self.point_at_pane(pointer, session),
-        }
+        self.point_at_pane(pointer, session);
     }
 
     fn tick(&mut self, now: Instant, session: &mut Session) -> Wake {
-        let dialog = self.tick_dialog(session);
         self.follow(session);
         match self.search.poll() {
             Some(Ok((page, index))) => {
@@ -341,12 +298,12 @@ impl Screen for ChessScreen {
             Some(Err(error)) => session.fail(error),
             None => {}
         }
-        self.task.poll().into_iter().for_each(|analysis| self.take_analysis(analysis));
+        self.job.poll().into_iter().for_each(|analysis| self.take_analysis(analysis));
         let (step, playing) = self.playback.advance(now, self.step, self.step_count());
         if step != self.step {
             self.go_to(step);
         }
-        dialog.min(playing).min(Wake::soon_if(self.task.is_busy() || self.search.is_busy()))
+        playing.min(Wake::soon_if(self.job.is_busy() || self.search.is_busy()))
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
@@ -354,19 +311,11 @@ impl Screen for ChessScreen {
     }
 
     fn active_keys(&self) -> Vec<Section> {
-        match self.dialog.as_deref() {
-            Some(Dialog::Prompt(prompt)) => prompt.keys(),
-            Some(Dialog::Tokenizers(_) | Dialog::Files(_)) => pickers::keys(),
-            None => {
-                // The footer has room for one stepping key beside this screen's own.
-                let mut stepping = playback::KEYS.section();
-                stepping.hints.iter_mut().skip(1).for_each(|hint| hint.footer = None);
-                if self.games_are_focused {
-                    vec![GAMES_KEYS.section(), stepping, KEYS.section().without_footer(), list::KEYS.section()]
-                } else {
-                    vec![stepping, KEYS.section(), list::KEYS.section()]
-                }
-            }
+        let stepping = playback::KEYS.section().with_first_in_footer();
+        if self.games_are_focused {
+            vec![GAMES_KEYS.section(), stepping, KEYS.section().without_footer(), list::KEYS.section()]
+        } else {
+            vec![stepping, KEYS.section(), list::KEYS.section()]
         }
     }
 
@@ -378,30 +327,27 @@ impl Screen for ChessScreen {
         vec![KEYS.section(), playback::KEYS.section()]
     }
 
-    fn place(&self, _: &Session) -> Place {
-        let is_written_otherwise = |choice: &Choice| {
+    fn legend(&self) -> Legend {
+        LEGEND
+    }
+
+    fn write_command(&self, line: &mut CommandLine, session: &Session) -> anyhow::Result<()> {
+        let has_other_notation = |choice: &Choice| {
             choice.notation.is_some_and(|notation| Scheme::new(choice.tokenizer.clone(), None).notation != notation)
         };
-        Place {
-            step: Some(self.step).filter(|&step| step > 0),
-            at: (self.page.is_famous && self.games.selected > 0).then_some(self.game_place() + 1),
-            ..Place::of([("chess", true)]).leaving_out("the notation", self.stack.iter().any(is_written_otherwise))
+        line.tokenizers(&self.tokenizers(), session)?;
+        line.views("chess", &[]);
+        line.flag("--step", Some(self.step).filter(|&step| step > 0));
+        line.flag("--at", self.famous_game().filter(|&index| index > 0).map(|index| index + 1));
+        line.leave_out("the notation", self.stack.iter().any(has_other_notation));
+        if let Some(game) = self.saved_game() {
+            line.word("--");
+            line.word(game.pgn);
         }
+        Ok(())
     }
 
-    fn open_at(&mut self, place: &Place, session: &mut Session) {
-        self.first_step = place.step;
-        if place.at.is_some() && self.page.entries.is_empty() {
-            self.page = GamePage::famous();
-        }
-        self.follow(session);
-        place
-            .at
-            .into_iter()
-            .for_each(|number| self.scroll(true, number.saturating_sub(1).min(isize::MAX as usize) as isize, session));
-    }
-
-    fn is_typing(&self) -> bool {
-        self.dialog.is_some()
+    fn tokenizers(&self) -> Vec<&Tokenizer> {
+        self.stack.iter().map(|choice| &choice.tokenizer).collect()
     }
 }

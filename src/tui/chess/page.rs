@@ -196,7 +196,7 @@ impl GamePage {
         let bad = self.entries.iter().filter(|entry| entry.fault().is_some()).count();
         let about_games = if self.has_more && self.source.is_none() {
             Some(format!(
-                "These are the first {} games. Of a file that is named, all open.",
+                "These are the first {} games. To see all of them, name a file instead of piping it.",
                 grouped(self.entries.len())
             ))
         } else {

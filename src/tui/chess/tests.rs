@@ -61,7 +61,7 @@ fn straddles_unknowns_and_the_end_of_the_context_are_marked() {
     chess("cl100k", "e4 e5").press("→").shows("The token .e straddles a number and a move").shows("╰&─╯");
     let mut driver = chess("chess-uci", "e4 -- d4 d5");
     driver.press("n").shows("step 2/4").shows("0000 is unknown");
-    driver.run("length of the context").press("0 Enter").shows("Type a number").press("Backspace 3 Enter n");
+    driver.run("length of the context").press("0 Enter").shows("That is not a number").press("Backspace 3 Enter n");
     driver.shows("step 4/4").shows("the context of 3 runs out").shows("sees none of this move");
 }
 
@@ -92,7 +92,12 @@ fn the_current_move_opens_in_walk() {
 fn a_file_lists_its_games_and_hides_no_escape() {
     let mut driver = chess("chess-uci", "");
     let pgn = "[White \"\x1B[2J\"]\n1. e4 *\n[White \"Bad\"]\n1. e5 *";
-    driver.app.open_games("two.pgn", move || Games::new(pgn.as_bytes()), false).unwrap();
+    driver
+        .app
+        .screens
+        .chess
+        .open_games("two.pgn", move || Games::new(pgn.as_bytes()), false, &mut driver.app.session)
+        .unwrap();
     driver.settle().shows("Faults in 1 game").press("↓").shows("‹ESC›[2J – ?").shows("✗ Bad").shows("is illegal");
     driver.paste("hello").shows("cannot read the pasted text").paste("d2d4 d7d5 c2c4").shows("step 0/3");
     driver.press("e").type_text("Nf3").press("Enter").shows("step 0/1");
@@ -101,7 +106,12 @@ fn a_file_lists_its_games_and_hides_no_escape() {
 #[test]
 fn of_a_file_only_the_game_with_a_false_flag_is_shown_as_written() {
     let mut driver = chess("chess-uci", "");
-    driver.app.open_games("two.txt", || Games::new(&b"1. e4 e5\n1. d4+ d5"[..]), false).unwrap();
+    driver
+        .app
+        .screens
+        .chess
+        .open_games("two.txt", || Games::new(&b"1. e4 e5\n1. d4+ d5"[..]), false, &mut driver.app.session)
+        .unwrap();
     driver.settle().shows("e2e4").hides("as written").press("↓").shows("as written");
 }
 
@@ -133,7 +143,12 @@ fn the_footer_follows_the_focus_to_the_games() {
 fn the_fault_of_a_game_is_whole_however_much_else_there_is_to_say() {
     let mut driver = chess("chess-atomic", "");
     let pgn = "[Variant \"Crazyhouse\"]\n1. e4 d5 2. exd5 Qxd5 3. P@e4 f5 4. Bc4 *";
-    driver.app.open_games("one.pgn", move || Games::new(pgn.as_bytes()), false).unwrap();
+    driver
+        .app
+        .screens
+        .chess
+        .open_games("one.pgn", move || Games::new(pgn.as_bytes()), false, &mut driver.app.session)
+        .unwrap();
     driver.settle().shows("The variant `Crazyhouse` is not supported").shows("Chess960");
 }
 
@@ -161,7 +176,12 @@ fn a_models_own_ids_are_shown_and_what_may_follow_them() {
 fn games_past_the_first_page_are_reached_by_number_text_and_fault() {
     let game = |number| format!("[White \"Player {number}\"]\n1. {} *\n", if number == 140 { "e5" } else { "e4" });
     let (pgn, mut driver) = (String::from_iter((1..=200).map(game)), chess("chess-uci", ""));
-    driver.app.open_games("many.pgn", move || Games::new(std::io::Cursor::new(pgn.clone())), true).unwrap();
+    driver
+        .app
+        .screens
+        .chess
+        .open_games("many.pgn", move || Games::new(std::io::Cursor::new(pgn.clone())), true, &mut driver.app.session)
+        .unwrap();
     driver.settle().shows("1/50+").press(":").type_text("50").press("Enter ↓").shows("51/75+").shows("Player 51 – ?");
     driver.press("n").shows("140/").shows("is illegal").press("/").type_text("player 7").press("Enter").shows(" 7/50+");
     driver.press("/ Enter").shows("70/").press(":").type_text("201").press("Enter").shows("there is no game 201");

@@ -152,7 +152,9 @@ impl<'a> Tape<'a> {
         let first = plies.start;
         plies.flat_map(move |ply| {
             let mut chips = self.chips_of(ply, ply == first);
-            chips.iter_mut().take(1).for_each(|chip| chip.starts_piece = ply > first);
+            if let Some(chip) = chips.first_mut() {
+                chip.edge = (ply > first).then_some("│");
+            }
             chips
         })
     }

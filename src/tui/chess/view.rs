@@ -1,6 +1,6 @@
 //! Where the panes of the Chess screen go.
 
-use super::{ChessScreen, Dialog, board, games, moves, tokens};
+use super::{ChessScreen, board, games, moves, tokens};
 use crate::tui::canvas::{Canvas, below};
 use ratatui::layout::Rect;
 
@@ -41,13 +41,6 @@ pub fn draw(screen: &ChessScreen, canvas: &mut Canvas<'_>, area: Rect) {
         games::draw(screen, canvas, top);
     } else {
         moves::draw(screen, analysis, canvas, top);
-    }
-
-    match screen.dialog.as_deref() {
-        Some(Dialog::Prompt(prompt)) => prompt.draw(canvas, area),
-        Some(Dialog::Tokenizers(picker)) => picker.draw(canvas, area),
-        Some(Dialog::Files(picker)) => picker.draw(canvas, area),
-        None => {}
     }
 }
 

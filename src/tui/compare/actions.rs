@@ -1,9 +1,9 @@
 //! What the Compare screen's keys do.
 
-use super::{CompareScreen, Pane, Popup, View, diff::DiffReport, keys::Action, rows::Row};
+use super::{CompareScreen, Pane, View, dialogs, keys::Action, rows::Row};
 use crate::tui::{
-    session::{Request, Session},
-    widgets::{list::ListCursor, playback::StepAction},
+    session::{Destination, Link, Request, Session},
+    widgets::playback::StepAction,
 };
 use mergewalk::compare;
 
@@ -17,10 +17,10 @@ impl CompareScreen {
         match action {
             Action::Difference(by) => self.go_to_difference(by, session),
             Action::Edit => (self.is_editing, self.view) = (true, View::Text),
-            Action::Add => self.popup = Some(Popup::of_tokenizers(false, session)),
-            Action::Replace => self.popup = Some(Popup::of_tokenizers(true, session)),
-            Action::OpenFile => self.popup = Some(Popup::of_files(session)),
-            Action::Ask(question) => self.popup = Some(Popup::asking(question)),
+            Action::Add => dialogs::add_row(session),
+            Action::Replace => dialogs::replace_row(session),
+            Action::OpenFile => dialogs::open_file(session),
+            Action::Ask(question) => dialogs::ask(question, session),
             Action::NextRow => self.selected = (self.selected + 1) % self.rows.len(),
             Action::Corpus if self.corpus.is_some() => self.view = View::Corpus,
             Action::Corpus => session.tell("There is none yet; o opens a folder or a dataset."),
@@ -43,17 +43,8 @@ impl CompareScreen {
                 Ok(()) => self.rows_changed(),
                 Err(error) => session.fail(error),
             },
-            Action::Gallery => {
-                self.view = if matches!(self.view, View::Gallery(_)) {
-                    View::Text
-                } else {
-                    View::Gallery(ListCursor::default())
-                }
-            }
-            Action::Diff => {
-                let pair = [0, self.selected.max(1)].map(|row| self.rows[row].tokenizer.clone());
-                self.view = View::Diff(Box::new(DiffReport::start(pair, session.options())));
-            }
+            Action::Gallery => self.view = if self.view == View::Gallery { View::Text } else { View::Gallery },
+            Action::Diff => self.view = View::Diff,
             Action::Focus(by) => self.move_focus(by),
             Action::Move(rows) => self.move_by(rows, self.focus),
             Action::Page(pages) if self.is_focused(Pane::Alignment) || self.is_focused(Pane::Cost) => {
@@ -73,13 +64,12 @@ impl CompareScreen {
     fn leave(&mut self, session: &mut Session) {
         match (&self.view, &mut self.corpus) {
             (View::Corpus, Some(corpus)) if corpus.documents_are_focused => corpus.documents_are_focused = false,
-            (View::Corpus, _) => (self.view, self.is_within_corpus) = (View::Text, false),
-            (View::Gallery(_) | View::Diff(_), _) => self.show_final_tokens(),
+            (View::Corpus | View::Gallery | View::Diff, _) => self.show_final_tokens(),
             _ if !self.walks.is_empty() => self.show_final_tokens(),
             _ if self.search.is_some() => self.search = None,
             _ if self.focus != Pane::Alignment => self.focus = Pane::Alignment,
-            (_, Some(_)) if self.is_within_corpus => self.view = View::Corpus,
-            _ => session.requests.push(Request::Back),
+
+            _ => session.request(Request::Back),
         }
     }
 
@@ -89,34 +79,33 @@ impl CompareScreen {
     }
 
     fn walk_row(&self, asks_why: bool, session: &mut Session) {
-        session.set_tokenizer(self.rows[self.selected].tokenizer.clone());
-        session.requests.push(Request::Walk { select: self.highlight().map(|range| range.start), asks_why });
+        let step = self.is_stepping().then_some(self.step);
+        let select = self.highlight().filter(|_| step.is_none()).map(|range| range.start);
+        let link = Link::to(Destination::Walk { select, step, asks_why });
+        session.follow(link.with_tokenizer(self.rows[self.selected].tokenizer.clone()));
     }
 
     fn open(&mut self, session: &mut Session) {
-        match &self.view {
-            View::Gallery(cursor) => {
-                compare::gallery().get(cursor.selected).into_iter().for_each(|sample| session.set_text(sample.text))
+        let input = match (self.view, &mut self.corpus) {
+            (View::Gallery, _) => {
+                compare::gallery().get(self.sample.selected).map(|sample| session.options().input(sample.text))
             }
-            View::Diff(report) => {
-                let Some(example) = report.example() else { return };
-                if example.pair.is_some() {
-                    session.set_pair(example.pair.map(str::to_owned));
-                }
-                session.set_options(example.options);
-                session.set_text(example.text);
+            (View::Diff, _) => self.diff.get().and_then(|report| report.example(self.diff_item.selected)),
+            (View::Corpus, Some(corpus)) => return corpus.descend(session),
+            _ if self.outcome.costs.len() != self.rows.len() => {
+                return session.tell("The rows are still being lined up.");
             }
-            View::Corpus => return self.corpus.iter_mut().for_each(|corpus| corpus.descend(session)),
-            View::Text if self.outcome().is_none() => session.tell("The rows are still being lined up."),
-            View::Text if self.focus == Pane::Costliest => self.go_to_occurrence(),
-            View::Text => self.walk_row(false, session),
+            _ if self.focus == Pane::Costliest => return self.go_to_occurrence(),
+            _ => return self.walk_row(false, session),
+        };
+        if let Some(input) = input {
+            session.follow(Link::to(Destination::Compare(Vec::new())).with_input(input));
         }
-        self.view = View::Text;
     }
 
     /// The screen opens on the final tokens, from where forwards starts at step 0 and back at the end.
     pub(super) fn step_together(&mut self, action: StepAction, session: &mut Session) {
-        let is_stepping = !self.walks.is_empty() || self.walk_task.is_busy();
+        let is_stepping = self.is_stepping();
         let target = self.playback.act(action, if is_stepping { self.step } else { 0 }, self.step_count());
         let restart_at = match action {
             StepAction::Faster | StepAction::Slower => return,
@@ -149,7 +138,7 @@ impl CompareScreen {
             walk.seek(step);
             Ok(walk)
         };
-        self.walk_task.start(move || rows.iter().map(walk_of).collect());
+        self.walk_job.spawn(move || rows.iter().map(walk_of).collect());
         (self.step, self.walks, self.focus) = (step, Vec::new(), Pane::Alignment);
     }
 }

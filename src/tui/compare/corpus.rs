@@ -4,11 +4,17 @@ use super::rows::Row;
 use crate::{
     failure::field_flag,
     sandbox::{self, Sandbox},
-    tui::{MAX_TEXT_LEN, Session, TextOrigin, task::Task, widgets::list::ListCursor},
+    settings::absolute,
+    tui::{
+        MAX_TEXT_LEN, Session, TextOrigin,
+        job::{Derived, Job, Reporter},
+        session::{Destination, Link, OwnedInput},
+        widgets::list::ListCursor,
+    },
 };
 use anyhow::{Context, Result, ensure};
 use mergewalk::{
-    Options,
+    Options, Tokenizer,
     chat::Conversation,
     compare::{Detail, DocumentCost, Group, Grouping, Survey, Surveyor},
     corpus::{Corpus, Document, Entry, Notice},
@@ -18,11 +24,6 @@ use serde::{Deserialize, Serialize};
 use std::{
     num::NonZeroUsize,
     path::{Path, PathBuf},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-        mpsc::{self, Receiver},
-    },
     thread,
     time::{Duration, Instant},
 };
@@ -45,6 +46,11 @@ impl CorpusSpec {
         Corpus::new([&self.path]).field(self.field.clone()).read_options(options)
     }
 
+    /// The same for any working folder.
+    pub fn absolute(&self) -> CorpusSpec {
+        CorpusSpec { path: absolute(&self.path.to_string_lossy()).into(), ..self.clone() }
+    }
+
     /// The same with the likeliest field, if it names none and all of its files hold records.
     pub fn completed(self, options: ReadOptions) -> Result<CorpusSpec> {
         let found = self.path.metadata().with_context(|| format!("cannot read `{}`", self.path.display()));
@@ -60,7 +66,7 @@ impl CorpusSpec {
 
 /// How far the count has come.
 #[derive(Default)]
-pub struct Tally {
+pub struct Totals {
     pub survey: Survey,
     /// In percent, until it is over.
     pub progress: Option<u64>,
@@ -71,34 +77,22 @@ pub struct Tally {
     labels: Vec<String>,
 }
 
+#[derive(Default)]
 pub struct CorpusView {
     pub spec: CorpusSpec,
-    pub tally: Tally,
-    updates: Option<Receiver<Tally>>,
-    is_abandoned: Arc<AtomicBool>,
-    /// What the count is for, or `None` if the rows or the grouping have changed since.
-    pub counted: Option<Options>,
+    pub totals: Totals,
+    /// It depends on the revision of the rows, the options and the grouping.
+    counting: Derived<(u64, Options, Grouping), Totals>,
     pub groups: ListCursor,
     pub documents: ListCursor,
     pub documents_are_focused: bool,
     /// A text with its origin, which a rendered conversation lacks.
-    opening: Task<Result<(String, Option<TextOrigin>)>>,
+    opening: Job<Result<(String, Option<TextOrigin>)>>,
 }
 
 impl CorpusView {
     pub fn new(spec: CorpusSpec) -> Self {
-        let (tally, updates, is_abandoned, groups, documents, opening) = Default::default();
-        CorpusView {
-            spec,
-            tally,
-            updates,
-            is_abandoned,
-            counted: None,
-            groups,
-            documents,
-            documents_are_focused: false,
-            opening,
-        }
+        CorpusView { spec, ..CorpusView::default() }
     }
 
     pub fn grouping(&self) -> Grouping {
@@ -107,15 +101,15 @@ impl CorpusView {
     }
 
     pub fn regroup(&mut self) {
-        let fields = self.tally.labels.iter().cloned().map(Grouping::Field);
+        let fields = self.totals.labels.iter().cloned().map(Grouping::Field);
         let all = Vec::from_iter([Grouping::File, Grouping::Extension, Grouping::Script].into_iter().chain(fields));
         let next = all.iter().position(|each| *each == self.grouping()).map_or(0, |place| (place + 1) % all.len());
-        (self.spec.by, self.counted) = (Some(all[next].to_string()), None);
+        self.spec.by = Some(all[next].to_string());
         (self.groups, self.documents, self.documents_are_focused) = Default::default();
     }
 
     pub fn group(&self) -> Option<&Group> {
-        self.tally.survey.groups.get(self.groups.selected)
+        self.totals.survey.groups.get(self.groups.selected)
     }
 
     pub fn worst(&self) -> &[DocumentCost] {
@@ -126,7 +120,7 @@ impl CorpusView {
         if self.documents_are_focused {
             self.documents.move_by(rows, self.worst().len());
         } else {
-            self.groups.move_by(rows, self.tally.survey.groups.len());
+            self.groups.move_by(rows, self.totals.survey.groups.len());
             self.documents = ListCursor::default();
         }
     }
@@ -153,92 +147,81 @@ impl CorpusView {
                     }
                 })
             };
-            self.opening.start(read);
+            self.opening.spawn(read);
         }
     }
 
-    /// Makes a document that has been read the session's text, and says whether there was one.
-    pub fn take_document(&mut self, session: &mut Session) -> bool {
-        let Some(read) = self.opening.poll() else { return false };
-        let Ok((text, origin)) = read.map_err(|error| session.fail(error)) else { return false };
-        session.set_text(&text);
-        if origin.is_none() {
-            session.tell(format!(
-                "This is the conversation as {}'s template writes it.",
-                session.tokenizer().about().name
-            ));
+    /// Follows the link to a document once it has been read.
+    fn open_document(&mut self, session: &mut Session) {
+        match self.opening.poll() {
+            Some(Ok((text, origin))) => {
+                if origin.is_none() {
+                    let name = &session.tokenizer().about().name;
+                    session.tell(format!("This is the conversation as {name}'s template writes it."));
+                }
+                let input = OwnedInput { origin, ..session.options().input(&text).into() };
+                session.follow(Link::to(Destination::Compare(Vec::new())).with_input(input));
+            }
+            Some(Err(error)) => session.fail(error),
+            None => {}
         }
-        session.text_origin = origin;
-        true
     }
 
     /// Counts again if need be, and says whether more is to come.
-    pub fn tick(&mut self, rows: &[Row], session: &mut Session) -> bool {
-        if self.counted.replace(session.options()) != self.counted {
-            self.start(rows, session);
-        }
-        if let Some(tally) = self.updates.as_ref().and_then(|updates| updates.try_recv().ok()) {
-            self.updates.take_if(|_| tally.progress.is_none());
-            self.tally = tally;
-            if let Some(hint) = self.tally.hint.take() {
+    pub fn tick(&mut self, rows: &[Row], rows_revision: u64, session: &mut Session) -> bool {
+        self.open_document(session);
+        let (options, grouping) = (session.options(), self.grouping());
+        self.counting.refresh((rows_revision, options, grouping.clone()), |job| {
+            let labels = std::mem::take(&mut self.totals.labels);
+            self.totals = Totals { progress: Some(0), labels, ..Totals::default() };
+            // One core is left for the screen.
+            let spare = thread::available_parallelism().ok().and_then(|cores| NonZeroUsize::new(cores.get() - 1));
+            let corpus = self.spec.corpus(session.read_options).threads(spare);
+            let tokenizers = Vec::from_iter(rows.iter().map(|row| row.tokenizer.clone()));
+            let field = self.spec.field.clone();
+            job.spawn_reporting(move |reporter| {
+                count(&corpus, field.as_deref(), &tokenizers, options, grouping, reporter)
+            });
+        });
+        if let Some(totals) = self.counting.take() {
+            self.totals = totals;
+            if let Some(hint) = self.totals.hint.take() {
                 session.tell(hint);
             }
         }
-        self.updates.is_some() || self.opening.is_busy()
-    }
-
-    fn start(&mut self, rows: &[Row], session: &Session) {
-        std::mem::take(&mut self.is_abandoned).store(true, Ordering::Relaxed);
-        let ((sender, updates), is_abandoned) = (mpsc::sync_channel(1), Arc::clone(&self.is_abandoned));
-        let labels = std::mem::take(&mut self.tally.labels);
-        (self.updates, self.tally) = (Some(updates), Tally { progress: Some(0), labels, ..Tally::default() });
-        // One core is left for the screen.
-        let spare = thread::available_parallelism().ok().and_then(|cores| NonZeroUsize::new(cores.get() - 1));
-        let (corpus, options, grouping) =
-            (self.spec.corpus(session.read_options).threads(spare), session.options(), self.grouping());
-        let (tokenizers, field) =
-            (Vec::from_iter(rows.iter().map(|row| row.tokenizer.clone())), self.spec.field.clone());
-        thread::spawn(move || {
-            let (total, labels) =
-                (corpus.byte_len().unwrap_or(0), field.map_or_else(Vec::new, |field| labels_of(&corpus, &field)));
-            let (mut read, mut first_failure, mut told) = (0, None, Instant::now());
-            let surveyor =
-                Surveyor::new(&tokenizers, options, Detail::Full).renderer(&Sandbox).grouping(Some(grouping));
-            let survey =
-                surveyor.run(&corpus, &|| is_abandoned.load(Ordering::Relaxed), |notice, so_far| match notice {
-                    Notice::Progress(len) if told.elapsed() < REFRESH => read += len,
-                    Notice::Progress(len) => {
-                        (read, told) = (read + len, Instant::now());
-                        let progress = Some((100 * read).checked_div(total).unwrap_or(0).min(99));
-                        let _ = sender.try_send(Tally {
-                            survey: so_far.clone(),
-                            progress,
-                            first_failure: None,
-                            hint: None,
-                            labels: labels.clone(),
-                        });
-                    }
-                    Notice::Failed(place, error) if first_failure.is_none() => {
-                        first_failure = Some(format!("{place}: {error}"))
-                    }
-                    _ => {}
-                });
-            let hint = corpus.overlooked_records().map(|(path, field)| {
-                let file = path.file_name().unwrap_or_default().to_string_lossy();
-                format!(
-                    "{file} is read as plain text. For its records, open the folder with {} after it.",
-                    field_flag(&field)
-                )
-            });
-            let _ = sender.send(Tally { survey, progress: None, first_failure, hint, labels });
-        });
+        self.counting.is_busy() || self.opening.is_busy()
     }
 }
 
-impl Drop for CorpusView {
-    fn drop(&mut self) {
-        self.is_abandoned.store(true, Ordering::Relaxed);
-    }
+fn count(
+    corpus: &Corpus,
+    field: Option<&str>,
+    tokenizers: &[Tokenizer],
+    options: Options,
+    grouping: Grouping,
+    reporter: &Reporter<Totals>,
+) -> Totals {
+    let total_len = corpus.byte_len().unwrap_or(0);
+    let labels = field.map_or_else(Vec::new, |field| labels_of(corpus, field));
+    let (mut read_len, mut first_failure, mut last_reported) = (0, None, Instant::now());
+    let surveyor = Surveyor::new(tokenizers, options, Detail::Full).renderer(&Sandbox).grouping(Some(grouping));
+    let survey = surveyor.run(corpus, &|| reporter.is_cancelled(), |notice, so_far| match notice {
+        Notice::Progress(len) => {
+            read_len += len;
+            if last_reported.elapsed() >= REFRESH {
+                last_reported = Instant::now();
+                let progress = Some((100 * read_len).checked_div(total_len).unwrap_or(0).min(99));
+                reporter.send(Totals { survey: so_far.clone(), progress, labels: labels.clone(), ..Totals::default() });
+            }
+        }
+        Notice::Failed(place, error) if first_failure.is_none() => first_failure = Some(format!("{place}: {error}")),
+        _ => {}
+    });
+    let hint = corpus.overlooked_records().map(|(path, field)| {
+        let file = path.file_name().unwrap_or_default().to_string_lossy();
+        format!("{file} is read as plain text. For its records, open the folder with {} after it.", field_flag(&field))
+    });
+    Totals { survey, progress: None, first_failure, hint, labels }
 }
 
 fn labels_of(corpus: &Corpus, text_field: &str) -> Vec<String> {

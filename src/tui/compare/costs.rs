@@ -21,7 +21,7 @@ const CHANGE_WIDTH: u16 = 8;
 const LEAST_BAR_WIDTH: u16 = 16;
 /// In the order in which they are given room.
 const COLUMNS: [(&str, u16); 6] =
-    [("lost", 7), ("B/tok", 7), ("tok/word", 9), ("Rényi", 7), ("unknown", 9), ("fallback", 9)];
+    [("lost", 7), ("B/tok", 7), ("tok/word", 9), ("unknown", 9), ("fallback", 9), ("Rényi", 7)];
 
 /// A row's figures and its Rényi efficiency, unless it cannot encode the text.
 pub type Entry = Option<(Figures, Option<f64>)>;
@@ -35,9 +35,9 @@ fn cells(theme: Theme, figures: &Figures, renyi: Option<f64>) -> [(String, Style
         lost,
         number(figures.bytes_per_token(), 2),
         number(figures.tokens_per_word(), 2),
-        number(renyi, 3),
         count(figures.unknown),
         count(figures.fallback),
+        number(renyi, 3),
     ]
 }
 

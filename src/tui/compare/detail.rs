@@ -47,7 +47,9 @@ fn draw_difference(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) 
     let (number, count) = (grouped(screen.difference + 1), grouped(outcome.differences.len()));
     let mut inner =
         canvas.pane(area, "Difference", &format!("{number} of {count}, at byte {}", grouped(range.start)), false);
-    let (names, causes) = (name_width(screen, area), |row| screen.causes.get(row).map_or(&[][..], Vec::as_slice));
+    let (names, causes) = (name_width(screen, area), |row| {
+        screen.causes.get().and_then(|causes| causes.get(row)).map_or(&[][..], Vec::as_slice)
+    });
 
     // The selected row's first reason is whole, and the rows that do not fit above it are the last ones.
     let flat = Rect { height: 0, ..inner };
@@ -70,7 +72,7 @@ fn draw_difference(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) 
         );
         inner = below(inner, 1);
     }
-    if reason_rows == 0 && !screen.causes.is_empty() && listed >= screen.rows.len() {
+    if reason_rows == 0 && screen.causes.get().is_some() && listed >= screen.rows.len() {
         canvas.pane_footnote(area, "this row makes no cut here; z selects the next", canvas.theme.quiet);
     }
     for (index, boundary) in causes(screen.selected).iter().enumerate() {
@@ -118,6 +120,6 @@ fn agreement(outcome: &Outcome) -> &'static str {
     } else if outcome.text.is_empty() {
         "There is no text to compare."
     } else {
-        "Every row gives the same ids for this text. Press d to hunt for a text on which two rows disagree."
+        "Every row gives the same ids for this text. Press d to look for a text on which two rows disagree."
     }
 }

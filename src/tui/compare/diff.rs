@@ -5,8 +5,7 @@ use crate::{
     sandbox::Sandbox,
     tui::{
         canvas::{Canvas, below, row_of, width_of},
-        task::Task,
-        widgets::list::{ListCursor, first_in_view},
+        widgets::list::first_in_view,
     },
 };
 use mergewalk::{
@@ -24,9 +23,7 @@ const MARKER_WIDTH: u16 = 2;
 
 pub struct DiffReport {
     pair: [Tokenizer; 2],
-    task: Task<Diff>,
-    found: Option<Diff>,
-    pub cursor: ListCursor,
+    found: Diff,
 }
 
 enum Item<'a> {
@@ -36,27 +33,18 @@ enum Item<'a> {
 }
 
 impl DiffReport {
-    pub fn start(pair: [Tokenizer; 2], options: Options) -> Self {
-        let (compared, mut task) = (pair.clone(), Task::default());
-        task.start(move || diff_models(compared.each_ref(), options, None, &Sandbox));
-        DiffReport { pair, task, found: None, cursor: ListCursor::default() }
+    pub fn of(pair: [Tokenizer; 2], options: Options) -> Self {
+        DiffReport { found: diff_models(pair.each_ref(), options, None, &Sandbox), pair }
     }
 
-    /// Takes in the result, and says whether it is still to come.
-    pub fn poll(&mut self) -> bool {
-        self.found = self.task.poll().or(self.found.take());
-        self.task.is_busy()
-    }
-
-    pub fn move_by(&mut self, rows: isize) {
-        let len = self.items().len();
-        self.cursor.move_by(rows, len);
+    pub fn len(&self) -> usize {
+        self.items().len()
     }
 
     /// The text of the selected example, or else of the first.
-    pub fn example(&self) -> Option<Input<'_>> {
+    pub fn example(&self, selected: usize) -> Option<Input<'_>> {
         let items = self.items();
-        items.get(self.cursor.selected).into_iter().chain(&items).find_map(|item| match *item {
+        items.get(selected).into_iter().chain(&items).find_map(|item| match *item {
             Item::Example(example) => Some(example.input()),
             Item::Mismatch(mismatch) => Some(mismatch.example()?.0.into()),
             Item::Setup(_) => None,
@@ -64,7 +52,7 @@ impl DiffReport {
     }
 
     fn items(&self) -> Vec<Item<'_>> {
-        let Some(found) = &self.found else { return Vec::new() };
+        let found = &self.found;
         let examples = found.disagreements.iter().map(Item::Example).chain(found.mismatches.iter().map(Item::Mismatch));
         examples.chain(found.notes.iter().chain(&found.differences).map(Item::Setup)).collect()
     }
@@ -73,18 +61,14 @@ impl DiffReport {
         short_names(self.pair.each_ref().map(|tokenizer| &*tokenizer.about().name))
     }
 
-    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect) {
+    pub fn draw(&self, selected: usize, canvas: &mut Canvas<'_>, area: Rect) {
         let (theme, mut inner) = (canvas.theme, canvas.pane(area, "Diff", &self.names().join(" against "), true));
         canvas.target(area, ZONE, usize::MAX);
-        let Some(found) = &self.found else {
-            canvas.paragraph(inner, "Hunting for a text on which they disagree…", theme.quiet);
-            return;
-        };
-        if let Some(verdict) = found.agreement() {
+        if let Some(verdict) = self.found.agreement() {
             inner = below(inner, canvas.paragraph(inner, &verdict.to_string(), theme.good) + 1);
         }
 
-        let (items, selected) = (self.items(), self.cursor.selected);
+        let items = self.items();
         let body_of =
             |row: Rect| Rect { x: row.x + MARKER_WIDTH, width: row.width.saturating_sub(MARKER_WIDTH), ..row };
         let height_of = |item: &Item<'_>| self.draw_item(item, canvas, body_of(Rect { height: 0, ..inner }));

@@ -16,7 +16,7 @@ pub const GROUPS_ZONE: &str = "groups";
 pub const DOCUMENTS_ZONE: &str = "documents";
 
 pub fn draw(screen: &CompareScreen, view: &CorpusView, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, survey) = (canvas.theme, &view.tally.survey);
+    let (theme, survey) = (canvas.theme, &view.totals.survey);
     let area = account::draw_below(canvas, area, &survey.account);
     let entries = Vec::from_iter(survey.tallies.iter().map(|tally| Some((tally.figures, tally.renyi_efficiency))));
     let costs_height = costs::height(screen, &entries, area, area.height.saturating_sub(screen.rows.len() as u16 + 13));
@@ -59,7 +59,7 @@ pub fn draw(screen: &CompareScreen, view: &CorpusView, canvas: &mut Canvas<'_>, 
     }
     let left_out =
         Vec::from_iter((survey.failures > 0).then(|| format!("{} failed", counted(survey.failures, "document"))));
-    match (view.tally.progress, &view.tally.first_failure) {
+    match (view.totals.progress, &view.totals.first_failure) {
         (Some(percent), _) => canvas.pane_footnote(groups, &format!("counting, {percent}%"), theme.next),
         (None, failure) if survey.documents == 0 => {
             let why = match (&view.spec.field, &view.spec.by) {

@@ -37,25 +37,25 @@ pub enum Action {
 pub const KEYS: Keymap<Action> = Keymap {
     title: "Compare",
     bindings: &[
-        bind("n", Action::Difference(1), "go to the next difference, or match").in_footer("difference"),
+        bind("n", Action::Difference(1), "go to the next difference, or match").in_footer("next difference"),
+        bind("Enter", Action::Open, "walk the selected row, or go to an occurrence").in_footer("walk"),
         bind("N", Action::Difference(-1), "go to the previous difference, or match"),
-        bind("Tab", Action::Focus(1), "focus the next pane").in_footer("costliest"),
+        bind("Tab", Action::Focus(1), "focus the next pane").in_wide_footer("next pane"),
         bind("Shift-Tab", Action::Focus(-1), "focus the previous pane"),
         bind("e", Action::Edit, "edit the text").in_footer("edit"),
-        bind("a", Action::Add, shared::ADD_TOKENIZER).in_footer("add"),
-        bind("v", Action::Gallery, "show the sample gallery").in_footer("gallery"),
+        bind("a", Action::Add, shared::ADD_TOKENIZER).in_footer("add a row"),
+        bind("v", Action::Gallery, "show the sample gallery").in_wide_footer("samples"),
         bind("o", Action::OpenFile, "open a text, a folder or a dataset").in_wide_footer("open"),
         bind("d", Action::Diff, "diff the selected row against the first").in_wide_footer("diff"),
-        bind("Enter", Action::Open, "walk the selected row, or go to an occurrence").in_footer("walk"),
         bind("w", Action::Why, "why does this row cut here? Opens it in Walk"),
-        bind("z", Action::NextRow, shared::NEXT_TOKENIZER).in_wide_footer("row"),
+        bind("z", Action::NextRow, shared::NEXT_TOKENIZER).in_wide_footer("next row"),
         bind("↓ j", Action::Move(1), "scroll a line, or select the next"),
         bind("↑ k", Action::Move(-1), "scroll back a line, or select the previous"),
         bind("PgDn", Action::Page(1), "a page down"),
         bind("PgUp", Action::Page(-1), "a page up"),
         bind("/", Action::Ask(Question::Search), "search the text").in_wide_footer("find"),
         bind(":", Action::Ask(Question::Line), "go to a line by number"),
-        bind("m", Action::Slide(-1), "what if it had fewer merges?").in_wide_footer("merges"),
+        bind("m", Action::Slide(-1), "what if it had fewer merges?").in_wide_footer("fewer merges"),
         bind("M", Action::Slide(1), "slide back to more merges"),
         bind("r", Action::Ask(Question::Pattern), shared::PATTERN).in_wide_footer("pattern"),
         bind("I", Action::Ask(Question::Token), "what if it had one more token?").in_wide_footer("add token"),
@@ -63,15 +63,15 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("x Del", Action::Remove, shared::REMOVE_TOKENIZER),
         bind("y", Action::Copy, "copy the selected row's ids"),
         command(Action::Corpus, "show the corpus that was opened"),
-        bind("Esc", Action::Leave, "back to the final tokens, or to the corpus"),
+        bind("Esc", Action::Leave, "show the final tokens again, or go back"),
     ],
 };
 
 pub const COSTLIEST_KEYS: Keymap<Action> = Keymap {
     title: "Costliest (after Tab)",
     bindings: &[
-        bind("Enter", Action::Open, "go to the next occurrence").in_footer("occurrence"),
-        bind("Tab", Action::Focus(1), "focus the next pane").in_footer("rows"),
+        bind("Enter", Action::Open, "go to the next occurrence").in_footer("next occurrence"),
+        bind("Tab", Action::Focus(1), "focus the next pane").in_footer("next pane"),
     ],
 };
 
@@ -88,7 +88,7 @@ pub const REPORT_KEYS: Keymap<Action> = Keymap {
 pub const CORPUS_KEYS: Keymap<Action> = Keymap {
     title: "Corpus (after o)",
     bindings: &[
-        bind("Enter", Action::Open, "go to the group's worst documents, or align one").in_footer("go in"),
+        bind("Enter", Action::Open, "go to the group's worst documents, or align one").in_footer("open"),
         bind("%", Action::Regroup, "break the totals down in the next way").in_footer("group by"),
         bind("a", Action::Add, shared::ADD_TOKENIZER).in_footer("add"),
         bind("Home g", Action::Move(isize::MIN), "select the first"),

@@ -6,6 +6,7 @@ mod corpus;
 mod costliest;
 mod costs;
 mod detail;
+mod dialogs;
 mod diff;
 mod gallery;
 mod groups;
@@ -13,22 +14,21 @@ mod heat;
 mod keys;
 mod navigation;
 mod outcome;
-mod popups;
 mod rows;
 mod scroll;
+mod state;
 mod view;
 
 pub use corpus::CorpusSpec;
 
 use super::{
-    canvas::Canvas,
+    canvas::{Canvas, Pointer},
+    command_line::CommandLine,
     editor,
-    keys::{Key, Section},
-    pickers,
-    place::Place,
-    screen::{Pointer, Screen, Wake},
+    job::{Derived, Job},
+    keys::{Command, Key, Section},
+    screen::{Legend, Persistent, Screen, Wake},
     session::Session,
-    task::Task,
     widgets::{
         input,
         list::ListCursor,
@@ -38,17 +38,17 @@ use super::{
 use corpus::CorpusView;
 use diff::DiffReport;
 use mergewalk::{
-    Stepper, Tokenizer,
-    compare::Figures,
+    Options, Stepper, Tokenizer,
+    compare::{Figures, Sample},
     explain::{Boundary, Cause, boundaries},
     model::{EncodeError, Role},
 };
 use navigation::Search;
 use outcome::Outcome;
-use popups::Popup;
 use ratatui::layout::Rect;
 use rows::Row;
 use scroll::Scroll;
+use serde::{Deserialize, Serialize};
 use std::{ops::Range, time::Instant};
 
 pub const MAX_ROWS: usize = 6;
@@ -57,17 +57,31 @@ pub const MAX_ROWS: usize = 6;
 const MAX_EXPLAINED_LEN: usize = 1 << 20;
 const MAX_FULLY_EXPLAINED_LEN: usize = 16 << 10;
 
+const LEGEND: Legend = &[
+    ("Alignment", "the same text as each tokenizer cuts it, one row for each"),
+    ("│ ┃", "a cut that every row makes, and one that only some make"),
+    ("Difference", "the tokens and ids where the rows differ, and the reason"),
+    ("Costliest", "the differences that cost the most tokens in the whole text"),
+    ("Cost", "each row's tokens; the bar shows what they are spent on"),
+    ("lost", "the share of the text that a tokenizer drops or cannot spell"),
+    ("B/tok", "bytes per token: more means fewer tokens for a text"),
+    ("Rényi", "how evenly the vocabulary is used, from 0 to 1"),
+    ("Gini", "how unequal the cost is between groups, from 0 to 1"),
+];
+
 /// What the screen shows.
-#[derive(Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 enum View {
     #[default]
     Text,
-    Gallery(ListCursor),
-    Diff(Box<DiffReport>),
+    Gallery,
+    Diff,
     Corpus,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 enum Pane {
     #[default]
     Alignment,
@@ -75,46 +89,47 @@ enum Pane {
     Cost,
 }
 
+/// The revision of the rows, and that of the session's input.
+type Compared = (u64, u64);
+
 #[derive(Default)]
 pub struct CompareScreen {
     rows: Vec<Row>,
+    rows_revision: u64,
     selected: usize,
     view: View,
     focus: Pane,
     is_editing: bool,
-    popup: Option<Popup>,
 
+    /// The last outcome stays in view while the next is computed.
     outcome: Outcome,
-    task: Task<Outcome>,
-    /// The session revision that `outcome` is for, or 0 if the rows have changed since.
-    revision: u64,
+    next_outcome: Derived<Compared, Outcome>,
     /// An index into the outcome's differences.
     difference: usize,
     /// A byte whose difference to select once the outcome is there.
-    wanted: Option<usize>,
+    wanted_difference: Option<usize>,
+    /// Each row's boundaries in the selected difference. They depend on the selected row too.
+    causes: Derived<Option<(Compared, usize, Range<usize>)>, Vec<Vec<Boundary>>>,
     scroll: Scroll,
     search: Option<Search>,
     /// Among the outcome's costliest differences.
     stretch: ListCursor,
 
-    /// By sample and row, and the revision that this is for.
-    gallery: Vec<Vec<Option<Figures>>>,
-    gallery_task: Task<Vec<Vec<Option<Figures>>>>,
-    gallery_revision: u64,
+    /// By sample and row.
+    gallery: Derived<(u64, Options), Vec<Vec<Option<Figures>>>>,
+    sample: ListCursor,
+    /// Of the first row and another.
+    diff: Derived<(u64, usize, Options), DiffReport>,
+    diff_item: ListCursor,
     corpus: Option<CorpusView>,
-    /// Whether the text is a document of the corpus, to which `Esc` then returns.
-    is_within_corpus: bool,
 
     /// The walk of each row, while they are stepped together.
     walks: Vec<Stepper>,
-    walk_task: Task<Result<Vec<Stepper>, EncodeError>>,
+    walk_job: Job<Result<Vec<Stepper>, EncodeError>>,
     step: usize,
+    /// The step to start stepping at once the screen is shown.
+    wanted_step: Option<usize>,
     playback: Playback,
-
-    /// Each row's boundaries in the selected difference, and the selected row and the place that they are for.
-    causes: Vec<Vec<Boundary>>,
-    explained: Option<(usize, Range<usize>)>,
-    cause_task: Task<Vec<Vec<Boundary>>>,
 }
 
 impl CompareScreen {
@@ -134,10 +149,6 @@ impl CompareScreen {
         self.rows_changed();
     }
 
-    pub fn tokenizers(&self) -> impl Iterator<Item = &Tokenizer> {
-        self.rows.iter().map(|row| &row.tokenizer)
-    }
-
     pub fn open_corpus(&mut self, spec: CorpusSpec) {
         (self.corpus, self.view) = (Some(CorpusView::new(spec)), View::Corpus);
     }
@@ -147,15 +158,19 @@ impl CompareScreen {
         self.corpus.as_ref().filter(|_| matches!(self.view, View::Corpus)).map(|corpus| &corpus.spec)
     }
 
-    /// Adds a row after the selected one. It replaces a row of the same name.
-    pub fn add_row(&mut self, tokenizer: Tokenizer, session: &mut Session) {
+    /// Shows the alignment, with a row added for each of `tokenizers`.
+    pub fn enter(&mut self, tokenizers: Vec<Tokenizer>, session: &mut Session) {
+        self.view = View::Text;
         if self.rows.is_empty() {
             self.rows.push(session.tokenizer().clone().into());
         }
-        self.insert(tokenizer.into(), session);
-        self.ensure_rival();
+        for tokenizer in tokenizers {
+            self.insert(tokenizer.into(), session);
+        }
+        self.add_default_tokenizers();
     }
 
+    /// Adds a row after the selected one. It replaces a row of the same name.
     fn insert(&mut self, row: Row, session: &mut Session) {
         match self.rows.iter().position(|old| old.tokenizer.about().name == row.tokenizer.about().name) {
             Some(index) => (self.rows[index], self.selected) = (row, index),
@@ -170,21 +185,21 @@ impl CompareScreen {
         self.rows_changed();
     }
 
-    /// Fills a lone row's company with the well-known tokenizers.
-    fn ensure_rival(&mut self) {
+    /// Adds two well-known tokenizers to a single row.
+    fn add_default_tokenizers(&mut self) {
         if self.rows.len() < 2 {
             let rivals = ["gpt2", "cl100k", "o200k"].into_iter().filter(|name| !self.names().contains(name));
             let rivals: Vec<_> =
                 rivals.filter_map(|name| mergewalk::load::open(name).ok()).take(2).map(Row::from).collect();
             self.rows.extend(rivals);
+            self.rows_revision += 1;
         }
     }
 
     fn rows_changed(&mut self) {
-        (self.revision, self.gallery_revision) = (0, 0);
-        self.corpus.iter_mut().for_each(|corpus| corpus.counted = None);
+        self.rows_revision += 1;
         // A diff would hide the change.
-        if matches!(self.view, View::Diff(_)) {
+        if self.view == View::Diff {
             self.view = View::Text;
         }
     }
@@ -213,89 +228,110 @@ impl CompareScreen {
 
     fn stop_stepping(&mut self) {
         self.walks.clear();
-        self.walk_task.cancel();
+        self.walk_job.cancel();
         self.playback.pause();
     }
 
-    fn refresh(&mut self, session: &Session) {
-        if std::mem::replace(&mut self.revision, session.revision()) != self.revision {
+    fn is_stepping(&self) -> bool {
+        !self.walks.is_empty() || self.walk_job.is_busy()
+    }
+
+    fn compared(&self, session: &Session) -> Compared {
+        (self.rows_revision, session.input_revision())
+    }
+
+    fn gallery(&self) -> &[Vec<Option<Figures>>] {
+        self.gallery.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// The rows that a diff is of.
+    fn diff_rows(&self) -> [usize; 2] {
+        [0, self.selected.max(1)]
+    }
+
+    fn refresh_outcome(&mut self, session: &mut Session) {
+        let is_new = self.next_outcome.refresh(self.compared(session), |job| {
             let (rows, input) = (self.rows.clone(), session.owned_input());
+            job.spawn(move || Outcome::of(&rows, input.input()));
+        });
+        if is_new {
             self.stop_stepping();
-            self.task.start(move || Outcome::of(&rows, input.input()));
         }
-        if let Some(outcome) = self.task.poll() {
+        if let Some(step) = self.wanted_step.take() {
+            self.start_stepping(step, session);
+        }
+        if let Some(outcome) = self.next_outcome.take() {
             let is_same_text = outcome.text == self.outcome.text;
-            let kept = self.selected_difference().filter(|_| is_same_text).map(|range| range.start);
-            let wanted = self.wanted.take();
-            self.difference = outcome.difference_at(wanted.or(kept).unwrap_or(0));
-            (self.outcome, self.explained, self.causes) = (outcome, None, Vec::new());
+            let selected = self.selected_difference().filter(|_| is_same_text).map_or(0, |range| range.start);
+            self.difference = outcome.difference_at(selected);
+            self.outcome = outcome;
             self.stretch.move_by(0, self.outcome.costliest.len());
             if !is_same_text && !self.is_editing {
-                (self.scroll, self.stretch) = Default::default();
+                self.scroll = Scroll::default();
+                self.stretch = ListCursor::default();
                 self.select_difference(self.difference);
             }
             self.search_again(is_same_text);
         }
+        if let Some(at) = self.wanted_difference.take_if(|_| !self.next_outcome.is_busy()) {
+            self.search_again(false);
+            self.select_difference(self.outcome.difference_at(at));
+        }
     }
 
-    fn refresh_gallery(&mut self, session: &Session) {
-        if matches!(self.view, View::Gallery(_))
-            && std::mem::replace(&mut self.gallery_revision, session.revision()) != self.gallery_revision
-        {
-            let (rows, options) = (self.rows.clone(), session.options());
-            let figures = move |sample: &mergewalk::compare::Sample| {
-                sample.figures(rows.iter().map(|row| &row.tokenizer), options)
+    fn refresh_reports(&mut self, session: &Session) {
+        let options = session.options();
+        self.gallery.refresh((self.rows_revision, options), |job| {
+            let rows = self.rows.clone();
+            let figures = move |sample: &Sample| sample.figures(rows.iter().map(|row| &row.tokenizer), options);
+            job.spawn_background(move || mergewalk::compare::gallery().iter().map(figures).collect());
+        });
+        self.gallery.poll();
+        if self.view == View::Diff {
+            let rows = self.diff_rows();
+            self.diff.refresh((self.rows_revision, rows[1], options), |job| {
+                let pair = rows.map(|row| self.rows[row].tokenizer.clone());
+                job.spawn(move || DiffReport::of(pair, options));
+            });
+        }
+        if self.diff.poll() {
+            self.diff_item.move_by(0, self.diff.get().map_or(0, DiffReport::len));
+        }
+    }
+
+    fn refresh_causes(&mut self, session: &Session) {
+        let range = self.selected_difference().filter(|_| !self.next_outcome.is_busy());
+        let key = range.clone().map(|range| (self.compared(session), self.selected, range));
+        self.causes.refresh(key, |job| {
+            let Some(range) = range.filter(|_| session.text().len() <= MAX_EXPLAINED_LEN) else { return };
+            let (rows, input, selected) = (self.rows.clone(), session.owned_input(), self.selected);
+            let is_short = session.text().len() <= MAX_FULLY_EXPLAINED_LEN;
+            // A row that drops the space before a word has a boundary there, which cuts no word.
+            let starts_late = |row| {
+                self.outcome
+                    .tokens_from(row, None, range.start)
+                    .next()
+                    .is_some_and(|(_, span)| span.start > range.start)
             };
-            self.gallery.clear();
-            self.gallery_task.start(move || mergewalk::compare::gallery().iter().map(figures).collect());
-        }
-        self.gallery_task.poll().into_iter().for_each(|gallery| self.gallery = gallery);
-    }
-
-    /// Says whether more is to come.
-    fn refresh_corpus(&mut self, session: &mut Session) -> bool {
-        let Some(corpus) = self.corpus.as_mut().filter(|_| matches!(self.view, View::Corpus)) else { return false };
-        if corpus.take_document(session) {
-            (self.view, self.is_within_corpus) = (View::Text, true);
-        }
-        corpus.tick(&self.rows, session)
-    }
-
-    fn explain(&mut self, session: &Session) {
-        let wanted = self.selected_difference().filter(|_| !self.task.is_busy()).map(|range| (self.selected, range));
-        if self.explained != wanted {
-            (self.explained, self.causes) = (wanted.clone(), Vec::new());
-            self.cause_task.cancel();
-            if let Some((selected, range)) = wanted.filter(|_| session.text().len() <= MAX_EXPLAINED_LEN) {
-                let (rows, input, is_short) =
-                    (self.rows.clone(), session.owned_input(), session.text().len() <= MAX_FULLY_EXPLAINED_LEN);
-                // A row that drops the space before a word has a boundary there, which cuts no word.
-                let starts_late = |row| {
-                    self.outcome
-                        .tokens_from(row, None, range.start)
-                        .next()
-                        .is_some_and(|(_, span)| span.start > range.start)
-                };
-                let starts_late = Vec::from_iter((0..rows.len()).map(starts_late));
-                let causes = move |(index, row): (usize, Row)| {
-                    let within = (is_short || index == selected)
-                        .then(|| boundaries(&row.tokenizer, input.input().with_pair(None), range.start + 1..range.end));
-                    let mut found = within.and_then(Result::ok).unwrap_or_default();
-                    found.drain(..found.len().min(starts_late[index].into()));
-                    // An added token is the cause of all that follows from it, so it comes first.
-                    found.sort_by_key(|boundary| boundary.cause != Cause::AddedToken);
-                    found.dedup_by(|next, kept| next.sentence == kept.sentence);
-                    found
-                };
-                let job = move || rows.into_iter().enumerate().map(causes).collect();
-                if is_short { self.cause_task.start(job) } else { self.cause_task.start_unhurried(job) }
-            }
-        }
-        self.cause_task.poll().into_iter().for_each(|causes| self.causes = causes);
+            let starts_late = Vec::from_iter((0..rows.len()).map(starts_late));
+            let causes = move |(index, row): (usize, Row)| {
+                let within = (is_short || index == selected)
+                    .then(|| boundaries(&row.tokenizer, input.input().with_pair(None), range.start + 1..range.end));
+                let mut found = within.and_then(Result::ok).unwrap_or_default();
+                found.drain(..found.len().min(starts_late[index].into()));
+                // An added token is the cause of all that follows from it, so it comes first.
+                found.sort_by_key(|boundary| boundary.cause != Cause::AddedToken);
+                found.dedup_by(|next, kept| next.sentence == kept.sentence);
+                found
+            };
+            let work = move || rows.into_iter().enumerate().map(causes).collect();
+            if is_short { job.spawn(work) } else { job.spawn_background(work) }
+        });
+        self.causes.poll();
     }
 
     fn advance(&mut self, now: Instant, session: &mut Session) -> Wake {
-        match self.walk_task.poll() {
+        match self.walk_job.poll() {
             Some(Ok(walks)) => self.walks = walks,
             Some(Err(error)) => session.fail(error),
             None => {}
@@ -315,42 +351,38 @@ impl CompareScreen {
         match self.view {
             View::Text => self.is_focused(Pane::Costliest).then_some(&keys::COSTLIEST_KEYS),
             View::Corpus => Some(&keys::CORPUS_KEYS),
-            View::Gallery(_) | View::Diff(_) => Some(&keys::REPORT_KEYS),
+            View::Gallery | View::Diff => Some(&keys::REPORT_KEYS),
         }
     }
 }
 
 impl Screen for CompareScreen {
-    fn key(&mut self, key: Key, session: &mut Session) -> bool {
-        if self.is_editing {
-            self.is_editing = input::edit(session, Role::Text, key);
-        } else if self.popup.is_some() {
-            self.popup_key(key, session);
-        } else if let Some(action) = self.particular_keys().and_then(|keys| keys.action(key)) {
-            self.act(action, session);
-        } else if let Some(action) = playback::KEYS.action(key) {
-            self.step_together(action, session);
-        } else {
-            match keys::KEYS.action(key) {
-                // Named in the palette, it is shown, where its key would also hide it.
-                Some(keys::Action::Gallery) if key.is_command() && matches!(self.view, View::Gallery(_)) => {}
-                Some(action) => self.act(action, session),
-                None => return false,
-            }
+    fn perform(&mut self, command: Command, session: &mut Session) {
+        match (command.action(), command.action()) {
+            (Some(keys::Action::Gallery), _) if command.is_from_palette => self.view = View::Gallery,
+            (Some(action), _) => self.act(action, session),
+            (_, Some(action)) => self.step_together(action, session),
+            (None, None) => {}
         }
-        true
+    }
+
+    fn is_typing(&self) -> bool {
+        self.is_editing
+    }
+
+    fn type_key(&mut self, key: Key, session: &mut Session) {
+        self.is_editing = input::edit(session, Role::Text, key);
+    }
+
+    fn stop_typing(&mut self, _: &mut Session) {
+        self.is_editing = false;
     }
 
     fn paste(&mut self, text: &str, session: &mut Session) -> bool {
-        match &mut self.popup {
-            _ if self.is_editing => session.edit(Role::Text, |editor| editor.insert(text)),
-            Some(popup) => popup.paste(text),
-            None => {
-                (self.view, self.is_within_corpus) = (View::Text, false);
-                return false;
-            }
+        if self.is_editing {
+            session.edit(Role::Text, |editor| editor.insert(text));
         }
-        true
+        self.is_editing
     }
 
     fn point(&mut self, pointer: Pointer, session: &mut Session) {
@@ -360,18 +392,22 @@ impl Screen for CompareScreen {
     fn tick(&mut self, now: Instant, session: &mut Session) -> Wake {
         if self.rows.is_empty() {
             self.rows.push(session.tokenizer().clone().into());
-            self.ensure_rival();
+            self.add_default_tokenizers();
         }
-        let picking = self.poll_picker(session);
-        let is_counting = self.refresh_corpus(session);
-        self.refresh(session);
-        self.refresh_gallery(session);
-        self.explain(session);
+        let corpus = self.corpus.as_mut().filter(|_| self.view == View::Corpus);
+        let is_counting = corpus.is_some_and(|corpus| corpus.tick(&self.rows, self.rows_revision, session));
+        self.refresh_outcome(session);
+        self.refresh_reports(session);
+        self.refresh_causes(session);
         let playing = self.advance(now, session);
-        let is_diffing = if let View::Diff(report) = &mut self.view { report.poll() } else { false };
-        let tasks =
-            [self.task.is_busy(), self.walk_task.is_busy(), self.cause_task.is_busy(), self.gallery_task.is_busy()];
-        picking.min(playing).min(Wake::soon_if(tasks.contains(&true) || is_diffing || is_counting))
+        let are_busy = [
+            self.next_outcome.is_busy(),
+            self.walk_job.is_busy(),
+            self.causes.is_busy(),
+            self.gallery.is_busy(),
+            self.diff.is_busy(),
+        ];
+        playing.min(Wake::soon_if(is_counting || are_busy.contains(&true)))
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
@@ -380,14 +416,12 @@ impl Screen for CompareScreen {
 
     fn active_keys(&self) -> Vec<Section> {
         let (own, stepping) = (keys::KEYS.section(), playback::KEYS.section());
-        match (&self.popup, self.particular_keys()) {
+        match self.particular_keys() {
             _ if self.is_editing => vec![editor::KEYS.section()],
-            (Some(Popup::Prompt(prompt)), _) => prompt.keys(),
-            (Some(_), _) => pickers::keys(),
-            (None, Some(first)) if matches!(self.view, View::Text) => vec![first.section(), own, stepping],
-            (None, Some(first)) => vec![first.section(), own.without_footer(), stepping.without_footer()],
-            (None, None) if self.walks.is_empty() => vec![own, stepping],
-            (None, None) => vec![stepping, own],
+            Some(first) if self.view == View::Text => vec![first.section(), own, stepping.without_footer()],
+            Some(first) => vec![first.section(), own.without_footer(), stepping.without_footer()],
+            None if self.is_stepping() => vec![stepping, own],
+            None => vec![stepping.with_first_in_footer(), own],
         }
     }
 
@@ -400,33 +434,29 @@ impl Screen for CompareScreen {
         vec![keys::KEYS.section(), playback::KEYS.section()]
     }
 
-    fn place(&self, _: &Session) -> Place {
-        let view = match self.view {
-            View::Text => "compare",
-            View::Gallery(_) => "gallery",
-            View::Diff(_) => "diff",
-            View::Corpus => "corpus",
+    fn legend(&self) -> Legend {
+        LEGEND
+    }
+
+    fn write_command(&self, line: &mut CommandLine, session: &Session) -> anyhow::Result<()> {
+        line.tokenizers(&self.tokenizers(), session)?;
+        self.save(session).write_flags(line);
+        let Some(corpus) = self.shown_corpus() else {
+            line.text(session);
+            return Ok(());
         };
-        Place {
-            step: (!self.walks.is_empty()).then_some(self.step),
-            at: self.selected_difference().filter(|_| self.difference > 0).map(|range| range.start),
-            search: self.search.as_ref().map(|search| search.query.clone()),
-            ..Place::of([(view, true)]).leaving_out("which row is selected", self.selected > 0)
-        }
+        line.flag("--file", Some(corpus.absolute().path.display()));
+        line.flag("--field", corpus.field.as_ref());
+        line.flag("--by", corpus.by.as_ref());
+        line.encoding(session);
+        Ok(())
     }
 
-    fn open_at(&mut self, place: &Place, session: &mut Session) {
-        (self.wanted, self.search) = (place.at, place.search.as_deref().and_then(Search::of));
-        self.tick(Instant::now(), session);
-        place.step.into_iter().for_each(|step| self.start_stepping(step, session));
-        for (view, action) in [("gallery", keys::Action::Gallery), ("diff", keys::Action::Diff)] {
-            if place.shows(view) {
-                self.act(action, session);
-            }
-        }
+    fn tokenizers(&self) -> Vec<&Tokenizer> {
+        self.rows.iter().map(|row| &row.tokenizer).collect()
     }
 
-    fn is_typing(&self) -> bool {
-        self.is_editing || self.popup.is_some()
+    fn uses_session_tokenizer(&self) -> bool {
+        false
     }
 }

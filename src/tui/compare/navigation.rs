@@ -1,7 +1,11 @@
 //! Moving through the text: by difference, match, occurrence, line and pointer.
 
-use super::{CompareScreen, Pane, Popup, View, alignment, costliest, costs, diff, gallery, groups};
-use crate::tui::{screen::Pointer, session::Session, widgets::input};
+use super::{
+    CompareScreen, Pane, View, alignment, costliest, costs,
+    diff::{self, DiffReport},
+    gallery, groups,
+};
+use crate::tui::{canvas::Pointer, session::Session, widgets::input};
 use anyhow::{Result, ensure};
 use mergewalk::{
     model::Role,
@@ -61,7 +65,7 @@ impl CompareScreen {
         self.search = Search::of(query);
         self.go_to_match(self.scroll.by(0, &self.outcome, &self.walks).start, true);
         // While the text is being worked out, the search waits for it.
-        let is_final = !self.task.is_busy() && !self.outcome.costs.is_empty();
+        let is_final = !self.next_outcome.is_busy() && !self.outcome.costs.is_empty();
         let is_absent = self.search.take_if(|search| is_final && search.at.is_none()).is_some();
         ensure!(!is_absent, "the text does not have that; capitals count");
         Ok(())
@@ -126,9 +130,9 @@ impl CompareScreen {
 
     /// With nothing to scroll, the alignment's keys select a row.
     pub(super) fn move_by(&mut self, rows: isize, pane: Pane) {
-        match (&mut self.view, pane) {
-            (View::Gallery(cursor), _) => cursor.move_by(rows, self.gallery.len()),
-            (View::Diff(report), _) => report.move_by(rows),
+        match (self.view, pane) {
+            (View::Gallery, _) => self.sample.move_by(rows, mergewalk::compare::gallery().len()),
+            (View::Diff, _) => self.diff_item.move_by(rows, self.diff.get().map_or(0, DiffReport::len)),
             (View::Corpus, _) => self.corpus.iter_mut().for_each(|corpus| corpus.move_by(rows)),
             (View::Text, Pane::Costliest) => self.stretch.move_by(rows, self.outcome.costliest.len()),
             (View::Text, Pane::Alignment) if !self.scroll.shows_all() && self.walks.is_empty() => self.scroll_by(rows),
@@ -139,12 +143,6 @@ impl CompareScreen {
     }
 
     pub(super) fn handle_pointer(&mut self, pointer: Pointer, session: &mut Session) {
-        match &mut self.popup {
-            Some(Popup::Tokenizers { picker, .. }) => return picker.point(pointer),
-            Some(Popup::Files(picker)) => return picker.point(pointer),
-            Some(Popup::Prompt(_)) => return,
-            None => {}
-        }
         let (Pointer::Click(target) | Pointer::Wheel(target, _)) = pointer;
         let (index, is_item) = (target.index, target.index != usize::MAX);
         self.is_editing = target.zone == input::TEXT_ZONE && matches!(pointer, Pointer::Click(_));
@@ -156,24 +154,27 @@ impl CompareScreen {
                 corpus.move_by(index as isize - selected as isize);
             }
         }
-        match (pointer, target.zone, &mut self.view) {
-            (Pointer::Click(_), input::TEXT_ZONE, _) => input::move_cursor(session, Role::Text, index),
-            (Pointer::Click(_), costs::ZONE, _) => self.selected = index.min(self.rows.len() - 1),
-            (Pointer::Click(_), gallery::ZONE, View::Gallery(cursor)) => cursor.selected = index,
-            (Pointer::Click(_), diff::ZONE, View::Diff(report)) if is_item => report.cursor.selected = index,
-            (Pointer::Click(_), alignment::MAP_ZONE, _) => self.show_from(index),
-            (Pointer::Click(_), alignment::ZONE, _) if is_item => {
+        match (pointer, target.zone) {
+            (Pointer::Click(_), input::TEXT_ZONE) => input::move_cursor(session, Role::Text, index),
+            (Pointer::Click(_), costs::ZONE) => self.selected = index.min(self.rows.len() - 1),
+            (Pointer::Click(_), gallery::ZONE) => {
+                self.view = View::Gallery;
+                self.sample.selected = index;
+            }
+            (Pointer::Click(_), diff::ZONE) if is_item => self.diff_item.selected = index,
+            (Pointer::Click(_), alignment::MAP_ZONE) => self.show_from(index),
+            (Pointer::Click(_), alignment::ZONE) if is_item => {
                 (self.difference, self.search, self.focus) = (self.outcome.difference_at(index), None, Pane::Alignment);
             }
-            (Pointer::Click(_), costliest::ZONE, _) if is_item => {
+            (Pointer::Click(_), costliest::ZONE) if is_item => {
                 (self.stretch.selected, self.focus) = (index, Pane::Costliest);
                 self.go_to_occurrence();
             }
-            (Pointer::Wheel(_, rows), costliest::ZONE, _) => {
+            (Pointer::Wheel(_, rows), costliest::ZONE) => {
                 self.focus = Pane::Costliest;
                 self.move_by(rows, Pane::Costliest);
             }
-            (Pointer::Wheel(_, rows), costs::ZONE, _) => self.move_by(rows, Pane::Cost),
+            (Pointer::Wheel(_, rows), costs::ZONE) => self.move_by(rows, Pane::Cost),
             (Pointer::Wheel(_, rows), ..) => self.move_by(rows, Pane::Alignment),
             (Pointer::Click(_), ..) => {}
         }

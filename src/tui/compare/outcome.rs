@@ -18,7 +18,7 @@ const MAP_CELLS: usize = 4096;
 #[derive(Clone, Copy, Default)]
 pub struct MapCell {
     pub differences: usize,
-    /// The tokens that the dearest row takes there beyond the cheapest.
+    /// The most tokens that a row takes there, less the fewest.
     pub extra: usize,
 }
 

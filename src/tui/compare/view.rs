@@ -1,6 +1,6 @@
 //! Lays out the Compare screen.
 
-use super::{CompareScreen, Pane, Popup, View, alignment, costliest, costs, detail, gallery, groups};
+use super::{CompareScreen, Pane, View, alignment, costliest, costs, detail, gallery, groups};
 use crate::tui::{
     canvas::{Canvas, width_of},
     session::Session,
@@ -14,6 +14,8 @@ const LEAST_DETAIL_HEIGHT: u16 = 5;
 /// From this width, or this height of their band, Difference and Costliest are both shown.
 const SIDE_BY_SIDE_FROM: u16 = 110;
 const STACKED_FROM: u16 = 13;
+/// With this many rows to spare, the gallery is shown under the differences.
+const LEAST_GALLERY_HEIGHT: u16 = 10;
 
 /// The width of the column of names.
 pub fn name_width(screen: &CompareScreen, area: Rect) -> u16 {
@@ -24,14 +26,19 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session
     match (&screen.view, &screen.corpus) {
         (View::Corpus, Some(corpus)) => groups::draw(screen, corpus, canvas, area),
         (View::Text | View::Corpus, _) => draw_text(screen, canvas, area, session),
-        (View::Gallery(cursor), _) => gallery::draw(screen, cursor, canvas, area),
-        (View::Diff(report), _) => report.draw(canvas, area),
-    }
-    match &screen.popup {
-        Some(Popup::Prompt(prompt)) => prompt.draw(canvas, area),
-        Some(Popup::Tokenizers { picker, .. }) => picker.draw(canvas, area),
-        Some(Popup::Files(picker)) => picker.draw(canvas, area),
-        None => {}
+        (View::Gallery, _) => gallery::draw(screen, canvas, area),
+        (View::Diff, _) => match screen.diff.get() {
+            Some(report) => report.draw(screen.diff_item.selected, canvas, area),
+            None => {
+                let inner = canvas.pane(
+                    area,
+                    "Diff",
+                    &screen.diff_rows().map(|row| screen.names()[row]).join(" against "),
+                    true,
+                );
+                canvas.paragraph(inner, "Looking for a text on which they disagree…", canvas.theme.quiet);
+            }
+        },
     }
 }
 
@@ -82,8 +89,9 @@ fn draw_text(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, sessio
 
     let highlight = screen.highlight().filter(|_| !screen.is_editing && screen.walks.is_empty());
     let showing = Showing { is_editing: screen.is_editing, highlight, omits_pair: true, ..Showing::default() };
-    let cost =
-        outcome.filter(|_| !screen.task.is_busy()).and_then(|outcome| outcome.costs[screen.selected].as_ref().ok());
+    let cost = outcome
+        .filter(|_| !screen.next_outcome.is_busy())
+        .and_then(|outcome| outcome.costs[screen.selected].as_ref().ok());
     input::draw_counted(
         canvas,
         text,
@@ -92,7 +100,14 @@ fn draw_text(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, sessio
         Counted { tokenizer: &screen.rows[screen.selected].tokenizer, cost },
     );
     alignment::draw(screen, canvas, aligned, session);
+    let listed = outcome.map_or(0, |outcome| outcome.costliest.len() as u16);
+    let spare = band.height.saturating_sub(2 * rows + 6 + listed + 3);
+    let gallery_height = if spare >= LEAST_GALLERY_HEIGHT { spare.min(screen.gallery().len() as u16 + 3) } else { 0 };
+    let [band, samples] = Layout::vertical([Constraint::Fill(1), Constraint::Length(gallery_height)]).areas(band);
     draw_band(screen, canvas, band);
+    if gallery_height > 0 {
+        gallery::draw(screen, canvas, samples);
+    }
     costs::draw(screen, &entries, canvas, costs);
 }
 

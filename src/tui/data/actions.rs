@@ -1,44 +1,45 @@
 //! What the Data screen's keys and the mouse do.
 
 use super::{
-    DataScreen, Popup,
+    DataScreen,
     keys::{Action, Question},
     list, row,
     table::{Filter, Listing},
 };
 use crate::{
-    failure::describe_error,
     settings::{DatasetSpec, with_chat_template},
     tui::{
         Kind, MAX_TEXT_LEN,
-        keys::Key,
+        canvas::Pointer,
         pickers::Picker,
-        screen::Pointer,
-        session::{Request, Session},
+        session::{Link, Request, Session},
         widgets::{
-            line::{Prompt, Reply},
-            menu::{Entry, Menu, Response},
+            line::{Prompt, parse_number},
+            menu::{Entry, Menu},
         },
     },
 };
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use mergewalk::{
     corpus::DocumentError,
-    data::{Shape, kinds},
+    data::Shape,
     text::{counted, grouped},
 };
-use std::path::Path;
+use std::{num::NonZeroUsize, path::Path};
 
 impl DataScreen {
     pub(super) fn act(&mut self, action: Action, session: &mut Session) {
         match action {
             Action::Open => {
                 let picker = Picker::of_files("Open a dataset", Kind::Text, session, spec_of).taking_folders(FILE_HINT);
-                self.popup = Some(Popup::Picker(Box::new(picker)));
+                session.ask(picker, |screen: &mut DataScreen, spec, _| {
+                    screen.open(DatasetSpec { context: screen.spec.context, ..spec });
+                    Ok(())
+                });
             }
             Action::Back if self.tokens_are_focused => self.tokens_are_focused = false,
             Action::Back if self.listing.search.is_some() || self.listing.filter != Filter::All => self.list_all(),
-            Action::Back => session.requests.push(Request::Back),
+            Action::Back => session.request(Request::Back),
             _ if self.table.is_none() => session.tell("There is no dataset yet; o opens one."),
             Action::Walk { asks_why } => self.walk(asks_why, session),
             Action::Finding(by) => self.go_to_finding(by, session),
@@ -48,7 +49,7 @@ impl DataScreen {
             Action::Longest => self.go_to_row(self.table.as_ref().map_or(0, |table| table.longest)),
             Action::Ask(question) => self.ask(question, session),
             Action::Sort => self.listing.order = self.listing.order.next(),
-            Action::Filter => self.offer_filters(),
+            Action::Filter => self.offer_filters(session),
             Action::SwitchPane => self.tokens_are_focused = !self.tokens_are_focused,
             Action::Copy => {
                 let ids = self.shown.as_ref().map_or(&[][..], |shown| &shown.row.ids);
@@ -60,7 +61,7 @@ impl DataScreen {
     pub(super) fn move_by(&mut self, rows: isize, is_among_tokens: bool) {
         match &mut self.shown {
             Some(shown) if is_among_tokens => shown.move_by_lines(rows),
-            _ => self.select_place(self.cursor.selected.saturating_add_signed(rows)),
+            _ => self.select_position(self.cursor.selected.saturating_add_signed(rows)),
         }
     }
 
@@ -69,7 +70,7 @@ impl DataScreen {
     }
 
     fn go_to_row(&mut self, index: usize) {
-        if self.table.as_ref().is_some_and(|table| table.place_of(index).is_none()) {
+        if self.table.as_ref().is_some_and(|table| table.position_of(index).is_none()) {
             self.list_all();
         }
         self.selected = index;
@@ -83,7 +84,7 @@ impl DataScreen {
             table.row_at(place).and_then(|row| table.index.get(row)).is_some_and(|row| !row.faults.is_empty())
         };
         match places.into_iter().find(|place| is_searching || has_finding(place)) {
-            Some(place) => self.select_place(place),
+            Some(place) => self.select_position(place),
             None if table.is_busy() => session.tell("There is none so far; the count is still going."),
             None => session.tell(if is_searching { "No row matches." } else { "No listed row has a finding." }),
         }
@@ -110,15 +111,14 @@ impl DataScreen {
         if !own_ids.into_iter().map(i64::from).eq(shown.row.ids.iter().copied()) {
             session.tell("The row's ids are not the ones that this tokenizer gives for their text, which Walk shows.");
         }
-        session.lend(input);
-        session.requests.push(Request::Walk { select, asks_why });
+        session.follow(Link::to_walk(select, asks_why).with_input(input));
     }
 
     pub(super) fn search(&mut self, query: &str) {
-        (self.listing.search, self.fetched) = ((!query.is_empty()).then(|| query.to_owned()), None);
+        self.listing.search = (!query.is_empty()).then(|| query.to_owned());
     }
 
-    fn ask(&mut self, question: Question, session: &Session) {
+    fn ask(&self, question: Question, session: &mut Session) {
         let names = Vec::from_iter(session.tokenizer().about().chat_templates.iter().map(|(name, _)| name.as_str()));
         let (title, hint) = match question {
             Question::Row => ("Go to row", "Its number, counting from 1.".to_owned()),
@@ -136,18 +136,13 @@ impl DataScreen {
                 ("Chat template", format!("The path of a Jinja file, or one of: {}.", names.join(", ")))
             }
         };
-        self.popup = Some(Popup::Prompt(Prompt::new(question, title, hint)));
+        session.ask(Prompt::new(title, hint), move |screen: &mut DataScreen, answer, session| {
+            screen.answer(question, &answer, session)
+        });
     }
 
     fn answer(&mut self, question: Question, text: &str, session: &mut Session) -> Result<()> {
-        let number = || {
-            text.trim()
-                .replace([',', '_'], "")
-                .parse()
-                .ok()
-                .filter(|&number: &usize| number > 0)
-                .context("give a number from 1")
-        };
+        let number = || parse_number(text, "a number from 1").map(NonZeroUsize::get);
         let is_blank = text.trim().is_empty();
         match (question, &mut self.spec, &self.table) {
             (Question::Search, ..) => self.search(text),
@@ -156,8 +151,8 @@ impl DataScreen {
                 ensure!(row <= count || table.is_counting(), "there are only {}", counted(count, "row"));
                 self.go_to_row(row - 1);
             }
-            (Question::Context, Some(spec), _) => spec.context = (!is_blank).then(number).transpose()?,
-            (Question::Field, Some(spec), _) => spec.field = (!is_blank).then(|| text.trim().to_owned()),
+            (Question::Context, spec, _) => spec.context = (!is_blank).then(number).transpose()?,
+            (Question::Field, spec, _) => spec.field = (!is_blank).then(|| text.trim().to_owned()),
             (Question::Template, ..) => {
                 let choice = crate::tui::pickers::expand(text.trim());
                 session.set_tokenizer(with_chat_template(session.tokenizer(), &choice.to_string_lossy())?);
@@ -167,71 +162,31 @@ impl DataScreen {
         Ok(())
     }
 
-    fn offer_filters(&mut self) {
+    fn offer_filters(&self, session: &mut Session) {
         let Some(totals) = self.table.as_ref().map(|table| &table.totals) else { return };
-        let kinds = kinds().map(|kind| (Filter::Kind(kind), totals.count(kind)));
-        let others = [(Filter::All, totals.records), (Filter::Faulty, totals.faulty)];
-        let filters = others
-            .into_iter()
-            .chain(kinds)
-            .chain([(Filter::InDoubt, totals.in_doubt())])
-            .filter(|&(_, count)| count > 0);
-        let entries =
-            filters.map(|(value, count)| Entry { group: "", name: value.name(), note: grouped(count), value });
-        self.popup = Some(Popup::Filters(Menu::new("List the rows with", entries.collect())));
-    }
-
-    fn heed_menu(&mut self, response: Response<Filter>) {
-        self.popup.take_if(|_| !matches!(response, Response::Open));
-        if let Response::Chosen(filter) = response {
-            (self.listing.filter, self.fetched) = (filter, None);
-        }
-    }
-
-    pub(super) fn popup_key(&mut self, key: Key, session: &mut Session) {
-        match self.popup.take() {
-            Some(Popup::Picker(mut picker)) => self.popup = picker.key(key).then_some(Popup::Picker(picker)),
-            Some(Popup::Filters(mut menu)) => {
-                let response = menu.key(key);
-                self.popup = Some(Popup::Filters(menu));
-                self.heed_menu(response);
-            }
-            Some(Popup::Prompt(mut prompt)) => {
-                match prompt.key(key) {
-                    Some(Reply::Accept) => match self.answer(prompt.purpose, prompt.input.text(), session) {
-                        Ok(()) => return,
-                        Err(error) => prompt.complaint = Some(describe_error(&error)),
-                    },
-                    Some(Reply::Cancel) => return,
-                    None => {}
-                }
-                self.popup = Some(Popup::Prompt(prompt));
-            }
-            None => {}
-        }
+        let entry =
+            |value: Filter| Entry { group: "", name: value.name(), note: grouped(value.count_in(totals)), value };
+        let entries = Filter::all().filter(|filter| filter.count_in(totals) > 0).map(entry);
+        session.ask(Menu::new("List the rows with", entries.collect()), |screen: &mut DataScreen, filter, _| {
+            screen.listing.filter = filter;
+            Ok(())
+        });
     }
 
     pub(super) fn handle_pointer(&mut self, pointer: Pointer) {
-        match (&mut self.popup, pointer) {
-            (Some(Popup::Picker(picker)), _) => picker.point(pointer),
-            (Some(Popup::Filters(menu)), _) => {
-                let response = menu.point(pointer);
-                self.heed_menu(response);
-            }
-            (Some(Popup::Prompt(_)), _) => {}
-            (None, Pointer::Wheel(target, rows)) => self.move_by(rows, target.zone == row::ZONE),
-            (None, Pointer::Click(target)) if target.zone == list::ZONE => {
+        match pointer {
+            Pointer::Wheel(target, rows) => self.move_by(rows, target.zone == row::ZONE),
+            Pointer::Click(target) if target.zone == list::ZONE => {
                 self.tokens_are_focused = false;
-                self.select_place(target.index);
+                self.select_position(target.index);
             }
-            (None, Pointer::Click(target)) if target.zone == row::ZONE => {
+            Pointer::Click(target) if target.zone == row::ZONE => {
                 self.tokens_are_focused = true;
-                self.shown
-                    .iter_mut()
-                    .filter(|_| target.index != usize::MAX)
-                    .for_each(|shown| shown.token = target.index);
+                if let Some(shown) = self.shown.as_mut().filter(|_| target.index != usize::MAX) {
+                    shown.token = target.index;
+                }
             }
-            (None, Pointer::Click(_)) => {}
+            Pointer::Click(_) => {}
         }
     }
 }

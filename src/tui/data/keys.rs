@@ -27,15 +27,13 @@ pub enum Action {
     Back,
 }
 
-pub const OPEN: Keymap<Action> =
-    Keymap { title: "Datasets", bindings: &[bind("o", Action::Open, "open a dataset").in_footer("open")] };
-
 pub const KEYS: Keymap<Action> = Keymap {
     title: "Data",
     bindings: &[
-        bind("n", Action::Finding(1), "go to the next row with a finding, or the next match").in_footer("finding"),
+        bind("n", Action::Finding(1), "go to the next row with a finding, or the next match").in_footer("next finding"),
+        bind("o", Action::Open, "open a dataset").in_footer("open"),
         bind("N", Action::Finding(-1), "go to the previous row with a finding, or the previous match"),
-        bind("→ l ]", Action::Token(1), "select the next token").in_footer("token"),
+        bind("→ l ]", Action::Token(1), "select the next token").in_footer("next token"),
         bind("← h [", Action::Token(-1), "select the previous token"),
         bind("Enter", Action::Walk { asks_why: false }, "open the selected token in Walk").in_footer("walk"),
         bind("w", Action::Walk { asks_why: true }, "ask why the row is cut there").in_footer("why"),
@@ -47,10 +45,10 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind(":", Action::Ask(Question::Row), "go to a row by its number"),
         bind("Home g", Action::Jump(isize::MIN), "select the first row or token"),
         bind("End G", Action::Jump(isize::MAX), "select the last row or token"),
-        bind("Tab Shift-Tab", Action::SwitchPane, "between the rows and the tokens of one"),
+        bind("Tab Shift-Tab", Action::SwitchPane, "switch between the rows and the tokens of one"),
         bind("y", Action::Copy, "copy the row's ids"),
         command(Action::Ask(Question::Template), "render by another chat template"),
         command(Action::Ask(Question::Field), "read another field of the rows"),
-        bind("Esc", Action::Back, "lift the search and the filter, or go back"),
+        bind("Esc", Action::Back, "remove the search and the filter, or go back"),
     ],
 };

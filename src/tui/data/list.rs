@@ -24,6 +24,7 @@ pub fn draw(screen: &DataScreen, table: &Table, checks_in_doubt: usize, canvas: 
         .map(|query| format!("/{query}"))
         .chain((listing.filter != Filter::All).then(|| listing.filter.name().to_owned()));
     let detail = match Vec::from_iter(narrowed).join(", ") {
+        none if none.is_empty() && screen.spec().is_none() => "a sample; o opens your own dataset".to_owned(),
         none if none.is_empty() => {
             let paths = screen.spec().into_iter().flat_map(|spec| &spec.paths);
             let names = paths.map(|path| short_name(&format!("//{}", path.display())).to_owned());
@@ -48,7 +49,7 @@ pub fn draw(screen: &DataScreen, table: &Table, checks_in_doubt: usize, canvas: 
     let row_width = width_of(&grouped(totals.records)).max(3);
     let mut heading = canvas.pen(inner);
     heading.right_column("row", row_width, theme.quiet).right_column("tokens", NUMBER_WIDTH, theme.quiet);
-    heading.right_column("trained", NUMBER_WIDTH, theme.quiet).skip(2).text("findings", theme.quiet);
+    heading.right_column("trained", NUMBER_WIDTH, theme.quiet).skip(2).text("findings and text", theme.quiet);
     let body = below(inner, 1);
     if table.len() == 0 && !table.is_busy() {
         canvas.paragraph(
@@ -71,9 +72,14 @@ pub fn draw(screen: &DataScreen, table: &Table, checks_in_doubt: usize, canvas: 
         pen.right_column(&figure(row.trained), NUMBER_WIDTH, theme.good).skip(2);
         let is_error = row.faults.iter().any(|kind| kind.severity() == Severity::Error);
         let kinds = Vec::from_iter(row.faults.iter().map(FindingKind::name)).join(", ");
-        pen.clipped(&kinds, body.width, if is_error { theme.bad } else { theme.next });
-        if row.mask_source == Some(MaskSource::InDoubt) {
-            pen.skip(if kinds.is_empty() { 0 } else { 2 }).clipped("mask in doubt", body.width, theme.quiet);
+        let doubt = if row.mask_source == Some(MaskSource::InDoubt) { "mask in doubt" } else { "" };
+        let finding_style = if is_error { theme.bad } else { theme.next };
+        for (text, style) in
+            [(&*kinds, finding_style), (doubt, theme.next), (screen.previews.of_row(index), theme.text)]
+        {
+            if !text.is_empty() {
+                pen.clipped(text, body.width, style).skip(2);
+            }
         }
     }
 }

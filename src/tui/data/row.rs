@@ -176,14 +176,14 @@ pub fn draw(screen: &DataScreen, table: &Table, canvas: &mut Canvas<'_>, area: R
         );
         return;
     };
-    let (row, vocab) = (&shown.row, table.recipe.tokenizer.vocab());
+    let (row, vocab) = (&shown.row, table.setup.tokenizer.vocab());
     let trained = row.trained.iter().filter(|&&is_trained| is_trained).count();
     let size = row.shape.map(|_| format!("{}, {} trained", counted(row.ids.len(), "token"), grouped(trained)));
     let mask = row.mask_source.map(|source| format!("mask {}", source.name().replace('-', " ")));
     let file = (table.index.file_count() > 1).then(|| row.place.to_string());
     let detail = Vec::from_iter([size, mask, file].into_iter().flatten()).join(" · ");
     let mut inner = canvas.pane(area, &title, &detail, screen.tokens_are_focused);
-    let cut = row.cut(table.recipe.context);
+    let cut = row.cut(table.setup.context);
     draw_legend(canvas, area, shown, cut, vocab);
 
     for fault in &row.faults {
@@ -197,7 +197,7 @@ pub fn draw(screen: &DataScreen, table: &Table, canvas: &mut Canvas<'_>, area: R
             canvas.sentence(Rect { x: inner.x + indent, width: inner.width - indent, ..inner }, &fault.problem),
         );
     }
-    if row.shape.is_none() && table.recipe.tokenizer.about().chat_templates.is_empty() && table.totals.shapes.is_empty()
+    if row.shape.is_none() && table.setup.tokenizer.about().chat_templates.is_empty() && table.totals.shapes.is_empty()
     {
         canvas.paragraph(
             below(inner, 1),
@@ -206,7 +206,7 @@ pub fn draw(screen: &DataScreen, table: &Table, canvas: &mut Canvas<'_>, area: R
         );
     }
     if row.mask_source == Some(MaskSource::InDoubt) && inner.height > 4 {
-        let doubt = "The template rewrites turns, so their spans were found by their framing.";
+        let doubt = "The template renders a turn differently when later turns exist, so this mask may be wrong.";
         inner = below(inner, canvas.paragraph(inner, doubt, theme.next));
     }
     draw_lines(canvas, inner, shown, cut, vocab);

@@ -1,6 +1,6 @@
 //! A pass over a dataset on other threads, taken in a little at a time.
 
-use crate::sandbox::Sandbox;
+use crate::{sandbox::Sandbox, tui::job::Job};
 use mergewalk::{
     Options, Tokenizer,
     account::Account,
@@ -8,22 +8,15 @@ use mergewalk::{
     data::{Checker, Row},
 };
 use std::{
-    sync::{
-        Arc, OnceLock,
-        atomic::{AtomicBool, Ordering},
-        mpsc::{self, Receiver, TryRecvError},
-    },
-    thread,
+    sync::{Arc, OnceLock},
     time::{Duration, Instant},
 };
 
 /// How long one tick may spend on what has come in.
 const SLICE: Duration = Duration::from_millis(3);
-/// The batches that may wait, after which the pass waits for the screen.
-const MAX_WAITING: usize = 256;
 
-/// All that decides what a row comes to.
-pub struct Recipe {
+/// Everything that the tokens and findings of a row depend on.
+pub struct Setup {
     pub corpus: Corpus,
     pub tokenizer: Tokenizer,
     options: Options,
@@ -34,10 +27,10 @@ pub struct Recipe {
     stamp: OnceLock<Stamp>,
 }
 
-impl Recipe {
+impl Setup {
     pub fn new(corpus: Corpus, tokenizer: &Tokenizer, options: Options, given_context: Option<usize>) -> Arc<Self> {
         let (tokenizer, context) = (tokenizer.clone(), given_context.or(tokenizer.about().max_length));
-        Arc::new(Recipe {
+        Arc::new(Setup {
             corpus,
             tokenizer,
             options,
@@ -66,31 +59,23 @@ impl Recipe {
 }
 
 pub struct Scan<T> {
-    /// `None` once the pass is over.
-    batches: Option<Receiver<(Vec<T>, Vec<Notice>)>>,
-    is_dropped: Arc<AtomicBool>,
+    batches: Job<(Vec<T>, Vec<Notice>)>,
     total_len: Arc<OnceLock<u64>>,
     read_len: u64,
     pub account: Account,
 }
 
 impl<T: Send + 'static> Scan<T> {
-    pub fn start(recipe: &Arc<Recipe>, keep: impl Fn(Row, &Recipe) -> T + Send + Sync + 'static) -> Self {
-        let ((sender, batches), recipe) = (mpsc::sync_channel(MAX_WAITING), Arc::clone(recipe));
-        let scan = Scan {
-            batches: Some(batches),
-            is_dropped: Arc::default(),
-            total_len: Arc::default(),
-            read_len: 0,
-            account: Account::default(),
-        };
-        let (is_dropped, total_len) = (Arc::clone(&scan.is_dropped), Arc::clone(&scan.total_len));
-        thread::spawn(move || {
-            recipe.stamp.get_or_init(|| recipe.corpus.stamp());
-            total_len.get_or_init(|| recipe.corpus.byte_len().unwrap_or(0));
-            let (is_done, send) =
-                (|| is_dropped.load(Ordering::Relaxed), |rows, notices| _ = sender.send((rows, notices)));
-            recipe.checker().scan(&recipe.corpus, &is_done, |row| keep(row, &recipe), send);
+    pub fn start(setup: &Arc<Setup>, keep: impl Fn(Row, &Setup) -> T + Send + Sync + 'static) -> Self {
+        let mut scan =
+            Scan { batches: Job::default(), total_len: Arc::default(), read_len: 0, account: Account::default() };
+        let (setup, total_len) = (Arc::clone(setup), Arc::clone(&scan.total_len));
+        scan.batches.spawn_reporting(move |reporter| {
+            setup.stamp.get_or_init(|| setup.corpus.stamp());
+            total_len.get_or_init(|| setup.corpus.byte_len().unwrap_or(0));
+            let send = |rows, notices| reporter.send((rows, notices));
+            setup.checker().scan(&setup.corpus, &|| reporter.is_cancelled(), |row| keep(row, &setup), send);
+            Default::default()
         });
         scan
     }
@@ -98,12 +83,9 @@ impl<T: Send + 'static> Scan<T> {
     /// Hands over the rows that have come in since the last call.
     pub fn poll(&mut self, mut take: impl FnMut(T)) {
         let start = Instant::now();
-        while let Some(batches) = self.batches.as_ref().filter(|_| start.elapsed() < SLICE) {
-            let (rows, notices) = match batches.try_recv() {
-                Ok(batch) => batch,
-                Err(TryRecvError::Empty) => return,
-                Err(TryRecvError::Disconnected) => return self.batches = None,
-            };
+        while start.elapsed() < SLICE
+            && let Some((rows, notices)) = self.batches.poll()
+        {
             rows.into_iter().for_each(&mut take);
             for notice in notices {
                 match notice {
@@ -118,12 +100,6 @@ impl<T: Send + 'static> Scan<T> {
     /// How far it is in percent, or `None` once it is over.
     pub fn progress(&self) -> Option<u64> {
         let percent = self.total_len.get().and_then(|&total| (100 * self.read_len).checked_div(total));
-        self.batches.as_ref().map(|_| percent.unwrap_or(0).min(99))
-    }
-}
-
-impl<T> Drop for Scan<T> {
-    fn drop(&mut self) {
-        self.is_dropped.store(true, Ordering::Relaxed);
+        self.batches.is_busy().then(|| percent.unwrap_or(0).min(99))
     }
 }

@@ -1,16 +1,18 @@
 //! The rows that have been counted, and those of them that are listed, in their order.
 
-use super::scan::{Recipe, Scan};
-use crate::tui::task::Task;
+use super::scan::{Scan, Setup};
+use crate::tui::job::Job;
 use mergewalk::{
     account::Account,
     check::FindingKind,
     corpus::Place,
     data::{Index, Query, Summary, Totals, kinds},
 };
+use serde::{Deserialize, Serialize};
 use std::{cmp::Reverse, sync::Arc};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Order {
     #[default]
     Row,
@@ -49,6 +51,19 @@ pub enum Filter {
 }
 
 impl Filter {
+    pub fn all() -> impl Iterator<Item = Filter> {
+        [Filter::All, Filter::Faulty].into_iter().chain(kinds().map(Filter::Kind)).chain([Filter::InDoubt])
+    }
+
+    pub fn count_in(self, totals: &Totals) -> usize {
+        match self {
+            Filter::All => totals.records,
+            Filter::Faulty => totals.faulty,
+            Filter::Kind(kind) => totals.count(kind),
+            Filter::InDoubt => totals.in_doubt(),
+        }
+    }
+
     pub fn admits(self, row: Summary) -> bool {
         match self {
             Filter::All => true,
@@ -83,7 +98,7 @@ struct Search {
 }
 
 pub struct Table {
-    pub recipe: Arc<Recipe>,
+    pub setup: Arc<Setup>,
     scan: Scan<(Summary, Place)>,
     pub index: Index,
     pub totals: Totals,
@@ -92,27 +107,16 @@ pub struct Table {
     search: Option<Search>,
     /// Indices in their order, unless that is every row in turn.
     listed: Option<Vec<u32>>,
-    arranging: Task<Vec<u32>>,
+    arranging: Job<Vec<u32>>,
     /// The rows that the latest arrangement takes in.
     arranged: Option<usize>,
 }
 
 impl Table {
-    pub fn start(recipe: Arc<Recipe>) -> Self {
-        let scan = Scan::start(&recipe, |row, recipe| (row.summary(recipe.context), row.place));
+    pub fn start(setup: Arc<Setup>) -> Self {
+        let scan = Scan::start(&setup, |row, setup| (row.summary(setup.context), row.place));
         let (index, totals, listing, arranging) = Default::default();
-        Table {
-            recipe,
-            scan,
-            index,
-            totals,
-            longest: 0,
-            listing,
-            search: None,
-            listed: None,
-            arranging,
-            arranged: None,
-        }
+        Table { setup, scan, index, totals, longest: 0, listing, search: None, listed: None, arranging, arranged: None }
     }
 
     /// Takes in what is new, and says whether the list has been rearranged.
@@ -127,7 +131,7 @@ impl Table {
         if *listing != self.listing {
             if listing.search != self.listing.search {
                 self.search = listing.search.as_deref().map(Query::from).map(|query| Search {
-                    scan: Scan::start(&self.recipe, move |row, recipe| row.find(&query, &recipe.tokenizer).is_some()),
+                    scan: Scan::start(&self.setup, move |row, setup| row.find(&query, &setup.tokenizer).is_some()),
                     matches: Vec::new(),
                 });
             }
@@ -161,7 +165,7 @@ impl Table {
         let (index, len, Listing { order, filter, .. }) = (self.index.clone(), self.known(), self.listing.clone());
         let matches = self.search.as_ref().map(|search| search.matches.clone());
         self.arranged = Some(len);
-        self.arranging.start(move || {
+        self.arranging.spawn(move || {
             let is_listed = |&at: &usize| {
                 matches.as_ref().is_none_or(|matches| matches[at])
                     && index.get(at).is_some_and(|row| filter.admits(row))
@@ -193,7 +197,7 @@ impl Table {
 
     /// What was ignored so far, and the number of checks that cannot pass because of it.
     pub fn coverage(&self) -> (Account, usize) {
-        let Some(checker) = self.recipe.ready_checker() else { return Default::default() };
+        let Some(checker) = self.setup.ready_checker() else { return Default::default() };
         let account = checker.account(&self.totals, &self.scan.account);
         let doubts = checker.doubts(&self.totals, &account);
         let in_doubt = kinds().filter(|kind| doubts.iter().any(|doubt| doubt.kinds.contains(kind))).count();
@@ -213,7 +217,7 @@ impl Table {
         }
     }
 
-    pub fn place_of(&self, row: usize) -> Option<usize> {
+    pub fn position_of(&self, row: usize) -> Option<usize> {
         match &self.listed {
             Some(listed) => listed.iter().position(|&listed| listed as usize == row),
             None => self.row_at(row),

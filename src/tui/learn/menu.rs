@@ -1,9 +1,10 @@
 //! The list of built-in lessons.
 
 use crate::tui::{
-    canvas::{Canvas, below, row_of},
-    keys::{Key, Keymap, Section, bind},
-    screen::Pointer,
+    canvas::{Canvas, Pointer, below, row_of},
+    keys::{Keymap, Section, bind},
+    modal::{Dialog, Event, Response},
+    session::Session,
     widgets::list::ListCursor,
 };
 use mergewalk::teach::lesson::built_ins;
@@ -32,46 +33,43 @@ const KEYS: Keymap<Action> = Keymap {
     ],
 };
 
-pub enum Response {
-    Open,
-    Chosen(usize),
-    Closed,
-    ForTheShell,
+pub struct LessonMenu(ListCursor);
+
+impl LessonMenu {
+    pub fn at(index: usize) -> Self {
+        LessonMenu(ListCursor::at(index))
+    }
 }
 
-pub struct Menu(ListCursor);
+impl Dialog for LessonMenu {
+    type Answer = usize;
 
-impl Menu {
-    pub fn at(index: usize) -> Self {
-        Menu(ListCursor::at(index))
-    }
-
-    pub fn keys() -> Section {
-        KEYS.section()
-    }
-
-    pub fn key(&mut self, key: Key) -> Response {
-        match KEYS.action(key) {
-            Some(Action::Start) => return Response::Chosen(self.0.selected),
-            Some(Action::Close) => return Response::Closed,
-            Some(Action::Quit) => return Response::ForTheShell,
-            Some(Action::Move(rows)) => self.0.move_by(rows, built_ins().len()),
-            None => {}
-        }
-        let numbered = key.typed().and_then(|digit| (digit.to_digit(10)? as usize).checked_sub(1));
-        numbered.filter(|&index| index < built_ins().len()).map_or(Response::Open, Response::Chosen)
-    }
-
-    pub fn point(&mut self, pointer: Pointer) -> Response {
-        match pointer {
-            Pointer::Click(target) if target.zone == ZONE => return Response::Chosen(target.index),
-            Pointer::Click(_) => {}
-            Pointer::Wheel(_, rows) => self.0.move_by(rows, built_ins().len()),
+    fn handle(&mut self, event: Event<'_>, _: &mut Session) -> Response<usize> {
+        match event {
+            Event::Key(key) => match KEYS.action(key) {
+                Some(Action::Start) => return Response::Answered(self.0.selected),
+                Some(Action::Close) => return Response::Closed,
+                Some(Action::Quit) => return Response::Quit,
+                Some(Action::Move(rows)) => self.0.move_by(rows, built_ins().len()),
+                None => {
+                    let numbered = key.typed().and_then(|digit| (digit.to_digit(10)? as usize).checked_sub(1));
+                    return numbered
+                        .filter(|&index| index < built_ins().len())
+                        .map_or(Response::Open, Response::Answered);
+                }
+            },
+            Event::Pointer(Pointer::Click(target)) if target.zone == ZONE => return Response::Answered(target.index),
+            Event::Pointer(Pointer::Wheel(_, rows)) => self.0.move_by(rows, built_ins().len()),
+            Event::Pointer(Pointer::Click(_)) | Event::Paste(_) | Event::Tick => {}
         }
         Response::Open
     }
 
-    pub fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) {
+    fn keys(&self) -> Section {
+        KEYS.section()
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) {
         let (theme, lessons) = (canvas.theme, built_ins());
         let area = canvas.popup(within, WIDTH, lessons.len() as u16 + 5);
         let mut list = canvas.pane(area, "Lessons", "how BPE works", true);

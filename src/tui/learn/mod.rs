@@ -7,13 +7,13 @@ mod predict;
 mod tests;
 
 use super::{
-    canvas::{Canvas, below},
-    keys::{Key, Keymap, Section, bind, command},
-    screen::{Pointer, Wake},
+    canvas::{Canvas, Pointer, below},
+    keys::{Command, Keymap, Section, bind, command},
+    screen::Wake,
     screens::{Screens, Tab},
-    session::Session,
+    session::{Request, Session},
 };
-use menu::{Menu, Response};
+use menu::LessonMenu;
 use mergewalk::{
     load,
     teach::lesson::{self, Lesson},
@@ -44,7 +44,6 @@ const LESSON_KEYS: Keymap<Action> = Keymap {
 
 #[derive(Default)]
 pub struct Guide {
-    menu: Option<Menu>,
     player: Option<Player>,
     /// The place of the lesson being played among the built-in ones, if it is one.
     built_in: Option<usize>,
@@ -54,20 +53,23 @@ pub struct Guide {
 }
 
 impl Guide {
-    /// Whether the list of lessons is open, and takes every key.
-    pub fn shows_menu(&self) -> bool {
-        self.menu.is_some()
+    /// Opens the list of lessons.
+    pub fn open(&self, session: &mut Session) {
+        open_menu(self.built_in.unwrap_or(0), session);
     }
 
-    /// The shell's lesson key.
-    pub fn open(&mut self) {
-        self.menu = Some(Menu::at(self.built_in.unwrap_or(0)));
+    pub fn start_built_in(&mut self, index: usize, screens: &mut Screens, session: &mut Session) {
+        match Lesson::read(lesson::built_ins()[index].source, &load::open) {
+            Ok(lesson) => self.start(lesson, Some(index), screens, session),
+            Err(error) => session.fail(error),
+        }
     }
 
     /// Starts a lesson at its first page. `built_in` is its place in the menu, if it has one.
     pub fn start(&mut self, lesson: Lesson, built_in: Option<usize>, screens: &mut Screens, session: &mut Session) {
         self.leave(screens, session);
-        (self.menu, self.built_in, self.player) = (None, built_in, Some(Player::new(lesson, session)));
+        self.built_in = built_in;
+        self.player = Some(Player::new(lesson, session));
         self.turn_to(0, screens, session);
     }
 
@@ -91,7 +93,7 @@ impl Guide {
             return;
         };
         match (action, self.built_in.map(|index| index + 1).filter(|&next| next < lesson::built_ins().len())) {
-            (Action::NextPage, Some(next)) if is_last => self.menu = Some(Menu::at(next)),
+            (Action::NextPage, Some(next)) if is_last => open_menu(next, session),
             (Action::NextPage, None) if is_last => session.tell("That was the last page. X leaves the lesson."),
             (Action::NextPage, _) => self.turn_to(page + 1, screens, session),
             (Action::PreviousPage, _) => self.turn_to(page.saturating_sub(1), screens, session),
@@ -100,46 +102,25 @@ impl Guide {
         }
     }
 
-    /// Returns whether the menu took the event.
-    fn respond(&mut self, response: Response, screens: &mut Screens, session: &mut Session) -> bool {
-        match response {
-            Response::Chosen(index) => match Lesson::read(lesson::built_ins()[index].source, &load::open) {
-                Ok(lesson) => self.start(lesson, Some(index), screens, session),
-                Err(error) => session.fail(error),
-            },
-            Response::Closed => self.menu = None,
-            Response::Open => {}
-            Response::ForTheShell => return false,
-        }
-        true
-    }
-
-    /// Sees each key before the screen does, unless the screen is taking text.
-    pub fn key(&mut self, key: Key, screens: &mut Screens, session: &mut Session) -> bool {
-        if let Some(response) = self.menu.as_mut().map(|menu| menu.key(key)) {
-            return self.respond(response, screens, session);
-        }
-        if let Some(action) = LESSON_KEYS.action(key).filter(|_| self.player.is_some()) {
+    /// Carries out a command if it is one of a lesson or of predict mode, and says whether it was.
+    pub fn perform(&mut self, command: Command, screens: &mut Screens, session: &mut Session) -> bool {
+        if let Some(action) = command.action() {
             self.act(action, screens, session);
             return true;
         }
-        match self.quiz.as_mut().map(|quiz| (predict::KEYS.action(key), quiz)) {
-            _ if !self.can_predict => return false,
-            Some((Some(predict::Action::Answer(choice)), quiz)) => quiz.answer(choice),
-            Some((Some(predict::Action::Leave), _)) => self.quiz = None,
-            None if predict::START_KEYS.action(key).is_some() => self.quiz = Some(Quiz::default()),
-            _ => return false,
+        match (command.action(), &mut self.quiz) {
+            (Some(predict::Action::Answer(choice)), Some(quiz)) => quiz.answer(choice),
+            (Some(predict::Action::Start), _) => self.quiz = Some(Quiz::default()),
+            (Some(_), _) => self.quiz = None,
+            (None, _) => return false,
         }
         true
     }
 
-    pub fn point(&mut self, pointer: Pointer, screens: &mut Screens, session: &mut Session) -> bool {
-        match (pointer, &mut self.menu, &mut self.quiz) {
-            (_, Some(menu), _) => {
-                let response = menu.point(pointer);
-                self.respond(response, screens, session);
-            }
-            (Pointer::Click(target), _, Some(quiz)) if target.zone == predict::ZONE => quiz.answer(target.index),
+    /// Takes a click on one of the choices to predict, and says whether it was one.
+    pub fn point(&mut self, pointer: Pointer) -> bool {
+        match (pointer, &mut self.quiz) {
+            (Pointer::Click(target), Some(quiz)) if target.zone == predict::ZONE => quiz.answer(target.index),
             _ => return false,
         }
         true
@@ -151,19 +132,16 @@ impl Guide {
         let (mut wake, mut conceals) = (Wake::Never, false);
         if let Some(quiz) = self.quiz.as_mut().filter(|_| self.can_predict) {
             // The screen moves first, so that no frame shows the answer to the question that follows.
-            wake = screens.shown().tick(now, session);
+            wake = screens.shown_mut().tick(now, session);
             quiz.follow(screens);
             conceals = quiz.conceals();
         }
         (screens.walk.conceals_next, screens.train.conceals_next) = (conceals, conceals);
-        if session.requests.is_empty() { wake } else { Wake::Now }
+        wake
     }
 
     /// The key tables in force, which come first in the footer and the help.
     pub fn active_keys(&self) -> Vec<Section> {
-        if self.menu.is_some() {
-            return vec![Menu::keys()];
-        }
         let predicting = self.quiz.iter().filter(|_| self.can_predict).map(|_| predict::KEYS.section());
         self.player.iter().map(|_| LESSON_KEYS.section()).chain(predicting).collect()
     }
@@ -183,8 +161,12 @@ impl Guide {
             rest.height -= quiz.draw(canvas, rest);
         }
         draw_screen(canvas, rest);
-        if let Some(menu) = &self.menu {
-            menu.draw(canvas, area);
-        }
     }
+}
+
+fn open_menu(selected: usize, session: &mut Session) {
+    session.open(LessonMenu::at(selected), |index, session| {
+        session.request(Request::StartLesson(index));
+        Ok(())
+    });
 }

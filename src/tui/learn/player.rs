@@ -3,15 +3,14 @@
 use crate::{
     settings::DatasetSpec,
     tui::{
-        Place,
         canvas::{Canvas, inside, width_of},
         screen::Screen as _,
         screens::{Screens, Tab},
-        session::Session,
+        session::{OwnedInput, Session},
     },
 };
 use mergewalk::{
-    Options, Tokenizer,
+    Tokenizer,
     teach::lesson::{Lesson, Phrase, Scene, Screen},
 };
 use ratatui::layout::Rect;
@@ -23,9 +22,7 @@ const MAX_LINE_WIDTH: u16 = 116;
 /// What the user was working on, which comes back when the lesson ends.
 struct Interrupted {
     tokenizer: Tokenizer,
-    options: Options,
-    text: String,
-    pair: Option<String>,
+    input: OwnedInput,
     /// Taken when the first page is set up.
     screens: Option<Screens>,
 }
@@ -40,13 +37,8 @@ pub struct Player {
 
 impl Player {
     pub fn new(lesson: Lesson, session: &Session) -> Self {
-        let interrupted = Interrupted {
-            tokenizer: session.tokenizer().clone(),
-            options: session.options(),
-            text: session.text().to_owned(),
-            pair: session.input().pair.map(str::to_owned),
-            screens: None,
-        };
+        let interrupted =
+            Interrupted { tokenizer: session.tokenizer().clone(), input: session.owned_input(), screens: None };
         Player { lesson, page: 0, interrupted: Box::new(interrupted), folder: None }
     }
 
@@ -67,9 +59,7 @@ impl Player {
             Err(error) => session.fail(error),
         }
         let scene = self.scene();
-        session.set_pair(None);
-        session.set_text(&scene.text);
-        session.set_options(scene.options);
+        session.set_input(scene.options.input(&scene.text).into());
         session.set_tokenizer(scene.tokenizers[0].clone());
 
         if scene.tokenizers.len() > 1 || scene.screen == Screen::Compare {
@@ -90,7 +80,7 @@ impl Player {
             Screen::Chess => {
                 screens.chess.set_stack(scene.tokenizers.clone()).unwrap_or_else(|error| session.fail(error));
                 screens.chess.show_moves(&scene.text, session);
-                screens.chess.open_at(&Place { step: Some(scene.step), ..Place::default() }, session);
+                screens.chess.start_at(scene.step);
                 Tab::Chess
             }
             _ => {
@@ -108,11 +98,9 @@ impl Player {
     }
 
     pub fn finish(self, screens: &mut Screens, session: &mut Session) {
-        let Interrupted { tokenizer, options, text, pair, screens: before } = *self.interrupted;
+        let Interrupted { tokenizer, input, screens: before } = *self.interrupted;
         session.set_tokenizer(tokenizer);
-        session.set_options(options);
-        session.set_text(&text);
-        session.set_pair(pair);
+        session.set_input(input);
         *screens = before.unwrap_or_default();
     }
 

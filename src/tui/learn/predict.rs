@@ -19,13 +19,14 @@ const LEAST_ROWS: u16 = 2;
 
 #[derive(Clone, Copy)]
 pub enum Action {
+    Start,
     Answer(usize),
     Leave,
 }
 
-pub const START_KEYS: Keymap<()> = Keymap {
+pub const START_KEYS: Keymap<Action> = Keymap {
     title: "Predict",
-    bindings: &[bind("P", (), "predict which pair merges next, or stop").in_wide_footer("predict")],
+    bindings: &[bind("P", Action::Start, "predict which pair merges next, or stop").in_wide_footer("predict")],
 };
 
 pub const KEYS: Keymap<Action> = Keymap {

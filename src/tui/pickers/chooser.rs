@@ -1,9 +1,9 @@
 //! A line to type on, over a list of what it could mean: given names, and files.
 
 use crate::tui::{
-    canvas::{Canvas, below, row_of},
-    keys::{Key, Keymap, Section, bind},
-    screen::Pointer,
+    canvas::{Canvas, Pointer, below, row_of},
+    keys::{Keymap, bind},
+    modal::{Event, Response},
     widgets::{line::LineInput, list::ListCursor},
 };
 use ratatui::layout::Rect;
@@ -17,14 +17,14 @@ const ZONE: &str = "choices";
 const MAX_FILES: usize = 5000;
 
 #[derive(Clone, Copy)]
-enum Action {
+pub enum Action {
     Choose,
     Complete,
     Move(isize),
     Cancel,
 }
 
-const KEYS: Keymap<Action> = Keymap {
+pub const KEYS: Keymap<Action> = Keymap {
     title: "Picking",
     bindings: &[
         bind("Enter", Action::Choose, "open the selection").in_footer("open"),
@@ -36,10 +36,6 @@ const KEYS: Keymap<Action> = Keymap {
         bind("Esc", Action::Cancel, "cancel").always_in_footer("cancel"),
     ],
 };
-
-pub fn keys() -> Vec<Section> {
-    vec![KEYS.section()]
-}
 
 #[derive(Clone)]
 pub struct Choice {
@@ -57,12 +53,6 @@ impl Choice {
     }
 }
 
-pub enum Response {
-    Open,
-    Chosen(String),
-    Cancelled,
-}
-
 pub struct Chooser {
     title: &'static str,
     hint: &'static str,
@@ -76,7 +66,7 @@ pub struct Chooser {
     recognise: fn(&str) -> Option<String>,
     /// What choosing a folder itself does, if it can be chosen.
     folder_note: Option<&'static str>,
-    pub complaint: Option<String>,
+    pub error: Option<String>,
 }
 
 impl Chooser {
@@ -91,7 +81,7 @@ impl Chooser {
             choices: Vec::new(),
             cursor: ListCursor::default(),
             recognise: |_| None,
-            complaint: None,
+            error: None,
         };
         chooser.refresh();
         chooser
@@ -137,35 +127,30 @@ impl Chooser {
         {
             self.choices.push(Choice::new(typed, "as typed"));
         }
-        (self.cursor, self.complaint) = (ListCursor::default(), None);
+        (self.cursor, self.error) = (ListCursor::default(), None);
     }
 
-    pub fn key(&mut self, key: Key) -> Response {
-        match KEYS.action(key) {
-            Some(Action::Choose) => return self.choose(),
-            Some(Action::Complete) => self.complete(),
-            Some(Action::Move(rows)) => self.cursor.move_by(rows, self.choices.len()),
-            Some(Action::Cancel) => return Response::Cancelled,
-            None if self.input.key(key) => self.refresh(),
-            None => {}
-        }
-        Response::Open
-    }
-
-    pub fn paste(&mut self, text: &str) {
-        // Dropping a file on a terminal pastes its path in quotes.
-        self.input.paste(text.trim().trim_matches(['\'', '"']));
-        self.refresh();
-    }
-
-    pub fn point(&mut self, pointer: Pointer) -> Response {
-        match pointer {
-            Pointer::Click(target) if target.zone == ZONE => {
+    pub fn handle(&mut self, event: Event<'_>) -> Response<String> {
+        match event {
+            Event::Key(key) => match KEYS.action(key) {
+                Some(Action::Choose) => return self.choose(),
+                Some(Action::Complete) => self.complete(),
+                Some(Action::Move(rows)) => self.cursor.move_by(rows, self.choices.len()),
+                Some(Action::Cancel) => return Response::Closed,
+                None if self.input.key(key) => self.refresh(),
+                None => {}
+            },
+            Event::Paste(text) => {
+                // Dropping a file on a terminal pastes its path in quotes.
+                self.input.paste(text.trim().trim_matches(['\'', '"']));
+                self.refresh();
+            }
+            Event::Pointer(Pointer::Click(target)) if target.zone == ZONE => {
                 self.cursor.selected = target.index;
                 return self.choose();
             }
-            Pointer::Click(_) => {}
-            Pointer::Wheel(_, rows) => self.cursor.move_by(rows, self.choices.len()),
+            Event::Pointer(Pointer::Wheel(_, rows)) => self.cursor.move_by(rows, self.choices.len()),
+            Event::Pointer(Pointer::Click(_)) | Event::Tick => {}
         }
         Response::Open
     }
@@ -177,10 +162,10 @@ impl Chooser {
         }
     }
 
-    fn choose(&mut self) -> Response {
+    fn choose(&mut self) -> Response<String> {
         match self.choices.get(self.cursor.selected) {
             Some(choice) if !choice.is_folder => {
-                return Response::Chosen(expand(&choice.value).to_string_lossy().into_owned());
+                return Response::Answered(expand(&choice.value).to_string_lossy().into_owned());
             }
             _ => self.complete(),
         }
@@ -192,9 +177,9 @@ impl Chooser {
         let (theme, area) = (canvas.theme, canvas.popup(within, 76, 20));
         let inner = canvas.pane(area, self.title, "", true);
         self.input.draw(canvas.pen(inner).text("› ", theme.accent), true);
-        let (message, style) = match (status, &self.complaint) {
+        let (message, style) = match (status, &self.error) {
             (Some(status), _) => (status, theme.next),
-            (None, Some(complaint)) => (complaint.as_str(), theme.bad),
+            (None, Some(error)) => (error.as_str(), theme.bad),
             (None, None) => (self.hint, theme.quiet),
         };
         let message_rows = canvas.paragraph(below(inner, 1), message, style);

@@ -1,7 +1,7 @@
 //! Picks a file.
 
 use super::{Picker, chooser::Chooser};
-use crate::tui::{Kind, MAX_TEXT_LEN, Session, TextOrigin};
+use crate::tui::{Kind, MAX_TEXT_LEN, Session, TextOrigin, session::Request};
 use anyhow::{Context, Result, ensure};
 use mergewalk::{
     account::{Remark, Treatment},
@@ -115,6 +115,14 @@ impl TextFile {
             origin: TextOrigin { path: path.to_owned(), field: document.field, row },
             remark,
         })
+    }
+
+    /// Makes it the session's text.
+    pub fn show(self, session: &mut Session) {
+        session.set_text(&self.text);
+        session.tell(self.summary());
+        session.text_origin = Some(self.origin);
+        session.request(Request::ShowText);
     }
 
     pub fn summary(&self) -> String {

@@ -4,93 +4,95 @@ mod chooser;
 mod file;
 mod tokenizer;
 
-pub use chooser::{expand, keys};
+pub use chooser::expand;
 pub use file::TextFile;
 
 use super::{
     canvas::Canvas,
-    keys::Key,
-    screen::{Pointer, Wake},
+    job::Job,
+    keys::Section,
+    modal::{Dialog, Event, Response},
+    recent::Kind,
     session::Session,
-    state::Kind,
-    task::Task,
 };
 use crate::failure::describe_error;
 use anyhow::Result;
-use chooser::{Chooser, Response};
+use chooser::Chooser;
 use ratatui::layout::Rect;
-use std::sync::{
-    Arc,
-    mpsc::{self, Receiver, SyncSender},
-};
-
-pub enum Outcome<T> {
-    Pending(Wake),
-    Picked(T),
-}
+use std::sync::Arc;
 
 /// Makes a `T` of the chosen line, and may say meanwhile how far it has come.
-type Opener<T> = dyn Fn(&str, SyncSender<String>) -> Result<T> + Send + Sync;
+type Open<T> = dyn Fn(&str, &(dyn Fn(String) + Sync)) -> Result<T> + Send + Sync;
+
+enum Progress<T> {
+    Status(String),
+    Finished(Result<T>),
+}
 
 /// Opens what is chosen in the background.
 pub struct Picker<T> {
     chooser: Chooser,
-    open: Arc<Opener<T>>,
-    task: Task<Result<T>>,
-    progress: Option<Receiver<String>>,
+    open: Arc<Open<T>>,
+    job: Job<Progress<T>>,
     status: String,
-    /// The list of recent things that a choice joins, and the last choice.
+    /// The list of recent things that a choice joins.
     kind: Kind,
     chosen: String,
 }
 
 impl<T: Send + 'static> Picker<T> {
-    fn new(chooser: Chooser, kind: Kind, session: &Session, open: Arc<Opener<T>>) -> Self {
-        let (chooser, task) = (chooser.with_recent(session.recent.of_kind(kind)), Task::default());
-        Picker { chooser, open, task, progress: None, status: String::new(), kind, chosen: String::new() }
+    fn new(chooser: Chooser, kind: Kind, session: &Session, open: Arc<Open<T>>) -> Self {
+        let chooser = chooser.with_recent(session.recent.of_kind(kind));
+        Picker { chooser, open, job: Job::default(), status: String::new(), kind, chosen: String::new() }
     }
 
-    /// Returns whether it stays open.
-    pub fn key(&mut self, key: Key) -> bool {
-        let response = self.chooser.key(key);
-        self.respond(response)
+    fn start_opening(&mut self, line: String) {
+        let open = Arc::clone(&self.open);
+        self.status = format!("Opening {line}…");
+        self.chosen = line.clone();
+        // This is a new job, so that a stalled download does not hold up another choice.
+        self.job = Job::default();
+        self.job.spawn_reporting(move |reporter| {
+            Progress::Finished(open(&line, &|status| reporter.send(Progress::Status(status))))
+        });
     }
+}
 
-    pub fn paste(&mut self, text: &str) {
-        self.chooser.paste(text);
-    }
+impl<T: Send + 'static> Dialog for Picker<T> {
+    type Answer = T;
 
-    pub fn point(&mut self, pointer: Pointer) {
-        let response = self.chooser.point(pointer);
-        self.respond(response);
-    }
-
-    fn respond(&mut self, response: Response) -> bool {
-        let Response::Chosen(line) = response else { return matches!(response, Response::Open) };
-        let (open, (sender, receiver)) = (Arc::clone(&self.open), mpsc::sync_channel(1));
-        (self.status, self.progress, self.chosen) = (format!("Opening {line}…"), Some(receiver), line.clone());
-        // A new task, so that a stalled download does not hold up another choice.
-        self.task = Task::default();
-        self.task.start(move || open(&line, sender));
-        true
-    }
-
-    pub fn poll(&mut self, session: &mut Session) -> Outcome<T> {
-        if let Some(status) = self.progress.as_ref().and_then(|progress| progress.try_recv().ok()) {
-            self.status = status;
+    fn handle(&mut self, event: Event<'_>, session: &mut Session) -> Response<T> {
+        match self.chooser.handle(event) {
+            Response::Answered(line) => self.start_opening(line),
+            Response::Closed | Response::Quit => return Response::Closed,
+            Response::Open => {}
         }
-        match self.task.poll() {
-            Some(Ok(value)) => {
-                session.recent.note(self.kind, &self.chosen);
-                return Outcome::Picked(value);
+        while let Some(progress) = self.job.poll() {
+            match progress {
+                Progress::Status(status) => self.status = status,
+                Progress::Finished(Ok(value)) => {
+                    session.recent.note(self.kind, &self.chosen);
+                    return Response::Answered(value);
+                }
+                Progress::Finished(Err(error)) => self.reject(error, session),
             }
-            Some(Err(error)) => self.chooser.complaint = Some(describe_error(&error)),
-            None => {}
         }
-        Outcome::Pending(Wake::soon_if(self.task.is_busy()))
+        Response::Open
     }
 
-    pub fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) {
-        self.chooser.draw(canvas, within, self.task.is_busy().then_some(&self.status));
+    fn reject(&mut self, error: anyhow::Error, _: &mut Session) {
+        self.chooser.error = Some(describe_error(&error));
+    }
+
+    fn is_busy(&self) -> bool {
+        self.job.is_busy()
+    }
+
+    fn keys(&self) -> Section {
+        chooser::KEYS.section()
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) {
+        self.chooser.draw(canvas, within, self.job.is_busy().then_some(&self.status));
     }
 }

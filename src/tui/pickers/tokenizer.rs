@@ -13,7 +13,7 @@ use mergewalk::{
     Tokenizer,
     load::{built_in_of_model, built_ins, cached_models, ollama_models},
 };
-use std::sync::{Arc, mpsc::SyncSender};
+use std::sync::Arc;
 
 const HINT: &str = "Type a name, a path or a hub id. Add --pattern NAME for a rank file.";
 
@@ -29,10 +29,10 @@ impl Picker<Tokenizer> {
     }
 }
 
-fn open(line: &str, progress: SyncSender<String>) -> anyhow::Result<Tokenizer> {
+fn open(line: &str, report: &(dyn Fn(String) + Sync)) -> anyhow::Result<Tokenizer> {
     spec_of(line)?.open(Freshness::Cached, &|download| {
         let total = download.total.map_or_else(String::new, |total| format!(" of {}", HumanBytes(total)));
-        let _ = progress.try_send(format!("Downloading {}: {}{total}", download.file, HumanBytes(download.received)));
+        report(format!("Downloading {}: {}{total}", download.file, HumanBytes(download.received)));
     })
 }
 

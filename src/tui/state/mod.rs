@@ -1,141 +1,123 @@
-//! What the explorer is showing, in a form that can be saved, reopened, or handed on as a command.
+//! All that the explorer shows, in a form that can be saved and opened again.
 
-mod command;
-mod recent;
 mod store;
+mod version_1;
 
-pub use recent::{Kind, Recent};
 pub use store::Store;
 
-use super::{App, CorpusSpec, Place, Session, ThemeChoice, chess::KeptGame, train::KeptCorpus};
-use crate::settings::{DEFAULT_TOKENIZER, DatasetSpec, TokenizerSpec, absolute};
+use super::{
+    App, Session, Tab, ThemeChoice, ViewFlags,
+    history::Visit,
+    saved_tokenizer::{Opener, SavedTokenizer},
+    screens::Place,
+    session::OwnedInput,
+};
+use crate::settings::{DEFAULT_TOKENIZER, Freshness, TokenizerSpec};
 use anyhow::Result;
 use mergewalk::{
-    Options, Tokenizer,
+    Tokenizer,
     text::{short_name, visible_within},
 };
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
-    /// None if it existed only in memory, as one from the Train screen does.
-    tokenizer: Option<TokenizerSpec>,
-    /// The rows of the Compare screen.
-    compared: Vec<Option<TokenizerSpec>>,
-    /// The stack of the Chess screen.
-    stacked: Vec<Option<TokenizerSpec>>,
-    text: String,
-    /// The user's own text, if `text` was lent by another screen.
-    own_text: Option<String>,
-    pair: Option<String>,
-    add_special: bool,
-    no_parse_special: bool,
-    pub place: Place,
-    corpus: Option<KeptCorpus>,
-    game: Option<KeptGame>,
-    dataset: Option<DatasetSpec>,
-    /// The corpus that Compare shows.
-    compared_corpus: Option<CorpusSpec>,
-    /// The second vocabulary of the Vocab screen.
-    beside: Option<TokenizerSpec>,
+    screen: Tab,
+    tokenizer: SavedTokenizer,
+    input: OwnedInput,
+    /// Where each screen stands.
+    places: Vec<Place>,
+    history: Vec<Visit<Place>>,
 }
 
 impl State {
-    pub fn of(app: &App) -> State {
-        let (session, screens) = (&app.session, &app.screens);
+    pub fn of(App { screens, session, .. }: &App) -> State {
         State {
-            tokenizer: TokenizerSpec::of(session.tokenizer()),
-            compared: screens.compare.tokenizers().map(TokenizerSpec::of).collect(),
-            stacked: screens.chess.tokenizers().map(TokenizerSpec::of).collect(),
-            text: session.text().to_owned(),
-            own_text: session.text_set_aside().map(str::to_owned),
-            pair: session.input().pair.map(str::to_owned),
-            add_special: session.options().add_special,
-            no_parse_special: !session.options().parse_special,
-            place: screens.get(screens.tab).place(session),
-            corpus: screens.train.kept_corpus(),
-            game: screens.chess.kept_game(),
-            dataset: screens.data.spec().map(|spec| {
-                let paths = spec
-                    .paths
-                    .iter()
-                    .filter_map(|path| std::path::absolute(path).ok().filter(|path| path.to_str().is_some()));
-                DatasetSpec { paths: paths.collect(), ..spec.clone() }
-            }),
-            compared_corpus: screens
-                .compare
-                .shown_corpus()
-                .map(|spec| CorpusSpec { path: absolute(&spec.path.to_string_lossy()).into(), ..spec.clone() }),
-            beside: screens.vocab.other().and_then(TokenizerSpec::of),
+            screen: screens.tab,
+            tokenizer: session.tokenizer().into(),
+            input: session.owned_input(),
+            places: Tab::ALL.iter().map(|&tab| screens.save(tab, session)).collect(),
+            history: screens.history.clone(),
         }
     }
 
-    fn users_text(&self) -> &str {
-        self.own_text.as_ref().unwrap_or(&self.text)
+    /// The last input that no link has lent.
+    fn users_input(&self) -> &OwnedInput {
+        let inputs = self.history.iter().filter_map(|visit| visit.input.as_ref()).chain([&self.input]);
+        inputs.rev().find(|input| !input.is_lent).unwrap_or(&self.input)
+    }
+
+    fn place_of(&self, tab: Tab) -> Place {
+        self.places.iter().find(|place| place.tab() == tab).cloned().unwrap_or_else(|| Place::default_of(tab))
     }
 
     /// Whether nothing that the user has brought would be lost if one state replaced the other.
     fn has_same_input(&self, other: &State) -> bool {
-        self.users_text() == other.users_text()
-            && (&self.pair, &self.corpus, &self.game) == (&other.pair, &other.corpus, &other.game)
-            && (&self.dataset, &self.compared_corpus) == (&other.dataset, &other.compared_corpus)
+        let (own, others) = (self.users_input(), other.users_input());
+        (&own.text, &own.pair) == (&others.text, &others.pair)
+            && Tab::ALL.iter().all(|&tab| self.place_of(tab).has_same_input(&other.place_of(tab)))
     }
 
     /// Its screen, its tokenizer and the start of its text.
     fn summary(&self) -> String {
-        let (screen, text) = (self.place.views.first().map_or("walk", String::as_str), self.users_text());
-        let tokenizer = self.tokenizer.as_ref().map_or(DEFAULT_TOKENIZER, |spec| short_name(&spec.name));
-        format!("{screen}, {tokenizer}: {}", visible_within(text.as_bytes(), 40))
+        let tokenizer = self.tokenizer.spec.as_ref().map_or(DEFAULT_TOKENIZER, |spec| short_name(&spec.name));
+        let text = visible_within(self.users_input().text.as_bytes(), 40);
+        format!("{}, {tokenizer}: {text}", self.screen.views()[0])
     }
 
-    /// Puts other tokenizers in the place of all that were saved.
-    pub fn replace_tokenizers(&mut self, specs: &[TokenizerSpec]) {
-        self.tokenizer = specs.first().cloned();
-        (self.compared, self.stacked) = (specs.iter().cloned().map(Some).collect(), Vec::new());
+    /// Changes it as a command line asks. Tokenizers that are named take the place of all that were saved.
+    pub fn apply_flags(&mut self, flags: &ViewFlags) {
+        self.screen = flags.views.first().and_then(|view| Tab::of_view(view)).unwrap_or(self.screen);
+        if let Some(first) = flags.tokenizers.first() {
+            self.tokenizer = first.clone();
+            for visit in &mut self.history {
+                visit.tokenizer = None;
+            }
+        }
+        let for_other_screens = ViewFlags { tokenizers: flags.tokenizers.clone(), ..ViewFlags::default() };
+        self.places = Tab::ALL.iter().map(|&tab| self.place_of(tab)).collect();
+        for place in &mut self.places {
+            place.apply_flags(if place.tab() == self.screen { flags } else { &for_other_screens });
+        }
     }
 
     /// The explorer as it was. `open` is asked once for each tokenizer.
-    pub fn resume(self, theme: ThemeChoice, mut open: impl FnMut(&TokenizerSpec) -> Result<Tokenizer>) -> Result<App> {
-        let mut opened: Vec<(TokenizerSpec, Tokenizer)> = Vec::new();
-        let mut open_once = |spec: &TokenizerSpec| -> Result<Tokenizer> {
-            if let Some((_, tokenizer)) = opened.iter().find(|(known, _)| known == spec) {
-                return Ok(tokenizer.clone());
-            }
-            open(spec).inspect(|tokenizer| opened.push((spec.clone(), tokenizer.clone())))
+    pub fn resume(self, theme: ThemeChoice, open: &dyn Fn(&TokenizerSpec) -> Result<Tokenizer>) -> Result<App> {
+        let mut opener = Opener::new(open);
+        let tokenizer = match opener.open(&self.tokenizer)? {
+            Some(tokenizer) => tokenizer,
+            None => opener.open_spec(&TokenizerSpec::named(DEFAULT_TOKENIZER))?,
         };
-        let tokenizer = open_once(self.tokenizer.as_ref().unwrap_or(&TokenizerSpec::named(DEFAULT_TOKENIZER)))?;
-        let options = Options::default().add_special(self.add_special).parse_special(!self.no_parse_special);
-        let (own_text, lent) = match self.own_text {
-            Some(own_text) => (own_text, Some(self.text)),
-            None => (self.text, None),
-        };
-        let mut app = App::new(Session::new(tokenizer, options, own_text, self.pair), theme);
-        lent.iter().for_each(|text| app.session.lend_text(text));
-
-        let [compared, stacked] = [&self.compared, &self.stacked]
-            .map(|specs| specs.iter().flatten().map(&mut open_once).collect::<Result<Vec<_>>>());
-        Some(compared?).filter(|rows| rows.len() > 1).into_iter().for_each(|rows| app.screens.compare.set_rows(rows));
-        app.screens.chess.set_stack(stacked?)?;
-        self.corpus.into_iter().try_for_each(|corpus| app.screens.train.restore(&corpus, &mut open_once))?;
-        self.game.into_iter().try_for_each(|game| app.screens.chess.restore(&game))?;
-        self.beside
-            .as_ref()
-            .map(open_once)
-            .transpose()?
-            .into_iter()
-            .for_each(|other| app.screens.vocab.compare_with(other));
-        self.compared_corpus.into_iter().for_each(|spec| app.screens.compare.open_corpus(spec));
-        self.dataset.into_iter().for_each(|spec| app.screens.data.open(spec));
-        app.open_at(&self.place, Vec::new())?;
-        if self.tokenizer.is_none() || self.compared.contains(&None) {
+        let OwnedInput { text, pair, .. } = self.input.clone();
+        let mut app = App::new(Session::new(tokenizer, self.input.options(), text, pair), theme);
+        app.session.set_input(self.input.clone());
+        self.restore_screens(&mut app, &mut opener)?;
+        if opener.has_left_out {
             app.session.tell(
                 "A vocabulary that existed only in memory is left out. Its corpus is on the Train screen, \
                  where Ctrl-s saves one as a file.",
             );
-        } else if !self.place.left_out.is_empty() {
-            app.session.tell(format!("Resumed without {}.", self.place.left_out.join(" and ")));
         }
         Ok(app)
+    }
+
+    fn restore_screens(self, app: &mut App, opener: &mut Opener<'_>) -> Result<()> {
+        app.screens.tab = self.screen;
+        app.screens.history = self.history;
+        self.places.iter().try_for_each(|place| app.screens.restore(place, &mut app.session, opener))
+    }
+}
+
+impl App {
+    /// Opens the view that a command line asks for. Several tokenizers are compared, unless it names a screen.
+    pub fn apply_flags(&mut self, flags: &ViewFlags) -> Result<()> {
+        let mut state = State::of(self);
+        if flags.tokenizers.len() > 1 {
+            state.screen = Tab::Compare;
+        }
+        state.apply_flags(flags);
+        let open = |spec: &TokenizerSpec| spec.open(Freshness::Cached, &|_| {});
+        state.restore_screens(self, &mut Opener::new(&open))
     }
 }

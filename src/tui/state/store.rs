@@ -1,7 +1,7 @@
 //! The folder in which the state is kept between runs. It holds users' text, so only they may read it.
 
-use super::{Recent, State};
-use crate::tui::App;
+use super::{State, version_1};
+use crate::tui::{App, recent::Recent};
 use anyhow::{Context, Result, anyhow, ensure};
 use etcetera::{BaseStrategy, base_strategy::Xdg};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -12,10 +12,30 @@ use std::{
     path::PathBuf,
 };
 
-const VERSION: u32 = 1;
 /// The latest is `state.json`, and the earlier ones are `state.2.json` and so on.
 const MAX_STATES: usize = 8;
 const RECENT: &str = "recent.json";
+
+/// The contents of a file that has a `version`.
+trait Stored: Serialize + DeserializeOwned {
+    const VERSION: u32;
+
+    fn parse(_version: u32, bytes: &[u8]) -> serde_json::Result<Self> {
+        serde_json::from_slice(bytes)
+    }
+}
+
+impl Stored for Recent {
+    const VERSION: u32 = 1;
+}
+
+impl Stored for State {
+    const VERSION: u32 = 2;
+
+    fn parse(version: u32, bytes: &[u8]) -> serde_json::Result<Self> {
+        if version == 1 { version_1::migrate(serde_json::from_slice(bytes)?) } else { serde_json::from_slice(bytes) }
+    }
+}
 
 #[derive(Serialize)]
 struct Versioned<'a, T> {
@@ -68,6 +88,11 @@ impl Store {
         numbers.map(|number| (number, self.read(&state_file(number)).ok().flatten())).collect()
     }
 
+    /// Whether the explorer has never saved a state here.
+    pub fn is_empty(&self) -> bool {
+        !self.folder.join(state_file(1)).exists()
+    }
+
     /// A list that cannot be read is only a convenience lost.
     pub fn recent(&self) -> Recent {
         self.read(RECENT).ok().flatten().unwrap_or_default()
@@ -82,7 +107,7 @@ impl Store {
 
     /// Makes `state` the latest. It takes the place of one with the same text and files, or else of the oldest.
     fn push(&self, state: &State) -> Result<()> {
-        self.bytes_of(&state_file(1))?;
+        self.bytes_of::<State>(&state_file(1))?;
         let draft = self.draft(state)?;
         let is_free = |number: &usize| match self.read::<State>(&state_file(*number)) {
             Ok(saved) => saved.is_none_or(|saved| saved.has_same_input(state)),
@@ -97,37 +122,36 @@ impl Store {
     }
 
     /// The bytes of a file, if there is one that this version may read or replace.
-    fn bytes_of(&self, name: &str) -> Result<Option<Vec<u8>>> {
+    fn bytes_of<T: Stored>(&self, name: &str) -> Result<Option<Vec<u8>>> {
         let bytes = match fs::read(self.folder.join(name)) {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             read => read?,
         };
         if let Ok(Version { version }) = serde_json::from_slice(&bytes) {
-            ensure!(version <= VERSION, "{name} has version {version}, from a newer mergewalk than this one");
+            ensure!(version <= T::VERSION, "{name} has version {version}, from a newer mergewalk than this one");
         }
         Ok(Some(bytes))
     }
 
-    fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
-        let parse =
-            |bytes: Vec<u8>| serde_json::from_slice::<Version>(&bytes).and_then(|_| serde_json::from_slice(&bytes));
-        self.bytes_of(name)?.map(parse).transpose().context("it is damaged")
+    fn read<T: Stored>(&self, name: &str) -> Result<Option<T>> {
+        let parse = |bytes: Vec<u8>| T::parse(serde_json::from_slice::<Version>(&bytes)?.version, &bytes);
+        self.bytes_of::<T>(name)?.map(parse).transpose().context("it is damaged")
     }
 
-    fn write(&self, name: &str, contents: &impl Serialize) -> Result<()> {
-        self.bytes_of(name)?;
+    fn write<T: Stored>(&self, name: &str, contents: &T) -> Result<()> {
+        self.bytes_of::<T>(name)?;
         self.draft(contents)?.persist(self.folder.join(name)).map_err(|failure| failure.error)?;
         Ok(())
     }
 
-    fn draft(&self, contents: &impl Serialize) -> Result<tempfile::NamedTempFile> {
+    fn draft<T: Stored>(&self, contents: &T) -> Result<tempfile::NamedTempFile> {
         let mut folders = DirBuilder::new();
         #[cfg(unix)]
         std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
         folders.recursive(true).create(&self.folder)?;
         // A temporary file is its owner's alone.
         let mut draft = tempfile::NamedTempFile::new_in(&self.folder)?;
-        draft.write_all(&serde_json::to_vec(&Versioned { version: VERSION, contents })?)?;
+        draft.write_all(&serde_json::to_vec(&Versioned { version: T::VERSION, contents })?)?;
         Ok(draft)
     }
 }

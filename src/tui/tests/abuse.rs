@@ -1,4 +1,4 @@
-use crate::tui::{Tab, keys::Key, overlay::Overlay, testing::Driver};
+use crate::tui::{Tab, keys::Key, session::Request, testing::Driver};
 use proptest::{
     prelude::Rng,
     test_runner::{RngAlgorithm, TestRng},
@@ -75,16 +75,21 @@ fn random_input_neither_panics_nor_hangs() {
     for (round, tab) in (0..rounds).flat_map(|round| Tab::ALL.iter().map(move |&tab| (round, tab))) {
         let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[round * 5 + tab as u8; 32]);
         let mut pick = move |count: usize| random.next_u32() as usize % count;
-        let mut driver = Driver::new(["gpt2", "tiny"][pick(2)], AWKWARD);
+        let (mut driver, _folder) = match tab {
+            Tab::Data | Tab::Check => super::data::opened(),
+            _ => (Driver::new(["gpt2", "tiny"][pick(2)], AWKWARD), tempfile::tempdir().unwrap()),
+        };
         for event in 0..1200 {
             if event % 60 == 0 {
-                driver.press("Esc Esc").app.screens.tab = tab;
+                driver.press("Esc Esc").press(tab.key());
             }
             let hints: Vec<_> = driver.app.active_keys().into_iter().flat_map(|section| section.hints).collect();
             let hint = hints[pick(hints.len())];
+            // Only a frame shows which prompt is open.
+            let is_saving =
+                hints.iter().any(|hint| hint.help == "accept") && driver.settle().screen().contains("Save th");
             // A picker would open files or go to the hub, a snapshot would write one, and a diff takes a second.
-            let is_picking = hints.iter().any(|hint| hint.help == "complete the name")
-                || matches!(driver.app.overlay, Some(Overlay::SaveScreen(_)));
+            let is_picking = hints.iter().any(|hint| hint.help == "complete the name") || is_saving;
             match pick(20) {
                 _ if is_picking => _ = driver.paste(AWKWARD).press("↓ Esc"),
                 0 => _ = driver.resize(1 + pick(140) as u16, 1 + pick(50) as u16),
@@ -95,7 +100,8 @@ fn random_input_neither_panics_nor_hangs() {
                 4 => _ = driver.wait(Duration::from_millis(400)),
                 5 | 6 => driver.app.key(Key::parse(["a", "1", "中", "\u{301}", "#", "Space"][pick(6)]).unwrap()),
                 _ if hint.keys == "d" => {}
-                _ => driver.app.key(Key::parse(hint.first_key()).unwrap_or(Key::command(&hint))),
+                _ if hint.keys.is_empty() => driver.app.session.request(Request::Perform(hint.action)),
+                _ => driver.app.key(Key::parse(hint.first_key()).unwrap()),
             }
             // Input that overtakes the tasks is not repeatable, so it is left to the longer runs.
             if round == 0 || pick(3) == 0 {

@@ -23,7 +23,12 @@ pub fn model() -> TempDir {
 fn a_finding_leads_to_its_example_and_back() {
     let folder = model();
     let mut driver = Driver::new(folder.path().to_str().unwrap(), "mine");
-    driver.press("7").shows("✗ never-stops").shows("✓ template-fails").shows("? id-past-embedding").shows("[422, 420]");
+    driver
+        .press("7")
+        .shows("✗ never-stops")
+        .shows("✓ The chat template renders")
+        .shows("? id-past-embedding")
+        .shows("to [422,");
     driver.press("n").shows("adds it again").press("Enter");
     let session = &driver.app.session;
     assert!(

@@ -1,19 +1,11 @@
 use crate::tui::testing::Driver;
 
-fn comparing(names: &[&str], text: &str) -> Driver {
-    let mut driver = Driver::new(names[0], text);
-    let tokenizers = names.iter().map(|name| mergewalk::load::open(name).unwrap()).collect();
-    driver.app.open_at(&Default::default(), tokenizers).unwrap();
-    driver.settle();
-    driver
-}
-
 #[test]
 fn aligns_rows_and_jumps_between_differences() {
-    let mut driver = comparing(&["gpt2", "cl100k"], "strawberry in 2023");
+    let mut driver = Driver::comparing(&["gpt2", "cl100k"], "strawberry in 2023");
     driver
-        .shows("gpt2 ┊st┃raw┊berry┊·in┊·20┃23")
-        .shows("cl100k ┊str┃aw┊berry┊·in┊·┃202┃3")
+        .shows("gpt2 │st┃raw│berry│·in│·20┃23")
+        .shows("cl100k │str┃aw│berry│·in│·┃202┃3")
         .shows("18 bytes → 6 tokens in gpt2")
         .shows("1 of 2, at byte 0");
     driver.press("n ↓").shows("2 of 2").shows("· 220 202 2366 3 18").shows("7 tokens in cl100k");
@@ -22,7 +14,7 @@ fn aligns_rows_and_jumps_between_differences() {
 
 #[test]
 fn the_verdict_passes_over_a_row_that_loses_text() {
-    let mut driver = comparing(&["gpt2", "cl100k", "o200k", "tiny"], "हिन्दी विश्व की एक प्रमुख भाषा है।");
+    let mut driver = Driver::comparing(&["gpt2", "cl100k", "o200k", "tiny"], "हिन्दी विश्व की एक प्रमुख भाषा है।");
     driver
         .shows("gpt2 54")
         .shows("o200k 10 -81%")
@@ -37,14 +29,14 @@ fn long_text() -> String {
 
 #[test]
 fn a_long_text_scrolls_and_is_searched() {
-    let mut driver = comparing(&["gpt2", "cl100k"], &long_text());
-    driver.shows("1 gpt2 ┊row").shows("line 1 of 90").press("↓").shows("line 2 of").press("End").shows("90 gpt2 ┊row");
+    let mut driver = Driver::comparing(&["gpt2", "cl100k"], &long_text());
+    driver.shows("1 gpt2 │row").shows("line 1 of 90").press("↓").shows("line 2 of").press("End").shows("90 gpt2 │row");
     driver.press("Home PgDn PgUp").shows("line 1 of").press(": 4 0 Enter").shows("line 40 of");
     driver.point_at("Alignment", Some(1)).shows("line 41 of").press("/").type_text("row 7").press("Enter");
     driver
         .shows("70 gpt2")
         .press("N")
-        .shows("7 gpt2 ┊row┊·7")
+        .shows("7 gpt2 │row│·7")
         .press("/")
         .type_text("zebra")
         .press("Enter")
@@ -53,7 +45,7 @@ fn a_long_text_scrolls_and_is_searched() {
 
 #[test]
 fn the_costliest_difference_leads_to_its_occurrences() {
-    let mut driver = comparing(&["gpt2", "cl100k"], &long_text());
+    let mut driver = Driver::comparing(&["gpt2", "cl100k"], &long_text());
     driver
         .press("Tab")
         .shows("16 spaces 30 480 30")
@@ -65,7 +57,7 @@ fn the_costliest_difference_leads_to_its_occurrences() {
 
 #[test]
 fn an_explanation_goes_with_its_text() {
-    let mut driver = comparing(&["cl100k", "gpt2"], "1234");
+    let mut driver = Driver::comparing(&["cl100k", "gpt2"], "1234");
     driver.shows("The split put").paste("hello").hides("The split put");
 }
 
@@ -75,7 +67,7 @@ fn a_corpus_leads_from_a_group_to_a_document_and_back() {
     let rows = [("en", "plain words"), ("zh", "你好"), ("zh", "你好，世界你好")];
     let lines = rows.map(|(lang, text)| serde_json::json!({ "lang": lang, "text": text }).to_string() + "\n");
     std::fs::write(folder.path().join("rows.jsonl"), lines.concat() + "{oops\n").unwrap();
-    let mut driver = comparing(&["gpt2", "o200k"], "mine");
+    let mut driver = Driver::comparing(&["gpt2", "o200k"], "mine");
     driver.press("o").paste(folder.path().join("rows.jsonl").to_str().unwrap()).press("Enter");
     driver.shows("3 documents in rows.jsonl, `text`, by script").shows("Han").shows("1 document failed");
     driver
@@ -101,14 +93,14 @@ fn two_vocabularies_show_how_one_spells_what_it_lacks() {
         .press("Enter")
         .shows("p50k extends gpt2 by 24 tokens")
         .shows("··· · · · id 50258");
-    driver.press("Enter Enter").shows("Alignment").shows("p50k ┊··").press("Esc").shows("24 tokens only in p50k");
+    driver.press("Enter Enter").shows("Alignment").shows("p50k │··").press("Esc").shows("24 tokens only in p50k");
     assert_eq!(driver.app.session.text(), "mine");
     driver.press("→").shows("50,256 tokens shared").press("Esc Esc").shows("Builds");
 }
 
 #[test]
 fn an_added_token_is_a_row_and_says_why() {
-    let mut driver = comparing(&["gpt2", "cl100k"], "the light");
+    let mut driver = Driver::comparing(&["gpt2", "cl100k"], "the light");
     driver
         .press("I")
         .type_text("ht")
@@ -119,7 +111,7 @@ fn an_added_token_is_a_row_and_says_why() {
 
 #[test]
 fn the_slider_goes_from_bytes_to_all_merges() {
-    let mut driver = comparing(&["gpt2", "cl100k"], "the light");
+    let mut driver = Driver::comparing(&["gpt2", "cl100k"], "the light");
     driver
         .press("m")
         .press(&"m ".repeat(25))
@@ -130,7 +122,7 @@ fn the_slider_goes_from_bytes_to_all_merges() {
 
 #[test]
 fn steps_the_rows_together() {
-    let mut driver = comparing(&["gpt2", "cl100k"], "strawberry");
+    let mut driver = Driver::comparing(&["gpt2", "cl100k"], "strawberry");
     driver
         .press("→")
         .shows("step 0/7")
@@ -142,7 +134,7 @@ fn steps_the_rows_together() {
 
 #[test]
 fn the_text_is_live_and_the_gallery_loads_a_sample() {
-    let mut driver = comparing(&["gpt2", "o200k"], "");
+    let mut driver = Driver::comparing(&["gpt2", "o200k"], "");
     driver
         .press("e")
         .type_text("2023")
@@ -156,7 +148,7 @@ fn the_text_is_live_and_the_gallery_loads_a_sample() {
 
 #[test]
 fn runs_a_diff_and_loads_its_example() {
-    let mut driver = comparing(&["gpt2", "tiny"], "x");
+    let mut driver = Driver::comparing(&["gpt2", "tiny"], "x");
     driver
         .press("r")
         .type_text("nope")
@@ -171,13 +163,13 @@ fn runs_a_diff_and_loads_its_example() {
 
 #[test]
 fn keeps_between_two_and_six_rows() {
-    let mut driver = comparing(&["gpt2", "cl100k", "o200k", "tiny", "p50k", "chess-uci"], "x");
+    let mut driver = Driver::comparing(&["gpt2", "cl100k", "o200k", "tiny", "p50k", "chess-uci"], "x");
     driver.press("m").shows("room for 6 rows").press("x x x x x").shows("needs two rows");
 }
 
 #[test]
 fn says_that_a_pair_is_left_out() {
-    let mut driver = comparing(&["gpt2", "cl100k"], "first");
+    let mut driver = Driver::comparing(&["gpt2", "cl100k"], "first");
     driver.hides("left out").app.session.set_pair(Some("second".into()));
     driver.settle().shows("the pair's second text is left out").press("1").hides("left out");
 }
@@ -186,28 +178,28 @@ fn says_that_a_pair_is_left_out() {
 fn the_reason_for_a_difference_is_whole_with_any_number_of_rows() {
     let names = ["cl100k", "gpt2", "o200k", "p50k", "o200k_harmony", "tiny"];
     for count in 2..=names.len() {
-        comparing(&names[..count], "1234").shows("The split put 123 and 4").shows("of at most 3).").hides("…");
+        Driver::comparing(&names[..count], "1234").shows("The split put 123 and 4").shows("of at most 3).").hides("…");
     }
 }
 
 #[test]
 fn reasons_that_do_not_fit_are_counted() {
-    let mut driver = comparing(&["gpt2", "cl100k"], " international");
+    let mut driver = Driver::comparing(&["gpt2", "cl100k"], " international");
     driver.press("m").press(&"m ".repeat(25)).shows("more reasons: Enter, then w");
-    let screen = comparing(&["tiny", "gpt2"], " international").screen();
+    let screen = Driver::comparing(&["tiny", "gpt2"], " international").screen();
     assert_eq!(screen.matches("one token for each character").count(), 1);
 }
 
 #[test]
 fn the_same_cuts_are_told_from_the_same_ids() {
-    comparing(&["gpt2", "cl100k"], "hello").shows("same places, but the ids differ");
-    comparing(&["gpt2", "p50k"], "hello").shows("the same ids for this text");
-    comparing(&["gpt2", "p50k"], "").shows("no text to compare").hides("0 =");
+    Driver::comparing(&["gpt2", "cl100k"], "hello").shows("same places, but the ids differ");
+    Driver::comparing(&["gpt2", "p50k"], "hello").shows("the same ids for this text");
+    Driver::comparing(&["gpt2", "p50k"], "").shows("no text to compare").hides("0 =");
 }
 
 #[test]
 fn a_diff_scrolls_to_its_end_and_loads_any_example() {
-    let mut driver = comparing(&["cl100k", "gpt2"], "x");
+    let mut driver = Driver::comparing(&["cl100k", "gpt2"], "x");
     driver.press("d").shows("↓ more").shows("Esc back").hides("Stage split");
     driver.press("PgDn PgDn").shows("▶ Stage split").hides("↓ more").point_at("Diff", Some(-99));
     assert_eq!(driver.press("↓").shows("▶ split").press("Enter").app.session.text(), "\tb");
@@ -215,12 +207,12 @@ fn a_diff_scrolls_to_its_end_and_loads_any_example() {
 
 #[test]
 fn the_input_takes_a_second_row_where_there_is_room() {
-    comparing(&["gpt2", "cl100k"], "if x:\n  y").shows("│ ··y").hides("more");
+    Driver::comparing(&["gpt2", "cl100k"], "if x:\n  y").shows("│ ··y").hides("more");
 }
 
 #[test]
 fn an_unknown_token_is_marked_as_lost() {
-    comparing(&["gpt2", "chess-chars"], "e4?!").shows("┊e").shows("✗?");
+    Driver::comparing(&["gpt2", "chess-chars"], "e4?!").shows("│e").shows("✗?");
 }
 
 #[test]
@@ -228,7 +220,7 @@ fn a_corpus_of_conversations_leads_to_the_rendered_text() {
     let folder = super::check::model();
     let (path, model) = (folder.path().join("rows.jsonl"), folder.path().to_str().unwrap());
     std::fs::write(&path, r#"{"messages": [{"role": "user", "content": "hello"}]}"#).unwrap();
-    let mut driver = comparing(&[model, model], "mine");
+    let mut driver = Driver::comparing(&[model, model], "mine");
     driver.app.screens.compare.open_corpus(crate::tui::CorpusSpec { path, field: Some("messages".into()), by: None });
     driver.settle().press("Enter Enter").shows("Alignment");
     assert!(driver.app.session.text().contains("<|go|>user\nhello<|end|>"));

@@ -8,7 +8,7 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 /// Row 2 spells a special token, row 3 is the longest, row 4 has no reply and row 5 is no JSON.
-fn opened() -> (Driver, TempDir) {
+pub fn opened() -> (Driver, TempDir) {
     let chat = |question: &str, answer: &str| json!({ "messages": [{ "role": "user", "content": question }, { "role": "assistant", "content": answer }] });
     let rows = [
         chat("first", "one"),
@@ -20,7 +20,7 @@ fn opened() -> (Driver, TempDir) {
     let path = folder.path().join("rows.jsonl");
     std::fs::write(&path, lines).unwrap();
     let mut driver = Driver::new(folder.path().to_str().unwrap(), "mine");
-    driver.press("6").shows("Press o to open a dataset").press("o").paste(path.to_str().unwrap()).press("Enter");
+    driver.press("6").shows("o opens your own dataset").press("o").paste(path.to_str().unwrap()).press("Enter");
     (driver, folder)
 }
 
@@ -76,4 +76,24 @@ fn a_file_that_changes_is_read_again() {
     std::fs::write(folder.path().join("rows.jsonl"), rows.concat()).unwrap();
     driver.wait(Duration::from_secs(2)).shows("changed on disk").shows("3 in rows.jsonl").hides("a<|end|>b");
     driver.press(": 3 Enter").shows("two").shows("Ignored: source");
+}
+
+#[test]
+fn a_sample_is_shown_until_a_dataset_is_opened() {
+    Driver::new("gpt2", "")
+        .press("6")
+        .shows("What is the capital")
+        .press("n")
+        .shows("Row 3")
+        .shows("No token is in the loss");
+    let folder = model();
+    Driver::new(folder.path().to_str().unwrap(), "")
+        .press("6")
+        .shows("read as messages")
+        .hides("<|go|>user↵What is 12");
+}
+
+#[test]
+fn the_list_shows_how_each_row_starts() {
+    opened().0.resize(120, 36).shows("special-in-text a<|end|>b").shows("nothing-trained alone");
 }

@@ -1,7 +1,7 @@
 //! The parts of the manual that are made from the explorer itself.
 
-use crate::tui::{PictureFormat, Place, Tab, app, keys::Section, screens, testing::Driver};
-use mergewalk::load::open;
+use crate::tui::{PictureFormat, Tab, app, keys::Section, screens, testing::Driver};
+
 use ratatui::layout::Size;
 use serde_json::json;
 use std::{fmt::Write, fs, path::Path};
@@ -53,11 +53,7 @@ fn the_pictures_are_current() {
     let picture = |name, driver: &mut Driver| {
         assert_current(name, &driver.app.snapshot(Size::new(80, 24), PictureFormat::Svg));
     };
-    let mut driver = Driver::new("gpt2", "def área(r):\n        return 3.14159 * r ** 2");
-    driver
-        .app
-        .open_at(&Place::of([("compare", true)]), ["gpt2", "o200k"].map(|name| open(name).unwrap()).into())
-        .unwrap();
+    let mut driver = Driver::comparing(&["gpt2", "o200k"], "def área(r):\n        return 3.14159 * r ** 2");
     picture("compare.svg", driver.settle());
     picture("train.svg", Driver::new("gpt2", "").press("4 → → → →"));
     picture("chess.svg", Driver::new("chess-squares", "").press("5").paste("1 37 39 42 40 28 64 50 49"));

@@ -6,6 +6,7 @@ mod compare;
 mod data;
 mod editing;
 mod generated;
+mod history;
 mod palette;
 mod prose;
 mod shell;

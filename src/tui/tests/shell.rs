@@ -141,7 +141,7 @@ fn the_footer_keeps_its_margins_and_the_ways_out_at_any_width() {
 #[test]
 fn the_first_screen_has_the_whole_sample_and_the_main_keys() {
     let mut driver = Driver::new("cl100k", crate::tui::SAMPLE_TEXT);
-    driver.hides("more").shows("next").shows("→ step Space play e edit w why F forest t tokenizer ? help q quit");
+    driver.hides("more").shows("next").shows("→ step Space play e edit w why F merge trees t tokenizer ? help q quit");
     driver.press("2").shows("Difference ─ 1 of");
 }
 
@@ -167,4 +167,15 @@ fn a_popup_fades_the_screen_and_leaves_no_slivers_of_it() {
     assert!(driver.press("t").screen().lines().nth(1).unwrap().starts_with("╭ Tokenizer"));
     driver.press("Esc L").shows("strawberry");
     assert_eq!(Some(driver.buffer[(2, 2)].bg), driver.app.theme.text.bg);
+}
+
+#[test]
+fn the_help_opens_on_a_legend_that_fits_a_small_terminal() {
+    for &tab in Tab::ALL {
+        let mut driver = Driver::new("gpt2", "");
+        driver.press(tab.key()).press("?");
+        for (term, meaning) in driver.app.screens.get(tab).legend() {
+            driver.shows(&format!("{term} {meaning}"));
+        }
+    }
 }

@@ -67,3 +67,14 @@ fn overlays() {
     assert_screen("palette", sample, "Ctrl-p m e r g e");
     assert_screen("lessons", sample, "L");
 }
+
+#[test]
+fn data_and_check() {
+    assert_screen("data", sample, "6 n");
+    let home = tempfile::tempdir().unwrap();
+    let folder = home.path().join("my-model");
+    std::fs::rename(super::check::model().path(), &folder).unwrap();
+    let with_model = || Driver::new(folder.to_str().unwrap(), "");
+    assert_screen("data-chats", with_model, "6 n");
+    assert_screen("check", with_model, "7 ↓ ↑");
+}

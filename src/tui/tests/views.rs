@@ -72,3 +72,9 @@ fn a_note_takes_rows_of_its_own() {
     let mut driver = twice();
     assert!(driver.press("y").screen().lines().nth(21).unwrap().starts_with('╰'), "{}", driver.screen());
 }
+
+#[test]
+fn the_arrows_turn_the_pages_of_the_forest() {
+    let mut driver = Driver::new("cl100k", &"strawberry jam and more ".repeat(6));
+    driver.press("F").shows("↓ more").hides("↑ more").press("↓").shows("↑ more").press("↑").hides("↑ more");
+}

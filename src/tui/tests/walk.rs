@@ -57,7 +57,7 @@ fn a_selected_token_shows_its_facts_and_tree() {
         .resize(120, 48)
         .press("End ] ] ]")
         .shows("id 15717 rank 15717")
-        .shows("bytes 62 65 72 72 79")
+        .shows("bytes 0x62 0x65 0x72")
         .shows("chars U+0062 U+0065");
     driver.shows("├─ b").shows("╰─ erry").press("[").shows("id 675");
     driver.point_at("20673", None).shows("id 20673");
@@ -121,7 +121,7 @@ fn a_model_without_merges_shows_its_reasoning_and_limit() {
 fn the_pipeline_shows_each_stage_and_a_pairs_type_ids() {
     let mut driver = Driver::new("tiny", "a[SEP]");
     driver.press("E").type_text("b").press("Esc B p").shows("Pair ─ 1 byte").shows("added-tokens a [SEP] b");
-    driver.shows("template 2:0 69:0 3:0 3:0 70:1 3:1").press("S Esc Esc p").shows("specials as text");
+    driver.shows("template 2:0 69:0 3:0 3:0 70:1 3:1").press("S Esc Esc p").shows("special tokens are read as text");
 }
 
 #[test]

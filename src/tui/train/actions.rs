@@ -1,21 +1,21 @@
 //! What the Train screen's keys and clicks do.
 
 use super::{
-    Mode, TrainScreen, chart, corpus,
+    Editing, TrainScreen, chart, corpus,
     keys::{Action, Question},
-    lists, view,
+    lists,
+    run::MAX_MERGES,
+    view,
 };
 use crate::{
-    failure::describe_error,
     settings::DEFAULT_TOKENIZER,
     tui::{
         MAX_TEXT_LEN,
+        canvas::Pointer,
         editor::{Edit, EditAction, Editor},
-        keys::Key,
         pickers::{Picker, expand},
-        screen::Pointer,
-        session::{Request, Session},
-        widgets::line::{Prompt, Reply},
+        session::{Destination, Link, Request, Session},
+        widgets::line::{Prompt, parse_number},
     },
 };
 use anyhow::{Context, Result, ensure};
@@ -24,7 +24,7 @@ use mergewalk::{
     export::{ExportFormat, export},
     load,
     pipeline::Format,
-    text::{AtomicFile, Overwrite},
+    text::{AtomicFile, Overwrite, short_name},
     train::{Alphabet, Recipe, Ties, samples},
 };
 use std::io::Write;
@@ -33,14 +33,14 @@ const PATTERNS: [&str; 5] = ["gpt2", "cl100k", "o200k", "none", "whitespace"];
 
 impl TrainScreen {
     pub(super) fn act(&mut self, action: Action, session: &mut Session) {
+        let was_playing = self.playback.is_playing();
         if !matches!(action, Action::Scroll(_)) {
             self.playback.pause();
         }
         match action {
             Action::Walk => {
                 if let Some(tokenizer) = self.hand_over(session) {
-                    session.set_tokenizer(tokenizer);
-                    session.requests.push(Request::Walk { select: None, asks_why: false });
+                    self.follow(Link::to_walk(None, false).with_tokenizer(tokenizer), session);
                 }
             }
             Action::Compare => {
@@ -48,9 +48,9 @@ impl TrainScreen {
                 // Compare starts from the session's tokenizer, which may be an earlier step of this one.
                 let has_no_real_one = session.tokenizer().about().format == Format::InMemory;
                 let real = has_no_real_one.then(|| load::open(DEFAULT_TOKENIZER).ok()).flatten();
-                session.requests.extend(real.into_iter().chain([trained]).map(Request::Compare));
+                self.follow(Link::to(Destination::Compare(real.into_iter().chain([trained]).collect())), session);
             }
-            Action::EditSentence => self.mode = Mode::EditingSentence,
+            Action::EditSentence => self.editing = Some(Editing::Sentence),
             Action::Sample(by) => {
                 let current = samples().iter().position(|sample| sample.name == self.name);
                 self.load_sample(
@@ -58,9 +58,17 @@ impl TrainScreen {
                     session,
                 );
             }
-            Action::EditCorpus => self.mode = Mode::EditingCorpus,
+            Action::EditCorpus => self.editing = Some(Editing::Corpus),
             Action::OpenCorpus => {
-                self.mode = Mode::PickingFile(Box::new(Picker::of_corpora("Train on a file", session)))
+                session.ask(
+                    Picker::of_corpora("Train on a file", session),
+                    |screen: &mut TrainScreen, file, session| {
+                        let base = screen.recipe.base().cloned();
+                        screen.load_text(short_name(&file.name), &file.text, base.as_ref())?;
+                        session.tell(file.summary());
+                        Ok(())
+                    },
+                );
             }
             Action::NextPattern | Action::SwitchAlphabet | Action::Ask(Question::EndOfWord)
                 if self.recipe.base().is_some() =>
@@ -89,7 +97,12 @@ impl TrainScreen {
                 self.change_recipe(|recipe| recipe.counts(reads_counts));
             }
             Action::PickBase => {
-                self.mode = Mode::PickingBase(Box::new(Picker::of_tokenizers("Continue the merges of", session)))
+                let picker = Picker::of_tokenizers("Continue the merges of", session);
+                session.ask(picker, |screen: &mut TrainScreen, base, _| {
+                    screen.recipe = screen.recipe.clone().extending(&base, MAX_MERGES)?;
+                    screen.restart();
+                    Ok(())
+                });
             }
             Action::DropBase if self.recipe.base().is_some() => self.change_recipe(Recipe::without_base),
             Action::DropBase => session.tell("No tokenizer is being continued; t picks one."),
@@ -105,9 +118,12 @@ impl TrainScreen {
                         ("Save the vocabulary as", "A new file whose name ends in .json or .tiktoken.".to_owned())
                     }
                 };
-                self.mode = Mode::Asking(Prompt::new(question, title, hint));
+                session.ask(Prompt::new(title, hint), move |screen: &mut TrainScreen, answer, _| {
+                    screen.answer(question, answer.trim())
+                });
             }
-            Action::Pause => {}
+            Action::Leave if was_playing => {}
+            Action::Leave => session.request(Request::Back),
         }
     }
 
@@ -116,14 +132,14 @@ impl TrainScreen {
         self.restart();
     }
 
-    fn save(&mut self, name: &str) -> Result<()> {
+    fn export_to(&mut self, name: &str) -> Result<()> {
         let (path, run) = (expand(name), self.run().context("there is no vocabulary yet")?);
         let format = ExportFormat::of_path(&path)?;
         ensure!(format != ExportFormat::VocabJson, "vocab.json holds no merges; call it tokenizer.json");
         ensure!(self.recipe.word_end().is_none(), "no format has an end-of-word symbol of its own");
         Overwrite::Never.check(&path)?;
         let tokenizer = run.trainer.tokenizer()?;
-        self.saving.start(move || {
+        self.saving.spawn(move || {
             let (contents, mut file) =
                 (export(&tokenizer, format)?.contents, AtomicFile::create(&path, Overwrite::Never)?);
             file.write_all(contents.as_bytes()).and_then(|()| file.commit()).context("cannot write the vocabulary")?;
@@ -132,7 +148,13 @@ impl TrainScreen {
         Ok(())
     }
 
-    /// The vocabulary so far, for another screen. The test sentence goes with it.
+    /// Follows a link, and takes the test sentence along.
+    fn follow(&self, link: Link, session: &mut Session) {
+        let sentence = self.sentence.text();
+        session.follow(if sentence.is_empty() { link } else { link.with_input(session.options().input(sentence)) });
+    }
+
+    /// The vocabulary so far, for another screen.
     fn hand_over(&self, session: &mut Session) -> Option<Tokenizer> {
         let Some(run) = self.run() else {
             session.tell("There is no vocabulary yet.");
@@ -144,9 +166,7 @@ impl TrainScreen {
         end.into_iter().for_each(|(label, end)| {
             session.tell(format!("Here {end} stands for {label}, which has to be one character."))
         });
-        if !self.sentence.text().is_empty() {
-            session.lend_text(self.sentence.text());
-        }
+
         Some(tokenizer)
     }
 
@@ -178,41 +198,25 @@ impl TrainScreen {
         // Prose that is typed over a textbook's list is not a list.
         let has_digits = self.corpus.text().contains(|c: char| c.is_ascii_digit());
         let reads_counts = self.recipe.reads_counts() && has_digits;
-        self.mode = Mode::Stepping;
+        self.editing = None;
         self.change_recipe(|recipe| recipe.counts(reads_counts));
     }
 
-    pub(super) fn answer(&mut self, key: Key) {
-        let Mode::Asking(mut prompt) = std::mem::take(&mut self.mode) else { return };
-        let (reply, text) = (prompt.key(key), prompt.input.text());
-        let result = match (reply, prompt.purpose) {
-            (Some(Reply::Cancel), _) => return,
-            (None, _) => return self.mode = Mode::Asking(prompt),
-            (_, Question::Step) => text
-                .trim()
-                .replace(',', "")
-                .parse()
-                .map(|step| self.goal = Some(step))
-                .ok()
-                .context("That is not a step number."),
-            (_, Question::EndOfWord) => return self.change_recipe(|recipe| recipe.end_of_word(text.trim())),
-            (_, Question::Save) => self.save(text.trim()),
-        };
-        if let Err(error) = result {
-            prompt.complaint = Some(describe_error(&error));
-            self.mode = Mode::Asking(prompt);
+    fn answer(&mut self, question: Question, text: &str) -> Result<()> {
+        match question {
+            Question::Step => self.goal = Some(parse_number(text, "a step number")?),
+            Question::EndOfWord => self.change_recipe(|recipe| recipe.end_of_word(text)),
+            Question::Save => self.export_to(text)?,
         }
+        Ok(())
     }
 
     pub(super) fn handle_pointer(&mut self, pointer: Pointer, session: &mut Session) {
         let (Pointer::Click(target) | Pointer::Wheel(target, _)) = pointer;
-        match (&mut self.mode, pointer, target.zone) {
-            (Mode::PickingFile(picker), ..) => picker.point(pointer),
-            (Mode::PickingBase(picker), ..) => picker.point(pointer),
-            (Mode::Asking(_), ..) => {}
-            (Mode::EditingCorpus, Pointer::Click(_), corpus::EDITOR_ZONE) => self.corpus.move_to(target.index),
-            (Mode::EditingCorpus, Pointer::Wheel(_, rows), _) => _ = self.corpus.act(EditAction::Rows(rows)),
-            (Mode::EditingCorpus, ..) => self.finish_editing(),
+        match (self.editing, pointer, target.zone) {
+            (Some(Editing::Corpus), Pointer::Click(_), corpus::EDITOR_ZONE) => self.corpus.move_to(target.index),
+            (Some(Editing::Corpus), Pointer::Wheel(_, rows), _) => _ = self.corpus.act(EditAction::Rows(rows)),
+            (Some(Editing::Corpus), ..) => self.finish_editing(),
             (_, Pointer::Click(_), view::SENTENCE_ZONE) => self.act(Action::EditSentence, session),
             (_, Pointer::Wheel(_, rows), corpus::ZONE) => self.scroll(rows),
             (_, Pointer::Wheel(_, rows), chart::ZONE | lists::MERGES_ZONE) => {
@@ -225,6 +229,7 @@ impl TrainScreen {
 
     fn go_to(&mut self, step: usize) {
         self.playback.pause();
-        (self.goal, self.mode) = (Some(step), Mode::Stepping);
+        self.goal = Some(step);
+        self.editing = None;
     }
 }

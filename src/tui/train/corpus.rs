@@ -1,7 +1,7 @@
 //! The Corpus pane: the words in their current tokens, what the last merge did, and what wins next.
 
 use super::{
-    Mode, TrainScreen,
+    Editing, TrainScreen,
     run::{MAX_MERGES, TrainingRun},
 };
 use crate::tui::{
@@ -22,7 +22,12 @@ pub const EDITOR_ZONE: &str = "corpus editor";
 const TITLE: &str = "Corpus";
 const INTRODUCTION: &str = "Press → to learn a merge. Other corpora: > built-in, E typed, o from a file.";
 /// Words start at multiples of about this, so that they line up and keep their places as they shrink.
-const CELL_WIDTH: u16 = 19;
+const CELL_WIDTH: u16 = 24;
+/// The least room between two words, beyond the space between two tokens.
+const WORD_GAP: u16 = 2;
+/// A corpus with no more words than this is laid out in fewer columns, so that it reads as a table.
+const FEW_WORDS: usize = 24;
+const MAX_COLUMNS_FOR_FEW: u16 = 3;
 const MAX_LABEL_COLUMNS: u16 = 28;
 
 /// Places things from left to right, and wraps them.
@@ -80,7 +85,7 @@ fn sentence_rows(width: u16) -> u16 {
 /// The height that shows every word at step 0, so that the pane keeps its size as tokens merge.
 pub fn height_for(run: &TrainingRun, width: u16, most: u16) -> u16 {
     let (trainer, inner) = (&run.trainer, width.saturating_sub(4).max(1));
-    let (cell, count_width) = (cell_width(inner), count_width(trainer));
+    let (cell, count_width) = (cell_width(trainer, inner), count_width(trainer));
     let mut flow = Flow::new(Rect::new(0, 0, inner, most));
     for word in trainer.words() {
         let symbols = word.ids.take(usize::from(inner) * usize::from(most)).map(|id| starting_width(trainer.label(id)));
@@ -89,7 +94,7 @@ pub fn height_for(run: &TrainingRun, width: u16, most: u16) -> u16 {
             break;
         }
         flow.row = flow.row.saturating_add(width / inner);
-        flow.x = (flow.x + width % inner + 1).next_multiple_of(cell);
+        flow.x = (flow.x + width % inner + 1 + WORD_GAP).next_multiple_of(cell);
     }
     // The border, and a blank row before the sentences.
     flow.row.saturating_add(1 + 3 + sentence_rows(width)).min(most)
@@ -100,8 +105,9 @@ pub fn starting_width(label: &[u8]) -> usize {
     label.iter().map(|byte| if byte.is_ascii() { 2 } else { 5 }).sum()
 }
 
-fn cell_width(width: u16) -> u16 {
-    (width / (width / CELL_WIDTH).max(1)).max(1)
+fn cell_width(trainer: &Trainer, width: u16) -> u16 {
+    let max_columns = if trainer.words().len() <= FEW_WORDS { MAX_COLUMNS_FOR_FEW } else { u16::MAX };
+    (width / (width / CELL_WIDTH).clamp(1, max_columns)).max(1)
 }
 
 fn count_width(trainer: &Trainer) -> u16 {
@@ -110,7 +116,7 @@ fn count_width(trainer: &Trainer) -> u16 {
 
 pub fn draw(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
     let (theme, inner, trainer) = (canvas.theme, inside(area), &run.trainer);
-    let mut title = canvas.pane_with_open_title(area, TITLE, matches!(screen.mode, Mode::Stepping));
+    let mut title = canvas.pane_with_open_title(area, TITLE, screen.editing.is_none());
     screen.playback.draw(&mut title, run.position(), run.step_count());
     title.text(&format!(" {} ", counted(trainer.token_count() as usize, "token")), theme.quiet);
     canvas.target(area, ZONE, 0);
@@ -170,7 +176,7 @@ fn draw_words(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, 
             }
             ends_pair = starts_pair;
         }
-        flow.x = flow.x.min(area.width).next_multiple_of(cell_width(area.width));
+        flow.x = (flow.x.min(area.width) + WORD_GAP).next_multiple_of(cell_width(trainer, area.width));
     }
     screen.shown_words.set(shown);
 }
@@ -195,8 +201,8 @@ fn draw_sentences(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'
 pub fn draw_without_run(screen: &TrainScreen, canvas: &mut Canvas<'_>, area: Rect) {
     let (theme, bytes) = (canvas.theme, counted(screen.corpus.text().len(), "byte"));
     let inner = canvas.pane(area, TITLE, &format!("{} ─ {bytes}", screen.name), true);
-    match (&screen.mode, &screen.run) {
-        (Mode::EditingCorpus, _) => {
+    match (screen.editing, &screen.run) {
+        (Some(Editing::Corpus), _) => {
             let showing = Showing { is_editing: true, ..Showing::default() };
             let has_more = input::draw_text(canvas, inner, &screen.corpus, EDITOR_ZONE, &showing, |_| theme.text);
             canvas.pane_notes(area, ["Esc trains on it"].into_iter().chain(more_notes(has_more)), theme.quiet);

@@ -25,7 +25,7 @@ pub enum Action {
     SwitchCounts,
     PickBase,
     DropBase,
-    Pause,
+    Leave,
 }
 
 pub const KEYS: Keymap<Action> = Keymap {
@@ -33,15 +33,15 @@ pub const KEYS: Keymap<Action> = Keymap {
     bindings: &[
         bind("Enter", Action::Walk, "open the vocabulary so far in Walk").in_footer("walk"),
         bind("c", Action::Compare, "put the vocabulary so far in Compare").in_footer("compare"),
-        bind(">", Action::Sample(1), shared::NEXT_SAMPLE).in_footer("corpus"),
+        bind(">", Action::Sample(1), shared::NEXT_SAMPLE).in_footer("next corpus"),
         bind("<", Action::Sample(-1), shared::PREVIOUS_SAMPLE),
-        bind("e", Action::EditSentence, "edit the test sentence").in_footer("sentence"),
+        bind("e", Action::EditSentence, "edit the test sentence").in_footer("edit sentence"),
         bind("E", Action::EditCorpus, shared::EDIT_SECOND).in_footer("edit corpus"),
-        bind("o", Action::OpenCorpus, "train on a file").in_footer("file"),
+        bind("o", Action::OpenCorpus, "train on a file").in_footer("open"),
         bind("r", Action::NextPattern, shared::PATTERN),
         bind("b", Action::SwitchAlphabet, "start from bytes, from characters, or from only those seen"),
         bind("Ctrl-s", Action::Ask(Question::Save), "save the vocabulary so far").in_wide_footer("save"),
-        bind("t", Action::PickBase, "pick a tokenizer to continue").in_wide_footer("continue"),
+        bind("t", Action::PickBase, "pick a tokenizer to continue").in_wide_footer("extend a tokenizer"),
         bind("x Del", Action::DropBase, shared::REMOVE_TOKENIZER),
         command(Action::Ask(Question::EndOfWord), "end each word with a symbol"),
         command(Action::SwitchTies, "break ties by the lowest ids, or by the first seen"),
@@ -49,7 +49,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("↓ j", Action::Scroll(1), "scroll to rarer words"),
         bind("↑ k", Action::Scroll(-1), "scroll to more frequent words"),
         bind(":", Action::Ask(Question::Step), "go to a step by number"),
-        bind("Esc", Action::Pause, "stop"),
+        bind("Esc", Action::Leave, "stop playing, or go back"),
     ],
 };
 

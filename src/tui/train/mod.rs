@@ -3,27 +3,24 @@
 mod actions;
 mod chart;
 mod corpus;
-mod kept;
 mod keys;
 mod lists;
 mod run;
+mod state;
 #[cfg(test)]
 mod tests;
 mod view;
 
-pub use kept::KeptCorpus;
-
 use super::{
-    canvas::Canvas,
+    canvas::{Canvas, Pointer},
+    command_line::CommandLine,
     editor::{self, EditAction, Editor},
-    keys::{Key, Section},
-    pickers::{self, Outcome, Picker, TextFile},
-    place::Place,
-    screen::{Pointer, Screen, Wake},
+    job::Job,
+    keys::{Command, Key, Section},
+    screen::{Legend, Screen, Wake},
     session::Session,
-    task::Task,
     widgets::{
-        line::{LineInput, Prompt},
+        line::LineInput,
         playback::{self, Playback},
     },
 };
@@ -40,15 +37,20 @@ use std::{cell::Cell, time::Instant};
 /// From this length, a corpus can spare some of its lines for the held-out curve.
 const HOLDS_OUT_FROM: usize = 20_000;
 
-#[derive(Default)]
-enum Mode {
-    #[default]
-    Stepping,
-    EditingSentence,
-    EditingCorpus,
-    PickingFile(Box<Picker<TextFile>>),
-    PickingBase(Box<Picker<Tokenizer>>),
-    Asking(Prompt<keys::Question>),
+const LEGEND: Legend = &[
+    ("Corpus", "each word after its count, cut into its current tokens"),
+    ("underlined", "the pair that the next merge joins"),
+    ("Pair counts", "how often each pair occurs; ▶ wins, and = ties with it"),
+    ("Merges", "the merges learned so far, each with its id and count"),
+    ("█ •", "tokens in the corpus, and in text that is not trained on"),
+    ("Test sentence", "a text of your own, cut by the merges so far"),
+    ("·", "a space"),
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Editing {
+    Sentence,
+    Corpus,
 }
 
 #[derive(Default)]
@@ -59,9 +61,9 @@ pub struct TrainScreen {
     recipe: Recipe,
     /// The run, or why there is none. It is `None` while it is being worked out.
     run: Option<Result<TrainingRun, String>>,
-    task: Task<Result<TrainingRun, TrainError>>,
+    job: Job<Result<TrainingRun, TrainError>>,
     /// Gives the path that it has written.
-    saving: Task<anyhow::Result<String>>,
+    saving: Job<anyhow::Result<String>>,
     goal: Option<usize>,
     playback: Playback,
     sentence: LineInput,
@@ -70,7 +72,7 @@ pub struct TrainScreen {
     first_word: usize,
     /// The words that were last drawn: on the first row, and in all. Scrolling goes by them.
     shown_words: Cell<(usize, usize)>,
-    mode: Mode,
+    editing: Option<Editing>,
     /// Hides the counts and the next pair, so that someone can predict them.
     pub conceals_next: bool,
 }
@@ -79,7 +81,8 @@ impl TrainScreen {
     /// Starts on a corpus, and heads for a step of its training.
     pub fn load(&mut self, name: &str, text: &str, recipe: Recipe, sentence: &str, step: usize) {
         (self.name, self.corpus, self.recipe) = (name.to_owned(), Editor::new(text.to_owned()), recipe);
-        (self.sentence, self.mode) = (LineInput::new(sentence), Mode::Stepping);
+        self.sentence = LineInput::new(sentence);
+        self.editing = None;
         self.restart();
         self.goal = Some(step);
     }
@@ -110,7 +113,7 @@ impl TrainScreen {
         let recipe = self.recipe.clone().hold_out(self.holds_out_lines());
         let sample = samples().iter().find(|sample| sample.text == text);
         let other_text = sample.map_or(self.sentence.text(), |sample| sample.held_out).to_owned();
-        self.task.start(move || {
+        self.job.spawn(move || {
             drop(old);
             TrainingRun::new(&recipe, &text, &other_text)
         });
@@ -139,74 +142,49 @@ impl TrainScreen {
             None => {}
         }
     }
-
-    fn poll_picker(&mut self, session: &mut Session) -> Wake {
-        let base = self.recipe.base().cloned();
-        let result = match &mut self.mode {
-            Mode::PickingFile(picker) => match picker.poll(session) {
-                Outcome::Pending(wake) => return wake,
-                Outcome::Picked(file) => {
-                    session.tell(file.summary());
-                    self.load_text(mergewalk::text::short_name(&file.name), &file.text, base.as_ref())
-                }
-            },
-            Mode::PickingBase(picker) => match picker.poll(session) {
-                Outcome::Pending(wake) => return wake,
-                Outcome::Picked(base) => {
-                    self.recipe.clone().extending(&base, run::MAX_MERGES).map(|recipe| self.change_recipe(|_| recipe))
-                }
-            },
-            _ => return Wake::Never,
-        };
-        self.mode = Mode::Stepping;
-        result.unwrap_or_else(|error| session.fail(error));
-        Wake::Never
-    }
 }
 
 impl Screen for TrainScreen {
-    fn key(&mut self, key: Key, session: &mut Session) -> bool {
-        match &mut self.mode {
-            Mode::EditingSentence if keys::SENTENCE_KEYS.action(key).is_some() => self.mode = Mode::Stepping,
-            Mode::EditingSentence => {
+    fn perform(&mut self, command: Command, session: &mut Session) {
+        if let Some(action) = command.action() {
+            let (position, count) = self.destination();
+            self.goal = self.playback.act(action, position, count).or(self.goal);
+        } else if let Some(action) = command.action() {
+            self.act(action, session);
+        }
+    }
+
+    fn is_typing(&self) -> bool {
+        self.editing.is_some()
+    }
+
+    fn type_key(&mut self, key: Key, session: &mut Session) {
+        match self.editing {
+            Some(Editing::Sentence) if keys::SENTENCE_KEYS.action(key).is_none() => {
                 self.sentence.key(key);
                 self.encode_sentence(session);
             }
-            Mode::EditingCorpus if editor::KEYS.action(key) == Some(EditAction::Leave) => self.finish_editing(),
-            Mode::EditingCorpus => self.edit_corpus(session, |corpus| corpus.key(key)),
-            Mode::PickingFile(picker) => {
-                if !picker.key(key) {
-                    self.mode = Mode::Stepping;
-                }
+            Some(Editing::Corpus) if editor::KEYS.action(key) != Some(EditAction::Leave) => {
+                self.edit_corpus(session, |corpus| corpus.key(key));
             }
-            Mode::PickingBase(picker) => {
-                if !picker.key(key) {
-                    self.mode = Mode::Stepping;
-                }
-            }
-            Mode::Asking(_) => self.answer(key),
-            Mode::Stepping => match playback::KEYS.action(key) {
-                Some(action) => {
-                    let (position, count) = self.destination();
-                    self.goal = self.playback.act(action, position, count).or(self.goal);
-                }
-                None => return keys::KEYS.action(key).map(|action| self.act(action, session)).is_some(),
-            },
+            _ => self.stop_typing(session),
         }
-        true
+    }
+
+    fn stop_typing(&mut self, _: &mut Session) {
+        if self.editing.take() == Some(Editing::Corpus) {
+            self.finish_editing();
+        }
     }
 
     fn paste(&mut self, text: &str, session: &mut Session) -> bool {
-        match &mut self.mode {
-            Mode::EditingSentence => {
+        match self.editing {
+            Some(Editing::Sentence) => {
                 self.sentence.paste(text);
                 self.encode_sentence(session);
             }
-            Mode::EditingCorpus => self.edit_corpus(session, |corpus| corpus.insert(text)),
-            Mode::PickingFile(picker) => picker.paste(text),
-            Mode::PickingBase(picker) => picker.paste(text),
-            Mode::Asking(prompt) => prompt.input.paste(text),
-            Mode::Stepping => {
+            Some(Editing::Corpus) => self.edit_corpus(session, |corpus| corpus.insert(text)),
+            None => {
                 self.edit_corpus(session, |corpus| corpus.replace_all(text));
                 self.finish_editing();
             }
@@ -227,11 +205,11 @@ impl Screen for TrainScreen {
             Some(Err(error)) => session.fail(error),
             None => {}
         }
-        let picking = self.poll_picker(session).min(Wake::soon_if(self.saving.is_busy()));
-        if let Some(run) = self.task.poll() {
+        let saving = Wake::soon_if(self.saving.is_busy());
+        if let Some(run) = self.job.poll() {
             self.run = Some(run.map_err(|error| describe_error(&error.into())));
         }
-        let Some(Ok(run)) = &mut self.run else { return picking.min(Wake::soon_if(self.task.is_busy())) };
+        let Some(Ok(run)) = &mut self.run else { return saving.min(Wake::soon_if(self.job.is_busy())) };
         let (position, mut wake) = (run.position(), Wake::Never);
         if self.goal.is_none() {
             let step;
@@ -249,7 +227,7 @@ impl Screen for TrainScreen {
             None => {}
         }
         self.goal = None;
-        picking.min(wake)
+        saving.min(wake)
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
@@ -257,12 +235,10 @@ impl Screen for TrainScreen {
     }
 
     fn active_keys(&self) -> Vec<Section> {
-        match &self.mode {
-            Mode::Stepping => vec![playback::KEYS.section(), keys::KEYS.section()],
-            Mode::EditingSentence => vec![keys::SENTENCE_KEYS.section(), editor::KEYS.section()],
-            Mode::EditingCorpus => vec![editor::KEYS.section()],
-            Mode::PickingFile(_) | Mode::PickingBase(_) => pickers::keys(),
-            Mode::Asking(prompt) => prompt.keys(),
+        match self.editing {
+            None => self.all_keys(),
+            Some(Editing::Sentence) => vec![keys::SENTENCE_KEYS.section(), editor::KEYS.section()],
+            Some(Editing::Corpus) => vec![editor::KEYS.section()],
         }
     }
 
@@ -274,23 +250,20 @@ impl Screen for TrainScreen {
         self.all_keys()
     }
 
-    fn place(&self, _: &Session) -> Place {
+    fn legend(&self) -> Legend {
+        LEGEND
+    }
+
+    fn write_command(&self, line: &mut CommandLine, _: &Session) -> anyhow::Result<()> {
         let sample = self.sample_in_view();
-        Place {
-            step: Some(self.destination().0).filter(|&step| step > 0),
-            at: sample.filter(|&index| index > 0).map(|index| index + 1),
-            ..Place::of([("train", true)]).leaving_out("your own corpus, sentence and settings", sample.is_none())
-        }
+        line.views("train", &[]);
+        line.flag("--step", Some(self.destination().0).filter(|&step| step > 0));
+        line.flag("--at", sample.filter(|&index| index > 0).map(|index| index + 1));
+        line.leave_out("your own corpus, sentence and settings", sample.is_none());
+        Ok(())
     }
 
-    fn open_at(&mut self, place: &Place, session: &mut Session) {
-        if self.name.is_empty() || place.at.is_some() {
-            self.load_sample(place.at.unwrap_or(1).saturating_sub(1), session);
-        }
-        self.goal = place.step.or(self.goal);
-    }
-
-    fn is_typing(&self) -> bool {
-        !matches!(self.mode, Mode::Stepping)
+    fn uses_session_tokenizer(&self) -> bool {
+        false
     }
 }

@@ -57,7 +57,7 @@ fn the_test_sentence_follows_training_and_typing() {
 fn the_vocabulary_so_far_opens_in_walk_and_compare() {
     textbook().press("→ → → Enter End").shows("trained, 3 m").shows("ab aaab aa").shows("257 258 256");
     textbook().press("→ → c").shows("trained, 2 merges").shows("cl100k").hides("Pair counts");
-    textbook().press("Enter 4 → c").shows("trained, 0 merges").shows("trained, 1 merge").shows("cl100k");
+    textbook().press("c 4 → c").shows("trained, 0 merges").shows("trained, 1 merge").shows("cl100k");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Lays out the Train screen, and draws its test sentence.
 
-use super::{Mode, TrainScreen, chart, corpus, lists, run::TrainingRun};
+use super::{Editing, TrainScreen, chart, corpus, lists, run::TrainingRun};
 use crate::tui::{
     canvas::{Canvas, below, inside, row_of},
     chess::board,
@@ -21,20 +21,14 @@ const LEAST_LOWER_HEIGHT: u16 = 5;
 const LEAST_CORPUS_HEIGHT: u16 = 6;
 
 pub fn draw(screen: &TrainScreen, canvas: &mut Canvas<'_>, area: Rect) {
-    match screen.run().filter(|_| !matches!(screen.mode, Mode::EditingCorpus)) {
+    match screen.run().filter(|_| screen.editing != Some(Editing::Corpus)) {
         Some(run) => draw_panes(screen, run, canvas, area),
         None => corpus::draw_without_run(screen, canvas, area),
-    }
-    match &screen.mode {
-        Mode::PickingFile(picker) => picker.draw(canvas, area),
-        Mode::PickingBase(picker) => picker.draw(canvas, area),
-        Mode::Asking(prompt) => prompt.draw(canvas, area),
-        _ => {}
     }
 }
 
 fn draw_panes(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
-    let is_editing = matches!(screen.mode, Mode::EditingSentence);
+    let is_editing = screen.editing == Some(Editing::Sentence);
     let rows = corpus::starting_width(screen.sentence.text().as_bytes()).div_ceil(inside(area).width.max(1).into());
     let sentence_height = match area.height {
         ..10 if !is_editing => 0,

@@ -7,12 +7,12 @@ use super::{
     view,
 };
 use crate::tui::{
+    canvas::Pointer,
     pickers::Picker,
-    screen::Pointer,
-    session::{Request, Session},
+    session::{Link, Request, Session},
     widgets::{
         list::ListCursor,
-        menu::{Entry, Menu, Response},
+        menu::{Entry, Menu},
     },
 };
 use mergewalk::{
@@ -51,13 +51,17 @@ impl VocabScreen {
                     Listing::Merges(_) => Listing::default(),
                 });
             }
-            Action::Beside => {
-                self.picker = Some(Box::new(Picker::of_tokenizers("Set beside it the vocabulary of", session)))
+            Action::Compare => {
+                let picker = Picker::of_tokenizers("Compare with the vocabulary of", session);
+                session.ask(picker, |screen: &mut VocabScreen, other, _| {
+                    screen.compare_with(other);
+                    Ok(())
+                });
             }
             Action::Facet => self.wants_facets = true,
             Action::Audit => self.filter_by(self.finding.xor(Some(0)), self.facet),
             Action::Finding(by) => {
-                let count = self.overview.as_ref().map_or(1, |overview| overview.audit.findings.len().max(1));
+                let count = self.overview.get().map_or(1, |overview| overview.audit.findings.len().max(1));
                 let next = self.finding.map_or(0, |index| (index + count).saturating_add_signed(by) % count);
                 self.filter_by(Some(next), self.facet);
             }
@@ -71,7 +75,7 @@ impl VocabScreen {
                 self.wanted = self.browser.selected();
                 self.browser.clear();
             }
-            Action::Clear => session.requests.push(Request::Back),
+            Action::Clear => session.request(Request::Back),
         }
     }
 
@@ -101,7 +105,7 @@ impl VocabScreen {
         let filter =
             |family: &str, name: &str, ids: &[TokenId]| Filter { name: format!("{family}: {name}"), ids: ids.into() };
         let by_finding = self.shown_finding().map(|found| filter("audit", found.kind.name(), &found.ids));
-        let facet = self.overview.as_ref().zip(facet).and_then(|(overview, index)| overview.facets.get(index));
+        let facet = self.overview.get().zip(facet).and_then(|(overview, index)| overview.facets.get(index));
         let by_facet = facet.map(|facet| filter(facet.family, facet.name, &facet.ids));
         self.browser.set_filters(by_finding.into_iter().chain(by_facet).collect());
     }
@@ -114,8 +118,8 @@ impl VocabScreen {
     }
 
     /// Opens the menu of facets, once they are known.
-    pub(super) fn offer_facets(&mut self) {
-        let Some(overview) = self.overview.as_ref().filter(|_| self.wants_facets) else { return };
+    pub(super) fn offer_facets(&mut self, session: &mut Session) {
+        let Some(overview) = self.overview.get().filter(|_| self.wants_facets) else { return };
         let facets = overview.facets.iter().enumerate();
         let facets = facets.map(|(index, facet)| Entry {
             group: facet.family,
@@ -124,15 +128,12 @@ impl VocabScreen {
             value: Some(index),
         });
         let all = Entry { group: "", name: "every token", note: String::new(), value: None };
-        (self.facet_menu, self.wants_facets) =
-            (Some(Menu::new("Filter", [all].into_iter().chain(facets).collect())), false);
-    }
-
-    pub(super) fn heed_menu(&mut self, response: Response<Option<usize>>) {
-        self.facet_menu.take_if(|_| !matches!(response, Response::Open));
-        if let Response::Chosen(facet) = response {
-            self.filter_by(self.finding, facet);
-        }
+        let menu = Menu::new("Filter", [all].into_iter().chain(facets).collect());
+        self.wants_facets = false;
+        session.ask(menu, |screen: &mut VocabScreen, facet, _| {
+            screen.filter_by(screen.finding, facet);
+            Ok(())
+        });
     }
 
     /// Selects a token, and lifts whatever keeps it out of the list.
@@ -153,19 +154,13 @@ impl VocabScreen {
     fn walk_selection(&self, session: &mut Session) {
         let token = self.browser.selected().and_then(|id| session.tokenizer().vocab().token(id));
         match token.map(|token| String::from_utf8(token.text().into_owned())) {
-            Some(Ok(text)) => {
-                session.lend_text(&text);
-                session.requests.push(Request::Walk { select: None, asks_why: false });
-            }
+            Some(Ok(text)) => session.follow(Link::to_walk(None, false).with_input(session.options().input(&text))),
             Some(Err(_)) => session.tell("This token is only part of a character, so no text is just this token."),
             None => {}
         }
     }
 
     pub(super) fn handle_pointer(&mut self, pointer: Pointer, session: &Session) {
-        if let Some(response) = self.facet_menu.as_mut().map(|menu| menu.point(pointer)) {
-            return self.heed_menu(response);
-        }
         let (Pointer::Click(target) | Pointer::Wheel(target, _)) = pointer;
         self.builds_are_focused = target.zone == view::BUILDS_ZONE;
         match (pointer, target.zone) {

@@ -15,10 +15,10 @@ pub const GAPS_ZONE: &str = "gaps";
 /// Draws at the top of `within` if the audit is shown, and returns the rows that it took.
 pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab: &Vocab) -> u16 {
     let (theme, Some(selected)) = (canvas.theme, screen.finding) else { return 0 };
-    let findings = screen.overview.as_ref().map_or(&[][..], |overview| &overview.audit.findings);
+    let findings = screen.overview.get().map_or(&[][..], |overview| &overview.audit.findings);
     let (message, style) = match findings.get(selected) {
         Some(finding) => (finding.kind.meaning(), theme.text),
-        None if screen.overview.is_some() => ("Nothing is wrong with this vocabulary.", theme.good),
+        None if screen.overview.get().is_some() => ("Nothing is wrong with this vocabulary.", theme.good),
         None => ("Merging every token…", theme.quiet),
     };
     // There is room for any meaning, so that the list below keeps its place.
@@ -26,7 +26,7 @@ pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab: 
     let message_rows = findings.iter().map(|each| canvas.paragraph(flat, each.kind.meaning(), style)).fold(1, u16::max);
     let area = Rect { height: (findings.len() as u16 + message_rows + 2).min(within.height), ..within };
     let advice = if selected + 1 < findings.len() { "n for the next kind" } else { "A closes it" };
-    let title = match screen.overview.as_ref().map(|overview| overview.audit.faults().count()) {
+    let title = match screen.overview.get().map(|overview| overview.audit.faults().count()) {
         None => "Audit".to_owned(),
         Some(0) => "Audit · no faults".to_owned(),
         Some(count) => format!("Audit · {} of fault", counted(count, "kind")),

@@ -3,9 +3,9 @@
 use super::table;
 use crate::tui::{
     canvas::{Canvas, Pen},
+    job::Derived,
     keys::{Key, Keymap, bind},
     session::Session,
-    task::Task,
     widgets::{line::LineInput, list::ListCursor},
 };
 use mergewalk::{
@@ -68,11 +68,13 @@ pub struct Browser {
     /// How many more the query has, which the filters keep out.
     pub filtered_out: usize,
     pub cursor: ListCursor,
-    complaint: Option<String>,
-    task: Task<(Vec<TokenId>, usize)>,
-    /// The tokenizer revision that was last searched, or 0 if the search has changed since.
-    searched: u64,
+    error: Option<String>,
+    /// The results, and the number that the filters keep out.
+    search: Derived<SearchKey, (Vec<TokenId>, usize)>,
 }
+
+/// The tokenizer's revision, the query, the listing and the names of the filters.
+type SearchKey = (u64, String, Listing, Vec<String>);
 
 impl Browser {
     pub fn has_query(&self) -> bool {
@@ -84,15 +86,16 @@ impl Browser {
     }
 
     pub fn clear(&mut self) {
-        (self.query, self.is_typing, self.searched) = (LineInput::default(), false, 0);
+        self.query = LineInput::default();
+        self.is_typing = false;
     }
 
     pub fn set_listing(&mut self, listing: Listing) {
-        (self.listing, self.searched) = (listing, 0);
+        self.listing = listing;
     }
 
     pub fn set_filters(&mut self, filters: Vec<Filter>) {
-        (self.filters, self.searched) = (filters, 0);
+        self.filters = filters;
     }
 
     /// Handles a key while the query is being typed.
@@ -101,14 +104,12 @@ impl Browser {
             Some(SearchAction::Keep) => self.is_typing = false,
             Some(SearchAction::Clear) => self.clear(),
             Some(SearchAction::Move(rows)) => self.move_by(rows),
-            None if self.query.key(key) => self.searched = 0,
-            None => {}
+            None => _ = self.query.key(key),
         }
     }
 
     pub fn paste(&mut self, text: &str) {
         self.query.paste(text);
-        self.searched = 0;
     }
 
     pub fn move_by(&mut self, rows: isize) {
@@ -131,13 +132,16 @@ impl Browser {
     pub fn tick(&mut self, session: &Session) -> bool {
         if matches!(self.listing, Listing::Merges(_)) && session.lineage().is_none() {
             self.results.clear();
+            self.search.reset();
             return true;
         }
-        if std::mem::replace(&mut self.searched, session.tokenizer_revision()) != self.searched {
+        let filter_names = self.filters.iter().map(|filter| filter.name.clone()).collect();
+        let key = (session.tokenizer_revision(), self.query().to_owned(), self.listing, filter_names);
+        self.search.refresh(key, |job| {
             let (model, lineage) = (session.tokenizer().model().clone(), session.lineage().cloned());
             let (listing, filters, query) = (self.listing, self.filters.clone(), self.query.text().parse::<Query>());
-            self.complaint = query.as_ref().err().map(ToString::to_string);
-            self.task.start(move || {
+            self.error = query.as_ref().err().map(ToString::to_string);
+            job.spawn(move || {
                 let mut found = match (query, listing, lineage) {
                     (Ok(query), Listing::Tokens(order), _) => query.search(model.vocab(), order),
                     (Ok(query), Listing::Merges(column), Some(lineage)) => {
@@ -150,11 +154,11 @@ impl Browser {
                 let filtered_out = unfiltered - found.len();
                 (found, filtered_out)
             });
-        }
-        if let Some((results, filtered_out)) = self.task.poll() {
+        });
+        if let Some((results, filtered_out)) = self.search.take() {
             (self.results, self.filtered_out, self.cursor) = (results, filtered_out, ListCursor::default());
         }
-        self.task.is_busy()
+        self.search.is_busy()
     }
 
     fn noun(&self) -> &'static str {
@@ -182,12 +186,12 @@ impl Browser {
             selected: self.cursor.selected,
             vocab,
         };
-        let (message, style) = match (self.listing, session.lineage(), &self.complaint) {
+        let (message, style) = match (self.listing, session.lineage(), &self.error) {
             (Listing::Merges(_), None, _) => ("Merging every token…".to_owned(), theme.quiet),
             (.., Some(why)) => (why.clone(), theme.bad),
-            _ if self.results.is_empty() && !self.task.is_busy() => match self.filtered_out {
+            _ if self.results.is_empty() && !self.search.is_busy() => match self.filtered_out {
                 0 => (format!("No {} matches. {SYNTAX}", self.noun()), theme.quiet),
-                count => (format!("The filter hides all {}; Esc lifts it.", counted(count, self.noun())), theme.next),
+                count => (format!("The filter hides all {}; Esc removes it.", counted(count, self.noun())), theme.next),
             },
             (Listing::Merges(_), Some(lineage), _) => return rows.draw_merges(canvas, area, lineage),
             (Listing::Tokens(_), ..) => return rows.draw_tokens(canvas, area),

@@ -5,7 +5,7 @@ use crate::tui::{
     widgets::tree,
 };
 use mergewalk::{
-    explain::{code_points, hex},
+    explain::code_points,
     model::Model,
     text::visible_within,
     vocab::{Token, TokenId, TokenKind, Vocab},
@@ -16,6 +16,11 @@ use ratatui::layout::Rect;
 pub fn label_of(vocab: &Vocab, half: Option<TokenId>) -> String {
     half.and_then(|id| vocab.token(id))
         .map_or_else(|| "(no token)".to_owned(), |token| visible_within(token.label(), 32))
+}
+
+/// Each byte has `0x` before it, so that it cannot be taken for a decimal id.
+pub fn hex_bytes(bytes: &[u8]) -> String {
+    Vec::from_iter(bytes.iter().map(|byte| format!("{byte:#04X}"))).join(" ")
 }
 
 /// Draws a token's id, rank, bytes and code points, and returns the rows that they take.
@@ -33,8 +38,9 @@ pub fn draw_facts(canvas: &mut Canvas<'_>, area: Rect, token: Token<'_>) -> u16 
     }
     let spelling = token.spelling();
     let spelled = (area.height > 12 && spelling.as_bytes() != token.label()).then(|| ("file  ", spelling.into_owned()));
-    let lines =
-        [("bytes ", hex(token.bytes())), ("chars ", code_points(token.bytes()).join(" "))].into_iter().chain(spelled);
+    let lines = [("bytes ", hex_bytes(token.bytes())), ("chars ", code_points(token.bytes()).join(" "))]
+        .into_iter()
+        .chain(spelled);
     let most_rows = (area.height / 6).max(1);
     // A low pane keeps its rows for the tree.
     lines.take(usize::from(area.height.saturating_sub(7) / 2)).fold(1, |used, (name, value)| {

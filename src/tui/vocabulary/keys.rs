@@ -9,7 +9,7 @@ pub enum Action {
     Merges,
     Facet,
     Audit,
-    Beside,
+    Compare,
     Finding(isize),
     SwitchPane,
     Open,
@@ -23,7 +23,7 @@ impl Action {
     pub fn suits_gaps(self) -> bool {
         matches!(
             self,
-            Action::Search | Action::Beside | Action::Audit | Action::Finding(_) | Action::Jump(_) | Action::Clear
+            Action::Search | Action::Compare | Action::Audit | Action::Finding(_) | Action::Jump(_) | Action::Clear
         )
     }
 }
@@ -36,14 +36,15 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("K", Action::Facet, shared::FILTER).in_footer("filter"),
         bind("s", Action::Sort, shared::SORT).in_footer("sort"),
         bind("A", Action::Audit, "audit the vocabulary").in_footer("audit"),
-        bind("a", Action::Beside, shared::ADD_TOKENIZER).in_footer("beside"),
+        bind("a", Action::Compare, shared::ADD_TOKENIZER).in_footer("compare"),
         bind("n", Action::Finding(1), "list the audit's next kind of finding"),
         bind("N", Action::Finding(-1), "list the audit's previous kind of finding"),
         bind("Enter", Action::Open, "walk the token, or go to what it builds").in_wide_footer("walk"),
-        bind("Tab Shift-Tab", Action::SwitchPane, "between the tokens and what one builds").in_wide_footer("pane"),
+        bind("Tab Shift-Tab", Action::SwitchPane, "switch between the tokens and what one builds")
+            .in_wide_footer("next pane"),
         bind("Home g", Action::Jump(isize::MIN), "select the first"),
         bind("End G", Action::Jump(isize::MAX), "select the last"),
         bind("y", Action::Copy, "copy the id"),
-        bind("Esc", Action::Clear, "lift the filters, clear the search, or go back"),
+        bind("Esc", Action::Clear, "remove the filters, clear the search, or go back"),
     ],
 };

@@ -1,11 +1,10 @@
 //! Two vocabularies side by side: what they share, by script, and how each spells what it lacks.
 
 use crate::tui::{
-    canvas::{Canvas, Pen, Target, below, inside, row_of},
+    canvas::{Canvas, Pen, Pointer, Target, below, inside, row_of},
+    job::Derived,
     keys::{Keymap, bind, shared},
-    screen::Pointer,
-    session::{Request, Session},
-    task::Task,
+    session::{Destination, Link, Session},
     widgets::list::ListCursor,
 };
 use mergewalk::{
@@ -15,6 +14,7 @@ use mergewalk::{
     vocab::TokenId,
 };
 use ratatui::layout::{Constraint, Layout, Rect};
+use serde::{Deserialize, Serialize};
 
 const SETS_ZONE: &str = "sets";
 const TOKENS_ZONE: &str = "overlap";
@@ -35,24 +35,32 @@ pub enum Action {
 pub const KEYS: Keymap<Action> = Keymap {
     title: "Two vocabularies (after a)",
     bindings: &[
-        bind("→ l", Action::Set(1), "list the next set of tokens").in_footer("set"),
+        bind("→ l", Action::Set(1), "list the next set of tokens").in_footer("next set"),
         bind("← h", Action::Set(-1), "list the previous set of tokens"),
-        bind("Enter", Action::Open, "go to the tokens, or align one in Compare").in_footer("go in"),
-        bind("Tab Shift-Tab", Action::SwitchPane, "between the scripts and the tokens").in_footer("pane"),
+        bind("Enter", Action::Open, "go to the tokens, or align one in Compare").in_footer("open"),
+        bind("Tab Shift-Tab", Action::SwitchPane, "switch between the scripts and the tokens").in_footer("next pane"),
         bind("Home g", Action::Jump(isize::MIN), "select the first"),
         bind("End G", Action::Jump(isize::MAX), "select the last"),
-        bind("a", Action::Replace, shared::ADD_TOKENIZER).in_footer("another"),
+        bind("a", Action::Replace, shared::ADD_TOKENIZER).in_footer("other tokenizer"),
         bind("x Del", Action::Close, shared::REMOVE_TOKENIZER),
         bind("Esc", Action::Back, "back to the scripts, or to one vocabulary").always_in_footer("back"),
     ],
 };
 
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Selection {
+    script: usize,
+    set: usize,
+    /// The selected token, if the tokens have the focus.
+    token: Option<usize>,
+}
+
 pub struct OverlapView {
     pub other: Tokenizer,
-    overlap: Option<Overlap>,
-    task: Task<Overlap>,
-    /// The revision of the session's tokenizer that the overlap is for.
-    compared: u64,
+    /// It depends on the revision of the session's tokenizer.
+    overlap: Derived<u64, Overlap>,
+    /// What to select once the overlap is there.
+    wanted: Option<Selection>,
     scripts: ListCursor,
     /// An index into [`Membership::ALL`].
     set: usize,
@@ -67,12 +75,11 @@ fn set_at(overlap: &Overlap, row: usize) -> &TokenSet {
 
 impl OverlapView {
     pub fn new(other: Tokenizer) -> Self {
-        let (task, scripts, listed, tokens) = Default::default();
+        let (overlap, scripts, listed, tokens) = Default::default();
         OverlapView {
             other,
-            overlap: None,
-            task,
-            compared: 0,
+            overlap,
+            wanted: None,
             scripts,
             set: Membership::OnlySecond as usize,
             listed,
@@ -81,23 +88,40 @@ impl OverlapView {
         }
     }
 
+    pub fn selection(&self) -> Option<Selection> {
+        let token = self.tokens_are_focused.then_some(self.tokens.selected);
+        self.wanted.or(self.overlap.get().map(|_| Selection { script: self.scripts.selected, set: self.set, token }))
+    }
+
+    pub fn select(&mut self, selection: Selection) {
+        self.wanted = Some(selection);
+    }
+
     /// Says whether it is still being worked out.
     pub fn tick(&mut self, session: &Session) -> bool {
-        if std::mem::replace(&mut self.compared, session.tokenizer_revision()) != self.compared {
+        self.overlap.refresh(session.tokenizer_revision(), |job| {
             let (own, other) = (session.tokenizer().clone(), self.other.clone());
-            (self.overlap, self.scripts) = Default::default();
-            self.task.start_unhurried(move || Overlap::of(&own, &other));
-        }
-        if let Some(overlap) = self.task.poll() {
+            self.scripts = ListCursor::default();
+            job.spawn_background(move || Overlap::of(&own, &other));
+        });
+        if self.overlap.poll()
+            && let Some(overlap) = self.overlap.get()
+        {
             self.set = (0..=self.set).rfind(|&set| overlap.all.count(Membership::ALL[set]) > 0).unwrap_or(0);
-            self.overlap = Some(overlap);
             self.list();
         }
-        self.task.is_busy()
+        if let Some(Selection { script, set, token }) = self.wanted.take_if(|_| self.overlap.get().is_some()) {
+            self.scripts = ListCursor::at(script);
+            self.set = set % Membership::ALL.len();
+            self.list();
+            self.tokens = ListCursor::at(token.unwrap_or(0));
+            self.tokens_are_focused = token.is_some();
+        }
+        self.overlap.is_busy()
     }
 
     fn list(&mut self) {
-        let all = self.overlap.iter().flat_map(|overlap| &set_at(overlap, self.scripts.selected).ids);
+        let all = self.overlap.get().into_iter().flat_map(|overlap| &set_at(overlap, self.scripts.selected).ids);
         (self.listed, self.tokens) =
             (all.copied().filter(|&ids| Membership::ALL[self.set].holds(ids)).collect(), ListCursor::default());
     }
@@ -106,7 +130,7 @@ impl OverlapView {
         if self.tokens_are_focused {
             self.tokens.move_by(rows, self.listed.len());
         } else {
-            self.scripts.move_by(rows, self.overlap.as_ref().map_or(0, |overlap| overlap.scripts.len() + 1));
+            self.scripts.move_by(rows, self.overlap.get().map_or(0, |overlap| overlap.scripts.len() + 1));
             self.list();
         }
     }
@@ -125,12 +149,12 @@ impl OverlapView {
     }
 
     fn align(&self, session: &mut Session) {
-        let Some((overlap, &ids)) = self.overlap.as_ref().zip(self.listed.get(self.tokens.selected)) else { return };
+        let Some((overlap, &ids)) = self.overlap.get().zip(self.listed.get(self.tokens.selected)) else { return };
         let Ok(text) = String::from_utf8(overlap.bytes(ids).into_owned()) else {
             return session.tell("This token is only part of a character, so no text is just this token.");
         };
-        session.lend_text(&text);
-        session.requests.extend(overlap.tokenizers.iter().rev().cloned().map(Request::Compare));
+        let rows = overlap.tokenizers.iter().rev().cloned().collect();
+        session.follow(Link::to(Destination::Compare(rows)).with_input(session.options().input(&text)));
     }
 
     pub fn point(&mut self, pointer: Pointer) {
@@ -149,7 +173,7 @@ impl OverlapView {
     }
 
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect) {
-        let Some(overlap) = &self.overlap else {
+        let Some(overlap) = self.overlap.get() else {
             canvas.pane(area, "Overlap", "comparing…", true);
             return;
         };

@@ -1,21 +1,22 @@
 //! What the Walk screen's keys do.
 
 use super::{
-    Lower, Pane, Question, WalkScreen, Wanted,
+    Lower, Pane, WalkScreen, Wanted,
     keys::Action,
+    questions,
     reading::{self, Outcome},
     vocabulary,
     walker::Goal,
     why::{Response, Topic, Why},
 };
 use crate::tui::{
-    keys::Key,
-    session::{Request, Session},
+    session::{Destination, Link, Request, Session},
     widgets::{
         input,
-        line::{Prompt, Reply},
+        line::{Prompt, parse_number},
     },
 };
+use anyhow::Context;
 use mergewalk::{explain::Query, model::Role, vocab::TokenId};
 
 impl WalkScreen {
@@ -42,22 +43,25 @@ impl WalkScreen {
                 self.why = None
             }
             Action::Why => self.open_why(Why::about(Topic::Boundaries)),
-            Action::Ask(question) => {
-                let mut why = self.why.take().unwrap_or_else(|| Why::about(Topic::Boundaries));
-                why.ask(question, session);
-                self.open_why(why);
-            }
+            Action::Ask(question) => questions::ask(self, question, session),
             Action::SelectToken(direction) => self.select_neighbour(direction),
             Action::Focus(direction) => self.move_focus(direction),
             Action::Activate => self.activate(session),
             Action::AskStep => {
                 let hint =
                     self.walk().map_or_else(String::new, |walk| format!("A number from 0 to {}.", walk.step_count()));
-                self.prompt = Some(Prompt::new(Question::Step, "Go to step", hint));
+                session.ask(Prompt::new("Go to step", hint), |screen: &mut WalkScreen, answer, session| {
+                    screen.go_to_step(parse_number(&answer, "a step number")?, session);
+                    Ok(())
+                });
             }
             Action::AskToken => {
-                self.prompt =
-                    Some(Prompt::new(Question::Token, "Run until a token appears", "Its text, or # and its id."))
+                let prompt = Prompt::new("Run until a token appears", "Its text, or # and its id.");
+                session.ask(prompt, |screen: &mut WalkScreen, answer, session| {
+                    let token = Query::naming(&answer).exact(session.tokenizer().vocab());
+                    screen.run_until(token.context("That is not a token of this vocabulary.")?.id());
+                    Ok(())
+                });
             }
             Action::Round(direction) => self.step_by_round(direction),
             Action::Word(direction) => self.step_by_word(direction),
@@ -96,14 +100,8 @@ impl WalkScreen {
         (self.why, self.focus) = (Some(why), Pane::Tokens);
     }
 
-    /// Offers a key to the Why pane, and says whether it was taken.
-    pub(super) fn why_key(&mut self, key: Key, session: &mut Session) -> bool {
-        let why = self.why.as_mut().filter(|_| !self.reading.is_open);
-        let response = why.map_or(Response::Ignored, |why| why.key(key, session));
-        self.heed_why(response, session)
-    }
-
-    pub(super) fn heed_why(&mut self, response: Response, session: &Session) -> bool {
+    /// Says whether the Why pane took the event.
+    pub(super) fn handle_why(&mut self, response: Response, session: &Session) -> bool {
         match response {
             Response::Ignored => return false,
             Response::Handled => {}
@@ -127,13 +125,12 @@ impl WalkScreen {
         self.why = None;
     }
 
-    /// Offers a key to the Reading view, and says whether it was taken.
-    pub(super) fn reading_key(&mut self, key: Key, session: &mut Session) -> bool {
-        if key.is_command() && !self.reading.is_open && reading::KEYS.action(key).is_some() {
+    pub(super) fn act_on_reading(&mut self, action: reading::Action, session: &mut Session) {
+        // The palette offers these actions while the view is closed.
+        if !self.reading.is_open {
             self.start_reading(session);
         }
-        match self.reading.key(key, session) {
-            Outcome::Ignored => return false,
+        match self.reading.act(action, session) {
             Outcome::Handled => {}
             Outcome::Close => self.leave_reading(session),
             Outcome::WalkWord(source) => {
@@ -141,7 +138,6 @@ impl WalkScreen {
                 self.reading.set_aside();
             }
         }
-        true
     }
 
     fn leave_reading(&mut self, session: &mut Session) {
@@ -172,23 +168,28 @@ impl WalkScreen {
         self.go_to_step(0, session);
     }
 
-    /// Undoes one thing, from the most fleeting to the most lasting.
+    /// Closes one thing, the most recent kind first. After a link, it goes back before it tidies the panes.
     fn leave(&mut self, session: &mut Session) {
         if self.walker.goal.take().is_some() || self.playback.is_playing() {
             self.playback.pause();
-        } else if self.browser.has_query() || !matches!(self.focus, Pane::Tokens | Pane::History) {
+        } else if self.browser.has_query() {
             self.browser.clear();
             self.focus = Pane::Tokens;
         } else if self.reading.take_up_again() {
             self.walker.widen();
+        } else if session.can_go_back {
+            session.request(Request::Back);
+        } else if !matches!(self.focus, Pane::Tokens | Pane::History) {
+            self.focus = Pane::Tokens;
         } else if self.selection.is_some() {
             self.selection = None;
         } else if self.lower != Lower::QueueAndVocabulary {
-            (self.lower, self.focus) = (Lower::QueueAndVocabulary, Pane::Tokens);
+            self.lower = Lower::QueueAndVocabulary;
+            self.focus = Pane::Tokens;
         } else if self.walker.is_limited() {
             self.walker.widen();
-        } else if !std::mem::take(&mut self.shows_forest) {
-            session.requests.push(Request::Back);
+        } else {
+            self.shows_forest = false;
         }
     }
 
@@ -216,7 +217,7 @@ impl WalkScreen {
                     self.selection = self.followed_span().map(|span| span.at.start);
                     self.head_for(Goal::Step(step));
                 }
-                Some(related) => session.requests.push(Request::Vocab(related.id)),
+                Some(related) => session.follow(Link::to(Destination::Vocab(related.id))),
                 None => {}
             },
         }
@@ -245,30 +246,5 @@ impl WalkScreen {
         self.playback.pause();
         self.reading.close();
         self.walker.widen();
-    }
-
-    pub(super) fn answer(&mut self, key: Key, session: &Session) {
-        let Some(mut prompt) = self.prompt.take() else { return };
-        let answer = match prompt.key(key) {
-            Some(Reply::Accept) => prompt.input.text(),
-            Some(Reply::Cancel) => return,
-            None => return self.prompt = Some(prompt),
-        };
-        let done = match prompt.purpose {
-            Question::Step => answer
-                .trim()
-                .replace(',', "")
-                .parse()
-                .map(|step| self.go_to_step(step, session))
-                .map_err(|_| "That is not a step number."),
-            Question::Token => {
-                let token = Query::naming(answer).exact(session.tokenizer().vocab());
-                token.map(|token| self.run_until(token.id())).ok_or("That is not a token of this vocabulary.")
-            }
-        };
-        if let Err(complaint) = done {
-            prompt.complaint = Some(complaint.to_owned());
-            self.prompt = Some(prompt);
-        }
     }
 }

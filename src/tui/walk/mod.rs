@@ -6,8 +6,10 @@ mod history;
 mod keys;
 mod pipeline;
 mod pointer;
+mod questions;
 mod queue;
 mod reading;
+mod state;
 mod strides;
 mod tokens;
 mod view;
@@ -16,16 +18,16 @@ pub mod walker;
 mod why;
 
 use super::{
-    canvas::Canvas,
+    canvas::{Canvas, Pointer},
+    command_line::CommandLine,
     editor,
-    keys::{Key, Section},
-    place::Place,
-    screen::{Pointer, Screen, Wake},
+    keys::{Command, Key, Section},
+    screen::{Legend, Persistent, Screen, Wake},
     session::Session,
     vocabulary::browser::{Browser, SEARCH_KEYS},
     widgets::{
         input,
-        line::Prompt,
+        line::PROMPT_KEYS,
         list::{self, ListCursor},
         playback::{self, Playback},
     },
@@ -39,6 +41,7 @@ use mergewalk::{
 };
 use ratatui::layout::Rect;
 use reading::Reading;
+use serde::{Deserialize, Serialize};
 use std::{cell::Cell, time::Instant};
 use walker::{Goal, Walker};
 use why::{Topic, Why};
@@ -46,7 +49,8 @@ use why::{Topic, Why};
 /// The tokens of a text of this many bytes fit in a row or two.
 const FEW_WORDS_LEN: usize = 32;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 enum Pane {
     Input,
     #[default]
@@ -57,7 +61,8 @@ enum Pane {
 }
 
 /// What lies under the tokens while the Why pane is closed.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 enum Lower {
     #[default]
     QueueAndVocabulary,
@@ -80,11 +85,17 @@ impl Wanted {
     }
 }
 
-#[derive(Clone, Copy)]
-enum Question {
-    Step,
-    Token,
-}
+const LEGEND: Legend = &[
+    ("Tokens", "the text as it is cut at this step, over each token's id"),
+    ("colours", "parts with the same colour end up in the same token"),
+    ("┊", "the edge of a piece of the text, which no merge crosses"),
+    ("· ↵ ‹E4›", "a space, a newline, and one byte of a longer character"),
+    ("id", "the number that the model gets for a token"),
+    ("rank", "the priority of a merge: the lowest rank merges first"),
+    ("Merge queue", "the pairs that can merge now; ▶ marks the next one"),
+    ("Vocabulary", "how a token is built, and which tokens it helps to build"),
+    ("L", "opens the lessons, which explain BPE from the start"),
+];
 
 #[derive(Default)]
 pub struct WalkScreen {
@@ -101,8 +112,10 @@ pub struct WalkScreen {
     /// The selection among the tokens that the Vocabulary pane relates to the one in play.
     related: ListCursor,
     browser: Browser,
-    prompt: Option<Prompt<Question>>,
+
     shows_forest: bool,
+    /// The bytes of the walk's text that the Forest last showed.
+    forest_page: Cell<(usize, usize)>,
     lower: Lower,
     reading: Reading,
     why: Option<Why>,
@@ -124,12 +137,18 @@ impl WalkScreen {
     }
 
     /// Comes here from another screen, with the token at a byte of the text selected, or nothing.
-    pub fn enter(&mut self, source: Option<usize>, asks_why: bool, session: &Session) {
+    pub fn enter(&mut self, source: Option<usize>, step: Option<usize>, asks_why: bool, session: &Session) {
         self.follow(session);
         self.walker.widen();
         self.reading.close();
+        if let Some(step) = step {
+            self.go_to_step(step, session);
+        }
         self.wanted = source.and_then(|source| Wanted::selection(Role::Text, source));
-        (self.selection, self.editing, self.why) = (None, None, asks_why.then(|| Why::about(Topic::Boundaries)));
+        self.selection = None;
+        self.editing = None;
+        self.focus = Pane::Tokens;
+        self.why = asks_why.then(|| Why::about(Topic::Boundaries));
     }
 
     /// Opens the Why pane on a conversation.
@@ -210,39 +229,60 @@ impl WalkScreen {
 }
 
 impl Screen for WalkScreen {
-    fn key(&mut self, key: Key, session: &mut Session) -> bool {
+    fn perform(&mut self, command: Command, session: &mut Session) {
+        if let Some(action) = command.action() {
+            self.act_on_reading(action, session);
+        } else if let Some(action) = command.action() {
+            let response = self.why.as_mut().map_or(why::Response::Ignored, |why| why.act(action, session));
+            self.handle_why(response, session);
+        } else if let Some(action) = command.action() {
+            self.reading.close();
+            let (position, count) = self.walker.destination();
+            if let Some(step) = self.playback.act(action, position, count) {
+                self.head_for(Goal::Step(step));
+            }
+        } else if let Some(list::Move(rows)) = command.action() {
+            match self.why.as_mut().map(|why| why.move_by(rows)) {
+                Some(response) => _ = self.handle_why(response, session),
+                None => self.move_in(self.focus, rows, session),
+            }
+        } else if let Some(action) = command.action() {
+            self.act(action, command.is_from_palette, session);
+        }
+    }
+
+    fn is_typing(&self) -> bool {
+        self.editing.is_some() || self.reading.is_typing() || self.browser.is_typing
+    }
+
+    fn type_key(&mut self, key: Key, session: &mut Session) {
         if let Some(role) = self.editing {
             if !input::edit(session, role, key) {
                 self.finish_editing(session);
             }
-        } else if self.prompt.is_some() {
-            self.answer(key, session);
-        } else if self.reading_key(key, session) || self.why_key(key, session) {
-        } else if self.browser.is_typing {
+        } else if self.reading.is_typing() {
+            self.reading.type_key(key, session);
+        } else {
             self.browser.type_key(key);
             self.focus = if self.browser.has_query() { Pane::Vocabulary } else { Pane::Tokens };
-        } else if let Some(action) = playback::KEYS.action(key) {
-            self.reading.close();
-            let (position, count) = self.walker.destination();
-            self.playback.act(action, position, count).into_iter().for_each(|step| self.head_for(Goal::Step(step)));
-        } else if let Some(rows) = list::KEYS.action(key) {
-            self.move_in(self.focus, rows, session);
-        } else {
-            let action = keys::KEYS.action(key).or_else(|| keys::QUESTION_KEYS.action(key));
-            return action.map(|action| self.act(action, key.is_command(), session)).is_some();
         }
-        true
+    }
+
+    fn stop_typing(&mut self, session: &mut Session) {
+        if self.editing.is_some() {
+            self.finish_editing(session);
+        }
+        self.reading.stop_typing();
+        self.browser.is_typing = false;
     }
 
     fn paste(&mut self, text: &str, session: &mut Session) -> bool {
-        match (self.editing, &mut self.prompt) {
-            (Some(role), _) => session.edit(role, |editor| editor.insert(text)),
-            (None, Some(prompt)) => prompt.input.paste(text),
-            (None, None) if self.reading.paste(text, session) => {}
-            (None, None) if self.browser.is_typing => self.browser.paste(text),
-            (None, None) if self.why.as_mut().is_some_and(|why| why.paste(text)) => {}
+        match self.editing {
+            Some(role) => session.edit(role, |editor| editor.insert(text)),
+            None if self.reading.is_typing() => self.reading.paste(text, session),
+            None if self.browser.is_typing => self.browser.paste(text),
             // One number is more likely a text than a list of ids.
-            (None, None) => match text.parse::<IdList>() {
+            None => match text.parse::<IdList>() {
                 Ok(list) if list.ids.len() > 1 => match list.single() {
                     Ok(list) => self.open_why(Why::about(Topic::Ids(list))),
                     Err(batch) => session.fail(batch),
@@ -278,7 +318,7 @@ impl Screen for WalkScreen {
         let work = self.walker.advance(session);
         self.reading.follow(session);
         session.token_in_play = self.token_in_play(session);
-        session.step = self.walker.whole().map_or(session.step, Stepper::position);
+
         if self.walk().is_some() {
             session.want_lineage();
         }
@@ -297,25 +337,22 @@ impl Screen for WalkScreen {
     }
 
     fn active_keys(&self) -> Vec<Section> {
-        match &self.prompt {
+        match &self.why {
             _ if self.editing.is_some() => vec![editor::KEYS.section()],
-            Some(prompt) => prompt.keys(),
-            None if self.reading.is_typing() => self.reading.typing_keys(),
-            None if self.reading.is_open => {
+            _ if self.reading.is_typing() => vec![PROMPT_KEYS.section()],
+            _ if self.reading.is_open => {
                 vec![
                     reading::KEYS.section(),
                     keys::KEYS.section().without_footer(),
                     self.question_keys().without_footer(),
                 ]
             }
-            None if self.browser.is_typing => vec![SEARCH_KEYS.section()],
-            None => {
-                let (stepping, own, lists) = (playback::KEYS.section(), keys::KEYS.section(), list::KEYS.section());
-                match &self.why {
-                    Some(why) if why.is_typing() => why.keys(),
-                    Some(why) => [why.keys(), vec![self.question_keys(), stepping, own, lists]].concat(),
-                    None => vec![stepping, own, self.question_keys(), lists],
-                }
+            _ if self.browser.is_typing => vec![SEARCH_KEYS.section()],
+            why => {
+                let asking = why.iter().flat_map(|_| [why::KEYS.section(), self.question_keys()]);
+                let usual =
+                    [playback::KEYS.section(), keys::KEYS.section(), self.question_keys(), list::KEYS.section()];
+                asking.chain(usual).collect()
             }
         }
     }
@@ -328,56 +365,15 @@ impl Screen for WalkScreen {
         vec![playback::KEYS.section(), keys::KEYS.section(), keys::QUESTION_KEYS.section(), reading::KEYS.section()]
     }
 
-    fn place(&self, session: &Session) -> Place {
-        let topic = self.why.as_ref().map(|why| matches!(why.topic, Topic::Boundaries));
-        let others = [
-            ("forest", self.shows_forest),
-            ("history", self.lower == Lower::History),
-            ("pipeline", self.lower == Lower::Pipeline),
-            ("why", topic == Some(true)),
-            ("reading", self.reading.is_open),
-        ];
-        let shown =
-            if others.iter().any(|&(_, is_shown)| is_shown) { Place::of(others) } else { Place::of([("walk", true)]) };
-        let search = if self.reading.is_open { self.reading.query() } else { self.browser.query() };
-        let word_step = self.wanted.and_then(|wanted| wanted.word_step);
-        Place {
-            step: word_step.or(Some(self.walker.destination().0)).filter(|&step| step > 0),
-            at: self.wanted.map(|wanted| wanted.source.1).or_else(|| self.selected_source(session)),
-            word: word_step.is_some() || self.walker.is_limited(),
-            search: Some(search.to_owned()).filter(|search| !search.is_empty()),
-            ..shown.leaving_out("the question in the Why pane", topic == Some(false))
-        }
+    fn legend(&self) -> Legend {
+        LEGEND
     }
 
-    fn open_at(&mut self, place: &Place, session: &mut Session) {
-        let step = place.step.unwrap_or(0);
-        self.go_to_step(step, session);
-        let source = place.at.or(place.word.then_some(0));
-        self.wanted = source.map(|at| Wanted { source: (Role::Text, at), word_step: place.word.then_some(step) });
-        self.shows_forest = place.shows("forest");
-        if place.shows("history") {
-            (self.lower, self.focus) = (Lower::History, Pane::History);
-        } else if place.shows("pipeline") {
-            self.lower = Lower::Pipeline;
-        }
-        if place.shows("why") {
-            self.why = Some(Why::about(Topic::Boundaries));
-        }
-        if place.shows("reading") {
-            self.reading.open(place.at.unwrap_or(0));
-            place.search.iter().for_each(|query| self.reading.search_for(query, session));
-        } else if let Some(query) = &place.search {
-            self.browser.paste(query);
-            self.focus = Pane::Vocabulary;
-        }
-    }
-
-    fn is_typing(&self) -> bool {
-        self.editing.is_some()
-            || self.prompt.is_some()
-            || self.reading.is_typing()
-            || self.browser.is_typing
-            || self.why.as_ref().is_some_and(Why::is_typing)
+    fn write_command(&self, line: &mut CommandLine, session: &Session) -> anyhow::Result<()> {
+        line.tokenizers(&[session.tokenizer()], session)?;
+        self.save(session).write_flags(line);
+        line.flag("--pair", session.input().pair);
+        line.text(session);
+        Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! What the mouse does on the Walk screen.
 
 use super::{Pane, WalkScreen, Wanted, history, queue, tokens, vocabulary, walker::Goal, why::Response};
-use crate::tui::{editor::EditAction, screen::Pointer, session::Session, vocabulary::browser, widgets::input};
+use crate::tui::{canvas::Pointer, editor::EditAction, session::Session, vocabulary::browser, widgets::input};
 use mergewalk::model::Role;
 
 impl WalkScreen {
@@ -10,7 +10,7 @@ impl WalkScreen {
             return self.reading.point(pointer, session);
         }
         let response = self.why.as_mut().map_or(Response::Ignored, |why| why.point(pointer));
-        if self.heed_why(response, session) {
+        if self.handle_why(response, session) {
             return;
         }
         let (Pointer::Click(target) | Pointer::Wheel(target, _)) = pointer;

@@ -59,11 +59,17 @@ impl WalkScreen {
         }
     }
 
-    /// Selects the start of the next line that the Forest would show. Returns false if there is none.
+    /// Selects the start of the next page or line that the Forest would show. Returns false if there is none.
     fn select_next_line(&mut self, direction: isize, session: &Session) -> bool {
         let Some((walk, span)) = self.walk().zip(self.followed_span()) else { return false };
         let line = forest::line_around(walk, &span, session);
+        let (page_start, page_end) = self.forest_page.get();
+        let is_page_current = (page_start..page_end).contains(&span.at.start);
         let start = match direction {
+            0.. if is_page_current && page_end < line.end => walk.span_at(page_end).map(|next| next.at.start),
+            ..0 if is_page_current && page_start > line.start => {
+                walk.spans_before(page_start).next().map(|last| last.at.start)
+            }
             0.. => walk.span_at(line.end).map(|next| next.at.start),
             _ => walk.spans_before(line.start).next().map(|last| forest::line_around(walk, &last, session).start),
         };

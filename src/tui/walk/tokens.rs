@@ -161,7 +161,7 @@ fn walk_chips<'a>(
         let mut chip = Chip::new(walk.label(&span), span.id, style, span.at.start);
         chip.mark = marks.iter().find(|(at, _)| is_marked(at)).map(|&(_, mark)| mark);
         chip.mark = chip.mark.or((is_cut && borders_cut).then_some(Mark { word: "cut", style: theme.bad }));
-        chip.starts_piece = piece.replace(span.piece).is_some_and(|previous| previous != span.piece);
+        chip.edge = piece.replace(span.piece).is_some_and(|previous| previous != span.piece).then_some("┊");
         chip.is_focus = span.at.end > focus;
         chip.ends_line = walk.text()[span.at.clone()].contains(&b'\n');
         chip.characters = characters_of(walk, &span);

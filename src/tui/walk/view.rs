@@ -17,7 +17,7 @@ const HISTORY_AND_QUEUE_FROM: u16 = 116;
 const LEAST_LOWER_HEIGHT: u16 = 5;
 /// What the lower panes keep while the tokens need room.
 const USUAL_LOWER_HEIGHT: u16 = 7;
-/// What they keep when the Forest comes unasked.
+/// What they keep when the Forest is shown automatically.
 const AMPLE_LOWER_HEIGHT: u16 = 11;
 
 pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
@@ -26,10 +26,7 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
     }
     let rest = below(area, draw_inputs(screen, canvas, area, session));
     let lower = below(rest, draw_upper(screen, canvas, rest, session));
-    draw_lower(screen, canvas, lower, area, session);
-    if let Some(prompt) = &screen.prompt {
-        prompt.draw(canvas, area);
-    }
+    draw_lower(screen, canvas, lower, session);
 }
 
 /// Returns the rows that they took.
@@ -49,7 +46,6 @@ fn draw_inputs(screen: &WalkScreen, canvas: &mut Canvas<'_>, within: Rect, sessi
             highlight: highlight.clone().filter(|(owner, _)| *owner == role).map(|(_, source)| source),
             unstable_from: screen.why.as_ref().and_then(|why| why.unstable_from()).filter(|_| role == Role::Text),
             omits_pair: false,
-            can_go_back: screen.editing.is_none(),
         };
         let rest = below(within, used);
         let height = input::height_for(&document.editor, within.width, most).min(rest.height);
@@ -83,20 +79,22 @@ fn draw_upper(screen: &WalkScreen, canvas: &mut Canvas<'_>, within: Rect, sessio
     tokens::draw(screen, canvas, Rect { height, ..within }, session);
     let spare = within.height.saturating_sub(height + AMPLE_LOWER_HEIGHT);
     let is_short = screen.walk().is_some_and(|walk| walk.text().len() <= tokens::BLOCK_LEN && walk.step_count() > 0);
-    let unasked =
-        is_short.then(forest).flatten().and_then(|forest| forest.height_within(spare, false).zip(Some(forest)));
-    height
-        + unasked.map_or(0, |(extra, forest)| {
-            forest.draw_beside_tokens(canvas, Rect { height: extra, ..below(within, height) }, session);
-            extra
-        })
+    // A part of the Forest would only repeat a row of the Tokens pane.
+    let whole_forest =
+        is_short.then(forest).flatten().filter(|forest| forest.is_whole_within(spare + tokens::SENTENCE_ROWS));
+    let Some((extra, forest)) = whole_forest.and_then(|forest| forest.height_within(spare, false).zip(Some(forest)))
+    else {
+        return height;
+    };
+    forest.draw_beside_tokens(canvas, Rect { height: extra, ..below(within, height) }, session);
+    height + extra
 }
 
-fn draw_lower(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, whole: Rect, session: &Session) {
+fn draw_lower(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
     let halves = |left: u16, right: u16| Layout::horizontal([left, right].map(Constraint::Fill)).areas::<2>(area);
     let is_editing = screen.editing.is_some();
     if let Some(why) = screen.why.as_ref().filter(|_| !is_editing) {
-        why.draw(canvas, area, whole, session);
+        why.draw(canvas, area, session);
     } else if screen.lower == Lower::Pipeline {
         pipeline::draw(screen, canvas, area, session);
     } else if screen.lower == Lower::History && area.width >= HISTORY_AND_QUEUE_FROM {

@@ -7,7 +7,7 @@ use crate::tui::{
     vocabulary::{browser, detail},
 };
 use mergewalk::{
-    explain::{hex, near_misses},
+    explain::near_misses,
     model::Span,
     text::visible_within,
     vocab::{Token, TokenId},
@@ -76,7 +76,7 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
     };
     let inner = canvas.pane(area, "Vocabulary", &visible_within(walk.label(&span), 24), is_focused);
     let Some(token) = span.id.and_then(|id| model.vocab().token(id)) else {
-        let message = format!("This has no id yet. Its bytes are {}.", hex(walk.label(&span)));
+        let message = format!("This has no id yet. Its bytes are {}.", detail::hex_bytes(walk.label(&span)));
         canvas.paragraph(inner, &message, quiet);
         return;
     };

@@ -1,6 +1,10 @@
 //! A walk that is built in the background and moved in short slices, so that no key waits for it.
 
-use crate::tui::{screen::Wake, session::Session, task::Task};
+use crate::tui::{
+    job::Derived,
+    screen::Wake,
+    session::{Revision, Session},
+};
 use mergewalk::{
     Stepper,
     explain::SplitRules,
@@ -41,9 +45,7 @@ pub struct Walker {
     /// Grows whenever `walk` is another one.
     pub generation: u64,
     pub error: Option<EncodeError>,
-    task: Task<Result<(SplitRules, Stepper), EncodeError>>,
-    /// The session revision that it is for.
-    revision: u64,
+    prepared: Derived<Revision, Result<(SplitRules, Stepper), EncodeError>>,
     pub goal: Option<Goal>,
 }
 
@@ -72,17 +74,22 @@ impl Walker {
 
     /// Starts again at step 0 if the session has changed, and says whether it has.
     pub fn follow(&mut self, session: &Session) -> bool {
-        if std::mem::replace(&mut self.revision, session.revision()) == self.revision {
-            return false;
-        }
-        let (tokenizer, input, old) =
-            (session.tokenizer().clone(), session.owned_input(), (self.walk.take(), self.whole.take()));
-        (self.error, self.goal) = (None, None);
-        self.task.start(move || {
-            drop(old);
-            Ok((SplitRules::new(&tokenizer, input.input())?, tokenizer.walk(input.input())?))
-        });
-        true
+        self.prepared.refresh(session.revision(), |job| {
+            let tokenizer = session.tokenizer().clone();
+            let input = session.owned_input();
+            // Freeing a long walk takes too long for this thread.
+            let old_walks = (self.walk.take(), self.whole.take());
+            self.error = None;
+            self.goal = None;
+            job.spawn(move || {
+                drop(old_walks);
+                Ok((SplitRules::new(&tokenizer, input.input())?, tokenizer.walk(input.input())?))
+            });
+        })
+    }
+
+    pub fn is_for(&self, session: &Session) -> bool {
+        self.prepared.is_for(&session.revision())
     }
 
     /// Returns false if the word is too long.
@@ -107,7 +114,7 @@ impl Walker {
 
     /// Takes in a finished walk.
     pub fn poll(&mut self) {
-        match self.task.poll() {
+        match self.prepared.take() {
             Some(Ok((rules, walk))) => {
                 self.rules = Some(rules);
                 self.show(walk, 0);
@@ -119,7 +126,7 @@ impl Walker {
 
     /// Moves towards the goal for one slice of time.
     pub fn advance(&mut self, session: &mut Session) -> Wake {
-        let Some(walk) = &mut self.walk else { return Wake::soon_if(self.task.is_busy()) };
+        let Some(walk) = &mut self.walk else { return Wake::soon_if(self.prepared.is_busy()) };
         let deadline = Instant::now() + SLICE;
         while let Some(goal) = self.goal.take() {
             let is_search = matches!(goal, Goal::Token { .. });

@@ -23,8 +23,8 @@ pub struct Chip {
     style: Style,
     /// What a click on it reports.
     index: usize,
-    /// Whether a `┊` stands before it.
-    pub starts_piece: bool,
+    /// The line that stands before it, such as `┊` at the start of a piece.
+    pub edge: Option<&'static str>,
     pub mark: Option<Mark>,
     /// Whether it must be in view.
     pub is_focus: bool,
@@ -39,17 +39,7 @@ impl Chip {
     pub fn new(label: &[u8], id: Option<TokenId>, style: Style, index: usize) -> Self {
         let (label, id) =
             (visible_within(label, MAX_LABEL_COLUMNS.into()), id.map_or_else(String::new, |id| id.to_string()));
-        Chip {
-            label,
-            id,
-            style,
-            index,
-            starts_piece: false,
-            mark: None,
-            is_focus: false,
-            ends_line: false,
-            characters: None,
-        }
+        Chip { label, id, style, index, edge: None, mark: None, is_focus: false, ends_line: false, characters: None }
     }
 
     fn width(&self) -> u16 {
@@ -64,7 +54,7 @@ fn wrap(chips: impl Iterator<Item = Chip>, width: u16) -> impl Iterator<Item = R
     let mut chips = chips.peekable();
     std::iter::from_fn(move || {
         let (mut row, mut x) = (Row::new(), 0);
-        let edge = |chip: &Chip| if chip.starts_piece { EDGE_WIDTH } else { 0 };
+        let edge = |chip: &Chip| if chip.edge.is_some() { EDGE_WIDTH } else { 0 };
         while row.last().is_none_or(|(_, last)| !last.ends_line)
             && let Some(chip) = chips.next_if(|chip| x == 0 || x + edge(chip) + chip.width() <= width)
         {
@@ -120,9 +110,9 @@ pub fn draw(
         area = below(area, ROW_HEIGHT);
         for (x, chip) in row {
             let width = chip.width();
-            if chip.starts_piece {
+            if let Some(edge) = chip.edge {
                 for line in [labels, ids] {
-                    canvas.pen(line).skip(x - EDGE_WIDTH).text("┊", theme.quiet);
+                    canvas.pen(line).skip(x - EDGE_WIDTH).text(edge, theme.quiet);
                 }
             }
             let (before, mut pen) = ((width - width_of(&chip.label)) / 2, canvas.pen(labels));
@@ -145,7 +135,7 @@ pub fn draw(
 pub fn draw_inline(canvas: &mut Canvas<'_>, area: Rect, zone: &'static str, chips: impl Iterator<Item = Chip>) {
     let (theme, mut x) = (canvas.theme, 0);
     for (index, chip) in chips.enumerate() {
-        let edge = if chip.starts_piece && index > 0 { "┊ " } else { "" };
+        let edge = &chip.edge.filter(|_| index > 0).map_or_else(String::new, |edge| format!("{edge} "));
         let width = width_of(edge) + width_of(&chip.label) + chip.id.len() as u16 + 2;
         if x + width > area.width {
             break;

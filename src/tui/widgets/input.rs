@@ -31,8 +31,6 @@ pub struct Showing {
     pub unstable_from: Option<usize>,
     /// Whether the screen leaves out the second text of a pair.
     pub omits_pair: bool,
-    /// Whether Esc on this screen returns to a text that was set aside.
-    pub can_go_back: bool,
 }
 
 /// Passes a key to an editor, and returns whether editing goes on.
@@ -159,11 +157,11 @@ fn draw_with(
     let options = session.options();
     let omits_pair = showing.omits_pair && session.input().pair.is_some();
     let settings = [
-        (session.text_set_aside().is_some() && showing.can_go_back).then_some("Esc brings your own text back"),
+        (session.is_text_lent() && !showing.is_editing).then_some("Esc brings your own text back"),
         stored.as_deref(),
         omits_pair.then_some("the pair's second text is left out"),
         options.add_special.then_some("template on"),
-        (!options.parse_special).then_some("specials as text"),
+        (!options.parse_special).then_some("special tokens are read as text"),
     ];
     let over_limit = limit
         .filter(|_| !omits_pair)

@@ -1,12 +1,19 @@
 //! One line of typed text, and a question that it answers.
 
-use crate::tui::{
-    canvas::{Canvas, Pen, below},
-    editor::{self, EditAction, Editor},
-    keys::{Key, Keymap, Section, bind},
+use crate::{
+    failure::describe_error,
+    tui::{
+        canvas::{Canvas, Pen, below},
+        editor::{self, EditAction, Editor},
+        keys::{Key, Keymap, Section, bind},
+        modal::{Dialog, Event, Response},
+        session::Session,
+    },
 };
+use anyhow::{Context, Result};
 use mergewalk::text::{GlyphKind, glyphs};
 use ratatui::layout::Rect;
+use std::str::FromStr;
 
 /// Nothing that is typed on one line needs more.
 const MAX_LINE_LEN: usize = 4096;
@@ -67,37 +74,61 @@ pub const PROMPT_KEYS: Keymap<Reply> = Keymap {
     ],
 };
 
-/// A question in a box. `purpose` is for the screen that asks it.
-pub struct Prompt<P> {
-    pub purpose: P,
-    pub input: LineInput,
+/// A question in a box.
+pub struct Prompt {
+    input: LineInput,
     title: &'static str,
     hint: String,
-    /// Why the last answer was refused.
-    pub complaint: Option<String>,
+    /// Why the last answer was rejected.
+    error: Option<String>,
+    is_whole_answer: fn(&str) -> bool,
 }
 
-impl<P> Prompt<P> {
-    pub fn new(purpose: P, title: &'static str, hint: impl Into<String>) -> Self {
-        Prompt { purpose, input: LineInput::default(), title, hint: hint.into(), complaint: None }
+impl Prompt {
+    pub fn new(title: &'static str, hint: impl Into<String>) -> Self {
+        Prompt { input: LineInput::default(), title, hint: hint.into(), error: None, is_whole_answer: |_| false }
     }
 
-    pub fn keys(&self) -> Vec<Section> {
-        vec![PROMPT_KEYS.section()]
+    /// A pasted text that passes this test answers the question at once, so it may be longer than a line.
+    pub fn answered_by_paste(self, is_whole_answer: fn(&str) -> bool) -> Self {
+        Prompt { is_whole_answer, ..self }
     }
+}
 
-    /// `None` while it is still being answered.
-    pub fn key(&mut self, key: Key) -> Option<Reply> {
-        if self.input.key(key) {
-            self.complaint = None;
+/// The number in an answer, which may have separators between its thousands. `what` is such as `a step number`.
+pub fn parse_number<N: FromStr>(answer: &str, what: &str) -> Result<N> {
+    answer.trim().replace([',', '_'], "").parse().ok().with_context(|| format!("That is not {what}."))
+}
+
+impl Dialog for Prompt {
+    type Answer = String;
+
+    fn handle(&mut self, event: Event<'_>, _: &mut Session) -> Response<String> {
+        match event {
+            Event::Key(key) => match PROMPT_KEYS.action(key) {
+                Some(Reply::Accept) => return Response::Answered(self.input.text().to_owned()),
+                Some(Reply::Cancel) => return Response::Closed,
+                None if self.input.key(key) => self.error = None,
+                None => {}
+            },
+            Event::Paste(text) if (self.is_whole_answer)(text) => return Response::Answered(text.to_owned()),
+            Event::Paste(text) => self.input.paste(text),
+            Event::Pointer(_) | Event::Tick => {}
         }
-        PROMPT_KEYS.action(key)
+        Response::Open
     }
 
-    pub fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) {
+    fn reject(&mut self, error: anyhow::Error, _: &mut Session) {
+        self.error = Some(describe_error(&error));
+    }
+
+    fn keys(&self) -> Section {
+        PROMPT_KEYS.section()
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) {
         let theme = canvas.theme;
-        let (text, style) =
-            self.complaint.as_ref().map_or((&self.hint, theme.quiet), |complaint| (complaint, theme.bad));
+        let (text, style) = self.error.as_ref().map_or((&self.hint, theme.quiet), |error| (error, theme.bad));
         let width = within.width.min(66);
         let rows = canvas.paragraph(Rect::new(0, 0, width.saturating_sub(4), 0), text, style);
         let area = canvas.popup(within, width, rows.saturating_add(3));

@@ -4,13 +4,16 @@ use crate::tui::keys::{Keymap, bind};
 use std::{cell::Cell, ops::Range};
 
 /// The rows to move by.
-pub const KEYS: Keymap<isize> = Keymap {
+#[derive(Clone, Copy)]
+pub struct Move(pub isize);
+
+pub const KEYS: Keymap<Move> = Keymap {
     title: "Lists",
     bindings: &[
-        bind("↓ j", 1, "select the next"),
-        bind("↑ k", -1, "select the previous"),
-        bind("PgDn", 10, "ten down"),
-        bind("PgUp", -10, "ten up"),
+        bind("↓ j", Move(1), "select the next"),
+        bind("↑ k", Move(-1), "select the previous"),
+        bind("PgDn", Move(10), "move ten rows down"),
+        bind("PgUp", Move(-10), "move ten rows up"),
     ],
 };
 

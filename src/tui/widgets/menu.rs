@@ -2,9 +2,10 @@
 
 use super::{line::LineInput, list::ListCursor};
 use crate::tui::{
-    canvas::{Canvas, below, row_of, width_of},
-    keys::{Key, Keymap, bind},
-    screen::Pointer,
+    canvas::{Canvas, Pointer, below, row_of, width_of},
+    keys::{Keymap, Section, bind},
+    modal::{Dialog, Event, Response},
+    session::Session,
 };
 use fuzzy_matcher::{FuzzyMatcher, skim::SkimMatcherV2};
 use ratatui::layout::Rect;
@@ -13,13 +14,13 @@ use std::cmp::Reverse;
 const ZONE: &str = "menu";
 
 #[derive(Clone, Copy)]
-pub enum Action {
+enum Action {
     Choose,
     Move(isize),
     Cancel,
 }
 
-pub const KEYS: Keymap<Action> = Keymap {
+const KEYS: Keymap<Action> = Keymap {
     title: "Menus",
     bindings: &[
         bind("Enter", Action::Choose, "choose the selection").in_footer("choose"),
@@ -37,12 +38,6 @@ pub struct Entry<T> {
     /// What stands at the right, such as a key or a count.
     pub note: String,
     pub value: T,
-}
-
-pub enum Response<T> {
-    Open,
-    Chosen(T),
-    Cancelled,
 }
 
 pub struct Menu<T> {
@@ -82,38 +77,41 @@ impl<T: Copy> Menu<T> {
     }
 
     fn choose(&self) -> Response<T> {
-        self.matches.get(self.cursor.selected).map_or(Response::Open, |&at| Response::Chosen(self.entries[at].value))
+        self.matches.get(self.cursor.selected).map_or(Response::Open, |&at| Response::Answered(self.entries[at].value))
     }
+}
 
-    pub fn key(&mut self, key: Key) -> Response<T> {
-        match KEYS.action(key) {
-            Some(Action::Choose) => return self.choose(),
-            Some(Action::Cancel) => return Response::Cancelled,
-            Some(Action::Move(rows)) => self.cursor.move_by(rows, self.matches.len()),
-            None if self.input.key(key) => self.search(),
-            None => {}
-        }
-        Response::Open
-    }
+impl<T: Copy + 'static> Dialog for Menu<T> {
+    type Answer = T;
 
-    pub fn paste(&mut self, text: &str) {
-        self.input.paste(text);
-        self.search();
-    }
-
-    pub fn point(&mut self, pointer: Pointer) -> Response<T> {
-        match pointer {
-            Pointer::Click(target) if target.zone == ZONE => {
+    fn handle(&mut self, event: Event<'_>, _: &mut Session) -> Response<T> {
+        match event {
+            Event::Key(key) => match KEYS.action(key) {
+                Some(Action::Choose) => return self.choose(),
+                Some(Action::Cancel) => return Response::Closed,
+                Some(Action::Move(rows)) => self.cursor.move_by(rows, self.matches.len()),
+                None if self.input.key(key) => self.search(),
+                None => {}
+            },
+            Event::Paste(text) => {
+                self.input.paste(text);
+                self.search();
+            }
+            Event::Pointer(Pointer::Click(target)) if target.zone == ZONE => {
                 self.cursor.selected = target.index;
                 return self.choose();
             }
-            Pointer::Click(_) => {}
-            Pointer::Wheel(_, rows) => self.cursor.move_by(rows, self.matches.len()),
+            Event::Pointer(Pointer::Wheel(_, rows)) => self.cursor.move_by(rows, self.matches.len()),
+            Event::Pointer(Pointer::Click(_)) | Event::Tick => {}
         }
         Response::Open
     }
 
-    pub fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) {
+    fn keys(&self) -> Section {
+        KEYS.section()
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) {
         let (theme, area) = (canvas.theme, canvas.popup(within, 76, (within.height * 2 / 3).max(20)));
         let inner = canvas.pane(area, self.title, "type to search", true);
         self.input.draw(canvas.pen(inner).text("› ", theme.accent), true);

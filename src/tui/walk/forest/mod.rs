@@ -8,7 +8,7 @@ use super::{
     tokens::{self, BLOCK_LEN, SENTENCE_ROWS},
 };
 use crate::tui::{
-    canvas::{Canvas, below, inside, more_notes},
+    canvas::{Canvas, below, inside},
     session::Session,
 };
 use mergewalk::{
@@ -143,10 +143,8 @@ impl<'a> Forest<'a> {
     }
 
     pub fn draw_beside_tokens(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-        let inner = canvas.pane(area, "Forest", &self.line_name(session).unwrap_or_default(), false);
-        let has_more = self.draw_trees(canvas, area, inner, session);
-        let hint = has_more.contains(&true).then_some("F enlarges it");
-        canvas.pane_notes(area, hint.into_iter().chain(more_notes(has_more)), canvas.theme.quiet);
+        let inner = canvas.pane(area, "Forest", "the merges that build each token", false);
+        self.draw_trees(canvas, area, inner, session);
     }
 
     fn line_name(&self, session: &Session) -> Option<String> {
@@ -167,6 +165,9 @@ impl<'a> Forest<'a> {
             canvas.paragraph(area, &message, canvas.theme.quiet);
             return [false; 2];
         };
+        let trees = || self.bands[page.clone()].iter().flat_map(|band| &band.0).map(|planted| &planted.tree.at);
+        let shown = trees().next().zip(trees().next_back()).map(|(first, last)| (first.start, last.end));
+        self.screen.forest_page.set(shown.unwrap_or_default());
         for band in &self.bands[page.clone()] {
             let height = band.height(rows_per_level).min(area.height);
             Painter::new(self, canvas, Rect { height, ..area }, rows_per_level).band(band, session);

@@ -3,11 +3,12 @@
 mod view;
 
 use crate::tui::{
+    canvas::Pointer,
     editor::rows,
-    keys::{Key, Keymap, Section, bind},
-    screen::Pointer,
+    job::Tracker,
+    keys::{Key, Keymap, bind},
     session::Session,
-    widgets::line::{self, LineInput, Prompt, Reply},
+    widgets::line::{self, LineInput, Prompt, Reply, parse_number},
 };
 use memchr::memmem;
 use mergewalk::{
@@ -58,7 +59,6 @@ pub const KEYS: Keymap<Action> = Keymap {
 };
 
 pub enum Outcome {
-    Ignored,
     Handled,
     Close,
     /// Walk the word at this byte.
@@ -78,10 +78,10 @@ pub struct Reading {
     /// Where the selection was when the typing of the query began.
     typing_from: Option<usize>,
     match_count: usize,
-    prompt: Option<Prompt<()>>,
+
     /// The first byte in view and the room for text, which only drawing can tell.
     viewport: Cell<(usize, Size)>,
-    revision: u64,
+    input: Tracker<u64>,
 }
 
 fn tokens_of(session: &Session) -> Option<&LiveEncoding> {
@@ -95,7 +95,8 @@ impl Reading {
 
     pub fn close(&mut self) {
         self.is_set_aside &= !self.is_open;
-        (self.is_open, self.typing_from, self.prompt) = (false, None, None);
+        self.is_open = false;
+        self.stop_typing();
     }
 
     pub fn set_aside(&mut self) {
@@ -109,11 +110,11 @@ impl Reading {
     }
 
     pub fn is_typing(&self) -> bool {
-        self.typing_from.is_some() || self.prompt.is_some()
+        self.typing_from.is_some()
     }
 
-    pub fn typing_keys(&self) -> Vec<Section> {
-        vec![line::PROMPT_KEYS.section()]
+    pub fn stop_typing(&mut self) {
+        self.typing_from = None;
     }
 
     pub fn query(&self) -> &str {
@@ -122,7 +123,7 @@ impl Reading {
 
     /// Catches up with a text that has changed.
     pub fn follow(&mut self, session: &Session) {
-        if std::mem::replace(&mut self.revision, session.revision()) != self.revision {
+        if self.input.has_changed(session.input_revision()) {
             self.is_set_aside = false;
             self.count_matches(session);
         }
@@ -143,26 +144,21 @@ impl Reading {
         self.follow(session);
     }
 
-    pub fn key(&mut self, key: Key, session: &mut Session) -> Outcome {
-        if self.prompt.is_some() {
-            self.answer(key, session);
-        } else if let Some(from) = self.typing_from {
-            match line::PROMPT_KEYS.action(key) {
-                Some(Reply::Accept) => self.typing_from = None,
-                Some(Reply::Cancel) => (self.query, self.typing_from, self.at) = (LineInput::default(), None, from),
-                None if self.query.key(key) => self.search_from(from, session),
-                None => {}
+    pub fn type_key(&mut self, key: Key, session: &Session) {
+        let Some(from) = self.typing_from else { return };
+        match line::PROMPT_KEYS.action(key) {
+            Some(Reply::Accept) => self.stop_typing(),
+            Some(Reply::Cancel) => {
+                self.stop_typing();
+                self.query = LineInput::default();
+                self.at = from;
             }
-        } else {
-            return KEYS
-                .action(key)
-                .filter(|_| self.is_open)
-                .map_or(Outcome::Ignored, |action| self.act(action, session));
+            None if self.query.key(key) => self.search_from(from, session),
+            None => {}
         }
-        Outcome::Handled
     }
 
-    fn act(&mut self, action: Action, session: &mut Session) -> Outcome {
+    pub fn act(&mut self, action: Action, session: &mut Session) -> Outcome {
         match action {
             Action::WalkWord => {
                 return self.selected_token(session).map_or(Outcome::Handled, |(_, at)| Outcome::WalkWord(at.start));
@@ -178,7 +174,10 @@ impl Reading {
             Action::To(at) => self.select(at, session),
             Action::AskLine => {
                 let hint = format!("The text has {}.", counted(session.text().lines().count(), "line"));
-                self.prompt = Some(Prompt::new((), "Go to line", hint));
+                session.ask(Prompt::new("Go to line", hint), |screen: &mut super::WalkScreen, answer, session| {
+                    screen.reading.go_to_line(parse_number(&answer, "a line number")?, session);
+                    Ok(())
+                });
             }
             Action::Close if self.query().is_empty() => return Outcome::Close,
             Action::Close => self.query = LineInput::default(),
@@ -243,31 +242,14 @@ impl Reading {
         found.into_iter().for_each(|at| self.select(at, session));
     }
 
-    fn answer(&mut self, key: Key, session: &Session) {
-        let Some(prompt) = &mut self.prompt else { return };
-        match (prompt.key(key), prompt.input.text().trim().replace(',', "").parse::<usize>()) {
-            (Some(Reply::Accept), Ok(line)) => {
-                let starts = memchr::memchr_iter(b'\n', session.text().as_bytes()).map(|newline| newline + 1);
-                self.select(starts.take(line.saturating_sub(1)).last().unwrap_or(0), session);
-                self.prompt = None;
-            }
-            (Some(Reply::Accept), Err(_)) => prompt.complaint = Some("That is not a line number.".to_owned()),
-            (Some(Reply::Cancel), _) => self.prompt = None,
-            (None, _) => {}
-        }
+    fn go_to_line(&mut self, line: usize, session: &Session) {
+        let starts = memchr::memchr_iter(b'\n', session.text().as_bytes()).map(|newline| newline + 1);
+        self.select(starts.take(line.saturating_sub(1)).last().unwrap_or(0), session);
     }
 
-    /// Takes pasted text if something is being typed.
-    pub fn paste(&mut self, text: &str, session: &Session) -> bool {
-        match (&mut self.prompt, self.typing_from) {
-            (Some(prompt), _) => prompt.input.paste(text),
-            (None, Some(from)) => {
-                self.query.paste(text);
-                self.search_from(from, session);
-            }
-            (None, None) => return false,
-        }
-        true
+    pub fn paste(&mut self, text: &str, session: &Session) {
+        self.query.paste(text);
+        self.search_from(self.typing_from.unwrap_or(self.at), session);
     }
 
     pub fn point(&mut self, pointer: Pointer, session: &Session) {

@@ -65,7 +65,6 @@ impl Reading {
 
         self.draw_selection(&mut canvas.pen(below(inner, body.height + 1)), document, session);
         canvas.pane_more(area, [in_view.start > 0, in_view.end < text.len()]);
-        self.prompt.iter().for_each(|prompt| prompt.draw(canvas, area));
     }
 
     fn draw_title(&self, pen: &mut Pen<'_, '_>, lines: usize, session: &Session) {

@@ -12,6 +12,7 @@ use mergewalk::{
     text::{IdList, visible_within},
     vocab::{Token, TokenId, Vocab},
 };
+use serde::{Deserialize, Serialize};
 
 /// This many boundaries are explained on each side of the selection, which fills any pane.
 pub const REACH: usize = 64;
@@ -20,7 +21,8 @@ const MAX_SEARCHED_LEN: usize = 4 << 20;
 /// A row of tokens fits the pane at 80 columns.
 const ROW_WIDTH: u16 = 76;
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Topic {
     Boundaries,
     Token(String),

@@ -7,25 +7,15 @@ pub use answer::Topic;
 
 use super::walker::Walker;
 use crate::tui::{
-    canvas::Canvas,
-    keys::{Key, Keymap, Section, bind},
-    pickers::{self, Outcome, Picker, TextFile},
-    screen::{Pointer, Wake},
-    session::Session,
-    state::Kind,
-    task::Task,
-    widgets::{
-        line::{Prompt, Reply},
-        list,
-    },
+    canvas::{Canvas, Pointer},
+    job::{Derived, Tracker},
+    keys::{Keymap, bind},
+    screen::Wake,
+    session::{Destination, Link, Revision, Session},
 };
 use answer::Answer;
-use mergewalk::{
-    chat::Conversation,
-    text::{IdList, parse_ids},
-};
 use ratatui::layout::Rect;
-use std::{cell::Cell, path::Path};
+use std::cell::Cell;
 
 /// The boundaries are explained afresh once the selection is this near to the end of those at hand.
 const MARGIN: usize = answer::REACH / 2;
@@ -36,19 +26,10 @@ pub enum Action {
     Close,
 }
 
-#[derive(Clone, Copy)]
-pub enum Question {
-    Token,
-    Ids,
-    Continuation,
-    Tail,
-    Chat,
-}
-
 pub const KEYS: Keymap<Action> = Keymap {
     title: "Why (after w)",
     bindings: &[
-        bind("Enter", Action::Jump, "go to the step that decided it, or load the text").in_footer("go"),
+        bind("Enter", Action::Jump, "go to the step that decided it, or load the text").in_footer("go to the step"),
         bind("Esc", Action::Close, "close the Why pane").always_in_footer("close"),
     ],
 };
@@ -68,16 +49,15 @@ pub enum Response {
 pub struct Why {
     pub topic: Topic,
     answer: Option<anyhow::Result<Answer>>,
-    task: Task<anyhow::Result<Answer>>,
-    /// The session's revision, or for boundaries the walk's generation, that was last asked about.
-    asked: Option<u64>,
+    /// The answer to any topic but the boundaries.
+    pending: Derived<Revision, anyhow::Result<Answer>>,
+    /// The generation of the walk whose boundaries are explained.
+    explained: Tracker<u64>,
     /// The offset in the walk's text that the selected boundary was found by.
     focus: usize,
     selected: usize,
     /// The [key](answer::Item::key) of the first item that was last drawn.
     top: Cell<usize>,
-    prompt: Option<Prompt<Question>>,
-    picker: Option<Box<Picker<Conversation>>>,
 }
 
 impl Why {
@@ -85,25 +65,11 @@ impl Why {
         Why {
             topic,
             answer: None,
-            task: Task::default(),
-            asked: None,
+            pending: Derived::default(),
+            explained: Tracker::default(),
             focus: 0,
             selected: 0,
             top: Cell::new(0),
-            prompt: None,
-            picker: None,
-        }
-    }
-
-    pub fn is_typing(&self) -> bool {
-        self.prompt.is_some() || self.picker.is_some()
-    }
-
-    pub fn keys(&self) -> Vec<Section> {
-        match &self.prompt {
-            Some(prompt) => prompt.keys(),
-            None if self.picker.is_some() => pickers::keys(),
-            None => vec![KEYS.section()],
         }
     }
 
@@ -115,54 +81,23 @@ impl Why {
         self.answer()?.unstable_from
     }
 
-    pub fn key(&mut self, key: Key, session: &mut Session) -> Response {
-        if let Some(picker) = &mut self.picker {
-            let stays_open = picker.key(key);
-            self.picker.take_if(|_| !stays_open);
-        } else if let Some(prompt) = &mut self.prompt {
-            match prompt.key(key).map(|reply| (reply, topic_of(prompt.purpose, prompt.input.text()))) {
-                Some((Reply::Accept, Ok(topic))) => *self = Why::about(topic),
-                Some((Reply::Accept, Err(complaint))) => prompt.complaint = Some(complaint),
-                Some((Reply::Cancel, _)) => self.prompt = None,
-                None => {}
-            }
-        } else if let Some(rows) = list::KEYS.action(key) {
-            return self.select(self.selected.saturating_add_signed(rows));
-        } else {
-            return KEYS.action(key).map_or(Response::Ignored, |action| self.act(action, session));
-        }
-        Response::Handled
+    pub fn move_by(&mut self, rows: isize) -> Response {
+        self.select(self.selected.saturating_add_signed(rows))
     }
 
-    fn act(&mut self, action: Action, session: &mut Session) -> Response {
+    pub fn act(&mut self, action: Action, session: &mut Session) -> Response {
         let step = self.answer().and_then(|answer| answer.items.get(self.selected)?.step);
         match (action, step, self.answer().and_then(|answer| answer.text.as_ref())) {
             (Action::Close, ..) => return Response::Close,
             (Action::Jump, Some(step), _) => {
                 return Response::Jump { step, in_whole_text: !matches!(self.topic, Topic::Boundaries) };
             }
-            (Action::Jump, None, Some(text)) => session.set_text(text),
+            (Action::Jump, None, Some(text)) => {
+                session.follow(Link::to(Destination::Here).with_input(session.options().input(text)))
+            }
             (Action::Jump, None, None) => session.tell("No step decided this."),
         }
         Response::Handled
-    }
-
-    pub fn ask(&mut self, question: Question, session: &Session) {
-        let (title, hint) = match question {
-            Question::Token => ("Why was this token not used?", "Its text, or # and its id."),
-            Question::Ids => {
-                ("Are these ids canonical?", "Type or paste ids, with spaces or commas, in brackets or not.")
-            }
-            Question::Continuation => ("What follows the text?", "A continuation, or a marker such as ### Assistant:"),
-            Question::Tail => return *self = Why::about(Topic::Tail),
-            Question::Chat => {
-                let options = session.read_options.keep_bom(false);
-                let read = move |path: &Path| Ok(TextFile::read(path, options)?.text.parse()?);
-                let picker = Picker::of_files("Open a JSON list of messages", Kind::Conversation, session, read);
-                return self.picker = Some(Box::new(picker));
-            }
-        };
-        self.prompt = Some(Prompt::new(question, title, hint));
     }
 
     fn select(&mut self, index: usize) -> Response {
@@ -175,94 +110,55 @@ impl Why {
         self.selected = index;
         let Some(offset) = offset else { return Response::Handled };
         if is_near_an_end && offset != self.focus {
-            self.asked = None;
+            self.explained.reset();
         }
         self.focus = offset;
         Response::Select(offset)
     }
 
-    /// Takes pasted text if something is being typed.
-    pub fn paste(&mut self, text: &str) -> bool {
-        match (&mut self.prompt, &mut self.picker) {
-            // A list of ids may be longer than a line holds.
-            (Some(Prompt { purpose: Question::Ids, .. }), _) if parse_ids(text).is_ok_and(|ids| ids.len() > 1) => {
-                return false;
-            }
-            (Some(prompt), _) => prompt.input.paste(text),
-            (_, Some(picker)) => picker.paste(text),
-            (None, None) => return false,
-        }
-        true
-    }
-
     /// Takes the mouse if it is over this pane.
     pub fn point(&mut self, pointer: Pointer) -> Response {
-        match (pointer, &mut self.picker) {
-            (_, Some(picker)) => {
-                picker.point(pointer);
-                Response::Handled
-            }
-            (Pointer::Click(target), None) if target.zone == view::ZONE && target.index != usize::MAX => {
+        match pointer {
+            Pointer::Click(target) if target.zone == view::ZONE && target.index != usize::MAX => {
                 self.select(target.index)
             }
-            (Pointer::Wheel(target, rows), None) if target.zone == view::ZONE => {
-                self.select(self.selected.saturating_add_signed(rows))
-            }
+            Pointer::Wheel(target, rows) if target.zone == view::ZONE => self.move_by(rows),
             _ => Response::Ignored,
         }
     }
 
     /// Asks again whenever the session changes, or the `focus` in the walk's text that boundaries are shown around.
     pub fn tick(&mut self, walker: &Walker, focus: usize, session: &mut Session) -> Wake {
-        let picking = match self.picker.as_mut().map(|picker| picker.poll(session)) {
-            Some(Outcome::Pending(wake)) => wake,
-            Some(Outcome::Picked(conversation)) => {
-                *self = Why::about(Topic::Chat(conversation));
-                Wake::Never
-            }
-            None => Wake::Never,
-        };
         match (&self.topic, walker.walk().zip(walker.rules.as_ref())) {
             (Topic::Boundaries, None) => {
-                (self.answer, self.asked) = (walker.error.clone().map(|error| Err(error.into())), None)
+                self.answer = walker.error.clone().map(|error| Err(error.into()));
+                self.explained.reset();
             }
             (Topic::Boundaries, Some((walk, rules))) => {
-                if self.asked.replace(walker.generation) != Some(walker.generation) || self.focus != focus {
+                if self.explained.has_changed(walker.generation) || self.focus != focus {
                     self.focus = focus;
-                    self.take(Ok(answer::boundaries_around(walk, rules, focus)));
+                    self.show(Ok(answer::boundaries_around(walk, rules, focus)));
                 }
             }
             (topic, _) => {
-                if self.asked.replace(session.revision()) != Some(session.revision()) {
+                self.pending.refresh(session.revision(), |job| {
                     let (topic, tokenizer, input) = (topic.clone(), session.tokenizer().clone(), session.owned_input());
-                    self.task.start(move || topic.answer(&tokenizer, input.input()));
+                    job.spawn(move || topic.answer(&tokenizer, input.input()));
+                });
+                if let Some(answer) = self.pending.take() {
+                    self.show(answer);
                 }
-                self.task.poll().into_iter().for_each(|answer| self.take(answer));
             }
         }
-        picking.min(Wake::soon_if(self.task.is_busy()))
+        Wake::soon_if(self.pending.is_busy())
     }
 
-    fn take(&mut self, answer: anyhow::Result<Answer>) {
-        (self.selected, self.answer) = (answer.as_ref().map_or(0, |answer| answer.first), Some(answer));
+    fn show(&mut self, answer: anyhow::Result<Answer>) {
+        self.selected = answer.as_ref().map_or(0, |answer| answer.first);
+        self.answer = Some(answer);
     }
 
-    /// Draws the pane in `area`, and any question over `screen`.
-    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, screen: Rect, session: &Session) {
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         view::draw(self, canvas, area, session.tokenizer().vocab());
-        self.prompt.iter().for_each(|prompt| prompt.draw(canvas, screen));
-        self.picker.iter().for_each(|picker| picker.draw(canvas, screen));
-    }
-}
-
-fn topic_of(question: Question, typed: &str) -> Result<Topic, String> {
-    match question {
-        _ if typed.is_empty() => Err("Type something first, or press Esc.".into()),
-        Question::Token => Ok(Topic::Token(typed.to_owned())),
-        Question::Ids => {
-            let list = typed.parse::<IdList>().map_err(|error| error.to_string())?;
-            list.single().map(Topic::Ids).map_err(|error| error.to_string())
-        }
-        _ => Ok(Topic::Seam(typed.replace(r"\n", "\n"))),
     }
 }
