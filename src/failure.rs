@@ -36,7 +36,7 @@ fn advice(cause: &(dyn Error + 'static)) -> Option<String> {
         (Some(DocumentError::NeedsField { suggestion, .. }), _) => {
             return Some(format!("; name the field to read, as in {}", field_flag(suggestion.as_deref()?)));
         }
-        (Some(DocumentError::NeedsTemplate { cause, .. }), _) => return advice(cause),
+        (Some(DocumentError::NeedsTemplate { cause, .. }), _) => return advice(&**cause),
         (Some(DocumentError::NeedsIdType), _) => return Some("; give --dtype uint16, uint32, int32 or int64".into()),
         (_, Some(ReadError::Ids)) => {
             return Some("; `chess`, `chess check`, `convert` and `stats` decode them with -t".into());

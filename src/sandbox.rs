@@ -163,8 +163,10 @@ pub fn serve() -> Option<ExitCode> {
 }
 
 fn answer_requests(set_busy_since: impl Fn(Option<Instant>)) -> io::Result<()> {
-    let (mut requests, mut replies) = (BufReader::with_capacity(BUFFER_LEN, io::stdin()), io::stdout().lock());
-    let (mut known_template, mut line) = (None, String::new());
+    let mut requests = BufReader::with_capacity(BUFFER_LEN, io::stdin());
+    let mut replies = io::stdout().lock();
+    let mut known_template = None;
+    let mut line = String::new();
     loop {
         let (new_template, count, detail): (Option<ChatTemplate<'_>>, usize, _) = read_line(&mut requests, &mut line)?;
         known_template = new_template.or(known_template);

@@ -117,7 +117,8 @@ impl Drop for Terminal {
 
 /// On a thread of its own, so that emulating the screen is not part of any time.
 fn read_frames(mut reader: impl Read, frames: &Sender<Frame>) {
-    let (mut buffer, mut output) = (vec![0; 1 << 16], Vec::new());
+    let mut buffer = vec![0; 1 << 16];
+    let mut output = Vec::new();
     while let Ok(len @ 1..) = reader.read(&mut buffer) {
         let arrival = Instant::now();
         for &byte in &buffer[..len] {

@@ -2,7 +2,7 @@
 
 use crate::bench::Bench;
 use anyhow::Result;
-use mergewalk::load::{self, ExportFormat, Loader};
+use mergewalk::{export::{ExportFormat, export}, load::{self, Loader}};
 use std::{
     fs,
     path::{Path, PathBuf},
@@ -49,7 +49,7 @@ fn export(bench: &Bench, built_in: &str, extension: &str) -> Result<PathBuf> {
         // The peers' fast paths know cl100k's pattern only as Llama 3 spells it. The two differ on
         // whitespace at the very end of a text, which the comparison of ids would show.
         let tokenizer = Loader::new().pattern((built_in == "cl100k").then_some("llama3")).open(built_in)?;
-        fs::write(&path, load::export(&tokenizer, ExportFormat::of_path(&path)?)?.contents)?;
+        fs::write(&path, export(&tokenizer, ExportFormat::of_path(&path)?)?.contents)?;
     }
     Ok(path)
 }

@@ -40,7 +40,8 @@ pub fn perform(job: &str) -> Result<()> {
 
 fn measure(mut ids: Vec<u32>, work: impl FnOnce(&mut Vec<u32>) -> Result<()>) -> Result<Sample> {
     let peak_before = system::peak_bytes(process::id())?;
-    let (start, cpu_before) = (Instant::now(), system::cpu_seconds(UsageWho::RUSAGE_SELF)?);
+    let start = Instant::now();
+    let cpu_before = system::cpu_seconds(UsageWho::RUSAGE_SELF)?;
     work(&mut ids)?;
     Ok(Sample {
         cpu_seconds: system::cpu_seconds(UsageWho::RUSAGE_SELF)? - cpu_before,

@@ -157,7 +157,8 @@ impl Conversation {
 fn looks_up(source: &str, key: &str) -> bool {
     const QUOTES: [char; 2] = ['"', '\''];
     source.match_indices(key).any(|(at, _)| {
-        let (before, after) = (&source[..at], &source[at + key.len()..]);
+        let before = &source[..at];
+        let after = &source[at + key.len()..];
         match before.strip_suffix(QUOTES).zip(after.strip_prefix(QUOTES)) {
             Some((before, after)) => {
                 ["[", "(", "attribute="].iter().any(|opening| before.trim_end().ends_with(opening))
@@ -220,7 +221,9 @@ fn from_sharegpt(message: &mut Map<String, Value>) -> bool {
     };
     message.insert("role".into(), role.into());
     message.shift_remove("from");
-    message.shift_remove("value").into_iter().for_each(|value| _ = message.insert("content".into(), value));
+    if let Some(value) = message.shift_remove("value") {
+        message.insert("content".into(), value);
+    }
     true
 }
 

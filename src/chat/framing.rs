@@ -61,7 +61,8 @@ impl Framing {
     fn from_messages(messages: &[Value; 3], render: &Render<'_>) -> Option<Framing> {
         let after =
             |count: usize, prompt, content| Some(render(&messages[..count], prompt)?.split_once(content)?.1.to_owned());
-        let (tail, rest) = (after(2, false, ANSWER)?, after(3, false, QUESTION).unwrap_or_default());
+        let tail = after(2, false, ANSWER)?;
+        let rest = after(3, false, QUESTION).unwrap_or_default();
         let (opener, rest) = rest.split_once(ANSWER).unwrap_or_default();
         let gap = rest.split_once(FOLLOW_UP).map_or(&*tail, |(gap, _)| gap);
 

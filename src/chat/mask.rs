@@ -7,8 +7,8 @@
 use super::{
     Rendering,
     framing::{Framing, markers},
+    invocation::Invocation,
     memo::Memo,
-    scene::Scene,
 };
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -49,20 +49,26 @@ pub(super) fn within(spans: Vec<Range<usize>>, text: &str) -> Vec<Range<usize>> 
     spans.into_iter().map(|span| bound(span.start)..bound(span.end)).collect()
 }
 
-pub(super) fn infer(scene: &Scene<'_>, memo: &Memo, rendering: &Rendering) -> (Vec<Range<usize>>, MaskSource) {
-    let is_turn = |index: &usize| ASSISTANT_ROLES.contains(&scene.conversation.role(*index));
-    let turns: Vec<_> = (0..scene.messages.len()).filter(is_turn).collect();
+pub(super) fn infer(
+    invocation: &Invocation<'_>,
+    memo: &Memo,
+    rendering: &Rendering,
+) -> (Vec<Range<usize>>, MaskSource) {
+    let is_turn = |index: &usize| ASSISTANT_ROLES.contains(&invocation.conversation.role(*index));
+    let turns: Vec<_> = (0..invocation.messages.len()).filter(is_turn).collect();
     if turns.is_empty() {
         return (Vec::new(), MaskSource::Inferred);
     }
     let tries_prefixes = turns.len().saturating_mul(rendering.text.len()) <= MAX_RENDERED;
-    let mut contents = vec![None::<Range<usize>>; scene.messages.len()];
+    let mut contents = vec![None::<Range<usize>>; invocation.messages.len()];
     for (place, message) in &rendering.contents {
         contents[*message].get_or_insert(place.clone()).end = place.end;
     }
-    let finder = Finder { scene, text: &rendering.text, framing: memo.framing(scene), contents, tries_prefixes };
+    let finder =
+        Finder { invocation, text: &rendering.text, framing: memo.framing(invocation), contents, tries_prefixes };
 
-    let (mut spans, mut source) = (Vec::<Range<usize>>::new(), MaskSource::Inferred);
+    let mut spans = Vec::<Range<usize>>::new();
+    let mut source = MaskSource::Inferred;
     for index in turns {
         let (span, is_sure) = finder.turn(index, spans.last().map_or(0, |last| last.end));
         spans.extend(span.filter(|span| !span.is_empty()));
@@ -74,7 +80,7 @@ pub(super) fn infer(scene: &Scene<'_>, memo: &Memo, rendering: &Rendering) -> (V
 }
 
 struct Finder<'a> {
-    scene: &'a Scene<'a>,
+    invocation: &'a Invocation<'a>,
     text: &'a str,
     framing: &'a Framing,
     /// By message, from its first text to its last.
@@ -85,15 +91,17 @@ struct Finder<'a> {
 impl Finder<'_> {
     /// The span of the turn at `index`, from `floor` on, and whether it is beyond doubt.
     fn turn(&self, index: usize, floor: usize) -> (Option<Range<usize>>, bool) {
-        let (messages, is_last) = (&self.scene.messages, index + 1 == self.scene.messages.len());
+        let messages = &self.invocation.messages;
+        let is_last = index + 1 == self.invocation.messages.len();
         let content = self.contents[index].clone().filter(|content| content.start >= floor);
         let previous = self.contents[..index].iter().rev().flatten().next().map_or(0, |before| before.end);
         let floor = floor.max(previous).min(content.as_ref().map_or(usize::MAX, |content| content.start));
         let reached = content.as_ref().map_or(floor, |content| content.end);
         let mut later = self.contents[index + 1..].iter().flatten().map(|later| later.start);
         let ceiling = later.find(|&start| start >= reached).unwrap_or(self.text.len());
-        let prefix =
-            |count: usize, prompt| self.tries_prefixes.then(|| self.scene.text(&messages[..count], prompt)).flatten();
+        let prefix = |count: usize, prompt| {
+            self.tries_prefixes.then(|| self.invocation.text(&messages[..count], prompt)).flatten()
+        };
 
         let latest_start = content.as_ref().map_or(ceiling, |content| content.start);
         let prompt = prefix(index, true).filter(|prompt| self.text.starts_with(prompt));
@@ -104,12 +112,12 @@ impl Finder<'_> {
         let Some(start) = sure_start.or_else(by_header).or(content.map(|content| content.start)) else {
             return (None, false);
         };
-        if is_last && self.scene.is_continued() {
+        if is_last && self.invocation.is_continued() {
             return (Some(start..self.text.len()), sure_start.is_some());
         }
 
         let ends_the_text =
-            is_last && self.scene.conversation.0.get("add_generation_prompt").is_none_or(|flag| flag != true);
+            is_last && self.invocation.conversation.0.get("add_generation_prompt").is_none_or(|flag| flag != true);
         let through = if ends_the_text { Some(self.text.to_owned()) } else { prefix(index + 1, false) };
         let through =
             through.as_deref().map(|text| text.strip_suffix(&self.framing.trailer).unwrap_or(text).trim_end());

@@ -1,6 +1,6 @@
 //! What a template does to any conversation, kept so that a dataset need not ask again for each row.
 
-use super::{ChatTemplate, framing::Framing, scene::Scene};
+use super::{ChatTemplate, framing::Framing, invocation::Invocation};
 use minijinja::value::Serde;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
@@ -23,19 +23,23 @@ pub(super) struct Memo {
 
 impl Memo {
     /// This thread's last one, if that still holds.
-    pub fn of(scene: &Scene<'_>) -> Rc<Memo> {
+    pub fn of(invocation: &Invocation<'_>) -> Rc<Memo> {
         thread_local!(static LAST: RefCell<Option<Rc<Memo>>> = RefCell::default());
         let variables = || {
-            scene.conversation.0.iter().filter(|(name, _)| *name != "messages" && scene.template.source.contains(*name))
+            invocation
+                .conversation
+                .0
+                .iter()
+                .filter(|(name, _)| *name != "messages" && invocation.template.source.contains(*name))
         };
         let holds = |memo: &Rc<Memo>| {
-            memo.template == *scene.template
+            memo.template == *invocation.template
                 && variables().count() == memo.variables.len()
                 && variables().all(|(name, value)| memo.variables.get(name) == Some(value))
         };
         let memo = LAST.take().filter(holds).unwrap_or_else(|| {
             Rc::new(Memo {
-                template: scene.template.detached(),
+                template: invocation.template.detached(),
                 variables: variables().map(|(name, value)| (name.clone(), value.clone())).collect(),
                 framing: OnceCell::new(),
                 skeletons: RefCell::default(),
@@ -45,9 +49,9 @@ impl Memo {
         memo
     }
 
-    pub fn framing(&self, scene: &Scene<'_>) -> &Framing {
+    pub fn framing(&self, invocation: &Invocation<'_>) -> &Framing {
         let render = |messages: &[Value], prompt| {
-            scene.text(&Vec::from_iter(messages.iter().map(|message| Serde(message).into())), prompt)
+            invocation.text(&Vec::from_iter(messages.iter().map(|message| Serde(message).into())), prompt)
         };
         self.framing.get_or_init(|| Framing::of(&render).unwrap_or_default())
     }

@@ -2,17 +2,17 @@
 
 mod conversation;
 mod framing;
+mod invocation;
 mod jinja;
 mod mask;
 mod memo;
-mod mishaps;
 mod renderer;
 pub(crate) mod samples;
-mod scene;
 mod sources;
 mod template;
 #[cfg(test)]
 mod tests;
+mod warnings;
 
 pub use conversation::Conversation;
 pub(crate) use conversation::python_list;

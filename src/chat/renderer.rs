@@ -2,10 +2,10 @@
 
 use super::{
     ChatError, ChatTemplate, Conversation, MaskSource,
+    invocation::Invocation,
     jinja::{Output, Template},
     mask,
     memo::Memo,
-    scene::Scene,
     sources,
 };
 use crate::Tokenizer;
@@ -113,7 +113,7 @@ impl Renderer for InProcess {
     ) -> Result<Rendering, Failure> {
         let compiled = Template::compiled(&template.source)?;
         let run = |context| compiled.render(context);
-        rendering(&Scene::new(template, conversation, &run)?, compiled.has_generation_blocks, detail)
+        rendering(&Invocation::new(template, conversation, &run)?, compiled.has_generation_blocks, detail)
     }
 }
 
@@ -131,18 +131,18 @@ pub(super) fn by_function(
             other => Failure::new(FailureKind::Fault, other.to_string()),
         })
     };
-    rendering(&Scene::new(template, conversation, &run)?, false, Detail::Parts)
+    rendering(&Invocation::new(template, conversation, &run)?, false, Detail::Parts)
 }
 
-fn rendering(scene: &Scene<'_>, has_generation_blocks: bool, detail: Detail) -> Result<Rendering, Failure> {
-    let Output { text, generated } = scene.whole(&scene.messages)?;
-    let mut rendering = Rendering { text, unused: scene.unused(), ..Rendering::default() };
+fn rendering(invocation: &Invocation<'_>, has_generation_blocks: bool, detail: Detail) -> Result<Rendering, Failure> {
+    let Output { text, generated } = invocation.whole(&invocation.messages)?;
+    let mut rendering = Rendering { text, unused: invocation.unused(), ..Rendering::default() };
     if detail == Detail::Parts {
-        let memo = Memo::of(scene);
-        (rendering.contents, rendering.dropped) = sources::locate(scene, &memo, &rendering.text);
+        let memo = Memo::of(invocation);
+        (rendering.contents, rendering.dropped) = sources::locate(invocation, &memo, &rendering.text);
         (rendering.assistant_spans, rendering.mask_source) = match has_generation_blocks {
             true => (mask::within(generated, &rendering.text), MaskSource::Marked),
-            false => mask::infer(scene, &memo, &rendering),
+            false => mask::infer(invocation, &memo, &rendering),
         };
     }
     Ok(rendering)

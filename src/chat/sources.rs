@@ -3,7 +3,7 @@
 //! A second rendering, with a placeholder for each content, shows what the template writes just
 //! before it. That keeps a message such as `user` from being found in the template's own text.
 
-use super::{memo::Memo, scene::Scene};
+use super::{invocation::Invocation, memo::Memo};
 use crate::text::ceil_char;
 use memchr::memmem;
 use minijinja::value::Serde;
@@ -21,9 +21,9 @@ fn texts(message: &Value) -> impl Iterator<Item = (Option<usize>, &str)> {
 }
 
 /// The rendered text with a numbered placeholder for each of the messages' texts.
-fn skeleton(scene: &Scene<'_>) -> String {
+fn skeleton(invocation: &Invocation<'_>) -> String {
     let mut placeholders = (0..).map(|number| format!("{MARK}{number}{MARK}"));
-    let blanked = scene.conversation.messages().iter().map(|message| {
+    let blanked = invocation.conversation.messages().iter().map(|message| {
         let mut blanked = message.clone();
         for ((part, _), placeholder) in texts(message).zip(&mut placeholders) {
             let content = &mut blanked["content"];
@@ -31,14 +31,15 @@ fn skeleton(scene: &Scene<'_>) -> String {
         }
         Serde(&blanked).into()
     });
-    scene.whole(&Vec::from_iter(blanked)).unwrap_or_default().text
+    invocation.whole(&Vec::from_iter(blanked)).unwrap_or_default().text
 }
 
 /// The roles, a line each, if they alone decide the skeleton: every message is just a role and one placeholder.
-fn roles_of_plain_chat(scene: &Scene<'_>) -> Option<String> {
+fn roles_of_plain_chat(invocation: &Invocation<'_>) -> Option<String> {
     let mut roles = String::new();
-    for message in scene.conversation.messages() {
-        let (role, mut keys) = (message["role"].as_str()?, message.as_object()?.keys());
+    for message in invocation.conversation.messages() {
+        let role = message["role"].as_str()?;
+        let mut keys = message.as_object()?.keys();
         let (part, _) = texts(message).next()?;
         if keys.len() > 2 || part.is_some() || role.contains('\n') {
             return None;
@@ -46,17 +47,21 @@ fn roles_of_plain_chat(scene: &Scene<'_>) -> Option<String> {
         // A template may write the keys in their order.
         roles.extend([keys.next()?, role, "\n"]);
     }
-    (!scene.is_continued()).then_some(roles)
+    (!invocation.is_continued()).then_some(roles)
 }
 
 /// The place of each content that is in `rendered`, with its message, in order. Then the messages that are not in it.
-pub(super) fn locate(scene: &Scene<'_>, memo: &Memo, rendered: &str) -> (Vec<(Range<usize>, usize)>, Vec<usize>) {
-    let messages = scene.conversation.messages().iter().enumerate();
+pub(super) fn locate(
+    invocation: &Invocation<'_>,
+    memo: &Memo,
+    rendered: &str,
+) -> (Vec<(Range<usize>, usize)>, Vec<usize>) {
+    let messages = invocation.conversation.messages().iter().enumerate();
     let contents =
         Vec::from_iter(messages.flat_map(|(index, message)| texts(message).map(move |(_, text)| (index, text))));
-    let skeleton = match roles_of_plain_chat(scene) {
-        Some(roles) => memo.skeleton(roles, || skeleton(scene)),
-        None => skeleton(scene).into(),
+    let skeleton = match roles_of_plain_chat(invocation) {
+        Some(roles) => memo.skeleton(roles, || skeleton(invocation)),
+        None => skeleton(invocation).into(),
     };
     // The skeleton alternates between the template's text and a placeholder's number.
     let parts: Vec<_> = skeleton.split(MARK).collect();
@@ -66,7 +71,9 @@ pub(super) fn locate(scene: &Scene<'_>, memo: &Memo, rendered: &str) -> (Vec<(Ra
         order = (0..contents.len()).map(|number| ("", number)).collect();
     }
 
-    let (mut found, mut done, mut is_written) = (Vec::new(), 0, vec![false; scene.messages.len()]);
+    let mut found = Vec::new();
+    let mut done = 0;
+    let mut is_written = vec![false; invocation.messages.len()];
     for (before, &(message, text)) in
         order.into_iter().filter_map(|(before, number)| Some((before, contents.get(number)?)))
     {

@@ -22,7 +22,8 @@ fn conflict(tokenizer: &Tokenizer) -> Option<Finding> {
         stored.iter().filter(|claim| actual(&claim.value.0).map(u64::from) != Some(claim.value.1)).collect();
     let (first, _) = &wrong.first()?.value;
     let cases = wrong.iter().map(|claim| {
-        let ((content, id), file) = (&claim.value, &claim.place.file);
+        let (content, id) = &claim.value;
+        let file = &claim.place.file;
         let outcome = actual(content).map_or_else(|| "is not added".to_owned(), |id| format!("gets {id}"));
         format!("{} has id {id} in {file} but {outcome}", quote(content.as_bytes()))
     });
@@ -32,13 +33,14 @@ fn conflict(tokenizer: &Tokenizer) -> Option<Finding> {
     let finding = Finding::new(FindingKind::AddedTokenConflict, problem).at(involved.map(|claim| &claim.place));
     let finding =
         Finding { count: wrong.len(), ..finding.about(wrong.iter().filter_map(|claim| actual(&claim.value.0))) };
-    let mend = "Store the id that the model was trained with in every file. New tokens count on from the vocabulary, so fill any gap before them.";
-    Some(finding.shown_by(Example::of(first)).mended_by(mend))
+    let fix = "Store the id that the model was trained with in every file. New tokens count on from the vocabulary, so fill any gap before them.";
+    Some(finding.shown_by(Example::of(first)).with_fix(fix))
 }
 
 fn garbled(tokenizer: &Tokenizer) -> Option<Finding> {
     let decoded_otherwise = |token: &AddedToken| {
-        let (entry, decoded) = (tokenizer.vocab().token(token.id)?, tokenizer.decode(&[token.id]).ok()?);
+        let entry = tokenizer.vocab().token(token.id)?;
+        let decoded = tokenizer.decode(&[token.id]).ok()?;
         let spaced = entry.is_in_model().then(|| token.content.replace(SPACE_MARKER, " "));
         // Decoders take a space from the start of a text, and some hide control tokens.
         let is_faithful = |content: &String| content.trim_start_matches(' ') == decoded.trim_start_matches(' ');
@@ -58,7 +60,7 @@ fn garbled(tokenizer: &Tokenizer) -> Option<Finding> {
         format!("{} decodes as {}", quote(token.content.as_bytes()), quote(&bytes_of(token, decoded)))
     });
     let problem = format!("{}. When the model writes such a token, its reader gets other text.", some_of(cases));
-    let mend = if tokenizer.vocab().is_byte_level() {
+    let fix = if tokenizer.vocab().is_byte_level() {
         "The byte-level decoder takes its letters for single bytes. Spell the token in ASCII, or add it as merges instead."
     } else {
         "Add the token with normalized=False, and without the characters that the decoder rewrites."
@@ -67,5 +69,5 @@ fn garbled(tokenizer: &Tokenizer) -> Option<Finding> {
     let places: Vec<_> = stored.map(|claim| claim.place.clone()).collect();
     let own_file = tokenizer.about().file_name().filter(|_| places.is_empty()).map(FileKey::whole);
     let finding = Finding::new(FindingKind::AddedTokenGarbled, problem).at(places.iter().chain(&own_file));
-    Some(finding.about(wrong.iter().map(|(token, _)| token.id)).shown_by(Example::of(&first.content)).mended_by(mend))
+    Some(finding.about(wrong.iter().map(|(token, _)| token.id)).shown_by(Example::of(&first.content)).with_fix(fix))
 }

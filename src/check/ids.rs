@@ -70,17 +70,19 @@ fn past_embedding(tokenizer: &Tokenizer, report: &mut Report) {
     let example = past.iter().find_map(|&id| {
         example_of(tokenizer, id).filter(|example| tokenizer.encode(&example.text).is_ok_and(|ids| ids.contains(&id)))
     });
-    let mend = format!(
+    let fix = format!(
         "Call resize_token_embeddings({}) and save the model again, or remove those tokens.",
         tokenizer.vocab().id_limit()
     );
     let finding = Finding::new(KIND, problem).at([&rows.place]);
-    report.add(finding.about(past).shown_by(example).mended_by(mend));
+    report.add(finding.about(past).shown_by(example).with_fix(fix));
 }
 
 fn conflicts(tokenizer: &Tokenizer, role: &str, report: &mut Report) {
     const KIND: FindingKind = FindingKind::SpecialIdConflict;
-    let (vocab, name, own) = (tokenizer.vocab(), role.to_uppercase(), tokenizer.named_id(role));
+    let vocab = tokenizer.vocab();
+    let name = role.to_uppercase();
+    let own = tokenizer.named_id(role);
     let is_token = |id: &i64| TokenId::try_from(*id).is_ok_and(|id| vocab.token(id).is_some());
     let example = || example_of(tokenizer, own.as_ref()?.value);
     let effect = match role {
@@ -101,7 +103,7 @@ fn conflicts(tokenizer: &Tokenizer, role: &str, report: &mut Report) {
                     .into_warning()
                     .at([&spelled.place])
                     .shown_by(Example::of(&spelled.value));
-                report.add(finding.mended_by(format!("Add {token} to the tokenizer, or name a token that it has.")));
+                report.add(finding.with_fix(format!("Add {token} to the tokenizer, or name a token that it has.")));
             }
         }
     }
@@ -115,12 +117,12 @@ fn conflicts(tokenizer: &Tokenizer, role: &str, report: &mut Report) {
             claim.place,
             vocab.id_limit().saturating_sub(1)
         );
-        let mend = own.as_ref().map_or_else(
+        let fix = own.as_ref().map_or_else(
             || "Remove it, or set it to a token's id.".to_owned(),
             |own| format!("Set it to {}, the tokenizer's {name}.", tokenizer.mention(own.value)),
         );
         report.add(
-            Finding::new(KIND, problem).at(void.iter().map(|claim| &claim.place)).shown_by(example()).mended_by(mend),
+            Finding::new(KIND, problem).at(void.iter().map(|claim| &claim.place)).shown_by(example()).with_fix(fix),
         );
     }
 
@@ -137,7 +139,7 @@ fn conflicts(tokenizer: &Tokenizer, role: &str, report: &mut Report) {
         report.add(
             finding
                 .shown_by(example())
-                .mended_by(format!("Name the {name} that the model was trained with in every file.")),
+                .with_fix(format!("Name the {name} that the model was trained with in every file.")),
         );
     }
 }
@@ -161,6 +163,6 @@ fn pad_is_eos(tokenizer: &Tokenizer, turn_end: Option<TokenId>) -> Option<Findin
     );
     let finding = Finding::new(FindingKind::PadIsEos, problem)
         .at([&pad.place].into_iter().chain(eos.as_ref().map(|eos| &eos.place)));
-    let mend = "Before fine-tuning, pad with a token that no text has, or mask by position.";
-    Some(finding.about([pad.value]).shown_by(example_of(tokenizer, pad.value)).mended_by(mend))
+    let fix = "Before fine-tuning, pad with a token that no text has, or mask by position.";
+    Some(finding.about([pad.value]).shown_by(example_of(tokenizer, pad.value)).with_fix(fix))
 }

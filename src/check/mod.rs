@@ -26,7 +26,7 @@ use crate::{
     explain::Checks,
     text::{counted, list, printable},
 };
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 const CHECKS: &Checks = &[
     (FindingKind::FileUnreadable, &[Files]),
@@ -51,16 +51,21 @@ pub fn kinds() -> impl Iterator<Item = FindingKind> {
 }
 
 /// The outcome of a [`check`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
     /// The name that the model was opened by.
     pub model: String,
+    /// The number of findings that are errors.
+    pub errors: usize,
+    /// The number that are warnings.
+    pub warnings: usize,
     /// Errors first.
     pub findings: Vec<Finding>,
     /// What could not be looked at, in whole or in part.
     pub unchecked: Vec<Unchecked>,
     /// What was ignored, respelled or assumed in the model's files.
+    #[serde(rename = "ignored")]
     pub account: Account,
 }
 
@@ -86,6 +91,8 @@ pub fn check(tokenizer: &Tokenizer, renderer: &dyn Renderer) -> Report {
     report.findings.extend(stored::check(tokenizer));
     report.unchecked.extend(Unchecked::by_account(CHECKS, &report.account));
     report.findings.sort_by_key(|finding| (finding.severity, finding.kind));
+    report.errors = report.count(Severity::Error);
+    report.warnings = report.count(Severity::Warning);
     report
 }
 
@@ -125,7 +132,7 @@ impl Report {
             let problem =
                 format!("{} is no id, so generation cannot use it.", crate::text::quote(stated.value.as_bytes()));
             let finding = Finding::new(FindingKind::SpecialIdConflict, problem).at([&stated.place]);
-            self.add(finding.mended_by("Write the token's id as a whole number, or a list of those."));
+            self.add(finding.with_fix("Write the token's id as a whole number, or a list of those."));
         }
         for damage in &claims.unreadable {
             let problem = format!(
@@ -134,31 +141,8 @@ impl Report {
                 printable(&damage.value)
             );
             let finding = Finding::new(FindingKind::FileUnreadable, problem).at([&damage.place]);
-            self.add(finding.mended_by("Correct the file, or download it again."));
+            self.add(finding.with_fix("Correct the file, or download it again."));
         }
-    }
-}
-
-impl Serialize for Report {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Keys<'a> {
-            model: &'a str,
-            errors: usize,
-            warnings: usize,
-            findings: &'a [Finding],
-            unchecked: &'a [Unchecked],
-            ignored: &'a Account,
-        }
-        Keys {
-            model: &self.model,
-            errors: self.count(Severity::Error),
-            warnings: self.count(Severity::Warning),
-            findings: &self.findings,
-            unchecked: &self.unchecked,
-            ignored: &self.account,
-        }
-        .serialize(serializer)
     }
 }
 

@@ -12,8 +12,10 @@ const KIND: FindingKind = FindingKind::NeverStops;
 
 /// Gives the token that ends a turn, if one does.
 pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
-    let (tokenizer, framing) = (trial.tokenizer, &trial.framing);
-    let (claims, eos) = (&tokenizer.about().claims, tokenizer.named_id("eos"));
+    let tokenizer = trial.tokenizer;
+    let framing = &trial.framing;
+    let claims = &tokenizer.about().claims;
+    let eos = tokenizer.named_id("eos");
     let stated = tokenizer.stop_ids();
     let stops = if stated.is_empty() { eos.iter().map(|eos| eos.value.into()).collect() } else { stated.clone() };
     let is_stop = |id: &TokenId| stops.contains(&(*id).into());
@@ -48,7 +50,7 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
                 in_vllm(Some(stop))
             );
             let finding = Finding::new(KIND, problem).into_warning().at([place]).about([stop]);
-            report.add(finding.mended_by(format!("Set eos_token_id in generation_config.json to {stop}.")));
+            report.add(finding.with_fix(format!("Set eos_token_id in generation_config.json to {stop}.")));
         }
         return Some(stop);
     }
@@ -68,7 +70,7 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
         let finding = Finding::new(KIND, problem).at(trial.place("ua")).shown_by(example);
         // With no marker at all, it is a plain-text format, which runtimes stop by a string.
         let finding = if ends.is_empty() { finding.into_warning() } else { finding };
-        report.add(finding.mended_by(format!("End each assistant's turn in the template with {others}.")));
+        report.add(finding.with_fix(format!("End each assistant's turn in the template with {others}.")));
         return None;
     }
     let end = if framing.last_closer.is_empty() { ends.first() } else { ends.last() }.copied();
@@ -101,7 +103,7 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
         );
         Finding::new(KIND, problem)
     };
-    let mend = match end {
+    let fix = match end {
         None => format!("Make {name} a special token and a stop id, or end the turn with {others}."),
         Some(id) if tokenizer.about().format == Format::Gguf => format!("Set tokenizer.ggml.eot_token_id to {id}."),
         Some(id) => {
@@ -110,6 +112,6 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
         }
     };
     let places = claims.stop_ids.iter().map(|claim| &claim.place).chain(trial.place("ua"));
-    report.add(finding.at(places).about(end).shown_by(example).mended_by(mend));
+    report.add(finding.at(places).about(end).shown_by(example).with_fix(fix));
     end
 }

@@ -27,5 +27,5 @@ pub(super) fn check(tokenizer: &Tokenizer) -> Option<Finding> {
         Example { at: 2 * length, add_special: true, ..Example::of(text.trim_end()) }
     });
     let fix = format!("Set {} to null in tokenizer.json.", list(keys.iter().map(|key| format!("`{key}`")), "and"));
-    Some(Finding::new(FindingKind::StoredLength, problem).at(&places).shown_by(example).mended_by(fix))
+    Some(Finding::new(FindingKind::StoredLength, problem).at(&places).shown_by(example).with_fix(fix))
 }

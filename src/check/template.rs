@@ -44,7 +44,8 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) {
 }
 
 fn double_bos(trial: &Trial<'_>) -> Option<Finding> {
-    let (tokenizer, rendered) = (trial.tokenizer, trial.render("u>").ok()?);
+    let tokenizer = trial.tokenizer;
+    let rendered = trial.render("u>").ok()?;
     let mut encoder = ChatEncoder::new(tokenizer, trial.renderer, Options::default().add_special(true));
     let bos = encoder.encode(&Conversation::of_sample(&rendered.conversation)).ok()?.doubled_bos(tokenizer)?;
     let problem = format!(
@@ -55,12 +56,13 @@ fn double_bos(trial: &Trial<'_>) -> Option<Finding> {
     let own_file = tokenizer.about().file_name().map(FileKey::whole);
     let finding =
         Finding::new(FindingKind::DoubleBos, problem).at(trial.place("u").into_iter().chain(&own_file)).about([bos]);
-    let mend = "Encode rendered chats with add_special_tokens=False, as apply_chat_template does.";
-    Some(finding.shown_by(Example { add_special: true, ..rendered.example(0) }).mended_by(mend))
+    let fix = "Encode rendered chats with add_special_tokens=False, as apply_chat_template does.";
+    Some(finding.shown_by(Example { add_special: true, ..rendered.example(0) }).with_fix(fix))
 }
 
 fn dropped_roles(trial: &Trial<'_>, samples: &[(&str, Rendered)]) -> Option<Finding> {
-    let (mut roles, mut first) = (Vec::new(), None);
+    let mut roles = Vec::new();
+    let mut first = None;
     for (letters, rendered) in samples {
         for &index in &rendered.rendering.dropped {
             let role = rendered.conversation["messages"][index]["role"].as_str()?.to_owned();
@@ -68,10 +70,12 @@ fn dropped_roles(trial: &Trial<'_>, samples: &[(&str, Rendered)]) -> Option<Find
             roles.extend((!roles.contains(&role)).then_some(role));
         }
     }
-    let ((letters, rendered), count, roles) = (first?, roles.len(), list(roles, "or"));
+    let (letters, rendered) = first?;
+    let count = roles.len();
+    let roles = list(roles, "or");
     let problem = format!("The text of a {roles} message does not reach the model, and no error says so.");
     let finding = Finding { count, ..Finding::new(FindingKind::MessageDropped, problem) }.at(trial.place(letters));
-    Some(finding.shown_by(rendered.example(0)).mended_by("Render that role, or refuse it with raise_exception."))
+    Some(finding.shown_by(rendered.example(0)).with_fix("Render that role, or refuse it with raise_exception."))
 }
 
 /// Templates also write tags that are meant as plain text, such as `<tools>` and `<think>`.
@@ -136,7 +140,7 @@ pub(super) fn loose_markers(tokenizer: &Tokenizer, texts: impl Iterator<Item = M
             "Mark each as special, which in a GGUF is the token type CONTROL.",
         ),
     ];
-    let finding = |(group, how, mend): (Vec<Loose>, &str, &str)| {
+    let finding = |(group, how, fix): (Vec<Loose>, &str, &str)| {
         let example = &group.first()?.example;
         let names = some_of(group.iter().map(|loose| quote(loose.marker.as_bytes())));
         let problem =
@@ -147,7 +151,7 @@ pub(super) fn loose_markers(tokenizer: &Tokenizer, texts: impl Iterator<Item = M
             Finding { count: group.len(), ..finding }
                 .at(group.iter().filter_map(|loose| loose.source.as_ref()))
                 .shown_by(example.clone())
-                .mended_by(mend),
+                .with_fix(fix),
         )
     };
     groups.into_iter().filter_map(finding).collect()
@@ -158,7 +162,8 @@ const SHOWN: usize = 24;
 
 /// A prompt may stop short of a turn's header, or go on past it to open the reasoning.
 fn other_prompt(trial: &Trial<'_>) -> Option<Finding> {
-    let (prompted, answered) = (trial.render("u>").ok()?, trial.render("ua").ok()?);
+    let prompted = trial.render("u>").ok()?;
+    let answered = trial.render("ua").ok()?;
     let [prompt, header] = [&prompted, &answered].map(|rendered| {
         let after = rendered.rendering.text.split_once(QUESTION).map_or("", |(_, after)| after);
         after.split(ANSWER).next().unwrap_or("").trim_end()
@@ -170,7 +175,7 @@ fn other_prompt(trial: &Trial<'_>) -> Option<Finding> {
         );
         let example = prompted.example(prompted.rendering.text.trim_end().len().saturating_sub(1));
         let finding = Finding::new(FindingKind::PrefixRewritten, problem).at(trial.place("u")).shown_by(example);
-        return Some(finding.mended_by("Write that text at the end if `add_generation_prompt` is set."));
+        return Some(finding.with_fix("Write that text at the end if `add_generation_prompt` is set."));
     }
     if prompt.starts_with(header) || header.starts_with(prompt) || prompt.contains("think") {
         return None;
@@ -182,13 +187,15 @@ fn other_prompt(trial: &Trial<'_>) -> Option<Finding> {
     );
     let example = prompted.example(prompted.rendering.text.trim_end().len() - (prompt.len() - at));
     let finding = Finding::new(FindingKind::PrefixRewritten, problem).at(trial.place("u")).shown_by(example);
-    Some(finding.mended_by("Make the generation prompt the text that opens an assistant's turn."))
+    Some(finding.with_fix("Make the generation prompt the text that opens an assistant's turn."))
 }
 
 fn rewritten_prefix(trial: &Trial<'_>) -> Option<Finding> {
     ["ua", "sua", "ur", "ui", "ucta+"].into_iter().find_map(|letters| {
-        let (before, after) = (trial.render(letters).ok()?, trial.render(&format!("{letters}v>")).ok()?);
-        let (earlier, later) = (&before.rendering.text, &after.rendering.text);
+        let before = trial.render(letters).ok()?;
+        let after = trial.render(&format!("{letters}v>")).ok()?;
+        let earlier = &before.rendering.text;
+        let later = &after.rendering.text;
         let earlier = earlier.strip_suffix(&trial.framing.trailer).unwrap_or(earlier).trim_end();
         if later.starts_with(earlier) {
             return None;
@@ -199,7 +206,7 @@ fn rewritten_prefix(trial: &Trial<'_>) -> Option<Finding> {
             "Once another turn follows, the text before it changes: where it had {was}, it has {is}. A prefix cache misses \
             from there, and a loss mask that is built turn by turn lands in the wrong place."
         );
-        let mend = "Render each turn without regard to later ones. If old reasoning is dropped on purpose, train on one answer at a time.";
-        Some(Finding::new(FindingKind::PrefixRewritten, problem).at(trial.place(letters)).shown_by(after.example(at)).mended_by(mend))
+        let fix = "Render each turn without regard to later ones. If old reasoning is dropped on purpose, train on one answer at a time.";
+        Some(Finding::new(FindingKind::PrefixRewritten, problem).at(trial.place(letters)).shown_by(after.example(at)).with_fix(fix))
     })
 }

@@ -70,7 +70,7 @@ impl<'a> Trial<'a> {
             let finding = Finding::new(FindingKind::TemplateFails, format!("A chat without tools fails: {error}."));
             let names = list(about.chat_templates.iter().map(|(name, _)| format!("`{}`", printable(name))), "or");
             report.add(
-                finding.at(about.claims.templates.values()).mended_by(format!("Copy {names} to chat_template.jinja.")),
+                finding.at(about.claims.templates.values()).with_fix(format!("Copy {names} to chat_template.jinja.")),
             );
         } else if let Err((letters, failure)) = trial.find_form() {
             let finding = fails("chat template", &failure).at(trial.place("u"));
@@ -97,7 +97,8 @@ impl<'a> Trial<'a> {
 
     /// Settles on the first form in which plain exchanges come out whole, or else come out at all.
     fn find_form(&mut self) -> Result<(), (&'static str, Failure)> {
-        let (mut first_failure, mut usable) = (None, None);
+        let mut first_failure = None;
+        let mut usable = None;
         for (with_system, in_parts) in [(false, false), (false, true), (true, false), (true, true)] {
             self.form = Form { in_parts, with_system };
             let outcomes =
@@ -143,5 +144,5 @@ fn fails(template: &str, failure: &Failure) -> Finding {
     };
     let problem = format!("The {template} {how}: {}. No chat can be rendered with it.", printable(&failure.message));
     Finding::new(FindingKind::TemplateFails, problem)
-        .mended_by("Correct the template there, or restore the base model's.")
+        .with_fix("Correct the template there, or restore the base model's.")
 }

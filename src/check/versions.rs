@@ -34,7 +34,8 @@ pub(super) fn check(tokenizer: &Tokenizer, report: &mut Report) {
     };
     let own = tokenizer.encode(found.input()).ok();
     let follows = (0..2).find(|&side| ids[side].as_ref().ok() == own.as_ref()).map(|side| versions.names[side]);
-    let ([older, newer], specials) = (versions.names, if options.add_special { " with special tokens" } else { "" });
+    let [older, newer] = versions.names;
+    let specials = if options.add_special { " with special tokens" } else { "" };
     let problem = format!(
         "For {}{specials}, {older} gives {} and {newer} gives {}, from the stage {} on. {} The ids here are those of {}.",
         quote(text.as_bytes()),
@@ -44,7 +45,7 @@ pub(super) fn check(tokenizer: &Tokenizer, report: &mut Report) {
         if *stage == Stage::Template { TEMPLATE_CAUSE } else { &versions.cause.value },
         follows.unwrap_or("the file"),
     );
-    let mend = match (about.format, stage) {
+    let fix = match (about.format, stage) {
         (Format::Gguf, _) => {
             "Use one release of llama.cpp throughout, and compare with the original by `mergewalk diff`."
         }
@@ -66,6 +67,6 @@ pub(super) fn check(tokenizer: &Tokenizer, report: &mut Report) {
         Finding::new(KIND, problem)
             .at([&versions.cause.place].into_iter().chain(&settings))
             .shown_by(example)
-            .mended_by(mend),
+            .with_fix(fix),
     );
 }

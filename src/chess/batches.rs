@@ -1,12 +1,8 @@
 //! Plays games on several threads, in memory that does not grow with the file.
 
 use super::{GameText, Games, ReadError};
-use crate::corpus::{Notice, workers::map_in_order};
-use std::{
-    cell::{Cell, RefCell},
-    num::NonZeroUsize,
-    ops::ControlFlow,
-};
+use crate::corpus::{Notice, workers::map_in_batches};
+use std::{cell::Cell, num::NonZeroUsize, ops::ControlFlow};
 
 /// Enough work that handing it to a thread costs nothing.
 const PLIES_PER_BATCH: usize = 8_192;
@@ -28,32 +24,36 @@ impl Games<'_> {
         threads: Option<NonZeroUsize>,
         new_state: impl Fn() -> W + Sync,
         work: impl Fn(&mut W, GameText) -> R + Sync,
-        report: impl FnMut(Event<R>) -> ControlFlow<()>,
+        mut report: impl FnMut(Event<R>) -> ControlFlow<()>,
     ) -> Result<Vec<W>, ReadError> {
-        let (report, is_over, mut outcome) = (RefCell::new(report), Cell::new(false), Ok(()));
-        let tell = |event| is_over.set(is_over.get() || report.borrow_mut()(event).is_break());
-        let produce = |send: &mut dyn FnMut(Vec<GameText>)| {
-            while outcome.is_ok() && !is_over.get() {
-                let (mut batch, mut len) = (Vec::new(), 0);
-                while len < PLIES_PER_BATCH
-                    && let Some(text) =
-                        self.next_text().and_then(|text| text.map_err(|error| outcome = Err(error)).ok())
-                {
-                    len += text.plies() + 8;
-                    batch.push(text);
-                }
-                self.take_notices().into_iter().map(Event::Reading).for_each(tell);
-                send(batch);
-                if len < PLIES_PER_BATCH {
-                    break;
-                }
+        let is_over = Cell::new(false);
+        let mut outcome = Ok(());
+        let mut has_ended = false;
+        // The notices that come up as a game is read go before it, and those of the last read come last.
+        let reads = std::iter::from_fn(|| {
+            if has_ended || is_over.get() {
+                return None;
             }
-        };
-        let run = |state: &mut W, batch: Vec<GameText>| Vec::from_iter(batch.into_iter().map(|text| work(state, text)));
-        let threads = threads.or(std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
-        let states = map_in_order(threads, produce, new_state, run, |results| {
-            results.into_iter().map(Event::Game).for_each(tell)
+            let text = self.next_text().and_then(|text| text.map_err(|error| outcome = Err(error)).ok());
+            has_ended = text.is_none();
+            Some(self.take_notices().into_iter().map(Event::Reading).chain(text.map(Event::Game)))
         });
+        let plies_of = |event: &Event<GameText>| if let Event::Game(text) = event { text.plies() + 8 } else { 1 };
+        let run = |state: &mut W, event| match event {
+            Event::Reading(notice) => Event::Reading(notice),
+            Event::Game(text) => Event::Game(work(state, text)),
+        };
+        let threads = threads.or(std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
+        let states = map_in_batches(
+            threads,
+            reads.flatten(),
+            (plies_of, PLIES_PER_BATCH..=PLIES_PER_BATCH),
+            new_state,
+            run,
+            |events| {
+                is_over.set(is_over.get() || events.into_iter().try_for_each(&mut report).is_break());
+            },
+        );
         outcome.map(|()| states)
     }
 }

@@ -57,7 +57,8 @@ pub struct Check {
 impl Check {
     /// Counts one more game.
     pub fn add(&mut self, judgement: &Judgement) {
-        let (fault, played) = (judgement.fault(), judgement.game.plies().len());
+        let fault = judgement.fault();
+        let played = judgement.game.plies().len();
         let legal = fault.map_or(played, |fault| fault.ply.min(played));
         self.games += 1;
         self.legal_plies += legal;

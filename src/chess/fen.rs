@@ -32,7 +32,8 @@ impl Setup {
         };
         let mut counter =
             || fields.next().map_or(Ok(1), str::parse::<u32>).map_err(|_| "a move counter is not a number");
-        let (_halfmove_clock, move_number) = (counter()?, counter()?.max(1) as usize);
+        let _halfmove_clock = counter()?;
+        let move_number = counter()?.max(1) as usize;
 
         if builder.build().is_err() {
             builder.en_passant = None;
@@ -101,7 +102,8 @@ fn right(builder: &BoardBuilder, letter: u8) -> Option<(Color, File, File)> {
         let on = move |file| builder.square(cozy_chess::Square::new(file, Rank::First.relative_to(color)));
         File::ALL.into_iter().filter(move |&file| on(file) == Some((piece.inner(), color)))
     };
-    let (king, mut rooks) = (files_of(Piece::King).next()?, files_of(Piece::Rook));
+    let king = files_of(Piece::King).next()?;
+    let mut rooks = files_of(Piece::Rook);
     let rook = match letter.to_ascii_lowercase() {
         b'k' => rooks.next_back().filter(|&rook| rook > king),
         b'q' => rooks.next().filter(|&rook| rook < king),

@@ -1,107 +1,88 @@
 //! What went wrong with a move on its way to the model, in words.
 
 use super::{GameToken, Inspection};
-use crate::text::{Sentence, quote};
+use crate::{
+    explain::{Finding, FindingKind},
+    text::quote,
+};
 use std::collections::BTreeMap;
 
-/// A kind of [`Finding`], from the gravest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum FindingKind {
-    /// A bishop has the token of Black.
-    Misread,
-    /// Some text became the unknown token.
-    Unknown,
-    /// Something that the move says reaches no token.
-    Lost,
-    /// A token has parts of two moves, or of a move and a number.
-    Straddles,
-    /// Only punctuation reaches no token.
-    DroppedPunctuation,
-}
+/// What a finding has in common with those in other moves: its kind, and the mark that is lost, if one is.
+type Group = (FindingKind, &'static str);
 
-impl FindingKind {
-    /// The gravest thing that is wrong with a token, if anything is.
-    pub fn of(token: &GameToken) -> Option<FindingKind> {
+impl GameToken {
+    /// The gravest thing that is wrong with it, if anything is.
+    pub fn fault(&self) -> Option<FindingKind> {
         let kinds = [
-            (token.is_misread, FindingKind::Misread),
-            (token.is_unknown, FindingKind::Unknown),
-            (token.straddles, FindingKind::Straddles),
+            (self.is_misread, FindingKind::PieceMisread),
+            (self.is_unknown, FindingKind::UnknownToken),
+            (self.straddles, FindingKind::Straddles),
         ];
         kinds.into_iter().find_map(|(applies, kind)| applies.then_some(kind))
-    }
-}
-
-/// One thing that a tokenizer does to a move.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Finding {
-    /// Its kind.
-    pub kind: FindingKind,
-    /// What happened.
-    pub sentence: Sentence,
-    /// What it has in common with its like in other moves.
-    topic: &'static str,
-}
-
-impl Finding {
-    fn new(kind: FindingKind, topic: &'static str, sentence: String) -> Finding {
-        Finding { kind, topic, sentence: Sentence(sentence) }
     }
 }
 
 impl Inspection {
     /// What is misread, lost or cut badly in one ply, from the gravest.
     pub fn findings(&self, ply: usize) -> Vec<Finding> {
-        let text = self.transcript().text().as_bytes();
-        let mut found: Vec<_> =
-            self.tokens()[self.tokens_of(ply)].iter().filter_map(|token| of_token(token, text)).collect();
+        self.findings_by_group(ply).into_values().collect()
+    }
 
-        let (mut punctuation, mut other) = (Vec::new(), Vec::new());
+    /// The first finding of each group in one ply.
+    fn findings_by_group(&self, ply: usize) -> BTreeMap<Group, Finding> {
+        let text = self.transcript().text().as_bytes();
+        let mut found = BTreeMap::new();
+        let mut add = |mark, finding: Finding| _ = found.entry((finding.kind, mark)).or_insert(finding);
+        for finding in self.tokens()[self.tokens_of(ply)].iter().filter_map(|token| of_token(token, text)) {
+            add("", finding);
+        }
+
+        let mut punctuation = Vec::new();
+        let mut other = Vec::new();
         for span in self.dropped_of(ply) {
-            let (character, quoted) = (text[span.start], quote(&text[span.clone()]));
+            let character = text[span.start];
+            let quoted = quote(&text[span.clone()]);
             match meaning(character) {
-                Some(what) => found.push(Finding::new(
-                    FindingKind::Lost,
-                    what,
-                    format!("The {what} is lost: {quoted} has no token."),
-                )),
+                Some(mark) => add(
+                    mark,
+                    Finding::new(FindingKind::MarkLost, format!("The {mark} is lost: {quoted} has no token.")),
+                ),
                 None if b"().;=".contains(&character) => punctuation.push(quoted),
                 None => other.push(quoted),
             }
         }
-        for (kind, characters) in [(FindingKind::Lost, other), (FindingKind::DroppedPunctuation, punctuation)] {
-            let sentence =
-                format!("{} {} dropped.", characters.join(" "), if characters.len() == 1 { "is" } else { "are" });
-            found.extend((!characters.is_empty()).then(|| Finding::new(kind, "", sentence)));
+        for (kind, characters) in [(FindingKind::MarkLost, other), (FindingKind::DroppedPunctuation, punctuation)] {
+            if !characters.is_empty() {
+                let verb = if characters.len() == 1 { "is" } else { "are" };
+                add("", Finding::new(kind, format!("{} {verb} dropped.", characters.join(" "))));
+            }
         }
-        found.sort_by_key(|finding| finding.kind);
-        found.dedup_by_key(|finding| (finding.kind, finding.topic));
         found
     }
 
-    /// The first of each sort of finding in the game, from the gravest, with the plies that have it.
+    /// The first finding of each group in the game, from the gravest, with the plies that have it.
     pub fn summary(&self) -> Vec<(Finding, Vec<usize>)> {
-        let mut sorts = BTreeMap::new();
+        let mut groups = BTreeMap::new();
         for ply in 0..self.transcript().moves().len() {
-            for finding in self.findings(ply) {
-                sorts.entry((finding.kind, finding.topic)).or_insert((finding, Vec::new())).1.push(ply);
+            for (group, finding) in self.findings_by_group(ply) {
+                groups.entry(group).or_insert((finding, Vec::new())).1.push(ply);
             }
         }
-        sorts.into_values().collect()
+        groups.into_values().collect()
     }
 }
 
 fn of_token(token: &GameToken, text: &[u8]) -> Option<Finding> {
-    let (kind, id) = (FindingKind::of(token)?, token.id);
+    let kind = token.fault()?;
+    let id = token.id;
     let quoted = quote(&text[token.span.clone()]);
     let sentence = match kind {
-        FindingKind::Misread => format!("The bishop is read as Black: both are {quoted}, id {id}."),
-        FindingKind::Unknown => format!("{quoted} is unknown: the model sees only id {id}."),
+        FindingKind::PieceMisread => format!("The bishop is read as Black: both are {quoted}, id {id}."),
+        FindingKind::UnknownToken => format!("{quoted} is unknown: the model sees only id {id}."),
         _ if token.plies.len() > 1 => format!("The token {quoted} straddles two moves."),
         _ => format!("The token {quoted} straddles a number and a move."),
     };
-    Some(Finding::new(kind, "", sentence))
+    Some(Finding::new(kind, sentence))
 }
 
 /// What a character says, if it says the same in every notation.

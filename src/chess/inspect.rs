@@ -61,7 +61,9 @@ impl Scheme {
 
     /// The same with the very ids that it was decoded from. A model need not cut a text as the tokenizer does.
     pub fn inspect_ids(&self, game: &Game, written: Transcript, ids: &[TokenId]) -> Inspection {
-        let (text, mut end, mut encoding) = (written.text().as_bytes(), 0, Encoding::default());
+        let text = written.text().as_bytes();
+        let mut end = 0;
+        let mut encoding = Encoding::default();
         for &id in ids {
             let token = self.tokenizer.vocab().token(id);
             let said = token.filter(|token| token.kind() != TokenKind::Unknown).map_or(b"[UNK]".into(), Token::text);
@@ -79,8 +81,10 @@ impl Scheme {
     }
 
     fn line_up(&self, game: &Game, transcript: Transcript, encoding: &Encoding) -> Inspection {
-        let (tokenizer, text) = (&self.tokenizer, transcript.text());
-        let (takes_bishop_for_black, mut covered) = (takes_bishop_for_black(tokenizer), 0);
+        let tokenizer = &self.tokenizer;
+        let text = transcript.text();
+        let takes_bishop_for_black = takes_bishop_for_black(tokenizer);
+        let mut covered = 0;
         let place = |((&id, span), &role): ((&TokenId, &Range<usize>), &Role)| {
             let span = if role == Role::Template { covered..covered } else { span.clone() };
             covered = span.end;
@@ -128,7 +132,8 @@ impl Inspection {
 
     /// Unless it round-trips: the ply at which decoding first gives something else, and what it gives from that ply on.
     pub fn departure(&self) -> Option<(usize, &str)> {
-        let (decoded, moves) = (self.decoded.as_deref().filter(|_| !self.round_trips())?, self.transcript.moves());
+        let decoded = self.decoded.as_deref().filter(|_| !self.round_trips())?;
+        let moves = self.transcript.moves();
         let same = decoded.bytes().zip(self.transcript.text().bytes()).take_while(|(a, b)| a == b).count();
         let ply = moves.partition_point(|span| span.end <= same).min(moves.len().checked_sub(1)?);
         let start = if same < moves[ply].start && ply > 0 { moves[ply - 1].start } else { moves[ply].start.min(same) };
@@ -137,7 +142,8 @@ impl Inspection {
 
     /// The token after which no legal move was possible any more, given the ply at fault.
     pub fn dead_end(&self, game: &Game, ply: usize) -> Option<usize> {
-        let (span, tokens) = (self.transcript.moves().get(ply)?, self.tokens_of(ply));
+        let span = self.transcript.moves().get(ply)?;
+        let tokens = self.tokens_of(ply);
         // `chess-atomic` adds spaces, and loses the brackets and some flags.
         let letters = |text: &str, lost: &str| {
             Vec::from_iter(text.bytes().enumerate().filter(|(_, byte)| !lost.as_bytes().contains(byte)))
@@ -199,7 +205,8 @@ impl Inspection {
     /// The squares that the token at `index` names. Half a name names a whole file or rank.
     pub fn squares_named(&self, index: usize) -> Vec<(Square, Naming)> {
         let Some(token) = self.tokens.get(index).filter(|token| !token.is_unknown) else { return Vec::new() };
-        let (text, mut named) = (self.transcript.text().as_bytes(), Vec::new());
+        let text = self.transcript.text().as_bytes();
+        let mut named = Vec::new();
         for (ply, span) in token.plies.clone().filter_map(|ply| Some((ply, self.transcript.moves().get(ply)?))) {
             let part = &text[token.span.start.clamp(span.start, span.end)..token.span.end.clamp(span.start, span.end)];
             if let Some((_, squares)) =
@@ -256,7 +263,8 @@ fn takes_bishop_for_black(tokenizer: &Tokenizer) -> bool {
 }
 
 pub(super) fn dropped(text: &str, encoding: &Encoding) -> Vec<Range<usize>> {
-    let (mut dropped, mut covered) = (Vec::new(), 0);
+    let mut dropped = Vec::new();
+    let mut covered = 0;
     for span in encoding.spans.iter().chain([&(text.len()..text.len())]) {
         let gap = text.get(covered..span.start).unwrap_or("").char_indices();
         dropped

@@ -63,7 +63,9 @@ fn fitting_pieces(board: &Board, description: &Description) -> BitBoard {
 
 /// A king castles by moving onto its own rook, or further than a step to where castling puts it.
 fn castling_meant(board: &Board, description: &Description, fitting: BitBoard) -> Option<Wing> {
-    let (color, from, to) = (board.side_to_move(), description.origin()?.0, description.to.0);
+    let color = board.side_to_move();
+    let from = description.origin()?.0;
+    let to = description.to.0;
     let home = Rank::First.relative_to(color);
     if fitting != board.king(color).bitboard()
         || [from.rank(), to.rank()] != [home; 2]
@@ -99,7 +101,8 @@ fn castle(board: &Board, wing: Wing) -> Result<Move, Objection> {
 }
 
 fn why_not(board: &Board, description: &Description, fitting: BitBoard) -> Objection {
-    let (side, to) = (mover(board), description.to.0);
+    let side = mover(board);
+    let to = description.to.0;
     let kind = description.piece.map_or_else(|| "piece".to_owned(), |piece| piece.to_string());
     let reaching = |occupied| fitting.iter().find(|&from| reaches(board, from, to, occupied));
     let blocker = reaching(BitBoard::EMPTY)

@@ -32,7 +32,7 @@ pub use batches::Event;
 pub use board::{Piece, Position, Side, Square};
 pub use check::{Check, GameFault};
 pub use fault::{Cause, Fault};
-pub use finding::{Finding, FindingKind};
+
 pub use game::{Game, MAX_PLIES, MoveNumber};
 pub use inspect::{GameToken, Inspection, Naming};
 pub use next::{Continuations, Next, NextError};

@@ -59,7 +59,8 @@ struct Node {
 impl Continuations {
     /// Those of a scheme.
     pub fn new(scheme: Scheme) -> Self {
-        let (tokenizer, vocab) = (&scheme.tokenizer, scheme.tokenizer.vocab());
+        let tokenizer = &scheme.tokenizer;
+        let vocab = scheme.tokenizer.vocab();
         let sample = famous_games().swap_remove(0).cut_to(8).transcript(scheme.notation).text;
         let ids = tokenizer.encode(&sample).unwrap_or_default();
         let spelled = ids.iter().filter_map(|&id| vocab.token(id)).flat_map(|token| token.text().into_owned());
@@ -90,7 +91,8 @@ impl Continuations {
     /// What may follow these ids. A special token other than padding starts a new game.
     pub fn after_ids(&self, ids: &[TokenId]) -> Result<Next, NextError> {
         let tokenizer = &self.scheme.tokenizer;
-        let (ids, kind) = (last_game(tokenizer, ids), |&id: &TokenId| tokenizer.vocab().kind(id));
+        let ids = last_game(tokenizer, ids);
+        let kind = |&id: &TokenId| tokenizer.vocab().kind(id);
         if let Some(id) = ids.iter().find(|id| kind(id).is_none()) {
             return Err(NextError::Illegal(format!("id {id} names no token")));
         }
@@ -102,7 +104,8 @@ impl Continuations {
 
     fn after_text(&self, text: &str) -> Result<Next, NextError> {
         let judged = Games::last_in(text).judge_by(false);
-        let (game, played) = (&judged.game, judged.game.plies().len());
+        let game = &judged.game;
+        let played = judged.game.plies().len();
         let written = judged.written.clone().unwrap_or_else(|| game.transcript(self.scheme.notation));
         // The reader passes over what is no move yet, such as `N`, so the ends are taken from the text itself.
         let end_of = |plies: usize| {

@@ -149,7 +149,8 @@ impl Game {
     /// Its moves in a notation. [Unplayed](Self::unplayed) words follow as they were written.
     pub fn transcript(&self, notation: Notation) -> Transcript {
         let len = self.plies().len() + self.unplayed.len();
-        let (mut text, mut moves) = (String::with_capacity(8 * len), Vec::with_capacity(len));
+        let mut text = String::with_capacity(8 * len);
+        let mut moves = Vec::with_capacity(len);
         for index in 0..len {
             notation.write_lead(self, index, &mut text);
             let start = text.len();

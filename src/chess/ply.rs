@@ -97,7 +97,8 @@ impl Ply {
 }
 
 fn describe(board: &Board, raw: Move, is_chess960: bool) -> Option<Played> {
-    let (Move { from, to, .. }, color) = (raw, board.side_to_move());
+    let Move { from, to, .. } = raw;
+    let color = board.side_to_move();
     let piece = Piece::of(board.piece_on(from)?);
     let castles = board.colors(color).has(to).then_some(if to.file() > from.file() { Wing::King } else { Wing::Queen });
     let is_pawn_capture = piece == Piece::Pawn && from.file() != to.file();

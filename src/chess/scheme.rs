@@ -48,7 +48,8 @@ impl Scheme {
 
     /// The token to put after each game where games follow each other in one list: EOS, or else a line end.
     pub fn end_of_game(&self) -> Option<TokenId> {
-        let (tokenizer, vocab) = (&self.tokenizer, self.tokenizer.vocab());
+        let tokenizer = &self.tokenizer;
+        let vocab = self.tokenizer.vocab();
         let named =
             tokenizer.named_id("eos").map(|eos| eos.value).filter(|&id| vocab.kind(id) == Some(TokenKind::Special));
         let usual = [super::END_OF_GAME, "<|endoftext|>", "</s>", "<eos>", "[SEP]"].map(str::as_bytes).into_iter();
@@ -87,7 +88,9 @@ fn is_text(kind: TokenKind) -> bool {
 /// The notation that puts the most of a vocabulary to use on some sample games, and of equals, the
 /// one with the longest tokens.
 fn best_fit(tokenizer: &Tokenizer) -> Notation {
-    let (games, vocab, mut encoder) = (famous_games(), tokenizer.vocab(), tokenizer.encoder());
+    let games = famous_games();
+    let vocab = tokenizer.vocab();
+    let mut encoder = tokenizer.encoder();
     let fit = |&notation: &Notation| {
         let mut ids = Vec::new();
         for transcript in games.iter().map(|game| game.transcript(notation)) {

@@ -109,7 +109,8 @@ pub fn stats(
                 notify(StatsNotice::Reading(notice));
             }
             Event::Game(Ok((plies, errors))) => {
-                (stats.games, stats.plies) = (stats.games + 1, stats.plies + plies);
+                stats.games = stats.games + 1;
+                stats.plies = stats.plies + plies;
                 let number = stats.games + stats.failures;
                 let errors = errors.into_iter().enumerate().filter_map(|(scheme, error)| Some((scheme, error?)));
                 errors.for_each(|(scheme, error)| notify(StatsNotice::Unencodable { number, scheme, error }));
@@ -150,8 +151,9 @@ impl<'s> Counter<'s> {
     }
 
     fn add(&mut self, game: &Game, options: Options) -> Result<(), EncodeError> {
-        let (transcript, tokenizer, stats) =
-            (game.transcript(self.scheme.notation), &self.scheme.tokenizer, &mut self.stats);
+        let transcript = game.transcript(self.scheme.notation);
+        let tokenizer = &self.scheme.tokenizer;
+        let stats = &mut self.stats;
         let text = transcript.text();
         let encoding = self.encoder.encode_with_spans(options.input(text)).inspect_err(|_| stats.failures += 1)?;
         stats.games += 1;
@@ -188,7 +190,8 @@ impl Stats {
     /// bin is widened to take the longest hundredth, which would otherwise stretch them all.
     pub fn histogram(&self, context: NonZeroUsize) -> Vec<Bin> {
         let longest = |percent| self.schemes.iter().map(|scheme| scheme.lengths.percentile(percent)).max().unwrap_or(0);
-        let (mut width, bulk) = (context.get(), longest(99).max(1));
+        let mut width = context.get();
+        let bulk = longest(99).max(1);
         while width > 1 && bulk.div_ceil(width.div_ceil(2)) <= MAX_BINS {
             width = width.div_ceil(2);
         }

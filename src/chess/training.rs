@@ -28,7 +28,8 @@ pub fn is_for_games(recipe: &Recipe) -> bool {
 pub fn opening(token: &[u8]) -> Option<Game> {
     let text = str::from_utf8(token).ok().filter(|text| !text.starts_with(' '))?;
     let game = Games::last_in(text).judge_by(false).game;
-    let (played, unfinished) = (game.plies().len(), game.unplayed().len());
+    let played = game.plies().len();
+    let unfinished = game.unplayed().len();
     let game = game.cut_to(played);
     // Part of a move can read as another, as `e4` in `e2e4` does.
     let is_spelled = |&notation: &Notation| text.starts_with(game.transcript(notation).text());

@@ -63,7 +63,8 @@ pub(super) fn false_claim(word: &str, ply: Ply) -> Option<&'static str> {
         .iter()
         .find_map(|end| word.strip_suffix(end))
         .unwrap_or(word);
-    let (has, is_extended) = (|marks: &[char]| word.contains(marks), starts_extended(&word.replace(' ', "")));
+    let has = |marks: &[char]| word.contains(marks);
+    let is_extended = starts_extended(&word.replace(' ', ""));
     let claims = [
         (has(&['x', '×']), played.captures, "a capture"),
         (has(&['E']) || word.contains("ep") || word.contains("e.p"), played.is_en_passant, "en passant"),

@@ -19,12 +19,13 @@ pub fn print_columns(
     let names: Vec<_> = names.iter().map(|name| printable(name).replace('\n', "↵")).collect();
     let name_width = names.iter().map(|name| name.width()).max().unwrap_or(0) + 2;
     let room = out.width().saturating_sub(name_width).max(20);
-    let (mut columns, mut is_first) = (columns.peekable(), true);
+    let mut columns = columns.peekable();
+    let mut is_first = true;
     while columns.peek().is_some() {
         let mut lines: Vec<_> =
             names.iter().map(|name| out.paint(QUIET, name) + &" ".repeat(name_width - name.width())).collect();
-        let (mut used, width_of) =
-            (0, |cells: &Vec<(String, Style)>| cells.iter().map(|(text, _)| text.width()).max().unwrap_or(0));
+        let mut used = 0;
+        let width_of = |cells: &Vec<(String, Style)>| cells.iter().map(|(text, _)| text.width()).max().unwrap_or(0);
         while let Some(cells) = columns.next_if(|cells| used == 0 || used + width_of(cells) <= room) {
             let width = width_of(&cells);
             lines.iter_mut().zip(&cells).for_each(|(line, (text, style))| {

@@ -81,10 +81,18 @@ impl<const POSITIONAL: bool> FromArgMatches for Tokenizers<POSITIONAL> {
             .collect();
         // A change that comes before every tokenizer goes to the first.
         let owner = |at: usize| named.partition_point(|&(named_at, _)| named_at < at).saturating_sub(1);
-        placed(matches, "pattern").into_iter().for_each(|(at, pattern)| specs[owner(at)].pattern = Some(pattern));
-        placed(matches, "max-merges").into_iter().for_each(|(at, count)| specs[owner(at)].max_merges = Some(count));
-        placed(matches, "add-token").into_iter().for_each(|(at, text)| specs[owner(at)].added_tokens.push(text));
-        placed(matches, "lookup").into_iter().for_each(|(at, unit)| specs[owner(at)].lookup = Some(unit));
+        for (at, pattern) in placed(matches, "pattern") {
+            specs[owner(at)].pattern = Some(pattern);
+        }
+        for (at, count) in placed(matches, "max-merges") {
+            specs[owner(at)].max_merges = Some(count);
+        }
+        for (at, text) in placed(matches, "add-token") {
+            specs[owner(at)].added_tokens.push(text);
+        }
+        for (at, unit) in placed(matches, "lookup") {
+            specs[owner(at)].lookup = Some(unit);
+        }
         for (at, choice) in placed(matches, "chat-template") {
             specs[owner(at)].chat_template = Some(choice);
         }

@@ -10,12 +10,15 @@ use mergewalk::{
 use std::io::Write;
 
 pub fn report(out: &mut Output, tokenizer: &Tokenizer, format: Format) -> Result<()> {
-    let (vocab, audit) = (tokenizer.vocab(), Audit::of_tokenizer(tokenizer, &Lineage::of(tokenizer.model())));
+    let vocab = tokenizer.vocab();
+    let audit = Audit::of_tokenizer(tokenizer, &Lineage::of(tokenizer.model()));
     if format == Format::Json {
         return out.json(&audit.report(tokenizer));
     }
-    let (faults, partial) = (Vec::from_iter(audit.faults()), audit.count(FindingKind::PartialCharacter));
-    let (name, verdict) = (printable(&tokenizer.about().name), audit.verdict());
+    let faults = Vec::from_iter(audit.faults());
+    let partial = audit.count(FindingKind::PartialCharacter);
+    let name = printable(&tokenizer.about().name);
+    let verdict = audit.verdict();
     writeln!(
         out,
         "{name} has {}, {} of them only part of a character, and {verdict}.",
@@ -23,7 +26,8 @@ pub fn report(out: &mut Output, tokenizer: &Tokenizer, format: Format) -> Result
         grouped(partial)
     )?;
     if let Some(whole) = audit.findings.iter().find(|finding| finding.kind == FindingKind::WholePieceOnly) {
-        let (count, examples) = (counted(whole.count, "token"), whole.in_a_line(vocab));
+        let count = counted(whole.count, "token");
+        let examples = whole.in_a_line(vocab);
         writeln!(out, "Only the lookup of a whole piece reaches {count}, which is no fault: {examples}")?;
     }
     if !faults.is_empty() {

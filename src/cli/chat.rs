@@ -36,7 +36,8 @@ impl ChatFlags {
             ensure!(!self.add_generation_prompt, "--add-generation-prompt needs a conversation, from --chat FILE");
             return Ok(None);
         };
-        let (text, name) = (decoding.read(Some(path), MAX_TEXT_LEN), name_of(Some(path)));
+        let text = decoding.read(Some(path), MAX_TEXT_LEN);
+        let name = name_of(Some(path));
         let conversation = text.and_then(|text| text.parse().with_context(|| format!("cannot read {name}")));
         if conversation.is_err() && holds_conversations(path, decoding) {
             bail!(
@@ -111,6 +112,8 @@ pub fn print_runs(out: &mut Output, tokenizer: &Tokenizer, conversation: &Conver
         table.row([conversation.describe(*source), run.len().to_string(), trained.to_string(), tokens.join(" ")]);
     }
     table.print(out)?;
-    chat.doubt().into_iter().for_each(note);
+    if let Some(doubt) = chat.doubt() {
+        note(doubt);
+    }
     Ok(writeln!(out, "{}", out.paint(QUIET, &counted(chat.encoding.ids.len(), "token")))?)
 }

@@ -43,7 +43,8 @@ enum Deny {
 impl Check {
     pub(super) fn run(self) -> Result<Status> {
         ensure!(self.model.specs.len() == 1, "give one model; `mergewalk diff A B` compares two");
-        let (report, mut out) = (check(&self.model.open_one()?, &Sandbox), Output::new());
+        let report = check(&self.model.open_one()?, &Sandbox);
+        let mut out = Output::new();
         match self.format {
             Format::Json => out.json(&report)?,
             Format::Table => print(&mut out, &report)?,
@@ -79,5 +80,5 @@ fn print_finding(out: &mut Output, finding: &Finding) -> Result<()> {
             .map_or_else(|| visible_within(example.text.as_bytes(), MAX_EXAMPLE_COLUMNS), |json| json.to_string());
         out.labelled("  example", &text)?;
     }
-    Ok(finding.mend.iter().try_for_each(|mend| out.labelled("  mend", &format!("{mend:#}")))?)
+    Ok(finding.fix.iter().try_for_each(|fix| out.labelled("  fix", &format!("{fix:#}")))?)
 }

@@ -97,12 +97,14 @@ impl Compare {
             self.tokenizers.specs.len() > 1,
             "name at least two tokenizers, as in `mergewalk compare -t gpt2 -t cl100k TEXT`"
         );
-        let (tokenizers, options) = (self.tokenizers.open_all()?, self.special.options());
+        let tokenizers = self.tokenizers.open_all()?;
+        let options = self.special.options();
         if !self.file.is_empty() || self.corpus.field.is_some() || self.report.by.is_some() {
             let corpus = self.corpus.corpus_with_chats(&self.file, self.decoding, self.report.by.as_ref())?;
             return self.report.run(&corpus, &tokenizers, options, false);
         }
-        let (format, mut out) = (self.report.format.unwrap_or(Format::Table), Output::new());
+        let format = self.report.format.unwrap_or(Format::Table);
+        let mut out = Output::new();
         if self.gallery {
             print_gallery(&mut out, &tokenizers, options, format)?;
             return out.finish(Status::Fine);
@@ -129,7 +131,8 @@ fn names_of(tokenizers: &[Tokenizer]) -> Vec<&str> {
 }
 
 fn print_text(out: &mut Output, tokenizers: &[Tokenizer], text: &str, costs: &[Cost], format: Format) -> Result<()> {
-    let (names, cuts) = (short_names(names_of(tokenizers)), Vec::from_iter(costs.iter().map(|cost| cost.cuts(text))));
+    let names = short_names(names_of(tokenizers));
+    let cuts = Vec::from_iter(costs.iter().map(|cost| cost.cuts(text)));
     let stretches = costliest(text, &cuts, &differences(text, &cuts), LISTED_STRETCHES);
     let verdict = verdict(&Vec::from_iter(names.iter().zip(costs).map(|(&name, cost)| (name, Some(cost.figures)))));
     let records = || tokenizers.iter().zip(costs).map(|(tokenizer, cost)| cost.report(tokenizer));
@@ -177,7 +180,8 @@ fn print_alignment(
 ) -> Result<()> {
     let names: Vec<_> = names.iter().map(|name| printable(name).replace('\n', "↵")).collect();
     let margin = names.iter().map(|name| name.width()).max().unwrap_or(0) + 2;
-    let (width, mut at) = (out.width().saturating_sub(margin).max(20), 0);
+    let width = out.width().saturating_sub(margin).max(20);
+    let mut at = 0;
     while at < text.len() {
         let block = layout::block_at(text, at);
         at = block.end;
@@ -192,7 +196,8 @@ fn print_alignment(
                 line.mark_unknown(row, tokenizer.vocab(), cost.tokens_from(line.range.start));
             }
             for (name, segments) in names.iter().zip(&line.rows) {
-                let (mut drawn, mut column) = (out.paint(QUIET, name), name.width());
+                let mut drawn = out.paint(QUIET, name);
+                let mut column = name.width();
                 for segment in segments {
                     let edge = out.paint(if segment.is_shared { QUIET } else { DIFFERENT }, segment.edge());
                     let label = if segment.is_lost {

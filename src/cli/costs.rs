@@ -100,7 +100,8 @@ pub fn heat_table<'g>(
 ) -> Table {
     let mut table = with_columns_for(names, [heading, ">bytes"], if names.len() > 1 { &["cheapest"] } else { &[] });
     for (name, figures) in groups {
-        let (first, ranked) = (figures[0].unwrap_or_default(), ranking(figures.iter().copied()));
+        let first = figures[0].unwrap_or_default();
+        let ranked = ranking(figures.iter().copied());
         let tokens = |row: usize| figures[row].map_or(0, |figures| figures.tokens);
         let level =
             Vec::from_iter(ranked.iter().filter(|&&row| tokens(row) == tokens(ranked[0])).map(|&row| names[row]));

@@ -52,10 +52,13 @@ struct Reply {
 
 impl Count {
     pub(super) fn run(self) -> Result<Status> {
-        let (paths, options) = ([self.files, self.file].concat(), self.special.options());
+        let paths = [self.files, self.file].concat();
+        let options = self.special.options();
         if self.jsonl {
-            let (tokenizer, field) = (self.tokenizers.open_one()?, self.corpus.field.as_deref());
-            let (corpus, mut encoder) = (self.decoding.corpus(&paths, self.corpus.field.clone())?, tokenizer.encoder());
+            let tokenizer = self.tokenizers.open_one()?;
+            let field = self.corpus.field.as_deref();
+            let corpus = self.decoding.corpus(&paths, self.corpus.field.clone())?;
+            let mut encoder = tokenizer.encoder();
             let for_chats = tokenizer.for_chats();
             let mut chat_encoder = for_chats.encoder();
             return jsonl::stream(&corpus, &["text", "messages", "pair"], MAX_LINE_LEN, |record| {

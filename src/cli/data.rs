@@ -98,7 +98,8 @@ struct Rows {
 
 impl Rows {
     fn spec(&self) -> DatasetSpec {
-        let (field, context) = (self.corpus.field.clone(), self.context.map(NonZeroUsize::get));
+        let field = self.corpus.field.clone();
+        let context = self.context.map(NonZeroUsize::get);
         DatasetSpec { paths: self.files.clone(), field, id_type: self.dtype, context }
     }
 }
@@ -109,7 +110,8 @@ impl Data {
             return command.run();
         }
         self.look.check("in a pipe or a script, use `mergewalk data check`")?;
-        let (rows, spec) = (&self.rows, self.rows.spec());
+        let rows = &self.rows;
+        let spec = self.rows.spec();
         spec.check()?;
         let mut session = Session::new(
             rows.tokenizer.with_freshness(self.look.freshness()).open_one()?,
@@ -129,7 +131,8 @@ impl Data {
 
 impl Check {
     fn run(self) -> Result<Status> {
-        let (rows, mut spec) = (&self.rows, self.rows.spec());
+        let rows = &self.rows;
+        let mut spec = self.rows.spec();
         if spec.paths.is_empty() {
             spec.paths.push(existing(None)?.to_owned());
         }
@@ -167,7 +170,8 @@ impl Check {
 fn print(out: &mut Output, report: &Report) -> Result<()> {
     let totals = &report.totals;
     let share = 100.0 * totals.trained_tokens as f64 / totals.tokens.max(1) as f64;
-    let (rows, tokens) = (counted(totals.records, "row"), counted(totals.tokens, "token"));
+    let rows = counted(totals.records, "row");
+    let tokens = counted(totals.tokens, "token");
     writeln!(
         out,
         "{}\n",
@@ -195,7 +199,7 @@ fn print(out: &mut Output, report: &Report) -> Result<()> {
             &Vec::from_iter(rows.chain((finding.count > MAX_ROWS_IN_TABLE).then(|| "…".into()))).join(", "),
         )?;
         out.labelled("  first", &format!("{}: {:#}", finding.places[0], finding.problem))?;
-        finding.mend.iter().try_for_each(|mend| out.labelled("  mend", &format!("{mend:#}")))?;
+        finding.fix.iter().try_for_each(|fix| out.labelled("  fix", &format!("{fix:#}")))?;
     }
     writeln!(out)?;
     out.coverage(report.passed(), &report.unchecked, &report.account)?;

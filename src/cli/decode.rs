@@ -69,7 +69,8 @@ struct Reply {
 
 impl Decode {
     pub(super) fn run(self) -> Result<Status> {
-        let (tokenizer, file) = (self.tokenizer.open_one()?, self.file.as_deref());
+        let tokenizer = self.tokenizer.open_one()?;
+        let file = self.file.as_deref();
         if self.jsonl {
             let corpus = self.decoding.corpus(self.file.as_slice(), self.field.clone())?;
             return jsonl::stream(&corpus, &ID_FIELDS, MAX_LINE_LEN, |record| {

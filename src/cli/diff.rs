@@ -75,7 +75,8 @@ impl Diff {
     }
 
     fn of_two(&self, tokenizers: [&Tokenizer; 2], corpus: Option<&Corpus>) -> Result<Status> {
-        let (options, mut out) = (self.special.options(), Output::new());
+        let options = self.special.options();
+        let mut out = Output::new();
         let mut found = if self.ids_only {
             diff(tokenizers, options, corpus)
         } else {
@@ -92,10 +93,11 @@ impl Diff {
     }
 
     fn with_port(&self, tokenizer: &Tokenizer, command: &str, corpus: Option<&Corpus>) -> Result<Status> {
-        let (mut port, mut out) =
-            (Port::start(command, Duration::from_secs(self.timeout.get().into()))?, Output::new());
+        let mut port = Port::start(command, Duration::from_secs(self.timeout.get().into()))?;
+        let mut out = Output::new();
         let mut found = diff_port(tokenizer, self.special.options(), corpus, |texts| port.encode(texts))?;
-        let (is_whole, is_same) = (tell(found.notices.drain(..)), found.disagreement.is_none());
+        let is_whole = tell(found.notices.drain(..));
+        let is_same = found.disagreement.is_none();
         ensure!(corpus.is_none() || found.documents > 0 || !is_same, "nothing in the corpus could be read");
         match (self.format, &found.disagreement) {
             (Format::Json, _) => out.json(&found)?,
@@ -123,7 +125,8 @@ fn tell(notices: impl Iterator<Item = Notice>) -> bool {
 
 /// A short text with its code points, unless it is ASCII, or the start of a long one.
 fn quoted(text: &str) -> String {
-    let (bytes, len) = (text.as_bytes(), text.chars().count());
+    let bytes = text.as_bytes();
+    let len = text.chars().count();
     match len {
         MAX_QUOTED.. => {
             format!("`{}` ({}; JSON has them all)", visible_within(bytes, MAX_QUOTED / 4), counted(len, "character"))
@@ -157,7 +160,8 @@ fn print_ids(
 fn print(out: &mut Output, tokenizers: [&Tokenizer; 2], found: &compare::Diff) -> Result<()> {
     found.agreement().iter().try_for_each(|sentence| writeln!(out, "{sentence}"))?;
     for (number, disagreement) in found.disagreements.iter().enumerate() {
-        let (stage, text) = (out.paint(STRONG, disagreement.stage.name()), quoted(&disagreement.text));
+        let stage = out.paint(STRONG, disagreement.stage.name());
+        let text = quoted(&disagreement.text);
         let flags = disagreement.flags().iter().map(|flag| format!(" with {flag}")).collect::<String>();
         let lead = if number == 0 { "They disagree" } else { "\nThey also disagree" };
         writeln!(out, "{lead} on {text}{flags}. The first stage that changes the ids is {stage}.")?;

@@ -124,7 +124,8 @@ fn notes_on(tokenizer: &Tokenizer, text: &str, token_count: usize) -> Vec<String
 
 impl Encode {
     pub(super) fn run(self) -> Result<Status> {
-        let (tokenizer, options) = (self.tokenizer.open_one()?, self.special.options());
+        let tokenizer = self.tokenizer.open_one()?;
+        let options = self.special.options();
         let mut encoder = tokenizer.encoder();
         if self.jsonl {
             return self.stream(&tokenizer, options);
@@ -177,8 +178,10 @@ impl Encode {
         if let Some(taken) = self.keep.iter().find(|name| OWN_KEYS.split(' ').any(|own| own == *name)) {
             bail!("cannot keep `{taken}`, because the output has a key of that name");
         }
-        let (field, for_chats) = (self.text.field.as_deref(), tokenizer.for_chats());
-        let (mut encoder, mut chats) = (tokenizer.encoder(), ChatEncoder::new(&for_chats, &Sandbox, options));
+        let field = self.text.field.as_deref();
+        let for_chats = tokenizer.for_chats();
+        let mut encoder = tokenizer.encoder();
+        let mut chats = ChatEncoder::new(&for_chats, &Sandbox, options);
         let corpus = self.text.decoding.corpus(self.text.file.as_slice(), self.text.field.clone())?;
         let corpus = corpus.with_fields(self.keep.clone());
         let usual = ["text", "messages", "pair", "conversations", "prompt", "completion"];

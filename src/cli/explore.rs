@@ -95,7 +95,9 @@ impl Explore {
             "the explorer compares at most {MAX_ROWS} tokenizers; `mergewalk compare` takes more"
         );
         let mut app = self.resume.map_or_else(|| self.start(), |number| self.resume(number))?;
-        hint.into_iter().for_each(|hint| app.session.tell(hint));
+        if let Some(hint) = hint {
+            app.session.tell(hint);
+        }
         self.look.show(app, self.text.file.as_deref().map(|path| (Kind::Text, path)), self.chat.file().as_slice())
     }
 
@@ -110,7 +112,8 @@ impl Explore {
     }
 
     fn start(&self) -> Result<App> {
-        let (mut flags, options) = (self.view.flags()?, self.special.options());
+        let mut flags = self.view.flags()?;
+        let options = self.special.options();
         let corpus = self.corpus(&mut flags)?;
         let tokenizers = self.tokenizers.with_freshness(self.look.freshness()).open_all()?;
         let conversation = self.chat.read(self.text.decoding)?;
@@ -133,18 +136,22 @@ impl Explore {
         let has_users_input = session.text() != SAMPLE_TEXT || self.pair.is_some();
         let mut app = App::new(session, self.look.theme);
         app.has_users_input = has_users_input;
-        conversation.into_iter().for_each(|conversation| app.screens.walk.show_chat(conversation));
+        if let Some(conversation) = conversation {
+            app.screens.walk.show_chat(conversation);
+        }
         let at = flags.at.or(self.text.row.map(NonZeroUsize::get).filter(|_| dataset.is_some()));
         if let Some(file) = self.text.file.as_ref().filter(|_| flags.shows("train")) {
-            let (name, base) = (
-                file.file_name().unwrap_or_default().to_string_lossy(),
-                self.tokenizers.are_named.then(|| &tokenizers[0]),
-            );
+            let name = file.file_name().unwrap_or_default().to_string_lossy();
+            let base = self.tokenizers.are_named.then(|| &tokenizers[0]);
             app.screens.train.load_text(&name, app.session.text(), base)?;
         }
-        dataset.into_iter().for_each(|spec| app.screens.data.open(spec));
+        if let Some(spec) = dataset {
+            app.screens.data.open(spec);
+        }
         app.apply_flags(&ViewFlags { at, tokenizers: tokenizers.iter().map(Into::into).collect(), ..flags })?;
-        corpus.into_iter().for_each(|spec| app.screens.compare.open_corpus(spec));
+        if let Some(spec) = corpus {
+            app.screens.compare.open_corpus(spec);
+        }
         Ok(app)
     }
 
@@ -164,12 +171,13 @@ impl Explore {
     /// A session on the file or the piped text, with anything that there is to say about that.
     fn read_into(&self, new_session: impl FnOnce(String) -> Session) -> Result<Session> {
         let document = self.text.document(MAX_TEXT_LEN)?;
-        let (remarks, mut session) = (self.text.remarks(&document), new_session(document.text));
+        let remarks = self.text.remarks(&document);
+        let mut session = new_session(document.text);
         if !remarks.is_empty() {
             session.tell(remarks.join("; "));
         }
-        let (path, row) =
-            (self.text.file.clone().filter(|path| path != Path::new(STANDARD)), self.text.row.map(NonZeroUsize::get));
+        let path = self.text.file.clone().filter(|path| path != Path::new(STANDARD));
+        let row = self.text.row.map(NonZeroUsize::get);
         session.text_origin = path.map(|path| TextOrigin { path, field: document.field, row });
         Ok(session)
     }

@@ -121,7 +121,8 @@ impl Text {
 
     /// The text of the file or of standard input.
     pub fn document(&self, limit: usize) -> Result<Document> {
-        let (path, name) = (existing(self.file.as_deref())?, name_of(self.file.as_deref()));
+        let path = existing(self.file.as_deref())?;
+        let name = name_of(self.file.as_deref());
         ensure!(path == Path::new(STANDARD) || !path.is_dir(), "cannot read {name}: it is a folder");
         let corpus = self.decoding.corpus(&[path.to_owned()], self.field.clone())?;
         let row = self.row.map_or_else(String::new, |row| format!(", row {row}"));
@@ -177,7 +178,8 @@ impl CorpusFlags {
         // Parquet is refused, with the same advice.
         let is_text = |(path, _): &(PathBuf, _)| path.extension().is_none_or(|extension| extension != "parquet");
         if let Some((path, field)) = corpus.overlooked_records().filter(is_text) {
-            let (path, flag) = (path.display(), field_flag(advised(&field)));
+            let path = path.display();
+            let flag = field_flag(advised(&field));
             note(&format!("{path} is read as plain text; for the text of its records, use {flag}"));
         }
         Ok(corpus)

@@ -66,8 +66,11 @@ fn stream_lines(
     limit: usize,
     write_line: &mut WriteLine<'_>,
 ) -> Result<Status> {
-    let (mut records, mut out, mut reading) = (corpus.records(usual), Output::new(), Reading::unseen());
-    let (mut read, mut failed) = (0, 0);
+    let mut records = corpus.records(usual);
+    let mut out = Output::new();
+    let mut reading = Reading::unseen();
+    let mut read = 0;
+    let mut failed = 0;
     while let Some(entry) = records.next().filter(|_| !out.is_closed()) {
         let fields = if let (Entry::Record(record), [_, ..]) = (&entry, keep) { record.fields().ok() } else { None };
         // A record that is spread over lines has no line end within a string.

@@ -128,7 +128,8 @@ fn read(file: File, folder: &Path) -> Result<Lesson> {
     let bar = DownloadBar::default();
     let show = |download: Download<'_>| bar.show(download);
     let open = |name: &str| {
-        let (loader, beside) = (Loader::new().on_progress(&show), folder.join(name));
+        let loader = Loader::new().on_progress(&show);
+        let beside = folder.join(name);
         let is_built_in = load::built_ins().iter().any(|built_in| built_in.name == name);
         if !is_built_in && beside.exists() { Ok(loader.open_path(&beside)?.named(name)) } else { loader.open(name) }
     };

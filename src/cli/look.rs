@@ -95,7 +95,9 @@ impl Look {
         // The built-ins are always listed.
         let from_files = app.tokenizers().filter(|tokenizer| tokenizer.about().format != Format::BuiltIn);
         from_files.filter_map(TokenizerSpec::of).for_each(|spec| recent.note(Kind::Tokenizer, &spec.picker_line()));
-        file.into_iter().for_each(|(kind, path)| recent.note(kind, &path.to_string_lossy()));
+        if let Some((kind, path)) = file {
+            recent.note(kind, &path.to_string_lossy());
+        }
         let datasets = app.screens.data.spec().into_iter().flat_map(|spec| &spec.paths);
         datasets.for_each(|path| recent.note(Kind::Text, &path.to_string_lossy()));
         app.session.recent = recent;

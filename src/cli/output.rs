@@ -62,7 +62,8 @@ impl Output {
     /// Visible text beside a label, wrapped at spaces.
     pub fn labelled(&mut self, label: &str, text: &str) -> io::Result<()> {
         const INDENT: usize = 13;
-        let (room, mut used) = (self.width().saturating_sub(INDENT), 0);
+        let room = self.width().saturating_sub(INDENT);
+        let mut used = 0;
         write!(self, "{}", self.paint(QUIET, &format!("{label:INDENT$}")))?;
         for word in text.split(' ') {
             let wraps = used > 0 && used + 1 + word.width() > room;

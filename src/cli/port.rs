@@ -42,7 +42,8 @@ impl Port {
         let (mut input, output) =
             process.stdin.take().zip(process.stdout.take()).context("the command has no pipes")?;
 
-        let ((requests, to_write), (read, replies)) = (mpsc::channel::<String>(), mpsc::sync_channel(16));
+        let (requests, to_write) = mpsc::channel::<String>();
+        let (read, replies) = mpsc::sync_channel(16);
         thread::spawn(move || to_write.iter().try_for_each(|lines| input.write_all(lines.as_bytes())));
         thread::spawn(move || {
             let mut output = BufReader::new(output);
@@ -105,7 +106,8 @@ impl Port {
 /// The request as it can be sent again, unless it is long.
 fn visible_json(text: &str) -> String {
     const MAX_CHARS: usize = 400;
-    let (start, is_cut) = (String::from_iter(text.chars().take(MAX_CHARS)), text.chars().nth(MAX_CHARS).is_some());
+    let start = String::from_iter(text.chars().take(MAX_CHARS));
+    let is_cut = text.chars().nth(MAX_CHARS).is_some();
     format!("{}{}", json!({ "text": start }), if is_cut { " (cut short)" } else { "" })
 }
 

@@ -70,7 +70,8 @@ impl Prune {
             self.destination.check()? == ExportFormat::TokenizerJson,
             "a pruned vocabulary is written as tokenizer.json"
         );
-        let (base, map) = (self.tokenizer.open_one()?, self.destination.map_file(self.map)?);
+        let base = self.tokenizer.open_one()?;
+        let map = self.destination.map_file(self.map)?;
         let corpus = self.corpus.corpus(&self.files, self.decoding)?;
         for output in [&self.destination, &map] {
             output.spare(&corpus).and_then(|()| output.spare(&Corpus::new(&base.about().files)))?;
@@ -81,8 +82,9 @@ impl Prune {
         map.write_json(&IdMap { version: MAP_VERSION, old_to_new })?;
 
         let vocab_size = pruned.tokenizer.vocab().len();
-        let (before, after, removed) =
-            (pruned.tokens_before, pruned.tokens_after, base.vocab().len().saturating_sub(vocab_size));
+        let before = pruned.tokens_before;
+        let after = pruned.tokens_after;
+        let removed = base.vocab().len().saturating_sub(vocab_size);
         if vocab_size < self.vocab_size {
             note(&format!("the base has only {} tokens", grouped(vocab_size)));
         }
@@ -92,7 +94,8 @@ impl Prune {
         note(
             "ids have moved: reorder the embedding by the map, renumber the ids in the model's configs, then run `check`",
         );
-        let (mut out, map) = (Output::new(), map.output.display().to_string());
+        let mut out = Output::new();
+        let map = map.output.display().to_string();
         if self.format == Format::Json {
             out.json(&Summary { vocab_size, removed, tokens_before: before, tokens_after: after, map })?;
         } else {

@@ -16,7 +16,8 @@ pub struct Completions {
 impl Completions {
     pub(super) fn run(self) -> Result<Status> {
         // Into memory first, because the generator panics on a closed pipe.
-        let (mut script, mut out) = (Vec::new(), Output::new());
+        let mut script = Vec::new();
+        let mut out = Output::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "mergewalk", &mut script);
         out.write_all(&script)?;
         out.finish(Status::Fine)
@@ -33,7 +34,8 @@ pub struct Man {
 
 impl Man {
     pub(super) fn run(self) -> Result<Status> {
-        let (mut program, mut out) = (Cli::command().disable_help_subcommand(true), Output::new());
+        let mut program = Cli::command().disable_help_subcommand(true);
+        let mut out = Output::new();
         program.build();
         let subject = match &self.command {
             Some(name) => {

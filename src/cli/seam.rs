@@ -36,7 +36,9 @@ pub struct Seam {
 
 impl Seam {
     pub(super) fn run(self) -> Result<Status> {
-        let (tokenizer, options, mut out) = (self.tokenizer.open_one()?, self.special.options(), Output::new());
+        let tokenizer = self.tokenizer.open_one()?;
+        let options = self.special.options();
+        let mut out = Output::new();
         let Some(second) = &self.second else {
             let tail = unstable_tail(&tokenizer, &self.first, options)?;
             let sentence = format!("{:#}", tail.sentence);
@@ -62,6 +64,6 @@ impl Seam {
                 writeln!(out, "{}", sentences.join("\n"))?;
             }
         }
-        out.finish(Status::fine_if(seam.is_stable()))
+        out.finish(Status::fine_if(seam.stable))
     }
 }

@@ -13,7 +13,7 @@ use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use mergewalk::{
     Options, Tokenizer,
-    compare::{Detail, Grouping, Survey, SurveyReport, Surveyor, TallyReport, ratio},
+    compare::{CorpusCounter, Detail, Grouping, Survey, SurveyReport, TokenizerReport, ratio},
     corpus::Corpus,
     text::{counted, grouped, short_names, visible_within},
 };
@@ -53,15 +53,16 @@ impl Report {
     ) -> Result<Status> {
         let mut out = Output::new();
         let is_bare = may_be_bare && self.format.is_none() && self.by.is_none() && !out.is_terminal;
-        let surveyor = Surveyor::new(tokenizers, options, if is_bare { Detail::Counts } else { Detail::Full });
-        let survey = scan(corpus, &surveyor.renderer(&Sandbox).grouping(self.by))?;
+        let corpus_counter =
+            CorpusCounter::new(tokenizers, options, if is_bare { Detail::Counts } else { Detail::Full });
+        let survey = scan(corpus, &corpus_counter.renderer(&Sandbox).grouping(self.by))?;
         let report = survey.report(tokenizers, self.context);
         match self.format {
             _ if is_bare => {
                 writeln!(out, "{}", report.tokenizers[0].tokens)?;
-                let tally = &report.tokenizers[0];
-                if let (Some(limit), Some(over @ 1..)) = (tally.context, tally.over_context) {
-                    let source = tally.context_source.as_ref().map_or_else(String::new, |place| format!(" ({place})"));
+                let stats = &report.tokenizers[0];
+                if let (Some(limit), Some(over @ 1..)) = (stats.context, stats.over_context) {
+                    let source = stats.context_source.as_ref().map_or_else(String::new, |place| format!(" ({place})"));
                     note(&format!("{} over the limit of {} tokens{source}", counted(over, "document"), grouped(limit)));
                 }
             }
@@ -74,9 +75,9 @@ impl Report {
     }
 }
 
-fn scan(corpus: &Corpus, surveyor: &Surveyor<'_>) -> Result<Survey> {
+fn scan(corpus: &Corpus, corpus_counter: &CorpusCounter<'_>) -> Result<Survey> {
     let mut reading = Reading::start("counting", corpus.byte_len());
-    let survey = surveyor.run(corpus, &|| false, |notice, _| reading.notice(notice));
+    let survey = corpus_counter.run(corpus, &|| false, |notice, _| reading.notice(notice));
     reading.finish();
     match (survey.documents, survey.failures) {
         (0, _) if survey.failures + survey.account.skipped_files().count() > 0 => bail!("nothing could be counted"),
@@ -87,7 +88,7 @@ fn scan(corpus: &Corpus, surveyor: &Surveyor<'_>) -> Result<Survey> {
             if failures == 1 { "it" } else { "them" }
         )),
     }
-    if survey.has_chats && survey.tallies.len() > 1 {
+    if survey.has_chats && survey.stats.len() > 1 {
         note(
             "each model's count is of its own chat template's text, default system prompt included; the totals of bytes and words are the first's",
         );
@@ -111,18 +112,18 @@ fn print(out: &mut Output, format: Format, survey: &Survey, report: &SurveyRepor
         Some(summary) if format == Format::Markdown => writeln!(out, "\nIgnored: {}\n", markdown(&summary))?,
         _ => out.account(&survey.account).and_then(|()| writeln!(out))?,
     }
-    let names = short_names(Vec::from_iter(report.tokenizers.iter().map(|tally| tally.name.as_str())));
-    let rows = names.iter().zip(&survey.tallies);
-    let rows = Vec::from_iter(rows.map(|(name, tally)| Row {
+    let names = short_names(Vec::from_iter(report.tokenizers.iter().map(|stats| stats.name.as_str())));
+    let rows = names.iter().zip(&survey.stats);
+    let rows = Vec::from_iter(rows.map(|(name, stats)| Row {
         name,
-        figures: tally.figures,
-        renyi_efficiency: tally.renyi_efficiency,
+        figures: stats.figures,
+        renyi_efficiency: stats.renyi_efficiency,
     }));
     let headings = [">vocabulary used", ">Gini"];
     let totals = costs::totals(&rows, &headings[..1 + usize::from(survey.groups.len() > 1)], |index| {
-        let tally = &report.tokenizers[index];
-        let share = 100.0 * ratio(tally.vocabulary_used, tally.vocabulary_size).unwrap_or(0.0);
-        vec![format!("{} ({share:.1}%)", grouped(tally.vocabulary_used)), three_places(tally.gini)]
+        let stats = &report.tokenizers[index];
+        let share = 100.0 * ratio(stats.vocabulary_used, stats.vocabulary_size).unwrap_or(0.0);
+        vec![format!("{} ({share:.1}%)", grouped(stats.vocabulary_used)), three_places(stats.gini)]
     });
     let mut largest = Vec::from_iter(&survey.groups);
     if largest.len() > MAX_GROUPS_IN_TABLE {
@@ -164,32 +165,32 @@ fn print(out: &mut Output, format: Format, survey: &Survey, report: &SurveyRepor
 
 fn lengths_table(report: &SurveyReport, names: &[&str]) -> Option<Table> {
     let mut table = Table::new(["tokens per document", ">min", ">median", ">p90", ">p99", ">max", ">over context"]);
-    for (&name, tally) in zip(names, &report.tokenizers) {
-        let lengths = [tally.length_min, tally.length_median, tally.length_p90, tally.length_p99, tally.length_max];
-        let over = tally
+    for (&name, stats) in zip(names, &report.tokenizers) {
+        let lengths = [stats.length_min, stats.length_median, stats.length_p90, stats.length_p99, stats.length_max];
+        let over = stats
             .over_context
-            .zip(tally.context)
+            .zip(stats.context)
             .map(|(over, limit)| format!("{} over {}", grouped(over), grouped(limit)));
         table.row([name.to_owned()].into_iter().chain(lengths.map(grouped)).chain([optional(over)]));
     }
-    (report.documents > 1 || report.tokenizers.iter().any(|tally| tally.context.is_some())).then_some(table)
+    (report.documents > 1 || report.tokenizers.iter().any(|stats| stats.context.is_some())).then_some(table)
 }
 
 fn words_table(report: &SurveyReport, names: &[&str]) -> Option<Table> {
     let mut table = Table::new(["tokenizer", "costliest words, as uses×tokens (approximate)"]);
-    zip(names, &report.tokenizers).for_each(|(&name, tally)| table.row([name.to_owned(), costliest(tally)]));
-    report.tokenizers.iter().any(|tally| !tally.approximate_costliest_words.is_empty()).then_some(table)
+    zip(names, &report.tokenizers).for_each(|(&name, stats)| table.row([name.to_owned(), costliest(stats)]));
+    report.tokenizers.iter().any(|stats| !stats.approximate_costliest_words.is_empty()).then_some(table)
 }
 
 /// A line for each group and tokenizer.
 fn groups_in_full(report: &SurveyReport) -> Table {
     let mut table = Table::new(["group", "documents", "bytes", "tokenizer", "tokens", "lost_bytes"]);
     for group in report.groups.iter().flatten() {
-        for (index, tally) in report.tokenizers.iter().enumerate() {
+        for (index, stats) in report.tokenizers.iter().enumerate() {
             let [documents, bytes, tokens, lost] =
                 [group.documents, group.bytes, group.tokens[index], group.lost_bytes[index]]
                     .map(|count| count.to_string());
-            table.row([group.name.clone(), documents, bytes, tally.name.clone(), tokens, lost]);
+            table.row([group.name.clone(), documents, bytes, stats.name.clone(), tokens, lost]);
         }
     }
     table
@@ -205,8 +206,8 @@ fn files_table(report: &SurveyReport, names: &[&str]) -> Option<Table> {
     Some(table)
 }
 
-fn costliest(tally: &TallyReport) -> String {
-    let words = tally.approximate_costliest_words.iter().take(5).map(|word| {
+fn costliest(stats: &TokenizerReport) -> String {
+    let words = stats.approximate_costliest_words.iter().take(5).map(|word| {
         format!("{} ({}×{})", visible_within(word.word.as_bytes(), 20), word.count, word.tokens.div_ceil(word.count))
     });
     words.collect::<Vec<_>>().join("  ")

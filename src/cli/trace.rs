@@ -115,7 +115,8 @@ fn reply(walk: Stepper) -> Reply {
 
 impl Trace {
     pub(super) fn run(self) -> Result<Status> {
-        let (tokenizer, options) = (self.tokenizer.open_one()?, self.special.options());
+        let tokenizer = self.tokenizer.open_one()?;
+        let options = self.special.options();
         if self.jsonl {
             let corpus = self.text.decoding.corpus(self.text.file.as_slice(), self.text.field.clone())?;
             return jsonl::stream(&corpus, &jsonl::TEXT_FIELDS, mergewalk::text::MAX_LINE_LEN, |record| {
@@ -123,7 +124,8 @@ impl Trace {
                 start_walk(&tokenizer, options.input(&text).with_pair(pair.as_deref())).map(reply)
             });
         }
-        let (text, mut out) = (self.text.read(MAX_TRACED_LEN)?, Output::new());
+        let text = self.text.read(MAX_TRACED_LEN)?;
+        let mut out = Output::new();
         let walk = start_walk(&tokenizer, options.input(&text).with_pair(self.pair.as_deref()))?;
         caveats(&tokenizer, &text, walk.final_ids().len()).iter().for_each(|caveat| note(&format!("{caveat:#}")));
         match self.format {

@@ -196,7 +196,8 @@ impl Settings {
 impl Train {
     pub(super) fn run(self) -> Result<Status> {
         let to = |output: &PathBuf| Destination { output: output.clone(), force: self.force };
-        let (destination, slides) = (self.output.as_ref().map(to), self.slides.as_ref().map(to));
+        let destination = self.output.as_ref().map(to);
+        let slides = self.slides.as_ref().map(to);
         let format = destination.as_ref().map(Destination::check).transpose();
         let base = self
             .tokenizer
@@ -224,7 +225,8 @@ impl Train {
             (Some(corpus), _) => read_with_progress(corpus, |notify| recipe.start_on_corpus(corpus, notify))?,
             (None, sample) => (recipe.start(sample.map_or("", |sample| sample.text))?, 0),
         };
-        let (wanted, tokens_before) = (size.map(|size| trainer.merges_for(size)).transpose()?, trainer.token_count());
+        let wanted = size.map(|size| trainer.merges_for(size)).transpose()?;
+        let tokens_before = trainer.token_count();
         learn(&mut trainer, wanted)?;
         destination.iter().try_for_each(|destination| destination.write(&trainer.tokenizer()?))?;
         map.iter().try_for_each(|map| {
@@ -318,7 +320,9 @@ impl Train {
             note("the tokenizer drops any character that the corpus lacks");
         }
         if let Some(asked) = size.filter(|&asked| trainer.vocab_size() < asked) {
-            let (size, asked, least) = (grouped(trainer.vocab_size()), grouped(asked), self.settings.min_count);
+            let size = grouped(trainer.vocab_size());
+            let asked = grouped(asked);
+            let least = self.settings.min_count;
             let often = if least > 1 { format!(" that occur {least} times") } else { String::new() };
             note(&format!("the corpus ran out of pairs{often}, so the vocabulary has {size} tokens, not {asked}"));
         }
@@ -328,12 +332,12 @@ impl Train {
         let tokens = if self.held_out.is_empty() {
             trainer.held_out_under_base().zip(trainer.held_out_curve().and_then(|curve| curve.last().copied()))
         } else {
-            let (corpus, both) =
-                (self.corpus.corpus(&self.held_out, self.decoding)?, [base.clone(), trainer.tokenizer()?]);
+            let corpus = self.corpus.corpus(&self.held_out, self.decoding)?;
+            let both = [base.clone(), trainer.tokenizer()?];
             let count =
                 |notify: &mut dyn FnMut(Notice)| Ok(survey(&corpus, &both, Default::default(), Detail::Counts, notify));
             let (survey, _) = read_with_progress(&corpus, count)?;
-            Some((survey.tallies[0].tokens as u64, survey.tallies[1].tokens as u64))
+            Some((survey.stats[0].tokens as u64, survey.stats[1].tokens as u64))
         };
         let saving = |(tokens_before, tokens_after)| Saving {
             tokens_before,
@@ -388,7 +392,8 @@ impl Summary {
             writeln!(out)?;
         }
         let mut table = Table::new([">vocabulary", ">merges", ">distinct words", ">tokens before", ">tokens after"]);
-        let (before, after) = (self.tokens_before as usize, self.tokens_after as usize);
+        let before = self.tokens_before as usize;
+        let after = self.tokens_after as usize;
         table.row([self.vocab_size, self.merges, self.distinct_words, before, after].map(grouped));
         table.print(out)?;
         let Some(Extension { added, held_out, map }) = &self.extension else { return Ok(()) };

@@ -67,7 +67,8 @@ impl Vocab {
         if self.tokenizer.specs.len() > 1 {
             ensure!(self.tokenizer.specs.len() == 2, "vocabularies are compared two at a time");
             ensure!(!self.audit && !self.jsonl, "--audit and --jsonl take one tokenizer");
-            let (both, search) = (self.tokenizer.open_all()?, self.query.as_ref().map(|query| (query, limit)));
+            let both = self.tokenizer.open_all()?;
+            let search = self.query.as_ref().map(|query| (query, limit));
             super::overlap::report(&mut out, [&both[0], &both[1]], search, self.format)?;
             return out.finish(Status::Fine);
         }
@@ -91,7 +92,8 @@ impl Vocab {
 }
 
 fn print_tokens(out: &mut Output, tokenizer: &Tokenizer, tokens: &[Token<'_>], matches: usize) -> Result<()> {
-    let (vocab, model) = (tokenizer.vocab(), tokenizer.model());
+    let vocab = tokenizer.vocab();
+    let model = tokenizer.model();
     let facts =
         [model.kind().name(), &counted(vocab.len(), "token"), &counted(vocab.merge_count(), "merge")].join(", ");
     writeln!(out, "{}: {facts}", out.paint(STRONG, &printable(&tokenizer.about().name)))?;

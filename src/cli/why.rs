@@ -72,7 +72,9 @@ struct TokenReply<'a> {
 
 impl Why {
     pub(super) fn run(self) -> Result<Status> {
-        let (tokenizer, options, mut out) = (self.tokenizer.open_one()?, self.special.options(), Output::new());
+        let tokenizer = self.tokenizer.open_one()?;
+        let options = self.special.options();
+        let mut out = Output::new();
         if let Some(ids) = &self.ids {
             let status = self.check(&mut out, &tokenizer, ids, options)?;
             return out.finish(status);
@@ -87,7 +89,8 @@ impl Why {
     }
 
     fn explain_boundaries(&self, out: &mut Output, tokenizer: &Tokenizer, input: Input<'_>) -> Result<()> {
-        let (rules, walk) = (SplitRules::new(tokenizer, input)?, tokenizer.walk(input)?);
+        let rules = SplitRules::new(tokenizer, input)?;
+        let walk = tokenizer.walk(input)?;
         if self.format == Format::Json {
             return out.json(&BoundariesReply { ids: walk.final_ids().collect(), boundaries: (&walk, &rules) });
         }
@@ -105,7 +108,8 @@ impl Why {
     fn explain_token(&self, out: &mut Output, tokenizer: &Tokenizer, input: Input<'_>, token: &str) -> Result<()> {
         let verdicts = why_not(tokenizer, input, token)?;
         if self.format == Format::Json {
-            let (id, cause) = (verdicts[0].id, verdicts[0].reason.name());
+            let id = verdicts[0].id;
+            let cause = verdicts[0].reason.name();
             return out.json(&TokenReply { token, id, cause, places: &verdicts });
         }
         let mut table = Table::new([">at", "cause", "why"]);
@@ -139,6 +143,6 @@ impl Why {
                 writeln!(out, "{}", sentences.join("\n"))?;
             }
         }
-        Ok(Status::fine_if(check.is_canonical()))
+        Ok(Status::fine_if(check.canonical))
     }
 }

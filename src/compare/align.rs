@@ -75,10 +75,13 @@ pub fn align(text: &str, window: Range<usize>, rows: &[Vec<Range<usize>>]) -> Ve
 
 /// The stretches between shared boundaries in which the tokenizations differ, in order.
 pub fn differences(text: &str, rows: &[Vec<Range<usize>>]) -> Vec<Range<usize>> {
-    let (mut found, mut next, mut start) = (Vec::<Range<usize>>::new(), vec![0; rows.len()], 0);
+    let mut found = Vec::<Range<usize>>::new();
+    let mut next = vec![0; rows.len()];
+    let mut start = 0;
     while rows.iter().zip(&next).any(|(spans, &next)| next < spans.len()) {
         // Grow the stretch until every row has a boundary at its end.
-        let (first, mut end) = (next.clone(), start + 1);
+        let first = next.clone();
+        let mut end = start + 1;
         loop {
             let target = ceil_char(text, end).max(end);
             for (spans, next) in rows.iter().zip(&mut next) {
@@ -106,7 +109,8 @@ mod tests {
 
     #[test]
     fn columns_are_cut_wherever_any_row_is() {
-        let (text, rows) = ("ab 中c", [vec![0..2, 2..4, 4..6, 6..7], vec![0..1, 1..2, 3..6, 6..7]]);
+        let text = "ab 中c";
+        let rows = [vec![0..2, 2..4, 4..6, 6..7], vec![0..1, 1..2, 3..6, 6..7]];
         let columns = align(text, 0..text.len(), &rows);
         assert_eq!(
             columns.iter().map(|column| &text[column.range.clone()]).collect::<Vec<_>>(),

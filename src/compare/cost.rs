@@ -108,7 +108,8 @@ impl Cost {
 
     /// The id and span of each token of the text itself, from the first that ends after byte `at`.
     pub fn tokens_from(&self, at: usize) -> impl Iterator<Item = (TokenId, Range<usize>)> {
-        let (Encoding { ids, spans, .. }, Range { start, end }) = (&self.encoding, self.text_tokens());
+        let Encoding { ids, spans, .. } = &self.encoding;
+        let Range { start, end } = self.text_tokens();
         let first = start + spans[start..end].partition_point(|span| span.end <= at && span.start < at);
         (first..end).map(move |index| (ids[index], spans[index].clone()))
     }

@@ -1,7 +1,7 @@
 //! What one thread of a survey makes of each chunk or record.
 
 use super::{
-    Detail, Figures, Grouping, Surveyor, differences,
+    CorpusCounter, Detail, Figures, Grouping, differences,
     figures::{Traits, add_each, count_words},
     layout::with_spaces,
     scripts::ScriptRuns,
@@ -57,7 +57,8 @@ impl Counts {
     pub fn add(&mut self, chunk: Counts) -> Option<Box<Sample>> {
         self.bytes += chunk.bytes;
         self.words += chunk.words;
-        (self.group, self.lengths) = (chunk.group, chunk.lengths);
+        self.group = chunk.group;
+        self.lengths = chunk.lengths;
         add_each(&mut self.figures, &chunk.figures);
         for (script, figures) in chunk.scripts {
             match self.scripts.iter_mut().find(|(known, _)| *known == script) {
@@ -86,7 +87,7 @@ pub(super) struct Usage {
 }
 
 pub(super) struct Counter<'s> {
-    surveyor: &'s Surveyor<'s>,
+    corpus_counter: &'s CorpusCounter<'s>,
     /// The field of a record that holds its text or its messages.
     field: &'s str,
     encoders: Vec<Encoder<'s>>,
@@ -104,20 +105,21 @@ pub(super) struct Counter<'s> {
 
 impl<'s> Counter<'s> {
     pub fn new(
-        surveyor: &'s Surveyor<'s>,
+        corpus_counter: &'s CorpusCounter<'s>,
         field: &'s str,
         exchanges: &[Option<Exchange>],
         for_chats: &'s OnceLock<Vec<Tokenizer>>,
     ) -> Self {
         let usage = |tokenizer: &Tokenizer| {
-            let len = if surveyor.detail == Detail::Full { tokenizer.vocab().id_limit() as usize } else { 0 };
+            let len = if corpus_counter.detail == Detail::Full { tokenizer.vocab().id_limit() as usize } else { 0 };
             Usage { uses: vec![0; len], traits: vec![None; len] }
         };
         let encoders =
-            zip(surveyor.tokenizers, exchanges).map(|(of, exchange)| of.encoder().sharing(exchange.as_ref()));
-        let (encoders, usage) = (encoders.collect(), surveyor.tokenizers.iter().map(usage).collect());
+            zip(corpus_counter.tokenizers, exchanges).map(|(of, exchange)| of.encoder().sharing(exchange.as_ref()));
+        let encoders = encoders.collect();
+        let usage = corpus_counter.tokenizers.iter().map(usage).collect();
         Counter {
-            surveyor,
+            corpus_counter,
             field,
             encoders,
             for_chats,
@@ -140,13 +142,14 @@ impl<'s> Counter<'s> {
             }
             return None;
         }
-        if self.surveyor.detail != Detail::Counts || CHAT_FIELDS.contains(&self.field) {
+        if self.corpus_counter.detail != Detail::Counts || CHAT_FIELDS.contains(&self.field) {
             return None;
         }
         self.texts.clear();
         records.iter().all(|json| take_text(json, self.field, |text| self.texts.push(text))).then_some(())?;
-        let count =
-            |encoder: &mut Encoder<'_>| encoder.count_each(&self.texts, self.surveyor.options, &mut self.ids).ok();
+        let count = |encoder: &mut Encoder<'_>| {
+            encoder.count_each(&self.texts, self.corpus_counter.options, &mut self.ids).ok()
+        };
         let lengths: Vec<_> = self.encoders.iter_mut().map(count).collect::<Option<_>>()?;
         let bytes = self.texts.iter().map(str::len).sum();
         let figures = lengths.iter().map(|lengths| Figures::of_counts(bytes, lengths.iter().sum())).collect();
@@ -159,18 +162,18 @@ impl<'s> Counter<'s> {
 
     fn count_chats(&mut self, conversations: &[Result<Conversation, ChatError>]) {
         let tokenizers =
-            self.for_chats.get_or_init(|| self.surveyor.tokenizers.iter().map(Tokenizer::for_chats).collect());
+            self.for_chats.get_or_init(|| self.corpus_counter.tokenizers.iter().map(Tokenizer::for_chats).collect());
         self.chat_encoders.extend(tokenizers[self.chat_encoders.len()..].iter().map(Tokenizer::encoder));
         let sound = Vec::from_iter(conversations.iter().flatten());
         let mut texts = Vec::from_iter(
-            tokenizers.iter().map(|of| Conversation::texts(&sound, of, self.surveyor.renderer).into_iter()),
+            tokenizers.iter().map(|of| Conversation::texts(&sound, of, self.corpus_counter.renderer).into_iter()),
         );
         let mut next_of_each = || {
             let each = zip(&mut texts, tokenizers).filter_map(|(texts, of)| {
                 let name = &of.about().name;
                 Some(texts.next()?.map_err(|cause| match cause {
                     ChatError::NoTemplate | ChatError::NoDefaultTemplate(_) => {
-                        DocumentError::NeedsTemplate { tokenizer: name.clone(), cause }
+                        DocumentError::NeedsTemplate { tokenizer: name.clone(), cause: cause.into() }
                     }
                     _ if tokenizers.len() > 1 => DocumentError::Record(format!("{name}: {cause}")),
                     _ => DocumentError::Record(cause.to_string()),
@@ -196,7 +199,7 @@ impl<'s> Counter<'s> {
             Unit::Chunk(chunk) => return Ok(self.count_texts(&[chunk], false, offset)?),
             Unit::Record(fields) => fields,
         };
-        let group = self.surveyor.grouping.as_ref().and_then(|grouping| grouping.name_in(&fields));
+        let group = self.corpus_counter.grouping.as_ref().and_then(|grouping| grouping.name_in(&fields));
         if self.counted_chats.is_empty()
             && let Some(conversation) = self.conversation(&fields)
         {
@@ -217,16 +220,18 @@ impl<'s> Counter<'s> {
 
     /// A plain text is one chunk for all tokenizers, and a conversation has one for each.
     fn count_texts(&mut self, chunks: &[Chunk<'_>], is_chat: bool, offset: u64) -> Result<Counts, EncodeError> {
-        let Surveyor { options, detail, ref grouping, tokenizers, .. } = *self.surveyor;
+        let CorpusCounter { options, detail, ref grouping, tokenizers, .. } = *self.corpus_counter;
         let words_of = |chunk: Chunk<'_>| {
             if detail == Detail::Full { count_words(chunk.text(), chunk.continues_text()) } else { 0 }
         };
         let Some(&first) = chunks.first() else { return Ok(Counts::default()) };
         let mut counts = Counts { bytes: first.text().len(), words: words_of(first), ..Counts::default() };
-        let (mut sample, mut cuts) = (Sample::default(), Vec::new());
+        let mut sample = Sample::default();
+        let mut cuts = Vec::new();
         let encoders = if is_chat { &mut self.chat_encoders } else { &mut self.encoders };
         for (index, (encoder, Usage { uses, traits })) in zip(encoders, &mut self.usage).enumerate() {
-            let (chunk, tokenizer) = (if is_chat { chunks[index] } else { first }, encoder.tokenizer);
+            let chunk = if is_chat { chunks[index] } else { first };
+            let tokenizer = encoder.tokenizer;
             self.ids.clear();
             encoder.encode_chunk(chunk, options, &mut self.ids)?;
             if detail == Detail::Counts {
@@ -240,7 +245,8 @@ impl<'s> Counter<'s> {
             figures.words = if is_chat { words_of(chunk) } else { counts.words };
             counts.figures.push(figures);
             if *grouping == Some(Grouping::Script) {
-                let (text, encoding) = (chunk.text(), encoder.encode_chunk_with_spans(chunk, options)?);
+                let text = chunk.text();
+                let encoding = encoder.encode_chunk_with_spans(chunk, options)?;
                 let shares = ScriptRuns::of(text).share((text, chunk.continues_text()), &encoding, &lost, traits_of);
                 counts.add_scripts(index, tokenizers.len(), shares);
             }
@@ -252,7 +258,8 @@ impl<'s> Counter<'s> {
             }
         }
         if let Some(text) = sample_of(first.text(), offset).filter(|_| cuts.len() > 1) {
-            (sample.bytes, sample.stretches) = (text.len(), Stretches::of(text, &cuts, &differences(text, &cuts)));
+            sample.bytes = text.len();
+            sample.stretches = Stretches::of(text, &cuts, &differences(text, &cuts));
         }
         Ok(Counts { sample: (!cuts.is_empty()).then(|| Box::new(sample)), ..counts })
     }

@@ -76,7 +76,8 @@ impl Figures {
         ids: &[TokenId],
         mut traits_of: impl FnMut(TokenId) -> Traits,
     ) -> (Figures, Vec<(char, usize)>) {
-        let (mut figures, mut spelled_len) = (Figures { bytes: text.len(), ..Figures::default() }, 0);
+        let mut figures = Figures { bytes: text.len(), ..Figures::default() };
+        let mut spelled_len = 0;
         for traits in ids.iter().map(|&id| traits_of(id)) {
             figures.add_token(traits);
             spelled_len += traits.len as usize;

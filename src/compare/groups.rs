@@ -128,7 +128,8 @@ pub fn gini(groups: &[Group], tokenizer: usize) -> Option<f64> {
     let figures = groups.iter().filter_map(|group| group.figures.get(tokenizer)).filter(|figures| figures.bytes > 0);
     let mut costs: Vec<_> = figures.map(|figures| figures.tokens as f64 / figures.bytes as f64).collect();
     costs.sort_by(f64::total_cmp);
-    let (count, sum) = (costs.len() as f64, costs.iter().sum::<f64>());
+    let count = costs.len() as f64;
+    let sum = costs.iter().sum::<f64>();
     let weighted: f64 = (1..).zip(&costs).map(|(rank, cost)| (2.0 * f64::from(rank) - count - 1.0) * cost).sum();
     (costs.len() > 1 && sum > 0.0).then(|| (weighted / (count * sum)).max(0.0))
 }

@@ -83,18 +83,21 @@ pub fn lay_out<I: Iterator<Item = Range<usize>>>(
 
     // The segments that start together are put where all their rows have room.
     let mut stacks: Vec<_> = all.chunk_by_mut(|(_, a), (_, b)| key(a) == key(b)).collect();
-    let (mut ends, mut least) = (vec![0; rows], 0);
+    let mut ends = vec![0; rows];
+    let mut least = 0;
     for stack in &mut stacks {
-        let (column, is_shared) =
-            (stack.iter().map(|&(row, _)| ends[row]).fold(least, usize::max), stack.len() == rows);
+        let column = stack.iter().map(|&(row, _)| ends[row]).fold(least, usize::max);
+        let is_shared = stack.len() == rows;
         for (row, segment) in stack.iter_mut() {
             ends[*row] = column + 1 + segment.label.width();
-            (segment.columns, segment.is_shared) = (column..ends[*row], is_shared);
+            segment.columns = column..ends[*row];
+            segment.is_shared = is_shared;
         }
         least = column + 1;
     }
 
-    let (mut lines, mut rest) = (Vec::new(), &stacks[..]);
+    let mut lines = Vec::new();
+    let mut rest = &stacks[..];
     while let Some(first) = rest.first() {
         let offset = first[0].1.columns.start;
         let fits =
@@ -132,7 +135,9 @@ impl Line {
         let mut rows = vec![Vec::<Segment>::new(); count];
         for (row, segment) in segments {
             let columns = segment.columns.start - offset..segment.columns.end - offset;
-            rows[*row].last_mut().into_iter().for_each(|last| last.columns.end = columns.start);
+            if let Some(last) = rows[*row].last_mut() {
+                last.columns.end = columns.start;
+            }
             rows[*row].push(Segment { columns, ..segment.clone() });
         }
         let end = rows.iter().filter_map(|row| row.last()).map(|last| last.columns.end).max().unwrap_or(0);
@@ -149,7 +154,8 @@ fn segments(text: &str, block: &Range<usize>, spans: impl Iterator<Item = Range<
         if let Some(((last, tokens), range)) = runs.last_mut().zip(range.as_ref())
             && (range.start < last.end || range == last)
         {
-            (last.end, *tokens) = (last.end.max(range.end), *tokens + 1);
+            last.end = last.end.max(range.end);
+            *tokens = *tokens + 1;
             continue;
         }
         let range = range.filter(|range| range.start < block.end || range.start == text.len());

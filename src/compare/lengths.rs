@@ -53,7 +53,9 @@ mod tests {
     #[test]
     fn percentiles_go_by_nearest_rank() {
         let mut lengths = Lengths::default();
-        [5, 1, 5, 9].into_iter().for_each(|length| lengths.add(length));
+        for length in [5, 1, 5, 9] {
+            lengths.add(length);
+        }
         assert_eq!([0, 25, 26, 50, 90, 100].map(|percent| lengths.percentile(percent)), [1, 1, 5, 5, 9, 9]);
         assert_eq!([4, 5, 9].map(|limit| lengths.over(limit)), [3, 1, 0]);
     }

@@ -13,7 +13,8 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 /// Each character that is lost, with its bytes in all.
 pub(super) fn lost_characters(tokenizer: &Tokenizer, text: &str, ids: &[TokenId]) -> Vec<(char, usize)> {
     let vocab = tokenizer.vocab();
-    let (mut spelled, mut known) = (Vec::with_capacity(text.len() + 1), Vec::with_capacity(ids.len()));
+    let mut spelled = Vec::with_capacity(text.len() + 1);
+    let mut known = Vec::with_capacity(ids.len());
     for token in ids.iter().filter_map(|&id| vocab.token(id)).filter(|token| token.kind() != TokenKind::Unknown) {
         spelled.extend_from_slice(&token.text());
         known.push(token.id());

@@ -59,7 +59,9 @@ impl TokenSet {
     }
 
     fn push(&mut self, ids: [Option<TokenId>; 2]) {
-        Membership::ALL.into_iter().for_each(|each| self.counts[each as usize] += usize::from(each.holds(ids)));
+        for each in Membership::ALL {
+            self.counts[each as usize] += usize::from(each.holds(ids));
+        }
         self.ids.push(ids);
     }
 }
@@ -89,7 +91,8 @@ fn bytes_of<'v>(tokenizer: &Tokenizer, token: Token<'v>) -> Option<Cow<'v, [u8]>
 impl Overlap {
     /// Compares them.
     pub fn of(first: &Tokenizer, second: &Tokenizer) -> Overlap {
-        let (mut places, mut entries) = (FxHashMap::default(), Vec::new());
+        let mut places = FxHashMap::default();
+        let mut entries = Vec::new();
         for (side, tokenizer) in [first, second].into_iter().enumerate() {
             for (bytes, token) in
                 tokenizer.vocab().tokens().filter_map(|token| Some((bytes_of(tokenizer, token)?, token)))
@@ -99,7 +102,8 @@ impl Overlap {
                 entries[place].1[side].get_or_insert(token.id());
             }
         }
-        let (mut all, mut scripts) = (TokenSet { name: "all", ..TokenSet::default() }, BTreeMap::new());
+        let mut all = TokenSet { name: "all", ..TokenSet::default() };
+        let mut scripts = BTreeMap::new();
         for (token, ids) in entries {
             all.push(ids);
             for name in scripts_of(token) {
@@ -143,7 +147,8 @@ impl Overlap {
                 }
             );
         };
-        let (longer, shorter) = (names[side], names[1 - side]);
+        let longer = names[side];
+        let shorter = names[1 - side];
         let relation = match only_first + only_second {
             0 => "They have the same ordinary tokens, with the same ids.".to_owned(),
             more => format!(
@@ -173,12 +178,15 @@ impl Overlap {
 
     /// The tokens in which one side spells those bytes in running text, if it can.
     pub fn spelling(&self, side: usize, ids: [Option<TokenId>; 2]) -> Option<Vec<TokenId>> {
-        let (tokenizer, bytes, mut spelled) = (&self.tokenizers[side], self.bytes(ids), Vec::new());
+        let tokenizer = &self.tokenizers[side];
+        let bytes = self.bytes(ids);
+        let mut spelled = Vec::new();
         match (ids[side], str::from_utf8(&bytes)) {
             (Some(id), _) => spelled.push(id),
             // After another word, so that no prefix is added.
             (None, Ok(word)) if word.starts_with(' ') => {
-                let (text, options) = (format!("a{word}"), Options::default().parse_special(false));
+                let text = format!("a{word}");
+                let options = Options::default().parse_special(false);
                 tokenizer.encoder().encode_chunk(Chunk::new(&text, 1..text.len()), options, &mut spelled).ok()?;
             }
             (None, Err(_)) if !tokenizer.vocab().is_byte_level() => {

@@ -67,7 +67,7 @@ pub struct SurveyReport {
     /// The runs of text between ASCII whitespace.
     pub words: usize,
     /// One for each tokenizer.
-    pub tokenizers: Vec<TallyReport>,
+    pub tokenizers: Vec<TokenizerReport>,
     /// One for each file, or none if there are more than 10,000.
     pub files: Vec<FileReport>,
     /// The files in folders that hold no records with the field.
@@ -111,7 +111,7 @@ pub struct GroupReport {
 /// What one tokenizer makes of a corpus.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-pub struct TallyReport {
+pub struct TokenizerReport {
     /// The tokenizer's name.
     pub name: String,
     /// All its tokens.
@@ -180,7 +180,7 @@ impl Survey {
     pub fn report(&self, tokenizers: &[Tokenizer], context: Option<usize>) -> SurveyReport {
         let Survey { documents, failures, bytes, words, .. } = *self;
         let names = short_names(Vec::from_iter(tokenizers.iter().map(|of| &*of.about().name)));
-        let named = names.into_iter().zip(self.tallies.iter().map(|tally| Some(tally.figures)));
+        let named = names.into_iter().zip(self.stats.iter().map(|stats| Some(stats.figures)));
         let rivals = Vec::from_iter(named.filter(|_| tokenizers.len() > 1));
         let best = |figures: &[Figures]| ranking(figures.iter().copied().map(Some)).first().copied();
         let groups = self.groups.iter().map(|group| GroupReport {
@@ -191,33 +191,33 @@ impl Survey {
             lost_bytes: group.figures.iter().map(|figures| figures.lost).collect(),
             best: best(&group.figures),
         });
-        let tokenizers = tokenizers.iter().zip(&self.tallies).enumerate().map(|(index, (tokenizer, tally))| {
+        let tokenizers = tokenizers.iter().zip(&self.stats).enumerate().map(|(index, (tokenizer, stats))| {
             let context_source = tokenizer.about().max_length_source.as_ref().filter(|_| context.is_none());
             let context = context.or(tokenizer.about().max_length);
-            TallyReport {
+            TokenizerReport {
                 name: tokenizer.about().name.clone(),
-                tokens: tally.tokens,
+                tokens: stats.tokens,
                 documents,
                 bytes,
-                bytes_per_token: ratio(bytes, tally.tokens),
-                tokens_per_word: ratio(tally.tokens, words),
-                unknown: tally.unknown,
-                fallback: tally.fallback,
-                vocabulary_used: tally.distinct,
+                bytes_per_token: ratio(bytes, stats.tokens),
+                tokens_per_word: ratio(stats.tokens, words),
+                unknown: stats.unknown,
+                fallback: stats.fallback,
+                vocabulary_used: stats.distinct,
                 vocabulary_size: tokenizer.model().usable_len(),
                 context,
                 context_source: context_source.map(ToString::to_string),
-                over_context: context.map(|limit| tally.lengths.over(limit)),
-                length_min: tally.lengths.percentile(0),
-                length_median: tally.lengths.percentile(50),
-                length_p90: tally.lengths.percentile(90),
-                length_p99: tally.lengths.percentile(99),
-                length_max: tally.lengths.percentile(100),
-                approximate_costliest_words: tally.costliest.clone(),
-                lost_bytes: tally.figures.lost,
-                lost_share: tally.figures.lost_share(),
-                parts: tally.figures.parts(),
-                renyi_efficiency: tally.renyi_efficiency,
+                over_context: context.map(|limit| stats.lengths.over(limit)),
+                length_min: stats.lengths.percentile(0),
+                length_median: stats.lengths.percentile(50),
+                length_p90: stats.lengths.percentile(90),
+                length_p99: stats.lengths.percentile(99),
+                length_max: stats.lengths.percentile(100),
+                approximate_costliest_words: stats.costliest.clone(),
+                lost_bytes: stats.figures.lost,
+                lost_share: stats.figures.lost_share(),
+                parts: stats.figures.parts(),
+                renyi_efficiency: stats.renyi_efficiency,
                 gini: gini(&self.groups, index),
             }
         });
@@ -323,7 +323,8 @@ fn both_ids<E>(ids: &[Result<Vec<TokenId>, E>; 2]) -> Option<[Option<Vec<i64>>; 
 
 impl<'a> From<&'a Disagreement> for Example<'a> {
     fn from(found: &'a Disagreement) -> Self {
-        let (example, stage) = (Some(found.text.as_str().into()), Some(found.stage.name()));
+        let example = Some(found.text.as_str().into());
+        let stage = Some(found.stage.name());
         Example { example, stage, ids: both_ids(&found.ids), flags: Some(found.flags()), ..Example::default() }
     }
 }

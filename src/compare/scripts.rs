@@ -20,7 +20,8 @@ fn own_script(c: char) -> Option<Script> {
 
 impl ScriptRuns {
     pub fn of(text: &str) -> Self {
-        let (mut runs, mut current) = (Vec::new(), None);
+        let mut runs = Vec::new();
+        let mut current = None;
         for (at, script) in text.char_indices().filter_map(|(at, c)| Some((at, own_script(c)?))) {
             runs.extend(current.replace(script).filter(|&before| before != script).map(|before| (at, before)));
         }
@@ -37,7 +38,8 @@ impl ScriptRuns {
         mut traits_of: impl FnMut(TokenId) -> Traits,
     ) -> Vec<(Script, Figures)> {
         let mut shares: Vec<(Script, Figures)> = Vec::new();
-        let (mut start, mut tokens) = (0, encoding.ids.iter().zip(&encoding.spans).peekable());
+        let mut start = 0;
+        let mut tokens = encoding.ids.iter().zip(&encoding.spans).peekable();
         for &(end, script) in &self.0 {
             let place = shares.iter().position(|(known, _)| *known == script).unwrap_or_else(|| {
                 shares.push((script, Figures::default()));

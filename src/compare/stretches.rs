@@ -45,7 +45,8 @@ impl Stretch {
             return visible_within(self.text.as_bytes(), columns);
         };
         let rest = self.text.trim_start_matches(blank);
-        let (len, run) = (self.text.len() - rest.len(), counted(self.text.len() - rest.len(), name));
+        let len = self.text.len() - rest.len();
+        let run = counted(self.text.len() - rest.len(), name);
         match (len, rest) {
             (2.., "") if self.indentation > 0 && columns >= 24 => {
                 format!("{} of indentation", counted(self.indentation, name))
@@ -111,7 +112,8 @@ impl Stretches {
     pub fn of(text: &str, rows: &[Vec<Range<usize>>], differences: &[Range<usize>]) -> Self {
         let mut found = Stretches::default();
         for (range, tokens) in tokens_within(differences, rows) {
-            let (indentation, at) = (indentation_at(text, range.start), Some(range.start));
+            let indentation = indentation_at(text, range.start);
+            let at = Some(range.start);
             let Some([blanks, word]) = parts_of(&text[range.clone()]) else {
                 found.add(Stretch { text: text[range.clone()].to_owned(), count: 1, tokens, at, indentation });
                 continue;
@@ -151,7 +153,9 @@ impl Stretches {
         let short = other.0.into_values().filter(|stretch| stretch.text.len() <= MAX_KEPT_LEN);
         short.for_each(|stretch| self.add(Stretch { at: None, ..stretch }));
         if self.0.len() > 2 * KEPT {
-            std::mem::take(self).costliest(KEPT).into_iter().for_each(|stretch| self.add(stretch));
+            for stretch in std::mem::take(self).costliest(KEPT) {
+                self.add(stretch);
+            }
         }
     }
 

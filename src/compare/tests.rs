@@ -13,7 +13,8 @@ fn figures(tokenizer: &Tokenizer, text: &str) -> Figures {
 
 #[test]
 fn what_is_unknown_dropped_or_rewritten_is_lost() {
-    let (bert, tiny) = (reference("wordpiece.json"), open("tiny").unwrap());
+    let bert = reference("wordpiece.json");
+    let tiny = open("tiny").unwrap();
     let lost = |tokenizer, text| figures(tokenizer, text).lost;
     assert_eq!(["the light", "The light", "the\n\n  light", "a,b"].map(|text| lost(&bert, text)), [0, 1, 2, 0]);
     assert_eq!([" the", "    the"].map(|text| lost(&bert, text)), [0, 3]);
@@ -42,7 +43,8 @@ fn a_lossy_result_is_never_ranked() {
 
 #[test]
 fn a_space_marker_is_no_difference() {
-    let (text, tokenizers) = ("the the", [open("gpt2").unwrap(), reference("wordpiece.json")]);
+    let text = "the the";
+    let tokenizers = [open("gpt2").unwrap(), reference("wordpiece.json")];
     let costs = tokenizers.map(|tokenizer| Cost::of(&tokenizer, text.into()).unwrap());
     assert_eq!(differences(text, &costs.each_ref().map(Cost::spans)).len(), 1);
     assert!(differences(text, &costs.each_ref().map(|cost| cost.cuts(text))).is_empty());
@@ -81,11 +83,11 @@ fn every_figure_of_a_corpus_is_the_sum_over_its_documents() {
     let folder = tempfile::tempdir().unwrap();
     let lines = texts.map(|(language, text)| serde_json::json!({ "lang": language, "text": text }).to_string() + "\n");
     std::fs::write(folder.path().join("rows.jsonl"), lines.concat()).unwrap();
-    let (tokenizers, options) =
-        ([open("gpt2").unwrap(), reference("wordpiece.json")], Options::default().add_special(true));
+    let tokenizers = [open("gpt2").unwrap(), reference("wordpiece.json")];
+    let options = Options::default().add_special(true);
     let corpus = Corpus::new([folder.path()]).field(Some("text".into()));
     for (by, names) in [("lang", "en zh ru"), ("script", "Latin Han Cyrillic"), ("extension", "jsonl")] {
-        let survey = Surveyor::new(&tokenizers, options, Detail::Counts).grouping(by.parse().ok()).run(
+        let survey = CorpusCounter::new(&tokenizers, options, Detail::Counts).grouping(by.parse().ok()).run(
             &corpus,
             &|| false,
             |_, _| {},
@@ -93,14 +95,15 @@ fn every_figure_of_a_corpus_is_the_sum_over_its_documents() {
         assert_eq!(Vec::from_iter(survey.groups.iter().map(|group| &*group.name)).join(" "), names);
         for (index, tokenizer) in tokenizers.iter().enumerate() {
             let costs = texts.map(|(_, text)| Cost::of(tokenizer, options.input(text)).unwrap());
-            let (mut of_documents, mut of_groups) = (Figures::default(), Figures::default());
+            let mut of_documents = Figures::default();
+            let mut of_groups = Figures::default();
             costs.iter().for_each(|cost| of_documents += &cost.figures);
             survey.groups.iter().for_each(|group| of_groups += &group.figures[index]);
-            assert_eq!([survey.tallies[index].figures, of_groups], [of_documents; 2], "{by}");
+            assert_eq!([survey.stats[index].figures, of_groups], [of_documents; 2], "{by}");
 
-            let (ids, size) =
-                (Vec::from_iter(costs.iter().flat_map(|cost| cost.encoding.ids.clone())), tokenizer.vocab().len());
-            assert!((survey.tallies[index].renyi_efficiency.unwrap() - direct_renyi(&ids, size)).abs() < 1e-12);
+            let ids = Vec::from_iter(costs.iter().flat_map(|cost| cost.encoding.ids.clone()));
+            let size = tokenizer.vocab().len();
+            assert!((survey.stats[index].renyi_efficiency.unwrap() - direct_renyi(&ids, size)).abs() < 1e-12);
             assert!(
                 (costs[0].renyi_efficiency(tokenizer).unwrap() - direct_renyi(&costs[0].encoding.ids, size)).abs()
                     < 1e-12
@@ -126,7 +129,9 @@ fn vocabularies_are_compared_by_their_bytes() {
         ordinary.map(|token| (token.text().into_owned(), token.id())).collect()
     };
     for other in [&cl100k, &reference("bpe.model")] {
-        let (overlap, first, second) = (Overlap::of(&gpt2, other), by_bytes(&gpt2), by_bytes(other));
+        let overlap = Overlap::of(&gpt2, other);
+        let first = by_bytes(&gpt2);
+        let second = by_bytes(other);
         let shared = first.keys().filter(|bytes| second.contains_key(*bytes)).count();
         let same_id = first.iter().filter(|(bytes, id)| second.get(*bytes) == Some(id)).count();
         assert_eq!(

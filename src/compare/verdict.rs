@@ -16,7 +16,8 @@ pub fn ranking(figures: impl IntoIterator<Item = Option<Figures>>) -> Vec<usize>
 pub fn verdict(rows: &[(&str, Option<Figures>)]) -> Option<String> {
     rows.iter().filter_map(|(_, figures)| *figures).find(|figures| figures.bytes > 0)?;
     let ranked = ranking(rows.iter().map(|(_, figures)| *figures));
-    let (name, figures) = (|row: usize| rows[row].0, |row: usize| rows[row].1.unwrap_or_default());
+    let name = |row: usize| rows[row].0;
+    let figures = |row: usize| rows[row].1.unwrap_or_default();
     let level = ranked.iter().take_while(|&&row| figures(row).tokens == figures(ranked[0]).tokens).count();
     let (cheapest, rest) = ranked.split_at(level);
     let names = if level > 3 {

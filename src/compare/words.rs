@@ -26,7 +26,8 @@ pub(super) struct WordCosts(FxHashMap<Box<str>, (usize, usize)>);
 
 impl WordCosts {
     pub fn of(text: &str, encoding: &Encoding) -> Self {
-        let (mut costs, mut spans) = (WordCosts::default(), &encoding.spans[..]);
+        let mut costs = WordCosts::default();
+        let mut spans = &encoding.spans[..];
         for word in text.split_whitespace().map(|word| word.trim_matches(|c: char| c.is_ascii_punctuation())) {
             let start = word.as_ptr() as usize - text.as_ptr() as usize;
             spans = &spans[spans.iter().take_while(|span| span.end <= start).count()..];
@@ -44,7 +45,9 @@ impl WordCosts {
     }
 
     pub fn absorb(&mut self, other: WordCosts) {
-        other.0.into_iter().for_each(|(word, cost)| self.add(word, cost));
+        for (word, cost) in other.0 {
+            self.add(word, cost);
+        }
         if self.0.len() > 2 * KEPT_WORDS {
             self.0 = self
                 .costliest(KEPT_WORDS)

@@ -3,7 +3,7 @@
 use super::{Corpus, DocumentError, Place, files::is_named_as_records, format_extension};
 use crate::{
     account::{Account, Remark},
-    text::{HOLDS_NUL, Packing, TextError, TextReader, peek},
+    text::{ContainerKind, HOLDS_NUL, TextError, TextReader, peek},
 };
 use std::path::Path;
 
@@ -46,9 +46,11 @@ impl Corpus {
 
     /// Whether a file is meant as records and not as one text, going by its name and its start.
     pub fn holds_records(&self, path: &Path) -> bool {
-        let (opener, place) = (self.opener(&[]), Place::of_file(path));
-        let is_parquet =
-            || opener.bytes(&place).and_then(peek).is_ok_and(|(packing, _)| packing == Some(Packing::Parquet));
+        let opener = self.opener(&[]);
+        let place = Place::of_file(path);
+        let is_parquet = || {
+            opener.bytes(&place).and_then(peek).is_ok_and(|(container, _)| container == Some(ContainerKind::Parquet))
+        };
         let has_several = || self.fetch(path, 2).is_ok_and(|record| record.fields().is_ok());
         // Reading ahead in a pipe would take from it.
         path.is_file()

@@ -2,7 +2,6 @@
 
 use super::MAX_UNCUT_LEN;
 use crate::{
-    chat::ChatError,
     model::EncodeError,
     text::{TextError, counted},
 };
@@ -55,7 +54,7 @@ pub enum DocumentError {
         /// The tokenizer's name.
         tokenizer: String,
         /// Whether it has no template, or no default among several.
-        cause: ChatError,
+        cause: Box<dyn std::error::Error + Send + Sync>,
     },
 }
 

@@ -23,7 +23,7 @@ impl Default for LineIndex {
 impl LineIndex {
     /// Whether the file's bytes can be searched for line ends: it is neither compressed nor UTF-16.
     pub fn suits(path: &Path, options: ReadOptions) -> bool {
-        let start = || File::open(path).and_then(peek).ok().filter(|(packing, _)| packing.is_none());
+        let start = || File::open(path).and_then(peek).ok().filter(|(container, _)| container.is_none());
         options.charset.is_none()
             && path.is_file()
             && start().is_some_and(|(_, start)| !start.get_ref().0.get_ref().contains(&0))
@@ -33,7 +33,8 @@ impl LineIndex {
     pub fn open_at(&mut self, path: &Path, line: usize) -> io::Result<BufReader<File>> {
         let marks = &mut self.0;
         let nearest = (line.saturating_sub(1) / LINES_PER_MARK).min(marks.len() - 1);
-        let (mut file, mut offset) = (BufReader::with_capacity(1 << 16, File::open(path)?), marks[nearest]);
+        let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+        let mut offset = marks[nearest];
         file.seek(SeekFrom::Start(offset))?;
         for passed in nearest * LINES_PER_MARK + 1..line {
             offset += skip_line(&mut file)?;
@@ -49,7 +50,8 @@ fn skip_line(file: &mut impl BufRead) -> io::Result<u64> {
     loop {
         let bytes = file.fill_buf()?;
         let end = memchr::memchr2(b'\n', b'\r', bytes);
-        let (len, is_return) = (end.map_or(bytes.len(), |end| end + 1), end.is_some_and(|end| bytes[end] == b'\r'));
+        let len = end.map_or(bytes.len(), |end| end + 1);
+        let is_return = end.is_some_and(|end| bytes[end] == b'\r');
         file.consume(len);
         passed += len as u64;
         if is_return && file.fill_buf()?.starts_with(b"\n") {

@@ -208,7 +208,9 @@ impl Corpus {
         mut report: impl FnMut(Event<R>),
     ) -> Vec<W> {
         let run_batch = |state: &mut W, Batch { items, json }| {
-            let (mut events, mut items, mut records) = (Vec::new(), items.into_iter(), Vec::new());
+            let mut events = Vec::new();
+            let mut items = items.into_iter();
+            let mut records = Vec::new();
             while items.len() > 0 {
                 let few = &items.as_slice()[..items.len().min(LOOK_AHEAD)];
                 let (place, count) =
@@ -228,7 +230,9 @@ impl Corpus {
         };
         let mut is_failing = false;
         let report_batch = |events: Vec<Outcome<R>>| {
-            events.into_iter().for_each(|outcome| outcome.report(&mut is_failing, &mut report))
+            for outcome in events {
+                outcome.report(&mut is_failing, &mut report);
+            }
         };
         let produce = |send: &mut dyn FnMut(Batch)| Batcher::new(self, tokenizers, send, is_done).read_all();
         workers::map_in_order(self.threads, produce, new_state, run_batch, report_batch)

@@ -162,7 +162,8 @@ impl<'a> Batcher<'a> {
     fn send_batch(&mut self) {
         let progress = Content::Notice(Notice::Progress(self.opener.meter.take()).into());
         self.batch.items.push(Item { offset: self.offset, content: progress });
-        let (items, json) = (self.batch.items.len(), self.batch.json.len().min(BATCH_LEN));
+        let items = self.batch.items.len();
+        let json = self.batch.json.len().min(BATCH_LEN);
         let next = Batch { items: Vec::with_capacity(items + items / 8), json: String::with_capacity(json + json / 8) };
         (self.send)(std::mem::replace(&mut self.batch, next));
         self.batch_len = 0;
@@ -183,7 +184,9 @@ impl<'a> Batcher<'a> {
 
     fn read_text(&mut self, place: &Place, mut reader: TextReader<impl Read>) -> Result<(), DocumentError> {
         let margin = self.tokenizers.iter().map(Tokenizer::cut_margin).max().unwrap_or(0);
-        let (mut text, mut start, mut searched) = (String::new(), 0, 0);
+        let mut text = String::new();
+        let mut start = 0;
+        let mut searched = 0;
         while reader.read_into(&mut text)? {
             if (self.is_done)() {
                 return Ok(());
@@ -200,7 +203,9 @@ impl<'a> Batcher<'a> {
                     rest.push_str(&text[lead..]);
                     text.truncate(cut);
                     self.push(Content::Text { place: place.clone(), text, start, is_last: false });
-                    (text, start, searched) = (rest, cut - lead, 0);
+                    text = rest;
+                    start = cut - lead;
+                    searched = 0;
                 }
                 None if text.len() > MAX_UNCUT_LEN => return Err(DocumentError::Uncuttable),
                 None => {}

@@ -4,6 +4,7 @@ use super::{
     Corpus, DocumentError, Place, Record,
     files::{Files, format_extension, is_named_as_records},
     format::{FileRecords, Opener},
+    workers::map_in_batches,
 };
 use crate::account::Remark;
 use std::path::{Path, PathBuf};
@@ -86,37 +87,24 @@ impl Corpus {
         work: impl Fn(&mut W, Entry) -> R + Sync,
         mut report: impl FnMut(Vec<R>, u64),
     ) {
-        /// The first batches are short, so that there is something to show at once.
-        const BATCH_LENS: [usize; 2] = [1 << 10, 128 << 10];
-        let produce = |send: &mut dyn FnMut((Vec<Entry>, u64))| {
-            let (mut records, mut limit) = (self.records(usual), BATCH_LENS[0]);
-            while !is_done() {
-                let (mut batch, mut len) = (Vec::new(), 0);
-                while len < limit
-                    && let Some(entry) = records.next()
-                {
-                    len +=
-                        size_of::<Entry>() + if let Entry::Record(record) = &entry { record.json().len() } else { 0 };
-                    batch.push(entry);
-                }
-                if batch.is_empty() {
-                    break;
-                }
-                send((batch, records.opener.meter.take()));
-                limit = BATCH_LENS[1].min(2 * limit);
-            }
+        let records = self.records(usual);
+        let meter = records.opener.meter.clone();
+        let len_of = |entry: &Entry| {
+            size_of::<Entry>() + if let Entry::Record(record) = entry { record.json().len() } else { 0 }
         };
-        let run = |state: &mut W, (batch, bytes): (Vec<Entry>, u64)| {
-            (Vec::from_iter(batch.into_iter().map(|entry| work(state, entry))), bytes)
-        };
-        super::workers::map_in_order(self.threads, produce, new_state, run, |(results, bytes)| report(results, bytes));
+        let entries = records.take_while(|_| !is_done());
+        map_in_batches(self.threads, entries, (len_of, 1 << 10..=128 << 10), new_state, work, |results| {
+            report(results, meter.take())
+        });
     }
 
     /// One record of one of its files again, as [`records`](Self::records) gives it.
     pub fn fetch(&self, path: &Path, row: usize) -> Result<Record, DocumentError> {
-        let (opener, place) = (self.opener(&[]), Place::of_file(path));
+        let opener = self.opener(&[]);
+        let place = Place::of_file(path);
         let mut records = opener.open_stream(&place, opener.bytes(&place)?)?.into_records(&place);
-        let (mut count, mut last_failure) = (records.skip_towards(row), None);
+        let mut count = records.skip_towards(row);
+        let mut last_failure = None;
         for record in records {
             count += 1;
             match record.map_err(|(_, error)| error) {
@@ -161,7 +149,8 @@ impl Corpus {
             .clone()
             .map_or_else(|| usual.iter().map(|&field| field.to_owned()).collect(), |field| vec![field]);
         let Corpus { options, reads_shards, id_type, .. } = *self;
-        let (reads_all_fields, further_fields) = (self.field.is_none(), self.further_fields.clone());
+        let reads_all_fields = self.field.is_none();
+        let further_fields = self.further_fields.clone();
         Opener { wanted, reads_all_fields, further_fields, options, reads_shards, id_type, ..Opener::default() }
     }
 }

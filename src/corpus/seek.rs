@@ -35,7 +35,8 @@ impl Seeker {
         if let Some(record) = self.kept.get(&(Arc::clone(&place.path), row)) {
             return Ok(record.clone());
         }
-        let (opener, file) = (self.corpus.opener(&[]), Place::of_file(Arc::clone(&place.path)));
+        let opener = self.corpus.opener(&[]);
+        let file = Place::of_file(Arc::clone(&place.path));
         let mut records = opener.open_stream(&file, opener.bytes(&file)?)?.into_records(&file);
         let options = self.corpus.options;
         if let Some(line) = place.line.filter(|_| records.is_json_lines() && LineIndex::suits(&place.path, options)) {
@@ -45,7 +46,9 @@ impl Seeker {
         }
 
         self.kept.clear();
-        let (mut count, mut kept_len, mut wanted) = (records.skip_towards(row), 0, None);
+        let mut count = records.skip_towards(row);
+        let mut kept_len = 0;
+        let mut wanted = None;
         for record in records {
             count += 1;
             if let Some(record) =
@@ -78,7 +81,8 @@ mod tests {
         std::fs::write(folder.path().join("c.bin"), Vec::from_iter((0..9000_u16).flat_map(u16::to_le_bytes))).unwrap();
         let corpus = Corpus::new([folder.path()]).with_shards(Some(crate::corpus::IdType::Uint16));
         let as_record = |entry| if let Entry::Record(record) = entry { record } else { panic!("{entry:?}") };
-        let (records, mut seeker) = (Vec::from_iter(corpus.records(&[]).map(as_record)), Seeker::new(corpus));
+        let records = Vec::from_iter(corpus.records(&[]).map(as_record));
+        let mut seeker = Seeker::new(corpus);
         assert_eq!(records.len(), 5009);
         for index in [2499, 0, 819, 820, 1638, 4999, 4998, 2500, 5008, 5000, 5003] {
             assert_eq!(seeker.fetch(records[index].place()).unwrap(), records[index]);

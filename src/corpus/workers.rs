@@ -6,6 +6,7 @@
 use std::{
     collections::VecDeque,
     num::NonZeroUsize,
+    ops::RangeInclusive,
     panic::{self, AssertUnwindSafe},
     sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc},
     thread::{self, Scope},
@@ -13,6 +14,36 @@ use std::{
 
 /// More threads than this would only cost memory.
 const MAX_THREADS: usize = 256;
+
+/// Runs `work` on every item, in batches, and hands each batch of results to `consume` in order. `size_of` gives an
+/// item's share of a batch. The batches double from the first of `batch_sizes` to the last, so that there can be
+/// something to show at once. Returns each worker's state.
+pub(crate) fn map_in_batches<T: Send, W: Send, R: Send>(
+    threads: NonZeroUsize,
+    items: impl Iterator<Item = T>,
+    (size_of, batch_sizes): (fn(&T) -> usize, RangeInclusive<usize>),
+    new_state: impl Fn() -> W + Sync,
+    work: impl Fn(&mut W, T) -> R + Sync,
+    consume: impl FnMut(Vec<R>),
+) -> Vec<W> {
+    let produce = |send: &mut dyn FnMut(Vec<T>)| {
+        let mut batch = Vec::new();
+        let mut size = 0;
+        let mut limit = *batch_sizes.start();
+        for item in items {
+            size += size_of(&item);
+            batch.push(item);
+            if size >= limit {
+                send(std::mem::take(&mut batch));
+                size = 0;
+                limit = (2 * limit).min(*batch_sizes.end());
+            }
+        }
+        send(batch);
+    };
+    let run = |state: &mut W, batch: Vec<T>| Vec::from_iter(batch.into_iter().map(|item| work(state, item)));
+    map_in_order(threads, produce, new_state, run, consume)
+}
 
 /// Runs `work` on each job that `produce` sends, and hands the results to `consume` in order.
 /// Both of those run on the calling thread. Returns each worker's state.
@@ -29,7 +60,8 @@ pub(crate) fn map_in_order<J: Send, W: Send, R: Send>(
         produce(&mut |job| consume(work(&mut state, job)));
         return vec![state];
     }
-    let (jobs, results) = (Slots::new(slot_count(threads)), Slots::new(slot_count(threads)));
+    let jobs = Slots::new(slot_count(threads));
+    let results = Slots::new(slot_count(threads));
     let states = Slots::new(threads);
     let run_job = |worker: usize, slot: usize| {
         let mut state = states.take(worker).unwrap_or_else(&new_state);
@@ -112,7 +144,9 @@ impl<'scope, 'env> Pool<'scope, 'env> {
     }
 
     fn spawn_worker(&mut self) {
-        let (worker, queue, run_job) = (self.workers, Arc::clone(&self.queue), self.run_job);
+        let worker = self.workers;
+        let queue = Arc::clone(&self.queue);
+        let run_job = self.run_job;
         let next_ticket = move || lock(&queue).recv().ok();
         self.scope.spawn(move || {
             while let Some((slot, reply)) = next_ticket() {
@@ -145,7 +179,8 @@ mod tests {
     #[test]
     fn every_result_comes_in_order_and_few_jobs_are_held() {
         for (threads, jobs) in [1, 2, 3, 8].into_iter().flat_map(|threads| [0, 1, 5, 300].map(|jobs| (threads, jobs))) {
-            let (sent, mut results) = (Cell::new(0), Vec::new());
+            let sent = Cell::new(0);
+            let mut results = Vec::new();
             let produce = |send: &mut dyn FnMut(usize)| (0..jobs).for_each(|job| send(sent.replace(job + 1)));
             let work = |done: &mut usize, job: usize| {
                 // Uneven work, so that later jobs overtake earlier ones.

@@ -7,8 +7,8 @@ use super::{
 };
 use crate::{
     chat::{Chat, Conversation, Source, markers},
-    explain::FindingKind,
-    text::{Sentence, counted, floor_char, grouped},
+    explain::{Finding, FindingKind},
+    text::{counted, floor_char, grouped, printable},
     vocab::TokenId,
 };
 use std::{iter::zip, ops::Range};
@@ -18,18 +18,18 @@ pub fn kinds() -> impl Iterator<Item = FindingKind> {
     CHECKS.iter().map(|&(kind, _)| kind)
 }
 
-pub(super) fn place_of(kind: FindingKind) -> Option<usize> {
+pub(super) fn index_of(kind: FindingKind) -> Option<usize> {
     kinds().position(|known| known == kind)
 }
 
 /// A set of [`kinds`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Faults(u16);
+pub struct KindSet(u16);
 
-impl Faults {
+impl KindSet {
     /// Whether it has this kind.
     pub fn has(self, kind: FindingKind) -> bool {
-        place_of(kind).is_some_and(|place| self.0 >> place & 1 == 1)
+        index_of(kind).is_some_and(|place| self.0 >> place & 1 == 1)
     }
 
     /// Whether it has none.
@@ -43,37 +43,24 @@ impl Faults {
     }
 }
 
-impl FromIterator<FindingKind> for Faults {
+impl FromIterator<FindingKind> for KindSet {
     fn from_iter<I: IntoIterator<Item = FindingKind>>(kinds: I) -> Self {
-        Faults(kinds.into_iter().filter_map(place_of).fold(0, |bits, place| bits | 1 << place))
+        KindSet(kinds.into_iter().filter_map(index_of).fold(0, |bits, place| bits | 1 << place))
     }
 }
 
-/// The first case of one kind in one row.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Fault {
-    /// Its kind.
-    pub kind: FindingKind,
-    /// The index of the token to look at.
-    pub token: usize,
-    /// What is wrong.
-    pub problem: Sentence,
-}
-
-impl Fault {
-    fn new(kind: FindingKind, token: usize, problem: String) -> Self {
-        Fault { kind, token, problem: Sentence(problem) }
-    }
-
-    pub(super) fn unreadable(why: Sentence) -> Self {
-        Fault::new(FindingKind::Unreadable, 0, format!("It cannot be read: {}.", why.0.trim_end_matches('.')))
-    }
+pub(super) fn unreadable(why: &str) -> Finding {
+    Finding::at_token(
+        FindingKind::Unreadable,
+        0,
+        format!("It cannot be read: {}.", printable(why).trim_end_matches('.')),
+    )
 }
 
 /// Sets the mask of a row that came as ids, and gives the faults that only such a row can have.
-pub(super) fn of_ids(checker: &Checker<'_>, row: &mut Row, given: Ids) -> Vec<Fault> {
-    let (labels, attention) = (&given.labels[..], &given.attention);
+pub(super) fn of_ids(checker: &Checker<'_>, row: &mut Row, given: Ids) -> Vec<Finding> {
+    let labels = &given.labels[..];
+    let attention = &given.attention;
     row.ids = given.ids;
     row.trained = labels.iter().map(|&label| !Content::is_ignored(label)).collect();
     let agree = |ids: &[i64]| zip(labels, ids).all(|(&label, &id)| label == id || Content::is_ignored(label));
@@ -83,12 +70,16 @@ pub(super) fn of_ids(checker: &Checker<'_>, row: &mut Row, given: Ids) -> Vec<Fa
         row.trained[0] = false;
         let problem =
             "Its labels are the ids shifted by one, and are read so here. transformers shifts them once more.";
-        Fault::new(FindingKind::LabelsShifted, first + 1, problem.into())
+        Finding::at_token(FindingKind::LabelsShifted, first + 1, problem.into())
     });
     let hidden = || zip(attention, &row.trained).map(|(&is_seen, &is_trained)| !is_seen && is_trained);
     let padding = hidden().position(|is_hidden| is_hidden).map(|at| {
         let count = counted(hidden().filter(|&is_hidden| is_hidden).count(), "token");
-        Fault::new(FindingKind::PaddingTrained, at, format!("The loss counts {count} where `attention_mask` is 0."))
+        Finding::at_token(
+            FindingKind::PaddingTrained,
+            at,
+            format!("The loss counts {count} where `attention_mask` is 0."),
+        )
     });
     let padding = padding.or_else(|| attention.is_empty().then(|| trained_padding(checker, row))?);
     let unknown = unknown_id(checker, row, labels);
@@ -98,7 +89,7 @@ pub(super) fn of_ids(checker: &Checker<'_>, row: &mut Row, given: Ids) -> Vec<Fa
 }
 
 /// An id that wrapped around looks like any other, so this is a fault of the whole shard, reported at its first row.
-fn id_overflow(checker: &Checker<'_>, row: &Row, max_id: u64) -> Option<Fault> {
+fn id_overflow(checker: &Checker<'_>, row: &Row, max_id: u64) -> Option<Finding> {
     let last = checker.tokenizer.vocab().id_limit().saturating_sub(1);
     (row.place.row == Some(1) && max_id < last.into()).then(|| {
         let [max_id, last] = [max_id as usize, last as usize].map(grouped);
@@ -106,18 +97,22 @@ fn id_overflow(checker: &Checker<'_>, row: &Row, max_id: u64) -> Option<Fault> {
             "This shard's type holds ids up to {max_id}, and the vocabulary's go up to {last}. A higher id has wrapped \
              around to another token, in any row of the shard."
         );
-        Fault::new(FindingKind::IdOverflow, 0, problem)
+        Finding::at_token(FindingKind::IdOverflow, 0, problem)
     })
 }
 
-fn foreign_label(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Option<Fault> {
+fn foreign_label(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Option<Finding> {
     let at = zip(labels, &row.ids).position(|(&label, &id)| label != id && !Content::is_ignored(label))?;
     let [token, label] = [row.ids[at], labels[at]].map(|id| checker.tokenizer.mention(id));
-    Some(Fault::new(FindingKind::LabelsDiffer, at, format!("Where it has {token}, the model is taught {label}.")))
+    Some(Finding::at_token(
+        FindingKind::LabelsDiffer,
+        at,
+        format!("Where it has {token}, the model is taught {label}."),
+    ))
 }
 
 /// Without an attention mask, padding shows as a run of PAD at either end. One or two may be BOS or EOS.
-fn trained_padding(checker: &Checker<'_>, row: &Row) -> Option<Fault> {
+fn trained_padding(checker: &Checker<'_>, row: &Row) -> Option<Finding> {
     let pad = checker.pad.filter(|_| row.shape == Some(Shape::LabelledIds))?;
     let is_padding = |&at: &usize| row.ids[at] == i64::from(pad) && row.trained[at];
     let [left, right] =
@@ -125,10 +120,10 @@ fn trained_padding(checker: &Checker<'_>, row: &Row) -> Option<Fault> {
     let (count, at) = (left, 0).max((right, row.ids.len() - right));
     let problem =
         || format!("The loss counts a run of {} of the padding, {}.", grouped(count), checker.tokenizer.mention(pad));
-    (count > 2).then(|| Fault::new(FindingKind::PaddingTrained, at, problem()))
+    (count > 2).then(|| Finding::at_token(FindingKind::PaddingTrained, at, problem()))
 }
 
-fn unknown_id(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Option<Fault> {
+fn unknown_id(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Option<Finding> {
     let vocab = checker.tokenizer.vocab();
     let is_unknown = |id: i64| TokenId::try_from(id).ok().and_then(|id| vocab.kind(id)).is_none();
     let in_ids = row.ids.iter().position(|&id| is_unknown(id)).map(|at| (at, "Id", row.ids[at]));
@@ -136,15 +131,16 @@ fn unknown_id(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Option<Fault>
         let at = labels.iter().position(|&label| !Content::is_ignored(label) && is_unknown(label))?;
         Some((at, "The label", labels[at]))
     };
-    let ((at, what, id), last) = (in_ids.or_else(in_labels)?, vocab.id_limit().saturating_sub(1));
-    Some(Fault::new(FindingKind::UnknownId, at, format!("{what} {id} names no token; the ids end at {last}.")))
+    let (at, what, id) = in_ids.or_else(in_labels)?;
+    let last = vocab.id_limit().saturating_sub(1);
+    Some(Finding::at_token(FindingKind::UnknownId, at, format!("{what} {id} names no token; the ids end at {last}.")))
 }
 
-pub(super) fn of_chat(checker: &Checker<'_>, chat: &Chat, conversation: &Conversation) -> Vec<Fault> {
+pub(super) fn of_chat(checker: &Checker<'_>, chat: &Chat, conversation: &Conversation) -> Vec<Finding> {
     let name = |index| conversation.describe(Source::Message(index));
     let smuggled = chat.smuggled(&checker.tokenizer, conversation).next().map(|(message, at)| {
         let token = checker.tokenizer.mention(chat.encoding.ids[at]);
-        Fault::new(
+        Finding::at_token(
             FindingKind::SpecialInText,
             at,
             format!("The text of {} spells {token}, which the model takes as a control token.", name(message)),
@@ -157,28 +153,31 @@ pub(super) fn of_chat(checker: &Checker<'_>, chat: &Chat, conversation: &Convers
             chat.dropped_call(conversation).map(|message| (message, format!("the tool call of {}", name(message))))
         })
         .map(|(message, what)| {
-            Fault::new(FindingKind::MessageDropped, at(message), format!("The template leaves out {what}."))
+            Finding::at_token(FindingKind::MessageDropped, at(message), format!("The template leaves out {what}."))
         });
     let bad_content = chat.bad_content(conversation);
-    let bad_content = bad_content.map(|(message, problem)| Fault::new(FindingKind::BadContent, at(message), problem));
+    let bad_content =
+        bad_content.map(|(message, problem)| Finding::at_token(FindingKind::BadContent, at(message), problem));
     [smuggled, dropped, bad_content].into_iter().flatten().collect()
 }
 
 /// The faults that any shape of row can have.
-pub(super) fn of_tokens(checker: &Checker<'_>, row: &Row) -> Vec<Fault> {
-    let (cut, mut faults) = (row.cut(checker.context), Vec::new());
+pub(super) fn of_tokens(checker: &Checker<'_>, row: &Row) -> Vec<Finding> {
+    let cut = row.cut(checker.context);
+    let mut faults = Vec::new();
     if let Some(limit) = cut {
-        let (len, lost) = (counted(row.ids.len(), "token"), counted(row.lost(cut), "trained token"));
-        faults.push(Fault::new(
+        let len = counted(row.ids.len(), "token");
+        let lost = counted(row.lost(cut), "trained token");
+        faults.push(Finding::at_token(
             FindingKind::OverContext,
             limit,
             format!("It has {len}, and a context of {} cuts off {lost}.", grouped(limit)),
         ));
     }
     match row.trained.iter().position(|&is_trained| is_trained) {
-        None => faults.push(Fault::new(FindingKind::NothingTrained, 0, "No token is in the loss.".into())),
+        None => faults.push(Finding::at_token(FindingKind::NothingTrained, 0, "No token is in the loss.".into())),
         Some(first) if cut.is_some_and(|limit| first >= limit) => {
-            faults.push(Fault::new(
+            faults.push(Finding::at_token(
                 FindingKind::NothingTrained,
                 first,
                 "No token within the context is in the loss.".into(),
@@ -192,7 +191,7 @@ pub(super) fn of_tokens(checker: &Checker<'_>, row: &Row) -> Vec<Fault> {
         // Padding on the left may be the same token.
         let is_padding = row.ids.get(2) == Some(&bos) && !row.trained[1];
         let problem = format!("It starts with BOS twice: {}.", checker.tokenizer.mention(bos));
-        faults.extend((!is_padding).then(|| Fault::new(FindingKind::DoubleBos, 1, problem)));
+        faults.extend((!is_padding).then(|| Finding::at_token(FindingKind::DoubleBos, 1, problem)));
     }
     faults
 }
@@ -203,7 +202,7 @@ fn trained_runs(trained: &[bool]) -> impl Iterator<Item = Range<usize>> {
     runs.filter(|(_, run)| run[0]).map(|(start, run)| start..start + run.len())
 }
 
-fn untrained_stop(checker: &Checker<'_>, row: &Row) -> Option<Fault> {
+fn untrained_stop(checker: &Checker<'_>, row: &Row) -> Option<Finding> {
     let token = |at: usize| checker.tokenizer.vocab().token(row.ids[at].try_into().ok()?);
     let is_closer = |at: usize| token(at).is_some_and(|token| checker.closers.contains(&token.id()));
     let has_text = |&at: &usize| token(at).is_none_or(|token| !token.text().trim_ascii().is_empty());
@@ -217,7 +216,7 @@ fn untrained_stop(checker: &Checker<'_>, row: &Row) -> Option<Fault> {
         }
         if let Some(next) = (run.end..row.ids.len()).find(has_text).filter(|&next| is_closer(next)) {
             let closer = checker.tokenizer.mention(row.ids[next]);
-            return Some(Fault::new(
+            return Some(Finding::at_token(
                 FindingKind::StopNotTrained,
                 next,
                 format!("The {closer} that closes a reply is masked, so the model is not taught to stop."),
@@ -232,7 +231,7 @@ fn untrained_stop(checker: &Checker<'_>, row: &Row) -> Option<Fault> {
             _ => row.shape == Some(Shape::LabelledIds) && first_turn_end.is_some_and(|end| end < run.start),
         };
         is_missing.then(|| {
-            Fault::new(
+            Finding::at_token(
                 FindingKind::StopNotTrained,
                 last,
                 "A reply ends without a closing token, so the model is not taught to stop.".into(),

@@ -1,6 +1,6 @@
 //! The little that is kept of every row, so that any of them can be listed and found again.
 
-use super::{Faults, Shape};
+use super::{KindSet, Shape};
 use crate::{chat::MaskSource, corpus::Place};
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ pub struct Summary {
     /// The line of its file, or 0 if that has none.
     pub(super) line: u32,
     /// What is wrong with it.
-    pub faults: Faults,
+    pub faults: KindSet,
     /// `None` if it could not be read.
     pub shape: Option<Shape>,
     /// How the mask of a conversation was found.

@@ -19,7 +19,7 @@ mod report;
 mod row;
 mod shape;
 
-pub use faults::{Fault, Faults, kinds};
+pub use faults::{KindSet, kinds};
 pub use index::{Index, Summary};
 pub use report::{Report, Totals};
 pub use row::{Query, Row};
@@ -79,7 +79,8 @@ impl<'r> Checker<'r> {
             .chain(eos)
             .chain([closer, last_closer].iter().chain(tokenizer.stop_strings()).filter_map(last_control))
             .collect();
-        let (options, context) = (Options::default(), tokenizer.about().max_length);
+        let options = Options::default();
+        let context = tokenizer.about().max_length;
         Checker {
             tokenizer: tokenizer.clone(),
             for_chats,
@@ -161,7 +162,9 @@ impl<'r> Checker<'r> {
         let mut report = Report::new(self);
         let keep = |row: Row| (row.summary(self.context), row.place, row.faults);
         self.scan(corpus, &|| false, keep, |rows, notices| {
-            rows.into_iter().for_each(|(summary, place, faults)| report.add(summary, &place, faults));
+            for (summary, place, faults) in rows {
+                report.add(summary, &place, faults);
+            }
             for notice in notices {
                 if let Notice::Remark(remark) = &notice {
                     report.account.add(remark.clone());

@@ -1,6 +1,6 @@
 //! The totals and findings of a whole dataset.
 
-use super::{Checker, Fault, Shape, Summary, coverage::CHECKS, faults::place_of, kinds};
+use super::{Checker, Shape, Summary, coverage::CHECKS, faults::index_of, kinds};
 use crate::{
     account::Account,
     chat::MaskSource,
@@ -50,14 +50,16 @@ impl Totals {
             self.lengths.add(row.tokens as usize);
             *self.shapes.entry(shape).or_default() += 1;
         }
-        row.mask_source.into_iter().for_each(|source| *self.masks.entry(source).or_default() += 1);
+        if let Some(source) = row.mask_source {
+            *self.masks.entry(source).or_default() += 1;
+        }
         self.faulty += usize::from(!row.faults.is_empty());
-        row.faults.iter().filter_map(place_of).for_each(|place| self.by_kind[place] += 1);
+        row.faults.iter().filter_map(index_of).for_each(|place| self.by_kind[place] += 1);
     }
 
     /// The rows that have this kind of finding.
     pub fn count(&self, kind: FindingKind) -> usize {
-        place_of(kind).map_or(0, |place| self.by_kind[place])
+        index_of(kind).map_or(0, |place| self.by_kind[place])
     }
 
     /// The shape that most rows have.
@@ -91,7 +93,7 @@ pub struct Report {
     pub account: Account,
 }
 
-fn mend_of(kind: FindingKind) -> &'static str {
+fn fix_for(kind: FindingKind) -> &'static str {
     match kind {
         FindingKind::OverContext => "Raise the context, or split or drop those rows.",
         FindingKind::NothingTrained => {
@@ -122,11 +124,11 @@ impl Report {
         Report { tokenizer, context: checker.context, context_source, ..Report::default() }
     }
 
-    pub(super) fn add(&mut self, summary: Summary, place: &Place, faults: Vec<Fault>) {
+    pub(super) fn add(&mut self, summary: Summary, place: &Place, faults: Vec<Finding>) {
         self.totals.add(summary);
-        for Fault { kind, problem, .. } in faults {
+        for Finding { kind, problem, .. } in faults {
             let known = self.findings.iter().position(|finding| finding.kind == kind).unwrap_or_else(|| {
-                self.findings.push(Finding::new(kind, problem.0).mended_by(mend_of(kind)));
+                self.findings.push(Finding::new(kind, problem.0).with_fix(fix_for(kind)));
                 self.findings.len() - 1
             });
             let finding = &mut self.findings[known];
@@ -144,7 +146,7 @@ impl Report {
         self.account = checker.account(&self.totals, &self.account);
         self.unchecked = checker.doubts(&self.totals, &self.account);
         self.unchecked.extend(checker.gaps(&self.totals));
-        self.findings.sort_by_key(|finding| place_of(finding.kind));
+        self.findings.sort_by_key(|finding| index_of(finding.kind));
         self.findings.iter_mut().for_each(|finding| finding.count = self.totals.count(finding.kind));
         self
     }

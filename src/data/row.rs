@@ -1,7 +1,7 @@
 //! One row as the model sees it.
 
 use super::{
-    Fault, Shape, Summary, Worker,
+    Shape, Summary, Worker,
     coverage::{may_be_mask, unused_field},
     faults,
     shape::Content,
@@ -11,9 +11,10 @@ use crate::{
     account::{Remark, Topic},
     chat::{Chat, Conversation, MaskSource, Source},
     corpus::{DocumentError, Place, Record},
+    explain::Finding,
     model::Role,
     pipeline::Encoding,
-    text::{Sentence, TextError, printable},
+    text::TextError,
     vocab::TokenId,
 };
 use std::{borrow::Cow, ops::Range};
@@ -37,7 +38,7 @@ pub struct Row {
     /// How the mask of a conversation was found.
     pub mask_source: Option<MaskSource>,
     /// One for each kind that it has.
-    pub faults: Vec<Fault>,
+    pub faults: Vec<Finding>,
     /// The fields that were ignored or respelled.
     pub remarks: Vec<Remark>,
     /// For a pair of texts, the byte of [`text`](Self::text) at which the second starts.
@@ -86,7 +87,8 @@ impl Row {
         if let Some((text, spans)) = &self.text {
             return (text.into(), spans.into());
         }
-        let (mut bytes, mut spans) = (Vec::new(), Vec::new());
+        let mut bytes = Vec::new();
+        let mut spans = Vec::new();
         for &id in &self.ids {
             let start = bytes.len();
             bytes.extend(
@@ -169,10 +171,7 @@ impl Worker<'_> {
             }));
             Ok(row)
         });
-        row.unwrap_or_else(|why| Row {
-            faults: vec![Fault::unreadable(Sentence(printable(&why)))],
-            ..Row::empty(place, None)
-        })
+        row.unwrap_or_else(|why| Row { faults: vec![faults::unreadable(&why)], ..Row::empty(place, None) })
     }
 
     fn fill(&mut self, mut row: Row, shape: Shape, content: Content) -> Result<Row, String> {
@@ -196,7 +195,7 @@ impl Worker<'_> {
         };
         row.faults = faults::of_tokens(checker, &row);
         row.faults.extend(own_faults);
-        row.faults.sort_by_key(|fault| faults::place_of(fault.kind));
+        row.faults.sort_by_key(|fault| faults::index_of(fault.kind));
         Ok(row)
     }
 }
@@ -232,7 +231,9 @@ impl Row {
         }
         self.roles = (0..conversation.messages().len()).map(|index| conversation.role(index).to_owned()).collect();
         self.ids = encoding.ids.into_iter().map(i64::from).collect();
-        (self.trained, self.runs, self.mask_source, self.text) =
-            (trained, runs, Some(mask_source), Some((text, encoding.spans)));
+        self.trained = trained;
+        self.runs = runs;
+        self.mask_source = Some(mask_source);
+        self.text = Some((text, encoding.spans));
     }
 }

@@ -198,7 +198,7 @@ impl Content {
             (None, _) => (Shape::Ids, if attention.is_empty() { ids.clone() } else { masked(&attention) }),
         };
         as_long("labels", labels.len())?;
-        // A further mask that says the same has been heeded too.
+        // A further mask that says the same has been used too.
         let is_trained = || labels.iter().map(|&label| !Content::is_ignored(label));
         for name in MASKS.into_iter().filter(is_list) {
             if peek_mask(fields, name).is_ok_and(|mask| is_trained().eq(mask)) {

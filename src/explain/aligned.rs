@@ -40,9 +40,13 @@ pub fn align_ids(vocab: &Vocab, first: &[TokenId], second: &[TokenId]) -> Vec<Gr
     // The common ending is set aside, so that one extra token does not shift all that follows.
     let head = first.iter().zip(second).take_while(|(a, b)| a == b).count();
     let tail = first[head..].iter().rev().zip(second[head..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let (lists, limits) = ([first, second], [first.len() - tail, second.len() - tail]);
+    let lists = [first, second];
+    let limits = [first.len() - tail, second.len() - tail];
 
-    let (mut groups, mut starts, mut ends, mut reach) = (Vec::new(), [0; 2], [0; 2], [0; 2]);
+    let mut groups = Vec::new();
+    let mut starts = [0; 2];
+    let mut ends = [0; 2];
+    let mut reach = [0; 2];
     while let Some(side) = (0..2).filter(|&side| ends[side] < limits[side]).min_by_key(|&side| reach[side]) {
         reach[side] += len_of(lists[side][ends[side]]);
         ends[side] += 1;

@@ -142,7 +142,9 @@ impl Audit {
             .filter(|token| !token.bytes().is_empty())
             .partition(|&token| model.whole_piece_id(token.label()) == Some(token.id()) && can_be_a_piece(token));
         for (kind, tokens) in [(FindingKind::Unreachable, unreachable), (FindingKind::WholePieceOnly, whole)] {
-            tokens.into_iter().for_each(|token| _ = audit.add(kind, &[token.id()]));
+            for token in tokens {
+                audit.add(kind, &[token.id()]);
+            }
         }
         let partial = vocab.tokens().filter(|token| token.kind() != TokenKind::Special && token.is_partial_character());
         partial.for_each(|token| _ = audit.add(FindingKind::PartialCharacter, &[token.id()]));

@@ -111,7 +111,8 @@ pub fn boundaries(
     input: Input<'_>,
     sources: Range<usize>,
 ) -> Result<Vec<Boundary>, EncodeError> {
-    let (walk, rules) = (tokenizer.walk(input)?, SplitRules::new(tokenizer, input)?);
+    let walk = tokenizer.walk(input)?;
+    let rules = SplitRules::new(tokenizer, input)?;
     let within = sides_from(&walk, 0).filter(|sides| sources.contains(&place_of(&walk, sides).1));
     Ok(within.map(|sides| explain(&walk, &rules, sides)).collect())
 }
@@ -224,7 +225,8 @@ impl Boundary {
             }
             (_, _, Some((number, lost, winner))) => {
                 let sentence = contest(walk, &lost, &winner, number);
-                (self.step, self.contest) = (Some(number), Some((lost, winner)));
+                self.step = Some(number);
+                self.contest = Some((lost, winner));
                 (Cause::Outranked, sentence)
             }
             _ if walk.model().kind().is_bpe() => {
@@ -248,7 +250,9 @@ fn contest(walk: &Stepper, lost: &Pair, winner: &Step, number: usize) -> String 
     let (Some([first, second]), Some(rank)) = (&winner.joined, winner.rank) else { return String::new() };
     let taken = if *second == lost.left { second } else { first };
     let tie = if rank == lost.rank { " At equal ranks, the leftmost goes first." } else { "" };
-    let (first, second, taken) = (span(walk, first), span(walk, second), span(walk, taken));
+    let first = span(walk, first);
+    let second = span(walk, second);
+    let taken = span(walk, taken);
     format!(
         "{first} + {second} (rank {rank}) took the {taken} at step {number}, before {} (rank {}) could.{tie}",
         pair(walk, lost),

@@ -1,4 +1,4 @@
-//! The one shape of a finding, be it about a vocabulary, a model or a dataset.
+//! The one shape of a finding, be it about a vocabulary, a model, a dataset or a game.
 
 use crate::{Options, pipeline::FileKey, text::Sentence, vocab::TokenId};
 use serde::{Serialize, Serializer};
@@ -138,6 +138,17 @@ kinds! {
         "Labels are not shifted";
     LabelsDiffer "labels-differ" Warning "A label is another token than the one in its place."
         "Labels match their tokens";
+
+    PieceMisread "piece-misread" Error "A bishop has the token of Black."
+        "Pieces have their own tokens";
+    UnknownToken "unknown-token" Error "Some text of a move becomes the unknown token."
+        "Every move has tokens";
+    MarkLost "mark-lost" Warning "Something that a move says reaches no token."
+        "Moves keep their marks";
+    Straddles "straddles" Warning "A token has parts of two moves, or of a move and a number."
+        "Tokens stay within a move";
+    DroppedPunctuation "dropped-punctuation" Note "Only the punctuation of a move reaches no token."
+        "Punctuation is kept";
 }
 
 impl FindingKind {
@@ -170,7 +181,8 @@ pub struct Finding {
     /// A text that shows it.
     pub example: Option<Example>,
     /// What to change.
-    pub mend: Option<Sentence>,
+    #[serde(rename = "mend")]
+    pub fix: Option<Sentence>,
     /// The ids concerned, in order.
     pub ids: Vec<TokenId>,
     /// The bytes concerned, for [`FindingKind::MissingByte`].
@@ -179,6 +191,9 @@ pub struct Finding {
     /// The first rows of a dataset that have it, counted from 1.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rows: Vec<usize>,
+    /// In a finding about one row, the index of the token to look at.
+    #[serde(skip)]
+    pub token: Option<usize>,
 }
 
 /// A text to walk through.
@@ -217,11 +232,16 @@ impl Finding {
             places: Vec::new(),
             problem: Sentence(problem),
             example: None,
-            mend: None,
+            fix: None,
             ids: Vec::new(),
             bytes: Vec::new(),
             rows: Vec::new(),
+            token: None,
         }
+    }
+
+    pub(crate) fn at_token(kind: FindingKind, token: usize, problem: String) -> Self {
+        Finding { token: Some(token), ..Finding::new(kind, problem) }
     }
 
     pub(crate) fn into_warning(self) -> Self {
@@ -247,7 +267,7 @@ impl Finding {
         Finding { example: example.into(), ..self }
     }
 
-    pub(crate) fn mended_by(self, mend: impl Into<String>) -> Self {
-        Finding { mend: Some(Sentence(mend.into())), ..self }
+    pub(crate) fn with_fix(self, fix: impl Into<String>) -> Self {
+        Finding { fix: Some(Sentence(fix.into())), ..self }
     }
 }

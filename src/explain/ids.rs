@@ -74,9 +74,11 @@ impl Suspect {
 }
 
 /// Some ids beside those that the tokenizer gives for their text.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct IdCheck {
+    /// Whether the given ids are what the tokenizer gives.
+    pub canonical: bool,
     /// The text.
     pub text: String,
     /// The ids that were checked.
@@ -89,13 +91,6 @@ pub struct IdCheck {
     pub suspects: Vec<Suspect>,
     /// The same in words.
     pub sentences: Vec<Sentence>,
-}
-
-impl IdCheck {
-    /// Whether the given ids are what the tokenizer gives.
-    pub fn is_canonical(&self) -> bool {
-        self.divergence.is_none()
-    }
 }
 
 /// Checks `given` against the ids of `text`, or without one, of the text that they decode to.
@@ -127,7 +122,15 @@ pub fn check_ids(
     let divergence = (ids != given).then(|| given.iter().zip(&ids).take_while(|(a, b)| a == b).count());
     let mut suspects = if ids == single { Vec::new() } else { slips_giving(tokenizer, single, &text, options) };
     suspects.extend(bos.map(|_| Suspect::DoubledBos));
-    let mut check = IdCheck { text, given: given.to_vec(), ids, divergence, suspects, sentences: Vec::new() };
+    let mut check = IdCheck {
+        canonical: divergence.is_none(),
+        text,
+        given: given.to_vec(),
+        ids,
+        divergence,
+        suspects,
+        sentences: Vec::new(),
+    };
     check.sentences = describe(tokenizer, &check, is_decoded, loss).into_iter().map(Sentence).collect();
     Ok(check)
 }
@@ -200,7 +203,8 @@ fn describe(tokenizer: &Tokenizer, check: &IdCheck, is_decoded: bool, loss: Opti
         return vec![format!("These are the ids that the tokenizer gives for {text}.")];
     };
     let [given, ours] = group.places;
-    let (given, ours) = (spell(tokenizer, &check.given[given]), spell(tokenizer, &check.ids[ours]));
+    let given = spell(tokenizer, &check.given[given]);
+    let ours = spell(tokenizer, &check.ids[ours]);
     let first = format!("They first diverge at position {at}: {given}, where the tokenizer gives {ours}.");
     let second = match check.suspects.len() {
         0 if check.text.contains('\u{FFFD}') => {

@@ -39,6 +39,3 @@ pub use split_rule::SplitRules;
 pub(crate) use unchecked::Checks;
 pub use unchecked::Unchecked;
 pub use unused::{Reason, Verdict, why_not};
-
-// The paths that these were released under.
-pub use crate::{chat, text::Sentence};

@@ -1,6 +1,6 @@
 //! The answers of this module as they are written out. Their keys are promised to stay.
 
-use super::{Audit, Boundary, FindingKind, IdCheck, Seam, Suspect, Tail, Verdict};
+use super::{Audit, Boundary, FindingKind, Reason, Suspect};
 use crate::{
     Tokenizer,
     text::Sentence,
@@ -48,65 +48,15 @@ impl Serialize for Boundary {
     }
 }
 
-impl Serialize for Verdict {
+impl Serialize for Reason {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Keys<'a> {
-            at: Option<usize>,
-            cause: &'a str,
-            step: Option<usize>,
-            sentence: &'a Sentence,
-        }
-        Keys { at: self.at, cause: self.reason.name(), step: self.step, sentence: &self.sentence }.serialize(serializer)
+        serializer.serialize_str(self.name())
     }
 }
 
-impl Serialize for IdCheck {
+impl Serialize for Suspect {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Keys<'a> {
-            canonical: bool,
-            text: &'a str,
-            given: &'a [TokenId],
-            ids: &'a [TokenId],
-            divergence: Option<usize>,
-            suspects: Vec<String>,
-            sentences: &'a [Sentence],
-        }
-        let IdCheck { text, given, ids, divergence, suspects, sentences } = self;
-        let suspects = suspects.iter().map(Suspect::name).collect();
-        Keys { canonical: self.is_canonical(), text, given, ids, divergence: *divergence, suspects, sentences }
-            .serialize(serializer)
-    }
-}
-
-impl Serialize for Seam {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Keys<'a> {
-            stable: bool,
-            first: &'a [TokenId],
-            second: &'a [TokenId],
-            joined: &'a [TokenId],
-            second_in_context: &'a [TokenId],
-            sentences: &'a [Sentence],
-        }
-        let Seam { first, second, joined, second_in_context, sentences } = self;
-        Keys { stable: self.is_stable(), first, second, joined, second_in_context, sentences }.serialize(serializer)
-    }
-}
-
-impl Serialize for Tail {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Keys<'a> {
-            stable: bool,
-            from: Option<usize>,
-            extensions: &'a [TokenId],
-            sentences: [&'a Sentence; 1],
-        }
-        let Tail { from, extensions, sentence } = self;
-        Keys { stable: from.is_none(), from: *from, extensions, sentences: [sentence] }.serialize(serializer)
+        serializer.serialize_str(&self.name())
     }
 }
 
@@ -172,7 +122,8 @@ pub struct Overview {
 impl Overview {
     /// Sums `tokenizer` up.
     pub fn of(tokenizer: &Tokenizer) -> Overview {
-        let (about, vocab) = (tokenizer.about(), tokenizer.vocab());
+        let about = tokenizer.about();
+        let vocab = tokenizer.vocab();
         Overview {
             tokenizer: about.name.clone(),
             format: about.format.name(),

@@ -15,9 +15,11 @@ const TAIL_LEN: usize = 256;
 const MAX_TRIED: usize = 200;
 
 /// Two texts encoded apart and together, without a template.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Seam {
+    /// Whether joining the texts just joins their ids.
+    pub stable: bool,
     /// The ids of the first text.
     pub first: Vec<TokenId>,
     /// The ids of the second text alone.
@@ -35,11 +37,6 @@ impl Seam {
     pub fn apart(&self) -> Vec<TokenId> {
         [&self.first[..], &self.second].concat()
     }
-
-    /// Whether joining the texts just joins their ids.
-    pub fn is_stable(&self) -> bool {
-        self.apart() == self.joined
-    }
 }
 
 /// Compares the ids of two texts with the ids of one followed by the other.
@@ -48,6 +45,7 @@ pub fn seam(tokenizer: &Tokenizer, first: &str, second: &str, options: Options) 
     let joined = tokenizer.encode_with_spans(options.input(&[first, second].concat()))?;
     let context = joined.spans.iter().take_while(|span| span.end <= first.len() && !first.is_empty()).count();
     let mut seam = Seam {
+        stable: true,
         first: tokenizer.encode(options.input(first))?,
         second: tokenizer.encode(options.input(second))?,
         second_in_context: joined.ids[context..].to_vec(),
@@ -55,6 +53,7 @@ pub fn seam(tokenizer: &Tokenizer, first: &str, second: &str, options: Options) 
         sentences: Vec::new(),
     };
     let apart = seam.apart();
+    seam.stable = apart == seam.joined;
     let groups = super::align_ids(tokenizer.vocab(), &apart, &seam.joined);
     let sentences = match groups.into_iter().find(|group| !group.is_same).map(|group| group.places) {
         None => vec!["The seam is stable: joining the texts just joins their ids.".to_owned()],
@@ -67,7 +66,7 @@ pub fn seam(tokenizer: &Tokenizer, first: &str, second: &str, options: Options) 
             let mask = (seam.second != seam.second_in_context).then(|| {
                 let [alone, in_context] = [&seam.second, &seam.second_in_context].map(|ids| spell(tokenizer, ids));
                 format!(
-                    "Alone, {} is {alone}; in context it is {in_context}. A search for the first will miss it.",
+                    "Alone, {} is {alone}; in context it is {in_context}. A search for its ids alone will not find it there.",
                     quote(second.as_bytes())
                 )
             });
@@ -79,15 +78,23 @@ pub fn seam(tokenizer: &Tokenizer, first: &str, second: &str, options: Options) 
 }
 
 /// The end of a prompt whose tokens could change if the text went on.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Tail {
+    /// Whether no token would extend the prompt.
+    pub stable: bool,
     /// The byte at which it starts, if some token would extend the prompt.
     pub from: Option<usize>,
     /// Tokens that start in the tail and go past its end. Each was checked by encoding it.
     pub extensions: Vec<TokenId>,
     /// The same in words.
+    #[serde(rename = "sentences", serialize_with = "as_list")]
     pub sentence: Sentence,
+}
+
+/// Every answer has a list of sentences in JSON, even one that needs only one.
+fn as_list<S: serde::Serializer>(sentence: &Sentence, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq([sentence])
 }
 
 /// Finds the tokens that would extend the end of `text`, and so replace its last tokens.
@@ -96,7 +103,8 @@ pub fn unstable_tail(tokenizer: &Tokenizer, text: &str, options: Options) -> Res
     let start =
         if earliest == 0 { 0 } else { tokenizer.find_cut(text, earliest..earliest + TAIL_LEN / 2).unwrap_or(earliest) };
     let lead = crate::text::floor_char(text, start.saturating_sub(1));
-    let (tail, mut encoder) = (&text[lead..], tokenizer.encoder());
+    let tail = &text[lead..];
+    let mut encoder = tokenizer.encoder();
     let mut encode = |text: &str| encoder.encode_chunk_with_spans(Chunk::new(text, start - lead..text.len()), options);
     let now = encode(tail)?;
 
@@ -107,7 +115,8 @@ pub fn unstable_tail(tokenizer: &Tokenizer, text: &str, options: Options) -> Res
         .filter(|token| is_text(token.kind()))
         .map(|token| (token.id(), token.text()))
         .collect();
-    let (mut extensions, mut from) = (Vec::new(), None::<usize>);
+    let mut extensions = Vec::new();
+    let mut from = None::<usize>;
     // The first word of a text may have been given a prefix space.
     let prefixed = (start == 0 && !text.is_empty()).then(|| format!(" {text}"));
     let endings = tail.char_indices().rev().take(32).map(|(at, _)| &tail[at..]).chain(prefixed.as_deref());
@@ -134,5 +143,10 @@ pub fn unstable_tail(tokenizer: &Tokenizer, text: &str, options: Options) -> Res
         ),
         None => "No token extends the end of this text.".to_owned(),
     };
-    Ok(Tail { from, extensions: extensions.into_iter().map(|(_, id)| id).collect(), sentence: Sentence(sentence) })
+    Ok(Tail {
+        stable: from.is_none(),
+        from,
+        extensions: extensions.into_iter().map(|(_, id)| id).collect(),
+        sentence: Sentence(sentence),
+    })
 }

@@ -1,4 +1,5 @@
-use super::{chat::*, *};
+use super::*;
+use crate::chat::*;
 use crate::{
     Options, Tokenizer,
     load::{Loader, open},
@@ -22,8 +23,8 @@ fn small_bpe() -> Tokenizer {
         ["<unk>", "<s>", "<0xC3>", "<0xA9>", "▁", "a", "b", "c", "d", "A", "bc", "ab", "cd", "abcd", "▁a", "\n"];
     let vocab: serde_json::Map<_, _> =
         tokens.iter().zip(0..).map(|(token, id)| (token.to_string(), json!(id))).collect();
-    let (bos, text) =
-        (json!({ "SpecialToken": { "id": "<s>", "type_id": 0 } }), json!({ "Sequence": { "id": "A", "type_id": 0 } }));
+    let bos = json!({ "SpecialToken": { "id": "<s>", "type_id": 0 } });
+    let text = json!({ "Sequence": { "id": "A", "type_id": 0 } });
     from_json(
         json!({ "vocab": vocab, "merges": ["b c", "a b", "c d", "ab cd", "▁ a"], "unk_token": "<unk>", "byte_fallback": true }),
         json!({
@@ -88,7 +89,8 @@ proptest! {
     #[test]
     fn each_cause_agrees_with_the_walk(which in 0..5_usize, text in prop_oneof![awkward_text().boxed(), "([a-dé .]|<s>){0,12}".boxed()]) {
         let tokenizer = [|| open("gpt2").unwrap(), || open("o200k").unwrap(), small_bpe, wordpiece, unigram][which]();
-        let (mut walk, found) = (tokenizer.walk(&text).unwrap(), boundaries(&tokenizer, text.as_str().into(), ALL).unwrap());
+        let mut walk = tokenizer.walk(&text).unwrap();
+        let found = boundaries(&tokenizer, text.as_str().into(), ALL).unwrap();
         prop_assert_eq!(found.len(), walk.final_ids().len().saturating_sub(1));
         let mut queues = vec![walk.queue().collect::<Vec<_>>()];
         let mut steps = Vec::new();
@@ -105,7 +107,8 @@ proptest! {
             prop_assert_eq!(boundary.cause == Cause::Split, !is_fixed && left.piece != right.piece);
             match boundary.cause {
                 Cause::Outranked => {
-                    let (number, (lost, winner)) = (boundary.step.unwrap(), boundary.contest.unwrap());
+                    let number = boundary.step.unwrap();
+                    let (lost, winner) = boundary.contest.unwrap();
                     prop_assert!(queues[number - 1].contains(&lost) && !queues[number].contains(&lost));
                     prop_assert!(steps[number - 1] == winner && winner.rank <= Some(lost.rank) && best_across == Some(lost.rank));
                 }
@@ -123,7 +126,8 @@ proptest! {
 
 #[test]
 fn says_why_a_token_was_not_used() {
-    let (cl100k, small) = (open("cl100k").unwrap(), small_bpe());
+    let cl100k = open("cl100k").unwrap();
+    let small = small_bpe();
     let cases = [
         (&cl100k, "strawberry", "raw", Reason::Outranked),
         (&cl100k, "strawberry", "#496", Reason::Used),
@@ -149,13 +153,15 @@ fn says_why_a_token_was_not_used() {
 
 #[test]
 fn checks_ids_and_tries_the_usual_suspects() {
-    let (cl100k, small, options) = (open("cl100k").unwrap(), small_bpe(), Options::default());
+    let cl100k = open("cl100k").unwrap();
+    let small = small_bpe();
+    let options = Options::default();
     let check = check_ids(&cl100k, &[267, 1059, 15717], None, options).unwrap();
     assert_eq!(
         (check.text.as_str(), &check.ids[..], check.divergence),
         ("strawberry", &[496, 675, 15717][..], Some(0))
     );
-    assert!(check_ids(&small, &[1, 14], None, options).unwrap().is_canonical(), "the template is recognised");
+    assert!(check_ids(&small, &[1, 14], None, options).unwrap().canonical, "the template is recognised");
 
     let as_text = cl100k.encode(options.parse_special(false).input("<|endoftext|>")).unwrap();
     let cases = [
@@ -168,7 +174,7 @@ fn checks_ids_and_tries_the_usual_suspects() {
     ];
     for (tokenizer, ids, text, suspect) in cases {
         let check = check_ids(tokenizer, ids, text, options).unwrap();
-        assert!(!check.is_canonical() && check.suspects.contains(&suspect), "{check:?}");
+        assert!(!check.canonical && check.suspects.contains(&suspect), "{check:?}");
     }
     let without_bos = check_ids(&small, &[14], Some("a"), options.add_special(true)).unwrap();
     assert_eq!(without_bos.suspects, [Suspect::NoTemplate]);
@@ -183,9 +189,10 @@ fn aligns_ids_by_the_text_that_they_cover() {
 
 #[test]
 fn finds_unstable_seams_and_tails() {
-    let (cl100k, options) = (open("cl100k").unwrap(), Options::default());
-    assert!(seam(&cl100k, "hello", " world", options).unwrap().is_stable());
-    assert!(!seam(&cl100k, "http:", "//", options).unwrap().is_stable());
+    let cl100k = open("cl100k").unwrap();
+    let options = Options::default();
+    assert!(seam(&cl100k, "hello", " world", options).unwrap().stable);
+    assert!(!seam(&cl100k, "http:", "//", options).unwrap().stable);
     let marker = seam(&cl100k, "Hi ", "### Assistant:", options).unwrap();
     assert_eq!((marker.second[0], marker.second_in_context[0]), (14711, 17010));
 

@@ -62,14 +62,16 @@ impl Reason {
 }
 
 /// The fate of a token at one place.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Verdict {
     /// The token, if there is one.
+    #[serde(skip)]
     pub id: Option<TokenId>,
     /// The byte of the original text at which its text stands, if it does.
     pub at: Option<usize>,
     /// What happened.
+    #[serde(rename = "cause")]
     pub reason: Reason,
     /// The number of the step that decided it, from 1, if a step did.
     pub step: Option<usize>,
@@ -132,7 +134,8 @@ impl Case<'_> {
 
     /// The model never sees the token's text.
     fn absent(&self) -> Result<Verdict, EncodeError> {
-        let (name, text) = (self.name(), self.token.text());
+        let name = self.name();
+        let text = self.token.text();
         let Some(at) = memmem::find(self.input.text.as_bytes(), &text).filter(|_| !text.is_empty()) else {
             return Ok(self.verdict(None, Reason::NotInText, None, format!("The text does not contain {name}.")));
         };
@@ -170,7 +173,9 @@ impl Case<'_> {
     }
 
     fn judge(&self, rules: &SplitRules, place: Range<usize>) -> Verdict {
-        let (walk, name, Decider { made, rival }) = (&self.walk, self.name(), self.decider(&place));
+        let walk = &self.walk;
+        let name = self.name();
+        let Decider { made, rival } = self.decider(&place);
         let spans: Vec<_> = walk.final_spans_from(place.start).take_while(|span| span.at.start < place.end).collect();
         let at = Some(walk.source_of(place.clone()).start);
         let crossing = spans.windows(2).find(|two| two[0].piece != two[1].piece);
@@ -224,7 +229,8 @@ impl Case<'_> {
     }
 
     fn lost_to(&self, step: &Step, number: usize, made: Option<usize>, place: &Range<usize>) -> (Reason, String) {
-        let (walk, name) = (&self.walk, self.name());
+        let walk = &self.walk;
+        let name = self.name();
         let Some(([left, right], rank)) = step.joined.as_ref().zip(step.rank) else {
             return (
                 Reason::OtherChoice,

@@ -113,7 +113,8 @@ pub(super) fn pre_tokenizer(tokenizer: &Tokenizer) -> Attempt<Option<schema::Pre
         matches!(stage, Splitter::Split { matcher: Matcher::Known(Known::GPT2), behavior, invert }
             if *behavior == Behavior::Isolated || (*behavior == Behavior::Removed && *invert))
     };
-    let (mut rest, mut all) = (&stages[..], Vec::new());
+    let mut rest = &stages[..];
+    let mut all = Vec::new();
     while let Some(first) = rest.first() {
         let (used, component) = match rest {
             [Splitter::PrefixSpace, split, Splitter::ByteChars, ..] if is_gpt2(split) => {
@@ -177,8 +178,8 @@ fn template(template: &Template, vocab: &Vocab) -> Option<schema::PostProcessor>
             schema::TemplatePiece::SpecialToken { id: name, type_id }
         }
     };
-    let (single, pair) =
-        (template.single.iter().map(&mut piece).collect(), template.pair.iter().map(&mut piece).collect());
+    let single = template.single.iter().map(&mut piece).collect();
+    let pair = template.pair.iter().map(&mut piece).collect();
     (*template != Template::default()).then_some(schema::PostProcessor::Template { single, pair, special_tokens })
 }
 

@@ -15,7 +15,8 @@ use crate::{
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
 
 pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Draft> {
-    let (vocab, notation) = (tokenizer.vocab(), tokenizer.vocab().notation());
+    let vocab = tokenizer.vocab();
+    let notation = tokenizer.vocab().notation();
     let bpe = tokenizer.model.as_bpe().filter(|_| tokenizer.model.kind() == ModelKind::ByteBpe);
     let bpe =
         bpe.ok_or_else(|| format!("it holds only byte-level BPE, and this is {}", tokenizer.model.kind().name()))?;
@@ -43,7 +44,8 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Draft> {
         builder.token(token.id(), token.bytes(), TokenKind::Ordinary);
     }
     let reread = tiktoken::model(builder.build().map_err(|fault| fault.to_string())?.ranked_by_id());
-    let (ours, theirs) = (MergeOrder::of(&tokenizer.model), MergeOrder::of(&reread));
+    let ours = MergeOrder::of(&tokenizer.model);
+    let theirs = MergeOrder::of(&reread);
     if !ours.pairs().eq(theirs.pairs()) {
         return Err("it merges in the order of the ids, and these merges go in another order".into());
     }

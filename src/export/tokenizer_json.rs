@@ -139,7 +139,8 @@ fn rereadable(score: f64) -> f64 {
 }
 
 fn bpe_model(tokenizer: &Tokenizer, bpe: &Bpe) -> Attempt<Value> {
-    let (vocab, missing) = (tokenizer.vocab(), bpe.unmatched.rule);
+    let vocab = tokenizer.vocab();
+    let missing = bpe.unmatched.rule;
     if bpe.splits_unused || bpe.whole_piece == WholePiece::RunsOfNewlines {
         return Err("Hugging Face has no rule for unused pieces or for runs of newlines".into());
     }

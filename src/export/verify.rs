@@ -26,7 +26,8 @@ pub(super) fn reopen_and_compare(original: &Tokenizer, draft: &Draft, format: Ex
     let tokens: Vec<_> = tokens.filter_map(|token| String::from_utf8(token.text().into()).ok()).collect();
     let pairs = tokens.chunks(2).map(<[String]>::concat);
     let mut texts = AWKWARD.iter().map(|&text| text.to_owned()).chain(tokens.iter().cloned()).chain(pairs);
-    let (mut ours, mut theirs) = (original.encoder(), reopened.encoder());
+    let mut ours = original.encoder();
+    let mut theirs = reopened.encoder();
     match texts.find(|text| ours.encode(options.input(text)).ok() != theirs.encode(options.input(text)).ok()) {
         Some(text) => Err(format!("opened again, it gives other ids for `{}`", visible_within(text.as_bytes(), 40))),
         None => Ok(()),

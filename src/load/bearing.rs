@@ -1,6 +1,10 @@
 //! What a file or a key of a model can change, if it is there and was not read.
 
-use crate::account::Topic::{self, Chats, Embedding, Ids, Lengths, Markers, SpecialTokens, Stops};
+use super::Problem;
+use crate::account::{
+    Remark,
+    Topic::{self, Chats, Embedding, Ids, Lengths, Markers, SpecialTokens, Stops},
+};
 
 /// Keys of the tokenizer's settings that cannot change a text's ids when they are left unread.
 const HARMLESS_TOKENIZER_KEYS: &str = "_commit_hash _from_auto add_special_tokens backend bos_token_id cache_dir \
@@ -87,4 +91,10 @@ pub(super) fn of_gguf_key(key: &str) -> &'static [Topic] {
         Some(name) if !name.ends_with("_token_id") && !lists(HARMLESS_GGUF_KEYS, name) => &[Ids],
         _ => &[],
     }
+}
+
+/// The remark on a damaged file. `name` is the last part of its `label`.
+pub(super) fn unreadable(label: &str, name: &str, problem: &Problem) -> Remark {
+    let why = format!("{label} cannot be read, and was ignored: {problem}");
+    Remark::unused_file(label).because(why).notable().affecting(of_file(name))
 }

@@ -15,7 +15,7 @@ use crate::{
         normalize::{Form, Normalizer},
         split::{Dialect, Matcher, Splitter, Splitters},
     },
-    text::{Packing, decode_text},
+    text::{ContainerKind, decode_text},
     vocab::{Notation, Shadowed, TokenId, TokenKind, VocabBuilder, notation::char_of_byte},
 };
 use flate2::read::MultiGzDecoder;
@@ -27,7 +27,11 @@ const MERGES_USED: usize = 48_894;
 const SIGNATURE: &[u8] = b"bpe_simple_vocab";
 
 fn unpacked(bytes: &[u8]) -> Box<dyn Read + '_> {
-    if Packing::of(bytes) == Some(Packing::Gzip) { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) }
+    if ContainerKind::of(bytes) == Some(ContainerKind::Gzip) {
+        Box::new(MultiGzDecoder::new(bytes))
+    } else {
+        Box::new(bytes)
+    }
 }
 
 pub(super) fn is_vocab(bytes: &[u8]) -> bool {

@@ -10,7 +10,7 @@ use super::{
 use crate::{
     Tokenizer,
     pipeline::{Format, WeightFolder},
-    text::{Packing, decode_text},
+    text::{ContainerKind, decode_text},
 };
 use std::{
     fs::File,
@@ -31,7 +31,7 @@ pub(super) fn read_file(path: &Path, source: Source<'_>) -> Result<Tokenizer> {
         read_bytes(&read_limited(reader, len)?, &source)?
     };
     let about = &mut tokenizer.about;
-    if source.layout.is_none() && !source.is_from_ollama && about.format != Format::Gguf {
+    if source.folders.is_none() && !source.is_from_ollama && about.format != Format::Gguf {
         let beside =
             source.model_folders().iter().map(|folder| WeightFolder { folder: folder.clone(), is_adapter: false });
         Arc::make_mut(&mut about.claims).weight_folders = beside.collect();
@@ -74,13 +74,13 @@ fn is_json_object(text: &str) -> bool {
 }
 
 fn reject_impostor(bytes: &[u8]) -> Result<()> {
-    let what = match (bytes, Packing::of(bytes)) {
+    let what = match (bytes, ContainerKind::of(bytes)) {
         _ if clip::is_vocab(bytes) => return Ok(()),
-        (_, Some(Packing::Zip)) => {
+        (_, Some(ContainerKind::Zip)) => {
             "this is a zip archive or a PyTorch checkpoint, not a tokenizer; open the model's folder"
         }
-        (_, Some(Packing::Parquet | Packing::Arrow)) => "this is a file of records, not a tokenizer",
-        (_, Some(packing)) => packing.advice(),
+        (_, Some(ContainerKind::Parquet | ContainerKind::Arrow)) => "this is a file of records, not a tokenizer",
+        (_, Some(container)) => container.advice(),
         ([_, _, _, _, 0, 0, 0, 0, b'{', ..], _) if !bytes.starts_with(gguf::MAGIC) => {
             "this is a safetensors file of weights, not a tokenizer; open the model's folder"
         }

@@ -8,6 +8,11 @@ use crate::{
 };
 use std::io;
 
+/// The largest tokenizer file, or GGUF header, that is read.
+pub const MAX_FILE_LEN: u64 = 256 << 20;
+
+pub(super) type Result<T, E = Problem> = std::result::Result<T, E>;
+
 /// A tokenizer that did not open. Its [source](std::error::Error::source) says why.
 #[derive(Debug, thiserror::Error)]
 #[error("cannot open the tokenizer `{name}`")]
@@ -30,9 +35,9 @@ pub enum Problem {
     /// The name is nearly that of this built-in.
     #[error("there is no such built-in or file; did you mean `{0}`?")]
     Misspelled(&'static str),
-    /// A folder holds no file that looks like a tokenizer.
-    #[error("the folder has no tokenizer; expected {}", super::formats::names())]
-    EmptyFolder,
+    /// A folder holds no file of the formats that are listed here.
+    #[error("the folder has no tokenizer; expected {0}")]
+    EmptyFolder(String),
     /// The file is something else, as described here.
     #[error("{0}")]
     NotATokenizer(String),
@@ -45,8 +50,8 @@ pub enum Problem {
     /// The file does not say how to split text, for the reason given here.
     #[error("{0}; give the split pattern with --pattern ({names}, or a regex)", names = crate::pipeline::PATTERN_NAMES.join(", "))]
     NeedsPattern(String),
-    /// The file is larger than [`MAX_FILE_LEN`](super::MAX_FILE_LEN).
-    #[error("it is larger than the limit of {} MiB for a tokenizer", super::MAX_FILE_LEN >> 20)]
+    /// The file is larger than [`MAX_FILE_LEN`].
+    #[error("it is larger than the limit of {} MiB for a tokenizer", MAX_FILE_LEN >> 20)]
     TooLarge,
     /// The vocabulary cannot be used.
     #[error(transparent)]

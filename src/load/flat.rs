@@ -52,7 +52,9 @@ fn read_unfamiliar(entries: &Entries, chosen: Option<LookupUnit>, config: &Confi
             .find_map(|spelling| vocab.id_of_spelling(&spelling))
     };
     let unknown = by_role(&vocab, "unk_token", &["UNK", "OOV", "UNKNOWN"]);
-    unknown.into_iter().for_each(|id| vocab.set_kind(id, TokenKind::Unknown));
+    if let Some(id) = unknown {
+        vocab.set_kind(id, TokenKind::Unknown);
+    }
     // Speech models name a start and an end token, but never add them.
     let is_speech = config.family().is_some_and(|family| family.starts_with("wav2vec2"));
     let word_delimiter = config.token("word_delimiter_token").or(is_speech.then_some("|"));
@@ -88,7 +90,8 @@ fn read_unfamiliar(entries: &Entries, chosen: Option<LookupUnit>, config: &Confi
         tokenizer.decoder = Arc::new(Decoder::Spaced);
     } else if let Some(delimiter) = word_delimiter {
         let replace = |from: &str, with: &str| (Matcher::Literal(from.into()), with.to_owned());
-        let ((space, with_delimiter), (matcher, with)) = (replace(" ", delimiter), replace(delimiter, " "));
+        let (space, with_delimiter) = replace(" ", delimiter);
+        let (matcher, with) = replace(delimiter, " ");
         tokenizer.normalizers = Arc::new([Normalizer::Replace { matcher: space, with: with_delimiter }]);
         tokenizer.decoder = Arc::new(Decoder::Chain(vec![DecodeStep::Replace { matcher, with }]));
     }

@@ -1,19 +1,14 @@
 //! Picks the file that best describes the tokenizer of a model folder.
 
-use super::formats::preference;
+use super::{formats::preference, source::broken_link};
 use std::{
     fs, io,
     path::{Path, PathBuf},
 };
 
-/// What to say of a link that leads nowhere, as all do in a copy of a hub snapshot.
-pub(super) fn broken_link(path: &Path) -> Option<String> {
-    let target = path.read_link().ok().filter(|_| !path.exists())?;
-    Some(format!("it is a link to `{}`, which is not there", target.display()))
-}
-
 pub(super) fn best_file(folder: &Path) -> io::Result<Option<PathBuf>> {
-    let (mut candidates, mut broken) = (Vec::new(), None);
+    let mut candidates = Vec::new();
+    let mut broken = None;
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
         // A GGUF projector has no vocabulary.

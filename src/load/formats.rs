@@ -125,9 +125,11 @@ fn has(keys: &[String], key: &str) -> bool {
 }
 
 fn from_vocab_json(text: &str, source: &Source<'_>) -> Result<Tokenizer> {
-    let (entries, lookup) = (json::flat_entries(text), source.loader.lookup);
+    let entries = json::flat_entries(text);
+    let lookup = source.loader.lookup;
     Config::reject(source, entries.iter().flat_map(|entries| entries.iter().map(|(spelling, _)| spelling)))?;
-    let (entries, partner) = (entries?, merges_txt::partner_of(source.path));
+    let entries = entries?;
+    let partner = merges_txt::partner_of(source.path);
     let names = partner.iter().map(String::as_str).chain(["merges.txt"]).filter(|_| lookup.is_none());
     match names.filter_map(|name| source.sibling(name).transpose()).next().transpose()? {
         Some(merges) => {

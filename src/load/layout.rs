@@ -2,63 +2,30 @@
 
 use super::{
     Loader, Problem, Result, bearing,
-    folder::{best_file, broken_link},
-    hub,
-    settings::{Settings, parse_json},
-    source::read_limited,
+    folder::best_file,
+    formats, hub,
+    modules::{ADAPTER_CONFIG, MODULES, Module},
+    settings::Settings,
+    source::SettingsFolders,
 };
 use crate::{
     account::{Account, Remark, Topic},
     pipeline::{About, Claim, FileKey, Folder, WeightFolder},
 };
-use serde::Deserialize;
 use serde_json::Value;
 use std::{
-    fs::File,
-    io,
-    path::{Component, Path, PathBuf},
+    path::{Path, PathBuf},
     sync::Arc,
 };
 
-/// sentence-transformers lists the parts of a model in this file.
-pub(super) const MODULES: &str = "modules.json";
-pub(super) const ADAPTER_CONFIG: &str = "adapter_config.json";
 const BASE_KEY: &str = "base_model_name_or_path";
 /// An adapter may be made on top of another, and may by mistake name itself.
 const MAX_ADAPTERS: usize = 4;
 
-#[derive(Deserialize)]
-pub(super) struct Module {
-    path: String,
-    #[serde(rename = "type")]
-    class: String,
-}
-
-impl Module {
-    /// The module that takes the text.
-    pub fn first_in(modules: &[u8]) -> Result<Module> {
-        let first = parse_json::<Vec<Module>>(modules)?.into_iter().next();
-        let first = first.ok_or_else(|| Problem::damaged("it lists no module"))?;
-        let is_inside =
-            Path::new(&first.path).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        is_inside.then_some(first).ok_or_else(|| Problem::damaged("its first module lies outside the model's folder"))
-    }
-
-    /// Its subfolder, unless it lies in the model's own folder.
-    pub fn subfolder(&self) -> Option<&str> {
-        Some(self.path.trim_start_matches("./").trim_end_matches('/')).filter(|path| !["", "."].contains(path))
-    }
-}
-
 #[derive(Default)]
 pub(super) struct Layout {
     tokenizer_file: Option<(PathBuf, String)>,
-    /// The folders with the tokenizer's settings. The first that has a file counts.
-    pub tokenizer_folders: Vec<Folder>,
-    /// The same for `config.json` and `generation_config.json`.
-    pub model_folders: Vec<Folder>,
-    /// The folders with the settings of sentence-transformers, if this is one of its models.
-    pub sentence_folders: Vec<Folder>,
+    pub folders: SettingsFolders,
     weight_folders: Vec<WeightFolder>,
     /// Every folder whose files are accounted for.
     listed: Vec<Folder>,
@@ -66,38 +33,6 @@ pub(super) struct Layout {
     unreadable: Vec<Claim<String>>,
     account: Account,
     is_unconfirmed: bool,
-}
-
-impl Folder {
-    pub(super) fn child(&self, name: &str) -> Folder {
-        Folder { path: self.path.join(name), prefix: format!("{}{name}/", self.prefix) }
-    }
-
-    /// What messages call one of its files.
-    pub(crate) fn label(&self, name: &str) -> String {
-        format!("{}{name}", self.prefix)
-    }
-
-    /// The names in it that are not hidden, sorted. That of a folder ends in a slash.
-    pub(super) fn names(&self) -> Vec<String> {
-        let path = if self.path.as_os_str().is_empty() { Path::new(".") } else { &self.path };
-        let name_of = |entry: std::fs::DirEntry| {
-            format!("{}{}", entry.file_name().to_string_lossy(), if entry.path().is_dir() { "/" } else { "" })
-        };
-        let mut names = Vec::from_iter(path.read_dir().into_iter().flatten().flatten().map(name_of));
-        names.retain(|name| !name.starts_with('.'));
-        names.sort();
-        names
-    }
-
-    /// The bytes of one of its files, if it has that.
-    pub(super) fn read(&self, name: &str) -> Option<Result<Vec<u8>>> {
-        let path = self.path.join(name);
-        if let Some(why) = broken_link(&path) {
-            return Some(Err(io::Error::other(why).into()));
-        }
-        path.is_file().then(|| read_limited(File::open(&path)?, None))
-    }
 }
 
 impl Layout {
@@ -118,7 +53,7 @@ impl Layout {
         Err(match (lost_base.and_then(Remark::note), self.unreadable.first()) {
             (Some(why), _) => Problem::NotATokenizer(format!("this adapter has no tokenizer of its own, and {why}")),
             (None, Some(damage)) => Problem::damaged(&damage.value).within(&damage.place.file),
-            (None, None) => Problem::EmptyFolder,
+            (None, None) => Problem::EmptyFolder(formats::names()),
         })
     }
 
@@ -133,15 +68,15 @@ impl Layout {
         let module = layout.read(&root, MODULES, Module::first_in);
         let model = module.as_ref().and_then(Module::subfolder).map_or_else(|| root.clone(), |name| root.child(name));
         if let Some(module) = &module {
-            layout.sentence_folders = vec![model.clone(), root.clone()];
+            layout.folders.sentence = vec![model.clone(), root.clone()];
             layout.account.extend((!module.class.ends_with("Transformer")).then(|| {
                 let why = format!("its first module is {}, which may encode a text in its own way", module.class);
                 Remark::unused_key("type").in_file(root.label(MODULES)).because(why).notable().affecting(&[Topic::Ids])
             }));
         }
         layout.listed = vec![root, model.clone()];
-        layout.model_folders.push(model.clone());
-        layout.tokenizer_folders.push(model.clone());
+        layout.folders.model.push(model.clone());
+        layout.folders.tokenizer.push(model.clone());
 
         let best = best_file(&model.path).map_err(|error| match module.as_ref().and_then(Module::subfolder) {
             Some(name) => Problem::from(error).within(name),
@@ -150,8 +85,8 @@ impl Layout {
         if let Some(file) = best? {
             let name = file.strip_prefix(&model.path).unwrap_or(&file);
             if let Some(nested) = name.parent().and_then(Path::to_str).filter(|nested| !nested.is_empty()) {
-                layout.tokenizer_folders = vec![model.child(nested)];
-                layout.model_folders.insert(0, model.child(nested));
+                layout.folders.tokenizer = vec![model.child(nested)];
+                layout.folders.model.insert(0, model.child(nested));
                 layout.listed.push(model.child(nested));
             }
             layout.tokenizer_file = Some((file.clone(), model.label(&name.to_string_lossy())));
@@ -199,9 +134,9 @@ impl Layout {
     fn inherit(&mut self, base: Layout) {
         if self.tokenizer_file.is_none() {
             self.tokenizer_file = base.tokenizer_file;
-            self.tokenizer_folders.extend(base.tokenizer_folders);
+            self.folders.tokenizer.extend(base.folders.tokenizer);
         }
-        self.model_folders.extend(base.model_folders);
+        self.folders.model.extend(base.folders.model);
         self.weight_folders.extend(base.weight_folders);
         self.files_read.extend(base.files_read);
         self.unreadable.extend(base.unreadable);
@@ -216,7 +151,7 @@ impl Layout {
             Ok(parsed) => return Some(parsed),
             Err(problem) => problem,
         };
-        self.account.add(unreadable(&folder.label(name), name, &problem));
+        self.account.add(bearing::unreadable(&folder.label(name), name, &problem));
         self.unreadable.push(FileKey::whole(&folder.label(name)).claims(problem.to_string()));
         None
     }
@@ -246,10 +181,4 @@ impl Layout {
         claims.weight_folders = self.weight_folders;
         claims.unreadable.extend(self.unreadable);
     }
-}
-
-/// The remark on a damaged file. `name` is the last part of its `label`.
-pub(super) fn unreadable(label: &str, name: &str, problem: &Problem) -> Remark {
-    let why = format!("{label} cannot be read, and was ignored: {problem}");
-    Remark::unused_file(label).because(why).notable().affecting(bearing::of_file(name))
 }

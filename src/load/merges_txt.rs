@@ -73,7 +73,9 @@ pub(super) fn read(entries: &Entries, merges: &str, config: &Config) -> Result<T
     let mut vocab = ranked(vocab, merges).map_err(|problem| problem.within("merges.txt"))?;
 
     let unknown = config.id_of(&vocab, "unk_token", "<unk>").filter(|_| !vocab.is_byte_level());
-    unknown.into_iter().for_each(|id| vocab.set_kind(id, TokenKind::Unknown));
+    if let Some(id) = unknown {
+        vocab.set_kind(id, TokenKind::Unknown);
+    }
     let is_blenderbot = config.family().as_deref() == Some("blenderbot");
     let specials = if is_blenderbot { Style::Roberta } else { style }.specials();
     let mut added = config.declare_added(&mut vocab, specials, Numbering::Counted)?;
@@ -109,7 +111,8 @@ fn note_on_missing_merges(entries: &Entries, merges: &str) -> Option<String> {
     let is_merged = |spelling: &str| {
         !spelling.starts_with(['<', '[']) && spelling.trim_end_matches(WORD_END).chars().nth(1).is_some()
     };
-    let (needed, listed) = (entries.iter().filter(|(spelling, _)| is_merged(spelling)).count(), merges.lines().count());
+    let needed = entries.iter().filter(|(spelling, _)| is_merged(spelling)).count();
+    let listed = merges.lines().count();
     (needed > listed + MAX_ADDED_TOKENS).then(|| {
         format!(
             "the list of merges may be cut short: it has {} for {}",
@@ -197,7 +200,8 @@ impl Style {
     fn stages(self, has_word_ends: bool) -> Result<(Vec<Normalizer>, Vec<Splitter>, Vec<DecodeStep>)> {
         let by = |pattern| vec![Splitter::isolating(Matcher::Known(pattern))];
         let regex = |source| Matcher::regex(source, Dialect::Oniguruma);
-        let (marker, word_ends) = (notation::SPACE_MARKER, DecodeStep::WordSuffix(WORD_END.into()));
+        let marker = notation::SPACE_MARKER;
+        let word_ends = DecodeStep::WordSuffix(WORD_END.into());
         Ok(match self {
             Style::NeoX => (vec![Normalizer::Unicode(Form::Nfc)], by(Known::GPT2), vec![DecodeStep::ByteLevel]),
             Style::Gpt2 | Style::Roberta | Style::Deberta => (Vec::new(), by(Known::GPT2), vec![DecodeStep::ByteLevel]),

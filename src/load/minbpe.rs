@@ -48,7 +48,8 @@ pub(super) fn read(text: &str) -> Result<Tokenizer> {
 
 fn vocab_of<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> Result<Vocab> {
     let mut tokens: Vec<Vec<u8>> = (0..=u8::MAX).map(|byte| vec![byte]).collect();
-    let (mut merges, mut total) = (Vec::new(), 0);
+    let mut merges = Vec::new();
+    let mut total = 0;
     for line in lines {
         let merged = tokens.len() as TokenId;
         let earlier = |id: &str| id.trim().parse().ok().filter(|&id| id < merged);

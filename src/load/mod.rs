@@ -2,6 +2,7 @@
 
 mod bearing;
 mod builtin;
+mod choices;
 mod clip;
 mod config;
 mod detect;
@@ -15,6 +16,7 @@ pub(crate) mod json;
 mod layout;
 mod merges_txt;
 mod minbpe;
+mod modules;
 mod ollama;
 mod ranks;
 mod releases;
@@ -28,24 +30,18 @@ mod vocab_txt;
 mod weights;
 
 pub use builtin::{BuiltIn, built_ins};
+pub use choices::{Download, Loader};
 pub use config::read_chat_template;
-pub use error::{LoadError, Problem};
-pub use hub::{Download, cached_models};
+pub use error::{LoadError, MAX_FILE_LEN, Problem};
+pub use hub::cached_models;
 pub use ollama::ollama_models;
 pub(crate) use weights::{Embedding, embedding_of};
 
-// The paths that these were released under.
-pub use crate::export::{ExportError, ExportFormat, Exported, export};
-
-use crate::{Tokenizer, account::Remark, model::LookupUnit, pipeline::Provenance};
+use crate::{Tokenizer, account::Remark, pipeline::Provenance};
+use error::Result;
 use layout::Layout;
 use source::Source;
 use std::path::Path;
-
-/// The largest tokenizer file, or GGUF header, that is read.
-pub const MAX_FILE_LEN: u64 = 256 << 20;
-
-type Result<T, E = Problem> = std::result::Result<T, E>;
 
 /// Opens a built-in by name, else an existing file or folder, else `ollama:NAME`, an OpenAI model's name or a hub id.
 pub fn open(name: &str) -> Result<Tokenizer, LoadError> {
@@ -58,48 +54,7 @@ pub fn built_in_of_model(name: &str) -> Option<&'static BuiltIn> {
     builtin::of_model(name).filter(|_| !is_path)
 }
 
-/// Opens tokenizers with choices that their files leave open.
-#[derive(Clone, Copy, Default)]
-pub struct Loader<'a> {
-    pattern: Option<&'a str>,
-    lookup: Option<LookupUnit>,
-    strict: bool,
-    trusts_cache: bool,
-    #[cfg_attr(not(feature = "hub"), expect(dead_code, reason = "only a download has progress"))]
-    progress: Option<&'a (dyn Fn(Download<'_>) + Sync)>,
-}
-
-impl<'a> Loader<'a> {
-    /// A loader that makes no choices of its own.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Splits by this [pattern](Tokenizer::with_pattern). An unfamiliar rank file needs one.
-    pub fn pattern(self, pattern: Option<&'a str>) -> Self {
-        Loader { pattern, ..self }
-    }
-
-    /// Reads a flat `vocab.json` this way instead of guessing.
-    pub fn lookup(self, lookup: Option<LookupUnit>) -> Self {
-        Loader { lookup, ..self }
-    }
-
-    /// Refuses a vocabulary that has [faults](crate::vocab::Vocab::faults).
-    pub fn strict(self, strict: bool) -> Self {
-        Loader { strict, ..self }
-    }
-
-    /// Opens a cached hub model without asking the hub. It is then [unconfirmed](crate::pipeline::About::is_unconfirmed).
-    pub fn trust_cache(self, trusts_cache: bool) -> Self {
-        Loader { trusts_cache, ..self }
-    }
-
-    /// Reports on downloads as they run.
-    pub fn on_progress(self, progress: &'a (dyn Fn(Download<'_>) + Sync)) -> Self {
-        Loader { progress: Some(progress), ..self }
-    }
-
+impl Loader<'_> {
     /// Opens a built-in by name, else an existing file or folder, else `ollama:NAME`, an OpenAI model's name or a hub id.
     pub fn open(&self, name: &str) -> Result<Tokenizer, LoadError> {
         self.finish(name, self.resolve(name).map(|tokenizer| self.opened_by(name, tokenizer)))
@@ -157,11 +112,12 @@ impl<'a> Loader<'a> {
 
     fn read_model(&self, layout: Layout) -> Result<Tokenizer> {
         let (file, label) = layout.tokenizer_file()?;
-        let mut tokenizer =
-            detect::read_file(file, Source::in_model(file, &layout, self)).map_err(|problem| match &problem {
+        let mut tokenizer = detect::read_file(file, Source::in_model(file, &layout.folders, self)).map_err(
+            |problem| match &problem {
                 Problem::Within { file: other, .. } if file.with_file_name(other).is_file() => problem,
                 _ => problem.within(label),
-            })?;
+            },
+        )?;
         let is_surprising = label != crate::pipeline::Format::TokenizerJson.name();
         tokenizer.about.account.extend(is_surprising.then(|| Remark::assumed(format!("opened {label}"))));
         layout.account_for_files(&mut tokenizer.about);

@@ -33,7 +33,8 @@ fn parse_line(line: &str, bytes: &mut Vec<u8>) -> Option<TokenId> {
 }
 
 pub(super) fn read(text: &str, loader: &Loader<'_>) -> Result<Tokenizer> {
-    let (mut builder, mut bytes) = (Vocab::byte_level_builder(), Vec::new());
+    let mut builder = Vocab::byte_level_builder();
+    let mut bytes = Vec::new();
     for (number, line) in (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()) {
         let damaged = || {
             format!("line {number} is `{}`, not a token in base64 and its rank", visible_within(line.as_bytes(), 40))

@@ -126,7 +126,8 @@ impl ModelProto {
 pub(super) fn read(proto: ModelProto, config: &Config) -> Result<Tokenizer> {
     let ModelProto { pieces, trainer, normalizer, denormalizer } = proto;
     let lacks_normalizer = normalizer.is_none();
-    let (trainer, spec) = (trainer.unwrap_or_default(), normalizer.unwrap_or_default());
+    let trainer = trainer.unwrap_or_default();
+    let spec = normalizer.unwrap_or_default();
     let vocab = vocab_of(&pieces, &trainer)?;
     let ids_of = |kind| (0..).zip(&pieces).filter(move |(_, piece)| kind_of(piece.piece_type()) == kind);
     let user_defined: Vec<&str> = ids_of(TokenKind::Added).map(|(_, piece)| piece.text.as_str()).collect();
@@ -145,7 +146,8 @@ pub(super) fn read(proto: ModelProto, config: &Config) -> Result<Tokenizer> {
     }
 
     let control = |name: &str| vocab.find(name.as_bytes(), TokenKind::Special).map(|token| token.id());
-    let (bos, eos) = (control(trainer.bos_piece()), control(trainer.eos_piece()));
+    let bos = control(trainer.bos_piece());
+    let eos = control(trainer.eos_piece());
     let adds_bos = config.flag("add_bos_token").unwrap_or(true);
     let adds_eos = config.flag("add_eos_token").unwrap_or(bos.is_none());
 

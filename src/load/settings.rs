@@ -67,11 +67,13 @@ impl Settings {
 
     /// A remark for each key that was not taken. `topics_of` says what the last part of a key can change.
     pub fn unused(&self, topics_of: impl Fn(&str) -> &'static [Topic]) -> Vec<Remark> {
-        let (taken, mut remarks) = (self.taken.borrow(), Vec::new());
+        let taken = self.taken.borrow();
+        let mut remarks = Vec::new();
         let mut objects = vec![(String::new(), &self.values)];
         while let Some((prefix, object)) = objects.pop() {
             for (name, value) in object {
-                let (key, within) = (format!("{prefix}{name}"), format!("{prefix}{name}."));
+                let key = format!("{prefix}{name}");
+                let within = format!("{prefix}{name}.");
                 let is_partly_taken =
                     taken.range(within.clone()..).next().is_some_and(|next| next.starts_with(&within));
                 match value {

@@ -73,7 +73,8 @@ pub(super) fn read(text: &str) -> Result<Tokenizer> {
     for special in special_tokens.unwrap_or_else(implied) {
         *names.get_mut(special.rank as usize).ok_or(VocabError::SpecialOutOfRange(special.rank))? = special.token_str;
     }
-    let (mut builder, mut bytes) = (Vocab::byte_level_builder(), Vec::new());
+    let mut builder = Vocab::byte_level_builder();
+    let mut bytes = Vec::new();
     for (id, name) in (0..).zip(&names) {
         builder.token(id, name.as_bytes(), TokenKind::Special);
     }

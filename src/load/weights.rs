@@ -101,7 +101,8 @@ fn is_embedding(tensor: &str) -> bool {
 }
 
 fn embeddings_in(path: &Path) -> Result<Vec<(String, u64)>> {
-    let (mut file, mut len) = (File::open(path)?, [0; 8]);
+    let mut file = File::open(path)?;
+    let mut len = [0; 8];
     file.read_exact(&mut len).map_err(|_| Problem::damaged("it is cut short"))?;
     let len = u64::from_le_bytes(len);
     if len > MAX_HEADER_LEN {

@@ -36,7 +36,9 @@ impl Filter {
     fn of(hashes: Vec<usize>) -> Self {
         let mut words = vec![0; (hashes.len() * BITS_PER_PLACE / 64).next_power_of_two().clamp(64, MAX_WORDS)];
         let mask = words.len() - 1;
-        hashes.into_iter().for_each(|hash| words[(hash / 64) & mask] |= 1 << (hash % 64));
+        for hash in hashes {
+            words[(hash / 64) & mask] |= 1 << (hash % 64);
+        }
         Filter(words)
     }
 
@@ -61,7 +63,8 @@ fn window(text: &[u8], at: usize) -> u64 {
     match at.checked_sub(LEFT).and_then(|start| text[start..].first_chunk()) {
         Some(bytes) => u64::from_le_bytes(*bytes),
         None => {
-            let (start, end) = (at.saturating_sub(LEFT), text.len().min(at + RIGHT));
+            let start = at.saturating_sub(LEFT);
+            let end = text.len().min(at + RIGHT);
             text[start..end].iter().rev().fold(0, |window, &byte| window << 8 | u64::from(byte))
                 << (8 * (LEFT - (at - start)))
         }
@@ -79,10 +82,12 @@ impl CutPoints {
     pub fn of(vocab: &Vocab) -> CutPoints {
         // The pattern of a byte-level model has cut ASCII already.
         let candidates = if vocab.is_byte_level() { LEAD_BYTES } else { ALL_BUT_LETTERS };
-        let (mut hashes, mut filters_by_bytes) = (<[[Vec<usize>; RIGHT]; LEFT]>::default(), vec![0; 1 << u16::BITS]);
+        let mut hashes = <[[Vec<usize>; RIGHT]; LEFT]>::default();
+        let mut filters_by_bytes = vec![0; 1 << u16::BITS];
         for (key, _) in vocab.model_keys().filter(|(key, _)| !(vocab.is_byte_level() && key.is_ascii())) {
             for at in (1..key.len()).filter(|&at| is_in(candidates, key[at])) {
-                let (left, right) = (at.min(LEFT), (key.len() - at).min(RIGHT));
+                let left = at.min(LEFT);
+                let right = (key.len() - at).min(RIGHT);
                 filters_by_bytes[bytes_at(window(key, at))] |= filter_bit(left, right);
                 hashes[left - 1][right - 1].push(hash_of(window(key, at), left, right));
             }

@@ -69,7 +69,8 @@ fn has_same_list(first: &Vocab, second: &Vocab) -> bool {
 /// The same first symbols, the same merges with the same ties, and the same tokens that are only taken whole.
 fn fire_alike(models: [&Model; 2], orders: [&MergeOrder; 2]) -> bool {
     let [ours, theirs] = [0, 1].map(|side| {
-        let (model, merges) = (models[side], &orders[side].merges);
+        let model = models[side];
+        let merges = &orders[side].merges;
         let mut is_made = vec![false; model.vocab().id_limit() as usize];
         merges.iter().for_each(|(_, merge)| is_made[merge.merged as usize] = true);
         let is_reached = |&(key, id): &(&[u8], TokenId)| {

@@ -168,7 +168,8 @@ impl Model {
     /// Whether the tokens before and after two neighbouring characters are independent, even within
     /// one piece. Only plain merges and character lookups can promise that.
     pub(crate) fn never_joins(&self, before: char, after: char) -> bool {
-        let (before, after) = (before.to_string().into_bytes(), after.to_string().into_bytes());
+        let before = before.to_string().into_bytes();
+        let after = after.to_string().into_bytes();
         let first_symbol = if self.vocab.is_byte_level() { &after[..1] } else { &after[..] };
         let notation = self.vocab.notation();
         let is_plain = match self.algorithm() {

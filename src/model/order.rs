@@ -16,7 +16,8 @@ pub(crate) struct MergeOrder {
 
 impl MergeOrder {
     pub fn of(model: &Model) -> Self {
-        let (mut order, mut scratch) = (MergeOrder { merges: Vec::new(), unreachable: Vec::new() }, Scratch::default());
+        let mut order = MergeOrder { merges: Vec::new(), unreachable: Vec::new() };
+        let mut scratch = Scratch::default();
         for token in model.vocab().tokens() {
             match model.derivation(token, &mut scratch) {
                 Derivation::Merge { rank, halves: [left, right] } => {

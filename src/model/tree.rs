@@ -83,7 +83,8 @@ fn seed_token<'a>(bpe: &'a Bpe, vocab: &Vocab, token: Token<'a>) -> Option<(&'a 
     let word_end = vocab.notation().word_end.as_ref();
     let stem = word_end.and_then(|mark| token.bytes().strip_suffix(mark.as_bytes())).filter(|stem| !stem.is_empty());
     let part = WordPart { starts_word: token.kind() != TokenKind::Continuation, ends_word: stem.is_some() };
-    let (bytes, mut symbols) = (stem.unwrap_or(token.bytes()), Vec::new());
+    let bytes = stem.unwrap_or(token.bytes());
+    let mut symbols = Vec::new();
     bpe.seed(vocab, bytes, part, &mut symbols).ok()?;
     Some((bpe, bytes, symbols))
 }

@@ -39,13 +39,15 @@ impl Trie {
         entries.sort_unstable();
         // The root is taken, but is nobody's child.
         let mut cells = vec![Cell { parent: FREE - 1, ..FREE_CELL }];
-        let (mut pending, mut first_free) = (vec![(0, 0, &entries[..])], 1);
+        let mut pending = vec![(0, 0, &entries[..])];
+        let mut first_free = 1;
         let mut labels = Vec::new();
         while let Some((node, depth, mut below)) = pending.pop() {
             if let Some(((key, id), rest)) = below.split_first()
                 && key.len() == depth
             {
-                (cells[node].id, below) = (*id, rest);
+                cells[node].id = *id;
+                below = rest;
             }
             let branches = || below.chunk_by(|a, b| a.0[depth] == b.0[depth]);
             labels.clear();

@@ -212,7 +212,9 @@ impl Unigram {
         path: &mut Vec<Symbol>,
     ) -> (f64, bool) {
         // `best[i]` is the best path to `base + i`, and the last entry is as far as any path reaches.
-        let (text, mut base, mut lead) = (&piece[part.clone()], 0, f64::INFINITY);
+        let text = &piece[part.clone()];
+        let mut base = 0;
+        let mut lead = f64::INFINITY;
         let mut best = Vec::with_capacity(text.len().min(2 * BLOCK_LEN) + 1);
         best.push(Best { score: sum, ..UNREACHED });
         for next_char in char_ranges(text) {
@@ -221,7 +223,8 @@ impl Unigram {
                 // Every path passes through here, so all before it is settled.
                 lead = lead.min(trace_back(&best, part.start + base, path));
                 best.drain(..at);
-                (base, at) = (next_char.start, 0);
+                base = next_char.start;
+                at = 0;
             }
             if self.precision == Precision::Single && best[at].score.abs() > REBASE_BEYOND {
                 let offset = best[at].score;
@@ -256,7 +259,9 @@ impl Best {
 
 /// Appends the path that reaches the end of `best`, and gives the smallest lead on it.
 fn trace_back(best: &[Best], base: usize, path: &mut Vec<Symbol>) -> f64 {
-    let (first, mut end, mut lead) = (path.len(), best.len() - 1, f64::INFINITY);
+    let first = path.len();
+    let mut end = best.len() - 1;
+    let mut lead = f64::INFINITY;
     while end > 0 {
         let start = end - best[end].len as usize;
         path.push(Symbol::new(base + start..base + end, best[end].id));

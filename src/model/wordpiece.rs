@@ -45,10 +45,12 @@ impl WordPiece {
 
     /// Appends longest prefixes while there are any, and returns how far they reach.
     pub fn take_prefixes(&self, word: &[u8], tokens: &mut Vec<Symbol>) -> usize {
-        let (mut at, mut root) = (0, Some(Trie::ROOT));
+        let mut at = 0;
+        let mut root = Some(Trie::ROOT);
         while let Some((len, id)) = root.and_then(|root| self.trie.prefixes(root, &word[at..]).last()) {
             tokens.push(Symbol::new(at..at + len, id));
-            (at, root) = (at + len, self.continuations);
+            at = at + len;
+            root = self.continuations;
         }
         at
     }

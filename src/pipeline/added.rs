@@ -97,7 +97,8 @@ pub(crate) struct AddedTokens {
 
 impl AddedTokens {
     pub fn new(tokens: Vec<AddedToken>, matching: Matching, normalizers: &[Normalizer]) -> Result<Self, EncodeError> {
-        let (mut needles, mut respelled) = (Vec::new(), Vec::new());
+        let mut needles = Vec::new();
+        let mut respelled = Vec::new();
         for (index, token) in tokens.iter().enumerate() {
             let content = View::original(&token.content, false);
             let rewritten = if token.normalized { normalize::apply(normalizers, content)? } else { None };
@@ -118,7 +119,8 @@ impl AddedTokens {
     pub fn with(&self, token: AddedToken) -> Self {
         let needles = self.needles.iter().cloned().chain([token.content.clone()]).collect();
         let tokens = self.tokens.iter().cloned().chain([token]).collect();
-        let (respelled, language_codes) = (self.respelled.clone(), self.language_codes.clone());
+        let respelled = self.respelled.clone();
+        let language_codes = self.language_codes.clone();
         let AddedTokens { matching, splits_special, .. } = *self;
         AddedTokens { tokens, needles, respelled, matching, splits_special, language_codes, ..Self::default() }
     }
@@ -235,7 +237,8 @@ impl AddedTokens {
         tokens.sort_by_key(|token| Reverse(token.content.len()));
 
         let is_space = |c: char| c.is_ascii_whitespace() || c == '\x0B';
-        let (mut matches, mut free) = (Vec::new(), Vec::from([Range { start: 0, end: text.len() }]));
+        let mut matches = Vec::new();
+        let mut free = Vec::from([Range { start: 0, end: text.len() }]);
         for token in tokens {
             let finder = memchr::memmem::Finder::new(&token.content);
             for mut room in std::mem::take(&mut free) {
@@ -304,7 +307,8 @@ impl AddedToken {
         room: Range<usize>,
         is_space: fn(char) -> bool,
     ) -> Range<usize> {
-        let (before, after) = (&text[room.start..found.start], &text[found.end..room.end]);
+        let before = &text[room.start..found.start];
+        let after = &text[found.end..room.end];
         let start = if self.lstrip { room.start + before.trim_end_matches(is_space).len() } else { found.start };
         let end = if self.rstrip { room.end - after.trim_start_matches(is_space).len() } else { found.end };
         start..end

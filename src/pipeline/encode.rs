@@ -84,7 +84,8 @@ impl<'t> Encoder<'t> {
 
     /// The ids of a text, with the place and type id of each.
     pub fn encode_with_spans<'a>(&mut self, input: impl Into<Input<'a>>) -> Result<Encoding, EncodeError> {
-        let (tokenizer, input) = (self.tokenizer, input.into());
+        let tokenizer = self.tokenizer;
+        let input = input.into();
         // Short texts would spend much of their time growing four vectors.
         let encoding = Encoding::with_capacity(input.text.len().min(1 << 10) / 3);
         let mut sink = SpanSink { encoder: self, encoding, role: Role::Text, type_id: 0 };
@@ -120,7 +121,8 @@ impl Encoding {
 
 impl Sink for SpanSink<'_, '_> {
     fn begin(&mut self, role: Role, type_id: u32) {
-        (self.role, self.type_id) = (role, type_id);
+        self.role = role;
+        self.type_id = type_id;
     }
 
     fn inserted(&mut self, id: TokenId) {
@@ -132,7 +134,8 @@ impl Sink for SpanSink<'_, '_> {
     }
 
     fn piece(&mut self, bytes: &[u8], origin: Origin<'_>) -> Result<(), EncodeError> {
-        let (Encoder { tokenizer, memory, pieces }, key) = (&mut *self.encoder, PieceCache::key(bytes));
+        let Encoder { tokenizer, memory, pieces } = &mut *self.encoder;
+        let key = PieceCache::key(bytes);
         let mut push =
             |token: &Symbol| self.encoding.push(token.id, origin.source(token.range()), self.role, self.type_id);
         if let Some(tokens) = key.and_then(|key| pieces.get(key)) {
@@ -140,7 +143,9 @@ impl Sink for SpanSink<'_, '_> {
             return Ok(());
         }
         tokenizer.model.tokenize(bytes, &mut memory.scratch, &mut memory.tokens)?;
-        key.into_iter().for_each(|key| pieces.insert(key, &memory.tokens));
+        if let Some(key) = key {
+            pieces.insert(key, &memory.tokens);
+        }
         memory.tokens.iter().for_each(&mut push);
         Ok(())
     }

@@ -67,7 +67,8 @@ impl LiveEncoding {
         };
         let shift = (new_end as u32).wrapping_sub(old.end as u32);
         for token in &mut self.0[last..] {
-            (token.start, token.end) = (token.start.wrapping_add(shift), token.end.wrapping_add(shift));
+            token.start = token.start.wrapping_add(shift);
+            token.end = token.end.wrapping_add(shift);
         }
         self.0.splice(first..last, tokens.unwrap_or_default());
         is_exact
@@ -102,8 +103,10 @@ impl LiveEncoding {
 
 /// The nearest cuts around an edit that are too far from it to have been affected.
 fn around(tokenizer: &Tokenizer, text: &str, edit: Range<usize>) -> Option<Range<usize>> {
-    let (margin, reach) = (tokenizer.cut_margin() + 4, MAX_REDONE_LEN / 2);
-    let (before, after) = (edit.start.saturating_sub(margin), edit.end + margin);
+    let margin = tokenizer.cut_margin() + 4;
+    let reach = MAX_REDONE_LEN / 2;
+    let before = edit.start.saturating_sub(margin);
+    let after = edit.end + margin;
     let start = tokenizer.find_cut(text, (before.saturating_sub(reach)..before).rev()).unwrap_or(0);
     let end = tokenizer.find_cut(text, after..text.len().min(after + reach)).unwrap_or(text.len());
     (end - start <= MAX_REDONE_LEN).then_some(start..end)
@@ -127,7 +130,9 @@ mod tests {
             parts in vec(prop_oneof![4 => awkward_text().boxed(), 1 => "<\\|endoftext\\|>|\\[SEP\\]".boxed()], 30),
             edits in vec((0..1000_usize, 0..20_usize, awkward_text()), 6),
         ) {
-            let (tokenizer, options, mut text) = (crate::load::open(name).unwrap(), Options::default(), parts.concat());
+            let tokenizer = crate::load::open(name).unwrap();
+            let options = Options::default();
+            let mut text = parts.concat();
             let mut live = LiveEncoding::new(&tokenizer, options, &text).unwrap();
             for (at, len, insertion) in edits {
                 let old = floor_char(&text, at)..floor_char(&text, at + len);
@@ -140,7 +145,8 @@ mod tests {
 
     #[test]
     fn a_long_text_is_redone_only_near_the_edit_if_it_can_be_cut() {
-        let (tokenizer, options) = (crate::load::open("cl100k").unwrap(), Options::default());
+        let tokenizer = crate::load::open("cl100k").unwrap();
+        let options = Options::default();
         for (unit, can_be_cut) in [("word ", true), ("words", false)] {
             let mut text = unit.repeat(20_000);
             let mut live = LiveEncoding::new(&tokenizer, options, &text).unwrap();

@@ -13,7 +13,7 @@ mod offsets;
 mod piece_cache;
 mod roles;
 mod run;
-mod special_ids;
+
 pub(crate) mod split;
 mod stages;
 mod stored_length;

@@ -29,11 +29,13 @@ impl Tokenizer {
         let texts = [text, pair.unwrap_or("")];
         let mut offsets = texts.map(CharOffsets::new);
         for ((span, &role), &id) in encoding.spans.iter_mut().zip(&encoding.roles).zip(&encoding.ids) {
-            let (side, bytes) = (usize::from(role == Role::Pair), span.clone());
+            let side = usize::from(role == Role::Pair);
+            let bytes = span.clone();
             *span = offsets[side].of(&bytes);
             if let Some((trimming, token)) = self.offset_trimming.zip(self.vocab().token(id)) {
                 // An added token is spelled as it was found, with any whitespace that it took along.
-                let (spelling, found) = (token.spelling(), texts[side].get(bytes));
+                let spelling = token.spelling();
+                let found = texts[side].get(bytes);
                 trimming.apply(span, found.filter(|found| found.contains(&*spelling)).unwrap_or(&spelling));
             }
         }

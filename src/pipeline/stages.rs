@@ -113,7 +113,8 @@ impl StageSink<'_> {
 
 impl Sink for StageSink<'_> {
     fn begin(&mut self, role: Role, type_id: u32) {
-        (self.role, self.type_id) = (role, type_id);
+        self.role = role;
+        self.type_id = type_id;
     }
 
     fn inserted(&mut self, id: TokenId) {

@@ -106,8 +106,8 @@ impl Exercise {
         let recipe =
             Recipe::default().pattern("whitespace")?.counts(true).alphabet(Alphabet::Seen).ties(Ties::FirstSeen);
         let mut trainer = recipe.end_of_word(end).start(&list)?;
-        let (before, start) =
-            (trainer.token_count() as usize, Vec::from_iter(trainer.words().map(|word| spelled(&trainer, word.ids))));
+        let before = trainer.token_count() as usize;
+        let start = Vec::from_iter(trainer.words().map(|word| spelled(&trainer, word.ids)));
         let mut steps = String::new();
         for number in 1..=MERGES {
             let (verdict, Some(merge)) = (trainer.verdict(), trainer.merge()) else { break };

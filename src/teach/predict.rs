@@ -62,7 +62,8 @@ pub fn predict_walk(walk: &Stepper) -> Vec<Choice> {
 }
 
 fn can_join(walk: &Stepper, left: &Span, right: &Span) -> bool {
-    let (model, symbol) = (walk.model(), |span: &Span| Symbol::new(span.at.clone(), span.id.unwrap_or(Symbol::NO_ID)));
+    let model = walk.model();
+    let symbol = |span: &Span| Symbol::new(span.at.clone(), span.id.unwrap_or(Symbol::NO_ID));
     let join = |bpe: &Bpe| bpe.join(model.vocab(), walk.text(), symbol(left), symbol(right));
     left.piece == right.piece && model.as_bpe().and_then(join).is_some()
 }
@@ -70,10 +71,12 @@ fn can_join(walk: &Stepper, left: &Span, right: &Span) -> bool {
 /// The pairs to choose from before a trainer's next merge, in the order of their bytes. The
 /// winner is right, and so is a pair that ties with it. There are none if no pair is left.
 pub fn predict_training(trainer: &Trainer) -> Vec<Choice> {
-    let (ranking, verdict) = (trainer.ranking(OFFERED_PLACES[MAX_CHOICES - 1] + 1), trainer.verdict());
+    let ranking = trainer.ranking(OFFERED_PLACES[MAX_CHOICES - 1] + 1);
+    let verdict = trainer.verdict();
     let choice = |place: usize| {
         let pair = ranking.get(place)?;
-        let (own, count) = (trainer.quote_pair(pair.left, pair.right), times(pair.count));
+        let own = trainer.quote_pair(pair.left, pair.right);
+        let count = times(pair.count);
         // The verdict already names the runner-up.
         let is_right = pair.count == ranking[0].count;
         let explanation = match place {

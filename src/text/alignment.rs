@@ -162,7 +162,8 @@ mod tests {
 
     #[test]
     fn a_copy_of_a_copy_points_into_the_original() {
-        let (first, mut second) = (with_markers(), Alignment::default());
+        let first = with_markers();
+        let mut second = Alignment::default();
         second.push_copy(Origin::through(&first).advanced(3), 1..5);
         assert_eq!([0..1, 3..4].map(|range| second.source(range)), [1..2, 2..3]);
     }

@@ -1,6 +1,6 @@
 //! Turns a file's bytes into text, by its byte order mark or a named encoding.
 
-use super::{Packing, unpack::Unpacked};
+use super::{ContainerKind, unpack::Unpacked};
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 use std::{borrow::Cow, io, io::Read, ops::Range, str::FromStr};
 
@@ -172,7 +172,8 @@ impl<R: Read> TextReader<R> {
         self.holds_nul |= memchr::memchr(0, self.decoded.as_bytes()).is_some();
         let DecoderResult::Malformed(bad, after) = result else { return Ok(()) };
         self.finished = true;
-        let (encoding, unread) = (decoder.encoding(), &bytes[read..]);
+        let encoding = decoder.encoding();
+        let unread = &bytes[read..];
         Err(if self.holds_nul || (encoding.is_ascii_compatible() && unread.contains(&0)) {
             TextError::Binary(encoding.name())
         } else {
@@ -186,7 +187,8 @@ impl<R: Read> TextReader<R> {
         if std::mem::replace(&mut self.finished, true) {
             return Ok(None);
         }
-        let (mut block, wanted) = (0..0, if self.decoder.is_none() { "\u{FEFF}".len() } else { 1 });
+        let mut block = 0..0;
+        let wanted = if self.decoder.is_none() { "\u{FEFF}".len() } else { 1 };
         while block.end < wanted {
             match self.source.read(&mut self.block[block.end..]) {
                 Ok(0) => break,
@@ -198,8 +200,8 @@ impl<R: Read> TextReader<R> {
         self.offset += block.end;
         if self.decoder.is_none() {
             let start = &self.block[block.clone()];
-            if let Some(packing) = Packing::of(start) {
-                return Err(TextError::Packed(packing.advice()));
+            if let Some(container) = ContainerKind::of(start) {
+                return Err(TextError::Packed(container.advice()));
             }
             let named = self.options.charset.map_or(UTF_8, |charset| charset.0);
             let (encoding, mark_len) = Encoding::for_bom(start).unwrap_or((named, 0));

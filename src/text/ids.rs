@@ -109,7 +109,8 @@ impl FromStr for IdList {
     type Err = IdListError;
 
     fn from_str(text: &str) -> Result<Self, IdListError> {
-        let (mut list, values) = (IdList::default(), id_values(text));
+        let mut list = IdList::default();
+        let values = id_values(text);
         if values.is_empty() && text.contains(" -> '") && LISTED.is_match(text) {
             let mut words = LISTED.captures_iter(text).filter_map(|line| line.get(1).or(line.get(2)));
             return words.try_for_each(|word| list.push(text, word.range())).map(|()| list);

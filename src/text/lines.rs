@@ -146,7 +146,9 @@ impl<R: Read> Lines<R> {
     }
 
     fn next_range(&mut self) -> Option<(usize, Result<Range<usize>, TextError>)> {
-        let (number, mut searched, mut failure) = (self.number, 0, None);
+        let number = self.number;
+        let mut searched = 0;
+        let mut failure = None;
         let len = loop {
             if self.follows_return && self.rest().starts_with(b"\n") {
                 self.take_bytes(1);

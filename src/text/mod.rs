@@ -41,7 +41,7 @@ pub use offsets::CharOffsets;
 pub(crate) use places::{Places, lowest_bits, set_bits};
 pub use sentence::Sentence;
 pub(crate) use sentence::{list, quote};
-pub(crate) use signature::Packing;
+pub(crate) use signature::ContainerKind;
 pub(crate) use simd::{BLOCK_LEN, ByteRange, accelerated, bytes_in, is_in, prefetch};
 #[doc(hidden)]
 pub use spans::as_pairs;

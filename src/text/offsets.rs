@@ -26,7 +26,8 @@ impl<'t> CharOffsets<'t> {
     fn chars_before(&mut self, at: usize) -> usize {
         let at = at.min(self.text.len());
         let between = self.text[self.at.min(at)..self.at.max(at)].iter().filter(|&&byte| starts_char(byte)).count();
-        (self.chars, self.at) = (if at < self.at { self.chars - between } else { self.chars + between }, at);
+        self.chars = if at < self.at { self.chars - between } else { self.chars + between };
+        self.at = at;
         self.chars
     }
 }

@@ -2,7 +2,7 @@
 
 /// A format that holds text, but is not text itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Packing {
+pub(crate) enum ContainerKind {
     Gzip,
     Zstd,
     /// xz, bzip2 or LZ4.
@@ -13,19 +13,21 @@ pub(crate) enum Packing {
     Arrow,
 }
 
-impl Packing {
-    pub fn of(start: &[u8]) -> Option<Packing> {
+impl ContainerKind {
+    pub fn of(start: &[u8]) -> Option<ContainerKind> {
         Some(match start {
-            [0x1F, 0x8B, ..] => Packing::Gzip,
+            [0x1F, 0x8B, ..] => ContainerKind::Gzip,
             // pzstd starts with a skippable frame.
-            [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Packing::Zstd,
+            [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => ContainerKind::Zstd,
             [0xFD, b'7', b'z', b'X', b'Z', ..]
             | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', b'&', ..]
-            | [0x04, 0x22, 0x4D, 0x18, ..] => Packing::OtherCompression,
-            [b'P', b'K', 3, 4, ..] => Packing::Zip,
-            [b'P', b'A', b'R', b'1', 0x15, ..] => Packing::Parquet,
-            [b'A', b'R', b'R', b'O', b'W', b'1', 0, 0, ..] | [0xFF, 0xFF, 0xFF, 0xFF, _, _, _, 0, ..] => Packing::Arrow,
-            _ if matches!(start.get(257..263), Some(b"ustar\0" | b"ustar ")) => Packing::Tar,
+            | [0x04, 0x22, 0x4D, 0x18, ..] => ContainerKind::OtherCompression,
+            [b'P', b'K', 3, 4, ..] => ContainerKind::Zip,
+            [b'P', b'A', b'R', b'1', 0x15, ..] => ContainerKind::Parquet,
+            [b'A', b'R', b'R', b'O', b'W', b'1', 0, 0, ..] | [0xFF, 0xFF, 0xFF, 0xFF, _, _, _, 0, ..] => {
+                ContainerKind::Arrow
+            }
+            _ if matches!(start.get(257..263), Some(b"ustar\0" | b"ustar ")) => ContainerKind::Tar,
             _ => return None,
         })
     }
@@ -33,11 +35,13 @@ impl Packing {
     /// Why such a file is not read where text is wanted, and what to do about it.
     pub fn advice(self) -> &'static str {
         match self {
-            Packing::Gzip | Packing::Zstd | Packing::OtherCompression => "it is compressed; unpack it first",
-            Packing::Zip => "it is compressed as a zip; unpack it first, or save a spreadsheet as CSV",
-            Packing::Tar => "it is a tar archive; unpack it first",
-            Packing::Parquet => "it is Parquet, which holds records and not one text",
-            Packing::Arrow => "it is an Arrow file; save it as Parquet or JSON Lines first",
+            ContainerKind::Gzip | ContainerKind::Zstd | ContainerKind::OtherCompression => {
+                "it is compressed; unpack it first"
+            }
+            ContainerKind::Zip => "it is compressed as a zip; unpack it first, or save a spreadsheet as CSV",
+            ContainerKind::Tar => "it is a tar archive; unpack it first",
+            ContainerKind::Parquet => "it is Parquet, which holds records and not one text",
+            ContainerKind::Arrow => "it is an Arrow file; save it as Parquet or JSON Lines first",
         }
     }
 }

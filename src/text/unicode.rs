@@ -58,7 +58,8 @@ mod tests {
 
     #[test]
     fn letters_are_those_of_unicode_16() {
-        let (garay_16, sidetic_17) = ('\u{10D50}', '\u{10940}');
+        let garay_16 = '\u{10D50}';
+        let sidetic_17 = '\u{10940}';
         assert!(class_of(garay_16).has(Class::LETTER));
         assert!(!class_of(garay_16).has(Class::IN_UNICODE_15));
         assert_eq!(class_of(sidetic_17), Class::NONE);

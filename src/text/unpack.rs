@@ -1,6 +1,6 @@
 //! gzip and zstd around a stream, told by its first bytes.
 
-use super::Packing;
+use super::ContainerKind;
 use flate2::read::MultiGzDecoder;
 use std::io::{self, BufReader, Chain, Cursor, Read};
 
@@ -13,8 +13,9 @@ const MAX_WINDOW_LOG: u32 = 31;
 pub(crate) type Peeked<R> = Chain<Cursor<Vec<u8>>, R>;
 
 /// What `source` is packed as, and all of it. A live pipe is not waited on past its first line.
-pub(crate) fn peek<R: Read>(mut source: R) -> io::Result<(Option<Packing>, Peeked<R>)> {
-    let (mut start, mut len) = (vec![0; 1 << 16], 0);
+pub(crate) fn peek<R: Read>(mut source: R) -> io::Result<(Option<ContainerKind>, Peeked<R>)> {
+    let mut start = vec![0; 1 << 16];
+    let mut len = 0;
     while len < SIGNATURE_LEN && !start[..len].contains(&b'\n') {
         match source.read(&mut start[len..]) {
             Ok(0) => break,
@@ -24,7 +25,7 @@ pub(crate) fn peek<R: Read>(mut source: R) -> io::Result<(Option<Packing>, Peeke
         }
     }
     start.truncate(len);
-    Ok((Packing::of(&start), Cursor::new(start).chain(source)))
+    Ok((ContainerKind::of(&start), Cursor::new(start).chain(source)))
 }
 
 /// The contents of a stream that may be compressed, through all its members or frames.
@@ -38,8 +39,8 @@ pub(super) enum Unpacked<R> {
 impl<R: Read> Unpacked<R> {
     fn open(source: R) -> io::Result<Self> {
         Ok(match peek(source)? {
-            (Some(Packing::Gzip), source) => Unpacked::Gzip(Box::new(MultiGzDecoder::new(source))),
-            (Some(Packing::Zstd), source) => {
+            (Some(ContainerKind::Gzip), source) => Unpacked::Gzip(Box::new(MultiGzDecoder::new(source))),
+            (Some(ContainerKind::Zstd), source) => {
                 let mut decoder = zstd::Decoder::new(source)?;
                 decoder.window_log_max(MAX_WINDOW_LOG.min(usize::BITS - 2))?;
                 Unpacked::Zstd(decoder)
@@ -90,7 +91,8 @@ mod tests {
     #[test]
     fn every_member_is_read_and_a_cut_one_is_an_error() {
         for pack in [gzip, zstd] {
-            let (first, packed) = (pack("one, ").len(), [pack("one, "), pack("two")].concat());
+            let first = pack("one, ").len();
+            let packed = [pack("one, "), pack("two")].concat();
             let read = |len: usize| io::read_to_string(Unpacked::Unread(Some(&packed[..len])));
             assert_eq!(read(packed.len()).unwrap(), "one, two");
             for len in (4..packed.len()).filter(|&len| len != first) {

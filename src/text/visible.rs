@@ -45,7 +45,8 @@ impl Glyph<'_> {
 pub fn glyphs(bytes: &[u8]) -> impl Iterator<Item = Glyph<'_>> {
     let mut next_chunk = 0;
     bytes.utf8_chunks().flat_map(move |chunk| {
-        let (start, broken) = (next_chunk, next_chunk + chunk.valid().len());
+        let start = next_chunk;
+        let broken = next_chunk + chunk.valid().len();
         next_chunk = broken + chunk.invalid().len();
         let whole = chunk.valid().grapheme_indices(true);
         let partial = chunk.invalid().iter().zip(broken..).map(|(byte, at)| Glyph {
@@ -74,7 +75,8 @@ pub(super) fn push_visible_within(text: &mut String, bytes: &[u8], columns: usiz
         return text.extend(bytes.iter().map(|&byte| if byte == b' ' { '·' } else { char::from(byte) }));
     }
     let enough = bytes.len().min(columns.saturating_add(2).saturating_mul(4 * MAX_CHARS_PER_GLYPH));
-    let (mut width, mut fits_with_ellipsis) = (0, text.len());
+    let mut width = 0;
+    let mut fits_with_ellipsis = text.len();
     for glyph in glyphs(&bytes[..enough]) {
         width += glyph.width();
         if width > columns {

@@ -79,7 +79,8 @@ impl Base {
         more_tokens: &[Box<[u8]>],
         more_merges: impl Iterator<Item = ListedMerge>,
     ) -> Result<Tokenizer, TrainError> {
-        let (Base(base), old) = (self, self.0.vocab());
+        let Base(base) = self;
+        let old = self.0.vocab();
         let (Some(bpe), Some(Merges::Listed(list))) = (base.model.as_bpe(), old.merges()) else {
             return Err(TrainError::UnsuitableBase("it has no list of merges".into()));
         };

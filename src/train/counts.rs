@@ -49,7 +49,8 @@ fn count_first(line: &str) -> Option<Entry<'_>> {
         return Some(Entry::Clear(word.trim_start(), count));
     }
     let (count, word) = line.trim().split_once(char::is_whitespace)?;
-    let (count, word) = (number(count)?, word.trim_start());
+    let count = number(count)?;
+    let word = word.trim_start();
     let starts_with_thousands =
         word.split_once(char::is_whitespace).is_some_and(|(first, _)| first.len() == 3 && is_digits(first));
     Some(if starts_with_thousands { Entry::Ambiguous } else { Entry::Clear(word, count) })

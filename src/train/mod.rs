@@ -36,6 +36,3 @@ pub use samples::{Sample, samples};
 pub use trainer::{Merge, NewToken, PairCount, Trainer, Word};
 pub(crate) use verdict::times;
 pub(crate) use words::stable_hash;
-
-// The paths that these were released under.
-pub use crate::teach::{Choice, lesson, predict_training, predict_walk, slides};

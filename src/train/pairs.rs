@@ -83,8 +83,8 @@ impl Pairs {
         can_undo: bool,
         mut seed: impl FnMut(W, &mut Vec<TokenId>),
     ) -> Self {
-        let (mut pairs, mut ids) =
-            (Pairs { first_id, history: can_undo.then(Default::default), ..Pairs::default() }, Vec::new());
+        let mut pairs = Pairs { first_id, history: can_undo.then(Default::default), ..Pairs::default() };
+        let mut ids = Vec::new();
         for (word, count) in words {
             ids.clear();
             seed(word, &mut ids);
@@ -96,7 +96,8 @@ impl Pairs {
     }
 
     fn push_word(&mut self, ids: &[TokenId], count: u64) {
-        let (first, before) = (self.cells.len() as u32, self.words.len() as u32);
+        let first = self.cells.len() as u32;
+        let before = self.words.len() as u32;
         if ids.is_empty() {
             return;
         }
@@ -188,11 +189,13 @@ impl Pairs {
 
     /// Makes the next id of a pair, from left to right. Returns the pairs that this brings about.
     pub fn join(&mut self, pair: PairIndex) -> Range<PairIndex> {
-        let (first_new_pair, first_new_place) = (self.pairs.len(), self.places.len());
+        let first_new_pair = self.pairs.len();
+        let first_new_place = self.places.len();
         if let Some((joins, sites)) = &mut self.history {
             joins.push(Join { pair, first_site: sites.len(), first_new_pair, first_new_place });
         }
-        let (Pair { ids, places, .. }, mut changed) = (self.pairs[pair as usize].clone(), Vec::new());
+        let Pair { ids, places, .. } = self.pairs[pair as usize].clone();
+        let mut changed = Vec::new();
         let id = self.skip_id(ids);
         for place in places {
             let at = self.places[place as usize];
@@ -217,13 +220,19 @@ impl Pairs {
 
     /// Returns the cell of the token before.
     fn join_at(&mut self, left: u32, id: TokenId) -> Option<u32> {
-        let (weight, right) = (self.words[self.word_at(left)].1, left + self.length(self.id(left)));
-        let (previous, following) = (self.previous(left), self.next(right));
+        let weight = self.words[self.word_at(left)].1;
+        let right = left + self.length(self.id(left));
+        let previous = self.previous(left);
+        let following = self.next(right);
         let [before, _, after] = [previous, Some(left), Some(right)].map(|at| self.end_pair(at, weight));
         self.history.iter_mut().for_each(|(_, sites)| sites.push(Site { left, before, after }));
         self.set_ends(left, id, [id; 2]);
-        previous.into_iter().for_each(|at| self.start_pair(at, [self.id(at), id], weight));
-        following.into_iter().for_each(|at| self.start_pair(left, [id, self.id(at)], weight));
+        if let Some(at) = previous {
+            self.start_pair(at, [self.id(at), id], weight);
+        }
+        if let Some(at) = following {
+            self.start_pair(left, [id, self.id(at)], weight);
+        }
         self.token_count -= weight;
         previous
     }
@@ -237,7 +246,8 @@ impl Pairs {
     fn drop_stale_places(&mut self) {
         let mut end = 0;
         for (index, pair) in (0..).zip(&mut self.pairs) {
-            let (start, old) = (end, if pair.count > 0 { pair.places.clone() } else { 0..0 });
+            let start = end;
+            let old = if pair.count > 0 { pair.places.clone() } else { 0..0 };
             for place in old {
                 let at = self.places[place as usize];
                 self.places[end as usize] = at;
@@ -252,9 +262,11 @@ impl Pairs {
     pub fn unjoin(&mut self) -> Option<Vec<PairIndex>> {
         let (joins, sites) = self.history.as_mut()?;
         let Join { pair, first_site, first_new_pair, first_new_place } = joins.pop()?;
-        let (ids, mut restored) = (self.pairs[pair as usize].ids, vec![pair]);
+        let ids = self.pairs[pair as usize].ids;
+        let mut restored = vec![pair];
         for Site { left, before, after } in sites.split_off(first_site).into_iter().rev() {
-            let (weight, right) = (self.words[self.word_at(left)].1, left + self.length(ids[0]));
+            let weight = self.words[self.word_at(left)].1;
+            let right = left + self.length(ids[0]);
             self.set_ends(left, self.id(left), ids);
             for (at, old) in [(self.previous(left), before), (Some(left), pair), (Some(right), after)] {
                 self.end_pair(at, weight);

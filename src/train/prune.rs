@@ -29,7 +29,8 @@ pub struct Pruned {
 /// Brings `base` down to `size` tokens. Bytes, special and added tokens stay, and so do characters that have no fallback.
 pub fn prune(base: &Tokenizer, size: usize, corpus: &Corpus, notify: impl FnMut(Notice)) -> Result<Pruned, TrainError> {
     let base = Base::of(base)?;
-    let (vocab, lineage) = (base.0.vocab(), Lineage::of(&base.0.model));
+    let vocab = base.0.vocab();
+    let lineage = Lineage::of(&base.0.model);
     let has_fallback = (0..=255).all(|byte| vocab.fallback_id(byte).is_some());
     let in_template = Vec::from_iter(base.0.template.tokens());
     let may_go = |token: &Token<'_>| {
@@ -46,8 +47,9 @@ pub fn prune(base: &Tokenizer, size: usize, corpus: &Corpus, notify: impl FnMut(
     let words = WordCounts::of_corpus(&Recipe::default().extending(&base.0, 0)?, corpus, notify)?;
     let words = Some(words).filter(|words| words.read > 0).ok_or(TrainError::EmptyCorpus)?.into_list();
     let uses_under = |base: &Base| {
-        let (mut uses, mut scratch, mut ids) =
-            (vec![0; base.0.vocab().id_limit() as usize], Default::default(), Vec::new());
+        let mut uses = vec![0; base.0.vocab().id_limit() as usize];
+        let mut scratch = Default::default();
+        let mut ids = Vec::new();
         for (word, count) in words.iter() {
             base.encode(word, &mut scratch, &mut ids);
             ids.drain(..).for_each(|id| uses[id as usize] += count);
@@ -56,7 +58,8 @@ pub fn prune(base: &Tokenizer, size: usize, corpus: &Corpus, notify: impl FnMut(
     };
 
     let mut uses: Vec<u64> = uses_under(&base);
-    let (tokens_before, mut is_kept) = (uses.iter().sum(), vec![true; uses.len()]);
+    let tokens_before = uses.iter().sum();
+    let mut is_kept = vec![true; uses.len()];
     let halves = |id| lineage.merge_of(id).into_iter().flat_map(|rule| rule.halves).flatten();
     let mut needed_by = vec![0_u32; uses.len()];
     vocab.tokens().flat_map(|token| halves(token.id())).for_each(|half| needed_by[half as usize] += 1);

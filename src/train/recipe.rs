@@ -311,7 +311,8 @@ impl Recipe {
         &self,
         produce: impl FnOnce(&mut dyn FnMut(&str) -> Result<(), TrainError>) -> Result<(), E>,
     ) -> Result<Trainer, E> {
-        let (mut words, splitter) = (WordCounts::new(self), self.splitter()?);
+        let mut words = WordCounts::new(self);
+        let splitter = self.splitter()?;
         produce(&mut |text| Ok(words.add_text(&splitter, text, words.read)?))?;
         Ok(Trainer::new(self, words)?)
     }

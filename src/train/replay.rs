@@ -28,7 +28,9 @@ impl Trainer {
 
     /// The length of those lines under the base alone, if there is one.
     pub fn held_out_under_base(&self) -> Option<u64> {
-        let (base, mut scratch, mut ids) = (self.tokens.base()?, Default::default(), Vec::new());
+        let base = self.tokens.base()?;
+        let mut scratch = Default::default();
+        let mut ids = Vec::new();
         let length = |(word, count): (&[u8], u64)| {
             ids.clear();
             base.encode(word, &mut scratch, &mut ids);

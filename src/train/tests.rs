@@ -58,7 +58,8 @@ proptest! {
         let mut trainer = recipe.start(&text).unwrap();
         let mut expected = words(&trainer);
         loop {
-            let (ranking, id) = (recount(&expected, recipe.min_count), trainer.vocab_size() as TokenId);
+            let ranking = recount(&expected, recipe.min_count);
+            let id = trainer.vocab_size() as TokenId;
             prop_assert_eq!(&trainer.ranking(usize::MAX), &ranking);
             prop_assert_eq!(trainer.ranking(3), &ranking[..ranking.len().min(3)]);
             prop_assert_eq!(trainer.token_count(), expected.iter().map(|(count, ids)| count * ids.len() as u64).sum::<u64>());
@@ -191,7 +192,8 @@ proptest! {
     fn first_seen_takes_the_first_of_the_commonest_pairs(text in corpus(), back in 0..4_usize) {
         let mut trainer = Recipe::default().ties(Ties::FirstSeen).end_of_word("_").start(&text).unwrap();
         while let Some(most) = recount(&words(&trainer), 1).first().map(|best| best.count) {
-            let (words, step) = (words(&trainer), trainer.merges().len());
+            let words = words(&trainer);
+            let step = trainer.merges().len();
             let counts = recount(&words, most);
             let mut pairs = words.iter().flat_map(|(_, ids)| ids.windows(2));
             let first = pairs.find(|two| counts.iter().any(|pair| [pair.left, pair.right] == **two)).unwrap();
@@ -204,9 +206,12 @@ proptest! {
     #[test]
     fn training_without_undo_and_replaying_give_the_same(text in corpus(), other in corpus(), recipe in recipe()) {
         let [mut full, mut lean] = [recipe.clone(), recipe.without_undo()].map(|recipe| recipe.start(&text).unwrap());
-        [&mut full, &mut lean].into_iter().for_each(|trainer| trainer.seek(usize::MAX));
+        for trainer in [&mut full, &mut lean] {
+trainer.seek(usize::MAX);
+}
         prop_assert_eq!(full.merges(), lean.merges());
-        let (tokenizer, curve) = (full.tokenizer().unwrap(), lean.curve_on(&other).unwrap());
+        let tokenizer = full.tokenizer().unwrap();
+        let curve = lean.curve_on(&other).unwrap();
         prop_assert_eq!(lean.encode(&other).unwrap(), tokenizer.encode(&other).unwrap());
         for (step, tokens) in curve.into_iter().enumerate() {
             prop_assert_eq!(tokens as usize, tokenizer.with_max_merges(step).unwrap().encode(&other).unwrap().len());
@@ -235,7 +240,8 @@ fn extending_keeps_every_old_id_and_every_new_token_is_reachable() {
     for base in bases() {
         let mut trainer = Recipe::default().extending(&base, 90).unwrap().start(&text).unwrap();
         trainer.seek(90 - trainer.new_tokens().len());
-        let (extended, new_tokens) = (trainer.tokenizer().unwrap(), trainer.new_tokens());
+        let extended = trainer.tokenizer().unwrap();
+        let new_tokens = trainer.new_tokens();
         assert!(base.vocab().tokens().all(|old| extended.vocab().token(old.id()).is_some_and(|new| (
             new.label(),
             new.kind()
@@ -258,7 +264,8 @@ fn extending_keeps_every_old_id_and_every_new_token_is_reachable() {
 
 #[test]
 fn pruning_keeps_what_the_corpus_uses_and_all_that_it_is_built_from() {
-    let (file, text) = (tempfile::NamedTempFile::new().unwrap(), "the other morning<|end|>");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let text = "the other morning<|end|>";
     std::fs::write(file.path(), text).unwrap();
     let corpus = crate::corpus::Corpus::new([file.path()]);
     for base in &bases()[..2] {

@@ -106,7 +106,9 @@ impl Trainer {
         if let Some(too_much) = held_out.take_if(|held_out| held_out.read > counts.read / 3) {
             counts = counts.joined(*too_much);
         }
-        let (read, skipped_bytes, words) = (counts.read, counts.skipped, counts.into_list());
+        let read = counts.read;
+        let skipped_bytes = counts.skipped;
+        let words = counts.into_list();
         let len = match words.iter().map(|(word, _)| word.len() + usize::from(recipe.end_of_word.is_some())).sum() {
             0 if read == 0 => return Err(TrainError::EmptyCorpus),
             0 => return Err(TrainError::NothingLeft),
@@ -117,7 +119,8 @@ impl Trainer {
         let tokens = Tokens::new(recipe, &words)?;
         let pairs = Pairs::new(words.iter(), tokens.next_id(), recipe.can_undo, tokens.seeder());
         let skipped_bytes = if recipe.splits_at_whitespace() || recipe.base.is_some() { 0 } else { skipped_bytes };
-        let (recipe, held_out) = (recipe.clone(), held_out.map(|held_out| held_out.into_list()));
+        let recipe = recipe.clone();
+        let held_out = held_out.map(|held_out| held_out.into_list());
         let mut trainer = Trainer {
             recipe,
             tokens,
@@ -136,7 +139,8 @@ impl Trainer {
     pub fn merge(&mut self) -> Option<Merge> {
         let (count, _, pair) = self.take_winner()?;
         let [left, right] = self.pairs.all()[pair as usize].ids;
-        let (id, tokens_before) = (self.tokens.push([left, right]), self.token_count());
+        let id = self.tokens.push([left, right]);
+        let tokens_before = self.token_count();
         let new_pairs = self.pairs.join(pair);
         self.enqueue(new_pairs);
         self.merges.push(Merge { left, right, id, count, saved: tokens_before - self.token_count() });

@@ -15,7 +15,8 @@ impl Trainer {
     /// What the last merge did, such as `Learned a + b → ab (id 256), which saved 2 tokens.`
     pub fn narrate(&self) -> Option<Sentence> {
         let merge = self.merges().last()?;
-        let (pair, made) = (self.quote_pair(merge.left, merge.right), quote(self.label(merge.id)));
+        let pair = self.quote_pair(merge.left, merge.right);
+        let made = quote(self.label(merge.id));
         let saved = counted(merge.saved as usize, "token");
         Some(Sentence(if merge.saved < merge.count {
             format!("Learned {pair} → {made}. Its {} uses overlap, so it saved {saved}.", grouped(merge.count as usize))
@@ -32,7 +33,8 @@ impl Trainer {
             [] => "No pair is left to merge.".to_owned(),
             [only] => format!("{} is the only pair left. It occurs {}.", name(only), times(only.count)),
             [best, rival, ..] if best.count > rival.count => {
-                let (count, rival_count) = (times(best.count), grouped(rival.count as usize));
+                let count = times(best.count);
+                let rival_count = grouped(rival.count as usize);
                 format!("{} wins: it occurs {count}, against {rival_count} for {}.", name(best), name(rival))
             }
             [best, rival, ..] if self.recipe.ties == Ties::FirstSeen => format!(

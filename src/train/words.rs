@@ -55,7 +55,8 @@ impl WordList {
 
 /// Returns the bytes that are in words or added tokens.
 fn for_each_word(splitter: &Tokenizer, text: &str, mut take: impl FnMut(&[u8])) -> Result<usize, EncodeError> {
-    let (mut covered, marker) = (0, splitter.vocab().notation().space_marker.map(String::from));
+    let mut covered = 0;
+    let marker = splitter.vocab().notation().space_marker.map(String::from);
     splitter.for_each_piece(text, |piece, special| {
         covered += piece.len();
         if special.is_some() {
@@ -94,7 +95,8 @@ impl WordCounts {
     }
 
     pub fn of_text(recipe: &Recipe, text: &str) -> Result<Self, TrainError> {
-        let (mut words, splitter) = (WordCounts::new(recipe), recipe.splitter()?);
+        let mut words = WordCounts::new(recipe);
+        let splitter = recipe.splitter()?;
         if recipe.reads_counts {
             words.add_list(&splitter, text)?
         } else {
@@ -114,7 +116,8 @@ impl WordCounts {
             }
             return Ok(words);
         }
-        let (mut is_within_document, mut half_counted) = (false, None);
+        let mut is_within_document = false;
+        let mut half_counted = None;
         let report = |event| match event {
             Event::Chunk(()) => is_within_document = true,
             Event::Finished(_) => is_within_document = false,
@@ -144,7 +147,8 @@ impl WordCounts {
     }
 
     pub fn add_text(&mut self, splitter: &Tokenizer, text: &str, offset: u64) -> Result<(), EncodeError> {
-        let (mut start, mut end) = (0, 0);
+        let mut start = 0;
+        let mut end = 0;
         for line in text.split_inclusive('\n').take(if self.held_out.is_some() { usize::MAX } else { 0 }) {
             if let Some(held_out) = self.held_out.as_mut().filter(|_| is_held_out(line)) {
                 held_out.add_words(splitter, line, 0, 1)?;
@@ -175,8 +179,12 @@ impl WordCounts {
     }
 
     pub fn joined(mut self, other: WordCounts) -> Self {
-        other.short.into_iter().for_each(|(word, count)| *self.short.entry(word).or_default() += count);
-        other.long.into_iter().for_each(|(word, count)| *self.long.entry(word).or_default() += count);
+        for (word, count) in other.short {
+            *self.short.entry(word).or_default() += count;
+        }
+        for (word, count) in other.long {
+            *self.long.entry(word).or_default() += count;
+        }
         for (word, place) in other.first_seen.into_iter().flatten() {
             self.first_seen
                 .get_or_insert_default()
@@ -198,7 +206,9 @@ impl WordCounts {
             words.sort_by_cached_key(|(word, _)| seen.get(*word).copied().unwrap_or((u64::MAX, 0)));
         }
         let mut list = WordList::default();
-        words.into_iter().for_each(|(word, count)| list.push(word, count));
+        for (word, count) in words {
+            list.push(word, count);
+        }
         list
     }
 }

@@ -314,7 +314,8 @@ impl App {
     }
 
     fn grant(&mut self, request: Request) {
-        let (screens, session) = (&mut self.screens, &mut self.session);
+        let screens = &mut self.screens;
+        let session = &mut self.session;
         match request {
             Request::Follow(link) => {
                 self.modals.clear();

@@ -35,7 +35,8 @@ impl Document {
     }
 
     pub(super) fn encode_afresh(&mut self, tokenizer: &Tokenizer, options: Options) {
-        let (tokenizer, text) = (tokenizer.clone(), self.text().to_owned());
+        let tokenizer = tokenizer.clone();
+        let text = self.text().to_owned();
         self.job.spawn(move || LiveEncoding::new(&tokenizer, options, &text));
     }
 

@@ -67,11 +67,15 @@ fn explore(app: &mut App) -> Result<Option<i32>> {
     {
         execute!(io::stdout(), Print(background::QUESTION))?;
     }
-    let (mut listener, mut wake, mut is_stale) = (Listener::default(), app.tick(Instant::now()), true);
+    let mut listener = Listener::default();
+    let mut wake = app.tick(Instant::now());
+    let mut is_stale = true;
     while terminal::is_taken() {
         if is_stale {
             screen.draw(|frame| {
-                app.draw(frame.buffer_mut()).into_iter().for_each(|cursor| frame.set_cursor_position(cursor))
+                if let Some(cursor) = app.draw(frame.buffer_mut()) {
+                    frame.set_cursor_position(cursor);
+                }
             })?;
         }
         let first = match wake {

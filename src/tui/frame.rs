@@ -40,13 +40,15 @@ pub fn draw(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
 }
 
 fn header(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, mut pen) = (canvas.theme, canvas.pen(area));
+    let theme = canvas.theme;
+    let mut pen = canvas.pen(area);
     let [has_program_name, has_all_names] = header_room(area.width, Tab::ALL.iter().map(|tab| tab.name()));
     if has_program_name {
         pen.text(" merge", theme.strong).text("walk ", theme.accent.bold());
     }
     for (index, &tab) in Tab::ALL.iter().enumerate() {
-        let (is_shown, number) = (tab == app.screens.tab, tab.key());
+        let is_shown = tab == app.screens.tab;
+        let number = tab.key();
         let label =
             if has_all_names || is_shown { format!(" {number} {} ", tab.name()) } else { format!(" {number} ") };
         pen.canvas.target(pen.ahead(width_of(&label)), TABS, index);
@@ -57,7 +59,8 @@ fn header(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
         return;
     }
     let tokenizer = app.session.tokenizer();
-    let (name, kind) = (short_name(&tokenizer.about().name), format!(" · {}", tokenizer.model().kind().name()));
+    let name = short_name(&tokenizer.about().name);
+    let kind = format!(" · {}", tokenizer.model().kind().name());
     let room = pen.room().saturating_sub(1);
     let kind = if width_of(name).saturating_add(width_of(&kind)) < room { kind.as_str() } else { "" };
     pen.skip(room.saturating_sub(width_of(name).saturating_add(width_of(kind))));
@@ -86,7 +89,8 @@ fn footer(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
     while hints.iter().map(|(_, hint)| width(hint) + HINT_GAP).sum::<u16>() > area.width + HINT_GAP {
         hints.remove((0..hints.len()).rev().min_by_key(|&index| hints[index].1.priority).unwrap_or(0));
     }
-    let (theme, mut pen) = (canvas.theme, canvas.pen(area));
+    let theme = canvas.theme;
+    let mut pen = canvas.pen(area);
     for (index, hint) in hints {
         pen.canvas.target(pen.ahead(width(&hint)), FOOTER, index);
         pen.text(hint.first_key(), theme.accent.bold()).skip(1);

@@ -54,8 +54,8 @@ impl Key {
 
 impl From<KeyEvent> for Key {
     fn from(event: KeyEvent) -> Key {
-        let (ctrl, alt) =
-            (event.modifiers.contains(KeyModifiers::CONTROL), event.modifiers.contains(KeyModifiers::ALT));
+        let ctrl = event.modifiers.contains(KeyModifiers::CONTROL);
+        let alt = event.modifiers.contains(KeyModifiers::ALT);
         let (code, ctrl) = match event.code {
             // What some terminals send for these two.
             KeyCode::Char('j') if ctrl => (KeyCode::Enter, false),

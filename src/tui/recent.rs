@@ -76,8 +76,11 @@ mod tests {
 
     #[test]
     fn a_path_is_kept_whole_with_what_follows_it() {
-        let (mut recent, manifest) = (Recent::default(), absolute("Cargo.toml"));
-        ["Cargo.toml:3", "Cargo.toml --pattern a:b"].into_iter().for_each(|line| recent.note(Kind::Text, line));
+        let mut recent = Recent::default();
+        let manifest = absolute("Cargo.toml");
+        for line in ["Cargo.toml:3", "Cargo.toml --pattern a:b"] {
+            recent.note(Kind::Text, line);
+        }
         assert!(recent.of_kind(Kind::Text).eq([format!("{manifest} --pattern a:b"), format!("{manifest}:3")]));
     }
 }

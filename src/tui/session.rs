@@ -152,8 +152,8 @@ impl From<Input<'_>> for OwnedInput {
 
 impl Session {
     pub fn new(tokenizer: Tokenizer, options: Options, text: String, pair: Option<String>) -> Self {
-        let (text, pair) =
-            (Document::new(text, &tokenizer, options), pair.map(|pair| Document::new(pair, &tokenizer, options)));
+        let text = Document::new(text, &tokenizer, options);
+        let pair = pair.map(|pair| Document::new(pair, &tokenizer, options));
         let mut session = Session {
             tokenizer,
             options,
@@ -241,7 +241,8 @@ impl Session {
         let stored = &self.tokenizer.about().stored_length;
         stored.max_length().and(self.token_count())?;
         let lens = [Role::Text, Role::Pair].map(|role| self.document(role).map_or(0, |document| document.tokens.len()));
-        let (document, side) = (self.document(role)?, usize::from(role == Role::Pair));
+        let document = self.document(role)?;
+        let side = usize::from(role == Role::Pair);
         let kept =
             Some(stored.kept(lens, self.template_len(true))[side].clone()).filter(|kept| kept.len() < lens[side])?;
         let start_of =

@@ -122,7 +122,9 @@ impl Theme {
     }
 
     pub fn at_depth(choice: ThemeChoice, has_true_colour: bool) -> Theme {
-        let (plain, bold, reversed) = (Style::new(), Style::new().bold(), Style::new().reversed());
+        let plain = Style::new();
+        let bold = Style::new().bold();
+        let reversed = Style::new().reversed();
         let mono = Theme {
             choice,
             has_true_colour,

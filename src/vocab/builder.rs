@@ -192,7 +192,8 @@ impl VocabBuilder {
     }
 
     fn tokens_outside_model(&self, faults: &mut Vec<VocabError>) -> Outside {
-        let (mut tokens, mut seen) = (Outside::default(), FxHashMap::default());
+        let mut tokens = Outside::default();
+        let mut seen = FxHashMap::default();
         for entry in &self.outside_model {
             let key = &self.keys[entry.key.clone()];
             if let Some(first) = seen.insert((entry.kind, key), entry.id) {

@@ -123,7 +123,8 @@ impl<'a> Buckets<'a> {
 
 #[inline(always)]
 fn slots(bucket: &Bucket) -> impl Iterator<Item = (u64, u32)> {
-    let (tags, values) = (bucket.as_chunks().0, bucket[VALUES_AT..].as_chunks().0);
+    let tags = bucket.as_chunks().0;
+    let values = bucket[VALUES_AT..].as_chunks().0;
     (0..SLOTS).map(|slot| (u64::from_le_bytes(tags[slot]), !u32::from_le_bytes(values[slot])))
 }
 
@@ -143,7 +144,8 @@ mod tests {
 
         #[test]
         fn answers_as_a_map_does(tags in vec(1..200_u64, 0..100)) {
-            let (mut index, mut map) = (Index::with_capacity(tags.len()), HashMap::new());
+            let mut index = Index::with_capacity(tags.len());
+            let mut map = HashMap::new();
             for (value, &tag) in (0..).zip(&tags) {
                 prop_assert_eq!(index.insert(tag, value, |_| true), map.insert(tag, value));
             }

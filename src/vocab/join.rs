@@ -80,7 +80,9 @@ impl Vocab {
     #[inline(always)]
     pub(crate) fn may_have_key(&self, Probe(tag): Probe) -> bool {
         let id = self.table.buckets().get(tag);
-        self.table.start_of(id).into_iter().for_each(prefetch);
+        if let Some(start) = self.table.start_of(id) {
+            prefetch(start);
+        }
         id != ABSENT
     }
 }
@@ -113,7 +115,9 @@ impl Joiner<'_> {
 
     #[inline(always)]
     pub fn expect_key(self, id: TokenId) {
-        self.table.start_of(id).into_iter().for_each(prefetch);
+        if let Some(start) = self.table.start_of(id) {
+            prefetch(start);
+        }
     }
 
     #[inline(always)]

@@ -61,7 +61,8 @@ impl MergeList {
 
 impl Merges {
     pub fn listed(list: Vec<ListedMerge>, repeats: Repeats) -> Self {
-        let (mut rank_by_pair, mut has_repeats) = (Index::with_capacity(list.len()), false);
+        let mut rank_by_pair = Index::with_capacity(list.len());
+        let mut has_repeats = false;
         for (rank, merge) in (0..).zip(&list) {
             if let Some(later) = list.get(rank as usize + LOOK_AHEAD) {
                 prefetch(rank_by_pair.buckets().home(pair_tag(later.left, later.right)));
@@ -83,7 +84,8 @@ impl Merges {
         let score = |id: TokenId| scores[id as usize];
         let mut id_by_rank: Vec<TokenId> = mergeable.collect();
         id_by_rank.sort_by(|&a, &b| score(b).total_cmp(&score(a)));
-        let (mut rank_by_id, mut rank) = (vec![NO_RANK; scores.len()], 0);
+        let mut rank_by_id = vec![NO_RANK; scores.len()];
+        let mut rank = 0;
         for tied in id_by_rank.chunk_by(|&a, &b| score(a).total_cmp(&score(b)).is_eq()) {
             for &id in tied {
                 rank_by_id[id as usize] = rank;

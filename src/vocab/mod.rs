@@ -348,7 +348,8 @@ impl Vocab {
         let left_id = self.find_spelled(left, scratch).ok_or_else(|| missing(left))?;
         let right_id = self.find_spelled(right, scratch).ok_or_else(|| missing(right))?;
         let prefix_len = self.notation.continuation.as_ref().map_or(0, String::len);
-        let (left_key, right_key) = (self.table.key(left_id), self.table.key(right_id));
+        let left_key = self.table.key(left_id);
+        let right_key = self.table.key(right_id);
         let merged = match right_key.get(prefix_len..) {
             Some(rest) if !left_key.is_empty() && !right_key.is_empty() => {
                 scratch.clear();

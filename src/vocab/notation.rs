@@ -33,8 +33,10 @@ const fn spells_itself(byte: u8) -> bool {
 const ALPHABET_END: usize = 0x100 + 68;
 
 const ALPHABET: ([char; 256], [Option<u8>; ALPHABET_END]) = {
-    let (mut chars, mut bytes) = (['\0'; 256], [None; ALPHABET_END]);
-    let (mut byte, mut spare) = (0, 0x100);
+    let mut chars = ['\0'; 256];
+    let mut bytes = [None; ALPHABET_END];
+    let mut byte = 0;
+    let mut spare = 0x100;
     while byte < 256 {
         let mut code = byte;
         if !spells_itself(byte as u8) {

@@ -23,13 +23,15 @@ impl TokenTable {
     /// Indexes keys given in id order, which must total under 4 GiB. A repeated key belongs to its
     /// last id; the pairs returned are each earlier id and the one that took over from it.
     pub fn new<'a>(keys_by_id: impl Iterator<Item = &'a [u8]>) -> (Self, Vec<(u32, u32)>) {
-        let (mut keys, mut offsets) = (Vec::new(), vec![[0; 4]]);
+        let mut keys = Vec::new();
+        let mut offsets = vec![[0; 4]];
         for key in keys_by_id {
             keys.extend_from_slice(key);
             offsets.push((keys.len() as u32).to_le_bytes());
         }
         let key_of = |id| key_in(&keys, &offsets, id);
-        let (mut id_by_tag, mut shadowed) = (Index::with_capacity(offsets.len()), Vec::new());
+        let mut id_by_tag = Index::with_capacity(offsets.len());
+        let mut shadowed = Vec::new();
         for (id, key) in (0..offsets.len() as u32).map(|id| (id, key_of(id))).filter(|(_, key)| !key.is_empty()) {
             let earlier = id_by_tag.insert(tag_of(key), id, |other| key_of(other) == key);
             shadowed.extend(earlier.map(|earlier| (earlier, id)));

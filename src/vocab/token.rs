@@ -6,7 +6,8 @@ use serde::{Serialize, Serializer, ser::SerializeStruct};
 use std::{borrow::Cow, fmt};
 
 static EVERY_BYTE: [u8; 256] = {
-    let (mut bytes, mut i) = ([0; 256], 0);
+    let mut bytes = [0; 256];
+    let mut i = 0;
     while i < 256 {
         bytes[i] = i as u8;
         i += 1;

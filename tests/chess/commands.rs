@@ -1,16 +1,11 @@
-use assert_cmd::Command;
+use crate::harness::{self, Ran, words};
 use serde_json::{Value, json};
 
 const GAMES: &str = "1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7+ 1-0\n1. e4 Ke7\n1. d4 d5 *\n*\n";
 
 fn run(arguments: &str, input: &str) -> (i32, String, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_mergewalk"));
-    let output = command.arg("chess").args(arguments.split(' ')).write_stdin(input).output().unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-        String::from_utf8(output.stderr).unwrap(),
-    )
+    let Ran { code, out, err } = harness::run(&words(&format!("chess {arguments}")), input);
+    (code, out, err)
 }
 
 #[test]
@@ -75,10 +70,8 @@ fn stats_does_not_depend_on_the_threads() {
 }
 
 fn run_in(folder: &tempfile::TempDir, arguments: &str) -> (i32, String, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_mergewalk"));
-    let output = command.args(arguments.split(' ')).current_dir(folder.path()).output().unwrap();
-    let [out, errors] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    (output.status.code().unwrap(), out, errors)
+    let Ran { code, out, err } = harness::run_in(folder.path(), &words(arguments), "");
+    (code, out, err)
 }
 
 fn with_famous_games() -> tempfile::TempDir {

@@ -10,7 +10,7 @@ fn inspect(tokenizer: &str, notation: Option<Notation>, moves: &str) -> Inspecti
 }
 
 fn sentences(inspection: &Inspection, ply: usize) -> Vec<String> {
-    inspection.findings(ply).into_iter().map(|finding| format!("{:#}", finding.sentence)).collect()
+    inspection.findings(ply).into_iter().map(|finding| format!("{:#}", finding.problem)).collect()
 }
 
 #[test]

@@ -2,6 +2,9 @@
 
 #[cfg(feature = "app")]
 mod commands;
+#[cfg(feature = "app")]
+#[path = "../harness/mod.rs"]
+mod harness;
 mod inspection;
 mod legality;
 mod outputs;

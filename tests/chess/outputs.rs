@@ -74,7 +74,8 @@ fn the_dead_end_is_the_first_token_that_no_legal_move_has() {
         ("chess-lossless", "WPe2e4(x)", 4),
         ("chess-atomic", "WPe2e4 BPe7e5 W Bf1b6", 11),
     ] {
-        let (judged, scheme) = (judge(moves), Scheme::new(open(name).unwrap(), None));
+        let judged = judge(moves);
+        let scheme = Scheme::new(open(name).unwrap(), None);
         let seen = scheme.inspect_text(&judged.game, judged.written.clone().unwrap(), Options::default()).unwrap();
         assert_eq!(seen.dead_end(&judged.game, judged.fault().unwrap().ply), Some(expected), "{moves}");
     }

@@ -100,7 +100,8 @@ proptest! {
                 let mut games = Games::new(ids.as_bytes()).decoded_by(scheme.tokenizer.clone(), None);
                 games.next_text().unwrap().unwrap().judge()
             };
-            let (transcript, ply) = (game.transcript(scheme.notation), at.index(game.plies().len()));
+            let transcript = game.transcript(scheme.notation);
+            let ply = at.index(game.plies().len());
             let judged = judge(transcript.text());
             prop_assert_eq!((judged.fault(), judged.game.plies()), (None, game.plies()), "{}", transcript.text());
             // The same move again starts from a square that is now empty.
@@ -124,7 +125,8 @@ proptest! {
             false
         });
         for (scheme, masks) in SCHEMES.iter().zip(MASKS.iter()) {
-            let (tokenizer, transcript) = (&scheme.tokenizer, game.transcript(scheme.notation));
+            let tokenizer = &scheme.tokenizer;
+            let transcript = game.transcript(scheme.notation);
             let ids = tokenizer.encode(transcript.text()).unwrap();
             if !ids.is_empty() {
                 let cut = at.index(ids.len());
@@ -156,7 +158,7 @@ proptest! {
             for scheme in SCHEMES.iter() {
                 let seen = scheme.inspect(&game, Options::default().add_special(true)).unwrap();
                 for ply in 0..seen.transcript().moves().len() {
-                    prop_assert!(seen.findings(ply).iter().all(|finding| !finding.sentence.to_string().contains(char::is_control)));
+                    prop_assert!(seen.findings(ply).iter().all(|finding| !finding.problem.to_string().contains(char::is_control)));
                     prop_assert!(seen.tokens_of(ply).all(|token| seen.squares_named(token).len() <= 8 * 64));
                 }
             }

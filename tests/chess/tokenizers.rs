@@ -1,7 +1,8 @@
 use mergewalk::{
     Options, Tokenizer,
     chess::{Notation, Scheme},
-    load::{ExportFormat, Loader, export, open},
+    export::{ExportFormat, export},
+    load::{Loader, open},
 };
 
 fn spellings(tokenizer: &Tokenizer, ids: std::ops::Range<u32>) -> String {

@@ -39,8 +39,8 @@ fn rows() -> [Value; 6] {
 /// Two copies of a row in each format of records.
 fn as_files(row: &Value) -> [(&'static str, Vec<u8>); 4] {
     let table = |delimiter| {
-        let (row, mut writer) =
-            (row.as_object().unwrap(), csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new()));
+        let row = row.as_object().unwrap();
+        let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
         let cells =
             Vec::from_iter(row.values().map(|cell| cell.as_str().map_or_else(|| cell.to_string(), str::to_owned)));
         for record in [&Vec::from_iter(row.keys().cloned()), &cells, &cells] {
@@ -131,7 +131,8 @@ fn only_what_could_matter_holds_a_check_back() {
             .contains("`stop_words`")
     );
 
-    let (folder, mut row) = (model(json!({})), rows()[0].clone());
+    let folder = model(json!({}));
+    let mut row = rows()[0].clone();
     let mut passed_with = |field: &str| {
         row[field] = json!("more");
         fs::write(folder.path().join("a.jsonl"), row.to_string()).unwrap();

@@ -1,3 +1,4 @@
+use crate::harness::PROGRAM;
 use crate::{folder_with, run, run_in};
 use serde_json::{Value, json};
 
@@ -132,12 +133,7 @@ fn escape_sequences_never_come_out_raw() {
 #[test]
 fn a_closed_pipe_is_not_an_error() {
     use std::process::{Command, Stdio};
-    let mut child = Command::new(env!("CARGO_BIN_EXE_mergewalk"))
-        .arg("vocab")
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let mut child = Command::new(PROGRAM).arg("vocab").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     drop(child.stdout.take());
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty());
@@ -148,7 +144,7 @@ fn a_closed_pipe_is_not_an_error() {
 fn a_write_that_fails_keeps_the_old_file_and_leaves_nothing() {
     let folder = folder_with(&[("out.json", b"old")]);
     run_in(folder.path(), &["export", "-t", "tiny", "-o", "out.json"], "").assert_refused("--force");
-    let script = format!("ulimit -f 8; exec '{}' export -t tiny -o out.json --force", env!("CARGO_BIN_EXE_mergewalk"));
+    let script = format!("ulimit -f 8; exec '{}' export -t tiny -o out.json --force", PROGRAM);
     let output = std::process::Command::new("sh").args(["-c", &script]).current_dir(folder.path()).output().unwrap();
     assert_eq!((output.status.code(), std::fs::read_dir(folder.path()).unwrap().count()), (Some(2), 1));
     assert_eq!(std::fs::read(folder.path().join("out.json")).unwrap(), b"old");

@@ -10,7 +10,8 @@ fn one_unreadable_file_does_not_lose_the_rest() {
         ("c/.git/d", b"hidden"),
     ]);
     let ran = run_in(folder.path(), &["count", "c", "--context", "3", "--format", "json"], "");
-    let (report, tally) = (ran.json(), ran.json()["tokenizers"][0].clone());
+    let report = ran.json();
+    let tally = ran.json()["tokenizers"][0].clone();
     assert!(ran.code == 1 && ran.err.contains("b.txt: invalid UTF-8 at byte 0"));
     assert_eq!([&report["documents"], &report["failures"], &report["words"]], [2, 1, 3]);
     assert_eq!(
@@ -141,12 +142,12 @@ fn records_counted_together_give_the_figures_of_each_alone() {
     let tokenizers = ["cl100k", "tests/references/wordpiece.json"].map(|name| mergewalk::load::open(name).unwrap());
     let [together, alone] = [Detail::Counts, Detail::Full].map(|detail| {
         let found = survey(&corpus, &tokenizers, mergewalk::Options::default().add_special(true), detail, |_| {});
-        let tallies = Vec::from_iter(found.tallies.into_iter().map(|tally| (tally.tokens, tally.lengths)));
+        let stats = Vec::from_iter(found.stats.into_iter().map(|tally| (tally.tokens, tally.lengths)));
         (
             found.documents,
             found.failures,
             found.bytes,
-            tallies,
+            stats,
             Vec::from_iter(found.files.into_iter().map(|file| file.tokens)),
         )
     });

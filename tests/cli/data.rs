@@ -75,7 +75,8 @@ fn each_planted_fault_is_found_in_its_row_and_nothing_else() {
         (json!({ "input_ids": [64, 423] }), "unknown-id [2]"),
         (json!({ "input_ids": [64, -1] }), "unknown-id [2]"),
     ];
-    let (folder, sound) = (model(json!({})), json!({ "messages": chat("a", "b") }));
+    let folder = model(json!({}));
+    let sound = json!({ "messages": chat("a", "b") });
     for (row, expected) in cases {
         let rows = lines(&[sound.clone(), row.clone(), sound.clone()]);
         let ran = check_file(&folder, "rows.jsonl", rows, &["--context", "60"]);
@@ -125,10 +126,12 @@ fn a_template_can_be_the_cause() {
 
 #[test]
 fn every_shape_of_a_conversation_gives_the_totals_of_encode() {
-    let (folder, messages) = (model(json!({})), chat("the cat", "a dog"));
+    let folder = model(json!({}));
+    let messages = chat("the cat", "a dog");
     let encoded =
         run_in(folder.path(), &["encode", "--jsonl", "-t", "."], lines(&[json!({ "messages": messages })])).json();
-    let (ids, mask) = (encoded["ids"].as_array().unwrap(), encoded["assistant_mask"].as_array().unwrap());
+    let ids = encoded["ids"].as_array().unwrap();
+    let mask = encoded["assistant_mask"].as_array().unwrap();
     let labels = Vec::from_iter(ids.iter().zip(mask).map(|(id, bit)| if bit == 1 { id.clone() } else { json!(-100) }));
     let turns = json!([{ "from": "human", "value": "the cat" }, { "from": "gpt", "value": "a dog" }]);
     for (shape, row) in [
@@ -164,7 +167,8 @@ fn npy(header: &str, body: &[u8]) -> Vec<u8> {
 
 #[test]
 fn shards_are_read_by_their_type() {
-    let (folder, ids) = (model(json!({})), [64_u16, 65, 66, 999].map(u16::to_le_bytes).concat());
+    let folder = model(json!({}));
+    let ids = [64_u16, 65, 66, 999].map(u16::to_le_bytes).concat();
     let matrix = check_file(&folder, "a.npy", npy("'<u2', 'shape': (2, 2)", &ids), &[]).json();
     assert_eq!((findings(&matrix), &matrix["records"]), ("unknown-id [2]".into(), &json!(2)));
     let brackets = check_file(&folder, "a.npy", npy("'|u1', 'shape': (6,)", b"[[[((("), &[]).json();
@@ -198,7 +202,8 @@ fn a_record_that_breaks_the_limits_of_a_template_fails_alone() {
 
 #[test]
 fn fields_are_carried_through_and_spans_can_count_characters() {
-    let (folder, row) = (model(json!({})), json!({ "id": [7], "messages": chat("é中😀", "ü") }));
+    let folder = model(json!({}));
+    let row = json!({ "id": [7], "messages": chat("é中😀", "ü") });
     let args = ["encode", "--jsonl", "-t", ".", "--keep", "id", "--offsets", "chars"];
     let line = run_in(folder.path(), &args, lines(&[row])).json();
     let [start, end] = [0, 1].map(|side| line["assistant_spans"][0][side].as_u64().unwrap() as usize);
@@ -265,7 +270,8 @@ fn a_text_is_counted_as_the_model_receives_it() {
 #[test]
 fn a_conversation_in_a_table_keeps_its_tools() {
     let folder = model(with_template(&format!("{{{{ tools | tojson if tools }}}}{CHATML}")));
-    let (messages, tools) = (chat("a", "b"), json!([{ "name": "locate" }]));
+    let messages = chat("a", "b");
+    let tools = json!([{ "name": "locate" }]);
     let cell = |json: &Value| format!("\"{}\"", json.to_string().replace('"', "\"\""));
     let table = format!("Messages, Tools \n{},{}\n", cell(&messages), cell(&tools));
     let tokens = |name, rows: String| {
@@ -278,7 +284,8 @@ fn a_conversation_in_a_table_keeps_its_tools() {
 
 #[test]
 fn the_shards_of_llmc_and_megatron_say_their_own_type() {
-    let (folder, ids) = (model(json!({})), [64_u16, 65, 66].map(u16::to_le_bytes).concat());
+    let folder = model(json!({}));
+    let ids = [64_u16, 65, 66].map(u16::to_le_bytes).concat();
     let figures = |ran: Ran| json!([ran.json()["records"], ran.json()["tokens"], findings(&ran.json())]);
     let mut llmc = [20_240_520_u32, 1, 3].map(u32::to_le_bytes).concat();
     llmc.resize(1024, 0);

@@ -1,5 +1,6 @@
 //! Runs the `console` examples in the README and the manual, and checks the command reference.
 
+use crate::harness::PROGRAM;
 use crate::run;
 use std::{fs, path::Path};
 
@@ -12,11 +13,13 @@ fn root() -> &'static Path {
 fn every_console_example_prints_what_it_shows() {
     let pages =
         fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path()).chain([root().join("README.md")]);
-    let programs = Path::new(env!("CARGO_BIN_EXE_mergewalk")).parent().unwrap();
+    let programs = Path::new(PROGRAM).parent().unwrap();
     let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
-    let (mut examples, mut wrong) = (0, String::new());
+    let mut examples = 0;
+    let mut wrong = String::new();
     for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
-        let (text, folder) = (fs::read_to_string(&page).unwrap(), tempfile::tempdir().unwrap());
+        let text = fs::read_to_string(&page).unwrap();
+        let folder = tempfile::tempdir().unwrap();
         for block in text.split("```console").skip(1).filter_map(|rest| rest.split("\n```").next()) {
             for example in block.split("\n$ ").skip(1) {
                 let (script, shown) = example.split_once('\n').unwrap_or((example, ""));

@@ -1,5 +1,6 @@
 //! Past a limit comes a refusal that names it.
 
+use crate::harness::PROGRAM;
 use crate::{folder_with, run, run_in};
 
 const MIB: usize = 1 << 20;
@@ -58,7 +59,7 @@ fn a_pattern_that_explodes_gives_up() {
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_blamed_on_the_output() {
     let full = std::fs::File::create("/dev/full").unwrap();
-    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_mergewalk"));
+    let mut command = std::process::Command::new(PROGRAM);
     let output = command.args(["encode", "a"]).stdout(full).output().unwrap();
     let message = String::from_utf8(output.stderr).unwrap();
     assert_eq!(

@@ -1,6 +1,7 @@
 //! An output never costs the user an input, and is never reported unless it is there.
 
 use crate::folder_with;
+use crate::harness::PROGRAM;
 use std::{
     fs::{self, File},
     io::Write,
@@ -9,7 +10,6 @@ use std::{
     time::Duration,
 };
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_mergewalk");
 const GAME: &[u8] = b"1. e4 e5 2. Nf3 *\n";
 
 #[test]

@@ -1,5 +1,6 @@
 //! `check` and `diff` on a small chat model with one fault planted at a time.
 
+use crate::harness::PROGRAM;
 use crate::{Ran, folder_with, run_in};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -108,8 +109,8 @@ fn each_planted_fault_is_found_and_nothing_else() {
 
 #[test]
 fn errors_fail_a_check_and_warnings_do_when_denied() {
-    let (warned, broken) =
-        (model(json!({ "tokenizer_config.json": { "pad_token": "<|end|>" } })), model(with_template("{%")));
+    let warned = model(json!({ "tokenizer_config.json": { "pad_token": "<|end|>" } }));
+    let broken = model(with_template("{%"));
     assert_eq!(
         [check(&warned, &[]).code, check(&warned, &["--deny", "warnings"]).code, check(&broken, &[]).code],
         [0, 1, 1]
@@ -124,7 +125,8 @@ fn errors_fail_a_check_and_warnings_do_when_denied() {
 }
 
 fn diff(change: Value, flags: &[&str]) -> Value {
-    let (first, second) = (model(json!({})), model(change));
+    let first = model(json!({}));
+    let second = model(change);
     run_in(first.path(), &[&["diff", ".", second.path().to_str().unwrap(), "--format", "json"], flags].concat(), "")
         .json()
 }
@@ -172,7 +174,8 @@ fn an_unread_setting_leaves_a_diff_unproved() {
 
 #[test]
 fn a_damaged_file_leaves_a_diff_unproved() {
-    let (sound, damaged) = (model(json!({})), model(json!({ "generation_config.json": "{oops" })));
+    let sound = model(json!({}));
+    let damaged = model(json!({ "generation_config.json": "{oops" }));
     let ran = run_in(sound.path(), &["diff", ".", damaged.path().to_str().unwrap(), "--format", "json"], "");
     assert_eq!((ran.code, &ran.json()["proved"]), (1, &json!(false)));
     assert!(ran.out.contains("the second was compared: generation_config.json cannot be read"), "{}", ran.out);
@@ -203,7 +206,8 @@ fn a_templates_byte_order_mark_is_dropped_with_a_note() {
 #[cfg(unix)]
 #[test]
 fn a_port_is_tested_through_its_pipes() {
-    let (folder, program) = (model(json!({})), env!("CARGO_BIN_EXE_mergewalk"));
+    let folder = model(json!({}));
+    let program = PROGRAM;
     let against = |command: &str| {
         run_in(folder.path(), &["diff", ".", "--against", command, "--timeout", "3", "--format", "json"], "")
     };

@@ -1,5 +1,6 @@
 //! Data as people keep it: every format gives the same texts, and nothing is left out in silence.
 
+use crate::harness::PROGRAM;
 use crate::{Ran, folder_with, run, run_in};
 use mergewalk::corpus::{Corpus, Entry};
 use std::{fs, io::Read, path::Path};
@@ -45,7 +46,8 @@ fn texts_in(name: &str, bytes: impl AsRef<[u8]>) -> Vec<String> {
 
 #[test]
 fn every_format_gives_the_same_texts_and_each_can_be_fetched_again() {
-    let (lines, csv) = (objects().join("\n"), format!("id,text\n{}", rows(",", "\n")));
+    let lines = objects().join("\n");
+    let csv = format!("id,text\n{}", rows(",", "\n"));
     let utf16 = |text: String| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let (head, tail) = lines.as_bytes().split_at(50);
     let files: [(&str, Vec<u8>); 14] = [
@@ -87,7 +89,8 @@ fn parquet_gives_nested_columns_from_a_file_or_a_pipe() {
 
 #[test]
 fn damaged_parquet_is_an_error_and_never_a_panic() {
-    let (sound, folder) = (fs::read(PARQUET[0]).unwrap(), tempfile::tempdir().unwrap());
+    let sound = fs::read(PARQUET[0]).unwrap();
+    let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.parquet");
     let mut refused = 0;
     for at in (4..sound.len()).step_by(7) {
@@ -249,7 +252,8 @@ fn an_output_never_replaces_an_input_and_is_never_read() {
     assert_eq!(fs::read(folder.path().join("d/a.json")).unwrap(), b"aaab aaab");
 
     let train = "train d --vocab-size 258 --force -o d/tokenizer.json";
-    let (first, again) = (ran(train), ran(train));
+    let first = ran(train);
+    let again = ran(train);
     assert_eq!((again.code, again.out), (0, first.out));
     for source in ["d/tokenizer.json", "d"] {
         ran(&format!("export -t {source} --max-merges 1 --force -o d/tokenizer.json")).assert_refused("it is an input");
@@ -260,7 +264,7 @@ fn an_output_never_replaces_an_input_and_is_never_read() {
 fn a_closed_pipe_keeps_the_exit_status() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let mut diff = std::process::Command::new(env!("CARGO_BIN_EXE_mergewalk"));
+    let mut diff = std::process::Command::new(PROGRAM);
     let ran = diff.args(["diff", "gpt2", "tiny"]).stdout(writer).output().unwrap();
     assert_eq!((ran.status.code(), ran.stderr), (Some(1), Vec::new()));
 }

@@ -1,5 +1,6 @@
 //! The state that the explorer saves, and what comes back from it.
 
+use crate::harness::PROGRAM;
 use crate::{folder_with, terminal::Terminal};
 use base64::Engine;
 use std::{fs, os::unix::fs::PermissionsExt, path::Path, process::Command};
@@ -10,7 +11,7 @@ const JAM: &str = "exec \"$0\" -t gpt2 'strawberry jam'";
 fn shell(state_home: &Path, script: &str) -> String {
     let script = format!("mergewalk() {{ \"$0\" --snapshot - \"$@\" 2>&1; }}; {script}");
     let mut shell = Command::new("sh");
-    shell.args(["-c", &script, env!("CARGO_BIN_EXE_mergewalk")]).env("XDG_STATE_HOME", state_home);
+    shell.args(["-c", &script, PROGRAM]).env("XDG_STATE_HOME", state_home);
     String::from_utf8(shell.output().unwrap().stdout).unwrap()
 }
 

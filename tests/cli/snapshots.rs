@@ -26,7 +26,9 @@ fn every_screen_opens_by_name() {
         ("train", "Pair counts"),
         ("chess", "Morphy"),
     ];
-    titles.into_iter().for_each(|(screen, title)| assert_shows(&["--screen", screen], &[title]));
+    for (screen, title) in titles {
+        assert_shows(&["--screen", screen], &[title]);
+    }
     run(&["--screen", "forest,audit", "--snapshot", "-"], "").assert_refused("different screens");
 }
 

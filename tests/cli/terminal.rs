@@ -1,5 +1,6 @@
 //! The real explorer in a pseudo-terminal.
 
+use crate::harness::PROGRAM;
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 use std::{
     io::{Read, Write},
@@ -12,7 +13,6 @@ use std::{
 
 /// Only a hang takes this long.
 const PATIENCE: Duration = Duration::from_secs(60);
-const PROGRAM: &str = env!("CARGO_BIN_EXE_mergewalk");
 
 pub struct Terminal {
     master: Box<dyn MasterPty + Send>,
@@ -39,14 +39,16 @@ impl Terminal {
         command.env("XDG_STATE_HOME", state_home);
         command.env_remove("MERGEWALK_NO_SAVE");
         let child = pty.slave.spawn_command(command).unwrap();
-        let (mut reader, (sender, output)) = (pty.master.try_clone_reader().unwrap(), mpsc::channel());
+        let mut reader = pty.master.try_clone_reader().unwrap();
+        let (sender, output) = mpsc::channel();
         thread::spawn(move || {
             let mut buffer = [0; 8192];
             while let Ok(len @ 1..) = reader.read(&mut buffer) {
                 let _ = sender.send(buffer[..len].to_vec());
             }
         });
-        let (keyboard, parser) = (pty.master.take_writer().unwrap(), vt100::Parser::default());
+        let keyboard = pty.master.take_writer().unwrap();
+        let parser = vt100::Parser::default();
         let mut terminal =
             Terminal { master: pty.master, child, keyboard, output, parser, received: Vec::new(), settings_at_start };
         terminal.wait_for("Tokens ─ step");
@@ -192,7 +194,8 @@ fn a_cached_model_opens_while_the_hub_is_silent() {
         ),
     ]);
     let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let (home, hub) = (home.path().display(), silent.local_addr().unwrap());
+    let home = home.path().display();
+    let hub = silent.local_addr().unwrap();
     let settings = format!("MERGEWALK_NO_SAVE=1 HF_HOME='{home}' HF_ENDPOINT=http://{hub} HF_HUB_ETAG_TIMEOUT=9999");
     let mut terminal = Terminal::start(&format!("exec env -i TERM=xterm {settings} \"$0\" -t org/model 'the cat'"));
     let _unanswered = silent.accept().unwrap();

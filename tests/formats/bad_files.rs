@@ -79,7 +79,8 @@ fn assert_fast_paths_agree(tokenizer: &Tokenizer, text: &str, context: impl Fn()
 
 #[test]
 fn a_damaged_file_is_refused_or_works() {
-    let (mut random, mut opened) = (Random(7), 0);
+    let mut random = Random(7);
+    let mut opened = 0;
     let cases = std::env::var("PROPTEST_CASES").map_or(150, |cases| cases.parse().unwrap());
     for (name, original) in samples() {
         for _ in 0..cases {
@@ -110,11 +111,9 @@ fn a_damaged_file_is_refused_or_works() {
 #[cfg(feature = "app")]
 fn the_command_gives_one_error_and_exits_2() {
     let folder = folder(&[("tokenizer.json", &byte_bpe().to_string()[..500])]);
-    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_mergewalk"));
-    let output = command.args(["encode", "a", "-t"]).arg(folder.path()).output().unwrap();
-    let message = String::from_utf8(output.stderr).unwrap();
-    assert_eq!((output.status.code(), output.stdout.len(), message.lines().count()), (Some(2), 0, 1));
-    assert!(message.contains("in tokenizer.json: the JSON is cut short"), "{message}");
+    let ran = crate::harness::run_in(folder.path(), &["encode", "a", "-t", "."], "");
+    ran.assert_refused("in tokenizer.json: the JSON is cut short");
+    assert_eq!(ran.err.lines().count(), 1);
 }
 
 #[test]

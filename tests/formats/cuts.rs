@@ -31,7 +31,8 @@ pub fn random_pipeline(random: &mut Random) -> Value {
     let (joined, pairs): (Vec<_>, Vec<_>) =
         pairs.into_iter().filter(|_| random.below(3) > 0).map(|pair| ([pair.0, pair.1].concat(), pair)).unzip();
     let tokens: Vec<_> = singles.chain(joined).collect();
-    let (vocab, scored) = (numbered(&tokens), tokens.iter().map(|token| json!([token, -1.0])).collect::<Vec<_>>());
+    let vocab = numbered(&tokens);
+    let scored = tokens.iter().map(|token| json!([token, -1.0])).collect::<Vec<_>>();
     let models = [
         json!({"type": "BPE", "vocab": vocab, "merges": pairs, "unk_token": "?", "fuse_unk": random.below(2) == 0}),
         json!({"type": "BPE", "vocab": vocab, "merges": pairs, "ignore_merges": random.below(2) == 0}),
@@ -54,7 +55,8 @@ pub fn random_pipeline(random: &mut Random) -> Value {
 
 /// Cuts random texts wherever `tokenizer` allows, one cut at a time, and counts the cuts.
 fn check_cuts(tokenizer: &Tokenizer, name: &str, random: &mut Random, texts: usize) -> usize {
-    let (mut encoder, mut cuts) = (tokenizer.encoder(), 0);
+    let mut encoder = tokenizer.encoder();
+    let mut cuts = 0;
     for text in (0..texts).map(|_| random.text(10)) {
         let Ok(whole) = tokenizer.encode(&text) else { continue };
         for at in (0..text.len()).filter_map(|at| tokenizer.find_cut(&text, [at])) {
@@ -71,7 +73,8 @@ fn check_cuts(tokenizer: &Tokenizer, name: &str, random: &mut Random, texts: usi
 
 #[test]
 fn chunks_of_random_pipelines_give_the_ids_of_the_whole_text() {
-    let (mut random, mut cuts) = (Random(11), 0);
+    let mut random = Random(11);
+    let mut cuts = 0;
     for _ in 0..500 {
         let file = random_pipeline(&mut random).to_string();
         cuts += check_cuts(&open(&file), &file, &mut random, 20);

@@ -33,7 +33,8 @@ struct Recipe {
 fn a_folder_gives_the_ids_that_both_versions_agree_on_and_reports_where_they_do_not() {
     let Recording { texts, folders, ids: recorded } =
         serde_json::from_str(include_str!("../references/folders.json")).unwrap();
-    let (references, mut agreed) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/references"), 0);
+    let references = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/references");
+    let mut agreed = 0;
     for (name, recipe) in folders {
         let made = folder(&[]);
         recipe
@@ -41,8 +42,8 @@ fn a_folder_gives_the_ids_that_both_versions_agree_on_and_reports_where_they_do_
             .iter()
             .for_each(|(file, source)| _ = fs::copy(references.join(source), made.path().join(file)).unwrap());
         recipe.json.iter().for_each(|(file, json)| fs::write(made.path().join(file), json.to_string()).unwrap());
-        let (tokenizer, [four, five]) =
-            (Loader::new().open_path(made.path()).unwrap(), [4, 5].map(|major| &recorded[&major][&name]));
+        let tokenizer = Loader::new().open_path(made.path()).unwrap();
+        let [four, five] = [4, 5].map(|major| &recorded[&major][&name]);
         for ((text, four), _) in texts.iter().zip(four).zip(five).filter(|((_, four), five)| four == five) {
             assert_eq!(ids(&tokenizer, templated(text)), *four, "{name} on {text:?}");
             agreed += 1;
@@ -110,8 +111,8 @@ fn text_of(tokenizer: &Tokenizer, variables: &str) -> Result<String, ChatError> 
 fn templates_are_chosen_as_transformers_chooses_them() {
     let in_config = ("tokenizer_config.json", json!({ "chat_template": "config" }));
     let for_processor = ("chat_template.json", json!({ "chat_template": "processor" }));
-    let (own_file, for_tools) =
-        (("chat_template.jinja", json!("file")), ("additional_chat_templates/tool_use.jinja", json!("tools")));
+    let own_file = ("chat_template.jinja", json!("file"));
+    let for_tools = ("additional_chat_templates/tool_use.jinja", json!("tools"));
     assert_eq!(text_of(&open_model(&[in_config.clone(), for_processor]), "").unwrap(), "config");
 
     let both = open_model(&[in_config, own_file, for_tools.clone()]);

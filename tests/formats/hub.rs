@@ -1,11 +1,14 @@
 //! The binary against a hub on a loopback port.
 
-use crate::{support::folder, tokenizer_json::byte_bpe};
+use crate::{
+    harness::{Ran, program},
+    support::folder,
+    tokenizer_json::byte_bpe,
+};
 use std::{
     fs,
     io::{BufRead, BufReader, Write},
     net::{TcpListener, TcpStream},
-    process::Command,
     sync::{Arc, Mutex},
     thread,
 };
@@ -67,15 +70,19 @@ fn closed_port() -> String {
     format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
 }
 
-/// The ids of `abc`, or the error. No proxy or token is inherited.
-fn encode(name: &str, home: &TempDir, endpoint: &str, settings: &[(&str, &str)]) -> Result<String, String> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_mergewalk"));
+/// Encodes `abc`. No proxy or token is inherited.
+fn run(name: &str, home: &TempDir, endpoint: &str, settings: &[(&str, &str)]) -> Ran {
+    let mut command = program(home.path(), &["encode", "abc", "-t", name]);
     command.env_clear().env("HF_HOME", home.path()).env("HF_ENDPOINT", endpoint).envs(settings.iter().copied());
-    let output = command.current_dir(home).args(["encode", "abc", "-t", name]).output().unwrap();
-    match output.status.code() {
-        Some(0) => Ok(String::from_utf8(output.stdout).unwrap().trim().to_owned()),
-        Some(2) => Err(String::from_utf8(output.stderr).unwrap()),
-        _ => panic!("{output:?}"),
+    Ran::of(command, "")
+}
+
+/// The ids of `abc`, or the error.
+fn encode(name: &str, home: &TempDir, endpoint: &str, settings: &[(&str, &str)]) -> Result<String, String> {
+    match run(name, home, endpoint, settings) {
+        Ran { code: 0, out, .. } => Ok(out.trim().to_owned()),
+        Ran { code: 2, err, .. } => Err(err),
+        ran => panic!("{ran:?}"),
     }
 }
 
@@ -97,9 +104,11 @@ fn assert_only_checked_since(hub: &Server, earlier: &[String]) {
 
 #[test]
 fn a_download_fills_the_standard_cache_which_then_comes_first() {
-    let (hub, home) = (Server::start(model), folder(&[]));
+    let hub = Server::start(model);
+    let home = folder(&[]);
     assert_eq!(encode("org/model", &home, &hub.url, &[]).unwrap(), "258");
-    let (repo, requests) = (home.path().join("hub/models--org--model"), hub.requests());
+    let repo = home.path().join("hub/models--org--model");
+    let requests = hub.requests();
     assert_eq!(fs::read_to_string(repo.join("refs/main")).unwrap(), COMMIT);
     assert!(repo.join("snapshots").join(COMMIT).join("tokenizer.json").is_file());
 
@@ -127,7 +136,8 @@ fn the_token_goes_to_the_hub_and_not_to_where_it_redirects() {
 
 #[test]
 fn a_proxy_carries_the_requests() {
-    let (hub, proxy) = (Server::start(model), Server::start(model));
+    let hub = Server::start(model);
+    let proxy = Server::start(model);
     assert_eq!(encode("org/model", &folder(&[]), &hub.url, &[("HTTP_PROXY", &proxy.url)]).unwrap(), "258");
     assert!(hub.requests().is_empty() && !proxy.requests().is_empty());
 }
@@ -186,11 +196,13 @@ fn partial_cache() -> TempDir {
 
 #[test]
 fn a_partial_snapshot_is_completed_at_its_own_commit() {
-    let (hub, home) = (Server::start(configured), partial_cache());
+    let hub = Server::start(configured);
+    let home = partial_cache();
     let whole = encode("org/model", &folder(&[]), &Server::start(configured).url, &[]).unwrap();
     assert_ne!(whole, "258");
     assert_eq!(encode("org/model", &home, &hub.url, &[]).unwrap(), whole);
-    let (repo, requests) = (home.path().join("hub/models--org--model"), hub.requests());
+    let repo = home.path().join("hub/models--org--model");
+    let requests = hub.requests();
     assert!(
         requests[1..].iter().all(|head| head.contains(COMMIT) && !head.contains("/tokenizer.json")),
         "{requests:?}"
@@ -212,12 +224,8 @@ fn every_file_after_the_first_is_asked_for_at_its_commit() {
 fn without_the_hub_a_partial_snapshot_opens_and_says_what_is_unknown() {
     let hub = Server::start(configured);
     for (endpoint, switch) in [(&hub.url, "TRANSFORMERS_OFFLINE"), (&closed_port(), "UNUSED")] {
-        let home = partial_cache();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mergewalk"));
-        command.env_clear().env("HF_HOME", home.path()).env("HF_ENDPOINT", endpoint).env(switch, "1");
-        let output = command.args(["encode", "abc", "-t", "org/model"]).output().unwrap();
-        assert_eq!(output.stdout, b"258\n");
-        let notes = String::from_utf8(output.stderr).unwrap();
+        let Ran { out, err: notes, .. } = run("org/model", &partial_cache(), endpoint, &[(switch, "1")]);
+        assert_eq!(out, "258\n");
         assert!(
             notes.contains("does not say whether the model has") && notes.contains("tokenizer_config.json"),
             "{notes}"
@@ -246,14 +254,16 @@ fn a_hub_that_stays_silent_is_given_up_on() {
 
 #[test]
 fn the_token_can_be_kept_back() {
-    let (hub, settings) = (Server::start(model), [("HF_TOKEN", "made-up"), ("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")]);
+    let hub = Server::start(model);
+    let settings = [("HF_TOKEN", "made-up"), ("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1")];
     assert_eq!(encode("org/model", &folder(&[]), &hub.url, &settings).unwrap(), "258");
     assert!(!hub.requests().concat().contains("made-up"));
 }
 
 #[test]
 fn the_older_name_of_the_token_and_variables_in_the_home_are_followed() {
-    let (hub, home) = (Server::start(model), folder(&[]));
+    let hub = Server::start(model);
+    let home = folder(&[]);
     let settings = [
         ("HUGGING_FACE_HUB_TOKEN", "made-up"),
         ("SCRATCH", home.path().to_str().unwrap()),

@@ -5,6 +5,9 @@ mod cuts;
 mod export;
 mod folders;
 mod gguf;
+#[cfg(feature = "app")]
+#[path = "../harness/mod.rs"]
+mod harness;
 #[cfg(all(feature = "app", feature = "hub"))]
 mod hub;
 mod merge_lists;

@@ -2,10 +2,11 @@
 
 use crate::{
     gguf::Gguf,
+    harness::{Ran, program, words},
     support::{byte_alphabet, folder},
 };
 use serde_json::{Value, json};
-use std::{fs, process::Command};
+use std::fs;
 use tempfile::TempDir;
 
 /// A byte-level vocabulary in which `aB` has the id 260.
@@ -19,7 +20,9 @@ fn blob(architecture: &str) -> Gguf {
 fn store(model: Gguf, further_layers: &[(&str, &str)]) -> TempDir {
     let store = folder(&[]);
     let manifests = store.path().join("manifests/registry.ollama.ai/library/tiny");
-    [&manifests, &store.path().join("blobs")].into_iter().for_each(|path| fs::create_dir_all(path).unwrap());
+    for path in [&manifests, &store.path().join("blobs")] {
+        fs::create_dir_all(path).unwrap();
+    }
     let further_layers = further_layers.iter().map(|&(kind, text)| (kind, text.as_bytes().to_vec()));
     let layers =
         [("model", model.bytes())].into_iter().chain(further_layers).enumerate().map(|(index, (kind, bytes))| {
@@ -30,24 +33,22 @@ fn store(model: Gguf, further_layers: &[(&str, &str)]) -> TempDir {
     store
 }
 
-/// Standard output and standard error.
-fn run(store: &TempDir, line: &str) -> [String; 2] {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_mergewalk"));
-    let output = command.env("OLLAMA_MODELS", store.path()).current_dir(store).args(line.split(' ')).output().unwrap();
-    [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
+fn run(store: &TempDir, line: &str) -> Ran {
+    let mut command = program(store.path(), &words(line));
+    command.env("OLLAMA_MODELS", store.path());
+    Ran::of(command, "")
 }
 
 fn json_of(store: &TempDir, line: &str) -> Value {
-    let [out, err] = run(store, &format!("{line} --format json"));
-    serde_json::from_str(&out).unwrap_or_else(|_| panic!("{out}{err}"))
+    run(store, &format!("{line} --format json")).json()
 }
 
 #[test]
 fn a_model_opens_by_name_with_ollamas_patches() {
     let store = store(blob("gptoss"), &[]);
     let encode = |name: &str| run(&store, &format!("encode aB -t {name}"));
-    assert_eq!([&encode("ollama:Tiny")[0], &encode("./blobs/sha256-00")[0]], ["101 70\n", "260\n"]);
-    assert!(encode("ollama:tiny:3b")[1].contains("which has tiny; run `ollama pull tiny:3b`"));
+    assert_eq!([&encode("ollama:Tiny").out, &encode("./blobs/sha256-00").out], ["101 70\n", "260\n"]);
+    assert!(encode("ollama:tiny:3b").err.contains("which has tiny; run `ollama pull tiny:3b`"));
 }
 
 #[test]
@@ -58,7 +59,8 @@ fn a_go_template_has_its_markers_checked_and_the_rest_left_open() {
         ("mystery", "?"),
     ];
     let report = json_of(&store(blob("llama").text("pre", "gpt-2"), &layers), "check ollama:tiny");
-    let (findings, unchecked) = (report["findings"].to_string(), report["unchecked"].to_string());
+    let findings = report["findings"].to_string();
+    let unchecked = report["unchecked"].to_string();
     assert!(["marker-not-token", "<|turn|>", "<|halt|>"].iter().all(|part| findings.contains(part)), "{findings}");
     assert!(unchecked.contains("Go template") && report["ignored"].to_string().contains("mystery"), "{report}");
 }

@@ -43,7 +43,8 @@ pub fn templated(text: &str) -> Input<'_> {
 #[track_caller]
 pub fn ids<'a>(tokenizer: &Tokenizer, input: impl Into<Input<'a>>) -> Vec<u32> {
     let input = input.into();
-    let (ids, mut walk) = (tokenizer.encode(input).unwrap(), tokenizer.walk(input).unwrap());
+    let ids = tokenizer.encode(input).unwrap();
+    let mut walk = tokenizer.walk(input).unwrap();
     while walk.merge().is_some() {}
     assert_eq!(walk.ids(), ids, "the walk of {:?}", input.text);
     ids

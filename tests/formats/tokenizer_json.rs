@@ -152,7 +152,8 @@ fn pre_tokenizers() {
 
 #[test]
 fn post_processors_with_and_without_a_type() {
-    let (cls, sep) = (json!(["C", 1]), json!(["S", 2]));
+    let cls = json!(["C", 1]);
+    let sep = json!(["S", 2]);
     let text = |id, type_id| json!({"Sequence": {"id": id, "type_id": type_id}});
     let template = json!({
         "type": "TemplateProcessing",

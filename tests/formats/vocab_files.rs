@@ -16,7 +16,8 @@ fn byte_vocab() -> String {
 }
 
 fn gpt2(config: Value) -> Tokenizer {
-    let (vocab, config) = (byte_vocab(), config.to_string());
+    let vocab = byte_vocab();
+    let config = config.to_string();
     open_folder(&[("vocab.json", &vocab), ("merges.txt", "#version: 0.2\na b\n"), ("tokenizer_config.json", &config)])
         .unwrap()
 }
@@ -66,7 +67,8 @@ fn the_tokenizer_class_chooses_the_conventions() {
 
 #[test]
 fn what_cannot_be_exact_is_refused() {
-    let (vocab, xlm) = (byte_vocab(), r#"{"tokenizer_class": "XLMTokenizer"}"#);
+    let vocab = byte_vocab();
+    let xlm = r#"{"tokenizer_class": "XLMTokenizer"}"#;
     assert_refused(
         open_folder(&[("vocab.json", &vocab), ("merges.txt", "a b"), ("tokenizer_config.json", xlm)]),
         "`xlm`",

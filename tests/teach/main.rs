@@ -1,28 +1,22 @@
 //! Training, lessons and slides, through the binary.
 #![cfg(feature = "app")]
 
+#[path = "../harness/mod.rs"]
+mod harness;
 mod learn;
 mod slides;
 mod train;
 
-use assert_cmd::Command;
+use harness::{Ran, folder_with, run_in, words};
 use std::{fs, path::PathBuf};
 use tempfile::TempDir;
 
 /// A temporary folder to run the binary in.
 struct Folder(TempDir);
 
-struct Ran {
-    code: i32,
-    out: String,
-    err: String,
-}
-
 impl Folder {
     fn with(files: &[(&str, &[u8])]) -> Folder {
-        let folder = Folder(tempfile::tempdir().unwrap());
-        files.iter().for_each(|(name, contents)| fs::write(folder.path(name), contents).unwrap());
-        folder
+        Folder(folder_with(files))
     }
 
     fn path(&self, name: &str) -> PathBuf {
@@ -35,10 +29,7 @@ impl Folder {
 
     /// Runs a line of arguments, followed by any that have spaces in them.
     fn run(&self, line: &str, more: &[&str]) -> Ran {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mergewalk"));
-        let output = command.current_dir(self.0.path()).args(line.split(' ')).args(more).output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Ran { code: output.status.code().unwrap(), out, err }
+        run_in(self.0.path(), &[&words(line), more].concat(), "")
     }
 
     fn out(&self, line: &str, more: &[&str]) -> String {

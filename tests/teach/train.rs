@@ -1,6 +1,6 @@
 use crate::Folder;
 use mergewalk::{
-    load::{ExportFormat, export},
+    export::{ExportFormat, export},
     train::{Recipe, samples},
 };
 use serde_json::{Value, json};
@@ -60,7 +60,8 @@ fn streaming_on_any_number_of_threads_equals_training_on_the_whole_text() {
 fn how_the_corpus_was_saved_changes_nothing() {
     let text = "naïve naïve 世界";
     let utf16: Vec<u8> = format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let (with_bom, record) = (format!("\u{FEFF}{text}"), format!("{}\r\n\r\n", json!({ "text": text })));
+    let with_bom = format!("\u{FEFF}{text}");
+    let record = format!("{}\r\n\r\n", json!({ "text": text }));
     let folder = Folder::with(&[
         ("plain", text.as_bytes()),
         ("bom", with_bom.as_bytes()),

@@ -22,7 +22,8 @@ struct Encoded {
 }
 
 pub fn measure(bench: &Bench) -> Result<Table> {
-    let (program, corpus) = (bench.program()?, bench.texts.get(ENGLISH)?);
+    let program = bench.program()?;
+    let corpus = bench.texts.get(ENGLISH)?;
     let model = bench.model("qwen3/tokenizer_config.json")?.with_file_name("");
     let [chats, peer_ids] = ["chats.jsonl", "ids.jsonl"].map(|name| bench.scratch(name));
     fs::write(&chats, conversations(&corpus.text))?;
@@ -37,7 +38,8 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         Job::Transformers { model: model.clone(), chats: chats.clone(), output: peer_ids.clone() },
     ];
     let [count, encode, peer] = race::each(bench, jobs);
-    let (count, encode) = (count?, encode?);
+    let count = count?;
+    let encode = encode?;
 
     let caption = format!(
         "{CHATS} chats of two or four short messages ({}) with Qwen3's template, on one core. mergewalk is timed \

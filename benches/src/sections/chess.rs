@@ -20,7 +20,8 @@ const PLIES: usize = 70;
 const REPEATS: usize = 25;
 
 pub fn measure(bench: &Bench) -> Result<Table> {
-    let (program, scheme) = (bench.program()?, Scheme::new(load::open("chess-uci")?, None));
+    let program = bench.program()?;
+    let scheme = Scheme::new(load::open("chess-uci")?, None);
     let [games, more, ids, uci] = ["games.pgn", "more.pgn", "ids.txt", "uci.txt"].map(|name| bench.scratch(name));
     let pgn = random_games(&scheme)?;
     fs::write(&more, pgn.repeat(REPEATS))?;
@@ -33,7 +34,8 @@ pub fn measure(bench: &Bench) -> Result<Table> {
     };
     let peer = Job::Chess { games: games.clone(), output: uci.clone() };
     let [few, many, peer] = race::each(bench, [encode(&games, &ids), encode(&more, &bench.scratch("more.txt")), peer]);
-    let (few, many) = (few?, many?);
+    let few = few?;
+    let many = many?;
 
     let caption = format!(
         "{GAMES} games of up to {PLIES} random legal plies as PGN, on one core. mergewalk is timed from start to exit, \
@@ -57,7 +59,9 @@ pub fn measure(bench: &Bench) -> Result<Table> {
 }
 
 fn random_games(scheme: &Scheme) -> Result<String> {
-    let (continuations, mut state, mut pgn) = (Continuations::new(scheme.clone()), 1_u64, String::new());
+    let continuations = Continuations::new(scheme.clone());
+    let mut state = 1_u64;
+    let mut pgn = String::new();
     for _ in 0..GAMES {
         let mut ids = Vec::new();
         for _ in 0..PLIES {

@@ -11,7 +11,8 @@ use anyhow::Result;
 use std::fs;
 
 pub fn measure(bench: &Bench) -> Result<Table> {
-    let (program, corpus) = (bench.program()?, bench.texts.get(ENGLISH)?);
+    let program = bench.program()?;
+    let corpus = bench.texts.get(ENGLISH)?;
     let text = bench.scratch("corpus.txt");
     fs::write(&text, &corpus.text)?;
     let count = |len| Job::Run {
@@ -21,7 +22,8 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         is_pinned: false,
     };
     let [small, large] = race::each(bench, [count(100 * MB), count(1000 * MB)]);
-    let (small, large) = (small?.peak_bytes(), large?.peak_bytes());
+    let small = small?.peak_bytes();
+    let large = large?.peak_bytes();
 
     let caption = "Peak MB of `mergewalk count` with cl100k, on all cores, reading a pipe.";
     let mut table = Table::new(caption, &["Input", "100 MB", "1 GB", "Growth"]);

@@ -14,7 +14,8 @@ const RECORDS: usize = 1_000_000;
 const RECORD_LEN: usize = 100;
 
 pub fn measure(bench: &Bench) -> Result<Table> {
-    let (program, corpus) = (bench.program()?, bench.texts.get(ENGLISH)?);
+    let program = bench.program()?;
+    let corpus = bench.texts.get(ENGLISH)?;
     let [plain, lines] = ["records.txt", "records.jsonl"].map(|name| bench.scratch(name));
     let parts = texts::cut(&corpus.text, RECORD_LEN, ' ');
     let parts = Vec::from_iter(parts.iter().copied().cycle().take(RECORDS));

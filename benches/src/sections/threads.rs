@@ -11,7 +11,8 @@ use anyhow::{Result, ensure};
 use std::fs::File;
 
 pub fn measure(bench: &Bench) -> Result<Table> {
-    let (program, corpus) = (bench.program()?, bench.texts.get(ENGLISH)?);
+    let program = bench.program()?;
+    let corpus = bench.texts.get(ENGLISH)?;
     let file = bench.scratch("100MB.txt");
     texts::write_repeated(File::create(&file)?, &corpus.text, 100 * MB)?;
     let count = |threads: &str| Job::Run {
@@ -21,7 +22,8 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         is_pinned: false,
     };
     let [one, two] = race::each(bench, [count("1"), count("2")]);
-    let (one, two) = (one?, two?);
+    let one = one?;
+    let two = two?;
     ensure!(one.answer() == two.answer(), "one thread counted {}, and two {}", one.answer(), two.answer());
 
     let caption = "Wall milliseconds for `mergewalk count` with cl100k, from start to exit.";

@@ -15,7 +15,8 @@ const VOCAB_SIZE: usize = 32_768;
 const GPT2_PATTERN: &str = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+";
 
 pub fn measure(bench: &Bench) -> Result<Table> {
-    let (program, corpus) = (bench.program()?, bench.texts.get(ENGLISH)?);
+    let program = bench.program()?;
+    let corpus = bench.texts.get(ENGLISH)?;
     let [text, our_ranks, peer_ranks] =
         ["corpus.txt", "ours.tiktoken", "peer.tiktoken"].map(|name| bench.scratch(name));
     fs::write(&text, &corpus.text)?;

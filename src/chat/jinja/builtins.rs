@@ -120,7 +120,9 @@ fn indent(
     let unit =
         width.as_str().map_or_else(|| " ".repeat(width.as_usize().unwrap_or(0).min(u8::MAX.into())), str::to_owned);
     let flag = |name, given: Option<bool>| Ok::<_, Error>(options.get::<Option<bool>>(name)?.or(given) == Some(true));
-    let (first, blank, lines) = (flag("first", first)?, flag("blank", blank)?, python::str(text).replace("\r\n", "\n"));
+    let first = flag("first", first)?;
+    let blank = flag("blank", blank)?;
+    let lines = python::str(text).replace("\r\n", "\n");
     let indented = |(number, line): (usize, &str)| {
         let is_indented = if number == 0 { first } else { blank || !line.is_empty() };
         [if is_indented { &unit } else { "" }, line].concat()

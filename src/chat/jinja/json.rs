@@ -53,7 +53,8 @@ impl Style {
             ValueKind::Map => ['{', '}'],
             _ => return self.write_scalar(value, out),
         };
-        let (is_map, mut items) = (value.kind() == ValueKind::Map, Vec::from_iter(value.try_iter()?));
+        let is_map = value.kind() == ValueKind::Map;
+        let mut items = Vec::from_iter(value.try_iter()?);
         if is_map && self.sort_keys {
             items.sort();
         }

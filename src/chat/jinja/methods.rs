@@ -113,7 +113,8 @@ fn find(text: &str, arguments: &[Value], from_end: bool) -> Result<Option<usize>
         let chars = if bound < 0 { bound.saturating_add(text.chars().count() as i64).max(0) } else { bound };
         text.char_indices().nth(chars as usize).map_or(text.len(), |(at, _)| at)
     };
-    let (start, end) = (start.map_or(0, offset), end.map_or(text.len(), offset));
+    let start = start.map_or(0, offset);
+    let end = end.map_or(text.len(), offset);
     let found = text.get(start..end).and_then(|part| if from_end { part.rfind(wanted) } else { part.find(wanted) });
     Ok(found.map(|at| text[..start + at].chars().count()))
 }

@@ -96,7 +96,8 @@ impl Object for Generator {
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        let (generator, len) = (Arc::clone(self), self.left().len());
+        let generator = Arc::clone(self);
+        let len = self.left().len();
         // An exact length gives a loop its `last`.
         Enumerator::Iter(Box::new((0..len).map(move |_| generator.left().pop_front().unwrap_or_default())))
     }

@@ -34,7 +34,8 @@ pub fn with_python_semantics(source: &str, syntax: &SyntaxConfig) -> Result<Rewr
     let source = if source.contains("endraw") { RAW.replace_all(&source, "$1+%}").into_owned() } else { source };
     let mut edits = Edits::of(&source);
     edits.generation_tags(syntax);
-    let (has_generation_blocks, source) = (!edits.list.is_empty(), edits.applied());
+    let has_generation_blocks = !edits.list.is_empty();
+    let source = edits.applied();
 
     let marks_safe = |(token, _)| matches!(token, Token::Ident("safe" | "e" | "escape"));
     let has_markup = tokenize(&source, false, syntax.clone()).map_while(Result::ok).any(marks_safe);
@@ -62,7 +63,8 @@ impl<'s> Edits<'s> {
 
     fn applied(mut self) -> String {
         self.list.sort_by_key(|(range, _)| (range.start, range.end));
-        let (mut edited, mut done) = (String::new(), 0);
+        let mut edited = String::new();
+        let mut done = 0;
         for (range, text) in &self.list {
             edited.extend([self.source.get(done..range.start).unwrap_or_default(), text]);
             done = range.end;
@@ -155,7 +157,9 @@ impl<'s> Edits<'s> {
     }
 
     fn expressions<'e, 'a: 'e>(&mut self, expressions: impl IntoIterator<Item = &'e Expr<'a>>) {
-        expressions.into_iter().for_each(|expression| self.expression(expression));
+        for expression in expressions {
+            self.expression(expression);
+        }
     }
 
     fn expression(&mut self, expression: &Expr<'_>) {

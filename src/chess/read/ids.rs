@@ -87,7 +87,8 @@ impl Decoder {
     }
 
     fn divide(&self, mut ids: &[TokenId], line: usize) -> Vec<Draft> {
-        let (tokenizer, mut games) = (&self.tokenizer, Vec::new());
+        let tokenizer = &self.tokenizer;
+        let mut games = Vec::new();
         let is_said = |&id: &TokenId| matches!(part(tokenizer, id), Part::Text | Part::Unknown);
         while let Some(start) = ids.iter().position(is_said) {
             let len = ids[start..].iter().position(|&id| part(tokenizer, id) == Part::Boundary);

@@ -112,9 +112,11 @@ mod tests {
             ("c.jsonl", b"{\"moves\": \"e4 e5\"}\r\n\n{\"moves\": 3}\n"),
             ("d.txt", b"1 37 39 2 1 29 31 2\n1 37 37 2\n"),
         ];
-        let (folder, tokenizer) = (tempfile::tempdir().unwrap(), crate::load::open("chess-squares").unwrap());
+        let folder = tempfile::tempdir().unwrap();
+        let tokenizer = crate::load::open("chess-squares").unwrap();
         for (name, bytes) in files {
-            let (path, index) = (folder.path().join(name), GameIndex::default());
+            let path = folder.path().join(name);
+            let index = GameIndex::default();
             std::fs::write(&path, bytes.repeat(9).trim_ascii_end()).unwrap();
             let from = |first| {
                 let mut games = Games::open(&path).decoded_by(tokenizer.clone(), None);

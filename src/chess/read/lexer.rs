@@ -145,7 +145,8 @@ fn tag(text: &str) -> Option<Cut<'_>> {
     let quoted = rest.trim_start().strip_prefix('"').filter(|_| !name.is_empty())?;
     // Many programs escape nothing, so a quote ends the value only before `]`, and `\"]` may end it too.
     quoted.match_indices('"').find_map(|(at, _)| {
-        let (value, after) = (&quoted[..at], quoted[at + 1..].trim_start().strip_prefix(']')?);
+        let value = &quoted[..at];
+        let after = quoted[at + 1..].trim_start().strip_prefix(']')?;
         let is_escaped = (value.len() - value.trim_end_matches('\\').len()) % 2 == 1;
         let is_last = matches!(after.trim_start().chars().next(), None | Some('['));
         (!is_escaped || is_last).then_some((Some(Lexeme::Tag(name, value)), after))

@@ -239,7 +239,8 @@ impl<'r> Games<'r> {
 
     /// Opens the next file, or returns false if there is none.
     fn open_next(&mut self) -> Result<bool, ReadError> {
-        (self.file, self.count) = (None, 0);
+        self.file = None;
+        self.count = 0;
         let (place, contents) = if let Some(stream) = self.stream.take() {
             let place = Place::of_file(Path::new("-"));
             let contents = self.opener.open_stream(&place, stream)?;
@@ -281,7 +282,8 @@ impl<'r> Games<'r> {
                     Some(Err((_, error @ DocumentError::Text(TextError::Io(_))))) => return Err(error.into()),
                     Some(record) => {
                         let place = record.as_ref().map_or_else(|(place, _)| place, |record| record.place());
-                        let (line, wanted) = (place.line.or(place.row).unwrap_or_default(), &self.opener.wanted);
+                        let line = place.line.or(place.row).unwrap_or_default();
+                        let wanted = &self.opener.wanted;
                         let record = record.map_err(|(_, error)| error);
                         let games = record::games_in(record, wanted, self.decoder.as_mut(), line, &mut self.unused)?;
                         self.ready = (games.into(), line);

@@ -42,7 +42,8 @@ fn opens_with_move(mut text: &str) -> bool {
 impl Parser {
     /// Looks at a new line, and gives the game that ended before it, if one did.
     pub fn start_line(&mut self, line: &mut &str, follows_blank_line: bool) -> Option<Draft> {
-        (self.follows_blank_line, self.follows_result) = (follows_blank_line, false);
+        self.follows_blank_line = follows_blank_line;
+        self.follows_result = false;
         let text = line.trim_start_matches(is_blank);
         if self.comment_line.is_some() {
             // One missing brace must not swallow the rest of the file.
@@ -59,7 +60,8 @@ impl Parser {
         loop {
             if self.comment_line.is_some() {
                 let Some((_, after)) = rest.split_once('}') else { break };
-                (*rest, self.comment_line) = (after, None);
+                *rest = after;
+                self.comment_line = None;
             }
             let before = *rest;
             let Some(lexeme) = next_lexeme(rest) else { break };
@@ -131,7 +133,9 @@ impl Parser {
 
     /// The games in a text.
     pub fn games_in(text: &str, line: usize) -> Vec<Draft> {
-        let (mut parser, mut games, mut follows_blank_line) = (Parser::default(), Vec::new(), false);
+        let mut parser = Parser::default();
+        let mut games = Vec::new();
+        let mut follows_blank_line = false;
         for mut rest in text.lines() {
             let is_empty = rest.trim().is_empty();
             games.extend(parser.start_line(&mut rest, std::mem::replace(&mut follows_blank_line, is_empty)));

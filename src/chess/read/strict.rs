@@ -22,7 +22,8 @@ pub(super) fn check_whole(game: &Game, word: &str) -> Result<(), Objection> {
 /// Before the next move may stand its own number. After the last, also a start of that, or a result.
 pub(super) fn check_gap(game: &Game, gap: &str, is_last: bool) -> Result<(), Objection> {
     let gap = gap.trim_matches(|c: char| c.is_whitespace() || c == ';');
-    let (number, digits) = (game.move_number(game.plies().len()), gap.trim_end_matches(['.', ' ']));
+    let number = game.move_number(game.plies().len());
+    let digits = gap.trim_end_matches(['.', ' ']);
     let own = number.to_string();
     let own = own.trim_end_matches('.');
     // Comments and the like are free text.

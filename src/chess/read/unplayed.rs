@@ -47,7 +47,8 @@ impl GameText {
     /// The lower of the players' ratings, and the higher, if both are known.
     pub fn ratings(&self) -> Option<[u32; 2]> {
         let rating = |side: usize, tag| self.draft.ratings[side].or_else(|| self.draft.tag(tag)?.trim().parse().ok());
-        let (white, black) = (rating(0, "WhiteElo")?, rating(1, "BlackElo")?);
+        let white = rating(0, "WhiteElo")?;
+        let black = rating(1, "BlackElo")?;
         Some([white.min(black), white.max(black)])
     }
 
@@ -83,7 +84,8 @@ impl GameText {
         let is_strict_on_text = is_strict && !is_tagged;
         let decoded = decoded.filter(|_| is_strict_on_text);
         let starts_in_uci = is_strict_on_text && written.move_text(0).is_some_and(strict::is_uci);
-        let (is_uci, mut end) = (starts_in_uci || decoded.as_ref().is_some_and(|decoded| decoded.is_uci), 0);
+        let is_uci = starts_in_uci || decoded.as_ref().is_some_and(|decoded| decoded.is_uci);
+        let mut end = 0;
         for (ply, (span, &line)) in written.moves.iter().zip(&lines).enumerate() {
             let word = &written.text[span.clone()];
             let gap = &written.text[std::mem::replace(&mut end, span.end)..span.start];
@@ -107,7 +109,8 @@ impl GameText {
         {
             stop = Some(Fault { ply: lines.len(), line, cause, reason });
             // It is shown as one more move, which is not played.
-            let (tail, number) = (decoded.tail.trim_end(), player.game.move_number(lines.len()).to_string());
+            let tail = decoded.tail.trim_end();
+            let number = player.game.move_number(lines.len()).to_string();
             let word = tail.trim_start().trim_start_matches(&number).trim_start();
             written.text.replace_range(end.., tail);
             written.moves.push(written.text.len() - word.len()..written.text.len());

@@ -36,7 +36,8 @@ pub struct Check {
 impl Check {
     pub(super) fn run(self) -> Result<Status> {
         let decoder = self.tokenizer.are_named.then(|| self.tokenizer.open_one()).transpose()?;
-        let (games, mut check) = (self.input.games(decoder.as_ref())?, chess::Check::default());
+        let games = self.input.games(decoder.as_ref())?;
+        let mut check = chess::Check::default();
         let mut reading = self.input.progress("judging");
         let outcome = games.in_parallel(
             self.input.threads,
@@ -85,14 +86,16 @@ fn print(out: &mut Output, check: &chess::Check) -> Result<()> {
         return Ok(());
     }
 
-    let (mut causes, mut by_count) = (Table::new(["cause", ">games", "first"]), Vec::from_iter(&check.causes));
+    let mut causes = Table::new(["cause", ">games", "first"]);
+    let mut by_count = Vec::from_iter(&check.causes);
     by_count.sort_by_key(|&(_, &count)| Reverse(count));
     for (&cause, &count) in by_count {
         let first = check.faults.iter().find(|fault| fault.cause == cause);
         let first = first.map(|fault| format!("game {}: {}", grouped(fault.game), fault.reason));
         causes.row([cause.name().to_owned(), grouped(count), first.unwrap_or_default()]);
     }
-    let (mut plies, bins) = (Table::new([">wrong at ply", ">games", ""]), check.histogram());
+    let mut plies = Table::new([">wrong at ply", ">games", ""]);
+    let bins = check.histogram();
     let tallest = bins.iter().map(|&(_, games)| games).max().unwrap_or(1);
     for (range, games) in bins {
         let (first, last) = range.into_inner();

@@ -68,9 +68,12 @@ impl Target {
 impl Convert {
     pub(super) fn run(self) -> Result<Status> {
         let decoder = self.tokenizer.are_named.then(|| self.tokenizer.open_one()).transpose()?;
-        let (mut games, mut out) = (self.input.games(decoder.as_ref())?, Output::new());
-        let (mut reading, mut has_read) = (Reading::unseen(), false);
-        let (mut status, mut lost_starts) = (Status::Fine, 0);
+        let mut games = self.input.games(decoder.as_ref())?;
+        let mut out = Output::new();
+        let mut reading = Reading::unseen();
+        let mut has_read = false;
+        let mut status = Status::Fine;
+        let mut lost_starts = 0;
         while let Some(game) = games.next().filter(|_| !out.is_closed()) {
             has_read |= match &game {
                 Err(ReadError::Game(bad)) => bad.game.has_moves() || bad.game.tag("Event").is_some(),
@@ -94,7 +97,9 @@ impl Convert {
             }
         }
         out.flush()?;
-        games.take_notices().into_iter().for_each(|notice| reading.notice(notice));
+        for notice in games.take_notices() {
+            reading.notice(notice);
+        }
         let is_empty = !reading.finish().is_any() && status == Status::Fine;
         ensure!(has_read || is_empty, "{} has no games", self.input.name());
         if lost_starts > 0 {

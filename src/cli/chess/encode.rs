@@ -98,7 +98,8 @@ impl Encode {
             }
             _ => return Ok((self.encode(scheme, None, as_line, &mut |line| go_on(file.write_all(&line)))?, None)),
         };
-        let (end, mut len) = (self.end_of_game(scheme).with_context(cannot_write)?, 0);
+        let end = self.end_of_game(scheme).with_context(cannot_write)?;
+        let mut len = 0;
         let status = self.encode(scheme, end, |ids| ids, &mut |ids: Vec<TokenId>| {
             len += ids.len();
             go_on(shard.push(&ids))
@@ -129,7 +130,9 @@ impl Encode {
         finish: fn(Vec<TokenId>) -> R,
         write: &mut dyn FnMut(R) -> Result<bool>,
     ) -> Result<Status> {
-        let (tokenizer, options, mut with_unknown) = (&scheme.tokenizer, self.special.options(), 0);
+        let tokenizer = &scheme.tokenizer;
+        let options = self.special.options();
+        let mut with_unknown = 0;
         let (_, status) = self.selection.run(
             &self.input,
             || tokenizer.encoder(),
@@ -147,7 +150,8 @@ impl Encode {
             },
         )?;
         if with_unknown > 0 {
-            let (games, notation) = (counted(with_unknown, "game"), scheme.notation.name());
+            let games = counted(with_unknown, "game");
+            let notation = scheme.notation.name();
             note(&format!(
                 "there are unknown tokens in {games}, written as {notation}; `chess stats` shows what is lost"
             ));

@@ -103,7 +103,8 @@ impl Chess {
         if self.input.file.is_some() || self.look.has_piped_input() {
             let name = self.input.name();
             let file_name = name.rsplit(std::path::is_separator).next().unwrap_or(&name);
-            let (paths, reading) = (self.input.paths()?, self.input.reading.clone());
+            let paths = self.input.paths()?;
+            let reading = self.input.reading.clone();
             let can_reopen = paths[0].is_file() || paths[0].is_dir();
             let open = move || reading.open(&paths, decoder.as_ref());
             app.has_users_input = true;

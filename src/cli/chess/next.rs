@@ -90,7 +90,8 @@ impl Next {
             });
         }
         let moves = self.moves.map_or_else(|| self.decoding.read(self.file.as_deref(), MAX_MOVES_LEN), Ok)?;
-        let (reply, mut out) = (Reply::new(continuations.after(&moves)?, tokenizer.vocab()), Output::new());
+        let reply = Reply::new(continuations.after(&moves)?, tokenizer.vocab());
+        let mut out = Output::new();
         match self.format {
             Format::Ids => write_ids(&mut out, &reply.ids)?,
             Format::Json => out.json(&reply)?,

@@ -94,8 +94,11 @@ impl Selection {
     ) -> Result<(usize, Status)> {
         let games = input.games(None)?;
         let games = if self.goes_by_rating() { games.with_ratings() } else { games };
-        let (mut reading, mut failure) = (input.progress("reading"), None);
-        let (mut seen, mut taken, mut skipped) = (0, 0, [0; SKIPS.len()]);
+        let mut reading = input.progress("reading");
+        let mut failure = None;
+        let mut seen = 0;
+        let mut taken = 0;
+        let mut skipped = [0; SKIPS.len()];
         let take = |state: &mut W, text| self.take(text, |game| work(state, game));
         let outcome = games.in_parallel(input.threads, new_state, take, |event| {
             let (result, bad) = match event {
@@ -106,7 +109,9 @@ impl Selection {
                 }
             };
             seen += 1;
-            bad.into_iter().for_each(|bad| reading.fail(|| input.reading.report(&bad)));
+            if let Some(bad) = bad {
+                reading.fail(|| input.reading.report(&bad));
+            }
             match result {
                 Some(Ok(Ok(result))) => {
                     taken += 1;

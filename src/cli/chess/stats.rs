@@ -58,8 +58,8 @@ impl Stats {
             .map(|tokenizer| Scheme::new(tokenizer, self.model.notation))
             .collect();
         let stats = self.scan(&schemes)?;
-        let (results, mut out) =
-            (Results { stats: &stats, schemes: &schemes, context: self.model.context }, Output::new());
+        let results = Results { stats: &stats, schemes: &schemes, context: self.model.context };
+        let mut out = Output::new();
         match self.format {
             Format::Json => out.json(&stats.report(&schemes, self.model.context))?,
             Format::Table => results.print(&mut out)?,

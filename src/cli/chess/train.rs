@@ -21,7 +21,8 @@ use mergewalk::{
     chess::{self, Notation},
     compare::ratio,
     corpus::Corpus,
-    load::{self, ExportFormat},
+    export::ExportFormat,
+    load,
     text::{counted, grouped},
     train::Recipe,
 };
@@ -91,7 +92,8 @@ impl Train {
         );
         recipe.check_size(size)?;
 
-        let (mut plies, mut outcome) = (0, (0, Status::Fine));
+        let mut plies = 0;
+        let mut outcome = (0, Status::Fine);
         let mut trainer = recipe.without_undo().start_on_texts(|add| {
             let mut count = |line: &str, own| {
                 plies += own;
@@ -99,7 +101,8 @@ impl Train {
             };
             self.read(&mut count).map(|read| outcome = read)
         })?;
-        let (merges, tokens_before) = (trainer.merges_for(size)?, trainer.token_count());
+        let merges = trainer.merges_for(size)?;
+        let tokens_before = trainer.token_count();
         learn(&mut trainer, Some(merges))?;
         destination.write(&trainer.tokenizer()?)?;
         if trainer.vocab_size() < size {
@@ -109,8 +112,12 @@ impl Train {
             ));
         }
 
-        let (vocab_size, merges, tokens_after) = (trainer.vocab_size(), trainer.merges().len(), trainer.token_count());
-        let ((games, status), notation, mut out) = (outcome, self.notation.name(), Output::new());
+        let vocab_size = trainer.vocab_size();
+        let merges = trainer.merges().len();
+        let tokens_after = trainer.token_count();
+        let (games, status) = outcome;
+        let notation = self.notation.name();
+        let mut out = Output::new();
         if matches!(self.format, Format::Json) {
             out.json(&Summary { vocab_size, merges, notation, games, plies, tokens_before, tokens_after })?;
         } else {

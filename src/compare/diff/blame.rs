@@ -94,7 +94,8 @@ fn words(tokenizer: &Tokenizer, parts: &[Part]) -> Vec<Vec<u8>> {
 
 /// What the model of `own` makes of the pieces that `other` cut.
 fn with_pieces(own: &Tokenizer, other: &Tokenizer, pieces: &[Part]) -> Option<Vec<TokenId>> {
-    let (mut ids, mut tokens) = (Vec::new(), Vec::new());
+    let mut ids = Vec::new();
+    let mut tokens = Vec::new();
     for piece in pieces {
         if let Some(id) = piece.id {
             ids.push(id);

@@ -117,7 +117,8 @@ pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
 
 fn diff_ids(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpus>) -> Diff {
     let structure = Structure::of(tokenizers);
-    let (options, mut hunt) = (options.add_special(false), Hunt::new(tokenizers));
+    let options = options.add_special(false);
+    let mut hunt = Hunt::new(tokenizers);
     let mut diff = Diff {
         disagreements: Vec::new(),
         tried: 0,
@@ -157,7 +158,9 @@ fn diff_ids(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
         let as_text = probes::added_texts(tokenizers)
             .inspect(|_| diff.tried += 1)
             .find(|text| hunt.disagrees(options.parse_special(false).input(text)));
-        as_text.into_iter().for_each(|text| diff.record(hunt.shrink(options.parse_special(false).input(&text))));
+        if let Some(text) = as_text {
+            diff.record(hunt.shrink(options.parse_special(false).input(&text)));
+        }
     }
 
     diff.is_proved = structure.is_equivalent && diff.is_same();
@@ -167,7 +170,8 @@ fn diff_ids(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
 
 /// A quicker hunt, for two setups of one vocabulary.
 pub(crate) fn first_disagreement(tokenizers: [&Tokenizer; 2]) -> Option<Disagreement> {
-    let (options, mut hunt) = (Options::default(), Hunt::new(tokenizers));
+    let options = Options::default();
+    let mut hunt = Hunt::new(tokenizers);
     let templated = options.add_special(true).input("a");
     let text = probes::of_stages(tokenizers).find(|text| hunt.disagrees(options.input(text)));
     let input = text.as_deref().map(|text| options.input(text)).or(hunt.disagrees(templated).then_some(templated));
@@ -205,7 +209,8 @@ impl Diff {
     fn search(&mut self, corpus: &Corpus, tokenizers: [&Tokenizer; 2], options: Options) {
         use std::sync::atomic::{AtomicU64, Ordering};
         // Chunks after a disagreement are skipped, so the first one wins on any number of threads.
-        let (first_found, is_settled) = (AtomicU64::new(u64::MAX), !self.disagreements.is_empty());
+        let first_found = AtomicU64::new(u64::MAX);
+        let is_settled = !self.disagreements.is_empty();
         let try_chunk = |hunt: &mut Hunt<'_>, chunk: crate::pipeline::Chunk<'_>, offset: u64| {
             let input = options.input(chunk.text());
             let is_needed = !is_settled && offset <= first_found.load(Ordering::Relaxed);
@@ -264,7 +269,8 @@ impl<'t> Hunt<'t> {
         let Ok(text) = shrinker.shrink(input.text, still_differs);
         self.shrinker = shrinker;
         let shrunk = input.options.input(&text).with_pair(input.pair);
-        let (ids, stage) = (self.encode(shrunk), blame::first_stage(self.tokenizers, shrunk));
+        let ids = self.encode(shrunk);
+        let stage = blame::first_stage(self.tokenizers, shrunk);
         Disagreement { text, pair: input.pair.map(str::to_owned), options: input.options, ids, stage }
     }
 }

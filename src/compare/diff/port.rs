@@ -44,14 +44,16 @@ pub fn diff_port<E>(
     corpus: Option<&Corpus>,
     port: impl FnMut(&[String]) -> Result<Vec<Ids>, E>,
 ) -> Result<PortDiff, E> {
-    let (mut hunt, mut diff) = (Hunt { encoder: tokenizer.encoder(), options, port }, PortDiff::default());
+    let mut hunt = Hunt { encoder: tokenizer.encoder(), options, port };
+    let mut diff = PortDiff::default();
     let mut texts = [String::new()].into_iter().chain(probes::of_one(tokenizer)).peekable();
     while diff.disagreement.is_none() && texts.peek().is_some() {
         hunt.try_texts(&Vec::from_iter(texts.by_ref().take(BATCH_LEN)), &mut diff)?;
     }
     let Some(corpus) = corpus.filter(|_| diff.disagreement.is_none()) else { return Ok(diff) };
 
-    let (is_done, mut outcome) = (Cell::new(false), Ok(()));
+    let is_done = Cell::new(false);
+    let mut outcome = Ok(());
     let report = |event| match event {
         _ if is_done.get() => {}
         Event::Chunk(text) => {

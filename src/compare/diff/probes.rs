@@ -150,7 +150,8 @@ fn every_character() -> impl Iterator<Item = String> {
 
 /// Tokens side by side, the same ones on every run.
 fn random_texts(tokenizer: &Tokenizer) -> impl Iterator<Item = String> {
-    let (mut state, limit) = (0x9E37_79B9_7F4A_7C15_u64, u64::from(tokenizer.vocab().id_limit().max(1)));
+    let mut state = 0x9E37_79B9_7F4A_7C15_u64;
+    let limit = u64::from(tokenizer.vocab().id_limit().max(1));
     let mut next_id = move || {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         // Squaring favours the low ids, which are the short and common tokens.

@@ -25,7 +25,8 @@ impl Shrinker {
         let mut chars: Vec<char> = text.chars().collect();
         let mut run = chars.len().div_ceil(2);
         while run > 0 {
-            let (mut at, len_before) = (0, chars.len());
+            let mut at = 0;
+            let len_before = chars.len();
             while at < chars.len() && chars.len() > 1 && self.budget > 0 {
                 let end = chars.len().min(at + run);
                 // Leaving out either of two equal neighbours gives the same text, which was just tried.

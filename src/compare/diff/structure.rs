@@ -142,7 +142,8 @@ pub(super) fn have_pairs(tokenizers: [&Tokenizer; 2]) -> bool {
 /// Every stage but the model.
 fn have_same_stages(tokenizers @ [first, second]: [&Tokenizer; 2]) -> bool {
     let [ours, theirs] = tokenizers.map(|tokenizer| {
-        let (added, splitters) = (&tokenizer.added, &tokenizer.splitters);
+        let added = &tokenizer.added;
+        let splitters = &tokenizer.splitters;
         // Without a normalizer, one pass before it is the same as one pass after it.
         let is_one_pass = tokenizer.normalizers.is_empty() && added.tokens().iter().all(|token| token.normalized);
         let mut tokens = added.tokens().to_vec();
@@ -176,7 +177,8 @@ pub(super) fn lone_added<'t>(own: &'t Tokenizer, other: &Tokenizer) -> Vec<&'t A
 /// A token's text, if it is one that a text can hold.
 pub(super) fn text_of(tokenizer: &Tokenizer, id: TokenId) -> Option<Vec<u8>> {
     let token = tokenizer.vocab().token(id).filter(|token| token.kind() != TokenKind::Unused)?;
-    let (text, word_end) = (token.text(), tokenizer.vocab().notation().word_end.as_deref());
+    let text = token.text();
+    let word_end = tokenizer.vocab().notation().word_end.as_deref();
     Some(
         word_end
             .and_then(|mark| text.strip_suffix(mark.as_bytes()))

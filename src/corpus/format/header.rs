@@ -36,7 +36,8 @@ impl Header {
     }
 
     fn with_delimiter(start: &[u8], delimiter: u8, wanted: &[String]) -> Option<Header> {
-        let (mut reader, mut cells) = (reader_for(delimiter).from_reader(start), ByteRecord::new());
+        let mut reader = reader_for(delimiter).from_reader(start);
+        let mut cells = ByteRecord::new();
         let mut rows = Vec::<Header>::new();
         while rows.len() < MAX_HEADER_ROW && reader.read_byte_record(&mut cells).unwrap_or(false) {
             // The header is validated when it is taken, so a name that is not UTF-8 is only a stand-in here.

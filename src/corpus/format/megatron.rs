@@ -47,7 +47,8 @@ impl Index {
         if file_len < HEADER_LEN || read::<9>(&mut lengths)? != MAGIC {
             return Err(damaged("is not one of Megatron's; move it away to read the shard as bare ids"));
         }
-        let (version, [type_code]) = (u64::from_le_bytes(read(&mut lengths)?), read(&mut lengths)?);
+        let version = u64::from_le_bytes(read(&mut lengths)?);
+        let [type_code] = read(&mut lengths)?;
         let (width, is_signed) = match (version, type_code) {
             (1, 1) => (1, false),
             (1, 2) => (1, true),

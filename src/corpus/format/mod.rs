@@ -23,7 +23,7 @@ use super::{
 };
 use crate::{
     account::{Remark, Topic},
-    text::{Lines, Packing, ReadOptions, peek},
+    text::{ContainerKind, Lines, ReadOptions, peek},
 };
 use std::{
     cell::Cell,
@@ -112,11 +112,11 @@ impl Opener {
     /// The bytes of a file that is to be one text, and whether they are compressed.
     pub fn plain(&self, place: &Place) -> Result<(bool, impl Read + use<>), DocumentError> {
         match peek(self.bytes(place)?)? {
-            (Some(Packing::Parquet), source) => {
+            (Some(ContainerKind::Parquet), source) => {
                 let records = self.open_stream(place, Box::new(source))?.into_records(place);
                 Err(DocumentError::NeedsField { suggestion: records.text_field() })
             }
-            (packing, source) => Ok((packing.is_some(), source)),
+            (container, source) => Ok((container.is_some(), source)),
         }
     }
 
@@ -143,14 +143,14 @@ impl Opener {
     }
 
     pub fn open_stream<'r>(&self, place: &Place, source: Box<dyn Read + 'r>) -> Result<Contents<'r>, DocumentError> {
-        let (packing, source) = peek(source)?;
+        let (container, source) = peek(source)?;
         let is_npy = source.get_ref().0.get_ref().starts_with(b"\x93NUMPY");
         if self.reads_shards && (is_npy || is_named_as_shard(&place.path)) {
             return self
-                .open_shard(place, is_npy, packing)
+                .open_shard(place, is_npy, container)
                 .map(|rows| Contents::Records(FileRecords::new(place, rows)));
         }
-        if packing == Some(Packing::Parquet) {
+        if container == Some(ContainerKind::Parquet) {
             return self.open_parquet(place, source).map(|rows| Contents::Records(FileRecords::new(place, rows)));
         }
         let mut text = Lines::new(Box::new(source) as Box<dyn Read>, self.options);
@@ -187,10 +187,10 @@ impl Opener {
         &self,
         place: &Place,
         is_npy: bool,
-        packing: Option<Packing>,
+        container: Option<ContainerKind>,
     ) -> Result<Rows<'static>, DocumentError> {
         // Bare ids can start with any bytes, so only a name tells that they are compressed.
-        let is_compressed = packing.is_some() && place.path.extension().is_some_and(|last| last != "bin");
+        let is_compressed = container.is_some() && place.path.extension().is_some_and(|last| last != "bin");
         if is_compressed || !place.path.is_file() {
             return Err(DocumentError::Record("a shard of ids must be a plain file; unpack or save it first".into()));
         }

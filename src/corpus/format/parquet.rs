@@ -42,7 +42,8 @@ impl Rows {
         let file_len = file.metadata()?.len();
         let file = guarded(|| SerializedFileReader::new(BoundedPages { file, len: file_len }))?;
         let metadata = file.metadata().file_metadata();
-        let (name, columns) = (metadata.schema().name(), guarded(|| Ok(metadata.schema().get_fields()))?);
+        let name = metadata.schema().name();
+        let columns = guarded(|| Ok(metadata.schema().get_fields()))?;
         let names = Vec::from_iter(columns.iter().map(|column| column.name().to_owned()));
         let is_text = |index: usize| {
             let column = &columns[index];

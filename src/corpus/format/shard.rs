@@ -123,7 +123,8 @@ impl Framing {
     fn of_bin(file: &mut File, place: &Place, id_type: Option<IdType>) -> Result<Framing, DocumentError> {
         if let Some(path) = megatron::index_of(&place.path) {
             let index = megatron::Index::open(&path)?;
-            let (number, count) = (index.number, index.shard_len / index.number.width as u64);
+            let number = index.number;
+            let count = index.shard_len / index.number.width as u64;
             return Ok(Framing {
                 name: "this shard of Megatron's",
                 number,
@@ -150,7 +151,8 @@ impl Framing {
             });
         }
         file.rewind()?;
-        let (id_type, len) = (id_type.ok_or(DocumentError::NeedsIdType)?, file.metadata()?.len());
+        let id_type = id_type.ok_or(DocumentError::NeedsIdType)?;
+        let len = file.metadata()?.len();
         let number = id_type.number();
         if !len.is_multiple_of(number.width as u64) {
             return Err(refusal(format!("its {len} bytes are not a whole number of {} ids", id_type.name())));

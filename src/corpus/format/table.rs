@@ -116,7 +116,8 @@ impl<'r> Table<'r> {
         };
         let blank_len = blank_len(self.text().rest());
         self.take(blank_len);
-        let (line, len) = (self.text().number(), len.map(|len| len - blank_len));
+        let line = self.text().number();
+        let len = len.map(|len| len - blank_len);
         let row = len.map(|len| &self.text().rest()[..len]).filter(|row| is_well_quoted(row, &self.cells));
         let is_well_quoted = row.is_some();
         if self.quoting == Quoting::Unknown {
@@ -170,8 +171,10 @@ impl<'r> Table<'r> {
 
     /// What the first rows show. One that may go on past them is not asked.
     fn quoting_of_sample(&self) -> Quoting {
-        let (sample, mut cells) = (self.text().rest(), ByteRecord::new());
-        let (mut reader, mut start) = (reader_for(self.delimiter).from_reader(sample), 0);
+        let sample = self.text().rest();
+        let mut cells = ByteRecord::new();
+        let mut reader = reader_for(self.delimiter).from_reader(sample);
+        let mut start = 0;
         while reader.read_byte_record(&mut cells).unwrap_or(false) {
             let row = &sample[std::mem::replace(&mut start, reader.position().byte() as usize)..start];
             let row = &row[blank_len(row)..];

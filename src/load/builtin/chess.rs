@@ -61,7 +61,8 @@ pub(super) fn squares() -> Result<Tokenizer> {
 /// `;` starts a game, so there is no BOS, and the characters take the ids from 0.
 pub(super) fn chars() -> Result<Tokenizer> {
     const CHARACTERS: &[u8; 32] = b" #+-.0123456789;=BKNOQRabcdefghx";
-    let (mut builder, unknown) = (Vocab::builder(), AddedToken::special(CHARACTERS.len() as TokenId, "[UNK]"));
+    let mut builder = Vocab::builder();
+    let unknown = AddedToken::special(CHARACTERS.len() as TokenId, "[UNK]");
     for (id, &character) in (0..).zip(CHARACTERS) {
         builder.token(id, &[character], TokenKind::Ordinary);
     }
@@ -116,7 +117,8 @@ fn square_names() -> impl Iterator<Item = String> {
 fn possible_moves() -> Vec<String> {
     let mut moves = Vec::new();
     for (from, to) in coordinates().flat_map(|from| coordinates().map(move |to| (from, to))) {
-        let (files, ranks) = (from[0].abs_diff(to[0]), from[1].abs_diff(to[1]));
+        let files = from[0].abs_diff(to[0]);
+        let ranks = from[1].abs_diff(to[1]);
         let name: String = from.into_iter().chain(to).map(char::from).collect();
         if from != to && (files == 0 || ranks == 0 || files == ranks || files * ranks == 2) {
             moves.push(name.clone());

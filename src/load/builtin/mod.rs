@@ -145,7 +145,8 @@ fn gpt2() -> Result<Tokenizer> {
 
 /// GPT-2's tokens, then runs of 2 to 25 spaces.
 fn p50k() -> Result<Tokenizer> {
-    let (gpt2, mut builder) = (gpt2_ranks(), Vocab::byte_level_builder());
+    let gpt2 = gpt2_ranks();
+    let mut builder = Vocab::byte_level_builder();
     for token in gpt2.tokens() {
         builder.token(token.id(), token.bytes(), TokenKind::Ordinary);
     }

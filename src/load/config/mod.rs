@@ -12,7 +12,6 @@ pub(super) use tokens::{Numbering, Wanted};
 
 use super::{
     Problem, Result, bearing,
-    layout::unreadable,
     settings::Settings,
     source::{Sibling, Source},
 };
@@ -120,8 +119,9 @@ impl Config {
     }
 
     fn beside(source: &Source<'_>) -> Config {
-        let mut config = Config { is_folder: source.layout.is_some(), ..Config::default() };
-        let (folders, model_folders) = (source.tokenizer_folders(), source.model_folders());
+        let mut config = Config { is_folder: source.folders.is_some(), ..Config::default() };
+        let folders = source.tokenizer_folders();
+        let model_folders = source.model_folders();
         config.tokenizer = config.read_settings(source, folders, TOKENIZER_CONFIG);
         config.special_tokens = config.read_settings(source, folders, SPECIAL_TOKENS_MAP);
         config.added_ids = config.read_settings(source, folders, ADDED_TOKENS);
@@ -129,7 +129,7 @@ impl Config {
         config.model_is_beside = source.path.is_some_and(|path| path.with_file_name(MODEL_CONFIG).is_file());
         config.generation = config.read_settings(source, model_folders, GENERATION_CONFIG);
 
-        let sentence_folders = source.layout.map_or(&[][..], |layout| &layout.sentence_folders);
+        let sentence_folders = source.folders.map_or(&[][..], |folders| &folders.sentence);
         // Its limit is worth heeding even where `modules.json` was left behind.
         config.has_modules = !sentence_folders.is_empty();
         let module = if config.has_modules { sentence_folders } else { model_folders };
@@ -247,7 +247,7 @@ impl Config {
             self.sentence.unused(bearing::of_sentence_key),
             self.sentence_model.unused(bearing::of_sentence_key),
         ];
-        let damaged = self.unreadable.iter().map(|(name, label, problem)| unreadable(label, name, problem));
+        let damaged = self.unreadable.iter().map(|(name, label, problem)| bearing::unreadable(label, name, problem));
         unused.into_iter().flatten().chain(damaged).chain(self.account.clone())
     }
 }

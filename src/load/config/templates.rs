@@ -54,7 +54,8 @@ impl Config {
     /// It stands in for a missing template. If it differs from the one in use, chats depend on who renders them.
     fn read_processor_template(&mut self, source: &Source<'_>) {
         let settings = self.read_settings(source, source.tokenizer_folders(), PROCESSOR_TEMPLATE);
-        let (own, file) = (templates_in(&settings), &settings.file);
+        let own = templates_in(&settings);
+        let file = &settings.file;
         self.account.extend(settings.unused(|_| &[]));
         let is_known = |(_, template): &(String, Claim<String>)| {
             self.templates.iter().any(|(_, known)| known.value == template.value)

@@ -170,7 +170,8 @@ impl<R: Read> Reader<R> {
     }
 
     fn unsigned(&mut self, width: u64) -> Result<u64> {
-        let (big_endian, bytes) = (self.big_endian, self.bytes(width)?);
+        let big_endian = self.big_endian;
+        let bytes = self.bytes(width)?;
         let append = |number: u64, byte: &u8| number << 8 | u64::from(*byte);
         Ok(if big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rev().fold(0, append) })
     }
@@ -182,7 +183,8 @@ impl<R: Read> Reader<R> {
     }
 
     fn text(&mut self) -> Result<&str> {
-        let (len, offset) = (self.count(1)?, self.offset);
+        let len = self.count(1)?;
+        let offset = self.offset;
         std::str::from_utf8(self.bytes(len)?)
             .map_err(|_| Problem::Damaged(format!("the string at byte {offset} is not UTF-8")))
     }
@@ -220,7 +222,8 @@ impl<R: Read> Reader<R> {
     fn array(&mut self) -> Result<Value> {
         let item_type = self.unsigned(4)? as u32;
         if item_type == STRING {
-            let (mut text, mut ends) = (String::new(), Vec::new());
+            let mut text = String::new();
+            let mut ends = Vec::new();
             for _ in 0..self.count(8)? {
                 text.push_str(self.text()?);
                 ends.push(text.len() as u32);

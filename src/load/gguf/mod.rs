@@ -33,7 +33,8 @@ use std::{io::Read, sync::Arc};
 pub(super) const MAGIC: &[u8] = b"GGUF";
 
 pub(super) fn read(bytes: impl Read, file_len: u64, source: &Source<'_>) -> Result<Tokenizer> {
-    let (mut header, loader) = (Header::read(bytes, file_len)?, source.loader);
+    let mut header = Header::read(bytes, file_len)?;
+    let loader = source.loader;
     let patches = if source.is_from_ollama { patches::apply(&mut header) } else { Vec::new() };
     let no_tokenizer =
         || Problem::NotATokenizer("this GGUF file has no tokenizer; of a split model, open the first part".into());
@@ -67,8 +68,8 @@ pub(super) fn read(bytes: impl Read, file_len: u64, source: &Source<'_>) -> Resu
     let unused = header.unused().map(|key| Remark::unused_key(key).affecting(bearing::of_gguf_key(key)));
     tokenizer.about.account.extend(unused.chain(patches).map(|remark| remark.in_file(file_name)));
     if let Some((later, key, cause)) = file.in_later_releases(&tokenizer)?.filter(|_| loader.pattern.is_none()) {
-        let (names, cause) =
-            (["llama.cpp b9222", "later llama.cpp"], FileKey::new(file_name, key).claims(cause.into()));
+        let names = ["llama.cpp b9222", "later llama.cpp"];
+        let cause = FileKey::new(file_name, key).claims(cause.into());
         tokenizer.depend_on(Versions { tokenizers: [tokenizer.clone(), later], names, cause });
     }
     Ok(tokenizer)
@@ -164,10 +165,12 @@ impl File<'_> {
                 )));
             }
         }
-        let (byte_level, space_marker) = (pre::is_byte_level(name), pre::marks_spaces(name).then_some(SPACE_MARKER));
+        let byte_level = pre::is_byte_level(name);
+        let space_marker = pre::marks_spaces(name).then_some(SPACE_MARKER);
         let vocab =
             self.vocab(Notation { byte_level, byte_fallback: !byte_level, space_marker, ..Notation::default() })?;
-        let (lines, mut scratch) = (self.header.texts("merges"), Default::default());
+        let lines = self.header.texts("merges");
+        let mut scratch = Default::default();
         if lines.is_none() && name != "kimi-k2" {
             return Err(Problem::damaged("it has no merges"));
         }
@@ -249,8 +252,11 @@ impl File<'_> {
     }
 
     fn wordpiece(&self) -> Result<Tokenizer> {
-        let (mut vocab, unknown) = (self.marked_vocab()?, self.id("unknown", Some(100)));
-        unknown.into_iter().for_each(|id| vocab.set_kind(id, TokenKind::Unknown));
+        let mut vocab = self.marked_vocab()?;
+        let unknown = self.id("unknown", Some(100));
+        if let Some(id) = unknown {
+            vocab.set_kind(id, TokenKind::Unknown);
+        }
         let wordpiece = WordPiece::new(&vocab, unknown, usize::MAX);
         let mut tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::WordPiece(wordpiece)));
         let [lowercase, strip_accents] =
@@ -295,7 +301,8 @@ impl File<'_> {
     }
 
     fn annotate(&self, tokenizer: &mut Tokenizer, file_name: &str) {
-        let (header, about) = (self.header, &mut tokenizer.about);
+        let header = self.header;
+        let about = &mut tokenizer.about;
         about.format = Format::Gguf;
         let key = format!("{}.context_length", header.text("general.architecture").unwrap_or_default());
         if let Some(length) = header.number(&key).filter(|&length| length >= 1.0) {

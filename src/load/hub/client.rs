@@ -171,7 +171,8 @@ impl<'a> Client<'a> {
             let response = self.request(method, &url)?;
             let commit = header(&response, "x-repo-commit").filter(|commit| cache::is_hash(commit));
             self.commit = self.commit.take().or(commit.map(str::to_owned));
-            let (status, code) = (response.status().as_u16(), header(&response, "x-error-code"));
+            let status = response.status().as_u16();
+            let code = header(&response, "x-error-code");
             self.gives_up_on_silence &= status >= 500;
             match (status, header(&response, "location")) {
                 (200..=399, _) if method == Method::HEAD && commit.is_some() => return Ok(Answer::Found(Vec::new())),
@@ -241,7 +242,8 @@ impl<'a> Client<'a> {
 
     fn read_body(&self, file: &str, response: Response<Body>) -> Result<Vec<u8>, Failure> {
         let download = Download { file, received: 0, total: response.body().content_length() };
-        let (chunks, timeout) = (read_apart(response.into_body().into_reader()), self.read_timeout);
+        let chunks = read_apart(response.into_body().into_reader());
+        let timeout = self.read_timeout;
         let reader = Receiving { chunks, chunk: io::Cursor::default(), timeout, download, progress: self.progress };
         let bytes = read_limited(reader, download.total).map_err(|problem| match problem {
             Problem::Io(error) => {

@@ -36,7 +36,8 @@ pub(super) fn download(id: &Id<'_>, cached: Option<&Commit>, progress: &dyn Fn(D
     }
 
     let commit = Commit::new(&repo, remote.client.commit.as_deref().unwrap_or(id.revision));
-    let (mut entries, mut unknown) = (Vec::new(), Vec::new());
+    let mut entries = Vec::new();
+    let mut unknown = Vec::new();
     for (file, answer) in remote.answers {
         match answer {
             Answer::Found(bytes) => entries.push((commit.folder.join(file), bytes)),

@@ -9,6 +9,8 @@ mod wanted;
 
 pub use cache::cached_models;
 
+#[cfg(feature = "hub")]
+use super::Download;
 use super::{Loader, Problem, Result, bearing, formats::has_known_extension};
 use crate::{
     account::{Account, Remark, Topic},
@@ -19,18 +21,6 @@ use std::{
     env,
     path::{Path, PathBuf},
 };
-
-/// How far the download of one file has come.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct Download<'a> {
-    /// The file's name.
-    pub file: &'a str,
-    /// The bytes received.
-    pub received: u64,
-    /// The bytes expected, if the server said.
-    pub total: Option<u64>,
-}
 
 /// `owner/name@revision`. Both parts are safe to use in a URL and in a path.
 #[derive(Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use crate::load::{
         GENERATION_CONFIG, MODEL_CONFIG, SENTENCE_CONFIGS, SENTENCE_MODEL_CONFIG, TOKENIZER_CONFIG, TOKENIZER_FILES,
     },
     formats::FORMATS,
-    layout::{ADAPTER_CONFIG, MODULES, Module},
+    modules::{ADAPTER_CONFIG, MODULES, Module},
 };
 
 /// One commit of a model, in the cache or on the hub.

@@ -183,7 +183,8 @@ fn space_marker(normalizers: &[Normalizer], splitters: &Splitters) -> Option<cha
 fn declare_added(vocab: &mut Vocab, listed: Vec<schema::AddedToken>) -> Result<Vec<AddedToken>> {
     let mut next_id = vocab.len() as TokenId;
     let known_ids: Vec<_> = listed.iter().map(|token| vocab.id_of_spelling(&token.content)).collect();
-    let (mut tokens, mut places) = (Vec::<AddedToken>::new(), FxHashMap::default());
+    let mut tokens = Vec::<AddedToken>::new();
+    let mut places = FxHashMap::default();
     for (token, known_id) in listed.into_iter().zip(known_ids).filter(|(token, _)| !token.content.is_empty()) {
         let schema::AddedToken { content, single_word, lstrip, rstrip, normalized, special, .. } = token;
         let place = *places.entry(content.clone()).or_insert(tokens.len());

@@ -54,7 +54,9 @@ pub(super) fn convert(proto: &ModelProto, class: Class, version: Version, config
     let mut builder = VocabBuilder::with_notation(notation);
     (0..).zip(&entries).for_each(|(id, (text, _))| builder.push_spelled(id, text, None));
     let mut vocab = builder.build_as_found(Shadowed::StillDecodes)?;
-    unknown.into_iter().for_each(|id| vocab.set_kind(id, TokenKind::Unknown));
+    if let Some(id) = unknown {
+        vocab.set_kind(id, TokenKind::Unknown);
+    }
 
     let mut added = Vec::new();
     for (text, _, kind) in proto.pieces().filter(|(.., kind)| matches!(kind, TokenKind::Special | TokenKind::Added)) {
@@ -65,8 +67,8 @@ pub(super) fn convert(proto: &ModelProto, class: Class, version: Version, config
     }
 
     let missing = Missing::unknown_or_error(unknown).fused(true).with_byte_fallback(byte_fallback);
-    let (unmatched, scores) =
-        (Unmatched::new(&vocab, missing), Vec::from_iter(entries.iter().map(|&(_, score)| score)));
+    let unmatched = Unmatched::new(&vocab, missing);
+    let scores = Vec::from_iter(entries.iter().map(|&(_, score)| score));
     let model = if proto.is_bpe() {
         let merges = merges(&vocab, &entries, version == Version::Four);
         let vocab = vocab.with_merges(Merges::listed(merges, Repeats::LastWins));

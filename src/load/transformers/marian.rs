@@ -38,7 +38,9 @@ pub(super) fn read(proto: ModelProto, config: &Config, source: &Source<'_>) -> R
     let lowest = lowest_ordinary_score(tokenizer.vocab());
     let mut scores = vec![lowest; vocab.id_limit() as usize];
     for &(text, score) in &pieces {
-        vocab.lookup(text.as_bytes()).into_iter().for_each(|id| scores[id as usize] = score);
+        if let Some(id) = vocab.lookup(text.as_bytes()) {
+            scores[id as usize] = score;
+        }
     }
     let vocab = vocab.with_scores(scores);
     let unigram = Unigram::renumbered(&vocab, &pieces, lowest, Unmatched::new(&vocab, Missing::becomes(unknown)));

@@ -161,7 +161,8 @@ fn follow(bases: [&Tokenizer; 2], classes: [Class; 2], config: &Config) -> Resul
                 format!("Version 5 builds the stages anew as {} has them, where 4 trusts the file's.", class.name())
             }
         };
-        let (names, cause) = (["transformers 4.57", "transformers 5.27"], place_of_class(config).claims(cause));
+        let names = ["transformers 4.57", "transformers 5.27"];
+        let cause = place_of_class(config).claims(cause);
         tokenizer.depend_on(Versions { tokenizers, names, cause });
     }
     Ok(tokenizer)
@@ -172,7 +173,8 @@ fn common([four, five]: &[Setup; 2], own: Setup) -> Setup {
     fn by_content(tokens: &[AddedToken]) -> FxHashMap<&str, &AddedToken> {
         tokens.iter().map(|token| (&*token.content, token)).collect()
     }
-    let (in_five, in_file) = (by_content(&five.added), by_content(&own.added));
+    let in_five = by_content(&five.added);
+    let in_file = by_content(&own.added);
     let added =
         four.added.iter().filter_map(|token| match (in_five.get(&*token.content), in_file.get(&*token.content)) {
             (Some(&other), _) if other == token => Some(token.clone()),

@@ -69,7 +69,8 @@ impl Setup {
         }
         if self.added != base.added.tokens() || *self.text.normalizers != *base.normalizers || splits_special {
             let mut added = AddedTokens::new(self.added, Matching::Leftmost, &self.text.normalizers)?;
-            (added.splits_special, added.language_codes) = (splits_special, base.added.language_codes.clone());
+            added.splits_special = splits_special;
+            added.language_codes = base.added.language_codes.clone();
             tokenizer.added = Arc::new(added);
         }
         tokenizer.normalizers = self.text.normalizers.into();
@@ -95,7 +96,8 @@ pub(super) struct Builder<'a> {
 
 impl Builder<'_> {
     pub fn setup(&self) -> Result<Setup> {
-        let (own, added) = (Setup::of(self.base), self.added());
+        let own = Setup::of(self.base);
+        let added = self.added();
         let text = match (self.version, self.base.about.format) {
             _ if !self.suits_model() => own.text,
             (Version::Four, Format::SentencePiece) => self.converted()?.unwrap_or(own.text),
@@ -119,7 +121,8 @@ impl Builder<'_> {
     }
 
     fn added(&self) -> Vec<AddedToken> {
-        let (wanted, own) = (self.wanted(), self.base.added.tokens());
+        let wanted = self.wanted();
+        let own = self.base.added.tokens();
         let mut added = Wanted::add_all(&wanted, own, self.base.vocab(), Numbering::Counted);
         let in_order = wanted.iter().map(Wanted::content);
         let wanted: FxHashSet<_> = in_order.clone().collect();
@@ -181,7 +184,8 @@ impl Builder<'_> {
     }
 
     fn bert_normalizers(&self) -> Vec<Normalizer> {
-        let (pads_cjk, lowercase) = (self.flag("tokenize_chinese_chars", true), self.flag("do_lower_case", true));
+        let pads_cjk = self.flag("tokenize_chinese_chars", true);
+        let lowercase = self.flag("do_lower_case", true);
         bert_normalizers(true, pads_cjk, self.config.flag("strip_accents"), lowercase)
     }
 

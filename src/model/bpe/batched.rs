@@ -88,7 +88,8 @@ impl Slot {
 
     #[inline(always)]
     fn set_merge(&mut self, place: usize, (priority, result): Merge) {
-        (self.priorities[place], self.results[place]) = (priority | place as Priority, result);
+        self.priorities[place] = priority | place as Priority;
+        self.results[place] = result;
     }
 
     /// Makes the best merge, if there is one left.
@@ -99,9 +100,12 @@ impl Slot {
             return None;
         }
         let place = best as u32 % MAX_SYMBOLS as u32;
-        let (before, after) = (self.live & !(u32::MAX << place), self.live & u32::MAX << place << 1);
-        let (right, beyond) = (after.trailing_zeros(), after & after.wrapping_sub(1));
-        (self.ids[at(place)], self.ends[at(place)]) = (self.results[at(place)], self.ends[at(right)]);
+        let before = self.live & !(u32::MAX << place);
+        let after = self.live & u32::MAX << place << 1;
+        let right = after.trailing_zeros();
+        let beyond = after & after.wrapping_sub(1);
+        self.ids[at(place)] = self.results[at(place)];
+        self.ends[at(place)] = self.ends[at(right)];
         (self.priorities[at(place)], self.priorities[at(right)]) = (NO_PAIR, NO_PAIR);
         self.live ^= after ^ beyond;
         Some(Merged { place, before, after: beyond })
@@ -158,7 +162,8 @@ impl BytePairs {
 
 impl BatchedMerger {
     pub fn clear(&mut self) {
-        (self.len, self.pair_count) = (0, 0);
+        self.len = 0;
+        self.pair_count = 0;
     }
 
     /// Takes on a piece, unless it is one to leave to [`Bpe::tokenize`].
@@ -196,12 +201,17 @@ impl BatchedMerger {
         if !(1..=MAX_SYMBOLS).contains(&piece.len()) {
             return 0;
         }
-        let (slot, ids, mut join) = (&mut self.slots[self.len], &*bpe.single_ids, self.byte_pairs.joiner(bpe, vocab));
+        let slot = &mut self.slots[self.len];
+        let ids = &*bpe.single_ids;
+        let mut join = self.byte_pairs.joiner(bpe, vocab);
         slot.priorities = [NO_PAIR; _];
-        (slot.starts, slot.ends) = (array::from_fn(|place| place as u8), array::from_fn(|place| place as u8 + 1));
-        (slot.text[0], slot.ids[0]) = (piece[0], ids[usize::from(piece[0])]);
+        slot.starts = array::from_fn(|place| place as u8);
+        slot.ends = array::from_fn(|place| place as u8 + 1);
+        slot.text[0] = piece[0];
+        slot.ids[0] = ids[usize::from(piece[0])];
         for place in 1..piece.len() {
-            (slot.text[place], slot.ids[place]) = (piece[place], ids[usize::from(piece[place])]);
+            slot.text[place] = piece[place];
+            slot.ids[place] = ids[usize::from(piece[place])];
             slot.set_merge(place - 1, join([piece[place - 1], piece[place]]));
         }
         piece.len()
@@ -215,11 +225,14 @@ impl BatchedMerger {
         if !is_seeded || self.spare.len() > MAX_SYMBOLS {
             return 0;
         }
-        let (slot, mut join) = (&mut self.slots[self.len], self.byte_pairs.joiner(bpe, vocab));
+        let slot = &mut self.slots[self.len];
+        let mut join = self.byte_pairs.joiner(bpe, vocab);
         slot.priorities = [NO_PAIR; _];
         slot.text[..piece.len()].copy_from_slice(piece);
         for (place, symbol) in self.spare.iter().enumerate() {
-            (slot.starts[place], slot.ends[place], slot.ids[place]) = (symbol.start as u8, symbol.end as u8, symbol.id);
+            slot.starts[place] = symbol.start as u8;
+            slot.ends[place] = symbol.end as u8;
+            slot.ids[place] = symbol.id;
         }
         for (left, two) in (0..).zip(self.spare.windows(2)) {
             match piece[two[0].start as usize..two[1].end as usize] {
@@ -268,9 +281,12 @@ impl BatchedMerger {
     /// Each list is written to at every turn, and keeps the entry only if its count moves on.
     #[inline(always)]
     fn run_rounds<const BY_IDS: bool>(&mut self, joiner: Joiner<'_>, rank_limit: Rank) {
-        let (slots, mut running) = (&mut self.slots[..self.len], &mut self.running[..]);
-        let (pairs, mut pair_count) = (&mut self.pairs[..], self.pair_count);
-        let (unconfirmed, mut unconfirmed_count) = (&mut self.unconfirmed[..], 0);
+        let slots = &mut self.slots[..self.len];
+        let mut running = &mut self.running[..];
+        let pairs = &mut self.pairs[..];
+        let mut pair_count = self.pair_count;
+        let unconfirmed = &mut self.unconfirmed[..];
+        let mut unconfirmed_count = 0;
         while !running.is_empty() {
             let lookups = &mut self.lookups[..pair_count];
             for (lookup, &Pair { slot: number, left, right }) in lookups.iter_mut().zip(&*pairs) {
@@ -340,7 +356,8 @@ mod tests {
         let bpe =
             Bpe::new(&vocab, Unmatched::new(&vocab, Missing::default()), Resolve::AfterMerging, WholePiece::Never);
 
-        let (mut merger, mut ids) = (BatchedMerger::default(), Vec::new());
+        let mut merger = BatchedMerger::default();
+        let mut ids = Vec::new();
         assert!(merger.add(&bpe, &vocab, &token) && merger.add(&bpe, &vocab, &other));
         merger.merge(&bpe, &vocab);
         assert_eq!([0, 1].map(|number| merger.append_ids(&bpe, &vocab, number, &mut ids)), [true, false]);

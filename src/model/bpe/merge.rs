@@ -65,10 +65,8 @@ impl Bpe {
         let goes_by_ids = self.resolve == Resolve::AfterMerging || matches!(vocab.merges(), Some(Merges::Listed(_)));
         let recent = if goes_by_ids { &recent[..] } else { &[] };
         let pair = |left: Symbol, right: Symbol| {
-            let (look_up, ids) = (
-                || self.join(vocab, piece, left, right).unwrap_or(NO_PAIR),
-                u64::from(left.id) << 32 | u64::from(right.id),
-            );
+            let look_up = || self.join(vocab, piece, left, right).unwrap_or(NO_PAIR);
+            let ids = u64::from(left.id) << 32 | u64::from(right.id);
             let slot = recent.get((ids.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - RECENT_BITS)) as usize);
             // A symbol without an id is known only by its bytes.
             let Some(slot) = slot.filter(|_| left.id != Symbol::NO_ID && right.id != Symbol::NO_ID) else {
@@ -140,7 +138,8 @@ fn drain_queue(
     );
 
     while let Some(Reverse(best)) = queue.pop() {
-        let (rank, left) = ((best >> 32) as Rank, best as u32);
+        let rank = (best >> 32) as Rank;
+        let left = best as u32;
         if pairs[left as usize].0 != rank {
             continue;
         }
@@ -158,10 +157,12 @@ fn drain_queue(
         }
     }
 
-    let (mut live, mut at) = (0, 0);
+    let mut live = 0;
+    let mut at = 0;
     while at != NO_LINK {
         symbols[live] = symbols[at as usize];
-        (live, at) = (live + 1, links[at as usize][1]);
+        live = live + 1;
+        at = links[at as usize][1];
     }
     symbols.truncate(live);
 }

@@ -157,7 +157,9 @@ impl Bpe {
 
     /// The two symbols whose merge made `symbol`. Text outside it cannot have affected them.
     fn halves(&self, vocab: &Vocab, piece: &[u8], symbol: Symbol) -> Option<[Symbol; 2]> {
-        let (bytes, mut symbols, mut last) = (&piece[symbol.range()], Vec::new(), None);
+        let bytes = &piece[symbol.range()];
+        let mut symbols = Vec::new();
+        let mut last = None;
         self.seed(vocab, bytes, WordPart::WHOLE, &mut symbols).ok()?;
         self.merge_observed(vocab, bytes, &mut Scratch::default(), &mut symbols, |merge| last = Some(merge.halves));
         last.map(|halves| halves.map(|half| half.shifted(symbol.start as usize)))

@@ -23,7 +23,9 @@ impl Bpe {
         seeds: &[Symbol],
     ) -> Option<Vec<Symbol>> {
         let text_of = |symbols: &[Symbol]| &piece[symbols[0].start as usize..symbols[symbols.len() - 1].end as usize];
-        let (mut merged, mut tokens, mut last_window) = (Vec::<Symbol>::new(), Vec::new(), &seeds[..0]);
+        let mut merged = Vec::<Symbol>::new();
+        let mut tokens = Vec::new();
+        let mut last_window = &seeds[..0];
         let mut rest = seeds;
         loop {
             let window = &rest[..rest.len().min(WINDOW_LEN)];

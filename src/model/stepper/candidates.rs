@@ -70,7 +70,9 @@ impl Stepper {
 
     /// The best path passes through both ends of the window, so it is also the best within it.
     fn competing_paths(&self, unigram: &Unigram, step: &Step, piece_end: usize) -> Vec<Candidate> {
-        let (vocab, text, start) = (self.model.vocab(), &self.layout.text, step.at.start);
+        let vocab = self.model.vocab();
+        let text = &self.layout.text;
+        let start = step.at.start;
         let marker = vocab.notation().space_marker.unwrap_or(' ').to_string();
         let in_window = |span: &Span| {
             span.at.end <= piece_end

@@ -67,7 +67,8 @@ impl Chain {
 
         let absorbed = &mut self.nodes[right as usize];
         absorbed.live = false;
-        let (end, after) = (absorbed.symbol.end, absorbed.next);
+        let end = absorbed.symbol.end;
+        let after = absorbed.next;
         self.nodes[left as usize].symbol = Symbol { end, id, ..symbol };
         self.link(left, after);
         self.enqueue(model, text, [previous, left]);
@@ -165,7 +166,8 @@ impl Chain {
             let mut unseen: Vec<_> = self.counts.range((rank, [0; 2])..=(rank, [TokenId::MAX; 2])).collect();
             let kinds = unseen.len();
             let firsts = self.queue.range((rank, 0)..=(rank, NONE)).filter_map(move |&(_, index)| {
-                let (kind, node) = (self.kind_at(index)?, &self.nodes[index as usize]);
+                let kind = self.kind_at(index)?;
+                let node = &self.nodes[index as usize];
                 let (_, &count) = unseen.swap_remove(unseen.iter().position(|(other, _)| **other == kind)?);
                 Some((node.symbol, self.follower(node)?, count as usize))
             });

@@ -31,7 +31,8 @@ impl fmt::Display for Stepper {
         }
         write!(f, "\nqueue   {} waiting\n", self.queue_len())?;
         self.queue().try_for_each(|pair| {
-            let (rank, merged) = (pair.rank, self.show(&pair.merged));
+            let rank = pair.rank;
+            let merged = self.show(&pair.merged);
             writeln!(f, "  rank {rank}: {} → {merged} at {}", self.show_pair(&pair), pair.merged.source.start)
         })
     }

@@ -54,7 +54,8 @@ impl StepTree {
 impl Stepper {
     /// `at`, widened so that it cuts no tree. A [`forest`](Self::forest) costs as much as this is long.
     pub fn whole_trees(&self, mut at: Range<usize>) -> Range<usize> {
-        let (timeline, rewrites) = (&self.plan.timeline, &self.plan.rewrites[self.rewrites_within(at.clone())]);
+        let timeline = &self.plan.timeline;
+        let rewrites = &self.plan.rewrites[self.rewrites_within(at.clone())];
         if let (Some(first), Some(last)) = (rewrites.first(), rewrites.last()) {
             at = at.start.min(first.at.start as usize)..at.end.max(last.at.end as usize);
         }
@@ -68,9 +69,11 @@ impl Stepper {
 
     /// The trees over `at` in the [model's text](Self::text), as they stand after the last step.
     pub fn forest(&self, at: Range<usize>) -> Vec<StepTree> {
-        let (at, timeline) = (self.whole_trees(at), &self.plan.timeline);
+        let at = self.whole_trees(at);
+        let timeline = &self.plan.timeline;
         let seeds = timeline.seeds.get(timeline.seed_from(at.start)..timeline.seed_from(at.end)).unwrap_or_default();
-        let (mut merged, mut trees) = (self.merge_trees(seeds).into_iter().peekable(), Vec::new());
+        let mut merged = self.merge_trees(seeds).into_iter().peekable();
+        let mut trees = Vec::new();
         for number in self.rewrites_within(at).map(|index| self.number_of_rewrite(index)) {
             let Some(step) = self.step(number) else { continue };
             trees.extend(std::iter::from_fn(|| merged.next_if(|tree| tree.at.end <= step.at.start)));

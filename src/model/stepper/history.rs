@@ -9,7 +9,8 @@ impl Stepper {
     /// A merge can queue a better rank than its own, which then belongs to the same round. Each
     /// step that is not a merge is a round of its own.
     pub fn round_around(&self, position: usize) -> Range<usize> {
-        let (ends, merges) = (&self.plan.timeline.round_ends, self.plan.timeline.merge_count());
+        let ends = &self.plan.timeline.round_ends;
+        let merges = self.plan.timeline.merge_count();
         let end_of = |round: usize| ends.get(round).map(|&end| end as usize);
         let before = match ends.partition_point(|&end| (end as usize) < position).checked_sub(1) {
             _ if position > merges => position - 1,
@@ -31,7 +32,8 @@ impl Stepper {
 
     /// The pairs across `offset` that were queued and never fired, each after the step that took a half of it.
     pub fn beaten_across(&self, offset: usize) -> Vec<(usize, Pair)> {
-        let (timeline, seed) = (&self.plan.timeline, self.plan.timeline.seed_from(offset));
+        let timeline = &self.plan.timeline;
+        let seed = self.plan.timeline.seed_from(offset);
         if timeline.seeds.get(seed).is_none_or(|seed| seed.starts_piece()) {
             return Vec::new();
         }

@@ -114,7 +114,8 @@ impl Layout {
 
     /// A layout of part of one piece.
     pub(super) fn slice(&self, range: Range<usize>) -> Layout {
-        let (piece, mut slice) = (self.piece(self.piece_at(range.start)), Layout::default());
+        let piece = self.piece(self.piece_at(range.start));
+        let mut slice = Layout::default();
         slice.begin_section(piece.role, piece.type_id);
         slice.push(&self.text[range.clone()], Origin::through(&self.alignment).advanced(range.start), piece.fixed);
         slice

@@ -58,7 +58,8 @@ impl Stepper {
     /// Starts at step 0 of `pieces`, which never merge with each other. To walk a text through a
     /// whole pipeline, use [`Tokenizer::walk`](crate::Tokenizer::walk).
     pub fn new<'a>(model: &Model, pieces: impl IntoIterator<Item = &'a str>) -> Result<Self, EncodeError> {
-        let (mut layout, mut origin) = (Layout::default(), Origin::default());
+        let mut layout = Layout::default();
+        let mut origin = Origin::default();
         for piece in pieces {
             layout.push(piece.as_bytes(), origin, None);
             origin = origin.advanced(piece.len());

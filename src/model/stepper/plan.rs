@@ -36,8 +36,12 @@ impl Plan {
         if layout.text.len() >= u32::MAX as usize - 1 {
             return Err(EncodeError::TooLong);
         }
-        let (mut plan, mut recorder, mut scratch) = (Plan::default(), Recorder::default(), Scratch::default());
-        let (mut symbols, mut finals, mut symbols_done) = (Vec::new(), Vec::new(), 0);
+        let mut plan = Plan::default();
+        let mut recorder = Recorder::default();
+        let mut scratch = Scratch::default();
+        let mut symbols = Vec::new();
+        let mut finals = Vec::new();
+        let mut symbols_done = 0;
         for (at, fixed) in layout.ranges() {
             let piece = &layout.text[at.clone()];
             symbols.clear();
@@ -78,19 +82,25 @@ impl Plan {
         merged: &[Symbol],
         finals: &[Symbol],
     ) {
-        let (mut old, mut new) = (0, 0);
+        let mut old = 0;
+        let mut new = 0;
         while let Some(first) = merged.get(old) {
             if finals.get(new) == Some(first) {
-                (old, new) = (old + 1, new + 1);
+                old = old + 1;
+                new = new + 1;
                 continue;
             }
-            let (first_old, first_new, mut end) = (old, new, first.end);
+            let first_old = old;
+            let first_new = new;
+            let mut end = first.end;
             old += 1;
             loop {
                 if let Some(token) = finals.get(new).filter(|token| token.start < end) {
-                    (end, new) = (end.max(token.end), new + 1);
+                    end = end.max(token.end);
+                    new = new + 1;
                 } else if let Some(symbol) = merged.get(old).filter(|symbol| symbol.start < end) {
-                    (end, old) = (end.max(symbol.end), old + 1);
+                    end = end.max(symbol.end);
+                    old = old + 1;
                 } else {
                     break;
                 }

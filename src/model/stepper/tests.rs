@@ -159,7 +159,8 @@ impl RandomBpe {
     fn strategy() -> impl Strategy<Value = Self> {
         (vec((0..100_usize, 0..100_usize, 0..4_u8), 0..25), 0..3_u8).prop_map(|(picks, rule)| {
             let mut tokens: Vec<String> = ["a", "b", "é"].map(String::from).into();
-            let (mut merges, mut scores) = (Vec::new(), vec![0.0; 3]);
+            let mut merges = Vec::new();
+            let mut scores = vec![0.0; 3];
             for (left, right, score) in picks {
                 let pair = (tokens[left % tokens.len()].clone(), tokens[right % tokens.len()].clone());
                 let joined = [pair.0.as_str(), &pair.1].concat();
@@ -282,7 +283,9 @@ proptest! {
     #[test]
     fn the_timeline_tells_what_walking_finds(random in RandomBpe::strategy(), texts in vec("[abéx]{1,12}|[ab]{50,60}", 0..4)) {
         let start = Stepper::new(&random.model(WholePiece::Always), texts.iter().map(String::as_str)).unwrap();
-        let (mut walk, forest, mut beaten) = (start.clone(), start.forest(0..usize::MAX), Vec::new());
+        let mut walk = start.clone();
+        let forest = start.forest(0..usize::MAX);
+        let mut beaten = Vec::new();
         let mut worst_ranks = vec![None];
         loop {
             let mut standing = Vec::new();
@@ -332,8 +335,11 @@ proptest! {
 
     #[test]
     fn merging_in_a_batch_equals_merging_in_turn(random in RandomBpe::strategy(), limit in 0..40_usize, pieces in vec("[abéx]{1,6}|[ab]{28,34}", 0..8)) {
-        let (model, mut merger) = (random.model(WholePiece::Never).with_max_merges(limit).unwrap(), BatchedMerger::default());
-        let (bpe, vocab, mut tokens) = (model.as_bpe().unwrap(), model.vocab(), Vec::new());
+        let model = random.model(WholePiece::Never).with_max_merges(limit).unwrap();
+        let mut merger = BatchedMerger::default();
+        let bpe = model.as_bpe().unwrap();
+        let vocab = model.vocab();
+        let mut tokens = Vec::new();
         for lot in pieces.chunks(4) {
             merger.clear();
             let taken: Vec<_> = lot.iter().filter(|piece| merger.add(bpe, vocab, piece.as_bytes())).collect();

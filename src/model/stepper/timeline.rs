@@ -62,7 +62,8 @@ pub(super) struct Recorder {
 
 impl Recorder {
     pub fn begin_piece(&mut self, symbols: impl Iterator<Item = Symbol>) {
-        (self.piece_start, self.worst_rank) = (self.seeds.len(), 0);
+        self.piece_start = self.seeds.len();
+        self.worst_rank = 0;
         self.seeds.extend(symbols.enumerate().map(|(place, symbol)| Seed {
             symbol,
             joined_at: if place == 0 { STARTS_PIECE } else { NEVER },
@@ -114,14 +115,16 @@ impl Timeline {
 
     /// The symbol that these seeds merge into.
     pub fn symbol(&self, seeds: Range<usize>) -> Symbol {
-        let (first, last) = (self.seeds[seeds.start].symbol, self.seeds[seeds.end - 1].symbol);
+        let first = self.seeds[seeds.start].symbol;
+        let last = self.seeds[seeds.end - 1].symbol;
         let last_joined = self.seeds[seeds.start + 1..seeds.end].iter().max_by_key(|seed| seed.joined_at);
         Symbol { start: first.start, end: last.end, id: last_joined.map_or(first.id, |seed| seed.merged) }
     }
 
     pub fn merge(&self, number: usize) -> Option<Merge> {
         let (seed, around) = (self.right_seed(number)?, |seed| self.symbol_around(seed, number - 1));
-        let (left, right) = (around(seed - 1), around(seed));
+        let left = around(seed - 1);
+        let right = around(seed);
         let goes_on_at = |seed: usize| self.seeds.get(seed).is_some_and(|seed| !seed.starts_piece());
         Some(Merge {
             before: goes_on_at(left.start).then(|| self.symbol(around(left.start - 1))),
@@ -138,7 +141,8 @@ impl Timeline {
 
     /// The merges that change a symbol on either side of the gap before `seed` while it is open, in order.
     pub fn merges_beside(&self, seed: usize) -> Vec<usize> {
-        let (closed_at, mut found) = (self.seeds[seed].joined_at.min(NEVER), Vec::new());
+        let closed_at = self.seeds[seed].joined_at.min(NEVER);
+        let mut found = Vec::new();
         let mut follow = |outwards: &mut dyn Iterator<Item = &Seed>| {
             let mut latest = 0;
             for number in outwards.map(|seed| seed.joined_at).take_while(|&number| number < closed_at) {

@@ -45,7 +45,8 @@ impl Stepper {
 
     /// The characters of which `at` holds only a part: none, one, or one at each end.
     pub fn characters_cut_by(&self, at: Range<usize>) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (first, last) = (self.character_cut_at(at.start), self.character_cut_at(at.end));
+        let first = self.character_cut_at(at.start);
+        let last = self.character_cut_at(at.end);
         first.clone().into_iter().chain(last.filter(|last| Some(last) != first.as_ref()))
     }
 }

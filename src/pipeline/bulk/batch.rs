@@ -51,7 +51,8 @@ pub struct Batch {
 
 impl Default for Batch {
     fn default() -> Self {
-        let (parts, found) = ([Part { key: Key::NONE, hash: 0, end: 0 }; MAX_PARTS], std::array::from_fn(|_| 0));
+        let parts = [Part { key: Key::NONE, hash: 0, end: 0 }; MAX_PARTS];
+        let found = std::array::from_fn(|_| 0);
         Batch { parts, len: 0, start: 0, end: 0, found, found_len: 0, misses: Vec::new() }
     }
 }
@@ -59,7 +60,9 @@ impl Default for Batch {
 impl Batch {
     /// Goes back to the start, for another text.
     pub fn rewind(&mut self) {
-        (self.len, self.start, self.end) = (0, 0, 0);
+        self.len = 0;
+        self.start = 0;
+        self.end = 0;
         self.forget_results();
     }
 
@@ -91,7 +94,8 @@ impl Batch {
     /// Adds a part up to each of `ends`.
     #[inline(always)]
     pub fn extend(&mut self, sets: Sets<'_>, text: &[u8], ends: Places, stage: Stage) {
-        let (start, count) = (self.end, ends.len());
+        let start = self.end;
+        let count = ends.len();
         let parts = self.parts[self.len..][..count].iter_mut();
         let put = |part: &mut Part, key: Key, end| {
             *part = Part { key, hash: key.hash(), end };
@@ -116,13 +120,16 @@ impl Batch {
                 put(part, Key::packed(text, std::mem::replace(&mut from, to)..to, stage), to);
             }
         }
-        (self.len, self.end) = (self.len + count, ends.last().unwrap_or(start));
+        self.len = self.len + count;
+        self.end = ends.last().unwrap_or(start);
     }
 
     /// Turns the parts that wait into results.
     #[inline(always)]
     pub fn look_up(&mut self, sets: Sets<'_>, text: &[u8]) {
-        let (mut gaps, mut gap_count, mut found_len) = ([[0; 2]; MAX_PARTS], 0, self.found_len);
+        let mut gaps = [[0; 2]; MAX_PARTS];
+        let mut gap_count = 0;
+        let mut found_len = self.found_len;
         for (number, part) in (0..).zip(&self.parts[..self.len]) {
             let (value, is_found) = sets.peek(part.key, part.hash);
             let (ids, count) = value.inline_ids();
@@ -137,10 +144,12 @@ impl Batch {
         for [number, found_before] in gaps[..gap_count].iter().map(|gap| gap.map(usize::from)) {
             let Part { key, end, .. } = self.parts[number];
             let range = number.checked_sub(1).map_or(self.start, |before| self.parts[before].end)..end;
-            let (stage, key) = (key.stage(), key.completed(&text[range.clone()]));
+            let stage = key.stage();
+            let key = key.completed(&text[range.clone()]);
             sets.prefetch(key.hash());
             self.misses.push(Miss { key, stage, range, found_before });
         }
-        (self.len, self.start) = (0, self.end);
+        self.len = 0;
+        self.start = self.end;
     }
 }

@@ -45,7 +45,8 @@ impl JoinedTexts {
     /// The scanner of a tokenizer that has nothing else to do to these texts before its model.
     pub(in crate::pipeline) fn only_stage(&self, tokenizer: &Tokenizer, options: Options) -> Option<Scanner> {
         let [splitter] = &tokenizer.splitters.stages[..] else { return None };
-        let (view, normalizers) = (View::original(&self.buffer, false), &tokenizer.normalizers);
+        let view = View::original(&self.buffer, false);
+        let normalizers = &tokenizer.normalizers;
         let lacks_added = |pass| {
             let mut has_token = false;
             let outcome = tokenizer.added.cut_out(view, pass, options.parse_special, |found| {

@@ -41,7 +41,8 @@ const TOP_BYTE: u32 = u128::BITS - 8;
 
 /// By length, the bits of the text, and the bits of the key's upper half that state the length.
 static SHAPES: [(u128, u64); WINDOW_LEN] = {
-    let (mut shapes, mut len) = ([(0, 0); _], 0);
+    let mut shapes = [(0, 0); _];
+    let mut len = 0;
     while len <= MAX_PACKED_LEN {
         shapes[len] = ((1 << (8 * len)) - 1, (len as u64) << (TOP_BYTE - u64::BITS));
         len += 1;

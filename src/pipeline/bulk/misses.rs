@@ -37,7 +37,8 @@ impl MissEncoder {
     #[inline(always)]
     fn admit_inline(&mut self, model: &Model, cache: &mut Cache, text: &[u8], misses: &[Miss]) {
         let (Some(bpe), true) = (model.as_bpe(), cache.is_on()) else { return };
-        let (vocab, MissEncoder { waiting, merger, ids }) = (model.vocab(), self);
+        let vocab = model.vocab();
+        let MissEncoder { waiting, merger, ids } = self;
         let takes_whole = bpe.whole_piece != WholePiece::Never;
 
         waiting.clear();

@@ -126,7 +126,8 @@ impl<'a> IdSink<'a> {
     /// The plain way, for a text that the cache does not have.
     #[inline(never)]
     fn encode_from(&mut self, stage: Stage, bytes: &[u8]) -> Outcome {
-        let (model, Memory { scratch, tokens, .. }) = (&self.tokenizer.model, &mut *self.memory);
+        let model = &self.tokenizer.model;
+        let Memory { scratch, tokens, .. } = &mut *self.memory;
         match stage {
             Stage::RAW_WORD => return self.encode_word(bytes),
             Stage::SEPARATOR => *tokens = vec![Symbol::new(0..0, END_OF_TEXT)],

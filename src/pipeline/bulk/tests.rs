@@ -36,7 +36,8 @@ static TOKENIZERS: LazyLock<Vec<Tokenizer>> = LazyLock::new(|| {
 
 /// Scores in which `ab` and `a b` tie or nearly so, and which soon add up to where sums start again.
 fn near_ties(nudges: &[f32], scale: f32) -> Tokenizer {
-    let (mut builder, mut scores) = (Vocab::builder(), vec![0.0]);
+    let mut builder = Vocab::builder();
+    let mut scores = vec![0.0];
     builder.token(0, b"<unk>", TokenKind::Unknown);
     let tokens = [" ", "a", "b", "é", "ab", "ba", " a", "aé", "aba", " ab"];
     for ((id, token), nudge) in (1..).zip(tokens).zip(nudges) {
@@ -57,7 +58,8 @@ proptest! {
     fn caches_cut_points_and_windows_change_no_id(parts in vec(prop_oneof![awkward_text().boxed(), "[的一是不了人我在中文ㅋあ ]{30}|[ab]{90}|[ab!-/ =\u{338}]{20}".boxed()], 12)) {
         let text = parts.concat();
         for tokenizer in &*TOKENIZERS {
-            let (mut walk, mut encoder) = (tokenizer.walk(&text).unwrap(), tokenizer.encoder());
+            let mut walk = tokenizer.walk(&text).unwrap();
+            let mut encoder = tokenizer.encoder();
             walk.seek(usize::MAX);
             // The cache appears once enough text has been seen, and then starts to answer.
             for _ in 0..5 {
@@ -84,7 +86,8 @@ proptest! {
         let mut joined = super::JoinedTexts::default();
         texts.iter().for_each(|text| joined.push(text));
         for tokenizer in &*TOKENIZERS {
-            let (mut encoder, expected) = (tokenizer.encoder(), texts.iter().map(|text| tokenizer.encode_with_spans(text).unwrap().ids.len()));
+            let mut encoder = tokenizer.encoder();
+            let expected = texts.iter().map(|text| tokenizer.encode_with_spans(text).unwrap().ids.len());
             let expected = Vec::from_iter(expected);
             for _ in 0..4 {
                 prop_assert_eq!(&encoder.count_each(&joined, crate::Options::default(), &mut Vec::new()).unwrap(), &expected);

@@ -15,10 +15,12 @@ use std::{mem::replace, ops::Range};
 
 impl IdSink<'_> {
     pub(super) fn best_path_by_words(&mut self, unigram: &Unigram, cut_points: &CutPoints, piece: &[u8]) -> Outcome {
-        let (mut start, mut sum) = (0, 0.0);
+        let mut start = 0;
+        let mut sum = 0.0;
         self.memory.tokens.clear();
         for ends in cut_points.within(piece, 0..piece.len()).chain([Places::only(piece.len())]) {
-            let (sets, mut ahead) = (self.memory.cache.sets(), start);
+            let sets = self.memory.cache.sets();
+            let mut ahead = start;
             for end in ends.iter() {
                 sets.prefetch(Key::packed(piece, replace(&mut ahead, end)..end, Stage::FRAGMENT).hash());
             }
@@ -38,9 +40,12 @@ impl IdSink<'_> {
         word: Range<usize>,
         sum: f64,
     ) -> Result<f64, EncodeError> {
-        let (vocab, Memory { cache, tokens: pending, .. }) = (self.tokenizer.model.vocab(), &mut *self.memory);
-        let (key, bytes) = (Key::of(piece, word.clone(), Stage::FRAGMENT), &piece[word.clone()]);
-        let (first, stands_alone) = (self.ids.len(), pending.is_empty() && unigram.rounds_finely(sum, word.len()));
+        let vocab = self.tokenizer.model.vocab();
+        let Memory { cache, tokens: pending, .. } = &mut *self.memory;
+        let key = Key::of(piece, word.clone(), Stage::FRAGMENT);
+        let bytes = &piece[word.clone()];
+        let first = self.ids.len();
+        let stands_alone = pending.is_empty() && unigram.rounds_finely(sum, word.len());
         if stands_alone && cache.append(key, bytes, self.ids) {
             return Ok(unigram.sum_after(vocab, sum, &self.ids[first..]));
         }

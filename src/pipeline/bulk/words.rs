@@ -34,7 +34,8 @@ impl IdSink<'_> {
 
     /// A word that the cache does not have.
     pub(super) fn encode_word(&mut self, word: &[u8]) -> Outcome {
-        let (tokenizer, text) = (self.tokenizer, str::from_utf8(word).expect("words are cut before ASCII"));
+        let tokenizer = self.tokenizer;
+        let text = str::from_utf8(word).expect("words are cut before ASCII");
         let raw = View::original(text, false);
         let rewritten = normalize::apply(&tokenizer.normalizers, raw)?;
         let normal = Rewritten::or(&rewritten, raw);
@@ -55,7 +56,8 @@ pub fn first_bytes(tokenizer: &Tokenizer) -> Option<ByteRange> {
             Normalizer::BertClean | Normalizer::BertPadCjk | Normalizer::BertStripMarks | Normalizer::LlamaCppBert(_)
         ),
     };
-    let (normalizers, mut splitters) = (&tokenizer.normalizers, tokenizer.splitters.stages.iter());
+    let normalizers = &tokenizer.normalizers;
+    let mut splitters = tokenizer.splitters.stages.iter();
     let mut next_is = |expected: (CharKind, Behavior)| match splitters.next() {
         Some(&Splitter::Split { matcher: Matcher::Kind(kind), behavior, invert: false }) => {
             (kind, behavior) == expected

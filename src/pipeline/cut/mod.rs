@@ -65,7 +65,8 @@ impl Encoder<'_> {
         if chunk.lead_len == 0 {
             return self.encode_into(options.input(chunk.text), ids);
         }
-        let (start, lead_tokens) = (ids.len(), self.encode(options.input(&chunk.text[..chunk.lead_len]))?.len());
+        let start = ids.len();
+        let lead_tokens = self.encode(options.input(&chunk.text[..chunk.lead_len]))?.len();
         self.encode_into(options.input(chunk.text), ids)?;
         ids.drain(start..ids.len().min(start + lead_tokens));
         Ok(())
@@ -137,10 +138,13 @@ impl Tokenizer {
             Some(Rewritten::or(&normalize::apply(&self.normalizers, view).ok()?, view).text.to_owned())
         };
         let window = floor_char(text, at.saturating_sub(self.cut_margin()))..ceil_char(text, at + self.cut_margin());
-        let (left, whole) = (normalized(window.start..at)?, normalized(window.clone())?);
-        let (before, after) = (left.chars().next_back()?, whole.strip_prefix(&left)?.chars().next()?);
+        let left = normalized(window.start..at)?;
+        let whole = normalized(window.clone())?;
+        let before = left.chars().next_back()?;
+        let after = whole.strip_prefix(&left)?.chars().next()?;
         // A chunk gets a prefix of its own, which an added token may start with.
-        let (lead, chunk) = (normalized(near.start..at)?, normalized(near.start..window.end)?);
+        let lead = normalized(near.start..at)?;
+        let chunk = normalized(near.start..window.end)?;
         if self.added.may_touch(Pass::Normalized, &chunk, 0..lead.len() + 8) {
             return None;
         }

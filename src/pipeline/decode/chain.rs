@@ -78,7 +78,8 @@ impl DecodeStep {
 }
 
 fn replace_matches(string: &str, matcher: &Matcher, with: &str) -> Result<String, EncodeError> {
-    let (mut replaced, mut done) = (String::new(), 0);
+    let mut replaced = String::new();
+    let mut done = 0;
     if !string.is_empty() {
         matcher.for_each_match(string, |range| {
             replaced.extend([&string[done..range.start], with]);

@@ -117,7 +117,8 @@ fn sentencepiece<'v>(
     strips_all: bool,
     unknown: &str,
 ) -> String {
-    let (mut bytes, mut at_start) = (Vec::new(), strips_first || strips_all);
+    let mut bytes = Vec::new();
+    let mut at_start = strips_first || strips_all;
     for token in tokens {
         if token.kind() == TokenKind::Special {
             bytes.extend(token.bytes());
@@ -172,7 +173,8 @@ fn space_before<'v>(tokens: impl Iterator<Item = Token<'v>>, openers: &[&str]) -
 }
 
 fn square_pairs<'v>(tokens: impl Iterator<Item = Token<'v>>) -> String {
-    let (mut text, mut squares_in_move) = (String::new(), 0);
+    let mut text = String::new();
+    let mut squares_in_move = 0;
     for token in tokens {
         let continues;
         (continues, squares_in_move) = match (token.kind(), token.bytes().len()) {

@@ -144,10 +144,12 @@ mod tests {
 
     /// A map that gives each node 256 units for its children.
     fn map_of(rules: &[(String, String)]) -> CharsMap {
-        let (mut units, mut replacements) = (vec![0_u32; 512], String::new());
+        let mut units = vec![0_u32; 512];
+        let mut replacements = String::new();
         units[0] = 256 << 10;
         for (from, to) in rules {
-            let (mut at, mut children) = (0, 256);
+            let mut at = 0;
+            let mut children = 256;
             for byte in from.bytes() {
                 at = children ^ usize::from(byte);
                 if units[at] == 0 {
@@ -173,7 +175,8 @@ mod tests {
             exempt in "[a-dé]{1,2}",
             text in "[a-dé ]{0,30}",
         ) {
-            let (skipping, view) = (map_of(&rules), View::original(&text, true));
+            let skipping = map_of(&rules);
+            let view = View::original(&text, true);
             let [plain, fast] = [CharsMap { inert: 0, ..skipping.clone() }, skipping].map(|map| {
                 let normalizer = SentencePieceNormalizer::new(Some(map), SpaceRule::Prefix, true, &[&exempt]);
                 let edited = apply(&[Normalizer::SentencePiece(normalizer)], view).unwrap();

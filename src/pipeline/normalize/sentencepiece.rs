@@ -54,7 +54,8 @@ impl SentencePieceNormalizer {
     fn units<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (Range<usize>, &'a str)> {
         let find_exempt =
             move |from: usize| Some(self.exempt.as_ref()?.find(aho_corasick::Input::new(text).range(from..))?.range());
-        let (mut at, mut exempt) = (0, find_exempt(0));
+        let mut at = 0;
+        let mut exempt = find_exempt(0);
         std::iter::from_fn(move || {
             let rest = &text[at..];
             let char_len = rest.chars().next()?.len_utf8();

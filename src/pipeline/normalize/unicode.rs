@@ -51,7 +51,8 @@ impl Form {
 
     /// Normalizes each run of unstable characters together with the character before it.
     pub(super) fn edit(self, rewriter: &mut Rewriter<'_>) {
-        let (text, bytes) = (rewriter.text(), rewriter.text().as_bytes());
+        let text = rewriter.text();
+        let bytes = rewriter.text().as_bytes();
         if text.is_ascii() {
             return;
         }
@@ -74,7 +75,8 @@ impl Form {
     /// Edits character by character where that gives the same text, to keep spans precise.
     fn edit_cluster(self, rewriter: &mut Rewriter<'_>, range: Range<usize>) {
         let cluster = &rewriter.text()[range.clone()];
-        let (mut normal, mut alone) = (String::new(), String::new());
+        let mut normal = String::new();
+        let mut alone = String::new();
         self.normalize_into(cluster, &mut normal);
         if normal == cluster {
             return;
@@ -114,7 +116,8 @@ mod tests {
         #[test]
         fn editing_clusters_equals_normalizing_the_whole(text in "[a=é中\u{301}\u{323}\u{338}\u{F900}ﬁ，か\u{3099}\u{1100}\u{1161}\u{11A8}가]{0,40}") {
             for form in [Form::Nfc, Form::Nfd, Form::Nfkc, Form::Nfkd] {
-                let (view, mut whole) = (View::original(&text, true), String::new());
+                let view = View::original(&text, true);
+                let mut whole = String::new();
                 let mut rewriter = Rewriter::new(view);
                 form.edit(&mut rewriter);
                 form.normalize_into(&text, &mut whole);

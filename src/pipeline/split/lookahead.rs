@@ -23,7 +23,8 @@ pub(super) struct Automaton {
 
 impl Automaton {
     pub fn new(pattern: &str) -> Option<Self> {
-        let (mut tree, mut relaxed) = (Expr::parse_tree(pattern).ok()?, String::new());
+        let mut tree = Expr::parse_tree(pattern).ok()?;
+        let mut relaxed = String::new();
         relax(&mut tree.expr);
         tree.expr.to_str(&mut relaxed, 0);
         let dfa = DFA::builder().configure(DFA::config().skip_cache_capacity_check(true)).build(&relaxed).ok()?;

@@ -45,7 +45,9 @@ impl Scanner {
     pub(super) fn starts_in(self, block: &[u8; BLOCK_LEN], contraction_end: impl Fn(usize) -> Option<usize>) -> u64 {
         let [lower, upper, digits, spaces, controls, line_feeds, returns, apostrophes, slashes, not_ascii] =
             bytes_in(block, &CLASSES);
-        let (letters, newlines, white) = (lower | upper, line_feeds | returns, spaces | controls);
+        let letters = lower | upper;
+        let newlines = line_feeds | returns;
+        let white = spaces | controls;
         let symbols = !(letters | digits | white);
 
         let mut starts = if self.words == Words::AfterSpace {
@@ -54,7 +56,8 @@ impl Scanner {
         } else {
             let is_by_case = self.words != Words::AfterAnything;
             let tails = grown(newlines & after(symbols), if is_by_case { newlines | slashes } else { newlines });
-            let (symbols, blanks) = (run_starts(symbols & !tails) & !after(spaces), white & !newlines);
+            let symbols = run_starts(symbols & !tails) & !after(spaces);
+            let blanks = white & !newlines;
             let words =
                 run_starts(letters) & !after(blanks | symbols) | if is_by_case { upper & after(lower) } else { 0 };
             let before_newline = match blanks & before(newlines) {

@@ -119,7 +119,8 @@ fn run(stages: &[Splitter], view: View<'_>, emit: &mut dyn FnMut(View<'_>) -> Ou
 }
 
 fn unspell(piece: View<'_>, emit: &mut impl FnMut(&[u8], Origin<'_>) -> Outcome) -> Outcome {
-    let (mut bytes, mut alignment) = (Vec::new(), Alignment::default());
+    let mut bytes = Vec::new();
+    let mut alignment = Alignment::default();
     for (at, c) in piece.text.char_indices() {
         bytes.extend(byte_of_char(c));
         if piece.tracked {

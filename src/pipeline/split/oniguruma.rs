@@ -26,7 +26,9 @@ fn posix_class(name: &str) -> Option<&'static str> {
 
 /// An expression that means to fancy-regex what `source` means to Oniguruma.
 pub(super) fn respell(source: &str) -> String {
-    let (mut respelled, mut rest, mut depth) = (String::new(), source, 0_usize);
+    let mut respelled = String::new();
+    let mut rest = source;
+    let mut depth = 0_usize;
     while let Some(first) = rest.chars().next() {
         if let Some((with, after)) = if depth == 0 { outside_brackets(rest) } else { within_brackets(rest) } {
             respelled.push_str(&with);

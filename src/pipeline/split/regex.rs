@@ -81,7 +81,8 @@ impl Regex {
     }
 
     pub fn for_each_match(&self, text: &str, mut found: impl FnMut(Range<usize>) -> Outcome) -> Outcome {
-        let (mut at, mut last_end) = (0, None);
+        let mut at = 0;
+        let mut last_end = None;
         let automaton = || self.automaton.get_or_init(|| Automaton::new(self.compiled.as_str())).as_ref();
         let mut meter = (text.len() >= MIN_WATCHED_LEN).then(automaton).flatten().map(|it| Meter::new(it, text));
         // The next match of the compiled part, which stays valid until the search passes its start.

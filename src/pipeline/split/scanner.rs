@@ -42,7 +42,8 @@ impl Scanner {
     #[inline(always)]
     pub fn next_ends(self, text: &str, readable: &[u8], start: usize) -> Option<Places> {
         let cursor = Cursor { text, as_llama_cpp: self.as_llama_cpp };
-        let (rest, mut padded) = (&readable[start..], None);
+        let rest = &readable[start..];
+        let mut padded = None;
         // No boundary is taken to be sure that depends on a byte beyond ASCII.
         let block = rest.first_chunk().or_else(|| {
             (rest.len() >= MIN_BLOCK_LEN).then(|| {
@@ -104,7 +105,8 @@ impl Scanner {
 
     fn whitespace_end(self, cursor: Cursor<'_>, start: usize) -> usize {
         let end = cursor.run(start, Class::SPACE);
-        let (run, ends_text) = (&cursor.text[start..end], end == cursor.text.len());
+        let run = &cursor.text[start..end];
+        let ends_text = end == cursor.text.len();
         let stops_at_newline = self.words != Words::AfterSpace && !(ends_text && self.final_space_is_whole);
         match run.bytes().rposition(|byte| stops_at_newline && matches!(byte, b'\r' | b'\n')) {
             Some(newline) => start + newline + 1,

@@ -156,7 +156,8 @@ impl Figure<'_> {
         if self.is_about_training() {
             return self.trainer()?.tokenizer().map_err(with_causes);
         }
-        let (all, of) = (&self.scene.tokenizers, self.of.unwrap_or(1));
+        let all = &self.scene.tokenizers;
+        let of = self.of.unwrap_or(1);
         let found = of.checked_sub(1).and_then(|index| all.get(index));
         found.cloned().ok_or_else(|| format!("there is no tokenizer {of}; the page has {}", all.len()))
     }
@@ -190,7 +191,8 @@ impl Figure<'_> {
     /// What taking the longest token each time would give, which is not what BPE does.
     fn longest_matches(&self) -> Attempt<Vec<Phrase>> {
         let walk = self.walk()?;
-        let (vocab, mut found) = (walk.model().vocab(), Vec::new());
+        let vocab = walk.model().vocab();
+        let mut found = Vec::new();
         let longest_token = vocab.model_keys().map(|(key, _)| key.len()).max().unwrap_or(0);
         for piece in walk.pieces() {
             let mut rest = &walk.text()[piece.at];

@@ -63,7 +63,8 @@ pub fn walk_deck(mut walk: Stepper, tokenizer: &str) -> Result<String, TooLongTo
     if walk.text().len() > MAX_PROJECTED_LEN {
         return Err(TooLongToProject);
     }
-    let (size, mut slides) = (if walk.text().len() <= LARGE_UP_TO { " large" } else { "" }, String::new());
+    let size = if walk.text().len() <= LARGE_UP_TO { " large" } else { "" };
+    let mut slides = String::new();
     for number in 0..=walk.step_count() {
         walk.seek(number);
         let step = walk.last_step();
@@ -86,7 +87,8 @@ pub fn walk_deck(mut walk: Stepper, tokenizer: &str) -> Result<String, TooLongTo
 
 /// A slide for each of a trainer's merges so far, and then the chart. `held_out` is a [curve](Trainer::curve_on) to draw beside its own.
 pub fn training_deck(mut trainer: Trainer, held_out: Option<&[u64]>) -> String {
-    let (merges, size) = (trainer.merges().to_vec(), trainer.vocab_size());
+    let merges = trainer.merges().to_vec();
+    let size = trainer.vocab_size();
     trainer.seek(0);
     let saved = merges.iter().scan(trainer.token_count(), |left, merge| {
         *left -= merge.saved;
@@ -103,7 +105,8 @@ pub fn training_deck(mut trainer: Trainer, held_out: Option<&[u64]>) -> String {
 }
 
 fn training_slide(trainer: &Trainer, of: usize) -> String {
-    let (pairs, newest) = (trainer.ranking(LISTED), trainer.merges().last().map(|merge| merge.id));
+    let pairs = trainer.ranking(LISTED);
+    let newest = trainer.merges().last().map(|merge| merge.id);
     let all = trainer.words().len();
     let words = if all <= 2 * LISTED { (0..all).collect() } else { trainer.words_in_play(pairs.first(), LISTED) };
     let row = |&index: &usize| {
@@ -132,7 +135,8 @@ fn training_slide(trainer: &Trainer, of: usize) -> String {
 }
 
 fn chart(training: &[u64], held_out: Option<&[u64]>, size: usize) -> String {
-    let (steps, mut shapes) = (training.len() - 1, String::new());
+    let steps = training.len() - 1;
+    let mut shapes = String::new();
     let curves =
         [Some((training, "training", "#2563c9", 24)), held_out.map(|curve| (curve, "held out", "#b45309", -6))];
     for (curve, name, colour, shift) in curves.into_iter().flatten().filter(|(curve, ..)| curve.len() > steps) {

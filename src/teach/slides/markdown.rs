@@ -12,7 +12,8 @@ pub fn markdown(mut walk: Stepper) -> String {
     let mut out = String::from("| step | rank | at | from | to | id |\n|---:|---:|---:|---|---|---|\n");
     while let Some(step) = walk.merge() {
         let rank = step.rank.map_or_else(|| step.kind.name().to_owned(), |rank| rank.to_string());
-        let (from, made) = (taken(&walk, &step), tokens(&walk, step.made.iter().cloned(), " "));
+        let from = taken(&walk, &step);
+        let made = tokens(&walk, step.made.iter().cloned(), " ");
         let ids = ids(step.made.iter().filter_map(|span| span.id));
         out += &format!("| {} | {rank} | {} | {from} | {made} | {ids} |\n", walk.position(), step.source.start);
     }

@@ -61,7 +61,8 @@ pub fn page(mut walk: Stepper, tokenizer: &str) -> Result<String, TooLongToDraw>
     if walk.text().len() > MAX_DRAWN_LEN {
         return Err(TooLongToDraw);
     }
-    let (trees, steps) = (forest::grow(&walk), 0..=walk.step_count());
+    let trees = forest::grow(&walk);
+    let steps = 0..=walk.step_count();
     let frames = steps.map(|step| {
         walk.seek(step);
         Frame::of(&walk)

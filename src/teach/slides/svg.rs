@@ -45,11 +45,14 @@ pub fn svg(walk: Stepper) -> Result<String, TooLongToDraw> {
         return Err(TooLongToDraw);
     }
     let trees = forest::grow(&walk);
-    let (mut canvas, mut tints) = (Canvas::default(), TINTS.into_iter().cycle());
-    let (mut right, mut bottom) = (MARGIN, 0);
+    let mut canvas = Canvas::default();
+    let mut tints = TINTS.into_iter().cycle();
+    let mut right = MARGIN;
+    let mut bottom = 0;
     for row in rows(&trees) {
         let levels = row.iter().map(|tree| tree.height).max().unwrap_or(0);
-        let (mut left, floor) = (MARGIN, bottom + MARGIN + CAPTION_HEIGHT + levels * LEVEL);
+        let mut left = MARGIN;
+        let floor = bottom + MARGIN + CAPTION_HEIGHT + levels * LEVEL;
         for (index, (tree, tint)) in row.iter().zip(&mut tints).enumerate() {
             if index > 0 && tree.starts_piece {
                 canvas.piece_edge(left - TREE_GAP / 2, floor);
@@ -120,7 +123,8 @@ struct Canvas {
 impl Canvas {
     /// A final token: its tree, and its ids under the text that it covers.
     fn token(&mut self, tree: &Tree, left: usize, floor: usize, [strong, pale]: [&str; 2]) {
-        let (full, y) = (root_width(tree), floor + CHIP_HEIGHT + GAP);
+        let full = root_width(tree);
+        let y = floor + CHIP_HEIGHT + GAP;
         self.tree(tree, left + (full - width(tree)) / 2, floor, [strong, pale], true);
         self.shapes += &format!("<rect x=\"{left}\" y=\"{y}\" width=\"{full}\" height=\"3\" fill=\"{strong}\"/>\n");
         self.text(&ids(tree), left + full / 2, y + 20, 13, strong);
@@ -128,7 +132,9 @@ impl Canvas {
 
     /// Returns the middle of the top of what it drew.
     fn tree(&mut self, tree: &Tree, left: usize, floor: usize, tint: [&str; 2], is_root: bool) -> (usize, usize) {
-        let ([strong, pale], full, own) = (tint, width(tree), own_width(tree));
+        let [strong, pale] = tint;
+        let full = width(tree);
+        let own = own_width(tree);
         let mut next = left + (full - side_by_side(tree.parts.iter().map(width))) / 2;
         let mut tops = Vec::new();
         for part in &tree.parts {
@@ -136,9 +142,11 @@ impl Canvas {
             next += width(part) + GAP;
         }
         let between = tops.first().zip(tops.last()).map_or(left, |(first, last)| (first.0 + last.0) / 2);
-        let (middle, y) = (between.clamp(left + own / 2, left + full - own / 2), floor - tree.height * LEVEL);
+        let middle = between.clamp(left + own / 2, left + full - own / 2);
+        let y = floor - tree.height * LEVEL;
         for (x, top) in tops {
-            let (from, fork) = (y + CHIP_HEIGHT, y + CHIP_HEIGHT + 10);
+            let from = y + CHIP_HEIGHT;
+            let fork = y + CHIP_HEIGHT + 10;
             self.branches += &format!("<path d=\"M{middle} {from}V{fork}H{x}V{top}\" stroke=\"{strong}\"/>\n");
         }
 
@@ -161,7 +169,8 @@ impl Canvas {
 
     /// Marks a place that no merge may cross.
     fn piece_edge(&mut self, x: usize, floor: usize) {
-        let (top, len) = (floor - GAP, CHIP_HEIGHT + ID_HEIGHT + GAP);
+        let top = floor - GAP;
+        let len = CHIP_HEIGHT + ID_HEIGHT + GAP;
         self.branches += &format!("<path d=\"M{x} {top}v{len}\" stroke=\"{QUIET}\" stroke-dasharray=\"2 4\"/>\n");
     }
 

@@ -6,7 +6,7 @@ pub use pen::Pen;
 
 use super::theme::Theme;
 use mergewalk::{
-    explain::Sentence,
+    text::Sentence,
     text::{GlyphKind, glyphs},
 };
 use ratatui::{
@@ -94,7 +94,9 @@ impl<'a> Canvas<'a> {
     pub fn list_row(&mut self, area: Rect, zone: &'static str, index: usize, is_selected: bool) -> Pen<'_, 'a> {
         self.target(area, zone, index);
         let row = is_selected.then_some(self.theme.selected_row);
-        row.into_iter().for_each(|style| self.fill(area, style));
+        if let Some(style) = row {
+            self.fill(area, style);
+        }
         Pen { row, ..self.pen(area) }
     }
 
@@ -104,7 +106,8 @@ impl<'a> Canvas<'a> {
 
     /// Draws `╭ Title ─ detail ───╮` and its box, and returns the padded inside.
     pub fn pane(&mut self, area: Rect, title: &str, detail: &str, is_focused: bool) -> Rect {
-        let (theme, mut top) = (self.theme, self.pane_with_open_title(area, title, is_focused));
+        let theme = self.theme;
+        let mut top = self.pane_with_open_title(area, title, is_focused);
         if !detail.is_empty() {
             top.text("─ ", if is_focused { theme.accent } else { theme.border });
             top.clipped(detail, top.room().saturating_sub(1), theme.quiet).text(" ", theme.text);
@@ -121,7 +124,8 @@ impl<'a> Canvas<'a> {
             ["─", "│", "╭╮╰╯"]
         };
         if area.width >= 2 && area.height >= 2 {
-            let (xs, ys) = ([area.left(), area.right() - 1], [area.top(), area.bottom() - 1]);
+            let xs = [area.left(), area.right() - 1];
+            let ys = [area.top(), area.bottom() - 1];
             for y in ys {
                 (xs[0]..xs[1]).for_each(|x| self.set(Position::new(x, y), flat, edge));
             }
@@ -166,8 +170,8 @@ impl<'a> Canvas<'a> {
     /// it fades, and cannot be clicked.
     pub fn popup(&mut self, within: Rect, width: u16, height: u16) -> Rect {
         let fit = |wanted: u16, room: u16, least: u16| if room.saturating_sub(wanted) < least { room } else { wanted };
-        let (width, height) =
-            (fit(width, within.width, LEAST_BACKDROP.width), fit(height, within.height, LEAST_BACKDROP.height));
+        let width = fit(width, within.width, LEAST_BACKDROP.width);
+        let height = fit(height, within.height, LEAST_BACKDROP.height);
         self.fade(within);
         let area =
             Rect::new(within.x + (within.width - width) / 2, within.y + (within.height - height) / 3, width, height);
@@ -204,7 +208,8 @@ impl<'a> Canvas<'a> {
 
     /// Wraps a sentence into `area` with its tokens set off, and returns the rows that it needs.
     pub fn sentence(&mut self, area: Rect, sentence: &Sentence) -> u16 {
-        let (prose, token) = (self.theme.text, self.theme.accent.bold());
+        let prose = self.theme.text;
+        let token = self.theme.accent.bold();
         self.flow(area, sentence.parts().map(|(text, is_token)| (text, if is_token { token } else { prose })))
     }
 
@@ -219,19 +224,24 @@ impl<'a> Canvas<'a> {
         let parts: Vec<_> = stretches
             .flat_map(|(text, style)| text.split_inclusive([' ', '\n']).map(move |part| (part, style)))
             .collect();
-        let (mut row, mut column, mut end_in_view) = (0_u16, 0, 0);
+        let mut row = 0_u16;
+        let mut column = 0;
+        let mut end_in_view = 0;
         for word in parts.chunk_by(|(before, _), (after, _)| !may_break(before, after)) {
             let gap = u16::from(word[word.len() - 1].0.ends_with([' ', '\n']));
             let width = word.iter().fold(0, |width: u16, (part, _)| width.saturating_add(width_of(part))) - gap;
             if column > 0 && width > area.width.saturating_sub(column) {
-                (row, column) = (row.saturating_add(1), 0);
+                row = row.saturating_add(1);
+                column = 0;
             }
             for &(part, style) in word {
                 for glyph in glyphs(part.as_bytes()) {
-                    let (is_blank, width) = (glyph.kind == GlyphKind::Blank, glyph.width() as u16);
+                    let is_blank = glyph.kind == GlyphKind::Blank;
+                    let width = glyph.width() as u16;
                     let ends_line = is_blank && part.ends_with('\n');
                     if ends_line || (!is_blank && column > 0 && width > area.width.saturating_sub(column)) {
-                        (row, column) = (row.saturating_add(1), 0);
+                        row = row.saturating_add(1);
+                        column = 0;
                     }
                     if !ends_line {
                         self.pen(row_of(area, row.into())).skip(column).put(

@@ -122,7 +122,8 @@ impl Pen<'_, '_> {
         let filled = (part.min(whole) * usize::from(columns))
             .checked_div(whole)
             .map_or(0, |filled| filled.max(part.min(1))) as u16;
-        let (filled, empty) = (filled.min(columns), self.canvas.theme.border);
+        let filled = filled.min(columns);
+        let empty = self.canvas.theme.border;
         self.repeat("━", filled, style).repeat("─", columns - filled, empty)
     }
 

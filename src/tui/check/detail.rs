@@ -1,4 +1,4 @@
-//! What one check found: the problem, where it is, an example and the mend.
+//! What one check found: the problem, where it is, an example and the fix.
 
 use super::{CheckScreen, Entry};
 use crate::tui::{
@@ -8,7 +8,7 @@ use crate::tui::{
 use mergewalk::{
     Tokenizer,
     check::{Example, Report, Severity},
-    explain::Sentence,
+    text::Sentence,
 };
 use ratatui::{layout::Rect, style::Style};
 
@@ -45,7 +45,7 @@ pub fn draw(
         parts.push(("", Part::Sentence(&found.problem)));
         let places = Vec::from_iter(found.places.iter().map(ToString::to_string)).join("\n");
         parts.extend((!places.is_empty()).then_some(("Where", Part::Prose(places, theme.text))));
-        parts.extend(found.mend.iter().map(|mend| ("Mend", Part::Sentence(mend))));
+        parts.extend(found.fix.iter().map(|fix| ("Fix", Part::Sentence(fix))));
         parts.extend(found.example.iter().map(|example| match &example.conversation {
             Some(conversation) if example.text.is_empty() => {
                 ("Example", Part::Prose(conversation.to_string(), theme.text))
@@ -65,7 +65,8 @@ pub fn draw(
     let mut title = canvas.pane_with_open_title(area, kind.name(), screen.detail_is_focused);
     title.text(&format!(" {status} "), theme.filled(style)).text(" ", theme.text);
     canvas.target(area, "", 0);
-    let (mut inner, mut has_more) = (crate::tui::canvas::inside(area), false);
+    let mut inner = crate::tui::canvas::inside(area);
+    let mut has_more = false;
     for (label, part) in parts.iter().skip(screen.first_part.min(parts.len() - 1)) {
         canvas.pen(inner).text(label, theme.accent.bold());
         let indent = if label.is_empty() { 0 } else { LABEL_WIDTH.min(inner.width) };
@@ -84,7 +85,8 @@ pub fn draw(
 
 /// Draws the page that has the place to look at, and returns the rows that one row of tokens needs.
 fn draw_tokens(canvas: &mut Canvas<'_>, area: Rect, example: &Example, tokenizer: &Tokenizer, style: Style) -> u16 {
-    let (theme, text) = (canvas.theme, &example.text[..mergewalk::text::floor_char(&example.text, MAX_EXAMPLE_LEN)]);
+    let theme = canvas.theme;
+    let text = &example.text[..mergewalk::text::floor_char(&example.text, MAX_EXAMPLE_LEN)];
     let Ok(encoding) = tokenizer.encode_with_spans(example.options().input(text)) else {
         return canvas.paragraph(area, text, theme.text);
     };

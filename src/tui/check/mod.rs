@@ -92,7 +92,8 @@ impl CheckScreen {
         let is_open = |kind: &FindingKind| {
             report.passed().all(|passed| passed != *kind) && report.findings.iter().all(|finding| finding.kind != *kind)
         };
-        let (found, passed) = (report.findings.iter().map(Entry::Found), report.passed().map(Entry::Passed));
+        let found = report.findings.iter().map(Entry::Found);
+        let passed = report.passed().map(Entry::Passed);
         found.chain(passed).chain(kinds().filter(is_open).map(Entry::Unchecked)).collect()
     }
 
@@ -101,7 +102,8 @@ impl CheckScreen {
     }
 
     fn select(&mut self, index: usize) {
-        (self.cursor.selected, self.first_part) = (index.min(self.entries().len().saturating_sub(1)), 0);
+        self.cursor.selected = index.min(self.entries().len().saturating_sub(1));
+        self.first_part = 0;
     }
 
     fn scroll(&mut self, rows: isize) {

@@ -23,7 +23,8 @@ pub fn draw(screen: &CheckScreen, canvas: &mut Canvas<'_>, area: Rect, tokenizer
         canvas.paragraph(inner, "Trying the model's ids and its chat template…", canvas.theme.quiet);
         return;
     };
-    let (theme, entries) = (canvas.theme, screen.entries());
+    let theme = canvas.theme;
+    let entries = screen.entries();
     let area = account::draw_below(canvas, area, &report.account);
     let side_width = (area.width / 3).clamp(36, 44).min(area.width / 2);
     let [side, main] = Layout::horizontal([Constraint::Length(side_width), Constraint::Fill(1)]).areas(area);
@@ -57,7 +58,8 @@ pub fn draw(screen: &CheckScreen, canvas: &mut Canvas<'_>, area: Rect, tokenizer
 }
 
 fn draw_model(canvas: &mut Canvas<'_>, area: Rect, tokenizer: &Tokenizer, roles: &[TokenRole; 4]) {
-    let (theme, about) = (canvas.theme, tokenizer.about());
+    let theme = canvas.theme;
+    let about = tokenizer.about();
     let token = |id: i64| match u32::try_from(id).ok().and_then(|id| tokenizer.vocab().token(id)) {
         Some(token) => format!("{} {id}", visible_within(token.label(), 24)),
         None => id.to_string(),

@@ -201,7 +201,8 @@ impl ChessScreen {
                 .extend(others.flat_map(load::open).map(|tokenizer| Choice { tokenizer, notation: self.notation }));
         }
         // No one text suits them all.
-        (self.row, self.page.verbatim) = (0, if self.stack.len() == 1 { self.page.verbatim } else { Some(false) });
+        self.row = 0;
+        self.page.verbatim = if self.stack.len() == 1 { self.page.verbatim } else { Some(false) };
         self.analyse(session);
     }
 
@@ -209,8 +210,8 @@ impl ChessScreen {
     fn walk_move(&mut self, asks_why: bool, session: &mut Session) {
         let Some((analysis, row)) = self.analysis.as_ref().zip(self.selected_row()) else { return };
         let own = self.seen().map(|seen| seen.transcript().clone());
-        let (transcript, ply) =
-            (own.unwrap_or_else(|| analysis.entry.game.transcript(row.scheme.notation)), self.ply().unwrap_or(0));
+        let transcript = own.unwrap_or_else(|| analysis.entry.game.transcript(row.scheme.notation));
+        let ply = self.ply().unwrap_or(0);
         let Some(end) = transcript.moves().get(ply).map(|span| span.end) else {
             return session.tell("This game has no moves.");
         };

@@ -3,7 +3,8 @@
 use super::page::Entry;
 use mergewalk::{
     Options, Tokenizer,
-    chess::{Continuations, Finding, FindingKind, Inspection, Notation, Scheme, Transcript},
+    chess::{Continuations, Inspection, Notation, Scheme, Transcript},
+    explain::{Finding, FindingKind},
     model::EncodeError,
 };
 use std::sync::{Arc, OnceLock};
@@ -46,7 +47,8 @@ impl Analysis {
         let written = entry.written.as_ref().filter(|_| is_verbatim);
         let row = |Choice { tokenizer, notation }| {
             let is_decoder = decoder.is_some_and(|decoder| std::ptr::eq(decoder.vocab(), tokenizer.vocab()));
-            let (scheme, game) = (Scheme::new(tokenizer, notation), &entry.game);
+            let scheme = Scheme::new(tokenizer, notation);
+            let game = &entry.game;
             // Another tokenizer's text is no use to a stack that compares them.
             let written = written.filter(|_| is_decoder || entry.ids.is_none());
             let seen = match (written.cloned(), &entry.ids) {

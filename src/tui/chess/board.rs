@@ -63,17 +63,17 @@ impl Light {
     }
 }
 
-struct Scene {
+struct Diagram {
     position: Position,
     last_move: Option<[Square; 2]>,
     named: Vec<(Square, Naming)>,
     is_rotated: bool,
 }
 
-impl Scene {
-    fn after(game: &Game, plies: usize) -> Scene {
+impl Diagram {
+    fn after(game: &Game, plies: usize) -> Diagram {
         let last_move = plies.checked_sub(1).and_then(|ply| game.plies().get(ply)?.squares());
-        Scene { position: game.position_after(plies), last_move, named: Vec::new(), is_rotated: false }
+        Diagram { position: game.position_after(plies), last_move, named: Vec::new(), is_rotated: false }
     }
 
     /// The square in a column and a row of the picture.
@@ -155,7 +155,8 @@ fn figure(piece: Piece) -> char {
 }
 
 pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, area: Rect, scale: Scale) {
-    let (game, theme) = (&analysis.entry.game, canvas.theme);
+    let game = &analysis.entry.game;
+    let theme = canvas.theme;
     let next = screen.next().zip(screen.selected_row());
     // Within a move, what may come next is about the position before it.
     let step = screen.step.saturating_sub(next.as_ref().is_some_and(|(next, _)| !next.may_end).into());
@@ -163,7 +164,7 @@ pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, 
         Some((next, row)) => row.continuations().squares(&next),
         None => screen.seen().zip(screen.token).map(|(seen, token)| seen.squares_named(token)).unwrap_or_default(),
     };
-    let scene = Scene { named, is_rotated: screen.is_rotated, ..Scene::after(game, step) };
+    let diagram = Diagram { named, is_rotated: screen.is_rotated, ..Diagram::after(game, step) };
     canvas.pane(area, "Board", &analysis.entry.title(), false);
     canvas.target(area, super::moves::ZONE, usize::MAX);
     match screen.step.checked_sub(game.plies().len()) {
@@ -171,39 +172,41 @@ pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, 
         Some(0) if game.result() != "*" && analysis.entry.stop.is_none() => {
             canvas.pane_footnote(area, game.result(), theme.strong)
         }
-        _ => canvas.pane_footnote(area, &format!("{} to move", scene.position.to_move()), theme.quiet),
+        _ => canvas.pane_footnote(area, &format!("{} to move", diagram.position.to_move()), theme.quiet),
     }
-    draw_scene(&scene, canvas, area, scale);
+    draw_scene(&diagram, canvas, area, scale);
 }
 
 /// Draws the end of a game within a pane.
 pub fn draw_end(game: &Game, canvas: &mut Canvas<'_>, area: Rect) {
-    draw_scene(&Scene::after(game, game.plies().len()), canvas, area, Scale::Small);
+    draw_scene(&Diagram::after(game, game.plies().len()), canvas, area, Scale::Small);
 }
 
-fn draw_scene(scene: &Scene, canvas: &mut Canvas<'_>, area: Rect, scale: Scale) {
-    let (theme, inner, width) = (canvas.theme, area.inner(Margin::new(1, 1)), scale.square_width());
+fn draw_scene(diagram: &Diagram, canvas: &mut Canvas<'_>, area: Rect, scale: Scale) {
+    let theme = canvas.theme;
+    let inner = area.inner(Margin::new(1, 1));
+    let width = scale.square_width();
     for line in 0..usize::from(scale.rows()) {
         let (row, is_edge) = if scale == Scale::Small { (line, false) } else { (line / 2, line % 2 == 0) };
         let mut pen = canvas.pen(row_of(inner, line));
-        let label = scene
+        let label = diagram
             .square(0, row)
             .filter(|_| !is_edge)
             .map_or_else(String::new, |square| format!(" {}", square.rank() + 1));
         pen.column(&label, MARGIN, theme.quiet);
         for column in 0..8 {
-            if let Some(square) = scene.square(column, row).filter(|_| !is_edge) {
-                let (face, style) = scene.face(square, theme);
+            if let Some(square) = diagram.square(column, row).filter(|_| !is_edge) {
+                let (face, style) = diagram.face(square, theme);
                 pen.text(&format!("{face:^0$}", width.into()), style);
             } else {
-                let (symbol, style) = scene.edge(column, row, theme);
+                let (symbol, style) = diagram.edge(column, row, theme);
                 pen.repeat(symbol, width, style);
             }
         }
     }
     let mut pen = canvas.pen(row_of(inner, scale.rows().into()));
     pen.skip(MARGIN);
-    for square in (0..8).filter_map(|column| scene.square(column, 0)) {
+    for square in (0..8).filter_map(|column| diagram.square(column, 0)) {
         pen.text(&format!("{:^1$.1}", square.to_string(), width.into()), theme.quiet);
     }
 }

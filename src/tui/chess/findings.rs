@@ -10,7 +10,8 @@ use crate::tui::{
     widgets::chips::Mark,
 };
 use mergewalk::{
-    chess::{Finding, FindingKind, Inspection, Naming},
+    chess::{Inspection, Naming},
+    explain::{Finding, FindingKind},
     text::{counted, grouped, visible, visible_within},
 };
 use ratatui::{layout::Rect, style::Style};
@@ -34,7 +35,9 @@ pub fn draw(screen: &ChessScreen, analysis: &Analysis, row: &StackRow, canvas: &
         .filter(|fault| screen.step == 0 || screen.step >= analysis.entry.len().min(fault.ply + 1));
     let fault = false_flag.or(stop).map(|fault| {
         let mut sentence = format!("{}.", fault.reason);
-        sentence.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+        if let Some(first) = sentence.get_mut(..1) {
+            first.make_ascii_uppercase();
+        }
         marked("✗", theme.bad, sentence, theme)
     });
     let advice = (screen.step == 0 && analysis.entry.len() > 0)
@@ -61,7 +64,7 @@ fn marked(mark: &str, style: Style, text: String, theme: Theme) -> Line {
 /// The sign that a sentence shares with the token that it is about.
 pub fn mark(kind: FindingKind, theme: Theme) -> Mark {
     let (word, style) = match kind {
-        FindingKind::Unknown => ("?", theme.bad),
+        FindingKind::UnknownToken => ("?", theme.bad),
         FindingKind::Straddles => ("&", theme.next),
         FindingKind::DroppedPunctuation => ("·", theme.quiet),
         _ => ("!", theme.bad),
@@ -72,7 +75,7 @@ pub fn mark(kind: FindingKind, theme: Theme) -> Mark {
 fn of_finding(finding: &Finding, theme: Theme) -> Line {
     let Mark { word, style } = mark(finding.kind, theme);
     let parts = finding
-        .sentence
+        .problem
         .parts()
         .map(|(text, is_token)| (text.to_owned(), if is_token { style.bold() } else { theme.text }));
     [(format!("{word} "), style.bold())].into_iter().chain(parts).collect()
@@ -88,7 +91,8 @@ fn on_game(screen: &ChessScreen, analysis: &Analysis, row: &StackRow, seen: &Ins
         line
     };
     let past = seen.ply_past(screen.context).filter(|_| analysis.entry.len() > 0).map(|ply| {
-        let (number, san) = (analysis.entry.game.move_number(ply), analysis.san.move_text(ply).unwrap_or(""));
+        let number = analysis.entry.game.move_number(ply);
+        let san = analysis.san.move_text(ply).unwrap_or("");
         marked(
             "!",
             theme.next,
@@ -144,7 +148,8 @@ fn on_move(screen: &ChessScreen, analysis: &Analysis, seen: &Inspection, ply: us
             format!("With a context of {} tokens, the model sees {seen_of_it} this move.", grouped(screen.context));
         lines.insert(lines.len().min(1), marked("!", theme.next, text, theme));
     }
-    let (written, decoded) = (seen.transcript().move_text(ply).unwrap_or(""), seen.decoded(ply));
+    let written = seen.transcript().move_text(ply).unwrap_or("");
+    let decoded = seen.decoded(ply);
     let tokens = counted(seen.tokens_of(ply).len(), "token");
     let is_at_fault =
         ply >= analysis.entry.game.plies().len() || analysis.entry.fault().is_some_and(|fault| fault.ply == ply);
@@ -162,7 +167,8 @@ fn on_move(screen: &ChessScreen, analysis: &Analysis, seen: &Inspection, ply: us
 }
 
 fn on_token(seen: &Inspection, index: usize, theme: Theme) -> Option<Line> {
-    let (token, named) = (seen.tokens().get(index)?, seen.squares_named(index));
+    let token = seen.tokens().get(index)?;
+    let named = seen.squares_named(index);
     let whole: Vec<_> =
         named.iter().filter(|(_, how)| *how == Naming::Whole).map(|(square, _)| square.to_string()).collect();
     let names = match (whole.is_empty(), named.first().zip(named.get(1))) {

@@ -12,9 +12,11 @@ const ROOMY: u16 = 36;
 const DETAILS: u16 = 9;
 
 pub fn draw(screen: &ChessScreen, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, entries) = (canvas.theme, &screen.page.entries);
+    let theme = canvas.theme;
+    let entries = &screen.page.entries;
     let list = canvas.pane(area, "Games", &screen.page.name, screen.games_are_focused);
-    let (first, more) = (screen.page.first, if screen.page.has_more { "+" } else { "" });
+    let first = screen.page.first;
+    let more = if screen.page.has_more { "+" } else { "" };
     let place = format!("{}/{}{more}", grouped(screen.game_place() + 1), grouped(first + entries.len()));
     canvas.pane_footnote(area, if screen.search.is_busy() { "searching…" } else { &place }, theme.quiet);
     canvas.target(area, ZONE, usize::MAX);
@@ -22,7 +24,8 @@ pub fn draw(screen: &ChessScreen, canvas: &mut Canvas<'_>, area: Rect) {
     let window = screen.games.window(entries.len(), list.height);
     let digits = (first + window.end).to_string().len().max(2) as u16;
     for (line, index) in window.enumerate() {
-        let (entry, is_selected) = (&entries[index], index == screen.games.selected);
+        let entry = &entries[index];
+        let is_selected = index == screen.games.selected;
         let mut pen = canvas.list_row(row_of(list, line), ZONE, index, is_selected && screen.games_are_focused);
         pen.text(if is_selected { "▶" } else { " " }, theme.accent);
         pen.right_column(&(first + index + 1).to_string(), digits, theme.quiet).skip(1);

@@ -168,7 +168,8 @@ impl ChessScreen {
     /// What may follow the selected token, or else the move, if that is asked for and anything can.
     fn next(&self) -> Option<Next> {
         let (row, seen) = self.selected_row().zip(self.seen()).filter(|_| self.shows_next)?;
-        let (game, transcript) = (&self.analysis.as_ref()?.entry.game, seen.transcript());
+        let game = &self.analysis.as_ref()?.entry.game;
+        let transcript = seen.transcript();
         let end_of = |plies: usize| plies.checked_sub(1).map_or(0, |ply| transcript.moves()[ply].end);
         let token = self.token.and_then(|index| seen.tokens().get(index));
         let plies = token.map_or(self.step, |token| token.plies.start).min(game.plies().len());
@@ -204,20 +205,27 @@ impl ChessScreen {
     }
 
     fn go_to(&mut self, step: usize) {
-        (self.step, self.token) = (step.min(self.step_count()), None);
+        self.step = step.min(self.step_count());
+        self.token = None;
     }
 
     fn show_page(&mut self, page: GamePage, session: &mut Session) {
         self.search.cancel();
-        page.remark().into_iter().for_each(|remark| session.tell(remark));
-        (self.games, self.games_are_focused, self.page) = (ListCursor::default(), page.entries.len() > 1, page);
+        if let Some(remark) = page.remark() {
+            session.tell(remark);
+        }
+        self.games = ListCursor::default();
+        self.games_are_focused = page.entries.len() > 1;
+        self.page = page;
         self.analyse(session);
     }
 
     fn analyse(&mut self, session: &Session) {
         if let Some(entry) = self.page.entries.get(self.games.selected).cloned() {
-            let (stack, options) = (self.stack.clone(), session.options());
-            let (is_verbatim, decoder) = (self.page.is_verbatim(&entry), self.page.decoder.clone());
+            let stack = self.stack.clone();
+            let options = session.options();
+            let is_verbatim = self.page.is_verbatim(&entry);
+            let decoder = self.page.decoder.clone();
             self.job.spawn(move || Analysis::new(entry, stack, options, is_verbatim, decoder.as_ref()));
         }
     }
@@ -292,13 +300,16 @@ impl Screen for ChessScreen {
         self.follow(session);
         match self.search.poll() {
             Some(Ok((page, index))) => {
-                (self.page, self.games.selected) = (page, index);
+                self.page = page;
+                self.games.selected = index;
                 self.analyse(session);
             }
             Some(Err(error)) => session.fail(error),
             None => {}
         }
-        self.job.poll().into_iter().for_each(|analysis| self.take_analysis(analysis));
+        if let Some(analysis) = self.job.poll() {
+            self.take_analysis(analysis);
+        }
         let (step, playing) = self.playback.advance(now, self.step, self.step_count());
         if step != self.step {
             self.go_to(step);

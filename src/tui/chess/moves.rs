@@ -25,7 +25,9 @@ enum Row {
 }
 
 pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, inner, game) = (canvas.theme, inside(area), &analysis.entry.game);
+    let theme = canvas.theme;
+    let inner = inside(area);
+    let game = &analysis.entry.game;
     let mut title = canvas.pane_with_open_title(area, "Moves", !screen.games_are_focused);
     screen.playback.draw(&mut title, screen.step, screen.step_count());
     title.text(" ", theme.text);
@@ -46,7 +48,8 @@ pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, 
         rules.into_iter().flatten().chain([Row::Ply(ply)])
     };
     let rows: Vec<_> = (0..analysis.entry.len()).flat_map(rows_of).collect();
-    let (list, mut cursor) = (below(inner, 1), screen.moves.borrow_mut());
+    let list = below(inner, 1);
+    let mut cursor = screen.moves.borrow_mut();
     let current = screen.ply().and_then(|ply| rows.iter().position(|&row| row == Row::Ply(ply))).unwrap_or(0);
     // Scrolling to the row after it first keeps the next move in view.
     cursor.selected = current + 1;
@@ -62,7 +65,8 @@ pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, 
             }
             Row::RulesBreak => rule(canvas.pen(area), "not played from here", theme.bad),
             Row::Ply(ply) => {
-                let (is_current, number) = (screen.ply() == Some(ply), game.move_number(ply));
+                let is_current = screen.ply() == Some(ply);
+                let number = game.move_number(ply);
                 let style = if ply < screen.step { theme.strong } else { theme.text };
                 let mut pen = canvas.list_row(area, ZONE, ply, is_current);
                 let label = if number.side == Side::White { format!("{}.", number.number) } else { String::new() };
@@ -72,7 +76,9 @@ pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, 
                 if shows_san {
                     pen.column(analysis.san.move_text(ply).unwrap_or(""), SAN - 1, style).skip(1);
                 }
-                screen.seen().into_iter().for_each(|seen| draw_ply(&mut pen, seen, ply, screen.context));
+                if let Some(seen) = screen.seen() {
+                    draw_ply(&mut pen, seen, ply, screen.context);
+                }
             }
         }
     }
@@ -82,8 +88,11 @@ pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, 
 }
 
 fn draw_ply(pen: &mut Pen<'_, '_>, seen: &Inspection, ply: usize, context: usize) {
-    let (theme, transcript, start) = (pen.canvas.theme, seen.transcript(), pen.x);
-    let (span, written) = (&transcript.moves()[ply], transcript.move_text(ply).unwrap_or(""));
+    let theme = pen.canvas.theme;
+    let transcript = seen.transcript();
+    let start = pen.x;
+    let span = &transcript.moves()[ply];
+    let written = transcript.move_text(ply).unwrap_or("");
     for (at, c) in written.char_indices().take(TEXT.into()) {
         let is_dropped = seen.dropped_of(ply).iter().any(|dropped| dropped.start == span.start + at);
         pen.text(c.encode_utf8(&mut [0; 4]), if is_dropped { theme.bad.underlined() } else { theme.text });

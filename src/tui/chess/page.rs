@@ -108,8 +108,9 @@ impl GamePage {
     }
 
     pub fn open(path: &Path, decoder: &Tokenizer) -> Result<GamePage> {
-        let (name, path, own) =
-            (path.file_name().unwrap_or_default().to_string_lossy(), path.to_owned(), decoder.clone());
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let path = path.to_owned();
+        let own = decoder.clone();
         let source: Source = Arc::new(move || Games::open(&path).decoded_by(own.clone(), None));
         Ok(GamePage::read(&name, source())?.with_origin(Some(source), decoder))
     }
@@ -132,7 +133,8 @@ impl GamePage {
     /// The page that starts after `first` games.
     fn read_from(name: &str, mut games: Games<'_>, index: &Arc<GameIndex>, first: usize) -> Result<GamePage> {
         let page = GamePage { name: name.to_owned(), first, index: Arc::clone(index), ..GamePage::default() };
-        let (mut page, mut plies) = (page, 0);
+        let mut page = page;
+        let mut plies = 0;
         for text in index.read_from(&mut games, first) {
             page.has_more = page.entries.len() == MAX_GAMES || plies > MAX_PLIES;
             if page.has_more {
@@ -163,7 +165,8 @@ impl GamePage {
 
     /// The page with the wanted game, and the game's place in it.
     pub fn find(self, wanted: &Wanted) -> Result<(GamePage, usize)> {
-        let (start, end) = (wanted.start(), self.first + self.entries.len());
+        let start = wanted.start();
+        let end = self.first + self.entries.len();
         let on_page = |from: usize| {
             (from.max(self.first)..end).find(|&place| wanted.is(place, || self.entries[place - self.first].clone()))
         };

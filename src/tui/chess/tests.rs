@@ -175,7 +175,8 @@ fn a_models_own_ids_are_shown_and_what_may_follow_them() {
 #[test]
 fn games_past_the_first_page_are_reached_by_number_text_and_fault() {
     let game = |number| format!("[White \"Player {number}\"]\n1. {} *\n", if number == 140 { "e5" } else { "e4" });
-    let (pgn, mut driver) = (String::from_iter((1..=200).map(game)), chess("chess-uci", ""));
+    let pgn = String::from_iter((1..=200).map(game));
+    let mut driver = chess("chess-uci", "");
     driver
         .app
         .screens

@@ -14,7 +14,8 @@ use crate::tui::{
     },
 };
 use mergewalk::{
-    chess::{FindingKind, GameToken, Inspection},
+    chess::{GameToken, Inspection},
+    explain::FindingKind,
     text::{counted, grouped, short_name, short_names},
     vocab::{Token, Vocab},
 };
@@ -81,14 +82,16 @@ fn description(row: &StackRow) -> String {
 
 /// Every row starts at the current move. Returns whether rows are hidden above and below.
 fn draw_stack(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, area: Rect) -> [bool; 2] {
-    let (theme, count) = (canvas.theme, analysis.rows.len());
+    let theme = canvas.theme;
+    let count = analysis.rows.len();
     let rows = (area.height / count as u16).clamp(1, 3);
     let mut cursor = ListCursor::default();
     cursor.selected = screen.row;
     let window = cursor.window(count, area.height / rows);
     let names = short_names(Vec::from_iter(analysis.rows.iter().map(|row| &*row.scheme.tokenizer.about().name)));
     for (line, index) in (0..).zip(window.clone()) {
-        let (row, is_selected) = (&analysis.rows[index], index == screen.row);
+        let row = &analysis.rows[index];
+        let is_selected = index == screen.row;
         let place = Rect { height: rows, ..below(area, line * rows) };
         let name = Rect { width: NAME_WIDTH.min(area.width / 2), ..place };
         let tape = Rect { x: name.right(), width: place.width - name.width, ..place };
@@ -134,7 +137,8 @@ struct Tape<'a> {
 impl<'a> Tape<'a> {
     /// The ply to start at. It moves only when it must, to keep the whole of the current move in view.
     fn scroll(self, area: Rect) -> usize {
-        let (current, rows) = (self.screen.ply().unwrap_or(0), usize::from(area.height / 3).max(1));
+        let current = self.screen.ply().unwrap_or(0);
+        let rows = usize::from(area.height / 3).max(1);
         let fits = |&first: &usize| {
             first <= current && chips::rows_needed(self.chips_in(first..current + 1), area.width, rows + 1) <= rows
         };
@@ -165,7 +169,8 @@ impl<'a> Tape<'a> {
 
     /// The tokens that start in a ply, with its dropped characters in their places.
     fn chips_of(self, ply: usize, is_first: bool) -> Vec<Chip> {
-        let (seen, current) = (self.seen, self.screen.ply().unwrap_or(0));
+        let seen = self.seen;
+        let current = self.screen.ply().unwrap_or(0);
         let tokens = seen.tokens_of(ply).map(|index| (index, &seen.tokens()[index]));
         let tokens = tokens.filter(|(_, token)| is_first || token.plies.start == ply).map(|(index, token)| {
             let mut chip = self.token_chip(index, token);
@@ -173,7 +178,7 @@ impl<'a> Tape<'a> {
             (token.span.start, chip)
         });
         // Brackets alone get no mark, so that it stands out where something is really lost.
-        let loses = seen.findings(ply).iter().any(|finding| finding.kind == FindingKind::Lost);
+        let loses = seen.findings(ply).iter().any(|finding| finding.kind == FindingKind::MarkLost);
         let dropped = seen.dropped_of(ply).iter().map(|span| {
             let mut chip =
                 Chip::new(seen.transcript().text()[span.clone()].as_bytes(), None, self.theme.bad, usize::MAX);
@@ -187,10 +192,11 @@ impl<'a> Tape<'a> {
     }
 
     fn token_chip(self, index: usize, token: &GameToken) -> Chip {
-        let (theme, screen) = (self.theme, self.screen);
+        let theme = self.theme;
+        let screen = self.screen;
         let is_dead_end =
             screen.analysis.as_ref().is_some_and(|analysis| analysis.rows[self.row].dead_end == Some(index));
-        let fault = FindingKind::of(token).map(|kind| findings::mark(kind, theme));
+        let fault = token.fault().map(|kind| findings::mark(kind, theme));
         let fault = is_dead_end.then_some(Mark { word: "✗ dead end", style: theme.bad }).or(fault);
         let is_current = screen.ply().is_some_and(|ply| token.plies.contains(&ply));
         let style = match (self.selected_token(), fault) {

@@ -132,13 +132,16 @@ impl CompareScreen {
         if session.text().len() > MAX_STEPPED_LEN {
             return session.tell("This text is too long to step several tokenizers through; Enter walks one.");
         }
-        let (rows, input) = (self.rows.clone(), session.owned_input());
+        let rows = self.rows.clone();
+        let input = session.owned_input();
         let walk_of = move |row: &Row| {
             let mut walk = row.tokenizer.walk(input.input().with_pair(None))?;
             walk.seek(step);
             Ok(walk)
         };
         self.walk_job.spawn(move || rows.iter().map(walk_of).collect());
-        (self.step, self.walks, self.focus) = (step, Vec::new(), Pane::Alignment);
+        self.step = step;
+        self.walks = Vec::new();
+        self.focus = Pane::Alignment;
     }
 }

@@ -52,11 +52,15 @@ pub fn lines<'s>(screen: &'s CompareScreen, area: Rect) -> Option<Lines<'s>> {
 }
 
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-    let (theme, inner, names) = (canvas.theme, inside(area), name_width(screen, area));
+    let theme = canvas.theme;
+    let inner = inside(area);
+    let names = name_width(screen, area);
     canvas.target(area, ZONE, usize::MAX);
     let mut title = canvas.pane_with_open_title(area, "Alignment", screen.is_focused(Pane::Alignment));
     let Some(lines) = lines(screen, area) else { return };
-    let (outcome, mark, rows) = (lines.outcome, marked(screen, session), screen.rows.len());
+    let outcome = lines.outcome;
+    let mark = marked(screen, session);
+    let rows = screen.rows.len();
     if screen.walks.is_empty() {
         let search = screen.search.as_ref().map(|search| format!(", /{}", visible_within(search.query.as_bytes(), 24)));
         let detail = format!(
@@ -103,7 +107,8 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session
 }
 
 fn draw_segment(pen: &mut Pen<'_, '_>, origin: u16, segment: &Segment, mark: Option<&Range<usize>>) {
-    let (theme, Range { start, end }) = (pen.canvas.theme, segment.range.clone());
+    let theme = pen.canvas.theme;
+    let Range { start, end } = segment.range.clone();
     let style = match mark.is_some_and(|mark| mark.start < end.max(start + 1) && start < mark.end) {
         _ if segment.is_lost => theme.bad.crossed_out(),
         true => theme.chip(0).bold(),
@@ -119,13 +124,13 @@ fn draw_segment(pen: &mut Pen<'_, '_>, origin: u16, segment: &Segment, mark: Opt
 
 /// On the bottom edge: a dot where the rows differ, a bar for the extra tokens, and the part in view.
 fn draw_map(canvas: &mut Canvas<'_>, area: Rect, outcome: &Outcome, in_view: Range<usize>) {
-    let (theme, edge) =
-        (canvas.theme, row_of(area.inner(Margin::new(1, 0)), usize::from(area.height).saturating_sub(1)));
+    let theme = canvas.theme;
+    let edge = row_of(area.inner(Margin::new(1, 0)), usize::from(area.height).saturating_sub(1));
     let total = grouped(outcome.line_of(outcome.text.len().saturating_sub(1)));
     let place = format!(" line {:>1$} of {total} ", grouped(outcome.line_of(in_view.start)), total.len());
     let cells = outcome.map(edge.width.saturating_sub(width_of(&place) + 1).into());
-    let (most, byte_of) =
-        (cells.iter().map(|cell| cell.extra).max().unwrap_or(0), |index| index * outcome.text.len() / cells.len());
+    let most = cells.iter().map(|cell| cell.extra).max().unwrap_or(0);
+    let byte_of = |index| index * outcome.text.len() / cells.len();
     let mut pen = canvas.pen(edge);
     pen.skip(1);
     for (index, cell) in cells.iter().enumerate() {

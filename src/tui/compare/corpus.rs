@@ -16,7 +16,7 @@ use anyhow::{Context, Result, ensure};
 use mergewalk::{
     Options, Tokenizer,
     chat::Conversation,
-    compare::{Detail, DocumentCost, Group, Grouping, Survey, Surveyor},
+    compare::{CorpusCounter, Detail, DocumentCost, Group, Grouping, Survey},
     corpus::{Corpus, Document, Entry, Notice},
     text::ReadOptions,
 };
@@ -131,8 +131,10 @@ impl CorpusView {
             return;
         };
         if std::mem::replace(&mut self.documents_are_focused, true) {
-            let (corpus, field) = (self.spec.corpus(session.read_options), self.spec.field.clone());
-            let (tokenizer, options) = (session.tokenizer().clone(), session.options());
+            let corpus = self.spec.corpus(session.read_options);
+            let field = self.spec.field.clone();
+            let tokenizer = session.tokenizer().clone();
+            let options = session.options();
             let read = move || {
                 let origin = TextOrigin { path: place.path.to_path_buf(), field: field.clone(), row: place.row };
                 let conversation = place.row.zip(field).and_then(|(row, field)| {
@@ -170,7 +172,8 @@ impl CorpusView {
     /// Counts again if need be, and says whether more is to come.
     pub fn tick(&mut self, rows: &[Row], rows_revision: u64, session: &mut Session) -> bool {
         self.open_document(session);
-        let (options, grouping) = (session.options(), self.grouping());
+        let options = session.options();
+        let grouping = self.grouping();
         self.counting.refresh((rows_revision, options, grouping.clone()), |job| {
             let labels = std::mem::take(&mut self.totals.labels);
             self.totals = Totals { progress: Some(0), labels, ..Totals::default() };
@@ -203,9 +206,12 @@ fn count(
 ) -> Totals {
     let total_len = corpus.byte_len().unwrap_or(0);
     let labels = field.map_or_else(Vec::new, |field| labels_of(corpus, field));
-    let (mut read_len, mut first_failure, mut last_reported) = (0, None, Instant::now());
-    let surveyor = Surveyor::new(tokenizers, options, Detail::Full).renderer(&Sandbox).grouping(Some(grouping));
-    let survey = surveyor.run(corpus, &|| reporter.is_cancelled(), |notice, so_far| match notice {
+    let mut read_len = 0;
+    let mut first_failure = None;
+    let mut last_reported = Instant::now();
+    let corpus_counter =
+        CorpusCounter::new(tokenizers, options, Detail::Full).renderer(&Sandbox).grouping(Some(grouping));
+    let survey = corpus_counter.run(corpus, &|| reporter.is_cancelled(), |notice, so_far| match notice {
         Notice::Progress(len) => {
             read_len += len;
             if last_reported.elapsed() >= REFRESH {

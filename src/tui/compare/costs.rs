@@ -54,7 +54,9 @@ fn verdict_on(screen: &CompareScreen, entries: &[Entry]) -> Option<String> {
 }
 
 pub fn draw(screen: &CompareScreen, entries: &[Entry], canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, names, inner) = (canvas.theme, name_width(screen, area), inside(area));
+    let theme = canvas.theme;
+    let names = name_width(screen, area);
+    let inner = inside(area);
     let inks = [theme.accent, theme.next, theme.bad, theme.quiet];
     let symbols = if theme.is_mono() { MONO_SYMBOLS } else { ["▆"; 4] };
     let mut title = canvas.pane_with_open_title(area, "Cost", screen.is_focused(Pane::Cost));
@@ -94,7 +96,8 @@ pub fn draw(screen: &CompareScreen, entries: &[Entry], canvas: &mut Canvas<'_>, 
         let change = entries[0].filter(|_| index > 0).and_then(|(first, _)| figures.against(&first));
         pen.right_column(&grouped(figures.tokens), count_width, style);
         pen.right_column(&change.map(signed_percent).unwrap_or_default(), CHANGE_WIDTH, style.not_bold()).skip(1);
-        let (start, mut sum) = (pen.x, 0);
+        let start = pen.x;
+        let mut sum = 0;
         for ((symbol, ink), count) in symbols.into_iter().zip(inks).zip(figures.parts().counts()) {
             sum += count;
             let reach = start + ((sum * usize::from(bar_width) + most / 2) / most).max(sum.min(1)) as u16;
@@ -109,7 +112,8 @@ pub fn draw(screen: &CompareScreen, entries: &[Entry], canvas: &mut Canvas<'_>, 
 }
 
 fn draw_verdict(screen: &CompareScreen, entries: &[Entry], canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, spare) = (canvas.theme, below(inside(area), screen.rows.len() as u16 + 1));
+    let theme = canvas.theme;
+    let spare = below(inside(area), screen.rows.len() as u16 + 1);
     let verdict = verdict_on(screen, entries).unwrap_or_default();
     canvas.paragraph(spare, &verdict, theme.strong);
     if let Some(slider) = &screen.rows[screen.selected].slider {
@@ -118,7 +122,8 @@ fn draw_verdict(screen: &CompareScreen, entries: &[Entry], canvas: &mut Canvas<'
     } else if spare.height == 0 && !verdict.is_empty() {
         let mut pen = canvas.pen(row_of(area.inner(Margin::new(2, 0)), usize::from(area.height).saturating_sub(1)));
         // The table shows what the later sentences say.
-        let (room, ends) = (area.width.saturating_sub(6), verdict.match_indices(". ").map(|(at, _)| at + 1));
+        let room = area.width.saturating_sub(6);
+        let ends = verdict.match_indices(". ").map(|(at, _)| at + 1);
         let end = ends.chain([verdict.len()]).filter(|&end| width_of(&verdict[..end]) <= room).last();
         pen.text(" ", theme.text)
             .clipped(&verdict[..end.unwrap_or(verdict.len())], room, theme.strong)

@@ -18,7 +18,8 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
 }
 
 fn draw_steps(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
-    let (inner, names) = (canvas.pane(area, "Last step", "", false), name_width(screen, area));
+    let inner = canvas.pane(area, "Last step", "", false);
+    let names = name_width(screen, area);
     let height = (inner.height / screen.walks.len() as u16).clamp(1, 2);
     let first = (screen.selected + 1).saturating_sub((inner.height / height).into());
     for (line, (row, walk)) in (0..).zip(screen.walks.iter().enumerate().skip(first)) {
@@ -30,7 +31,8 @@ fn draw_steps(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
 }
 
 fn draw_step(screen: &CompareScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect) {
-    let (quiet, steps) = (canvas.theme.quiet, counted(walk.step_count(), "step"));
+    let quiet = canvas.theme.quiet;
+    let steps = counted(walk.step_count(), "step");
     match walk.last_step().filter(|_| walk.step_count() >= screen.step) {
         Some(step) => canvas.sentence(area, &narrate(walk, &step)),
         None if screen.step == 0 => canvas.paragraph(area, &format!("{steps} to go."), quiet),
@@ -44,12 +46,12 @@ fn draw_difference(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) 
         canvas.paragraph(inner, screen.outcome().map_or("", agreement), canvas.theme.quiet);
         return;
     };
-    let (number, count) = (grouped(screen.difference + 1), grouped(outcome.differences.len()));
+    let number = grouped(screen.difference + 1);
+    let count = grouped(outcome.differences.len());
     let mut inner =
         canvas.pane(area, "Difference", &format!("{number} of {count}, at byte {}", grouped(range.start)), false);
-    let (names, causes) = (name_width(screen, area), |row| {
-        screen.causes.get().and_then(|causes| causes.get(row)).map_or(&[][..], Vec::as_slice)
-    });
+    let names = name_width(screen, area);
+    let causes = |row| screen.causes.get().and_then(|causes| causes.get(row)).map_or(&[][..], Vec::as_slice);
 
     // The selected row's first reason is whole, and the rows that do not fit above it are the last ones.
     let flat = Rect { height: 0, ..inner };
@@ -102,7 +104,8 @@ fn draw_difference(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) 
 pub fn draw_tokens(pen: &mut Pen<'_, '_>, vocab: &Vocab, ids: impl Iterator<Item = TokenId>) {
     let theme = pen.canvas.theme;
     for (index, token) in ids.filter_map(|id| vocab.token(id)).enumerate() {
-        let (label, id) = (visible_within(token.label(), 24), format!(" {}  ", token.id()));
+        let label = visible_within(token.label(), 24);
+        let id = format!(" {}  ", token.id());
         if width_of(&label) + id.len() as u16 >= pen.room() {
             pen.text("…", theme.quiet);
             return;

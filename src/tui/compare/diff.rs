@@ -11,8 +11,8 @@ use crate::{
 use mergewalk::{
     Options, Tokenizer,
     compare::{Diff, Disagreement, Mismatch, diff_models},
-    explain::Sentence,
     pipeline::Input,
+    text::Sentence,
     text::{short_names, visible_within},
 };
 use ratatui::layout::Rect;
@@ -62,7 +62,8 @@ impl DiffReport {
     }
 
     pub fn draw(&self, selected: usize, canvas: &mut Canvas<'_>, area: Rect) {
-        let (theme, mut inner) = (canvas.theme, canvas.pane(area, "Diff", &self.names().join(" against "), true));
+        let theme = canvas.theme;
+        let mut inner = canvas.pane(area, "Diff", &self.names().join(" against "), true);
         canvas.target(area, ZONE, usize::MAX);
         if let Some(verdict) = self.found.agreement() {
             inner = below(inner, canvas.paragraph(inner, &verdict.to_string(), theme.good) + 1);
@@ -101,7 +102,9 @@ impl DiffReport {
     }
 
     fn draw_example(&self, example: &Disagreement, canvas: &mut Canvas<'_>, area: Rect) -> u16 {
-        let (theme, names, lead) = (canvas.theme, self.names(), example.common_lead());
+        let theme = canvas.theme;
+        let names = self.names();
+        let lead = example.common_lead();
         let remarks: Vec<_> = example.flags().into_iter().chain(example.code_points()).collect();
         let mut pen = canvas.pen(area);
         pen.text(&format!(" {} ", example.stage.name()), theme.filled(theme.next));

@@ -9,7 +9,9 @@ pub const ZONE: &str = "gallery";
 const SAMPLE_WIDTH: u16 = 11;
 
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, cursor, is_focused) = (canvas.theme, &screen.sample, screen.view == View::Gallery);
+    let theme = canvas.theme;
+    let cursor = &screen.sample;
+    let is_focused = screen.view == View::Gallery;
     let detail = if is_focused {
         "tokens, against the first tokenizer; Enter loads a sample"
     } else {
@@ -17,7 +19,8 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
     };
     let inner = canvas.pane(area, "Gallery", detail, is_focused);
     canvas.pane_footnote(area, "the passage and its translations are model-written", theme.quiet);
-    let (samples, table) = (gallery(), HeatTable::new(screen, inner.width, SAMPLE_WIDTH));
+    let samples = gallery();
+    let table = HeatTable::new(screen, inner.width, SAMPLE_WIDTH);
     table.draw_heading(&mut canvas.pen(inner), &screen.rows);
     let list = Rect { height: inner.height.saturating_sub(1).min(samples.len() as u16), ..below(inner, 1) };
     for (line, index) in cursor.window(screen.gallery().len(), list.height).enumerate() {

@@ -16,9 +16,10 @@ pub const GROUPS_ZONE: &str = "groups";
 pub const DOCUMENTS_ZONE: &str = "documents";
 
 pub fn draw(screen: &CompareScreen, view: &CorpusView, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, survey) = (canvas.theme, &view.totals.survey);
+    let theme = canvas.theme;
+    let survey = &view.totals.survey;
     let area = account::draw_below(canvas, area, &survey.account);
-    let entries = Vec::from_iter(survey.tallies.iter().map(|tally| Some((tally.figures, tally.renyi_efficiency))));
+    let entries = Vec::from_iter(survey.stats.iter().map(|stats| Some((stats.figures, stats.renyi_efficiency))));
     let costs_height = costs::height(screen, &entries, area, area.height.saturating_sub(screen.rows.len() as u16 + 13));
     let room = area.height.saturating_sub(costs_height);
     let wanted = u16::try_from(survey.groups.len()).unwrap_or(u16::MAX).saturating_add(4).max(6);
@@ -80,7 +81,8 @@ pub fn draw(screen: &CompareScreen, view: &CorpusView, canvas: &mut Canvas<'_>, 
         .group()
         .map_or_else(String::new, |group| format!("of {}, where the rows are furthest apart", within(&group.name)));
     let inner = canvas.pane(documents, "Worst documents", &detail, view.documents_are_focused);
-    let (worst, cursor) = (view.worst(), (&view.documents, view.documents_are_focused));
+    let worst = view.worst();
+    let cursor = (&view.documents, view.documents_are_focused);
     Rows { canvas, table: &table }
         .draw(inner, DOCUMENTS_ZONE, cursor, worst.len(), |index| (place_names[index].clone(), &worst[index].figures));
 }

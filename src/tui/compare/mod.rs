@@ -138,8 +138,9 @@ impl CompareScreen {
     }
 
     pub fn set_rows(&mut self, tokenizers: Vec<Tokenizer>) {
-        (self.rows, self.selected, self.view) =
-            (tokenizers.into_iter().take(MAX_ROWS).map(Row::from).collect(), 0, View::Text);
+        self.rows = tokenizers.into_iter().take(MAX_ROWS).map(Row::from).collect();
+        self.selected = 0;
+        self.view = View::Text;
         self.rows_changed();
     }
 
@@ -150,7 +151,8 @@ impl CompareScreen {
     }
 
     pub fn open_corpus(&mut self, spec: CorpusSpec) {
-        (self.corpus, self.view) = (Some(CorpusView::new(spec)), View::Corpus);
+        self.corpus = Some(CorpusView::new(spec));
+        self.view = View::Corpus;
     }
 
     /// The corpus, if it is in view.
@@ -251,7 +253,8 @@ impl CompareScreen {
 
     fn refresh_outcome(&mut self, session: &mut Session) {
         let is_new = self.next_outcome.refresh(self.compared(session), |job| {
-            let (rows, input) = (self.rows.clone(), session.owned_input());
+            let rows = self.rows.clone();
+            let input = session.owned_input();
             job.spawn(move || Outcome::of(&rows, input.input()));
         });
         if is_new {
@@ -304,7 +307,9 @@ impl CompareScreen {
         let key = range.clone().map(|range| (self.compared(session), self.selected, range));
         self.causes.refresh(key, |job| {
             let Some(range) = range.filter(|_| session.text().len() <= MAX_EXPLAINED_LEN) else { return };
-            let (rows, input, selected) = (self.rows.clone(), session.owned_input(), self.selected);
+            let rows = self.rows.clone();
+            let input = session.owned_input();
+            let selected = self.selected;
             let is_short = session.text().len() <= MAX_FULLY_EXPLAINED_LEN;
             // A row that drops the space before a word has a boundary there, which cuts no word.
             let starts_late = |row| {
@@ -415,7 +420,8 @@ impl Screen for CompareScreen {
     }
 
     fn active_keys(&self) -> Vec<Section> {
-        let (own, stepping) = (keys::KEYS.section(), playback::KEYS.section());
+        let own = keys::KEYS.section();
+        let stepping = playback::KEYS.section();
         match self.particular_keys() {
             _ if self.is_editing => vec![editor::KEYS.section()],
             Some(first) if self.view == View::Text => vec![first.section(), own, stepping.without_footer()],

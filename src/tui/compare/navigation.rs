@@ -29,7 +29,8 @@ impl Search {
 
     /// Goes to the first match from byte `from` on, or to the last before it, around the text's ends.
     fn seek(&mut self, text: &str, from: usize, is_forwards: bool) {
-        let (query, from) = (self.query.as_str(), ceil_char(text, from));
+        let query = self.query.as_str();
+        let from = ceil_char(text, from);
         self.at = match is_forwards {
             true => text[from..].find(query).map(|at| from + at).or_else(|| text.find(query)),
             false => text[..floor_char(text, from + query.len() - 1)].rfind(query).or_else(|| text.rfind(query)),
@@ -40,7 +41,9 @@ impl Search {
 impl CompareScreen {
     pub(super) fn select_difference(&mut self, index: usize) {
         self.difference = index;
-        self.selected_difference().into_iter().for_each(|range| self.scroll.reveal(range.start));
+        if let Some(range) = self.selected_difference() {
+            self.scroll.reveal(range.start);
+        }
     }
 
     pub(super) fn go_to_difference(&mut self, by: isize, session: &mut Session) {
@@ -81,7 +84,8 @@ impl CompareScreen {
 
     pub(super) fn go_to_line(&mut self, number: usize) {
         self.show_final_tokens();
-        let (newlines, len) = (&self.outcome.newlines, self.outcome.text.len());
+        let newlines = &self.outcome.newlines;
+        let len = self.outcome.text.len();
         self.show_from(number.checked_sub(2).map_or(0, |before| newlines.get(before).map_or(len, |at| at + 1)));
     }
 
@@ -104,14 +108,17 @@ impl CompareScreen {
 
     /// The next difference with the text of the selected one of the costliest.
     pub(super) fn go_to_occurrence(&mut self) {
-        let (text, differences) = (&self.outcome.text, &self.outcome.differences);
+        let text = &self.outcome.text;
+        let differences = &self.outcome.differences;
         let Some(stretch) = self.outcome.costliest.get(self.stretch.selected) else { return };
         let is_it = |&index: &usize| stretch.is_in(&text[differences[index].clone()]);
         let from = if is_it(&self.difference) { self.difference + 1 } else { 0 };
         let next = (from..differences.len()).chain(0..from).find(is_it);
         self.search = None;
         self.stop_stepping();
-        next.into_iter().for_each(|index| self.select_difference(index));
+        if let Some(index) = next {
+            self.select_difference(index);
+        }
     }
 
     pub(super) fn move_focus(&mut self, by: isize) {
@@ -144,7 +151,8 @@ impl CompareScreen {
 
     pub(super) fn handle_pointer(&mut self, pointer: Pointer, session: &mut Session) {
         let (Pointer::Click(target) | Pointer::Wheel(target, _)) = pointer;
-        let (index, is_item) = (target.index, target.index != usize::MAX);
+        let index = target.index;
+        let is_item = target.index != usize::MAX;
         self.is_editing = target.zone == input::TEXT_ZONE && matches!(pointer, Pointer::Click(_));
         if let (Some(corpus), groups::GROUPS_ZONE | groups::DOCUMENTS_ZONE) = (&mut self.corpus, target.zone) {
             corpus.documents_are_focused = target.zone == groups::DOCUMENTS_ZONE;
@@ -164,10 +172,13 @@ impl CompareScreen {
             (Pointer::Click(_), diff::ZONE) if is_item => self.diff_item.selected = index,
             (Pointer::Click(_), alignment::MAP_ZONE) => self.show_from(index),
             (Pointer::Click(_), alignment::ZONE) if is_item => {
-                (self.difference, self.search, self.focus) = (self.outcome.difference_at(index), None, Pane::Alignment);
+                self.difference = self.outcome.difference_at(index);
+                self.search = None;
+                self.focus = Pane::Alignment;
             }
             (Pointer::Click(_), costliest::ZONE) if is_item => {
-                (self.stretch.selected, self.focus) = (index, Pane::Costliest);
+                self.stretch.selected = index;
+                self.focus = Pane::Costliest;
                 self.go_to_occurrence();
             }
             (Pointer::Wheel(_, rows), costliest::ZONE) => {

@@ -39,8 +39,8 @@ impl Outcome {
         let text = input.text;
         let costs: Vec<_> = rows.iter().map(|row| Cost::of(&row.tokenizer, input.with_pair(None))).collect();
         let cuts: Vec<_> = costs.iter().flatten().map(|cost| cost.cuts(text)).collect();
-        let (differences, mut map) =
-            (differences(text, &cuts), vec![MapCell::default(); MAP_CELLS.min(text.len() + 1)]);
+        let differences = differences(text, &cuts);
+        let mut map = vec![MapCell::default(); MAP_CELLS.min(text.len() + 1)];
         for (range, tokens) in tokens_within(&differences, &cuts) {
             let index = range.start * map.len() / (text.len() + 1);
             map[index].differences += 1;
@@ -94,7 +94,8 @@ impl Outcome {
         let mut cells = vec![MapCell::default(); count];
         for (index, fine) in self.map.iter().enumerate().filter(|_| count > 0) {
             let cell = &mut cells[index * count / self.map.len()];
-            (cell.differences, cell.extra) = (cell.differences + fine.differences, cell.extra + fine.extra);
+            cell.differences = cell.differences + fine.differences;
+            cell.extra = cell.extra + fine.extra;
         }
         cells
     }

@@ -75,7 +75,8 @@ impl Scroll {
 
     /// Moves by some lines, and gives the bytes that are then in view.
     pub fn by(&self, count: isize, outcome: &Outcome, walks: &[Stepper]) -> Range<usize> {
-        let ((width, height), top) = (self.size.get(), self.top.get());
+        let (width, height) = self.size.get();
+        let top = self.top.get();
         let lines = Lines { outcome, walks, width };
         self.put_at_top(match count {
             _ if count == isize::MIN => 0,
@@ -88,7 +89,8 @@ impl Scroll {
 
     /// The lines to draw, of which there is room for `height`.
     pub fn settle(&self, lines: &Lines<'_>, height: usize) -> Vec<Line> {
-        let (len, take) = (lines.outcome.text.len(), |top| Vec::from_iter(lines.down_from(top).take(height)));
+        let len = lines.outcome.text.len();
+        let take = |top| Vec::from_iter(lines.down_from(top).take(height));
         let mut shown = take(lines.above(self.top.get().min(len), 0));
         if let Some(wanted) = self.wanted.take().filter(|wanted| !span_of(&shown).contains(wanted)) {
             shown = take(lines.above(wanted.min(len), height.saturating_sub(1) / 2));

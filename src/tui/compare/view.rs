@@ -43,10 +43,12 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session
 }
 
 fn draw_text(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-    let (rows, outcome) = (screen.rows.len() as u16, screen.outcome());
+    let rows = screen.rows.len() as u16;
+    let outcome = screen.outcome();
     let entries = outcome.iter().flat_map(|it| it.costs.iter().zip(&it.renyi));
     let entries = Vec::from_iter(entries.map(|(cost, &renyi)| Some((cost.as_ref().ok()?.figures, renyi))));
-    let (least_alignment, roomy_detail) = (rows + 2, rows + 4);
+    let least_alignment = rows + 2;
+    let roomy_detail = rows + 4;
     let costs_height = costs::height(
         screen,
         &entries,

@@ -78,7 +78,9 @@ impl DataScreen {
 
     fn go_to_finding(&mut self, by: isize, session: &mut Session) {
         let Some(table) = &self.table else { return };
-        let (len, from, is_searching) = (table.len(), self.cursor.selected, self.listing.search.is_some());
+        let len = table.len();
+        let from = self.cursor.selected;
+        let is_searching = self.listing.search.is_some();
         let places = (1..=len).map(|step| (from + if by > 0 { step } else { len - step }) % len);
         let has_finding = |&place: &usize| {
             table.row_at(place).and_then(|row| table.index.get(row)).is_some_and(|row| !row.faults.is_empty())
@@ -147,7 +149,8 @@ impl DataScreen {
         match (question, &mut self.spec, &self.table) {
             (Question::Search, ..) => self.search(text),
             (Question::Row, _, Some(table)) => {
-                let (row, count) = (number()?, table.index.len());
+                let row = number()?;
+                let count = table.index.len();
                 ensure!(row <= count || table.is_counting(), "there are only {}", counted(count, "row"));
                 self.go_to_row(row - 1);
             }

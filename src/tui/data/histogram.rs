@@ -11,7 +11,8 @@ use ratatui::layout::Rect;
 const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, table: &Table, selected: Option<Summary>) {
-    let (theme, totals) = (canvas.theme, &table.totals);
+    let theme = canvas.theme;
+    let totals = &table.totals;
     let [median, longest] = [50, 100].map(|percent| totals.lengths.percentile(percent));
     let inner = canvas.pane(area, "Lengths", &format!("median {}, most {}", grouped(median), grouped(longest)), false);
     let context = table.setup.context.filter(|_| totals.shape() != Some(Shape::Block));
@@ -45,7 +46,8 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, table: &Table, selected: Option
     totals.lengths.iter().for_each(|(length, count)| counts[column_of(length)] += count);
     let bar_width = (inner.width / counts.len() as u16).max(1);
     let first_over = context.filter(|&limit| limit < end).map(|limit| column_of(limit + 1));
-    let (height, most) = (usize::from(inner.height) - 2, counts.iter().copied().max().unwrap_or(0).max(1));
+    let height = usize::from(inner.height) - 2;
+    let most = counts.iter().copied().max().unwrap_or(0).max(1);
     let selected = selected.filter(|row| row.shape.is_some()).map(|row| column_of(row.tokens as usize));
     for level in 0..height {
         let mut pen = canvas.pen(row_of(inner, height - level));
@@ -65,11 +67,13 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, table: &Table, selected: Option
     }
 
     let axis = row_of(inner, height + 1);
-    let (last, width) = (grouped(end), counts.len() as u16 * bar_width);
+    let last = grouped(end);
+    let width = counts.len() as u16 * bar_width;
     canvas.pen(axis).text("0", theme.quiet);
     match (context, first_over) {
         (Some(limit), Some(column)) => {
-            let (label, x) = (format!("context {}", grouped(limit)), column as u16 * bar_width);
+            let label = format!("context {}", grouped(limit));
+            let x = column as u16 * bar_width;
             let fits_after = x + 1 + width_of(&label) <= inner.width;
             let (text, start) = if fits_after {
                 (format!("▏{label}"), x)

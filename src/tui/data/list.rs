@@ -17,7 +17,9 @@ pub const ZONE: &str = "rows";
 const NUMBER_WIDTH: u16 = 8;
 
 pub fn draw(screen: &DataScreen, table: &Table, checks_in_doubt: usize, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, totals, listing) = (canvas.theme, &table.totals, &screen.listing);
+    let theme = canvas.theme;
+    let totals = &table.totals;
+    let listing = &screen.listing;
     let narrowed = listing
         .search
         .iter()

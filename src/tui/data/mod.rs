@@ -154,7 +154,8 @@ impl DataScreen {
         let Some(place) = table.index.place(index) else { return };
         let Listing { search, filter, .. } = self.listing.clone();
         self.fetching.refresh((index, search.clone(), filter), |job| {
-            let (setup, seeker) = (Arc::clone(&table.setup), Arc::clone(seeker));
+            let setup = Arc::clone(&table.setup);
+            let seeker = Arc::clone(seeker);
             job.spawn(move || {
                 let record = seeker.lock().unwrap_or_else(PoisonError::into_inner).fetch(&place);
                 let row = setup.checker().examine(&setup.corpus, &place, record);

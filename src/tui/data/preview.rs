@@ -35,7 +35,8 @@ impl Previews {
             self.texts.retain(|index, _| rows.contains(index));
             let missing = rows.into_iter().filter(|index| !self.texts.contains_key(index));
             let places = Vec::from_iter(missing.filter_map(|index| Some((index, table.index.place(index)?))));
-            let (setup, seeker) = (Arc::clone(&table.setup), Arc::clone(&self.seeker));
+            let setup = Arc::clone(&table.setup);
+            let seeker = Arc::clone(&self.seeker);
             job.spawn_reporting(move |reporter| {
                 let mut seeker = seeker.lock().unwrap_or_else(PoisonError::into_inner);
                 let seeker = seeker.get_or_insert_with(|| Seeker::new(setup.corpus.clone()));

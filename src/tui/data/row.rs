@@ -55,7 +55,7 @@ impl Shown {
     /// It opens on the match, or else on the fault that the list is about, or else on the first trained token.
     pub fn new(index: usize, row: Row, found: Option<Range<usize>>, filter: Filter) -> Self {
         let fault = row.faults.iter().find(|fault| filter == Filter::Kind(fault.kind)).or(row.faults.first());
-        let token = found.as_ref().map(|found| found.start).or(fault.map(|fault| fault.token));
+        let token = found.as_ref().map(|found| found.start).or(fault.and_then(|fault| fault.token));
         let token = token.or(row.trained.iter().position(|&is_trained| is_trained)).unwrap_or(0);
         Shown {
             index,
@@ -88,7 +88,10 @@ impl Shown {
 
     /// A line ends after a newline, before another message, at the cut, and where it is full.
     fn lines(&self, width: u16, cut: Option<usize>, vocab: &Vocab) -> Vec<Line> {
-        let (mut lines, mut start, mut used, mut speaker) = (Vec::new(), 0, 0, None);
+        let mut lines = Vec::new();
+        let mut start = 0;
+        let mut used = 0;
+        let mut speaker = None;
         let mut follows_newline = false;
         for at in 0..self.row.ids.len() {
             let label = self.label(at, vocab);
@@ -97,10 +100,13 @@ impl Shown {
             if at > start && (follows_newline || is_other_message || cut == Some(at) || used + width_of(&label) > width)
             {
                 lines.push(Line::Tokens(start..at));
-                (start, used, speaker) = (at, 0, None);
+                start = at;
+                used = 0;
+                speaker = None;
             }
             lines.extend((cut == Some(at)).then_some(Line::Cut(at)));
-            (used, speaker) = (used + width_of(&label), message.or(speaker));
+            used = used + width_of(&label);
+            speaker = message.or(speaker);
             follows_newline = label.ends_with('↵') || label == "<0x0A>";
         }
         lines.extend((start < self.row.ids.len()).then_some(Line::Tokens(start..self.row.ids.len())));
@@ -140,7 +146,8 @@ impl Shown {
     }
 
     fn describe_token(&self, cut: Option<usize>, vocab: &Vocab) -> Option<String> {
-        let (at, row) = (self.token, &self.row);
+        let at = self.token;
+        let row = &self.row;
         let source = row.source(at).map(|source| match source {
             Source::Message(index) => format!(" · message {}", index + 1),
             other => format!(" · {}", other.name()),
@@ -165,7 +172,8 @@ fn line_of(lines: &[Line], token: usize) -> usize {
 }
 
 pub fn draw(screen: &DataScreen, table: &Table, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, title) = (canvas.theme, format!("Row {}", grouped(screen.selected + 1)));
+    let theme = canvas.theme;
+    let title = format!("Row {}", grouped(screen.selected + 1));
     canvas.target(area, ZONE, usize::MAX);
     let Some(shown) = screen.shown.as_ref().filter(|shown| shown.index == screen.selected && table.len() > 0) else {
         let inner = canvas.pane(area, if table.len() > 0 { &title } else { "Row" }, "", screen.tokens_are_focused);
@@ -176,7 +184,8 @@ pub fn draw(screen: &DataScreen, table: &Table, canvas: &mut Canvas<'_>, area: R
         );
         return;
     };
-    let (row, vocab) = (&shown.row, table.setup.tokenizer.vocab());
+    let row = &shown.row;
+    let vocab = table.setup.tokenizer.vocab();
     let trained = row.trained.iter().filter(|&&is_trained| is_trained).count();
     let size = row.shape.map(|_| format!("{}, {} trained", counted(row.ids.len(), "token"), grouped(trained)));
     let mask = row.mask_source.map(|source| format!("mask {}", source.name().replace('-', " ")));
@@ -227,13 +236,16 @@ fn draw_legend(canvas: &mut Canvas<'_>, area: Rect, shown: &Shown, cut: Option<u
 }
 
 fn draw_lines(canvas: &mut Canvas<'_>, area: Rect, shown: &Shown, cut: Option<usize>, vocab: &Vocab) {
-    let (theme, row) = (canvas.theme, &shown.row);
+    let theme = canvas.theme;
+    let row = &shown.row;
     let role_width = if row.runs.is_empty() || area.width < 4 * ROLE_WIDTH { 0 } else { ROLE_WIDTH };
-    let (width, mut layout) = (area.width.saturating_sub(role_width + 2), shown.layout.borrow_mut());
+    let width = area.width.saturating_sub(role_width + 2);
+    let mut layout = shown.layout.borrow_mut();
     if layout.0 != width {
         *layout = (width, shown.lines(width, cut, vocab));
     }
-    let (lines, mut scroll) = (&layout.1, shown.scroll.borrow_mut());
+    let lines = &layout.1;
+    let mut scroll = shown.scroll.borrow_mut();
     // A line or two beyond the selection stay in view.
     let selected = line_of(lines, shown.token);
     for line in [selected + usize::from(area.height / 4), selected.saturating_sub(1), selected] {

@@ -69,7 +69,8 @@ impl<T: Send + 'static> Scan<T> {
     pub fn start(setup: &Arc<Setup>, keep: impl Fn(Row, &Setup) -> T + Send + Sync + 'static) -> Self {
         let mut scan =
             Scan { batches: Job::default(), total_len: Arc::default(), read_len: 0, account: Account::default() };
-        let (setup, total_len) = (Arc::clone(setup), Arc::clone(&scan.total_len));
+        let setup = Arc::clone(setup);
+        let total_len = Arc::clone(&scan.total_len);
         scan.batches.spawn_reporting(move |reporter| {
             setup.stamp.get_or_init(|| setup.corpus.stamp());
             total_len.get_or_init(|| setup.corpus.byte_len().unwrap_or(0));
@@ -86,7 +87,9 @@ impl<T: Send + 'static> Scan<T> {
         while start.elapsed() < SLICE
             && let Some((rows, notices)) = self.batches.poll()
         {
-            rows.into_iter().for_each(&mut take);
+            for row in rows {
+                take(row);
+            }
             for notice in notices {
                 match notice {
                     Notice::Progress(len) => self.read_len += len,

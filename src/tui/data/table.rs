@@ -135,7 +135,8 @@ impl Table {
                     matches: Vec::new(),
                 });
             }
-            (self.listing, self.arranged) = (listing.clone(), None);
+            self.listing = listing.clone();
+            self.arranged = None;
             self.arranging.cancel();
         }
         if let Some(Search { scan, matches }) = &mut self.search {
@@ -162,7 +163,9 @@ impl Table {
     }
 
     fn arrange(&mut self) {
-        let (index, len, Listing { order, filter, .. }) = (self.index.clone(), self.known(), self.listing.clone());
+        let index = self.index.clone();
+        let len = self.known();
+        let Listing { order, filter, .. } = self.listing.clone();
         let matches = self.search.as_ref().map(|search| search.matches.clone());
         self.arranged = Some(len);
         self.arranging.spawn(move || {

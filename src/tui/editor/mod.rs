@@ -54,7 +54,9 @@ impl Editor {
     }
 
     pub fn move_to(&mut self, at: usize) {
-        (self.cursor, self.wanted_column, self.is_typing_word) = (floor_char(&self.text, at), None, false);
+        self.cursor = floor_char(&self.text, at);
+        self.wanted_column = None;
+        self.is_typing_word = false;
     }
 
     /// Types the key or does what it is bound to.

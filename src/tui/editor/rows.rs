@@ -29,14 +29,17 @@ fn stretch_end(text: &str, start: usize) -> usize {
 fn wrap(text: &str, stretch: Range<usize>, (width, tab_width): (u16, usize), rows: &mut Vec<Range<usize>>) {
     // The last column is kept for the cursor.
     let width = usize::from(width.max(12) - 1);
-    let (mut start, mut used, mut last_break) = (stretch.start, 0, None);
+    let mut start = stretch.start;
+    let mut used = 0;
+    let mut last_break = None;
     for glyph in glyphs(text[stretch.clone()].as_bytes()) {
         let at = stretch.start + glyph.range.start;
         let columns = if text.as_bytes()[at] == b'\t' { tab_width } else { glyph.width() };
         while used + columns > width && used > 0 {
             let (end, width_before) = last_break.take().unwrap_or((at, used));
             rows.push(start..end);
-            (start, used) = (end, used - width_before);
+            start = end;
+            used = used - width_before;
         }
         used += columns;
         if text.as_bytes()[at] == b' ' {
@@ -55,7 +58,8 @@ pub fn around(text: &str, at: usize, width: u16, reach: usize) -> (Vec<Range<usi
 /// The same, for a width of the rows and a width of a tab.
 pub fn around_with_tabs(text: &str, at: usize, width: (u16, usize), reach: usize) -> (Vec<Range<usize>>, usize) {
     let at = floor_char(text, at);
-    let (mut rows, first) = (Vec::new(), stretch_start(text, ceil_char(text, at + 1).saturating_sub(1).max(at)));
+    let mut rows = Vec::new();
+    let first = stretch_start(text, ceil_char(text, at + 1).saturating_sub(1).max(at));
     let index_in = |rows: &[Range<usize>]| rows.partition_point(|row| row.start <= at).saturating_sub(1);
     let mut start = first.min(at);
     loop {
@@ -68,7 +72,8 @@ pub fn around_with_tabs(text: &str, at: usize, width: (u16, usize), reach: usize
         start = end;
     }
     while rows[0].start > 0 && index_in(&rows) < reach {
-        let (end, mut earlier) = (rows[0].start, Vec::new());
+        let end = rows[0].start;
+        let mut earlier = Vec::new();
         wrap(text, stretch_start(text, end - 1).min(floor_char(text, end - 1))..end, width, &mut earlier);
         rows.splice(..0, earlier);
     }

@@ -70,7 +70,8 @@ impl Dialog for LessonMenu {
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) {
-        let (theme, lessons) = (canvas.theme, built_ins());
+        let theme = canvas.theme;
+        let lessons = built_ins();
         let area = canvas.popup(within, WIDTH, lessons.len() as u16 + 5);
         let mut list = canvas.pane(area, "Lessons", "how BPE works", true);
         if usize::from(list.height) > lessons.len() {

@@ -129,14 +129,16 @@ impl Guide {
     /// Runs before the screen's own tick.
     pub fn tick(&mut self, now: Instant, screens: &mut Screens, session: &mut Session) -> Wake {
         self.can_predict = matches!(screens.tab, Tab::Walk | Tab::Train);
-        let (mut wake, mut conceals) = (Wake::Never, false);
+        let mut wake = Wake::Never;
+        let mut conceals = false;
         if let Some(quiz) = self.quiz.as_mut().filter(|_| self.can_predict) {
             // The screen moves first, so that no frame shows the answer to the question that follows.
             wake = screens.shown_mut().tick(now, session);
             quiz.follow(screens);
             conceals = quiz.conceals();
         }
-        (screens.walk.conceals_next, screens.train.conceals_next) = (conceals, conceals);
+        screens.walk.conceals_next = conceals;
+        screens.train.conceals_next = conceals;
         wake
     }
 

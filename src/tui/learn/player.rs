@@ -106,7 +106,8 @@ impl Player {
 
     /// Draws at the top of `within`, and returns the rows that it took.
     pub fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) -> u16 {
-        let (theme, page) = (canvas.theme, &self.lesson.pages[self.page]);
+        let theme = canvas.theme;
+        let page = &self.lesson.pages[self.page];
         let stretches = page.prose.iter().map(|phrase| {
             let style = match phrase {
                 Phrase::Token(_) => theme.within(theme.neutral, theme.accent).bold(),

@@ -57,7 +57,8 @@ impl Quiz {
             _ => screens.walk.walk().map(|walk| (walk.position(), predict_walk(walk))),
         };
         if question != self.question {
-            (self.question, self.picked) = (question, None);
+            self.question = question;
+            self.picked = None;
         }
     }
 
@@ -73,7 +74,8 @@ impl Quiz {
     pub fn answer(&mut self, index: usize) {
         let Some(is_right) = self.choices().get(index).map(|choice| choice.is_right) else { return };
         if self.picked.replace(index).is_none() {
-            (self.right, self.asked) = (self.right + usize::from(is_right), self.asked + 1);
+            self.right = self.right + usize::from(is_right);
+            self.asked = self.asked + 1;
         }
     }
 
@@ -83,7 +85,8 @@ impl Quiz {
         let flat = Rect { height: 0, ..inside(within) };
         let rows = self.choices().iter().map(|choice| explain(canvas, flat, choice)).fold(LEAST_ROWS, u16::max);
         let area = below(within, within.height.saturating_sub(rows + 3));
-        let (theme, inner) = (canvas.theme, canvas.pane(area, "Predict", "which pair merges next?", false));
+        let theme = canvas.theme;
+        let inner = canvas.pane(area, "Predict", "which pair merges next?", false);
         self.draw_choices(canvas, inner);
         match (&self.question, self.picked) {
             (None, _) => 0,
@@ -101,7 +104,8 @@ impl Quiz {
     }
 
     fn draw_choices(&self, canvas: &mut Canvas<'_>, area: Rect) {
-        let (theme, mut pen) = (canvas.theme, canvas.pen(area));
+        let theme = canvas.theme;
+        let mut pen = canvas.pen(area);
         // Each has its letter, a plus and some spaces around its two tokens.
         let columns = (usize::from(area.width) / self.choices().len().max(1)).saturating_sub(9) / 2;
         let whole = |choice: &Choice| choice.pair.iter().map(|label| width_of(&visible_within(label, 32))).sum::<u16>();

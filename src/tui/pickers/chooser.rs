@@ -104,7 +104,8 @@ impl Chooser {
     }
 
     fn refresh(&mut self) {
-        let (typed, lower) = (self.input.text(), self.input.text().to_lowercase());
+        let typed = self.input.text();
+        let lower = self.input.text().to_lowercase();
         let is_browsing = self.named.is_empty();
         self.choices = self
             .recent
@@ -127,7 +128,8 @@ impl Chooser {
         {
             self.choices.push(Choice::new(typed, "as typed"));
         }
-        (self.cursor, self.error) = (ListCursor::default(), None);
+        self.cursor = ListCursor::default();
+        self.error = None;
     }
 
     pub fn handle(&mut self, event: Event<'_>) -> Response<String> {
@@ -174,7 +176,8 @@ impl Chooser {
 
     /// `status` says what is being loaded.
     pub fn draw(&self, canvas: &mut Canvas<'_>, within: Rect, status: Option<&str>) {
-        let (theme, area) = (canvas.theme, canvas.popup(within, 76, 20));
+        let theme = canvas.theme;
+        let area = canvas.popup(within, 76, 20);
         let inner = canvas.pane(area, self.title, "", true);
         self.input.draw(canvas.pen(inner).text("› ", theme.accent), true);
         let (message, style) = match (status, &self.error) {
@@ -185,7 +188,8 @@ impl Chooser {
         let message_rows = canvas.paragraph(below(inner, 1), message, style);
         let list = below(inner, message_rows.saturating_add(2));
         for (row, index) in self.cursor.window(self.choices.len(), list.height).enumerate() {
-            let (choice, is_selected) = (&self.choices[index], index == self.cursor.selected);
+            let choice = &self.choices[index];
+            let is_selected = index == self.cursor.selected;
             let mut pen = canvas.list_row(row_of(list, row), ZONE, index, is_selected);
             let label_width = if choice.note.len() > 10 { list.width / 2 } else { list.width.saturating_sub(14) };
             pen.text(if is_selected { "▶ " } else { "  " }, theme.accent);

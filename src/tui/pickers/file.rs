@@ -78,7 +78,8 @@ impl TextFile {
         let Some((_, field)) = corpus.overlooked_records().filter(|_| path.is_file()) else {
             return TextFile::read(path, options);
         };
-        let (mut text, mut count) = (String::new(), 0);
+        let mut text = String::new();
+        let mut count = 0;
         for entry in corpus.field(Some(field.clone())).records(&[]) {
             match entry {
                 Entry::Record(record) => {

@@ -66,7 +66,8 @@ impl App {
     }
 
     fn picture(&mut self, size: Size, format: PictureFormat) -> String {
-        let (mut buffer, theme) = (Buffer::empty(Rect::from(size)), self.theme);
+        let mut buffer = Buffer::empty(Rect::from(size));
+        let theme = self.theme;
         self.theme = Theme::at_depth(theme.choice, true);
         self.draw(&mut buffer);
         let paper = Look::of(Cell::default().set_style(self.theme.text)).background;
@@ -109,8 +110,9 @@ impl Look {
             Color::Rgb(red, green, blue) => format!("#{red:02x}{green:02x}{blue:02x}"),
             _ => otherwise.to_owned(),
         };
-        let (ink, background, has) =
-            (hex(cell.fg, "#000000"), hex(cell.bg, "#ffffff"), |flag| cell.modifier.contains(flag));
+        let ink = hex(cell.fg, "#000000");
+        let background = hex(cell.bg, "#ffffff");
+        let has = |flag| cell.modifier.contains(flag);
         let (ink, background) = if has(Modifier::REVERSED) { (background, ink) } else { (ink, background) };
         let decorations = [(Modifier::CROSSED_OUT, "line-through"), (Modifier::UNDERLINED, "underline")];
         let decoration = decorations.into_iter().find(|&(flag, _)| has(flag)).map(|(_, name)| name);

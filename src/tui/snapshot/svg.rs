@@ -35,8 +35,10 @@ pub fn of(buffer: &Buffer, paper: &str) -> String {
     for (y, row) in (MARGIN..).step_by(CELL_HEIGHT).zip(rows(buffer)) {
         let runs = runs(row);
         shapes.extend(runs.iter().filter(|(look, _)| look.background != paper).map(|(look, cells)| {
-            let (x, columns) = (x_of(cells[0].0), cells.iter().map(|(_, cell)| columns_of(cell)).sum::<usize>());
-            let (width, fill) = (columns * CELL_WIDTH, &look.background);
+            let x = x_of(cells[0].0);
+            let columns = cells.iter().map(|(_, cell)| columns_of(cell)).sum::<usize>();
+            let width = columns * CELL_WIDTH;
+            let fill = &look.background;
             format!("<rect x=\"{x}\" y=\"{y}\" width=\"{width}\" height=\"{CELL_HEIGHT}\" fill=\"{fill}\"/>\n")
         }));
         for (look, cells) in &runs {
@@ -77,6 +79,8 @@ fn text(look: &Look, cells: &[(usize, &Cell)], y: usize) -> Option<String> {
     });
     let weight = if look.is_bold { " font-weight=\"bold\"" } else { "" };
     let decoration = look.decoration.map_or_else(String::new, |name| format!(" text-decoration=\"{name}\""));
-    let (y, ink, stretches) = (y + BASELINE, &look.ink, stretches.collect::<String>());
+    let y = y + BASELINE;
+    let ink = &look.ink;
+    let stretches = stretches.collect::<String>();
     Some(format!("<text y=\"{y}\" fill=\"{ink}\"{weight}{decoration} xml:space=\"preserve\">{stretches}</text>\n"))
 }

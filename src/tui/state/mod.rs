@@ -54,7 +54,8 @@ impl State {
 
     /// Whether nothing that the user has brought would be lost if one state replaced the other.
     fn has_same_input(&self, other: &State) -> bool {
-        let (own, others) = (self.users_input(), other.users_input());
+        let own = self.users_input();
+        let others = other.users_input();
         (&own.text, &own.pair) == (&others.text, &others.pair)
             && Tab::ALL.iter().all(|&tab| self.place_of(tab).has_same_input(&other.place_of(tab)))
     }

@@ -65,7 +65,9 @@ fn no_size_panics() {
 #[test]
 fn a_key_typed_ahead_finds_its_screen_ready() {
     let mut driver = Driver::new("gpt2", "strawberry");
-    ["2", "m"].into_iter().for_each(|name| driver.app.key(Key::parse(name).unwrap()));
+    for name in ["2", "m"] {
+        driver.app.key(Key::parse(name).unwrap());
+    }
     assert!(driver.settle().screen().contains("all merges"));
 }
 

@@ -218,7 +218,8 @@ fn an_unknown_token_is_marked_as_lost() {
 #[test]
 fn a_corpus_of_conversations_leads_to_the_rendered_text() {
     let folder = super::check::model();
-    let (path, model) = (folder.path().join("rows.jsonl"), folder.path().to_str().unwrap());
+    let path = folder.path().join("rows.jsonl");
+    let model = folder.path().to_str().unwrap();
     std::fs::write(&path, r#"{"messages": [{"role": "user", "content": "hello"}]}"#).unwrap();
     let mut driver = Driver::comparing(&[model, model], "mine");
     driver.app.screens.compare.open_corpus(crate::tui::CorpusSpec { path, field: Some("messages".into()), by: None });

@@ -16,7 +16,8 @@ pub fn opened() -> (Driver, TempDir) {
         chat(AWKWARD, &"long ".repeat(60)),
         json!({ "messages": [{ "role": "user", "content": "alone" }] }),
     ];
-    let (folder, lines) = (model(), rows.map(|row| row.to_string() + "\n").concat() + "{oops\n");
+    let folder = model();
+    let lines = rows.map(|row| row.to_string() + "\n").concat() + "{oops\n";
     let path = folder.path().join("rows.jsonl");
     std::fs::write(&path, lines).unwrap();
     let mut driver = Driver::new(folder.path().to_str().unwrap(), "mine");

@@ -59,8 +59,10 @@ fn the_pictures_are_current() {
     picture("chess.svg", Driver::new("chess-squares", "").press("5").paste("1 37 39 42 40 28 64 50 49"));
 
     // A folder's own name would show, and that of a temporary one changes.
-    let (model, home) = (super::check::model(), tempfile::tempdir().unwrap());
-    let (folder, chats) = (home.path().join("my-model"), home.path().join("chats.jsonl"));
+    let model = super::check::model();
+    let home = tempfile::tempdir().unwrap();
+    let folder = home.path().join("my-model");
+    let chats = home.path().join("chats.jsonl");
     fs::rename(model.path(), &folder).unwrap();
     let chat = |question, answer| json!({ "messages": [{ "role": "user", "content": question }, { "role": "assistant", "content": answer }] });
     let rows = [

@@ -25,7 +25,8 @@ fn finds_by_a_few_letters_and_goes_to_the_screen() {
 fn a_letter_has_one_meaning() {
     // These act alike on whatever is in view, so their help names that.
     const UNIVERSAL: &str = "lhgGnNkjetoywq";
-    let (driver, mut meanings) = (jam(), BTreeMap::new());
+    let driver = jam();
+    let mut meanings = BTreeMap::new();
     for hint in Tab::ALL.iter().flat_map(|&tab| driver.app.all_keys(tab)).flat_map(|section| section.hints) {
         let is_own_letter =
             |key: &&str| key.len() == 1 && key.contains(char::is_alphabetic) && !UNIVERSAL.contains(key);
@@ -45,8 +46,10 @@ fn copies_the_view_as_a_command() {
 
 #[test]
 fn saves_the_screen_as_it_was_and_replaces_no_file() {
-    let (folder, mut driver) = (tempfile::tempdir().unwrap(), jam());
-    let (path, screen) = (folder.path().join("a.txt"), driver.press("→").screen());
+    let folder = tempfile::tempdir().unwrap();
+    let mut driver = jam();
+    let path = folder.path().join("a.txt");
+    let screen = driver.press("→").screen();
     driver.run("save a snapshot").paste(path.to_str().unwrap()).press("Enter").shows("Saved this screen");
     assert!(std::fs::read_to_string(&path).unwrap().lines().eq(screen.lines().map(str::trim_end)));
     driver.run("save a snapshot").paste(path.to_str().unwrap()).press("Enter").shows("exists");

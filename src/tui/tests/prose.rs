@@ -5,7 +5,8 @@ use crate::tui::{
 use ratatui::{buffer::Buffer, layout::Rect};
 
 fn wrapped(text: &str, width: u16, height: u16) -> Vec<String> {
-    let (area, theme) = (Rect::new(0, 0, width, height), Theme::new(ThemeChoice::Mono));
+    let area = Rect::new(0, 0, width, height);
+    let theme = Theme::new(ThemeChoice::Mono);
     let mut buffer = Buffer::empty(area);
     Canvas::new(&mut buffer, theme).paragraph(area, text, theme.text);
     let row = |y| (0..width).map(|x| buffer[(x, y)].symbol()).collect::<String>().trim_end().to_owned();

@@ -32,7 +32,8 @@ fn browses_to_a_text_file() {
 
 #[test]
 fn opens_a_row_of_a_dataset() {
-    let (folder, mut driver) = (tempfile::tempdir().unwrap(), Driver::new("cl100k", ""));
+    let folder = tempfile::tempdir().unwrap();
+    let mut driver = Driver::new("cl100k", "");
     let path = folder.path().join("a.csv");
     std::fs::write(&path, "id,text\n1,straw\n2,berry\n").unwrap();
     driver.resize(200, 24).press("o").paste(&path.display().to_string()).press("Enter").shows("`text` of row 1");
@@ -48,7 +49,8 @@ fn the_picker_knows_the_names_of_openais_models() {
 
 #[test]
 fn opens_files_in_the_encoding_that_was_named() {
-    let (file, mut driver) = (tempfile::NamedTempFile::new().unwrap(), Driver::new("cl100k", ""));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut driver = Driver::new("cl100k", "");
     std::fs::write(&file, b"caf\xE9").unwrap();
     driver.app.session.read_options.charset = "latin1".parse().ok();
     driver.press("o").paste(&file.path().display().to_string()).press("Enter").shows("café");

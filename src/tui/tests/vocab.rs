@@ -27,7 +27,8 @@ fn lists_every_id_that_names_no_token() {
 #[test]
 fn lists_every_missing_byte() {
     let is_missing = |byte: u8| matches!(byte, 0x1B | 0xF1..) || (byte.is_ascii_lowercase() && byte % 2 == 1);
-    let (folder, base64) = (tempfile::tempdir().unwrap(), base64::engine::general_purpose::STANDARD);
+    let folder = tempfile::tempdir().unwrap();
+    let base64 = base64::engine::general_purpose::STANDARD;
     let ranks = (0..=255).filter(|&byte| !is_missing(byte)).zip(0..);
     let ranks: String = ranks.map(|(byte, rank)| format!("{} {rank}\n", base64.encode([byte]))).collect();
     let path = folder.path().join("gaps.tiktoken");

@@ -133,15 +133,16 @@ impl TrainScreen {
     }
 
     fn export_to(&mut self, name: &str) -> Result<()> {
-        let (path, run) = (expand(name), self.run().context("there is no vocabulary yet")?);
+        let path = expand(name);
+        let run = self.run().context("there is no vocabulary yet")?;
         let format = ExportFormat::of_path(&path)?;
         ensure!(format != ExportFormat::VocabJson, "vocab.json holds no merges; call it tokenizer.json");
         ensure!(self.recipe.word_end().is_none(), "no format has an end-of-word symbol of its own");
         Overwrite::Never.check(&path)?;
         let tokenizer = run.trainer.tokenizer()?;
         self.saving.spawn(move || {
-            let (contents, mut file) =
-                (export(&tokenizer, format)?.contents, AtomicFile::create(&path, Overwrite::Never)?);
+            let contents = export(&tokenizer, format)?.contents;
+            let mut file = AtomicFile::create(&path, Overwrite::Never)?;
             file.write_all(contents.as_bytes()).and_then(|()| file.commit()).context("cannot write the vocabulary")?;
             Ok(path.display().to_string())
         });
@@ -163,19 +164,18 @@ impl TrainScreen {
         let tokenizer = run.trainer.tokenizer().map_err(|error| session.fail(error)).ok()?;
         let end =
             self.recipe.word_end().zip(run.trainer.end_character()).filter(|(label, end)| **label != end.to_string());
-        end.into_iter().for_each(|(label, end)| {
+        if let Some((label, end)) = end {
             session.tell(format!("Here {end} stands for {label}, which has to be one character."))
-        });
+        }
 
         Some(tokenizer)
     }
 
     fn scroll(&mut self, rows: isize) {
-        let ((per_row, shown), len) = (
-            self.shown_words.get(),
-            self.run()
-                .map_or(0, |run| run.words_in_play(self.conceals_next).map_or(run.trainer.words().len(), <[_]>::len)),
-        );
+        let (per_row, shown) = self.shown_words.get();
+        let len = self
+            .run()
+            .map_or(0, |run| run.words_in_play(self.conceals_next).map_or(run.trainer.words().len(), <[_]>::len));
         if rows < 0 || self.first_word + shown < len {
             let moved = self.first_word.saturating_add_signed(rows * per_row.max(1) as isize);
             self.first_word = moved.min(len.saturating_sub(1));

@@ -12,10 +12,13 @@ const TITLE: &str = "Corpus tokens";
 const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 
 pub fn draw(run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, trainer) = (canvas.theme, &run.trainer);
+    let theme = canvas.theme;
+    let trainer = &run.trainer;
     let count = Some(grouped(trainer.token_count() as usize)).filter(|count| count.len() as u16 + 20 <= area.width);
     let inner = canvas.pane(area, TITLE, &count.unwrap_or_default(), false);
-    let (most, steps, position) = (run.curve[0], run.step_count(), run.position());
+    let most = run.curve[0];
+    let steps = run.step_count();
+    let position = run.position();
     let (most, top_label) = (most.max(1), if most < 10_000 { grouped(most as usize) } else { "100%".to_owned() });
     let margin = top_label.len() as u16 + 1;
     let plot = Rect::new(inner.x + margin, inner.y, inner.width.saturating_sub(margin), inner.height.saturating_sub(1));
@@ -54,7 +57,8 @@ pub fn draw(run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
     }
 
     let smallest = trainer.vocab_size() - position;
-    let (from, to) = (grouped(smallest), grouped(smallest + steps));
+    let from = grouped(smallest);
+    let to = grouped(smallest + steps);
     let mut axis = canvas.pen(Rect { y: plot.bottom(), height: 1, ..plot });
     axis.text(&from, theme.quiet).skip(1).flush_right(&to, theme.quiet);
     let share = |curve: &[u64]| percent(curve[position] as f64 / curve[0].max(1) as f64);

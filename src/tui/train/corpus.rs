@@ -45,7 +45,8 @@ impl Flow {
     /// Moves to the next row unless this much fits, and says whether there is such a row.
     fn make_room(&mut self, width: u16) -> bool {
         if self.x > 0 && width > self.area.width.saturating_sub(self.x) {
-            (self.x, self.row) = (0, self.row.saturating_add(1));
+            self.x = 0;
+            self.row = self.row.saturating_add(1);
         }
         self.row < self.area.height && self.area.width > 0
     }
@@ -84,8 +85,10 @@ fn sentence_rows(width: u16) -> u16 {
 
 /// The height that shows every word at step 0, so that the pane keeps its size as tokens merge.
 pub fn height_for(run: &TrainingRun, width: u16, most: u16) -> u16 {
-    let (trainer, inner) = (&run.trainer, width.saturating_sub(4).max(1));
-    let (cell, count_width) = (cell_width(trainer, inner), count_width(trainer));
+    let trainer = &run.trainer;
+    let inner = width.saturating_sub(4).max(1);
+    let cell = cell_width(trainer, inner);
+    let count_width = count_width(trainer);
     let mut flow = Flow::new(Rect::new(0, 0, inner, most));
     for word in trainer.words() {
         let symbols = word.ids.take(usize::from(inner) * usize::from(most)).map(|id| starting_width(trainer.label(id)));
@@ -115,7 +118,9 @@ fn count_width(trainer: &Trainer) -> u16 {
 }
 
 pub fn draw(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, inner, trainer) = (canvas.theme, inside(area), &run.trainer);
+    let theme = canvas.theme;
+    let inner = inside(area);
+    let trainer = &run.trainer;
     let mut title = canvas.pane_with_open_title(area, TITLE, screen.editing.is_none());
     screen.playback.draw(&mut title, run.position(), run.step_count());
     title.text(&format!(" {} ", counted(trainer.token_count() as usize, "token")), theme.quiet);
@@ -126,7 +131,9 @@ pub fn draw(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, ar
     draw_words(screen, run, canvas, Rect { height: inner.height - sentences - gap, ..inner });
     draw_sentences(screen, run, canvas, below(inner, inner.height - sentences));
 
-    let (first, shown, all) = (screen.first_word, screen.shown_words.get().1, trainer.words().len());
+    let first = screen.first_word;
+    let shown = screen.shown_words.get().1;
+    let all = trainer.words().len();
     let words = match run.words_in_play(screen.conceals_next) {
         Some(_) => format!(
             "the words that {} changes",
@@ -149,9 +156,12 @@ pub fn draw(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, ar
 }
 
 fn draw_words(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, trainer, mut flow) = (canvas.theme, &run.trainer, Flow::new(area));
+    let theme = canvas.theme;
+    let trainer = &run.trainer;
+    let mut flow = Flow::new(area);
     let next = run.ranking.first().filter(|_| !screen.conceals_next).map(|pair| (pair.left, pair.right));
-    let (count_width, mut shown) = (count_width(trainer), (0, 0));
+    let count_width = count_width(trainer);
+    let mut shown = (0, 0);
     let in_play = run.words_in_play(screen.conceals_next);
     let places = screen.first_word..in_play.map_or(trainer.words().len(), <[_]>::len);
     for word in places.map(|place| trainer.word(in_play.map_or(place, |words| words[place]))) {
@@ -163,7 +173,8 @@ fn draw_words(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, 
         let count = format!("{}×", grouped(word.count as usize));
         flow.put(canvas, &format!("{count:>width$}", width = count_width.into()), theme.quiet);
 
-        let (mut ids, mut ends_pair) = (word.ids.peekable(), false);
+        let mut ids = word.ids.peekable();
+        let mut ends_pair = false;
         while let Some(id) = ids.next() {
             let starts_pair = !ends_pair && ids.peek().is_some_and(|&right| next == Some((id, right)));
             let style = match style_of(theme, run, id) {
@@ -182,7 +193,8 @@ fn draw_words(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, 
 }
 
 fn draw_sentences(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, flat) = (canvas.theme, Rect { height: 0, ..area });
+    let theme = canvas.theme;
+    let flat = Rect { height: 0, ..area };
     let verdict_rows = if screen.conceals_next { 0 } else { canvas.sentence(flat, &run.verdict) };
     let past = Rect { height: area.height.saturating_sub(verdict_rows), ..area };
     let used = match run.trainer.narrate() {
@@ -199,7 +211,8 @@ fn draw_sentences(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'
 
 /// The whole screen while the corpus is edited, is being trained on, or cannot be.
 pub fn draw_without_run(screen: &TrainScreen, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, bytes) = (canvas.theme, counted(screen.corpus.text().len(), "byte"));
+    let theme = canvas.theme;
+    let bytes = counted(screen.corpus.text().len(), "byte");
     let inner = canvas.pane(area, TITLE, &format!("{} ─ {bytes}", screen.name), true);
     match (screen.editing, &screen.run) {
         (Some(Editing::Corpus), _) => {

@@ -20,7 +20,8 @@ fn show_pair(trainer: &Trainer, left: TokenId, right: TokenId, columns: u16) -> 
 }
 
 pub fn draw_pairs(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, inner) = (canvas.theme, canvas.pane(area, "Pair counts", "", false));
+    let theme = canvas.theme;
+    let inner = canvas.pane(area, "Pair counts", "", false);
     let Some(best) = run.ranking.first() else {
         if run.position() == run.step_count() {
             canvas.paragraph(inner, "No pair is left.", theme.quiet);
@@ -53,7 +54,8 @@ pub fn draw_pairs(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'
 
 /// The latest merges, in the order learned. A click goes back to one.
 pub fn draw_merges(run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, merges) = (canvas.theme, run.trainer.merges());
+    let theme = canvas.theme;
+    let merges = run.trainer.merges();
     let inner = canvas.pane(area, "Merges", &grouped(merges.len()), false);
     let Some(last) = merges.last() else {
         canvas.paragraph(inner, "None yet. Each takes the next id.", theme.quiet);

@@ -80,7 +80,9 @@ pub struct TrainScreen {
 impl TrainScreen {
     /// Starts on a corpus, and heads for a step of its training.
     pub fn load(&mut self, name: &str, text: &str, recipe: Recipe, sentence: &str, step: usize) {
-        (self.name, self.corpus, self.recipe) = (name.to_owned(), Editor::new(text.to_owned()), recipe);
+        self.name = name.to_owned();
+        self.corpus = Editor::new(text.to_owned());
+        self.recipe = recipe;
         self.sentence = LineInput::new(sentence);
         self.editing = None;
         self.restart();
@@ -109,7 +111,8 @@ impl TrainScreen {
     }
 
     fn restart(&mut self) {
-        let (text, old) = (self.corpus.text().to_owned(), self.run.take());
+        let text = self.corpus.text().to_owned();
+        let old = self.run.take();
         let recipe = self.recipe.clone().hold_out(self.holds_out_lines());
         let sample = samples().iter().find(|sample| sample.text == text);
         let other_text = sample.map_or(self.sentence.text(), |sample| sample.held_out).to_owned();
@@ -118,7 +121,9 @@ impl TrainScreen {
             TrainingRun::new(&recipe, &text, &other_text)
         });
         self.playback.pause();
-        (self.goal, self.first_word, self.sentence_ids) = (Some(0), 0, Vec::new());
+        self.goal = Some(0);
+        self.first_word = 0;
+        self.sentence_ids = Vec::new();
     }
 
     fn load_sample(&mut self, index: usize, session: &mut Session) {
@@ -210,7 +215,8 @@ impl Screen for TrainScreen {
             self.run = Some(run.map_err(|error| describe_error(&error.into())));
         }
         let Some(Ok(run)) = &mut self.run else { return saving.min(Wake::soon_if(self.job.is_busy())) };
-        let (position, mut wake) = (run.position(), Wake::Never);
+        let position = run.position();
+        let mut wake = Wake::Never;
         if self.goal.is_none() {
             let step;
             (step, wake) = self.playback.advance(now, position, run.step_count());

@@ -1,7 +1,7 @@
 //! A training run that is worked out in the background, rewound, and then moved in short slices.
 
 use mergewalk::{
-    explain::Sentence,
+    text::Sentence,
     train::{PairCount, Recipe, TrainError, Trainer},
 };
 use std::time::{Duration, Instant};
@@ -52,7 +52,8 @@ impl TrainingRun {
 
     /// Moves towards a step for one slice of time, and says whether it has arrived.
     pub fn approach(&mut self, step: usize) -> bool {
-        let (step, deadline) = (step.min(self.step_count()), Instant::now() + SLICE);
+        let step = step.min(self.step_count());
+        let deadline = Instant::now() + SLICE;
         while self.position() != step {
             if Instant::now() >= deadline {
                 (self.ranking, self.verdict, self.changed) = Default::default();
@@ -60,7 +61,8 @@ impl TrainingRun {
             }
             self.trainer.seek(step.clamp(self.position().saturating_sub(1), self.position() + 1));
         }
-        (self.ranking, self.verdict) = (self.trainer.ranking(MAX_RANKED), self.trainer.verdict());
+        self.ranking = self.trainer.ranking(MAX_RANKED);
+        self.verdict = self.trainer.verdict();
         self.changed = self.trainer.words_in_play(self.ranking.first(), MAX_WORDS_IN_PLAY);
         true
     }

@@ -122,7 +122,8 @@ fn a_textbooks_example_is_on_screen_and_opens_in_walk() {
 
 #[test]
 fn a_tokenizer_is_continued_and_saved() {
-    let (folder, mut driver) = (tempfile::tempdir().unwrap(), train());
+    let folder = tempfile::tempdir().unwrap();
+    let mut driver = train();
     let path = folder.path().join("more.json");
     driver.press("> > > t").type_text("gpt2").press("Enter").shows("continuing gpt2").press("→ →").shows("(id 50258)");
     driver.press("Ctrl-s").paste(path.to_str().unwrap()).press("Enter").shows("Saved");

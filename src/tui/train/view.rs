@@ -90,7 +90,9 @@ fn draw_opening(run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
 }
 
 fn draw_sentence(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect, is_editing: bool) {
-    let (theme, text, ids) = (canvas.theme, screen.sentence.text(), &screen.sentence_ids);
+    let theme = canvas.theme;
+    let text = screen.sentence.text();
+    let ids = &screen.sentence_ids;
     let detail = format!("{} → {}", counted(text.len(), "byte"), counted(ids.len(), "token"));
     canvas.pane(area, "Test sentence", &detail, is_editing);
     canvas.target(area, SENTENCE_ZONE, 0);

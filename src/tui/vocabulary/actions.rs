@@ -31,7 +31,8 @@ impl VocabScreen {
             _ if !self.gaps.is_empty() && !action.suits_gaps() => {}
             Action::Search => {
                 self.leave_gaps();
-                (self.browser.is_typing, self.builds_are_focused) = (true, false);
+                self.browser.is_typing = true;
+                self.builds_are_focused = false;
             }
             Action::Sort => {
                 // From the first row, sorting is a way to see what comes first.
@@ -99,9 +100,11 @@ impl VocabScreen {
     }
 
     pub(super) fn filter_by(&mut self, finding: Option<usize>, facet: Option<usize>) {
-        (self.finding, self.facet, self.builds_are_focused) = (finding, facet, false);
-        (self.gaps, self.gap_cursor) =
-            (self.shown_finding().map(Finding::gaps).unwrap_or_default(), ListCursor::default());
+        self.finding = finding;
+        self.facet = facet;
+        self.builds_are_focused = false;
+        self.gaps = self.shown_finding().map(Finding::gaps).unwrap_or_default();
+        self.gap_cursor = ListCursor::default();
         let filter =
             |family: &str, name: &str, ids: &[TokenId]| Filter { name: format!("{family}: {name}"), ids: ids.into() };
         let by_finding = self.shown_finding().map(|found| filter("audit", found.kind.name(), &found.ids));
@@ -144,11 +147,15 @@ impl VocabScreen {
             self.browser.set_listing(Listing::default());
             self.filter_by(None, None);
         }
-        (self.wanted, self.builds, self.builds_are_focused) = (Some(id), ListCursor::default(), false);
+        self.wanted = Some(id);
+        self.builds = ListCursor::default();
+        self.builds_are_focused = false;
     }
 
     fn go_to_built(&mut self, session: &Session) {
-        self.built(session).get(self.builds.selected).into_iter().for_each(|&id| self.go_to(id));
+        if let Some(&id) = self.built(session).get(self.builds.selected) {
+            self.go_to(id);
+        }
     }
 
     fn walk_selection(&self, session: &mut Session) {

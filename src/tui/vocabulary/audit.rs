@@ -44,7 +44,8 @@ pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab: 
 
 pub fn draw_gaps(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect) {
     let Some(Finding { kind, count, .. }) = screen.shown_finding() else { return };
-    let (theme, noun) = (canvas.theme, if *kind == FindingKind::MissingByte { "byte" } else { "id" });
+    let theme = canvas.theme;
+    let noun = if *kind == FindingKind::MissingByte { "byte" } else { "id" };
     let inner = canvas.pane(area, "Missing", &counted(*count, noun), true);
     canvas.target(area, "", 0);
 

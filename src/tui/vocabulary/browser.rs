@@ -138,8 +138,11 @@ impl Browser {
         let filter_names = self.filters.iter().map(|filter| filter.name.clone()).collect();
         let key = (session.tokenizer_revision(), self.query().to_owned(), self.listing, filter_names);
         self.search.refresh(key, |job| {
-            let (model, lineage) = (session.tokenizer().model().clone(), session.lineage().cloned());
-            let (listing, filters, query) = (self.listing, self.filters.clone(), self.query.text().parse::<Query>());
+            let model = session.tokenizer().model().clone();
+            let lineage = session.lineage().cloned();
+            let listing = self.listing;
+            let filters = self.filters.clone();
+            let query = self.query.text().parse::<Query>();
             self.error = query.as_ref().err().map(ToString::to_string);
             job.spawn(move || {
                 let mut found = match (query, listing, lineage) {
@@ -156,7 +159,9 @@ impl Browser {
             });
         });
         if let Some((results, filtered_out)) = self.search.take() {
-            (self.results, self.filtered_out, self.cursor) = (results, filtered_out, ListCursor::default());
+            self.results = results;
+            self.filtered_out = filtered_out;
+            self.cursor = ListCursor::default();
         }
         self.search.is_busy()
     }
@@ -178,7 +183,8 @@ impl Browser {
     }
 
     pub fn draw_list(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-        let (theme, vocab) = (canvas.theme, session.tokenizer().vocab());
+        let theme = canvas.theme;
+        let vocab = session.tokenizer().vocab();
         let window = self.cursor.window(self.results.len(), area.height.saturating_sub(1));
         let rows = table::Rows {
             ids: &self.results[window.clone()],

@@ -103,7 +103,8 @@ impl VocabScreen {
 
     /// The first of the audit's findings that lists a token.
     fn finding_with(&self, id: Option<TokenId>) -> Option<usize> {
-        let (findings, id) = (&self.overview.get()?.audit.findings, id?);
+        let findings = &self.overview.get()?.audit.findings;
+        let id = id?;
         findings.iter().position(|finding| finding.ids.binary_search(&id).is_ok())
     }
 
@@ -122,7 +123,8 @@ impl VocabScreen {
         session.want_lineage();
         let Some(lineage) = session.lineage() else { return };
         self.overview.refresh(session.tokenizer_revision(), |job| {
-            let (tokenizer, lineage) = (session.tokenizer().clone(), Arc::clone(lineage));
+            let tokenizer = session.tokenizer().clone();
+            let lineage = Arc::clone(lineage);
             job.spawn_background(move || Overview {
                 audit: Audit::of_tokenizer(&tokenizer, &lineage),
                 facets: Facet::all(tokenizer.vocab()),

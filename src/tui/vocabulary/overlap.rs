@@ -100,7 +100,8 @@ impl OverlapView {
     /// Says whether it is still being worked out.
     pub fn tick(&mut self, session: &Session) -> bool {
         self.overlap.refresh(session.tokenizer_revision(), |job| {
-            let (own, other) = (session.tokenizer().clone(), self.other.clone());
+            let own = session.tokenizer().clone();
+            let other = self.other.clone();
             self.scripts = ListCursor::default();
             job.spawn_background(move || Overlap::of(&own, &other));
         });
@@ -122,8 +123,8 @@ impl OverlapView {
 
     fn list(&mut self) {
         let all = self.overlap.get().into_iter().flat_map(|overlap| &set_at(overlap, self.scripts.selected).ids);
-        (self.listed, self.tokens) =
-            (all.copied().filter(|&ids| Membership::ALL[self.set].holds(ids)).collect(), ListCursor::default());
+        self.listed = all.copied().filter(|&ids| Membership::ALL[self.set].holds(ids)).collect();
+        self.tokens = ListCursor::default();
     }
 
     pub fn move_by(&mut self, rows: isize) {
@@ -165,7 +166,8 @@ impl OverlapView {
             Pointer::Click(Target { index: usize::MAX, .. }) => {}
             Pointer::Click(Target { zone: TOKENS_ZONE, index }) => self.tokens.selected = index,
             Pointer::Click(Target { zone: SETS_ZONE, index }) => {
-                (self.scripts.selected, self.set) = (index / Membership::ALL.len(), index % Membership::ALL.len());
+                self.scripts.selected = index / Membership::ALL.len();
+                self.set = index % Membership::ALL.len();
                 self.list();
             }
             Pointer::Click(_) => {}
@@ -192,10 +194,8 @@ impl OverlapView {
     }
 
     fn draw_sets(&self, canvas: &mut Canvas<'_>, area: Rect, overlap: &Overlap, [first, second]: [&str; 2]) {
-        let (theme, inner) = (
-            canvas.theme,
-            canvas.pane(area, "Overlap", &format!("1 is {first}, 2 is {second}"), !self.tokens_are_focused),
-        );
+        let theme = canvas.theme;
+        let inner = canvas.pane(area, "Overlap", &format!("1 is {first}, 2 is {second}"), !self.tokens_are_focused);
         let name_width = inner.width.saturating_sub(4 * COUNT_WIDTH).min(24);
         let mut heading = canvas.pen(inner);
         heading.skip(name_width);
@@ -205,12 +205,14 @@ impl OverlapView {
         let window = self.scripts.window(overlap.scripts.len() + 1, inner.height.saturating_sub(1));
         canvas.pane_more(area, [window.start > 0, window.end <= overlap.scripts.len()]);
         for (line, row) in (1..).zip(window) {
-            let (set, is_selected, first_cell) =
-                (set_at(overlap, row), row == self.scripts.selected, row * Membership::ALL.len());
+            let set = set_at(overlap, row);
+            let is_selected = row == self.scripts.selected;
+            let first_cell = row * Membership::ALL.len();
             let mut pen = canvas.list_row(row_of(inner, line), SETS_ZONE, first_cell + self.set, is_selected);
             pen.column(set.name, name_width, theme.text);
             for (column, count) in Membership::ALL.map(|each| set.count(each)).into_iter().enumerate() {
-                let (is_listed, cell) = (is_selected && column == self.set, grouped(count));
+                let is_listed = is_selected && column == self.set;
+                let cell = grouped(count);
                 pen.canvas.target(pen.ahead(COUNT_WIDTH), SETS_ZONE, first_cell + column);
                 pen.skip(COUNT_WIDTH.saturating_sub(cell.len() as u16));
                 pen.opaque(
@@ -240,10 +242,12 @@ impl OverlapView {
             counted(self.listed.len(), "token"),
             set[self.set]
         );
-        let (theme, inner) = (canvas.theme, canvas.pane(area, "Tokens", &detail, self.tokens_are_focused));
+        let theme = canvas.theme;
+        let inner = canvas.pane(area, "Tokens", &detail, self.tokens_are_focused);
         canvas.target(area, TOKENS_ZONE, usize::MAX);
         let is_lacking = [Membership::OnlySecond, Membership::OnlyFirst].map(|only| Membership::ALL[self.set] == only);
-        let (label_width, id_width) = (inner.width * 3 / 10, 12);
+        let label_width = inner.width * 3 / 10;
+        let id_width = 12;
         let widths =
             is_lacking.map(|lacks| if lacks { inner.width.saturating_sub(label_width + id_width) } else { id_width });
         let mut heading = canvas.pen(inner);
@@ -252,7 +256,8 @@ impl OverlapView {
             _ = heading.column(&format!("in {}", names[side]), widths[side].saturating_sub(1), theme.quiet).skip(1)
         });
         for (line, index) in (1..).zip(self.tokens.window(self.listed.len(), inner.height.saturating_sub(1))) {
-            let (ids, is_selected) = (self.listed[index], self.tokens_are_focused && index == self.tokens.selected);
+            let ids = self.listed[index];
+            let is_selected = self.tokens_are_focused && index == self.tokens.selected;
             let mut pen = canvas.list_row(row_of(inner, line), TOKENS_ZONE, index, is_selected);
             pen.column(
                 &visible_within(&overlap.bytes(ids), label_width.saturating_sub(1).into()),

@@ -54,7 +54,8 @@ impl Rows<'_> {
     }
 
     pub fn draw_tokens(&self, canvas: &mut Canvas<'_>, area: Rect) {
-        let (theme, columns) = (canvas.theme, self.columns(area.width));
+        let theme = canvas.theme;
+        let columns = self.columns(area.width);
         let label_width = area.width.saturating_sub(NUMBER_WIDTH + 2 + columns.iter().map(|it| it.width).sum::<u16>());
         let mut pen = canvas.pen(area);
         pen.right_column("id", NUMBER_WIDTH, theme.quiet).skip(2).column("token", label_width, theme.quiet);
@@ -64,8 +65,8 @@ impl Rows<'_> {
             let Some(token) = self.vocab.token(id) else { continue };
             let mut pen = canvas.list_row(row_of(area, row + 1), ZONE, index, index == self.selected);
             pen.right_column(&id.to_string(), NUMBER_WIDTH, theme.quiet).skip(2);
-            let (after_label, style) =
-                (pen.x + label_width, if index == self.selected { theme.accent.bold() } else { theme.text });
+            let after_label = pen.x + label_width;
+            let style = if index == self.selected { theme.accent.bold() } else { theme.text };
             pen.token(token.label(), label_width, style).x = after_label;
             for column in &columns {
                 pen.right_column(
@@ -78,7 +79,8 @@ impl Rows<'_> {
     }
 
     pub fn draw_merges(&self, canvas: &mut Canvas<'_>, area: Rect, lineage: &Lineage) {
-        let (theme, id_width) = (canvas.theme, if area.width >= 56 { NUMBER_WIDTH + 2 } else { 0 });
+        let theme = canvas.theme;
+        let id_width = if area.width >= 56 { NUMBER_WIDTH + 2 } else { 0 };
         let labels_width = area.width.saturating_sub(NUMBER_WIDTH + 2 + id_width);
         let widths = [labels_width * 3 / 10, labels_width * 3 / 10, labels_width - labels_width * 3 / 10 * 2];
         let draw = |pen: &mut Pen<'_, '_>, rank: &str, labels: [String; 3], id: &str, styles: [_; 3]| {

@@ -14,7 +14,8 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 pub const BUILDS_ZONE: &str = "builds";
 
 pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-    let (model, vocab) = (session.tokenizer().model(), session.tokenizer().vocab());
+    let model = session.tokenizer().model();
+    let vocab = session.tokenizer().vocab();
     let above = match screen.finding {
         Some(_) => audit::draw(screen, canvas, area, vocab),
         None => draw_roles(screen, canvas, area, vocab),
@@ -41,15 +42,18 @@ pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, session: 
 
 /// Writes BOS, EOS, PAD and UNK at the top of `within`, and returns the rows that they took.
 fn draw_roles(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab: &Vocab) -> u16 {
-    let (theme, area) = (canvas.theme, Rect { height: within.height.min(2), ..within }.inner(Margin::new(2, 0)));
-    let (mut row, mut x) = (0, 0);
+    let theme = canvas.theme;
+    let area = Rect { height: within.height.min(2), ..within }.inner(Margin::new(2, 0));
+    let mut row = 0;
+    let mut x = 0;
     for role in screen.roles.iter().flatten() {
         let label = role.id.map_or_else(String::new, |id| detail::label_of(vocab, Some(id)) + " ");
         let guessed = if role.is_guessed { ", by its name" } else { "" };
         let remark = role.id.map_or("none".to_owned(), |id| format!("id {id}{guessed}"));
         let width = width_of(role.name) + 1 + width_of(&label) + width_of(&remark);
         if x > 0 && x + width > area.width {
-            (row, x) = (row + 1, 0);
+            row = row + 1;
+            x = 0;
         }
         let mut pen = canvas.pen(row_of(area, row));
         pen.skip(x).text(role.name, theme.accent.bold()).skip(1).text(&label, theme.text).text(&remark, theme.quiet);
@@ -59,7 +63,9 @@ fn draw_roles(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab
 }
 
 fn draw_list(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-    let (theme, browser, mut inner) = (canvas.theme, &screen.browser, inside(area));
+    let theme = canvas.theme;
+    let browser = &screen.browser;
+    let mut inner = inside(area);
     let (title, order) = match browser.listing {
         Listing::Tokens(order) => ("Vocabulary", order.name()),
         Listing::Merges(column) => ("Merges", column.name()),
@@ -79,7 +85,9 @@ fn draw_list(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, session:
 }
 
 fn draw_builds(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-    let (theme, built, vocab) = (canvas.theme, screen.built(session), session.tokenizer().vocab());
+    let theme = canvas.theme;
+    let built = screen.built(session);
+    let vocab = session.tokenizer().vocab();
     let Some(lineage) = session.lineage() else {
         canvas.pane(area, "Builds", "…", false);
         return;

@@ -92,12 +92,14 @@ impl WalkScreen {
             _ => &[Pane::Input, Pane::Tokens, Pane::Queue, Pane::Vocabulary],
         };
         let place = panes.iter().position(|&pane| pane == self.focus).unwrap_or(0) + panes.len();
-        (self.focus, self.related.selected) = (panes[place.saturating_add_signed(direction) % panes.len()], 0);
+        self.focus = panes[place.saturating_add_signed(direction) % panes.len()];
+        self.related.selected = 0;
     }
 
     pub(super) fn open_why(&mut self, why: Why) {
         self.reading.close();
-        (self.why, self.focus) = (Some(why), Pane::Tokens);
+        self.why = Some(why);
+        self.focus = Pane::Tokens;
     }
 
     /// Says whether the Why pane took the event.
@@ -164,7 +166,8 @@ impl WalkScreen {
             session.set_pair(None);
         }
         self.walker.widen();
-        (self.selection, self.focus) = (None, Pane::Tokens);
+        self.selection = None;
+        self.focus = Pane::Tokens;
         self.go_to_step(0, session);
     }
 
@@ -210,7 +213,9 @@ impl WalkScreen {
                 None => self.head_for(Goal::Step(self.walker.destination().0.saturating_add(1))),
             },
             Pane::Vocabulary if self.browser.has_query() => {
-                self.browser.selected().into_iter().for_each(|id| self.run_until(id))
+                if let Some(id) = self.browser.selected() {
+                    self.run_until(id);
+                }
             }
             Pane::Vocabulary => match vocabulary::related(self, session).get(self.related.selected) {
                 Some(&vocabulary::Related { step: Some(step), .. }) => {
@@ -232,8 +237,8 @@ impl WalkScreen {
         let Some(span) = self.followed_span() else { return };
         self.playback.pause();
         if self.walker.limit_to_word(&span) {
-            (self.selection, self.focus) =
-                (None, if self.lower == Lower::History { Pane::History } else { Pane::Tokens });
+            self.selection = None;
+            self.focus = if self.lower == Lower::History { Pane::History } else { Pane::Tokens };
         } else {
             session.tell("This word is too long to walk on its own.");
         }

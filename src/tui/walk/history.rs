@@ -22,7 +22,9 @@ struct Columns {
 }
 
 pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, is_focused, furthest) = (canvas.theme, screen.focus == Pane::History, screen.walker.furthest);
+    let theme = canvas.theme;
+    let is_focused = screen.focus == Pane::History;
+    let furthest = screen.walker.furthest;
     canvas.target(area, ZONE, usize::MAX);
     let Some(walk) = screen.walk().filter(|_| screen.editing.is_none()) else {
         canvas.pane(area, "History", "", false);
@@ -30,7 +32,8 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect) {
     };
     let inner = canvas.pane(area, "History", &format!("{} so far", counted(furthest, "step")), is_focused);
     let digits = |number: usize, least| number.to_string().len().max(least) as u16;
-    let (step, place) = (digits(walk.step_count(), 4), digits(walk.text().len(), 2) + 2);
+    let step = digits(walk.step_count(), 4);
+    let place = digits(walk.text().len(), 2) + 2;
     let left = inner.width.saturating_sub(2 + step + 2 + RANK_WIDTH + 2 + ID_WIDTH + place).min(56);
     let columns = Columns { step, pair: left / 2, result: left - left / 2, place };
     let mut pen = canvas.pen(inner);
@@ -38,7 +41,8 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect) {
     pen.column("pair", columns.pair, theme.quiet).column("becomes", columns.result, theme.quiet);
     pen.right_column("id", ID_WIDTH, theme.quiet).right_column("at", place, theme.quiet);
 
-    let (mut list, position) = (below(inner, 1), walk.position());
+    let mut list = below(inner, 1);
+    let position = walk.position();
     // A step that is to be predicted must not be given away by an earlier visit.
     let last = if screen.conceals_next { position } else { furthest.max(position) };
     let top = screen.history_top.get().clamp(earliest_top(walk, position, list.height), position);
@@ -81,7 +85,8 @@ fn earliest_top(walk: &Stepper, number: usize, height: u16) -> usize {
 
 impl Columns {
     fn draw_step(&self, pen: &mut Pen<'_, '_>, walk: &Stepper, step: &Step, style: Style) {
-        let (quiet, rank) = (pen.canvas.theme.quiet, step.rank.map_or_else(String::new, |rank| rank.to_string()));
+        let quiet = pen.canvas.theme.quiet;
+        let rank = step.rank.map_or_else(String::new, |rank| rank.to_string());
         let (taken, made) = match step.pair() {
             Some(pair) => (walk.show_pair(&pair), result_of(walk, &pair, self.result)),
             None => {

@@ -157,13 +157,16 @@ impl WalkScreen {
     }
 
     fn head_for(&mut self, goal: Goal) {
-        (self.walker.goal, self.queue) = (Some(goal), ListCursor::default());
+        self.walker.goal = Some(goal);
+        self.queue = ListCursor::default();
     }
 
     fn follow(&mut self, session: &Session) {
         if self.walker.follow(session) {
             self.playback.pause();
-            (self.selection, self.wanted, self.queue) = (None, None, ListCursor::default());
+            self.selection = None;
+            self.wanted = None;
+            self.queue = ListCursor::default();
         }
     }
 
@@ -304,7 +307,8 @@ impl Screen for WalkScreen {
             return search;
         }
         self.follow(session);
-        let (mut play, (position, count)) = (Wake::Never, self.walker.destination());
+        let mut play = Wake::Never;
+        let (position, count) = self.walker.destination();
         if self.walk().is_some() && self.walker.goal.is_none() {
             let step;
             (step, play) = self.playback.advance(now, position, count);

@@ -19,7 +19,9 @@ const NAME_WIDTH: u16 = 14;
 const EXCERPT_LEN: usize = 240;
 
 pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-    let (theme, tokenizer, whole) = (canvas.theme, session.tokenizer(), session.input());
+    let theme = canvas.theme;
+    let tokenizer = session.tokenizer();
+    let whole = session.input();
     let followed =
         screen.followed_span().zip(screen.walk()).filter(|(span, walk)| walk.piece_of(span).role == Role::Text);
     let focus = if screen.editing == Some(Role::Text) { None } else { followed.map(|(span, _)| span.source.start) };
@@ -48,12 +50,14 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
     };
 
     let rows_per_stage = (inner.height / Stage::ALL.len() as u16).clamp(1, 3);
-    let (mut spare, mut rest) = (inner.height.saturating_sub(rows_per_stage * Stage::ALL.len() as u16), inner);
+    let mut spare = inner.height.saturating_sub(rows_per_stage * Stage::ALL.len() as u16);
+    let mut rest = inner;
     for &stage in Stage::ALL {
         let has_settings = tokenizer.about().settings.iter().any(|setting| setting.stage == stage);
         let extra = u16::from(has_settings && rows_per_stage < 3).min(spare);
         let block = Rect { height: rows_per_stage + extra, ..rest }.intersection(rest);
-        (spare, rest) = (spare - extra, below(rest, block.height));
+        spare = spare - extra;
+        rest = below(rest, block.height);
         let mut pen = canvas.pen(block);
         pen.column(stage.name(), NAME_WIDTH, theme.strong);
         for (index, part) in mark_stage(&stages, stage).iter().enumerate() {

@@ -38,7 +38,8 @@ impl WalkScreen {
                 self.move_in(pane, if goes_by_rows { rows } else { 3 * rows }, session);
             }
             Pointer::Click(_) => {
-                (self.focus, self.browser.is_typing) = (pane, false);
+                self.focus = pane;
+                self.browser.is_typing = false;
                 match (pane, index) {
                     (Pane::Input, Some(at)) if !self.walker.is_limited() => self.wanted = Wanted::selection(role, at),
                     (Pane::Input, _) => self.start_editing(role, session),

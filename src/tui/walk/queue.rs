@@ -18,7 +18,8 @@ const TITLE: &str = "Merge queue";
 const LEAST_RESULT_WIDTH: u16 = 8;
 
 pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-    let (theme, is_focused) = (canvas.theme, screen.focus == Pane::Queue && screen.editing.is_none());
+    let theme = canvas.theme;
+    let is_focused = screen.focus == Pane::Queue && screen.editing.is_none();
     canvas.target(area, ZONE, usize::MAX);
     let message = match screen.walk() {
         _ if screen.editing.is_some() => "The queue fills when you finish editing.",
@@ -47,7 +48,8 @@ impl Columns {
     fn new(width: u16, walk: &Stepper, shown: &[(usize, (Pair, usize))]) -> Self {
         let largest_count = shown.iter().map(|&(_, (_, count))| count).max().unwrap_or(0);
         let widest = shown.iter().map(|(_, (pair, _))| width_of(&walk.show_pair(pair))).max().unwrap_or(0).min(25) + 1;
-        let (rank, count) = (6, if largest_count > 1 { grouped(largest_count).len().max(4) as u16 + 2 } else { 0 });
+        let rank = 6;
+        let count = if largest_count > 1 { grouped(largest_count).len().max(4) as u16 + 2 } else { 0 };
         let left = width.saturating_sub(2 + rank + 2 + count);
         let place = walk.text().len().to_string().len().max(2) as u16 + 1;
         let least = if count > 0 { 26 } else { 0 }.max(widest + LEAST_RESULT_WIDTH);
@@ -94,7 +96,8 @@ impl Columns {
 /// What a pair becomes, with the character that this is a part of if it is no whole one.
 pub fn result_of(walk: &Stepper, pair: &Pair, columns: u16) -> String {
     let cut = walk.characters_cut_by(pair.merged.at.clone()).map(|at| visible(&walk.text()[at]));
-    let (result, characters) = (walk.show(&pair.merged), cut.collect::<String>());
+    let result = walk.show(&pair.merged);
+    let characters = cut.collect::<String>();
     let forms = [format!("{result} in {characters}"), format!("part of {characters}"), format!("in {characters}")];
     let fitting = forms.into_iter().find(|form| width_of(form) < columns);
     fitting.filter(|_| !characters.is_empty()).unwrap_or(result)
@@ -105,8 +108,8 @@ fn is_same_kind(a: &Pair, b: &Pair) -> bool {
 }
 
 fn draw_queue(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect, is_focused: bool) {
-    let (theme, inner) =
-        (canvas.theme, canvas.pane(area, TITLE, &format!("{} waiting", grouped(walk.queue_len())), is_focused));
+    let theme = canvas.theme;
+    let inner = canvas.pane(area, TITLE, &format!("{} waiting", grouped(walk.queue_len())), is_focused);
     let last = walk.step_in_short(walk.position(), 0);
     let (cancelled, mut queued) = last.map(|step| (step.cancelled, step.queued)).unwrap_or_default();
     queued.sort_by_key(|pair| pair.rank);
@@ -151,7 +154,8 @@ fn draw_queue(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area
 
 /// The neighbours around the token in view, each with what keeps it from merging.
 fn draw_final_pairs(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, rows) = (canvas.theme, usize::from(area.height));
+    let theme = canvas.theme;
+    let rows = usize::from(area.height);
     let focus = screen.followed_span().map_or(0, |span| span.at.start);
     let mut spans: Vec<_> = walk.spans_before(focus).take(rows).collect();
     let before = spans.len();
@@ -171,7 +175,8 @@ fn draw_final_pairs(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>
 
 /// The steps that follow the last merge, or else why there is none.
 fn draw_remaining(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect) {
-    let (theme, is_final) = (canvas.theme, walk.position() == walk.step_count());
+    let theme = canvas.theme;
+    let is_final = walk.position() == walk.step_count();
     let message = if is_final { "No two neighbours can merge." } else { "No merge is left, but these steps are:" };
     let list = below(area, canvas.paragraph(area, message, theme.quiet));
     if is_final {
@@ -189,13 +194,15 @@ fn draw_remaining(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, 
 }
 
 fn draw_candidates(walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect, is_focused: bool) {
-    let (theme, is_unigram) = (canvas.theme, walk.model().kind() == ModelKind::Unigram);
+    let theme = canvas.theme;
+    let is_unigram = walk.model().kind() == ModelKind::Unigram;
     let inner = canvas.pane(area, TITLE, if is_unigram { "competing paths" } else { "prefixes tried" }, is_focused);
     let Some(step) = walk.steps_after_merging().next() else {
         canvas.paragraph(inner, "Every token is chosen.", theme.quiet);
         return;
     };
-    let (candidates, list) = (walk.candidates(&step), below(inner, 1));
+    let candidates = walk.candidates(&step);
+    let list = below(inner, 1);
     canvas.pen(inner).text(if is_unigram { "    score  path, best first" } else { "  longest first" }, theme.quiet);
     // The last prefixes and the first paths are the ones that decide.
     let skipped = if is_unigram { 0 } else { candidates.len().saturating_sub(list.height.into()) };

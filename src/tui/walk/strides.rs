@@ -46,7 +46,8 @@ impl WalkScreen {
             None if direction > 0 => walk.span_at(0),
             None => walk.spans_before(usize::MAX).next(),
         };
-        (self.selection, self.focus) = (neighbour.map(|span| span.at.start), Pane::Tokens);
+        self.selection = neighbour.map(|span| span.at.start);
+        self.focus = Pane::Tokens;
     }
 
     fn select_next_word(&mut self, direction: isize) {

@@ -33,7 +33,8 @@ const MAX_CHECKED_LEN: usize = 1 << 16;
 
 /// The height that shows every row at step 0, so that the pane keeps its size as tokens merge.
 pub fn height_for(screen: &WalkScreen, canvas: &Canvas<'_>, width: u16, most: u16, session: &Session) -> u16 {
-    let (around, width) = (2 + SENTENCE_ROWS, usize::from(width.saturating_sub(4)).max(1));
+    let around = 2 + SENTENCE_ROWS;
+    let width = usize::from(width.saturating_sub(4)).max(1);
     let (rows, row_height) = match screen.walk().filter(|_| screen.editing.is_none()) {
         Some(walk) => {
             let chip_width = if walk.model().kind() == ModelKind::CharBpe { 6 } else { 4 };
@@ -45,7 +46,8 @@ pub fn height_for(screen: &WalkScreen, canvas: &Canvas<'_>, width: u16, most: u1
                 };
                 (columns + 2 * walk.pieces().len() * line.len() / walk.text().len()).div_ceil(width)
             });
-            let (estimate, chips) = (line_rows.sum(), || walk_chips(screen, walk, canvas.theme, session));
+            let estimate = line_rows.sum();
+            let chips = || walk_chips(screen, walk, canvas.theme, session);
             let rows =
                 if estimate < 16 { chips::rows_needed(chips(), width as u16, 16).max(estimate) } else { estimate };
             (rows, chips::ROW_HEIGHT + u16::from(chips().take(BLOCK_TOKENS).any(|chip| chip.characters.is_some())))
@@ -56,9 +58,11 @@ pub fn height_for(screen: &WalkScreen, canvas: &Canvas<'_>, width: u16, most: u1
 }
 
 pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-    let (theme, inner) = (canvas.theme, inside(area));
+    let theme = canvas.theme;
+    let inner = inside(area);
     let rows = if inner.height >= 4 { inner.height - SENTENCE_ROWS.min(inner.height - 3) } else { inner.height };
-    let (chips_area, sentence_area) = (Rect { height: rows, ..inner }, below(inner, rows));
+    let chips_area = Rect { height: rows, ..inner };
+    let sentence_area = below(inner, rows);
     canvas.target(area, ZONE, usize::MAX);
     if let Some(role) = screen.editing {
         return draw_live(canvas, area, [chips_area, sentence_area], session, role);
@@ -83,8 +87,8 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
 
 /// Draws the pane in which the walk steps.
 pub fn draw_title(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect, name: &str) {
-    let (quiet, mut title) =
-        (canvas.theme.quiet, canvas.pane_with_open_title(area, name, screen.focus == Pane::Tokens));
+    let quiet = canvas.theme.quiet;
+    let mut title = canvas.pane_with_open_title(area, name, screen.focus == Pane::Tokens);
     screen.playback.draw(&mut title, walk.position(), walk.step_count());
     title.text(&format!(" {} ", counted(walk.span_count(), "token")), quiet);
 }
@@ -142,7 +146,8 @@ fn walk_chips<'a>(
         (place_of(walk.position() + 1).filter(|_| !screen.conceals_next), Mark { word: "next", style: theme.next }),
         (place_of(walk.position()), Mark { word: "new", style: theme.good }),
     ];
-    let (focus, selected) = (focus_offset(screen), screen.selected_span());
+    let focus = focus_offset(screen);
+    let selected = screen.selected_span();
     let start = focus / BLOCK_LEN * BLOCK_LEN;
     let kept = [Role::Text, Role::Pair].map(|role| session.kept_by_truncation(role));
     let mut piece = walk.spans_before(start).next().map(|span| span.piece);
@@ -188,7 +193,8 @@ fn draw_live(
     session: &Session,
     role: Role,
 ) {
-    let (theme, vocab) = (canvas.theme, session.tokenizer().vocab());
+    let theme = canvas.theme;
+    let vocab = session.tokenizer().vocab();
     let Some(document) = session.document(role) else { return };
     canvas.pane(area, "Tokens", &format!("final ─ {}", input::token_count(session, role, true)), false);
     if let Some(error) = &document.error {

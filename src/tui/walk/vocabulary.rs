@@ -68,7 +68,8 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
     if screen.browser.has_query() {
         return draw_search(screen, canvas, area, is_focused, session);
     }
-    let (model, quiet) = (session.tokenizer().model(), canvas.theme.quiet);
+    let model = session.tokenizer().model();
+    let quiet = canvas.theme.quiet;
     let Some((span, walk)) = span_in_play(screen).zip(screen.walk()) else {
         let inner = canvas.pane(area, "Vocabulary", "", is_focused);
         canvas.paragraph(inner, "A token's tree shows here, with what it builds and nearly was.", quiet);
@@ -116,7 +117,8 @@ fn draw_related(
     selected: Option<usize>,
     session: &Session,
 ) {
-    let (theme, vocab) = (canvas.theme, session.tokenizer().vocab());
+    let theme = canvas.theme;
+    let vocab = session.tokenizer().vocab();
     let window = match selected {
         Some(_) => screen.related.window(related.len(), area.height),
         None => 0..related.len().min(area.height.into()),
@@ -125,8 +127,8 @@ fn draw_related(
         |each: &Related| visible_within(vocab.token(each.id).map_or(&[], Token::label), usize::from(area.width / 3));
     let label_width = related[window.clone()].iter().map(|each| width_of(&label_of(each)) + 1).max().unwrap_or(0);
     for (row, index) in window.enumerate() {
-        let (each, mut pen) =
-            (&related[index], canvas.list_row(row_of(area, row), ZONE, index, selected == Some(index)));
+        let each = &related[index];
+        let mut pen = canvas.list_row(row_of(area, row), ZONE, index, selected == Some(index));
         let is_first = row == 0 || related[index - 1].heading != each.heading;
         pen.column(if is_first { each.heading } else { "" }, HEADING_WIDTH, theme.quiet);
         pen.column(&label_of(each), label_width, if each.heading == "nearly" { theme.next } else { theme.strong });
@@ -138,7 +140,9 @@ fn draw_related(
 }
 
 fn draw_search(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, is_focused: bool, session: &Session) {
-    let (model, inner, quiet) = (session.tokenizer().model(), inside(area), canvas.theme.quiet);
+    let model = session.tokenizer().model();
+    let inner = inside(area);
+    let quiet = canvas.theme.quiet;
     screen.browser.draw_title(&mut canvas.pane_with_open_title(area, "Vocabulary", is_focused));
     let token = screen.browser.selected().and_then(|id| model.vocab().token(id)).filter(|_| model.kind().is_bpe());
     let list_width = if token.is_some() { (inner.width / 2).min(30) } else { inner.width };

@@ -95,7 +95,8 @@ impl Walker {
     /// Returns false if the word is too long.
     pub fn limit_to_word(&mut self, span: &Span) -> bool {
         let Some(word) = self.walk.as_ref().and_then(|walk| walk.word_around(span, MAX_WORD_LEN)) else { return false };
-        (self.whole, self.goal) = (self.show(word, 0), None);
+        self.whole = self.show(word, 0);
+        self.goal = None;
         true
     }
 
@@ -147,7 +148,8 @@ impl Walker {
 fn pursue(walk: &mut Stepper, goal: Goal, session: &mut Session) -> Option<Goal> {
     match &goal {
         Goal::Step(step) => {
-            let (step, position) = (walk.step_count().min(*step), walk.position());
+            let step = walk.step_count().min(*step);
+            let position = walk.position();
             walk.seek(
                 step.clamp(position.saturating_sub(STEPS_BETWEEN_CLOCK_CHECKS), position + STEPS_BETWEEN_CLOCK_CHECKS),
             );

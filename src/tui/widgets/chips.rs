@@ -37,8 +37,8 @@ pub struct Chip {
 
 impl Chip {
     pub fn new(label: &[u8], id: Option<TokenId>, style: Style, index: usize) -> Self {
-        let (label, id) =
-            (visible_within(label, MAX_LABEL_COLUMNS.into()), id.map_or_else(String::new, |id| id.to_string()));
+        let label = visible_within(label, MAX_LABEL_COLUMNS.into());
+        let id = id.map_or_else(String::new, |id| id.to_string());
         Chip { label, id, style, index, edge: None, mark: None, is_focus: false, ends_line: false, characters: None }
     }
 
@@ -53,7 +53,8 @@ type Row = Vec<(u16, Chip)>;
 fn wrap(chips: impl Iterator<Item = Chip>, width: u16) -> impl Iterator<Item = Row> {
     let mut chips = chips.peekable();
     std::iter::from_fn(move || {
-        let (mut row, mut x) = (Row::new(), 0);
+        let mut row = Row::new();
+        let mut x = 0;
         let edge = |chip: &Chip| if chip.edge.is_some() { EDGE_WIDTH } else { 0 };
         while row.last().is_none_or(|(_, last)| !last.ends_line)
             && let Some(chip) = chips.next_if(|chip| x == 0 || x + edge(chip) + chip.width() <= width)
@@ -72,14 +73,18 @@ fn headroom(row: &Row) -> u16 {
 
 /// The page of rows that holds the focus, and whether there are rows before and after it.
 fn page_of(chips: impl Iterator<Item = Chip>, area: Rect) -> (Vec<Row>, [bool; 2]) {
-    let (mut page, mut used, mut has_before) = (Vec::<Row>::new(), 0, false);
+    let mut page = Vec::<Row>::new();
+    let mut used = 0;
+    let mut has_before = false;
     for row in wrap(chips, area.width) {
         let height = ROW_HEIGHT + headroom(&row);
         if used > 0 && used + height > area.height {
             if page.iter().flatten().any(|(_, chip)| chip.is_focus) {
                 return (page, [has_before, true]);
             }
-            (page, used, has_before) = (Vec::new(), 0, true);
+            page = Vec::new();
+            used = 0;
+            has_before = true;
         }
         used += height;
         page.push(row);
@@ -100,7 +105,8 @@ pub fn draw(
     zone: &'static str,
     chips: impl Iterator<Item = Chip>,
 ) -> [bool; 2] {
-    let ((page, has_more), theme) = (page_of(chips, area), canvas.theme);
+    let (page, has_more) = page_of(chips, area);
+    let theme = canvas.theme;
     for row in &page {
         if headroom(row) > 0 && area.height >= ROW_HEIGHT {
             draw_characters(canvas, area, row);
@@ -115,7 +121,8 @@ pub fn draw(
                     canvas.pen(line).skip(x - EDGE_WIDTH).text(edge, theme.quiet);
                 }
             }
-            let (before, mut pen) = ((width - width_of(&chip.label)) / 2, canvas.pen(labels));
+            let before = (width - width_of(&chip.label)) / 2;
+            let mut pen = canvas.pen(labels);
             let place = pen.skip(*x).ahead(width);
             pen.repeat(" ", before, chip.style).text(&chip.label, chip.style).repeat(
                 " ",
@@ -133,7 +140,8 @@ pub fn draw(
 
 /// Draws as many as fit on one line, each with its id after it.
 pub fn draw_inline(canvas: &mut Canvas<'_>, area: Rect, zone: &'static str, chips: impl Iterator<Item = Chip>) {
-    let (theme, mut x) = (canvas.theme, 0);
+    let theme = canvas.theme;
+    let mut x = 0;
     for (index, chip) in chips.enumerate() {
         let edge = &chip.edge.filter(|_| index > 0).map_or_else(String::new, |edge| format!("{edge} "));
         let width = width_of(edge) + width_of(&chip.label) + chip.id.len() as u16 + 2;
@@ -163,7 +171,8 @@ fn draw_characters(canvas: &mut Canvas<'_>, area: Rect, row: &Row) {
         }
     }
     for ((_, character), columns) in shares {
-        let (theme, spare) = (canvas.theme, (columns.len() as u16).saturating_sub(width_of(character)));
+        let theme = canvas.theme;
+        let spare = (columns.len() as u16).saturating_sub(width_of(character));
         let mut pen = canvas.pen(area);
         pen.skip(columns.start);
         if spare >= 2 {
@@ -178,11 +187,14 @@ fn draw_characters(canvas: &mut Canvas<'_>, area: Rect, row: &Row) {
 /// A word that is wider than its chips reaches past them, on the side where there is room.
 fn draw_marks(canvas: &mut Canvas<'_>, area: Rect, row: &[(u16, Chip)]) {
     let marked = |run: &[(u16, Chip)]| {
-        let ((start, first), (last_x, last)) = (run.first()?, run.last()?);
+        let (start, first) = run.first()?;
+        let (last_x, last) = run.last()?;
         Some((*start..last_x + last.width(), first.mark?))
     };
     let runs: Vec<_> = row.chunk_by(|(_, a), (_, b)| a.mark == b.mark).filter_map(marked).collect();
-    let (mut starts, mut limit, mut free_from) = (vec![0; runs.len()], area.width, 0);
+    let mut starts = vec![0; runs.len()];
+    let mut limit = area.width;
+    let mut free_from = 0;
     for (start, (columns, mark)) in starts.iter_mut().zip(&runs).rev() {
         *start = columns.start.min(limit.saturating_sub(width_of(mark.word)));
         limit = start.saturating_sub(1);

@@ -66,7 +66,8 @@ pub fn token_count(session: &Session, role: Role, counts_pair: bool) -> String {
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, session: &Session, role: Role, showing: &Showing) {
     let Some(document) = session.document(role) else { return };
     let count = if document.is_settled() { token_count(session, role, !showing.omits_pair) } else { "…".to_owned() };
-    let (theme, limit) = (canvas.theme, session.tokenizer().about().max_length.zip(session.token_count()));
+    let theme = canvas.theme;
+    let limit = session.tokenizer().about().max_length.zip(session.token_count());
     let kept = session.kept_by_truncation(role);
     let tint_of = |range: Range<usize>| match &kept {
         Some(kept) if !kept.contains(&range.start) => theme.quiet.italic(),
@@ -98,7 +99,9 @@ pub struct Counted<'a> {
 }
 
 pub fn draw_counted(canvas: &mut Canvas<'_>, area: Rect, session: &Session, showing: &Showing, by: Counted<'_>) {
-    let (theme, about, spans) = (canvas.theme, by.tokenizer.about(), by.cost.map(Cost::text_spans));
+    let theme = canvas.theme;
+    let about = by.tokenizer.about();
+    let spans = by.cost.map(Cost::text_spans);
     let count = by.cost.map_or_else(|| "…".to_owned(), |cost| counted(cost.tokens(), "token"));
     let tint_of = |range: Range<usize>| {
         let Some(spans) = spans else { return theme.text };
@@ -133,8 +136,9 @@ fn draw_with(
     tokens: Tokens<'_>,
 ) {
     let Some(document) = session.document(role).filter(|_| !area.is_empty()) else { return };
-    let (theme, zone, Tokens { count, limit, stored, tint_of }) =
-        (canvas.theme, if role == Role::Pair { PAIR_ZONE } else { TEXT_ZONE }, tokens);
+    let theme = canvas.theme;
+    let zone = if role == Role::Pair { PAIR_ZONE } else { TEXT_ZONE };
+    let Tokens { count, limit, stored, tint_of } = tokens;
     let detail = format!("{} → {count}", counted(document.text().len(), "byte"));
     canvas.pane(
         area,
@@ -201,7 +205,9 @@ pub fn draw_text(
     showing: &Showing,
     style_of: impl Fn(Range<usize>) -> Style,
 ) -> [bool; 2] {
-    let (text, height, old_top) = (editor.text(), usize::from(area.height), editor.viewport.get().1);
+    let text = editor.text();
+    let height = usize::from(area.height);
+    let old_top = editor.viewport.get().1;
     let focus = if showing.is_editing {
         editor.cursor()
     } else {

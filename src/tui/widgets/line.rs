@@ -43,7 +43,8 @@ impl LineInput {
 
     /// Draws as much as fits up to the cursor, and then the rest.
     pub fn draw(&self, pen: &mut Pen<'_, '_>, has_cursor: bool) {
-        let (theme, all) = (pen.canvas.theme, glyphs(self.text().as_bytes()).collect::<Vec<_>>());
+        let theme = pen.canvas.theme;
+        let all = glyphs(self.text().as_bytes()).collect::<Vec<_>>();
         let cursor = all.partition_point(|glyph| glyph.range.start < self.0.cursor());
         let mut used = 0;
         let first = all[..cursor].iter().rposition(|glyph| {

@@ -57,7 +57,8 @@ impl<T: Copy> Menu<T> {
     }
 
     fn search(&mut self) {
-        let (matcher, typed) = (SkimMatcherV2::default().ignore_case(), self.input.text().trim().to_lowercase());
+        let matcher = SkimMatcherV2::default().ignore_case();
+        let typed = self.input.text().trim().to_lowercase();
         let score = |entry: &Entry<T>| {
             let text = format!("{} {}", entry.name, entry.group).to_lowercase();
             let words = || typed.split_whitespace();
@@ -73,7 +74,8 @@ impl<T: Copy> Menu<T> {
         let mut scored: Vec<_> =
             self.entries.iter().zip(0..).filter_map(|(entry, at)| Some((Reverse(score(entry)?), at))).collect();
         scored.sort_unstable();
-        (self.matches, self.cursor) = (scored.into_iter().map(|(_, at)| at).collect(), ListCursor::default());
+        self.matches = scored.into_iter().map(|(_, at)| at).collect();
+        self.cursor = ListCursor::default();
     }
 
     fn choose(&self) -> Response<T> {
@@ -112,7 +114,8 @@ impl<T: Copy + 'static> Dialog for Menu<T> {
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, within: Rect) {
-        let (theme, area) = (canvas.theme, canvas.popup(within, 76, (within.height * 2 / 3).max(20)));
+        let theme = canvas.theme;
+        let area = canvas.popup(within, 76, (within.height * 2 / 3).max(20));
         let inner = canvas.pane(area, self.title, "type to search", true);
         self.input.draw(canvas.pen(inner).text("› ", theme.accent), true);
         let list = below(inner, 2);
@@ -122,7 +125,8 @@ impl<T: Copy + 'static> Dialog for Menu<T> {
         let group_width = self.entries.iter().map(|entry| width_of(entry.group) + 2).max().unwrap_or(0);
         let window = self.cursor.window(self.matches.len(), list.height);
         for (row, index) in window.clone().enumerate() {
-            let (entry, is_selected) = (&self.entries[self.matches[index]], index == self.cursor.selected);
+            let entry = &self.entries[self.matches[index]];
+            let is_selected = index == self.cursor.selected;
             let mut pen = canvas.list_row(row_of(list, row), ZONE, index, is_selected);
             pen.text(if is_selected { "▶ " } else { "  " }, theme.accent).column(entry.group, group_width, theme.quiet);
             let room = pen.room().saturating_sub(width_of(&entry.note) + 2);

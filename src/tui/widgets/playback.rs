@@ -56,7 +56,9 @@ impl Playback {
     }
 
     pub fn pause(&mut self) {
-        (self.is_playing, self.clock, self.shows_speed) = (false, None, false);
+        self.is_playing = false;
+        self.clock = None;
+        self.shows_speed = false;
     }
 
     /// Takes an action at `position` out of `count`, and returns the position to go to, if any.

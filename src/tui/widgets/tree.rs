@@ -6,7 +6,8 @@ use ratatui::layout::Rect;
 
 /// Draws as many levels as fit, with the rank of each merge beside it.
 pub fn draw(canvas: &mut Canvas<'_>, area: Rect, tree: &MergeTree) {
-    let (theme, rows) = (canvas.theme, tree.rows().collect::<Vec<_>>());
+    let theme = canvas.theme;
+    let rows = tree.rows().collect::<Vec<_>>();
     let depth_of = |branch: &str| width_of(branch) / 3;
     let fits = |depth: &u16| rows.iter().filter(|(branch, _)| depth_of(branch) <= *depth).count() <= area.height.into();
     let depth = (1..=area.width.saturating_sub(4) / 3).take_while(fits).last().unwrap_or(1);

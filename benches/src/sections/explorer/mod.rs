@@ -18,14 +18,16 @@ const FRAME: Target = Target::AtMost(16.0);
 const STARTS_PER_ROUND: usize = 5;
 
 pub fn measure(bench: &Bench) -> Result<Table> {
-    let (program, corpus) = (bench.program()?, bench.texts.get(ENGLISH)?);
+    let program = bench.program()?;
+    let corpus = bench.texts.get(ENGLISH)?;
     let caption = "Wall milliseconds from a key to the frame that shows its effect, in a 120 × 40 pseudo-terminal, \
                    with cl100k. Pairs are the median and the 99th percentile of the keys of all rounds.";
     let headings = ["Action", "1 KB text", "1 MB text", "1 MB, 99th percentile", "÷ 1 KB's"];
     let mut table = Table::new(caption, &headings);
     let gemma3 = unless_missing(&mut table, "Search", bench.model("gemma3/tokenizer.json").map_err(Into::into))?;
 
-    let (mut small, mut large) = (Timings::default(), Timings::default());
+    let mut small = Timings::default();
+    let mut large = Timings::default();
     let text = bench.scratch("explored.txt");
     for _ in 0..bench.rounds() {
         for (len, timings) in [(KB, &mut small), (MB, &mut large)] {
@@ -60,7 +62,8 @@ pub fn measure(bench: &Bench) -> Result<Table> {
 
 fn latency_cells(small: &[f64], large: &[f64], most_growth: Option<f64>) -> [String; 4] {
     let [small, large] = [small, large].map(|seconds| [50, 99].map(|at| percentile(seconds.iter().copied(), at)));
-    let ([_, small_tail], [_, large_tail]) = (small, large);
+    let [_, small_tail] = small;
+    let [_, large_tail] = large;
     [
         small.map(milliseconds).join(", "),
         large.map(milliseconds).join(", "),
@@ -73,7 +76,8 @@ fn start_up(bench: &Bench, program: &Path) -> Result<String> {
     let start = |_| Ok((script::version(program)? * 1e3, script::first_frame(program)? * 1e3));
     let (versions, frames): (Vec<f64>, Vec<f64>) =
         (0..bench.rounds() * STARTS_PER_ROUND).map(start).collect::<Result<_>>()?;
-    let (version, frame) = (median(versions), median(frames));
+    let version = median(versions);
+    let frame = median(frames);
     let verdict = Target::AtMost((3.0 * version).max(30.0)).judge(frame);
     Ok(format!("First frame, in ms: {verdict}. That is {:.2} times `--version`, at {version:.2} ms.", frame / version))
 }

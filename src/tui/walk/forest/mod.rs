@@ -32,7 +32,9 @@ const FLOOR_ROWS: u16 = 2;
 
 /// The part of the model's text that the Forest shows for `span`: its line, or a block of a long one.
 pub fn line_around(walk: &Stepper, span: &Span, session: &Session) -> Range<usize> {
-    let (role, text, at) = (walk.piece_of(span).role, walk.text(), span.at.start);
+    let role = walk.piece_of(span).role;
+    let text = walk.text();
+    let at = span.at.start;
     let block = at / BLOCK_LEN * BLOCK_LEN..text.len().min((at / BLOCK_LEN + 1) * BLOCK_LEN);
     // A normalizer may have dropped the newlines, so they are looked for in the original.
     let source = session.document(role).map_or(&[][..], |document| document.text().as_bytes());
@@ -75,12 +77,15 @@ pub struct Forest<'a> {
 
 impl<'a> Forest<'a> {
     pub fn of(screen: &'a WalkScreen, session: &Session, pane_width: u16) -> Option<Self> {
-        let (walk, followed) = (screen.walk()?, screen.followed_span()?);
-        let (line, width) = (line_around(walk, &followed, session), usize::from(pane_width.saturating_sub(4 + GUTTER)));
-        let (mut bands, mut end) = (Vec::<Band>::new(), 0);
+        let walk = screen.walk()?;
+        let followed = screen.followed_span()?;
+        let line = line_around(walk, &followed, session);
+        let width = usize::from(pane_width.saturating_sub(4 + GUTTER));
+        let mut bands = Vec::<Band>::new();
+        let mut end = 0;
         for tree in if line.len() <= MAX_DRAWN_LEN { walk.forest(line.clone()) } else { Vec::new() } {
-            let (shape, starts_piece) =
-                (Shape::of(walk, &tree), walk.piece_at(tree.at.start).at.start == tree.at.start);
+            let shape = Shape::of(walk, &tree);
+            let starts_piece = walk.piece_at(tree.at.start).at.start == tree.at.start;
             let x = end + GAPS[usize::from(starts_piece)];
             match bands.last_mut().filter(|_| x + shape.width <= width) {
                 Some(band) => {
@@ -157,8 +162,8 @@ impl<'a> Forest<'a> {
     fn draw_trees(&self, canvas: &mut Canvas<'_>, pane: Rect, mut area: Rect, session: &Session) -> [bool; 2] {
         canvas.target(pane, tokens::ZONE, usize::MAX);
         let holds_focus = |band: &Band| band.0.iter().any(|planted| planted.tree.at.end > self.followed.at.start);
-        let (focus, rows_per_level) =
-            (self.bands.iter().position(holds_focus).unwrap_or(0), self.rows_per_level(area.height));
+        let focus = self.bands.iter().position(holds_focus).unwrap_or(0);
+        let rows_per_level = self.rows_per_level(area.height);
         let Some((page, _)) = self.pages(area.height).into_iter().find(|(bands, _)| bands.contains(&focus)) else {
             let message =
                 format!("A token here has too many parts to draw: the limit is {} bytes.", grouped(MAX_DRAWN_LEN));

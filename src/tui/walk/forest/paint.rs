@@ -30,7 +30,8 @@ impl<'p, 'c> Painter<'p, 'c> {
     }
 
     pub fn band(mut self, band: &Band, session: &Session) {
-        let (theme, walk) = (self.canvas.theme, self.forest.walk);
+        let theme = self.canvas.theme;
+        let walk = self.forest.walk;
         if self.area.height >= FLOOR_ROWS {
             self.canvas.pen(row_of(self.area, usize::from(self.area.height) - 1)).text("id", theme.quiet);
         }
@@ -42,7 +43,9 @@ impl<'p, 'c> Painter<'p, 'c> {
             self.tint =
                 tint.filter(|_| !self.forest.screen.conceals_next).map_or(theme.neutral, |index| theme.chip(index));
             if *starts_piece {
-                [ID_ROW, LEAF_ROW].into_iter().for_each(|row| self.write(x - 2, row, "┊", theme.quiet));
+                for row in [ID_ROW, LEAF_ROW] {
+                    self.write(x - 2, row, "┊", theme.quiet);
+                }
             }
             self.tree(tree, shape, *x);
         }
@@ -83,7 +86,8 @@ impl<'p, 'c> Painter<'p, 'c> {
 
     /// Draws what has grown of a tree, and dashed what grows next.
     fn tree(&mut self, tree: &StepTree, shape: &Shape, x: usize) {
-        let (theme, position) = (self.canvas.theme, self.forest.walk.position());
+        let theme = self.canvas.theme;
+        let position = self.forest.walk.position();
         let step = tree.growth.map_or(0, |growth| growth.step);
         if step <= position {
             return self.token(tree, shape, x);
@@ -98,7 +102,8 @@ impl<'p, 'c> Painter<'p, 'c> {
 
     /// A token as it stands now: one bar under its leaves, its id, and its tree.
     fn token(&mut self, tree: &StepTree, shape: &Shape, x: usize) {
-        let (theme, Forest { screen, walk, .. }) = (self.canvas.theme, self.forest);
+        let theme = self.canvas.theme;
+        let Forest { screen, walk, .. } = self.forest;
         let is_new = tree.growth.is_some_and(|growth| growth.step == walk.position());
         let style = match screen.selection.filter(|at| tree.at.contains(at)) {
             Some(_) => theme.selected,
@@ -143,7 +148,8 @@ impl<'p, 'c> Painter<'p, 'c> {
         [flat, upright]: [&str; 2],
         [line, label, caption]: [Style; 3],
     ) {
-        let (row, stems) = (self.row_of(tree), shape.parts.iter().map(|(start, part)| x + start + part.centre));
+        let row = self.row_of(tree);
+        let stems = shape.parts.iter().map(|(start, part)| x + start + part.centre);
         for (part, stem) in tree.parts.iter().zip(stems.clone()) {
             let part_top = self.row_of(part) + if part.growth.is_some() { self.rows_per_level } else { 1 };
             (part_top..row.min(self.area.height.into())).for_each(|row| self.write(stem, row, upright, line));

@@ -30,7 +30,8 @@ impl Shape {
 
         let mut end = 0;
         let place = |part| {
-            let (start, shape) = (end, Shape::of(walk, part));
+            let start = end;
+            let shape = Shape::of(walk, part);
             end = start + shape.width + GAP;
             (start, shape)
         };

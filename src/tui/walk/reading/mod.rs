@@ -90,7 +90,10 @@ fn tokens_of(session: &Session) -> Option<&LiveEncoding> {
 
 impl Reading {
     pub fn open(&mut self, at: usize) {
-        (self.is_open, self.is_set_aside, self.at, self.part) = (true, false, at, 0);
+        self.is_open = true;
+        self.is_set_aside = false;
+        self.at = at;
+        self.part = 0;
     }
 
     pub fn close(&mut self) {
@@ -100,7 +103,8 @@ impl Reading {
     }
 
     pub fn set_aside(&mut self) {
-        (self.is_open, self.is_set_aside) = (false, true);
+        self.is_open = false;
+        self.is_set_aside = true;
     }
 
     /// Opens it again if it was set aside, and says whether it was.
@@ -140,7 +144,8 @@ impl Reading {
     }
 
     fn select(&mut self, at: usize, session: &Session) {
-        (self.at, self.part) = (at, 0);
+        self.at = at;
+        self.part = 0;
         self.follow(session);
     }
 
@@ -201,7 +206,8 @@ impl Reading {
 
     /// Moves the selection, and with `scrolls` the view by as much.
     fn move_by_rows(&mut self, by: isize, scrolls: bool, session: &Session) {
-        let (text, (top, size)) = (session.text(), self.viewport.get());
+        let text = session.text();
+        let (top, size) = self.viewport.get();
         let moved = |at: usize| {
             let (rows, index) = self.rows_around(text, at, by.unsigned_abs());
             let row = &rows[index.saturating_add_signed(by).min(rows.len() - 1)];
@@ -231,7 +237,8 @@ impl Reading {
 
     /// Past either end of the text, it goes on from the other.
     fn go_to_match(&mut self, from: usize, direction: isize, session: &Session) {
-        let (text, query) = (session.text().as_bytes(), self.query().as_bytes());
+        let text = session.text().as_bytes();
+        let query = self.query().as_bytes();
         let from = from.min(text.len());
         let found = match direction {
             _ if self.match_count == 0 => None,
@@ -239,7 +246,9 @@ impl Reading {
             _ => memmem::rfind(&text[..text.len().min(from + query.len() - 1)], query)
                 .or_else(|| memmem::rfind(text, query)),
         };
-        found.into_iter().for_each(|at| self.select(at, session));
+        if let Some(at) = found {
+            self.select(at, session);
+        }
     }
 
     fn go_to_line(&mut self, line: usize, session: &Session) {

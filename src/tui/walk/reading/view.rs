@@ -25,7 +25,9 @@ const RULE: &str = " │ ";
 impl Reading {
     pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
         let Some(document) = session.document(Role::Text) else { return };
-        let (theme, text, inner) = (canvas.theme, document.text(), inside(area));
+        let theme = canvas.theme;
+        let text = document.text();
+        let inner = inside(area);
         let newlines_in = |range: Range<usize>| memchr_iter(b'\n', &text.as_bytes()[range]).count();
         let lines = newlines_in(0..text.len()) + usize::from(!text.is_empty() && !text.ends_with('\n'));
         self.draw_title(&mut canvas.pane_with_open_title(area, "Reading", true), lines, session);
@@ -42,7 +44,8 @@ impl Reading {
         let rows = self.rows_in_view(text, Rect { width: body.width - gutter, ..body });
 
         let in_view = rows.first().zip(rows.last()).map_or(0..0, |(first, last)| first.start..last.end);
-        let (matches, mut number) = (self.matches_in(text, in_view.clone()), 1 + newlines_in(0..in_view.start));
+        let matches = self.matches_in(text, in_view.clone());
+        let mut number = 1 + newlines_in(0..in_view.start);
         let selected = self.selected_token(session).map_or(0..0, |(_, source)| source);
         for (index, row) in rows.iter().enumerate() {
             let mut pen = canvas.pen(row_of(body, index));
@@ -90,7 +93,8 @@ impl Reading {
 
     /// The view stays where it was while the selection is in it or next to it, and else centres on that.
     fn rows_in_view(&self, text: &str, area: Rect) -> Vec<Range<usize>> {
-        let (old_top, height) = (self.viewport.get().0, usize::from(area.height));
+        let old_top = self.viewport.get().0;
+        let height = usize::from(area.height);
         self.viewport.set((old_top, area.as_size()));
         let (mut rows, selected) = self.rows_around(text, self.at, height + 1);
         rows.pop_if(|last| last.start == text.len());
@@ -140,7 +144,8 @@ fn draw_row(
     selected: &Range<usize>,
     matches: &[Range<usize>],
 ) {
-    let (theme, bytes) = (pen.canvas.theme, &document.text().as_bytes()[row.clone()]);
+    let theme = pen.canvas.theme;
+    let bytes = &document.text().as_bytes()[row.clone()];
     pen.canvas.target(pen.ahead(u16::MAX), ZONE, row.end.saturating_sub(1));
     for glyph in glyphs(bytes) {
         let range = row.start + glyph.range.start..row.start + glyph.range.end;

@@ -2,12 +2,11 @@
 
 use crate::{sandbox, tui::canvas::width_of};
 use anyhow::{Result, ensure};
+use mergewalk::text::Sentence;
 use mergewalk::{
     Stepper, Tokenizer,
     chat::{Conversation, Source},
-    explain::{
-        Boundary, Group, Sentence, SplitRules, align_ids, boundaries_from, check_ids, seam, unstable_tail, why_not,
-    },
+    explain::{Boundary, Group, SplitRules, align_ids, boundaries_from, check_ids, seam, unstable_tail, why_not},
     pipeline::Input,
     text::{IdList, visible_within},
     vocab::{Token, TokenId, Vocab},
@@ -82,7 +81,8 @@ pub fn label_of(token: Token<'_>) -> String {
 }
 
 fn rows_of(ids: &[TokenId], vocab: &Vocab) -> Vec<Item> {
-    let (mut rows, mut used) = (Vec::<Item>::new(), 0);
+    let mut rows = Vec::<Item>::new();
+    let mut used = 0;
     for token in ids.iter().filter_map(|&id| vocab.token(id)) {
         let width = width_of(&label_of(token));
         match rows.last_mut().filter(|_| used + width <= ROW_WIDTH) {
@@ -161,8 +161,8 @@ impl Topic {
             }
             Topic::Seam(second) => {
                 let seam = seam(tokenizer, input.text, &second, input.options)?;
-                let (aligned, text) =
-                    (aligned([("apart", seam.apart()), ("joined", seam.joined)]), Some([input.text, &second].concat()));
+                let aligned = aligned([("apart", seam.apart()), ("joined", seam.joined)]);
+                let text = Some([input.text, &second].concat());
                 Answer { aligned, items: seam.sentences.into_iter().map(said).collect(), text, ..Answer::default() }
             }
             Topic::Tail => {

@@ -103,10 +103,8 @@ impl Why {
     fn select(&mut self, index: usize) -> Response {
         let items = self.answer().map_or(&[][..], |answer| &answer.items);
         let index = index.min(items.len().saturating_sub(1));
-        let (offset, is_near_an_end) = (
-            items.get(index).and_then(|item| item.offset),
-            !(MARGIN..items.len().saturating_sub(MARGIN)).contains(&index),
-        );
+        let offset = items.get(index).and_then(|item| item.offset);
+        let is_near_an_end = !(MARGIN..items.len().saturating_sub(MARGIN)).contains(&index);
         self.selected = index;
         let Some(offset) = offset else { return Response::Handled };
         if is_near_an_end && offset != self.focus {
@@ -142,7 +140,9 @@ impl Why {
             }
             (topic, _) => {
                 self.pending.refresh(session.revision(), |job| {
-                    let (topic, tokenizer, input) = (topic.clone(), session.tokenizer().clone(), session.owned_input());
+                    let topic = topic.clone();
+                    let tokenizer = session.tokenizer().clone();
+                    let input = session.owned_input();
                     job.spawn(move || topic.answer(&tokenizer, input.input()));
                 });
                 if let Some(answer) = self.pending.take() {

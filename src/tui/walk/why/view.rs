@@ -21,7 +21,8 @@ const NAME_WIDTH: u16 = 11;
 const MAX_TOKEN_ROWS: u16 = 3;
 
 pub fn draw(why: &Why, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab) {
-    let (theme, mut inner) = (canvas.theme, canvas.pane(area, "Why", why.topic.title(), true));
+    let theme = canvas.theme;
+    let mut inner = canvas.pane(area, "Why", why.topic.title(), true);
     canvas.target(area, ZONE, usize::MAX);
     let answer = match &why.answer {
         Some(Ok(answer)) if !answer.items.is_empty() => answer,
@@ -66,7 +67,8 @@ pub fn draw(why: &Why, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab) {
     let kept = answer.items.iter().enumerate().position(|(index, item)| item.key(index) >= why.top.get());
     let wanted =
         if columns.is_empty() { selected } else { kept.unwrap_or(selected).clamp(first_showing(selected), selected) };
-    let (first, mut has_after) = (wanted.min(first_showing(answer.items.len() - 1)), false);
+    let first = wanted.min(first_showing(answer.items.len() - 1));
+    let mut has_after = false;
     why.top.set(answer.items[first].key(first));
 
     for (index, item) in answer.items.iter().enumerate().skip(first) {
@@ -126,7 +128,8 @@ fn draw_body(canvas: &mut Canvas<'_>, area: Rect, item: &Item, vocab: &Vocab) ->
 
 /// Shows the two lists from shortly before their first difference.
 fn draw_aligned(canvas: &mut Canvas<'_>, area: Rect, Aligned { rows, groups }: &Aligned, vocab: &Vocab) {
-    let (theme, mut x) = (canvas.theme, NAME_WIDTH);
+    let theme = canvas.theme;
+    let mut x = NAME_WIDTH;
     let first = groups
         .iter()
         .position(|group| !group.is_same)

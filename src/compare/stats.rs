@@ -37,7 +37,7 @@ pub enum Detail {
 /// What one tokenizer makes of a corpus.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct Tally {
+pub struct TokenizerStats {
     /// All its tokens.
     pub tokens: usize,
     /// The unknown tokens among them.
@@ -59,7 +59,7 @@ pub struct Tally {
 /// The size of one file.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct FileTally {
+pub struct FileStats {
     /// The file.
     pub place: Place,
     /// Its bytes of text.
@@ -83,9 +83,9 @@ pub struct Survey {
     /// The runs of text between ASCII whitespace.
     pub words: usize,
     /// One for each tokenizer.
-    pub tallies: Vec<Tally>,
+    pub stats: Vec<TokenizerStats>,
     /// One for each file, or none if there are more than 10,000.
-    pub files: Vec<FileTally>,
+    pub files: Vec<FileStats>,
     /// What the totals are broken down by.
     pub grouping: Option<Grouping>,
     /// The parts of that, in the order in which they were met.
@@ -106,7 +106,7 @@ pub fn survey(
     detail: Detail,
     mut notify: impl FnMut(Notice),
 ) -> Survey {
-    Surveyor::new(tokenizers, options, detail).run(corpus, &|| false, |notice, _| notify(notice))
+    CorpusCounter::new(tokenizers, options, detail).run(corpus, &|| false, |notice, _| notify(notice))
 }
 
 /// A [`survey`] with more settings.
@@ -114,7 +114,7 @@ pub fn survey(
 /// A field that holds messages is rendered by each tokenizer's chat template. Bytes and words are
 /// then those of the first one's text.
 #[derive(Clone)]
-pub struct Surveyor<'a> {
+pub struct CorpusCounter<'a> {
     pub(super) tokenizers: &'a [Tokenizer],
     pub(super) options: Options,
     pub(super) detail: Detail,
@@ -122,20 +122,20 @@ pub struct Surveyor<'a> {
     pub(super) grouping: Option<Grouping>,
 }
 
-impl<'a> Surveyor<'a> {
+impl<'a> CorpusCounter<'a> {
     /// One that renders in this process, and makes no groups.
     pub fn new(tokenizers: &'a [Tokenizer], options: Options, detail: Detail) -> Self {
-        Surveyor { tokenizers, options, detail, renderer: &InProcess, grouping: None }
+        CorpusCounter { tokenizers, options, detail, renderer: &InProcess, grouping: None }
     }
 
     /// Sets what runs chat templates.
     pub fn renderer(self, renderer: &'a dyn Renderer) -> Self {
-        Surveyor { renderer, ..self }
+        CorpusCounter { renderer, ..self }
     }
 
     /// Breaks the totals down, which takes full detail. By a field, the text is in `text` unless the corpus says otherwise.
     pub fn grouping(self, grouping: Option<Grouping>) -> Self {
-        Surveyor { detail: if grouping.is_some() { Detail::Full } else { self.detail }, grouping, ..self }
+        CorpusCounter { detail: if grouping.is_some() { Detail::Full } else { self.detail }, grouping, ..self }
     }
 
     /// Counts until the end, or until `is_done` holds. Each notice comes with the totals so far.
@@ -145,7 +145,8 @@ impl<'a> Surveyor<'a> {
 
     // Not generic, so that it is compiled once.
     fn survey(&self, corpus: &Corpus, is_done: &dyn Fn() -> bool, notify: &mut dyn FnMut(Notice, &Survey)) -> Survey {
-        let (tokenizers, field) = (self.tokenizers, corpus.field_name().unwrap_or("text"));
+        let tokenizers = self.tokenizers;
+        let field = corpus.field_name().unwrap_or("text");
         let corpus = match self.grouping {
             Some(Grouping::Field(ref by)) => corpus.clone().field(Some(field.to_owned())).with_fields(vec![by.clone()]),
             _ if self.detail == Detail::Counts => corpus.read_once(),
@@ -157,12 +158,14 @@ impl<'a> Surveyor<'a> {
         zip(&mut framing, &templates).for_each(|(figures, ids)| figures.tokens = ids.len());
         let new_document = || Counts { figures: framing[..].into(), ..Counts::default() };
 
-        let (tallies, grouping) = (vec![Tally::default(); tokenizers.len()], self.grouping.clone());
-        let (mut survey, mut groups) = (Survey { tallies, grouping, ..Survey::default() }, GroupIndex::default());
-        let (mut document, mut sample) =
-            (new_document(), Sample { words: vec![WordCosts::default(); tokenizers.len()], ..Sample::default() });
-        let (exchanges, for_chats) =
-            (Vec::from_iter(tokenizers.iter().map(|_| corpus.is_parallel().then(Exchange::default))), OnceLock::new());
+        let stats = vec![TokenizerStats::default(); tokenizers.len()];
+        let grouping = self.grouping.clone();
+        let mut survey = Survey { stats, grouping, ..Survey::default() };
+        let mut groups = GroupIndex::default();
+        let mut document = new_document();
+        let mut sample = Sample { words: vec![WordCosts::default(); tokenizers.len()], ..Sample::default() };
+        let exchanges = Vec::from_iter(tokenizers.iter().map(|_| corpus.is_parallel().then(Exchange::default)));
+        let for_chats = OnceLock::new();
         let new_counter = || Counter::new(self, field, &exchanges, &for_chats);
         let mut counters = corpus.scan_units(
             is_done,
@@ -183,7 +186,8 @@ impl<'a> Surveyor<'a> {
                     survey.add(&mut groups, place, document, &framing);
                 }
                 Event::Failed(place, error) => {
-                    (document, survey.failures) = (new_document(), survey.failures + 1);
+                    document = new_document();
+                    survey.failures = survey.failures + 1;
                     notify(Notice::Failed(place, error), &survey);
                 }
                 Event::Notice(notice) => {
@@ -200,22 +204,25 @@ impl<'a> Surveyor<'a> {
         let is_grouping = |key: &String| self.grouping == Some(Grouping::Field(key.clone()));
         survey.account.extend(unused.filter(|remark| !remark.key.as_ref().is_some_and(is_grouping)));
         survey.has_chats = for_chats.get().is_some();
-        for (index, (tally, costs)) in
-            zip(&mut survey.tallies, sample.words).enumerate().filter(|_| self.detail == Detail::Full)
+        for (index, (stats, costs)) in
+            zip(&mut survey.stats, sample.words).enumerate().filter(|_| self.detail == Detail::Full)
         {
             let vocab = tokenizers[index].vocab();
             let mut uses = vec![0; vocab.id_limit() as usize];
             for counter in &counters {
                 zip(&mut uses, &counter.usage[index].uses).for_each(|(sum, more)| *sum += more);
             }
-            tally.distinct = uses.iter().filter(|&&count| count > 0).count();
+            stats.distinct = uses.iter().filter(|&&count| count > 0).count();
             for &id in &templates[index] {
-                uses.get_mut(id as usize).into_iter().for_each(|count| *count += survey.documents);
+                if let Some(count) = uses.get_mut(id as usize) {
+                    *count += survey.documents;
+                }
             }
-            tally.renyi_efficiency = renyi_efficiency(uses.iter().copied(), tokenizers[index].model().usable_len());
-            tally.costliest = costs.costliest(COSTLY_WORDS);
+            stats.renyi_efficiency = renyi_efficiency(uses.iter().copied(), tokenizers[index].model().usable_len());
+            stats.costliest = costs.costliest(COSTLY_WORDS);
         }
-        (survey.costliest, survey.sampled_bytes) = (sample.stretches.costliest(COSTLY_STRETCHES), sample.bytes);
+        survey.costliest = sample.stretches.costliest(COSTLY_STRETCHES);
+        survey.sampled_bytes = sample.bytes;
         if survey.files.len() > MAX_LISTED_FILES {
             survey.files.clear();
         }
@@ -230,13 +237,13 @@ impl Survey {
         self.documents += count;
         self.bytes += document.bytes;
         self.words += document.words;
-        for (index, (tally, figures)) in zip(&mut self.tallies, &mut document.figures).enumerate() {
+        for (index, (stats, figures)) in zip(&mut self.stats, &mut document.figures).enumerate() {
             figures.tokens += (count - 1) * framing[index].tokens;
-            tally.figures += &*figures;
-            Figures { tokens: tally.tokens, unknown: tally.unknown, fallback: tally.fallback, .. } = tally.figures;
+            stats.figures += &*figures;
+            Figures { tokens: stats.tokens, unknown: stats.unknown, fallback: stats.fallback, .. } = stats.figures;
             match document.lengths.get(index) {
-                Some(lengths) => lengths.iter().for_each(|length| tally.lengths.add(length + framing[index].tokens)),
-                None => tally.lengths.add(figures.tokens),
+                Some(lengths) => lengths.iter().for_each(|length| stats.lengths.add(length + framing[index].tokens)),
+                None => stats.lengths.add(figures.tokens),
             }
         }
         match &self.grouping {
@@ -253,8 +260,8 @@ impl Survey {
         }
         let is_new_file = self.files.last().is_none_or(|file| !Arc::ptr_eq(&file.place.path, &place.path));
         if is_new_file && self.files.len() <= MAX_LISTED_FILES {
-            let tokens = vec![0; self.tallies.len()];
-            self.files.push(FileTally { place: Place::of_file(place.path), bytes: 0, tokens });
+            let tokens = vec![0; self.stats.len()];
+            self.files.push(FileStats { place: Place::of_file(place.path), bytes: 0, tokens });
         }
         if let Some(file) = self.files.last_mut() {
             file.bytes += document.bytes;

@@ -18,7 +18,7 @@ const REASONING_KEYS: [&str; 3] = ["reasoning_content", "thinking", "reasoning"]
 
 type Run<'a> = &'a dyn Fn(Value) -> Result<Output, Failure>;
 
-pub(super) struct Scene<'a> {
+pub(super) struct Invocation<'a> {
     pub conversation: &'a Conversation,
     pub messages: Vec<Value>,
     pub template: &'a ChatTemplate<'a>,
@@ -61,7 +61,7 @@ fn refusal(message: &str) -> Failure {
     Failure::new(FailureKind::Refusal, format!("{CONTINUE} {message}"))
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Invocation<'a> {
     pub fn new(template: &'a ChatTemplate<'a>, conversation: &'a Conversation, run: Run<'a>) -> Result<Self, Failure> {
         let continued =
             conversation.0.get(CONTINUE).and_then(|key| key.as_str().or((key == true).then_some("content")));
@@ -69,7 +69,7 @@ impl<'a> Scene<'a> {
             return Err(refusal("does not go with a generation prompt"));
         }
         let variables = conversation.0.iter().filter(|(name, _)| !["messages", CONTINUE].contains(&name.as_str()));
-        Ok(Scene {
+        Ok(Invocation {
             conversation,
             messages: conversation.messages().iter().map(|message| Serde(message).into()).collect(),
             template,
@@ -136,7 +136,9 @@ fn tag(message: &mut Json, key: &str) -> Option<String> {
     let tagged = Json::from([&own, CONTINUE_TAG].concat());
     *text = tagged.clone();
     for alias in REASONING_KEYS.into_iter().filter(|_| REASONING_KEYS.contains(&key)) {
-        message.get_mut(alias).filter(|text| **text == *own).into_iter().for_each(|text| *text = tagged.clone());
+        if let Some(text) = message.get_mut(alias).filter(|text| **text == *own) {
+            *text = tagged.clone();
+        }
     }
     Some(own)
 }
