@@ -2,7 +2,10 @@
 
 use crate::bench::Bench;
 use anyhow::Result;
-use mergewalk::{export::{ExportFormat, export}, load::{self, Loader}};
+use mergewalk::{
+    export::{ExportFormat, export},
+    load::{self, Loader},
+};
 use std::{
     fs,
     path::{Path, PathBuf},

@@ -17,9 +17,13 @@ mod warnings;
 pub use conversation::Conversation;
 pub(crate) use conversation::python_list;
 pub(crate) use framing::{Framing, markers, shared_start};
+#[doc(hidden)]
 pub use jinja::MAX_OUTPUT_LEN;
 pub use mask::MaskSource;
-pub use renderer::{Detail, Failure, FailureKind, InProcess, Renderer, Rendering, render};
+#[doc(hidden)]
+pub use renderer::{Detail, Rendering, render};
+pub use renderer::{Failure, FailureKind, InProcess, Renderer};
+#[doc(hidden)]
 pub use template::ChatTemplate;
 
 use crate::{
@@ -28,7 +32,6 @@ use crate::{
     pipeline::{AddedToken, AddedTokens, Encoder, Encoding},
     text::{Sentence, list, printable},
 };
-use serde_json::Value;
 use std::{ops::Range, sync::Arc};
 
 /// Why a conversation could not be turned into ids.
@@ -107,20 +110,6 @@ impl Chat {
         ChatEncoder::new(&tokenizer.for_chats(), &InProcess, options).encode(conversation)
     }
 
-    /// The same with another way to [`render`]. It cannot see `{% generation %}` blocks, as a [`Renderer`] can.
-    pub fn rendered_by(
-        tokenizer: &Tokenizer,
-        conversation: &Conversation,
-        options: Options,
-        render: impl Fn(&str, &Value) -> Result<String, ChatError>,
-    ) -> Result<Chat, ChatError> {
-        let (_, template) = conversation.template(tokenizer)?;
-        let rendering = renderer::by_function(&render, &template, conversation);
-        let rendering = rendering.map_err(|failure| conversation.explain(failure))?;
-        let encoding = tokenizer.for_chats().encode_with_spans(options.input(&rendering.text))?;
-        Ok(Chat::assemble(tokenizer, conversation, rendering, encoding))
-    }
-
     fn assemble(tokenizer: &Tokenizer, conversation: &Conversation, rendering: Rendering, encoding: Encoding) -> Chat {
         let Rendering { text, contents, dropped, assistant_spans, mask_source, unused } = rendering;
         let mut runs: Vec<(Range<usize>, Source)> = Vec::new();
@@ -167,6 +156,7 @@ impl Chat {
 }
 
 /// Encodes conversations one after another, and keeps the words that it has seen.
+#[doc(hidden)]
 pub struct ChatEncoder<'t> {
     tokenizer: &'t Tokenizer,
     encoder: Encoder<'t>,

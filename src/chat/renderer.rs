@@ -117,23 +117,6 @@ impl Renderer for InProcess {
     }
 }
 
-/// A renderer made of a function that gives only text, so that masks are always inferred.
-pub(super) fn by_function(
-    render: &dyn Fn(&str, &serde_json::Value) -> Result<String, ChatError>,
-    template: &ChatTemplate<'_>,
-    conversation: &Conversation,
-) -> Result<Rendering, Failure> {
-    let run = |context: minijinja::Value| {
-        let context = serde_json::to_value(context).unwrap_or_default();
-        render(&template.source, &context).map(|text| Output { text, ..Output::default() }).map_err(|error| match error
-        {
-            ChatError::Template(message) => Failure::new(FailureKind::Fault, message),
-            other => Failure::new(FailureKind::Fault, other.to_string()),
-        })
-    };
-    rendering(&Invocation::new(template, conversation, &run)?, false, Detail::Parts)
-}
-
 fn rendering(invocation: &Invocation<'_>, has_generation_blocks: bool, detail: Detail) -> Result<Rendering, Failure> {
     let Output { text, generated } = invocation.whole(&invocation.messages)?;
     let mut rendering = Rendering { text, unused: invocation.unused(), ..Rendering::default() };

@@ -1,6 +1,6 @@
 use super::{samples::sample, *};
 use proptest::{collection::vec, prelude::*, sample::select};
-use serde_json::json;
+use serde_json::{Value, json};
 
 const CHATML: &str = "{% for m in messages %}<|go|>{{ m.role }}\n{{ m.content }}\
     {% for call in m.tool_calls %}[{{ call.function.name }}]{% endfor %}<|end|>\n{% endfor %}\

@@ -46,6 +46,7 @@ const CHECKS: &Checks = &[
 ];
 
 /// The kinds that [`check`] looks for, the gravest first.
+#[doc(hidden)]
 pub fn kinds() -> impl Iterator<Item = FindingKind> {
     CHECKS.iter().map(|&(kind, _)| kind)
 }

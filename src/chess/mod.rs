@@ -28,17 +28,30 @@ mod stats;
 mod training;
 mod written;
 
+#[doc(hidden)]
 pub use batches::Event;
+#[doc(hidden)]
 pub use board::{Piece, Position, Side, Square};
+#[doc(hidden)]
 pub use check::{Check, GameFault};
 pub use fault::{Cause, Fault};
 
-pub use game::{Game, MAX_PLIES, MoveNumber};
+pub use game::Game;
+#[doc(hidden)]
+pub use game::{MAX_PLIES, MoveNumber};
+#[doc(hidden)]
 pub use inspect::{GameToken, Inspection, Naming};
+#[doc(hidden)]
 pub use next::{Continuations, Next, NextError};
 pub use notation::{Notation, Transcript};
+#[doc(hidden)]
 pub use ply::Ply;
-pub use read::{BadGame, GameIndex, GameText, Games, Judgement, ReadError, famous_games};
+pub use read::{BadGame, Games, ReadError};
+#[doc(hidden)]
+pub use read::{GameIndex, GameText, Judgement, famous_games};
+#[doc(hidden)]
 pub use scheme::{DEFAULT_CONTEXT, Scheme};
+#[doc(hidden)]
 pub use stats::{Bin, SchemeStats, Stats, StatsNotice, stats};
+#[doc(hidden)]
 pub use training::{END_OF_GAME, is_for_games, opening, recipe};

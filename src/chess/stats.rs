@@ -109,8 +109,8 @@ pub fn stats(
                 notify(StatsNotice::Reading(notice));
             }
             Event::Game(Ok((plies, errors))) => {
-                stats.games = stats.games + 1;
-                stats.plies = stats.plies + plies;
+                stats.games += 1;
+                stats.plies += plies;
                 let number = stats.games + stats.failures;
                 let errors = errors.into_iter().enumerate().filter_map(|(scheme, error)| Some((scheme, error?)));
                 errors.for_each(|(scheme, error)| notify(StatsNotice::Unencodable { number, scheme, error }));

@@ -95,7 +95,7 @@ impl Status {
 }
 
 impl Cli {
-    /// The command that is at most one slip away from `word`.
+    /// The command that is at most one edit away from `word`.
     fn command_near(word: &str) -> Option<String> {
         let program = Cli::command();
         let mut names = program.get_subcommands().map(clap::Command::get_name);
@@ -103,7 +103,7 @@ impl Cli {
     }
 
     /// What went wrong with the arguments, if the command is misspelt or comes after a flag.
-    fn slip() -> Option<String> {
+    fn usage_mistake() -> Option<String> {
         let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
         let first = words.first()?;
         if first.starts_with('-') {
@@ -142,7 +142,7 @@ impl Cli {
 pub fn main() -> ExitCode {
     let outcome = match Cli::try_parse() {
         Ok(cli) => cli.run(),
-        Err(usage) => match Cli::slip().filter(|_| usage.use_stderr()) {
+        Err(usage) => match Cli::usage_mistake().filter(|_| usage.use_stderr()) {
             Some(advice) => Err(anyhow::anyhow!(advice)),
             None => return output::show_usage(&usage),
         },

@@ -87,8 +87,8 @@ impl Reading {
 
     /// Counts a failure, and has it reported unless there have been too many.
     pub fn fail(&mut self, report: impl FnOnce()) {
-        self.failures = self.failures + 1;
-        self.reported = self.reported + 1;
+        self.failures += 1;
+        self.reported += 1;
         if self.reported <= MAX_REPORTED_FAILURES {
             self.bar.suspend(report);
         }

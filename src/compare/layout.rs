@@ -155,7 +155,7 @@ fn segments(text: &str, block: &Range<usize>, spans: impl Iterator<Item = Range<
             && (range.start < last.end || range == last)
         {
             last.end = last.end.max(range.end);
-            *tokens = *tokens + 1;
+            *tokens += 1;
             continue;
         }
         let range = range.filter(|range| range.start < block.end || range.start == text.len());

@@ -158,7 +158,7 @@ impl Overlap {
         };
         let displaced = self.displaced();
         match displaced.first() {
-            None => format!("{relation} The special tokens of {shorter} keep theirs too."),
+            None => format!("{relation} The special tokens of {shorter} also keep their ids."),
             Some(&id) => {
                 let example =
                     self.tokenizers[1 - side].vocab().token(id).map_or_else(String::new, |token| token.to_string());

@@ -181,7 +181,7 @@ impl Survey {
         let Survey { documents, failures, bytes, words, .. } = *self;
         let names = short_names(Vec::from_iter(tokenizers.iter().map(|of| &*of.about().name)));
         let named = names.into_iter().zip(self.stats.iter().map(|stats| Some(stats.figures)));
-        let rivals = Vec::from_iter(named.filter(|_| tokenizers.len() > 1));
+        let compared = Vec::from_iter(named.filter(|_| tokenizers.len() > 1));
         let best = |figures: &[Figures]| ranking(figures.iter().copied().map(Some)).first().copied();
         let groups = self.groups.iter().map(|group| GroupReport {
             name: group.name.clone(),
@@ -236,8 +236,8 @@ impl Survey {
             files: files.collect(),
             passed_over,
             ignored: self.account.clone(),
-            best: ranking(rivals.iter().map(|&(_, figures)| figures)).first().copied(),
-            verdict: verdict(&rivals),
+            best: ranking(compared.iter().map(|&(_, figures)| figures)).first().copied(),
+            verdict: verdict(&compared),
             costliest: self.costliest.clone(),
             sampled_bytes: self.sampled_bytes,
             by: self.grouping.as_ref().map(ToString::to_string),

@@ -187,7 +187,7 @@ impl<'a> CorpusCounter<'a> {
                 }
                 Event::Failed(place, error) => {
                     document = new_document();
-                    survey.failures = survey.failures + 1;
+                    survey.failures += 1;
                     notify(Notice::Failed(place, error), &survey);
                 }
                 Event::Notice(notice) => {

@@ -28,7 +28,7 @@ pub struct Stretch {
 }
 
 impl Stretch {
-    /// The tokens that the dearest tokenizer takes beyond the cheapest. One that drops the text is not cheap.
+    /// The most tokens that a tokenizer takes, less the fewest. One that drops the text is left out.
     pub fn extra(&self) -> usize {
         spread(self.tokens.iter().copied().filter(|&tokens| tokens > 0))
     }

@@ -14,13 +14,17 @@ mod text_field;
 mod unused;
 pub(crate) mod workers;
 
+#[doc(hidden)]
 pub use document::Document;
+#[doc(hidden)]
 pub use error::DocumentError;
+#[doc(hidden)]
 pub use files::Stamp;
 pub(crate) use files::{Files, Found, format_extension};
 #[doc(hidden)]
 pub use format::is_catching_panics;
 pub(crate) use format::{Contents, FileRecords, Opener, Text, shard};
+#[doc(hidden)]
 pub use format::{
     shard::{BLOCK_LEN, IdType},
     shard_writer::ShardWriter,
@@ -29,8 +33,11 @@ pub(crate) use line_index::LineIndex;
 pub use place::Place;
 #[doc(hidden)]
 pub use record::parse_record;
+#[doc(hidden)]
 pub use record::{Fields, Record};
+#[doc(hidden)]
 pub use records::{Entry, Records};
+#[doc(hidden)]
 pub use seek::Seeker;
 pub(crate) use text_field::take_text;
 pub(crate) use unused::UnusedFields;
@@ -41,6 +48,7 @@ use read::{Batch, Batcher, Item, Outcome};
 use std::{num::NonZeroUsize, path::PathBuf};
 
 /// The most text that is held when a document has no place where it can be cut.
+#[doc(hidden)]
 pub const MAX_UNCUT_LEN: usize = 128 << 20;
 /// Enough records to share the cost of a search or a batch of merges, and few enough to do again if one is bad.
 const LOOK_AHEAD: usize = 256;

@@ -133,12 +133,6 @@ impl Corpus {
         self.files().flatten().all(|found| self.holds_records(&found.place.path)).then_some(field)
     }
 
-    /// The first file that is named as JSON Lines, but would be read as plain text for want of a [field](Self::field).
-    pub fn overlooked_json_lines(&self) -> Option<PathBuf> {
-        let mut paths = self.files().flatten().map(|found| found.place.path.to_path_buf());
-        self.field.is_none().then(|| paths.find(|path| matches!(&*format_extension(path), "jsonl" | "ndjson")))?
-    }
-
     pub(super) fn records_by(&self, opener: Opener) -> Records {
         Records { files: self.files(), opener, file: None }
     }

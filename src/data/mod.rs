@@ -19,10 +19,14 @@ mod report;
 mod row;
 mod shape;
 
+#[doc(hidden)]
 pub use faults::{KindSet, kinds};
+#[doc(hidden)]
 pub use index::{Index, Summary};
 pub use report::{Report, Totals};
+#[doc(hidden)]
 pub use row::{Query, Row};
+#[doc(hidden)]
 pub use shape::Shape;
 
 use crate::{

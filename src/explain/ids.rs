@@ -10,8 +10,7 @@ use crate::{
 };
 use std::sync::Arc;
 
-const NO_SLIP: &str =
-    "No usual slip reproduces them. A model's own output, or texts encoded apart and then joined, can look like this.";
+const NO_SLIP: &str = "No common mistake reproduces them. A model's own output, or texts encoded apart and then joined, can look like this.";
 
 /// Why ids could not be checked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -59,7 +58,7 @@ impl Suspect {
         }
     }
 
-    fn slip(&self) -> String {
+    fn description(&self) -> String {
         match self {
             Suspect::Pattern("none") => "not splitting at all".into(),
             Suspect::Pattern(name) => format!("splitting by the {name} pattern"),
@@ -87,7 +86,7 @@ pub struct IdCheck {
     pub ids: Vec<TokenId>,
     /// The first place at which the two lists differ.
     pub divergence: Option<usize>,
-    /// The slips that would explain the difference.
+    /// The mistakes that would explain the difference.
     pub suspects: Vec<Suspect>,
     /// The same in words.
     pub sentences: Vec<Sentence>,
@@ -211,7 +210,7 @@ fn describe(tokenizer: &Tokenizer, check: &IdCheck, is_decoded: bool, loss: Opti
             "They may start or end inside a character, which decoding cannot keep.".to_owned()
         }
         0 => loss.unwrap_or(NO_SLIP).to_owned(),
-        _ => format!("They are reproduced by {}.", list(check.suspects.iter().map(Suspect::slip), "or")),
+        _ => format!("They are reproduced by {}.", list(check.suspects.iter().map(Suspect::description), "or")),
     };
     vec![first, second]
 }

@@ -19,23 +19,39 @@ mod tests;
 mod unchecked;
 mod unused;
 
+#[doc(hidden)]
 pub use aligned::{Group, align_ids};
+#[doc(hidden)]
 pub use audit::{Audit, Gap};
-pub use boundary::{Boundary, Cause, boundaries, boundaries_from};
+#[doc(hidden)]
+pub use boundary::boundaries_from;
+pub use boundary::{Boundary, Cause, boundaries};
+#[doc(hidden)]
 pub use facet::Facet;
 pub(crate) use facet::scripts_of;
 pub use finding::{Example, Finding, FindingKind, Severity};
+#[doc(hidden)]
 pub use ids::{IdCheck, IdCheckError, Suspect, check_ids};
+#[doc(hidden)]
 pub use lineage::{Lineage, MergeColumn, MergeRule};
+#[doc(hidden)]
 pub use marks::{Change, Fragment, MarkedPart, mark_stage};
+#[doc(hidden)]
 pub use narrate::{caveats, narrate};
 #[doc(hidden)]
 pub use narrate::{code_points, hex};
-pub use near_miss::{Miss, NearMiss, near_misses, why_apart};
+#[doc(hidden)]
+pub use near_miss::why_apart;
+pub use near_miss::{Miss, NearMiss, near_misses};
+#[doc(hidden)]
 pub use report::Overview;
+#[doc(hidden)]
 pub use seam::{Seam, Tail, seam, unstable_tail};
+#[doc(hidden)]
 pub use search::{Order, Query, QueryError};
+#[doc(hidden)]
 pub use split_rule::SplitRules;
 pub(crate) use unchecked::Checks;
 pub use unchecked::Unchecked;
+#[doc(hidden)]
 pub use unused::{Reason, Verdict, why_not};

@@ -1,7 +1,7 @@
 use super::*;
-use crate::chat::*;
 use crate::{
     Options, Tokenizer,
+    chat::*,
     load::{Loader, open},
     model::StepKind,
     testing::{awkward_text, seeded},

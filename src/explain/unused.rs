@@ -32,7 +32,7 @@ pub enum Reason {
     Split,
     /// The normalizer changed the text.
     Normalizer,
-    /// A rival merge took part of it.
+    /// Another merge took part of it.
     Outranked,
     /// It was made, then merged into a longer token.
     Absorbed,
@@ -251,7 +251,7 @@ impl Case<'_> {
             _ => (
                 Reason::Outranked,
                 format!(
-                    "A rival merge won: {merge} took the {} at step {number}, before {name} could form.",
+                    "Another merge came first: {merge} took the {} at step {number}, before {name} could form.",
                     span(walk, inside)
                 ),
             ),

@@ -29,11 +29,18 @@ mod transformers;
 mod vocab_txt;
 mod weights;
 
+#[doc(hidden)]
 pub use builtin::{BuiltIn, built_ins};
+#[doc(hidden)]
 pub use choices::{Download, Loader};
+#[doc(hidden)]
 pub use config::read_chat_template;
-pub use error::{LoadError, MAX_FILE_LEN, Problem};
+#[doc(hidden)]
+pub use error::MAX_FILE_LEN;
+pub use error::{LoadError, Problem};
+#[doc(hidden)]
 pub use hub::cached_models;
+#[doc(hidden)]
 pub use ollama::ollama_models;
 pub(crate) use weights::{Embedding, embedding_of};
 
@@ -49,6 +56,7 @@ pub fn open(name: &str) -> Result<Tokenizer, LoadError> {
 }
 
 /// The built-in that one of OpenAI's models uses, such as `o200k` for `gpt-4o`, unless `name` is a path.
+#[doc(hidden)]
 pub fn built_in_of_model(name: &str) -> Option<&'static BuiltIn> {
     let is_path = name.contains(['/', '\\', '@']) || formats::has_known_extension(name) || Path::new(name).exists();
     builtin::of_model(name).filter(|_| !is_path)

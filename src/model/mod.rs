@@ -15,13 +15,18 @@ mod wordpiece;
 pub(crate) use bpe::{BatchedMerger, Bpe, Resolve, Scratch, WholePiece};
 pub(crate) use cut_points::CutPoints;
 pub(crate) use lookup::Lookup;
+#[doc(hidden)]
 pub use lookup::LookupUnit;
 pub(crate) use order::MergeOrder;
 pub(crate) use stepper::Layout;
-pub use stepper::{Candidate, Growth, Pair, Piece, Role, Span, Step, StepKind, StepTree, Stepper};
+#[doc(hidden)]
+pub use stepper::{Candidate, Growth, Pair, Piece, Role, StepTree};
+pub use stepper::{Span, Step, StepKind, Stepper};
+#[doc(hidden)]
 pub use symbol::Missing;
 pub(crate) use symbol::{Symbol, Unmatched};
 pub(crate) use tree::Derivation;
+#[doc(hidden)]
 pub use tree::MergeTree;
 pub(crate) use unigram::{Precision, Unigram};
 pub(crate) use wordpiece::WordPiece;
@@ -56,6 +61,7 @@ pub enum EncodeError {
 /// The family of a [`Model`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub enum ModelKind {
     /// Merges that start from bytes.
     ByteBpe,
@@ -100,6 +106,7 @@ pub(crate) enum Algorithm {
 
 /// A vocabulary and the algorithm that applies it. Clones share both.
 #[derive(Clone, Debug)]
+#[doc(hidden)]
 pub struct Model {
     vocab: Arc<Vocab>,
     algorithm: Arc<Algorithm>,

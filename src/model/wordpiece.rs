@@ -49,7 +49,7 @@ impl WordPiece {
         let mut root = Some(Trie::ROOT);
         while let Some((len, id)) = root.and_then(|root| self.trie.prefixes(root, &word[at..]).last()) {
             tokens.push(Symbol::new(at..at + len, id));
-            at = at + len;
+            at += len;
             root = self.continuations;
         }
         at

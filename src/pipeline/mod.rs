@@ -21,25 +21,35 @@ mod template;
 mod variants;
 mod view;
 
+#[doc(hidden)]
 pub use about::{About, Format, Provenance, Setting};
 pub(crate) use added::{AddedToken, AddedTokens, LanguageCodes, Matching};
 pub(crate) use bulk::{Exchange, JoinedTexts};
+#[doc(hidden)]
 pub use claims::FileKey;
 pub(crate) use claims::{Claim, Claims, Folder, Versions, WeightFolder};
 #[doc(hidden)]
 pub use cut::Chunk;
 pub use decode::DecodeError;
-pub use encode::{Encoder, Encoding};
+#[doc(hidden)]
+pub use encode::Encoder;
+pub use encode::Encoding;
 #[doc(hidden)]
 pub use live::LiveEncoding;
 pub(crate) use offsets::OffsetTrimming;
+#[doc(hidden)]
 pub use roles::TokenRole;
 pub use run::{Input, Options};
+#[doc(hidden)]
+pub use split::PATTERN_NAMES;
 pub(crate) use split::Pattern;
-pub use split::{PATTERN_NAMES, PatternError};
+pub use split::PatternError;
+#[doc(hidden)]
 pub use stages::{Part, Stage, Stages};
+#[doc(hidden)]
 pub use stored_length::StoredLength;
 pub(crate) use template::{Slot, Template};
+#[doc(hidden)]
 pub use variants::VariantError;
 
 use crate::{

@@ -3,7 +3,10 @@
 mod exercise;
 pub mod lesson;
 mod predict;
+#[doc(hidden)]
 pub mod slides;
 
+#[doc(hidden)]
 pub use exercise::{Exercise, ExerciseError};
+#[doc(hidden)]
 pub use predict::{Choice, predict_training, predict_walk};

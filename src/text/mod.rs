@@ -24,19 +24,24 @@ pub(crate) use alignment::{Alignment, Origin};
 pub(crate) use awkward::AWKWARD;
 pub(crate) use class::Class;
 pub(crate) use encoding::decode_text;
+#[doc(hidden)]
 pub use encoding::{Charset, HOLDS_NUL, ReadOptions, TextError, TextReader};
 #[doc(hidden)]
 pub use file::{AtomicFile, Overwrite};
-pub use ids::{BatchError, ID_FIELDS, IdList, IdListError, is_id_line, parse_ids};
+#[doc(hidden)]
+pub use ids::{BatchError, ID_FIELDS, is_id_line};
+pub use ids::{IdList, IdListError, parse_ids};
 pub(crate) use json::{check_value_count, without_nan};
 #[doc(hidden)]
 pub use lines::Lines;
+#[doc(hidden)]
 pub use lines::MAX_LINE_LEN;
 pub(crate) use lines::{Excerpt, is_padding};
 #[doc(hidden)]
 pub use names::{short_name, short_names};
 #[doc(hidden)]
 pub use number::{counted, grouped, percent, signed_percent};
+#[doc(hidden)]
 pub use offsets::CharOffsets;
 pub(crate) use places::{Places, lowest_bits, set_bits};
 pub use sentence::Sentence;
@@ -49,4 +54,5 @@ pub(crate) use unicode::{LEAD_BYTES, char_ranges, class_of, starts_char, starts_
 #[doc(hidden)]
 pub use unicode::{ceil_char, floor_char};
 pub(crate) use unpack::peek;
+#[doc(hidden)]
 pub use visible::{Glyph, GlyphKind, glyphs, printable, visible, visible_within};

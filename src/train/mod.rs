@@ -30,9 +30,15 @@ mod verdict;
 mod words;
 
 pub(crate) use counts::read_counts;
+#[doc(hidden)]
 pub use prune::{Pruned, prune};
-pub use recipe::{Alphabet, Recipe, Ties, TrainError};
+#[doc(hidden)]
+pub use recipe::{Alphabet, Ties};
+pub use recipe::{Recipe, TrainError};
+#[doc(hidden)]
 pub use samples::{Sample, samples};
-pub use trainer::{Merge, NewToken, PairCount, Trainer, Word};
+pub use trainer::{Merge, Trainer};
+#[doc(hidden)]
+pub use trainer::{NewToken, PairCount, Word};
 pub(crate) use verdict::times;
 pub(crate) use words::stable_hash;

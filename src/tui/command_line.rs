@@ -42,7 +42,7 @@ impl CommandLine {
 
     /// Adds these tokenizers, and the session's options for them.
     pub fn tokenizers(&mut self, tokenizers: &[&Tokenizer], session: &Session) -> Result<()> {
-        let advice = "its vocabulary exists only in memory; Ctrl-s on the Train screen saves one as a file";
+        let advice = "its vocabulary exists only in memory; Ctrl-s on the Train screen saves a vocabulary as a file";
         for tokenizer in tokenizers {
             for (flag, value) in TokenizerSpec::of(tokenizer).context(advice)?.flags() {
                 self.flag(flag, Some(value));

@@ -1,5 +1,4 @@
-use crate::harness::PROGRAM;
-use crate::{folder_with, run, run_in};
+use crate::{folder_with, harness::PROGRAM, run, run_in};
 use serde_json::{Value, json};
 
 #[test]

@@ -1,7 +1,6 @@
 //! Runs the `console` examples in the README and the manual, and checks the command reference.
 
-use crate::harness::PROGRAM;
-use crate::run;
+use crate::{harness::PROGRAM, run};
 use std::{fs, path::Path};
 
 fn root() -> &'static Path {

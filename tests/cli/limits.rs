@@ -1,7 +1,6 @@
 //! Past a limit comes a refusal that names it.
 
-use crate::harness::PROGRAM;
-use crate::{folder_with, run, run_in};
+use crate::{folder_with, harness::PROGRAM, run, run_in};
 
 const MIB: usize = 1 << 20;
 

@@ -1,7 +1,6 @@
 //! An output never costs the user an input, and is never reported unless it is there.
 
-use crate::folder_with;
-use crate::harness::PROGRAM;
+use crate::{folder_with, harness::PROGRAM};
 use std::{
     fs::{self, File},
     io::Write,

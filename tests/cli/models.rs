@@ -1,7 +1,6 @@
 //! `check` and `diff` on a small chat model with one fault planted at a time.
 
-use crate::harness::PROGRAM;
-use crate::{Ran, folder_with, run_in};
+use crate::{Ran, folder_with, harness::PROGRAM, run_in};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 

@@ -1,7 +1,6 @@
 //! Data as people keep it: every format gives the same texts, and nothing is left out in silence.
 
-use crate::harness::PROGRAM;
-use crate::{Ran, folder_with, run, run_in};
+use crate::{Ran, folder_with, harness::PROGRAM, run, run_in};
 use mergewalk::corpus::{Corpus, Entry};
 use std::{fs, io::Read, path::Path};
 

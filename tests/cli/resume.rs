@@ -1,7 +1,6 @@
 //! The state that the explorer saves, and what comes back from it.
 
-use crate::harness::PROGRAM;
-use crate::{folder_with, terminal::Terminal};
+use crate::{folder_with, harness::PROGRAM, terminal::Terminal};
 use base64::Engine;
 use std::{fs, os::unix::fs::PermissionsExt, path::Path, process::Command};
 

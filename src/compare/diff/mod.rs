@@ -107,7 +107,7 @@ pub struct Diff {
     pub accounts: [Account; 2],
 }
 
-/// Hunts for a text on which two tokenizers disagree: among awkward texts, texts made from their
+/// Searches for a text on which two tokenizers disagree: among awkward texts, texts made from their
 /// vocabularies and settings, and then `corpus`.
 pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpus>) -> Diff {
     let mut diff = diff_ids(tokenizers, options, corpus);
@@ -118,7 +118,7 @@ pub fn diff(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
 fn diff_ids(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpus>) -> Diff {
     let structure = Structure::of(tokenizers);
     let options = options.add_special(false);
-    let mut hunt = Hunt::new(tokenizers);
+    let mut search = Search::new(tokenizers);
     let mut diff = Diff {
         disagreements: Vec::new(),
         tried: 0,
@@ -136,8 +136,8 @@ fn diff_ids(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
     let mut shrunk = 0;
     for text in probes::texts(tokenizers, &structure) {
         diff.tried += 1;
-        if hunt.disagrees(options.input(&text)) {
-            diff.record(hunt.shrink(options.input(&text)));
+        if search.disagrees(options.input(&text)) {
+            diff.record(search.shrink(options.input(&text)));
             shrunk += 1;
             if shrunk > MAX_FURTHER {
                 break;
@@ -150,16 +150,16 @@ fn diff_ids(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
     let templated = [options.add_special(true).input("a"), options.add_special(true).input("a").with_pair(Some("a"))];
     for input in templated.into_iter().take(if structure::have_pairs(tokenizers) { 2 } else { 1 }) {
         diff.tried += 1;
-        if hunt.disagrees(input) {
-            diff.record(hunt.shrink(input));
+        if search.disagrees(input) {
+            diff.record(search.shrink(input));
         }
     }
     if options.parse_special && diff.disagreements.is_empty() {
         let as_text = probes::added_texts(tokenizers)
             .inspect(|_| diff.tried += 1)
-            .find(|text| hunt.disagrees(options.parse_special(false).input(text)));
+            .find(|text| search.disagrees(options.parse_special(false).input(text)));
         if let Some(text) = as_text {
-            diff.record(hunt.shrink(options.parse_special(false).input(&text)));
+            diff.record(search.shrink(options.parse_special(false).input(&text)));
         }
     }
 
@@ -168,14 +168,14 @@ fn diff_ids(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
     diff
 }
 
-/// A quicker hunt, for two setups of one vocabulary.
+/// A quicker search, for two setups of one vocabulary.
 pub(crate) fn first_disagreement(tokenizers: [&Tokenizer; 2]) -> Option<Disagreement> {
     let options = Options::default();
-    let mut hunt = Hunt::new(tokenizers);
+    let mut search = Search::new(tokenizers);
     let templated = options.add_special(true).input("a");
-    let text = probes::of_stages(tokenizers).find(|text| hunt.disagrees(options.input(text)));
-    let input = text.as_deref().map(|text| options.input(text)).or(hunt.disagrees(templated).then_some(templated));
-    input.map(|input| hunt.shrink(input))
+    let text = probes::of_stages(tokenizers).find(|text| search.disagrees(options.input(text)));
+    let input = text.as_deref().map(|text| options.input(text)).or(search.disagrees(templated).then_some(templated));
+    input.map(|input| search.shrink(input))
 }
 
 impl Diff {
@@ -211,10 +211,10 @@ impl Diff {
         // Chunks after a disagreement are skipped, so the first one wins on any number of threads.
         let first_found = AtomicU64::new(u64::MAX);
         let is_settled = !self.disagreements.is_empty();
-        let try_chunk = |hunt: &mut Hunt<'_>, chunk: crate::pipeline::Chunk<'_>, offset: u64| {
+        let try_chunk = |search: &mut Search<'_>, chunk: crate::pipeline::Chunk<'_>, offset: u64| {
             let input = options.input(chunk.text());
             let is_needed = !is_settled && offset <= first_found.load(Ordering::Relaxed);
-            let found = (is_needed && hunt.disagrees(input)).then(|| hunt.shrink(input));
+            let found = (is_needed && search.disagrees(input)).then(|| search.shrink(input));
             found.iter().for_each(|_| _ = first_found.fetch_min(offset, Ordering::Relaxed));
             Ok(found)
         };
@@ -235,22 +235,22 @@ impl Diff {
         corpus.scan_until(
             &|| is_done.get(),
             &tokenizers.map(Tokenizer::clone),
-            || Hunt::new(tokenizers),
+            || Search::new(tokenizers),
             try_chunk,
             report,
         );
     }
 }
 
-struct Hunt<'t> {
+struct Search<'t> {
     tokenizers: [&'t Tokenizer; 2],
     encoders: [Encoder<'t>; 2],
     shrinker: Shrinker,
 }
 
-impl<'t> Hunt<'t> {
+impl<'t> Search<'t> {
     fn new(tokenizers: [&'t Tokenizer; 2]) -> Self {
-        Hunt { tokenizers, encoders: tokenizers.map(Tokenizer::encoder), shrinker: Shrinker::default() }
+        Search { tokenizers, encoders: tokenizers.map(Tokenizer::encoder), shrinker: Shrinker::default() }
     }
 
     fn encode(&mut self, input: Input<'_>) -> [Result<Vec<TokenId>, EncodeError>; 2] {

@@ -62,7 +62,7 @@ impl Mismatch {
         }
     }
 
-    /// A text of the first that has one, with the byte at which the two part.
+    /// A text of the first that has one, with the byte at which they differ.
     pub fn example(&self) -> Option<(&str, usize)> {
         let Mismatch::Chat { texts, .. } = self else { return None };
         match texts {

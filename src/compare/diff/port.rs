@@ -37,18 +37,18 @@ impl PortDiff {
     }
 }
 
-/// Hunts as [`diff`](super::diff) does. `port` gives the ids of each of some texts, or an error that ends the hunt.
+/// Searches as [`diff`](super::diff) does. `port` gives the ids of each of some texts, or an error that ends the search.
 pub fn diff_port<E>(
     tokenizer: &Tokenizer,
     options: Options,
     corpus: Option<&Corpus>,
     port: impl FnMut(&[String]) -> Result<Vec<Ids>, E>,
 ) -> Result<PortDiff, E> {
-    let mut hunt = Hunt { encoder: tokenizer.encoder(), options, port };
+    let mut search = Search { encoder: tokenizer.encoder(), options, port };
     let mut diff = PortDiff::default();
     let mut texts = [String::new()].into_iter().chain(probes::of_one(tokenizer)).peekable();
     while diff.disagreement.is_none() && texts.peek().is_some() {
-        hunt.try_texts(&Vec::from_iter(texts.by_ref().take(BATCH_LEN)), &mut diff)?;
+        search.try_texts(&Vec::from_iter(texts.by_ref().take(BATCH_LEN)), &mut diff)?;
     }
     let Some(corpus) = corpus.filter(|_| diff.disagreement.is_none()) else { return Ok(diff) };
 
@@ -57,7 +57,7 @@ pub fn diff_port<E>(
     let report = |event| match event {
         _ if is_done.get() => {}
         Event::Chunk(text) => {
-            outcome = hunt.try_texts(&[text], &mut diff);
+            outcome = search.try_texts(&[text], &mut diff);
             is_done.set(outcome.is_err() || diff.disagreement.is_some());
         }
         Event::Finished(_) => diff.documents += 1,
@@ -70,13 +70,13 @@ pub fn diff_port<E>(
     outcome.map(|()| diff)
 }
 
-struct Hunt<'t, P> {
+struct Search<'t, P> {
     encoder: Encoder<'t>,
     options: Options,
     port: P,
 }
 
-impl<E, P: FnMut(&[String]) -> Result<Vec<Ids>, E>> Hunt<'_, P> {
+impl<E, P: FnMut(&[String]) -> Result<Vec<Ids>, E>> Search<'_, P> {
     /// The first of `texts` on which they disagree, by its index.
     fn first_apart(&mut self, texts: &[String]) -> Result<Option<(usize, [Ids; 2])>, E> {
         let own = |text| self.encoder.encode(self.options.input(text)).map_err(|error| error.to_string());

@@ -34,7 +34,7 @@ pub(super) fn texts<'a>(tokenizers: [&'a Tokenizer; 2], structure: &'a Structure
     sweep(tokenizers, tokens_of(structure.other_tokens.clone()).chain(contests(tokenizers, structure)))
 }
 
-/// The texts for a tokenizer whose rival cannot be looked into. That may also truncate, or have a fixed buffer.
+/// The texts for a tokenizer whose counterpart cannot be inspected, and may also truncate, or have a fixed buffer.
 pub(super) fn of_one(tokenizer: &Tokenizer) -> impl Iterator<Item = String> {
     let long = LONG_TEXT_WORDS.into_iter().map(|words| Vec::from_iter(random_texts(tokenizer).take(words)).join(" "));
     sweep([tokenizer; 2], std::iter::empty()).chain(long)

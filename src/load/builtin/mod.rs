@@ -95,7 +95,7 @@ pub(super) fn of_model(name: &str) -> Option<&'static BuiltIn> {
     find(openai::encoding_of(name)?)
 }
 
-/// The built-in whose name `name` is a slip for.
+/// The built-in whose name `name` is a misspelling of.
 pub(super) fn closest(name: &str) -> Option<&'static str> {
     let distances = BUILT_INS
         .iter()

@@ -130,7 +130,7 @@ impl Config {
         config.generation = config.read_settings(source, model_folders, GENERATION_CONFIG);
 
         let sentence_folders = source.folders.map_or(&[][..], |folders| &folders.sentence);
-        // Its limit is worth heeding even where `modules.json` was left behind.
+        // Its limit is worth using even where `modules.json` was left behind.
         config.has_modules = !sentence_folders.is_empty();
         let module = if config.has_modules { sentence_folders } else { model_folders };
         let is_there = |name: &&str| module.iter().any(|folder| folder.path.join(name).exists());

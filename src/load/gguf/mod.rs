@@ -209,7 +209,7 @@ impl File<'_> {
         Ok(tokenizer)
     }
 
-    /// Only pair-ranked BPE heeds it.
+    /// Only pair-ranked BPE uses it.
     fn prepend_scheme(&self) -> &str {
         let is_listed = self.header.texts("merges").is_some();
         self.header.text("tokenizer.ggml.metaspace.prepend_scheme").filter(|_| is_listed).unwrap_or("never")

@@ -161,7 +161,7 @@ fn drain_queue(
     let mut at = 0;
     while at != NO_LINK {
         symbols[live] = symbols[at as usize];
-        live = live + 1;
+        live += 1;
         at = links[at as usize][1];
     }
     symbols.truncate(live);

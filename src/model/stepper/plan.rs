@@ -86,8 +86,8 @@ impl Plan {
         let mut new = 0;
         while let Some(first) = merged.get(old) {
             if finals.get(new) == Some(first) {
-                old = old + 1;
-                new = new + 1;
+                old += 1;
+                new += 1;
                 continue;
             }
             let first_old = old;
@@ -97,10 +97,10 @@ impl Plan {
             loop {
                 if let Some(token) = finals.get(new).filter(|token| token.start < end) {
                     end = end.max(token.end);
-                    new = new + 1;
+                    new += 1;
                 } else if let Some(symbol) = merged.get(old).filter(|symbol| symbol.start < end) {
                     end = end.max(symbol.end);
-                    old = old + 1;
+                    old += 1;
                 } else {
                     break;
                 }

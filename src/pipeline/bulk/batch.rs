@@ -120,7 +120,7 @@ impl Batch {
                 put(part, Key::packed(text, std::mem::replace(&mut from, to)..to, stage), to);
             }
         }
-        self.len = self.len + count;
+        self.len += count;
         self.end = ends.last().unwrap_or(start);
     }
 

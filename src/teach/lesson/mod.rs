@@ -27,6 +27,7 @@ use outline::Outline;
 use std::fmt;
 
 /// The most bytes that a lesson file may have.
+#[doc(hidden)]
 pub const MAX_LESSON_LEN: usize = 1 << 20;
 
 macro_rules! lessons {
@@ -128,6 +129,7 @@ fn with_causes(error: impl std::error::Error) -> String {
 /// A lesson that is part of mergewalk.
 #[derive(Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct BuiltInLesson {
     /// The name that opens it.
     pub name: &'static str,
@@ -143,6 +145,7 @@ impl BuiltInLesson {
 }
 
 /// The built-in lessons, in the order to take them. They are model-written.
+#[doc(hidden)]
 pub fn built_ins() -> &'static [BuiltInLesson] {
     BUILT_INS
 }

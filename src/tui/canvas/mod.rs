@@ -5,10 +5,7 @@ mod pen;
 pub use pen::Pen;
 
 use super::theme::Theme;
-use mergewalk::{
-    text::Sentence,
-    text::{GlyphKind, glyphs},
-};
+use mergewalk::text::{GlyphKind, Sentence, glyphs};
 use ratatui::{
     buffer::Buffer,
     layout::{Margin, Position, Rect, Size},

@@ -39,7 +39,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("]", Action::StepToken(1), "step by one token").in_footer("next token"),
         bind("[", Action::StepToken(-1), "step back by one token"),
         bind("W", Action::NextNotation, "write the moves in the next notation").in_footer("notation"),
-        bind("*", Action::StackAll, "stack every chess tokenizer, or unstack").in_footer("all tokenizers"),
+        bind("*", Action::StackAll, "show all chess tokenizers, or only one").in_footer("all tokenizers"),
         bind("Tab Shift-Tab", Action::SwitchPane, "switch between the moves and the games").in_footer("games"),
         bind("n", Action::Fault(1), "go to the next move with a fault").in_wide_footer("next fault"),
         bind("N", Action::Fault(-1), "go to the previous move with a fault"),

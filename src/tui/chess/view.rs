@@ -46,7 +46,7 @@ pub fn draw(screen: &ChessScreen, canvas: &mut Canvas<'_>, area: Rect) {
 
 fn take_left(area: &mut Rect, width: u16) -> Rect {
     let left = Rect { width, ..*area };
-    area.x = area.x + width;
-    area.width = area.width - width;
+    area.x += width;
+    area.width -= width;
     left
 }

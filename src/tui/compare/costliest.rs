@@ -14,7 +14,7 @@ const MAX_LABEL_WIDTH: u16 = 40;
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
     let theme = canvas.theme;
     let is_focused = screen.is_focused(Pane::Costliest);
-    let inner = canvas.pane(area, "Costliest", "differences, and their tokens in all", is_focused);
+    let inner = canvas.pane(area, "Costliest", "differences, with their total tokens", is_focused);
     canvas.target(area, ZONE, usize::MAX);
     let Some(outcome) = screen.outcome().filter(|outcome| !outcome.costliest.is_empty()) else {
         canvas.pen(inner).text("There is no difference.", theme.quiet);

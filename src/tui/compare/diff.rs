@@ -12,8 +12,7 @@ use mergewalk::{
     Options, Tokenizer,
     compare::{Diff, Disagreement, Mismatch, diff_models},
     pipeline::Input,
-    text::Sentence,
-    text::{short_names, visible_within},
+    text::{Sentence, short_names, visible_within},
 };
 use ratatui::layout::Rect;
 

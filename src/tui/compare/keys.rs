@@ -38,7 +38,7 @@ pub const KEYS: Keymap<Action> = Keymap {
     title: "Compare",
     bindings: &[
         bind("n", Action::Difference(1), "go to the next difference, or match").in_footer("next difference"),
-        bind("Enter", Action::Open, "walk the selected row, or go to an occurrence").in_footer("walk"),
+        bind("Enter", Action::Open, "step through the selected row, or go to an occurrence").in_footer("walk"),
         bind("N", Action::Difference(-1), "go to the previous difference, or match"),
         bind("Tab", Action::Focus(1), "focus the next pane").in_wide_footer("next pane"),
         bind("Shift-Tab", Action::Focus(-1), "focus the previous pane"),
@@ -56,7 +56,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("/", Action::Ask(Question::Search), "search the text").in_wide_footer("find"),
         bind(":", Action::Ask(Question::Line), "go to a line by number"),
         bind("m", Action::Slide(-1), "what if it had fewer merges?").in_wide_footer("fewer merges"),
-        bind("M", Action::Slide(1), "slide back to more merges"),
+        bind("M", Action::Slide(1), "give the selected tokenizer more merges again"),
         bind("r", Action::Ask(Question::Pattern), shared::PATTERN).in_wide_footer("pattern"),
         bind("I", Action::Ask(Question::Token), "what if it had one more token?").in_wide_footer("add token"),
         bind("t", Action::Replace, "pick another tokenizer for the selected row"),
@@ -88,8 +88,8 @@ pub const REPORT_KEYS: Keymap<Action> = Keymap {
 pub const CORPUS_KEYS: Keymap<Action> = Keymap {
     title: "Corpus (after o)",
     bindings: &[
-        bind("Enter", Action::Open, "go to the group's worst documents, or align one").in_footer("open"),
-        bind("%", Action::Regroup, "break the totals down in the next way").in_footer("group by"),
+        bind("Enter", Action::Open, "list the group's costliest documents, or compare one").in_footer("open"),
+        bind("%", Action::Regroup, "change how the totals are grouped").in_footer("group by"),
         bind("a", Action::Add, shared::ADD_TOKENIZER).in_footer("add"),
         bind("Home g", Action::Move(isize::MIN), "select the first"),
         bind("End G", Action::Move(isize::MAX), "select the last"),

@@ -91,6 +91,8 @@ enum Pane {
 
 /// The revision of the rows, and that of the session's input.
 type Compared = (u64, u64);
+/// What was compared, the selected row, and the bytes of the selected difference.
+type Selection = (Compared, usize, Range<usize>);
 
 #[derive(Default)]
 pub struct CompareScreen {
@@ -109,7 +111,7 @@ pub struct CompareScreen {
     /// A byte whose difference to select once the outcome is there.
     wanted_difference: Option<usize>,
     /// Each row's boundaries in the selected difference. They depend on the selected row too.
-    causes: Derived<Option<(Compared, usize, Range<usize>)>, Vec<Vec<Boundary>>>,
+    causes: Derived<Option<Selection>, Vec<Vec<Boundary>>>,
     scroll: Scroll,
     search: Option<Search>,
     /// Among the outcome's costliest differences.
@@ -190,10 +192,10 @@ impl CompareScreen {
     /// Adds two well-known tokenizers to a single row.
     fn add_default_tokenizers(&mut self) {
         if self.rows.len() < 2 {
-            let rivals = ["gpt2", "cl100k", "o200k"].into_iter().filter(|name| !self.names().contains(name));
-            let rivals: Vec<_> =
-                rivals.filter_map(|name| mergewalk::load::open(name).ok()).take(2).map(Row::from).collect();
-            self.rows.extend(rivals);
+            let defaults = ["gpt2", "cl100k", "o200k"].into_iter().filter(|name| !self.names().contains(name));
+            let defaults: Vec<_> =
+                defaults.filter_map(|name| mergewalk::load::open(name).ok()).take(2).map(Row::from).collect();
+            self.rows.extend(defaults);
             self.rows_revision += 1;
         }
     }

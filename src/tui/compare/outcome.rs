@@ -94,8 +94,8 @@ impl Outcome {
         let mut cells = vec![MapCell::default(); count];
         for (index, fine) in self.map.iter().enumerate().filter(|_| count > 0) {
             let cell = &mut cells[index * count / self.map.len()];
-            cell.differences = cell.differences + fine.differences;
-            cell.extra = cell.extra + fine.extra;
+            cell.differences += fine.differences;
+            cell.extra += fine.extra;
         }
         cells
     }

@@ -14,7 +14,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, table: &Table, selected: Option
     let theme = canvas.theme;
     let totals = &table.totals;
     let [median, longest] = [50, 100].map(|percent| totals.lengths.percentile(percent));
-    let inner = canvas.pane(area, "Lengths", &format!("median {}, most {}", grouped(median), grouped(longest)), false);
+    let inner = canvas.pane(area, "Lengths", &format!("median {}, max {}", grouped(median), grouped(longest)), false);
     let context = table.setup.context.filter(|_| totals.shape() != Some(Shape::Block));
     match (table.progress(), context) {
         (Some(percent), _) => canvas.pane_footnote(area, &format!("reading, {percent}%"), theme.next),

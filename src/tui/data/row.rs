@@ -105,7 +105,7 @@ impl Shown {
                 speaker = None;
             }
             lines.extend((cut == Some(at)).then_some(Line::Cut(at)));
-            used = used + width_of(&label);
+            used += width_of(&label);
             speaker = message.or(speaker);
             follows_newline = label.ends_with('↵') || label == "<0x0A>";
         }

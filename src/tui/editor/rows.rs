@@ -39,7 +39,7 @@ fn wrap(text: &str, stretch: Range<usize>, (width, tab_width): (u16, usize), row
             let (end, width_before) = last_break.take().unwrap_or((at, used));
             rows.push(start..end);
             start = end;
-            used = used - width_before;
+            used -= width_before;
         }
         used += columns;
         if text.as_bytes()[at] == b' ' {

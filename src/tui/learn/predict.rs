@@ -74,8 +74,8 @@ impl Quiz {
     pub fn answer(&mut self, index: usize) {
         let Some(is_right) = self.choices().get(index).map(|choice| choice.is_right) else { return };
         if self.picked.replace(index).is_none() {
-            self.right = self.right + usize::from(is_right);
-            self.asked = self.asked + 1;
+            self.right += usize::from(is_right);
+            self.asked += 1;
         }
     }
 

@@ -17,7 +17,7 @@ fn says_why_a_token_was_not_used() {
         .press("U")
         .type_text("raw")
         .press("Enter")
-        .shows("A rival merge won")
+        .shows("Another merge came first")
         .press("Enter")
         .shows("step 3/7");
 }

@@ -52,7 +52,7 @@ fn draw_roles(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab
         let remark = role.id.map_or("none".to_owned(), |id| format!("id {id}{guessed}"));
         let width = width_of(role.name) + 1 + width_of(&label) + width_of(&remark);
         if x > 0 && x + width > area.width {
-            row = row + 1;
+            row += 1;
             x = 0;
         }
         let mut pen = canvas.pen(row_of(area, row));

@@ -67,10 +67,12 @@ pub const QUESTION_KEYS: Keymap<Action> = Keymap {
     title: "Questions for the Why pane",
     bindings: &[
         bind("U", Action::Ask(Question::Token), "why was a token not used?").in_footer("why not…"),
-        bind("i", Action::Ask(Question::Ids), "are these ids canonical? Pasting ids also asks").in_footer("check ids"),
+        bind("i", Action::Ask(Question::Ids), "check whether some ids are what the tokenizer gives")
+            .in_footer("check ids"),
         bind("J", Action::Ask(Question::Continuation), "does appending a text change the tokens at the seam?")
             .in_footer("append"),
         bind("$", Action::Ask(Question::Tail), "which tokens could extend the end of the text?").in_footer("extend"),
-        bind("C", Action::Ask(Question::Chat), "what does a conversation become?").in_footer("open a chat"),
+        bind("C", Action::Ask(Question::Chat), "open a conversation to see its tokens and loss mask")
+            .in_footer("open a chat"),
     ],
 };

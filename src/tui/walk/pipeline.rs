@@ -56,7 +56,7 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
         let has_settings = tokenizer.about().settings.iter().any(|setting| setting.stage == stage);
         let extra = u16::from(has_settings && rows_per_stage < 3).min(spare);
         let block = Rect { height: rows_per_stage + extra, ..rest }.intersection(rest);
-        spare = spare - extra;
+        spare -= extra;
         rest = below(rest, block.height);
         let mut pen = canvas.pen(block);
         pen.column(stage.name(), NAME_WIDTH, theme.strong);

@@ -2,13 +2,12 @@
 
 use crate::{sandbox, tui::canvas::width_of};
 use anyhow::{Result, ensure};
-use mergewalk::text::Sentence;
 use mergewalk::{
     Stepper, Tokenizer,
     chat::{Conversation, Source},
     explain::{Boundary, Group, SplitRules, align_ids, boundaries_from, check_ids, seam, unstable_tail, why_not},
     pipeline::Input,
-    text::{IdList, visible_within},
+    text::{IdList, Sentence, visible_within},
     vocab::{Token, TokenId, Vocab},
 };
 use serde::{Deserialize, Serialize};
