@@ -27,12 +27,12 @@ impl Vocabulary {
     pub fn find(bench: &Bench, name: &'static str) -> Result<Self> {
         let none = Vocabulary::default();
         Ok(match name {
-            "gpt2" => Vocabulary { built_in: Some(name), json: Some(export(bench, name, "json")?), ..none },
+            "gpt2" => Vocabulary { built_in: Some(name), json: Some(export_built_in(bench, name, "json")?), ..none },
             "cl100k" | "o200k" => Vocabulary {
                 built_in: Some(name),
-                json: Some(export(bench, name, "json")?),
-                gapless_json: Some(without_special_tokens(&export(bench, name, "json")?)?),
-                ranks: Some(export(bench, name, "tiktoken")?),
+                json: Some(export_built_in(bench, name, "json")?),
+                gapless_json: Some(without_special_tokens(&export_built_in(bench, name, "json")?)?),
+                ranks: Some(export_built_in(bench, name, "tiktoken")?),
                 ..none
             },
             "mistral/tokenizer.model.v1" => Vocabulary {
@@ -46,7 +46,7 @@ impl Vocabulary {
     }
 }
 
-fn export(bench: &Bench, built_in: &str, extension: &str) -> Result<PathBuf> {
+fn export_built_in(bench: &Bench, built_in: &str, extension: &str) -> Result<PathBuf> {
     let path = bench.scratch(&format!("{built_in}.{extension}"));
     if !path.exists() {
         // The peers' fast paths know cl100k's pattern only as Llama 3 spells it. The two differ on

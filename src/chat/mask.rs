@@ -28,7 +28,7 @@ pub enum MaskSource {
     /// From the ends of the conversation before each turn and through it.
     #[default]
     Inferred,
-    /// From the framing of turns, since the template writes a turn otherwise once more follow.
+    /// From the framing of turns, since the template renders a turn differently when later turns exist.
     InDoubt,
 }
 

@@ -149,8 +149,8 @@ impl Chat {
     /// What to say if the mask is not to be relied on.
     pub fn doubt(&self) -> Option<&'static str> {
         (self.mask_source == MaskSource::InDoubt).then_some(
-            "The template writes a turn otherwise once more follow, or otherwise than it prompts for it, so the mask \
-            is in doubt. {% generation %} blocks would settle it.",
+            "The template renders a turn differently when later turns exist, or differently from its generation \
+            prompt, so the mask is in doubt. {% generation %} blocks would make it exact.",
         )
     }
 }

@@ -33,7 +33,7 @@ fn conflict(tokenizer: &Tokenizer) -> Option<Finding> {
     let finding = Finding::new(FindingKind::AddedTokenConflict, problem).at(involved.map(|claim| &claim.place));
     let finding =
         Finding { count: wrong.len(), ..finding.about(wrong.iter().filter_map(|claim| actual(&claim.value.0))) };
-    let fix = "Store the id that the model was trained with in every file. New tokens count on from the vocabulary, so fill any gap before them.";
+    let fix = "Store the id that the model was trained with in every file. New tokens are numbered from the end of the vocabulary, so fill any gap before them.";
     Some(finding.shown_by(Example::of(first)).with_fix(fix))
 }
 
@@ -59,9 +59,9 @@ fn garbled(tokenizer: &Tokenizer) -> Option<Finding> {
     let cases = wrong.iter().map(|(token, decoded)| {
         format!("{} decodes as {}", quote(token.content.as_bytes()), quote(&bytes_of(token, decoded)))
     });
-    let problem = format!("{}. When the model writes such a token, its reader gets other text.", some_of(cases));
+    let problem = format!("{}. When the model writes such a token, it decodes to different text.", some_of(cases));
     let fix = if tokenizer.vocab().is_byte_level() {
-        "The byte-level decoder takes its letters for single bytes. Spell the token in ASCII, or add it as merges instead."
+        "The byte-level decoder reads its letters as single bytes. Spell the token in ASCII, or add it as merges instead."
     } else {
         "Add the token with normalized=False, and without the characters that the decoder rewrites."
     };

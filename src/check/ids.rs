@@ -50,7 +50,7 @@ fn past_embedding(tokenizer: &Tokenizer, report: &mut Report) {
         (Embedding::NoWeights, Some(stated)) => {
             if tokenizer.about().format != Format::Gguf {
                 let note =
-                    format!("{} stands for the embedding's rows, since no safetensors file is at hand", stated.place);
+                    format!("{} is used as the embedding's size, since no safetensors file was found", stated.place);
                 report.account.add(Remark::assumed(note));
             }
             stated
@@ -87,8 +87,8 @@ fn conflicts(tokenizer: &Tokenizer, role: &str, report: &mut Report) {
     let example = || example_of(tokenizer, own.as_ref()?.value);
     let effect = match role {
         "bos" => "Generation without a prompt starts from the wrong token.",
-        "eos" => "Where generation stops depends on the file that a runtime goes by.",
-        _ => "Padding gets an id that another part of the model does not take for padding.",
+        "eos" => "Where generation stops depends on which file a runtime reads.",
+        _ => "Padding gets an id that another part of the model does not treat as padding.",
     };
 
     let mut named: Vec<Claim<Vec<i64>>> =
@@ -98,7 +98,8 @@ fn conflicts(tokenizer: &Tokenizer, role: &str, report: &mut Report) {
             Some(id) => named.push(spelled.place.clone().claims(vec![id.into()])),
             None => {
                 let token = quote(spelled.value.as_bytes());
-                let problem = format!("{} is {token}, which is no token of this vocabulary. {effect}", spelled.place);
+                let problem =
+                    format!("{} is {token}, which is not a token of this vocabulary. {effect}", spelled.place);
                 let finding = Finding::new(KIND, problem)
                     .into_warning()
                     .at([&spelled.place])
@@ -163,6 +164,6 @@ fn pad_is_eos(tokenizer: &Tokenizer, turn_end: Option<TokenId>) -> Option<Findin
     );
     let finding = Finding::new(FindingKind::PadIsEos, problem)
         .at([&pad.place].into_iter().chain(eos.as_ref().map(|eos| &eos.place)));
-    let fix = "Before fine-tuning, pad with a token that no text has, or mask by position.";
+    let fix = "Before fine-tuning, pad with a token that never appears in the text, or mask by position.";
     Some(finding.about([pad.value]).shown_by(example_of(tokenizer, pad.value)).with_fix(fix))
 }

@@ -131,7 +131,7 @@ impl Report {
         let claims = &tokenizer.about().claims;
         for stated in &claims.not_ids {
             let problem =
-                format!("{} is no id, so generation cannot use it.", crate::text::quote(stated.value.as_bytes()));
+                format!("{} is not an id, so generation cannot use it.", crate::text::quote(stated.value.as_bytes()));
             let finding = Finding::new(FindingKind::SpecialIdConflict, problem).at([&stated.place]);
             self.add(finding.with_fix("Write the token's id as a whole number, or a list of those."));
         }

@@ -45,7 +45,7 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
     if let Some(&stop) = ends.iter().find(|id| is_stop(id)) {
         if let Some(place) = &claims.missing_stop {
             let problem = format!(
-                "An assistant's turn ends with {}, but generation_config.json names no stop id. transformers goes by that file alone, and writes on past the answer.{}",
+                "An assistant's turn ends with {}, but generation_config.json names no stop id. transformers reads only that file, and keeps generating after the answer.{}",
                 tokenizer.mention(stop),
                 in_vllm(Some(stop))
             );
@@ -87,19 +87,19 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
     let is_known_by_name = ends.iter().any(|&id| claims.stops_by_name.contains(&id.into()));
     let finding = if stated.is_empty() {
         let problem = format!(
-            "{lead}, but the only stop that is known is the tokenizer's EOS, {others}. A runtime that goes by that, as vLLM does, writes on past the answer."
+            "{lead}, but the only stop that is known is the tokenizer's EOS, {others}. A runtime that uses it, as vLLM does, keeps generating after the answer."
         );
         Finding::new(KIND, problem).into_warning().at(eos.as_ref().map(|eos| &eos.place))
     } else if is_known_by_name {
         let problem = format!(
-            "{lead}, but the file's stop ids are {others}. llama.cpp knows that token by its name; a runtime that does not writes on past the answer."
+            "{lead}, but the file's stop ids are {others}. llama.cpp knows that token by its name; other runtimes may keep generating after the answer."
         );
         Finding::new(KIND, problem).into_warning()
     } else {
         let (runtime, others_too) =
             if tokenizer.about().format == Format::Gguf { ("llama.cpp", "") } else { ("transformers", in_vllm(end)) };
         let problem = format!(
-            "{lead}, but generation stops only at {others}. {runtime} writes on past the answer until it runs out of tokens.{others_too}"
+            "{lead}, but generation stops only at {others}. {runtime} keeps generating after the answer until it runs out of tokens.{others_too}"
         );
         Finding::new(KIND, problem)
     };

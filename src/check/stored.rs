@@ -18,7 +18,7 @@ pub(super) fn check(tokenizer: &Tokenizer) -> Option<Finding> {
     }
     let problem = format!(
         "tokenizer.json stores {}. transformers overrides that with each call, but a program that loads the file with \
-         the tokenizers library gets it for every text, without a word.",
+         the tokenizers library silently applies it to every text.",
         list(settings, "and")
     );
     let places = Vec::from_iter(keys.iter().map(|key| FileKey::new(Format::TokenizerJson.name(), key)));

@@ -170,7 +170,7 @@ fn other_prompt(trial: &Trial<'_>) -> Option<Finding> {
     });
     if let Some(header) = &trial.framing.unprompted_header {
         let problem = format!(
-            "The template ignores `add_generation_prompt`, so nothing opens the answer with {}. The model is asked in a way that it was not trained on.",
+            "The template ignores `add_generation_prompt`, so nothing opens the answer with {}. The model gets a prompt unlike those that it was trained on.",
             quote(header.as_bytes())
         );
         let example = prompted.example(prompted.rendering.text.trim_end().len().saturating_sub(1));
@@ -183,7 +183,7 @@ fn other_prompt(trial: &Trial<'_>) -> Option<Finding> {
     let at = crate::chat::shared_start(prompt, header).len();
     let [asked, written] = [prompt, header].map(|text| quote(&text.as_bytes()[at..floor_char(text, at + SHOWN)]));
     let problem = format!(
-        "The generation prompt has {asked} where an assistant's turn has {written}. The model is asked in a way that it was not trained on."
+        "The generation prompt has {asked} where an assistant's turn has {written}. The model gets a prompt unlike those that it was trained on."
     );
     let example = prompted.example(prompted.rendering.text.trim_end().len() - (prompt.len() - at));
     let finding = Finding::new(FindingKind::PrefixRewritten, problem).at(trial.place("u")).shown_by(example);

@@ -18,7 +18,7 @@ pub(super) fn check(tokenizer: &Tokenizer, report: &mut Report) {
     if !tokenizer.is_model() && about.path.is_some() {
         return report.cannot_check(
             &[KIND],
-            "The ids of transformers: a file was named, and only its folder opens as transformers does.",
+            "The ids of transformers: a single file was opened. Open its folder to get the ids that transformers gives.",
         );
     }
     let Some(versions) = &tokenizer.versions else { return };

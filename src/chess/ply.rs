@@ -91,7 +91,11 @@ impl Ply {
     pub(super) fn replay(self, board: &mut Board) {
         match self.0 {
             Some(played) => board.play_unchecked(played.raw),
-            None => board.null_move().into_iter().for_each(|passed| *board = passed),
+            None => {
+                if let Some(passed) = board.null_move() {
+                    *board = passed;
+                }
+            }
         }
     }
 }

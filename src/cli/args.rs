@@ -45,7 +45,7 @@ impl<const POSITIONAL: bool> Args for Tokenizers<POSITIONAL> {
             )
             .allow_hyphen_values(true),
             change("max-merges", "N", "Use only the first N merges").value_parser(value_parser!(usize)),
-            change("add-token", "TEXT", "Cut TEXT out as a token of its own").allow_hyphen_values(true),
+            change("add-token", "TEXT", "Add TEXT to the tokenizer as a single token").allow_hyphen_values(true),
             change("lookup", "UNIT", "Read a flat vocab.json by char, word or longest match")
                 .value_parser(value_parser!(LookupUnit)),
             change(

@@ -28,7 +28,7 @@ pub fn report(out: &mut Output, tokenizer: &Tokenizer, format: Format) -> Result
     if let Some(whole) = audit.findings.iter().find(|finding| finding.kind == FindingKind::WholePieceOnly) {
         let count = counted(whole.count, "token");
         let examples = whole.in_a_line(vocab);
-        writeln!(out, "Only the lookup of a whole piece reaches {count}, which is no fault: {examples}")?;
+        writeln!(out, "Only the lookup of a whole piece reaches {count}, which is not a fault: {examples}")?;
     }
     if !faults.is_empty() {
         let mut table = Table::new(["kind", ">count", "examples"]);

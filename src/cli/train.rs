@@ -273,7 +273,7 @@ impl Train {
         if !self.held_out.is_empty()
             && let Some(file) = corpus.overlap(&Corpus::new(&self.held_out))
         {
-            bail!("{file} is both in the corpus and held out, so the saving on it would flatter the new tokens");
+            bail!("{file} is both in the corpus and held out, so the measured saving would be too high");
         }
         Ok(corpus)
     }

@@ -145,7 +145,7 @@ impl AddAssign<&Figures> for Figures {
 
 impl Parts {
     /// The names of the parts, in the order of [`counts`](Self::counts).
-    pub const NAMES: [&str; 4] = ["first of a word", "rest of it", "inside a character", "whitespace"];
+    pub const NAMES: [&str; 4] = ["word start", "rest of a word", "inside a character", "whitespace"];
 
     /// The tokens in each part.
     pub fn counts(&self) -> [usize; 4] {

@@ -70,7 +70,11 @@ pub(crate) fn map_in_order<J: Send, W: Send, R: Send>(
         }
         states.put(worker, state);
     };
-    let mut finish = |slot: usize| results.take(slot).into_iter().for_each(&mut consume);
+    let mut finish = |slot: usize| {
+        if let Some(result) = results.take(slot) {
+            consume(result);
+        }
+    };
     thread::scope(|scope| {
         let mut pool = Pool::new(scope, threads, &run_job);
         produce(&mut |job| {

@@ -129,14 +129,14 @@ impl Checker<'_> {
             (
                 totals.has(&[Shape::PromptText, Shape::Text]),
                 &[SpecialInText],
-                "Special tokens in a plain text: there they may be meant.",
+                "Special tokens in a plain text: they may be intended there.",
             ),
             (
                 totals.has(&[Shape::LabelledIds]) && self.closers.is_empty(),
                 &[StopNotTrained],
                 "Stopping: the model's files name no token that ends a reply.",
             ),
-            (totals.has(&OF_IDS), &[], "Whether this tokenizer made the ids: only reading them shows that."),
+            (totals.has(&OF_IDS), &[], "Whether this tokenizer made the ids: you have to read their text to tell."),
         ];
         gaps.into_iter().filter(|&(holds, ..)| holds).map(|(_, kinds, reason)| Unchecked::new(kinds, reason))
     }

@@ -69,7 +69,7 @@ pub(super) fn of_ids(checker: &Checker<'_>, row: &mut Row, given: Ids) -> Vec<Fi
         row.trained.rotate_right(1);
         row.trained[0] = false;
         let problem =
-            "Its labels are the ids shifted by one, and are read so here. transformers shifts them once more.";
+            "Its labels are the ids shifted by one, and are read that way here. transformers shifts them once more.";
         Finding::at_token(FindingKind::LabelsShifted, first + 1, problem.into())
     });
     let hidden = || zip(attention, &row.trained).map(|(&is_seen, &is_trained)| !is_seen && is_trained);

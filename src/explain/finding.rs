@@ -79,7 +79,7 @@ kinds! {
         "Special ids name tokens";
     IdHole "id-hole" Warning "These ids name no token, so the highest id is above the count."
         "Ids have no gaps";
-    Unreachable "unreachable" Warning "No text encodes to these: merging their own bytes stops short of them."
+    Unreachable "unreachable" Warning "No text encodes to these: merging their bytes stops before they are made."
         "Every token can be made";
     PartialCharacter "partial-character" Note
         "These are only part of a character. That is normal, but they do not decode alone."
@@ -87,7 +87,7 @@ kinds! {
     WholePieceOnly "whole-piece-only" Note "No merge makes these, but a piece that spells one exactly is taken whole."
         "Merges make every token";
 
-    FileUnreadable "file-unreadable" Error "One of the files around the tokenizer is damaged."
+    FileUnreadable "file-unreadable" Error "One of the model's settings files is damaged."
         "Files are readable";
     NeverStops "never-stops" Error "The token that ends an assistant's turn is not a stop id."
         "Generation stops after a turn";
@@ -136,7 +136,7 @@ kinds! {
         "Padding is masked";
     LabelsShifted "labels-shifted" Warning "Each label is the next id, and not the token's own."
         "Labels are not shifted";
-    LabelsDiffer "labels-differ" Warning "A label is another token than the one in its place."
+    LabelsDiffer "labels-differ" Warning "A label differs from the token at its position."
         "Labels match their tokens";
 
     PieceMisread "piece-misread" Error "A bishop has the token of Black."
@@ -147,7 +147,7 @@ kinds! {
         "Moves keep their marks";
     Straddles "straddles" Warning "A token has parts of two moves, or of a move and a number."
         "Tokens stay within a move";
-    DroppedPunctuation "dropped-punctuation" Note "Only the punctuation of a move reaches no token."
+    DroppedPunctuation "dropped-punctuation" Note "Some punctuation of a move is dropped, but the move itself is kept."
         "Punctuation is kept";
 }
 

@@ -40,7 +40,7 @@ pub fn narrate(walk: &Stepper, step: &Step) -> Sentence {
     let made = made.join(" ");
     Sentence(match step.kind {
         StepKind::WholePiece => {
-            format!("Took {made} whole from the vocabulary, although its merges stop short of it.")
+            format!("Took {made} whole from the vocabulary, although merging alone would not make it.")
         }
         StepKind::ByteFallback => format!("{text} has no token, so it fell back to its bytes: {made}."),
         StepKind::Unknown if walk.model().kind() == ModelKind::WordPiece => match walk.candidates(step).first() {

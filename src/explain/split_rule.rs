@@ -77,9 +77,11 @@ fn clause(known: Known, before: &str, after: &str) -> String {
             return format!("digits go in groups of at most {most}");
         }
         _ if is_contraction(before) || is_contraction(after) => "a contraction stands alone",
-        _ if last.has(Class::NUMBER) || next.has(Class::NUMBER) => "digits stand apart from other text",
+        _ if last.has(Class::NUMBER) || next.has(Class::NUMBER) => "digits are split from other text",
         _ if before.ends_with(['\n', '\r']) => "a piece ends after its newlines",
-        _ if last.has(Class::SPACE) => "a run of whitespace stands apart, but for a last space that leads a word",
+        _ if last.has(Class::SPACE) => {
+            "a run of whitespace is a piece of its own, except for a last space before a word"
+        }
         _ if next.has(Class::SPACE) => "whitespace starts a new piece",
         _ if last.has(Class::LETTER) && next.has(Class::LETTER) => "a capital starts a new word",
         _ if is_word(last) && is_word(next) => "a combining mark does not count as a letter",

@@ -203,7 +203,11 @@ impl Case<'_> {
             )
         } else if let Some(tree) = tree {
             let stop = tree.parts.iter().map(|part| quote(&part.label)).take(8).collect::<Vec<_>>().join(" ");
-            (Reason::Unreachable, None, format!("No order of merges reaches {name}: its own bytes stop at {stop}."))
+            (
+                Reason::Unreachable,
+                None,
+                format!("No order of merges reaches {name}: merging its bytes stops at {stop}."),
+            )
         } else if let Some((number, step)) = rival {
             let (reason, sentence) = self.lost_to(&step, number, made, &place);
             (reason, Some(number), sentence)

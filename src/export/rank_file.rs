@@ -77,7 +77,7 @@ fn pattern_of(tokenizer: &Tokenizer) -> Attempt<String> {
             Err("llama.cpp splits by older Unicode tables; choose a split with --pattern".into())
         }
         _ => Err(format!(
-            "it takes one tiktoken pattern, and this splits otherwise ({})",
+            "it takes one tiktoken pattern, and this tokenizer splits in a different way ({})",
             tokenizer.describe(Stage::Split).join(", ")
         )),
     }

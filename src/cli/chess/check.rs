@@ -108,7 +108,7 @@ fn print(out: &mut Output, check: &chess::Check) -> Result<()> {
     }
     writeln!(
         out,
-        "\nMoves count up to each game's first fault. With `--at {}` in place of `check`, that game opens at it.",
+        "\nMoves are counted only up to each game's first fault. With `--at {}` in place of `check`, that game opens on screen at the fault.",
         check.faults[0].game
     )?;
     Ok(())

@@ -156,7 +156,10 @@ impl<'de> Visitor<'de> for OneMerge<'_> {
         let mut spaces = line.bytes().enumerate().filter(|&(_, byte)| byte == b' ');
         match (spaces.next(), spaces.next()) {
             _ if line.starts_with("#version") => {}
-            (Some((at, _)), None) => [&line[..at], &line[at + 1..]].into_iter().for_each(|half| self.0.push(half)),
+            (Some((at, _)), None) => {
+                self.0.push(&line[..at]);
+                self.0.push(&line[at + 1..]);
+            }
             _ => return Err(E::invalid_value(de::Unexpected::Str(line), &self)),
         }
         Ok(())

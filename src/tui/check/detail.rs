@@ -14,7 +14,7 @@ use ratatui::{layout::Rect, style::Style};
 
 pub const TOKENS_ZONE: &str = "example";
 
-const LABEL_WIDTH: u16 = 9;
+const LABEL_WIDTH: u16 = 10;
 /// A template can write any amount, and the example is encoded for each frame.
 const MAX_EXAMPLE_LEN: usize = 16 << 10;
 
@@ -53,7 +53,10 @@ pub fn draw(
             _ => ("Example", Part::Tokens(example)),
         }));
     } else {
-        parts.push(("Finds", Part::Prose(kind.meaning().to_owned(), theme.text)));
+        if matches!(entry, Entry::Passed(_)) {
+            parts.push(("", Part::Prose(format!("{}.", kind.opposite()), theme.good)));
+        }
+        parts.push(("Fails if", Part::Prose(kind.meaning().to_owned(), theme.text)));
         let reasons = report.unchecked.iter().filter(|unchecked| unchecked.kinds.contains(&kind));
         parts.extend(
             reasons

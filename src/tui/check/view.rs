@@ -46,15 +46,14 @@ pub fn draw(screen: &CheckScreen, canvas: &mut Canvas<'_>, area: Rect, tokenizer
             Entry::Passed(kind) => (kind, "✓", theme.good, theme.text),
             Entry::Unchecked(kind) => (kind, "?", theme.quiet, theme.quiet),
         };
-        let label = if matches!(entries[index], Entry::Passed(_)) { kind.opposite() } else { kind.name() };
+        let label = if matches!(entries[index], Entry::Found(_)) { kind.name() } else { kind.opposite() };
         let mut pen = canvas.list_row(row_of(inner, row), ZONE, index, index == screen.cursor.selected);
         pen.text(mark, mark_style).skip(1).clipped(label, inner.width, style);
     }
     draw_model(canvas, below(side, list.height), tokenizer, roles);
-    entries
-        .get(screen.cursor.selected)
-        .into_iter()
-        .for_each(|&entry| detail::draw(screen, canvas, main, entry, report, tokenizer));
+    if let Some(&entry) = entries.get(screen.cursor.selected) {
+        detail::draw(screen, canvas, main, entry, report, tokenizer);
+    }
 }
 
 fn draw_model(canvas: &mut Canvas<'_>, area: Rect, tokenizer: &Tokenizer, roles: &[TokenRole; 4]) {
@@ -74,7 +73,12 @@ fn draw_model(canvas: &mut Canvas<'_>, area: Rect, tokenizer: &Tokenizer, roles:
     let stops = stops.chain(about.max_length.map(|limit| ("limit", counted(limit, "token"))));
     let names = about.files.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
     let inner = canvas.pane(area, "Model", about.format.name(), false);
-    for (row, (label, value)) in roles.chain(stops).chain(labelled("files", names.collect())).enumerate() {
+    let facts = Vec::from_iter(roles.chain(stops).chain(labelled("files", names.collect())));
+    if facts.is_empty() {
+        let advice = "This is only a vocabulary, without a model's settings or chat template. Press t to open a model.";
+        canvas.paragraph(inner, advice, theme.quiet);
+    }
+    for (row, (label, value)) in facts.into_iter().enumerate() {
         canvas.pen(row_of(inner, row)).column(label, LABEL_WIDTH, theme.quiet).clipped(&value, inner.width, theme.text);
     }
 }

@@ -235,7 +235,7 @@ impl ChessScreen {
             Question::Game => Prompt::new("Go to a game", "Its number, from 1."),
             Question::Search => Prompt::new(
                 "Find a game",
-                "A player, an event or moves, such as Nf3 Nc6. Enter alone goes on with the last search.",
+                "A player, an event or moves, such as Nf3 Nc6. Enter alone repeats the last search.",
             ),
         };
         self.playback.pause();

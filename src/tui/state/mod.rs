@@ -97,7 +97,7 @@ impl State {
         if opener.has_left_out {
             app.session.tell(
                 "A vocabulary that existed only in memory is left out. Its corpus is on the Train screen, \
-                 where Ctrl-s saves a vocabulary as a file.",
+                 where Ctrl-s saves a vocabulary.",
             );
         }
         Ok(app)

@@ -199,9 +199,9 @@ impl OverlapView {
         let name_width = inner.width.saturating_sub(4 * COUNT_WIDTH).min(24);
         let mut heading = canvas.pen(inner);
         heading.skip(name_width);
-        ["shared", "same id", "only 1", "only 2"]
-            .into_iter()
-            .for_each(|name| _ = heading.heading(name, COUNT_WIDTH, theme.quiet));
+        for name in ["shared", "same id", "only 1", "only 2"] {
+            heading.heading(name, COUNT_WIDTH, theme.quiet);
+        }
         let window = self.scripts.window(overlap.scripts.len() + 1, inner.height.saturating_sub(1));
         canvas.pane_more(area, [window.start > 0, window.end <= overlap.scripts.len()]);
         for (line, row) in (1..).zip(window) {

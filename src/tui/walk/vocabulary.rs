@@ -72,7 +72,11 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
     let quiet = canvas.theme.quiet;
     let Some((span, walk)) = span_in_play(screen).zip(screen.walk()) else {
         let inner = canvas.pane(area, "Vocabulary", "", is_focused);
-        canvas.paragraph(inner, "A token's tree shows here, with what it builds and nearly was.", quiet);
+        canvas.paragraph(
+            inner,
+            "A token's tree shows here, with the tokens that it builds and its near misses.",
+            quiet,
+        );
         return;
     };
     let inner = canvas.pane(area, "Vocabulary", &visible_within(walk.label(&span), 24), is_focused);

@@ -36,7 +36,7 @@ pub const VIEWS: [(&str, &str, &[u8]); 24] = [
     ("Compare: row", COMPARE, b"z"),
     ("Compare: costliest, occurrence", COMPARE, b"\t\r\t\t"),
     ("Compare: search, next match", COMPARE, b"/the\rnnN"),
-    ("Compare: gallery", COMPARE, b"vjv"),
+    ("Compare: gallery", COMPARE, b"vjkv"),
     ("Compare: step together", "-t gpt2 -t cl100k -t o200k -t p50k --step 0", b"llh"),
     ("Compare: type", COMPARE, b"ethe quick brown fox jumps over the lazy dog again "),
 ];
