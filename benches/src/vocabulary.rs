@@ -4,7 +4,7 @@ use crate::bench::Bench;
 use anyhow::Result;
 use mergewalk::{
     export::{ExportFormat, export},
-    load::{self, Loader},
+    load::Loader,
 };
 use std::{
     fs,
