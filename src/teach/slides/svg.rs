@@ -4,7 +4,7 @@ use super::forest::{self, Tree};
 use crate::{Stepper, text::grouped};
 use unicode_width::UnicodeWidthStr;
 
-/// The most bytes of text that [`svg`] and [`page`](super::page) draw.
+/// The most bytes of text that [`svg`] and `page` draw.
 pub const MAX_DRAWN_LEN: usize = 4096;
 
 /// The text is longer than [`MAX_DRAWN_LEN`].
