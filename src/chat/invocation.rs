@@ -1,6 +1,10 @@
 //! One template with one conversation's variables, to be run on its messages or on others.
 
-use super::{ChatTemplate, Conversation, Failure, FailureKind, conversation::GENERATION_PROMPT, jinja::Output};
+use super::{
+    ChatTemplate, Conversation, Failure, FailureKind,
+    conversation::GENERATION_PROMPT,
+    jinja::{Output, Template},
+};
 use minijinja::{
     Value,
     value::{Enumerator, Object, Serde},
@@ -16,8 +20,6 @@ const CONTINUE: &str = "continue_final_message";
 const CONTINUE_TAG: &str = "CONTINUE_FINAL_MESSAGE_TAG ";
 const REASONING_KEYS: [&str; 3] = ["reasoning_content", "thinking", "reasoning"];
 
-type Run<'a> = &'a dyn Fn(Value) -> Result<Output, Failure>;
-
 pub(super) struct Invocation<'a> {
     pub conversation: &'a Conversation,
     pub messages: Vec<Value>,
@@ -27,7 +29,7 @@ pub(super) struct Invocation<'a> {
     lookups: Arc<[AtomicBool]>,
     /// The key of the last message whose text the model is to go on with.
     continued: Option<&'a str>,
-    run: Run<'a>,
+    compiled: &'a Template,
 }
 
 /// Names and values, of which the last of a name counts. They are too few to repay a hash map.
@@ -62,7 +64,11 @@ fn refusal(message: &str) -> Failure {
 }
 
 impl<'a> Invocation<'a> {
-    pub fn new(template: &'a ChatTemplate<'a>, conversation: &'a Conversation, run: Run<'a>) -> Result<Self, Failure> {
+    pub fn new(
+        template: &'a ChatTemplate<'a>,
+        conversation: &'a Conversation,
+        compiled: &'a Template,
+    ) -> Result<Self, Failure> {
         let continued =
             conversation.0.get(CONTINUE).and_then(|key| key.as_str().or((key == true).then_some("content")));
         if continued.is_some() && conversation.0.get(GENERATION_PROMPT).is_some_and(|flag| flag == true) {
@@ -76,7 +82,7 @@ impl<'a> Invocation<'a> {
             lookups: variables.clone().map(|_| AtomicBool::new(false)).collect(),
             variables: variables.map(|(name, value)| (name.as_str().into(), Serde(value).into())).collect(),
             continued,
-            run,
+            compiled,
         })
     }
 
@@ -90,7 +96,7 @@ impl<'a> Invocation<'a> {
         let mut all = Vec::from_iter(self.template.defaults());
         let first_own = all.len();
         all.extend(self.variables.iter().cloned().chain(prompt).chain([messages]));
-        (self.run)(Value::from_object(Variables { all, first_own, lookups: Arc::clone(&self.lookups) }))
+        self.compiled.render(Value::from_object(Variables { all, first_own, lookups: Arc::clone(&self.lookups) }))
     }
 
     /// The conversation's variables that the template has not looked up so far, and the keys of its messages

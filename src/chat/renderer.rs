@@ -112,23 +112,19 @@ impl Renderer for InProcess {
         detail: Detail,
     ) -> Result<Rendering, Failure> {
         let compiled = Template::compiled(&template.source)?;
-        let run = |context| compiled.render(context);
-        rendering(&Invocation::new(template, conversation, &run)?, compiled.has_generation_blocks, detail)
+        let invocation = Invocation::new(template, conversation, &compiled)?;
+        let Output { text, generated } = invocation.whole(&invocation.messages)?;
+        let mut rendering = Rendering { text, unused: invocation.unused(), ..Rendering::default() };
+        if detail == Detail::Parts {
+            let memo = Memo::of(&invocation);
+            (rendering.contents, rendering.dropped) = sources::locate(&invocation, &memo, &rendering.text);
+            (rendering.assistant_spans, rendering.mask_source) = match compiled.has_generation_blocks {
+                true => (mask::within(generated, &rendering.text), MaskSource::Marked),
+                false => mask::infer(&invocation, &memo, &rendering),
+            };
+        }
+        Ok(rendering)
     }
-}
-
-fn rendering(invocation: &Invocation<'_>, has_generation_blocks: bool, detail: Detail) -> Result<Rendering, Failure> {
-    let Output { text, generated } = invocation.whole(&invocation.messages)?;
-    let mut rendering = Rendering { text, unused: invocation.unused(), ..Rendering::default() };
-    if detail == Detail::Parts {
-        let memo = Memo::of(invocation);
-        (rendering.contents, rendering.dropped) = sources::locate(invocation, &memo, &rendering.text);
-        (rendering.assistant_spans, rendering.mask_source) = match has_generation_blocks {
-            true => (mask::within(generated, &rendering.text), MaskSource::Marked),
-            false => mask::infer(invocation, &memo, &rendering),
-        };
-    }
-    Ok(rendering)
 }
 
 /// Renders `template` with the variables in `context`.
