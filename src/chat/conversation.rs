@@ -1,6 +1,6 @@
 //! The messages and variables that a template is given.
 
-use super::{ChatError, ChatTemplate, Source};
+use super::{ChatError, ChatTemplate, Source, template::GENERATION_PROMPT};
 use crate::{
     Tokenizer,
     corpus::Fields,
@@ -13,8 +13,6 @@ use serde::{
 };
 use serde_json::{Map, Value};
 use std::{borrow::Cow, collections::BTreeSet, str::FromStr};
-
-pub(super) const GENERATION_PROMPT: &str = "add_generation_prompt";
 
 /// Some 150,000 messages. Rendering holds several copies of them.
 const MAX_VALUES: usize = 500_000;

@@ -2,8 +2,8 @@
 
 use super::{
     ChatTemplate, Conversation, Failure, FailureKind,
-    conversation::GENERATION_PROMPT,
     jinja::{Output, Template},
+    template::GENERATION_PROMPT,
 };
 use minijinja::{
     Value,

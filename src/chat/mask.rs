@@ -9,39 +9,14 @@ use super::{
     framing::{Framing, markers},
     invocation::Invocation,
     memo::Memo,
+    rendering::MaskSource,
 };
-use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
 /// Each turn renders all that is before it twice. Beyond this many bytes, the framing alone is used.
 const MAX_RENDERED: usize = 16 << 20;
 /// The roles that templates treat as the model's own.
 const ASSISTANT_ROLES: [&str; 2] = ["assistant", "model"];
-
-/// How the assistant's spans were found.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum MaskSource {
-    /// The template has `{% generation %}` blocks.
-    Marked,
-    /// From the ends of the conversation before each turn and through it.
-    #[default]
-    Inferred,
-    /// From the framing of turns, since the template renders a turn differently when later turns exist.
-    InDoubt,
-}
-
-impl MaskSource {
-    /// Its name in JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            MaskSource::Marked => "marked",
-            MaskSource::Inferred => "inferred",
-            MaskSource::InDoubt => "in-doubt",
-        }
-    }
-}
 
 /// `spans` cut to the text. A block within a macro is placed as transformers places it, which may be too far.
 pub(super) fn within(spans: Vec<Range<usize>>, text: &str) -> Vec<Range<usize>> {

@@ -1,12 +1,14 @@
 //! What does the model receive for this conversation?
 
 mod conversation;
+mod failure;
 mod framing;
 mod invocation;
 mod jinja;
 mod mask;
 mod memo;
 mod renderer;
+mod rendering;
 pub(crate) mod samples;
 mod sources;
 mod template;
@@ -16,23 +18,28 @@ mod warnings;
 
 pub use conversation::Conversation;
 pub(crate) use conversation::python_list;
+pub use failure::{Failure, FailureKind};
 pub(crate) use framing::{Framing, markers, shared_start};
 #[doc(hidden)]
 pub use jinja::MAX_OUTPUT_LEN;
-pub use mask::MaskSource;
 #[doc(hidden)]
-pub use renderer::{Detail, Rendering, render};
-pub use renderer::{Failure, FailureKind, InProcess, Renderer};
+pub use renderer::render;
+pub use renderer::{InProcess, Renderer};
+#[doc(hidden)]
+pub use rendering::Detail;
+pub use rendering::MaskSource;
+#[doc(hidden)]
+pub use rendering::Rendering;
 #[doc(hidden)]
 pub use template::ChatTemplate;
 
 use crate::{
     Options, Tokenizer,
     model::{EncodeError, Role},
-    pipeline::{AddedToken, AddedTokens, Encoder, Encoding},
+    pipeline::{Encoder, Encoding},
     text::{Sentence, list, printable},
 };
-use std::{ops::Range, sync::Arc};
+use std::ops::Range;
 
 /// Why a conversation could not be turned into ids.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -175,19 +182,5 @@ impl<'t> ChatEncoder<'t> {
         let rendering = conversation.render(self.tokenizer, self.renderer, Detail::Parts)?;
         let encoding = self.encoder.encode_with_spans(self.options.input(&rendering.text))?;
         Ok(Chat::assemble(self.tokenizer, conversation, rendering, encoding))
-    }
-}
-
-impl Tokenizer {
-    /// The tokenizer that a chat is encoded with. A template spells control tokens, so they are
-    /// recognised even by SentencePiece and tekken, as they are in transformers.
-    pub fn for_chats(&self) -> Tokenizer {
-        if self.added.tokens().iter().any(|token| token.special) {
-            return self.clone();
-        }
-        let specials =
-            self.vocab().special_tokens().into_iter().map(|token| AddedToken::special(token.id(), &token.spelling()));
-        let tokens = specials.chain(self.added.tokens().iter().cloned()).collect();
-        Tokenizer { added: Arc::new(AddedTokens::verbatim(tokens, self.added.matching)), ..self.clone() }
     }
 }

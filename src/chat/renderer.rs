@@ -2,81 +2,16 @@
 
 use super::{
     ChatError, ChatTemplate, Conversation, MaskSource,
+    failure::{Failure, FailureKind},
     invocation::Invocation,
     jinja::{Output, Template},
     mask,
     memo::Memo,
+    rendering::{Detail, Rendering},
     sources,
 };
 use crate::Tokenizer;
 use minijinja::value::Serde;
-use serde::{Deserialize, Serialize};
-use std::ops::Range;
-
-/// How much to find out. All but the text takes further runs of the template.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Detail {
-    /// The text alone.
-    Text,
-    /// Also where each message is, and what the assistant says.
-    Parts,
-}
-
-/// What a template makes of a conversation.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Rendering {
-    /// The text.
-    pub text: String,
-    /// The bytes of each content that is in the text, with the index of its message.
-    pub contents: Vec<(Range<usize>, usize)>,
-    /// The messages whose content is not in the text.
-    pub dropped: Vec<usize>,
-    /// The bytes that the assistant is trained to write.
-    pub assistant_spans: Vec<Range<usize>>,
-    /// How those were found.
-    pub mask_source: MaskSource,
-    /// The variables, and the keys of messages, that the template did not use.
-    pub unused: Vec<String>,
-}
-
-/// Why a template gave no text.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Failure {
-    /// Whose doing it is.
-    pub kind: FailureKind,
-    /// What happened, with the line if there is one.
-    pub message: String,
-}
-
-/// A kind of [`Failure`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum FailureKind {
-    /// The template does not parse.
-    Syntax,
-    /// It refuses the conversation on purpose, with `raise_exception`.
-    Refusal,
-    /// It breaks on the conversation.
-    Fault,
-    /// It passed a limit on time, memory or output.
-    Limit,
-}
-
-impl Failure {
-    /// A failure of this kind.
-    pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
-        Failure { kind, message: message.into() }
-    }
-}
-
-impl From<Failure> for ChatError {
-    fn from(failure: Failure) -> Self {
-        ChatError::Template(failure.message)
-    }
-}
 
 /// Runs chat templates. One that comes with a model is not to be trusted, so the `mergewalk`
 /// program has a renderer that passes each call on to [`InProcess`] in a process with limits.

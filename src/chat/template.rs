@@ -1,6 +1,5 @@
 //! A chat template, with what it needs to know of its model.
 
-use super::conversation::GENERATION_PROMPT;
 use crate::Tokenizer;
 use minijinja::Value;
 use serde::{Deserialize, Serialize};
@@ -34,3 +33,5 @@ impl<'t> ChatTemplate<'t> {
         tokens.chain(unset).map(|(name, value)| (name.into(), value))
     }
 }
+
+pub(super) const GENERATION_PROMPT: &str = "add_generation_prompt";

@@ -14,6 +14,7 @@ mod check;
 mod fault;
 mod fen;
 mod finding;
+mod fit;
 mod game;
 mod inspect;
 mod legality;

@@ -3,10 +3,11 @@
 use super::{
     Status,
     args::{SpecialTokens, Tokenizers},
-    costs::{self, Row},
+    costs,
+    costs::{Format, Row},
     input::{CorpusFlags, Decoding, MAX_TEXT_LEN, Text},
     output::{DIFFERENT, Output, QUIET, note},
-    survey::{Format, Report},
+    survey::Report,
     table::{Table, optional},
 };
 use anyhow::{Context, Result, ensure};

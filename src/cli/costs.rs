@@ -2,10 +2,10 @@
 
 use super::{
     output::{BAD, Output},
-    survey::{Format, two_places},
     table::{Table, markdown, optional},
 };
 use anstyle::{AnsiColor, Style};
+use clap::ValueEnum;
 use mergewalk::{
     compare::{Figures, Parts, Stretch, ranking},
     text::{grouped, percent, printable, signed_percent},
@@ -135,4 +135,16 @@ pub fn print(
     let line =
         |verdict| if format == Format::Markdown { markdown(verdict) } else { printable(verdict).replace('\n', "↵") };
     verdict.into_iter().try_for_each(|verdict| writeln!(out, "\n{}", line(verdict)))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Table,
+    Json,
+    Csv,
+    Markdown,
+}
+
+pub fn two_places(value: Option<f64>) -> String {
+    optional(value.map(|value| format!("{value:.2}")))
 }

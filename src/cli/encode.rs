@@ -79,7 +79,7 @@ enum Offsets {
 impl Offsets {
     fn apply(self, tokenizer: &Tokenizer, encoding: &mut Encoding, text: &str, pair: Option<&str>) {
         if self == Offsets::Chars {
-            tokenizer.to_char_offsets(encoding, text, pair);
+            encoding.to_char_offsets(tokenizer, text, pair);
         }
     }
 

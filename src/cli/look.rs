@@ -77,7 +77,7 @@ impl Look {
     pub fn show(&self, mut app: App, file: Option<(Kind, &Path)>, other_inputs: &[&Path]) -> Result<Status> {
         let file = file.filter(|&(_, path)| path != Path::new(STANDARD));
         if let Some(path) = self.snapshot_file() {
-            let tokenizer_files = app.tokenizers().flat_map(|tokenizer| &tokenizer.about().files);
+            let tokenizer_files = app.screens.tokenizers(&app.session).flat_map(|tokenizer| &tokenizer.about().files);
             let dataset = app.screens.data.spec().into_iter().flat_map(|spec| &spec.paths);
             let corpus = app.screens.compare.shown_corpus().map(|spec| &spec.path);
             let named = file.map(|(_, path)| path).into_iter().chain(other_inputs.iter().copied());
@@ -93,7 +93,8 @@ impl Look {
         let store = Store::of_user().ok();
         let mut recent = store.as_ref().map(Store::recent).unwrap_or_default();
         // The built-ins are always listed.
-        let from_files = app.tokenizers().filter(|tokenizer| tokenizer.about().format != Format::BuiltIn);
+        let from_files =
+            app.screens.tokenizers(&app.session).filter(|tokenizer| tokenizer.about().format != Format::BuiltIn);
         from_files.filter_map(TokenizerSpec::of).for_each(|spec| recent.note(Kind::Tokenizer, &spec.picker_line()));
         if let Some((kind, path)) = file {
             recent.note(kind, &path.to_string_lossy());

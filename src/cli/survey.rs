@@ -2,7 +2,7 @@
 
 use super::{
     Status,
-    costs::{self, Row, three_places},
+    costs::{self, Format, Row, three_places},
     input::name_of,
     output::{Output, QUIET, note},
     progress::Reading,
@@ -10,7 +10,7 @@ use super::{
 };
 use crate::sandbox::Sandbox;
 use anyhow::{Result, bail};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use mergewalk::{
     Options, Tokenizer,
     compare::{CorpusCounter, Detail, Grouping, Survey, SurveyReport, TokenizerReport, ratio},
@@ -21,14 +21,6 @@ use std::{cmp::Reverse, io::Write, iter::zip};
 
 const MAX_FILES_IN_TABLE: usize = 20;
 const MAX_GROUPS_IN_TABLE: usize = 50;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Format {
-    Table,
-    Json,
-    Csv,
-    Markdown,
-}
 
 #[derive(Args, Clone, Debug)]
 pub struct Report {
@@ -99,10 +91,6 @@ fn scan(corpus: &Corpus, corpus_counter: &CorpusCounter<'_>) -> Result<Survey> {
         note(&format!("no record has a value in `{field}`; --by takes file, extension, script or a field"));
     }
     Ok(survey)
-}
-
-pub fn two_places(value: Option<f64>) -> String {
-    optional(value.map(|value| format!("{value:.2}")))
 }
 
 fn print(out: &mut Output, format: Format, survey: &Survey, report: &SurveyReport) -> Result<()> {

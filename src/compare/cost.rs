@@ -2,7 +2,7 @@
 
 use super::{
     Figures,
-    figures::{Traits, count_words, renyi_efficiency},
+    figures::{Traits, count_words, ratio, renyi_efficiency},
     layout::with_spaces,
 };
 use crate::{
@@ -126,11 +126,6 @@ impl Cost {
         ids.sort_unstable();
         renyi_efficiency(ids.chunk_by(|a, b| a == b).map(<[_]>::len), tokenizer.model().usable_len())
     }
-}
-
-/// `part / whole` to three places, if there is a whole.
-pub fn ratio(part: usize, whole: usize) -> Option<f64> {
-    (whole > 0).then(|| (part as f64 / whole as f64 * 1000.0).round() / 1000.0)
 }
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! What one thread of a survey makes of each chunk or record.
 
 use super::{
-    CorpusCounter, Detail, Figures, Grouping, differences,
+    Figures, Grouping, differences,
     figures::{Traits, add_each, count_words},
     layout::with_spaces,
     scripts::ScriptRuns,
@@ -9,8 +9,8 @@ use super::{
     words::WordCosts,
 };
 use crate::{
-    Tokenizer,
-    chat::{ChatError, Conversation, Rendering, python_list},
+    Options, Tokenizer,
+    chat::{ChatError, Conversation, Renderer, Rendering, python_list},
     corpus::{DocumentError, Fields, Unit, UnusedFields, parse_record, take_text},
     model::EncodeError,
     pipeline::{Chunk, Encoder, Exchange, JoinedTexts},
@@ -273,4 +273,27 @@ fn sample_of(text: &str, offset: u64) -> Option<&str> {
         len if len > 1 << 16 => Some(whole_words(len / SAMPLE_ONE_IN)),
         _ => (offset >> 14).is_multiple_of(SAMPLE_ONE_IN as u64).then_some(text),
     }
+}
+
+/// How much a survey finds out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Detail {
+    /// Bytes, tokens and document lengths, which is the fastest.
+    Counts,
+    /// Also words, lost text, vocabulary use and the costliest words and differences.
+    Full,
+}
+
+/// Counts the tokens of a corpus under each of several tokenizers.
+///
+/// A field that holds messages is rendered by each tokenizer's chat template. Bytes and words are
+/// then those of the first one's text.
+#[derive(Clone)]
+pub struct CorpusCounter<'a> {
+    pub(super) tokenizers: &'a [Tokenizer],
+    pub(super) options: Options,
+    pub(super) detail: Detail,
+    pub(super) renderer: &'a dyn Renderer,
+    pub(super) grouping: Option<Grouping>,
 }

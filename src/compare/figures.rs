@@ -1,6 +1,6 @@
 //! The counts that tokenizers are compared by. They add up over chunks, documents and groups.
 
-use super::{loss::lost_characters, ratio};
+use super::loss::lost_characters;
 use crate::{
     Tokenizer,
     text::starts_char,
@@ -170,4 +170,9 @@ pub(super) fn count_words(text: &str, follows_cut: bool) -> usize {
     let pairs = bytes.iter().zip(bytes.iter().skip(1));
     let starts = pairs.filter(|(a, b)| a.is_ascii_whitespace() & !b.is_ascii_whitespace()).count();
     starts + usize::from(!follows_cut && bytes.first().is_some_and(|first| !first.is_ascii_whitespace()))
+}
+
+/// `part / whole` to three places, if there is a whole.
+pub fn ratio(part: usize, whole: usize) -> Option<f64> {
+    (whole > 0).then(|| (part as f64 / whole as f64 * 1000.0).round() / 1000.0)
 }

@@ -23,17 +23,18 @@ mod words;
 
 pub use align::{Cell, Column, align, differences};
 pub use cost::Cost;
-#[doc(hidden)]
-pub use cost::ratio;
+pub use counter::{CorpusCounter, Detail};
 pub(crate) use diff::first_disagreement;
 pub use diff::{Diff, Disagreement, Mismatch, PortDiff, diff, diff_models, diff_port};
+#[doc(hidden)]
+pub use figures::ratio;
 pub use figures::{Figures, Parts};
 pub use gallery::{Sample, gallery};
 pub use groups::{DocumentCost, Group, Grouping, gini};
 pub use lengths::Lengths;
 pub use overlap::{Membership, Overlap, TokenSet};
 pub use report::{FileReport, GroupReport, SurveyReport, TokenizerReport};
-pub use stats::{CorpusCounter, Detail, FileStats, Survey, TokenizerStats, survey};
+pub use stats::{FileStats, Survey, TokenizerStats, survey};
 pub use stretches::{Stretch, costliest, spread, tokens_within};
 pub use verdict::{ranking, verdict};
 pub use words::CostlyWord;

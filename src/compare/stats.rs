@@ -2,7 +2,7 @@
 
 use super::{
     CostlyWord, Figures, Group, Grouping, Lengths, Stretch,
-    counter::{Counter, Counts, Sample},
+    counter::{CorpusCounter, Counter, Counts, Detail, Sample},
     figures::{add_each, renyi_efficiency},
     groups::GroupIndex,
     words::WordCosts,
@@ -23,16 +23,6 @@ const COSTLY_WORDS: usize = 10;
 const COSTLY_STRETCHES: usize = 20;
 /// With more files than this, they are not listed one by one.
 const MAX_LISTED_FILES: usize = 10_000;
-
-/// How much a [`survey`] finds out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Detail {
-    /// Bytes, tokens and document lengths, which is the fastest.
-    Counts,
-    /// Also words, lost text, vocabulary use and the costliest words and differences.
-    Full,
-}
 
 /// What one tokenizer makes of a corpus.
 #[derive(Clone, Debug, Default)]
@@ -107,19 +97,6 @@ pub fn survey(
     mut notify: impl FnMut(Notice),
 ) -> Survey {
     CorpusCounter::new(tokenizers, options, detail).run(corpus, &|| false, |notice, _| notify(notice))
-}
-
-/// A [`survey`] with more settings.
-///
-/// A field that holds messages is rendered by each tokenizer's chat template. Bytes and words are
-/// then those of the first one's text.
-#[derive(Clone)]
-pub struct CorpusCounter<'a> {
-    pub(super) tokenizers: &'a [Tokenizer],
-    pub(super) options: Options,
-    pub(super) detail: Detail,
-    pub(super) renderer: &'a dyn Renderer,
-    pub(super) grouping: Option<Grouping>,
 }
 
 impl<'a> CorpusCounter<'a> {

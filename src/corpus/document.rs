@@ -1,6 +1,6 @@
 //! One text, held whole: a file, or a field of one of its records.
 
-use super::{Corpus, DocumentError, Place, files::is_named_as_records, format_extension};
+use super::{Corpus, DocumentError, Place, file_name::is_named_as_records, format_extension};
 use crate::{
     account::{Account, Remark},
     text::{ContainerKind, HOLDS_NUL, TextError, TextReader, peek},

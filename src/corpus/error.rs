@@ -1,6 +1,5 @@
 //! Why a document is left out.
 
-use super::MAX_UNCUT_LEN;
 use crate::{
     model::EncodeError,
     text::{TextError, counted},
@@ -71,3 +70,7 @@ fn listed(fields: &[String]) -> String {
         len => format!("{} and {} more", fields[..MAX_LISTED_FIELDS].join(", "), len - MAX_LISTED_FIELDS),
     }
 }
+
+/// The most text that is held when a document has no place where it can be cut.
+#[doc(hidden)]
+pub const MAX_UNCUT_LEN: usize = 128 << 20;

@@ -1,10 +1,12 @@
 //! Reads a corpus into batches of work.
 
 use super::{
-    Corpus, DocumentError, Entry, Event, MAX_UNCUT_LEN, Notice, Opener, Place, Unit, document::remarks_on, parse_record,
+    Corpus, DocumentError, Entry, Notice, Opener, Place, document::remarks_on, error::MAX_UNCUT_LEN, parse_record,
+    record::Fields, workers,
 };
 use crate::{
     Tokenizer,
+    model::EncodeError,
     pipeline::Chunk,
     text::{TextReader, floor_char, without_nan},
 };
@@ -216,5 +218,106 @@ impl<'a> Batcher<'a> {
         }
         self.push(Content::Text { place: place.clone(), text, start, is_last: true });
         Ok(())
+    }
+}
+
+/// Enough records to share the cost of a search or a batch of merges, and few enough to do again if one is bad.
+pub(super) const LOOK_AHEAD: usize = 256;
+
+/// What a scan works on: part of a plain text, or a record.
+pub(crate) enum Unit<'a> {
+    Chunk(Chunk<'a>),
+    Record(Fields<'a>),
+}
+
+/// What a [scan](Corpus::scan) reports, in the order of the corpus.
+#[derive(Debug)]
+pub(crate) enum Event<R> {
+    /// The work on the next chunk of a document gave this.
+    Chunk(R),
+    /// A document is complete.
+    Finished(Place),
+    /// A document failed. Any chunks since the last `Finished` or `Failed` were part of it.
+    Failed(Place, DocumentError),
+    /// There is something else to tell.
+    Notice(Notice),
+}
+
+impl Corpus {
+    /// Runs `work` on every chunk of every document, and returns the state of each thread.
+    ///
+    /// A long document is cut only where none of `tokenizers` would give other ids. The chunks do
+    /// not depend on the number of threads. `work` also gets the bytes of input before its chunk.
+    pub(crate) fn scan<W: Send, R: Send>(
+        &self,
+        tokenizers: &[Tokenizer],
+        new_state: impl Fn() -> W + Sync,
+        work: impl Fn(&mut W, Chunk<'_>, u64) -> Result<R, EncodeError> + Sync,
+        report: impl FnMut(Event<R>),
+    ) -> Vec<W> {
+        self.scan_until(&|| false, tokenizers, new_state, work, report)
+    }
+
+    /// The same, but reading stops soon after `is_done` holds.
+    pub(crate) fn scan_until<W: Send, R: Send>(
+        &self,
+        is_done: &dyn Fn() -> bool,
+        tokenizers: &[Tokenizer],
+        new_state: impl Fn() -> W + Sync,
+        work: impl Fn(&mut W, Chunk<'_>, u64) -> Result<R, EncodeError> + Sync,
+        report: impl FnMut(Event<R>),
+    ) -> Vec<W> {
+        let on_text = |state: &mut W, unit: Unit<'_>, offset| match unit {
+            Unit::Chunk(chunk) => Ok(work(state, chunk, offset)?),
+            Unit::Record(fields) => {
+                let text = fields.borrowed_text(self.field_name().unwrap_or("text"))?;
+                Ok(work(state, Chunk::new(&text, 0..text.len()), offset)?)
+            }
+        };
+        self.scan_units(is_done, tokenizers, new_state, |_, _| None, on_text, report)
+    }
+
+    /// The same for work that reads a record's fields itself.
+    ///
+    /// `look_ahead` gets the JSON of each few records of a file before `work` does. If it gives a result, that
+    /// stands for them all, and is reported as one document.
+    pub(crate) fn scan_units<W: Send, R: Send>(
+        &self,
+        is_done: &dyn Fn() -> bool,
+        tokenizers: &[Tokenizer],
+        new_state: impl Fn() -> W + Sync,
+        look_ahead: impl Fn(&mut W, &[&str]) -> Option<R> + Sync,
+        work: impl Fn(&mut W, Unit<'_>, u64) -> Result<R, DocumentError> + Sync,
+        mut report: impl FnMut(Event<R>),
+    ) -> Vec<W> {
+        let run_batch = |state: &mut W, Batch { items, json }| {
+            let mut events = Vec::new();
+            let mut items = items.into_iter();
+            let mut records = Vec::new();
+            while items.len() > 0 {
+                let few = &items.as_slice()[..items.len().min(LOOK_AHEAD)];
+                let (place, count) =
+                    Item::leading_records(few).map_or((None, 1), |(place, count)| (Some(place.clone()), count));
+                records.clear();
+                records.extend(few[..count].iter().filter_map(|item| item.record(&json)));
+                let few = items.by_ref().take(count);
+                match place.and_then(|place| Some((place, look_ahead(state, &records)?))) {
+                    Some((place, result)) => {
+                        few.for_each(drop);
+                        events.push(Outcome::Chunk { place, result: Ok(result), is_last: true });
+                    }
+                    None => events.extend(few.map(|item| item.run(&json, |unit, offset| work(state, unit, offset)))),
+                }
+            }
+            events
+        };
+        let mut is_failing = false;
+        let report_batch = |events: Vec<Outcome<R>>| {
+            for outcome in events {
+                outcome.report(&mut is_failing, &mut report);
+            }
+        };
+        let produce = |send: &mut dyn FnMut(Batch)| Batcher::new(self, tokenizers, send, is_done).read_all();
+        workers::map_in_order(self.threads, produce, new_state, run_batch, report_batch)
     }
 }

@@ -2,7 +2,8 @@
 
 use super::{
     Corpus, DocumentError, Place, Record,
-    files::{Files, format_extension, is_named_as_records},
+    file_name::{format_extension, is_named_as_records},
+    files::Files,
     format::{FileRecords, Opener},
     workers::map_in_batches,
 };

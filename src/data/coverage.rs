@@ -1,30 +1,14 @@
 //! What each check of a dataset depends on, and which of them can therefore pass.
 
-use super::{Checker, Shape, Totals, shape::MASKS};
+use super::{Checker, Shape, Totals, kinds::CHECKS, shape::MASKS};
 use crate::{
     account::{
-        Account, Remark,
-        Topic::{self, Chats, Content, Ids, Lengths, Loss, Rows},
+        Account, Remark, Topic,
+        Topic::{Chats, Content, Ids, Lengths, Loss},
     },
-    explain::{Checks, FindingKind, Unchecked},
+    explain::{FindingKind, Unchecked},
     text::counted,
 };
-
-pub(super) const CHECKS: &Checks = &[
-    (FindingKind::Unreadable, &[Rows]),
-    (FindingKind::IdOverflow, &[Rows]),
-    (FindingKind::UnknownId, &[Rows]),
-    (FindingKind::NothingTrained, &[Rows, Content, Loss, Chats]),
-    (FindingKind::StopNotTrained, &[Rows, Content, Loss, Chats]),
-    (FindingKind::PaddingTrained, &[Rows, Loss]),
-    (FindingKind::OverContext, &[Rows, Content, Lengths, Ids, Chats]),
-    (FindingKind::LabelsShifted, &[Rows]),
-    (FindingKind::LabelsDiffer, &[Rows]),
-    (FindingKind::DoubleBos, &[Rows, Ids, Chats]),
-    (FindingKind::SpecialInText, &[Rows, Content, Chats]),
-    (FindingKind::MessageDropped, &[Rows, Content, Chats]),
-    (FindingKind::BadContent, &[Rows, Content, Chats]),
-];
 
 const OF_IDS: [Shape; 4] = [Shape::Ids, Shape::LabelledIds, Shape::Block, Shape::Document];
 

@@ -2,7 +2,6 @@
 
 use super::{
     Checker, Row, Shape,
-    coverage::CHECKS,
     shape::{Content, Ids},
 };
 use crate::{
@@ -12,42 +11,6 @@ use crate::{
     vocab::TokenId,
 };
 use std::{iter::zip, ops::Range};
-
-/// The kinds of finding that a dataset can have, the gravest first.
-pub fn kinds() -> impl Iterator<Item = FindingKind> {
-    CHECKS.iter().map(|&(kind, _)| kind)
-}
-
-pub(super) fn index_of(kind: FindingKind) -> Option<usize> {
-    kinds().position(|known| known == kind)
-}
-
-/// A set of [`kinds`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct KindSet(u16);
-
-impl KindSet {
-    /// Whether it has this kind.
-    pub fn has(self, kind: FindingKind) -> bool {
-        index_of(kind).is_some_and(|place| self.0 >> place & 1 == 1)
-    }
-
-    /// Whether it has none.
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    /// Its kinds, the gravest first.
-    pub fn iter(self) -> impl Iterator<Item = FindingKind> {
-        kinds().enumerate().filter(move |(place, _)| self.0 >> place & 1 == 1).map(|(_, kind)| kind)
-    }
-}
-
-impl FromIterator<FindingKind> for KindSet {
-    fn from_iter<I: IntoIterator<Item = FindingKind>>(kinds: I) -> Self {
-        KindSet(kinds.into_iter().filter_map(index_of).fold(0, |bits, place| bits | 1 << place))
-    }
-}
 
 pub(super) fn unreadable(why: &str) -> Finding {
     Finding::at_token(

@@ -13,21 +13,27 @@
 //! ```
 
 mod coverage;
+mod encode;
 mod faults;
 mod index;
+mod kinds;
 mod report;
 mod row;
 mod shape;
+mod totals;
 
 #[doc(hidden)]
-pub use faults::{KindSet, kinds};
-#[doc(hidden)]
 pub use index::{Index, Summary};
-pub use report::{Report, Totals};
+#[doc(hidden)]
+pub use kinds::KindSet;
+#[doc(hidden)]
+pub use kinds::kinds;
+pub use report::Report;
 #[doc(hidden)]
 pub use row::{Query, Row};
 #[doc(hidden)]
 pub use shape::Shape;
+pub use totals::Totals;
 
 use crate::{
     Options, Tokenizer,

@@ -1,10 +1,9 @@
 //! The totals and findings of a whole dataset.
 
-use super::{Checker, Shape, Summary, coverage::CHECKS, faults::index_of, kinds};
+use super::{Checker, Shape, Summary, kinds, kinds::index_of, totals::Totals};
 use crate::{
     account::Account,
     chat::MaskSource,
-    compare::Lengths,
     corpus::Place,
     explain::{Finding, FindingKind, Unchecked},
     pipeline::FileKey,
@@ -15,63 +14,6 @@ use std::collections::BTreeMap;
 
 /// A finding names this many rows.
 const MAX_LISTED_ROWS: usize = 20;
-
-/// Sums over the rows so far.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Totals {
-    /// All rows, also those that could not be read.
-    pub records: usize,
-    /// Their tokens, before the context cuts.
-    pub tokens: usize,
-    /// Those that are in the loss.
-    pub trained_tokens: usize,
-    /// Those of them that the context cuts off.
-    pub lost_tokens: usize,
-    /// The lengths of the rows that could be read.
-    pub lengths: Lengths,
-    /// The rows of each shape.
-    pub shapes: BTreeMap<Shape, usize>,
-    /// The conversations whose mask was found in each way.
-    pub masks: BTreeMap<MaskSource, usize>,
-    /// The rows with any finding.
-    pub faulty: usize,
-    by_kind: [usize; CHECKS.len()],
-}
-
-impl Totals {
-    /// Counts one more row.
-    pub fn add(&mut self, row: Summary) {
-        self.records += 1;
-        self.tokens += row.tokens as usize;
-        self.trained_tokens += row.trained as usize;
-        self.lost_tokens += row.lost as usize;
-        if let Some(shape) = row.shape {
-            self.lengths.add(row.tokens as usize);
-            *self.shapes.entry(shape).or_default() += 1;
-        }
-        if let Some(source) = row.mask_source {
-            *self.masks.entry(source).or_default() += 1;
-        }
-        self.faulty += usize::from(!row.faults.is_empty());
-        row.faults.iter().filter_map(index_of).for_each(|place| self.by_kind[place] += 1);
-    }
-
-    /// The rows that have this kind of finding.
-    pub fn count(&self, kind: FindingKind) -> usize {
-        index_of(kind).map_or(0, |place| self.by_kind[place])
-    }
-
-    /// The shape that most rows have.
-    pub fn shape(&self) -> Option<Shape> {
-        self.shapes.iter().rev().max_by_key(|(_, count)| **count).map(|(shape, _)| *shape)
-    }
-
-    /// The conversations whose mask is not to be relied on.
-    pub fn in_doubt(&self) -> usize {
-        self.masks.get(&MaskSource::InDoubt).copied().unwrap_or(0)
-    }
-}
 
 /// The outcome of [`Checker::check`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

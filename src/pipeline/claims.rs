@@ -1,11 +1,7 @@
 //! What a model's files say about its tokens. They need not agree with each other, or with the vocabulary.
 
-use super::{Options, Tokenizer};
-use crate::{
-    account::Remark,
-    text::{AWKWARD, printable},
-};
-use std::{collections::BTreeMap, fmt, path::PathBuf, sync::Arc};
+use crate::text::printable;
+use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 /// A key in one of a model's files.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -90,31 +86,4 @@ pub(crate) struct WeightFolder {
     pub folder: Folder,
     /// An adapter holds an embedding only if that was resized or trained.
     pub is_adapter: bool,
-}
-
-/// One model as two versions of its reference library build it.
-#[derive(Debug)]
-pub(crate) struct Versions {
-    /// The older one first.
-    pub tokenizers: [Tokenizer; 2],
-    pub names: [&'static str; 2],
-    /// Why they differ, as a sentence.
-    pub cause: Claim<String>,
-}
-
-impl Tokenizer {
-    /// Keeps `versions`, with a note if a quick look finds them apart. `check` searches in earnest.
-    pub(crate) fn depend_on(&mut self, versions: Versions) {
-        let mut encoders = versions.tokenizers.each_ref().map(Tokenizer::encoder);
-        let are_apart = AWKWARD.iter().any(|text| {
-            let input = Options::default().add_special(true).input(text);
-            let [older, newer] = encoders.each_mut().map(|encoder| encoder.encode(input));
-            older != newer
-        });
-        drop(encoders);
-        let [older, newer] = versions.names;
-        let note = || format!("{older} and {newer} give some texts different ids; `mergewalk check` shows one");
-        self.about.account.extend(are_apart.then(note).map(Remark::assumed));
-        self.versions = Some(Arc::new(versions));
-    }
 }

@@ -27,7 +27,7 @@ pub(crate) use added::{AddedToken, AddedTokens, LanguageCodes, Matching};
 pub(crate) use bulk::{Exchange, JoinedTexts};
 #[doc(hidden)]
 pub use claims::FileKey;
-pub(crate) use claims::{Claim, Claims, Folder, Versions, WeightFolder};
+pub(crate) use claims::{Claim, Claims, Folder, WeightFolder};
 #[doc(hidden)]
 pub use cut::Chunk;
 pub use decode::DecodeError;
@@ -135,7 +135,7 @@ impl Tokenizer {
 
     /// The text of `ids` as the reference library gives it, with special tokens kept.
     pub fn decode(&self, ids: &[TokenId]) -> Result<String, DecodeError> {
-        let text = self.decoder.decode(self, ids)?;
+        let text = self.decoder.decode(self.vocab(), &self.added, ids)?;
         Ok(if self.cleans_up_spaces { decode::clean_up_tokenization(text) } else { text })
     }
 
@@ -144,4 +144,14 @@ impl Tokenizer {
     pub fn unrecognised_special(&self, text: &str) -> Option<TokenId> {
         self.added.find_unrecognised(self.vocab(), text)
     }
+}
+
+/// One model as two versions of its reference library build it.
+#[derive(Debug)]
+pub(crate) struct Versions {
+    /// The older one first.
+    pub tokenizers: [Tokenizer; 2],
+    pub names: [&'static str; 2],
+    /// Why they differ, as a sentence.
+    pub cause: Claim<String>,
 }

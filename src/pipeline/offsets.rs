@@ -23,16 +23,17 @@ impl OffsetTrimming {
     }
 }
 
-impl Tokenizer {
-    /// Turns the spans of `encoding` from bytes into the offsets that Hugging Face gives in Python.
-    pub fn to_char_offsets(&self, encoding: &mut Encoding, text: &str, pair: Option<&str>) {
+impl Encoding {
+    /// Turns its spans from bytes into the offsets that Hugging Face gives in Python.
+    #[doc(hidden)]
+    pub fn to_char_offsets(&mut self, tokenizer: &Tokenizer, text: &str, pair: Option<&str>) {
         let texts = [text, pair.unwrap_or("")];
         let mut offsets = texts.map(CharOffsets::new);
-        for ((span, &role), &id) in encoding.spans.iter_mut().zip(&encoding.roles).zip(&encoding.ids) {
+        for ((span, &role), &id) in self.spans.iter_mut().zip(&self.roles).zip(&self.ids) {
             let side = usize::from(role == Role::Pair);
             let bytes = span.clone();
             *span = offsets[side].of(&bytes);
-            if let Some((trimming, token)) = self.offset_trimming.zip(self.vocab().token(id)) {
+            if let Some((trimming, token)) = tokenizer.offset_trimming.zip(tokenizer.vocab().token(id)) {
                 // An added token is spelled as it was found, with any whitespace that it took along.
                 let spelling = token.spelling();
                 let found = texts[side].get(bytes);

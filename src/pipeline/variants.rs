@@ -1,9 +1,9 @@
 //! What-if changes to a tokenizer: another pattern, fewer merges, one more token, another chat template.
 
-use super::{About, AddedToken, FileKey, Pattern, PatternError, Provenance, Tokenizer};
+use super::{About, AddedToken, AddedTokens, FileKey, Options, Pattern, PatternError, Provenance, Tokenizer, Versions};
 use crate::{
     account::{Remark, Topic},
-    text::{grouped, printable, visible_within},
+    text::{AWKWARD, grouped, printable, visible_within},
     vocab::{TokenKind, VocabError},
 };
 use std::sync::Arc;
@@ -101,5 +101,32 @@ impl Tokenizer {
         changed.about.provenance.as_mut().map(record);
         changed.versions = None;
         changed
+    }
+
+    /// The tokenizer that a chat is encoded with. A template spells control tokens, so they are
+    /// recognised even by SentencePiece and tekken, as they are in transformers.
+    pub fn for_chats(&self) -> Tokenizer {
+        if self.added.tokens().iter().any(|token| token.special) {
+            return self.clone();
+        }
+        let specials =
+            self.vocab().special_tokens().into_iter().map(|token| AddedToken::special(token.id(), &token.spelling()));
+        let tokens = specials.chain(self.added.tokens().iter().cloned()).collect();
+        Tokenizer { added: Arc::new(AddedTokens::verbatim(tokens, self.added.matching)), ..self.clone() }
+    }
+
+    /// Keeps `versions`, with a note if a quick look finds them apart. `check` searches in earnest.
+    pub(crate) fn depend_on(&mut self, versions: Versions) {
+        let mut encoders = versions.tokenizers.each_ref().map(Tokenizer::encoder);
+        let are_apart = AWKWARD.iter().any(|text| {
+            let input = Options::default().add_special(true).input(text);
+            let [older, newer] = encoders.each_mut().map(|encoder| encoder.encode(input));
+            older != newer
+        });
+        drop(encoders);
+        let [older, newer] = versions.names;
+        let note = || format!("{older} and {newer} give some texts different ids; `mergewalk check` shows one");
+        self.about.account.extend(are_apart.then(note).map(Remark::assumed));
+        self.versions = Some(Arc::new(versions));
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     text::{Alignment, Origin, Places},
-    vocab::notation::SPACE_MARKER,
+    vocab::notation::{SPACE_MARKER, char_of_byte},
 };
 use std::ops::Range;
 
@@ -141,6 +141,12 @@ impl<'a> Rewriter<'a> {
             self.copy_to(self.input.text.len());
             self.output
         })
+    }
+}
+
+pub(super) fn spell_bytes(rewriter: &mut Rewriter<'_>) {
+    for (at, byte) in rewriter.text().bytes().enumerate().filter(|(_, byte)| !byte.is_ascii_graphic()) {
+        rewriter.replace(at..at + 1, char_of_byte(byte).encode_utf8(&mut [0; 4]));
     }
 }
 

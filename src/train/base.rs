@@ -1,6 +1,6 @@
 //! An existing BPE tokenizer as something to add tokens to, or to take them from.
 
-use super::{TrainError, words::WordList};
+use super::{TrainError, word_list::WordList};
 use crate::{
     Tokenizer,
     export::{ExportFormat, export},

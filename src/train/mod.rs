@@ -17,6 +17,7 @@
 
 mod base;
 mod counts;
+mod error;
 mod pairs;
 mod prune;
 mod recipe;
@@ -27,17 +28,20 @@ mod tests;
 mod tokens;
 mod trainer;
 mod verdict;
+mod word_list;
 mod words;
 
 pub(crate) use counts::read_counts;
+pub use error::TrainError;
 #[doc(hidden)]
 pub use prune::{Pruned, prune};
+pub use recipe::Recipe;
 #[doc(hidden)]
 pub use recipe::{Alphabet, Ties};
-pub use recipe::{Recipe, TrainError};
 #[doc(hidden)]
 pub use samples::{Sample, samples};
-pub use trainer::{Merge, Trainer};
+pub use tokens::Merge;
+pub use trainer::Trainer;
 #[doc(hidden)]
 pub use trainer::{NewToken, PairCount, Word};
 pub(crate) use verdict::times;

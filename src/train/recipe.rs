@@ -1,108 +1,17 @@
 //! The choices that are made before training starts.
 
-use super::{
-    Trainer,
-    base::Base,
-    tokens::Tokens,
-    words::{WordCounts, WordList},
-};
+use super::{base::Base, error::TrainError};
 use crate::{
     Tokenizer,
-    corpus::{Corpus, DocumentError, Notice, Place},
     export::ExportFormat,
-    model::{Algorithm, Bpe, EncodeError, Missing, Model, Resolve, Unmatched, WholePiece},
+    model::{Algorithm, Bpe, Missing, Model, Resolve, Unmatched, WholePiece},
     pipeline::{
-        AddedToken, AddedTokens, Matching, Pattern, PatternError,
+        AddedToken, AddedTokens, Matching, Pattern,
         split::{CharKind, Dialect, Known, Matcher, Splitter, Splitters},
     },
-    text::{grouped, visible_within},
-    vocab::{MAX_ID, TokenId, Vocab, VocabError},
+    vocab::{MAX_ID, TokenId, Vocab},
 };
 use std::sync::Arc;
-
-/// A longer word is not text, and would only make tokens too long to store.
-pub(super) const MAX_WORD_LEN: usize = 64 << 20;
-
-/// Why a vocabulary could not be trained.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum TrainError {
-    /// There is no text to learn from.
-    #[error("the corpus is empty")]
-    EmptyCorpus,
-    /// There is text, but none of it reaches the model.
-    #[error("nothing is left of the corpus once it is split; check the pattern and the special tokens")]
-    NothingLeft,
-    /// Places in the corpus's distinct words have 32 bits.
-    #[error("the distinct words of the corpus come to more than 1.3 GiB; train on a sample")]
-    CorpusTooLarge,
-    /// The size asked for has no room for the tokens that come before any merge.
-    #[error("a vocabulary of {} is too small: {needs} take {}", grouped(*.size), grouped(*.least))]
-    #[non_exhaustive]
-    SizeTooSmall {
-        /// The size asked for.
-        size: usize,
-        /// The smallest size that would do.
-        least: usize,
-        /// What takes that room, in words.
-        needs: &'static str,
-    },
-    /// The size asked for needs ids above [`MAX_ID`].
-    #[error("a vocabulary of {} is above the limit of {}", grouped(*.0), grouped(MAX_ID as usize + 1))]
-    SizeTooLarge(usize),
-    /// A special token cannot be used.
-    #[error("the special token `{}` {reason}", visible_within(.token.as_bytes(), 40))]
-    #[non_exhaustive]
-    SpecialToken {
-        /// Its text.
-        token: String,
-        /// What is wrong with it.
-        reason: &'static str,
-    },
-    /// A document failed after part of it had been counted.
-    #[error("cannot read {0} to its end")]
-    Document(Place, #[source] DocumentError),
-    /// The pattern is not usable.
-    #[error(transparent)]
-    Pattern(#[from] PatternError),
-    /// The pattern gave up on the text.
-    #[error(transparent)]
-    Split(#[from] EncodeError),
-    /// The tokens do not make a vocabulary.
-    #[error(transparent)]
-    Vocab(#[from] VocabError),
-    /// One word, of this many bytes, is over the limit.
-    #[error("the corpus has a word of {} MiB, above the limit of {} MiB; split it by another pattern", .0 >> 20, MAX_WORD_LEN >> 20)]
-    WordTooLong(usize),
-    /// Training could take this many bytes, and the system does not grant them.
-    #[error("training could take {} MiB, above this process's memory limit; train on a sample", grouped(.0 >> 20))]
-    OutOfMemory(usize),
-    /// A line of a list of counts is not one.
-    #[error("line {line} is not a word and its count, such as `low 5`: `{text}`")]
-    #[non_exhaustive]
-    NotACount {
-        /// The line, from 1.
-        line: usize,
-        /// Its start, as visible text.
-        text: String,
-    },
-    /// A line of a list of counts has two numbers in a row, which may or may not both belong to the count.
-    #[error(
-        "in line {line}, `{text}`, it is unclear where the count starts; put a tab between each word and its count"
-    )]
-    AmbiguousCount {
-        /// The line, from 1.
-        line: usize,
-        /// Its start, as visible text.
-        text: String,
-    },
-    /// A tokenizer cannot be extended or pruned, for this reason.
-    #[error("this tokenizer cannot be extended or pruned: {0}")]
-    UnsuitableBase(String),
-    /// The merges can be learned, but no tokenizer can be made of them.
-    #[error("a tokenizer can end words with a symbol only if it starts from characters and splits at whitespace")]
-    EndOfWord,
-}
 
 /// The tokens that merging starts from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -210,12 +119,12 @@ impl Recipe {
         Recipe { reads_counts, ..self }
     }
 
-    /// Keeps about one line in twenty out of training, for [`Trainer::held_out_curve`].
+    /// Keeps about one line in twenty out of training, for the held-out curve.
     pub fn hold_out(self, holds_out: bool) -> Self {
         Recipe { holds_out, ..self }
     }
 
-    /// Saves memory by keeping nothing for [`Trainer::undo`], which then does nothing.
+    /// Saves memory by keeping nothing for [`undo`](super::Trainer::undo), which then does nothing.
     pub fn without_undo(self) -> Self {
         Recipe { can_undo: false, ..self }
     }
@@ -289,32 +198,6 @@ impl Recipe {
         let bytes = if self.alphabet == Alphabet::Seen { 0 } else { 256 };
         let alphabet = self.base().map_or(bytes + usize::from(self.end_of_word.is_some()), |base| base.vocab().len());
         self.merges_for(size, alphabet).map(drop)
-    }
-
-    /// The tokenizer that it gives before any text is read: enough to see if a format can hold it.
-    pub fn untrained(&self) -> Result<Tokenizer, TrainError> {
-        Tokens::new(self, &WordList::default())?.tokenizer(self, &[])
-    }
-
-    /// Step 0 of training on one text.
-    pub fn start(&self, text: &str) -> Result<Trainer, TrainError> {
-        Trainer::new(self, WordCounts::of_text(self, text)?)
-    }
-
-    /// Step 0 of training on a corpus, which is streamed. Only its distinct words are kept.
-    pub fn start_on_corpus(&self, corpus: &Corpus, notify: impl FnMut(Notice)) -> Result<Trainer, TrainError> {
-        Trainer::new(self, WordCounts::of_corpus(self, corpus, notify)?)
-    }
-
-    /// Step 0 of training on the texts that `produce` hands over, one at a time.
-    pub fn start_on_texts<E: From<TrainError>>(
-        &self,
-        produce: impl FnOnce(&mut dyn FnMut(&str) -> Result<(), TrainError>) -> Result<(), E>,
-    ) -> Result<Trainer, E> {
-        let mut words = WordCounts::new(self);
-        let splitter = self.splitter()?;
-        produce(&mut |text| Ok(words.add_text(&splitter, text, words.read)?))?;
-        Ok(Trainer::new(self, words)?)
     }
 
     /// The merges that fit in a vocabulary of `size`, when merging starts from this many tokens.

@@ -1,10 +1,6 @@
 //! The merges so far, applied to text that they were not learned from.
 
-use super::{
-    TrainError, Trainer,
-    pairs::Pairs,
-    words::{WordCounts, WordList},
-};
+use super::{TrainError, Trainer, pairs::Pairs, word_list::WordList, words::WordCounts};
 use crate::vocab::TokenId;
 use rustc_hash::FxHashMap;
 

@@ -1,6 +1,6 @@
 //! The tokens learned so far, and the tokenizer that they make.
 
-use super::{Alphabet, Merge, Recipe, TrainError, Trainer, base::Base, words::WordList};
+use super::{Alphabet, Recipe, TrainError, base::Base, word_list::WordList};
 use crate::{
     Tokenizer,
     model::{Missing, Model},
@@ -12,6 +12,8 @@ use crate::{
 };
 use std::collections::BTreeSet;
 
+/// Stands for a character that the corpus did not have.
+pub(super) const UNSEEN: TokenId = TokenId::MAX;
 const FALLBACK_LABEL_LEN: usize = "<0x00>".len();
 /// In a tokenizer, the end of a word has to be one character that the corpus lacks.
 const END_STAND_IN: char = '␃';
@@ -92,7 +94,7 @@ impl Tokens {
 
     pub fn label(&self, id: TokenId) -> &[u8] {
         match id.checked_sub(self.first_own_id()) {
-            _ if id == Trainer::UNSEEN => b"[UNK]",
+            _ if id == UNSEEN => b"[UNK]",
             Some(own) => self.labels.get(own as usize).map_or(&[], Box::as_ref),
             None => self.base().and_then(|base| base.0.vocab().token(id)).map_or(&[], |token| token.label()),
         }
@@ -109,7 +111,7 @@ impl Tokens {
                     for c in chars_of(word) {
                         match chars.binary_search(&c) {
                             Ok(place) => ids.push((fallback + place) as TokenId),
-                            Err(_) if *fallback == 0 => ids.push(Trainer::UNSEEN),
+                            Err(_) if *fallback == 0 => ids.push(UNSEEN),
                             Err(_) => ids.extend(c.to_string().bytes().map(TokenId::from)),
                         }
                     }
@@ -198,4 +200,20 @@ impl Tokens {
         }
         Ok(tokenizer)
     }
+}
+
+/// A merge that has been learned.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Merge {
+    /// The first token.
+    pub left: TokenId,
+    /// The second token.
+    pub right: TokenId,
+    /// The token that they make.
+    pub id: TokenId,
+    /// The count with which the pair won.
+    pub count: u64,
+    /// The tokens by which the corpus shrank. Where occurrences overlap, it is less than the count.
+    pub saved: u64,
 }

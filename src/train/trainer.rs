@@ -2,13 +2,15 @@
 
 use super::{
     Recipe, Ties, TrainError,
+    error::MAX_WORD_LEN,
     pairs::{PairIndex, Pairs},
-    recipe::MAX_WORD_LEN,
-    tokens::Tokens,
-    words::{WordCounts, WordList},
+    tokens::{Merge, Tokens},
+    word_list::WordList,
+    words::WordCounts,
 };
 use crate::{
     Tokenizer,
+    corpus::{Corpus, Notice},
     text::counted,
     vocab::{MAX_ID, TokenId},
 };
@@ -24,22 +26,6 @@ pub struct PairCount {
     pub right: TokenId,
     /// Its occurrences, overlapping ones included.
     pub count: u64,
-}
-
-/// A merge that has been learned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Merge {
-    /// The first token.
-    pub left: TokenId,
-    /// The second token.
-    pub right: TokenId,
-    /// The token that they make.
-    pub id: TokenId,
-    /// The count with which the pair won.
-    pub count: u64,
-    /// The tokens by which the corpus shrank. Where occurrences overlap, it is less than the count.
-    pub saved: u64,
 }
 
 /// A distinct word of the corpus.
@@ -98,7 +84,7 @@ fn check_room(len: usize, longest: usize) -> Result<(), TrainError> {
 
 impl Trainer {
     /// The id that [`encode`](Self::encode) gives a character that has no token.
-    pub const UNSEEN: TokenId = TokenId::MAX;
+    pub const UNSEEN: TokenId = super::tokens::UNSEEN;
 
     pub(super) fn new(recipe: &Recipe, mut counts: WordCounts) -> Result<Self, TrainError> {
         // A few lines that are often repeated can make up most of a corpus.
@@ -314,5 +300,33 @@ impl Trainer {
             }
         }
         None
+    }
+}
+
+impl Recipe {
+    /// The tokenizer that it gives before any text is read: enough to see if a format can hold it.
+    pub fn untrained(&self) -> Result<Tokenizer, TrainError> {
+        Tokens::new(self, &WordList::default())?.tokenizer(self, &[])
+    }
+
+    /// Step 0 of training on one text.
+    pub fn start(&self, text: &str) -> Result<Trainer, TrainError> {
+        Trainer::new(self, WordCounts::of_text(self, text)?)
+    }
+
+    /// Step 0 of training on a corpus, which is streamed. Only its distinct words are kept.
+    pub fn start_on_corpus(&self, corpus: &Corpus, notify: impl FnMut(Notice)) -> Result<Trainer, TrainError> {
+        Trainer::new(self, WordCounts::of_corpus(self, corpus, notify)?)
+    }
+
+    /// Step 0 of training on the texts that `produce` hands over, one at a time.
+    pub fn start_on_texts<E: From<TrainError>>(
+        &self,
+        produce: impl FnOnce(&mut dyn FnMut(&str) -> Result<(), TrainError>) -> Result<(), E>,
+    ) -> Result<Trainer, E> {
+        let mut words = WordCounts::new(self);
+        let splitter = self.splitter()?;
+        produce(&mut |text| Ok(words.add_text(&splitter, text, words.read)?))?;
+        Ok(Trainer::new(self, words)?)
     }
 }

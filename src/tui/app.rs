@@ -2,33 +2,29 @@
 
 use super::{
     MAX_TEXT_LEN,
-    canvas::{Canvas, Pointer, Target},
+    canvas::Target,
     command_line::CommandLine,
-    editor, frame,
+    editor,
     help::Help,
     hub_check::HubCheck,
     keys::{Command, Hint, Key, Keymap, Section, bind, command},
     learn::Guide,
-    modal::{Event, Modal},
-    palette,
-    pickers::{self, Picker},
+    palette, pickers,
+    pickers::Picker,
     screen::Wake,
-    screens::{self, Screens, Tab},
-    session::{Request, Session},
+    screens,
+    screens::{Screens, Tab},
+    session::{Event, Modal, Request, Session},
     snapshot::PictureFormat,
     state::State,
     theme::{Theme, ThemeChoice},
     widgets::line::Prompt,
 };
 use mergewalk::{
-    Tokenizer,
     pipeline::Stage,
     text::{Overwrite, TextError},
 };
-use ratatui::{
-    buffer::Buffer,
-    layout::{Position, Rect, Size},
-};
+use ratatui::layout::{Rect, Size};
 use std::time::{Duration, Instant};
 
 #[derive(Clone, Copy)]
@@ -82,7 +78,7 @@ pub struct App {
     pub(super) theme: Theme,
     pub(super) effects: Vec<Effect>,
     /// What the last frame made clickable.
-    targets: Vec<(Rect, Target)>,
+    pub(super) targets: Vec<(Rect, Target)>,
     /// The screen that last had input.
     prepared: Option<Tab>,
 
@@ -92,7 +88,7 @@ pub struct App {
     pub has_users_input: bool,
     /// The state before the first key, click or paste.
     untouched_state: Option<State>,
-    pub(super) hub_check: HubCheck,
+    hub_check: HubCheck,
 }
 
 impl App {
@@ -114,12 +110,6 @@ impl App {
         }
     }
 
-    /// The session's tokenizer, and those of the screens.
-    pub fn tokenizers(&self) -> impl Iterator<Item = &Tokenizer> {
-        let of_screens = Tab::ALL.iter().flat_map(|&tab| self.screens.get(tab).tokenizers());
-        [self.session.tokenizer()].into_iter().chain(of_screens)
-    }
-
     /// Input that is typed ahead can reach a screen before the tick in which it sets itself up.
     fn prepare_screen(&mut self) {
         if self.prepared.replace(self.screens.tab) != Some(self.screens.tab) {
@@ -127,19 +117,19 @@ impl App {
         }
     }
 
-    fn before_input(&mut self) {
+    pub(super) fn before_input(&mut self) {
         self.prepare_screen();
         self.grant_requests();
         self.session.notice = None;
         if !self.has_users_input && self.untouched_state.is_none() {
-            self.untouched_state = Some(State::of(self));
+            self.untouched_state = Some(State::of(&self.screens, &self.session));
         }
     }
 
     /// The present state, unless it holds nothing that anybody has brought or done.
     pub(super) fn state_to_save(&self) -> Option<State> {
         let is_touched = |state: &State| self.untouched_state.as_ref().is_some_and(|untouched| untouched != state);
-        Some(State::of(self)).filter(|state| self.has_users_input || is_touched(state))
+        Some(State::of(&self.screens, &self.session)).filter(|state| self.has_users_input || is_touched(state))
     }
 
     pub(super) fn key(&mut self, key: Key) {
@@ -165,7 +155,7 @@ impl App {
         self.active_keys().into_iter().flat_map(|section| section.hints).find(|hint| hint.answers_to(key))
     }
 
-    fn send_to_modal(&mut self, event: Event<'_>) {
+    pub(super) fn send_to_modal(&mut self, event: Event<'_>) {
         self.modals.pop_if(|modal| !modal.handle(event, self.screens.shown_mut(), &mut self.session));
     }
 
@@ -179,7 +169,7 @@ impl App {
         }
     }
 
-    fn act(&mut self, action: Action) {
+    pub(super) fn act(&mut self, action: Action) {
         let options = self.session.options();
         let session = &mut self.session;
         match action {
@@ -258,35 +248,12 @@ impl App {
         self.grant_requests();
     }
 
-    /// A click, or with `wheel` a turn of the wheel.
-    pub(super) fn point(&mut self, at: Position, wheel: Option<isize>) {
-        let Some(&(_, target)) = self.targets.iter().rev().find(|(area, _)| area.contains(at)) else { return };
-        let pointer = wheel.map_or(Pointer::Click(target), |rows| Pointer::Wheel(target, rows));
-        self.before_input();
-        match pointer {
-            Pointer::Click(Target { zone: frame::FOOTER, index }) => {
-                if let Some(key) = frame::footer_hints(self).get(index).and_then(|hint| Key::parse(hint.first_key())) {
-                    self.key(key);
-                }
-            }
-            Pointer::Click(Target { zone: frame::TABS, index }) => {
-                self.modals.clear();
-                self.screens.switch_to(Tab::ALL[index], &mut self.session);
-            }
-            _ if !self.modals.is_empty() => self.send_to_modal(Event::Pointer(pointer)),
-            Pointer::Click(Target { zone: frame::TOKENIZER, .. }) => self.act(Action::PickTokenizer),
-            _ if self.guide.point(pointer) => {}
-            _ => self.screens.shown_mut().point(pointer, &mut self.session),
-        }
-        self.grant_requests();
-    }
-
     /// Catches up with jobs, requests and the clock, and says when to do so next.
     pub(super) fn tick(&mut self, now: Instant) -> Wake {
         self.send_to_modal(Event::Tick);
         self.grant_requests();
         let guide = self.guide.tick(now, &mut self.screens, &mut self.session);
-        let hub = self.check_against_hub();
+        let hub = self.hub_check.tick(&mut self.screens, &mut self.session);
         let screen = self.screens.shown_mut().tick(now, &mut self.session);
         let is_busy = self.session.poll() || self.modals.last().is_some_and(|modal| modal.is_busy());
         let shell = if self.session.requests.is_empty() { Wake::soon_if(is_busy) } else { Wake::Now };
@@ -304,7 +271,7 @@ impl App {
         }
     }
 
-    fn grant_requests(&mut self) {
+    pub(super) fn grant_requests(&mut self) {
         while !self.session.requests.is_empty() {
             let request = self.session.requests.remove(0);
             self.session.can_go_back = !self.screens.history.is_empty();
@@ -377,15 +344,5 @@ impl App {
     pub(super) fn all_keys(&self, tab: Tab) -> Vec<Section> {
         let shared = vec![screens::KEYS.section(), KEYS.section(), editor::KEYS.section()];
         [self.guide.active_keys(), self.screens.get(tab).all_keys(), self.guide.offered_keys(), shared].concat()
-    }
-
-    /// Draws a frame, and returns where the cursor belongs.
-    pub(super) fn draw(&mut self, buffer: &mut Buffer) -> Option<Position> {
-        let area = buffer.area;
-        let mut canvas = Canvas::new(buffer, self.theme);
-        frame::draw(self, &mut canvas, area);
-        self.targets = canvas.targets;
-        self.size = area.as_size();
-        canvas.cursor
     }
 }

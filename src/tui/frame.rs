@@ -1,14 +1,21 @@
-//! What surrounds every screen: the header, the footer and notices.
+//! One frame: the screen in view with the header, the footer and notices around it, and what a click on it hits.
 
 use super::{
-    app::App,
-    canvas::{Canvas, below, row_of, width_of},
-    keys::Hint,
+    app::{Action, App},
+    canvas::{Canvas, Pointer, Target, below, row_of, width_of},
+    keys::{Hint, Key},
     screens::Tab,
-    session::Notice,
+    session::{Event, Notice},
+    snapshot::{PictureFormat, SMALLEST},
+    theme::Theme,
 };
-use mergewalk::text::short_name;
-use ratatui::layout::{Margin, Rect, Size};
+use anyhow::{Context, Result};
+use mergewalk::text::{AtomicFile, Overwrite, short_name};
+use ratatui::{
+    buffer::Buffer,
+    layout::{Margin, Position, Rect, Size},
+};
+use std::{io::Write, path::Path, time::Instant};
 
 pub const TABS: &str = "tabs";
 pub const TOKENIZER: &str = "tokenizer";
@@ -17,8 +24,6 @@ pub const FOOTER: &str = "footer";
 const HINT_GAP: u16 = 2;
 /// The header gives up the program's name, and then the other screens' names, to keep this for the tokenizer.
 const LEAST_TOKENIZER_WIDTH: u16 = 12;
-
-pub const SMALLEST: Size = Size::new(30, 9);
 
 pub fn draw(app: &App, canvas: &mut Canvas<'_>, area: Rect) {
     if area.width < SMALLEST.width || area.height < SMALLEST.height {
@@ -109,6 +114,70 @@ fn notice(canvas: &mut Canvas<'_>, body: Rect, notice: &Notice) -> u16 {
     canvas.pen(below(body, body.height - rows)).skip(1).text(label, theme.filled(accent));
     canvas.paragraph(below(prose, body.height - rows), &notice.text, style);
     rows
+}
+
+impl App {
+    /// A click, or with `wheel` a turn of the wheel.
+    pub(super) fn point(&mut self, at: Position, wheel: Option<isize>) {
+        let Some(&(_, target)) = self.targets.iter().rev().find(|(area, _)| area.contains(at)) else { return };
+        let pointer = wheel.map_or(Pointer::Click(target), |rows| Pointer::Wheel(target, rows));
+        self.before_input();
+        match pointer {
+            Pointer::Click(Target { zone: FOOTER, index }) => {
+                if let Some(key) = footer_hints(self).get(index).and_then(|hint| Key::parse(hint.first_key())) {
+                    self.key(key);
+                }
+            }
+            Pointer::Click(Target { zone: TABS, index }) => {
+                self.modals.clear();
+                self.screens.switch_to(Tab::ALL[index], &mut self.session);
+            }
+            _ if !self.modals.is_empty() => self.send_to_modal(Event::Pointer(pointer)),
+            Pointer::Click(Target { zone: TOKENIZER, .. }) => self.act(Action::PickTokenizer),
+            _ if self.guide.point(pointer) => {}
+            _ => self.screens.shown_mut().point(pointer, &mut self.session),
+        }
+        self.grant_requests();
+    }
+
+    /// Draws a frame, and returns where the cursor belongs.
+    pub(super) fn draw(&mut self, buffer: &mut Buffer) -> Option<Position> {
+        let area = buffer.area;
+        let mut canvas = Canvas::new(buffer, self.theme);
+        draw(self, &mut canvas, area);
+        self.targets = canvas.targets;
+        self.size = area.as_size();
+        canvas.cursor
+    }
+}
+
+impl App {
+    /// The view once all its work is done, which needs no terminal.
+    pub fn snapshot(&mut self, size: Size, format: PictureFormat) -> String {
+        self.settle(Instant::now());
+        self.picture(size, format)
+    }
+
+    /// Saves the screen as it stands, in a file that must be new.
+    pub(super) fn save_screen(&mut self, path: &Path) -> Result<()> {
+        let picture = self.picture(self.size, PictureFormat::of_path(path)?);
+        let write = || {
+            let mut file = AtomicFile::create(path, Overwrite::Never)?;
+            file.write_all(picture.as_bytes())?;
+            file.commit()
+        };
+        write().with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    fn picture(&mut self, size: Size, format: PictureFormat) -> String {
+        let mut buffer = Buffer::empty(Rect::from(size));
+        let theme = self.theme;
+        self.theme = Theme::at_depth(theme.choice, true);
+        self.draw(&mut buffer);
+        let paper = self.theme.text;
+        self.theme = theme;
+        format.render(&buffer, paper)
+    }
 }
 
 #[cfg(test)]

@@ -3,9 +3,9 @@
 use super::{
     canvas::{Canvas, Pointer, row_of, width_of},
     keys::{Keymap, Section, bind},
-    modal::{Dialog, Event, Response},
+    modal::{Dialog, Response},
     screen::Legend,
-    session::Session,
+    session::{Event, Session},
 };
 use ratatui::layout::Rect;
 use std::cell::Cell;

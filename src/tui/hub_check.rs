@@ -2,9 +2,10 @@
 //! and puts the hub's version in its place.
 
 use super::{
-    App,
     job::Job,
-    screen::{Screen, Wake},
+    screen::Wake,
+    screens::{Screens, Tab},
+    session::Session,
 };
 use crate::settings::{Freshness, TokenizerSpec};
 use anyhow::Result;
@@ -21,54 +22,45 @@ pub struct HubCheck {
     asked: Vec<(TokenizerSpec, Option<Tokenizer>)>,
 }
 
-impl App {
-    pub(super) fn check_against_hub(&mut self) -> Wake {
-        if let Some((spec, opened)) = self.hub_check.job.poll() {
-            let latest = opened.map_err(|error| self.session.fail(error)).ok();
-            self.hub_check.asked.push((spec, latest));
+impl HubCheck {
+    pub fn tick(&mut self, screens: &mut Screens, session: &mut Session) -> Wake {
+        if let Some((spec, opened)) = self.job.poll() {
+            self.asked.push((spec, opened.map_err(|error| session.fail(error)).ok()));
         }
-        let unconfirmed = self.tokenizers().filter(|tokenizer| tokenizer.about().is_unconfirmed);
+        let unconfirmed = screens.tokenizers(session).filter(|tokenizer| tokenizer.about().is_unconfirmed);
         for spec in Vec::from_iter(unconfirmed.filter_map(TokenizerSpec::of)) {
-            match self.hub_check.asked.iter().find(|(asked, _)| *asked == spec) {
-                Some((_, Some(latest))) => self.confirm(&spec, &latest.clone()),
+            match self.asked.iter().find(|(asked, _)| *asked == spec) {
+                Some((_, Some(latest))) => confirm(&spec, latest, screens, session),
                 Some((_, None)) => {}
-                None if self.hub_check.job.is_busy() => {}
-                None => self.hub_check.job.spawn_background(move || {
+                None if self.job.is_busy() => {}
+                None => self.job.spawn_background(move || {
                     let opened = spec.open(Freshness::Latest, &|_| {});
                     (spec, opened)
                 }),
             }
         }
-        if self.hub_check.job.is_busy() { Wake::After(POLL) } else { Wake::Never }
+        if self.job.is_busy() { Wake::After(POLL) } else { Wake::Never }
     }
+}
 
-    /// Puts `latest` wherever the cached copy of `spec` is in use.
-    fn confirm(&mut self, spec: &TokenizerSpec, latest: &Tokenizer) {
-        let is_cached_copy = |tokenizer: &Tokenizer| {
-            tokenizer.about().is_unconfirmed && TokenizerSpec::of(tokenizer).as_ref() == Some(spec)
-        };
-        let has_changed =
-            self.tokenizers().any(|copy| is_cached_copy(copy) && copy.about().files != latest.about().files);
-        if is_cached_copy(self.session.tokenizer()) {
-            self.session.confirm_tokenizer(latest.clone(), has_changed);
+/// Puts `latest` wherever the cached copy of `spec` is in use.
+fn confirm(spec: &TokenizerSpec, latest: &Tokenizer, screens: &mut Screens, session: &mut Session) {
+    let is_cached_copy =
+        |tokenizer: &Tokenizer| tokenizer.about().is_unconfirmed && TokenizerSpec::of(tokenizer).as_ref() == Some(spec);
+    let has_changed =
+        screens.tokenizers(session).any(|copy| is_cached_copy(copy) && copy.about().files != latest.about().files);
+    if is_cached_copy(session.tokenizer()) {
+        session.confirm_tokenizer(latest.clone(), has_changed);
+    }
+    for &tab in Tab::ALL {
+        let held = screens.get(tab).tokenizers();
+        if held.iter().copied().any(is_cached_copy) {
+            let updated = held.into_iter().map(|tokenizer| if is_cached_copy(tokenizer) { latest } else { tokenizer });
+            let updated = updated.cloned().collect();
+            screens.get_mut(tab).replace_tokenizers(updated);
         }
-        let replaced = |tokenizers: Vec<&Tokenizer>| {
-            let each = tokenizers.iter().map(|&tokenizer| if is_cached_copy(tokenizer) { latest } else { tokenizer });
-            tokenizers.iter().any(|&tokenizer| is_cached_copy(tokenizer)).then(|| Vec::from_iter(each.cloned()))
-        };
-        let screens = &mut self.screens;
-        if let Some(rows) = replaced(screens.compare.tokenizers()) {
-            screens.compare.update_rows(rows);
-        }
-        if let Some(Err(error)) = replaced(screens.chess.tokenizers()).map(|stack| screens.chess.set_stack(stack)) {
-            self.session.fail(error);
-        }
-        if screens.vocab.other().is_some_and(is_cached_copy) {
-            screens.vocab.compare_with(latest.clone());
-        }
-        if has_changed {
-            self.session
-                .tell(format!("{} has been brought up to date with the hub.", short_name(&latest.about().name)));
-        }
+    }
+    if has_changed {
+        session.tell(format!("{} has been brought up to date with the hub.", short_name(&latest.about().name)));
     }
 }

@@ -1,22 +1,13 @@
 //! Dialogs. The shell keeps them in one stack over the screen in view, and the top one gets all input.
 
 use super::{
-    canvas::{Canvas, Pointer},
-    keys::{Key, Section},
-    session::{Request, Session},
+    canvas::Canvas,
+    keys::Section,
+    session::{Event, Modal, Request, Session},
 };
 use anyhow::Result;
 use ratatui::layout::Rect;
 use std::any::Any;
-
-#[derive(Clone, Copy)]
-pub enum Event<'a> {
-    Key(Key),
-    Paste(&'a str),
-    Pointer(Pointer),
-    /// Background work may have finished.
-    Tick,
-}
 
 pub enum Response<T> {
     Open,
@@ -40,18 +31,6 @@ pub trait Dialog: 'static {
     fn is_busy(&self) -> bool {
         false
     }
-
-    fn keys(&self) -> Section;
-
-    fn draw(&self, canvas: &mut Canvas<'_>, within: Rect);
-}
-
-/// A dialog together with what is to be done with its answer.
-pub trait Modal {
-    /// Returns whether it stays open. `screen` is the screen in view.
-    fn handle(&mut self, event: Event<'_>, screen: &mut dyn Any, session: &mut Session) -> bool;
-
-    fn is_busy(&self) -> bool;
 
     fn keys(&self) -> Section;
 

@@ -86,6 +86,9 @@ pub trait Screen: Any {
         Vec::new()
     }
 
+    /// Takes newer versions of its [`tokenizers`](Self::tokenizers), in the same order.
+    fn replace_tokenizers(&mut self, _tokenizers: Vec<Tokenizer>) {}
+
     /// Whether the header is to name the session's tokenizer.
     fn uses_session_tokenizer(&self) -> bool {
         true

@@ -16,6 +16,7 @@ use super::{
     walk::WalkScreen,
 };
 use anyhow::Result;
+use mergewalk::Tokenizer;
 use serde::{Deserialize, Serialize};
 
 macro_rules! screens {
@@ -137,6 +138,11 @@ impl Tab {
 }
 
 impl Screens {
+    /// The session's tokenizer, and those of the screens.
+    pub fn tokenizers<'a>(&'a self, session: &'a Session) -> impl Iterator<Item = &'a Tokenizer> {
+        [session.tokenizer()].into_iter().chain(Tab::ALL.iter().flat_map(|&tab| self.get(tab).tokenizers()))
+    }
+
     pub fn shown(&self) -> &dyn Screen {
         self.get(self.tab)
     }

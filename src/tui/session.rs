@@ -1,11 +1,11 @@
 //! What the screens share: the tokenizer, the text, and requests to the shell.
 
 use super::{
+    canvas::{Canvas, Pointer},
     document::{Document, MAX_TEXT_LEN},
     editor::{Edit, Editor},
     job::Derived,
-    keys::Command,
-    modal::Modal,
+    keys::{Command, Key, Section},
     recent::Recent,
 };
 use crate::failure::describe_error;
@@ -17,8 +17,9 @@ use mergewalk::{
     text::{ReadOptions, counted, short_name},
     vocab::TokenId,
 };
+use ratatui::layout::Rect;
 use serde::{Deserialize, Serialize};
-use std::{ops::Range, path::PathBuf, sync::Arc};
+use std::{any::Any, ops::Range, path::PathBuf, sync::Arc};
 
 /// Most terminals drop a longer OSC 52 message.
 pub(super) const MAX_COPIED_LEN: usize = 70_000;
@@ -394,4 +395,25 @@ impl Session {
         self.tell(format!("Copied {what} to the clipboard, if the terminal allows it."));
         self.request(Request::Copy(text));
     }
+}
+
+#[derive(Clone, Copy)]
+pub enum Event<'a> {
+    Key(Key),
+    Paste(&'a str),
+    Pointer(Pointer),
+    /// Background work may have finished.
+    Tick,
+}
+
+/// A dialog together with what is to be done with its answer.
+pub trait Modal {
+    /// Returns whether it stays open. `screen` is the screen in view.
+    fn handle(&mut self, event: Event<'_>, screen: &mut dyn Any, session: &mut Session) -> bool;
+
+    fn is_busy(&self) -> bool;
+
+    fn keys(&self) -> Section;
+
+    fn draw(&self, canvas: &mut Canvas<'_>, within: Rect);
 }

@@ -42,7 +42,9 @@ impl Driver {
 
     /// Another explorer, opened on this one's state after a trip through JSON.
     pub fn resumed(&self) -> Driver {
-        let state: State = serde_json::from_value(serde_json::to_value(State::of(&self.app)).unwrap()).unwrap();
+        let state: State =
+            serde_json::from_value(serde_json::to_value(State::of(&self.app.screens, &self.app.session)).unwrap())
+                .unwrap();
         Driver::of(state.resume(ThemeChoice::Dark, &|spec| spec.open(Freshness::Cached, &|_| {})).unwrap())
     }
 

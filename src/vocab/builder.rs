@@ -1,8 +1,10 @@
 //! The checked constructor of a vocabulary.
 
 use super::{
-    MAX_ID, TokenId, TokenKind, Vocab,
-    notation::{self, Notation},
+    TokenKind, Vocab,
+    id::{MAX_ID, TokenId},
+    notation,
+    notation::Notation,
     outside::Outside,
     table::TokenTable,
 };

@@ -1,16 +1,14 @@
 //! What two neighbours join to. The lookup has two steps, so that its cache line can be prefetched.
 
 use super::{
-    ListedMerge, Merges, Rank, TokenId, Vocab,
+    ListedMerge, Merges, Vocab,
+    id::{Rank, TokenId},
     index::{ABSENT, Buckets},
-    merges::{MergeList, pair_tag},
+    merges::{MergeList, NO_RANK, pair_tag},
     table::{TokenTable, is_doubtful, tag_within},
 };
 use crate::text::prefetch;
 use std::{hint::select_unpredictable, ops::Range};
-
-/// The rank of a pair that does not join.
-pub(crate) const NO_RANK: Rank = ABSENT;
 
 /// A pair in the form that its rule looks up. The default is no pair.
 #[derive(Clone, Copy, Debug, Default)]

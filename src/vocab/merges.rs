@@ -1,6 +1,10 @@
 //! The three rules that give a pair its priority. A lower rank merges first.
 
-use super::{NO_RANK, Rank, TokenId, index::Index, table::TokenTable};
+use super::{
+    id::{Rank, TokenId},
+    index::{ABSENT, Index},
+    table::TokenTable,
+};
 use crate::text::prefetch;
 use rustc_hash::FxHashMap;
 use std::sync::OnceLock;
@@ -134,3 +138,6 @@ impl Merges {
         }
     }
 }
+
+/// The rank of a pair that does not join.
+pub(crate) const NO_RANK: Rank = ABSENT;

@@ -1,6 +1,7 @@
 //! Immutable tokens, ids, ranks and special tokens.
 
 mod builder;
+mod id;
 mod index;
 mod join;
 mod merges;
@@ -14,28 +15,20 @@ mod token;
 pub(crate) use builder::Shadowed;
 pub use builder::{VocabBuilder, VocabError};
 pub(crate) use index::Aligned;
-pub(crate) use join::{Joiner, NO_RANK, Probe};
-pub(crate) use merges::{ListedMerge, Merges, Repeats};
+pub(crate) use join::{Joiner, Probe};
+pub(crate) use merges::{ListedMerge, Merges, NO_RANK, Repeats};
 pub(crate) use notation::Notation;
 pub(crate) use table::TokenTable;
 pub use token::{Token, TokenKind};
 
 use crate::text::starts_char;
+pub use id::{MAX_ID, Rank, TokenId};
 use memchr::memmem::Finder;
 use outside::Outside;
 use std::{
     cmp::Reverse,
     sync::{Arc, OnceLock},
 };
-
-/// The number by which a model knows a token.
-pub type TokenId = u32;
-
-/// The priority of a merge: lower goes first. It need not equal the id of the result.
-pub type Rank = u32;
-
-/// The highest id that a vocabulary may use, which keeps a damaged file from claiming gigabytes.
-pub const MAX_ID: TokenId = (1 << 22) - 1;
 
 /// The tokens of a tokenizer, and the rule that ranks their merges. Ids may have holes.
 ///

@@ -1,6 +1,6 @@
 //! The tokens that a model cannot look up, such as added ones. A file can have a hundred thousand.
 
-use super::TokenId;
+use super::id::TokenId;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default)]

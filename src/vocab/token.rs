@@ -1,6 +1,10 @@
 //! One token, as a view into its vocabulary.
 
-use super::{Rank, TokenId, Vocab, notation};
+use super::{
+    Vocab,
+    id::{Rank, TokenId},
+    notation,
+};
 use crate::text::visible;
 use serde::{Serialize, Serializer, ser::SerializeStruct};
 use std::{borrow::Cow, fmt};

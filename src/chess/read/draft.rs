@@ -150,3 +150,6 @@ impl Draft {
         Ok(())
     }
 }
+
+/// What stands for an unknown token, or an id that names none.
+pub(super) const UNKNOWN: &str = "[UNK]";

@@ -1,18 +1,16 @@
 //! From a model's ids back to games.
 
 use super::{
-    draft::{Decoded, Draft},
+    draft::{Decoded, Draft, UNKNOWN},
     parser::Parser,
 };
 use crate::{
     Tokenizer,
-    chess::{Notation, Scheme},
+    chess::{Notation, fit::own_notation},
     vocab::{TokenId, TokenKind},
 };
 use std::cell::OnceCell;
 
-/// What stands for an unknown token, or an id that names none.
-pub(super) const UNKNOWN: &str = "[UNK]";
 /// Far more than the longest game has.
 const MAX_CARRIED_IDS: usize = 1 << 20;
 
@@ -98,7 +96,7 @@ impl Decoder {
             if found.is_empty() && !text.trim().is_empty() {
                 found.push(Draft::new());
             }
-            let is_uci = *self.is_uci.get_or_init(|| Scheme::new(tokenizer.clone(), None).notation == Notation::Uci);
+            let is_uci = *self.is_uci.get_or_init(|| own_notation(tokenizer) == Notation::Uci);
             let stray_id = own.iter().find(|&&id| tokenizer.vocab().token(id).is_none()).map(|id| {
                 let last = tokenizer.vocab().id_limit().saturating_sub(1);
                 format!("id {id} is not in this tokenizer's vocabulary, whose ids end at {last}")

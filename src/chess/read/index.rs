@@ -1,6 +1,6 @@
 //! Goes back to games that have been read before, without reading all that come before them.
 
-use super::{GameFile, GameText, Games, ReadError, movetext::Cursor};
+use super::{GameFile, GameText, Games, error::ReadError, movetext::Cursor};
 use crate::{
     corpus::{LineIndex, Stamp, Text},
     text::Lines,

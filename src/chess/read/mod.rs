@@ -1,6 +1,8 @@
 //! Streams games from PGN, from a game per line, or from records.
 
 mod draft;
+mod error;
+mod famous;
 mod ids;
 mod index;
 mod lexer;
@@ -26,6 +28,8 @@ use crate::{
     text::{Charset, ReadOptions, TextError},
 };
 use draft::Draft;
+pub use error::{BadGame, ReadError};
+pub use famous::famous_games;
 use ids::Decoder;
 use movetext::Movetext;
 use record::USUAL_FIELDS;
@@ -37,54 +41,6 @@ use std::{
 
 /// The tags that decide where a game starts and how it ends. The others are kept, and change nothing.
 const USED_TAGS: [&str; 4] = ["FEN", "SetUp", "Variant", "Result"];
-
-/// A game that could not be read to its end.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("game {number}, line {line}: {reason}")]
-#[non_exhaustive]
-pub struct BadGame {
-    /// Its place in the file, from 1.
-    pub number: usize,
-    /// The line of its first fault, from 1, or its row in Parquet.
-    pub line: usize,
-    /// Its file, unless the games come from a stream.
-    pub path: Option<PathBuf>,
-    /// That fault, such as the move that is illegal and why.
-    pub reason: String,
-    /// As much of it as was read.
-    pub game: Game,
-}
-
-/// Why [`Games`] gave no game.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ReadError {
-    /// One game is bad. Those after it are still read.
-    #[error(transparent)]
-    Game(#[from] Box<BadGame>),
-    /// The rest of the file cannot be read.
-    #[error(transparent)]
-    Text(#[from] TextError),
-    /// The file's records cannot be read, or have no field with moves.
-    #[error(transparent)]
-    Records(DocumentError),
-    /// This file of a folder cannot be read.
-    #[error("{0}")]
-    InFolder(Place, #[source] Box<ReadError>),
-    /// The file holds ids, and there is no [tokenizer](Games::decoded_by) for them.
-    #[error("it holds token ids, not moves")]
-    Ids,
-}
-
-impl From<DocumentError> for ReadError {
-    fn from(error: DocumentError) -> Self {
-        match error {
-            DocumentError::Text(error) => ReadError::Text(error),
-            DocumentError::NeedsIdType => ReadError::Ids,
-            error => ReadError::Records(error),
-        }
-    }
-}
 
 /// The games of a stream, a file or a folder, one at a time. The format and the notation are detected.
 pub struct Games<'r> {
@@ -306,9 +262,4 @@ impl Iterator for Games<'_> {
     fn next(&mut self) -> Option<Self::Item> {
         Some(self.next_text()?.and_then(|text| Ok(text.play()?)))
     }
-}
-
-/// A few famous games, which between them use every flag of extended notation.
-pub fn famous_games() -> Vec<Game> {
-    Games::new(&include_bytes!("../../../assets/games/famous.pgn")[..]).flatten().collect()
 }

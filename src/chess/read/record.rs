@@ -1,6 +1,6 @@
 //! The games in a record: moves in a field, or ids.
 
-use super::{ReadError, draft::Draft, ids::Decoder, parser::Parser};
+use super::{draft::Draft, error::ReadError, ids::Decoder, parser::Parser};
 use crate::{
     account::{Remark, Topic, Treatment},
     corpus::{DocumentError, Fields, Record, UnusedFields, shard},

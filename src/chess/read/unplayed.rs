@@ -1,6 +1,10 @@
 //! A game that has been read, and what playing it shows.
 
-use super::{BadGame, draft::Draft, ids::UNKNOWN, strict};
+use super::{
+    draft::{Draft, UNKNOWN},
+    error::BadGame,
+    strict,
+};
 use crate::{
     chess::{Cause, Fault, Game, Notation, Transcript, game::Player, written::false_claim},
     text::printable,

@@ -4,9 +4,9 @@ use super::{GameFile, ModelInput, TOKENIZER_HELP};
 use crate::cli::{
     Status,
     args::{Format, SpecialTokens, Tokenizers},
+    costs::two_places,
     output::{Output, error, note},
     progress::Reading,
-    survey::two_places,
     table::Table,
 };
 use anyhow::{Context, Result, bail};

@@ -5,10 +5,10 @@ use crate::{
     cli::{
         Status,
         args::Format,
+        costs::two_places,
         export::Destination,
         look::Look,
         output::{Output, note},
-        survey::two_places,
         table::Table,
         train::learn,
     },

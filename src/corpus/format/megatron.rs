@@ -2,7 +2,7 @@
 
 use super::{
     DocumentError,
-    shard::{MAX_ROW_LEN, Number, refusal},
+    number::{MAX_ROW_LEN, Number, refusal},
 };
 use std::{
     fs::File,

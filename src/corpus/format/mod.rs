@@ -1,11 +1,13 @@
 //! Tells what a file holds, and streams its records.
 
 mod columns;
+mod framing;
 mod header;
 mod id_lists;
 mod json;
 pub(super) mod megatron;
 mod npy;
+mod number;
 #[cfg(feature = "parquet")]
 mod parquet;
 #[cfg(feature = "parquet")]
@@ -18,7 +20,7 @@ mod table;
 
 use super::{
     DocumentError, Place, Record,
-    files::{Found, format_extension, is_named_as_description, is_named_as_records, is_named_as_shard},
+    file_name::{Found, format_extension, is_named_as_description, is_named_as_records, is_named_as_shard},
     is_stdin,
 };
 use crate::{

@@ -2,7 +2,8 @@
 
 use super::{
     DocumentError, catch_panic,
-    shard::{Framing, MAX_ROW_LEN, Number, Shape, refusal},
+    framing::{Framing, Shape},
+    number::{MAX_ROW_LEN, Number, refusal},
 };
 use crate::text::grouped;
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};

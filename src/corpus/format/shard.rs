@@ -1,7 +1,12 @@
 //! Token ids as `.npy`, as the shards of llm.c and Megatron, or as bare numbers. Each row of a matrix,
 //! each sequence of an index, or each block of a flat list is a record.
 
-use super::{DocumentError, Meter, Place, Row, megatron, npy};
+use super::{
+    DocumentError, Meter, Place, Row,
+    framing::{Framing, Shape},
+    megatron, npy,
+    number::{Number, refusal},
+};
 use crate::{
     account::{Remark, Topic},
     text::{counted, grouped, list},
@@ -23,7 +28,6 @@ pub(crate) const BLOCK: &str = r#""block""#;
 pub(crate) const DOCUMENT: &str = r#""document""#;
 /// Under this key, a record has the highest id that its shard's type can hold.
 pub(crate) const MAX_ID_KEY: &str = "shard_max_id";
-pub(super) const MAX_ROW_LEN: u64 = 1 << 22;
 
 /// llm.c's magic numbers, each with its version and the type of its ids.
 const LLMC_KINDS: [(u32, u32, IdType); 2] = [(20_240_520, 1, IdType::Uint16), (20_240_801, 7, IdType::Uint32)];
@@ -82,42 +86,6 @@ impl FromStr for IdType {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Number {
-    pub width: usize,
-    pub is_signed: bool,
-    pub is_big_endian: bool,
-}
-
-impl Number {
-    fn read(self, bytes: &[u8]) -> i128 {
-        let append = |number: u64, byte: &u8| number << 8 | u64::from(*byte);
-        let bits = if self.is_big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rev().fold(0, append) };
-        let spare = 64 - 8 * self.width;
-        if self.is_signed { ((bits << spare) as i64 >> spare).into() } else { bits.into() }
-    }
-
-    fn max(self) -> u64 {
-        u64::MAX >> (64 - 8 * self.width + usize::from(self.is_signed))
-    }
-}
-
-pub(super) enum Shape {
-    Flat,
-    /// With rows of this length.
-    Matrix(u64),
-    Indexed(Box<megatron::Index>),
-}
-
-/// What a header, an index or the user says of the ids in a file.
-pub(super) struct Framing {
-    /// What messages call the file.
-    pub name: &'static str,
-    pub number: Number,
-    pub shape: Shape,
-    pub count: u64,
-}
-
 impl Framing {
     /// Leaves `file` at the first id.
     fn of_bin(file: &mut File, place: &Place, id_type: Option<IdType>) -> Result<Framing, DocumentError> {
@@ -168,10 +136,6 @@ pub(super) struct Rows {
     unread_ids: u64,
     meter: Meter,
     pub remarks: Vec<Remark>,
-}
-
-pub(super) fn refusal(why: impl Into<String>) -> DocumentError {
-    DocumentError::Record(why.into())
 }
 
 impl Rows {

@@ -2,7 +2,8 @@
 //! and an empty file under `.no_exist` records that a commit lacks it.
 
 use super::{
-    Id, setting,
+    environment::setting,
+    id::Id,
     wanted::{Repository, ask_for_all},
 };
 use crate::load::{Result, folder::best_file};

@@ -1,6 +1,10 @@
 //! Requests to the hub, with the redirects, retries, token and timeouts of huggingface_hub.
 
-use super::{Download, Id, cache, is_on, setting};
+use super::{
+    Download, cache,
+    environment::{is_on, setting},
+    id::Id,
+};
 use crate::load::{
     Problem, Result,
     source::{read_limited, reject_placeholder},

@@ -1,9 +1,10 @@
 //! Fetches the files of one commit that a folder would use, and stores them once all have arrived.
 
 use super::{
-    Download, Id, Snapshot,
-    cache::{self, Commit},
+    Download, Snapshot, cache,
+    cache::Commit,
     client::{Answer, Client},
+    id::Id,
     wanted::{Repository, ask_for_all},
 };
 use crate::{

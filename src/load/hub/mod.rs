@@ -5,57 +5,22 @@ mod cache;
 mod client;
 #[cfg(feature = "hub")]
 mod download;
+mod environment;
+mod id;
 mod wanted;
 
 pub use cache::cached_models;
 
-#[cfg(feature = "hub")]
-use super::Download;
-use super::{Loader, Problem, Result, bearing, formats::has_known_extension};
+use super::{Download, Loader, Problem, Result, bearing};
 use crate::{
     account::{Account, Remark, Topic},
     text::list,
 };
 use cache::Commit;
-use std::{
-    env,
-    path::{Path, PathBuf},
-};
-
-/// `owner/name@revision`. Both parts are safe to use in a URL and in a path.
-#[derive(Debug, PartialEq, Eq)]
-pub(super) struct Id<'a> {
-    repo: &'a str,
-    revision: &'a str,
-}
-
-impl<'a> Id<'a> {
-    /// `None` if `name` can only be a path.
-    pub fn parse(name: &'a str) -> Option<Self> {
-        let (repo, revision) = name.split_once('@').unwrap_or((name, "main"));
-        let is_valid = repo.split('/').count() <= 2 && repo.split('/').chain(revision.split('/')).all(Id::is_word);
-        (is_valid && !has_known_extension(repo)).then_some(Id { repo, revision })
-    }
-
-    /// Whether it names a commit, which cannot change, and not a branch or a tag.
-    fn is_pinned(&self) -> bool {
-        self.revision.len() == 40 && self.revision.bytes().all(|byte| byte.is_ascii_hexdigit())
-    }
-
-    fn is_word(word: &str) -> bool {
-        !word.is_empty()
-            && !word.starts_with(['.', '-'])
-            && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
-    }
-}
-
-fn setting(name: &str) -> Option<String> {
-    env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-}
-
-fn is_on(name: &str) -> bool {
-    setting(name).is_some_and(|value| ["1", "true", "yes", "on"].contains(&value.to_lowercase().as_str()))
-}
+#[cfg(feature = "hub")]
+use environment::is_on;
+pub(super) use id::Id;
+use std::path::{Path, PathBuf};
 
 /// Whether the hub may be asked for `name`. A missing file in an existing folder is a mistyped path.
 pub(super) fn could_be_id(name: &str) -> bool {

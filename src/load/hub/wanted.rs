@@ -1,6 +1,6 @@
 //! The files of a hub model that opening its folder would use.
 
-use super::Id;
+use super::id::Id;
 use crate::load::{
     Result,
     config::{

@@ -1,6 +1,6 @@
 //! Merging a whole piece at once. Property tests hold both methods equal to the stepper.
 
-use super::{Bpe, Resolve, Symbol, windows::WINDOW_LEN};
+use super::{Bpe, Resolve, Symbol};
 use crate::vocab::{Merges, Rank, TokenId, Vocab};
 use std::{cell::Cell, cmp::Reverse, collections::BinaryHeap};
 
@@ -43,15 +43,6 @@ pub(crate) struct Merged {
 }
 
 impl Bpe {
-    pub fn merge_all(&self, vocab: &Vocab, piece: &[u8], scratch: &mut Scratch, symbols: &mut Vec<Symbol>) {
-        // The symbols of a fallback may have no bytes, and then no place for a window to start at.
-        let is_long = symbols.len() > 2 * WINDOW_LEN && symbols.iter().all(|symbol| symbol.start < symbol.end);
-        match is_long.then(|| self.merge_by_windows(vocab, piece, scratch, symbols)).flatten() {
-            Some(merged) => *symbols = merged,
-            None => self.merge_observed(vocab, piece, scratch, symbols, |_| {}),
-        }
-    }
-
     pub fn merge_observed(
         &self,
         vocab: &Vocab,

@@ -53,4 +53,13 @@ impl Bpe {
             rest = &rest[window.partition_point(|seed| seed.start < link.start)..];
         }
     }
+
+    pub fn merge_all(&self, vocab: &Vocab, piece: &[u8], scratch: &mut Scratch, symbols: &mut Vec<Symbol>) {
+        // The symbols of a fallback may have no bytes, and then no place for a window to start at.
+        let is_long = symbols.len() > 2 * WINDOW_LEN && symbols.iter().all(|symbol| symbol.start < symbol.end);
+        match is_long.then(|| self.merge_by_windows(vocab, piece, scratch, symbols)).flatten() {
+            Some(merged) => *symbols = merged,
+            None => self.merge_observed(vocab, piece, scratch, symbols, |_| {}),
+        }
+    }
 }

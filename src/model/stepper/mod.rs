@@ -8,6 +8,7 @@ mod chain;
 mod display;
 mod forest;
 mod history;
+mod kind;
 mod layout;
 mod plan;
 mod spans;
@@ -19,9 +20,10 @@ mod word;
 
 pub use candidates::Candidate;
 pub use forest::{Growth, StepTree};
+pub use kind::StepKind;
 pub(crate) use layout::Layout;
 pub use layout::{Piece, Role};
-pub use step::{Pair, Span, Step, StepKind};
+pub use step::{Pair, Span, Step};
 
 use super::{EncodeError, Model};
 use crate::text::Origin;

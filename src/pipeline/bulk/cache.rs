@@ -1,6 +1,9 @@
 //! The ids of short texts that have been seen before, in bounded memory.
 
-use super::{exchange::Member, key::Key};
+use super::{
+    exchange::Member,
+    key::{Entry, Key},
+};
 use crate::{text::prefetch, vocab::TokenId};
 use memmap2::MmapMut;
 
@@ -17,8 +20,6 @@ const MAX_SETS: usize = if cfg!(test) { 128 } else { 1 << 18 };
 /// In ids or in bytes.
 const MAX_SPILLED_LEN: usize = 16 * MAX_SETS;
 
-/// The words of a key, and those of its [`Value`].
-pub type Entry = [[u32; 4]; 2];
 /// Two entries on one cache line, the older one first.
 type Set = [Entry; 2];
 const FREE: Entry = [[0; 4]; 2];

@@ -3,7 +3,7 @@
 //! Each keeps a cache of its own, so that a lookup needs no lock. Without this, each would also
 //! merge every word of a corpus for itself.
 
-use super::cache::Entry;
+use super::key::Entry;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// So many entries are handed in at once, which makes the lock rare.

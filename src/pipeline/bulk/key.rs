@@ -111,3 +111,6 @@ fn near_end(text: &[u8], start: usize) -> u128 {
         None => text[start..].iter().rfold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
     }
 }
+
+/// The words of a key, and those of its [`Value`].
+pub type Entry = [[u32; 4]; 2];

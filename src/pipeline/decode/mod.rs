@@ -5,13 +5,13 @@ mod chain;
 pub(crate) use chain::DecodeStep;
 
 use super::{
-    Tokenizer,
+    AddedTokens,
     normalize::{self, Normalizer},
     view::{Rewritten, View},
 };
 use crate::{
     model::EncodeError,
-    vocab::{Token, TokenId, TokenKind, notation::SPACE_MARKER},
+    vocab::{Token, TokenId, TokenKind, Vocab, notation::SPACE_MARKER},
 };
 
 /// Why ids could not be decoded.
@@ -66,8 +66,7 @@ pub(crate) enum Decoder {
 }
 
 impl Decoder {
-    pub(super) fn decode(&self, tokenizer: &Tokenizer, ids: &[TokenId]) -> Result<String, DecodeError> {
-        let vocab = tokenizer.vocab();
+    pub(super) fn decode(&self, vocab: &Vocab, added: &AddedTokens, ids: &[TokenId]) -> Result<String, DecodeError> {
         let token = |(position, &id)| {
             vocab.token(id).ok_or(DecodeError::UnknownId { id, position, id_limit: vocab.id_limit() })
         };
@@ -75,7 +74,7 @@ impl Decoder {
         let tokens = ids.iter().filter_map(|&id| vocab.token(id));
         let spellings = || {
             let spell = |token: Token<'_>| {
-                tokenizer.added.respelling(token.id()).map_or_else(|| token.spelling().into_owned(), str::to_owned)
+                added.respelling(token.id()).map_or_else(|| token.spelling().into_owned(), str::to_owned)
             };
             tokens.clone().map(spell).collect::<Vec<_>>()
         };

@@ -12,12 +12,12 @@ pub(crate) use unicode::Form;
 
 use super::{
     split::Matcher,
-    view::{Rewriter, Rewritten, View},
+    view::{Rewriter, Rewritten, View, spell_bytes},
 };
 use crate::{
     model::EncodeError,
     text::{Class, class_of, visible},
-    vocab::notation::{SPACE_MARKER, char_of_byte},
+    vocab::notation::SPACE_MARKER,
 };
 use std::fmt;
 
@@ -132,12 +132,6 @@ fn nmt(c: char, with: &mut String) -> bool {
         _ => return false,
     }
     true
-}
-
-pub(super) fn spell_bytes(rewriter: &mut Rewriter<'_>) {
-    for (at, byte) in rewriter.text().bytes().enumerate().filter(|(_, byte)| !byte.is_ascii_graphic()) {
-        rewriter.replace(at..at + 1, char_of_byte(byte).encode_utf8(&mut [0; 4]));
-    }
 }
 
 impl fmt::Display for Normalizer {

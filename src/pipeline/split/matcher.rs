@@ -1,6 +1,6 @@
 //! The things that a splitter or a replacement can look for.
 
-use super::{Known, Outcome, Regex};
+use super::{Known, Regex, regex::Outcome};
 use crate::text::{Class, class_of, visible};
 use std::{fmt, ops::Range, sync::Arc};
 use unicode_categories::UnicodeCategories;

@@ -1,5 +1,6 @@
 //! Cuts text into the pieces that no token may cross.
 
+mod known;
 mod lookahead;
 mod masks;
 mod matcher;
@@ -10,23 +11,19 @@ mod scanner;
 mod scripts;
 
 pub(crate) use self::regex::{Dialect, Regex};
+pub(crate) use known::Known;
 pub(crate) use matcher::{CharKind, Matcher};
-pub(crate) use pattern::{Known, Pattern};
-pub use pattern::{PATTERN_NAMES, PatternError};
+pub(crate) use pattern::Pattern;
+pub use regex::{PATTERN_NAMES, PatternError};
 pub(super) use scanner::Scanner;
 
-use super::{
-    normalize::spell_bytes,
-    view::{Rewriter, Rewritten, View},
-};
+use super::view::{Rewriter, Rewritten, View, spell_bytes};
 use crate::{
-    model::EncodeError,
     text::{Alignment, Origin},
     vocab::notation::byte_of_char,
 };
+use regex::Outcome;
 use std::{fmt, ops::Range};
-
-type Outcome = Result<(), EncodeError>;
 
 /// What becomes of a match. The names are those of `tokenizer.json`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
@@ -286,6 +283,18 @@ impl fmt::Display for Splitter {
             Splitter::ByteChars => f.write_str("bytes as printable characters"),
             Splitter::FixedLength(chars) => write!(f, "cut every {chars} characters"),
             Splitter::Scripts => f.write_str("cut between scripts"),
+        }
+    }
+}
+
+impl Pattern {
+    /// tiktoken drops the text that a pattern skips. The others keep it.
+    pub(crate) fn into_splitter(self, dialect: Dialect) -> Option<Splitter> {
+        match self {
+            Pattern::Matching(matcher) if dialect == Dialect::Tiktoken => Some(Splitter::keeping(matcher)),
+            Pattern::Matching(matcher) => Some(Splitter::isolating(matcher)),
+            Pattern::Whitespace => Some(Splitter::removing(CharKind::Whitespace)),
+            Pattern::None => None,
         }
     }
 }

@@ -1,13 +1,12 @@
 //! Patterns that have no scanner, in the syntax of each reference.
 
 use super::{
-    Outcome, PatternError,
     lookahead::{Automaton, MIN_WATCHED_LEN, Meter},
     oniguruma,
 };
 use crate::{
     model::EncodeError,
-    text::{ceil_char, grouped},
+    text::{ceil_char, grouped, printable},
 };
 use fancy_regex::{Error, RegexBuilder, RegexInput, RuntimeError};
 use std::{ops::Range, sync::OnceLock};
@@ -145,6 +144,29 @@ fn by_unicode_15(pattern: &str) -> String {
         pattern.replace(&format!(r"\p{{{category}}}"), &format!(r"[\p{{{category}}}&&\p{{Age=15.1}}]"))
     })
 }
+
+/// Why a pattern cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PatternError {
+    /// A bare word is taken for a name, and this is not one.
+    #[error("unknown pattern `{0}`; use {names}, or a regular expression", names = PATTERN_NAMES.join(", "))]
+    UnknownName(String),
+    /// The expression does not compile.
+    #[error("invalid pattern `{}`: {cause}", printable(.pattern))]
+    #[non_exhaustive]
+    Invalid {
+        /// The expression.
+        pattern: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+}
+
+pub(super) type Outcome = Result<(), EncodeError>;
+
+/// The split patterns that have names. `whitespace` drops what it splits at, and `none` leaves the text in one piece.
+pub const PATTERN_NAMES: &[&str] = &["gpt2", "cl100k", "o200k", "llama3", "qwen2", "tekken", "whitespace", "none"];
 
 #[cfg(test)]
 mod tests {

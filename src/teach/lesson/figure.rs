@@ -1,10 +1,10 @@
 //! The figures that a lesson asks the engine for: `{NAME "TEXT" of TOKENIZER at STEP}`.
 
 use super::{
-    Attempt, Phrase, Scene, Screen,
+    Phrase, Scene, Screen,
+    error::{Attempt, with_causes},
     outline::{first_word, leading_string, mention, number},
-    prose::plain,
-    with_causes,
+    phrase::plain,
 };
 use crate::{
     Stepper, Tokenizer,

@@ -11,18 +11,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod error;
 mod figure;
 mod models;
 mod outline;
+mod phrase;
 mod prose;
 mod scene;
 #[cfg(test)]
 mod tests;
 
-pub use prose::Phrase;
+pub use phrase::Phrase;
 pub use scene::{Scene, Screen, Training};
 
-use crate::{Tokenizer, load::LoadError, text::printable};
+use crate::{Tokenizer, load::LoadError};
+pub use error::LessonError;
+use error::with_causes;
 use outline::Outline;
 use std::fmt;
 
@@ -52,26 +56,6 @@ static BUILT_INS: &[BuiltInLesson] = lessons![
 
 /// Opens the tokenizers that a lesson names.
 pub type Opener<'a> = &'a dyn Fn(&str) -> Result<Tokenizer, LoadError>;
-
-/// What is wrong with a line, before its number is known.
-type Attempt<T> = Result<T, String>;
-
-/// Why a lesson cannot be played.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {}", printable(.problem))]
-#[non_exhaustive]
-pub struct LessonError {
-    /// The line, from 1.
-    pub line: usize,
-    /// What is wrong with it.
-    pub problem: String,
-}
-
-impl LessonError {
-    fn at<P: Into<String>>(line: usize) -> impl Fn(P) -> LessonError {
-        move |problem| LessonError { line, problem: problem.into() }
-    }
-}
 
 /// A lesson that is ready to play. Its text is safe to print.
 #[derive(Clone, Debug)]
@@ -115,15 +99,10 @@ impl Lesson {
         };
         let pages = outline.pages.iter().map(|page| {
             let scene = Scene::of(page, &mut open_once)?;
-            Ok(Page { heading: prose::plain(page.heading), prose: prose::fill(&page.prose, &scene)?, scene })
+            Ok(Page { heading: phrase::plain(page.heading), prose: prose::fill(&page.prose, &scene)?, scene })
         });
-        Ok(Lesson { title: prose::plain(outline.title), pages: pages.collect::<Result<_, _>>()? })
+        Ok(Lesson { title: phrase::plain(outline.title), pages: pages.collect::<Result<_, _>>()? })
     }
-}
-
-fn with_causes(error: impl std::error::Error) -> String {
-    let chain = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 /// A lesson that is part of mergewalk.

@@ -1,6 +1,6 @@
 //! Tokenizers that lessons make for themselves, so that they need no file.
 
-use super::{Attempt, with_causes};
+use super::error::{Attempt, with_causes};
 use crate::{Tokenizer, load::Loader, train::Trainer};
 use serde_json::{Map, Value, json};
 

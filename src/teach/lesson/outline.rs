@@ -1,6 +1,6 @@
 //! The lines of a lesson file, sorted into pages. Blank lines and indentation mean nothing.
 
-use super::{Attempt, LessonError};
+use super::error::{Attempt, LessonError};
 use crate::text::visible_within;
 
 const SIGNATURE: &str = "mergewalk lesson";

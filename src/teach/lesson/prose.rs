@@ -1,34 +1,12 @@
 //! A page's paragraph: words, `tokens` in backticks, and {figures} in braces.
 
-use super::{Attempt, LessonError, Scene, figure};
-use crate::text::{printable, visible};
-
-/// A stretch of a page's paragraph. Its text is safe to print, and has no line breaks.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Phrase {
-    /// The author's words.
-    Words(String),
-    /// A token, or other text whose every character matters.
-    Token(String),
-    /// A number from the engine.
-    Number(String),
-    /// A key to press.
-    Key(String),
-}
-
-impl Phrase {
-    /// What to show.
-    pub fn text(&self) -> &str {
-        let (Phrase::Words(text) | Phrase::Token(text) | Phrase::Number(text) | Phrase::Key(text)) = self;
-        text
-    }
-}
-
-/// In prose any space is a space: word processors put in no-break ones unasked.
-pub(super) fn plain(text: &str) -> String {
-    printable(&text.replace(char::is_whitespace, " "))
-}
+use super::{
+    Scene,
+    error::{Attempt, LessonError},
+    figure,
+    phrase::{Phrase, plain},
+};
+use crate::text::visible;
 
 pub(super) fn fill(lines: &[(usize, &str)], scene: &Scene) -> Result<Vec<Phrase>, LessonError> {
     let mut phrases = Vec::new();

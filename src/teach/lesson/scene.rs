@@ -1,9 +1,9 @@
 //! What a page puts on screen, from its `@` lines. No setting carries over to the next page.
 
 use super::{
-    Attempt, LessonError, models,
+    error::{Attempt, LessonError, with_causes},
+    models,
     outline::{PageOutline, Setting, mention, number, unquoted},
-    with_causes,
 };
 use crate::{
     Options, Tokenizer,

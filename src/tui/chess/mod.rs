@@ -358,6 +358,12 @@ impl Screen for ChessScreen {
         Ok(())
     }
 
+    fn replace_tokenizers(&mut self, tokenizers: Vec<Tokenizer>) {
+        for (choice, tokenizer) in self.stack.iter_mut().zip(tokenizers) {
+            choice.tokenizer = tokenizer;
+        }
+    }
+
     fn tokenizers(&self) -> Vec<&Tokenizer> {
         self.stack.iter().map(|choice| &choice.tokenizer).collect()
     }

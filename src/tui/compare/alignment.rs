@@ -1,10 +1,9 @@
 //! The Alignment pane: the text in its own lines under every row, with equal boundaries in one column.
 
 use super::{
-    CompareScreen, Pane,
+    CompareScreen, Pane, name_width,
     outcome::Outcome,
     scroll::{Lines, span_of},
-    view::name_width,
 };
 use crate::tui::{
     canvas::{Canvas, Pen, inside, row_of, width_of},

@@ -1,6 +1,6 @@
 //! The Cost pane: each row's figures, a bar of what its tokens are spent on, and the verdict.
 
-use super::{CompareScreen, Pane, view::name_width};
+use super::{CompareScreen, Pane, name_width};
 use crate::tui::{
     canvas::{Canvas, below, inside, row_of, width_of},
     theme::Theme,

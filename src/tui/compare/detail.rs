@@ -1,12 +1,14 @@
 //! The pane beneath the alignment, which looks at one difference or one step.
 
-use super::{CompareScreen, alignment::draw_name, outcome::Outcome, view::name_width};
-use crate::tui::canvas::{Canvas, Pen, below, width_of};
+use super::{CompareScreen, alignment::draw_name, name_width, outcome::Outcome};
+use crate::tui::{
+    canvas::{Canvas, below},
+    widgets::chips::draw_tokens,
+};
 use mergewalk::{
     Stepper,
     explain::narrate,
-    text::{counted, grouped, visible_within},
-    vocab::{TokenId, Vocab},
+    text::{counted, grouped},
 };
 use ratatui::layout::Rect;
 
@@ -97,20 +99,6 @@ fn draw_difference(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) 
             draw_name(screen, &mut canvas.pen(inner), row, names);
             inner = below(inner, canvas.sentence(beside, &boundary.sentence));
         }
-    }
-}
-
-/// Writes tokens with their ids, and an ellipsis in place of those that do not fit.
-pub fn draw_tokens(pen: &mut Pen<'_, '_>, vocab: &Vocab, ids: impl Iterator<Item = TokenId>) {
-    let theme = pen.canvas.theme;
-    for (index, token) in ids.filter_map(|id| vocab.token(id)).enumerate() {
-        let label = visible_within(token.label(), 24);
-        let id = format!(" {}  ", token.id());
-        if width_of(&label) + id.len() as u16 >= pen.room() {
-            pen.text("…", theme.quiet);
-            return;
-        }
-        pen.text(&label, theme.chip(index)).text(&id, theme.quiet);
     }
 }
 

@@ -1,11 +1,10 @@
 //! The Diff view: texts on which two rows disagree, and how the two are set up differently.
 
-use super::detail::draw_tokens;
 use crate::{
     sandbox::Sandbox,
     tui::{
         canvas::{Canvas, below, row_of, width_of},
-        widgets::list::first_in_view,
+        widgets::{chips::draw_tokens, list::first_in_view},
     },
 };
 use mergewalk::{

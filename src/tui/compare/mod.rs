@@ -16,13 +16,14 @@ mod navigation;
 mod outcome;
 mod rows;
 mod scroll;
+mod search;
 mod state;
 mod view;
 
 pub use corpus::CorpusSpec;
 
 use super::{
-    canvas::{Canvas, Pointer},
+    canvas::{Canvas, Pointer, width_of},
     command_line::CommandLine,
     editor,
     job::{Derived, Job},
@@ -43,11 +44,11 @@ use mergewalk::{
     explain::{Boundary, Cause, boundaries},
     model::{EncodeError, Role},
 };
-use navigation::Search;
 use outcome::Outcome;
 use ratatui::layout::Rect;
 use rows::Row;
 use scroll::Scroll;
+use search::Search;
 use serde::{Deserialize, Serialize};
 use std::{ops::Range, time::Instant};
 
@@ -143,12 +144,6 @@ impl CompareScreen {
         self.rows = tokenizers.into_iter().take(MAX_ROWS).map(Row::from).collect();
         self.selected = 0;
         self.view = View::Text;
-        self.rows_changed();
-    }
-
-    /// The same for other versions of the same rows, so the view and the selection stay.
-    pub fn update_rows(&mut self, tokenizers: Vec<Tokenizer>) {
-        self.rows = tokenizers.into_iter().map(Row::from).collect();
         self.rows_changed();
     }
 
@@ -460,6 +455,11 @@ impl Screen for CompareScreen {
         Ok(())
     }
 
+    fn replace_tokenizers(&mut self, tokenizers: Vec<Tokenizer>) {
+        self.rows = tokenizers.into_iter().map(Row::from).collect();
+        self.rows_changed();
+    }
+
     fn tokenizers(&self) -> Vec<&Tokenizer> {
         self.rows.iter().map(|row| &row.tokenizer).collect()
     }
@@ -467,4 +467,9 @@ impl Screen for CompareScreen {
     fn uses_session_tokenizer(&self) -> bool {
         false
     }
+}
+
+/// The width of the column of names.
+pub fn name_width(screen: &CompareScreen, area: Rect) -> u16 {
+    screen.names().into_iter().map(width_of).max().unwrap_or(0).min(area.width / 4) + 1
 }

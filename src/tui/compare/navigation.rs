@@ -4,39 +4,12 @@ use super::{
     CompareScreen, Pane, View, alignment, costliest, costs,
     diff::{self, DiffReport},
     gallery, groups,
+    search::Search,
 };
 use crate::tui::{canvas::Pointer, session::Session, widgets::input};
 use anyhow::{Result, ensure};
-use mergewalk::{
-    model::Role,
-    text::{ceil_char, floor_char},
-};
+use mergewalk::model::Role;
 use std::ops::Range;
-
-pub struct Search {
-    pub query: String,
-    at: Option<usize>,
-}
-
-impl Search {
-    pub fn of(query: &str) -> Option<Search> {
-        (!query.is_empty()).then(|| Search { query: query.to_owned(), at: None })
-    }
-
-    pub fn found(&self) -> Option<Range<usize>> {
-        self.at.map(|at| at..at + self.query.len())
-    }
-
-    /// Goes to the first match from byte `from` on, or to the last before it, around the text's ends.
-    fn seek(&mut self, text: &str, from: usize, is_forwards: bool) {
-        let query = self.query.as_str();
-        let from = ceil_char(text, from);
-        self.at = match is_forwards {
-            true => text[from..].find(query).map(|at| from + at).or_else(|| text.find(query)),
-            false => text[..floor_char(text, from + query.len() - 1)].rfind(query).or_else(|| text.rfind(query)),
-        };
-    }
-}
 
 impl CompareScreen {
     pub(super) fn select_difference(&mut self, index: usize) {

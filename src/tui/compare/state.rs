@@ -1,6 +1,6 @@
 //! What the Compare screen saves of itself.
 
-use super::{CompareScreen, CorpusSpec, Pane, View, corpus::CorpusView, navigation::Search};
+use super::{CompareScreen, CorpusSpec, Pane, View, corpus::CorpusView, search::Search};
 use crate::tui::{
     command_line::CommandLine,
     saved_tokenizer::{Opener, SavedTokenizer},

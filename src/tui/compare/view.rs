@@ -2,9 +2,12 @@
 
 use super::{CompareScreen, Pane, View, alignment, costliest, costs, detail, gallery, groups};
 use crate::tui::{
-    canvas::{Canvas, width_of},
+    canvas::Canvas,
     session::Session,
-    widgets::input::{self, Counted, Showing},
+    widgets::{
+        input,
+        input::{Counted, Showing},
+    },
 };
 use mergewalk::model::Role;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -16,11 +19,6 @@ const SIDE_BY_SIDE_FROM: u16 = 110;
 const STACKED_FROM: u16 = 13;
 /// With this many rows to spare, the gallery is shown under the differences.
 const LEAST_GALLERY_HEIGHT: u16 = 10;
-
-/// The width of the column of names.
-pub fn name_width(screen: &CompareScreen, area: Rect) -> u16 {
-    screen.names().into_iter().map(width_of).max().unwrap_or(0).min(area.width / 4) + 1
-}
 
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
     match (&screen.view, &screen.corpus) {

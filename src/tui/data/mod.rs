@@ -8,6 +8,7 @@ mod preview;
 mod row;
 mod sample;
 mod scan;
+mod shown;
 mod state;
 mod table;
 mod view;
@@ -26,9 +27,9 @@ use keys::KEYS;
 use mergewalk::{corpus::Seeker, data::Query};
 use preview::Previews;
 use ratatui::layout::Rect;
-use row::Shown;
 use sample::Sample;
 use scan::Setup;
+use shown::Shown;
 use std::{
     num::NonZeroUsize,
     sync::{Arc, Mutex, PoisonError},

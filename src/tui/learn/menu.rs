@@ -3,8 +3,8 @@
 use crate::tui::{
     canvas::{Canvas, Pointer, below, row_of},
     keys::{Keymap, Section, bind},
-    modal::{Dialog, Event, Response},
-    session::Session,
+    modal::{Dialog, Response},
+    session::{Event, Session},
     widgets::list::ListCursor,
 };
 use mergewalk::teach::lesson::built_ins;

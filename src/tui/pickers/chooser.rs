@@ -3,7 +3,8 @@
 use crate::tui::{
     canvas::{Canvas, Pointer, below, row_of},
     keys::{Keymap, bind},
-    modal::{Event, Response},
+    modal::Response,
+    session::Event,
     widgets::{line::LineInput, list::ListCursor},
 };
 use ratatui::layout::Rect;

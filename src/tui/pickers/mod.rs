@@ -11,9 +11,9 @@ use super::{
     canvas::Canvas,
     job::Job,
     keys::Section,
-    modal::{Dialog, Event, Response},
+    modal::{Dialog, Response},
     recent::Kind,
-    session::Session,
+    session::{Event, Session},
 };
 use crate::failure::describe_error;
 use anyhow::Result;

@@ -3,15 +3,13 @@
 mod html;
 mod svg;
 
-use super::{App, frame::SMALLEST, theme::Theme};
-use anyhow::{Context, Result, bail};
-use mergewalk::text::{AtomicFile, Overwrite};
+use anyhow::{Result, bail};
 use ratatui::{
     buffer::{Buffer, Cell},
-    layout::{Rect, Size},
-    style::{Color, Modifier},
+    layout::Size,
+    style::{Color, Modifier, Style},
 };
-use std::{io::Write, path::Path, time::Instant};
+use std::path::Path;
 use unicode_width::UnicodeWidthStr;
 
 const LARGEST: Size = Size::new(1000, 1000);
@@ -33,6 +31,19 @@ impl PictureFormat {
             _ => bail!("the name of a snapshot must end in .txt, .svg or .html"),
         })
     }
+
+    /// `paper` is the style of the screen's background.
+    pub(super) fn render(self, buffer: &Buffer, paper: Style) -> String {
+        let paper = Look::of(Cell::default().set_style(paper)).background;
+        match self {
+            PictureFormat::Text => {
+                let line = |row| Iterator::map(row, |(_, cell): (_, &Cell)| cell.symbol()).collect::<String>();
+                rows(buffer).map(|row| line(row).trim_end().to_owned() + "\n").collect()
+            }
+            PictureFormat::Svg => svg::of(buffer, &paper),
+            PictureFormat::Html => html::of(buffer, &paper),
+        }
+    }
 }
 
 /// Reads `120x36`.
@@ -45,42 +56,6 @@ pub fn parse_size(text: &str) -> Result<Size, String> {
     };
     let size = numbers.map(Size::from).filter(fits);
     size.ok_or_else(|| format!("expected columns and rows such as 120x36, from {SMALLEST} to {LARGEST}"))
-}
-
-impl App {
-    /// The view once all its work is done, which needs no terminal.
-    pub fn snapshot(&mut self, size: Size, format: PictureFormat) -> String {
-        self.settle(Instant::now());
-        self.picture(size, format)
-    }
-
-    /// Saves the screen as it stands, in a file that must be new.
-    pub(super) fn save_screen(&mut self, path: &Path) -> Result<()> {
-        let picture = self.picture(self.size, PictureFormat::of_path(path)?);
-        let write = || {
-            let mut file = AtomicFile::create(path, Overwrite::Never)?;
-            file.write_all(picture.as_bytes())?;
-            file.commit()
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
-    }
-
-    fn picture(&mut self, size: Size, format: PictureFormat) -> String {
-        let mut buffer = Buffer::empty(Rect::from(size));
-        let theme = self.theme;
-        self.theme = Theme::at_depth(theme.choice, true);
-        self.draw(&mut buffer);
-        let paper = Look::of(Cell::default().set_style(self.theme.text)).background;
-        self.theme = theme;
-        match format {
-            PictureFormat::Text => {
-                let line = |row| Iterator::map(row, |(_, cell): (_, &Cell)| cell.symbol()).collect::<String>();
-                rows(&buffer).map(|row| line(row).trim_end().to_owned() + "\n").collect()
-            }
-            PictureFormat::Svg => svg::of(&buffer, &paper),
-            PictureFormat::Html => html::of(&buffer, &paper),
-        }
-    }
 }
 
 /// The cells of each row with their columns, without those that a wide glyph covers.
@@ -97,15 +72,15 @@ fn columns_of(cell: &Cell) -> usize {
 
 /// A cell's style in the terms of CSS. Monochrome is black on white.
 #[derive(PartialEq, Eq)]
-struct Look {
+pub(super) struct Look {
     ink: String,
-    background: String,
+    pub(super) background: String,
     is_bold: bool,
     decoration: Option<&'static str>,
 }
 
 impl Look {
-    fn of(cell: &Cell) -> Look {
+    pub(super) fn of(cell: &Cell) -> Look {
         let hex = |colour, otherwise: &str| match colour {
             Color::Rgb(red, green, blue) => format!("#{red:02x}{green:02x}{blue:02x}"),
             _ => otherwise.to_owned(),
@@ -137,3 +112,5 @@ fn runs<'a>(row: impl Iterator<Item = (usize, &'a Cell)>) -> Vec<Run<'a>> {
 fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
+
+pub const SMALLEST: Size = Size::new(30, 9);

@@ -1,23 +1,20 @@
 //! All that the explorer shows, in a form that can be saved and opened again.
 
+mod resume;
 mod store;
 mod version_1;
 
 pub use store::Store;
 
 use super::{
-    App, Session, Tab, ThemeChoice, ViewFlags,
+    Session, Tab, ViewFlags,
     history::Visit,
-    saved_tokenizer::{Opener, SavedTokenizer},
-    screens::Place,
+    saved_tokenizer::SavedTokenizer,
+    screens::{Place, Screens},
     session::OwnedInput,
 };
-use crate::settings::{DEFAULT_TOKENIZER, Freshness, TokenizerSpec};
-use anyhow::Result;
-use mergewalk::{
-    Tokenizer,
-    text::{short_name, visible_within},
-};
+use crate::settings::DEFAULT_TOKENIZER;
+use mergewalk::text::{short_name, visible_within};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -32,7 +29,7 @@ pub struct State {
 }
 
 impl State {
-    pub fn of(App { screens, session, .. }: &App) -> State {
+    pub fn of(screens: &Screens, session: &Session) -> State {
         State {
             screen: screens.tab,
             tokenizer: session.tokenizer().into(),
@@ -81,44 +78,5 @@ impl State {
         for place in &mut self.places {
             place.apply_flags(if place.tab() == self.screen { flags } else { &for_other_screens });
         }
-    }
-
-    /// The explorer as it was. `open` is asked once for each tokenizer.
-    pub fn resume(self, theme: ThemeChoice, open: &dyn Fn(&TokenizerSpec) -> Result<Tokenizer>) -> Result<App> {
-        let mut opener = Opener::new(open);
-        let tokenizer = match opener.open(&self.tokenizer)? {
-            Some(tokenizer) => tokenizer,
-            None => opener.open_spec(&TokenizerSpec::named(DEFAULT_TOKENIZER))?,
-        };
-        let OwnedInput { text, pair, .. } = self.input.clone();
-        let mut app = App::new(Session::new(tokenizer, self.input.options(), text, pair), theme);
-        app.session.set_input(self.input.clone());
-        self.restore_screens(&mut app, &mut opener)?;
-        if opener.has_left_out {
-            app.session.tell(
-                "A vocabulary that existed only in memory is left out. Its corpus is on the Train screen, \
-                 where Ctrl-s saves a vocabulary.",
-            );
-        }
-        Ok(app)
-    }
-
-    fn restore_screens(self, app: &mut App, opener: &mut Opener<'_>) -> Result<()> {
-        app.screens.tab = self.screen;
-        app.screens.history = self.history;
-        self.places.iter().try_for_each(|place| app.screens.restore(place, &mut app.session, opener))
-    }
-}
-
-impl App {
-    /// Opens the view that a command line asks for. Several tokenizers are compared, unless it names a screen.
-    pub fn apply_flags(&mut self, flags: &ViewFlags) -> Result<()> {
-        let mut state = State::of(self);
-        if flags.tokenizers.len() > 1 {
-            state.screen = Tab::Compare;
-        }
-        state.apply_flags(flags);
-        let open = |spec: &TokenizerSpec| spec.open(Freshness::Cached, &|_| {});
-        state.restore_screens(self, &mut Opener::new(&open))
     }
 }

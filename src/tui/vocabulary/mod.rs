@@ -253,6 +253,10 @@ impl Screen for VocabScreen {
         Ok(())
     }
 
+    fn replace_tokenizers(&mut self, tokenizers: Vec<Tokenizer>) {
+        self.overlap = tokenizers.into_iter().next().map(OverlapView::new);
+    }
+
     fn tokenizers(&self) -> Vec<&Tokenizer> {
         self.other().into_iter().collect()
     }

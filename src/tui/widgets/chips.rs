@@ -1,7 +1,10 @@
 //! Tokens as chips with their ids beneath and any character that they cut above, wrapped into rows.
 
-use crate::tui::canvas::{Canvas, below, row_of, width_of};
-use mergewalk::{text::visible_within, vocab::TokenId};
+use crate::tui::canvas::{Canvas, Pen, below, row_of, width_of};
+use mergewalk::{
+    text::visible_within,
+    vocab::{TokenId, Vocab},
+};
 use ratatui::{layout::Rect, style::Style};
 use std::ops::Range;
 
@@ -214,5 +217,19 @@ fn bracket(word: &str, width: u16) -> String {
         Some(spare @ 2..) => format!("╰{}{word}{}╯", "─".repeat((spare - 2) / 2), "─".repeat((spare - 2).div_ceil(2))),
         Some(1) => format!("╰{word}"),
         Some(0) | None => word.to_owned(),
+    }
+}
+
+/// Writes tokens with their ids, and an ellipsis in place of those that do not fit.
+pub fn draw_tokens(pen: &mut Pen<'_, '_>, vocab: &Vocab, ids: impl Iterator<Item = TokenId>) {
+    let theme = pen.canvas.theme;
+    for (index, token) in ids.filter_map(|id| vocab.token(id)).enumerate() {
+        let label = visible_within(token.label(), 24);
+        let id = format!(" {}  ", token.id());
+        if width_of(&label) + id.len() as u16 >= pen.room() {
+            pen.text("…", theme.quiet);
+            return;
+        }
+        pen.text(&label, theme.chip(index)).text(&id, theme.quiet);
     }
 }

@@ -4,10 +4,11 @@ use crate::{
     failure::describe_error,
     tui::{
         canvas::{Canvas, Pen, below},
-        editor::{self, EditAction, Editor},
+        editor,
+        editor::{EditAction, Editor},
         keys::{Key, Keymap, Section, bind},
-        modal::{Dialog, Event, Response},
-        session::Session,
+        modal::{Dialog, Response},
+        session::{Event, Session},
     },
 };
 use anyhow::{Context, Result};

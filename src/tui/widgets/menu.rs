@@ -4,8 +4,8 @@ use super::{line::LineInput, list::ListCursor};
 use crate::tui::{
     canvas::{Canvas, Pointer, below, row_of, width_of},
     keys::{Keymap, Section, bind},
-    modal::{Dialog, Event, Response},
-    session::Session,
+    modal::{Dialog, Response},
+    session::{Event, Session},
 };
 use fuzzy_matcher::{FuzzyMatcher, skim::SkimMatcherV2};
 use ratatui::layout::Rect;

@@ -13,22 +13,18 @@ use crate::tui::{
 };
 use mergewalk::{
     Stepper,
-    model::{Role, Span, StepTree},
+    model::{Role, Span},
     text::grouped,
 };
 use paint::Painter;
 use ratatui::layout::Rect;
-use shape::Shape;
+use shape::{Band, GUTTER, Planted, Shape};
 use std::ops::Range;
 
 /// Trees over more bytes than this would take too long to draw.
 const MAX_DRAWN_LEN: usize = 4 * BLOCK_LEN;
-/// For the word `id` before each band.
-const GUTTER: u16 = 3;
 /// The columns between two trees, and between two pieces.
 const GAPS: [usize; 2] = [shape::GAP, 3];
-/// The leaves and their ids.
-const FLOOR_ROWS: u16 = 2;
 
 /// The part of the model's text that the Forest shows for `span`: its line, or a block of a long one.
 pub fn line_around(walk: &Stepper, span: &Span, session: &Session) -> Range<usize> {
@@ -46,24 +42,6 @@ pub fn line_around(walk: &Stepper, span: &Span, session: &Session) -> Range<usiz
     let line = start.unwrap_or(0).min(at)..end.unwrap_or(text.len()).max(at + 1).min(text.len());
     let shown = if line.len() <= BLOCK_LEN { line } else { line.start.max(block.start)..line.end.min(block.end) };
     walk.whole_trees(shown)
-}
-
-/// A tree with the column at which it starts in its band.
-struct Planted {
-    tree: StepTree,
-    shape: Shape,
-    x: usize,
-    starts_piece: bool,
-}
-
-/// Trees that stand side by side.
-struct Band(Vec<Planted>);
-
-impl Band {
-    fn height(&self, rows_per_level: u16) -> u16 {
-        let levels = self.0.iter().map(|planted| planted.tree.height).max().unwrap_or(0).min(1000) as u16;
-        levels * rows_per_level + FLOOR_ROWS
-    }
 }
 
 pub struct Forest<'a> {
@@ -175,7 +153,15 @@ impl<'a> Forest<'a> {
         self.screen.forest_page.set(shown.unwrap_or_default());
         for band in &self.bands[page.clone()] {
             let height = band.height(rows_per_level).min(area.height);
-            Painter::new(self, canvas, Rect { height, ..area }, rows_per_level).band(band, session);
+            Painter::new(
+                self.screen,
+                self.walk,
+                self.followed.at.start,
+                canvas,
+                Rect { height, ..area },
+                rows_per_level,
+            )
+            .band(band, session);
             area = below(area, height + 1);
         }
         [page.start > 0 || self.line.start > 0, page.end < self.bands.len() || self.line.end < self.walk.text().len()]

@@ -1,19 +1,22 @@
 //! Draws one band of trees. Columns count from the band's start, and rows up from its ids.
 
-use super::{Band, FLOOR_ROWS, Forest, GUTTER, Planted, shape::Shape};
+use super::shape::{Band, FLOOR_ROWS, GUTTER, Planted, Shape};
 use crate::tui::{
     canvas::{Canvas, row_of, width_of},
     session::Session,
-    walk::tokens,
+    walk::{WalkScreen, tokens},
 };
-use mergewalk::model::StepTree;
+use mergewalk::{Stepper, model::StepTree};
 use ratatui::{layout::Rect, style::Style};
 
 const ID_ROW: usize = 0;
 const LEAF_ROW: usize = 1;
 
 pub struct Painter<'p, 'c> {
-    forest: &'p Forest<'p>,
+    screen: &'p WalkScreen,
+    walk: &'p Stepper,
+    /// The offset in the walk's text that is kept in view.
+    focus: usize,
     canvas: &'p mut Canvas<'c>,
     area: Rect,
     rows_per_level: usize,
@@ -24,24 +27,30 @@ pub struct Painter<'p, 'c> {
 }
 
 impl<'p, 'c> Painter<'p, 'c> {
-    pub fn new(forest: &'p Forest<'p>, canvas: &'p mut Canvas<'c>, area: Rect, rows_per_level: u16) -> Self {
+    pub fn new(
+        screen: &'p WalkScreen,
+        walk: &'p Stepper,
+        focus: usize,
+        canvas: &'p mut Canvas<'c>,
+        area: Rect,
+        rows_per_level: u16,
+    ) -> Self {
         let tint = canvas.theme.neutral;
-        Painter { forest, canvas, area, rows_per_level: rows_per_level.into(), scroll: 0, tint }
+        Painter { screen, walk, focus, canvas, area, rows_per_level: rows_per_level.into(), scroll: 0, tint }
     }
 
     pub fn band(mut self, band: &Band, session: &Session) {
         let theme = self.canvas.theme;
-        let walk = self.forest.walk;
+        let walk = self.walk;
         if self.area.height >= FLOOR_ROWS {
             self.canvas.pen(row_of(self.area, usize::from(self.area.height) - 1)).text("id", theme.quiet);
         }
         let width = usize::from(self.area.width.saturating_sub(GUTTER));
         for Planted { tree, shape, x, starts_piece } in &band.0 {
-            self.scroll = column_of(self.forest.followed.at.start, tree, shape).saturating_sub(width / 2);
+            self.scroll = column_of(self.focus, tree, shape).saturating_sub(width / 2);
             self.scroll = self.scroll.min(shape.width.saturating_sub(width));
             let tint = tree.spans.first().and_then(|span| tokens::tint_of(walk, span, session));
-            self.tint =
-                tint.filter(|_| !self.forest.screen.conceals_next).map_or(theme.neutral, |index| theme.chip(index));
+            self.tint = tint.filter(|_| !self.screen.conceals_next).map_or(theme.neutral, |index| theme.chip(index));
             if *starts_piece {
                 for row in [ID_ROW, LEAF_ROW] {
                     self.write(x - 2, row, "┊", theme.quiet);
@@ -87,7 +96,7 @@ impl<'p, 'c> Painter<'p, 'c> {
     /// Draws what has grown of a tree, and dashed what grows next.
     fn tree(&mut self, tree: &StepTree, shape: &Shape, x: usize) {
         let theme = self.canvas.theme;
-        let position = self.forest.walk.position();
+        let position = self.walk.position();
         let step = tree.growth.map_or(0, |growth| growth.step);
         if step <= position {
             return self.token(tree, shape, x);
@@ -95,7 +104,7 @@ impl<'p, 'c> Painter<'p, 'c> {
         for (part, (start, part_shape)) in tree.parts.iter().zip(&shape.parts) {
             self.tree(part, part_shape, x + start);
         }
-        if step == position + 1 && !self.forest.screen.conceals_next {
+        if step == position + 1 && !self.screen.conceals_next {
             self.fork(tree, shape, x, ["╌", "╎"], [theme.next, theme.next.bold(), theme.next]);
         }
     }
@@ -103,7 +112,7 @@ impl<'p, 'c> Painter<'p, 'c> {
     /// A token as it stands now: one bar under its leaves, its id, and its tree.
     fn token(&mut self, tree: &StepTree, shape: &Shape, x: usize) {
         let theme = self.canvas.theme;
-        let Forest { screen, walk, .. } = self.forest;
+        let Painter { screen, walk, .. } = *self;
         let is_new = tree.growth.is_some_and(|growth| growth.step == walk.position());
         let style = match screen.selection.filter(|at| tree.at.contains(at)) {
             Some(_) => theme.selected,
@@ -133,7 +142,7 @@ impl<'p, 'c> Painter<'p, 'c> {
         for (part, (start, part_shape)) in tree.parts.iter().zip(&shape.parts) {
             self.branches(part, part_shape, x + start, bar);
         }
-        let is_new = growth.step == self.forest.walk.position();
+        let is_new = growth.step == self.walk.position();
         let styles =
             if is_new { [theme.good, theme.good.bold(), theme.good] } else { [theme.quiet, theme.strong, theme.quiet] };
         self.fork(tree, shape, x, ["─", "│"], styles);

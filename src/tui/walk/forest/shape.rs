@@ -53,3 +53,27 @@ impl Shape {
         Shape { label, width, centre, parts }
     }
 }
+
+/// For the word `id` before each band.
+pub(super) const GUTTER: u16 = 3;
+
+/// The leaves and their ids.
+pub(super) const FLOOR_ROWS: u16 = 2;
+
+/// A tree with the column at which it starts in its band.
+pub(super) struct Planted {
+    pub(super) tree: StepTree,
+    pub(super) shape: Shape,
+    pub(super) x: usize,
+    pub(super) starts_piece: bool,
+}
+
+/// Trees that stand side by side.
+pub(super) struct Band(pub Vec<Planted>);
+
+impl Band {
+    pub(super) fn height(&self, rows_per_level: u16) -> u16 {
+        let levels = self.0.iter().map(|planted| planted.tree.height).max().unwrap_or(0).min(1000) as u16;
+        levels * rows_per_level + FLOOR_ROWS
+    }
+}

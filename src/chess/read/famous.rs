@@ -1,0 +1,10 @@
+//! The games that are built in.
+
+use super::{GameText, parser::Parser};
+use crate::chess::Game;
+
+/// A few famous games, which between them use every flag of extended notation.
+pub fn famous_games() -> Vec<Game> {
+    let drafts = Parser::games_in(include_str!("../../../assets/games/famous.pgn"), 1);
+    drafts.into_iter().flat_map(|draft| GameText { draft, number: 1, line: 1, path: None }.play()).collect()
+}
