@@ -27,13 +27,16 @@ fn conflict(tokenizer: &Tokenizer) -> Option<Finding> {
         let outcome = actual(content).map_or_else(|| "is not added".to_owned(), |id| format!("gets {id}"));
         format!("{} has id {id} in {file} but {outcome}", quote(content.as_bytes()))
     });
-    let problem =
-        format!("{}. A converter or runtime that trusts the stored id gives the model another token.", some_of(cases));
+    let problem = format!(
+        "{}. A converter or runtime that trusts the stored id gives the model the wrong token.",
+        some_of(cases)
+    );
     let involved = wrong.iter().copied().chain(stored.iter().filter(|claim| claim.value.0 == *first));
     let finding = Finding::new(FindingKind::AddedTokenConflict, problem).at(involved.map(|claim| &claim.place));
     let finding =
         Finding { count: wrong.len(), ..finding.about(wrong.iter().filter_map(|claim| actual(&claim.value.0))) };
-    let fix = "Store the id that the model was trained with in every file. New tokens are numbered from the end of the vocabulary, so fill any gap before them.";
+    let fix = "Store the id that the model was trained with in every file. New tokens are numbered from the end of the \
+        vocabulary, so fill any gap before them.";
     Some(finding.shown_by(Example::of(first)).with_fix(fix))
 }
 
@@ -61,7 +64,8 @@ fn garbled(tokenizer: &Tokenizer) -> Option<Finding> {
     });
     let problem = format!("{}. When the model writes such a token, it decodes to different text.", some_of(cases));
     let fix = if tokenizer.vocab().is_byte_level() {
-        "The byte-level decoder reads its letters as single bytes. Spell the token in ASCII, or add it as merges instead."
+        "The byte-level decoder maps each character of the token to a single byte. Spell the token in ASCII, or add it \
+         as merges instead."
     } else {
         "Add the token with normalized=False, and without the characters that the decoder rewrites."
     };

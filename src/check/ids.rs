@@ -62,7 +62,8 @@ fn past_embedding(tokenizer: &Tokenizer, report: &mut Report) {
     let past: Vec<_> =
         tokenizer.vocab().tokens().map(|token| token.id()).filter(|&id| u64::from(id) >= rows.value).collect();
     let problem = format!(
-        "The embedding has {} rows, by {}, so it has none for {}. A text with such a token ends in an index error, or a device-side assert on a GPU.",
+        "The embedding has {} rows according to {}, so it has no row for {}. A text with such a token causes an index \
+         error, or a device-side assert on a GPU.",
         grouped(rows.value as usize),
         rows.place,
         some_of(past.iter().map(|&id| tokenizer.mention(id))),
@@ -104,7 +105,7 @@ fn conflicts(tokenizer: &Tokenizer, role: &str, report: &mut Report) {
                     .into_warning()
                     .at([&spelled.place])
                     .shown_by(Example::of(&spelled.value));
-                report.add(finding.with_fix(format!("Add {token} to the tokenizer, or name a token that it has.")));
+                report.add(finding.with_fix(format!("Add {token} to the tokenizer, or use an existing token.")));
             }
         }
     }
@@ -114,7 +115,7 @@ fn conflicts(tokenizer: &Tokenizer, role: &str, report: &mut Report) {
         void.first().and_then(|claim| Some((claim, claim.value.iter().find(|id| !is_token(id))?)))
     {
         let problem = format!(
-            "{} is {id}, which names no token: the ids end at {}. {effect}",
+            "{} is {id}, which is not a token id: the highest id is {}. {effect}",
             claim.place,
             vocab.id_limit().saturating_sub(1)
         );
@@ -140,7 +141,7 @@ fn conflicts(tokenizer: &Tokenizer, role: &str, report: &mut Report) {
         report.add(
             finding
                 .shown_by(example())
-                .with_fix(format!("Name the {name} that the model was trained with in every file.")),
+                .with_fix(format!("In every file, use the {name} that the model was trained with.")),
         );
     }
 }
@@ -154,12 +155,13 @@ fn pad_is_eos(tokenizer: &Tokenizer, turn_end: Option<TokenId>) -> Option<Findin
     let pad = tokenizer.named_id("pad").or_else(configured)?;
     let eos = tokenizer.named_id("eos").filter(|eos| eos.value == pad.value);
     let what = match (&eos, turn_end == Some(pad.value)) {
-        (_, true) => "ends an assistant's turn",
-        (Some(_), false) => "is EOS",
+        (_, true) => "also ends an assistant's turn",
+        (Some(_), false) => "is also EOS",
         (None, false) => return None,
     };
     let problem = format!(
-        "PAD is {}, which also {what}. A collator that masks the padding by its id masks that too, and the model never learns to stop.",
+        "PAD is {}, which {what}. A collator that masks padding by id also masks this token, so the model never learns \
+         to stop.",
         tokenizer.mention(pad.value)
     );
     let finding = Finding::new(FindingKind::PadIsEos, problem)

@@ -133,11 +133,11 @@ impl Report {
             let problem =
                 format!("{} is not an id, so generation cannot use it.", crate::text::quote(stated.value.as_bytes()));
             let finding = Finding::new(FindingKind::SpecialIdConflict, problem).at([&stated.place]);
-            self.add(finding.with_fix("Write the token's id as a whole number, or a list of those."));
+            self.add(finding.with_fix("Write the token's id as an integer, or a list of integers."));
         }
         for damage in &claims.unreadable {
             let problem = format!(
-                "{} cannot be read: {}. transformers cannot use it either, and the other checks went on without it.",
+                "{} cannot be read: {}. transformers cannot use it either, and the other checks ran without it.",
                 damage.place,
                 printable(&damage.value)
             );

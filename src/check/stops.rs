@@ -21,7 +21,7 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
     let is_stop = |id: &TokenId| stops.contains(&(*id).into());
     let in_vllm = |end: Option<TokenId>| match &eos {
         Some(eos) if Some(eos.value) == end => " vLLM does stop there, since it also stops at the tokenizer's EOS.",
-        _ => " So does vLLM, which also stops at the tokenizer's EOS.",
+        _ => " vLLM keeps generating too, even though it also stops at the tokenizer's EOS.",
     };
     let controls = |text: &str| {
         let mut ids = tokenizer.encode(text).unwrap_or_default();
@@ -45,7 +45,8 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
     if let Some(&stop) = ends.iter().find(|id| is_stop(id)) {
         if let Some(place) = &claims.missing_stop {
             let problem = format!(
-                "An assistant's turn ends with {}, but generation_config.json names no stop id. transformers reads only that file, and keeps generating after the answer.{}",
+                "An assistant's turn ends with {}, but generation_config.json names no stop id. transformers reads \
+                 only that file, and keeps generating after the answer.{}",
                 tokenizer.mention(stop),
                 in_vllm(Some(stop))
             );
@@ -65,7 +66,8 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
         && controls(&[&*framing.last_closer, &framing.trailer].concat()).is_empty()
     {
         let problem = format!(
-            "No token closes an assistant's turn, and generation stops only at {others}. A model that is tuned on these chats is not taught to stop."
+            "No token closes an assistant's turn, and generation stops only at {others}. A model fine-tuned on these \
+             chats does not learn to stop."
         );
         let finding = Finding::new(KIND, problem).at(trial.place("ua")).shown_by(example);
         // With no marker at all, it is a plain-text format, which runtimes stop by a string.
@@ -87,19 +89,22 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
     let is_known_by_name = ends.iter().any(|&id| claims.stops_by_name.contains(&id.into()));
     let finding = if stated.is_empty() {
         let problem = format!(
-            "{lead}, but the only stop that is known is the tokenizer's EOS, {others}. A runtime that uses it, as vLLM does, keeps generating after the answer."
+            "{lead}, but the only known stop token is the tokenizer's EOS, {others}. A runtime that uses it, as vLLM \
+             does, keeps generating after the answer."
         );
         Finding::new(KIND, problem).into_warning().at(eos.as_ref().map(|eos| &eos.place))
     } else if is_known_by_name {
         let problem = format!(
-            "{lead}, but the file's stop ids are {others}. llama.cpp knows that token by its name; other runtimes may keep generating after the answer."
+            "{lead}, but the file's stop ids are {others}. llama.cpp recognises the end-of-turn token by its name; \
+             other runtimes may keep generating after the answer."
         );
         Finding::new(KIND, problem).into_warning()
     } else {
         let (runtime, others_too) =
             if tokenizer.about().format == Format::Gguf { ("llama.cpp", "") } else { ("transformers", in_vllm(end)) };
         let problem = format!(
-            "{lead}, but generation stops only at {others}. {runtime} keeps generating after the answer until it runs out of tokens.{others_too}"
+            "{lead}, but generation stops only at {others}. {runtime} keeps generating after the answer until it runs \
+             out of tokens.{others_too}"
         );
         Finding::new(KIND, problem)
     };

@@ -17,7 +17,7 @@ pub(super) fn check(tokenizer: &Tokenizer) -> Option<Finding> {
         return None;
     }
     let problem = format!(
-        "tokenizer.json stores {}. transformers overrides that with each call, but a program that loads the file with \
+        "tokenizer.json stores {}. transformers overrides that on every call, but a program that loads the file with \
          the tokenizers library silently applies it to every text.",
         list(settings, "and")
     );

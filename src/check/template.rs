@@ -25,7 +25,7 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) {
             Err(failure) if failure.kind == FailureKind::Refusal => {}
             Err(failure) => {
                 let reason = format!(
-                    "Chats with {with}: the template fails on the one tried ({}).",
+                    "Chats with {with}: the template fails on the sample conversation ({}).",
                     printable(&failure.message)
                 );
                 report.cannot_check(&[FindingKind::MessageDropped], reason);
@@ -50,7 +50,7 @@ fn double_bos(trial: &Trial<'_>) -> Option<Finding> {
     let bos = encoder.encode(&Conversation::of_sample(&rendered.conversation)).ok()?.doubled_bos(tokenizer)?;
     let problem = format!(
         "The chat template writes {}, and the tokenizer adds it again. Code that renders a chat and then encodes the \
-        text with special tokens gives the model a start that it was not trained on.",
+         text with special tokens gives the model two BOS tokens, which it was not trained on.",
         tokenizer.mention(bos)
     );
     let own_file = tokenizer.about().file_name().map(FileKey::whole);
@@ -73,7 +73,7 @@ fn dropped_roles(trial: &Trial<'_>, samples: &[(&str, Rendered)]) -> Option<Find
     let (letters, rendered) = first?;
     let count = roles.len();
     let roles = list(roles, "or");
-    let problem = format!("The text of a {roles} message does not reach the model, and no error says so.");
+    let problem = format!("The text of a {roles} message does not reach the model, and the template raises no error.");
     let finding = Finding { count, ..Finding::new(FindingKind::MessageDropped, problem) }.at(trial.place(letters));
     Some(finding.shown_by(rendered.example(0)).with_fix("Render that role, or refuse it with raise_exception."))
 }
@@ -131,13 +131,15 @@ pub(super) fn loose_markers(tokenizer: &Tokenizer, texts: impl Iterator<Item = M
     let groups = [
         (
             in_pieces,
-            "spelled in pieces. If the model was trained on one token for each, it does not see the turns that it knows",
-            "Add each as a special token, or use the markers that the vocabulary has. A model that was trained on the pieces needs no change.",
+            "split into several tokens. If the model was trained with one token per marker, it will not recognise the \
+             turn boundaries",
+            "Add each marker as a special token, or use markers that are in the vocabulary. A model that was trained \
+             on the split markers needs no change.",
         ),
         (
             whole,
             "not special. Decoding with skip_special_tokens keeps such a marker, and a user's text can always forge it",
-            "Mark each as special, which in a GGUF is the token type CONTROL.",
+            "Make each marker a special token. In a GGUF, set its token type to CONTROL.",
         ),
     ];
     let finding = |(group, how, fix): (Vec<Loose>, &str, &str)| {
@@ -170,12 +172,13 @@ fn other_prompt(trial: &Trial<'_>) -> Option<Finding> {
     });
     if let Some(header) = &trial.framing.unprompted_header {
         let problem = format!(
-            "The template ignores `add_generation_prompt`, so nothing opens the answer with {}. The model gets a prompt unlike those that it was trained on.",
+            "The template ignores `add_generation_prompt`, so the prompt lacks {}, which opens an answer. The prompt \
+             differs from those that the model was trained on.",
             quote(header.as_bytes())
         );
         let example = prompted.example(prompted.rendering.text.trim_end().len().saturating_sub(1));
         let finding = Finding::new(FindingKind::PrefixRewritten, problem).at(trial.place("u")).shown_by(example);
-        return Some(finding.with_fix("Write that text at the end if `add_generation_prompt` is set."));
+        return Some(finding.with_fix("Make the template end with that text when `add_generation_prompt` is set."));
     }
     if prompt.starts_with(header) || header.starts_with(prompt) || prompt.contains("think") {
         return None;
@@ -183,11 +186,12 @@ fn other_prompt(trial: &Trial<'_>) -> Option<Finding> {
     let at = crate::chat::shared_start(prompt, header).len();
     let [asked, written] = [prompt, header].map(|text| quote(&text.as_bytes()[at..floor_char(text, at + SHOWN)]));
     let problem = format!(
-        "The generation prompt has {asked} where an assistant's turn has {written}. The model gets a prompt unlike those that it was trained on."
+        "The generation prompt has {asked} where an assistant's turn has {written}. The prompt differs from those that \
+         the model was trained on."
     );
     let example = prompted.example(prompted.rendering.text.trim_end().len() - (prompt.len() - at));
     let finding = Finding::new(FindingKind::PrefixRewritten, problem).at(trial.place("u")).shown_by(example);
-    Some(finding.with_fix("Make the generation prompt the text that opens an assistant's turn."))
+    Some(finding.with_fix("Make the generation prompt match the text that opens an assistant's turn."))
 }
 
 fn rewritten_prefix(trial: &Trial<'_>) -> Option<Finding> {
@@ -203,10 +207,16 @@ fn rewritten_prefix(trial: &Trial<'_>) -> Option<Finding> {
         let at = crate::chat::shared_start(earlier, later).len();
         let [was, is] = [earlier, later].map(|text| quote(&text.as_bytes()[at..floor_char(text, at + SHOWN)]));
         let problem = format!(
-            "Once another turn follows, the text before it changes: where it had {was}, it has {is}. A prefix cache misses \
-            from there, and a loss mask that is built turn by turn lands in the wrong place."
+            "Adding a turn changes how earlier turns are rendered: {was} becomes {is}. A prefix cache misses from that \
+             point on, and a loss mask that is built turn by turn is misaligned."
         );
-        let fix = "Render each turn without regard to later ones. If old reasoning is dropped on purpose, train on one answer at a time.";
-        Some(Finding::new(FindingKind::PrefixRewritten, problem).at(trial.place(letters)).shown_by(after.example(at)).with_fix(fix))
+        let fix = "Render each turn independently of later ones. If old reasoning is dropped on purpose, train on one \
+            answer at a time.";
+        Some(
+            Finding::new(FindingKind::PrefixRewritten, problem)
+                .at(trial.place(letters))
+                .shown_by(after.example(at))
+                .with_fix(fix),
+        )
     })
 }

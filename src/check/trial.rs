@@ -91,7 +91,7 @@ impl<'a> Trial<'a> {
             trial.framing = Framing::of(&render).unwrap_or_default();
             return Some(trial);
         }
-        report.cannot_check(&OF_TEMPLATE[1..], "Chats: the chat template gives no text.");
+        report.cannot_check(&OF_TEMPLATE[1..], "Chats: the chat template could not be rendered.");
         None
     }
 
@@ -139,10 +139,10 @@ impl<'a> Trial<'a> {
 fn fails(template: &str, failure: &Failure) -> Finding {
     let how = match failure.kind {
         FailureKind::Syntax => "does not parse",
-        FailureKind::Refusal => "refuses a plain exchange",
-        _ => "fails on a plain exchange",
+        FailureKind::Refusal => "refuses a simple conversation",
+        _ => "fails on a simple conversation",
     };
     let problem = format!("The {template} {how}: {}. No chat can be rendered with it.", printable(&failure.message));
     Finding::new(FindingKind::TemplateFails, problem)
-        .with_fix("Correct the template there, or restore the base model's.")
+        .with_fix("Correct the template, or restore the base model's template.")
 }

@@ -10,15 +10,16 @@ use crate::{
 
 const KIND: FindingKind = FindingKind::VersionDependent;
 const SHOWN_IDS: usize = 8;
-const TEMPLATE_CAUSE: &str = "Version 4 builds the template from add_bos_token and add_eos_token, by the class's defaults. \
-    Version 5 has other defaults, and ignores both beside a tokenizer.json.";
+const TEMPLATE_CAUSE: &str = "Version 4 builds the template from add_bos_token and add_eos_token, using the class's \
+    defaults. Version 5 has different defaults, and ignores both settings when there is a tokenizer.json.";
 
 pub(super) fn check(tokenizer: &Tokenizer, report: &mut Report) {
     let about = tokenizer.about();
     if !tokenizer.is_model() && about.path.is_some() {
         return report.cannot_check(
             &[KIND],
-            "The ids of transformers: a single file was opened. Open its folder to get the ids that transformers gives.",
+            "The ids of transformers: a single file was opened. Open its folder to get the ids that transformers \
+             gives.",
         );
     }
     let Some(versions) = &tokenizer.versions else { return };
@@ -37,7 +38,8 @@ pub(super) fn check(tokenizer: &Tokenizer, report: &mut Report) {
     let [older, newer] = versions.names;
     let specials = if options.add_special { " with special tokens" } else { "" };
     let problem = format!(
-        "For {}{specials}, {older} gives {} and {newer} gives {}, from the stage {} on. {} The ids here are those of {}.",
+        "For {}{specials}, {older} gives {} and {newer} gives {}, starting at the stage {}. {} mergewalk gives the \
+         same ids as {}.",
         quote(text.as_bytes()),
         shown(0),
         shown(1),
@@ -47,13 +49,15 @@ pub(super) fn check(tokenizer: &Tokenizer, report: &mut Report) {
     );
     let fix = match (about.format, stage) {
         (Format::Gguf, _) => {
-            "Use one release of llama.cpp throughout, and compare with the original by `mergewalk diff`."
+            "Use one release of llama.cpp throughout, and compare the GGUF with the original model using `mergewalk \
+             diff`."
         }
         (Format::TokenizerJson, Stage::Template) => {
-            "Make the post_processor of tokenizer.json do what add_bos_token and add_eos_token say."
+            "Make the post_processor of tokenizer.json agree with add_bos_token and add_eos_token."
         }
         _ => {
-            "Keep a tokenizer.json that gives the ids of training, and set tokenizer_class to PreTrainedTokenizerFast; or pin the version."
+            "Save a tokenizer.json that gives the ids used in training, and set tokenizer_class to \
+             PreTrainedTokenizerFast. Or pin the version of transformers."
         }
     };
     let settings = about

@@ -18,19 +18,20 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Draft> {
     let vocab = tokenizer.vocab();
     let notation = tokenizer.vocab().notation();
     let bpe = tokenizer.model.as_bpe().filter(|_| tokenizer.model.kind() == ModelKind::ByteBpe);
-    let bpe =
-        bpe.ok_or_else(|| format!("it holds only byte-level BPE, and this is {}", tokenizer.model.kind().name()))?;
+    let bpe = bpe.ok_or_else(|| {
+        format!("it holds only byte-level BPE, and this tokenizer is {}", tokenizer.model.kind().name())
+    })?;
     if !tokenizer.normalizers.is_empty() {
         return Err(format!(
-            "it has no normalizer, and this has one ({})",
+            "it cannot store a normalizer, and this tokenizer has one ({})",
             tokenizer.describe(Stage::Normalize).join(", ")
         ));
     }
     if notation.has_marks() {
-        return Err("it has no word prefixes or suffixes".into());
+        return Err("it cannot store word prefixes or suffixes".into());
     }
     if let Some(token) = tokenizer.added.tokens().iter().find(|token| !token.special) {
-        return Err(format!("it has no added tokens, and this has `{}`", token.content));
+        return Err(format!("it cannot store added tokens, and this tokenizer has `{}`", token.content));
     }
     let pattern = pattern_of(tokenizer)?;
 
@@ -47,10 +48,14 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Draft> {
     let ours = MergeOrder::of(&tokenizer.model);
     let theirs = MergeOrder::of(&reread);
     if !ours.pairs().eq(theirs.pairs()) {
-        return Err("it merges in the order of the ids, and these merges go in another order".into());
+        return Err("it applies merges in the order of the ids, and this tokenizer uses a different order".into());
     }
     if !theirs.unreachable.is_empty() && bpe.whole_piece != WholePiece::Always {
-        return Err("it takes whole words from the vocabulary, including tokens that these merges never reach".into());
+        return Err(
+            "it looks up whole words in the vocabulary, so it would produce tokens that this tokenizer's merges \
+            never reach"
+                .into(),
+        );
     }
 
     let lines = reread.vocab().tokens().map(|token| format!("{} {}\n", BASE64.encode(token.bytes()), token.id()));
@@ -74,7 +79,7 @@ fn pattern_of(tokenizer: &Tokenizer) -> Attempt<String> {
             Ok(regex.source().to_owned())
         }
         [Splitter::Split { matcher: Matcher::Known(_), .. }] => {
-            Err("llama.cpp splits by older Unicode tables; choose a split with --pattern".into())
+            Err("llama.cpp splits text using older Unicode tables; choose a split with --pattern".into())
         }
         _ => Err(format!(
             "it takes one tiktoken pattern, and this tokenizer splits in a different way ({})",

@@ -28,16 +28,23 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<String> {
 fn added_tokens(tokenizer: &Tokenizer) -> Attempt<Vec<schema::AddedToken>> {
     let mut tokens: Vec<&AddedToken> = tokenizer.added.tokens().iter().collect();
     if tokenizer.added.matching == Matching::LongestFirst && !tokens.is_empty() {
-        return Err("llama.cpp finds special tokens by another rule than Hugging Face; export the model that the GGUF was made from".into());
+        return Err(
+            "llama.cpp matches special tokens differently from Hugging Face; export the model that the GGUF was \
+            made from"
+                .into(),
+        );
     }
     if let Some(token) = tokens
         .iter()
         .find(|token| tokenizer.vocab().token(token.id).is_none_or(|known| known.spelling() != token.content))
     {
-        return Err(format!("it gives each id one name, and `{}` is a second name for {}", token.content, token.id));
+        return Err(format!(
+            "it allows only one name per id, and `{}` is a second name for {}",
+            token.content, token.id
+        ));
     }
     if tokenizer.about.format == crate::pipeline::Format::SentencePiece && tokens.iter().any(|token| token.normalized) {
-        return Err("Hugging Face matches user-defined pieces by another rule than SentencePiece".into());
+        return Err("Hugging Face matches user-defined pieces differently from SentencePiece".into());
     }
     tokens.sort_by_key(|token| token.id);
     let convert =
@@ -122,7 +129,7 @@ fn model(tokenizer: &Tokenizer) -> Attempt<Value> {
                 json!({ "type": "WordLevel", "unk_token": unknown(model.unmatched.rule), "vocab": listed()? })
             }
             LookupUnit::Longest => {
-                return Err("Hugging Face has no longest-match model that goes on after an unknown character".into());
+                return Err("Hugging Face has no longest-match model that continues after an unknown character".into());
             }
         },
     })
@@ -154,7 +161,9 @@ fn bpe_model(tokenizer: &Tokenizer, bpe: &Bpe) -> Attempt<Value> {
             let order = MergeOrder::of(&tokenizer.model);
             if order.merges.windows(2).any(|two| two[0].0 == two[1].0) {
                 return Err(
-                    "some merges have equal scores and go leftmost first, which a list of merges cannot say".into()
+                    "some merges have equal scores and are applied leftmost first, which a list of merges cannot \
+                     express"
+                        .into(),
                 );
             }
             if order.pairs().any(|merge| merge.left == Symbol::NO_ID || merge.right == Symbol::NO_ID) {

@@ -29,7 +29,9 @@ pub(super) fn reopen_and_compare(original: &Tokenizer, draft: &Draft, format: Ex
     let mut ours = original.encoder();
     let mut theirs = reopened.encoder();
     match texts.find(|text| ours.encode(options.input(text)).ok() != theirs.encode(options.input(text)).ok()) {
-        Some(text) => Err(format!("opened again, it gives other ids for `{}`", visible_within(text.as_bytes(), 40))),
+        Some(text) => {
+            Err(format!("when reopened, it gives different ids for `{}`", visible_within(text.as_bytes(), 40)))
+        }
         None => Ok(()),
     }
 }
@@ -47,7 +49,7 @@ mod tests {
             reopen_and_compare(&few, &draft, ExportFormat::TokenizerJson).unwrap_err()
         };
         let contents = export(&fewer, ExportFormat::TokenizerJson).unwrap().contents;
-        assert!(check(&contents).starts_with("opened again, it gives other ids for `"));
+        assert!(check(&contents).starts_with("when reopened, it gives different ids for `"));
         assert!(check(&contents[..900]).starts_with("the file would not open (the JSON is cut short"));
     }
 }

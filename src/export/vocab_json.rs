@@ -21,7 +21,7 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Draft> {
         _ if reopens(Loader::new()) => None,
         ModelKind::Lookup(unit) if reopens(Loader::new().lookup(Some(unit))) => Some(unit),
         ModelKind::Lookup(_) => {
-            return Err("it holds only the tokens, not the stages around them; export tokenizer.json instead".into());
+            return Err("it holds only the tokens, not the other pipeline stages; export tokenizer.json instead".into());
         }
         kind => {
             return Err(format!(

@@ -72,7 +72,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Tokenizer> {
     tokenizer.template = Template::around(Some(start), Some(start + 1));
     tokenizer.decoder = Arc::new(Decoder::Chain(vec![DecodeStep::WordSuffix(WORD_END.into()), DecodeStep::ByteLevel]));
     tokenizer.about.format = Format::ClipVocab;
-    let note = "CLIP first repairs text with ftfy and unescapes HTML; of that, only NFC is applied";
+    let note = "CLIP first repairs text with ftfy and unescapes HTML; mergewalk applies only the NFC step";
     tokenizer.about.account.add(Remark::assumed(note).affecting(&[Topic::Ids]));
     Ok(tokenizer)
 }

@@ -79,7 +79,9 @@ fn reject_impostor(bytes: &[u8]) -> Result<()> {
         (_, Some(ContainerKind::Zip)) => {
             "this is a zip archive or a PyTorch checkpoint, not a tokenizer; open the model's folder"
         }
-        (_, Some(ContainerKind::Parquet | ContainerKind::Arrow)) => "this is a file of records, not a tokenizer",
+        (_, Some(ContainerKind::Parquet | ContainerKind::Arrow)) => {
+            "this is a Parquet or Arrow data file, not a tokenizer"
+        }
         (_, Some(container)) => container.advice(),
         ([_, _, _, _, 0, 0, 0, 0, b'{', ..], _) if !bytes.starts_with(gguf::MAGIC) => {
             "this is a safetensors file of weights, not a tokenizer; open the model's folder"

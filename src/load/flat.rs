@@ -98,7 +98,7 @@ fn read_unfamiliar(entries: &Entries, chosen: Option<LookupUnit>, config: &Confi
     let lowercases = config.flag("do_lower_case") == Some(true);
     if lowercases {
         let remark = Remark::unused_key("do_lower_case").in_file(TOKENIZER_CONFIG).affecting(&[Topic::Ids]);
-        let note = "the configuration sets do_lower_case, which is not applied to a text that is encoded";
+        let note = "the configuration sets do_lower_case, which is not applied when encoding";
         tokenizer.about.account.add(remark.because(note).notable());
     }
     if let Some(word_delimiter) = word_delimiter.filter(|_| is_speech && config.is_folder) {

@@ -70,7 +70,7 @@ impl Layout {
         if let Some(module) = &module {
             layout.folders.sentence = vec![model.clone(), root.clone()];
             layout.account.extend((!module.class.ends_with("Transformer")).then(|| {
-                let why = format!("its first module is {}, which may encode a text in its own way", module.class);
+                let why = format!("its first module is {}, which may encode text differently", module.class);
                 Remark::unused_key("type").in_file(root.label(MODULES)).because(why).notable().affecting(&[Topic::Ids])
             }));
         }
@@ -114,7 +114,7 @@ impl Layout {
         let name = name.ok_or_else(|| format!("{} names no base model", adapter.file))?;
         let failed = |why: &str| format!("the adapter's base model `{name}` cannot be opened: {why}");
         if adapters_above == MAX_ADAPTERS {
-            return Err(failed("adapters name each other without end"));
+            return Err(failed("the chain of adapters is circular or too long"));
         }
         let find = |path: &Path| {
             let prefix = format!("{}/", name.trim_end_matches('/'));
@@ -168,8 +168,10 @@ impl Layout {
                 let remark = Remark::unused_file(folder.label(name)).affecting(bearing::of_file(name));
                 match folder.path.join(name) {
                     path if bearing::is_further_tokenizer(name) => {
-                        let why =
-                            format!("the model has a further tokenizer in {name}, which opens as `{}`", path.display());
+                        let why = format!(
+                            "the model has another tokenizer in {name}, which you can open as `{}`",
+                            path.display()
+                        );
                         remark.because(why).notable()
                     }
                     _ => remark,

@@ -54,7 +54,7 @@ fn vocab_of<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> Result<Vocab> 
         let merged = tokens.len() as TokenId;
         let earlier = |id: &str| id.trim().parse().ok().filter(|&id| id < merged);
         let halves = line.1.split_once(' ').and_then(|(left, right)| earlier(left).zip(earlier(right)));
-        let (left, right) = halves.ok_or_else(|| is_not(line, "two earlier ids"))?;
+        let (left, right) = halves.ok_or_else(|| is_not(line, "the ids of two earlier tokens"))?;
         let halves = [left, right].map(|id| &tokens[id as usize][..]);
         total += halves[0].len() + halves[1].len();
         if total > MAX_TOKEN_BYTES {

@@ -156,7 +156,7 @@ fn take_parameters(tokenizer: &mut Tokenizer, parameters: &Settings) {
 
 fn take_template(tokenizer: &mut Tokenizer, template: String) {
     Arc::make_mut(&mut tokenizer.about.claims).go_template = Some(FileKey::whole(TEMPLATE).claims(template));
-    let note = "Ollama renders chats by a Go template, which is not run here; only a Jinja template is";
+    let note = "Ollama renders chats with a Go template, but mergewalk runs only Jinja templates";
     tokenizer.about.account.add(Remark::unused_file(TEMPLATE).because(note).notable().affecting(&[Topic::Chats]));
 }
 
@@ -171,7 +171,7 @@ fn take_config(tokenizer: &mut Tokenizer, layer: &Layer, store: &Path) {
     };
     if let Some(renderer) = config.take("renderer").and_then(Value::as_str).filter(|name| !name.is_empty()) {
         let note = format!(
-            "Ollama renders chats by its built-in `{renderer}`, which is not run here; only a Jinja template is"
+            "Ollama renders chats with its built-in `{renderer}` renderer, but mergewalk runs only Jinja templates"
         );
         account.add(Remark::unused_key("renderer").in_file(FILE).because(note).notable().affecting(RENDERING));
     }

@@ -71,7 +71,7 @@ pub(crate) fn embedding_of(folders: &[WeightFolder], account: &mut Account) -> E
 }
 
 fn largest_embedding(folder: &Folder, names: &[String], account: &mut Account) -> Result<Option<Claim<u64>>, String> {
-    let mut failure = names.is_empty().then(|| "no safetensors file is at hand".to_owned());
+    let mut failure = names.is_empty().then(|| "no safetensors file was found".to_owned());
     let mut found = Vec::new();
     for name in names {
         let label = folder.label(name);

@@ -7,7 +7,7 @@ use std::{borrow::Cow, io, io::Read, ops::Range, str::FromStr};
 const BLOCK_LEN: usize = 64 * 1024;
 
 /// What to say of a text that holds NUL, after its name.
-pub const HOLDS_NUL: &str = "holds NUL, as UTF-16 without a byte order mark, UTF-32 and binary data do";
+pub const HOLDS_NUL: &str = "holds NUL, so it may be UTF-16 without a byte order mark, UTF-32 or binary data";
 
 /// A character encoding, parsed from a name such as `latin1`, `utf-16le` or `shift_jis`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -87,7 +87,7 @@ impl IdList {
     pub fn note(&self) -> Option<Sentence> {
         (self.skipped > 0).then(|| {
             Sentence(format!(
-                "Skipped {} of {IGNORED_LABEL}, which marks a place that training ignores.",
+                "Skipped {} of {IGNORED_LABEL}, which marks a position that the loss ignores.",
                 counted(self.skipped, "label")
             ))
         })

@@ -40,7 +40,7 @@ impl ContainerKind {
             }
             ContainerKind::Zip => "it is compressed as a zip; unpack it first, or save a spreadsheet as CSV",
             ContainerKind::Tar => "it is a tar archive; unpack it first",
-            ContainerKind::Parquet => "it is Parquet, which holds records and not one text",
+            ContainerKind::Parquet => "it is Parquet, which holds records rather than a single text",
             ContainerKind::Arrow => "it is an Arrow file; save it as Parquet or JSON Lines first",
         }
     }

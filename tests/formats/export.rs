@@ -53,7 +53,7 @@ fn a_format_that_would_change_ids_is_refused() {
     let mut reordered = tokenizer_json::byte_bpe();
     reordered["model"]["merges"] = json!(["a b", "ab c", "Ġ ab"]);
     for (file, format, words) in [
-        (reordered.to_string().into(), Ranks, "another order"),
+        (reordered.to_string().into(), Ranks, "a different order"),
         (vocab_files::WORDS.into(), Ranks, "only byte-level BPE"),
         (tokenizer_json::byte_bpe().to_string().into(), VocabJson, "cannot keep the same ids"),
         (

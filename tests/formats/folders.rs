@@ -96,7 +96,7 @@ fn a_setting_that_only_one_version_applies_leaves_the_ids_of_the_file() {
 #[test]
 fn a_class_that_is_not_followed_is_named() {
     let tokenizer = open_model(&[("tokenizer_config.json", json!({ "tokenizer_class": "NllbTokenizer" }))]);
-    assert!(notes(&tokenizer).contains("NllbTokenizer is not followed"));
+    assert!(notes(&tokenizer).contains("NllbTokenizer is not implemented"));
     assert!(
         check(&tokenizer, &InProcess).unchecked.iter().any(|open| open.reason.to_string().contains("NllbTokenizer"))
     );

@@ -167,7 +167,7 @@ fn refusals_are_put_plainly() {
 
 #[test]
 fn a_broken_download_or_an_error_page_is_not_cached() {
-    assert_fails(&Server::start(|path| model(path).chars().take(300).collect()).url, &[], "broke off");
+    assert_fails(&Server::start(|path| model(path).chars().take(300).collect()).url, &[], "interrupted");
     assert_fails(&Server::start(|_| reply(200, "server: portal", "<html>Sign in</html>")).url, &[], "HTML page");
 }
 

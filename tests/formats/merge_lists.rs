@@ -15,7 +15,7 @@ fn minbpe_merges_by_its_list_and_has_no_shortcut() {
 
 #[test]
 fn a_damaged_minbpe_model_is_refused_with_its_line() {
-    assert_refused(try_open("minbpe v1\n\n0\n97 256\n"), "line 4 is `97·256`, not two earlier ids");
+    assert_refused(try_open("minbpe v1\n\n0\n97 256\n"), "line 4 is `97·256`, not the ids of two earlier tokens");
     assert_refused(try_open("minbpe v1\n\n2\n<s> 300\n"), "cut short");
     assert_refused(try_open("minbpe v2\n\n0\n"), "is not supported");
     let doubling: String = (255..300).map(|id| format!("{id} {id}\n")).collect();

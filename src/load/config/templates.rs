@@ -66,7 +66,8 @@ impl Config {
             self.account.add(Remark::assumed(note));
             self.templates = own;
         } else if !own.iter().all(is_known) {
-            let why = format!("{file} has another chat template, which AutoProcessor uses and which was not tried");
+            let why =
+                format!("{file} has a different chat template, which AutoProcessor uses and which was not tested");
             self.account.add(Remark::unused_file(file).because(why).affecting(bearing::of_file(PROCESSOR_TEMPLATE)));
         }
     }

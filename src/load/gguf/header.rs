@@ -150,7 +150,7 @@ impl<R: Read> Reader<R> {
     fn check_room(&self, len: u64) -> Result<()> {
         match self.offset.saturating_add(len) {
             end if end > self.file_len => Err(Problem::Damaged(format!(
-                "the file is damaged or cut short: at byte {} it needs {len} more bytes than lie before its end",
+                "the file is damaged or cut short: at byte {} it needs another {len} bytes, but fewer remain",
                 self.offset
             ))),
             end if end > MAX_FILE_LEN => Err(Problem::TooLarge),
@@ -245,6 +245,6 @@ fn width_of(value_type: u32) -> Result<u64> {
         2 | 3 => Ok(2),
         4..=6 => Ok(4),
         10..=12 => Ok(8),
-        _ => Err(Problem::Damaged(format!("the file is damaged: {value_type} is not a type of number"))),
+        _ => Err(Problem::Damaged(format!("the file is damaged: {value_type} is not a GGUF number type"))),
     }
 }

@@ -36,8 +36,11 @@ pub(super) fn read(bytes: impl Read, file_len: u64, source: &Source<'_>) -> Resu
     let mut header = Header::read(bytes, file_len)?;
     let loader = source.loader;
     let patches = if source.is_from_ollama { patches::apply(&mut header) } else { Vec::new() };
-    let no_tokenizer =
-        || Problem::NotATokenizer("this GGUF file has no tokenizer; of a split model, open the first part".into());
+    let no_tokenizer = || {
+        Problem::NotATokenizer(
+            "this GGUF file has no tokenizer; if the model is split into several files, open the first part".into(),
+        )
+    };
     let model = header.text("tokenizer.ggml.model").ok_or_else(no_tokenizer)?;
     let listed: Vec<&str> = header.texts("tokens").ok_or_else(no_tokenizer)?.collect();
     let placeholders: Vec<_> = listed
@@ -233,11 +236,7 @@ impl File<'_> {
         Ok(match (&tokenizer.normalizers[..], self.header.text("tokenizer.ggml.pre")) {
             (&[Normalizer::LlamaCppBert(options)], _) if options.strip_accents && !options.drops_marks => {
                 later.normalizers = Arc::new([Normalizer::LlamaCppBert(LlamaCppBert { drops_marks: true, ..options })]);
-                Some((
-                    later,
-                    "tokenizer.ggml.model",
-                    "Later releases also drop combining marks that stand on their own.",
-                ))
+                Some((later, "tokenizer.ggml.model", "Later releases also drop standalone combining marks."))
             }
             (_, Some(name)) if tokenizer.vocab().is_byte_level() && pre::has_changed(name) => {
                 later.splitters = Arc::new(Splitters::new(pre::splitters(name, Release::Later)?.unwrap_or_default()));

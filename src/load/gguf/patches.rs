@@ -76,7 +76,7 @@ impl Patcher<'_> {
         self.cut_tokens_to(Header::EMBEDDING);
         if !self.header.has(CHAT_TEMPLATE) {
             self.header.set_text(CHAT_TEMPLATE, GEMMA3_TEMPLATE);
-            self.remark(CHAT_TEMPLATE, "the blob has no chat template, so it gets Gemma's");
+            self.remark(CHAT_TEMPLATE, "the GGUF has no chat template, so Gemma's is used");
         }
     }
 
@@ -103,20 +103,23 @@ impl Patcher<'_> {
     fn cut_tokens_to(&mut self, tensor: &str) {
         let Some(rows) = self.header.rows_of(tensor).and_then(|rows| usize::try_from(rows).ok()) else { return };
         if self.header.truncate_tokens(rows) {
-            self.remark("tokenizer.ggml.tokens", &format!("the tokens are cut to the {rows} rows of {tensor}"));
+            self.remark(
+                "tokenizer.ggml.tokens",
+                &format!("the vocabulary is truncated to the {rows} rows of {tensor}"),
+            );
         }
     }
 
     fn set_text(&mut self, key: &str, value: &str) {
         if self.header.text(key) != Some(value) {
             self.header.set_text(key, value);
-            self.remark(key, &format!("{key} is taken as `{value}`"));
+            self.remark(key, &format!("{key} is set to `{value}`"));
         }
     }
 
     fn set_id(&mut self, key: &str, id: f64) {
         self.header.set_number(key, id);
-        self.remark(key, &format!("{key} is taken as {id}"));
+        self.remark(key, &format!("{key} is set to {id}"));
     }
 
     fn remark(&mut self, key: &str, change: &str) {

@@ -192,7 +192,7 @@ impl<'a> Client<'a> {
                 }
             }
         }
-        Err(Problem::Hub(format!("{} redirects without end", self.endpoint)).into())
+        Err(Problem::Hub(format!("{} redirects too many times", self.endpoint)).into())
     }
 
     fn request(&self, method: &Method, url: &str) -> Result<Response<Body>, Failure> {
@@ -228,11 +228,13 @@ impl<'a> Client<'a> {
             (_, Some("RevisionNotFound")) => format!("the model has no revision `{revision}`"),
             (_, Some("RepoNotFound")) | (401, _) => {
                 format!(
-                    "the model `{repo}` was not found on the hub, nor as a built-in or a file; if it is private or gated, {advice}"
+                    "the model `{repo}` was not found on the hub, nor as a built-in or a file; if it is private or \
+                     gated, {advice}"
                 )
             }
             (403, _) => format!(
-                "it is not a built-in or a file, and the hub refused access (HTTP 403); if the model is gated or private, {advice}"
+                "it is not a built-in or a file, and the hub refused access (HTTP 403); if the model is gated or \
+                 private, {advice}"
             ),
             (404, _) => return None,
             (429, _) => "the hub is limiting requests (HTTP 429); try again later".to_owned(),
@@ -247,7 +249,7 @@ impl<'a> Client<'a> {
         let reader = Receiving { chunks, chunk: io::Cursor::default(), timeout, download, progress: self.progress };
         let bytes = read_limited(reader, download.total).map_err(|problem| match problem {
             Problem::Io(error) => {
-                Failure::Passing(Problem::Hub(format!("the download broke off ({error})")).within(file), None)
+                Failure::Passing(Problem::Hub(format!("the download was interrupted ({error})")).within(file), None)
             }
             other => other.within(file).into(),
         })?;
@@ -323,7 +325,7 @@ struct Receiving<'a> {
 impl Read for Receiving<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.chunk.position() == self.chunk.get_ref().len() as u64 {
-            let stalled = |_| io::Error::other(format!("nothing came for {} s", self.timeout.as_secs()));
+            let stalled = |_| io::Error::other(format!("no data arrived for {} s", self.timeout.as_secs()));
             self.chunk = io::Cursor::new(self.chunks.recv_timeout(self.timeout).map_err(stalled)??);
             self.download.received += self.chunk.get_ref().len() as u64;
             (self.progress)(self.download);

@@ -53,7 +53,7 @@ pub(super) fn download(id: &Id<'_>, cached: Option<&Commit>, progress: &dyn Fn(D
         store(&path, &bytes)
             .map_err(|error| Problem::Hub(format!("cannot write {} in the cache: {error}", path.display())))?;
     }
-    Ok(Snapshot::of(&commit, &unknown, "the server answered 404 without the hub's word that there is no such file"))
+    Ok(Snapshot::of(&commit, &unknown, "the server answered 404 without the hub's error code for a missing file"))
 }
 
 /// A file that the commit has. The hub names its latest commit in the answer for any file.

@@ -96,7 +96,9 @@ impl ModelJson {
             (ModelType::Unigram, _, Some(scores)) => vocab.with_scores(scores.clone()),
             (ModelType::WordPiece | ModelType::WordLevel, _, None) => vocab,
             _ => {
-                return Err(Problem::damaged("only a Unigram model has a list of scores for its `vocab`, and it must"));
+                return Err(Problem::damaged(
+                    "`vocab` must be a list of scores for a Unigram model, and a map of ids for any other model",
+                ));
             }
         })
     }

@@ -100,7 +100,7 @@ fn name_default_tokens(tokenizer: &mut Tokenizer, class: Class) {
 }
 
 fn unfollowed(mut tokenizer: Tokenizer, Claim { value: class, place }: Claim<String>) -> Tokenizer {
-    let note = format!("{} is not followed, so transformers may give other ids", printable(&class));
+    let note = format!("{} is not implemented in mergewalk, so transformers may give different ids", printable(&class));
     let remark = Remark::unused_key(place.key.as_deref().unwrap_or_default()).in_file(place.file);
     tokenizer.about.account.add(remark.because(note).notable().affecting(&[Topic::Ids]));
     tokenizer
@@ -154,11 +154,18 @@ fn follow(bases: [&Tokenizer; 2], classes: [Class; 2], config: &Config) -> Resul
             [four.around(bases[0], splits_special(config))?, five.around(bases[1], splits_special(config))?];
         let cause = match classes[1] {
             Class::Generic => {
-                "Version 4 adjusts the tokenizer by its class and settings, where 5 takes it as it is.".into()
+                "Version 4 adjusts the tokenizer according to its class and settings, while version 5 uses it \
+                 unchanged."
+                    .into()
             }
-            class if is_converted => format!("Each version of {} converts SentencePiece in its own way.", class.name()),
+            class if is_converted => {
+                format!("Each version of {} converts the SentencePiece model differently.", class.name())
+            }
             class => {
-                format!("Version 5 builds the stages anew as {} has them, where 4 trusts the file's.", class.name())
+                format!(
+                    "Version 5 rebuilds the stages as {} defines them, while version 4 uses those in the file.",
+                    class.name()
+                )
             }
         };
         let names = ["transformers 4.57", "transformers 5.27"];
