@@ -45,7 +45,7 @@ fn garbled(tokenizer: &Tokenizer) -> Option<Finding> {
         let entry = tokenizer.vocab().token(token.id)?;
         let decoded = tokenizer.decode(&[token.id]).ok()?;
         let spaced = entry.is_in_model().then(|| token.content.replace(SPACE_MARKER, " "));
-        // Decoders take a space from the start of a text, and some hide control tokens.
+        // Decoders may strip a leading space, and some hide control tokens.
         let is_faithful = |content: &String| content.trim_start_matches(' ') == decoded.trim_start_matches(' ');
         let is_hidden = entry.kind() == TokenKind::Unknown || (token.special && decoded.is_empty());
         (!is_hidden && ![&token.content].into_iter().chain(&spaced).any(is_faithful)).then_some(decoded)

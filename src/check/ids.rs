@@ -1,4 +1,4 @@
-//! The ids that a model's files give, against the vocabulary and each other.
+//! Checks the ids in a model's files against the vocabulary and against each other.
 
 use super::{Example, Finding, FindingKind, Report, some_of};
 use crate::{

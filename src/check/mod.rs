@@ -45,7 +45,7 @@ const CHECKS: &Checks = &[
     (FindingKind::VersionDependent, &[Ids]),
 ];
 
-/// The kinds that [`check`] looks for, the gravest first.
+/// The kinds that [`check`] looks for, most severe first.
 #[doc(hidden)]
 pub fn kinds() -> impl Iterator<Item = FindingKind> {
     CHECKS.iter().map(|&(kind, _)| kind)
@@ -59,13 +59,13 @@ pub struct Report {
     pub model: String,
     /// The number of findings that are errors.
     pub errors: usize,
-    /// The number that are warnings.
+    /// The number of findings that are warnings.
     pub warnings: usize,
-    /// Errors first.
+    /// The findings, with errors first.
     pub findings: Vec<Finding>,
-    /// What could not be looked at, in whole or in part.
+    /// The checks that could not be run, in whole or in part.
     pub unchecked: Vec<Unchecked>,
-    /// What was ignored, respelled or assumed in the model's files.
+    /// What was ignored, reinterpreted or assumed in the model's files.
     #[serde(rename = "ignored")]
     pub account: Account,
 }
@@ -77,7 +77,7 @@ pub fn check(tokenizer: &Tokenizer, renderer: &dyn Renderer) -> Report {
     report.look_at_files(tokenizer);
     let for_chats = tokenizer.for_chats();
     let trial = match &about.claims.go_template {
-        // Ollama does not use the Jinja template then, so a fault in that would be a false alarm.
+        // Ollama ignores the Jinja template when there is a Go one, so checking it would give false alarms.
         Some(template) => {
             ollama::check(&for_chats, template, &mut report);
             None
@@ -103,7 +103,7 @@ impl Report {
         self.findings.iter().filter(|finding| finding.severity == severity).count()
     }
 
-    /// The kinds that were looked for in full, and not found.
+    /// The kinds that were fully checked and had no findings.
     pub fn passed(&self) -> impl Iterator<Item = FindingKind> {
         kinds().filter(|kind| {
             self.findings.iter().all(|finding| finding.kind != *kind)
@@ -111,7 +111,7 @@ impl Report {
         })
     }
 
-    /// Such as `1 error and 2 warnings`.
+    /// A summary, such as `1 error and 2 warnings`.
     pub fn verdict(&self) -> String {
         let counts = [Severity::Error, Severity::Warning].map(|severity| (self.count(severity), severity.name()));
         let found = counts.into_iter().filter(|&(count, _)| count > 0).map(|(count, noun)| counted(count, noun));
@@ -122,7 +122,7 @@ impl Report {
         self.findings.push(finding);
     }
 
-    /// `reason` must be visible text already.
+    /// `reason` must already be safe to print.
     fn cannot_check(&mut self, kinds: &[FindingKind], reason: impl Into<String>) {
         self.unchecked.push(Unchecked::new(kinds, reason));
     }
@@ -147,7 +147,7 @@ impl Report {
     }
 }
 
-/// The first few of some mentions, and how many more there are.
+/// Lists the first few of `mentions`, and says how many more there are.
 fn some_of(mentions: impl ExactSizeIterator<Item = String>) -> String {
     const SHOWN: usize = 3;
     let more = mentions.len().saturating_sub(SHOWN);

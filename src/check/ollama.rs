@@ -1,4 +1,4 @@
-//! What can be checked of a Go template without running it: whether its markers are tokens.
+//! Checks that the markers in a Go template are tokens, which does not require running it.
 
 use super::{
     Example, Report,

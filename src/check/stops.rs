@@ -10,7 +10,7 @@ use crate::{
 
 const KIND: FindingKind = FindingKind::NeverStops;
 
-/// Gives the token that ends a turn, if one does.
+/// Returns the token that ends an assistant's turn, if there is one.
 pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
     let tokenizer = trial.tokenizer;
     let framing = &trial.framing;
@@ -32,7 +32,7 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
     };
 
     let in_pieces = markers(&framing.last_closer).last().map(|marker| &framing.last_closer[marker]);
-    // Some models write no marker of their own, and stop at the one that opens the next turn.
+    // Some templates have no end-of-turn marker, so the model stops at the marker that opens the next turn.
     let ends = match controls(&framing.last_closer) {
         none if none.is_empty() && in_pieces.is_some() => controls(&framing.trailer),
         none if none.is_empty() => controls(&framing.trailer).into_iter().chain(controls(&framing.gap)).collect(),
@@ -70,7 +70,7 @@ pub(super) fn check(trial: &Trial<'_>, report: &mut Report) -> Option<TokenId> {
              chats does not learn to stop."
         );
         let finding = Finding::new(KIND, problem).at(trial.place("ua")).shown_by(example);
-        // With no marker at all, it is a plain-text format, which runtimes stop by a string.
+        // A template with no markers is a plain-text format, for which runtimes use a stop string.
         let finding = if ends.is_empty() { finding.into_warning() } else { finding };
         report.add(finding.with_fix(format!("End each assistant's turn in the template with {others}.")));
         return None;

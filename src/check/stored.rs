@@ -1,4 +1,4 @@
-//! Does `tokenizer.json` cut or pad every text?
+//! Does `tokenizer.json` truncate or pad every text?
 
 use super::{Example, Finding, FindingKind};
 use crate::{

@@ -87,7 +87,7 @@ fn is_meant_as_control(marker: &str, among_tools: bool) -> bool {
     marker.contains(['|', '｜']) || (!among_tools && ROLE_OR_EDGE.is_match(marker))
 }
 
-/// Each one keeps a copy of its text.
+/// The number of reported markers is limited because each keeps a copy of the rendered text.
 const MAX_LOOSE_MARKERS: usize = 64;
 
 /// A text that a template writes.
@@ -101,7 +101,7 @@ pub(super) struct MarkedText {
 /// A marker that is not one special token.
 struct Loose {
     marker: String,
-    /// Its token, if it is not in pieces.
+    /// The marker's id, if it is a single token.
     id: Option<TokenId>,
     /// Where it was first seen.
     source: Option<FileKey>,
@@ -159,10 +159,11 @@ pub(super) fn loose_markers(tokenizer: &Tokenizer, texts: impl Iterator<Item = M
     groups.into_iter().filter_map(finding).collect()
 }
 
-/// The bytes of each side of a difference that a finding quotes.
+/// How many bytes a finding quotes from each side of a difference.
 const SHOWN: usize = 24;
 
-/// A prompt may stop short of a turn's header, or go on past it to open the reasoning.
+/// Compares the generation prompt with the header of an assistant's turn. One may be a prefix of the other, and the
+/// prompt may also open a reasoning block.
 fn other_prompt(trial: &Trial<'_>) -> Option<Finding> {
     let prompted = trial.render("u>").ok()?;
     let answered = trial.render("ua").ok()?;

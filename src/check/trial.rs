@@ -1,4 +1,4 @@
-//! Finds a form of conversation that a model's template takes, or reports that there is none.
+//! Finds a form of conversation that a model's template accepts, or reports that there is none.
 
 use super::{Example, Finding, FindingKind, Report};
 use crate::{
@@ -36,7 +36,7 @@ pub(super) struct Trial<'a> {
     pub framing: Framing,
 }
 
-/// A conversation with what it renders as.
+/// A conversation and its rendered text.
 pub(super) struct Rendered {
     pub conversation: Value,
     pub rendering: Rendering,
@@ -95,7 +95,8 @@ impl<'a> Trial<'a> {
         None
     }
 
-    /// Settles on the first form in which plain exchanges come out whole, or else come out at all.
+    /// Picks the first form that renders simple conversations without dropping a message, or else the first that
+    /// renders them at all.
     fn find_form(&mut self) -> Result<(), (&'static str, Failure)> {
         let mut first_failure = None;
         let mut usable = None;
@@ -107,7 +108,7 @@ impl<'a> Trial<'a> {
                 Ok(all) if all.iter().all(|rendered| rendered.rendering.dropped.is_empty()) => return Ok(()),
                 Ok(_) => usable = usable.or(Some(self.form)),
                 Err(failed) if matches!(failed.1.kind, FailureKind::Syntax | FailureKind::Limit) => return Err(failed),
-                // Only a template that says so itself may insist on a system message.
+                // Try adding a system message only if the template refused the conversation by raising an exception.
                 Err(failed) => {
                     let may_want_system = first_failure.get_or_insert(failed).1.kind == FailureKind::Refusal;
                     if in_parts && !may_want_system {
@@ -120,7 +121,7 @@ impl<'a> Trial<'a> {
         first_failure.filter(|_| usable.is_none()).map_or(Ok(()), Err)
     }
 
-    /// The [sample] with these letters, in the template's form.
+    /// Renders the [sample] that `letters` describes, in the form that the template accepts.
     pub fn render(&self, letters: &str) -> Result<Rendered, Failure> {
         let lead = if self.form.with_system && !letters.starts_with('s') { "s" } else { "" };
         let conversation = sample(&[lead, letters].concat());
@@ -129,7 +130,7 @@ impl<'a> Trial<'a> {
         Ok(Rendered { conversation, rendering })
     }
 
-    /// Where the template for that sample is.
+    /// The file and key of the template that is used for the sample that `letters` describes.
     pub fn place(&self, letters: &str) -> Option<&'a FileKey> {
         let (name, _) = Conversation::of_sample(&sample(letters)).template(self.tokenizer).ok()?;
         self.tokenizer.about().claims.templates.get(name)

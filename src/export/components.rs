@@ -138,7 +138,7 @@ fn splitter(stage: &Splitter) -> Attempt<schema::PreTokenizer> {
             Matcher::Kind(CharKind::Punctuation) => Json::Punctuation { behavior: Some(behavior) },
             Matcher::Kind(CharKind::Numeric) => Json::Digits { individual_digits: behavior == Behavior::Isolated },
             Matcher::WordsAndSymbols => Json::Whitespace,
-            // A well-known pattern skips nothing, so the usual spelling is the same split.
+            // A well-known pattern matches every character, so the more common `Isolated` gives the same split.
             Matcher::Known(_) if behavior == Behavior::Removed && invert => {
                 Json::Split { pattern: pattern(matcher)?, behavior: Behavior::Isolated, invert: false }
             }

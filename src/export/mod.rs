@@ -51,7 +51,7 @@ pub enum ExportError {
     /// The file's name does not pick a format.
     #[error("the name must be vocab.json, or end in .json (for tokenizer.json) or .tiktoken (for ranks)")]
     UnknownFormat,
-    /// The format has no way to say something that changes the ids.
+    /// The format cannot express something that affects the ids.
     #[error("{} cannot keep the same ids: {reason}", .format.name())]
     WouldChangeIds {
         /// The format asked for.
@@ -67,14 +67,14 @@ pub enum ExportError {
 pub struct Exported {
     /// What to write.
     pub contents: String,
-    /// What a reader of the file must supply, as sentences.
+    /// Notes on what the user must supply when opening the file.
     pub notes: Vec<String>,
 }
 
-/// A refusal's reason.
+/// A result whose error is the reason for refusing the export.
 type Attempt<T> = Result<T, String>;
 
-/// A file that has yet to be checked, and the choices that its reader must make.
+/// An export that has not been verified yet, with the options that are needed to open it.
 #[derive(Default)]
 struct Draft {
     contents: String,
@@ -83,7 +83,7 @@ struct Draft {
     lookup: Option<LookupUnit>,
 }
 
-/// `tokenizer` in another format. The result has been opened again, and gave the same ids.
+/// Converts `tokenizer` to another format, and reopens the result to verify that it gives the same ids.
 pub fn export(tokenizer: &Tokenizer, format: ExportFormat) -> Result<Exported, ExportError> {
     let draft = match format {
         ExportFormat::TokenizerJson => {

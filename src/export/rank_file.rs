@@ -88,7 +88,8 @@ fn pattern_of(tokenizer: &Tokenizer) -> Attempt<String> {
     }
 }
 
-/// A well-known file gets its pattern and special tokens back by itself.
+/// Says what must be supplied to open the file. The loader restores a well-known file's pattern and special tokens
+/// automatically, so those need no note.
 fn notes(tokenizer: &Tokenizer, contents: &str, pattern: &str) -> Vec<String> {
     let known = Loader::new().open_bytes("", contents.as_bytes()).ok();
     let mut notes = Vec::new();

@@ -60,8 +60,8 @@ fn added_tokens(tokenizer: &Tokenizer) -> Attempt<Vec<schema::AddedToken>> {
     Ok(tokens.into_iter().map(convert).collect())
 }
 
-/// The tokens to list in the model. Hugging Face numbers the other added tokens from the length of
-/// that list, so they stay out of it only if they would get their own ids that way.
+/// The tokens to list in the model's vocabulary. Hugging Face numbers any other added tokens from the length of that
+/// list, so an added token is left out only if that numbering gives it the right id.
 fn model_tokens<'t>(tokenizer: &'t Tokenizer, is_kept: impl Fn(&Token<'_>) -> bool) -> Vec<Token<'t>> {
     let added: rustc_hash::FxHashSet<TokenId> = tokenizer.added.tokens().iter().map(|token| token.id).collect();
     let all = || tokenizer.vocab().tokens().filter(|token| added.contains(&token.id()) || is_kept(token));
@@ -135,8 +135,8 @@ fn model(tokenizer: &Tokenizer) -> Attempt<Value> {
     })
 }
 
-/// A number whose decimal form serde_json, which Hugging Face also uses, reads back as `score`.
-/// It can be off in the last place.
+/// A number that serde_json, which Hugging Face also uses, reads back as exactly `score`. Its parser can be off in the
+/// last digit, so the neighbouring floats are tried too.
 fn rereadable(score: f64) -> f64 {
     let nearby = [score, score.next_up(), score.next_down(), score.next_up().next_up(), score.next_down().next_down()];
     nearby
@@ -186,7 +186,7 @@ fn bpe_model(tokenizer: &Tokenizer, bpe: &Bpe) -> Attempt<Value> {
             || is_symbol(vocab, token)
             || token.rank().is_some_and(within_limit)
     };
-    // A list may name a half before the merge that makes it. Without that merge, the pair never meets.
+    // A merge may use a token that only a later merge makes. If that token is dropped, the merge can never apply.
     let has_halves = |merge: &&ListedMerge| {
         [merge.left, merge.right].into_iter().all(|id| vocab.token(id).is_some_and(|half| is_kept(&half)))
     };
@@ -206,7 +206,7 @@ fn bpe_model(tokenizer: &Tokenizer, bpe: &Bpe) -> Attempt<Value> {
     }))
 }
 
-/// Whether merging starts from this token: it is a byte, or a character.
+/// Whether this token is a base symbol: a single byte, or a single character.
 fn is_symbol(vocab: &Vocab, token: &Token<'_>) -> bool {
     let bytes = token.bytes();
     if vocab.is_byte_level() { bytes.len() == 1 } else { char_ranges(bytes).count() == 1 }

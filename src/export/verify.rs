@@ -1,4 +1,4 @@
-//! The last check on an export, for whatever its writer did not think of.
+//! Verifies an export by reopening it, to catch anything that the format's writer missed.
 
 use super::{Attempt, Draft, ExportFormat};
 use crate::{
@@ -8,10 +8,11 @@ use crate::{
 };
 use std::error::Error;
 
-/// The writers treat a longer token as any other, and encoding it takes forty times its size.
+/// Longer tokens are not tested. The writers have no special case for them, and encoding one takes forty times its size
+/// in memory.
 const MAX_TRIED_LEN: usize = 64 << 10;
 
-/// Compares the ids of awkward texts, and of each token's text alone and after another's.
+/// Compares the ids for a set of difficult texts, for each token's text, and for pairs of tokens joined together.
 pub(super) fn reopen_and_compare(original: &Tokenizer, draft: &Draft, format: ExportFormat) -> Attempt<()> {
     let loader = Loader::new().pattern(draft.pattern.as_deref()).lookup(draft.lookup);
     let reopened = loader.open_bytes("", draft.contents.as_bytes()).map_err(|error| {

@@ -34,7 +34,8 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<Draft> {
     Ok(Draft { contents, notes, pattern: None, lookup })
 }
 
-/// Given the same tokens, the second is either a plain lookup or a recognised built-in.
+/// Whether the two behave the same, given that they have the same tokens. `reopened` is always either a plain lookup or
+/// a recognised built-in.
 fn behaves_alike(original: &Tokenizer, reopened: &Tokenizer) -> bool {
     let same_model = match (original.model.algorithm(), reopened.model.algorithm()) {
         (Algorithm::Lookup(ours), Algorithm::Lookup(theirs)) => {

@@ -1,4 +1,4 @@
-//! What a file or a key of a model can change, if it is there and was not read.
+//! Which results a model's file or key could affect, if it is present but was not read.
 
 use super::Problem;
 use crate::account::{
@@ -16,7 +16,7 @@ const HARMLESS_TOKENIZER_KEYS: &str = "_commit_hash _from_auto add_special_token
     tokenizer_file torch_dtype trim_offsets truncation truncation_side truncation_strategy trust_remote_code \
     unk_token_id unsloth_fixed use_default_system_prompt use_fast vocab_file vocab_size";
 
-/// The settings of the classes that are followed. A class that does not read one of them here does not in transformers.
+/// The settings of the supported classes. If a class ignores one of them here, it ignores it in transformers too.
 const CLASS_SETTINGS: &str = "add_bos_token add_eos_token add_prefix_space do_lower_case extra_ids keep_accents legacy \
     remove_space separate_vocabs source_lang split_by_punct strip_accents target_lang tokenize_chinese_chars vocab_type";
 
@@ -49,12 +49,12 @@ pub(super) fn is_further_tokenizer(name: &str) -> bool {
     name.starts_with("tokenizer_") && name.ends_with('/')
 }
 
-/// A key of the tokenizer's own settings is taken to matter, unless it is known not to.
+/// A key in the tokenizer's own settings is assumed to affect the ids, unless it is known to be harmless.
 pub(super) fn of_tokenizer_key(key: &str) -> &'static [Topic] {
     match key {
         "model_max_length" => &[Lengths],
         _ if lists(HARMLESS_TOKENIZER_KEYS, key) || lists(CLASS_SETTINGS, key) => &[],
-        // The setting of another file takes its place.
+        // Such a key is unread only when another file overrides it.
         _ if key.ends_with("_token") || key.ends_with("special_tokens") => &[],
         _ => &[Ids],
     }
@@ -72,7 +72,7 @@ pub(super) fn of_model_key(key: &str) -> &'static [Topic] {
 /// Nearly all of `generation_config.json` is about sampling.
 pub(super) fn of_generation_key(key: &str) -> &'static [Topic] {
     let names_a_stop = key.split('_').any(|word| ["stop", "eos", "eot"].contains(&word));
-    // This one is written when the output has reached its greatest length.
+    // `forced_eos_token_id` is not a stop id: it is only emitted when the output reaches its maximum length.
     if names_a_stop && key != "forced_eos_token_id" { &[Stops] } else { &[] }
 }
 
@@ -93,7 +93,7 @@ pub(super) fn of_gguf_key(key: &str) -> &'static [Topic] {
     }
 }
 
-/// The remark on a damaged file. `name` is the last part of its `label`.
+/// The remark for a damaged file. `name` is the last component of `label`.
 pub(super) fn unreadable(label: &str, name: &str, problem: &Problem) -> Remark {
     let why = format!("{label} cannot be read, and was ignored: {problem}");
     Remark::unused_file(label).because(why).notable().affecting(of_file(name))

@@ -2,7 +2,7 @@
 
 use crate::model::LookupUnit;
 
-/// How far the download of one file has come.
+/// The progress of one file's download.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Download<'a> {
@@ -14,7 +14,7 @@ pub struct Download<'a> {
     pub total: Option<u64>,
 }
 
-/// Opens tokenizers with choices that their files leave open.
+/// Opens tokenizers, with options for what their files do not specify.
 #[derive(Clone, Copy, Default)]
 pub struct Loader<'a> {
     pub(super) pattern: Option<&'a str>,
@@ -26,7 +26,7 @@ pub struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
-    /// A loader that makes no choices of its own.
+    /// A loader with the default options.
     pub fn new() -> Self {
         Self::default()
     }
@@ -46,7 +46,8 @@ impl<'a> Loader<'a> {
         Loader { strict, ..self }
     }
 
-    /// Opens a cached hub model without asking the hub. It is then [unconfirmed](crate::pipeline::About::is_unconfirmed).
+    /// Opens a cached hub model without asking the hub. It is then
+    /// [unconfirmed](crate::pipeline::About::is_unconfirmed).
     pub fn trust_cache(self, trusts_cache: bool) -> Self {
         Loader { trusts_cache, ..self }
     }

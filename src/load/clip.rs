@@ -1,4 +1,4 @@
-//! CLIP's `bpe_simple_vocab_16e6.txt.gz`: merges alone, from which the ids follow.
+//! CLIP's `bpe_simple_vocab_16e6.txt.gz`, which lists only merges. The ids are derived from them.
 
 use super::{
     Problem, Result,
@@ -21,9 +21,9 @@ use crate::{
 use flate2::read::MultiGzDecoder;
 use std::{io::Read, sync::Arc};
 
-/// The file has five times as many, which CLIP leaves out.
+/// The file has about five times as many merges, but CLIP uses only this many.
 const MERGES_USED: usize = 48_894;
-/// The first line has it.
+/// The first line of the file contains this.
 const SIGNATURE: &[u8] = b"bpe_simple_vocab";
 
 fn unpacked(bytes: &[u8]) -> Box<dyn Read + '_> {

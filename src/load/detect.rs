@@ -23,7 +23,7 @@ pub(super) fn read_file(path: &Path, source: Source<'_>) -> Result<Tokenizer> {
     let file = File::open(path)?;
     let len = file.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len());
     let mut reader = BufReader::with_capacity(1 << 16, file);
-    // Gigabytes of weights follow its header, so it is the one format that is not read whole.
+    // Gigabytes of weights follow a GGUF's header, so it is the only format that is not read whole.
     let mut tokenizer = if reader.fill_buf()?.starts_with(gguf::MAGIC) {
         gguf::read(reader, len.unwrap_or(u64::MAX), &source)?
     } else {

@@ -32,19 +32,19 @@ pub enum Problem {
     /// A file could not be read.
     #[error(transparent)]
     Io(#[from] io::Error),
-    /// The name is nearly that of this built-in.
+    /// The name looks like a misspelling of this built-in.
     #[error("there is no such built-in or file; did you mean `{0}`?")]
     Misspelled(&'static str),
-    /// A folder holds no file of the formats that are listed here.
+    /// The folder has no tokenizer file. The string lists the expected formats.
     #[error("the folder has no tokenizer; expected {0}")]
     EmptyFolder(String),
-    /// The file is something else, as described here.
+    /// The file is not a tokenizer. The string says what it is.
     #[error("{0}")]
     NotATokenizer(String),
-    /// The file is of a known format, but breaks its rules as described here.
+    /// The file has a known format but is invalid. The string says how.
     #[error("{0}")]
     Damaged(String),
-    /// The file uses this feature, whose ids mergewalk could not promise.
+    /// The file uses this feature, for which mergewalk cannot guarantee the right ids.
     #[error("{0} is not supported")]
     Unsupported(String),
     /// The file does not say how to split text, for the reason given here.
@@ -68,10 +68,10 @@ pub enum Problem {
     /// A pattern cannot be used.
     #[error(transparent)]
     Pattern(#[from] PatternError),
-    /// The hub did not deliver, for the reason given here.
+    /// The model could not be fetched from the hub. The string says why.
     #[error("{0}")]
     Hub(String),
-    /// The problem is in another file than the one named.
+    /// The problem is in a different file from the one that was named.
     #[error("in {file}")]
     #[non_exhaustive]
     Within {

@@ -118,7 +118,7 @@ fn read_unfamiliar(entries: &Entries, chosen: Option<LookupUnit>, config: &Confi
     Ok(tokenizer)
 }
 
-/// `[PAD]`, `<unk>`, `</s>`, `<|end|>`.
+/// Whether a token looks like `[PAD]`, `<unk>`, `</s>` or `<|end|>`.
 fn looks_special(spelling: &str) -> bool {
     let within = |open, close| spelling.strip_prefix(open)?.strip_suffix(close);
     let is_name = |name: &str| {

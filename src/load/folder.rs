@@ -26,7 +26,7 @@ pub(super) fn best_file(folder: &Path) -> io::Result<Option<PathBuf>> {
     if let Some(why) = broken {
         return Err(io::Error::other(why));
     }
-    // Where diffusion pipelines and Meta's releases keep theirs.
+    // Diffusion pipelines and Meta's releases keep the tokenizer in these subfolders.
     let nested = ["tokenizer", "original"].map(|name| folder.join(name));
     nested.iter().find(|nested| nested.is_dir() && !nested.is_symlink()).map_or(Ok(None), |nested| best_file(nested))
 }

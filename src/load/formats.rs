@@ -1,4 +1,4 @@
-//! The table of formats, which detection, folders, the hub and messages all go by.
+//! The table of formats, which is shared by detection, folder search, hub downloads and messages.
 //!
 //! A new format is a module that reads it, a row here, and a name in [`Format`](crate::pipeline::Format).
 
@@ -9,16 +9,16 @@ use super::{
 use crate::{Tokenizer, text::list};
 
 pub(super) struct FileFormat {
-    /// As messages call it.
+    /// The format's name in messages.
     name: &'static str,
-    /// What it is called in a model folder, best first. `*` stands for anything.
+    /// Its file names in a model folder, in order of preference. `*` matches anything.
     file_names: &'static [&'static str],
     /// The names to ask the hub for, each followed by the other files that it needs.
     pub hub_names: &'static [&'static [&'static str]],
     pub reader: Reader,
 }
 
-/// Gives `None` for a file of another format.
+/// A reader returns `None` for a file of another format.
 pub(super) enum Reader {
     Binary(fn(&[u8], &Source<'_>) -> Option<Result<Tokenizer>>),
     /// Also gets the object's [leading keys](json::leading_keys).
@@ -26,7 +26,7 @@ pub(super) enum Reader {
     Lines(fn(&str, &Source<'_>) -> Option<Result<Tokenizer>>),
 }
 
-/// Best first: the more of the pipeline a file records, the less must be assumed.
+/// In order of preference: the more of the pipeline a file records, the less must be assumed.
 pub(super) static FORMATS: [FileFormat; 10] = [
     FileFormat {
         name: "tokenizer.json",
@@ -111,7 +111,7 @@ pub(super) static FORMATS: [FileFormat; 10] = [
     },
     FileFormat {
         name: "a .gguf",
-        // Of a split model, the first part has the vocabulary, and sorts first.
+        // In a split model, the first part has the vocabulary, and its name sorts first.
         file_names: &["*.gguf"],
         hub_names: &[],
         reader: Reader::Binary(|bytes, source| {
@@ -151,7 +151,7 @@ fn file_names() -> impl Iterator<Item = &'static str> {
     FORMATS.iter().flat_map(|format| format.file_names).copied()
 }
 
-/// How good a file of this name is as its folder's tokenizer. Lower is better.
+/// The priority of this file name when choosing a folder's tokenizer. Lower is better.
 pub(super) fn preference(name: &str) -> Option<usize> {
     file_names().position(|pattern| matches_pattern(name, pattern))
 }
@@ -162,13 +162,13 @@ fn matches_pattern(name: &str, pattern: &str) -> bool {
     rests.any(|rest| matches_pattern(rest, tail))
 }
 
-/// Whether a name ends as some format's files do.
+/// Whether `name` has the extension of a known tokenizer format.
 pub(super) fn has_known_extension(name: &str) -> bool {
     let extension = |name| Some(str::rsplit_once(name, '.')?.1);
     extension(name).is_some_and(|own| file_names().any(|pattern| extension(pattern) == Some(own)))
 }
 
-/// The formats that a folder is searched for, in words.
+/// The formats that a folder is searched for, as a list for messages.
 pub(super) fn names() -> String {
     list(FORMATS.iter().filter(|format| !format.file_names.is_empty()).map(|format| format.name.to_owned()), "or")
 }

@@ -1,4 +1,4 @@
-//! Where the files of a model are. They may be in a subfolder, or with the base of an adapter.
+//! Locates a model's files. They may be in a subfolder, or in the base model of an adapter.
 
 use super::{
     Loader, Problem, Result, bearing,
@@ -19,7 +19,7 @@ use std::{
 };
 
 const BASE_KEY: &str = "base_model_name_or_path";
-/// An adapter may be made on top of another, and may by mistake name itself.
+/// An adapter's base may be another adapter, or by mistake the adapter itself, so the chain needs a limit.
 const MAX_ADAPTERS: usize = 4;
 
 #[derive(Default)]
@@ -27,7 +27,7 @@ pub(super) struct Layout {
     tokenizer_file: Option<(PathBuf, String)>,
     pub folders: SettingsFolders,
     weight_folders: Vec<WeightFolder>,
-    /// Every folder whose files are accounted for.
+    /// The folders whose unread files are reported.
     listed: Vec<Folder>,
     files_read: Vec<PathBuf>,
     unreadable: Vec<Claim<String>>,
@@ -108,7 +108,7 @@ impl Layout {
         Ok(layout)
     }
 
-    /// As in PEFT, the base is a path from the working folder, or else a hub id.
+    /// As in PEFT, the base model is a path relative to the working directory, or else a hub id.
     fn of_base(adapter: &Settings, loader: &Loader<'_>, adapters_above: usize) -> Result<Layout, String> {
         let name = adapter.take(BASE_KEY).and_then(Value::as_str).filter(|name| !name.is_empty());
         let name = name.ok_or_else(|| format!("{} names no base model", adapter.file))?;
@@ -156,7 +156,7 @@ impl Layout {
         None
     }
 
-    /// Adds what was found out here to `about`, with a remark for every file that nothing has read.
+    /// Adds the layout's information to `about`, with a remark for every file that was not read.
     pub fn account_for_files(self, about: &mut About) {
         about.files.extend(self.files_read);
         about.account.extend(self.account);

@@ -44,7 +44,7 @@ enum Style {
     Clip,
     /// Characters, with `▁` for a space.
     Metaspace,
-    /// Characters of words between spaces, with or without `</w>`.
+    /// Characters, within words that are split at spaces, with or without `</w>`.
     Words,
 }
 
@@ -52,7 +52,8 @@ pub(super) fn is_merges_file(text: &str, path: Option<&Path>) -> bool {
     text.trim_start().starts_with("#version") || path.is_some_and(|path| path.ends_with("merges.txt"))
 }
 
-/// The other file of a pair that is named as in `gpt2-vocab.json`, or as OpenAI named GPT-2's.
+/// The name of the other file in a pair, such as `gpt2-merges.txt` for `gpt2-vocab.json`, or `vocab.bpe` for
+/// `encoder.json`.
 pub(super) fn partner_of(path: Option<&Path>) -> Option<String> {
     let name = path?.file_name()?.to_str()?;
     let pairs = [["vocab.json", "merges.txt"], ["encoder.json", "vocab.bpe"]];
@@ -106,7 +107,7 @@ pub(super) fn read(entries: &Entries, merges: &str, config: &Config) -> Result<T
     Ok(tokenizer)
 }
 
-/// A list that was cut at the end of a line shows only by the tokens that nothing makes.
+/// A list that was truncated at the end of a line can only be detected from the tokens that no merge produces.
 fn note_on_missing_merges(entries: &Entries, merges: &str) -> Option<String> {
     let is_merged = |spelling: &str| {
         !spelling.starts_with(['<', '[']) && spelling.trim_end_matches(WORD_END).chars().nth(1).is_some()
@@ -129,7 +130,7 @@ fn ranked(vocab: Vocab, merges: &str) -> Result<Vocab> {
     Ok(vocab.ranked_by_list(pairs_of((1..).zip(merges.lines()))?)?)
 }
 
-/// The merges on some numbered lines.
+/// Parses merges from lines that are paired with their line numbers.
 pub(super) fn pairs_of<'a>(lines: impl Iterator<Item = (usize, &'a str)>) -> Result<Vec<(&'a str, &'a str)>> {
     let pair = |(number, line): (usize, &'a str)| {
         let pair = line.trim_matches([' ', '\t']).split_once(' ').filter(|(_, right)| !right.contains(' '));

@@ -1,4 +1,4 @@
-//! Opens a tokenizer in whatever form it came.
+//! Opens a tokenizer in any supported format.
 
 mod bearing;
 mod builtin;
@@ -50,7 +50,8 @@ use layout::Layout;
 use source::Source;
 use std::path::Path;
 
-/// Opens a built-in by name, else an existing file or folder, else `ollama:NAME`, an OpenAI model's name or a hub id.
+/// Opens `name` as the first of these that matches: a built-in, an existing file or folder, `ollama:NAME`, an OpenAI
+/// model's name, or a hub id.
 pub fn open(name: &str) -> Result<Tokenizer, LoadError> {
     Loader::new().open(name)
 }
@@ -63,12 +64,13 @@ pub fn built_in_of_model(name: &str) -> Option<&'static BuiltIn> {
 }
 
 impl Loader<'_> {
-    /// Opens a built-in by name, else an existing file or folder, else `ollama:NAME`, an OpenAI model's name or a hub id.
+    /// Opens `name` as the first of these that matches: a built-in, an existing file or folder, `ollama:NAME`, an
+    /// OpenAI model's name, or a hub id.
     pub fn open(&self, name: &str) -> Result<Tokenizer, LoadError> {
         self.finish(name, self.resolve(name).map(|tokenizer| self.opened_by(name, tokenizer)))
     }
 
-    /// Opens a file as its format's reference does, or a model folder as transformers does.
+    /// Opens a file as its format's reference library does, or a model folder as transformers does.
     pub fn open_path(&self, path: &Path) -> Result<Tokenizer, LoadError> {
         let name = path.to_string_lossy();
         self.finish(&name, self.read_path(path).map(|tokenizer| self.opened_by(&name, tokenizer)))

@@ -1,4 +1,4 @@
-//! The files that lead from a model's folder to other folders.
+//! The files in a model's folder that point to other folders.
 
 use super::{Problem, Result, settings::parse_json};
 use serde::Deserialize;
@@ -16,7 +16,7 @@ pub(super) struct Module {
 }
 
 impl Module {
-    /// The module that takes the text.
+    /// The first module, which receives the text.
     pub fn first_in(modules: &[u8]) -> Result<Module> {
         let first = parse_json::<Vec<Module>>(modules)?.into_iter().next();
         let first = first.ok_or_else(|| Problem::damaged("it lists no module"))?;

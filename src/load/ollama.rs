@@ -1,4 +1,4 @@
-//! Ollama's models by name, from its store on this machine.
+//! Opens Ollama's models by name from its local store.
 
 use super::{
     Loader, Problem, Result, detect,
@@ -22,7 +22,7 @@ use std::{
 use walkdir::WalkDir;
 
 pub(super) const PREFIX: &str = "ollama:";
-/// Of the host, the namespace and the tag.
+/// The default host, namespace and tag.
 const DEFAULTS: [&str; 3] = ["registry.ollama.ai", "library", "latest"];
 /// Where the Linux service keeps its models.
 const SERVICE_STORE: &str = "/usr/share/ollama/.ollama/models";
@@ -46,7 +46,7 @@ struct Layer {
 }
 
 impl Layer {
-    /// Such as `model`, `template` or `params`.
+    /// The layer's type, such as `model`, `template` or `params`.
     fn kind(&self) -> &str {
         self.media_type.strip_prefix(LAYER_TYPE).unwrap_or(&self.media_type)
     }
@@ -60,7 +60,7 @@ impl Layer {
 }
 
 struct Installed {
-    /// Without the parts that are defaults.
+    /// The name, without any default host, namespace or tag.
     name: String,
     store: PathBuf,
     manifest: PathBuf,

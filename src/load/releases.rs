@@ -10,7 +10,7 @@ pub(super) struct Release {
     pub len: TokenId,
     pub fingerprint: u64,
     pub pattern: Known,
-    /// Its first special token starts a text.
+    /// Whether its first special token is BOS.
     pub has_bos: bool,
     pub applies_nfc: bool,
     specials: &'static [Names],

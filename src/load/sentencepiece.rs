@@ -72,7 +72,7 @@ const UNIGRAM: i32 = 1;
 const BPE: i32 = 2;
 const CHAR: i32 = 4;
 
-/// A model starts with its first piece, which starts with its text.
+/// Checks the protobuf tags at the start: a model begins with its first piece, and a piece begins with its text.
 pub(super) fn is_model(bytes: &[u8]) -> bool {
     matches!(bytes, [0x0A, piece_len, 0x0A, text_len, ..] if (1..piece_len.saturating_sub(1)).contains(text_len) && *piece_len != b'\n')
         || matches!(bytes, [0x0A, b'\n', 0x0A, 1..=8, ..])
@@ -154,7 +154,7 @@ pub(super) fn read(proto: ModelProto, config: &Config) -> Result<Tokenizer> {
     let mut tokenizer = Tokenizer::new(model_of(vocab, &pieces, trainer.model_type(), unmatched)?);
     tokenizer.normalizers = Arc::new([normalizer_of(&spec, trainer.treat_whitespace_as_suffix, &user_defined)?]);
     if trainer.model_type() != UNIGRAM {
-        // These never merge with a neighbour, which is the same as being cut out first.
+        // User-defined pieces never merge with a neighbour, which is equivalent to matching them first as added tokens.
         let frozen = ids_of(TokenKind::Added).map(|(id, piece)| AddedToken {
             id,
             content: piece.text.clone(),
@@ -183,14 +183,14 @@ pub(super) fn read(proto: ModelProto, config: &Config) -> Result<Tokenizer> {
 fn vocab_of(pieces: &[Piece], trainer: &TrainerSpec) -> Result<Vocab> {
     let mut builder = VocabBuilder::with_notation(Notation {
         byte_fallback: trainer.byte_fallback,
-        // Decoding reads it as a space even where encoding does not write it.
+        // Decoding turns the marker into a space even if encoding never writes it.
         space_marker: Some(SPACE_MARKER),
         ..Notation::default()
     });
     for (id, piece) in (0..).zip(pieces) {
         match kind_of(piece.piece_type()) {
             kind @ (TokenKind::Special | TokenKind::Unknown) => drop(builder.token(id, piece.text.as_bytes(), kind)),
-            // It cannot be split back into halves, so it counts as unknown text.
+            // An unused single character cannot be split into smaller pieces, so it is treated as unknown text.
             kind @ TokenKind::Unused if piece.text.chars().count() == 1 => {
                 builder.token(id, piece.text.as_bytes(), kind);
             }

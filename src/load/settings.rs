@@ -1,4 +1,4 @@
-//! A JSON file of settings that knows which of its keys were taken.
+//! A JSON settings file that tracks which of its keys have been read ("taken").
 
 use super::{Problem, Result, source::text_of};
 use crate::{
@@ -20,7 +20,7 @@ pub(super) fn parse_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     serde_json::from_str(&without_nan(&text)).map_err(Problem::in_json)
 }
 
-/// The default stands for a file that is not there.
+/// The default value represents a missing file.
 #[derive(Debug, Default)]
 pub(super) struct Settings {
     /// The file's name in messages.
@@ -38,12 +38,12 @@ impl Settings {
         self.values.is_empty()
     }
 
-    /// The keys at the top. Listing them does not take them.
+    /// The top-level keys. Listing them does not mark them as read.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.values.keys().map(String::as_str)
     }
 
-    /// Looks at a value without taking it. Dots reach into objects.
+    /// Returns a value without marking it as read. Dots in `key` select nested objects.
     pub fn peek(&self, key: &str) -> Option<&Value> {
         let within = || {
             let mut path = key.split('.');
@@ -53,19 +53,19 @@ impl Settings {
         self.values.get(key).or_else(within)
     }
 
-    /// Takes a value of any type.
+    /// Returns a value of any type, and marks it as read.
     pub fn take(&self, key: &str) -> Option<&Value> {
         Some(self.take_as(key, Some)?.value)
     }
 
-    /// Takes a value if `read` can make something of it. One of another type stays unused.
+    /// Returns a value and marks it as read, if `read` accepts it. A value of the wrong type stays unread.
     pub fn take_as<'s, T>(&'s self, key: &str, read: impl FnOnce(&'s Value) -> Option<T>) -> Option<Claim<T>> {
         let value = read(self.peek(key)?)?;
         self.taken.borrow_mut().insert(key.to_owned());
         Some(FileKey::new(&self.file, key).claims(value))
     }
 
-    /// A remark for each key that was not taken. `topics_of` says what the last part of a key can change.
+    /// A remark for each unread key. `topics_of` gets the last component of a key, and says what it can affect.
     pub fn unused(&self, topics_of: impl Fn(&str) -> &'static [Topic]) -> Vec<Remark> {
         let taken = self.taken.borrow();
         let mut remarks = Vec::new();
@@ -90,7 +90,7 @@ impl Settings {
     }
 }
 
-/// Python writes out the settings that nobody has set, too.
+/// transformers also saves settings that were never set, as null or an empty value.
 fn is_unset(value: &Value) -> bool {
     value.is_null()
         || value == ""
@@ -98,7 +98,7 @@ fn is_unset(value: &Value) -> bool {
         || value.as_object().is_some_and(Map::is_empty)
 }
 
-/// One value, or each of a list.
+/// The items of a list, or any other value as a single item.
 pub(super) fn one_or_many(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }

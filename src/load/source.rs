@@ -12,7 +12,7 @@ use std::{
 /// Where the settings of a model are.
 #[derive(Default)]
 pub(super) struct SettingsFolders {
-    /// The folders with the tokenizer's settings. The first that has a file counts.
+    /// The folders with the tokenizer's settings. Each file is read from the first folder that has it.
     pub tokenizer: Vec<Folder>,
     /// The same for `config.json` and `generation_config.json`.
     pub model: Vec<Folder>,
@@ -25,12 +25,12 @@ impl Folder {
         Folder { path: self.path.join(name), prefix: format!("{}{name}/", self.prefix) }
     }
 
-    /// What messages call one of its files.
+    /// The name to use in messages for one of its files.
     pub(crate) fn label(&self, name: &str) -> String {
         format!("{}{name}", self.prefix)
     }
 
-    /// The names in it that are not hidden, sorted. That of a folder ends in a slash.
+    /// The sorted names of its entries, except hidden ones. A subfolder's name ends in a slash.
     pub(super) fn names(&self) -> Vec<String> {
         let path = if self.path.as_os_str().is_empty() { Path::new(".") } else { &self.path };
         let name_of = |entry: std::fs::DirEntry| {
@@ -42,7 +42,7 @@ impl Folder {
         names
     }
 
-    /// The bytes of one of its files, if it has that.
+    /// The bytes of one of its files, or `None` if there is no such file.
     pub(super) fn read(&self, name: &str) -> Option<Result<Vec<u8>>> {
         let path = self.path.join(name);
         if let Some(why) = broken_link(&path) {
@@ -52,24 +52,24 @@ impl Folder {
     }
 }
 
-/// What to say of a link that leads nowhere, as all do in a copy of a hub snapshot.
+/// The message for a broken symlink. Copying a hub snapshot out of the cache breaks all of its links.
 pub(super) fn broken_link(path: &Path) -> Option<String> {
     let target = path.read_link().ok().filter(|_| !path.exists())?;
     Some(format!("it is a link to `{}`, which is not there", target.display()))
 }
 
-/// Where some bytes came from, and the choices to read them with.
+/// Where a tokenizer's bytes came from, and the options for reading them.
 pub(super) struct Source<'a> {
     pub path: Option<&'a Path>,
     pub loader: &'a Loader<'a>,
-    /// Those of the model, if its folder was named and not the file itself.
+    /// The model's folders, if the user opened a folder instead of a single file.
     pub folders: Option<&'a SettingsFolders>,
     pub is_from_ollama: bool,
     own_folder: Option<Folder>,
     siblings_read: RefCell<Vec<PathBuf>>,
 }
 
-/// A file that goes with a tokenizer's own.
+/// A file that accompanies the main tokenizer file.
 pub(super) struct Sibling {
     /// Its name in messages.
     pub label: String,
@@ -95,12 +95,12 @@ impl<'a> Source<'a> {
         self.path?.file_name()?.to_str()
     }
 
-    /// The folders that may have the tokenizer's settings, the one that counts first.
+    /// The folders that may have the tokenizer's settings, highest precedence first.
     pub fn tokenizer_folders(&self) -> &[Folder] {
         self.folders.map_or(self.own_folder.as_slice(), |folders| &folders.tokenizer)
     }
 
-    /// The same for the settings of the network.
+    /// The folders that may have `config.json` and `generation_config.json`, highest precedence first.
     pub fn model_folders(&self) -> &[Folder] {
         self.folders.map_or(self.own_folder.as_slice(), |folders| &folders.model)
     }
@@ -112,7 +112,7 @@ impl<'a> Source<'a> {
         Some(Sibling { label: folder.label(name), bytes })
     }
 
-    /// The text of a file that may be beside it.
+    /// The text of a file in the same folder as the tokenizer, if it exists.
     pub fn sibling(&self, name: &str) -> Result<Option<String>> {
         let text = self.read_in(self.own_folder.as_slice(), name).map(|sibling| text_of(&sibling.bytes?));
         text.transpose().map_err(|problem| problem.within(name))
@@ -139,7 +139,7 @@ pub(super) fn text_of(bytes: &[u8]) -> Result<String> {
     reject_placeholder(text.as_bytes()).map(|()| text)
 }
 
-/// Names what a failed download or clone leaves in a file's place.
+/// Rejects the Git LFS pointer or HTML page that a failed clone or download leaves in place of a file.
 pub(super) fn reject_placeholder(bytes: &[u8]) -> Result<()> {
     let start = bytes[..bytes.len().min(256)].trim_ascii_start().to_ascii_lowercase();
     let what = if start.starts_with(b"version https://git-lfs") {

@@ -1,4 +1,4 @@
-//! What tiktoken makes of a table of ranks, wherever that came from.
+//! Builds a tiktoken-style tokenizer from a table of ranks, whether built in or read from a file.
 
 use super::Result;
 use crate::{
@@ -12,7 +12,7 @@ use crate::{
 };
 use std::sync::Arc;
 
-/// A tokenizer that works as tiktoken does. Of two specials with one id, the first names it.
+/// A tokenizer that works as tiktoken does. If two special tokens share an id, the id decodes to the first.
 pub(super) fn assemble(vocab: Vocab, pattern: Option<Known>, specials: Vec<AddedToken>) -> Result<Tokenizer> {
     let mut vocab = vocab.ranked_by_id();
     for token in &specials {

@@ -44,7 +44,7 @@ pub(super) fn read(text: &str, config: &Config) -> Result<Option<Tokenizer>> {
     let mut builder =
         VocabBuilder::with_notation(Notation { continuation: Some(PREFIX.into()), ..Notation::default() });
     let lines = || (0..).zip(text.trim_end().lines().map(str::trim_end));
-    // Like any repeated token, the empty one takes its last line.
+    // Like any repeated token, the empty token gets the id of the last line that it is on.
     let last_blank = lines().filter(|(_, line)| line.is_empty()).last();
     for (id, line) in lines().filter(|(_, line)| !line.is_empty()).chain(last_blank) {
         builder.push_spelled(id, line, None);

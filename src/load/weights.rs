@@ -9,7 +9,7 @@ use crate::{
 use serde::Deserialize;
 use std::{collections::BTreeMap, fs::File, io::Read, path::Path};
 
-/// The modules that embed tokens, as the names of their tensors end.
+/// The name suffixes of the modules that embed tokens.
 const EMBEDDINGS: [&str; 10] = [
     "embed_tokens",
     "embed_text_tokens",
@@ -22,12 +22,12 @@ const EMBEDDINGS: [&str; 10] = [
     "shared",
     "backbone.embeddings",
 ];
-/// Parts of a model that embed something else than the tokenizer's ids.
+/// Parts of a model that embed something other than the tokenizer's ids.
 const OTHER_PARTS: [&str; 8] =
     ["audio", "vision", "visual", "codec", "talker", "depth_decoder", "code_predictor", "lora_"];
 /// PEFT puts these between the name of a module that it wraps and `.weight`.
 const WRAPPERS: [&str; 5] = ["base_layer", "default", "modules_to_save", "original_module", "token_adapter"];
-/// The limit of the format itself.
+/// This limit is set by the safetensors format.
 const MAX_HEADER_LEN: u64 = 100_000_000;
 /// Enough for 200,000 tensors in one file.
 const MAX_VALUES: usize = 2_000_000;
@@ -43,13 +43,13 @@ pub(crate) enum Embedding {
     Rows(Claim<u64>),
     /// There is no safetensors file.
     NoWeights,
-    /// There are weights, and it was not found in them, for this reason.
+    /// There are weights, but the embedding was not found in them. The string says why.
     Unknown(String),
     /// An adapter's weights could not be read, for this reason. They may hold a larger embedding than its base has.
     MayBeResized(String, Option<Claim<u64>>),
 }
 
-/// The embedding in the first of `folders` that has one. The files that are read leave `account`.
+/// The embedding in the first of `folders` that has one. Files that it reads are marked as read in `account`.
 pub(crate) fn embedding_of(folders: &[WeightFolder], account: &mut Account) -> Embedding {
     let Some((WeightFolder { folder, is_adapter }, bases)) = folders.split_first() else {
         return Embedding::NoWeights;

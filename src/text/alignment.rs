@@ -7,7 +7,7 @@ use std::ops::Range;
 struct Run {
     start: usize,
     source: Range<usize>,
-    /// Copied byte for byte. Otherwise every byte of the run stands for the whole source.
+    /// Whether the run was copied byte for byte. If not, every byte of the run maps to the whole source.
     verbatim: bool,
 }
 
@@ -109,7 +109,7 @@ impl Alignment {
     }
 }
 
-/// The place of a slice: in the original text, or in a derived text with its alignment.
+/// Where a slice is: in the original text, or in a derived text with its alignment.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Origin<'a> {
     alignment: Option<&'a Alignment>,

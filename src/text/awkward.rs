@@ -1,4 +1,4 @@
-//! Texts on which a converted tokenizer most often parts from its original.
+//! Texts on which a converted tokenizer most often differs from the original.
 
 pub(crate) const AWKWARD: &[&str] = &[
     "Hello, world! It's a test.",

@@ -1,4 +1,4 @@
-//! The character classes that split patterns ask about. The build script shares this file.
+//! The character classes that split patterns use. The build script shares this file.
 
 /// Code points per block of the two-level table.
 pub const BLOCK_LEN: usize = 256;

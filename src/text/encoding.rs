@@ -6,7 +6,7 @@ use std::{borrow::Cow, io, io::Read, ops::Range, str::FromStr};
 
 const BLOCK_LEN: usize = 64 * 1024;
 
-/// What to say of a text that holds NUL, after its name.
+/// The message for a text that contains NUL. It follows the text's name.
 pub const HOLDS_NUL: &str = "holds NUL, so it may be UTF-16 without a byte order mark, UTF-32 or binary data";
 
 /// A character encoding, parsed from a name such as `latin1`, `utf-16le` or `shift_jis`.
@@ -14,7 +14,7 @@ pub const HOLDS_NUL: &str = "holds NUL, so it may be UTF-16 without a byte order
 pub struct Charset(&'static Encoding);
 
 impl Charset {
-    /// A name that parses to it.
+    /// The encoding's name, which parses back to the same `Charset`.
     pub fn name(self) -> &'static str {
         self.0.name()
     }
@@ -43,10 +43,10 @@ pub enum TextError {
         /// Where the first bad byte is.
         offset: usize,
     },
-    /// The bytes are of an archive or the like, as described here.
+    /// The bytes are an archive or another container format. The string says which.
     #[error("{0}")]
     Packed(&'static str),
-    /// The bytes do not decode, and NUL is among them.
+    /// The bytes do not decode, and they contain NUL.
     #[error("it is binary, not text (it holds NUL and is not valid {0})")]
     Binary(&'static str),
     /// The text holds NUL where a structured format was expected.
@@ -88,7 +88,7 @@ impl ReadOptions {
     }
 }
 
-/// Decodes a stream block by block, from within gzip or zstd if need be.
+/// Decodes a stream block by block, decompressing gzip or zstd if necessary.
 pub struct TextReader<R> {
     source: Unpacked<R>,
     options: ReadOptions,
@@ -140,8 +140,8 @@ impl<R: Read> TextReader<R> {
         Ok(true)
     }
 
-    /// The same for a caller that cuts the text into records and validates each, so that a bad one spoils only
-    /// itself. UTF-8 is passed on as it is. A fault in another encoding ends the stream, after the text before it.
+    /// Like `read_into`, but passes UTF-8 through unvalidated, so that the caller can validate each record and skip
+    /// only the bad ones. In any other encoding, an invalid byte ends the stream after the text before it is appended.
     pub(super) fn read_unvalidated_into(&mut self, bytes: &mut Vec<u8>) -> Result<bool, TextError> {
         let Some(block) = self.next_block()? else { return Ok(false) };
         if self.decoder.as_ref().is_some_and(|decoder| decoder.encoding() == UTF_8) {
@@ -164,7 +164,7 @@ impl<R: Read> TextReader<R> {
         Ok(text)
     }
 
-    /// Puts the text of these bytes of the block in `decoded`, as far as they are valid.
+    /// Decodes this range of the block into `decoded`, up to the first invalid byte.
     fn decode(&mut self, block: Range<usize>) -> Result<(), TextError> {
         self.decoded.clear();
         let (bytes, Some(decoder)) = (&self.block[block], &mut self.decoder) else { return Ok(()) };
@@ -182,7 +182,7 @@ impl<R: Read> TextReader<R> {
         })
     }
 
-    /// Takes what one read gives, so that a live pipe is answered line by line. The last block is empty.
+    /// Returns as soon as one read gives data, so that a live pipe is processed line by line. The last block is empty.
     fn next_block(&mut self) -> Result<Option<Range<usize>>, TextError> {
         if std::mem::replace(&mut self.finished, true) {
             return Ok(None);
@@ -214,7 +214,7 @@ impl<R: Read> TextReader<R> {
     }
 }
 
-/// The text of a structured file, in which a byte order mark or lines that end in CR change nothing.
+/// Decodes a structured file, dropping any byte order mark and converting CR-only line endings to LF.
 pub(crate) fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, TextError> {
     let text: Cow<'_, str> = match (Encoding::for_bom(bytes), str::from_utf8(bytes)) {
         // Nothing to decode, so a tokenizer's megabytes are not copied.

@@ -43,7 +43,7 @@ impl AtomicFile {
     /// Starts a draft beside `path`.
     pub fn create(path: &Path, overwrite: Overwrite) -> io::Result<Self> {
         overwrite.check(path)?;
-        // Through a link, as a plain write would go.
+        // Follow symlinks, as an ordinary write would.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let existing = fs::metadata(&target).ok();
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
@@ -56,7 +56,7 @@ impl AtomicFile {
             use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
             options.mode(existing.permissions().mode());
         }
-        // `tempfile` adds the draft's name to the errors of files that it opens or writes itself.
+        // Open the file here, because `tempfile` would add the temporary name to its error messages.
         let draft =
             tempfile::Builder::new().prefix(".mergewalk-").make_in(folder_of(&target), |path| options.open(path))?;
         let (file, draft_path) = draft.into_parts();

@@ -15,14 +15,14 @@ fn regex(pattern: &str) -> Regex {
 
 /// A key of a dict or a JSON object, or a variable's name that opens the text.
 static KEY: LazyLock<Regex> = LazyLock::new(|| regex(r#"(?:["'](\w+)["']\s*:|\A\s*(\w+)\s*[:=])\s*"#));
-/// A line of `llama-tokenize`. What follows the arrow is the token, which may hold anything.
+/// A line of `llama-tokenize` output. The token follows the arrow, and may contain anything.
 static LISTED: LazyLock<Regex> = LazyLock::new(|| regex(r"(?mR)(?:^|' )[ \t]*(-?\d+) -> '|^[ \t]*(\.\.\.|…)[ \t]*$"));
-/// A word, unless it is a keyword argument or the name of a call.
+/// Matches a word. Keyword arguments and function names are matched as units, so that they can be skipped.
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?-u:,\s*[a-z_]+=(?:\([ ,0-9]*\)|['\x22<>:.\w]+)|[A-Za-z][.\w]*\()|[^\s,;\[\]()\x{FEFF}]+")
 });
 
-/// A list that holds no other, which is one row of a batch.
+/// A list with no nested list, which is one row of a batch.
 static INNERMOST_LIST: LazyLock<Regex> = LazyLock::new(|| regex(r"\[[^\[\]]*\]"));
 
 /// A word in an id list that is not an id.
@@ -30,7 +30,7 @@ static INNERMOST_LIST: LazyLock<Regex> = LazyLock::new(|| regex(r"\[[^\[\]]*\]")
 #[error("`{word}` on line {line} {}", self.fault())]
 #[non_exhaustive]
 pub struct IdListError {
-    /// The word, made visible.
+    /// The word, escaped so that it is safe to print.
     pub word: String,
     /// Its line, from 1.
     pub line: usize,
@@ -65,7 +65,7 @@ pub struct IdList {
     row_starts: Vec<usize>,
 }
 
-/// The ids came as a batch, where those of one text are needed.
+/// The ids are a batch of several lists, but a single list is needed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("these ids are a batch of {0} lists; give one of them")]
 pub struct BatchError(usize);
@@ -83,7 +83,7 @@ impl IdList {
         if self.row_starts.is_empty() { Ok(self) } else { Err(BatchError(self.rows().len())) }
     }
 
-    /// What to say of the labels that were left out, if any were.
+    /// A note about the skipped labels, if there were any.
     pub fn note(&self) -> Option<Sentence> {
         (self.skipped > 0).then(|| {
             Sentence(format!(
@@ -134,7 +134,7 @@ impl FromStr for IdList {
     }
 }
 
-/// Whether a line holds nothing but ids, bare or in brackets. `1` alone is taken for the start of a numbered list.
+/// Whether a line holds only ids, bare or in brackets. A lone `1` is treated as the start of a numbered list.
 pub fn is_id_line(line: &str) -> bool {
     let line = line.trim();
     let list = ["tensor(", "array("].into_iter().find_map(|call| line.strip_prefix(call)?.rsplit_once(']'));

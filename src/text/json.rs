@@ -1,12 +1,12 @@
-//! What is done to JSON before it is parsed.
+//! Checks and fixes that are applied to JSON text before it is parsed.
 
 use super::grouped;
 use regex::Regex;
 use serde::de::IgnoredAny;
 use std::{borrow::Cow, sync::LazyLock};
 
-/// `json` in parts, each of which is some text outside any string and the string after it. serde_json says where
-/// a string ends. What follows an invalid one counts as part of it, since parsing will stop there too.
+/// Splits `json` into pairs: the text outside any string, and the string that follows it. An invalid string extends to
+/// the end of the input, since parsing will stop there too.
 fn around_strings(mut json: &str) -> impl Iterator<Item = (&str, &str)> {
     std::iter::from_fn(move || {
         let (outside, rest) = json.split_at(json.find('"').unwrap_or(json.len()));
@@ -18,7 +18,7 @@ fn around_strings(mut json: &str) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-/// With null for the `NaN`, `Infinity` and `-Infinity` that Python writes, but JSON does not have.
+/// Replaces `NaN`, `Infinity` and `-Infinity` with null. Python writes them, but they are not valid JSON.
 pub(crate) fn without_nan(json: &str) -> Cow<'_, str> {
     static NOT_FINITE: LazyLock<Regex> = LazyLock::new(|| Regex::new("NaN|-?Infinity").expect("the pattern is valid"));
     if !NOT_FINITE.is_match(json) || around_strings(json).all(|(outside, _)| !NOT_FINITE.is_match(outside)) {
@@ -33,7 +33,8 @@ pub(crate) fn without_nan(json: &str) -> Cow<'_, str> {
 #[error("the JSON has more than the limit of {} values", grouped(*.0))]
 pub(crate) struct TooManyValues(usize);
 
-/// Bounds a tree, in which two bytes of text can take three hundred. A value within another follows a comma or an opening bracket.
+/// Limits the number of values, since two bytes of JSON can take three hundred bytes of memory once parsed. Every
+/// nested value follows a comma or an opening bracket, so those are counted.
 pub(crate) fn check_value_count(json: &str, limit: usize) -> Result<(), TooManyValues> {
     if json.len() <= limit {
         return Ok(());

@@ -1,4 +1,4 @@
-//! A text that is taken a line or a record at a time. A bad one does not lose those after it.
+//! Reads text one line or record at a time. An invalid line does not prevent reading the later ones.
 
 use super::{ReadOptions, TextError, TextReader};
 use std::{io::Read, ops::Range};
@@ -12,14 +12,14 @@ pub struct Lines<R> {
     reader: TextReader<R>,
     /// UTF-8 that has yet to be validated.
     buffer: Vec<u8>,
-    /// The bytes that came before `buffer`.
+    /// The number of bytes that came before `buffer`.
     offset: usize,
-    /// Where the text that is not yet taken starts in `buffer`.
+    /// Where the unconsumed text starts in `buffer`.
     start: usize,
-    /// The line that it starts on.
+    /// The line number at `start`.
     number: usize,
     follows_return: bool,
-    /// What ended the stream. It is given once the text before it has been looked at.
+    /// The error that ended the stream. It is returned after the text before it has been processed.
     failure: Option<TextError>,
 }
 
@@ -44,7 +44,7 @@ impl<R: Read> Lines<R> {
         Lines { reader, buffer: Vec::new(), offset: 0, start: 0, number: 1, follows_return: false, failure: None }
     }
 
-    /// Sets the number of the first line, for a file that was entered there.
+    /// Sets the number of the first line, for reading that starts in the middle of a file.
     pub(crate) fn numbered_from(self, number: usize) -> Self {
         Lines { number, ..self }
     }
@@ -54,12 +54,12 @@ impl<R: Read> Lines<R> {
         line_end(self.rest().trim_ascii_start()).is_none()
     }
 
-    /// The bytes that are read and not yet taken.
+    /// The bytes that have been read but not yet consumed.
     pub(crate) fn rest(&self) -> &[u8] {
         &self.buffer[self.start..]
     }
 
-    /// As much of [`rest`](Self::rest) as is valid, to tell its format by.
+    /// The valid UTF-8 prefix of [`rest`](Self::rest), for detecting the format.
     pub(crate) fn valid_start(&self) -> &str {
         self.rest().utf8_chunks().next().map_or("", |chunk| chunk.valid())
     }
@@ -103,13 +103,14 @@ impl<R: Read> Lines<R> {
         Ok(true)
     }
 
-    /// Copies bytes from this far into [`rest`](Self::rest) on, for a parser that finds where a record ends.
+    /// Copies bytes from offset `at` of [`rest`](Self::rest) without consuming them, so a parser can find a record's
+    /// end.
     pub(crate) fn peek_at(&mut self, at: usize, target: &mut [u8]) -> std::io::Result<usize> {
         while self.rest().len() <= at && self.fill().map_err(std::io::Error::other)? {}
         self.rest().get(at..).unwrap_or_default().read(target)
     }
 
-    /// Takes the first `len` bytes of [`rest`](Self::rest).
+    /// Consumes the first `len` bytes of [`rest`](Self::rest).
     pub(crate) fn take_bytes(&mut self, len: usize) -> Excerpt<'_> {
         let taken = &self.buffer[self.start..][..len];
         for at in memchr::memchr2_iter(b'\n', b'\r', taken) {

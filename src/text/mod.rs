@@ -1,4 +1,4 @@
-//! Text as people save it and as a terminal should show it.
+//! Utilities for reading text files and for showing text safely in a terminal.
 
 mod alignment;
 mod awkward;

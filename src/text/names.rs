@@ -1,9 +1,9 @@
 //! Short names for tokenizers that are named by their paths.
 
-/// How the files start that every model has, so that only their folder tells them apart.
+/// Prefixes of file names that many models share, so that only the folder identifies the model.
 const STOCK_NAMES: [&str; 6] = ["tokenizer", "vocab", "spiece", "sentencepiece", "tekken", "model."];
 
-/// The ends of `name` that may stand for it, shortest first. What follows a comma describes it, and stays.
+/// The suffixes of `name` that can abbreviate it, shortest first. Any description after a comma is kept.
 fn tails(name: &str) -> impl Iterator<Item = &str> {
     let path = name.split(", ").next().unwrap_or(name).trim_end_matches(['/', '\\']);
     let tails = path.rmatch_indices(['/', '\\']).map(|(at, _)| &name[at + 1..]);
@@ -12,12 +12,12 @@ fn tails(name: &str) -> impl Iterator<Item = &str> {
     tails.skip(usize::from(is_stock || may_be_hub_id)).chain([name])
 }
 
-/// The end of a path, with its folder only if the file has a stock name.
+/// The last component of a path, with its folder only if the file has a generic name.
 pub fn short_name(name: &str) -> &str {
     tails(name).next().unwrap_or(name)
 }
 
-/// The shortest end of each name that tells it from the others.
+/// The shortest suffix of each name that distinguishes it from the others.
 pub fn short_names<'n, Names: AsMut<[&'n str]>>(mut names: Names) -> Names {
     let all = names.as_mut().to_vec();
     for name in names.as_mut() {

@@ -19,7 +19,7 @@ pub fn counted(number: usize, noun: &str) -> String {
     format!("{} {noun}{plural}", grouped(number))
 }
 
-/// A share from 0 to 1 as `12%`, `1.9%` or `0.05%`. Only nothing and everything look like it.
+/// Formats a share from 0 to 1 as `12%`, `1.9%` or `0.05%`. Other values are never rounded to `0%` or `100%`.
 pub fn percent(share: f64) -> String {
     match share * 100.0 {
         0.0 => "0%".to_owned(),

@@ -1,4 +1,4 @@
-//! Byte offsets as Python counts them: in characters.
+//! Converts byte offsets to character offsets, which Python uses.
 
 use super::starts_char;
 use std::ops::Range;
@@ -6,13 +6,13 @@ use std::ops::Range;
 /// Turns spans of one text's bytes into spans of its characters. It is quickest when they come in order.
 pub struct CharOffsets<'t> {
     text: &'t [u8],
-    /// A byte offset, and the characters that start before it.
+    /// A byte offset. `chars` is the number of characters that start before it.
     at: usize,
     chars: usize,
 }
 
 impl<'t> CharOffsets<'t> {
-    /// For spans of `text`.
+    /// Creates a converter for spans of `text`.
     pub fn new(text: &'t str) -> Self {
         CharOffsets { text: text.as_bytes(), at: 0, chars: 0 }
     }

@@ -1,4 +1,4 @@
-//! Offsets that are close together, as bits, so that finding them takes no branch for each.
+//! Nearby offsets stored as a bit mask, so that they can be found without a branch for each byte.
 
 use super::simd::{BLOCK_LEN, ByteRange, bytes_in};
 use std::ops::Range;
@@ -34,7 +34,7 @@ impl Places {
         Places { origin, bits: bits & lowest_bits(end - origin) }
     }
 
-    /// Those that pass `test`.
+    /// Keeps the offsets that pass `test`.
     #[inline(always)]
     pub fn filter(self, test: impl Fn(usize) -> bool) -> Self {
         let mut bits = 0;
@@ -49,7 +49,7 @@ impl Places {
         self.bits.count_ones() as usize
     }
 
-    /// Its length is known beforehand, which spares a loop over it a second test.
+    /// The iterator has a known length, which saves a second end test in loops over it.
     #[inline(always)]
     pub fn iter(mut self) -> impl Iterator<Item = usize> {
         (0..self.len()).map(move |_| {
@@ -65,7 +65,7 @@ impl Places {
     }
 }
 
-/// The numbers of the set bits, from the lowest.
+/// The indices of the set bits, lowest first.
 #[inline(always)]
 pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -75,7 +75,7 @@ pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// The lowest `count` bits, or all of them.
+/// A mask of the lowest `count` bits, or of all bits if `count` is 64 or more.
 #[inline(always)]
 pub(crate) fn lowest_bits(count: usize) -> u64 {
     if count < BLOCK_LEN { (1 << count) - 1 } else { u64::MAX }

@@ -1,9 +1,9 @@
-//! Sentences that mention tokens, so that each view can set the tokens off in its own way.
+//! Sentences that mention tokens, marked so that each view can style the tokens in its own way.
 
 use super::visible::push_visible_within;
 use std::fmt;
 
-/// Visible text has no control characters, so one can stand around each token.
+/// Delimits each token. Escaped text has no control characters, so this cannot clash with it.
 const QUOTE: char = '\u{1}';
 const MAX_TOKEN_COLUMNS: usize = 32;
 
@@ -12,12 +12,12 @@ const MAX_TOKEN_COLUMNS: usize = 32;
 pub struct Sentence(pub(crate) String);
 
 impl Sentence {
-    /// Its stretches in order, each with whether it is a token.
+    /// The parts of the sentence in order, each with a flag that says whether it is a token.
     pub fn parts(&self) -> impl Iterator<Item = (&str, bool)> {
         self.0.split(QUOTE).zip([false, true].into_iter().cycle()).filter(|(text, _)| !text.is_empty())
     }
 
-    /// Adds words, which must be visible text already.
+    /// Adds words, which must already be safe to print.
     pub(crate) fn say(&mut self, words: &str) -> &mut Self {
         self.0.push_str(words);
         self
@@ -37,7 +37,7 @@ impl Sentence {
     }
 }
 
-/// With its quotations in backticks, since JSON has no styles.
+/// Tokens are serialized in backticks, since JSON has no styles.
 impl serde::Serialize for Sentence {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(&format_args!("{self:#}"))

@@ -1,4 +1,4 @@
-//! What the first bytes of a file say about it, when it is not text.
+//! Recognises compressed files, archives and data formats by their first bytes.
 
 /// A format that holds text, but is not text itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ impl ContainerKind {
         })
     }
 
-    /// Why such a file is not read where text is wanted, and what to do about it.
+    /// Why such a file cannot be read as text, and what to do about it.
     pub fn advice(self) -> &'static str {
         match self {
             ContainerKind::Gzip | ContainerKind::Zstd | ContainerKind::OtherCompression => {

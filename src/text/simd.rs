@@ -1,11 +1,12 @@
-//! The three things that safe, portable Rust cannot ask of a processor. All `unsafe` code is here.
+//! Prefetching, CPU feature dispatch and SIMD byte matching, which safe, portable Rust cannot express. All of the
+//! crate's `unsafe` code is here.
 
 #![allow(unsafe_code, reason = "each use says why it is sound")]
 
-/// The bytes that one `u64` has a bit for.
+/// The number of bytes in a block: one for each bit of a `u64`.
 pub(crate) const BLOCK_LEN: usize = 64;
 
-/// The first and last of a range of bytes, which may go on from 255 to 0.
+/// An inclusive range of bytes, which may wrap around from 255 to 0.
 pub(crate) type ByteRange = (u8, u8);
 
 #[inline(always)]
@@ -26,7 +27,7 @@ pub(crate) fn prefetch<T>(value: &T) {
     let _ = value;
 }
 
-/// Runs `work` with the newer instructions that this processor has. Only what is inlined gets them.
+/// Runs `work` with AVX2 and related instructions if the CPU has them. Only code that is inlined here uses them.
 #[inline(always)]
 pub(crate) fn accelerated<T>(work: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
@@ -41,7 +42,7 @@ pub(crate) fn accelerated<T>(work: impl FnOnce() -> T) -> T {
             && is_x86_feature_detected!("lzcnt")
             && is_x86_feature_detected!("popcnt")
         {
-            // SAFETY: this processor has just confirmed all that the function asks for.
+            // SAFETY: the checks above confirmed that the CPU has every feature that `run` enables.
             return unsafe { run(work) };
         }
     }
@@ -53,7 +54,7 @@ pub(crate) fn accelerated<T>(work: impl FnOnce() -> T) -> T {
 pub(crate) fn bytes_in<const N: usize>(block: &[u8; BLOCK_LEN], ranges: &[ByteRange; N]) -> [u64; N] {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
-        // SAFETY: all that the function asks for is AVX2, which this processor has just confirmed.
+        // SAFETY: `with_avx2` requires only AVX2, and the check above confirmed that the CPU has it.
         return unsafe { with_avx2(block, ranges) };
     }
     portably(block, ranges)

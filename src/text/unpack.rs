@@ -1,4 +1,4 @@
-//! gzip and zstd around a stream, told by its first bytes.
+//! Decompresses gzip and zstd streams, which are detected by their first bytes.
 
 use super::ContainerKind;
 use flate2::read::MultiGzDecoder;
@@ -6,13 +6,14 @@ use std::io::{self, BufReader, Chain, Cursor, Read};
 
 /// Enough for every signature but tar's, which is only seen if the first read gives that much.
 const SIGNATURE_LEN: usize = 8;
-/// What `zstd --long=31` needs, as the large public dumps use it.
+/// Large public data dumps are compressed with `zstd --long=31`, which needs this window size.
 const MAX_WINDOW_LOG: u32 = 31;
 
 /// A stream with its first bytes read ahead.
 pub(crate) type Peeked<R> = Chain<Cursor<Vec<u8>>, R>;
 
-/// What `source` is packed as, and all of it. A live pipe is not waited on past its first line.
+/// Detects the container format of `source`, and returns it with the whole stream. It never waits for more than the
+/// first line of a live pipe.
 pub(crate) fn peek<R: Read>(mut source: R) -> io::Result<(Option<ContainerKind>, Peeked<R>)> {
     let mut start = vec![0; 1 << 16];
     let mut len = 0;

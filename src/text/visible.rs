@@ -1,4 +1,4 @@
-//! The one way that bytes become visible text. Nothing it yields can drive a terminal.
+//! All bytes are turned into visible text here. The output never contains terminal control sequences.
 
 use std::{borrow::Cow, ops::Range};
 use unicode_segmentation::UnicodeSegmentation;
@@ -11,7 +11,7 @@ const MAX_CHARS_PER_GLYPH: usize = 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum GlyphKind {
-    /// Itself.
+    /// The text itself.
     Plain,
     /// A space, tab or newline, drawn as `·`, `⇥` or `↵`.
     Blank,

@@ -45,7 +45,7 @@ fn a_fault_in_tokenizer_json_is_named() {
 
 #[test]
 fn a_truncated_file_is_refused_or_flagged() {
-    // A list of lines has no mark of its end.
+    // A line-based format has no end marker, so truncation cannot always be detected.
     for (name, bytes) in samples().into_iter().filter(|(name, _)| !["vocab.txt", "rank file", "minbpe"].contains(name))
     {
         for len in (0..bytes.len()).rev().step_by(1 + bytes.len() / 400) {
@@ -67,7 +67,7 @@ fn a_bom_crlf_or_utf16_changes_nothing() {
     }
 }
 
-/// They only come on once an encoder has seen a good deal of text.
+/// The fast paths are only enabled once an encoder has seen a lot of text.
 fn assert_fast_paths_agree(tokenizer: &Tokenizer, text: &str, context: impl Fn() -> String) {
     let mut encoder = tokenizer.encoder();
     let _ = encoder.encode(&"é中".repeat(30_000));

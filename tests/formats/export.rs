@@ -80,7 +80,7 @@ fn an_added_token_stays_out_of_reach_of_the_model() {
 
 #[test]
 fn fewer_merges_reopen_with_the_same_ids() {
-    // As in Llama 3, a merge comes before the one that makes its half.
+    // As in Llama 3, a merge is listed before the merge that makes one of its two tokens.
     let mut early = tokenizer_json::byte_bpe();
     early["model"]["merges"] = json!(["ab c", "a b", "Ġ ab"]);
     early["model"]["ignore_merges"] = json!(true);

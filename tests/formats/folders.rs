@@ -1,4 +1,4 @@
-//! Model folders, against the ids that `tests/references/folders.py` had transformers 4 and 5 give.
+//! Compares model folders with the ids that `tests/references/folders.py` recorded from transformers 4 and 5.
 
 use crate::{
     support::{notes, *},

@@ -65,7 +65,7 @@ fn model(path: &str) -> String {
     }
 }
 
-/// The address of a port that was ours a moment ago.
+/// The address of a port that was just released, so nothing is listening on it.
 fn closed_port() -> String {
     format!("http://{}", TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap())
 }
@@ -95,7 +95,7 @@ fn assert_fails(endpoint: &str, settings: &[(&str, &str)], words: &str) {
     assert_eq!(fs::read_dir(&home).unwrap().count(), 0);
 }
 
-/// Checks that all that followed `earlier` was one question about the branch, which downloads nothing.
+/// Checks that the only request after `earlier` was one HEAD request for the branch, which downloads nothing.
 #[track_caller]
 fn assert_only_checked_since(hub: &Server, earlier: &[String]) {
     let later = &hub.requests()[earlier.len()..];

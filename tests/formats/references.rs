@@ -1,4 +1,5 @@
-//! Small tokenizers of each format, against the ids that `tests/references/record.py` had their own libraries give.
+//! Compares small tokenizers of each format with the ids that `tests/references/record.py` recorded from the reference
+//! libraries.
 
 use crate::support::ids;
 use mergewalk::load::Loader;

@@ -1,4 +1,4 @@
-//! What the modules share.
+//! Helpers that the format tests share.
 
 use mergewalk::{
     Options, Tokenizer,
@@ -39,7 +39,7 @@ pub fn templated(text: &str) -> Input<'_> {
     Options::default().add_special(true).input(text)
 }
 
-/// The ids of a text, which must also be where its walk ends.
+/// The ids of a text. Also checks that the step-by-step walk ends with the same ids.
 #[track_caller]
 pub fn ids<'a>(tokenizer: &Tokenizer, input: impl Into<Input<'a>>) -> Vec<u32> {
     let input = input.into();

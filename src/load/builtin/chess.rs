@@ -18,7 +18,7 @@ const BOS: TokenId = 1;
 const EOS: TokenId = 2;
 const UNKNOWN: TokenId = 3;
 
-/// An existing tokenizer, faults included: `B` is both Black and the bishop, and most flags have no token.
+/// Reproduces an existing tokenizer with its faults: `B` is both Black and the bishop, and most flags have no token.
 pub(super) fn atomic() -> Result<Tokenizer> {
     let tokens = words("W B P N B R Q K").chain(square_names()).chain(words("x + # = O-O O-O-O"));
     let vocab = after_specials(tokens.map(ordinary)).build_as_found(Shadowed::LeavesHole)?;
@@ -26,7 +26,7 @@ pub(super) fn atomic() -> Result<Tokenizer> {
     let decoder = Decoder::SpaceBefore(&["W", "B", "O-O", "O-O-O"]);
     let mut tokenizer = by_words(vocab, Algorithm::Lookup(lookup), decoder);
 
-    // The original splits with Python, to which four more control characters are whitespace.
+    // The original is written in Python, which treats four more control characters as whitespace.
     let separators = Regex::new(r"[\x1C-\x1F]", Dialect::Oniguruma).map_err(crate::pipeline::VariantError::from)?;
     tokenizer.splitters = Arc::new(Splitters::new(vec![
         Splitter::removing(CharKind::Whitespace),
@@ -36,7 +36,7 @@ pub(super) fn atomic() -> Result<Tokenizer> {
     Ok(tokenizer)
 }
 
-/// WordPiece tells a token that starts a move from one inside it: `B` is Black, and `##B` the bishop.
+/// WordPiece distinguishes the first token of a move from later ones: `B` is Black, and `##B` is the bishop.
 pub(super) fn lossless() -> Result<Tokenizer> {
     let inside = words("P N B R Q K").chain(square_names()).chain(words("( ) x E o O + * ="));
     let tokens = words("W B --").map(ordinary).chain(inside.map(|text| (text, TokenKind::Continuation)));

@@ -20,7 +20,7 @@ pub struct BuiltIn {
     /// What it is, in a few words.
     pub summary: &'static str,
     aliases: &'static [&'static str],
-    /// The number of tokens, by which a file that may hold the same ones is spotted.
+    /// The number of tokens, which is a quick first test of whether a file holds the same vocabulary.
     len: usize,
     make: fn() -> Result<Tokenizer>,
 }

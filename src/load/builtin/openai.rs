@@ -1,6 +1,6 @@
-//! Which built-in each of OpenAI's models uses, as tiktoken has it.
+//! Which built-in each of OpenAI's models uses, according to tiktoken.
 
-/// A `*` at the end stands for anything. The first that matches decides.
+/// A trailing `*` matches anything. The first match wins.
 const MODELS: [(&str, &[&str]); 5] = [
     (
         "o200k",
@@ -52,7 +52,7 @@ const MODELS: [(&str, &[&str]); 5] = [
     ),
 ];
 
-/// The name of the built-in that a model uses. A fine-tuned one, `ft:MODEL:…`, uses that of its base.
+/// The name of the built-in that a model uses. A fine-tuned model, `ft:MODEL:…`, uses the same one as its base model.
 pub(super) fn encoding_of(model: &str) -> Option<&'static str> {
     let model = model.to_ascii_lowercase();
     let base = model.strip_prefix("ft:").and_then(|rest| rest.split(':').next()).unwrap_or(&model);

@@ -1,4 +1,4 @@
-//! Collects what each file says about ids, whether or not that file is the one that counts.
+//! Collects what each file says about ids, even if another file overrides it.
 
 use super::{Config, DECODER_KEY, SPECIAL_TOKENS_MAP, content_of};
 use crate::{
@@ -7,11 +7,11 @@ use crate::{
 };
 use serde_json::Value;
 
-/// Where `config.json` keeps the settings of the part that takes the tokenizer's ids, if not at the top.
+/// The sections in which `config.json` may nest the settings of the text model.
 const TEXT_PARTS: [&str; 4] = ["text_config.", "llm_config.", "language_config.", "decoder."];
-/// These models read text and generate audio codes, so the ids of their generation are not the tokenizer's.
+/// These models read text and generate audio codes, so their BOS, EOS and PAD ids are not tokenizer ids.
 const AUDIO_GENERATORS: [&str; 4] = ["musicgen", "musicgen_melody", "parler_tts", "csm"];
-/// Llama 3.2 Vision's embedding has this many rows past `vocab_size`, for `<|image|>` and its kin.
+/// Llama 3.2 Vision's embedding has this many rows past `vocab_size`, for tokens such as `<|image|>`.
 const MLLAMA_EXTRA_ROWS: u64 = 8;
 
 impl Config {
@@ -23,7 +23,8 @@ impl Config {
         AUDIO_GENERATORS.contains(&self.network_type())
     }
 
-    /// What comes before a key of `config.json` that is about the text, the innermost part first.
+    /// The key prefixes under which `config.json` has the text model's settings: the nested section, then the top
+    /// level.
     pub(super) fn text_parts(&self) -> Vec<&'static str> {
         let is_there = |part: &&str| self.model.peek(part.trim_end_matches('.')).is_some_and(Value::is_object);
         let parts: &[&str] = if self.generates_audio() { &["text_encoder."] } else { &TEXT_PARTS };
@@ -72,7 +73,7 @@ impl Config {
         claims.role_tokens.extend(spelled.map(|token| (role, token.place.claims(token.value.to_owned()))));
     }
 
-    /// A multimodal model's outer size is often a leftover default, so the innermost one counts.
+    /// A multimodal model's top-level `vocab_size` is often a leftover default, so the nested one takes precedence.
     fn embedding_rows(&self) -> Option<Claim<u64>> {
         let keys = self.text_parts().into_iter().map(|part| format!("{part}vocab_size"));
         let mut keys = ["text_vocab_size".to_owned()].into_iter().chain(keys);

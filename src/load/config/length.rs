@@ -1,4 +1,4 @@
-//! The most tokens that a model takes, which is the smallest of the limits that its files state.
+//! A model's context length, which is the smallest of the limits that its files state.
 
 use super::Config;
 use crate::pipeline::{About, Claim, FileKey, Format};
@@ -21,7 +21,7 @@ const POSITION_KEYS: [&str; 6] = [
 const OFFSET_TYPES: &str = "altclip_text_model bridgetower_text_model camembert clap_text_model data2vec-text esm ibert \
     layoutlmv3 lilt longformer luke markuplm mpnet roberta roberta-prelayernorm xlm-roberta xlm-roberta-xl xmod";
 
-/// Infinity stands for a number that sets no limit, as -1 does for XLNet.
+/// Returns infinity for a number that means "no limit", such as XLNet's -1.
 fn as_limit(value: &Value) -> Option<f64> {
     value.as_f64().map(|limit| if (1.0..NO_LIMIT_FROM).contains(&limit) { limit } else { f64::INFINITY })
 }
@@ -35,21 +35,21 @@ impl Config {
         for limit in limits.into_iter().flatten().filter(|limit| limit.value.is_finite()) {
             about.limit_length(limit.place.claims(limit.value as usize));
         }
-        // The tokenizers library truncates as its file says. transformers overrides that with each call.
+        // The tokenizers library applies the file's truncation, but transformers overrides it on every call.
         let truncation = about.stored_length.max_length().filter(|_| !self.is_folder || about.max_length.is_none());
         if let Some(length) = truncation {
             about.limit_length(FileKey::new(Format::TokenizerJson.name(), "truncation").claims(length));
         }
     }
 
-    /// The positions that a text may take up in the network.
+    /// The number of positions that the network has available for a text.
     fn positions(&self) -> Option<Claim<f64>> {
         let mut stated = self.text_parts().into_iter().flat_map(|part| {
             let key = move |key| self.model.take_as(&format!("{part}{key}"), as_limit);
             POSITION_KEYS.map(key).into_iter().flatten().map(move |limit| (part, limit))
         });
         let (part, positions) = stated.next()?;
-        // The others are taken too, so that they are not reported as unread.
+        // Read the remaining keys too, so that they are not reported as unread.
         stated.for_each(drop);
 
         let setting = |key: &str| self.model.take(&format!("{part}{key}"));
@@ -64,7 +64,7 @@ impl Config {
         Some(scaled.filter(|scaled| scaled.value > usable.value).unwrap_or(usable))
     }
 
-    /// The positions after the rope scaling under `key`, by the rules of vLLM.
+    /// The number of positions after the RoPE scaling under `key`, following vLLM's rules.
     fn scaled(&self, key: &str, positions: f64, model_type: &str) -> Option<Claim<f64>> {
         let setting = |name: &str| self.model.take(&format!("{key}.{name}"));
         let unscaled = match setting("rope_type").or_else(|| setting("type"))?.as_str()? {

@@ -29,9 +29,9 @@ const SPECIAL_TOKENS_MAP: &str = "special_tokens_map.json";
 const ADDED_TOKENS: &str = "added_tokens.json";
 pub(super) const MODEL_CONFIG: &str = "config.json";
 pub(super) const GENERATION_CONFIG: &str = "generation_config.json";
-/// The files of a fixed name that lie beside the tokenizer's own.
+/// The files with fixed names that accompany the main tokenizer file.
 pub(super) const TOKENIZER_FILES: [&str; 4] = [TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, ADDED_TOKENS, templates::TEMPLATE];
-/// The names under which sentence-transformers has saved the settings of its first module, the present one first.
+/// The file names that sentence-transformers has used for its first module's settings, the current one first.
 pub(super) const SENTENCE_CONFIGS: [&str; 7] = [
     "sentence_bert_config.json",
     "sentence_roberta_config.json",
@@ -45,7 +45,7 @@ pub(super) const SENTENCE_MODEL_CONFIG: &str = "config_sentence_transformers.jso
 
 const DECODER_KEY: &str = "added_tokens_decoder";
 
-/// Keys that give a configuration away, whatever its file is called.
+/// Keys that identify a file as a configuration, whatever it is called.
 const TELLING_KEYS: [&str; 10] = [
     "added_tokens_decoder",
     "bos_token_id",
@@ -58,27 +58,28 @@ const TELLING_KEYS: [&str; 10] = [
     "unk_token",
     "vocab_size",
 ];
-/// With more keys than this, those are words in a vocabulary.
+/// An object with this many keys is assumed to be a vocabulary, even if it has some of the keys above.
 const MAX_KEYS: usize = 200;
 
 #[derive(Debug, Default)]
 pub(super) struct Config {
-    /// A folder was named, so these files count as they do in transformers.
+    /// Whether the user opened a folder, in which case these files are applied as in transformers.
     pub is_folder: bool,
     tokenizer: Settings,
     special_tokens: Settings,
-    /// Ids by content.
+    /// The contents of `added_tokens.json`, which maps each token's text to its id.
     added_ids: Settings,
     model: Settings,
-    /// `AutoTokenizer` sees only a `config.json` that is beside the tokenizer, and not that of an adapter's base.
+    /// Whether `config.json` is in the tokenizer's own folder. `AutoTokenizer` does not read an adapter's base model's
+    /// copy.
     model_is_beside: bool,
     generation: Settings,
     /// The settings of a sentence-transformers model's first module, and those of the whole model.
     sentence: Settings,
     sentence_model: Settings,
-    /// Without `modules.json`, sentence-transformers reads neither of those.
+    /// Whether there is a `modules.json`. Without it, sentence-transformers reads neither of the two files above.
     has_modules: bool,
-    /// By name.
+    /// The chat templates, each with its name.
     templates: Vec<(String, Claim<String>)>,
     /// The name and the label of each damaged file.
     unreadable: Vec<(String, String, Problem)>,
@@ -86,7 +87,7 @@ pub(super) struct Config {
 }
 
 impl Config {
-    /// Loads a format that cannot do without its configuration, so that a damaged one is an error.
+    /// Loads a format that needs its configuration, so a damaged configuration is an error.
     pub fn load_with(source: &Source<'_>, load: impl FnOnce(&Config) -> Result<Tokenizer>) -> Result<Tokenizer> {
         let mut config = Config::beside(source);
         let is_needed = |file: &str| [TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, ADDED_TOKENS].contains(&file);
@@ -97,13 +98,14 @@ impl Config {
         Ok(config.annotate(load(&config)?))
     }
 
-    /// Loads a format that stands by itself, so that a damaged configuration is a note.
+    /// Loads a self-contained format, so a damaged configuration only gets a note.
     pub fn describing(source: &Source<'_>, load: impl FnOnce(&Config) -> Result<Tokenizer>) -> Result<Tokenizer> {
         let config = Config::beside(source);
         Ok(config.annotate(load(&config)?))
     }
 
-    /// Fails if the JSON object with these keys is a configuration. One of integers passes for a vocabulary.
+    /// Fails if the JSON object with these keys is a configuration. A configuration whose values are all integers would
+    /// otherwise be mistaken for a vocabulary.
     pub fn reject<'k>(source: &Source<'_>, keys: impl Iterator<Item = &'k str>) -> Result<()> {
         let name = source.file_name().unwrap_or_default();
         let is_named =
@@ -130,7 +132,7 @@ impl Config {
         config.generation = config.read_settings(source, model_folders, GENERATION_CONFIG);
 
         let sentence_folders = source.folders.map_or(&[][..], |folders| &folders.sentence);
-        // Its limit is worth using even where `modules.json` was left behind.
+        // The length limit in the sentence-transformers settings is useful even if `modules.json` is missing.
         config.has_modules = !sentence_folders.is_empty();
         let module = if config.has_modules { sentence_folders } else { model_folders };
         let is_there = |name: &&str| module.iter().any(|folder| folder.path.join(name).exists());
@@ -141,7 +143,7 @@ impl Config {
         config
     }
 
-    /// A damaged file counts as absent, and is remembered. `parse` also gets the file's label.
+    /// A damaged file is treated as absent, and recorded in `unreadable`. `parse` also gets the file's label.
     fn read<T>(
         &mut self,
         source: &Source<'_>,
@@ -158,12 +160,12 @@ impl Config {
         self.read(source, folders, name, Settings::parse).unwrap_or_default()
     }
 
-    /// Whether `tokenizer_config.json` lists the added tokens, which makes it the only file that counts.
+    /// Whether `tokenizer_config.json` lists the added tokens, in which case the other two token files are ignored.
     pub fn lists_added_tokens(&self) -> bool {
         self.tokenizer.peek(DECODER_KEY).is_some()
     }
 
-    /// The files with settings, the one that wins first.
+    /// The files with tokenizer settings, highest precedence first.
     fn layers(&self) -> impl Iterator<Item = (&'static str, &Settings)> {
         let map = (!self.lists_added_tokens()).then_some((SPECIAL_TOKENS_MAP, &self.special_tokens));
         map.into_iter().chain([(TOKENIZER_CONFIG, &self.tokenizer)])
@@ -178,7 +180,7 @@ impl Config {
         self.setting(key)?.1.as_bool()
     }
 
-    /// The place at which sentence-transformers is told to lowercase every text, if it is.
+    /// The file and key that tell sentence-transformers to lowercase every text, if there is one.
     pub fn sentence_lowercasing(&self) -> Option<FileKey> {
         let lowercases = self.sentence.take_as("do_lower_case", |flag| flag.as_bool().filter(|_| self.has_modules))?;
         lowercases.value.then_some(lowercases.place)
@@ -190,7 +192,7 @@ impl Config {
         files.find_map(|settings| settings.take_as("tokenizer_class", Value::as_str))
     }
 
-    /// The model type that the tokenizer's class may go by.
+    /// The model type, if `AutoTokenizer` would see it and could choose the class from it.
     pub fn model_type(&self) -> Option<Claim<&str>> {
         self.model.take_as("model_type", Value::as_str).filter(|_| self.model_is_beside)
     }
@@ -231,9 +233,9 @@ impl Config {
         tokenizer
     }
 
-    /// The damaged files, and the keys that nothing has taken by now.
+    /// Remarks on the damaged files, and on the keys that have not been read.
     fn remarks(&self) -> impl Iterator<Item = Remark> {
-        // The ids of a file that is named by itself do not depend on the settings beside it.
+        // When a single file is opened instead of its folder, the settings beside it do not affect its ids.
         let of_tokenizer_key = |key: &str| match bearing::of_tokenizer_key(key) {
             [Topic::Ids] if !self.is_folder => &[],
             topics => topics,

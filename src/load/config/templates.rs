@@ -14,14 +14,14 @@ use serde_json::Value;
 use std::{fs::File, path::Path};
 
 pub(super) const TEMPLATE: &str = "chat_template.jinja";
-/// A folder with a `.jinja` file for each further template.
+/// A folder with a `.jinja` file for each additional template.
 pub const NAMED_TEMPLATES: &str = "additional_chat_templates";
 /// Only a multimodal processor reads this one.
 const PROCESSOR_TEMPLATE: &str = "chat_template.json";
 const KEY: &str = "chat_template";
 
 impl Config {
-    /// Files of their own replace whatever `tokenizer_config.json` has.
+    /// Separate template files override the templates in `tokenizer_config.json`.
     pub(super) fn read_templates(&mut self, source: &Source<'_>) {
         let named = source.tokenizer_folders().iter().flat_map(|folder| folder.child(NAMED_TEMPLATES).names());
         let named = named
@@ -51,7 +51,8 @@ impl Config {
         self.templates.push((name, template));
     }
 
-    /// It stands in for a missing template. If it differs from the one in use, chats depend on who renders them.
+    /// The processor's template is used if there is no other. If it differs from the tokenizer's, the rendered text
+    /// depends on whether `AutoProcessor` or `AutoTokenizer` is used.
     fn read_processor_template(&mut self, source: &Source<'_>) {
         let settings = self.read_settings(source, source.tokenizer_folders(), PROCESSOR_TEMPLATE);
         let own = templates_in(&settings);
@@ -84,7 +85,7 @@ pub fn read_chat_template(path: &Path) -> Result<String, Problem> {
     default.map(|(_, template)| template.value).ok_or_else(|| Problem::Damaged(format!("it has no default `{KEY}`")))
 }
 
-/// One template, a list of `{"name": …, "template": …}`, or an object of templates by name.
+/// The value may be one template, a list of `{"name": …, "template": …}`, or an object of templates by name.
 fn templates_in(settings: &Settings) -> Vec<(String, Claim<String>)> {
     let entries = match settings.take(KEY) {
         Some(Value::Array(list)) => list.iter().map(|entry| (entry["name"].as_str(), &entry["template"])).collect(),

@@ -9,7 +9,7 @@ use crate::{
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-/// In the order in which new ones are numbered.
+/// The special token roles, in the order in which new tokens get their ids.
 const ROLES: [&str; 7] = ["bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token"];
 const LISTS: [&str; 2] = ["additional_special_tokens", "extra_special_tokens"];
 
@@ -19,9 +19,9 @@ pub type Defaults<'a> = &'a [(&'a str, &'a str)];
 /// How a token that is not in the vocabulary gets its id.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Numbering {
-    /// It takes the one that is stored with it.
+    /// It gets the id that is stored with it.
     Stated,
-    /// It takes the next one, as in the tokenizers library.
+    /// It gets the next free id, as in the tokenizers library.
     Counted,
 }
 
@@ -30,7 +30,7 @@ pub struct Wanted {
     stated_id: Option<TokenId>,
     /// Whether its flags replace those of a token that is already added.
     overrides: bool,
-    /// `None` for a default.
+    /// The file that asks for the token, or `None` if it is a default.
     pub file: Option<&'static str>,
 }
 
@@ -99,7 +99,8 @@ impl Config {
             .filter_map(|content| Some((content, self.added_ids.take_as(content, Value::as_u64)?.value)))
     }
 
-    /// The tokens that a chat template can name, the one that counts last. A null takes a default away.
+    /// The tokens that a chat template can refer to by name. Later entries override earlier ones, and a null removes a
+    /// default.
     pub(super) fn named_tokens(&self) -> impl Iterator<Item = (&str, &Value)> {
         let layers = Vec::from_iter(self.layers()).into_iter().rev();
         layers.flat_map(|(_, settings)| {
@@ -148,7 +149,7 @@ impl Config {
         wanted
     }
 
-    /// Declares the wanted tokens in `vocab`, and returns them. Only the `defaults` that it has count.
+    /// Declares the wanted tokens in `vocab`, and returns them. A default is used only if `vocab` already has it.
     pub fn declare_added(
         &self,
         vocab: &mut Vocab,

@@ -5,7 +5,7 @@ use std::{cell::Cell, collections::BTreeMap, io, io::Read};
 
 const STRING: u32 = 8;
 const ARRAY: u32 = 9;
-/// The largest models have a few thousand.
+/// The largest models have a few thousand tensors.
 const MAX_TENSORS: u64 = 1 << 16;
 
 #[derive(Debug)]
@@ -22,7 +22,7 @@ enum Value {
 
 #[derive(Debug)]
 pub(super) struct Header {
-    /// Each with whether it was taken.
+    /// Each value has a flag that says whether it has been read.
     values: BTreeMap<String, (Value, Cell<bool>)>,
     /// The shape of each tensor, with the length of a row first.
     tensors: BTreeMap<String, Vec<u64>>,
@@ -50,7 +50,7 @@ impl Header {
                 key.starts_with("tokenizer.") || key.starts_with("general.") || key.ends_with(".context_length");
             values.insert(key, (if is_needed { value } else { Value::Skipped }, Cell::new(false)));
         }
-        // The tokenizer is whole even in a file that is cut off here.
+        // The tokenizer is complete even if the file is truncated here, so errors are ignored.
         let tensors = (0..tensor_count.min(MAX_TENSORS)).map_while(|_| reader.tensor().ok()).collect();
         Ok(Header { values, tensors })
     }
@@ -65,7 +65,7 @@ impl Header {
         self.values.contains_key(key)
     }
 
-    /// The keys that nothing has taken so far.
+    /// The keys that have not been read so far.
     pub fn unused(&self) -> impl Iterator<Item = &str> {
         self.values.iter().filter(|(_, (_, is_taken))| !is_taken.get()).map(|(key, _)| key.as_str())
     }
@@ -176,7 +176,7 @@ impl<R: Read> Reader<R> {
         Ok(if big_endian { bytes.iter().fold(0, append) } else { bytes.iter().rev().fold(0, append) })
     }
 
-    /// A count of items that each take at least `item_len` bytes.
+    /// Reads a count of items that each take at least `item_len` bytes, and checks that they fit in the file.
     fn count(&mut self, item_len: u64) -> Result<u64> {
         let count = self.unsigned(8)?;
         self.check_room(count.saturating_mul(item_len)).map(|()| count)

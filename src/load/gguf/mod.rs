@@ -85,7 +85,7 @@ struct File<'a> {
 }
 
 impl File<'_> {
-    /// The token in a role such as `bos`. An id outside the vocabulary leaves the default.
+    /// The id for a role such as `bos`. If the stated id is outside the vocabulary, `default` is used.
     fn id(&self, role: &str, default: Option<TokenId>) -> Option<TokenId> {
         let stated = self
             .header
@@ -95,7 +95,7 @@ impl File<'_> {
         stated.into_iter().chain(default).find(|&id| (id as usize) < self.tokens.len())
     }
 
-    /// The same, if the file or else `by_default` says to add it to a text.
+    /// Like `id`, but only if the token is added to every text. `by_default` applies if the file does not say.
     fn added_id(&self, role: &str, default: Option<TokenId>, by_default: bool) -> Option<TokenId> {
         self.id(role, default).filter(|_| self.header.flag(&format!("add_{role}_token")).unwrap_or(by_default))
     }
@@ -212,7 +212,7 @@ impl File<'_> {
         Ok(tokenizer)
     }
 
-    /// Only pair-ranked BPE uses it.
+    /// The prepend scheme applies only to BPE with a list of merges.
     fn prepend_scheme(&self) -> &str {
         let is_listed = self.header.texts("merges").is_some();
         self.header.text("tokenizer.ggml.metaspace.prepend_scheme").filter(|_| is_listed).unwrap_or("never")
@@ -230,7 +230,7 @@ impl File<'_> {
         tokenizer
     }
 
-    /// The tokenizer as releases after b9222 have it, with the key and the change that make it differ.
+    /// The tokenizer as releases after b9222 build it, if it differs, with the key responsible and a description.
     fn in_later_releases(&self, tokenizer: &Tokenizer) -> Result<Option<(Tokenizer, &'static str, &'static str)>> {
         let mut later = tokenizer.clone();
         Ok(match (&tokenizer.normalizers[..], self.header.text("tokenizer.ggml.pre")) {

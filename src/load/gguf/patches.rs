@@ -10,7 +10,7 @@ const EOT: &str = "tokenizer.ggml.eot_token_id";
 const EOM: &str = "tokenizer.ggml.eom_token_id";
 const CHAT_TEMPLATE: &str = "tokenizer.chat_template";
 
-/// It renders as the template does that Ollama gives a Gemma 3 without one.
+/// This gives the same text as the template that Ollama supplies for a Gemma 3 model that has none.
 const GEMMA3_TEMPLATE: &str = "{{ bos_token }}\
     {% for turn in messages %}\
     {% if (turn.role == 'user') != (loop.index is odd) %}\
@@ -29,7 +29,7 @@ const OLLAMA_GEMMA3_KEYS: [&str; 5] = [
     "tokenizer.ggml.add_unknown_token",
 ];
 
-/// Gives a remark on each change.
+/// Applies the patches, and returns a remark for each change.
 pub(super) fn apply(header: &mut Header) -> Vec<Remark> {
     let mut patcher = Patcher { header, remarks: Vec::new() };
     patcher.patch();
@@ -89,7 +89,7 @@ impl Patcher<'_> {
         }
     }
 
-    /// Its list of stop ids has EOS, EOT and EOM in this order, and llama.cpp does not read that list.
+    /// This model lists EOS, EOT and EOM, in that order, in `eos_token_ids`, which llama.cpp does not read.
     fn patch_glm4moelite(&mut self) {
         let stops = self.header.numbers("eos_token_ids").unwrap_or_default();
         let after_eos = Vec::from_iter(stops.iter().copied().filter(|&id| id >= 0.0).skip(1));

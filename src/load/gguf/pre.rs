@@ -1,9 +1,8 @@
-//! What each name in `tokenizer.ggml.pre` means in llama.cpp. A name that b9222 knows keeps that
-//! release's splits, and a later one has those of f5e6915c2.
+//! What each name in `tokenizer.ggml.pre` means in llama.cpp. Names that release b9222 knows use that release's splits.
+//! Names that were added later use the splits of commit f5e6915c2.
 //!
-//! llama.cpp runs these through `std::regex` on a simplified copy of the text. The expressions here
-//! are written to give its results: case is judged by ASCII alone, and no range of characters
-//! holds a non-ASCII space.
+//! llama.cpp runs its patterns through `std::regex` on a simplified copy of the text. The expressions here are written
+//! to give the same results: only ASCII letters have case, and character ranges exclude non-ASCII spaces.
 
 use crate::{
     load::Result,
@@ -18,13 +17,13 @@ use crate::{
 enum Pass {
     Scanner(Known),
     Regex(&'static str),
-    /// Joined as they stand.
+    /// Fragments that are concatenated into one regex.
     Parts(&'static [&'static str]),
     /// Cuts after each match, and not before it.
     After(&'static str),
     /// Cuts before each match, and not after it.
     Before(&'static str),
-    /// In b9222, and since.
+    /// The pass in b9222, and the pass in later releases.
     Changed(&'static Pass, &'static Pass),
 }
 
@@ -91,7 +90,7 @@ const DEEPSEEK_LLM: &[Pass] = &[
     Regex(r"\p{N}+"),
 ];
 
-/// Threes counted from the right. The first group stays with the text before it.
+/// Groups digits in threes from the right. The first group stays with the text before it.
 const THOUSANDS: Pass = After(r"\p{N}{1,3}(?=(?:\p{N}{3})*(?!\p{N}))");
 
 const WORD_AFTER_SYMBOL: &str = r"[!-/:-@\[-`{-~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+";
@@ -105,7 +104,7 @@ const DEEPSEEK_WORDS: Pass = Changed(
 );
 const DEEPSEEK_V3: &[Pass] = &[UP_TO_THREE_DIGITS, HAN_AND_KANA, DEEPSEEK_WORDS];
 
-/// The range from U+8C48 is llama.cpp's, where U+F900 was probably meant.
+/// The range that starts at U+8C48 is copied from llama.cpp, where U+F900 was probably meant.
 const AFMOE_SCRIPTS: &str = "[\u{4E00}-\u{9FFF}\u{3400}-\u{4DBF}\u{8C48}-\u{FAFF}\u{3040}-\u{30FF}\u{FF65}-\u{FF9F}\
     \u{2F00}-\u{2FDF}\u{E40}-\u{EFF}\u{1780}-\u{17FF}\u{1000}-\u{109F}\u{AA60}-\u{AA7F}\u{A9E0}-\u{A9FF}\
     \u{AC00}-\u{D7AF}\u{1100}-\u{11FF}]+";
@@ -145,7 +144,7 @@ const CHAMELEON: &[Pass] = &[
     GPT2,
 ];
 
-/// The names that split text alike.
+/// A family of names that split text the same way.
 struct Pre {
     names: &'static str,
     passes: &'static [Pass],
@@ -258,12 +257,12 @@ const FAMILIES: &[Pre] = &[
     Pre { names: "whitespace", passes: &[Regex(r"\S+")] },
 ];
 
-/// These take a whole piece from the vocabulary when they can, and add BOS by default.
+/// These skip merging when a whole piece is in the vocabulary, and add BOS by default.
 const WHOLE_PIECE_AND_BOS: &str = "llama3 llama-v3 llama-bpe falcon3 falcon-h1 pixtral midm-2.0 lfm2 jina-v5-nano tekken tekken-num3 \
     nemotron-3.5-embed";
 const WHOLE_PIECE: &str = "youtu glm4 glm5 minicpm5 inkling2 granite-embed-multi-97m";
 
-/// These came after b9222, or were given other splits since.
+/// These were added after b9222, or their splits have changed since.
 const LATER: &str = "pixtral nemotron-3.5-embed talkie inkling2 granite-embed-multi-97m hy_v4";
 
 /// These decode without tidying the spaces before punctuation.
@@ -324,7 +323,7 @@ pub(super) fn splitters(name: &str, release: Release) -> Result<Option<Vec<Split
     Ok(Some(family.passes.iter().map(|pass| pass.splitter(release)).collect::<Result<_>>()?))
 }
 
-/// Whether a later release splits the text of `name` otherwise than b9222.
+/// Whether later releases split text differently from b9222 for this name.
 pub(super) fn has_changed(name: &str) -> bool {
     let mut passes = FAMILIES.iter().filter(|family| lists(family.names, name)).flat_map(|family| family.passes);
     !lists(LATER, name) && passes.any(|pass| matches!(pass, Changed(..)))

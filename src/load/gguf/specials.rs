@@ -1,4 +1,4 @@
-//! Which tokens llama.cpp cuts out of text. It goes by their types, and also by their names.
+//! Which tokens llama.cpp matches in text before tokenizing. That depends on their types and also on their names.
 
 use super::header::Header;
 use crate::{
@@ -12,7 +12,7 @@ const END_MARKERS: &str = "<|eot_id|> <|im_end|> <|end|> <|return|> <|call|> <|f
     <|endoftext|> </s> <|eom_id|> <EOT> _<EOT> [EOT] [EOS] <|end_of_text|> <end_of_utterance> <eos> <turn|> \
     <|tool_response> <｜end▁of▁sentence｜>";
 
-/// So does a fill-in-the-middle token, unless the file names the token for that role itself.
+/// Fill-in-the-middle tokens also count as control tokens, unless the file gives an id for that role.
 const INFILL_MARKERS: [(&str, &str); 6] = [
     ("fim_pre", "<|fim_prefix|> <fim-prefix> <fim_prefix> <｜fim▁begin｜> <PRE> ▁<PRE> <|code_prefix|> <|prefix|>"),
     ("fim_suf", "<|fim_suffix|> <fim-suffix> <fim_suffix> <｜fim▁hole｜> <SUF> ▁<SUF> <|code_suffix|> <|suffix|>"),
@@ -22,7 +22,7 @@ const INFILL_MARKERS: [(&str, &str); 6] = [
     ("fim_sep", "<|file_sep|>"),
 ];
 
-/// Harmony's framing is always recognised.
+/// The markers of the Harmony chat format are always recognised in text.
 const ALWAYS_RECOGNISED: &str = "<|channel|> <|message|> <|start|> <|constrain|>";
 
 /// The ids that end a generation because of their names.
@@ -63,7 +63,7 @@ pub(super) fn kinds(header: &Header, tokens: &[&str]) -> Result<Vec<TokenKind>> 
     Ok(kinds)
 }
 
-/// The tokens to cut out. Which of them take whitespace depends on the model's name.
+/// The tokens that are matched in text. The model's name decides which of them absorb adjacent whitespace.
 pub(super) fn added_tokens(header: &Header, tokens: &[&str], kinds: &[TokenKind]) -> Vec<AddedToken> {
     let mentions = |key, names: &[&str]| {
         header.text(key).is_some_and(|text| names.iter().any(|name| text.to_lowercase().contains(name)))

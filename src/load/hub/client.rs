@@ -24,27 +24,28 @@ const MAX_REDIRECTS: usize = 8;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 const MAX_RETRIES: u32 = 4;
-/// The entries that the hub lists of a folder at once.
+/// The number of entries in one page of a folder listing.
 const PAGE_LEN: usize = 1000;
-/// It doubles with each retry.
+/// The wait before the first retry. It doubles with each retry.
 const FIRST_WAIT: Duration = Duration::from_millis(200);
-/// Beyond this, an error says more than waiting does.
+/// If the server asks for a longer wait, an error is more useful than waiting.
 const MAX_WAIT: Duration = Duration::from_secs(60);
 
-/// What the server says of one file.
+/// The server's response for one file.
 pub(super) enum Answer {
     Found(Vec<u8>),
-    /// The commit has no such file. Only if the hub said so for that very commit may the cache record it.
+    /// The commit has no such file. `is_lasting` means that the hub confirmed this for the exact commit, so the cache
+    /// may record it.
     Absent {
         is_lasting: bool,
     },
-    /// A bare 404, which a proxy gives for any address.
+    /// A 404 without the hub's error code, which a proxy may return for any URL.
     Unclear,
 }
 
 enum Failure {
     Lasting(Problem),
-    /// With the wait that the server asks for.
+    /// A failure that is worth retrying, with the wait that the server asks for, if any.
     Passing(Problem, Option<Duration>),
 }
 
@@ -59,9 +60,9 @@ pub(super) struct Client<'a> {
     endpoint: String,
     token: Option<String>,
     id: &'a Id<'a>,
-    /// Once it is known, every request names it.
+    /// The commit hash. Once it is known, every request uses it.
     pub commit: Option<String>,
-    /// The cache can stand in, so a hub that has never answered is not waited for twice.
+    /// Whether to skip retries. This is set while a cached copy is available and the hub has not yet responded.
     gives_up_on_silence: bool,
     /// The longest pause within a download.
     read_timeout: Duration,
@@ -121,7 +122,7 @@ impl<'a> Client<'a> {
         self.fetch(&Method::GET, &self.url_of(file), file)
     }
 
-    /// Learns the commit that the revision names now, if the server tells it, without downloading `file`.
+    /// Finds the commit that the revision currently points to, if the server reports it, without downloading `file`.
     pub fn find_commit(&mut self, file: &str) -> Result<()> {
         match self.fetch(&Method::HEAD, &self.url_of(file), file)? {
             Answer::Unclear => Err(Problem::Hub(format!("{} answered with HTTP 404", self.endpoint))),
@@ -217,7 +218,7 @@ impl<'a> Client<'a> {
         })
     }
 
-    /// Why the hub said no, or `None` for a 404 that names no cause.
+    /// Why the hub refused the request, or `None` for a 404 that gives no cause.
     fn refusal(&self, status: u16, code: Option<&str>) -> Option<String> {
         let Id { repo, revision } = self.id;
         let advice = if self.token.is_some() { "check that your HF_TOKEN has access" } else { "set HF_TOKEN" };
@@ -298,7 +299,7 @@ fn join_url(base: &str, location: &str) -> String {
     }
 }
 
-/// ureq can limit only the time of a whole body, so pauses are timed across a thread.
+/// Reads the body on another thread so that a stall can time out. ureq only has a timeout for the whole body.
 fn read_apart(mut body: impl Read + Send + 'static) -> mpsc::Receiver<io::Result<Vec<u8>>> {
     let (sender, receiver) = mpsc::sync_channel(4);
     thread::spawn(move || {

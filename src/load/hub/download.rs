@@ -1,4 +1,4 @@
-//! Fetches the files of one commit that a folder would use, and stores them once all have arrived.
+//! Downloads the tokenizer and settings files of one commit, and caches them once all have arrived.
 
 use super::{
     Download, Id, Snapshot,
@@ -17,7 +17,7 @@ use std::{
     path::Path,
 };
 
-/// Brings the cache up to the commit that `id` names now. `cached` is the commit that it named last.
+/// Updates the cache to the commit that `id` currently points to. `cached` is the commit that it last pointed to.
 pub(super) fn download(id: &Id<'_>, cached: Option<&Commit>, progress: &dyn Fn(Download<'_>)) -> Result<Snapshot> {
     let repo = cache::repo_folder(id)
         .ok_or_else(|| Problem::Hub("there is no home folder for the cache; set HF_HOME".into()))?;
@@ -56,7 +56,7 @@ pub(super) fn download(id: &Id<'_>, cached: Option<&Commit>, progress: &dyn Fn(D
     Ok(Snapshot::of(&commit, &unknown, "the server answered 404 without the hub's error code for a missing file"))
 }
 
-/// A file that the commit has. The hub names its latest commit in the answer for any file.
+/// Any file in the commit. The hub's response for any file reports the latest commit.
 fn any_file(commit: &Commit) -> Option<String> {
     let entries = walkdir::WalkDir::new(&commit.folder).follow_links(true).sort_by_file_name().into_iter().flatten();
     let names = entries.filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
@@ -67,7 +67,7 @@ fn any_file(commit: &Commit) -> Option<String> {
     names.min_by_key(|name| !name.ends_with(".json"))
 }
 
-/// A commit on the hub. What the cache knows of it is not asked again.
+/// A commit on the hub. A file is not requested if the cache has it or knows that it is absent.
 struct Remote<'a> {
     client: Client<'a>,
     known: Option<Commit>,
@@ -79,7 +79,7 @@ struct Remote<'a> {
 impl Remote<'_> {
     fn ask(&mut self, file: &str) -> Result<Answer> {
         const UNLISTED: Answer = Answer::Absent { is_lasting: false };
-        // Once a listing has been needed, it spares the requests that would be answered as vaguely.
+        // Listings are fetched only after an ambiguous 404. From then on, they save requests that would get the same.
         if !self.listings.is_empty() && self.is_unlisted(file) {
             return Ok(UNLISTED);
         }

@@ -1,8 +1,8 @@
-//! Old files leave out a component's `type`. Its fields tell what it is.
+//! Old files leave out a component's `type`, so it is inferred from the component's fields.
 
 use serde_json::Value;
 
-/// Each type with a field that no later entry has. A pre-tokenizer always names its type.
+/// Pairs each type with a field that no later type in the list has. Pre-tokenizers always state their type.
 fn telling_fields(stage: &str) -> &'static [(&'static str, &'static str)] {
     match stage {
         "normalizer" => &[

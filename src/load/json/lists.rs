@@ -179,8 +179,8 @@ pub(crate) fn flat_entries(text: &str) -> Result<Entries> {
     serde_json::from_str(text).map_err(Problem::in_json)
 }
 
-/// The keys of a JSON object whose values are not numbers, up to the first that tells its format.
-/// Stopping there spares a pass over the vocabulary.
+/// The keys of a JSON object whose values are not numbers, up to the first key that identifies the format. Stopping
+/// there avoids a pass over the vocabulary.
 pub(crate) fn leading_keys(text: &str) -> Result<Vec<String>> {
     let mut scan = KeyScan { text, keys: Vec::new(), decided: false };
     match serde_json::Deserializer::from_str(text).deserialize_map(&mut scan) {

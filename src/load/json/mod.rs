@@ -32,7 +32,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 /// Each stage is one level of recursion. Real files have a handful.
 const MAX_STAGES: usize = 256;
-/// In one component. Real files have dozens.
+/// The most JSON values in one component. Real files have dozens.
 const MAX_VALUES: usize = 500_000;
 
 #[derive(Deserialize)]
@@ -53,7 +53,7 @@ struct File<'a> {
     others: OtherKeys,
 }
 
-/// The keys of an object that no field takes.
+/// The keys of an object that match none of the struct's fields.
 pub(super) type OtherKeys = BTreeMap<String, IgnoredAny>;
 
 pub(super) fn read(text: &str) -> Result<Tokenizer> {
@@ -140,7 +140,7 @@ fn component<T: DeserializeOwned + Serialize, U>(
     }
 }
 
-/// Names the keys of `json` that are not in `taken`, which is the same component as it was understood.
+/// Records the keys of `json` that were ignored. `taken` is the same component after parsing and serializing it again.
 fn account_for_keys(path: &str, json: &Value, taken: &Value, account: &mut Account) {
     for (key, value) in json.as_object().into_iter().flatten() {
         match taken.get(key) {
@@ -153,7 +153,8 @@ fn account_for_keys(path: &str, json: &Value, taken: &Value, account: &mut Accou
     }
 }
 
-/// If the model would see bytes spelled as characters, arranges for it to see the bytes instead.
+/// If the model would get bytes encoded as characters, removes that step so that it gets raw bytes. Returns whether the
+/// model is byte-level.
 fn hand_bytes_to_model(splitters: &mut Splitters) -> bool {
     let Some(spelling) = splitters.stages.iter().position(|stage| matches!(stage, Splitter::ByteChars)) else {
         return false;
@@ -179,7 +180,8 @@ fn space_marker(normalizers: &[Normalizer], splitters: &Splitters) -> Option<cha
         .find_map(|stage| if let Splitter::Metaspace { marker, .. } = stage { Some(*marker) } else { None }))
 }
 
-/// Known text keeps the model's id. New text counts up from the model's size, whatever the file says.
+/// A token that is already in the model keeps its id. New tokens are numbered from the size of the model's vocabulary,
+/// whatever ids the file states.
 fn declare_added(vocab: &mut Vocab, listed: Vec<schema::AddedToken>) -> Result<Vec<AddedToken>> {
     let mut next_id = vocab.len() as TokenId;
     let known_ids: Vec<_> = listed.iter().map(|token| vocab.id_of_spelling(&token.content)).collect();
@@ -212,7 +214,7 @@ fn declare_added(vocab: &mut Vocab, listed: Vec<schema::AddedToken>) -> Result<V
     Ok(tokens)
 }
 
-/// The reference ignores a key that it does not know too, so such a key casts no doubt.
+/// The tokenizers library also ignores unknown keys, so they cannot affect the results.
 fn unused(key: &str) -> Remark {
     Remark::unused_key(key).in_file(Format::TokenizerJson.name())
 }

@@ -121,7 +121,7 @@ impl ModelJson {
                 self.max_input_chars_per_word.unwrap_or(DEFAULT_MAX_WORD_CHARS),
             )),
             ModelType::Unigram => {
-                // Only what became the unknown token falls back to bytes.
+                // Byte fallback only replaces the unknown token, so it needs one to exist.
                 let missing = missing.with_byte_fallback(missing.byte_fallback && unknown.is_some());
                 let lowest = vocab.scores().iter().take(self.vocab.len()).copied().fold(f64::MAX, f64::min);
                 Algorithm::Unigram(Unigram::new(

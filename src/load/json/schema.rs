@@ -13,7 +13,7 @@ fn yes() -> bool {
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct AddedToken {
-    /// The reference works ids out afresh, and ignores this.
+    /// The tokenizers library recomputes the ids, and ignores this one.
     #[serde(default)]
     pub id: TokenId,
     pub content: String,

@@ -101,7 +101,7 @@ pub(super) fn splitters(component: schema::PreTokenizer) -> Result<Vec<Splitter>
     }])
 }
 
-/// The templates among some post-processors.
+/// How the post-processor trims offsets, if it does.
 pub(super) fn offset_trimming(component: &schema::PostProcessor) -> Option<OffsetTrimming> {
     use schema::PostProcessor as Json;
     match *component {

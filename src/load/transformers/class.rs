@@ -1,4 +1,4 @@
-//! The tokenizer classes that are followed, and which one each version of transformers picks.
+//! The supported tokenizer classes, and which one each version of transformers picks.
 
 use crate::{
     load::config::Config,
@@ -26,7 +26,7 @@ pub(super) enum Class {
 
 use Class::*;
 
-/// Each class with its names, less `Tokenizer` and `Fast`.
+/// Each class with its names, without the suffixes `Tokenizer` and `Fast`.
 const NAMES: [(Class, &str); 14] = [
     (Generic, "PreTrained TokenizersBackend PythonBackend"),
     (Llama, "Llama"),
@@ -44,7 +44,7 @@ const NAMES: [(Class, &str); 14] = [
     (MpNet, "MPNet"),
 ];
 
-/// What transformers 5 makes of a model type.
+/// How transformers 5 chooses the class for a model type.
 #[derive(Clone, Copy)]
 enum InFive {
     /// The class that the files name, or else this one.
@@ -119,7 +119,7 @@ const MODEL_TYPES: &[(Class, InFive, &str)] = &[
     (XlmRoberta, Always(Generic), "kosmos-2 xlm-roberta-xl"),
 ];
 
-/// For these, transformers 5 has a class of its own that it uses whatever the files name.
+/// For these model types, transformers 5 always uses a class that mergewalk does not implement.
 const UNFOLLOWED_TYPES: &str = "qwen3_5 qwen3_5_moe qwen3_5_moe_text qwen4_exp siglip2";
 
 fn lists(names: &str, name: &str) -> bool {
@@ -127,7 +127,7 @@ fn lists(names: &str, name: &str) -> bool {
 }
 
 impl Class {
-    /// The class in transformers 4 and in 5, or else the class that is not followed, in words.
+    /// The class in transformers 4 and in 5. For an unsupported class, the error describes it.
     pub fn of(config: &Config, is_byte_level: bool) -> Result<[Class; 2], Claim<String>> {
         let model_type = config.model_type();
         let is_of_type = |names: &str| model_type.as_ref().is_some_and(|own| lists(names, own.value));

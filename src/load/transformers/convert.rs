@@ -1,4 +1,4 @@
-//! A SentencePiece model as transformers converts it to one of the tokenizers library.
+//! Converts a SentencePiece model the way transformers does for the tokenizers library.
 
 use super::{
     class::Class,
@@ -22,17 +22,17 @@ use crate::{
 use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
-/// Version 4 lowers the score of ALBERT's pieces such as `9,`, so that the comma comes apart.
+/// Version 4 lowers the score of ALBERT's pieces such as `9,`, so that the comma becomes a separate token.
 const COMMA_PENALTY: f64 = 100.0;
 
-/// The model, its control and user-defined pieces as added tokens, what it says of normalizing, and its decoder.
+/// Converts the model, normalizer and decoder. Control and user-defined pieces become added tokens.
 pub(super) fn convert(proto: &ModelProto, class: Class, version: Version, config: &Config) -> Result<Tokenizer> {
     let mut entries: Vec<_> = proto.pieces().map(|(text, score, _)| (text.to_owned(), score)).collect();
     let mut unknown = proto.pieces().position(|(.., kind)| kind == TokenKind::Unknown).map(|id| id as TokenId);
     let unscored = |text: &str| (text.to_owned(), 0.0);
     match class {
         Class::T5 => entries.extend(setup::extra_ids(config).rev().map(|text| (text, 0.0))),
-        // Its ids are those of fairseq, which has one more special token in front.
+        // XLM-R uses fairseq's ids, which have one more special token at the start.
         Class::XlmRoberta => {
             entries.splice(..entries.len().min(3), ["<s>", "<pad>", "</s>", "<unk>"].map(unscored));
             entries.push(unscored("<mask>"));
@@ -91,7 +91,7 @@ pub(super) fn convert(proto: &ModelProto, class: Class, version: Version, config
     Ok(tokenizer)
 }
 
-/// Every way to join two pieces into a third, by that one's score or else by its id.
+/// Every pair of pieces that joins into a third piece, ordered by the merged piece's score or else by its id.
 fn merges(vocab: &Vocab, entries: &[(String, f64)], by_score: bool) -> Vec<ListedMerge> {
     let lengths: FxHashSet<_> = entries.iter().map(|(text, _)| text.len()).collect();
     let mut merges = Vec::new();

@@ -1,4 +1,4 @@
-//! Marian: SentencePiece cuts the text, and `vocab.json` numbers the pieces.
+//! Marian models, in which SentencePiece splits the text and `vocab.json` gives the ids of the pieces.
 
 use crate::{
     Tokenizer,

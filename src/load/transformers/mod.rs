@@ -1,7 +1,7 @@
 //! A model folder as `AutoTokenizer` opens it.
 //!
-//! Versions 4 and 5 are each worked out in full. A stage that only one of them changes stays as the
-//! tokenizer's own file has it, and both are kept so that `check` can show where they part.
+//! The pipelines of transformers 4 and 5 are both built in full. A stage that only one of them changes is left as it is
+//! in the tokenizer's own file. Both pipelines are kept so that `check` can show where they differ.
 
 mod class;
 mod convert;
@@ -27,7 +27,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use setup::{Builder, Setup, Version};
 use std::collections::BTreeMap;
 
-/// Applies the settings around a tokenizer, if its folder was named.
+/// Applies a model's settings to its tokenizer, if the user opened the folder.
 pub(super) fn open(own: Tokenizer, config: &Config) -> Result<Tokenizer> {
     let classes = Class::of(config, own.vocab().is_byte_level());
     let class = classes.as_ref().map_or(Class::Generic, |classes| classes[0]);
@@ -58,7 +58,7 @@ pub(super) fn open_sentencepiece(bytes: &[u8], config: &Config, source: &Source<
         }
         Some(classes @ [class, _]) if is_convertible && wraps_sentencepiece(class) => {
             let in_four = convert::convert(&proto, class, Version::Four, config)?;
-            // Only these come out differently.
+            // The two versions convert the model differently only in these cases.
             let differs = class == Class::Albert || (proto.is_bpe() && classes[1] != Class::Generic);
             let in_five = differs.then(|| convert::convert(&proto, class, Version::Five, config)).transpose()?;
             follow([&in_four, in_five.as_ref().unwrap_or(&in_four)], classes, config)?
@@ -91,7 +91,7 @@ fn place_of_class(config: &Config) -> FileKey {
     config.class().or(config.model_type()).map(|claim| claim.place).unwrap_or_default()
 }
 
-/// Lets chat templates name the tokens that the class assumes.
+/// Makes the class's default special tokens available to chat templates.
 fn name_default_tokens(tokenizer: &mut Tokenizer, class: Class) {
     let mut defaults = class.default_tokens();
     defaults.retain(|(_, content)| tokenizer.vocab().id_of_spelling(content).is_some());
@@ -115,7 +115,7 @@ fn follow(bases: [&Tokenizer; 2], classes: [Class; 2], config: &Config) -> Resul
     let is_five_known = !is_converted || classes[1] != Class::Generic || classes[0] == Class::Llama;
     let setups =
         [builder(Version::Four).setup()?, builder(if is_five_known { Version::Five } else { Version::Four }).setup()?];
-    // Without stages in the file, the version that is nearer to SentencePiece itself decides.
+    // A SentencePiece file has no stages to fall back on, so use the version that is closer to SentencePiece itself.
     let is_five_nearer = !bases[0].model.kind().is_bpe() && classes[1] != Class::Generic;
     let leader = if is_converted && is_five_nearer { Version::Five } else { Version::Four };
     let base = bases[leader as usize];
@@ -195,7 +195,7 @@ fn common([four, five]: &[Setup; 2], own: Setup) -> Setup {
     }
 }
 
-/// How many added tokens each file brings that the tokenizer's own file lacks.
+/// Counts, for each settings file, the added tokens that it supplies and the tokenizer's own file lacks.
 fn sources_of_added(builder: &Builder<'_>, tokenizer: &Tokenizer) -> Vec<Setting> {
     let mut new: FxHashSet<_> = tokenizer.added.tokens().iter().map(|token| &*token.content).collect();
     // These formats list no added tokens, so their loaders took them all from the configuration.

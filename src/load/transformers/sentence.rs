@@ -7,7 +7,7 @@ use crate::{
     pipeline::{Setting, Stage, normalize::Normalizer},
 };
 
-/// With `do_lower_case`, it lowercases before any other normalizer, unless one of those does it.
+/// With `do_lower_case`, sentence-transformers lowercases the text first, unless a normalizer already lowercases it.
 pub(super) fn apply(tokenizer: Tokenizer, config: &Config) -> Result<Tokenizer> {
     let place = config.sentence_lowercasing().filter(|_| !tokenizer.normalizers.contains(&Normalizer::Lowercase));
     let Some(place) = place else { return Ok(tokenizer) };

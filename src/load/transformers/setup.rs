@@ -32,7 +32,7 @@ pub(super) enum Version {
     Five,
 }
 
-/// Normalizers and splitters go together, since a class may do one job in either.
+/// Normalizers and splitters are kept together, since a class may do the same job in either stage.
 #[derive(Clone, PartialEq)]
 pub(super) struct TextStages {
     pub normalizers: Vec<Normalizer>,
@@ -53,7 +53,7 @@ impl Setup {
         Setup { added: tokenizer.added.tokens().to_vec(), text, template: tokenizer.template.clone() }
     }
 
-    /// The model of `base` within these stages.
+    /// Builds a tokenizer from the model of `base` and these stages.
     pub fn around(self, base: &Tokenizer, splits_special: bool) -> Result<Tokenizer> {
         let mut tokenizer = base.clone();
         if self.added != base.added.tokens() {
@@ -90,7 +90,7 @@ pub(super) struct Builder<'a> {
     pub version: Version,
     pub class: Class,
     pub config: &'a Config,
-    /// What the tokenizer's own file gives.
+    /// The tokenizer as loaded from its own file, before any settings are applied.
     pub base: &'a Tokenizer,
 }
 
@@ -107,7 +107,7 @@ impl Builder<'_> {
         Ok(Setup { template: self.template(&added).unwrap_or(own.template), added, text })
     }
 
-    /// The generic class takes these from a SentencePiece model.
+    /// For a SentencePiece model, the generic class has the same default tokens as Llama.
     fn default_tokens(&self) -> Vec<(&'static str, &'static str)> {
         if self.class == Class::Generic && self.is_converted() { Class::Llama } else { self.class }.default_tokens()
     }
@@ -129,7 +129,7 @@ impl Builder<'_> {
         let is_rebuilt = self.version == Version::Five && self.class != Class::Generic;
         match self.base.about.format {
             Format::TokenizerJson if is_rebuilt && self.config.lists_added_tokens() => {
-                // The file's own list is dropped, so what the model lacks is numbered afresh.
+                // The list in `tokenizer.json` is dropped, so added tokens that are not in the model get new ids.
                 let is_outside = |content: &str| !self.base.vocab().is_in_model(content);
                 let first_id = added.iter().filter(|token| is_outside(&token.content)).map(|token| token.id).min();
                 let mut ids = FxHashMap::default();
@@ -140,7 +140,7 @@ impl Builder<'_> {
                 added.retain(|token| wanted.contains(&*token.content));
                 added.iter_mut().for_each(|token| token.id = *ids.get(&*token.content).unwrap_or(&token.id));
             }
-            // User-defined pieces are left to a Unigram model.
+            // The Unigram model matches user-defined pieces itself, so they are not added tokens.
             Format::SentencePiece if is_rebuilt && self.base.model.kind() == ModelKind::Unigram => {
                 added.retain(|token| token.special || wanted.contains(&*token.content));
             }
@@ -149,7 +149,7 @@ impl Builder<'_> {
         added
     }
 
-    /// Whether the class is one for this kind of model. If not, the model's own stages stay.
+    /// Whether the class is meant for this kind of model. If it is not, the file's own stages are kept.
     fn suits_model(&self) -> bool {
         let kind = self.base.model.kind();
         match self.class {
@@ -203,9 +203,9 @@ impl Builder<'_> {
         quotes.into_iter().chain(accents).chain(lowercase).chain(self.charsmap()).collect()
     }
 
-    /// Version 4, from a file that has stages of its own.
+    /// The stages in version 4, for a file that has stages of its own.
     fn adjusted(&self, mut own: TextStages) -> Result<TextStages> {
-        // Stating it makes these classes convert their SentencePiece model again.
+        // Setting `add_prefix_space` makes these classes convert their SentencePiece model again.
         if matches!(self.class, Class::Llama | Class::T5) && self.config.flag("add_prefix_space").is_some() {
             return Ok(self.converted()?.unwrap_or(own));
         }
@@ -219,7 +219,7 @@ impl Builder<'_> {
         Ok(own)
     }
 
-    /// Version 4, from a SentencePiece model.
+    /// The stages in version 4, for a SentencePiece model.
     fn converted(&self) -> Result<Option<TextStages>> {
         let is_legacy = self.flag("legacy", true);
         let usual =
@@ -242,7 +242,7 @@ impl Builder<'_> {
         }))
     }
 
-    /// Version 5.
+    /// The stages in version 5, which builds them from the class.
     fn rebuilt(&self) -> Result<Option<TextStages>> {
         let by_words = |prefixing| [Splitter::removing(CharKind::Whitespace), metaspace(prefixing, true)];
         let nfc = || [Some(Normalizer::Unicode(Form::Nfc))];
@@ -286,7 +286,7 @@ impl Builder<'_> {
         stages([lowercase].into_iter().chain(normalizers), punctuation.into_iter().chain([metaspace(prefixing, true)]))
     }
 
-    /// `None` if that of the file stays.
+    /// The class's template, or `None` if the file's template is kept.
     fn template(&self, added: &[AddedToken]) -> Option<Template> {
         let defaults = self.default_tokens();
         let id = |role: &str| -> Option<TokenId> {
