@@ -28,16 +28,23 @@ pub(super) fn write(tokenizer: &Tokenizer) -> Attempt<String> {
 fn added_tokens(tokenizer: &Tokenizer) -> Attempt<Vec<schema::AddedToken>> {
     let mut tokens: Vec<&AddedToken> = tokenizer.added.tokens().iter().collect();
     if tokenizer.added.matching == Matching::LongestFirst && !tokens.is_empty() {
-        return Err("llama.cpp finds special tokens by another rule than Hugging Face; export the model that the GGUF was made from".into());
+        return Err(
+            "llama.cpp matches special tokens differently from Hugging Face; export the model that the GGUF was \
+            made from"
+                .into(),
+        );
     }
     if let Some(token) = tokens
         .iter()
         .find(|token| tokenizer.vocab().token(token.id).is_none_or(|known| known.spelling() != token.content))
     {
-        return Err(format!("it gives each id one name, and `{}` is a second name for {}", token.content, token.id));
+        return Err(format!(
+            "it allows only one name per id, and `{}` is a second name for {}",
+            token.content, token.id
+        ));
     }
     if tokenizer.about.format == crate::pipeline::Format::SentencePiece && tokens.iter().any(|token| token.normalized) {
-        return Err("Hugging Face matches user-defined pieces by another rule than SentencePiece".into());
+        return Err("Hugging Face matches user-defined pieces differently from SentencePiece".into());
     }
     tokens.sort_by_key(|token| token.id);
     let convert =
@@ -53,8 +60,8 @@ fn added_tokens(tokenizer: &Tokenizer) -> Attempt<Vec<schema::AddedToken>> {
     Ok(tokens.into_iter().map(convert).collect())
 }
 
-/// The tokens to list in the model. Hugging Face numbers the other added tokens from the length of
-/// that list, so they stay out of it only if they would get their own ids that way.
+/// The tokens to list in the model's vocabulary. Hugging Face numbers any other added tokens from the length of that
+/// list, so an added token is left out only if that numbering gives it the right id.
 fn model_tokens<'t>(tokenizer: &'t Tokenizer, is_kept: impl Fn(&Token<'_>) -> bool) -> Vec<Token<'t>> {
     let added: rustc_hash::FxHashSet<TokenId> = tokenizer.added.tokens().iter().map(|token| token.id).collect();
     let all = || tokenizer.vocab().tokens().filter(|token| added.contains(&token.id()) || is_kept(token));
@@ -122,14 +129,14 @@ fn model(tokenizer: &Tokenizer) -> Attempt<Value> {
                 json!({ "type": "WordLevel", "unk_token": unknown(model.unmatched.rule), "vocab": listed()? })
             }
             LookupUnit::Longest => {
-                return Err("Hugging Face has no longest-match model that goes on after an unknown character".into());
+                return Err("Hugging Face has no longest-match model that continues after an unknown character".into());
             }
         },
     })
 }
 
-/// A number whose decimal form serde_json, which Hugging Face also uses, reads back as `score`.
-/// It can be off in the last place.
+/// A number that serde_json, which Hugging Face also uses, reads back as exactly `score`. Its parser can be off in the
+/// last digit, so the neighbouring floats are tried too.
 fn rereadable(score: f64) -> f64 {
     let nearby = [score, score.next_up(), score.next_down(), score.next_up().next_up(), score.next_down().next_down()];
     nearby
@@ -154,7 +161,9 @@ fn bpe_model(tokenizer: &Tokenizer, bpe: &Bpe) -> Attempt<Value> {
             let order = MergeOrder::of(&tokenizer.model);
             if order.merges.windows(2).any(|two| two[0].0 == two[1].0) {
                 return Err(
-                    "some merges have equal scores and go leftmost first, which a list of merges cannot say".into()
+                    "some merges have equal scores and are applied leftmost first, which a list of merges cannot \
+                     express"
+                        .into(),
                 );
             }
             if order.pairs().any(|merge| merge.left == Symbol::NO_ID || merge.right == Symbol::NO_ID) {
@@ -177,7 +186,7 @@ fn bpe_model(tokenizer: &Tokenizer, bpe: &Bpe) -> Attempt<Value> {
             || is_symbol(vocab, token)
             || token.rank().is_some_and(within_limit)
     };
-    // A list may name a half before the merge that makes it. Without that merge, the pair never meets.
+    // A merge may use a token that only a later merge makes. If that token is dropped, the merge can never apply.
     let has_halves = |merge: &&ListedMerge| {
         [merge.left, merge.right].into_iter().all(|id| vocab.token(id).is_some_and(|half| is_kept(&half)))
     };
@@ -197,7 +206,7 @@ fn bpe_model(tokenizer: &Tokenizer, bpe: &Bpe) -> Attempt<Value> {
     }))
 }
 
-/// Whether merging starts from this token: it is a byte, or a character.
+/// Whether this token is a base symbol: a single byte, or a single character.
 fn is_symbol(vocab: &Vocab, token: &Token<'_>) -> bool {
     let bytes = token.bytes();
     if vocab.is_byte_level() { bytes.len() == 1 } else { char_ranges(bytes).count() == 1 }

@@ -1,4 +1,4 @@
-//! The last check on an export, for whatever its writer did not think of.
+//! Verifies an export by reopening it, to catch anything that the format's writer missed.
 
 use super::{Attempt, Draft, ExportFormat};
 use crate::{
@@ -8,10 +8,11 @@ use crate::{
 };
 use std::error::Error;
 
-/// The writers treat a longer token as any other, and encoding it takes forty times its size.
+/// Longer tokens are not tested. The writers have no special case for them, and encoding one takes forty times its size
+/// in memory.
 const MAX_TRIED_LEN: usize = 64 << 10;
 
-/// Compares the ids of awkward texts, and of each token's text alone and after another's.
+/// Compares the ids for a set of difficult texts, for each token's text, and for pairs of tokens joined together.
 pub(super) fn reopen_and_compare(original: &Tokenizer, draft: &Draft, format: ExportFormat) -> Attempt<()> {
     let loader = Loader::new().pattern(draft.pattern.as_deref()).lookup(draft.lookup);
     let reopened = loader.open_bytes("", draft.contents.as_bytes()).map_err(|error| {
@@ -29,7 +30,9 @@ pub(super) fn reopen_and_compare(original: &Tokenizer, draft: &Draft, format: Ex
     let mut ours = original.encoder();
     let mut theirs = reopened.encoder();
     match texts.find(|text| ours.encode(options.input(text)).ok() != theirs.encode(options.input(text)).ok()) {
-        Some(text) => Err(format!("opened again, it gives other ids for `{}`", visible_within(text.as_bytes(), 40))),
+        Some(text) => {
+            Err(format!("when reopened, it gives different ids for `{}`", visible_within(text.as_bytes(), 40)))
+        }
         None => Ok(()),
     }
 }
@@ -47,7 +50,7 @@ mod tests {
             reopen_and_compare(&few, &draft, ExportFormat::TokenizerJson).unwrap_err()
         };
         let contents = export(&fewer, ExportFormat::TokenizerJson).unwrap().contents;
-        assert!(check(&contents).starts_with("opened again, it gives other ids for `"));
+        assert!(check(&contents).starts_with("when reopened, it gives different ids for `"));
         assert!(check(&contents[..900]).starts_with("the file would not open (the JSON is cut short"));
     }
 }

@@ -1,4 +1,4 @@
-//! CLIP's `bpe_simple_vocab_16e6.txt.gz`: merges alone, from which the ids follow.
+//! CLIP's `bpe_simple_vocab_16e6.txt.gz`, which lists only merges. The ids are derived from them.
 
 use super::{
     Problem, Result,
@@ -21,9 +21,9 @@ use crate::{
 use flate2::read::MultiGzDecoder;
 use std::{io::Read, sync::Arc};
 
-/// The file has five times as many, which CLIP leaves out.
+/// The file has about five times as many merges, but CLIP uses only this many.
 const MERGES_USED: usize = 48_894;
-/// The first line has it.
+/// The first line of the file contains this.
 const SIGNATURE: &[u8] = b"bpe_simple_vocab";
 
 fn unpacked(bytes: &[u8]) -> Box<dyn Read + '_> {
@@ -72,7 +72,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Tokenizer> {
     tokenizer.template = Template::around(Some(start), Some(start + 1));
     tokenizer.decoder = Arc::new(Decoder::Chain(vec![DecodeStep::WordSuffix(WORD_END.into()), DecodeStep::ByteLevel]));
     tokenizer.about.format = Format::ClipVocab;
-    let note = "CLIP first repairs text with ftfy and unescapes HTML; of that, only NFC is applied";
+    let note = "CLIP first repairs text with ftfy and unescapes HTML; mergewalk applies only the NFC step";
     tokenizer.about.account.add(Remark::assumed(note).affecting(&[Topic::Ids]));
     Ok(tokenizer)
 }

@@ -1,4 +1,4 @@
-//! Ollama's models by name, from its store on this machine.
+//! Opens Ollama's models by name from its local store.
 
 use super::{
     Loader, Problem, Result, detect,
@@ -22,7 +22,7 @@ use std::{
 use walkdir::WalkDir;
 
 pub(super) const PREFIX: &str = "ollama:";
-/// Of the host, the namespace and the tag.
+/// The default host, namespace and tag.
 const DEFAULTS: [&str; 3] = ["registry.ollama.ai", "library", "latest"];
 /// Where the Linux service keeps its models.
 const SERVICE_STORE: &str = "/usr/share/ollama/.ollama/models";
@@ -46,7 +46,7 @@ struct Layer {
 }
 
 impl Layer {
-    /// Such as `model`, `template` or `params`.
+    /// The layer's type, such as `model`, `template` or `params`.
     fn kind(&self) -> &str {
         self.media_type.strip_prefix(LAYER_TYPE).unwrap_or(&self.media_type)
     }
@@ -60,7 +60,7 @@ impl Layer {
 }
 
 struct Installed {
-    /// Without the parts that are defaults.
+    /// The name, without any default host, namespace or tag.
     name: String,
     store: PathBuf,
     manifest: PathBuf,
@@ -156,7 +156,7 @@ fn take_parameters(tokenizer: &mut Tokenizer, parameters: &Settings) {
 
 fn take_template(tokenizer: &mut Tokenizer, template: String) {
     Arc::make_mut(&mut tokenizer.about.claims).go_template = Some(FileKey::whole(TEMPLATE).claims(template));
-    let note = "Ollama renders chats by a Go template, which is not run here; only a Jinja template is";
+    let note = "Ollama renders chats with a Go template, but mergewalk runs only Jinja templates";
     tokenizer.about.account.add(Remark::unused_file(TEMPLATE).because(note).notable().affecting(&[Topic::Chats]));
 }
 
@@ -171,7 +171,7 @@ fn take_config(tokenizer: &mut Tokenizer, layer: &Layer, store: &Path) {
     };
     if let Some(renderer) = config.take("renderer").and_then(Value::as_str).filter(|name| !name.is_empty()) {
         let note = format!(
-            "Ollama renders chats by its built-in `{renderer}`, which is not run here; only a Jinja template is"
+            "Ollama renders chats with its built-in `{renderer}` renderer, but mergewalk runs only Jinja templates"
         );
         account.add(Remark::unused_key("renderer").in_file(FILE).because(note).notable().affecting(RENDERING));
     }

@@ -53,7 +53,7 @@ fn a_format_that_would_change_ids_is_refused() {
     let mut reordered = tokenizer_json::byte_bpe();
     reordered["model"]["merges"] = json!(["a b", "ab c", "Ġ ab"]);
     for (file, format, words) in [
-        (reordered.to_string().into(), Ranks, "another order"),
+        (reordered.to_string().into(), Ranks, "a different order"),
         (vocab_files::WORDS.into(), Ranks, "only byte-level BPE"),
         (tokenizer_json::byte_bpe().to_string().into(), VocabJson, "cannot keep the same ids"),
         (
@@ -80,7 +80,7 @@ fn an_added_token_stays_out_of_reach_of_the_model() {
 
 #[test]
 fn fewer_merges_reopen_with_the_same_ids() {
-    // As in Llama 3, a merge comes before the one that makes its half.
+    // As in Llama 3, a merge is listed before the merge that makes one of its two tokens.
     let mut early = tokenizer_json::byte_bpe();
     early["model"]["merges"] = json!(["ab c", "a b", "Ġ ab"]);
     early["model"]["ignore_merges"] = json!(true);

@@ -36,8 +36,11 @@ pub(super) fn read(bytes: impl Read, file_len: u64, source: &Source<'_>) -> Resu
     let mut header = Header::read(bytes, file_len)?;
     let loader = source.loader;
     let patches = if source.is_from_ollama { patches::apply(&mut header) } else { Vec::new() };
-    let no_tokenizer =
-        || Problem::NotATokenizer("this GGUF file has no tokenizer; of a split model, open the first part".into());
+    let no_tokenizer = || {
+        Problem::NotATokenizer(
+            "this GGUF file has no tokenizer; if the model is split into several files, open the first part".into(),
+        )
+    };
     let model = header.text("tokenizer.ggml.model").ok_or_else(no_tokenizer)?;
     let listed: Vec<&str> = header.texts("tokens").ok_or_else(no_tokenizer)?.collect();
     let placeholders: Vec<_> = listed
@@ -82,7 +85,7 @@ struct File<'a> {
 }
 
 impl File<'_> {
-    /// The token in a role such as `bos`. An id outside the vocabulary leaves the default.
+    /// The id for a role such as `bos`. If the stated id is outside the vocabulary, `default` is used.
     fn id(&self, role: &str, default: Option<TokenId>) -> Option<TokenId> {
         let stated = self
             .header
@@ -92,7 +95,7 @@ impl File<'_> {
         stated.into_iter().chain(default).find(|&id| (id as usize) < self.tokens.len())
     }
 
-    /// The same, if the file or else `by_default` says to add it to a text.
+    /// Like `id`, but only if the token is added to every text. `by_default` applies if the file does not say.
     fn added_id(&self, role: &str, default: Option<TokenId>, by_default: bool) -> Option<TokenId> {
         self.id(role, default).filter(|_| self.header.flag(&format!("add_{role}_token")).unwrap_or(by_default))
     }
@@ -209,7 +212,7 @@ impl File<'_> {
         Ok(tokenizer)
     }
 
-    /// Only pair-ranked BPE uses it.
+    /// The prepend scheme applies only to BPE with a list of merges.
     fn prepend_scheme(&self) -> &str {
         let is_listed = self.header.texts("merges").is_some();
         self.header.text("tokenizer.ggml.metaspace.prepend_scheme").filter(|_| is_listed).unwrap_or("never")
@@ -227,17 +230,13 @@ impl File<'_> {
         tokenizer
     }
 
-    /// The tokenizer as releases after b9222 have it, with the key and the change that make it differ.
+    /// The tokenizer as releases after b9222 build it, if it differs, with the key responsible and a description.
     fn in_later_releases(&self, tokenizer: &Tokenizer) -> Result<Option<(Tokenizer, &'static str, &'static str)>> {
         let mut later = tokenizer.clone();
         Ok(match (&tokenizer.normalizers[..], self.header.text("tokenizer.ggml.pre")) {
             (&[Normalizer::LlamaCppBert(options)], _) if options.strip_accents && !options.drops_marks => {
                 later.normalizers = Arc::new([Normalizer::LlamaCppBert(LlamaCppBert { drops_marks: true, ..options })]);
-                Some((
-                    later,
-                    "tokenizer.ggml.model",
-                    "Later releases also drop combining marks that stand on their own.",
-                ))
+                Some((later, "tokenizer.ggml.model", "Later releases also drop standalone combining marks."))
             }
             (_, Some(name)) if tokenizer.vocab().is_byte_level() && pre::has_changed(name) => {
                 later.splitters = Arc::new(Splitters::new(pre::splitters(name, Release::Later)?.unwrap_or_default()));

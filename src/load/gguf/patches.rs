@@ -10,7 +10,7 @@ const EOT: &str = "tokenizer.ggml.eot_token_id";
 const EOM: &str = "tokenizer.ggml.eom_token_id";
 const CHAT_TEMPLATE: &str = "tokenizer.chat_template";
 
-/// It renders as the template does that Ollama gives a Gemma 3 without one.
+/// This gives the same text as the template that Ollama supplies for a Gemma 3 model that has none.
 const GEMMA3_TEMPLATE: &str = "{{ bos_token }}\
     {% for turn in messages %}\
     {% if (turn.role == 'user') != (loop.index is odd) %}\
@@ -29,7 +29,7 @@ const OLLAMA_GEMMA3_KEYS: [&str; 5] = [
     "tokenizer.ggml.add_unknown_token",
 ];
 
-/// Gives a remark on each change.
+/// Applies the patches, and returns a remark for each change.
 pub(super) fn apply(header: &mut Header) -> Vec<Remark> {
     let mut patcher = Patcher { header, remarks: Vec::new() };
     patcher.patch();
@@ -76,7 +76,7 @@ impl Patcher<'_> {
         self.cut_tokens_to(Header::EMBEDDING);
         if !self.header.has(CHAT_TEMPLATE) {
             self.header.set_text(CHAT_TEMPLATE, GEMMA3_TEMPLATE);
-            self.remark(CHAT_TEMPLATE, "the blob has no chat template, so it gets Gemma's");
+            self.remark(CHAT_TEMPLATE, "the GGUF has no chat template, so Gemma's is used");
         }
     }
 
@@ -89,7 +89,7 @@ impl Patcher<'_> {
         }
     }
 
-    /// Its list of stop ids has EOS, EOT and EOM in this order, and llama.cpp does not read that list.
+    /// This model lists EOS, EOT and EOM, in that order, in `eos_token_ids`, which llama.cpp does not read.
     fn patch_glm4moelite(&mut self) {
         let stops = self.header.numbers("eos_token_ids").unwrap_or_default();
         let after_eos = Vec::from_iter(stops.iter().copied().filter(|&id| id >= 0.0).skip(1));
@@ -103,20 +103,23 @@ impl Patcher<'_> {
     fn cut_tokens_to(&mut self, tensor: &str) {
         let Some(rows) = self.header.rows_of(tensor).and_then(|rows| usize::try_from(rows).ok()) else { return };
         if self.header.truncate_tokens(rows) {
-            self.remark("tokenizer.ggml.tokens", &format!("the tokens are cut to the {rows} rows of {tensor}"));
+            self.remark(
+                "tokenizer.ggml.tokens",
+                &format!("the vocabulary is truncated to the {rows} rows of {tensor}"),
+            );
         }
     }
 
     fn set_text(&mut self, key: &str, value: &str) {
         if self.header.text(key) != Some(value) {
             self.header.set_text(key, value);
-            self.remark(key, &format!("{key} is taken as `{value}`"));
+            self.remark(key, &format!("{key} is set to `{value}`"));
         }
     }
 
     fn set_id(&mut self, key: &str, id: f64) {
         self.header.set_number(key, id);
-        self.remark(key, &format!("{key} is taken as {id}"));
+        self.remark(key, &format!("{key} is set to {id}"));
     }
 
     fn remark(&mut self, key: &str, change: &str) {

@@ -96,7 +96,9 @@ impl ModelJson {
             (ModelType::Unigram, _, Some(scores)) => vocab.with_scores(scores.clone()),
             (ModelType::WordPiece | ModelType::WordLevel, _, None) => vocab,
             _ => {
-                return Err(Problem::damaged("only a Unigram model has a list of scores for its `vocab`, and it must"));
+                return Err(Problem::damaged(
+                    "`vocab` must be a list of scores for a Unigram model, and a map of ids for any other model",
+                ));
             }
         })
     }
@@ -119,7 +121,7 @@ impl ModelJson {
                 self.max_input_chars_per_word.unwrap_or(DEFAULT_MAX_WORD_CHARS),
             )),
             ModelType::Unigram => {
-                // Only what became the unknown token falls back to bytes.
+                // Byte fallback only replaces the unknown token, so it needs one to exist.
                 let missing = missing.with_byte_fallback(missing.byte_fallback && unknown.is_some());
                 let lowest = vocab.scores().iter().take(self.vocab.len()).copied().fold(f64::MAX, f64::min);
                 Algorithm::Unigram(Unigram::new(
