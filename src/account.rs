@@ -16,7 +16,6 @@ const MAX_SUMMARIZED: usize = 4;
 /// Something that the answer of a check rests on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Topic {
     /// Which files the model has.
     Files,
@@ -45,7 +44,6 @@ pub enum Topic {
 /// What a reader did with part of its input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum Treatment {
     /// It was not taken.
     Unused,
@@ -57,7 +55,6 @@ pub enum Treatment {
 
 /// One entry of an [`Account`].
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[non_exhaustive]
 pub struct Remark {
     /// The file. A field of the records has none, since it may be in any number of files.
     pub file: Option<String>,

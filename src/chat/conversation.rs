@@ -43,7 +43,10 @@ impl Conversation {
             None => Ok(Conversation(variables)),
         }
     }
+}
 
+#[doc(hidden)]
+impl Conversation {
     /// The conversation in these fields of a record, one after another, with its other fields as variables.
     /// Messages may have `from` and `value`, as in ShareGPT. `None` if a field is not a list of messages.
     pub fn of_record(fields: &Fields<'_>, names: &[&str]) -> Option<Result<Self, ChatError>> {

@@ -71,6 +71,7 @@ pub fn render(template: &str, context: &serde_json::Value) -> Result<String, Cha
     Ok(Template::compiled(template)?.render(Serde(context).into())?.text)
 }
 
+#[doc(hidden)]
 impl Conversation {
     /// What the chat template of `tokenizer` makes of it.
     pub fn render(

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 /// How much to find out. All but the text takes further runs of the template.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Detail {
     /// The text alone.
     Text,
@@ -15,9 +14,7 @@ pub enum Detail {
 
 /// What a template makes of a conversation.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Rendering {
-    /// The text.
     pub text: String,
     /// The bytes of each content that is in the text, with the index of its message.
     pub contents: Vec<(Range<usize>, usize)>,

@@ -7,7 +7,6 @@ use std::borrow::Cow;
 
 /// The source of a template, and the variables that are the same for each conversation.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct ChatTemplate<'t> {
     /// Jinja.
     pub source: Cow<'t, str>,

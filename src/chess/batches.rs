@@ -16,6 +16,7 @@ pub enum Event<R> {
     Game(R),
 }
 
+#[doc(hidden)]
 impl Games<'_> {
     /// Runs `work` on each game, on `threads` threads or else on all cores, and reports the results in
     /// order until `report` breaks. Returns the state of each thread.

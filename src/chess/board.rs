@@ -31,17 +31,11 @@ impl fmt::Display for Side {
 /// A kind of piece. It displays as its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Piece {
-    /// `P`
     Pawn,
-    /// `N`
     Knight,
-    /// `B`
     Bishop,
-    /// `R`
     Rook,
-    /// `Q`
     Queen,
-    /// `K`
     King,
 }
 

@@ -1,6 +1,6 @@
 //! How many of a file's games are legal, and where the others go wrong.
 
-use super::{Cause, Judgement};
+use super::{Cause, Fault, Judgement};
 use crate::{
     account::{Account, Topic},
     explain::{FindingKind, Unchecked},
@@ -12,27 +12,18 @@ const MAX_BINS: usize = 10;
 
 /// The first fault of one game.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct GameFault {
     /// The game's place among all that were judged, from 1.
     pub game: usize,
-    /// The ply, from 1.
-    pub ply: usize,
-    /// Its kind.
-    pub cause: Cause,
-    /// The move and what is wrong with it, in words.
-    pub reason: String,
+    #[serde(flatten)]
+    pub fault: Fault,
     /// The game's file, unless it comes from a stream.
     pub file: Option<String>,
-    /// The line there.
-    pub line: usize,
 }
 
 /// The sums over judged games. Each game counts up to its first fault.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Check {
-    /// All games.
     pub games: usize,
     /// Those without a fault.
     pub legal_games: usize,
@@ -46,7 +37,6 @@ pub struct Check {
     pub legal_plies: usize,
     /// The games with each cause.
     pub causes: BTreeMap<Cause, usize>,
-    /// One for each game that has any.
     pub faults: Vec<GameFault>,
     /// The files, fields and tags that were ignored or respelled.
     pub ignored: Account,
@@ -72,11 +62,8 @@ impl Check {
         *self.causes.entry(fault.cause).or_default() += 1;
         self.faults.push(GameFault {
             game: self.games,
-            ply: fault.ply + 1,
-            cause: fault.cause,
-            reason: fault.reason.clone(),
+            fault: fault.clone(),
             file: judgement.path.as_ref().filter(|path| path.as_os_str() != "-").map(|path| path.display().to_string()),
-            line: fault.line,
         });
     }
 
@@ -88,11 +75,11 @@ impl Check {
 
     /// The games that go wrong within each stretch of plies.
     pub fn histogram(&self) -> Vec<(RangeInclusive<usize>, usize)> {
-        let last = self.faults.iter().map(|fault| fault.ply).max().unwrap_or(0);
+        let last = self.faults.iter().map(|first| first.fault.ply + 1).max().unwrap_or(0);
         let mut widths = (0..6).flat_map(|power| [1, 2, 5].map(|digit| digit * 10_usize.pow(power)));
         let width = widths.find(|&width| last.div_ceil(width) <= MAX_BINS).unwrap_or(last);
         let mut bins = Vec::from_iter((0..last.div_ceil(width)).map(|bin| (bin * width + 1..=(bin + 1) * width, 0)));
-        self.faults.iter().for_each(|fault| bins[(fault.ply - 1) / width].1 += 1);
+        self.faults.iter().for_each(|first| bins[first.fault.ply / width].1 += 1);
         bins
     }
 }

@@ -1,5 +1,6 @@
 //! Where a game goes wrong, and why.
 
+use crate::text::serialize_by_name;
 use serde::{Serialize, Serializer};
 
 /// A kind of [`Fault`].
@@ -52,17 +53,14 @@ impl Cause {
     }
 }
 
-impl Serialize for Cause {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
+serialize_by_name!(Cause);
 
 /// Something wrong with a game.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Fault {
-    /// The plies before it.
+    /// The plies before it. JSON has the number of its own ply, from 1.
+    #[serde(serialize_with = "from_one")]
     pub ply: usize,
     /// Its line in the file, from 1, or its row in Parquet.
     pub line: usize,
@@ -74,3 +72,7 @@ pub struct Fault {
 
 /// Why a move cannot be played.
 pub(super) type Objection = (Cause, String);
+
+fn from_one<S: Serializer>(index: &usize, serializer: S) -> Result<S::Ok, S::Error> {
+    (index + 1).serialize(serializer)
+}

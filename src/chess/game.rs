@@ -14,7 +14,6 @@ const CHESS960_NAMES: [&str; 5] = ["chess960", "960", "fischerandom", "fischerra
 
 /// The number of a move, and who makes it. It displays as `12.` or `12...`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct MoveNumber {
     /// It goes up after each move by Black.
     pub number: usize,
@@ -38,6 +37,7 @@ pub struct Game {
     pub(super) result: Option<&'static str>,
 }
 
+#[doc(hidden)]
 impl Game {
     /// The value of a tag such as `White`, as the file has it: it may hold control characters.
     pub fn tag(&self, name: &str) -> Option<&str> {

@@ -11,9 +11,7 @@ use std::ops::Range;
 
 /// One token of a game.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct GameToken {
-    /// Its id.
     pub id: TokenId,
     /// The bytes of the transcript that it covers. It is empty for a token of the template.
     pub span: Range<usize>,
@@ -30,7 +28,6 @@ pub struct GameToken {
 /// How much of a square's name a token holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Naming {
-    /// All of it.
     Whole,
     /// Only its file, or only its rank.
     Partial,
@@ -115,7 +112,6 @@ impl Inspection {
         &self.transcript
     }
 
-    /// Its tokens.
     pub fn tokens(&self) -> &[GameToken] {
         &self.tokens
     }

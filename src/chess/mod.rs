@@ -23,7 +23,6 @@ mod notation;
 mod pgn;
 mod ply;
 mod read;
-mod report;
 mod scheme;
 mod stats;
 mod training;

@@ -18,7 +18,6 @@ type Symbol = u32;
 
 /// Why nothing can be said of what comes next.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum NextError {
     /// The moves so far have this fault.
     #[error("{0}")]
@@ -30,7 +29,6 @@ pub enum NextError {
 
 /// What may come next.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Next {
     /// The tokens, in order. There are none once the game is over.
     pub ids: Vec<TokenId>,

@@ -16,6 +16,7 @@ const ROSTER: [(&str, &str); 7] = [
     ("Result", "*"),
 ];
 
+#[doc(hidden)]
 impl Game {
     /// Its tags and main line as PGN, ending in a newline. Control characters in tags are spelled out.
     pub fn to_pgn(&self) -> String {

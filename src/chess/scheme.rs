@@ -16,11 +16,8 @@ pub const DEFAULT_CONTEXT: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
 /// A chess notation paired with a tokenizer, which together turn games into ids.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Scheme {
-    /// The tokenizer.
     pub tokenizer: Tokenizer,
-    /// The notation.
     pub notation: Notation,
 }
 

@@ -7,69 +7,74 @@ use super::{
 use crate::{
     Options,
     account::Account,
-    compare::Lengths,
+    compare::{Lengths, ratio},
     corpus::Notice,
     model::EncodeError,
     pipeline::Encoder,
     vocab::{TokenId, TokenKind},
 };
+use serde::{Serialize, Serializer};
 use std::{collections::BTreeMap, num::NonZeroUsize, ops::ControlFlow};
 
 const MAX_BINS: usize = 12;
 
 /// What one scheme makes of the games.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct SchemeStats {
-    /// The games that it encoded.
+    pub name: String,
+    pub notation: &'static str,
     pub games: usize,
     /// The games that it could not encode, which are in no other figure.
     pub failures: usize,
-    /// The plies of its games.
     pub plies: usize,
-    /// Their tokens.
     pub tokens: usize,
-    /// The unknown tokens among those.
-    pub unknown: usize,
-    /// How often each character was dropped, whitespace aside.
-    pub dropped: BTreeMap<char, usize>,
+    pub tokens_per_ply: Option<f64>,
+    pub over_context: usize,
     /// The games that decode to their own text.
     pub round_trips: usize,
-    /// The games' lengths in tokens.
-    pub lengths: Lengths,
+    pub unknown: usize,
+    /// The characters that were dropped, whitespace aside, in all and one by one.
+    pub dropped: usize,
+    pub dropped_characters: BTreeMap<char, usize>,
     /// The tokens that occur in no game, special and unknown ones aside.
+    #[serde(serialize_with = "as_count")]
     pub unused: Vec<TokenId>,
+    pub vocabulary_size: usize,
+    #[serde(flatten)]
+    pub lengths: Lengths,
+    /// Every scheme has the same bins.
+    pub histogram: Vec<Bin>,
+}
+
+fn as_count<S: Serializer>(ids: &[TokenId], serializer: S) -> Result<S::Ok, S::Error> {
+    ids.len().serialize(serializer)
 }
 
 /// What some schemes make of a file of games.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Stats {
-    /// The games that were read.
     pub games: usize,
     /// The games that were bad, and are in no other figure.
     pub failures: usize,
-    /// The plies of the games that were read.
     pub plies: usize,
-    /// One for each scheme.
+    pub context: usize,
+    #[serde(rename = "tokenizers")]
     pub schemes: Vec<SchemeStats>,
     /// The files, fields and tags that were ignored or respelled.
+    #[serde(rename = "ignored")]
     pub account: Account,
 }
 
-/// A row of [`Stats::histogram`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+/// The games with from `min` to `max` tokens.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Bin {
-    /// The lengths in tokens that it takes.
-    pub lengths: std::ops::RangeInclusive<usize>,
-    /// The number of such games under each scheme.
-    pub games: Vec<usize>,
+    pub min: usize,
+    pub max: usize,
+    pub games: usize,
 }
 
 /// What [`stats`] reports while it runs.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum StatsNotice {
     /// There is something to tell about the files.
     Reading(Notice),
@@ -91,10 +96,12 @@ pub fn stats(
     games: Games<'_>,
     schemes: &[Scheme],
     options: Options,
+    context: NonZeroUsize,
     threads: Option<NonZeroUsize>,
     mut notify: impl FnMut(StatsNotice),
 ) -> Result<Stats, ReadError> {
-    let mut stats = Stats { schemes: vec![SchemeStats::default(); schemes.len()], ..Stats::default() };
+    let mut stats =
+        Stats { context: context.get(), schemes: vec![SchemeStats::default(); schemes.len()], ..Stats::default() };
     let new_counters = || schemes.iter().map(Counter::new).collect::<Vec<_>>();
     let count = |counters: &mut Vec<Counter<'_>>, text: GameText| {
         let game = text.play()?;
@@ -132,7 +139,14 @@ pub fn stats(
             .filter(|token| !matches!(token.kind(), TokenKind::Special | TokenKind::Unknown));
         let is_unused = |&id: &TokenId| workers.iter().all(|counters| !counters[index].used[id as usize]);
         total.unused = text_tokens.map(|token| token.id()).filter(is_unused).collect();
+        total.name.clone_from(&scheme.tokenizer.about().name);
+        total.notation = scheme.notation.name();
+        total.tokens_per_ply = ratio(total.tokens, total.plies);
+        total.over_context = total.lengths.over(context.get());
+        total.dropped = total.dropped_characters.values().sum();
+        total.vocabulary_size = scheme.tokenizer.model().usable_len();
     }
+    stats.fill_histograms();
     Ok(stats)
 }
 
@@ -166,7 +180,7 @@ impl<'s> Counter<'s> {
             stats.unknown += usize::from(tokenizer.vocab().kind(id) == Some(TokenKind::Unknown));
         }
         for character in dropped(text, &encoding).into_iter().flat_map(|span| text[span].chars()) {
-            *stats.dropped.entry(character).or_default() += 1;
+            *stats.dropped_characters.entry(character).or_default() += 1;
         }
         Ok(())
     }
@@ -180,7 +194,9 @@ impl SchemeStats {
         self.tokens += part.tokens;
         self.unknown += part.unknown;
         self.round_trips += part.round_trips;
-        part.dropped.iter().for_each(|(&character, count)| *self.dropped.entry(character).or_default() += count);
+        part.dropped_characters
+            .iter()
+            .for_each(|(&character, count)| *self.dropped_characters.entry(character).or_default() += count);
         part.lengths.iter().for_each(|(length, count)| (0..count).for_each(|_| self.lengths.add(length)));
     }
 }
@@ -188,9 +204,9 @@ impl SchemeStats {
 impl Stats {
     /// The lengths of the games, in bins that end at multiples or halvings of `context`. The last
     /// bin is widened to take the longest hundredth, which would otherwise stretch them all.
-    pub fn histogram(&self, context: NonZeroUsize) -> Vec<Bin> {
+    fn fill_histograms(&mut self) {
         let longest = |percent| self.schemes.iter().map(|scheme| scheme.lengths.percentile(percent)).max().unwrap_or(0);
-        let mut width = context.get();
+        let mut width = self.context;
         let bulk = longest(99).max(1);
         while width > 1 && bulk.div_ceil(width.div_ceil(2)) <= MAX_BINS {
             width = width.div_ceil(2);
@@ -199,14 +215,15 @@ impl Stats {
             width *= 2;
         }
         let count = bulk.div_ceil(width);
-        let bin = |index: usize| {
-            let end = if index + 1 == count { longest(100).max(count * width) } else { (index + 1) * width };
-            let lengths = index * width + usize::from(index > 0)..=end;
-            let games_in = |scheme: &SchemeStats| {
-                scheme.lengths.iter().filter(|(length, _)| lengths.contains(length)).map(|(_, games)| games).sum()
+        let last = longest(100).max(count * width);
+        for scheme in &mut self.schemes {
+            let bin = |index: usize| {
+                let min = index * width + usize::from(index > 0);
+                let max = if index + 1 == count { last } else { (index + 1) * width };
+                let within = scheme.lengths.iter().filter(|(length, _)| (min..=max).contains(length));
+                Bin { min, max, games: within.map(|(_, games)| games).sum() }
             };
-            Bin { games: self.schemes.iter().map(games_in).collect(), lengths }
-        };
-        (0..count).map(bin).collect()
+            scheme.histogram = (0..count).map(bin).collect();
+        }
     }
 }

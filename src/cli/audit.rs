@@ -11,12 +11,12 @@ use std::io::Write;
 
 pub fn report(out: &mut Output, tokenizer: &Tokenizer, format: Format) -> Result<()> {
     let vocab = tokenizer.vocab();
-    let audit = Audit::of_tokenizer(tokenizer, &Lineage::of(tokenizer.model()));
+    let audit = Audit::of(tokenizer, &Lineage::of(tokenizer.model()));
     if format == Format::Json {
-        return out.json(&audit.report(tokenizer));
+        return out.json(&audit);
     }
     let faults = Vec::from_iter(audit.faults());
-    let partial = audit.count(FindingKind::PartialCharacter);
+    let partial = audit.partial_characters;
     let name = printable(&tokenizer.about().name);
     let verdict = audit.verdict();
     writeln!(
@@ -27,14 +27,14 @@ pub fn report(out: &mut Output, tokenizer: &Tokenizer, format: Format) -> Result
     )?;
     if let Some(whole) = audit.findings.iter().find(|finding| finding.kind == FindingKind::WholePieceOnly) {
         let count = counted(whole.count, "token");
-        let examples = whole.in_a_line(vocab);
+        let examples = whole.in_a_line();
         writeln!(out, "Only the lookup of a whole piece reaches {count}, which is not a fault: {examples}")?;
     }
     if !faults.is_empty() {
         let mut table = Table::new(["kind", ">count", "examples"]);
         faults
             .iter()
-            .for_each(|fault| table.row([fault.kind.name().to_owned(), grouped(fault.count), fault.in_a_line(vocab)]));
+            .for_each(|fault| table.row([fault.kind.name().to_owned(), grouped(fault.count), fault.in_a_line()]));
         writeln!(out)?;
         table.print(out)?;
         writeln!(out)?;

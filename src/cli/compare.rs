@@ -59,8 +59,8 @@ pub struct Compare {
 }
 
 #[derive(Serialize)]
-struct Reply<'a, Figures> {
-    tokenizers: Vec<CostReply<'a, Figures>>,
+struct Reply<'a> {
+    tokenizers: Vec<CostReply<'a>>,
     #[serde(serialize_with = "as_pairs")]
     differences: &'a [Range<usize>],
     costliest: &'a [Stretch],
@@ -69,9 +69,9 @@ struct Reply<'a, Figures> {
 }
 
 #[derive(Serialize)]
-struct CostReply<'a, Figures> {
+struct CostReply<'a> {
     #[serde(flatten)]
-    figures: Figures,
+    cost: &'a Cost,
     ids: &'a [TokenId],
     #[serde(serialize_with = "as_pairs")]
     spans: &'a [Range<usize>],
@@ -136,17 +136,12 @@ fn print_text(out: &mut Output, tokenizers: &[Tokenizer], text: &str, costs: &[C
     let cuts = Vec::from_iter(costs.iter().map(|cost| cost.cuts(text)));
     let stretches = costliest(text, &cuts, &differences(text, &cuts), LISTED_STRETCHES);
     let verdict = verdict(&Vec::from_iter(names.iter().zip(costs).map(|(&name, cost)| (name, Some(cost.figures)))));
-    let records = || tokenizers.iter().zip(costs).map(|(tokenizer, cost)| cost.report(tokenizer));
     match format {
         Format::Json => {
             return out.json(&Reply {
-                tokenizers: records()
-                    .zip(costs)
-                    .map(|(figures, Cost { encoding, .. })| CostReply {
-                        figures,
-                        ids: &encoding.ids,
-                        spans: &encoding.spans,
-                    })
+                tokenizers: costs
+                    .iter()
+                    .map(|cost| CostReply { cost, ids: &cost.encoding.ids, spans: &cost.encoding.spans })
                     .collect(),
                 differences: &differences(text, &Vec::from_iter(costs.iter().map(Cost::spans))),
                 costliest: &stretches,
@@ -154,16 +149,15 @@ fn print_text(out: &mut Output, tokenizers: &[Tokenizer], text: &str, costs: &[C
                 verdict: verdict.as_deref(),
             });
         }
-        Format::Csv => return Ok(Table::of_records(&Vec::from_iter(records()), |_| String::new())?.print_csv(out)?),
+        Format::Csv => return Ok(Table::of_records(costs, |_| String::new())?.print_csv(out)?),
         Format::Table if text.len() > MAX_ALIGNED_LEN => {
             note(&format!("a text over {} KiB is lined up only in the explorer", MAX_ALIGNED_LEN >> 10));
         }
         Format::Table => print_alignment(out, &names, tokenizers, text, costs)?,
         Format::Markdown => {}
     }
-    let row = |(tokenizer, cost): (&'_ Tokenizer, &Cost)| (cost.figures, cost.renyi_efficiency(tokenizer));
-    let rows = names.iter().zip(tokenizers.iter().zip(costs).map(row));
-    let rows = Vec::from_iter(rows.map(|(name, (figures, renyi_efficiency))| Row { name, figures, renyi_efficiency }));
+    let row = |(name, cost): (_, &Cost)| Row { name, figures: cost.figures, renyi_efficiency: cost.renyi_efficiency };
+    let rows = Vec::from_iter(names.iter().copied().zip(costs).map(row));
     let totals = costs::totals(&rows, &["round trip"], |index| {
         vec![if costs[index].round_trips { "yes" } else { "no" }.to_owned()]
     });

@@ -86,7 +86,7 @@ impl Diff {
         let is_whole = tell(failures.chain(found.notices.drain(..)));
         ensure!(corpus.is_none() || found.documents > 0, "nothing in the corpus could be read");
         match self.format {
-            Format::Json => out.json(&found)?,
+            Format::Json => out.json(&found.summary())?,
             Format::Table => print(&mut out, tokenizers, &found)?,
         }
         out.finish(Status::fine_if(found.is_same() && is_whole && found.unreadable_files == 0))
@@ -100,7 +100,7 @@ impl Diff {
         let is_same = found.disagreement.is_none();
         ensure!(corpus.is_none() || found.documents > 0 || !is_same, "nothing in the corpus could be read");
         match (self.format, &found.disagreement) {
-            (Format::Json, _) => out.json(&found)?,
+            (Format::Json, _) => out.json(&found.summary())?,
             (Format::Table, None) => writeln!(
                 out,
                 "No difference in the ids of {}. That is evidence, not proof.",

@@ -94,7 +94,6 @@ fn stream_lines(
                 reading.notice(Notice::Remark(remark));
                 continue;
             }
-            _ => continue,
         };
         read += usize::from(!outcome.as_ref().is_err_and(|(_, error)| error.is::<DocumentError>()));
         if let Err((Place { path, line, row, .. }, error)) = outcome {

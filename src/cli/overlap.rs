@@ -67,7 +67,7 @@ pub fn report(
         }
     };
     table.print(out)?;
-    Ok(writeln!(out, "\n{}", printable(&overlap.conclusion(names)))?)
+    Ok(writeln!(out, "\n{}", printable(&overlap.conclusion))?)
 }
 
 fn matches_table(overlap: &Overlap, names: [&str; 2], tokens: &[Match]) -> Table {

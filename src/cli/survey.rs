@@ -13,7 +13,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use mergewalk::{
     Options, Tokenizer,
-    compare::{CorpusCounter, Detail, Grouping, Survey, SurveyReport, TokenizerReport, ratio},
+    compare::{CorpusCounter, Detail, Grouping, Survey, TokenizerStats, ratio},
     corpus::Corpus,
     text::{counted, grouped, short_names, visible_within},
 };
@@ -47,21 +47,20 @@ impl Report {
         let is_bare = may_be_bare && self.format.is_none() && self.by.is_none() && !out.is_terminal;
         let corpus_counter =
             CorpusCounter::new(tokenizers, options, if is_bare { Detail::Counts } else { Detail::Full });
-        let survey = scan(corpus, &corpus_counter.renderer(&Sandbox).grouping(self.by))?;
-        let report = survey.report(tokenizers, self.context);
+        let survey = scan(corpus, &corpus_counter.renderer(&Sandbox).grouping(self.by).context(self.context))?;
         match self.format {
             _ if is_bare => {
-                writeln!(out, "{}", report.tokenizers[0].tokens)?;
-                let stats = &report.tokenizers[0];
+                writeln!(out, "{}", survey.tokenizers[0].tokens)?;
+                let stats = &survey.tokenizers[0];
                 if let (Some(limit), Some(over @ 1..)) = (stats.context, stats.over_context) {
                     let source = stats.context_source.as_ref().map_or_else(String::new, |place| format!(" ({place})"));
                     note(&format!("{} over the limit of {} tokens{source}", counted(over, "document"), grouped(limit)));
                 }
             }
-            Some(Format::Json) => out.json(&report)?,
-            Some(Format::Csv) if report.groups.is_some() => groups_in_full(&report).print_csv(&mut out)?,
-            Some(Format::Csv) => Table::of_records(&report.tokenizers, costliest)?.print_csv(&mut out)?,
-            format => print(&mut out, format.unwrap_or(Format::Table), &survey, &report)?,
+            Some(Format::Json) => out.json(&survey)?,
+            Some(Format::Csv) if survey.grouping.is_some() => groups_in_full(&survey).print_csv(&mut out)?,
+            Some(Format::Csv) => Table::of_records(&survey.tokenizers, costliest)?.print_csv(&mut out)?,
+            format => print(&mut out, format.unwrap_or(Format::Table), &survey)?,
         }
         out.finish(Status::fine_if(survey.failures == 0))
     }
@@ -80,7 +79,7 @@ fn scan(corpus: &Corpus, corpus_counter: &CorpusCounter<'_>) -> Result<Survey> {
             if failures == 1 { "it" } else { "them" }
         )),
     }
-    if survey.has_chats && survey.stats.len() > 1 {
+    if survey.has_chats && survey.tokenizers.len() > 1 {
         note(
             "each model's count is of its own chat template's text, default system prompt included; the totals of bytes and words are the first's",
         );
@@ -93,15 +92,15 @@ fn scan(corpus: &Corpus, corpus_counter: &CorpusCounter<'_>) -> Result<Survey> {
     Ok(survey)
 }
 
-fn print(out: &mut Output, format: Format, survey: &Survey, report: &SurveyReport) -> Result<()> {
-    let SurveyReport { documents, bytes, words, .. } = *report;
+fn print(out: &mut Output, format: Format, survey: &Survey) -> Result<()> {
+    let Survey { documents, bytes, words, .. } = *survey;
     writeln!(out, "{}, {}, {}", counted(documents, "document"), counted(bytes, "byte"), counted(words, "word"))?;
     match survey.account.summary() {
         Some(summary) if format == Format::Markdown => writeln!(out, "\nIgnored: {}\n", markdown(&summary))?,
         _ => out.account(&survey.account).and_then(|()| writeln!(out))?,
     }
-    let names = short_names(Vec::from_iter(report.tokenizers.iter().map(|stats| stats.name.as_str())));
-    let rows = names.iter().zip(&survey.stats);
+    let names = short_names(Vec::from_iter(survey.tokenizers.iter().map(|stats| stats.name.as_str())));
+    let rows = names.iter().zip(&survey.tokenizers);
     let rows = Vec::from_iter(rows.map(|(name, stats)| Row {
         name,
         figures: stats.figures,
@@ -109,7 +108,7 @@ fn print(out: &mut Output, format: Format, survey: &Survey, report: &SurveyRepor
     }));
     let headings = [">vocabulary used", ">Gini"];
     let totals = costs::totals(&rows, &headings[..1 + usize::from(survey.groups.len() > 1)], |index| {
-        let stats = &report.tokenizers[index];
+        let stats = &survey.tokenizers[index];
         let share = 100.0 * ratio(stats.vocabulary_used, stats.vocabulary_size).unwrap_or(0.0);
         vec![format!("{} ({share:.1}%)", grouped(stats.vocabulary_used)), three_places(stats.gini)]
     });
@@ -125,76 +124,74 @@ fn print(out: &mut Output, format: Format, survey: &Survey, report: &SurveyRepor
         .iter()
         .take(MAX_GROUPS_IN_TABLE)
         .map(|group| (&*group.name, group.figures.iter().copied().map(Some).collect()));
-    let groups = report.by.as_ref().map(|by| costs::heat_table(&format!("by {by}"), &names, groups));
+    let groups = survey.grouping.as_ref().map(|by| costs::heat_table(&format!("by {by}"), &names, groups));
     if format == Format::Markdown {
-        return Ok(costs::print(out, format, [Some(totals), groups], report.verdict.as_deref())?);
+        return Ok(costs::print(out, format, [Some(totals), groups], survey.verdict.as_deref())?);
     }
 
     let heading =
-        if report.sampled_bytes < bytes { "costliest differences, in a sample" } else { "costliest differences" };
-    let differences = costs::costliest(heading, &names, &report.costliest);
+        if survey.sampled_bytes < bytes { "costliest differences, in a sample" } else { "costliest differences" };
+    let differences = costs::costliest(heading, &names, &survey.costliest);
     let tables = [
         Some(totals),
         Some(costs::parts(&rows)),
-        groups.or_else(|| files_table(report, &names)),
-        lengths_table(report, &names),
+        groups.or_else(|| files_table(survey, &names)),
+        lengths_table(survey, &names),
     ];
     costs::print(
         out,
         format,
-        tables.into_iter().chain([differences.or_else(|| words_table(report, &names))]),
-        report.verdict.as_deref(),
+        tables.into_iter().chain([differences.or_else(|| words_table(survey, &names))]),
+        survey.verdict.as_deref(),
     )?;
-    if report.files.len() > MAX_FILES_IN_TABLE && report.by.is_none() {
+    if survey.files.len() > MAX_FILES_IN_TABLE && survey.grouping.is_none() {
         writeln!(out, "\n{}", out.paint(QUIET, "--by file lists the files"))?;
     }
     Ok(())
 }
 
-fn lengths_table(report: &SurveyReport, names: &[&str]) -> Option<Table> {
+fn lengths_table(survey: &Survey, names: &[&str]) -> Option<Table> {
     let mut table = Table::new(["tokens per document", ">min", ">median", ">p90", ">p99", ">max", ">over context"]);
-    for (&name, stats) in zip(names, &report.tokenizers) {
-        let lengths = [stats.length_min, stats.length_median, stats.length_p90, stats.length_p99, stats.length_max];
+    for (&name, stats) in zip(names, &survey.tokenizers) {
         let over = stats
             .over_context
             .zip(stats.context)
             .map(|(over, limit)| format!("{} over {}", grouped(over), grouped(limit)));
-        table.row([name.to_owned()].into_iter().chain(lengths.map(grouped)).chain([optional(over)]));
+        table.row([name.to_owned()].into_iter().chain(stats.lengths.summary().map(grouped)).chain([optional(over)]));
     }
-    (report.documents > 1 || report.tokenizers.iter().any(|stats| stats.context.is_some())).then_some(table)
+    (survey.documents > 1 || survey.tokenizers.iter().any(|stats| stats.context.is_some())).then_some(table)
 }
 
-fn words_table(report: &SurveyReport, names: &[&str]) -> Option<Table> {
+fn words_table(survey: &Survey, names: &[&str]) -> Option<Table> {
     let mut table = Table::new(["tokenizer", "costliest words, as uses×tokens (approximate)"]);
-    zip(names, &report.tokenizers).for_each(|(&name, stats)| table.row([name.to_owned(), costliest(stats)]));
-    report.tokenizers.iter().any(|stats| !stats.approximate_costliest_words.is_empty()).then_some(table)
+    zip(names, &survey.tokenizers).for_each(|(&name, stats)| table.row([name.to_owned(), costliest(stats)]));
+    survey.tokenizers.iter().any(|stats| !stats.approximate_costliest_words.is_empty()).then_some(table)
 }
 
 /// A line for each group and tokenizer.
-fn groups_in_full(report: &SurveyReport) -> Table {
+fn groups_in_full(survey: &Survey) -> Table {
     let mut table = Table::new(["group", "documents", "bytes", "tokenizer", "tokens", "lost_bytes"]);
-    for group in report.groups.iter().flatten() {
-        for (index, stats) in report.tokenizers.iter().enumerate() {
+    for group in &survey.groups {
+        for (figures, stats) in zip(&group.figures, &survey.tokenizers) {
             let [documents, bytes, tokens, lost] =
-                [group.documents, group.bytes, group.tokens[index], group.lost_bytes[index]]
-                    .map(|count| count.to_string());
+                [group.documents, group.figures[0].bytes, figures.tokens, figures.lost].map(|count| count.to_string());
             table.row([group.name.clone(), documents, bytes, stats.name.clone(), tokens, lost]);
         }
     }
     table
 }
 
-fn files_table(report: &SurveyReport, names: &[&str]) -> Option<Table> {
+fn files_table(survey: &Survey, names: &[&str]) -> Option<Table> {
     let names = names.iter().map(|name| format!(">{name}"));
     let mut table = Table::new(["file".to_owned(), ">bytes".to_owned()].into_iter().chain(names));
-    for file in (2..=MAX_FILES_IN_TABLE).contains(&report.files.len()).then_some(&report.files)? {
+    for file in (2..=MAX_FILES_IN_TABLE).contains(&survey.files.len()).then_some(&survey.files)? {
         let sizes = [&file.bytes].into_iter().chain(&file.tokens).copied().map(grouped);
         table.row([name_of(Some(file.path.as_ref()))].into_iter().chain(sizes));
     }
     Some(table)
 }
 
-fn costliest(stats: &TokenizerReport) -> String {
+fn costliest(stats: &TokenizerStats) -> String {
     let words = stats.approximate_costliest_words.iter().take(5).map(|word| {
         format!("{} ({}×{})", visible_within(word.word.as_bytes(), 20), word.count, word.tokens.div_ceil(word.count))
     });

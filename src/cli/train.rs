@@ -337,7 +337,7 @@ impl Train {
             let count =
                 |notify: &mut dyn FnMut(Notice)| Ok(survey(&corpus, &both, Default::default(), Detail::Counts, notify));
             let (survey, _) = read_with_progress(&corpus, count)?;
-            Some((survey.stats[0].tokens as u64, survey.stats[1].tokens as u64))
+            Some((survey.tokenizers[0].tokens as u64, survey.tokenizers[1].tokens as u64))
         };
         let saving = |(tokens_before, tokens_after)| Saving {
             tokens_before,

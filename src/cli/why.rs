@@ -139,7 +139,7 @@ impl Why {
         match self.format {
             Format::Json => out.json(&check)?,
             Format::Table => {
-                print_ids(out, tokenizer.vocab(), [("given", &check.given), ("canonical", &check.ids)])?;
+                print_ids(out, tokenizer.vocab(), [("given", &check.given), ("expected", &check.ids)])?;
                 writeln!(out, "{}", sentences.join("\n"))?;
             }
         }

@@ -8,7 +8,6 @@ const MAX_LABEL_COLUMNS: usize = 40;
 
 /// What one tokenization does in a [`Column`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Cell {
     /// The index of the first token that covers the column, unless the text was dropped.
     pub token: Option<usize>,
@@ -20,7 +19,6 @@ pub struct Cell {
 
 /// Whole characters that no tokenization has a boundary between.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Column {
     /// Its bytes in the text.
     pub range: Range<usize>,

@@ -1,8 +1,8 @@
 //! What one text costs under one tokenizer, and why.
 
 use super::{
-    Figures,
-    figures::{Traits, count_words, ratio, renyi_efficiency},
+    Figures, Parts,
+    figures::{Traits, count_words, renyi_efficiency},
     layout::with_spaces,
 };
 use crate::{
@@ -14,29 +14,33 @@ use crate::{
 use std::ops::Range;
 
 /// The cost of a text. Its tokens are its `pieces`, `missing_merges` and `split_characters` together.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
 pub struct Cost {
-    /// The text's tokens.
-    pub encoding: Encoding,
-    /// The text's bytes.
-    pub bytes: usize,
-    /// Its runs of text between ASCII whitespace.
-    pub words: usize,
+    /// The tokenizer's name.
+    pub name: String,
+    pub tokens: usize,
+    pub bytes_per_token: Option<f64>,
+    pub tokens_per_word: Option<f64>,
+    pub unknown: usize,
+    pub fallback: usize,
+    /// Whether decoding gives the text back.
+    pub round_trips: bool,
     /// The pieces that added tokens and the split make. No merges could give fewer tokens.
     pub pieces: usize,
     /// The tokens beyond those that start between two characters of a piece.
     pub missing_merges: usize,
     /// The tokens that start inside a character.
     pub split_characters: usize,
-    /// The unknown tokens.
-    pub unknown: usize,
-    /// The byte fallback tokens.
-    pub fallback: usize,
-    /// Whether decoding gives the text back.
-    pub round_trips: bool,
-    /// Its counts, as they are compared.
+    pub lost_bytes: usize,
+    pub lost_share: f64,
+    #[serde(flatten)]
+    pub parts: Parts,
+    /// How evenly the text uses the vocabulary, from 0 to 1.
+    pub renyi_efficiency: Option<f64>,
+    #[serde(skip)]
     pub figures: Figures,
+    #[serde(skip)]
+    pub encoding: Encoding,
 }
 
 impl Cost {
@@ -60,9 +64,18 @@ impl Cost {
 
         let pieces = tokenizer.pieces(input)?.len().min(encoding.ids.len());
         let split_characters = tokens().filter(|&token| starts_inside(token)).count().min(encoding.ids.len() - pieces);
+        let mut sorted = encoding.ids.clone();
+        sorted.sort_unstable();
+        let uses = sorted.chunk_by(|a, b| a == b).map(<[_]>::len);
         Ok(Cost {
-            bytes: input.text.len(),
-            words: figures.words,
+            name: tokenizer.about().name.clone(),
+            tokens: figures.tokens,
+            bytes_per_token: figures.bytes_per_token(),
+            tokens_per_word: figures.tokens_per_word(),
+            lost_bytes: figures.lost,
+            lost_share: figures.lost_share(),
+            parts: figures.parts(),
+            renyi_efficiency: renyi_efficiency(uses, tokenizer.model().usable_len()),
             pieces,
             missing_merges: encoding.ids.len() - pieces - split_characters,
             split_characters,
@@ -72,21 +85,6 @@ impl Cost {
             round_trips: tokenizer.decode(&own).is_ok_and(|text| text == input.text),
             encoding,
         })
-    }
-
-    /// The number of tokens.
-    pub fn tokens(&self) -> usize {
-        self.encoding.ids.len()
-    }
-
-    /// The bytes for each token, if there is a token.
-    pub fn bytes_per_token(&self) -> Option<f64> {
-        ratio(self.bytes, self.tokens())
-    }
-
-    /// The tokens for each word, if there is a word.
-    pub fn tokens_per_word(&self) -> Option<f64> {
-        ratio(self.tokens(), self.words)
     }
 
     /// The spans of the text's own tokens: a row for [`align`](super::align) and [`differences`](super::differences).
@@ -119,13 +117,6 @@ impl Cost {
         let start = roles.iter().position(|&role| role == Role::Text).unwrap_or(0);
         start..roles.iter().rposition(|&role| role == Role::Text).map_or(0, |last| last + 1)
     }
-
-    /// How evenly the text uses the vocabulary of its `tokenizer`, from 0 to 1.
-    pub fn renyi_efficiency(&self, tokenizer: &Tokenizer) -> Option<f64> {
-        let mut ids = self.encoding.ids.clone();
-        ids.sort_unstable();
-        renyi_efficiency(ids.chunk_by(|a, b| a == b).map(<[_]>::len), tokenizer.model().usable_len())
-    }
 }
 
 #[cfg(test)]
@@ -135,8 +126,8 @@ mod tests {
     #[test]
     fn the_pattern_sets_a_floor() {
         let cost = |name| Cost::of(&crate::load::open(name).unwrap(), "हिन्दी विश्व की एक प्रमुख भाषा है।".into()).unwrap();
-        assert_eq!(["gpt2", "cl100k", "o200k"].map(|name| cost(name).tokens()), [54, 33, 10]);
-        assert_eq!((cost("cl100k").pieces, cost("cl100k").words, cost("cl100k").round_trips), (18, 7, true));
+        assert_eq!(["gpt2", "cl100k", "o200k"].map(|name| cost(name).tokens), [54, 33, 10]);
+        assert_eq!((cost("cl100k").pieces, cost("cl100k").figures.words, cost("cl100k").round_trips), (18, 7, true));
         assert_eq!((cost("tiny").unknown, cost("tiny").round_trips), (28, false));
     }
 }

@@ -277,7 +277,6 @@ fn sample_of(text: &str, offset: u64) -> Option<&str> {
 
 /// How much a survey finds out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Detail {
     /// Bytes, tokens and document lengths, which is the fastest.
     Counts,
@@ -296,4 +295,5 @@ pub struct CorpusCounter<'a> {
     pub(super) detail: Detail,
     pub(super) renderer: &'a dyn Renderer,
     pub(super) grouping: Option<Grouping>,
+    pub(super) context: Option<usize>,
 }

@@ -15,13 +15,11 @@ const RENYI_ORDER: f64 = 2.5;
 
 /// What some text costs under one tokenizer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Figures {
     /// The bytes of text.
     pub bytes: usize,
     /// Its runs of text between ASCII whitespace.
     pub words: usize,
-    /// All its tokens.
     pub tokens: usize,
     /// The bytes of the characters that decoding does not give back.
     pub lost: usize,
@@ -35,7 +33,6 @@ pub struct Figures {
 
 /// The tokens of a text, told apart by a rule that does not depend on how a tokenizer splits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
 pub struct Parts {
     /// One token for each word.
     pub first_of_word: usize,

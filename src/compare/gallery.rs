@@ -8,11 +8,9 @@ const SAMPLES: &str = include_str!("../../assets/gallery.txt");
 
 /// A text of the [`gallery`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Sample {
     /// Its language or kind.
     pub name: &'static str,
-    /// The text.
     pub text: &'static str,
 }
 

@@ -1,8 +1,9 @@
 //! A corpus's totals broken down by file, extension, script or a field.
 
-use super::{Figures, figures::add_each, spread};
+use super::{Figures, figures::add_each, ranking, spread};
 use crate::corpus::{Fields, Place, format_extension};
 use rustc_hash::FxHashMap;
+use serde::{Serialize, Serializer, ser::SerializeMap};
 use std::{convert::Infallible, fmt, str::FromStr};
 
 /// Further groups are counted as one.
@@ -14,7 +15,6 @@ const WORST_DOCUMENTS: usize = 20;
 
 /// What to break totals down by.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Grouping {
     /// The path of a document's file.
     File,
@@ -73,22 +73,22 @@ impl Grouping {
 }
 
 /// Some of a corpus's text.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Serialize)]
 pub struct Group {
     /// The path, extension, script or value that it has in common.
     pub name: String,
     /// The documents that have some of it.
     pub documents: usize,
     /// One for each tokenizer.
+    #[serde(flatten, serialize_with = "by_tokenizer")]
     pub figures: Vec<Figures>,
     /// The documents on which the tokenizers are the most tokens apart, from the worst.
+    #[serde(skip)]
     pub worst: Vec<DocumentCost>,
 }
 
 /// What a group has of one document.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct DocumentCost {
     /// The document.
     pub place: Place,
@@ -132,4 +132,13 @@ pub fn gini(groups: &[Group], tokenizer: usize) -> Option<f64> {
     let sum = costs.iter().sum::<f64>();
     let weighted: f64 = (1..).zip(&costs).map(|(rank, cost)| (2.0 * f64::from(rank) - count - 1.0) * cost).sum();
     (costs.len() > 1 && sum > 0.0).then(|| (weighted / (count * sum)).max(0.0))
+}
+
+fn by_tokenizer<S: Serializer>(figures: &[Figures], serializer: S) -> Result<S::Ok, S::Error> {
+    let mut map = serializer.serialize_map(None)?;
+    map.serialize_entry("bytes", &figures.first().map_or(0, |figures| figures.bytes))?;
+    map.serialize_entry("tokens", &Vec::from_iter(figures.iter().map(|figures| figures.tokens)))?;
+    map.serialize_entry("lost_bytes", &Vec::from_iter(figures.iter().map(|figures| figures.lost)))?;
+    map.serialize_entry("best", &ranking(figures.iter().copied().map(Some)).first())?;
+    map.end()
 }

@@ -1,5 +1,6 @@
 //! An exact histogram of document lengths. It stays small: n tokens make at most √(2n) different lengths.
 
+use serde::{Serialize, Serializer};
 use std::collections::BTreeMap;
 
 const LONG_FROM: usize = if cfg!(test) { 6 } else { 1024 };
@@ -12,7 +13,19 @@ pub struct Lengths {
     long: BTreeMap<usize, usize>,
 }
 
+impl Serialize for Lengths {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let keys = ["length_min", "length_median", "length_p90", "length_p99", "length_max"];
+        serializer.collect_map(keys.into_iter().zip(self.summary()))
+    }
+}
+
 impl Lengths {
+    /// The least length, the median, the 90th and 99th percentiles, and the greatest.
+    pub fn summary(&self) -> [usize; 5] {
+        [0, 50, 90, 99, 100].map(|percent| self.percentile(percent))
+    }
+
     /// Counts one more document.
     pub(crate) fn add(&mut self, length: usize) {
         if length < LONG_FROM {

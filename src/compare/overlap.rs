@@ -5,15 +5,15 @@ use crate::{
     explain::scripts_of,
     model::ModelKind,
     pipeline::Chunk,
-    text::{counted, grouped},
+    text::{counted, grouped, short_names},
     vocab::{Token, TokenId, TokenKind},
 };
 use rustc_hash::FxHashMap;
+use serde::{Serialize, Serializer};
 use std::{borrow::Cow, cmp::Reverse, collections::BTreeMap};
 
 /// Which of two vocabularies have a token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Membership {
     /// Both.
     Shared,
@@ -26,7 +26,6 @@ pub enum Membership {
 }
 
 impl Membership {
-    /// Every one.
     pub const ALL: [Membership; 4] =
         [Membership::Shared, Membership::SameId, Membership::OnlyFirst, Membership::OnlySecond];
 
@@ -42,18 +41,27 @@ impl Membership {
 }
 
 /// Some tokens, by their id in each vocabulary.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct TokenSet {
     /// A script, or `all`.
+    #[serde(skip_serializing_if = "is_all")]
     pub name: &'static str,
-    /// Those of the first vocabulary in its order, and then the rest.
-    pub ids: Vec<[Option<TokenId>; 2]>,
+    #[serde(flatten, serialize_with = "by_membership")]
     counts: [usize; 4],
+    /// Those of the first vocabulary in its order, and then the rest.
+    #[serde(skip)]
+    pub ids: Vec<[Option<TokenId>; 2]>,
+}
+
+fn is_all(name: &str) -> bool {
+    name == "all"
+}
+
+fn by_membership<S: Serializer>(counts: &[usize; 4], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(["shared", "same_id", "only_first", "only_second"].into_iter().zip(counts))
 }
 
 impl TokenSet {
-    /// How many of them have this membership.
     pub fn count(&self, membership: Membership) -> usize {
         self.counts[membership as usize]
     }
@@ -67,15 +75,25 @@ impl TokenSet {
 }
 
 /// What two vocabularies have in common. `Ġthe`, `▁the` and WordPiece's `the` are one token.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Serialize)]
 pub struct Overlap {
-    /// The two tokenizers.
+    #[serde(serialize_with = "by_name")]
     pub tokenizers: [Tokenizer; 2],
     /// Every ordinary token of either.
+    #[serde(flatten)]
     pub all: TokenSet,
-    /// The same by script, from the largest. A token with letters of two scripts is in both.
+    /// The side, 0 or 1, that has every ordinary token of the other with the same id. If both do, it is 1.
+    pub extender: Option<usize>,
+    /// The special, added and fallback tokens of the extended vocabulary whose ids mean something else in the extender.
+    pub displaced: Vec<TokenId>,
+    /// Whether embeddings and draft tokens can pass from one to the other.
+    pub conclusion: String,
+    /// The tokens by script, from the largest. A token with letters of two scripts is in both.
     pub scripts: Vec<TokenSet>,
+}
+
+fn by_name<S: Serializer>(tokenizers: &[Tokenizer; 2], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(tokenizers.iter().map(|tokenizer| &tokenizer.about().name))
 }
 
 fn bytes_of<'v>(tokenizer: &Tokenizer, token: Token<'v>) -> Option<Cow<'v, [u8]>> {
@@ -86,6 +104,13 @@ fn bytes_of<'v>(tokenizer: &Tokenizer, token: Token<'v>) -> Option<Cow<'v, [u8]>
         TokenKind::Ordinary | TokenKind::Continuation => Some(token.text()),
         _ => None,
     }
+}
+
+fn displaced(shorter: &Tokenizer, longer: &Tokenizer) -> Vec<TokenId> {
+    let is_kept =
+        |token: &Token<'_>| longer.vocab().token(token.id()).is_some_and(|other| other.label() == token.label());
+    let others = shorter.vocab().tokens().filter(|&token| bytes_of(shorter, token).is_none());
+    others.filter(|token| !is_kept(token)).map(Token::id).collect()
 }
 
 impl Overlap {
@@ -112,32 +137,19 @@ impl Overlap {
         }
         let mut scripts: Vec<_> = scripts.into_values().collect();
         scripts.sort_by_key(|script| Reverse(script.ids.len()));
-        Overlap { tokenizers: [first.clone(), second.clone()], all, scripts }
+        let keeps_ids = all.count(Membership::SameId) == all.count(Membership::Shared);
+        let lacks = [Membership::OnlySecond, Membership::OnlyFirst].map(|only| all.count(only));
+        let extender = (0..2).rfind(|&side| keeps_ids && lacks[side] == 0);
+        let tokenizers = [first.clone(), second.clone()];
+        let displaced = extender.map_or_else(Vec::new, |side| displaced(&tokenizers[1 - side], &tokenizers[side]));
+        let overlap = Overlap { tokenizers, all, extender, displaced, conclusion: String::new(), scripts };
+        Overlap { conclusion: overlap.conclude(), ..overlap }
     }
 
-    /// The side, 0 or 1, that has every ordinary token of the other with the same id. If both do, it is 1.
-    pub fn extender(&self) -> Option<usize> {
-        let keeps_ids = self.all.count(Membership::SameId) == self.all.count(Membership::Shared);
-        let lacks = [Membership::OnlySecond, Membership::OnlyFirst].map(|only| self.all.count(only));
-        (0..2).rfind(|&side| keeps_ids && lacks[side] == 0)
-    }
-
-    /// The special, added and fallback tokens of the extended vocabulary whose ids mean something else in the extender.
-    pub fn displaced(&self) -> Vec<TokenId> {
-        let Some([longer, shorter]) = self.extender().map(|side| [side, 1 - side].map(|side| &self.tokenizers[side]))
-        else {
-            return Vec::new();
-        };
-        let is_kept =
-            |token: &Token<'_>| longer.vocab().token(token.id()).is_some_and(|other| other.label() == token.label());
-        let others = shorter.vocab().tokens().filter(|&token| bytes_of(shorter, token).is_none());
-        others.filter(|token| !is_kept(token)).map(Token::id).collect()
-    }
-
-    /// Whether embeddings and draft tokens can pass from one to the other, with the sides called by `names`.
-    pub fn conclusion(&self, names: [&str; 2]) -> String {
+    fn conclude(&self) -> String {
+        let names = short_names(self.tokenizers.each_ref().map(|tokenizer| &*tokenizer.about().name));
         let [shared, same_id, only_first, only_second] = Membership::ALL.map(|each| self.all.count(each));
-        let Some(side) = self.extender() else {
+        let Some(side) = self.extender else {
             return format!(
                 "Neither extends the other: of {}, {} the same id.",
                 counted(shared, "shared token"),
@@ -156,7 +168,7 @@ impl Overlap {
                 counted(more, "token")
             ),
         };
-        let displaced = self.displaced();
+        let displaced = &self.displaced;
         match displaced.first() {
             None => format!("{relation} The special tokens of {shorter} also keep their ids."),
             Some(&id) => {

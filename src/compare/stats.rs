@@ -1,10 +1,12 @@
 //! Token counts over a corpus.
 
 use super::{
-    CostlyWord, Figures, Group, Grouping, Lengths, Stretch,
+    CostlyWord, Figures, Group, Grouping, Lengths, Parts, Stretch,
     counter::{CorpusCounter, Counter, Counts, Detail, Sample},
     figures::{add_each, renyi_efficiency},
+    gini,
     groups::GroupIndex,
+    ranking, ratio, verdict,
     words::WordCosts,
 };
 use crate::{
@@ -13,9 +15,12 @@ use crate::{
     chat::{InProcess, Renderer},
     corpus::{Corpus, Event, Notice, Place},
     pipeline::Exchange,
+    text::{as_text, short_names},
 };
+use serde::{Serialize, Serializer};
 use std::{
     iter::zip,
+    path::Path,
     sync::{Arc, OnceLock},
 };
 
@@ -24,67 +29,84 @@ const COSTLY_STRETCHES: usize = 20;
 /// With more files than this, they are not listed one by one.
 const MAX_LISTED_FILES: usize = 10_000;
 
-/// What one tokenizer makes of a corpus.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+/// What one tokenizer makes of a corpus. Only `figures` and `lengths` are kept up to date while counting.
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct TokenizerStats {
-    /// All its tokens.
+    pub name: String,
     pub tokens: usize,
-    /// The unknown tokens among them.
+    pub documents: usize,
+    pub bytes: usize,
+    pub bytes_per_token: Option<f64>,
+    pub tokens_per_word: Option<f64>,
     pub unknown: usize,
-    /// The byte fallback tokens among them.
     pub fallback: usize,
-    /// How many different tokens occur.
-    pub distinct: usize,
-    /// The documents' lengths in tokens.
+    pub vocabulary_used: usize,
+    pub vocabulary_size: usize,
+    /// The most tokens that a document should have.
+    pub context: Option<usize>,
+    /// The key and the file that set that limit, unless it was given.
+    pub context_source: Option<String>,
+    /// The documents that are longer.
+    pub over_context: Option<usize>,
+    #[serde(flatten)]
     pub lengths: Lengths,
-    /// The words that waste the most tokens. This is approximate: it comes from a sample.
-    pub costliest: Vec<CostlyWord>,
-    /// Its counts, as they are compared.
-    pub figures: Figures,
+    /// The words that waste the most tokens, going by a sample.
+    pub approximate_costliest_words: Vec<CostlyWord>,
+    pub lost_bytes: usize,
+    pub lost_share: f64,
+    #[serde(flatten)]
+    pub parts: Parts,
     /// How evenly it uses its vocabulary, from 0 to 1.
     pub renyi_efficiency: Option<f64>,
+    /// How unequal the tokens per byte of the groups are, if there are several.
+    pub gini: Option<f64>,
+    #[serde(skip)]
+    pub figures: Figures,
 }
 
-/// The size of one file.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Serialize)]
 pub struct FileStats {
-    /// The file.
-    pub place: Place,
-    /// Its bytes of text.
+    #[serde(serialize_with = "lossy_path")]
+    pub path: Arc<Path>,
     pub bytes: usize,
-    /// Its tokens under each tokenizer.
+    /// One count for each tokenizer.
     pub tokens: Vec<usize>,
 }
 
+fn lossy_path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&path.display())
+}
+
 /// The token counts and statistics of a corpus, under each of several tokenizers.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Survey {
-    /// The documents that were counted.
     pub documents: usize,
     /// The documents that failed, and are in no total.
     pub failures: usize,
-    /// The files and fields that were ignored or respelled. [`Detail::Counts`] does not look at other fields.
-    pub account: Account,
-    /// The bytes of text.
     pub bytes: usize,
     /// The runs of text between ASCII whitespace.
     pub words: usize,
-    /// One for each tokenizer.
-    pub stats: Vec<TokenizerStats>,
+    pub tokenizers: Vec<TokenizerStats>,
     /// One for each file, or none if there are more than 10,000.
     pub files: Vec<FileStats>,
-    /// What the totals are broken down by.
-    pub grouping: Option<Grouping>,
-    /// The parts of that, in the order in which they were met.
-    pub groups: Vec<Group>,
-    /// The differences that cost the most, in a sample.
+    /// The files in folders that hold no records with the field.
+    pub passed_over: Vec<String>,
+    /// The files and fields that were ignored or respelled. [`Detail::Counts`] does not look at other fields.
+    #[serde(rename = "ignored")]
+    pub account: Account,
+    /// Of several tokenizers, the index of the cheapest that keeps the text.
+    pub best: Option<usize>,
+    pub verdict: Option<String>,
+    /// The differences that cost the most, in a sample of `sampled_bytes`.
     pub costliest: Vec<Stretch>,
-    /// The bytes of that sample.
     pub sampled_bytes: usize,
+    #[serde(rename = "by", serialize_with = "as_text", skip_serializing_if = "Option::is_none")]
+    pub grouping: Option<Grouping>,
+    /// In the order in which they were met.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<Group>,
     /// Whether some documents were conversations, which each tokenizer renders with its own template.
+    #[serde(skip)]
     pub has_chats: bool,
 }
 
@@ -102,12 +124,17 @@ pub fn survey(
 impl<'a> CorpusCounter<'a> {
     /// One that renders in this process, and makes no groups.
     pub fn new(tokenizers: &'a [Tokenizer], options: Options, detail: Detail) -> Self {
-        CorpusCounter { tokenizers, options, detail, renderer: &InProcess, grouping: None }
+        CorpusCounter { tokenizers, options, detail, renderer: &InProcess, grouping: None, context: None }
     }
 
     /// Sets what runs chat templates.
     pub fn renderer(self, renderer: &'a dyn Renderer) -> Self {
         CorpusCounter { renderer, ..self }
+    }
+
+    /// Sets the limit that documents are held to, in place of each tokenizer's own.
+    pub fn context(self, context: Option<usize>) -> Self {
+        CorpusCounter { context, ..self }
     }
 
     /// Breaks the totals down, which takes full detail. By a field, the text is in `text` unless the corpus says otherwise.
@@ -137,7 +164,7 @@ impl<'a> CorpusCounter<'a> {
 
         let stats = vec![TokenizerStats::default(); tokenizers.len()];
         let grouping = self.grouping.clone();
-        let mut survey = Survey { stats, grouping, ..Survey::default() };
+        let mut survey = Survey { tokenizers: stats, grouping, ..Survey::default() };
         let mut groups = GroupIndex::default();
         let mut document = new_document();
         let mut sample = Sample { words: vec![WordCosts::default(); tokenizers.len()], ..Sample::default() };
@@ -182,42 +209,77 @@ impl<'a> CorpusCounter<'a> {
         survey.account.extend(unused.filter(|remark| !remark.key.as_ref().is_some_and(is_grouping)));
         survey.has_chats = for_chats.get().is_some();
         for (index, (stats, costs)) in
-            zip(&mut survey.stats, sample.words).enumerate().filter(|_| self.detail == Detail::Full)
+            zip(&mut survey.tokenizers, sample.words).enumerate().filter(|_| self.detail == Detail::Full)
         {
             let vocab = tokenizers[index].vocab();
             let mut uses = vec![0; vocab.id_limit() as usize];
             for counter in &counters {
                 zip(&mut uses, &counter.usage[index].uses).for_each(|(sum, more)| *sum += more);
             }
-            stats.distinct = uses.iter().filter(|&&count| count > 0).count();
+            stats.vocabulary_used = uses.iter().filter(|&&count| count > 0).count();
             for &id in &templates[index] {
                 if let Some(count) = uses.get_mut(id as usize) {
                     *count += survey.documents;
                 }
             }
             stats.renyi_efficiency = renyi_efficiency(uses.iter().copied(), tokenizers[index].model().usable_len());
-            stats.costliest = costs.costliest(COSTLY_WORDS);
+            stats.approximate_costliest_words = costs.costliest(COSTLY_WORDS);
         }
         survey.costliest = sample.stretches.costliest(COSTLY_STRETCHES);
         survey.sampled_bytes = sample.bytes;
         if survey.files.len() > MAX_LISTED_FILES {
             survey.files.clear();
         }
+        survey.conclude(tokenizers, self.context);
         survey
     }
 }
 
 impl Survey {
+    /// Works out what follows from the counts.
+    fn conclude(&mut self, tokenizers: &[Tokenizer], context: Option<usize>) {
+        for (index, (stats, tokenizer)) in zip(&mut self.tokenizers, tokenizers).enumerate() {
+            let about = tokenizer.about();
+            let figures = stats.figures;
+            let limit = context.or(about.max_length);
+            *stats = TokenizerStats {
+                name: about.name.clone(),
+                tokens: figures.tokens,
+                documents: self.documents,
+                bytes: self.bytes,
+                bytes_per_token: ratio(self.bytes, figures.tokens),
+                tokens_per_word: ratio(figures.tokens, self.words),
+                unknown: figures.unknown,
+                fallback: figures.fallback,
+                vocabulary_size: tokenizer.model().usable_len(),
+                context: limit,
+                context_source: about.max_length_source.as_ref().filter(|_| context.is_none()).map(ToString::to_string),
+                over_context: limit.map(|limit| stats.lengths.over(limit)),
+                lost_bytes: figures.lost,
+                lost_share: figures.lost_share(),
+                parts: figures.parts(),
+                gini: gini(&self.groups, index),
+                ..std::mem::take(stats)
+            };
+        }
+        self.passed_over = self.account.skipped_files().map(str::to_owned).collect();
+        if tokenizers.len() > 1 {
+            let names = short_names(Vec::from_iter(self.tokenizers.iter().map(|stats| stats.name.as_str())));
+            let figures = || self.tokenizers.iter().map(|stats| Some(stats.figures));
+            self.best = ranking(figures()).first().copied();
+            self.verdict = verdict(&Vec::from_iter(zip(names, figures())));
+        }
+    }
+
     /// The figures of `document` have one `framing` in them, however many documents it stands for.
     fn add(&mut self, groups: &mut GroupIndex, place: Place, mut document: Counts, framing: &[Figures]) {
         let count = document.lengths.first().map_or(1, Vec::len);
         self.documents += count;
         self.bytes += document.bytes;
         self.words += document.words;
-        for (index, (stats, figures)) in zip(&mut self.stats, &mut document.figures).enumerate() {
+        for (index, (stats, figures)) in zip(&mut self.tokenizers, &mut document.figures).enumerate() {
             figures.tokens += (count - 1) * framing[index].tokens;
             stats.figures += &*figures;
-            Figures { tokens: stats.tokens, unknown: stats.unknown, fallback: stats.fallback, .. } = stats.figures;
             match document.lengths.get(index) {
                 Some(lengths) => lengths.iter().for_each(|length| stats.lengths.add(length + framing[index].tokens)),
                 None => stats.lengths.add(figures.tokens),
@@ -235,10 +297,10 @@ impl Survey {
             }
             None => {}
         }
-        let is_new_file = self.files.last().is_none_or(|file| !Arc::ptr_eq(&file.place.path, &place.path));
+        let is_new_file = self.files.last().is_none_or(|file| !Arc::ptr_eq(&file.path, &place.path));
         if is_new_file && self.files.len() <= MAX_LISTED_FILES {
-            let tokens = vec![0; self.stats.len()];
-            self.files.push(FileStats { place: Place::of_file(place.path), bytes: 0, tokens });
+            let tokens = vec![0; self.tokenizers.len()];
+            self.files.push(FileStats { path: place.path, bytes: 0, tokens });
         }
         if let Some(file) = self.files.last_mut() {
             file.bytes += document.bytes;

@@ -11,9 +11,7 @@ const MAX_KEPT_LEN: usize = 1024;
 
 /// A text that the tokenizers cut differently, with all its occurrences.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
 pub struct Stretch {
-    /// The text.
     pub text: String,
     /// How often it is a difference.
     pub count: usize,

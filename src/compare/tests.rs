@@ -99,15 +99,12 @@ fn every_figure_of_a_corpus_is_the_sum_over_its_documents() {
             let mut of_groups = Figures::default();
             costs.iter().for_each(|cost| of_documents += &cost.figures);
             survey.groups.iter().for_each(|group| of_groups += &group.figures[index]);
-            assert_eq!([survey.stats[index].figures, of_groups], [of_documents; 2], "{by}");
+            assert_eq!([survey.tokenizers[index].figures, of_groups], [of_documents; 2], "{by}");
 
             let ids = Vec::from_iter(costs.iter().flat_map(|cost| cost.encoding.ids.clone()));
             let size = tokenizer.vocab().len();
-            assert!((survey.stats[index].renyi_efficiency.unwrap() - direct_renyi(&ids, size)).abs() < 1e-12);
-            assert!(
-                (costs[0].renyi_efficiency(tokenizer).unwrap() - direct_renyi(&costs[0].encoding.ids, size)).abs()
-                    < 1e-12
-            );
+            assert!((survey.tokenizers[index].renyi_efficiency.unwrap() - direct_renyi(&ids, size)).abs() < 1e-12);
+            assert!((costs[0].renyi_efficiency.unwrap() - direct_renyi(&costs[0].encoding.ids, size)).abs() < 1e-12);
 
             let each = Vec::from_iter(
                 survey.groups.iter().map(|group| group.figures[index]).map(|it| it.tokens as f64 / it.bytes as f64),
@@ -138,10 +135,10 @@ fn vocabularies_are_compared_by_their_bytes() {
             Membership::ALL.map(|each| overlap.all.count(each)),
             [shared, same_id, first.len() - shared, second.len() - shared]
         );
-        assert!(overlap.extender().is_none() && second.contains_key(&b" the"[..]));
+        assert!(overlap.extender.is_none() && second.contains_key(&b" the"[..]));
     }
     let extended = Overlap::of(&gpt2, &p50k);
-    assert!(extended.conclusion(["a", "b"]).starts_with("b extends a by 24 tokens") && extended.displaced().is_empty());
+    assert!(extended.conclusion.starts_with("p50k extends gpt2 by 24 tokens") && extended.displaced.is_empty());
     assert_eq!(extended.spelling(0, [None, Some(50258)]), Some(vec![220; 3]));
 }
 

@@ -11,7 +11,6 @@ const MAX_WORD_LEN: usize = 64;
 
 /// A word that takes more than one token.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
 pub struct CostlyWord {
     /// The word, without the punctuation around it.
     pub word: String,

@@ -9,9 +9,7 @@ use std::path::Path;
 
 /// A text, and where it is from.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Document {
-    /// The text.
     pub text: String,
     /// Its file, and its row if it is from a record.
     pub place: Place,
@@ -21,6 +19,7 @@ pub struct Document {
     pub account: Account,
 }
 
+#[doc(hidden)]
 impl Corpus {
     /// The text of one of its files, refusing more than `limit` bytes.
     ///

@@ -10,7 +10,6 @@ const MAX_LISTED_FIELDS: usize = 20;
 
 /// Why a document was left out.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum DocumentError {
     /// It could not be read as text.
     #[error(transparent)]
@@ -26,7 +25,6 @@ pub enum DocumentError {
     Uncuttable,
     /// The record, or the whole table, lacks the field.
     #[error("there is no field `{field}` (it has: {})", listed(.present))]
-    #[non_exhaustive]
     MissingField {
         /// The field that was asked for.
         field: String,
@@ -35,7 +33,6 @@ pub enum DocumentError {
     },
     /// It is Parquet, and no field was named.
     #[error("it is Parquet, which holds records and not one text")]
-    #[non_exhaustive]
     NeedsField {
         /// The field that most likely has the text.
         suggestion: Option<String>,
@@ -48,7 +45,6 @@ pub enum DocumentError {
     NeedsIdType,
     /// It is a conversation, and a tokenizer cannot render any.
     #[error("{tokenizer}: {cause}")]
-    #[non_exhaustive]
     NeedsTemplate {
         /// The tokenizer's name.
         tokenizer: String,

@@ -32,6 +32,7 @@ impl Stamp {
     }
 }
 
+#[doc(hidden)]
 impl Corpus {
     /// The present state of its files.
     pub fn stamp(&self) -> Stamp {

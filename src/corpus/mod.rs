@@ -102,6 +102,14 @@ impl Corpus {
         Corpus { field, ..self }
     }
 
+    /// Sets the number of threads, if one is given.
+    pub fn threads(self, threads: Option<NonZeroUsize>) -> Self {
+        Corpus { threads: threads.unwrap_or(self.threads), ..self }
+    }
+}
+
+#[doc(hidden)]
+impl Corpus {
     /// Reads these columns of a table too, where the [field](Self::field) alone would be enough.
     pub fn with_fields(self, further_fields: Vec<String>) -> Self {
         Corpus { further_fields, ..self }
@@ -132,11 +140,6 @@ impl Corpus {
     /// Sets how bytes become text.
     pub fn read_options(self, options: ReadOptions) -> Self {
         Corpus { options, ..self }
-    }
-
-    /// Sets the number of threads, if one is given.
-    pub fn threads(self, threads: Option<NonZeroUsize>) -> Self {
-        Corpus { threads: threads.unwrap_or(self.threads), ..self }
     }
 
     /// The same for work that leaves no trace of a document that fails half-way.

@@ -43,7 +43,6 @@ impl Record {
         &self.json
     }
 
-    /// Its fields.
     pub fn fields(&self) -> Result<Fields<'_>, DocumentError> {
         parse_record(&self.json)
     }
@@ -112,7 +111,6 @@ impl<'a> Fields<'a> {
         Some(value)
     }
 
-    /// The string in `field`.
     pub fn text(&self, field: &str) -> Result<String, DocumentError> {
         self.borrowed_text(field).map(Cow::into_owned)
     }

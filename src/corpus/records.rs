@@ -12,9 +12,7 @@ use std::path::{Path, PathBuf};
 
 /// What reading the records of a corpus comes upon.
 #[derive(Debug)]
-#[non_exhaustive]
 pub enum Entry {
-    /// A record.
     Record(Record),
     /// A record, or the rest of a file, that cannot be read.
     Failed(Place, DocumentError),
@@ -69,6 +67,7 @@ impl Iterator for Records {
     }
 }
 
+#[doc(hidden)]
 impl Corpus {
     /// Its records, from JSON Lines, JSON, CSV, TSV or Parquet.
     ///

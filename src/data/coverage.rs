@@ -43,6 +43,7 @@ pub(super) fn unused_field(key: &str, shape: Shape) -> Remark {
     Remark::unused_key(key).affecting(affects)
 }
 
+#[doc(hidden)]
 impl Totals {
     fn has(&self, shapes: &[Shape]) -> bool {
         shapes.iter().any(|shape| self.shapes.contains_key(shape))
@@ -64,6 +65,7 @@ impl Totals {
     }
 }
 
+#[doc(hidden)]
 impl Checker<'_> {
     /// The account of a dataset, with those remarks on the model that bear on rows like these.
     pub fn account(&self, totals: &Totals, of_dataset: &Account) -> Account {

@@ -138,7 +138,11 @@ pub(super) fn of_tokens(checker: &Checker<'_>, row: &Row) -> Vec<Finding> {
         ));
     }
     match row.trained.iter().position(|&is_trained| is_trained) {
-        None => faults.push(Finding::at_token(FindingKind::NothingTrained, 0, "No token is in the loss.".into())),
+        None => faults.push(Finding::at_token(
+            FindingKind::NothingTrained,
+            0,
+            "No token is in the loss, so this row teaches nothing.".into(),
+        )),
         Some(first) if cut.is_some_and(|limit| first >= limit) => {
             faults.push(Finding::at_token(
                 FindingKind::NothingTrained,

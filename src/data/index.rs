@@ -8,7 +8,6 @@ const CHUNK_LEN: usize = 4096;
 
 /// A row in 20 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Summary {
     /// Its length.
     pub tokens: u32,

@@ -35,7 +35,6 @@ pub(super) fn index_of(kind: FindingKind) -> Option<usize> {
 pub struct KindSet(u16);
 
 impl KindSet {
-    /// Whether it has this kind.
     pub fn has(self, kind: FindingKind) -> bool {
         index_of(kind).is_some_and(|place| self.0 >> place & 1 == 1)
     }

@@ -104,6 +104,27 @@ impl<'r> Checker<'r> {
         }
     }
 
+    /// The totals and findings of a whole dataset.
+    pub fn check(&self, corpus: &Corpus, mut notify: impl FnMut(Notice)) -> Report {
+        let mut report = Report::new(self);
+        let keep = |row: Row| (row.summary(self.context), row.place, row.faults);
+        self.scan(corpus, &|| false, keep, |rows, notices| {
+            for (summary, place, faults) in rows {
+                report.add(summary, &place, faults);
+            }
+            for notice in notices {
+                if let Notice::Remark(remark) = &notice {
+                    report.account.add(remark.clone());
+                }
+                notify(notice);
+            }
+        });
+        report.finished(self)
+    }
+}
+
+#[doc(hidden)]
+impl<'r> Checker<'r> {
     /// Sets how text is encoded.
     pub fn options(self, options: Options) -> Self {
         Checker { options, ..self }
@@ -165,23 +186,5 @@ impl<'r> Checker<'r> {
         };
 
         corpus.map_records(&shape::USUAL_FIELDS, is_done, || self.worker(corpus), work, report_batch);
-    }
-
-    /// The totals and findings of a whole dataset.
-    pub fn check(&self, corpus: &Corpus, mut notify: impl FnMut(Notice)) -> Report {
-        let mut report = Report::new(self);
-        let keep = |row: Row| (row.summary(self.context), row.place, row.faults);
-        self.scan(corpus, &|| false, keep, |rows, notices| {
-            for (summary, place, faults) in rows {
-                report.add(summary, &place, faults);
-            }
-            for notice in notices {
-                if let Notice::Remark(remark) = &notice {
-                    report.account.add(remark.clone());
-                }
-                notify(notice);
-            }
-        });
-        report.finished(self)
     }
 }

@@ -1,22 +1,20 @@
 //! The totals and findings of a whole dataset.
 
-use super::{Checker, Shape, Summary, kinds, kinds::index_of, totals::Totals};
+use super::{Checker, Summary, kinds, kinds::index_of, totals::Totals};
 use crate::{
     account::Account,
-    chat::MaskSource,
     corpus::Place,
     explain::{Finding, FindingKind, Unchecked},
     pipeline::FileKey,
-    text::{grouped, list},
+    text::{as_text, grouped, list},
 };
-use serde::{Serialize, Serializer};
-use std::collections::BTreeMap;
+use serde::Serialize;
 
 /// A finding names this many rows.
 const MAX_LISTED_ROWS: usize = 20;
 
 /// The outcome of [`Checker::check`].
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
     /// The name of the tokenizer.
@@ -24,14 +22,19 @@ pub struct Report {
     /// The context that rows were held to.
     pub context: Option<usize>,
     /// The key and the file that set it, unless it was given.
+    #[serde(serialize_with = "as_text")]
     pub context_source: Option<FileKey>,
     /// The sums.
+    #[serde(flatten)]
     pub totals: Totals,
     /// One for each kind that occurs, the gravest first. Its problem is that of its first row.
     pub findings: Vec<Finding>,
     /// What could not be looked at, in whole or in part.
     pub unchecked: Vec<Unchecked>,
+    /// The files in folders that hold no rows.
+    pub passed_over: Vec<String>,
     /// What was ignored or respelled in the dataset, and what bears on its rows in the model's files.
+    #[serde(rename = "ignored")]
     pub account: Account,
 }
 
@@ -86,6 +89,7 @@ impl Report {
 
     pub(super) fn finished(mut self, checker: &Checker<'_>) -> Self {
         self.account = checker.account(&self.totals, &self.account);
+        self.passed_over = self.account.skipped_files().map(str::to_owned).collect();
         self.unchecked = checker.doubts(&self.totals, &self.account);
         self.unchecked.extend(checker.gaps(&self.totals));
         self.findings.sort_by_key(|finding| index_of(finding.kind));
@@ -107,57 +111,5 @@ impl Report {
             .iter()
             .map(|(shape, &count)| format!("{} as {} ({})", grouped(count), shape.name(), shape.meaning()));
         list(each, "and")
-    }
-}
-
-impl Serialize for Report {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Keys<'a> {
-            tokenizer: &'a str,
-            shape: Option<&'a str>,
-            shapes: BTreeMap<&'a str, usize>,
-            records: usize,
-            tokens: usize,
-            trained_tokens: usize,
-            context: Option<usize>,
-            context_source: Option<String>,
-            trained_tokens_lost: usize,
-            length_min: usize,
-            length_median: usize,
-            length_p90: usize,
-            length_p99: usize,
-            length_max: usize,
-            mask_sources: &'a BTreeMap<MaskSource, usize>,
-            findings: &'a [Finding],
-            unchecked: &'a [Unchecked],
-            passed_over: Vec<&'a str>,
-            ignored: &'a Account,
-        }
-        let totals = &self.totals;
-        let [length_min, length_median, length_p90, length_p99, length_max] =
-            [0, 50, 90, 99, 100].map(|percent| totals.lengths.percentile(percent));
-        Keys {
-            tokenizer: &self.tokenizer,
-            shape: totals.shape().map(Shape::name),
-            shapes: totals.shapes.iter().map(|(shape, &count)| (shape.name(), count)).collect(),
-            records: totals.records,
-            tokens: totals.tokens,
-            trained_tokens: totals.trained_tokens,
-            context: self.context,
-            context_source: self.context_source.as_ref().map(ToString::to_string),
-            trained_tokens_lost: totals.lost_tokens,
-            length_min,
-            length_median,
-            length_p90,
-            length_p99,
-            length_max,
-            mask_sources: &totals.masks,
-            findings: &self.findings,
-            unchecked: &self.unchecked,
-            passed_over: self.account.skipped_files().collect(),
-            ignored: &self.account,
-        }
-        .serialize(serializer)
     }
 }

@@ -13,7 +13,6 @@ use std::{borrow::Cow, ops::Range};
 
 /// A row's tokens, its loss mask, and what is wrong with it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Row {
     /// Its file and its row there.
     pub place: Place,
@@ -41,7 +40,6 @@ pub struct Row {
 
 /// What to look for in a row.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Query {
     /// These characters, in the text that the model sees.
     Text(String),

@@ -3,6 +3,7 @@
 use crate::{
     chat::{Conversation, python_list},
     corpus::{Fields, shard},
+    text::serialize_by_name,
 };
 use serde::{Deserialize, de::DeserializeOwned};
 use std::{borrow::Cow, iter::zip};
@@ -16,7 +17,6 @@ const IGNORED_LABEL: i64 = -100;
 
 /// The form of a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Shape {
     /// `messages` with `role` and `content`.
     Messages,
@@ -38,6 +38,8 @@ pub enum Shape {
     Document,
 }
 
+serialize_by_name!(Shape);
+
 impl Shape {
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
@@ -51,6 +53,16 @@ impl Shape {
             Shape::LabelledIds => "labelled-ids",
             Shape::Block => "shard",
             Shape::Document => "indexed-shard",
+        }
+    }
+
+    /// What its rows are, in a few words.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Shape::Messages | Shape::ShareGpt | Shape::PromptMessages => "rows are chats",
+            Shape::PromptText => "rows are prompts with answers",
+            Shape::Text => "rows are plain texts",
+            Shape::Ids | Shape::LabelledIds | Shape::Block | Shape::Document => "rows are token ids",
         }
     }
 

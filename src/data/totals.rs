@@ -5,10 +5,11 @@ use super::{
     kinds::{CHECKS, index_of},
 };
 use crate::{chat::MaskSource, compare::Lengths, explain::FindingKind};
+use serde::{Serialize, Serializer, ser::SerializeMap};
 use std::collections::BTreeMap;
 
 /// Sums over the rows so far.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Totals {
     /// All rows, also those that could not be read.
@@ -18,18 +19,25 @@ pub struct Totals {
     /// Those that are in the loss.
     pub trained_tokens: usize,
     /// Those of them that the context cuts off.
+    #[serde(rename = "trained_tokens_lost")]
     pub lost_tokens: usize,
     /// The lengths of the rows that could be read.
+    #[serde(flatten)]
     pub lengths: Lengths,
     /// The rows of each shape.
+    #[serde(flatten, serialize_with = "with_commonest")]
     pub shapes: BTreeMap<Shape, usize>,
     /// The conversations whose mask was found in each way.
+    #[serde(rename = "mask_sources")]
     pub masks: BTreeMap<MaskSource, usize>,
     /// The rows with any finding.
+    #[serde(skip)]
     pub faulty: usize,
+    #[serde(skip)]
     by_kind: [usize; CHECKS.len()],
 }
 
+#[doc(hidden)]
 impl Totals {
     /// Counts one more row.
     pub fn add(&mut self, row: Summary) {
@@ -55,11 +63,22 @@ impl Totals {
 
     /// The shape that most rows have.
     pub fn shape(&self) -> Option<Shape> {
-        self.shapes.iter().rev().max_by_key(|(_, count)| **count).map(|(shape, _)| *shape)
+        commonest(&self.shapes)
     }
 
     /// The conversations whose mask is not to be relied on.
     pub fn in_doubt(&self) -> usize {
         self.masks.get(&MaskSource::InDoubt).copied().unwrap_or(0)
     }
+}
+
+fn commonest(shapes: &BTreeMap<Shape, usize>) -> Option<Shape> {
+    shapes.iter().rev().max_by_key(|(_, count)| **count).map(|(shape, _)| *shape)
+}
+
+fn with_commonest<S: Serializer>(shapes: &BTreeMap<Shape, usize>, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut map = serializer.serialize_map(None)?;
+    map.serialize_entry("shape", &commonest(shapes))?;
+    map.serialize_entry("shapes", shapes)?;
+    map.end()
 }

@@ -9,7 +9,6 @@ use unicode_width::UnicodeWidthStr;
 
 /// Some ids from each of two lists, which cover the same text.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Group {
     /// Their places in the first list and in the second.
     pub places: [Range<usize>; 2],

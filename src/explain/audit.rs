@@ -3,21 +3,19 @@
 use super::{Finding, FindingKind, Lineage};
 use crate::{
     Tokenizer,
-    model::Model,
     text::{visible, visible_within},
     vocab::{Token, TokenId, TokenKind, Vocab, VocabError},
 };
+use serde::{Serialize, Serializer};
 
 const MAX_EXAMPLES: usize = 8;
 const MAX_GAPS_IN_A_LINE: usize = 12;
 
 /// A run of neighbouring bytes or ids that have no token.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Gap {
     /// Its first and last, such as `0xF5–0xFF`, or its only one.
     pub label: String,
-    /// How many it has.
     pub count: usize,
     /// What its bytes are in a text. It is empty for ids.
     pub meaning: String,
@@ -32,6 +30,7 @@ fn use_of(byte: u8) -> Option<&'static str> {
     }
 }
 
+#[doc(hidden)]
 impl Finding {
     /// All the cases, if they are things that the vocabulary lacks and so cannot be listed as tokens.
     pub fn gaps(&self) -> Vec<Gap> {
@@ -57,8 +56,7 @@ impl Finding {
         }
     }
 
-    /// The first few cases, as visible text.
-    pub fn examples(&self, vocab: &Vocab) -> Vec<String> {
+    fn first_cases(&self, vocab: &Vocab) -> Vec<String> {
         let token = |&id: &TokenId| match vocab.token(id).filter(|token| !token.label().is_empty()) {
             Some(token) => format!("{id}:{}", visible_within(token.label(), 24)),
             None => id.to_string(),
@@ -72,9 +70,9 @@ impl Finding {
     }
 
     /// The first gaps or examples, with an ellipsis if there are more.
-    pub fn in_a_line(&self, vocab: &Vocab) -> String {
+    pub fn in_a_line(&self) -> String {
         let (shown, all) = match self.gaps() {
-            gaps if gaps.is_empty() => (self.examples(vocab), self.ids.len()),
+            gaps if gaps.is_empty() => (self.examples.clone(), self.ids.len()),
             gaps => (gaps.iter().take(MAX_GAPS_IN_A_LINE).map(|gap| gap.label.clone()).collect(), gaps.len()),
         };
         shown.join(" ") + if shown.len() < all { " …" } else { "" }
@@ -82,11 +80,19 @@ impl Finding {
 }
 
 /// The findings about one vocabulary. It says nothing of "glitch" tokens, which takes model weights.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Audit {
-    /// One for each kind that occurs.
+    pub tokenizer: String,
+    pub size: usize,
+    /// One for each kind that occurs. JSON lists only the faults, and has the notes in the two keys below.
+    #[serde(serialize_with = "only_faults")]
     pub findings: Vec<Finding>,
+    pub partial_characters: usize,
+    pub whole_piece_only: Vec<TokenId>,
+}
+
+fn only_faults<S: Serializer>(findings: &[Finding], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(findings.iter().filter(|finding| finding.kind.is_fault()))
 }
 
 impl Audit {
@@ -103,27 +109,10 @@ impl Audit {
         }
     }
 
-    /// Audits a model, given its [`Lineage`]. Any text can be a piece of it.
-    pub fn of(model: &Model, lineage: &Lineage) -> Audit {
-        Audit::with_pieces(model, lineage, |_| true)
-    }
-
-    /// Audits a tokenizer's model, knowing which texts its split leaves in one piece.
-    pub fn of_tokenizer(tokenizer: &Tokenizer, lineage: &Lineage) -> Audit {
-        Audit::with_pieces(tokenizer.model(), lineage, |token| {
-            let text = token.text();
-            let Ok(text) = str::from_utf8(&text) else { return false };
-            // What stands beside a text can decide where its piece ends.
-            let settings = [("", ""), ("a", ""), ("\n", ""), ("", "a"), ("", " a"), ("a", " a")];
-            settings.into_iter().any(|(before, after)| {
-                tokenizer.encode(&[before, text, after].concat()[..]).is_ok_and(|ids| ids.contains(&token.id()))
-            })
-        })
-    }
-
-    fn with_pieces(model: &Model, lineage: &Lineage, can_be_a_piece: impl Fn(Token<'_>) -> bool) -> Audit {
+    pub fn of(tokenizer: &Tokenizer, lineage: &Lineage) -> Audit {
+        let model = tokenizer.model();
         let vocab = model.vocab();
-        let mut audit = Audit::default();
+        let mut audit = Audit { tokenizer: tokenizer.about().name.clone(), size: vocab.len(), ..Audit::default() };
         for fault in vocab.faults() {
             match *fault {
                 VocabError::MissingByte(byte) => audit.add(FindingKind::MissingByte, &[]).bytes.push(byte),
@@ -138,9 +127,11 @@ impl Audit {
         }
         vocab.holes().for_each(|id| _ = audit.add(FindingKind::IdHole, &[id]));
         let unmerged = lineage.unreachable().iter().filter_map(|&id| vocab.token(id));
-        let (whole, unreachable): (Vec<_>, Vec<_>) = unmerged
-            .filter(|token| !token.bytes().is_empty())
-            .partition(|&token| model.whole_piece_id(token.label()) == Some(token.id()) && can_be_a_piece(token));
+        let (whole, unreachable): (Vec<_>, Vec<_>) =
+            unmerged.filter(|token| !token.bytes().is_empty()).partition(|&token| {
+                model.whole_piece_id(token.label()) == Some(token.id()) && can_be_a_piece(tokenizer, token)
+            });
+        audit.whole_piece_only = whole.iter().map(|token| token.id()).collect();
         for (kind, tokens) in [(FindingKind::Unreachable, unreachable), (FindingKind::WholePieceOnly, whole)] {
             for token in tokens {
                 audit.add(kind, &[token.id()]);
@@ -148,7 +139,11 @@ impl Audit {
         }
         let partial = vocab.tokens().filter(|token| token.kind() != TokenKind::Special && token.is_partial_character());
         partial.for_each(|token| _ = audit.add(FindingKind::PartialCharacter, &[token.id()]));
-        audit.findings.iter_mut().for_each(|finding| finding.ids.sort_unstable());
+        for finding in &mut audit.findings {
+            finding.ids.sort_unstable();
+            finding.examples = finding.first_cases(vocab);
+        }
+        audit.partial_characters = audit.count(FindingKind::PartialCharacter);
         audit
     }
 
@@ -167,4 +162,15 @@ impl Audit {
         finding.ids.extend(ids);
         finding
     }
+}
+
+/// Whether the split can leave a token's text in one piece.
+fn can_be_a_piece(tokenizer: &Tokenizer, token: Token<'_>) -> bool {
+    let text = token.text();
+    let Ok(text) = str::from_utf8(&text) else { return false };
+    // What stands beside a text can decide where its piece ends.
+    let settings = [("", ""), ("a", ""), ("\n", ""), ("", "a"), ("", " a"), ("a", " a")];
+    settings.into_iter().any(|(before, after)| {
+        tokenizer.encode(&[before, text, after].concat()[..]).is_ok_and(|ids| ids.contains(&token.id()))
+    })
 }

@@ -8,9 +8,10 @@ use crate::{
     Stepper, Tokenizer,
     model::{EncodeError, LookupUnit, ModelKind, Pair, Role, Span, Step, StepKind},
     pipeline::Input,
-    text::{Sentence, quote},
-    vocab::TokenKind,
+    text::{Sentence, quote, serialize_by_name},
+    vocab::{Rank, TokenId, TokenKind},
 };
+use serde::{Serialize, Serializer};
 use std::ops::Range;
 
 /// Why two neighbouring tokens are not one.
@@ -39,6 +40,8 @@ pub enum Cause {
     Template,
 }
 
+serialize_by_name!(Cause);
+
 impl Cause {
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
@@ -58,25 +61,48 @@ impl Cause {
 }
 
 /// The place between two final tokens, and its cause.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Boundary {
     /// Its byte offset in the original text.
     pub at: usize,
-    /// The text that the offset is in.
-    pub role: Role,
-    /// The tokens on its two sides.
-    pub sides: [Span; 2],
     /// Why it is there.
     pub cause: Cause,
+    /// The tokens on its two sides.
+    #[serde(flatten, serialize_with = "left_and_right")]
+    pub sides: [Span; 2],
     /// The number of the step that decided it, from 1, if a step did.
     pub step: Option<usize>,
     /// For [`Cause::Split`], the rule that cut here.
     pub rule: Option<String>,
-    /// For [`Cause::Outranked`], the best pair across it, and the merge that took a half of that.
-    pub contest: Option<(Pair, Step)>,
+    /// For [`Cause::Outranked`], the best pair across it.
+    pub lost: Option<RankedPair>,
+    /// The merge that took a half of that pair.
+    pub won: Option<RankedPair>,
     /// The same in words.
     pub sentence: Sentence,
+}
+
+fn left_and_right<S: Serializer>([left, right]: &[Span; 2], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map([("left", left.id), ("right", right.id)])
+}
+
+/// A pair by its rank and the ids of its halves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct RankedPair {
+    /// Its priority: the lowest goes first.
+    pub rank: Rank,
+    /// The first half, unless that has no token.
+    pub left: Option<TokenId>,
+    /// The second half.
+    pub right: Option<TokenId>,
+}
+
+impl From<Pair> for RankedPair {
+    fn from(pair: Pair) -> Self {
+        RankedPair { rank: pair.rank, left: pair.left.id, right: pair.right.id }
+    }
 }
 
 /// What the walk did at one boundary.
@@ -113,7 +139,7 @@ pub fn boundaries(
 ) -> Result<Vec<Boundary>, EncodeError> {
     let walk = tokenizer.walk(input)?;
     let rules = SplitRules::new(tokenizer, input)?;
-    let within = sides_from(&walk, 0).filter(|sides| sources.contains(&place_of(&walk, sides).1));
+    let within = sides_from(&walk, 0).filter(|sides| sources.contains(&place_of(&walk, sides)));
     Ok(within.map(|sides| explain(&walk, &rules, sides)).collect())
 }
 
@@ -127,23 +153,19 @@ fn sides_from(walk: &Stepper, offset: usize) -> impl Iterator<Item = [Span; 2]> 
     walk.final_spans_from(offset).zip(walk.final_spans_from(offset).skip(1)).map(Into::into)
 }
 
-fn place_of(walk: &Stepper, [left, right]: &[Span; 2]) -> (Role, usize) {
-    match walk.piece_of(right).role {
-        Role::Template => (walk.piece_of(left).role, left.source.end),
-        role => (role, right.source.start),
-    }
+fn place_of(walk: &Stepper, [left, right]: &[Span; 2]) -> usize {
+    if walk.piece_of(right).role == Role::Template { left.source.end } else { right.source.start }
 }
 
 fn explain(walk: &Stepper, rules: &SplitRules, sides: [Span; 2]) -> Boundary {
-    let (role, at) = place_of(walk, &sides);
     let mut boundary = Boundary {
-        at,
-        role,
+        at: place_of(walk, &sides),
         sides,
         cause: Cause::Split,
         step: None,
         rule: None,
-        contest: None,
+        lost: None,
+        won: None,
         sentence: Sentence::default(),
     };
     let mut sentence = boundary.between_pieces(walk, rules).unwrap_or_else(|| boundary.within_piece(walk));
@@ -226,12 +248,13 @@ impl Boundary {
             (_, _, Some((number, lost, winner))) => {
                 let sentence = contest(walk, &lost, &winner, number);
                 self.step = Some(number);
-                self.contest = Some((lost, winner));
+                self.lost = Some(lost.into());
+                self.won = winner.pair().map(Into::into);
                 (Cause::Outranked, sentence)
             }
             _ if walk.model().kind().is_bpe() => {
                 self.step = None;
-                (Cause::NoMerge, format!("No merge joins {left} + {right}, and no pair across here was ever queued."))
+                (Cause::NoMerge, format!("No merge joins {left} + {right}, or any of their parts across this cut."))
             }
             _ if walk.model().kind() == ModelKind::Lookup(LookupUnit::Char) => {
                 (Cause::Lookup, "This vocabulary has one token for each character.".to_owned())
@@ -245,7 +268,7 @@ impl Boundary {
     }
 }
 
-/// `st + r (rank 496) took the r at step 4, before r + a (rank 969) could.`
+/// `st + r (rank 496) took the r at step 4, before r + a (rank 969) could merge.`
 fn contest(walk: &Stepper, lost: &Pair, winner: &Step, number: usize) -> String {
     let (Some([first, second]), Some(rank)) = (&winner.joined, winner.rank) else { return String::new() };
     let taken = if *second == lost.left { second } else { first };
@@ -254,7 +277,7 @@ fn contest(walk: &Stepper, lost: &Pair, winner: &Step, number: usize) -> String 
     let second = span(walk, second);
     let taken = span(walk, taken);
     format!(
-        "{first} + {second} (rank {rank}) took the {taken} at step {number}, before {} (rank {}) could.{tie}",
+        "{first} + {second} (rank {rank}) took the {taken} at step {number}, before {} (rank {}) could merge.{tie}",
         pair(walk, lost),
         lost.rank
     )

@@ -6,7 +6,6 @@ use unicode_script::{Script, UnicodeScript};
 
 /// The tokens of one kind, or with characters of one script.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Facet {
     /// `kind` or `script`.
     pub family: &'static str,

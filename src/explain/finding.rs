@@ -1,7 +1,12 @@
 //! The one shape of a finding, be it about a vocabulary, a model, a dataset or a game.
 
-use crate::{Options, pipeline::FileKey, text::Sentence, vocab::TokenId};
-use serde::{Serialize, Serializer};
+use crate::{
+    Options,
+    pipeline::FileKey,
+    text::{Sentence, serialize_by_name},
+    vocab::TokenId,
+};
+use serde::Serialize;
 
 /// How much a [`Finding`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -77,7 +82,7 @@ kinds! {
         "Tokens are distinct";
     SpecialOutOfRange "special-out-of-range" Warning "These ids are declared special, but name no token."
         "Special ids name tokens";
-    IdHole "id-hole" Warning "These ids name no token, so the highest id is above the count."
+    IdHole "id-hole" Warning "These ids name no token, so the ids run past the number of tokens."
         "Ids have no gaps";
     Unreachable "unreachable" Warning "No text encodes to these: merging their bytes stops before they are made."
         "Every token can be made";
@@ -92,12 +97,12 @@ kinds! {
     NeverStops "never-stops" Error "The token that ends an assistant's turn is not a stop id."
         "Generation stops after a turn";
     IdPastEmbedding "id-past-embedding" Error "A token's id is past the last row of the embedding."
-        "Ids fit the embedding";
+        "Every id has an embedding";
     SpecialIdConflict "special-id-conflict" Error "A BOS, EOS or PAD id names no token, or files disagree on one."
         "Special ids agree";
     TemplateFails "template-fails" Error "The chat template does not parse, or fails on a plain exchange."
         "The chat template renders";
-    PadIsEos "pad-is-eos" Warning "Masking the padding also masks the stop."
+    PadIsEos "pad-is-eos" Warning "Padding and the stop share a token, so a trainer that masks the padding never teaches the model to stop."
         "PAD is not a stop token";
     DoubleBos "double-bos" Warning "The ids start with BOS twice."
         "BOS is not doubled";
@@ -106,19 +111,19 @@ kinds! {
     AddedTokenGarbled "added-token-garbled" Warning "An added token does not decode to itself."
         "Added tokens decode intact";
     MarkerNotToken "marker-not-token" Warning "A marker in the chat template is spelled in pieces, or is not special."
-        "Markers are special tokens";
+        "Chat markers are special tokens";
     MessageDropped "message-dropped" Warning "The chat template leaves a message out."
         "Every message is rendered";
     PrefixRewritten "prefix-rewritten" Warning "A later turn changes how earlier ones render."
         "Earlier turns stay the same";
     StoredLength "stored-length" Warning "tokenizer.json stores truncation or padding, which the tokenizers library applies to every text."
-        "No length is stored";
+        "No truncation is stored";
     VersionDependent "version-dependent" Warning "The ids depend on the version of the reference library."
         "Library versions agree";
 
     OverContext "over-context" Error "A row is longer than the context."
         "Rows fit the context";
-    NothingTrained "nothing-trained" Error "No token of a row is in the loss."
+    NothingTrained "nothing-trained" Error "No token of a row is in the loss, so the model learns nothing from it."
         "Every row is trained on";
     StopNotTrained "stop-not-trained" Error "A reply's closing token is masked or missing."
         "Stop tokens are trained";
@@ -158,11 +163,7 @@ impl FindingKind {
     }
 }
 
-impl Serialize for FindingKind {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
+serialize_by_name!(FindingKind);
 
 /// Cases of one kind, with one cause.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -186,8 +187,10 @@ pub struct Finding {
     /// The ids concerned, in order.
     pub ids: Vec<TokenId>,
     /// The bytes concerned, for [`FindingKind::MissingByte`].
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub bytes: Vec<u8>,
+    /// In an audit, the first few cases as visible text.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub examples: Vec<String>,
     /// The first rows of a dataset that have it, counted from 1.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rows: Vec<usize>,
@@ -235,6 +238,7 @@ impl Finding {
             fix: None,
             ids: Vec::new(),
             bytes: Vec::new(),
+            examples: Vec::new(),
             rows: Vec::new(),
             token: None,
         }

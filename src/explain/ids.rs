@@ -5,16 +5,15 @@ use crate::{
     Options, Tokenizer,
     model::{EncodeError, ModelKind},
     pipeline::{DecodeError, PATTERN_NAMES, Slot},
-    text::{Sentence, list, quote},
+    text::{Sentence, list, quote, serialize_by_name},
     vocab::{TokenId, TokenKind},
 };
 use std::sync::Arc;
 
-const NO_SLIP: &str = "No common mistake reproduces them. A model's own output, or texts encoded apart and then joined, can look like this.";
+const NO_SLIP: &str = "No common mistake explains the difference. A model's own output, or texts encoded apart and then joined, can look like this.";
 
 /// Why ids could not be checked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum IdCheckError {
     /// They do not decode.
     #[error(transparent)]
@@ -26,7 +25,6 @@ pub enum IdCheckError {
 
 /// A likely cause of unexpected ids: a common mistake in encoding that reproduces them exactly.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Suspect {
     /// The text was split by the pattern of this name.
     Pattern(&'static str),
@@ -43,6 +41,8 @@ pub enum Suspect {
     /// The template's tokens, such as BOS, were left out.
     NoTemplate,
 }
+
+serialize_by_name!(Suspect);
 
 impl Suspect {
     /// Its name in JSON, such as `pattern:gpt2`.
@@ -74,11 +74,9 @@ impl Suspect {
 
 /// Some ids beside those that the tokenizer gives for their text.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
 pub struct IdCheck {
     /// Whether the given ids are what the tokenizer gives.
     pub canonical: bool,
-    /// The text.
     pub text: String,
     /// The ids that were checked.
     pub given: Vec<TokenId>,

@@ -8,7 +8,6 @@ use crate::{
 
 /// A row of the merge table: the two tokens that a third is made from, wherever it is made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct MergeRule {
     /// Its priority: the lowest goes first.
     pub rank: Rank,
@@ -20,9 +19,7 @@ pub struct MergeRule {
 
 /// What the merge table is sorted by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum MergeColumn {
-    /// The rank.
     #[default]
     Rank,
     /// The bytes of the left half.

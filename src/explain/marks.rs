@@ -10,7 +10,6 @@ use std::ops::Range;
 
 /// What a stage did to some text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Change {
     /// Passed it on.
     Kept,
@@ -24,7 +23,6 @@ pub enum Change {
 
 /// Some text, and what one stage did to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Fragment {
     /// The text after the stage, or before it if it was dropped.
     pub bytes: Vec<u8>,
@@ -36,7 +34,6 @@ pub struct Fragment {
 
 /// A [`Part`] with its changes marked, or text that was dropped between two parts.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct MarkedPart {
     /// Its text.
     pub fragments: Vec<Fragment>,

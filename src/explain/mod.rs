@@ -10,7 +10,7 @@ mod lineage;
 mod marks;
 mod narrate;
 mod near_miss;
-mod report;
+mod overview;
 mod seam;
 mod search;
 mod split_rule;
@@ -25,7 +25,7 @@ pub use aligned::{Group, align_ids};
 pub use audit::{Audit, Gap};
 #[doc(hidden)]
 pub use boundary::boundaries_from;
-pub use boundary::{Boundary, Cause, boundaries};
+pub use boundary::{Boundary, Cause, RankedPair, boundaries};
 #[doc(hidden)]
 pub use facet::Facet;
 pub(crate) use facet::scripts_of;
@@ -44,7 +44,7 @@ pub use narrate::{code_points, hex};
 pub use near_miss::why_apart;
 pub use near_miss::{Miss, NearMiss, near_misses};
 #[doc(hidden)]
-pub use report::Overview;
+pub use overview::Overview;
 #[doc(hidden)]
 pub use seam::{Seam, Tail, seam, unstable_tail};
 #[doc(hidden)]

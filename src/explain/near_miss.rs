@@ -33,7 +33,7 @@ pub struct NearMiss {
     pub miss: Miss,
     /// The number of the step that decided it, if a step did.
     pub step: Option<usize>,
-    /// The same in a few words, such as `after a space`.
+    /// The same in a few words, such as `with a space`.
     pub sentence: Sentence,
 }
 
@@ -69,8 +69,8 @@ pub fn why_apart(walk: &Stepper, left: &Span, right: &Span) -> Sentence {
     let is_plain = |side: &Span| walk.text().get(side.at.clone()) == Some(walk.label(side));
     let is_spelled = is_plain(left) && is_plain(right) && !walk.model().vocab().notation().has_marks();
     Sentence(match () {
-        () if left.piece != right.piece => "split apart".to_owned(),
-        () if is_spelled && ordinary_id(walk, joined).is_none() => format!("no token {}", quote(joined)),
+        () if left.piece != right.piece => "in different pieces".to_owned(),
+        () if is_spelled && ordinary_id(walk, joined).is_none() => format!("{} is no token", quote(joined)),
         () => "no such merge".to_owned(),
     })
 }
@@ -85,8 +85,8 @@ fn other_spacing(walk: &Stepper, token: &Span) -> Option<NearMiss> {
     let (id, how) = match word.strip_prefix(space.as_bytes()) {
         Some(bare) if bare.starts_with(space.as_bytes()) => return None,
         _ if word.iter().all(u8::is_ascii_whitespace) => return None,
-        Some(bare) => (ordinary_id(walk, bare)?, "without its space"),
-        None => (ordinary_id(walk, &[space.as_bytes(), word].concat())?, "after a space"),
+        Some(bare) => (ordinary_id(walk, bare)?, "with no space"),
+        None => (ordinary_id(walk, &[space.as_bytes(), word].concat())?, "with a space"),
     };
     Some(NearMiss { id, miss: Miss::Space, step: None, sentence: Sentence(how.to_owned()) })
 }

@@ -16,7 +16,6 @@ const MAX_TRIED: usize = 200;
 
 /// Two texts encoded apart and together, without a template.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
 pub struct Seam {
     /// Whether joining the texts just joins their ids.
     pub stable: bool,
@@ -56,17 +55,17 @@ pub fn seam(tokenizer: &Tokenizer, first: &str, second: &str, options: Options) 
     seam.stable = apart == seam.joined;
     let groups = super::align_ids(tokenizer.vocab(), &apart, &seam.joined);
     let sentences = match groups.into_iter().find(|group| !group.is_same).map(|group| group.places) {
-        None => vec!["The seam is stable: joining the texts just joins their ids.".to_owned()],
+        None => vec!["Joining the texts changes no token.".to_owned()],
         Some([old, new]) => {
             let change = format!(
-                "The seam is unstable: {} becomes {}.",
+                "Joining the texts changes tokens: {} becomes {}.",
                 spell(tokenizer, &apart[old]),
                 spell(tokenizer, &seam.joined[new])
             );
             let mask = (seam.second != seam.second_in_context).then(|| {
                 let [alone, in_context] = [&seam.second, &seam.second_in_context].map(|ids| spell(tokenizer, ids));
                 format!(
-                    "Alone, {} is {alone}; in context it is {in_context}. A search for its ids alone will not find it there.",
+                    "Alone, {} is {alone}; in context it is {in_context}. So its own ids do not occur in the joined text.",
                     quote(second.as_bytes())
                 )
             });
@@ -79,7 +78,6 @@ pub fn seam(tokenizer: &Tokenizer, first: &str, second: &str, options: Options) 
 
 /// The end of a prompt whose tokens could change if the text went on.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
 pub struct Tail {
     /// Whether no token would extend the prompt.
     pub stable: bool,
@@ -137,7 +135,7 @@ pub fn unstable_tail(tokenizer: &Tokenizer, text: &str, options: Options) -> Res
     extensions.dedup_by_key(|&mut (_, id)| id);
     let sentence = match from {
         Some(from) => format!(
-            "The tail {} is unstable: at least {} would extend it.",
+            "The end {} may get other tokens if more text follows: at least {} would extend it.",
             quote(&text.as_bytes()[from..]),
             counted(extensions.len(), "token")
         ),

@@ -28,7 +28,6 @@ pub struct Query {
 
 /// The order of search results.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Order {
     /// An exact match first, then by id.
     #[default]
@@ -42,7 +41,6 @@ pub enum Order {
 }
 
 impl Order {
-    /// Every order.
     pub const ALL: &[Order] = &[Order::Id, Order::Rank, Order::Length, Order::Text];
 
     /// Its name on the command line.

@@ -63,7 +63,10 @@ fn causes(tokenizer: &Tokenizer, text: &str) -> Vec<(usize, &'static str)> {
 fn each_boundary_has_its_cause() {
     let cl100k = open("cl100k").unwrap();
     let found = boundaries(&cl100k, "strawberry".into(), ALL).unwrap();
-    assert_eq!(found[0].sentence.to_string(), "st + r (rank 496) took the r at step 3, before r + a (rank 969) could.");
+    assert_eq!(
+        found[0].sentence.to_string(),
+        "st + r (rank 496) took the r at step 3, before r + a (rank 969) could merge."
+    );
     let digits = &boundaries(&cl100k, "12345".into(), ALL).unwrap()[0];
     assert_eq!((digits.at, digits.rule.as_deref()), (3, Some("the cl100k pattern: digits go in groups of at most 3")));
     assert_eq!(causes(&cl100k, "qz<|endoftext|>"), [(1, "no-merge"), (2, "added-token")]);
@@ -108,9 +111,10 @@ proptest! {
             match boundary.cause {
                 Cause::Outranked => {
                     let number = boundary.step.unwrap();
-                    let (lost, winner) = boundary.contest.unwrap();
-                    prop_assert!(queues[number - 1].contains(&lost) && !queues[number].contains(&lost));
-                    prop_assert!(steps[number - 1] == winner && winner.rank <= Some(lost.rank) && best_across == Some(lost.rank));
+                    let (lost, won) = (boundary.lost.unwrap(), boundary.won.unwrap());
+                    let is_queued = |queue: &[crate::model::Pair]| queue.iter().any(|pair| pair.right.at.start == right.at.start && lost == pair.clone().into());
+                    prop_assert!(is_queued(&queues[number - 1]) && !is_queued(&queues[number]));
+                    prop_assert!(won == steps[number - 1].pair().unwrap().into() && won.rank <= lost.rank && best_across == Some(lost.rank));
                 }
                 Cause::NoMerge => prop_assert_eq!(best_across, None),
                 Cause::Fallback => prop_assert!(stands_in(left) || stands_in(right)),
@@ -242,7 +246,7 @@ fn a_request_to_a_server_is_read_as_transformers_would_get_it() {
 
 #[test]
 fn audits_a_vocabulary() {
-    let audit = |tokenizer: &Tokenizer| Audit::of(tokenizer.model(), &Lineage::of(tokenizer.model()));
+    let audit = |tokenizer: &Tokenizer| Audit::of(tokenizer, &Lineage::of(tokenizer.model()));
     let cl100k = audit(&open("cl100k").unwrap());
     assert_eq!([FindingKind::IdHole, FindingKind::Unreachable].map(|kind| cl100k.count(kind)), [16, 0]);
     assert_eq!(
@@ -272,7 +276,7 @@ fn marks_what_each_stage_did() {
 fn the_audit_tells_a_whole_piece_from_what_nothing_reaches() {
     let model = json!({ "vocab": { "a": 0, "b": 1, " ": 2, "ab": 3, "a b": 4 }, "merges": [], "ignore_merges": true });
     let tokenizer = from_json(model, json!({ "pre_tokenizer": { "type": "WhitespaceSplit" } }));
-    let audit = Audit::of_tokenizer(&tokenizer, &Lineage::of(tokenizer.model()));
+    let audit = Audit::of(&tokenizer, &Lineage::of(tokenizer.model()));
     let found: Vec<_> = audit.findings.iter().map(|finding| (finding.kind, &finding.ids[..])).collect();
     assert_eq!(found, [(FindingKind::Unreachable, &[4][..]), (FindingKind::WholePieceOnly, &[3])]);
     assert_eq!(tokenizer.encode("ab a b").unwrap(), [3, 0, 1]);
@@ -292,7 +296,7 @@ fn says_why_final_neighbours_stay_apart() {
         let spans: Vec<_> = walk.final_spans_from(0).collect();
         spans.windows(2).map(|two| why_apart(&walk, &two[0], &two[1]).to_string()).collect::<Vec<_>>()
     };
-    let expected = ["no token straw", "no token awberry", "split apart"];
+    let expected = ["straw is no token", "awberry is no token", "in different pieces"];
     assert_eq!(reasons(open("cl100k").unwrap(), "strawberry jam"), expected);
     let model = json!({ "vocab": { "a": 0, "b": 1, "ab": 2 }, "merges": [] });
     assert_eq!(reasons(from_json(model, json!({})), "ab"), ["no such merge"]);

@@ -5,7 +5,7 @@ use crate::{
     Stepper, Tokenizer,
     model::{EncodeError, Role, Step},
     pipeline::{Input, Stage},
-    text::{Sentence, quote},
+    text::{Sentence, quote, serialize_by_name},
     vocab::{Token, TokenId, TokenKind},
 };
 use memchr::memmem;
@@ -16,9 +16,7 @@ const MAX_PLACES: usize = 20;
 
 /// What became of a token at one place where its text stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Reason {
-    /// It is used there.
     Used,
     /// There is no such token.
     NotInVocabulary,
@@ -42,6 +40,8 @@ pub enum Reason {
     OtherChoice,
 }
 
+serialize_by_name!(Reason);
+
 impl Reason {
     /// Its name in JSON.
     pub fn name(self) -> &'static str {
@@ -63,7 +63,6 @@ impl Reason {
 
 /// The fate of a token at one place.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
 pub struct Verdict {
     /// The token, if there is one.
     #[serde(skip)]

@@ -11,7 +11,6 @@ use std::path::Path;
 
 /// A format that a tokenizer can be written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum ExportFormat {
     /// Hugging Face's `tokenizer.json`.
     TokenizerJson,
@@ -46,7 +45,6 @@ impl ExportFormat {
 
 /// Why a tokenizer was not written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum ExportError {
     /// The file's name does not pick a format.
     #[error("the name must be vocab.json, or end in .json (for tokenizer.json) or .tiktoken (for ranks)")]
@@ -63,7 +61,6 @@ pub enum ExportError {
 
 /// The contents of an exported file.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Exported {
     /// What to write.
     pub contents: String,

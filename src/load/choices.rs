@@ -4,7 +4,6 @@ use crate::model::LookupUnit;
 
 /// The progress of one file's download.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Download<'a> {
     /// The file's name.
     pub file: &'a str,

@@ -9,7 +9,6 @@ use crate::{
 /// What a plain vocabulary looks up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum LookupUnit {
     /// Each character.
     Char,

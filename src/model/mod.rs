@@ -60,7 +60,6 @@ pub enum EncodeError {
 
 /// The family of a [`Model`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 #[doc(hidden)]
 pub enum ModelKind {
     /// Merges that start from bytes.

@@ -51,7 +51,6 @@ impl Missing {
         Missing { fail: true, ..Self::default() }
     }
 
-    /// Each becomes the token `id`.
     pub fn becomes(id: TokenId) -> Self {
         Missing { unknown: Some(id), ..Self::default() }
     }

@@ -9,7 +9,6 @@ use std::{collections::BTreeMap, fmt};
 
 /// A token and the parts that were merged to make it. It displays as an indented tree.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct MergeTree {
     /// The token, unless this is a character that has none.
     pub id: Option<TokenId>,

@@ -6,7 +6,6 @@ use std::{path::PathBuf, sync::Arc};
 
 /// The kind of file that a tokenizer came from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Format {
     /// Part of mergewalk.
     BuiltIn,
@@ -57,7 +56,6 @@ impl Format {
 
 /// A tokenizer's metadata: its name, files, chat templates and other facts that do not change its ids.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct About {
     /// The name that it was opened by, followed by any changes made to it.
     pub name: String,
@@ -108,9 +106,7 @@ impl About {
 
 /// A setting of one stage, and where it is from.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Setting {
-    /// The stage that it is for.
     pub stage: Stage,
     /// Such as `add_prefix_space=true`, `2 tokens` or a class.
     pub what: String,
@@ -122,7 +118,6 @@ pub struct Setting {
 
 /// The name that a tokenizer was opened by, and the changes made to it since.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Provenance {
     /// A built-in, a path or a hub id.
     pub name: String,

@@ -5,7 +5,6 @@ use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 /// A key in one of a model's files.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
 pub struct FileKey {
     /// The file's name.
     pub file: String,

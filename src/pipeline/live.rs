@@ -19,7 +19,6 @@ struct Placed {
 pub struct LiveEncoding(Vec<Placed>);
 
 impl LiveEncoding {
-    /// Encodes all of `text`.
     pub fn new(tokenizer: &Tokenizer, options: Options, text: &str) -> Result<Self, EncodeError> {
         Self::part(tokenizer, options, text, 0..text.len()).map(LiveEncoding)
     }

@@ -81,6 +81,35 @@ pub struct Tokenizer {
 }
 
 impl Tokenizer {
+    /// Its vocabulary.
+    pub fn vocab(&self) -> &Vocab {
+        self.model.vocab()
+    }
+
+    /// The ids of a text. For many texts, keep an [`encoder`](Self::encoder).
+    pub fn encode<'a>(&self, input: impl Into<Input<'a>>) -> Result<Vec<TokenId>, EncodeError> {
+        self.encoder().encode(input)
+    }
+
+    /// The ids of a text, with the place and type id of each.
+    pub fn encode_with_spans<'a>(&self, input: impl Into<Input<'a>>) -> Result<Encoding, EncodeError> {
+        self.encoder().encode_with_spans(input)
+    }
+
+    /// Step 0 of the walk from a text to its ids.
+    pub fn walk<'a>(&self, input: impl Into<Input<'a>>) -> Result<Stepper, EncodeError> {
+        Stepper::from_layout(self.model.clone(), self.layout(input.into())?)
+    }
+
+    /// The text of `ids` as the reference library gives it, with special tokens kept.
+    pub fn decode(&self, ids: &[TokenId]) -> Result<String, DecodeError> {
+        let text = self.decoder.decode(self.vocab(), &self.added, ids)?;
+        Ok(if self.cleans_up_spaces { decode::clean_up_tokenization(text) } else { text })
+    }
+}
+
+#[doc(hidden)]
+impl Tokenizer {
     /// A tokenizer that hands its whole input to `model`, and decodes by joining bytes.
     pub fn new(model: Model) -> Self {
         Tokenizer {
@@ -103,40 +132,13 @@ impl Tokenizer {
         &self.about
     }
 
-    /// Its model.
     pub fn model(&self) -> &Model {
         &self.model
-    }
-
-    /// Its vocabulary.
-    pub fn vocab(&self) -> &Vocab {
-        self.model.vocab()
-    }
-
-    /// The ids of a text. For many texts, keep an [`encoder`](Self::encoder).
-    pub fn encode<'a>(&self, input: impl Into<Input<'a>>) -> Result<Vec<TokenId>, EncodeError> {
-        self.encoder().encode(input)
-    }
-
-    /// The ids of a text, with the place and type id of each.
-    pub fn encode_with_spans<'a>(&self, input: impl Into<Input<'a>>) -> Result<Encoding, EncodeError> {
-        self.encoder().encode_with_spans(input)
     }
 
     /// An encoder that keeps its buffers, and the words that it has seen, from text to text.
     pub fn encoder(&self) -> Encoder<'_> {
         Encoder::new(self)
-    }
-
-    /// Step 0 of the walk from a text to its ids.
-    pub fn walk<'a>(&self, input: impl Into<Input<'a>>) -> Result<Stepper, EncodeError> {
-        Stepper::from_layout(self.model.clone(), self.layout(input.into())?)
-    }
-
-    /// The text of `ids` as the reference library gives it, with special tokens kept.
-    pub fn decode(&self, ids: &[TokenId]) -> Result<String, DecodeError> {
-        let text = self.decoder.decode(self.vocab(), &self.added, ids)?;
-        Ok(if self.cleans_up_spaces { decode::clean_up_tokenization(text) } else { text })
     }
 
     /// The first special token that `text` spells although this tokenizer never looks for it in

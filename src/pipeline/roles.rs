@@ -13,7 +13,6 @@ const ROLES: [(&str, &str, &[&str]); 4] = [
 
 /// The token that starts, ends or pads a text, or stands for what has no token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct TokenRole {
     /// `BOS`, `EOS`, `PAD` or `UNK`.
     pub name: &'static str,
@@ -23,6 +22,7 @@ pub struct TokenRole {
     pub is_guessed: bool,
 }
 
+#[doc(hidden)]
 impl Tokenizer {
     /// BOS, EOS, PAD and UNK: by the template or the model, else as the files name them, else by spelling.
     pub fn roles(&self) -> [TokenRole; 4] {

@@ -10,7 +10,6 @@ use std::ops::Range;
 
 /// A stage of the pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
 pub enum Stage {
     /// Cuts added and special tokens out of the text.
     AddedTokens,
@@ -42,7 +41,6 @@ impl Stage {
 
 /// A segment, piece or token in the output of a stage.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Part {
     /// The text that it covers at this stage.
     pub bytes: Vec<u8>,
@@ -74,6 +72,7 @@ impl Stages {
     }
 }
 
+#[doc(hidden)]
 impl Tokenizer {
     /// The text after each stage. It keeps a source for every byte, so it suits short texts.
     pub fn stages<'a>(&self, input: impl Into<Input<'a>>) -> Result<Stages, EncodeError> {

@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 /// Why a tokenizer could not be changed as asked.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum VariantError {
     /// The pattern is not usable.
     #[error(transparent)]
@@ -23,6 +22,7 @@ pub enum VariantError {
     Token(#[from] VocabError),
 }
 
+#[doc(hidden)]
 impl Tokenizer {
     /// The same tokenizer, split by a [named pattern](super::PATTERN_NAMES) or a regular expression. An
     /// expression is read as this tokenizer's reference library would read it.

@@ -18,7 +18,6 @@ const POOL: usize = 300;
 
 /// Why there is no worksheet.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum ExerciseError {
     /// The corpus has too little to choose from.
     #[error("a worksheet needs three different words of three to seven letters, and the corpus has {0}")]
@@ -30,7 +29,6 @@ pub enum ExerciseError {
 
 /// Two Markdown documents. The same corpus and seed always give the same.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Exercise {
     /// What the class gets.
     pub worksheet: String,

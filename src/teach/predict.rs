@@ -15,7 +15,6 @@ const OFFERED_PLACES: [usize; MAX_CHOICES] = [0, 1, 3, 7];
 
 /// One pair that might merge next.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Choice {
     /// The labels of its two tokens.
     pub pair: [Vec<u8>; 2],

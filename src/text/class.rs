@@ -9,17 +9,13 @@ pub struct Class(pub u8);
 
 impl Class {
     pub const NONE: Class = Class(0);
-    /// `\p{L}`
     pub const LETTER: Class = Class(1);
-    /// `\p{N}`
     pub const NUMBER: Class = Class(1 << 1);
-    /// `\s`
     pub const SPACE: Class = Class(1 << 2);
     /// A letter that is not lower case, or a mark.
     pub const MAY_BE_UPPER: Class = Class(1 << 3);
     /// A letter that is not upper or title case, or a mark.
     pub const MAY_BE_LOWER: Class = Class(1 << 4);
-    /// `\w`
     pub const WORD: Class = Class(1 << 5);
     /// Known to the normalizers of Hugging Face's tokenizers 0.23.
     pub const IN_UNICODE_9: Class = Class(1 << 6);

@@ -32,11 +32,9 @@ impl FromStr for Charset {
 
 /// Why bytes could not be read as text.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum TextError {
     /// The bytes are not text in the encoding in use.
     #[error("invalid {encoding} at byte {offset}")]
-    #[non_exhaustive]
     Malformed {
         /// The name of the encoding.
         encoding: &'static str,
@@ -68,7 +66,6 @@ pub enum TextError {
 
 /// How to read bytes as text. The default is UTF-8, unless a byte order mark says otherwise.
 #[derive(Clone, Copy, Debug, Default)]
-#[non_exhaustive]
 pub struct ReadOptions {
     /// The encoding of input that has no byte order mark.
     pub charset: Option<Charset>,

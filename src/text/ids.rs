@@ -70,6 +70,7 @@ pub struct IdList {
 #[error("these ids are a batch of {0} lists; give one of them")]
 pub struct BatchError(usize);
 
+#[doc(hidden)]
 impl IdList {
     /// The ids of each list of a batch, such as `[[1, 2], [3]]`, or else all of them as one row.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = &[u32]> {

@@ -13,6 +13,7 @@ mod number;
 mod offsets;
 mod places;
 mod sentence;
+mod serialize;
 mod signature;
 mod simd;
 mod spans;
@@ -46,6 +47,7 @@ pub use offsets::CharOffsets;
 pub(crate) use places::{Places, lowest_bits, set_bits};
 pub use sentence::Sentence;
 pub(crate) use sentence::{list, quote};
+pub(crate) use serialize::{as_text, serialize_by_name};
 pub(crate) use signature::ContainerKind;
 pub(crate) use simd::{BLOCK_LEN, ByteRange, accelerated, bytes_in, is_in, prefetch};
 #[doc(hidden)]

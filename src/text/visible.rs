@@ -9,7 +9,6 @@ const MAX_CHARS_PER_GLYPH: usize = 10;
 
 /// What a [`Glyph`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum GlyphKind {
     /// The text itself.
     Plain,
@@ -23,7 +22,6 @@ pub enum GlyphKind {
 
 /// One unit of visible text.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Glyph<'a> {
     /// What to draw.
     pub text: Cow<'a, str>,

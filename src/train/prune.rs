@@ -14,7 +14,6 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 /// A smaller tokenizer, and what the corpus pays for it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Pruned {
     /// The tokenizer. Its ids have no gaps, and are in their old order.
     pub tokenizer: Tokenizer,

@@ -15,7 +15,6 @@ use std::sync::Arc;
 
 /// The tokens that merging starts from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Alphabet {
     /// The 256 bytes, each with its value as its id.
     #[default]
@@ -28,7 +27,6 @@ pub enum Alphabet {
 
 /// Which of the pairs with the highest count wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Ties {
     /// The one with the lowest (left id, right id).
     #[default]
@@ -81,7 +79,10 @@ impl Recipe {
     pub fn pattern(self, pattern: &str) -> Result<Self, TrainError> {
         self.pattern_for(pattern, ExportFormat::Ranks)
     }
+}
 
+#[doc(hidden)]
+impl Recipe {
     /// The same, with an expression read as the library of `format` would read it. tiktoken drops
     /// the text that an expression does not match, and Hugging Face keeps it as pieces of its own.
     pub fn pattern_for(self, pattern: &str, format: ExportFormat) -> Result<Self, TrainError> {
@@ -164,7 +165,6 @@ impl Recipe {
         &self.pattern
     }
 
-    /// Its alphabet.
     pub fn starts_from(&self) -> Alphabet {
         self.alphabet
     }

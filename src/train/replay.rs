@@ -4,6 +4,7 @@ use super::{TrainError, Trainer, pairs::Pairs, word_list::WordList, words::WordC
 use crate::vocab::TokenId;
 use rustc_hash::FxHashMap;
 
+#[doc(hidden)]
 impl Trainer {
     /// The tokens of a text. Special tokens are left out.
     pub fn encode(&self, text: &str) -> Result<Vec<TokenId>, TrainError> {

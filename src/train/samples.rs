@@ -4,11 +4,9 @@ use super::{Alphabet, Recipe, Ties, TrainError};
 
 /// A corpus small enough to follow by eye.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Sample {
     /// The name that lessons know it by.
     pub name: &'static str,
-    /// Its text.
     pub text: &'static str,
     /// A sentence that is not in it, to try the vocabulary on.
     pub test_sentence: &'static str,

@@ -18,7 +18,6 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 /// Two neighbouring tokens, and how often they occur in the corpus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct PairCount {
     /// The first token.
     pub left: TokenId,
@@ -30,7 +29,6 @@ pub struct PairCount {
 
 /// A distinct word of the corpus.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Word<I> {
     /// How often it occurs.
     pub count: u64,
@@ -40,9 +38,7 @@ pub struct Word<I> {
 
 /// A token that training adds to a base.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
 pub struct NewToken {
-    /// Its id.
     pub id: TokenId,
     /// Its label as visible text.
     pub token: String,
@@ -83,6 +79,56 @@ fn check_room(len: usize, longest: usize) -> Result<(), TrainError> {
 }
 
 impl Trainer {
+    /// Learns exactly one merge, or says that no pair is left. It visits only that pair's places.
+    pub fn merge(&mut self) -> Option<Merge> {
+        let (count, _, pair) = self.take_winner()?;
+        let [left, right] = self.pairs.all()[pair as usize].ids;
+        let id = self.tokens.push([left, right]);
+        let tokens_before = self.token_count();
+        let new_pairs = self.pairs.join(pair);
+        self.enqueue(new_pairs);
+        self.merges.push(Merge { left, right, id, count, saved: tokens_before - self.token_count() });
+        self.merges.last().copied()
+    }
+
+    /// Forgets the last merge and says which it was, or that this is step 0.
+    pub fn undo(&mut self) -> Option<Merge> {
+        let restored = self.pairs.unjoin()?;
+        self.tokens.pop();
+        self.enqueue(restored);
+        // Going back and forth leaves entries behind that may never come to the top.
+        if self.queue.len() > 2 * self.pairs.all().len() {
+            self.requeue();
+        }
+        self.merges.pop()
+    }
+
+    /// Steps either way until `merges` are learned, or no pair is left.
+    pub fn seek(&mut self, merges: usize) {
+        while self.merges.len() < merges && self.merge().is_some() {}
+        while self.merges.len() > merges && self.undo().is_some() {}
+    }
+
+    /// The number of merges that bring the vocabulary to `size`.
+    pub fn merges_for(&self, size: usize) -> Result<usize, TrainError> {
+        self.recipe.merges_for(size, self.tokens.len() - self.merges.len())
+    }
+
+    /// The vocabulary so far, as a tokenizer like any other. In it, an end-of-word symbol is one
+    /// [character](Self::end_character), which is put after each word.
+    pub fn tokenizer(&self) -> Result<Tokenizer, TrainError> {
+        let name = match self.tokens.base() {
+            Some(base) => {
+                format!("{} + {}", base.0.about.name, counted(self.vocab_size() - base.0.vocab().len(), "token"))
+            }
+            None => format!("trained, {}", counted(self.merges.len(), "merge")),
+        };
+        Ok(self.tokens.tokenizer(&self.recipe, &self.merges)?.named(&name))
+    }
+}
+
+#[doc(hidden)]
+impl Trainer {
     /// The id that [`encode`](Self::encode) gives a character that has no token.
     pub const UNSEEN: TokenId = super::tokens::UNSEEN;
 
@@ -121,36 +167,6 @@ impl Trainer {
         Ok(trainer)
     }
 
-    /// Learns exactly one merge, or says that no pair is left. It visits only that pair's places.
-    pub fn merge(&mut self) -> Option<Merge> {
-        let (count, _, pair) = self.take_winner()?;
-        let [left, right] = self.pairs.all()[pair as usize].ids;
-        let id = self.tokens.push([left, right]);
-        let tokens_before = self.token_count();
-        let new_pairs = self.pairs.join(pair);
-        self.enqueue(new_pairs);
-        self.merges.push(Merge { left, right, id, count, saved: tokens_before - self.token_count() });
-        self.merges.last().copied()
-    }
-
-    /// Forgets the last merge and says which it was, or that this is step 0.
-    pub fn undo(&mut self) -> Option<Merge> {
-        let restored = self.pairs.unjoin()?;
-        self.tokens.pop();
-        self.enqueue(restored);
-        // Going back and forth leaves entries behind that may never come to the top.
-        if self.queue.len() > 2 * self.pairs.all().len() {
-            self.requeue();
-        }
-        self.merges.pop()
-    }
-
-    /// Steps either way until `merges` are learned, or no pair is left.
-    pub fn seek(&mut self, merges: usize) {
-        while self.merges.len() < merges && self.merge().is_some() {}
-        while self.merges.len() > merges && self.undo().is_some() {}
-    }
-
     /// The merges so far, in the order of their ranks.
     pub fn merges(&self) -> &[Merge] {
         &self.merges
@@ -159,11 +175,6 @@ impl Trainer {
     /// The number of tokens so far, special ones included.
     pub fn vocab_size(&self) -> usize {
         self.tokens.len() + self.recipe.special_tokens.len()
-    }
-
-    /// The number of merges that bring the vocabulary to `size`.
-    pub fn merges_for(&self, size: usize) -> Result<usize, TrainError> {
-        self.recipe.merges_for(size, self.tokens.len() - self.merges.len())
     }
 
     /// The length of the corpus in the tokens so far, without its special tokens.
@@ -187,14 +198,12 @@ impl Trainer {
     }
 
     /// One of those, by its place.
-    #[doc(hidden)]
     pub fn word(&self, index: usize) -> Word<impl Iterator<Item = TokenId> + Clone> {
         let (count, ids) = self.pairs.word(index);
         Word { count, ids }
     }
 
     /// The places of the first `limit` words that the last merge changed, or that `next` is in.
-    #[doc(hidden)]
     pub fn words_in_play(&self, next: Option<&PairCount>, limit: usize) -> Vec<usize> {
         let index = next.and_then(|next| self.pairs.all().iter().rposition(|pair| pair.ids == [next.left, next.right]));
         let next_places = index.into_iter().flat_map(|index| self.pairs.places_of(index as PairIndex));
@@ -223,18 +232,6 @@ impl Trainer {
             PairCount { left, right, count }
         };
         best.into_sorted_vec().into_iter().map(pair_count).collect()
-    }
-
-    /// The vocabulary so far, as a tokenizer like any other. In it, an end-of-word symbol is one
-    /// [character](Self::end_character), which is put after each word.
-    pub fn tokenizer(&self) -> Result<Tokenizer, TrainError> {
-        let name = match self.tokens.base() {
-            Some(base) => {
-                format!("{} + {}", base.0.about.name, counted(self.vocab_size() - base.0.vocab().len(), "token"))
-            }
-            None => format!("trained, {}", counted(self.merges.len(), "merge")),
-        };
-        Ok(self.tokens.tokenizer(&self.recipe, &self.merges)?.named(&name))
     }
 
     /// The label of the end-of-word symbol if it is one character that the corpus lacks, and else `␃`.
@@ -304,11 +301,6 @@ impl Trainer {
 }
 
 impl Recipe {
-    /// The tokenizer that it gives before any text is read: enough to see if a format can hold it.
-    pub fn untrained(&self) -> Result<Tokenizer, TrainError> {
-        Tokens::new(self, &WordList::default())?.tokenizer(self, &[])
-    }
-
     /// Step 0 of training on one text.
     pub fn start(&self, text: &str) -> Result<Trainer, TrainError> {
         Trainer::new(self, WordCounts::of_text(self, text)?)
@@ -317,6 +309,14 @@ impl Recipe {
     /// Step 0 of training on a corpus, which is streamed. Only its distinct words are kept.
     pub fn start_on_corpus(&self, corpus: &Corpus, notify: impl FnMut(Notice)) -> Result<Trainer, TrainError> {
         Trainer::new(self, WordCounts::of_corpus(self, corpus, notify)?)
+    }
+}
+
+#[doc(hidden)]
+impl Recipe {
+    /// The tokenizer that it gives before any text is read: enough to see if a format can hold it.
+    pub fn untrained(&self) -> Result<Tokenizer, TrainError> {
+        Tokens::new(self, &WordList::default())?.tokenizer(self, &[])
     }
 
     /// Step 0 of training on the texts that `produce` hands over, one at a time.

@@ -11,6 +11,7 @@ pub(crate) fn times(count: u64) -> String {
     if count == 1 { "once".to_owned() } else { counted(count as usize, "time") }
 }
 
+#[doc(hidden)]
 impl Trainer {
     /// What the last merge did, such as `Learned a + b → ab (id 256), which saved 2 tokens.`
     pub fn narrate(&self) -> Option<Sentence> {

@@ -118,7 +118,7 @@ pub mod shared {
     pub const REMOVE_TOKENIZER: &str = "remove the selected tokenizer";
     pub const NEXT_TOKENIZER: &str = "select the next tokenizer";
     pub const PATTERN: &str = "split by another pattern";
-    pub const EDIT_SECOND: &str = "edit the second text: the pair, or the corpus";
+    pub const EDIT_SECOND: &str = "edit the second text of a pair, or in Train the corpus";
     pub const FILTER: &str = "filter the list by kind";
     pub const SORT: &str = "sort by the next column";
     pub const NEXT_SAMPLE: &str = "the next corpus or game";
@@ -189,6 +189,22 @@ impl Section {
     /// The same keys, of which only the first stays in the footer.
     pub fn with_first_in_footer(mut self) -> Section {
         self.hints.iter_mut().skip(1).for_each(|hint| hint.footer = None);
+        self
+    }
+
+    /// The same keys, with other words for one of them in the footer, or none.
+    pub fn with_footer(mut self, key: &str, words: Option<&'static str>) -> Section {
+        for hint in self.hints.iter_mut().filter(|hint| hint.first_key() == key) {
+            hint.footer = words;
+        }
+        self
+    }
+
+    /// The same keys, with `Esc` in the footer if there is a view for it to close.
+    pub fn with_way_back(mut self, has_view_open: bool) -> Section {
+        for hint in self.hints.iter_mut().filter(|hint| has_view_open && hint.first_key() == "Esc") {
+            *hint = hint.always_in_footer("back");
+        }
         self
     }
 

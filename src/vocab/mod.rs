@@ -79,11 +79,6 @@ impl Vocab {
         VocabBuilder::with_notation(Notation { byte_level: true, ..Notation::default() })
     }
 
-    /// One more than the highest id.
-    pub fn id_limit(&self) -> TokenId {
-        self.kinds.len() as TokenId
-    }
-
     /// The number of tokens, which holes do not add to.
     pub fn len(&self) -> usize {
         self.kinds.iter().flatten().count()
@@ -92,11 +87,6 @@ impl Vocab {
     /// Whether there are no tokens.
     pub fn is_empty(&self) -> bool {
         self.kinds.iter().all(Option::is_none)
-    }
-
-    /// Whether tokens are any bytes rather than whole characters.
-    pub fn is_byte_level(&self) -> bool {
-        self.notation.byte_level
     }
 
     /// The token with this id.
@@ -119,14 +109,32 @@ impl Vocab {
         candidates.filter_map(|id| self.token(id)).find(|token| token.kind == kind)
     }
 
-    /// The token that the merge of this rank makes.
-    pub fn token_by_rank(&self, rank: Rank) -> Option<Token<'_>> {
-        self.token(self.merges.as_ref()?.id_at(rank)?).filter(|token| token.in_model)
-    }
-
     /// Every token, by id.
     pub fn tokens(&self) -> impl DoubleEndedIterator<Item = Token<'_>> + Clone {
         (0..self.id_limit()).filter_map(|id| self.token(id))
+    }
+
+    /// The same tokens, with a pair ranked by the id of its joined bytes, as tiktoken does.
+    pub fn ranked_by_id(self) -> Self {
+        self.ranked_from(0)
+    }
+}
+
+#[doc(hidden)]
+impl Vocab {
+    /// One more than the highest id.
+    pub fn id_limit(&self) -> TokenId {
+        self.kinds.len() as TokenId
+    }
+
+    /// Whether tokens are any bytes rather than whole characters.
+    pub fn is_byte_level(&self) -> bool {
+        self.notation.byte_level
+    }
+
+    /// The token that the merge of this rank makes.
+    pub fn token_by_rank(&self, rank: Rank) -> Option<Token<'_>> {
+        self.token(self.merges.as_ref()?.id_at(rank)?).filter(|token| token.in_model)
     }
 
     /// The special tokens, longest first, then by id.
@@ -150,11 +158,6 @@ impl Vocab {
     /// The invariants that its file broke. The loader did what the reference library does.
     pub fn faults(&self) -> &[VocabError] {
         &self.faults
-    }
-
-    /// The same tokens, with a pair ranked by the id of its joined bytes, as tiktoken does.
-    pub fn ranked_by_id(self) -> Self {
-        self.ranked_from(0)
     }
 
     /// The same tokens, with a pair ranked by the score of its joined bytes, as SentencePiece does.

@@ -104,6 +104,14 @@ impl<'v> Token<'v> {
         }
     }
 
+    /// The best rank at which a merge makes it.
+    pub fn rank(self) -> Option<Rank> {
+        self.vocab.merges.as_ref().filter(|_| self.in_model)?.rank_of(self.id)
+    }
+}
+
+#[doc(hidden)]
+impl<'v> Token<'v> {
     /// How a `tokenizer.json` spells it, such as `Ġthe`.
     pub fn spelling(self) -> Cow<'v, str> {
         if self.vocab.notation.byte_level && self.in_model {
@@ -111,11 +119,6 @@ impl<'v> Token<'v> {
         } else {
             String::from_utf8_lossy(self.key)
         }
-    }
-
-    /// The best rank at which a merge makes it.
-    pub fn rank(self) -> Option<Rank> {
-        self.vocab.merges.as_ref().filter(|_| self.in_model)?.rank_of(self.id)
     }
 
     /// Its score, in vocabularies that have scores.

@@ -11,14 +11,14 @@ fn one_unreadable_file_does_not_lose_the_rest() {
     ]);
     let ran = run_in(folder.path(), &["count", "c", "--context", "3", "--format", "json"], "");
     let report = ran.json();
-    let tally = ran.json()["tokenizers"][0].clone();
+    let stats = ran.json()["tokenizers"][0].clone();
     assert!(ran.code == 1 && ran.err.contains("b.txt: invalid UTF-8 at byte 0"));
     assert_eq!([&report["documents"], &report["failures"], &report["words"]], [2, 1, 3]);
     assert_eq!(
-        [&tally["tokens"], &tally["over_context"], &tally["length_max"], &tally["vocabulary_used"]],
+        [&stats["tokens"], &stats["over_context"], &stats["length_max"], &stats["vocabulary_used"]],
         [5, 1, 4, 5]
     );
-    assert_eq!(tally["approximate_costliest_words"], json!([{ "word": "strawberry", "count": 1, "tokens": 3 }]));
+    assert_eq!(stats["approximate_costliest_words"], json!([{ "word": "strawberry", "count": 1, "tokens": 3 }]));
     assert_eq!(run_in(folder.path(), &["count", "c/a.txt"], "").out, "4\n");
 }
 
@@ -142,7 +142,7 @@ fn records_counted_together_give_the_figures_of_each_alone() {
     let tokenizers = ["cl100k", "tests/references/wordpiece.json"].map(|name| mergewalk::load::open(name).unwrap());
     let [together, alone] = [Detail::Counts, Detail::Full].map(|detail| {
         let found = survey(&corpus, &tokenizers, mergewalk::Options::default().add_special(true), detail, |_| {});
-        let stats = Vec::from_iter(found.stats.into_iter().map(|tally| (tally.tokens, tally.lengths)));
+        let stats = Vec::from_iter(found.tokenizers.into_iter().map(|stats| (stats.tokens, stats.lengths)));
         (
             found.documents,
             found.failures,

@@ -117,7 +117,7 @@ fn errors_fail_a_check_and_warnings_do_when_denied() {
     let table = check(&broken, &[]).out;
     assert!(
         table.contains("where      chat_template.jinja")
-            && table.contains("not checked  Chats: the chat template gives no text."),
+            && table.contains("not checked  Chats: the chat template could not be rendered."),
         "{table}"
     );
     assert!(!check(&broken, &["--format", "json"]).out.contains("never-stops"));
@@ -246,7 +246,7 @@ fn a_tokenizer_is_found_where_its_model_keeps_it() {
     let tokenizer = &include_bytes!("../references/byte-bpe.json")[..];
     let encode = |files: &[(&str, &[u8])], text| run_in(folder_with(files).path(), &["encode", text, "-t", "."], "");
     let pipeline = encode(&[("tokenizer/tokenizer.json", tokenizer), ("tokenizer_2/tokenizer.json", tokenizer)], "the");
-    assert!(pipeline.err.contains("a further tokenizer in tokenizer_2/"), "{}", pipeline.err);
+    assert!(pipeline.err.contains("another tokenizer in tokenizer_2/"), "{}", pipeline.err);
     let sentence = [
         ("modules.json", &br#"[{"path": "0_Text", "type": "sentence_transformers.models.Transformer"}]"#[..]),
         ("0_Text/sentence_bert_config.json", br#"{"do_lower_case": true}"#),

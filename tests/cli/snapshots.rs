@@ -16,7 +16,7 @@ fn every_screen_opens_by_name() {
         ("forest", "Forest ─ step 0/"),
         ("history", "History"),
         ("reading", "Reading"),
-        ("why", "is there a boundary here?"),
+        ("why", "is the text cut here?"),
         ("pipeline", "Pipeline"),
         ("Compare", "Alignment"),
         ("gallery", "model-written"),

@@ -77,7 +77,10 @@ impl<'r> Games<'r> {
     pub fn open(path: &Path) -> Self {
         Games::open_all(&[path.to_owned()])
     }
+}
 
+#[doc(hidden)]
+impl<'r> Games<'r> {
     /// The games of several, one after another.
     pub fn open_all(paths: &[PathBuf]) -> Self {
         Games { has_several_inputs: paths.len() > 1, ..Games::of_files(Corpus::new(paths).excluding("-").files()) }

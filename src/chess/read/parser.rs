@@ -131,7 +131,6 @@ impl Parser {
         }
     }
 
-    /// The games in a text.
     pub fn games_in(text: &str, line: usize) -> Vec<Draft> {
         let mut parser = Parser::default();
         let mut games = Vec::new();

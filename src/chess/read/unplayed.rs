@@ -24,7 +24,6 @@ pub struct GameText {
 
 /// A game with all that is known of how it was written, and of what is wrong with it.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Judgement {
     /// As much of it as could be played.
     pub game: Game,

@@ -90,8 +90,8 @@ fn print(out: &mut Output, check: &chess::Check) -> Result<()> {
     let mut by_count = Vec::from_iter(&check.causes);
     by_count.sort_by_key(|&(_, &count)| Reverse(count));
     for (&cause, &count) in by_count {
-        let first = check.faults.iter().find(|fault| fault.cause == cause);
-        let first = first.map(|fault| format!("game {}: {}", grouped(fault.game), fault.reason));
+        let first = check.faults.iter().find(|first| first.fault.cause == cause);
+        let first = first.map(|first| format!("game {}: {}", grouped(first.game), first.fault.reason));
         causes.row([cause.name().to_owned(), grouped(count), first.unwrap_or_default()]);
     }
     let mut plies = Table::new([">wrong at ply", ">games", ""]);

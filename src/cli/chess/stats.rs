@@ -13,7 +13,6 @@ use anyhow::{Context, Result, bail};
 use clap::Args;
 use mergewalk::{
     chess::{self, Scheme, SchemeStats, StatsNotice},
-    compare::ratio,
     corpus::Corpus,
     text::{counted, grouped, short_names},
 };
@@ -58,10 +57,10 @@ impl Stats {
             .map(|tokenizer| Scheme::new(tokenizer, self.model.notation))
             .collect();
         let stats = self.scan(&schemes)?;
-        let results = Results { stats: &stats, schemes: &schemes, context: self.model.context };
+        let results = Results { stats: &stats, schemes: &schemes };
         let mut out = Output::new();
         match self.format {
-            Format::Json => out.json(&stats.report(&schemes, self.model.context))?,
+            Format::Json => out.json(&stats)?,
             Format::Table => results.print(&mut out)?,
         }
         out.finish(Status::fine_if(stats.failures == 0 && stats.schemes.iter().all(|scheme| scheme.failures == 0)))
@@ -71,15 +70,22 @@ impl Stats {
         let games = self.input.games(self.tokenizers.are_named.then(|| &schemes[0].tokenizer))?;
         let mut reading =
             Reading::start("reading", self.input.file.as_ref().and_then(|path| Corpus::new([path]).byte_len()));
-        let stats = chess::stats(games, schemes, self.special.options(), self.threads, |notice| match notice {
-            StatsNotice::Reading(notice) => reading.notice(notice),
-            StatsNotice::Bad(bad) => reading.fail(|| self.input.reading.report(&bad)),
-            StatsNotice::Unencodable { number, scheme, error: cause } => {
-                let name = &schemes[scheme].tokenizer.about().name;
-                reading.fail(|| error(&format!("{}, game {number}, with {name}: {cause}", self.input.name())));
-            }
-            _ => {}
-        });
+        let stats =
+            chess::stats(
+                games,
+                schemes,
+                self.special.options(),
+                self.model.context,
+                self.threads,
+                |notice| match notice {
+                    StatsNotice::Reading(notice) => reading.notice(notice),
+                    StatsNotice::Bad(bad) => reading.fail(|| self.input.reading.report(&bad)),
+                    StatsNotice::Unencodable { number, scheme, error: cause } => {
+                        let name = &schemes[scheme].tokenizer.about().name;
+                        reading.fail(|| error(&format!("{}, game {number}, with {name}: {cause}", self.input.name())));
+                    }
+                },
+            );
         reading.finish();
         let stats = stats.with_context(|| self.input.cannot_read())?;
         if stats.games == 0 {
@@ -101,7 +107,6 @@ impl Stats {
 struct Results<'a> {
     stats: &'a chess::Stats,
     schemes: &'a [Scheme],
-    context: NonZeroUsize,
 }
 
 impl Results<'_> {
@@ -126,7 +131,7 @@ impl Results<'_> {
     }
 
     fn totals(&self) -> Table {
-        let over = format!(">over {}", grouped(self.context.get()));
+        let over = format!(">over {}", grouped(self.stats.context));
         let mut table =
             Table::new(["tokenizer", "notation", ">tokens", ">per ply", &over, ">round trips", ">unknown", ">dropped"]);
         for (name, (scheme, stats)) in self.names().zip(self.each()) {
@@ -134,11 +139,11 @@ impl Results<'_> {
                 name,
                 scheme.notation.name().to_owned(),
                 grouped(stats.tokens),
-                two_places(ratio(stats.tokens, stats.plies)),
-                grouped(stats.lengths.over(self.context.get())),
+                two_places(stats.tokens_per_ply),
+                grouped(stats.over_context),
                 grouped(stats.round_trips),
                 grouped(stats.unknown),
-                grouped(stats.dropped.values().sum()),
+                grouped(stats.dropped),
             ]);
         }
         table
@@ -146,14 +151,14 @@ impl Results<'_> {
 
     /// Which tokens go unused, and which characters are dropped.
     fn losses(&self) -> Table {
-        let drops_any = self.stats.schemes.iter().any(|stats| !stats.dropped.is_empty());
+        let drops_any = self.stats.schemes.iter().any(|stats| stats.dropped > 0);
         let mut table =
             Table::new(["tokenizer", ">unused tokens", "", if drops_any { "dropped characters" } else { "" }]);
         for (name, (scheme, stats)) in self.names().zip(self.each()) {
             let vocab = scheme.tokenizer.vocab();
             let named =
                 stats.unused.iter().filter(|_| stats.unused.len() <= MAX_LISTED).filter_map(|&id| vocab.token(id));
-            let mut dropped: Vec<_> = stats.dropped.iter().collect();
+            let mut dropped: Vec<_> = stats.dropped_characters.iter().collect();
             dropped.sort_by_key(|&(_, &count)| Reverse(count));
             table.row([
                 name,
@@ -166,20 +171,19 @@ impl Results<'_> {
     }
 
     fn histogram(&self) -> Table {
-        let bins = self.stats.histogram(self.context);
+        let schemes = &self.stats.schemes;
         let mut table = Table::new([">tokens".to_owned()].into_iter().chain(self.names()));
-        let tallest = |index: usize| bins.iter().map(|bin| bin.games[index]).max().unwrap_or(0);
-        for bin in &bins {
-            let cells = bin.games.iter().enumerate().map(|(index, &games)| match games {
-                0 => String::new(),
-                _ => format!(
-                    "{:>digits$} {}",
-                    grouped(games),
-                    bar(games, tallest(index)),
-                    digits = grouped(tallest(index)).len()
-                ),
+        for (index, bin) in schemes[0].histogram.iter().enumerate() {
+            let cells = schemes.iter().map(|scheme| {
+                let tallest = scheme.histogram.iter().map(|bin| bin.games).max().unwrap_or(0);
+                match scheme.histogram[index].games {
+                    0 => String::new(),
+                    games => {
+                        format!("{:>digits$} {}", grouped(games), bar(games, tallest), digits = grouped(tallest).len())
+                    }
+                }
             });
-            table.row([format!("{}–{}", bin.lengths.start(), bin.lengths.end())].into_iter().chain(cells));
+            table.row([format!("{}–{}", bin.min, bin.max)].into_iter().chain(cells));
         }
         table
     }

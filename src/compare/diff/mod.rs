@@ -6,6 +6,7 @@ mod port;
 mod probes;
 mod shrink;
 mod structure;
+mod summary;
 #[cfg(test)]
 mod tests;
 
@@ -25,13 +26,13 @@ use crate::{
 use shrink::Shrinker;
 use std::convert::Infallible;
 use structure::Structure;
+pub use summary::DiffSummary;
 
 /// After the first disagreement, this many more are shrunk in search of other stages.
 const MAX_FURTHER: usize = 24;
 
 /// A text on which two tokenizers disagree.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Disagreement {
     /// The text, shrunk until no character can be left out.
     pub text: String,
@@ -79,7 +80,6 @@ fn common_lead<E>(ids: &[Result<Vec<TokenId>, E>; 2]) -> usize {
 
 /// The outcome of a [`diff`].
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct Diff {
     /// The first disagreement found, then one for each other stage that was caught. None is no proof.
     pub disagreements: Vec<Disagreement>,

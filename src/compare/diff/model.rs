@@ -22,10 +22,8 @@ const SHOWN_LEN: usize = 24;
 
 /// A difference between two models that is not in the ids of a text.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Mismatch {
     /// They render a conversation differently.
-    #[non_exhaustive]
     Chat {
         /// The shortest such conversation that was tried.
         conversation: Value,
@@ -33,7 +31,6 @@ pub enum Mismatch {
         texts: [Result<String, String>; 2],
     },
     /// They give a role to different ids.
-    #[non_exhaustive]
     SpecialIds {
         /// Such as `BOS` or `stop ids`.
         role: String,
@@ -41,7 +38,6 @@ pub enum Mismatch {
         ids: [Vec<i64>; 2],
     },
     /// They differ in a setting that changes what the model receives or where it stops.
-    #[non_exhaustive]
     Setting {
         /// Its stage, such as `length`.
         stage: &'static str,

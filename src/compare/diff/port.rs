@@ -17,7 +17,6 @@ type Ids = Result<Vec<TokenId>, String>;
 
 /// The outcome of a [`diff_port`].
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct PortDiff {
     /// The shortest text found on which they disagree, with the ids of the tokenizer and of the port.
     pub disagreement: Option<(String, [Ids; 2])>,

@@ -91,7 +91,7 @@ impl Structure {
             &format!("Vocabulary ({sizes} tokens)"),
             self.other_tokens.len(),
             "id",
-            "not the same token",
+            "with another token",
             tokens.collect(),
         );
         for (side, lone) in self.lone_merges.iter().enumerate() {
@@ -117,7 +117,7 @@ impl Structure {
                 "Special and added tokens",
                 lone.len(),
                 "token",
-                &format!("found in text only by {}, or with other flags", SIDES[side]),
+                &format!("only in {}, or with another id or setting there", SIDES[side]),
                 examples,
             );
         }

@@ -36,7 +36,6 @@ const LLMC_HEADER_LEN: u64 = 256 * 4;
 /// How a raw shard stores each id, which its bytes do not say. The low byte comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum IdType {
     /// Two bytes.
     Uint16,

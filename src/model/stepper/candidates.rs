@@ -14,7 +14,6 @@ const MAX_PATH_BYTES: usize = 48;
 
 /// One option that a model considers.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub struct Candidate {
     /// A prefix, or a path to the end of the word. A span without an id is not a token.
     pub spans: Vec<Span>,
@@ -24,6 +23,7 @@ pub struct Candidate {
     pub chosen: bool,
 }
 
+#[doc(hidden)]
 impl Stepper {
     /// The options behind a step that is not BPE's: prefixes in the order tried, or paths from
     /// the best down. For an unknown word, they are the prefixes at the place where it got stuck.

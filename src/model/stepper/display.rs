@@ -12,7 +12,10 @@ impl Stepper {
     pub fn show(&self, span: &Span) -> String {
         visible_within(self.label(span), LABEL_COLUMNS)
     }
+}
 
+#[doc(hidden)]
+impl Stepper {
     /// A pair as visible text, such as `st + r`.
     pub fn show_pair(&self, pair: &Pair) -> String {
         format!("{} + {}", self.show(&pair.left), self.show(&pair.right))

@@ -6,7 +6,6 @@ use std::ops::Range;
 
 /// A starting symbol, or what one step makes of its parts.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct StepTree {
     /// Its place in the [model's text](Stepper::text).
     pub at: Range<usize>,
@@ -22,7 +21,6 @@ pub struct StepTree {
 
 /// The step that makes a [`StepTree`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Growth {
     /// Its number, from 1.
     pub step: usize,
@@ -51,6 +49,7 @@ impl StepTree {
     }
 }
 
+#[doc(hidden)]
 impl Stepper {
     /// `at`, widened so that it cuts no tree. A [`forest`](Self::forest) costs as much as this is long.
     pub fn whole_trees(&self, mut at: Range<usize>) -> Range<usize> {

@@ -3,6 +3,7 @@
 use super::{Pair, Stepper};
 use std::ops::Range;
 
+#[doc(hidden)]
 impl Stepper {
     /// The positions around `position` at which a rank is done with: the nearest before and after it.
     ///

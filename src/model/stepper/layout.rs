@@ -8,9 +8,7 @@ use std::ops::Range;
 
 /// Which input a token comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Role {
-    /// The text.
     #[default]
     Text,
     /// The second text of a pair.
@@ -21,7 +19,6 @@ pub enum Role {
 
 /// A stretch of text that no token reaches out of.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Piece {
     /// Its place in the [model's text](super::Stepper::text).
     pub at: Range<usize>,

@@ -57,29 +57,6 @@ pub struct Stepper {
 }
 
 impl Stepper {
-    /// Starts at step 0 of `pieces`, which never merge with each other. To walk a text through a
-    /// whole pipeline, use [`Tokenizer::walk`](crate::Tokenizer::walk).
-    pub fn new<'a>(model: &Model, pieces: impl IntoIterator<Item = &'a str>) -> Result<Self, EncodeError> {
-        let mut layout = Layout::default();
-        let mut origin = Origin::default();
-        for piece in pieces {
-            layout.push(piece.as_bytes(), origin, None);
-            origin = origin.advanced(piece.len());
-        }
-        Self::from_layout(model.clone(), layout)
-    }
-
-    pub(crate) fn from_layout(model: Model, layout: Layout) -> Result<Self, EncodeError> {
-        let plan = Plan::new(&model, &layout)?;
-        let chain = Chain::new(&model, &layout.text, &plan.timeline);
-        Ok(Stepper { model, layout, chain, plan, rewrites_made: 0 })
-    }
-
-    /// The model being walked.
-    pub fn model(&self) -> &Model {
-        &self.model
-    }
-
     /// The number of steps taken.
     pub fn position(&self) -> usize {
         self.chain.merges_made() + self.rewrites_made
@@ -108,6 +85,32 @@ impl Stepper {
         while self.position() > position {
             self.retreat();
         }
+    }
+}
+
+#[doc(hidden)]
+impl Stepper {
+    /// Starts at step 0 of `pieces`, which never merge with each other. To walk a text through a
+    /// whole pipeline, use [`Tokenizer::walk`](crate::Tokenizer::walk).
+    pub fn new<'a>(model: &Model, pieces: impl IntoIterator<Item = &'a str>) -> Result<Self, EncodeError> {
+        let mut layout = Layout::default();
+        let mut origin = Origin::default();
+        for piece in pieces {
+            layout.push(piece.as_bytes(), origin, None);
+            origin = origin.advanced(piece.len());
+        }
+        Self::from_layout(model.clone(), layout)
+    }
+
+    pub(crate) fn from_layout(model: Model, layout: Layout) -> Result<Self, EncodeError> {
+        let plan = Plan::new(&model, &layout)?;
+        let chain = Chain::new(&model, &layout.text, &plan.timeline);
+        Ok(Stepper { model, layout, chain, plan, rewrites_made: 0 })
+    }
+
+    /// The model being walked.
+    pub fn model(&self) -> &Model {
+        &self.model
     }
 
     fn advance(&mut self) -> bool {

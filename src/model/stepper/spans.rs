@@ -15,6 +15,21 @@ impl Stepper {
         self.spans_from(0)
     }
 
+    /// The ids of the current spans that have one. After the last step, these are the text's ids.
+    pub fn ids(&self) -> Vec<TokenId> {
+        let (settled, frontier) = self.settled();
+        settled.iter().copied().chain(self.chain.symbols_from(frontier)).filter_map(Symbol::token_id).collect()
+    }
+
+    /// What to show for a span: its token's [label](Token::label), or else the text that it covers.
+    pub fn label(&self, span: &Span) -> &[u8] {
+        let token = span.id.and_then(|id| self.model.vocab().token(id));
+        token.map_or_else(|| self.layout.text.get(span.at.clone()).unwrap_or_default(), Token::label)
+    }
+}
+
+#[doc(hidden)]
+impl Stepper {
     /// The spans that are not wholly before `offset` in the [model's text](Self::text).
     pub fn spans_from(&self, offset: usize) -> impl Iterator<Item = Span> {
         let (settled, frontier) = self.settled();
@@ -40,12 +55,6 @@ impl Stepper {
         self.settled().0.len() + self.chain.live_count() - replaced
     }
 
-    /// The ids of the current spans that have one. After the last step, these are the text's ids.
-    pub fn ids(&self) -> Vec<TokenId> {
-        let (settled, frontier) = self.settled();
-        settled.iter().copied().chain(self.chain.symbols_from(frontier)).filter_map(Symbol::token_id).collect()
-    }
-
     /// The spans as they will be after the last step, from `offset` on.
     pub fn final_spans_from(&self, offset: usize) -> impl Iterator<Item = Span> {
         self.plan.finals[count_before(&self.plan.finals, offset)..].iter().map(|&symbol| self.span(symbol))
@@ -59,12 +68,6 @@ impl Stepper {
     /// The ids after the last step.
     pub fn final_ids(&self) -> impl ExactSizeIterator<Item = TokenId> {
         self.plan.finals.iter().map(|symbol| symbol.id)
-    }
-
-    /// What to show for a span: its token's [label](Token::label), or else the text that it covers.
-    pub fn label(&self, span: &Span) -> &[u8] {
-        let token = span.id.and_then(|id| self.model.vocab().token(id));
-        token.map_or_else(|| self.layout.text.get(span.at.clone()).unwrap_or_default(), Token::label)
     }
 
     /// The final tokens that are in place, and the offset from which the chain takes over.

@@ -23,7 +23,6 @@ pub struct Span {
 
 /// Two neighbouring spans that can merge.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Pair {
     /// Its priority: the lowest goes first.
     pub rank: Rank,
@@ -57,6 +56,7 @@ pub struct Step {
     pub queued: Vec<Pair>,
 }
 
+#[doc(hidden)]
 impl Step {
     /// The queue entry that it fires, if it is a merge.
     pub fn pair(&self) -> Option<Pair> {
@@ -65,6 +65,7 @@ impl Step {
     }
 }
 
+#[doc(hidden)]
 impl Stepper {
     /// The step that led here, however the walk arrived.
     pub fn last_step(&self) -> Option<Step> {

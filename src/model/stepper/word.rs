@@ -4,6 +4,7 @@ use super::{Span, Stepper};
 use crate::{model::Symbol, text::starts_char};
 use std::ops::Range;
 
+#[doc(hidden)]
 impl Stepper {
     /// The word around `span` in the [model's text](Self::text): its piece, or the part of that
     /// between two spaces at which tokens start. Those are looked for within `reach` tokens.

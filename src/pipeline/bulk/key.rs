@@ -26,7 +26,6 @@ impl Stage {
     pub const SEPARATOR: Stage = Stage(12);
     pub const MAX_SPLITTERS: usize = 12;
 
-    /// The splitters after this one.
     pub fn after_splitter(depth: usize) -> Self {
         Stage(depth as u8)
     }

@@ -102,10 +102,10 @@ enum Effect {
     Unknown,
 }
 
+#[doc(hidden)]
 impl Tokenizer {
     /// The first of `offsets` at which `text` can be cut without changing any id. The answer holds
     /// whatever is more than [`cut_margin`](Self::cut_margin) bytes away from it.
-    #[doc(hidden)]
     pub fn find_cut(&self, text: &str, offsets: impl IntoIterator<Item = usize>) -> Option<usize> {
         Tokenizer::find_common_cut(std::slice::from_ref(self), text, offsets)
     }

@@ -33,7 +33,6 @@ pub(crate) enum Matcher {
     Regex(Arc<Regex>),
     Literal(String),
     Kind(CharKind),
-    /// `\w+|[^\w\s]+`
     WordsAndSymbols,
 }
 

@@ -107,7 +107,6 @@ impl Lesson {
 
 /// A lesson that is part of mergewalk.
 #[derive(Debug)]
-#[non_exhaustive]
 #[doc(hidden)]
 pub struct BuiltInLesson {
     /// The name that opens it.

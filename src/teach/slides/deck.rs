@@ -22,7 +22,6 @@ const CHART_POINTS: usize = 400;
 /// The text is longer than [`MAX_PROJECTED_LEN`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the text is longer than the limit of {MAX_PROJECTED_LEN} bytes for slides; take a part of it")]
-#[non_exhaustive]
 pub struct TooLongToProject;
 
 fn code(label: &[u8], is_new: bool) -> String {

@@ -10,7 +10,6 @@ pub const MAX_DRAWN_LEN: usize = 4096;
 /// The text is longer than [`MAX_DRAWN_LEN`].
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the text is longer than the limit of {} bytes for a picture; draw a part of it", grouped(MAX_DRAWN_LEN))]
-#[non_exhaustive]
 pub struct TooLongToDraw;
 
 // Lengths are in pixels, and even so that halves are whole. Columns are a little wider than any

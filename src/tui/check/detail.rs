@@ -53,19 +53,21 @@ pub fn draw(
             _ => ("Example", Part::Tokens(example)),
         }));
     } else {
-        if matches!(entry, Entry::Passed(_)) {
-            parts.push(("", Part::Prose(format!("{}.", kind.opposite()), theme.good)));
-        }
-        parts.push(("Fails if", Part::Prose(kind.meaning().to_owned(), theme.text)));
         let reasons = report.unchecked.iter().filter(|unchecked| unchecked.kinds.contains(&kind));
         parts.extend(
             reasons
                 .enumerate()
-                .map(|(index, open)| (if index == 0 { "Reason" } else { " " }, Part::Sentence(&open.reason))),
+                .map(|(index, open)| (if index == 0 { "Why not" } else { " " }, Part::Sentence(&open.reason))),
         );
+        parts.push(("Fails if", Part::Prose(kind.meaning().to_owned(), theme.text)));
+        parts.push(("Kind", Part::Prose(kind.name().to_owned(), theme.quiet)));
     }
 
-    let mut title = canvas.pane_with_open_title(area, kind.name(), screen.detail_is_focused);
+    let mut title = canvas.pane_with_open_title(
+        area,
+        if matches!(entry, Entry::Found(_)) { kind.name() } else { kind.opposite() },
+        screen.detail_is_focused,
+    );
     title.text(&format!(" {status} "), theme.filled(style)).text(" ", theme.text);
     canvas.target(area, "", 0);
     let mut inner = crate::tui::canvas::inside(area);

@@ -180,7 +180,10 @@ impl Screen for CheckScreen {
 
     fn active_keys(&self) -> Vec<Section> {
         let own = KEYS.section();
-        vec![if self.finding().is_some() { own } else { own.without_footer() }, list::KEYS.section()]
+        vec![
+            if self.finding().is_some() { own } else { own.without_footer() },
+            list::KEYS.section().with_footer("↓", Some("next check")),
+        ]
     }
 
     fn all_keys(&self) -> Vec<Section> {

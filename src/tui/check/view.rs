@@ -30,7 +30,11 @@ pub fn draw(screen: &CheckScreen, canvas: &mut Canvas<'_>, area: Rect, tokenizer
     let [side, main] = Layout::horizontal([Constraint::Length(side_width), Constraint::Fill(1)]).areas(area);
     let list = Rect { height: (entries.len() as u16 + 2).min(side.height), ..side };
 
-    let inner = canvas.pane(list, "Checks", "", !screen.detail_is_focused);
+    let unchecked = match entries.iter().filter(|entry| matches!(entry, Entry::Unchecked(_))).count() {
+        0 => String::new(),
+        count => format!("{count} not checked (?)"),
+    };
+    let inner = canvas.pane(list, "Checks", &unchecked, !screen.detail_is_focused);
     let style = match report.findings.first().map(|worst| worst.severity) {
         Some(Severity::Error) => theme.bad,
         Some(_) => theme.next,

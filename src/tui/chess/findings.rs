@@ -86,7 +86,7 @@ fn on_game(screen: &ChessScreen, analysis: &Analysis, row: &StackRow, seen: &Ins
         let mut line = of_finding(finding, theme);
         line.extend(
             (plies.len() > 1)
-                .then(|| (format!(" Likewise in {}.", counted(plies.len() - 1, "more move")), theme.quiet)),
+                .then(|| (format!(" This happens in {}.", counted(plies.len() - 1, "more move")), theme.quiet)),
         );
         line
     };
@@ -175,7 +175,7 @@ fn on_token(seen: &Inspection, index: usize, theme: Theme) -> Option<Line> {
         (false, _) => format!("names {}", whole.join(" and ")),
         (true, Some(((first, _), (second, _)))) if first.file() == second.file() => "names only a file".into(),
         (true, Some(_)) => "names only a rank".into(),
-        (true, None) => "names no square".into(),
+        (true, None) => "is not a square of the board".into(),
     };
     let place = format!("Token {} of {}", grouped(index + 1), grouped(seen.tokens().len()));
     Some(marked("›", theme.accent, format!("{place}, id {}, {names}.", token.id), theme))

@@ -44,7 +44,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("n", Action::Fault(1), "go to the next move with a fault").in_wide_footer("next fault"),
         bind("N", Action::Fault(-1), "go to the previous move with a fault"),
         bind("$", Action::ShowNext, "show the tokens that may come next, or hide them").in_wide_footer("legal tokens"),
-        bind("Enter", Action::Walk { asks_why: false }, "open this move in Walk").in_wide_footer("walk"),
+        bind("Enter", Action::Walk { asks_why: false }, "open this move in Walk").in_wide_footer("open in Walk"),
         bind("w", Action::Walk { asks_why: true }, "why is this move cut this way? Opens it in Walk"),
         bind("a", Action::AddRow, shared::ADD_TOKENIZER),
         bind("x Del", Action::RemoveRow, shared::REMOVE_TOKENIZER),
@@ -69,7 +69,7 @@ pub const GAMES_KEYS: Keymap<Action> = Keymap {
     bindings: &[
         bind("↓ j", Action::StepGame(1), "the next game").in_footer("next game"),
         bind("↑ k", Action::StepGame(-1), "the previous game").in_footer("previous"),
-        bind("n", Action::BadGame, "the next game with a fault").in_footer("next fault"),
+        bind("n", Action::BadGame, "the next game that is illegal or damaged").in_footer("next bad game"),
         bind("Enter Tab", Action::SwitchPane, "go to its moves").in_footer("moves"),
     ],
 };

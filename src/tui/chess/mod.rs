@@ -47,10 +47,11 @@ const MAX_ADOPTED_LEN: usize = 1 << 16;
 
 const LEGEND: Legend = &[
     ("Board", "the position after the selected move"),
-    ("Moves", "the game, with the selected move highlighted"),
+    ("Moves", "each move, its text for the model, and that text decoded"),
+    ("total", "the tokens of the game up to and including a move"),
+    ("& ? !", "a token that spans two moves, is unknown, or loses a mark"),
     ("Tokens", "the game as the model gets it, over each token's id"),
     ("│", "stands between the tokens of two moves"),
-    ("ply", "one move by one side"),
     ("notation", "how the moves are written before they are tokenized"),
     ("Games", "the games of the file, or famous ones; ✗ marks a fault"),
 ];

@@ -37,9 +37,9 @@ pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, 
     let mut heading = canvas.pen(inner);
     heading.skip(NUMBER + 2).column("move", if shows_san { SAN } else { 0 }, theme.quiet);
     heading
-        .column("written", TEXT + 2, theme.quiet)
-        .column("decoded", TEXT, theme.quiet)
-        .flush_right("tokens", theme.quiet);
+        .column("model gets", TEXT + 2, theme.quiet)
+        .column("decodes to", TEXT, theme.quiet)
+        .flush_right("total", theme.quiet);
 
     let past = screen.selected_row().and_then(|row| row.ply_past(screen.context));
     let rows_of = |ply| {

@@ -26,7 +26,7 @@ fn both_faults_of_atomic_are_plain() {
     let mut driver = chess("chess-atomic", "WBf1b5 WRd1d8(+*)");
     driver.shows("is in the way").press("Home").shows("The bishop is read as Black").shows("The mate mark is lost");
     driver.shows("WBf1b5 ≠ W Bf1b5").shows("WRd1d8(+*) ≠ WRd1d8+");
-    driver.run("next chess tokenizer").shows("chess-lossless · extended").shows("round-trips").hides("≠");
+    driver.run("next chess tokenizer").shows("chess-lossless · extended").shows("decodes exactly").hides("≠");
 }
 
 #[test]
@@ -191,5 +191,5 @@ fn games_past_the_first_page_are_reached_by_number_text_and_fault() {
 #[test]
 fn a_game_that_does_not_decode_to_itself_has_a_fault_to_go_to() {
     let mut driver = chess("chess-atomic", "e4 e5");
-    driver.press("W").shows("no round trip").shows("it gives e2e4e7e5").press("n").shows("step 2/2");
+    driver.press("W").shows("decodes differently").shows("it gives e2e4e7e5").press("n").shows("step 2/2");
 }

@@ -76,7 +76,7 @@ pub fn roomy_height(analysis: &Analysis) -> u16 {
 fn description(row: &StackRow) -> String {
     let scheme = format!("{} · {}", short_name(&row.scheme.tokenizer.about().name), row.notation_name());
     let Ok(seen) = &row.seen else { return scheme };
-    let verdict = if seen.round_trips() { "round-trips" } else { "no round trip" };
+    let verdict = if seen.round_trips() { "decodes exactly" } else { "decodes differently" };
     format!("{scheme} · {} · {verdict}", counted(seen.tokens().len(), "token"))
 }
 

@@ -7,14 +7,14 @@ use ratatui::layout::Rect;
 
 pub const ZONE: &str = "costliest";
 
-const TIMES_WIDTH: u16 = 7;
+const TIMES_WIDTH: u16 = 8;
 const LEAST_LABEL_WIDTH: u16 = 20;
 const MAX_LABEL_WIDTH: u16 = 40;
 
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
     let theme = canvas.theme;
     let is_focused = screen.is_focused(Pane::Costliest);
-    let inner = canvas.pane(area, "Costliest", "differences, with their total tokens", is_focused);
+    let inner = canvas.pane(area, "Costliest", "differences, and the tokens spent on them", is_focused);
     canvas.target(area, ZONE, usize::MAX);
     let Some(outcome) = screen.outcome().filter(|outcome| !outcome.costliest.is_empty()) else {
         canvas.pen(inner).text("There is no difference.", theme.quiet);
@@ -26,7 +26,7 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
     let width = (inner.width.saturating_sub(LEAST_LABEL_WIDTH + TIMES_WIDTH) / rows.len() as u16).clamp(5, 10);
     let label_width = inner.width.saturating_sub(TIMES_WIDTH + width * rows.len() as u16).min(MAX_LABEL_WIDTH);
     let mut heading = canvas.pen(inner);
-    heading.skip(label_width).right_column("times", TIMES_WIDTH, theme.quiet);
+    heading.skip(label_width).right_column("occurs", TIMES_WIDTH, theme.quiet);
     rows.iter().for_each(|(name, _)| _ = heading.heading(name, width, theme.quiet));
 
     let window = screen.stretch.window(outcome.costliest.len(), inner.height.saturating_sub(1));

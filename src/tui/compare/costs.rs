@@ -21,7 +21,7 @@ const CHANGE_WIDTH: u16 = 8;
 const LEAST_BAR_WIDTH: u16 = 16;
 /// In the order in which they are given room.
 const COLUMNS: [(&str, u16); 6] =
-    [("lost", 7), ("B/tok", 7), ("tok/word", 9), ("unknown", 9), ("fallback", 9), ("Rényi", 7)];
+    [("lost", 7), ("bytes/token", 13), ("tokens/word", 13), ("unknown", 9), ("fallback", 9), ("evenness", 10)];
 
 /// A row's figures and its Rényi efficiency, unless it cannot encode the text.
 pub type Entry = Option<(Figures, Option<f64>)>;
@@ -77,7 +77,11 @@ pub fn draw(screen: &CompareScreen, entries: &[Entry], canvas: &mut Canvas<'_>, 
     });
     let columns = &COLUMNS[..fitting.count()];
     let mut heading = canvas.pen(inner);
-    heading.skip(2 + names).right_column("tokens", count_width, theme.quiet).skip(CHANGE_WIDTH + 1 + bar_width);
+    heading
+        .skip(2 + names)
+        .right_column("tokens", count_width, theme.quiet)
+        .right_column("vs top", CHANGE_WIDTH, theme.quiet)
+        .skip(1 + bar_width);
     columns.iter().for_each(|(name, width)| _ = heading.right_column(name, *width, theme.quiet));
 
     let best =
@@ -117,8 +121,8 @@ fn draw_verdict(screen: &CompareScreen, entries: &[Entry], canvas: &mut Canvas<'
     let verdict = verdict_on(screen, entries).unwrap_or_default();
     canvas.paragraph(spare, &verdict, theme.strong);
     if let Some(slider) = &screen.rows[screen.selected].slider {
-        let track = format!("m {}●{} M", "━".repeat(slider.notch), "─".repeat(slider.notches - slider.notch));
-        canvas.pane_footnote(area, &format!("bytes {track} all merges"), theme.next);
+        let track = format!("{}●{}", "━".repeat(slider.notch), "─".repeat(slider.notches - slider.notch));
+        canvas.pane_footnote(area, &format!("m: fewer merges {track} M: more"), theme.next);
     } else if spare.height == 0 && !verdict.is_empty() {
         let mut pen = canvas.pen(row_of(area.inner(Margin::new(2, 0)), usize::from(area.height).saturating_sub(1)));
         // The table shows what the later sentences say.

@@ -20,7 +20,7 @@ pub(super) fn ask(question: Question, session: &mut Session) {
         Question::Pattern => {
             Prompt::new("What if it split by…", format!("{}, or a regular expression.", PATTERN_NAMES.join(", ")))
         }
-        Question::Token => Prompt::new("What if it had the token…", "Any text. It is cut out before merging."),
+        Question::Token => Prompt::new("What if it had the token…", "Any text. It will always stay one token."),
         Question::Search => Prompt::new("Search the text", "n and N go through the matches, until Esc."),
         Question::Line => Prompt::new("Go to line", "Its number, counting from 1."),
     };
@@ -67,7 +67,7 @@ pub(super) fn open_file(session: &mut Session) {
         }
     };
     let picker = Picker::of_files("Open a text or a corpus", Kind::Text, session, open)
-        .taking_folders("A text is aligned. A folder or a dataset is counted; --field NAME may follow it.");
+        .taking_folders("A text is shown side by side. A folder or a dataset gives totals; add --field NAME.");
     session.ask(picker, |screen: &mut CompareScreen, opened, session| {
         match opened {
             Opened::Corpus(spec) => screen.open_corpus(spec),

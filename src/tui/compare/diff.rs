@@ -106,7 +106,7 @@ impl DiffReport {
         let remarks: Vec<_> = example.flags().into_iter().chain(example.code_points()).collect();
         let mut pen = canvas.pen(area);
         pen.text(&format!(" {} ", example.stage.name()), theme.filled(theme.next));
-        pen.text(" changes the ids of ", theme.text);
+        pen.text(" stage differs. Example: ", theme.text);
         pen.text(&visible_within(example.text.as_bytes(), 24), theme.accent.bold()).skip(2);
         pen.clipped(&remarks.join(" "), area.width, theme.quiet);
 

@@ -13,7 +13,7 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
     let cursor = &screen.sample;
     let is_focused = screen.view == View::Gallery;
     let detail = if is_focused {
-        "tokens, against the first tokenizer; Enter loads a sample"
+        "tokens, and % against the first column; ✓ has the fewest"
     } else {
         "what other kinds of text cost; v opens it"
     };

@@ -19,7 +19,7 @@ pub fn draw(screen: &CompareScreen, view: &CorpusView, canvas: &mut Canvas<'_>, 
     let theme = canvas.theme;
     let survey = &view.totals.survey;
     let area = account::draw_below(canvas, area, &survey.account);
-    let entries = Vec::from_iter(survey.stats.iter().map(|stats| Some((stats.figures, stats.renyi_efficiency))));
+    let entries = Vec::from_iter(survey.tokenizers.iter().map(|stats| Some((stats.figures, stats.renyi_efficiency))));
     let costs_height = costs::height(screen, &entries, area, area.height.saturating_sub(screen.rows.len() as u16 + 13));
     let room = area.height.saturating_sub(costs_height);
     let wanted = u16::try_from(survey.groups.len()).unwrap_or(u16::MAX).saturating_add(4).max(6);
@@ -40,7 +40,7 @@ pub fn draw(screen: &CompareScreen, view: &CorpusView, canvas: &mut Canvas<'_>, 
         .chain(place_names.iter().cloned())
         .map(|name| width_of(&name))
         .max();
-    let table = HeatTable::new(screen, inside(area).width, longest.unwrap_or(0).max(8));
+    let table = HeatTable::new(screen, inside(area).width, longest.unwrap_or(0).max(10));
 
     let field = view.spec.field.as_ref().map_or_else(String::new, |field| format!(", `{field}`"));
     let name =
@@ -56,7 +56,7 @@ pub fn draw(screen: &CompareScreen, view: &CorpusView, canvas: &mut Canvas<'_>, 
     });
     if !ginis.is_empty() {
         let mut pen = canvas.pen(below(inner, 1 + list.height.min(survey.groups.len().min(999) as u16)));
-        table.draw_footing(&mut pen, "Gini", ginis.iter().map(|gini| format!("{gini:.3}")));
+        table.draw_footing(&mut pen, "inequality", ginis.iter().map(|gini| format!("{gini:.3}")));
     }
     let left_out =
         Vec::from_iter((survey.failures > 0).then(|| format!("{} failed", counted(survey.failures, "document"))));
@@ -79,7 +79,7 @@ pub fn draw(screen: &CompareScreen, view: &CorpusView, canvas: &mut Canvas<'_>, 
 
     let detail = view
         .group()
-        .map_or_else(String::new, |group| format!("of {}, where the rows are furthest apart", within(&group.name)));
+        .map_or_else(String::new, |group| format!("of {}, on which the tokenizers differ most", within(&group.name)));
     let inner = canvas.pane(documents, "Worst documents", &detail, view.documents_are_focused);
     let worst = view.worst();
     let cursor = (&view.documents, view.documents_are_focused);

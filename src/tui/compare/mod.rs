@@ -65,9 +65,12 @@ const LEGEND: Legend = &[
     ("Costliest", "the differences that cost the most tokens in the whole text"),
     ("Cost", "each row's tokens; the bar shows what they are spent on"),
     ("lost", "the share of the text that a tokenizer drops or cannot spell"),
-    ("B/tok", "bytes per token: more means fewer tokens for a text"),
-    ("Rényi", "how evenly the vocabulary is used, from 0 to 1"),
-    ("Gini", "how unequal the cost is between groups, from 0 to 1"),
+    ("vs top", "how many more tokens a row takes than the top row"),
+    ("unknown", "tokens that stand for text which the vocabulary lacks"),
+    ("fallback", "tokens that spell such text byte by byte"),
+    ("✓", "in a table, the tokenizer with the fewest tokens"),
+    ("evenness", "how evenly the vocabulary is used (Rényi efficiency), 0 to 1"),
+    ("inequality", "how unequal the cost is between groups (Gini), 0 to 1"),
 ];
 
 /// What the screen shows.
@@ -243,7 +246,6 @@ impl CompareScreen {
         self.gallery.get().map_or(&[], Vec::as_slice)
     }
 
-    /// The rows that a diff is of.
     fn diff_rows(&self) -> [usize; 2] {
         [0, self.selected.max(1)]
     }

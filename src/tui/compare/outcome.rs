@@ -26,7 +26,7 @@ pub struct MapCell {
 pub struct Outcome {
     pub text: String,
     pub costs: Vec<Result<Cost, EncodeError>>,
-    pub renyi: Vec<Option<f64>>,
+
     pub differences: Vec<Range<usize>>,
     /// Their tokens are those of the rows that can encode the text.
     pub costliest: Vec<Stretch>,
@@ -47,11 +47,6 @@ impl Outcome {
             map[index].extra += spread(tokens.iter().copied());
         }
         Outcome {
-            renyi: rows
-                .iter()
-                .zip(&costs)
-                .map(|(row, cost)| cost.as_ref().ok()?.renyi_efficiency(&row.tokenizer))
-                .collect(),
             costliest: costliest(text, &cuts, &differences, LISTED_STRETCHES),
             newlines: text.match_indices('\n').map(|(at, _)| at).collect(),
             text: text.to_owned(),

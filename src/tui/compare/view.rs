@@ -43,8 +43,9 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session
 fn draw_text(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
     let rows = screen.rows.len() as u16;
     let outcome = screen.outcome();
-    let entries = outcome.iter().flat_map(|it| it.costs.iter().zip(&it.renyi));
-    let entries = Vec::from_iter(entries.map(|(cost, &renyi)| Some((cost.as_ref().ok()?.figures, renyi))));
+    let costs = outcome.iter().flat_map(|outcome| &outcome.costs);
+    let entries =
+        Vec::from_iter(costs.map(|cost| cost.as_ref().ok().map(|cost| (cost.figures, cost.renyi_efficiency))));
     let least_alignment = rows + 2;
     let roomy_detail = rows + 4;
     let costs_height = costs::height(

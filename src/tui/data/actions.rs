@@ -127,9 +127,10 @@ impl DataScreen {
             Question::Search => {
                 ("List the rows with", "A text as the model sees it, or # and a token's id.".to_owned())
             }
-            Question::Context => {
-                ("Context", "The most tokens that the model takes. Empty for its stated limit.".to_owned())
-            }
+            Question::Context => (
+                "Context",
+                "The most tokens that the model takes. Leave it empty for the model's own limit.".to_owned(),
+            ),
             Question::Field => {
                 ("Field", "The one with the messages, the text or the ids. Empty for the usual names.".to_owned())
             }

@@ -21,11 +21,7 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, table: &Table, selected: Option
         (None, Some(_)) if totals.lost_tokens > 0 => {
             canvas.pane_notes(area, [&*format!("{} cut off", counted(totals.lost_tokens, "trained token"))], theme.bad);
         }
-        (None, _) => canvas.pane_notes(
-            area,
-            totals.shape().map(|shape| format!("read as {}", shape.name())).as_deref(),
-            theme.quiet,
-        ),
+        (None, _) => canvas.pane_notes(area, totals.shape().map(|shape| shape.in_words()), theme.quiet),
     }
     let share = (100 * totals.trained_tokens + totals.tokens / 2).checked_div(totals.tokens).unwrap_or(0);
     let mut pen = canvas.pen(inner);

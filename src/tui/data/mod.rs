@@ -42,7 +42,7 @@ const WATCH_INTERVAL: Duration = Duration::from_secs(1);
 const LEGEND: Legend = &[
     ("Rows", "each row's length, its findings and the start of its text"),
     ("trained", "the tokens that are in the loss, which the model learns from"),
-    ("Lengths", "how many rows have each length; red ones pass the context"),
+    ("Lengths", "rows by tokens; white has this row, red is over the context"),
     ("Row", "the selected row as the model gets it, token by token"),
     ("┃ green", "trained tokens; the others are masked"),
     ("italics", "text that the chat template adds"),

@@ -40,7 +40,7 @@ pub const KEYS: Keymap<EditAction> = Keymap {
         bind("Enter", EditAction::Insert('\n'), "type a newline"),
         bind("Tab", EditAction::Insert('\t'), "type a tab"),
         bind("←", EditAction::Left, "back a character"),
-        bind("→", EditAction::Right, "on a character"),
+        bind("→", EditAction::Right, "forward a character"),
         bind("Ctrl-← Alt-← Alt-b", EditAction::WordLeft, "back a word"),
         bind("Ctrl-→ Alt-→ Alt-f", EditAction::WordRight, "on a word"),
         bind("↑", EditAction::Rows(-1), "up a row"),

@@ -68,7 +68,7 @@ fn a_key_typed_ahead_finds_its_screen_ready() {
     for name in ["2", "m"] {
         driver.app.key(Key::parse(name).unwrap());
     }
-    assert!(driver.settle().screen().contains("all merges"));
+    assert!(driver.settle().screen().contains("fewer merges"));
 }
 
 #[test]

@@ -27,7 +27,7 @@ fn a_finding_leads_to_its_example_and_back() {
         .press("7")
         .shows("✗ never-stops")
         .shows("✓ The chat template renders")
-        .shows("? Ids fit the embedding")
+        .shows("? Every id has an embedding")
         .shows("[422, 420]");
     driver.press("n").shows("adds it again").press("Enter");
     let session = &driver.app.session;

@@ -73,7 +73,7 @@ fn a_corpus_leads_from_a_group_to_a_document_and_back() {
     driver
         .press("%")
         .shows("by lang")
-        .shows("Gini")
+        .shows("inequality")
         .shows("o200k is cheapest")
         .press("↓ Enter Enter")
         .shows("Alignment");
@@ -157,7 +157,7 @@ fn runs_a_diff_and_loads_its_example() {
         .press("Ctrl-u")
         .type_text("qwen2")
         .press("Enter");
-    driver.press("d").shows("split changes the ids of").press("Enter").shows("Alignment");
+    driver.press("d").shows("split stage differs").press("Enter").shows("Alignment");
     assert_eq!(driver.app.session.text().len(), 2);
 }
 
@@ -171,7 +171,7 @@ fn keeps_between_two_and_six_rows() {
 fn says_that_a_pair_is_left_out() {
     let mut driver = Driver::comparing(&["gpt2", "cl100k"], "first");
     driver.hides("left out").app.session.set_pair(Some("second".into()));
-    driver.settle().shows("the pair's second text is left out").press("1").hides("left out");
+    driver.settle().shows("the second text is left out").press("1").hides("left out");
 }
 
 #[test]

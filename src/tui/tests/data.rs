@@ -88,10 +88,7 @@ fn a_sample_is_shown_until_a_dataset_is_opened() {
         .shows("Row 3")
         .shows("No token is in the loss");
     let folder = model();
-    Driver::new(folder.path().to_str().unwrap(), "")
-        .press("6")
-        .shows("read as messages")
-        .hides("<|go|>user↵What is 12");
+    Driver::new(folder.path().to_str().unwrap(), "").press("6").shows("rows are chats").hides("<|go|>user↵What is 12");
 }
 
 #[test]

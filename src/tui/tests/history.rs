@@ -39,8 +39,8 @@ fn gallery_diff_and_corpus_only_lend_their_texts() {
 #[test]
 fn a_lent_text_is_walked_without_the_users_pair() {
     let mut driver = Driver::new("gpt2", "first");
-    driver.press("E").type_text("second").press("Esc 3 Enter").shows("Input").hides("Pair");
-    driver.press("Esc 1").shows("Pair").shows("second");
+    driver.press("E").type_text("second").press("Esc 3 Enter").shows("Input").hides("Second text");
+    driver.press("Esc 1").shows("Second text").shows("second");
 }
 
 #[test]

@@ -143,7 +143,7 @@ fn the_footer_keeps_its_margins_and_the_ways_out_at_any_width() {
 #[test]
 fn the_first_screen_has_the_whole_sample_and_the_main_keys() {
     let mut driver = Driver::new("cl100k", crate::tui::SAMPLE_TEXT);
-    driver.hides("more").shows("next").shows("→ step Space play e edit w why F merge trees t tokenizer ? help q quit");
+    driver.hides("more").shows("next").shows("→ step Space play e edit w why F tree view t tokenizer ? help q quit");
     driver.press("2").shows("Difference ─ 1 of");
 }
 

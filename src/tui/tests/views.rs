@@ -7,7 +7,7 @@ fn twice() -> Driver {
 #[test]
 fn the_screen_alone_shows_what_a_space_does_to_strawberry() {
     let mut driver = Driver::new("cl100k", "strawberry");
-    driver.press("End").shows("str + aw no token straw").shows("nearly ·strawberry after a space");
+    driver.press("End").shows("str + aw straw is no token").shows("similar ·strawberry with a space");
     twice().press("F End").shows("╭─str").shows("─·straw─").shows("─·strawberry─").hides("more");
 }
 
@@ -27,7 +27,7 @@ fn the_forest_shows_the_selected_line() {
 #[test]
 fn the_history_goes_to_a_step_and_names_what_beat_a_pair() {
     let mut driver = twice();
-    driver.resize(80, 40).press("H → → → →").shows("4 steps so far").shows("× 274 · + s beaten: s + t took its s");
+    driver.resize(80, 40).press("H → → → →").shows("4 steps so far").shows("× 274 · + s cancelled: s + t took its s");
     driver.press("↑ ↑").shows("step 2/17").shows("4 steps so far").point_at("3     267", None).shows("step 3/17");
 }
 

@@ -120,7 +120,7 @@ fn a_model_without_merges_shows_its_reasoning_and_limit() {
 #[test]
 fn the_pipeline_shows_each_stage_and_a_pairs_type_ids() {
     let mut driver = Driver::new("tiny", "a[SEP]");
-    driver.press("E").type_text("b").press("Esc B p").shows("Pair ─ 1 byte").shows("added-tokens a [SEP] b");
+    driver.press("E").type_text("b").press("Esc B p").shows("Second text ─ 1 byte").shows("added-tokens a [SEP] b");
     driver.shows("template 2:0 69:0 3:0 3:0 70:1 3:1").press("S Esc Esc p").shows("special tokens are read as text");
 }
 

@@ -3,12 +3,8 @@ use crate::tui::testing::Driver;
 #[test]
 fn explains_the_selected_boundary_and_jumps_to_its_step() {
     let mut driver = Driver::new("cl100k", "strawberry 12345");
-    driver
-        .press("End ] w")
-        .shows("▶ 3 outranked st + r (rank 496) took the r at step 3")
-        .press("Enter")
-        .shows("step 3/");
-    driver.press("End ] ] ] ]").shows("▶ 14 split").shows("at most 3");
+    driver.press("End ] w").shows("▶ str │ aw st + r (rank 496) took the r at step 3").press("Enter").shows("step 3/");
+    driver.press("End ] ] ] ]").shows("▶ 123 │ 45").shows("at most 3");
 }
 
 #[test]
@@ -28,7 +24,7 @@ fn pasted_ids_are_checked() {
     driver
         .paste("tensor([[267, 1059, 15717]])")
         .shows("given st raw berry")
-        .shows("canonical str aw berry")
+        .shows("expected str aw berry")
         .shows("diverge at position 0");
     assert_eq!(driver.press("Enter").app.session.text(), "strawberry");
 }
@@ -40,9 +36,9 @@ fn shows_seams_and_the_unstable_tail() {
         .press("J")
         .type_text("//")
         .press("Enter")
-        .shows("The seam is unstable")
+        .shows("Joining the texts changes tokens")
         .press("$")
-        .shows("The tail : is unstable")
+        .shows("The end : may get other tokens")
         .shows("://");
 }
 
@@ -66,11 +62,11 @@ fn a_long_answer_says_both_what_enter_does_and_that_there_is_more() {
 
 #[test]
 fn the_extensions_of_a_tail_scroll_at_the_first_key() {
-    Driver::new("cl100k", "end.").press("$").shows("The tail").press("↓").hides("The tail").shows("↑ more");
+    Driver::new("cl100k", "end.").press("$").shows("The end").press("↓").hides("The end").shows("↑ more");
 }
 
 #[test]
 fn opens_on_the_boundary_that_is_in_view() {
     let text = format!("{} strawberry", "a ".repeat(100));
-    Driver::new("cl100k", &text).press("End w").shows("·strawberry").shows("▶ 200 split");
+    Driver::new("cl100k", &text).press("End w").shows("·strawberry").shows("▶ · │ ·strawberry");
 }

@@ -60,9 +60,15 @@ pub fn draw(run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
     let from = grouped(smallest);
     let to = grouped(smallest + steps);
     let mut axis = canvas.pen(Rect { y: plot.bottom(), height: 1, ..plot });
-    axis.text(&from, theme.quiet).skip(1).flush_right(&to, theme.quiet);
+    let labels = ["vocabulary size", "vocab size", ""];
+    let room = plot.width.saturating_sub((from.len() + to.len()) as u16);
+    let label = labels.into_iter().find(|label| label.len() as u16 + 2 <= room).unwrap_or("");
+    axis.text(&from, theme.quiet)
+        .skip((room - label.len() as u16) / 2)
+        .text(label, theme.quiet)
+        .flush_right(&to, theme.quiet);
     let share = |curve: &[u64]| percent(curve[position] as f64 / curve[0].max(1) as f64);
-    let shares = format!("█ {} • held out {}", share(&run.curve), share(&run.held_out));
+    let shares = format!("█ {}, • unseen {}", share(&run.curve), share(&run.held_out));
     let notes = (run.held_out[0] > 0)
         .then_some(shares)
         .into_iter()

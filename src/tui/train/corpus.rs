@@ -20,7 +20,7 @@ pub const ZONE: &str = "corpus";
 pub const EDITOR_ZONE: &str = "corpus editor";
 
 const TITLE: &str = "Corpus";
-const INTRODUCTION: &str = "Press → to learn a merge. Other corpora: > built-in, E typed, o from a file.";
+const INTRODUCTION: &str = "Press → to learn a merge, > for the next corpus, or E to type your own.";
 /// Words start at multiples of about this, so that they line up and keep their places as they shrink.
 const CELL_WIDTH: u16 = 24;
 /// The least room between two words, beyond the space between two tokens.

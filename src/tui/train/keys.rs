@@ -31,7 +31,7 @@ pub enum Action {
 pub const KEYS: Keymap<Action> = Keymap {
     title: "Train",
     bindings: &[
-        bind("Enter", Action::Walk, "open the vocabulary so far in Walk").in_footer("walk"),
+        bind("Enter", Action::Walk, "open the vocabulary so far in Walk").in_footer("open in Walk"),
         bind("c", Action::Compare, "put the vocabulary so far in Compare").in_footer("compare"),
         bind(">", Action::Sample(1), shared::NEXT_SAMPLE).in_footer("next corpus"),
         bind("<", Action::Sample(-1), shared::PREVIOUS_SAMPLE),
@@ -39,7 +39,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("E", Action::EditCorpus, shared::EDIT_SECOND).in_footer("edit corpus"),
         bind("o", Action::OpenCorpus, "train on a file").in_footer("open"),
         bind("r", Action::NextPattern, shared::PATTERN),
-        bind("b", Action::SwitchAlphabet, "start from bytes, from characters, or from only those seen"),
+        bind("b", Action::SwitchAlphabet, "start from bytes, any characters, or only the corpus's"),
         bind("Ctrl-s", Action::Ask(Question::Save), "save the vocabulary so far").in_wide_footer("save"),
         bind("t", Action::PickBase, "pick a tokenizer to continue").in_wide_footer("extend a tokenizer"),
         bind("x Del", Action::DropBase, shared::REMOVE_TOKENIZER),

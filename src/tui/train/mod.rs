@@ -42,7 +42,7 @@ const LEGEND: Legend = &[
     ("underlined", "the pair that the next merge joins"),
     ("Pair counts", "how often each pair occurs; ▶ wins, and = ties with it"),
     ("Merges", "the merges learned so far, each with its id and count"),
-    ("█ •", "tokens in the corpus, and in text that is not trained on"),
+    ("█ •", "the tokens that the corpus needs, and that unseen text needs"),
     ("Test sentence", "a text of your own, cut by the merges so far"),
     ("·", "a space"),
 ];

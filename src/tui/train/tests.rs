@@ -24,7 +24,7 @@ fn each_step_learns_one_merge_and_says_why() {
         .shows("1× aa a b d aa a b a c")
         .shows("Its 4 uses overlap, so it saved 2 tokens.");
     driver.shows("a + b wins a tie of 2 pairs").shows("= aa + a 2").shows("256 a + a 4×");
-    driver.press("→ →").shows("1× aaab d aaab a c").shows("Corpus tokens ─ 5").shows("█ 45% • held out 38%");
+    driver.press("→ →").shows("1× aaab d aaab a c").shows("Corpus tokens ─ 5").shows("█ 45%, • unseen 38%");
     driver.press("End").shows("step 7/7").shows("No pair is left");
 }
 

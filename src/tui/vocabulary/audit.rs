@@ -5,7 +5,6 @@ use crate::tui::canvas::{Canvas, below, inside, row_of, width_of};
 use mergewalk::{
     explain::{Finding, FindingKind},
     text::{counted, grouped},
-    vocab::Vocab,
 };
 use ratatui::layout::Rect;
 
@@ -13,7 +12,7 @@ pub const ZONE: &str = "audit";
 pub const GAPS_ZONE: &str = "gaps";
 
 /// Draws at the top of `within` if the audit is shown, and returns the rows that it took.
-pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab: &Vocab) -> u16 {
+pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect) -> u16 {
     let (theme, Some(selected)) = (canvas.theme, screen.finding) else { return 0 };
     let findings = screen.overview.get().map_or(&[][..], |overview| &overview.audit.findings);
     let (message, style) = match findings.get(selected) {
@@ -29,14 +28,15 @@ pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab: 
     let title = match screen.overview.get().map(|overview| overview.audit.faults().count()) {
         None => "Audit".to_owned(),
         Some(0) => "Audit · no faults".to_owned(),
-        Some(count) => format!("Audit · {} of fault", counted(count, "kind")),
+        Some(count) => format!("Audit · {}", counted(count, "fault")),
     };
     let inner = canvas.pane(area, &title, advice, false);
 
     for (index, finding) in findings.iter().enumerate() {
         let mut pen = canvas.list_row(row_of(inner, index), ZONE, index, index == selected);
-        pen.right_column(&grouped(finding.count), 6, theme.strong).skip(2).column(finding.kind.name(), 21, theme.text);
-        pen.clipped(&finding.in_a_line(vocab), inner.width, theme.quiet);
+        pen.right_column(&grouped(finding.count), 6, theme.strong).skip(2).column(finding.kind.name(), 19, theme.text);
+        pen.column(if finding.kind.is_fault() { "fault" } else { "note" }, 7, theme.next);
+        pen.clipped(&finding.in_a_line(), inner.width, theme.quiet);
     }
     canvas.paragraph(below(inner, findings.len() as u16), message, style);
     area.height

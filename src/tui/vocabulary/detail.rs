@@ -37,7 +37,8 @@ pub fn draw_facts(canvas: &mut Canvas<'_>, area: Rect, token: Token<'_>) -> u16 
         pen.skip(2).text(token.kind().name(), theme.next);
     }
     let spelling = token.spelling();
-    let spelled = (area.height > 12 && spelling.as_bytes() != token.label()).then(|| ("file  ", spelling.into_owned()));
+    let spelled = (area.height > 12 && spelling.as_bytes() != token.label())
+        .then(|| ("saved ", format!("as {spelling} in files")));
     let lines = [("bytes ", hex_bytes(token.bytes())), ("chars ", code_points(token.bytes()).join(" "))]
         .into_iter()
         .chain(spelled);

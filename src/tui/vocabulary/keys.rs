@@ -32,14 +32,14 @@ pub const KEYS: Keymap<Action> = Keymap {
     title: "Vocab",
     bindings: &[
         bind("/", Action::Search, "search the vocabulary").in_footer("find"),
-        bind("R", Action::Merges, "show the merge table, by rank").in_footer("merges"),
+        bind("R", Action::Merges, "show the merge table by rank, or the tokens again").in_footer("merge list"),
         bind("K", Action::Facet, shared::FILTER).in_footer("filter"),
         bind("s", Action::Sort, shared::SORT).in_footer("sort"),
         bind("A", Action::Audit, "audit the vocabulary").in_footer("audit"),
         bind("a", Action::Compare, shared::ADD_TOKENIZER).in_footer("compare"),
         bind("n", Action::Finding(1), "list the audit's next kind of finding"),
         bind("N", Action::Finding(-1), "list the audit's previous kind of finding"),
-        bind("Enter", Action::Open, "walk the token, or go to what it builds").in_wide_footer("walk"),
+        bind("Enter", Action::Open, "walk the token, or go to what it builds").in_wide_footer("open in Walk"),
         bind("Tab Shift-Tab", Action::SwitchPane, "switch between the tokens and what one builds")
             .in_wide_footer("next pane"),
         bind("Home g", Action::Jump(isize::MIN), "select the first"),

@@ -35,11 +35,13 @@ const LEGEND: Legend = &[
     ("Vocabulary", "every token, or those that match a search or a filter"),
     ("id", "the number that the model gets for a token"),
     ("rank", "the priority of the merge that makes it: the lowest is first"),
+    ("length", "the number of bytes in a token"),
     ("Token", "the selected token, with the tree of merges that builds it"),
     ("Builds", "the tokens that have the selected one as a half"),
     ("· ↵ ‹E4›", "a space, a newline, and one byte of a longer character"),
     ("BOS EOS", "the tokens that start and end a text"),
     ("PAD UNK", "the tokens that fill a batch and stand for unknown text"),
+    ("guessed", "no file gives the token this role, but its name suggests it"),
 ];
 
 /// What takes a pass over the whole vocabulary.
@@ -126,7 +128,7 @@ impl VocabScreen {
             let tokenizer = session.tokenizer().clone();
             let lineage = Arc::clone(lineage);
             job.spawn_background(move || Overview {
-                audit: Audit::of_tokenizer(&tokenizer, &lineage),
+                audit: Audit::of(&tokenizer, &lineage),
                 facets: Facet::all(tokenizer.vocab()),
             });
         });

@@ -35,7 +35,7 @@ pub enum Action {
 pub const KEYS: Keymap<Action> = Keymap {
     title: "Two vocabularies (after a)",
     bindings: &[
-        bind("→ l", Action::Set(1), "list the next set of tokens").in_footer("next set"),
+        bind("→ l", Action::Set(1), "list the next set of tokens").in_footer("next column"),
         bind("← h", Action::Set(-1), "list the previous set of tokens"),
         bind("Enter", Action::Open, "go to the tokens, or align one in Compare").in_footer("open"),
         bind("Tab Shift-Tab", Action::SwitchPane, "switch between the scripts and the tokens").in_footer("next pane"),
@@ -181,7 +181,7 @@ impl OverlapView {
         };
         let names = short_names(overlap.tokenizers.each_ref().map(|tokenizer| &*tokenizer.about().name));
         let lead = Rect { y: area.y, height: area.height / 4, ..inside(area) };
-        let used = canvas.paragraph(lead, &overlap.conclusion(names), canvas.theme.strong);
+        let used = canvas.paragraph(lead, &overlap.conclusion, canvas.theme.strong);
         let rest = below(area, used.min(lead.height));
         let [sets, tokens] = match area.width {
             SIDE_BY_SIDE_FROM.. => {
@@ -195,11 +195,11 @@ impl OverlapView {
 
     fn draw_sets(&self, canvas: &mut Canvas<'_>, area: Rect, overlap: &Overlap, [first, second]: [&str; 2]) {
         let theme = canvas.theme;
-        let inner = canvas.pane(area, "Overlap", &format!("1 is {first}, 2 is {second}"), !self.tokens_are_focused);
+        let inner = canvas.pane(area, "Overlap", &format!("A is {first}, B is {second}"), !self.tokens_are_focused);
         let name_width = inner.width.saturating_sub(4 * COUNT_WIDTH).min(24);
         let mut heading = canvas.pen(inner);
         heading.skip(name_width);
-        for name in ["shared", "same id", "only 1", "only 2"] {
+        for name in ["shared", "same id", "only A", "only B"] {
             heading.heading(name, COUNT_WIDTH, theme.quiet);
         }
         let window = self.scripts.window(overlap.scripts.len() + 1, inner.height.saturating_sub(1));

@@ -39,7 +39,7 @@ impl Rows<'_> {
         let mut columns = vec![
             (2, Column { heading: "kind", width: 15, cell: kind }),
             (0, Column { heading: if is_scored { "score" } else { "rank" }, width: 8, cell: priority_of }),
-            (1, Column { heading: "bytes", width: 7, cell: |token| token.bytes().len().to_string() }),
+            (1, Column { heading: "length", width: 7, cell: |token| token.bytes().len().to_string() }),
         ];
         let tokens = || self.ids.iter().filter_map(|&id| self.vocab.token(id));
         columns.sort_by_key(|(_, column)| tokens().all(|token| (column.cell)(token).is_empty()));

@@ -17,7 +17,7 @@ pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, session: 
     let model = session.tokenizer().model();
     let vocab = session.tokenizer().vocab();
     let above = match screen.finding {
-        Some(_) => audit::draw(screen, canvas, area, vocab),
+        Some(_) => audit::draw(screen, canvas, area),
         None => draw_roles(screen, canvas, area, vocab),
     };
     let area = below(area, above);
@@ -48,7 +48,7 @@ fn draw_roles(screen: &VocabScreen, canvas: &mut Canvas<'_>, within: Rect, vocab
     let mut x = 0;
     for role in screen.roles.iter().flatten() {
         let label = role.id.map_or_else(String::new, |id| detail::label_of(vocab, Some(id)) + " ");
-        let guessed = if role.is_guessed { ", by its name" } else { "" };
+        let guessed = if role.is_guessed { " (guessed)" } else { "" };
         let remark = role.id.map_or("none".to_owned(), |id| format!("id {id}{guessed}"));
         let width = width_of(role.name) + 1 + width_of(&label) + width_of(&remark);
         if x > 0 && x + width > area.width {
@@ -92,7 +92,7 @@ fn draw_builds(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, sessio
         canvas.pane(area, "Builds", "…", false);
         return;
     };
-    let inner = canvas.pane(area, "Builds", &counted(built.len(), "token"), screen.builds_are_focused);
+    let inner = canvas.pane(area, "Builds", &counted(built.len(), "longer token"), screen.builds_are_focused);
     if built.is_empty() && screen.browser.selected().is_some() {
         canvas.paragraph(inner, "No merge takes this token any further.", theme.quiet);
     }

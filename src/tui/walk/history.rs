@@ -1,4 +1,4 @@
-//! The History pane: every step so far, with the pairs that each one beat.
+//! The History pane: every step so far, with the pairs that each one cancelled.
 
 use super::{Pane, WalkScreen, queue::result_of, tokens::MAX_NARRATED};
 use crate::tui::canvas::{Canvas, Pen, below, row_of};
@@ -109,6 +109,6 @@ impl Columns {
             style,
         );
         pen.skip(2).column(&walk.show_pair(beaten), self.pair.saturating_sub(1), style).skip(1);
-        pen.clipped(&format!("beaten: {} took its {}", walk.show_pair(&winner), walk.show(taken)), u16::MAX, style);
+        pen.clipped(&format!("cancelled: {} took its {}", walk.show_pair(&winner), walk.show(taken)), u16::MAX, style);
     }
 }

@@ -38,8 +38,8 @@ pub const KEYS: Keymap<Action> = Keymap {
     title: "Walk",
     bindings: &[
         bind("e", Action::Edit, "edit the text").in_footer("edit"),
-        bind("w", Action::Why, "why is there a boundary here?").in_footer("why"),
-        bind("F", Action::Forest, "Forest: the merge trees of the line").in_footer("merge trees"),
+        bind("w", Action::Why, "why is the text cut here?").in_footer("why"),
+        bind("F", Action::Forest, "Forest: the merge trees of the line").in_footer("tree view"),
         bind("H", Action::History, "History: every step so far").in_wide_footer("history"),
         bind("V", Action::Reading, "Reading: the whole text, line by line").in_wide_footer("read"),
         bind("/", Action::Search, "search the vocabulary").in_wide_footer("find"),
@@ -50,7 +50,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("}", Action::Word(1), "step to the end of this word").in_wide_footer("step a word"),
         bind("{", Action::Word(-1), "step back to the start of this word"),
         bind("p", Action::Pipeline, "Pipeline: the text after each stage").in_wide_footer("pipeline"),
-        bind("f", Action::LimitToWord, "walk only the selected word, or all again"),
+        bind("f", Action::LimitToWord, "switch between the selected word and the whole text"),
         bind("Tab", Action::Focus(1), "focus the next pane"),
         bind("Shift-Tab", Action::Focus(-1), "focus the previous pane"),
         bind("Enter", Action::Activate, "step until the selected token or pair is settled"),
@@ -66,12 +66,13 @@ pub const KEYS: Keymap<Action> = Keymap {
 pub const QUESTION_KEYS: Keymap<Action> = Keymap {
     title: "Questions for the Why pane",
     bindings: &[
-        bind("U", Action::Ask(Question::Token), "why was a token not used?").in_footer("why not…"),
+        bind("U", Action::Ask(Question::Token), "why was a token not used?").in_footer("why not a token"),
         bind("i", Action::Ask(Question::Ids), "check whether some ids are what the tokenizer gives")
             .in_footer("check ids"),
-        bind("J", Action::Ask(Question::Continuation), "does appending a text change the tokens at the seam?")
-            .in_footer("append"),
-        bind("$", Action::Ask(Question::Tail), "which tokens could extend the end of the text?").in_footer("extend"),
+        bind("J", Action::Ask(Question::Continuation), "does appending a text change the tokens before it?")
+            .in_footer("add text"),
+        bind("$", Action::Ask(Question::Tail), "which tokens could extend the end of the text?")
+            .in_footer("longer endings"),
         bind("C", Action::Ask(Question::Chat), "open a conversation to see its tokens and loss mask")
             .in_footer("open a chat"),
     ],

@@ -93,7 +93,13 @@ const LEGEND: Legend = &[
     ("id", "the number that the model gets for a token"),
     ("rank", "the priority of a merge: the lowest rank merges first"),
     ("Merge queue", "the pairs that can merge now; ▶ marks the next one"),
+    ("+ ×", "a pair that the last step added, and one that it cancelled"),
+    ("at", "the byte of the text at which a pair or a cut stands"),
     ("Vocabulary", "how a token is built, and which tokens it helps to build"),
+    ("Why", "the reason for each cut between two final tokens"),
+    ("History", "every step so far, with the pairs that it cancelled"),
+    ("Forest", "each token over the tree of merges that builds it"),
+    ("Pipeline", "the text after each stage of the tokenizer, top to bottom"),
     ("L", "opens the lessons, which explain BPE from the start"),
 ];
 
@@ -353,9 +359,10 @@ impl Screen for WalkScreen {
             }
             _ if self.browser.is_typing => vec![SEARCH_KEYS.section()],
             why => {
-                let asking = why.iter().flat_map(|_| [why::KEYS.section(), self.question_keys()]);
-                let usual =
-                    [playback::KEYS.section(), keys::KEYS.section(), self.question_keys(), list::KEYS.section()];
+                let asking = why.iter().flat_map(|why| [why.keys(), self.question_keys()]);
+                let has_view_open = self.shows_forest || self.lower != Lower::QueueAndVocabulary;
+                let own = keys::KEYS.section().with_way_back(has_view_open && why.is_none());
+                let usual = [playback::KEYS.section(), own, self.question_keys(), list::KEYS.section()];
                 asking.chain(usual).collect()
             }
         }

@@ -36,7 +36,8 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
     let inner = canvas.pane(area, "Pipeline", &detail, false);
     let mut legend = canvas.pen(row_of(area, usize::from(area.height).saturating_sub(1)));
     legend
-        .skip(area.width.saturating_sub(31))
+        .skip(area.width.saturating_sub(41))
+        .text(" colours:", theme.quiet)
         .text(" changed ", theme.next)
         .text(" inserted ", theme.good)
         .text(" ", theme.text);
@@ -64,7 +65,8 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
             draw_part(&mut pen, tokenizer, part, stage, index, input.pair.is_some());
         }
         let setup = match tokenizer.describe(stage).join(", ") {
-            setup if setup.is_empty() => "none".to_owned(),
+            setup if setup.is_empty() => "changes nothing".to_owned(),
+            setup if stage == Stage::AddedTokens => format!("looks for {setup}"),
             setup if stage == Stage::Template && !input.options.add_special => format!("off (B applies it): {setup}"),
             setup => setup,
         };

@@ -22,7 +22,7 @@ pub(super) fn ask(screen: &mut WalkScreen, question: Question, session: &mut Ses
         }
         Question::Ids => {
             let hint = "Type or paste ids, with spaces or commas, in brackets or not.";
-            let prompt = Prompt::new("Are these ids canonical?", hint)
+            let prompt = Prompt::new("Would the tokenizer give these ids?", hint)
                 .answered_by_paste(|text| parse_ids(text).is_ok_and(|ids| ids.len() > 1));
             ask_for_text(prompt, |ids| Ok(Topic::Ids(ids.parse::<IdList>()?.single()?)), session);
         }

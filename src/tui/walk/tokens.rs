@@ -90,7 +90,14 @@ pub fn draw_title(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, 
     let quiet = canvas.theme.quiet;
     let mut title = canvas.pane_with_open_title(area, name, screen.focus == Pane::Tokens);
     screen.playback.draw(&mut title, walk.position(), walk.step_count());
-    title.text(&format!(" {} ", counted(walk.span_count(), "token")), quiet);
+    title.text(
+        &format!(
+            " {}{} ",
+            counted(walk.span_count(), "token"),
+            if walk.position() < walk.step_count() { " at this step" } else { "" }
+        ),
+        quiet,
+    );
 }
 
 pub fn draw_notes(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, place: Option<&str>, has_more: [bool; 2]) {

@@ -48,16 +48,16 @@ pub fn related(screen: &WalkScreen, session: &Session) -> Vec<Related> {
     let ending = last.and_then(|last| {
         let step = walk.steps_within(last.at.clone()).max();
         let how = step.map_or_else(String::new, |step| format!("at step {step}"));
-        Some(Related { id: last.id?, heading: "ends in", how, step })
+        Some(Related { id: last.id?, heading: "becomes", how, step })
     });
     let missed =
-        missed.map(|miss| Related { id: miss.id, heading: "nearly", how: miss.sentence.to_string(), step: miss.step });
+        missed.map(|miss| Related { id: miss.id, heading: "similar", how: miss.sentence.to_string(), step: miss.step });
     let built = session.lineage().zip(span.id).into_iter().flat_map(|(lineage, id)| {
         lineage.builds(id).iter().take(MAX_BUILT).filter_map(|&whole| lineage.merge_of(whole))
     });
     let built = built.map(|rule| {
         let how = rule.halves.map(|half| detail::label_of(walk.model().vocab(), half)).join(" + ");
-        Related { id: rule.result, heading: "builds", how, step: None }
+        Related { id: rule.result, heading: "used in", how, step: None }
     });
     ending.into_iter().chain(missed).chain(built).collect()
 }
@@ -95,7 +95,7 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
         let rest = below(inner, detail::draw_facts(canvas, inner, token));
         let tree_rows =
             model.merge_tree(token.id()).map_or(0, |tree| tree.rows().take(rest.height.into()).count() as u16);
-        let missed = related.iter().filter(|each| each.heading == "nearly").count() as u16;
+        let missed = related.iter().filter(|each| each.heading == "similar").count() as u16;
         let least = (missed + 1).min(rest.height.saturating_sub(LEAST_TREE_ROWS).max(1));
         let list_rows = rest.height.saturating_sub(tree_rows).max(least).min(related.len() as u16).min(rest.height);
         let height =
@@ -135,7 +135,7 @@ fn draw_related(
         let mut pen = canvas.list_row(row_of(area, row), ZONE, index, selected == Some(index));
         let is_first = row == 0 || related[index - 1].heading != each.heading;
         pen.column(if is_first { each.heading } else { "" }, HEADING_WIDTH, theme.quiet);
-        pen.column(&label_of(each), label_width, if each.heading == "nearly" { theme.next } else { theme.strong });
+        pen.column(&label_of(each), label_width, if each.heading == "similar" { theme.next } else { theme.strong });
         pen.clipped(&each.how, area.width, theme.text);
         if area.width >= 46 {
             pen.flush_right(&format!(" id {}", each.id), theme.quiet);

@@ -102,7 +102,7 @@ pub fn draw_counted(canvas: &mut Canvas<'_>, area: Rect, session: &Session, show
     let theme = canvas.theme;
     let about = by.tokenizer.about();
     let spans = by.cost.map(Cost::text_spans);
-    let count = by.cost.map_or_else(|| "…".to_owned(), |cost| counted(cost.tokens(), "token"));
+    let count = by.cost.map_or_else(|| "…".to_owned(), |cost| counted(cost.tokens, "token"));
     let tint_of = |range: Range<usize>| {
         let Some(spans) = spans else { return theme.text };
         let index = spans.partition_point(|span| span.end <= range.start);
@@ -112,7 +112,7 @@ pub fn draw_counted(canvas: &mut Canvas<'_>, area: Rect, session: &Session, show
             theme.bad.crossed_out()
         }
     };
-    let limit = about.max_length.zip(by.cost.map(Cost::tokens));
+    let limit = about.max_length.zip(by.cost.map(|cost| cost.tokens));
     let tokens =
         Tokens { count: format!("{count} in {}", short_name(&about.name)), limit, stored: None, tint_of: &tint_of };
     draw_with(canvas, area, session, Role::Text, showing, tokens);
@@ -142,7 +142,7 @@ fn draw_with(
     let detail = format!("{} → {count}", counted(document.text().len(), "byte"));
     canvas.pane(
         area,
-        if role == Role::Pair { "Pair" } else { "Input" },
+        if role == Role::Pair { "Second text" } else { "Input" },
         &detail,
         showing.is_focused || showing.is_editing,
     );
@@ -163,7 +163,7 @@ fn draw_with(
     let settings = [
         (session.is_text_lent() && !showing.is_editing).then_some("Esc brings your own text back"),
         stored.as_deref(),
-        omits_pair.then_some("the pair's second text is left out"),
+        omits_pair.then_some("the second text is left out"),
         options.add_special.then_some("template on"),
         (!options.parse_special).then_some("special tokens are read as text"),
     ];

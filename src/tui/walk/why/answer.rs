@@ -117,7 +117,7 @@ pub fn boundaries_around(walk: &Stepper, rules: &SplitRules, focus: usize) -> An
 impl Topic {
     pub fn title(&self) -> &'static str {
         match self {
-            Topic::Boundaries => "is there a boundary here?",
+            Topic::Boundaries => "is the text cut here?",
             Topic::Token(_) => "was this token not used?",
             Topic::Ids(_) => "are these the ids it would give?",
             Topic::Seam(_) => "does joining change the tokens?",
@@ -152,7 +152,7 @@ impl Topic {
                 let check = check_ids(tokenizer, &list.ids, None, input.options)?;
                 let items = check.sentences.into_iter().chain(list.note()).map(said).collect();
                 Answer {
-                    aligned: aligned([("given", check.given), ("canonical", check.ids)]),
+                    aligned: aligned([("given", check.given), ("expected", check.ids)]),
                     items,
                     text: Some(check.text),
                     ..Answer::default()

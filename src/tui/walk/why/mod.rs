@@ -9,7 +9,7 @@ use super::walker::Walker;
 use crate::tui::{
     canvas::{Canvas, Pointer},
     job::{Derived, Tracker},
-    keys::{Keymap, bind},
+    keys::{Keymap, Section, bind},
     screen::Wake,
     session::{Destination, Link, Revision, Session},
 };
@@ -75,6 +75,14 @@ impl Why {
 
     fn answer(&self) -> Option<&Answer> {
         self.answer.as_ref()?.as_ref().ok()
+    }
+
+    /// Its keys, with what `Enter` does for the selected row.
+    pub fn keys(&self) -> Section {
+        let has_step = self.answer().and_then(|answer| answer.items.get(self.selected)?.step).is_some();
+        let has_text = self.answer().is_some_and(|answer| answer.text.is_some());
+        KEYS.section()
+            .with_footer("Enter", has_step.then_some("go to the step").or(has_text.then_some("load the text")))
     }
 
     pub fn unstable_from(&self) -> Option<usize> {

@@ -100,10 +100,12 @@ pub fn draw(why: &Why, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab) {
     canvas.pane_notes(area, on_enter.as_deref().into_iter().chain(more_notes([first > 0, has_after])), theme.quiet);
 }
 
-/// The index and width of each cell that there is room for. The Tokens pane also shows what a boundary is between.
+/// The index and width of each cell that there is room for. A narrow pane names a boundary only by its two tokens.
 fn columns_of(answer: &Answer, width: u16) -> Vec<(usize, u16)> {
     let headings = answer.headings.iter().enumerate().take(answer.headings.len().saturating_sub(1));
-    let shown = headings.filter(|&(_, &heading)| heading != "between" || width >= 100);
+    let shown = headings.filter(|&(_, &heading)| {
+        !["at", "cause"].contains(&heading) || width >= 100 || !answer.headings.contains(&"between")
+    });
     let width_at = |index: usize| answer.items.iter().map(|item| width_of(&item.cells[index])).max().unwrap_or(0);
     shown.map(|(index, heading)| (index, width_at(index).max(width_of(heading)).min(width / 3))).collect()
 }
