@@ -11,13 +11,14 @@ mod wanted;
 
 pub use cache::cached_models;
 
-use super::{Download, Loader, Problem, Result, bearing};
+#[cfg(feature = "hub")]
+use super::Download;
+use super::{Loader, Problem, Result, bearing};
 use crate::{
     account::{Account, Remark, Topic},
     text::list,
 };
 use cache::Commit;
-#[cfg(feature = "hub")]
 use environment::is_on;
 pub(super) use id::Id;
 use std::path::{Path, PathBuf};
