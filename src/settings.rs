@@ -4,8 +4,9 @@ use anyhow::{Context, Result, ensure};
 use mergewalk::{
     Tokenizer,
     corpus::{Corpus, DocumentError, Entry, IdType},
+    explain::Query,
     load::{Download, Loader, read_chat_template},
-    model::LookupUnit,
+    model::{Dropout, LookupUnit},
     pipeline::Format,
     text::ReadOptions,
 };
@@ -32,6 +33,9 @@ pub struct TokenizerSpec {
     pub lookup: Option<LookupUnit>,
     pub max_merges: Option<usize>,
     pub added_tokens: Vec<String>,
+    /// Each is the text of a token, or `#` and its id.
+    pub banned: Vec<String>,
+    pub dropout: Option<Dropout>,
     /// The name of one of its templates, or a file.
     pub chat_template: Option<String>,
     pub strict: bool,
@@ -53,6 +57,8 @@ impl TokenizerSpec {
             lookup: provenance.lookup,
             max_merges: provenance.max_merges,
             added_tokens: provenance.added_tokens,
+            banned: tokenizer.model().steering().banned.iter().map(|id| format!("#{id}")).collect(),
+            dropout: tokenizer.model().steering().dropout,
             chat_template: provenance.chat_template.map(|choice| absolute(&choice)),
             strict: false,
         })
@@ -72,9 +78,15 @@ impl TokenizerSpec {
             ("--lookup", self.lookup.map(|unit| unit.name().to_owned())),
             ("--max-merges", self.max_merges.map(|count| count.to_string())),
             ("--chat-template", self.chat_template.clone()),
+            ("--dropout", self.dropout.map(|dropout| dropout.probability.to_string())),
+            ("--seed", self.dropout.map(|dropout| dropout.seed.to_string())),
         ];
         let added = self.added_tokens.iter().map(|text| ("--add-token", text.clone()));
-        changes.into_iter().filter_map(|(flag, value)| Some((flag, value?))).chain(added)
+        changes
+            .into_iter()
+            .filter_map(|(flag, value)| Some((flag, value?)))
+            .chain(added)
+            .chain(self.banned.iter().map(|name| ("--ban", name.clone())))
     }
 
     pub fn open(&self, freshness: Freshness, progress: &(dyn Fn(Download<'_>) + Sync)) -> Result<Tokenizer> {
@@ -87,6 +99,13 @@ impl TokenizerSpec {
         }
         for text in &self.added_tokens {
             tokenizer = tokenizer.with_added_token(text).with_context(changing)?;
+        }
+        for name in &self.banned {
+            let id = Query::id_named(name, tokenizer.vocab()).with_context(changing)?;
+            tokenizer = tokenizer.with_ban(id).with_context(changing)?;
+        }
+        if self.dropout.is_some() {
+            tokenizer = tokenizer.with_dropout(self.dropout).with_context(changing)?;
         }
         self.chat_template.as_deref().map_or(Ok(tokenizer.clone()), |choice| with_chat_template(&tokenizer, choice))
     }

@@ -3,22 +3,27 @@
 use super::{output::note, progress::DownloadBar};
 use crate::settings::{DEFAULT_TOKENIZER, Freshness, TokenizerSpec};
 use anyhow::{Result, bail};
-use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueEnum, value_parser};
-use mergewalk::{Options, Tokenizer, model::LookupUnit};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueEnum, error::ErrorKind, value_parser};
+use mergewalk::{
+    Options, Tokenizer,
+    model::{Dropout, LookupUnit, Probability},
+};
 
 const HEADING: &str = "Tokenizer";
 
 /// Tokenizers, each with the changes that follow it on the command line. With `POSITIONAL`, they
-/// are the command's arguments instead of `-t` flags.
+/// are the command's arguments instead of `-t` flags. With `DROPOUT`, a change can be dropout.
 #[derive(Clone, Debug)]
-pub struct Tokenizers<const POSITIONAL: bool = false> {
+pub struct Tokenizers<const POSITIONAL: bool = false, const DROPOUT: bool = false> {
     pub specs: Vec<TokenizerSpec>,
     /// Whether the command line names any, or only implies the default.
     pub are_named: bool,
     freshness: Freshness,
 }
 
-impl<const POSITIONAL: bool> Args for Tokenizers<POSITIONAL> {
+pub type TokenizersWithDropout = Tokenizers<false, true>;
+
+impl<const POSITIONAL: bool, const DROPOUT: bool> Args for Tokenizers<POSITIONAL, DROPOUT> {
     fn augment_args(command: Command) -> Command {
         let names = Arg::new("tokenizer")
             .action(ArgAction::Append)
@@ -36,30 +41,42 @@ impl<const POSITIONAL: bool> Args for Tokenizers<POSITIONAL> {
         };
         // Out of habit, people write `-t` before those too.
         let habit = Arg::new("habit").short('t').long("tokenizer").action(ArgAction::Count).hide(true);
-        command.args(POSITIONAL.then_some(habit)).args([
-            names,
-            change(
-                "pattern",
-                "NAME|REGEX",
-                "Split by gpt2, cl100k, o200k, llama3, qwen2, tekken, whitespace, none, or a regex",
-            )
-            .allow_hyphen_values(true),
-            change("max-merges", "N", "Use only the first N merges").value_parser(value_parser!(usize)),
-            change("add-token", "TEXT", "Add TEXT to the tokenizer as a single token").allow_hyphen_values(true),
-            change("lookup", "UNIT", "Read a flat vocab.json by char, word or longest match")
-                .value_parser(value_parser!(LookupUnit)),
-            change(
-                "chat-template",
-                "FILE|NAME",
-                "Render chats by this Jinja file, or the model's template of this name",
-            )
-            .value_hint(clap::ValueHint::FilePath),
-            Arg::new("strict")
-                .long("strict")
-                .action(ArgAction::SetTrue)
-                .help("Refuse a vocabulary that has faults")
-                .help_heading(HEADING),
-        ])
+        let dropout = [
+            change("dropout", "P", "Skip each merge with this probability (BPE dropout)")
+                .value_parser(value_parser!(Probability)),
+            change("seed", "N", "Draw the skipped merges from this seed [default: 0]")
+                .value_parser(value_parser!(u64))
+                .requires("dropout"),
+        ];
+        command
+            .args(POSITIONAL.then_some(habit))
+            .args([
+                names,
+                change(
+                    "pattern",
+                    "NAME|REGEX",
+                    "Split by gpt2, cl100k, o200k, llama3, qwen2, tekken, whitespace, none, or a regex",
+                )
+                .allow_hyphen_values(true),
+                change("max-merges", "N", "Use only the first N merges").value_parser(value_parser!(usize)),
+                change("add-token", "TEXT", "Add TEXT to the tokenizer as a single token").allow_hyphen_values(true),
+                change("ban", "TOKEN", "Let no step make this token (its text, or # and its id)")
+                    .allow_hyphen_values(true),
+                change("lookup", "UNIT", "Read a flat vocab.json by char, word or longest match")
+                    .value_parser(value_parser!(LookupUnit)),
+                change(
+                    "chat-template",
+                    "FILE|NAME",
+                    "Render chats by this Jinja file, or the model's template of this name",
+                )
+                .value_hint(clap::ValueHint::FilePath),
+                Arg::new("strict")
+                    .long("strict")
+                    .action(ArgAction::SetTrue)
+                    .help("Refuse a vocabulary that has faults")
+                    .help_heading(HEADING),
+            ])
+            .args(dropout.into_iter().filter(|_| DROPOUT))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -72,7 +89,7 @@ fn placed<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, id: &str) -> V
     matches.indices_of(id).into_iter().flatten().zip(matches.get_many::<T>(id).into_iter().flatten().cloned()).collect()
 }
 
-impl<const POSITIONAL: bool> FromArgMatches for Tokenizers<POSITIONAL> {
+impl<const POSITIONAL: bool, const DROPOUT: bool> FromArgMatches for Tokenizers<POSITIONAL, DROPOUT> {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let named = placed::<String>(matches, "tokenizer");
         let names = named.iter().map(|(_, name)| name.as_str()).chain(named.is_empty().then_some(DEFAULT_TOKENIZER));
@@ -96,6 +113,23 @@ impl<const POSITIONAL: bool> FromArgMatches for Tokenizers<POSITIONAL> {
         for (at, choice) in placed(matches, "chat-template") {
             specs[owner(at)].chat_template = Some(choice);
         }
+        for (at, name) in placed(matches, "ban") {
+            specs[owner(at)].banned.push(name);
+        }
+        if DROPOUT {
+            for (at, probability) in placed(matches, "dropout") {
+                specs[owner(at)].dropout = Some(Dropout { probability, seed: 0 });
+            }
+            for (at, seed) in placed(matches, "seed") {
+                let no_dropout = || {
+                    clap::Error::raw(
+                        ErrorKind::MissingRequiredArgument,
+                        "--seed must follow the same tokenizer as its --dropout",
+                    )
+                };
+                specs[owner(at)].dropout.as_mut().ok_or_else(no_dropout)?.seed = seed;
+            }
+        }
         let are_named = matches.value_source("tokenizer") == Some(clap::parser::ValueSource::CommandLine);
         Ok(Tokenizers { specs, are_named, freshness: Freshness::Latest })
     }
@@ -116,7 +150,7 @@ pub fn open(spec: &TokenizerSpec, freshness: Freshness) -> Result<Tokenizer> {
     Ok(tokenizer)
 }
 
-impl<const POSITIONAL: bool> Tokenizers<POSITIONAL> {
+impl<const POSITIONAL: bool, const DROPOUT: bool> Tokenizers<POSITIONAL, DROPOUT> {
     pub fn open_all(&self) -> Result<Vec<Tokenizer>> {
         self.specs.iter().map(|spec| open(spec, self.freshness)).collect()
     }

@@ -2,7 +2,7 @@
 
 use super::{
     Status,
-    args::{SpecialTokens, Tokenizers},
+    args::{SpecialTokens, TokenizersWithDropout},
     chat::{self, ChatFlags, ChatReply},
     input::{MAX_TEXT_LEN, Text},
     jsonl,
@@ -55,7 +55,7 @@ pub struct Encode {
     #[arg(long, value_enum, default_value_t)]
     offsets: Offsets,
     #[command(flatten)]
-    tokenizer: Tokenizers,
+    tokenizer: TokenizersWithDropout,
     #[command(flatten)]
     special: SpecialTokens,
 }
@@ -187,6 +187,7 @@ impl Encode {
         let usual = ["text", "messages", "pair", "conversations", "prompt", "completion"];
         jsonl::stream_keeping(&self.keep, &corpus, &usual, MAX_SPANNED_LEN, |record| {
             let fields = record.fields()?;
+            let redrawn = jsonl::redrawn_for(record, tokenizer)?;
             let conversation = match field {
                 Some(field)
                     if fields.get(field).is_some_and(|json| json.starts_with('['))
@@ -209,12 +210,17 @@ impl Encode {
                     self.keep.iter().all(|name| name != "text"),
                     "cannot keep `text`, which is the rendered conversation"
                 );
-                return Ok(Reply::of_chat(
-                    self.offsets.apply_to_chat(tokenizer, chats.encode(&self.chat.adjust(conversation?))?),
-                ));
+                let conversation = self.chat.adjust(conversation?);
+                let chat = match &redrawn {
+                    Some(redrawn) => ChatEncoder::new(&redrawn.for_chats(), &Sandbox, options).encode(&conversation),
+                    None => chats.encode(&conversation),
+                };
+                return Ok(Reply::of_chat(self.offsets.apply_to_chat(tokenizer, chat?)));
             }
             let (text, pair) = jsonl::texts_of(&fields, field)?;
-            let mut encoding = encoder.encode_with_spans(options.input(&text).with_pair(pair.as_deref()))?;
+            let input = options.input(&text).with_pair(pair.as_deref());
+            let mut encoding =
+                redrawn.map_or_else(|| encoder.encode_with_spans(input), |redrawn| redrawn.encode_with_spans(input))?;
             self.offsets.apply(tokenizer, &mut encoding, &text, pair.as_deref());
             let notes = notes_on(tokenizer, &text, encoding.ids.len());
             Ok(Reply::new(encoding, notes))

@@ -2,7 +2,7 @@
 
 use super::{
     Cli, Status,
-    args::{self, SpecialTokens, Tokenizers},
+    args::{self, SpecialTokens, TokenizersWithDropout},
     chat::ChatFlags,
     input::{STANDARD, Text},
     look::{HEADING, Look},
@@ -37,7 +37,7 @@ pub struct Explore {
     #[command(flatten)]
     look: Look,
     #[command(flatten)]
-    tokenizers: Tokenizers,
+    tokenizers: TokenizersWithDropout,
     #[command(flatten)]
     special: SpecialTokens,
 }

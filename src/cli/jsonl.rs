@@ -3,6 +3,7 @@
 use super::{Status, output::Output, progress::Reading};
 use anyhow::{Result, ensure};
 use mergewalk::{
+    Tokenizer,
     corpus::{Corpus, DocumentError, Entry, Fields, Notice, Place, Record},
     text::TextError,
 };
@@ -118,4 +119,11 @@ pub const TEXT_FIELDS: [&str; 2] = ["text", "pair"];
 pub fn texts_of(fields: &Fields<'_>, field: Option<&str>) -> Result<(String, Option<String>), DocumentError> {
     let pair = fields.get("pair").filter(|_| field.is_none()).map(|_| fields.text("pair")).transpose()?;
     Ok((fields.text(field.unwrap_or("text"))?, pair))
+}
+
+/// Under dropout, the tokenizer for one record. Each row takes the next seed, so that equal texts get their own draws.
+pub fn redrawn_for(record: &Record, tokenizer: &Tokenizer) -> Result<Option<Tokenizer>> {
+    let rows_before = record.place().row.map_or(0, |row| row as u64 - 1);
+    let dropout = tokenizer.model().steering().dropout.map(|dropout| dropout.redrawn(rows_before));
+    Ok(dropout.map(|dropout| tokenizer.with_dropout(Some(dropout))).transpose()?)
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Status,
-    args::{SpecialTokens, Tokenizers},
+    args::{SpecialTokens, TokenizersWithDropout},
     encode::write_ids,
     input::Text,
     jsonl,
@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use mergewalk::{
     Stepper, Tokenizer,
-    explain::{caveats, narrate},
+    explain::{RankedPair, caveats, narrate},
     model::Step,
     pipeline::Input,
     teach::slides,
@@ -46,7 +46,7 @@ pub struct Trace {
     #[arg(long, conflicts_with_all = ["text", "row", "pair", "format"])]
     jsonl: bool,
     #[command(flatten)]
-    tokenizer: Tokenizers,
+    tokenizer: TokenizersWithDropout,
     #[command(flatten)]
     special: SpecialTokens,
 }
@@ -78,6 +78,8 @@ struct StepReply {
     span: [usize; 2],
     #[serde(flatten)]
     outcome: Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skipped: Option<RankedPair>,
 }
 
 #[derive(Serialize)]
@@ -95,7 +97,12 @@ impl From<Step> for StepReply {
             }
             _ => Outcome::Other { ids: step.made.iter().filter_map(|made| made.id).collect() },
         };
-        StepReply { kind: step.kind.name(), span: [step.source.start, step.source.end], outcome }
+        StepReply {
+            kind: step.kind.name(),
+            span: [step.source.start, step.source.end],
+            outcome,
+            skipped: step.skipped.map(Into::into),
+        }
     }
 }
 
@@ -121,7 +128,9 @@ impl Trace {
             let corpus = self.text.decoding.corpus(self.text.file.as_slice(), self.text.field.clone())?;
             return jsonl::stream(&corpus, &jsonl::TEXT_FIELDS, mergewalk::text::MAX_LINE_LEN, |record| {
                 let (text, pair) = jsonl::texts_of(&record.fields()?, self.text.field.as_deref())?;
-                start_walk(&tokenizer, options.input(&text).with_pair(pair.as_deref())).map(reply)
+                let redrawn = jsonl::redrawn_for(record, &tokenizer)?;
+                start_walk(redrawn.as_ref().unwrap_or(&tokenizer), options.input(&text).with_pair(pair.as_deref()))
+                    .map(reply)
             });
         }
         let text = self.text.read(MAX_TRACED_LEN)?;

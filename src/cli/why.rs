@@ -13,7 +13,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use mergewalk::{
     Options, Stepper, Tokenizer,
-    explain::{Boundary, SplitRules, Verdict, boundaries_from, caveats, check_ids, why_not},
+    explain::{Alternative, Boundary, SplitRules, Verdict, alternatives, boundaries_from, caveats, check_ids, why_not},
     pipeline::Input,
     text::{IdList, visible_within},
     vocab::TokenId,
@@ -25,13 +25,16 @@ use std::{io::Write, path::Path};
 const MAX_EXPLAINED_LEN: usize = 16 << 20;
 /// Ids that differ have their text encoded again for each suspect.
 const MAX_CHECKED_LEN: usize = 16 << 20;
+/// The number of ways has about a digit for every three bytes, and is added up once for each token that fits.
+const MAX_SPELLED_LEN: usize = 16 << 10;
 
-/// Explain each boundary, a token that was not used, or a list of ids
+/// Explain each boundary, a token that was not used, a list of ids, or the other ways to cut a word
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   mergewalk why strawberry
   mergewalk why strawberry --token raw
+  mergewalk why strawberry --alternatives 5
   mergewalk why --ids 267,1059,15717")]
 pub struct Why {
     #[command(flatten)]
@@ -42,6 +45,9 @@ pub struct Why {
     /// Check these ids, or those in this file, against the text (`-f -` for a piped one) or else what they decode to; exit 1 if they differ
     #[arg(long, value_name = "IDS", conflicts_with = "token", allow_hyphen_values = true)]
     ids: Option<String>,
+    /// Count the ways in which the vocabulary can spell the text, and list the N shortest, or for Unigram the N best
+    #[arg(long, value_name = "N", conflicts_with_all = ["token", "ids"], value_parser = clap::value_parser!(u16).range(..=1000))]
+    alternatives: Option<u16>,
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -81,9 +87,11 @@ impl Why {
         }
         let text = self.text.read(MAX_EXPLAINED_LEN)?;
         caveats(&tokenizer, &text, 0).iter().for_each(|caveat| note(&format!("{caveat:#}")));
-        match &self.token {
-            Some(token) => self.explain_token(&mut out, &tokenizer, options.input(&text), token)?,
-            None => self.explain_boundaries(&mut out, &tokenizer, options.input(&text))?,
+        let input = options.input(&text);
+        match (&self.token, self.alternatives) {
+            (Some(token), _) => self.explain_token(&mut out, &tokenizer, input, token)?,
+            (None, Some(count)) => self.list_alternatives(&mut out, &tokenizer, input, count.into())?,
+            (None, None) => self.explain_boundaries(&mut out, &tokenizer, input)?,
         }
         out.finish(Status::Fine)
     }
@@ -116,6 +124,30 @@ impl Why {
         verdicts.iter().for_each(|verdict| {
             table.row([optional(verdict.at), verdict.reason.name().to_owned(), format!("{:#}", verdict.sentence)])
         });
+        Ok(table.print(out)?)
+    }
+
+    fn list_alternatives(&self, out: &mut Output, tokenizer: &Tokenizer, input: Input<'_>, count: usize) -> Result<()> {
+        ensure!(
+            input.text.len() <= MAX_SPELLED_LEN,
+            "--alternatives takes a word or a passage of at most {} KiB",
+            MAX_SPELLED_LEN >> 10
+        );
+        let walk = tokenizer.walk(input)?;
+        let found =
+            alternatives(tokenizer, input, &walk, &SplitRules::new(tokenizer, input)?, 0..walk.text().len(), count);
+        if self.format == Format::Json {
+            return out.json(&found);
+        }
+        writeln!(out, "{:#}", found.sentence)?;
+        let Some(first) = found.alternatives.first() else { return Ok(()) };
+        let mut table = Table::new([if first.score.is_some() { ">score" } else { ">tokens" }, "spelling", "why not"]);
+        for Alternative { ids, score, sentence, .. } in &found.alternatives {
+            let labels = ids.iter().filter_map(|&id| tokenizer.vocab().token(id)).map(|token| token.to_string());
+            let size = score.map_or_else(|| ids.len().to_string(), |score| format!("{score:.2}"));
+            table.row([size, Vec::from_iter(labels).join(" "), format!("{sentence:#}")]);
+        }
+        writeln!(out)?;
         Ok(table.print(out)?)
     }
 

@@ -1,5 +1,6 @@
 //! What texts cost under several tokenizers, and where two tokenizers disagree.
 
+pub use parting::{Parting, partings};
 mod align;
 mod cost;
 mod counter;
@@ -12,6 +13,7 @@ pub mod layout;
 mod lengths;
 mod loss;
 mod overlap;
+mod parting;
 mod scripts;
 mod stats;
 mod stretches;

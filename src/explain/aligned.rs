@@ -4,7 +4,11 @@ use crate::{
     text::visible_within,
     vocab::{TokenId, Vocab},
 };
-use std::ops::Range;
+use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
 use unicode_width::UnicodeWidthStr;
 
 /// Some ids from each of two lists, which cover the same text.
@@ -33,30 +37,56 @@ impl Group {
     }
 }
 
-/// Splits two lists into the smallest groups that end at the same byte of the text.
-pub fn align_ids(vocab: &Vocab, first: &[TokenId], second: &[TokenId]) -> Vec<Group> {
-    let len_of = |id: TokenId| vocab.token(id).map_or(1, |token| token.text().len().max(1));
-    // The common ending is set aside, so that one extra token does not shift all that follows.
-    let head = first.iter().zip(second).take_while(|(a, b)| a == b).count();
-    let tail = first[head..].iter().rev().zip(second[head..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let lists = [first, second];
-    let limits = [first.len() - tail, second.len() - tail];
+/// Texts that differ this much are not worth aligning exactly.
+const MAX_ALIGNING_TIME: Duration = Duration::from_secs(2);
 
+/// Splits two lists into the smallest groups that end at the same place in the text. Where their texts
+/// differ, as they do after an extra `▁`, the texts are aligned first.
+pub fn align_ids(vocab: &Vocab, first: &[TokenId], second: &[TokenId]) -> Vec<Group> {
+    let lists = [first, second];
+    let [(first_text, first_edges), (second_text, second_edges)] = lists.map(|ids| spelled(vocab, ids));
+    let deadline = Some(Instant::now() + MAX_ALIGNING_TIME);
+    let mut shared_edges = Vec::new();
+    for change in capture_diff_slices_deadline(Algorithm::Myers, &first_text, &second_text, deadline) {
+        let DiffOp::Equal { old_index, new_index, len } = change else { continue };
+        let within = first_edges.partition_point(|&edge| edge < old_index)
+            ..first_edges.partition_point(|&edge| edge <= old_index + len);
+        let in_both = |place: usize| {
+            Some([place, second_edges.binary_search(&(first_edges[place] - old_index + new_index)).ok()?])
+        };
+        shared_edges.extend(within.filter_map(in_both));
+    }
     let mut groups = Vec::new();
     let mut starts = [0; 2];
-    let mut ends = [0; 2];
-    let mut reach = [0; 2];
-    while let Some(side) = (0..2).filter(|&side| ends[side] < limits[side]).min_by_key(|&side| reach[side]) {
-        reach[side] += len_of(lists[side][ends[side]]);
-        ends[side] += 1;
-        if reach[0] == reach[1] || ends == limits {
-            let places = [starts[0]..ends[0], starts[1]..ends[1]];
-            groups.push(Group { is_same: first[places[0].clone()] == second[places[1].clone()], places });
-            starts = ends;
-        }
+    for ends in shared_edges.into_iter().chain([lists.map(<[_]>::len)]) {
+        let [left, right] = [0, 1].map(|side| &lists[side][starts[side]..ends[side]]);
+        let tail = left.iter().rev().zip(right.iter().rev()).take_while(|(a, b)| a == b).count();
+        let head =
+            left[..left.len() - tail].iter().zip(&right[..right.len() - tail]).take_while(|(a, b)| a == b).count();
+        let same = |places: [usize; 2], offset: usize| Group {
+            places: places.map(|place| place + offset..place + offset + 1),
+            is_same: true,
+        };
+        let places = [0, 1].map(|side| starts[side] + head..ends[side] - tail);
+        groups.extend((0..head).map(|offset| same(starts, offset)));
+        groups.extend(places.iter().any(|place| !place.is_empty()).then_some(Group { places, is_same: false }));
+        groups.extend((0..tail).map(|offset| same(ends.map(|end| end - tail), offset)));
+        starts = ends;
     }
-    groups.extend(
-        (0..tail).map(|offset| Group { places: limits.map(|limit| limit + offset..limit + offset + 1), is_same: true }),
-    );
     groups
+}
+
+/// The text of some tokens, and the offset of each one's start and of the end.
+fn spelled(vocab: &Vocab, ids: &[TokenId]) -> (Vec<u8>, Vec<usize>) {
+    let mut text = Vec::new();
+    let mut edges = vec![0];
+    for &id in ids {
+        // A token without text still needs a place of its own.
+        match vocab.token(id).map(|token| token.text()).filter(|text| !text.is_empty()) {
+            Some(bytes) => text.extend_from_slice(&bytes),
+            None => text.push(0),
+        }
+        edges.push(text.len());
+    }
+    (text, edges)
 }

@@ -12,7 +12,7 @@ use crate::{
     vocab::{Rank, TokenId, TokenKind},
 };
 use serde::{Serialize, Serializer};
-use std::ops::Range;
+use std::{cmp::Ordering, ops::Range};
 
 /// Why two neighbouring tokens are not one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +38,10 @@ pub enum Cause {
     Lookup,
     /// One of them comes from the template, or they belong to different texts of a pair.
     Template,
+    /// They would merge into a token that is banned.
+    Banned,
+    /// They could merge, and dropout skipped that.
+    Dropout,
 }
 
 serialize_by_name!(Cause);
@@ -56,6 +60,8 @@ impl Cause {
             Cause::BestPath => "best-path",
             Cause::Lookup => "lookup",
             Cause::Template => "template",
+            Cause::Banned => "banned",
+            Cause::Dropout => "dropout",
         }
     }
 }
@@ -243,7 +249,17 @@ impl Boundary {
                 )
             }
             (_, Some(step), _) if step.kind == StepKind::BestPath => {
-                (Cause::BestPath, format!("{left} ends here because {}.", path_verdict(walk, &step)))
+                (Cause::BestPath, format!("{left} ends here, because {}.", path_verdict(walk, &step)))
+            }
+            _ if walk.banned_join(&self.sides[0], &self.sides[1]).is_some() => {
+                self.step = None;
+                (Cause::Banned, format!("{left} + {right} would make a token that is banned."))
+            }
+            _ if walk.model().steering().dropout.is_some()
+                && walk.pair_of(&self.sides[0], &self.sides[1]).is_some() =>
+            {
+                self.step = None;
+                (Cause::Dropout, format!("{left} + {right} could merge, but dropout skipped that."))
             }
             (_, _, Some((number, lost, winner))) => {
                 let sentence = contest(walk, &lost, &winner, number);
@@ -272,12 +288,17 @@ impl Boundary {
 fn contest(walk: &Stepper, lost: &Pair, winner: &Step, number: usize) -> String {
     let (Some([first, second]), Some(rank)) = (&winner.joined, winner.rank) else { return String::new() };
     let taken = if *second == lost.left { second } else { first };
-    let tie = if rank == lost.rank { " At equal ranks, the leftmost goes first." } else { "" };
+    let remark = match (rank, first.at.start).cmp(&(lost.rank, lost.left.at.start)) {
+        _ if winner.is_taken => " It was taken out of turn.",
+        Ordering::Greater => " Dropout had skipped that pair.",
+        _ if rank == lost.rank => " At equal ranks, the leftmost goes first.",
+        _ => "",
+    };
     let first = span(walk, first);
     let second = span(walk, second);
     let taken = span(walk, taken);
     format!(
-        "{first} + {second} (rank {rank}) took the {taken} at step {number}, before {} (rank {}) could merge.{tie}",
+        "{first} + {second} (rank {rank}) took the {taken} at step {number}, before {} (rank {}) could merge.{remark}",
         pair(walk, lost),
         lost.rank
     )

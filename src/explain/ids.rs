@@ -5,11 +5,12 @@ use crate::{
     Options, Tokenizer,
     model::{EncodeError, ModelKind},
     pipeline::{DecodeError, PATTERN_NAMES, Slot},
-    text::{Sentence, list, quote, serialize_by_name},
+    text::{Sentence, counted, list, quote, serialize_by_name},
     vocab::{TokenId, TokenKind},
 };
 use std::sync::Arc;
 
+const MAX_DESCRIBED: usize = 100;
 const NO_SLIP: &str = "No common mistake explains the difference. A model's own output, or texts encoded apart and then joined, can look like this.";
 
 /// Why ids could not be checked.
@@ -72,6 +73,13 @@ impl Suspect {
     }
 }
 
+/// The places, in the given ids and in the tokenizer's, of tokens that differ but cover the same text.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Divergence {
+    pub given: [usize; 2],
+    pub ids: [usize; 2],
+}
+
 /// Some ids beside those that the tokenizer gives for their text.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct IdCheck {
@@ -84,6 +92,8 @@ pub struct IdCheck {
     pub ids: Vec<TokenId>,
     /// The first place at which the two lists differ.
     pub divergence: Option<usize>,
+    /// Every stretch in which they differ.
+    pub divergences: Vec<Divergence>,
     /// The mistakes that would explain the difference.
     pub suspects: Vec<Suspect>,
     /// The same in words.
@@ -119,7 +129,13 @@ pub fn check_ids(
     let divergence = (ids != given).then(|| given.iter().zip(&ids).take_while(|(a, b)| a == b).count());
     let mut suspects = if ids == single { Vec::new() } else { slips_giving(tokenizer, single, &text, options) };
     suspects.extend(bos.map(|_| Suspect::DoubledBos));
+    let differing = align_ids(tokenizer.vocab(), given, &ids).into_iter().filter(|group| !group.is_same);
+    let divergences = differing.map(|group| {
+        let [given, ids] = group.places.map(|place| [place.start, place.end]);
+        Divergence { given, ids }
+    });
     let mut check = IdCheck {
+        divergences: divergences.collect(),
         canonical: divergence.is_none(),
         text,
         given: given.to_vec(),
@@ -194,21 +210,26 @@ pub(super) fn spell(tokenizer: &Tokenizer, ids: &[TokenId]) -> String {
 }
 
 fn describe(tokenizer: &Tokenizer, check: &IdCheck, is_decoded: bool, loss: Option<&str>) -> Vec<String> {
-    let groups = align_ids(tokenizer.vocab(), &check.given, &check.ids);
-    let (Some(at), Some(group)) = (check.divergence, groups.into_iter().find(|group| !group.is_same)) else {
+    if check.canonical {
         let text = if is_decoded { "the text that they decode to" } else { "this text" };
         return vec![format!("These are the ids that the tokenizer gives for {text}.")];
+    }
+    let describe = |Divergence { given: [start, end], ids }: &Divergence| {
+        let given = spell(tokenizer, &check.given[*start..*end]);
+        format!(
+            "At position {start} they have {given}, where the tokenizer gives {}.",
+            spell(tokenizer, &check.ids[ids[0]..ids[1]])
+        )
     };
-    let [given, ours] = group.places;
-    let given = spell(tokenizer, &check.given[given]);
-    let ours = spell(tokenizer, &check.ids[ours]);
-    let first = format!("They first diverge at position {at}: {given}, where the tokenizer gives {ours}.");
-    let second = match check.suspects.len() {
+    let unlisted = check.divergences.len().saturating_sub(MAX_DESCRIBED);
+    let more =
+        (unlisted > 0).then(|| format!("They differ in {}, which the JSON lists.", counted(unlisted, "more place")));
+    let cause = match check.suspects.len() {
         0 if check.text.contains('\u{FFFD}') => {
             "They may start or end inside a character, which decoding cannot keep.".to_owned()
         }
         0 => loss.unwrap_or(NO_SLIP).to_owned(),
         _ => format!("They are reproduced by {}.", list(check.suspects.iter().map(Suspect::description), "or")),
     };
-    vec![first, second]
+    check.divergences.iter().take(MAX_DESCRIBED).map(describe).chain(more).chain([cause]).collect()
 }

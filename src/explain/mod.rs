@@ -1,6 +1,9 @@
 //! Answers about a tokenizer and a text, as plain data and plain sentences.
 
+#[doc(hidden)]
+pub use alternatives::{Alternative, Alternatives, alternatives};
 mod aligned;
+mod alternatives;
 mod audit;
 mod boundary;
 mod facet;
@@ -31,7 +34,7 @@ pub use facet::Facet;
 pub(crate) use facet::scripts_of;
 pub use finding::{Example, Finding, FindingKind, Severity};
 #[doc(hidden)]
-pub use ids::{IdCheck, IdCheckError, Suspect, check_ids};
+pub use ids::{Divergence, IdCheck, IdCheckError, Suspect, check_ids};
 #[doc(hidden)]
 pub use lineage::{Lineage, MergeColumn, MergeRule};
 #[doc(hidden)]
@@ -48,7 +51,7 @@ pub use overview::Overview;
 #[doc(hidden)]
 pub use seam::{Seam, Tail, seam, unstable_tail};
 #[doc(hidden)]
-pub use search::{Order, Query, QueryError};
+pub use search::{NoSuchToken, Order, Query, QueryError};
 #[doc(hidden)]
 pub use split_rule::SplitRules;
 pub(crate) use unchecked::Checks;

@@ -35,17 +35,18 @@ pub fn narrate(walk: &Stepper, step: &Step) -> Sentence {
         return narrate_merge(walk, step, halves, made, rank);
     }
     let text = quote(walk.text().get(step.at.clone()).unwrap_or_default());
-    let mut made: Vec<_> = step.made.iter().take(MAX_LISTED).map(|made| span(walk, made)).collect();
-    made.extend((step.made.len() > MAX_LISTED).then(|| "…".to_owned()));
-    let made = made.join(" ");
+    let made = path(walk, &step.made);
     Sentence(match step.kind {
         StepKind::WholePiece => {
             format!("Took {made} whole from the vocabulary, although merging alone would not make it.")
         }
         StepKind::ByteFallback => format!("{text} has no token, so it fell back to its bytes: {made}."),
-        StepKind::Unknown if walk.model().kind() == ModelKind::WordPiece => match walk.candidates(step).first() {
+        StepKind::Unknown if walk.model().kind() == ModelKind::WordPiece => match walk.candidates(step, 0).first() {
             Some(stuck) => {
-                format!("No token starts {}, so the whole word {text} became {made}.", span(walk, &stuck.spans[0]))
+                format!(
+                    "No token starts {}, so the whole word {text} became {made}.",
+                    quote(&walk.prefix_label(&stuck.spans[0]))
+                )
             }
             None => format!("{text} is longer than this WordPiece allows a word to be, so it became {made}."),
         },
@@ -53,7 +54,7 @@ pub fn narrate(walk: &Stepper, step: &Step) -> Sentence {
         StepKind::Drop => format!("{text} has no token and nothing stands in for it, so it was dropped."),
         StepKind::SplitBack => format!("{text} is marked as unused, so it was split back into {made}."),
         StepKind::Prefix => format!("Took {made}, the longest token that starts here."),
-        StepKind::BestPath => format!("Took {made}: {}.", path_verdict(walk, step)),
+        StepKind::BestPath => format!("Took {made}, because {}.", path_verdict(walk, step)),
         _ => format!("Found {made} in the vocabulary."),
     })
 }
@@ -61,8 +62,14 @@ pub fn narrate(walk: &Stepper, step: &Step) -> Sentence {
 /// Written into one buffer, since a trace has about one merge for each byte of text.
 fn narrate_merge(walk: &Stepper, step: &Step, [left, right]: &[Span; 2], made: &Span, rank: Rank) -> Sentence {
     let mut sentence = Sentence(String::with_capacity(USUAL_MERGE_LEN));
+    if let Some(skipped) = &step.skipped {
+        sentence.say("Dropout skipped ").quote_pair(walk.label(&skipped.left), walk.label(&skipped.right)).say(". ");
+    }
     sentence.say("Joined ").quote_pair(walk.label(left), walk.label(right));
     sentence.say(" → ").quote(walk.label(made)).say(" (rank ").say(&rank.to_string()).say(")");
+    if step.is_taken {
+        sentence.say(" out of turn");
+    }
     if let Some(whole) = characters(walk, step.at.clone()) {
         sentence.say(", part of ").say(&whole);
     }
@@ -81,16 +88,24 @@ fn narrate_merge(walk: &Stepper, step: &Step, [left, right]: &[Span; 2], made: &
     sentence
 }
 
+/// The first tokens of a path.
+pub(super) fn path(walk: &Stepper, spans: &[Span]) -> String {
+    let more = (spans.len() > MAX_LISTED).then(|| "…".to_owned());
+    Vec::from_iter(spans.iter().take(MAX_LISTED).map(|each| span(walk, each)).chain(more)).join(" ")
+}
+
 pub(super) fn path_verdict(walk: &Stepper, step: &Step) -> String {
-    match &walk.candidates(step)[..] {
-        [best, rival, ..] => {
-            let [best_score, rival_score] = [best, rival].map(|path| path.score.unwrap_or_default());
-            format!(
-                "its path scores {best_score:.2}, against {rival_score:.2} for the one from {}",
-                span(walk, &rival.spans[0])
-            )
-        }
-        _ => "no other token starts here".to_owned(),
+    let paths = walk.candidates(step, 2);
+    let [best, rival] = [true, false].map(|is_chosen| paths.iter().find(|path| path.chosen == is_chosen));
+    match best.zip(rival) {
+        Some((best, rival)) => format!(
+            "the best path through the word has it, and scores {:.2}; the next best is {}, at {:.2}",
+            best.score.unwrap_or_default(),
+            path(walk, &rival.spans),
+            rival.score.unwrap_or_default()
+        ),
+        None if paths.len() == 1 => "there is no other way to spell the word".to_owned(),
+        None => "the best path through the word has it".to_owned(),
     }
 }
 

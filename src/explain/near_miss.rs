@@ -70,6 +70,8 @@ pub fn why_apart(walk: &Stepper, left: &Span, right: &Span) -> Sentence {
     let is_spelled = is_plain(left) && is_plain(right) && !walk.model().vocab().notation().has_marks();
     Sentence(match () {
         () if left.piece != right.piece => "in different pieces".to_owned(),
+        () if walk.banned_join(left, right).is_some() => format!("{} is banned", quote(joined)),
+        () if walk.pair_of(left, right).is_some() => "skipped by dropout".to_owned(),
         () if is_spelled && ordinary_id(walk, joined).is_none() => format!("{} is no token", quote(joined)),
         () => "no such merge".to_owned(),
     })

@@ -1,6 +1,9 @@
 //! Finds tokens by text, id, bytes or regular expression.
 
-use crate::vocab::{Token, TokenId, TokenKind, Vocab, notation};
+use crate::{
+    text::visible_within,
+    vocab::{Token, TokenId, TokenKind, Vocab, notation},
+};
 use memchr::memmem::Finder;
 use std::{cmp::Reverse, str::FromStr};
 
@@ -8,6 +11,10 @@ use std::{cmp::Reverse, str::FromStr};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("invalid regular expression: {0}")]
 pub struct QueryError(String);
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{0}` is not a token; give a token's exact text, with any space before it, or # and its id")]
+pub struct NoSuchToken(String);
 
 /// What to look for in a vocabulary.
 ///
@@ -123,6 +130,15 @@ impl Query {
     pub fn exact<'v>(&self, vocab: &'v Vocab) -> Option<Token<'v>> {
         let by_text = self.needles_in(vocab).into_iter().find_map(|needle| vocab.id_of_label(&needle));
         vocab.token(by_text.or(self.id)?)
+    }
+
+    /// The id that a person means by `name`: `#` and a number, or else the text of a token.
+    pub fn id_named(name: &str, vocab: &Vocab) -> Result<TokenId, NoSuchToken> {
+        let query = Query::naming(name);
+        query
+            .id
+            .or_else(|| query.exact(vocab).map(Token::id))
+            .ok_or_else(|| NoSuchToken(visible_within(name.as_bytes(), 40)))
     }
 
     /// The ids of the tokens that match. An empty query matches all.

@@ -38,6 +38,9 @@ pub enum Reason {
     Unreachable,
     /// A model without merges chose other tokens.
     OtherChoice,
+    /// It is only for the start, the inside or the end of a word, and this is another place.
+    WordPosition,
+    Banned,
 }
 
 serialize_by_name!(Reason);
@@ -57,6 +60,8 @@ impl Reason {
             Reason::Absorbed => "absorbed",
             Reason::Unreachable => "unreachable",
             Reason::OtherChoice => "other-choice",
+            Reason::WordPosition => "word-position",
+            Reason::Banned => "banned",
         }
     }
 }
@@ -92,7 +97,7 @@ pub fn why_not(tokenizer: &Tokenizer, input: Input<'_>, token: &str) -> Result<V
         let sentence = Sentence(format!("{} is not in the vocabulary.{hint}", quote(token.as_bytes())));
         return Ok(vec![Verdict { id: None, at: None, reason: Reason::NotInVocabulary, step: None, sentence }]);
     };
-    let case = Case { walk, tokenizer, input, token };
+    let case = Case { walk: &walk, tokenizer, input, token };
     let word_end = vocab.notation().word_end.as_deref().unwrap_or("");
     let bytes = token.bytes().strip_suffix(word_end.as_bytes()).unwrap_or(token.bytes());
     let is_text =
@@ -106,11 +111,12 @@ pub fn why_not(tokenizer: &Tokenizer, input: Input<'_>, token: &str) -> Result<V
     Ok(places.into_iter().map(|place| case.judge(&rules, place)).collect())
 }
 
-struct Case<'a> {
-    tokenizer: &'a Tokenizer,
-    input: Input<'a>,
-    token: Token<'a>,
-    walk: Stepper,
+/// One token in one walk.
+pub(super) struct Case<'a> {
+    pub tokenizer: &'a Tokenizer,
+    pub input: Input<'a>,
+    pub token: Token<'a>,
+    pub walk: &'a Stepper,
 }
 
 /// What the walk did at one place.
@@ -171,8 +177,8 @@ impl Case<'_> {
         decider
     }
 
-    fn judge(&self, rules: &SplitRules, place: Range<usize>) -> Verdict {
-        let walk = &self.walk;
+    pub fn judge(&self, rules: &SplitRules, place: Range<usize>) -> Verdict {
+        let walk = self.walk;
         let name = self.name();
         let Decider { made, rival } = self.decider(&place);
         let spans: Vec<_> = walk.final_spans_from(place.start).take_while(|span| span.at.start < place.end).collect();
@@ -200,6 +206,10 @@ impl Case<'_> {
                     rules.explain(walk, &[walk.piece_of(left), walk.piece_of(right)]).1
                 ),
             )
+        } else if walk.model().steering().banned.contains(&self.token.id()) {
+            (Reason::Banned, None, format!("{name} is banned."))
+        } else if let Some(sentence) = self.misplaced(&place) {
+            (Reason::WordPosition, None, sentence)
         } else if let Some(tree) = tree {
             let stop = tree.parts.iter().map(|part| quote(&part.label)).take(8).collect::<Vec<_>>().join(" ");
             (
@@ -211,13 +221,30 @@ impl Case<'_> {
             let (reason, sentence) = self.lost_to(&step, number, made, &place);
             (reason, Some(number), sentence)
         } else {
-            (
-                Reason::NotMatched,
-                None,
-                format!("{name} is for another position in a word, or for text that has no token."),
-            )
+            (Reason::NotMatched, None, format!("No step makes {name} here."))
         };
         self.verdict(at, reason, step, sentence)
+    }
+
+    /// Says so if the token's marks are for another place in a word.
+    fn misplaced(&self, place: &Range<usize>) -> Option<String> {
+        let vocab = self.tokenizer.vocab();
+        let notation = vocab.notation();
+        let word = self.walk.piece_at(place.start).at;
+        let prefix = notation.continuation.as_deref().filter(|_| place.start > word.start);
+        let suffix = notation.word_end.as_deref().filter(|_| place.end == word.end);
+        let needed =
+            [prefix.unwrap_or("").as_bytes(), &self.walk.text()[place.clone()], suffix.unwrap_or("").as_bytes()]
+                .concat();
+        let rule = match self.token.kind() {
+            _ if !notation.has_marks() || needed == self.token.label() => return None,
+            TokenKind::Ordinary if prefix.is_some() => "can only start a word",
+            TokenKind::Continuation if prefix.is_none() => "can only continue a word",
+            _ if suffix.is_some() => "cannot end a word",
+            _ => "can only end a word",
+        };
+        let fate = vocab.lookup(&needed).map_or_else(|| "not a token".to_owned(), |id| format!("id {id}"));
+        Some(format!("{} {rule}. This place needs {}, which is {fate}.", self.name(), quote(&needed)))
     }
 
     fn why_unmatched(&self) -> &'static str {
@@ -232,7 +259,7 @@ impl Case<'_> {
     }
 
     fn lost_to(&self, step: &Step, number: usize, made: Option<usize>, place: &Range<usize>) -> (Reason, String) {
-        let walk = &self.walk;
+        let walk = self.walk;
         let name = self.name();
         let Some(([left, right], rank)) = step.joined.as_ref().zip(step.rank) else {
             return (

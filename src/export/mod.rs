@@ -83,6 +83,7 @@ struct Draft {
 /// Converts `tokenizer` to another format, and reopens the result to verify that it gives the same ids.
 pub fn export(tokenizer: &Tokenizer, format: ExportFormat) -> Result<Exported, ExportError> {
     let draft = match format {
+        _ if !tokenizer.model.steering().is_empty() => Err("it cannot hold a ban or seeded dropout".to_owned()),
         ExportFormat::TokenizerJson => {
             tokenizer_json::write(tokenizer).map(|contents| Draft { contents, ..Draft::default() })
         }

@@ -14,7 +14,8 @@ impl Model {
             let vocabs = models.map(Model::vocab);
             vocabs[0].model_keys().eq(vocabs[1].model_keys())
         };
-        marks(first.vocab()) == marks(second.vocab())
+        first.steering() == second.steering()
+            && marks(first.vocab()) == marks(second.vocab())
             && match models.map(Model::algorithm) {
                 [Algorithm::Bpe(ours), Algorithm::Bpe(theirs)] => {
                     let is_same_rule = ours.has_settings_of(theirs) && has_same_keys();

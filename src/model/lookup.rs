@@ -1,6 +1,6 @@
 //! Plain tables: a token per character, per word, or per longest match.
 
-use super::{EncodeError, Missing, Symbol, Unmatched, trie::Trie};
+use super::{Missing, Symbol, Unmatched, error::EncodeError, trie::Trie};
 use crate::{
     text::char_ranges,
     vocab::{TokenId, Vocab},

@@ -3,8 +3,11 @@
 mod bpe;
 mod cut_points;
 mod equivalence;
+mod error;
+mod lattice;
 mod lookup;
 mod order;
+mod steering;
 mod stepper;
 mod symbol;
 mod tree;
@@ -14,13 +17,17 @@ mod wordpiece;
 
 pub(crate) use bpe::{BatchedMerger, Bpe, Resolve, Scratch, WholePiece};
 pub(crate) use cut_points::CutPoints;
+#[doc(hidden)]
+pub use lattice::{Edge, Lattice};
 pub(crate) use lookup::Lookup;
 #[doc(hidden)]
 pub use lookup::LookupUnit;
 pub(crate) use order::MergeOrder;
+#[doc(hidden)]
+pub use steering::{Dropout, Probability, Steering};
 pub(crate) use stepper::Layout;
 #[doc(hidden)]
-pub use stepper::{Candidate, Growth, Pair, Piece, Role, StepTree};
+pub use stepper::{Candidate, Growth, Pair, Piece, RealTokens, Role, StepTree, Take};
 pub use stepper::{Span, Step, StepKind, Stepper};
 #[doc(hidden)]
 pub use symbol::Missing;
@@ -32,31 +39,13 @@ pub(crate) use unigram::{Precision, Unigram};
 pub(crate) use wordpiece::WordPiece;
 
 use crate::{
-    text::visible_within,
-    vocab::{TokenId, Vocab},
+    text::Origin,
+    vocab::{Token, TokenId, TokenKind, Vocab},
 };
+use bpe::WordPart;
+pub use error::EncodeError;
 use std::sync::Arc;
-
-/// Why a text could not be encoded.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum EncodeError {
-    /// These bytes have no token, and nothing stands in for them.
-    #[error("`{}` has no token, and this tokenizer has no unknown token", visible_within(.0, 40))]
-    NoToken(Vec<u8>),
-    /// Offsets inside the engine have 32 bits.
-    #[error("the text is too long to encode in one go (4 GiB after normalizing)")]
-    TooLong,
-    /// A regular expression gave up.
-    #[error("the pattern `{}` gave up on this text ({cause}); simplify the pattern", visible_within(.pattern.as_bytes(), 60))]
-    #[non_exhaustive]
-    Pattern {
-        /// The expression.
-        pattern: String,
-        /// The limit that it hit.
-        cause: String,
-    },
-}
+use trie::Trie;
 
 /// The family of a [`Model`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,6 +98,7 @@ pub(crate) enum Algorithm {
 pub struct Model {
     vocab: Arc<Vocab>,
     algorithm: Arc<Algorithm>,
+    steering: Steering,
 }
 
 impl Model {
@@ -120,7 +110,7 @@ impl Model {
     }
 
     pub(crate) fn new(vocab: Vocab, algorithm: Algorithm) -> Self {
-        Model { vocab: Arc::new(vocab), algorithm: Arc::new(algorithm) }
+        Model { vocab: Arc::new(vocab), algorithm: Arc::new(algorithm), steering: Steering::default() }
     }
 
     /// Its vocabulary.
@@ -157,7 +147,7 @@ impl Model {
 
     /// The same algorithm over a vocabulary that differs only in its added tokens.
     pub(crate) fn with_vocab(&self, vocab: Vocab) -> Self {
-        Model { vocab: Arc::new(vocab), algorithm: Arc::clone(&self.algorithm) }
+        Model { vocab: Arc::new(vocab), ..self.clone() }
     }
 
     /// The size of its vocabulary, less the tokens whose merges are switched off.
@@ -168,7 +158,48 @@ impl Model {
     /// The same model with only its first `count` merges, if it has merges.
     pub(crate) fn with_max_merges(&self, count: usize) -> Option<Self> {
         let bpe = self.as_bpe()?.with_rank_limit(&self.vocab, self.vocab.merge_ranks().nth(count));
-        Some(Model { vocab: Arc::clone(&self.vocab), algorithm: Arc::new(Algorithm::Bpe(bpe)) })
+        Some(Model { algorithm: Arc::new(Algorithm::Bpe(bpe)), ..self.clone() })
+    }
+
+    pub fn steering(&self) -> &Steering {
+        &self.steering
+    }
+
+    /// The same model with `steering` in place of its own. Each banned token must be one that a step [can make](Self::can_make).
+    pub(crate) fn with_steering(&self, steering: Steering) -> Self {
+        let mut algorithm = self.algorithm().clone();
+        let ban_in = |trie: &mut Trie| {
+            let lifted = self.steering.banned.iter().map(|&id| (id, id));
+            for (id, found_as) in lifted.chain(steering.banned.iter().map(|&id| (id, Symbol::NO_ID))) {
+                if let Some(token) = self.vocab.token(id) {
+                    trie.set_id(token.label(), found_as);
+                }
+            }
+        };
+        match &mut algorithm {
+            Algorithm::Bpe(bpe) => bpe.banned = steering.banned[..].into(),
+            Algorithm::WordPiece(model) => ban_in(&mut model.trie),
+            Algorithm::Unigram(model) => {
+                ban_in(&mut model.trie);
+                model.banned = steering.banned[..].into();
+            }
+            Algorithm::Lookup(_) => {}
+        }
+        Model { vocab: Arc::clone(&self.vocab), algorithm: Arc::new(algorithm), steering }
+    }
+
+    /// Whether some step could make this token if it were not banned. No step makes a starting symbol.
+    pub(crate) fn can_make(&self, token: Token<'_>) -> bool {
+        let is_text = token.is_in_model() && matches!(token.kind(), TokenKind::Ordinary | TokenKind::Continuation);
+        is_text
+            && match self.algorithm() {
+                Algorithm::Bpe(_) => self.derivation(token, &mut Scratch::default()) != Derivation::Leaf,
+                Algorithm::Unigram(model) => {
+                    model.banned.contains(&token.id()) || model.can_match(token.label(), token.id())
+                }
+                Algorithm::WordPiece(_) => true,
+                Algorithm::Lookup(_) => false,
+            }
     }
 
     /// Whether the tokens before and after two neighbouring characters are independent, even within
@@ -205,6 +236,28 @@ impl Model {
         tokens.clear();
         tokens.push(Symbol::new(0..piece.len(), id));
         Ok(())
+    }
+
+    /// The same for a piece in its place in a text, which decides the draws of any dropout.
+    pub(crate) fn tokenize_at(
+        &self,
+        piece: &[u8],
+        origin: Origin<'_>,
+        role: Role,
+        scratch: &mut Scratch,
+        tokens: &mut Vec<Symbol>,
+    ) -> Result<(), EncodeError> {
+        let Some((bpe, dropout)) = self.as_bpe().zip(self.steering.dropout) else {
+            return self.tokenize(piece, scratch, tokens);
+        };
+        if piece.len() >= u32::MAX as usize {
+            return Err(EncodeError::TooLong);
+        }
+        tokens.clear();
+        bpe.seed(&self.vocab, piece, WordPart::WHOLE, tokens)?;
+        let skips = dropout.skips(origin.source(0..piece.len()).start, role == Role::Pair);
+        bpe.merge_with_dropout(&self.vocab, piece, tokens, skips, |_, _| {});
+        bpe.settle(&self.vocab, piece, tokens)
     }
 
     /// The token that a piece is taken as without merging, if the model does that.

@@ -1,6 +1,6 @@
 //! A stretch of a piece with its id, and what stands in when it has none.
 
-use super::EncodeError;
+use super::error::EncodeError;
 use crate::vocab::{MAX_ID, TokenId, Vocab};
 use std::ops::Range;
 
@@ -29,6 +29,10 @@ impl Symbol {
 
     pub fn token_id(self) -> Option<TokenId> {
         (self.id <= MAX_ID).then_some(self.id)
+    }
+
+    pub fn counted_from(self, origin: usize) -> Self {
+        Symbol::new(self.start as usize - origin..self.end as usize - origin, self.id)
     }
 
     pub fn shifted(self, by: usize) -> Self {

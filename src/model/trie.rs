@@ -79,6 +79,13 @@ impl Trie {
         self.cells.get(at as usize).filter(|cell| cell.parent == node.0).map(|cell| (Node(at), cell.id))
     }
 
+    /// Sets the id under a key that it was made with. With [`Symbol::NO_ID`], the key no longer matches.
+    pub fn set_id(&mut self, key: &[u8], id: TokenId) {
+        if let Some(Node(at)) = self.descend(key) {
+            self.cells[at as usize].id = id;
+        }
+    }
+
     /// The node below which all keys start with `prefix`.
     pub fn descend(&self, prefix: &[u8]) -> Option<Node> {
         prefix.iter().try_fold(Self::ROOT, |node, &byte| Some(self.child(node, byte)?.0))

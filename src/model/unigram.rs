@@ -1,6 +1,6 @@
 //! Unigram: of all ways to cut a piece into tokens, take the one whose scores sum highest.
 
-use super::{CutPoints, EncodeError, Symbol, Unmatched, trie::Trie};
+use super::{CutPoints, Symbol, Unmatched, error::EncodeError, trie::Trie};
 use crate::{
     text::char_ranges,
     vocab::{MAX_ID, TokenId, TokenKind, Vocab},
@@ -28,7 +28,7 @@ pub(crate) enum Precision {
 impl Precision {
     /// Rounding a sum of two `f32` values made in `f64` gives exactly their `f32` sum.
     #[inline]
-    fn round(self, sum: f64) -> f64 {
+    pub fn round(self, sum: f64) -> f64 {
         match self {
             Precision::Single => f64::from(sum as f32),
             Precision::Double => sum,
@@ -54,7 +54,7 @@ const BLOCK_LEN: usize = if cfg!(test) { 2 } else { 1024 };
 
 #[derive(Clone, Debug)]
 pub(crate) struct Unigram {
-    trie: Trie,
+    pub(super) trie: Trie,
     pub unmatched: Unmatched,
     pub precision: Precision,
     unknown_score: f64,
@@ -63,6 +63,8 @@ pub(crate) struct Unigram {
     /// Present if the pieces take their ids from a separate table: the scores of those that it
     /// lacks. On a path, these are numbered on from [`MAX_ID`].
     unlisted: Option<Vec<f64>>,
+    /// These are out of the trie, and a renumbered model does not look them up either.
+    pub(super) banned: Box<[TokenId]>,
     cut_points: OnceLock<CutPoints>,
 }
 
@@ -98,7 +100,16 @@ impl Unigram {
         let unknown_score = precision.round(lowest_score - UNKNOWN_PENALTY);
         let sizes = vocab.scores().iter().chain([&unknown_score]).map(|score| score.abs());
         let widest_score = sizes.max_by(f64::total_cmp).unwrap_or_default();
-        Unigram { trie, unmatched, precision, unknown_score, widest_score, unlisted: None, cut_points: OnceLock::new() }
+        Unigram {
+            trie,
+            unmatched,
+            precision,
+            unknown_score,
+            widest_score,
+            unlisted: None,
+            banned: Box::default(),
+            cut_points: OnceLock::new(),
+        }
     }
 
     /// Given that both have the keys of `vocab`.
@@ -134,7 +145,10 @@ impl Unigram {
             let runs = tokens.chunk_by(|a, b| a.id == Symbol::NO_ID && b.id == Symbol::NO_ID);
             let ranges = runs.map(|run| run[0].start as usize..run[run.len() - 1].end as usize);
             let looked_up = |range: Range<usize>| {
-                let id = vocab.lookup(&piece[range.clone()]).or(self.unmatched.rule.unknown);
+                let id = vocab
+                    .lookup(&piece[range.clone()])
+                    .filter(|id| !self.banned.contains(id))
+                    .or(self.unmatched.rule.unknown);
                 Ok(Symbol::new(range.clone(), id.ok_or_else(|| EncodeError::NoToken(piece[range].to_vec()))?))
             };
             *tokens = ranges.map(looked_up).collect::<Result<_, _>>()?;
@@ -160,7 +174,7 @@ impl Unigram {
         Ok(())
     }
 
-    fn can_match(&self, key: &[u8], id: TokenId) -> bool {
+    pub fn can_match(&self, key: &[u8], id: TokenId) -> bool {
         self.trie.prefixes(Trie::ROOT, key).last() == Some((key.len(), id))
     }
 

@@ -1,7 +1,8 @@
 //! WordPiece: take the longest prefix that is a token, again and again.
 
 use super::{
-    EncodeError, Missing, Symbol, Unmatched,
+    Missing, Symbol, Unmatched,
+    error::EncodeError,
     trie::{Node, Trie},
 };
 use crate::{
@@ -11,7 +12,7 @@ use crate::{
 
 #[derive(Clone, Debug)]
 pub(crate) struct WordPiece {
-    trie: Trie,
+    pub(super) trie: Trie,
     /// Where the keys of tokens inside a word start, if there are any.
     continuations: Option<Node>,
     pub unmatched: Unmatched,

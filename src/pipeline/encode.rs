@@ -60,6 +60,10 @@ impl<'t> Encoder<'t> {
     /// Appends the ids of a text to `ids`.
     pub fn encode_into<'a>(&mut self, input: impl Into<Input<'a>>, ids: &mut Vec<TokenId>) -> Result<(), EncodeError> {
         let input = input.into();
+        // The fast way reuses the ids of a word, which dropout draws afresh in each place.
+        if self.tokenizer.has_dropout() {
+            return self.encode_with_spans(input).map(|encoding| ids.extend(encoding.ids));
+        }
         self.tokenizer.run(input, &mut IdSink::new(self.tokenizer, &mut self.memory, ids, input.text.len()))
     }
 
@@ -135,14 +139,14 @@ impl Sink for SpanSink<'_, '_> {
 
     fn piece(&mut self, bytes: &[u8], origin: Origin<'_>) -> Result<(), EncodeError> {
         let Encoder { tokenizer, memory, pieces } = &mut *self.encoder;
-        let key = PieceCache::key(bytes);
+        let key = PieceCache::key(bytes).filter(|_| !tokenizer.has_dropout());
         let mut push =
             |token: &Symbol| self.encoding.push(token.id, origin.source(token.range()), self.role, self.type_id);
         if let Some(tokens) = key.and_then(|key| pieces.get(key)) {
             tokens.iter().for_each(push);
             return Ok(());
         }
-        tokenizer.model.tokenize(bytes, &mut memory.scratch, &mut memory.tokens)?;
+        tokenizer.model.tokenize_at(bytes, origin, self.role, &mut memory.scratch, &mut memory.tokens)?;
         if let Some(key) = key {
             pieces.insert(key, &memory.tokens);
         }

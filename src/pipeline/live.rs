@@ -1,7 +1,10 @@
 //! The tokens of a text that is being edited, redone only around each edit.
 
 use super::{Chunk, Options, Tokenizer};
-use crate::{model::EncodeError, vocab::TokenId};
+use crate::{
+    model::{EncodeError, Role, Stepper},
+    vocab::TokenId,
+};
 use std::ops::Range;
 
 /// An edit is handled on the spot only if the text to redo is no longer than this.
@@ -21,6 +24,15 @@ pub struct LiveEncoding(Vec<Placed>);
 impl LiveEncoding {
     pub fn new(tokenizer: &Tokenizer, options: Options, text: &str) -> Result<Self, EncodeError> {
         Self::part(tokenizer, options, text, 0..text.len()).map(LiveEncoding)
+    }
+
+    /// The final tokens of a walk, for the text that plays `role` in it.
+    pub fn of_walk(walk: &Stepper, role: Role) -> Self {
+        let own = walk.final_spans_from(0).filter(|span| walk.piece_of(span).role == role);
+        let placed = own.filter_map(|span| {
+            Some(Placed { id: span.id?, start: span.source.start as u32, end: span.source.end as u32 })
+        });
+        LiveEncoding(placed.collect())
     }
 
     fn part(

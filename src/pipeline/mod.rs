@@ -53,7 +53,7 @@ pub(crate) use template::{Slot, Template};
 pub use variants::VariantError;
 
 use crate::{
-    model::{EncodeError, Model, Stepper},
+    model::{EncodeError, Model, Stepper, Take},
     vocab::{TokenId, Vocab},
 };
 use decode::Decoder;
@@ -98,7 +98,7 @@ impl Tokenizer {
 
     /// Step 0 of the walk from a text to its ids.
     pub fn walk<'a>(&self, input: impl Into<Input<'a>>) -> Result<Stepper, EncodeError> {
-        Stepper::from_layout(self.model.clone(), self.layout(input.into())?)
+        self.walk_taking(input.into(), &[])
     }
 
     /// The text of `ids` as the reference library gives it, with special tokens kept.
@@ -139,6 +139,15 @@ impl Tokenizer {
     /// An encoder that keeps its buffers, and the words that it has seen, from text to text.
     pub fn encoder(&self) -> Encoder<'_> {
         Encoder::new(self)
+    }
+
+    /// The same as [`walk`](Self::walk), with some merges taken out of turn.
+    pub fn walk_taking(&self, input: Input<'_>, takes: &[Take]) -> Result<Stepper, EncodeError> {
+        Stepper::from_layout(self.model.clone(), self.layout(input)?, takes)
+    }
+
+    pub(crate) fn has_dropout(&self) -> bool {
+        self.model.steering().dropout.is_some()
     }
 
     /// The first special token that `text` spells although this tokenizer never looks for it in

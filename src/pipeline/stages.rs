@@ -136,7 +136,7 @@ impl Sink for StageSink<'_> {
     fn piece(&mut self, bytes: &[u8], origin: Origin<'_>) -> Result<(), EncodeError> {
         self.record(Stage::Split, bytes, origin, None);
         let mut tokens = Vec::new();
-        self.model.tokenize(bytes, &mut Scratch::default(), &mut tokens)?;
+        self.model.tokenize_at(bytes, origin, self.role, &mut Scratch::default(), &mut tokens)?;
         for token in tokens {
             self.record(Stage::Model, &bytes[token.range()], origin.advanced(token.start as usize), Some(token.id));
         }

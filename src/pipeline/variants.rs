@@ -1,10 +1,11 @@
-//! What-if changes to a tokenizer: another pattern, fewer merges, one more token, another chat template.
+//! What-if changes to a tokenizer: another pattern, fewer merges, one more token, a banned token, dropout, another chat template.
 
 use super::{About, AddedToken, AddedTokens, FileKey, Options, Pattern, PatternError, Provenance, Tokenizer, Versions};
 use crate::{
     account::{Remark, Topic},
-    text::{AWKWARD, grouped, printable, visible_within},
-    vocab::{TokenKind, VocabError},
+    model::{Dropout, ModelKind, Steering},
+    text::{AWKWARD, Sentence, grouped, printable, visible_within},
+    vocab::{Token, TokenId, TokenKind, VocabError},
 };
 use std::sync::Arc;
 
@@ -17,6 +18,11 @@ pub enum VariantError {
     /// The model, named here, has no merges to limit.
     #[error("a {0} model has no merges to limit")]
     NoMerges(&'static str),
+    /// The token, named here, is not made by any step, for the reason given.
+    #[error("{0} cannot be banned, because {1}")]
+    NotMade(String, &'static str),
+    #[error("dropout skips merges, and a {0} model has none")]
+    NoDropout(&'static str),
     /// The token cannot be added.
     #[error("cannot add the token")]
     Token(#[from] VocabError),
@@ -61,6 +67,55 @@ impl Tokenizer {
         }
         let added = self.added.with(AddedToken { id, content: text.to_owned(), ..AddedToken::default() });
         Ok(Tokenizer { model: self.model.with_vocab(vocab), added: Arc::new(added), ..renamed })
+    }
+
+    /// The same tokenizer, in which no step makes the token `id`.
+    pub fn with_ban(&self, id: TokenId) -> Result<Tokenizer, VariantError> {
+        let token = self.vocab().token(id);
+        let why_not = match token.map(Token::kind) {
+            None => "the vocabulary has no such token",
+            _ if self.can_ban(id) => {
+                let mut steering = self.model.steering().clone();
+                steering.banned.retain(|&banned| banned != id);
+                steering.banned.push(id);
+                return Ok(self.with_steering(steering));
+            }
+            Some(TokenKind::Special | TokenKind::Added) => "it is cut out of the text before the first step",
+            Some(TokenKind::Unknown | TokenKind::ByteFallback) => "it stands in for text that has no other token",
+            _ if matches!(self.model.kind(), ModelKind::Lookup(_)) => {
+                "a plain table has no other way to spell its text"
+            }
+            Some(TokenKind::Ordinary | TokenKind::Continuation) if self.model.kind().is_bpe() => {
+                "merging starts from it, and no step makes it"
+            }
+            _ => "no step makes it",
+        };
+        Err(VariantError::NotMade(format!("{:#}", Sentence(self.mention(id))), why_not))
+    }
+
+    pub fn can_ban(&self, id: TokenId) -> bool {
+        self.vocab().token(id).is_some_and(|token| self.model.can_make(token))
+    }
+
+    pub fn without_ban(&self, id: TokenId) -> Tokenizer {
+        let mut steering = self.model.steering().clone();
+        steering.banned.retain(|&banned| banned != id);
+        self.with_steering(steering)
+    }
+
+    /// The same tokenizer with this BPE dropout, or with none.
+    pub fn with_dropout(&self, dropout: Option<Dropout>) -> Result<Tokenizer, VariantError> {
+        let dropout = dropout.filter(|dropout| !dropout.probability.is_zero());
+        if dropout.is_some() && !self.model.kind().is_bpe() {
+            return Err(VariantError::NoDropout(self.model.kind().name()));
+        }
+        Ok(self.with_steering(Steering { dropout, ..self.model.steering().clone() }))
+    }
+
+    fn with_steering(&self, steering: Steering) -> Tokenizer {
+        let [old, new] = [self.model.steering(), &steering].map(|steering| steering.name_suffix(self.vocab()));
+        let name = self.about.name.replacen(&old, "", 1) + &new;
+        Tokenizer { model: self.model.with_steering(steering), ..self.clone().named(&name) }
     }
 
     /// The same tokenizer with only the chat template that it calls `name`, if it has one.

@@ -2,7 +2,7 @@
 
 use crate::{
     Stepper,
-    model::{Bpe, Pair, Span, Symbol},
+    model::{Pair, Span},
     text::{Sentence, quote},
     train::{Trainer, times},
 };
@@ -25,9 +25,11 @@ pub struct Choice {
 }
 
 /// The pairs to choose from before the next step of a walk, from left to right. Exactly one is
-/// right. There are none if the next step is not a merge.
+/// right. There are none if the next step is not the merge of the lowest rank.
 pub fn predict_walk(walk: &Stepper) -> Vec<Choice> {
-    let Some(best) = walk.queue().next() else { return Vec::new() };
+    let Some(best) = walk.queue().next().filter(|best| walk.next_pair().as_ref() == Some(best)) else {
+        return Vec::new();
+    };
     let name = |left: &Span, right: &Span| format!("{} + {}", quote(walk.label(left)), quote(walk.label(right)));
     let winner = name(&best.left, &best.right);
     let why_queued = |pair: &Pair| match name(&pair.left, &pair.right) {
@@ -40,9 +42,14 @@ pub fn predict_walk(walk: &Stepper) -> Vec<Choice> {
     let mut nearby: Vec<_> = walk.spans_before(best.left.at.start).take(MAX_CHOICES).collect();
     nearby.reverse();
     nearby.extend(walk.spans_from(best.left.at.start).take(MAX_SEARCHED));
-    let stuck = nearby.windows(2).filter(|two| !can_join(walk, &two[0], &two[1])).map(|two| {
-        let obstacle =
-            if two[0].piece == two[1].piece { "has no merge" } else { "lies across a split, which no merge crosses" };
+    let stuck = nearby.windows(2).filter(|two| walk.pair_of(&two[0], &two[1]).is_none()).map(|two| {
+        let obstacle = if walk.banned_join(&two[0], &two[1]).is_some() {
+            "would make a banned token"
+        } else if two[0].piece == two[1].piece {
+            "has no merge"
+        } else {
+            "lies across a split, which no merge crosses"
+        };
         let reason = format!("{} {obstacle}. {winner} is next, at rank {}.", name(&two[0], &two[1]), best.rank);
         (reason, two[0].clone(), two[1].clone())
     });
@@ -58,13 +65,6 @@ pub fn predict_walk(walk: &Stepper) -> Vec<Choice> {
     stuck.for_each(|choice| offer(choice, MAX_CHOICES));
     choices.sort_by_key(|&(at, _)| at);
     choices.into_iter().map(|(_, choice)| choice).collect()
-}
-
-fn can_join(walk: &Stepper, left: &Span, right: &Span) -> bool {
-    let model = walk.model();
-    let symbol = |span: &Span| Symbol::new(span.at.clone(), span.id.unwrap_or(Symbol::NO_ID));
-    let join = |bpe: &Bpe| bpe.join(model.vocab(), walk.text(), symbol(left), symbol(right));
-    left.piece == right.piece && model.as_bpe().and_then(join).is_some()
 }
 
 /// The pairs to choose from before a trainer's next merge, in the order of their bytes. The

@@ -1,5 +1,7 @@
 //! Utilities for reading text files and for showing text safely in a terminal.
 
+#[doc(hidden)]
+pub use visible::is_right_to_left;
 mod alignment;
 mod awkward;
 mod class;

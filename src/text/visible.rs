@@ -98,6 +98,11 @@ pub fn printable(text: &str) -> String {
     shown.collect()
 }
 
+/// Whether `c` is in one of the blocks that Unicode keeps for right-to-left scripts, such as Arabic and Hebrew.
+pub fn is_right_to_left(c: char) -> bool {
+    matches!(c, '\u{590}'..='\u{8FF}' | '\u{FB1D}'..='\u{FDFF}' | '\u{FE70}'..='\u{FEFC}' | '\u{10800}'..='\u{10FFF}' | '\u{1E800}'..='\u{1EFFF}')
+}
+
 /// Whether each byte is a character that takes one column.
 fn is_plain(bytes: &[u8]) -> bool {
     bytes.iter().all(|byte| (b' '..=b'~').contains(byte))

@@ -25,6 +25,7 @@ impl Base {
         let refusal = match tokenizer.model.as_bpe() {
             None => format!("it is a {} model, which has no merges", tokenizer.model.kind().name()),
             Some(_) if tokenizer.vocab().notation().has_marks() => "its tokens mark their place in a word".to_owned(),
+            Some(_) if !tokenizer.model.steering().is_empty() => "it has a banned token or dropout".to_owned(),
             Some(_) => return Ok(()),
         };
         Err(TrainError::UnsuitableBase(refusal))

@@ -1,5 +1,6 @@
 //! Waits for something to happen, lets the app handle all that has, then draws once.
 
+use super::logical_order;
 use super::{
     App,
     app::Effect,
@@ -70,11 +71,15 @@ fn explore(app: &mut App) -> Result<Option<i32>> {
     let mut listener = Listener::default();
     let mut wake = app.tick(Instant::now());
     let mut is_stale = true;
+    let needs_marks = logical_order::needs_marks();
     while terminal::is_taken() {
         if is_stale {
             screen.draw(|frame| {
                 if let Some(cursor) = app.draw(frame.buffer_mut()) {
                     frame.set_cursor_position(cursor);
+                }
+                if needs_marks {
+                    logical_order::add_marks(frame.buffer_mut());
                 }
             })?;
         }

@@ -18,6 +18,7 @@ mod hub_check;
 mod job;
 mod keys;
 mod learn;
+mod logical_order;
 mod modal;
 mod navigation;
 mod palette;

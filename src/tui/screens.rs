@@ -117,8 +117,8 @@ macro_rules! screens {
 }
 
 screens! {
-    "1" Walk(walk: WalkScreen) "step through a text" ["walk", "forest", "history", "reading", "why", "pipeline"];
-    "2" Compare(compare: CompareScreen) "tokenizers side by side" ["compare", "gallery", "diff", "corpus"];
+    "1" Walk(walk: WalkScreen) "step through a text" ["walk", "forest", "history", "reading", "why", "alternatives", "pipeline", "lattice", "bytes", "hex"];
+    "2" Compare(compare: CompareScreen) "tokenizers side by side" ["compare", "steps", "gallery", "diff", "corpus"];
     "3" Vocab(vocab: VocabScreen) "browse the tokens" ["vocab", "merges", "audit", "overlap"];
     "4" Train(train: TrainScreen) "learn a vocabulary" ["train"];
     "5" Chess(chess: ChessScreen) "games, moves and tokens" ["chess"];

@@ -17,6 +17,7 @@ use mergewalk::{
     text::{ReadOptions, counted, short_name},
     vocab::TokenId,
 };
+use mergewalk::{pipeline::LiveEncoding, text::printable};
 use ratatui::layout::Rect;
 use serde::{Deserialize, Serialize};
 use std::{any::Any, ops::Range, path::PathBuf, sync::Arc};
@@ -264,12 +265,39 @@ impl Session {
     }
 
     pub fn set_tokenizer(&mut self, tokenizer: Tokenizer) {
+        self.steer(tokenizer);
+        self.tell_notes();
+    }
+
+    /// Takes the same tokenizer with other bans or dropout, of which there is nothing new to tell.
+    pub fn steer(&mut self, tokenizer: Tokenizer) {
         self.tokenizer = tokenizer;
         self.tokenizer_revision += 1;
         self.token_in_play = None;
         self.lineage.reset();
         self.encode_afresh();
-        self.tell_notes();
+    }
+
+    /// Shows the tokens that a walk with merges taken out of turn gives the text and its pair, or the tokenizer's own again.
+    pub fn show_taken(&mut self, tokens: Option<[LiveEncoding; 2]>) {
+        match tokens {
+            Some(tokens) => [&mut self.text]
+                .into_iter()
+                .chain(&mut self.pair)
+                .zip(tokens)
+                .for_each(|(document, tokens)| document.show_taken(tokens)),
+            None if self.text.has_takes => self.encode_afresh(),
+            None => {}
+        }
+    }
+
+    /// What has been changed, if the tokens of the text are not those of the real tokenizer.
+    pub fn what_if(&self) -> Option<String> {
+        let name = short_name(&self.tokenizer.about().name);
+        self.text
+            .has_takes
+            .then(|| format!("{name}, with merges taken out of turn"))
+            .or_else(|| what_if(&self.tokenizer))
     }
 
     /// Replaces a cached copy by the hub's. If only its account is new, the walk stays where it is.
@@ -378,14 +406,17 @@ impl Session {
         self.warn(describe_error(&error.into()));
     }
 
-    /// Sends ids to the clipboard, as a list that Python and JSON both read.
-    pub fn copy_ids(&mut self, ids: impl Iterator<Item = TokenId>) {
+    /// Sends ids to the clipboard, as a list that Python and JSON both read. Those of a changed
+    /// walk are followed by a comment that says so.
+    pub fn copy_ids(&mut self, ids: impl Iterator<Item = TokenId>, what_if: Option<String>) {
         let ids: Vec<_> = ids.take(MAX_COPIED_LEN).map(|id| id.to_string()).collect();
-        let list = format!("[{}]", ids.join(", "));
+        let comment =
+            what_if.map(|change| format!("  # what if, not the real ids: {}", printable(&change).replace('\n', " ")));
+        let list = format!("[{}]{}", ids.join(", "), comment.as_deref().unwrap_or(""));
         if list.len() > MAX_COPIED_LEN {
             return self.warn("These are too many ids for a terminal's clipboard; use `mergewalk encode -f FILE`.");
         }
-        self.copy(&counted(ids.len(), "id"), list);
+        self.copy(&counted(ids.len(), if comment.is_some() { "what-if id" } else { "id" }), list);
     }
 
     pub fn copy(&mut self, what: &str, text: String) {
@@ -416,4 +447,9 @@ pub trait Modal {
     fn keys(&self) -> Section;
 
     fn draw(&self, canvas: &mut Canvas<'_>, within: Rect);
+}
+
+/// The name of a tokenizer that has a ban or dropout.
+pub fn what_if(tokenizer: &Tokenizer) -> Option<String> {
+    (!tokenizer.model().steering().is_empty()).then(|| short_name(&tokenizer.about().name).to_owned())
 }

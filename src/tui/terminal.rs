@@ -1,5 +1,7 @@
 //! Takes over the terminal, and gives it back on every way out.
 
+use super::logical_order;
+use crossterm::style::Print;
 use crossterm::{
     cursor::Show,
     event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste},
@@ -18,7 +20,7 @@ static IS_TAKEN: AtomicBool = AtomicBool::new(false);
 
 /// Clicks and the wheel, in SGR form. crossterm's own command would also report every motion.
 #[cfg(unix)]
-const ENABLE_MOUSE: crossterm::style::Print<&str> = crossterm::style::Print("\x1B[?1000h\x1B[?1006h");
+const ENABLE_MOUSE: Print<&str> = Print("\x1B[?1000h\x1B[?1006h");
 #[cfg(not(unix))]
 const ENABLE_MOUSE: crossterm::event::EnableMouseCapture = crossterm::event::EnableMouseCapture;
 
@@ -57,13 +59,20 @@ pub fn is_taken() -> bool {
 pub fn take_over() -> io::Result<()> {
     enable_raw_mode()?;
     IS_TAKEN.store(true, Ordering::SeqCst);
-    execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, ENABLE_MOUSE)
+    execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, ENABLE_MOUSE, Print(logical_order::MODES[0]))
 }
 
 /// Does nothing the second time. Errors are ignored, since the terminal may be gone.
 pub fn give_back() {
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
-        let _ = execute!(io::stdout(), DisableMouseCapture, DisableBracketedPaste, LeaveAlternateScreen, Show);
+        let _ = execute!(
+            io::stdout(),
+            Print(logical_order::MODES[1]),
+            DisableMouseCapture,
+            DisableBracketedPaste,
+            LeaveAlternateScreen,
+            Show
+        );
         let _ = disable_raw_mode();
     }
 }

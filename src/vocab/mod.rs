@@ -66,6 +66,7 @@ pub struct Vocab {
     scores: Arc<[f64]>,
     faults: Vec<VocabError>,
     adjacent_bytes: OnceLock<Arc<[bool]>>,
+    longest_key_len: OnceLock<usize>,
 }
 
 impl Vocab {
@@ -201,6 +202,7 @@ impl Vocab {
             scores: Arc::default(),
             faults: Vec::new(),
             adjacent_bytes: OnceLock::new(),
+            longest_key_len: OnceLock::new(),
         }
     }
 
@@ -287,6 +289,12 @@ impl Vocab {
     pub(crate) fn model_keys(&self) -> impl Iterator<Item = (&[u8], TokenId)> {
         let keys = (0..self.table.len() as TokenId).map(|id| (self.table.key(id), id));
         keys.filter(|&(key, id)| self.kind(id) == Some(TokenKind::Ordinary) || self.lookup(key) == Some(id))
+    }
+
+    pub(crate) fn longest_key_len(&self) -> usize {
+        *self
+            .longest_key_len
+            .get_or_init(|| (0..self.table.len() as TokenId).map(|id| self.table.key(id).len()).max().unwrap_or(0))
     }
 
     /// Whether any key that the model can find has `first` directly before `second`.

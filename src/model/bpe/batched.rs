@@ -169,7 +169,9 @@ impl BatchedMerger {
     /// Takes on a piece, unless it is one to leave to [`Bpe::tokenize`].
     #[inline(always)]
     pub fn add(&mut self, bpe: &Bpe, vocab: &Vocab, piece: &[u8]) -> bool {
-        if vocab.merges().is_some_and(|merges| merges.rank_bound() > (NO_PAIR >> PLACE_BITS) as usize) {
+        let has_too_many_ranks =
+            vocab.merges().is_some_and(|merges| merges.rank_bound() > (NO_PAIR >> PLACE_BITS) as usize);
+        if has_too_many_ranks || !bpe.banned.is_empty() {
             return false;
         }
         if self.len == self.slots.len() {

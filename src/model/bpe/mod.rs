@@ -2,6 +2,7 @@
 //! settle what merging left without a usable id.
 
 mod batched;
+mod dropout;
 mod merge;
 mod seed;
 mod windows;
@@ -10,7 +11,7 @@ pub(crate) use batched::BatchedMerger;
 pub(crate) use merge::{Merged, Scratch};
 pub(super) use seed::WordPart;
 
-use super::{CutPoints, EncodeError, Symbol, Unmatched};
+use super::{CutPoints, Symbol, Unmatched, error::EncodeError};
 use crate::vocab::{Merges, Rank, TokenId, TokenKind, Vocab};
 use std::sync::OnceLock;
 
@@ -43,6 +44,8 @@ pub(crate) struct Bpe {
     rank_limit: Rank,
     /// The number of tokens that only those merges make.
     pub switched_off: usize,
+    /// No merge or whole piece gives these tokens.
+    pub banned: Box<[TokenId]>,
     /// The id of each one-byte key.
     single_ids: Box<[TokenId; 256]>,
     /// Whether every piece starts as one of those for each byte.
@@ -66,6 +69,7 @@ impl Bpe {
             splits_unused: false,
             rank_limit: Rank::MAX,
             switched_off: 0,
+            banned: Box::default(),
             starts_from_bytes: vocab.is_byte_level()
                 && !vocab.notation().has_marks()
                 && !single_ids.contains(&Symbol::NO_ID),
@@ -118,7 +122,20 @@ impl Bpe {
     #[inline]
     pub fn join(&self, vocab: &Vocab, text: &[u8], left: Symbol, right: Symbol) -> Option<(Rank, TokenId)> {
         let joined = &text[left.start as usize..right.end as usize];
-        vocab.join(left.id, right.id, joined).filter(|&(rank, _)| rank < self.rank_limit)
+        vocab.join(left.id, right.id, joined).filter(|(rank, id)| *rank < self.rank_limit && !self.banned.contains(id))
+    }
+
+    /// The banned token that two neighbours would join to.
+    pub fn banned_join(&self, vocab: &Vocab, text: &[u8], left: Symbol, right: Symbol) -> Option<TokenId> {
+        let (rank, id) = vocab.join(left.id, right.id, &text[left.start as usize..right.end as usize])?;
+        (rank < self.rank_limit && self.banned.contains(&id)).then_some(id)
+    }
+
+    /// Whether a merge that is switched on makes this token. Without a limit, that holds for every token.
+    #[inline]
+    pub fn is_within_limit(&self, vocab: &Vocab, id: TokenId) -> bool {
+        self.rank_limit == Rank::MAX
+            || vocab.token(id).and_then(|token| token.rank()).is_some_and(|rank| rank < self.rank_limit)
     }
 
     #[inline]
@@ -128,11 +145,7 @@ impl Bpe {
             WholePiece::Always => true,
             WholePiece::RunsOfNewlines => piece.iter().all(|&byte| byte == b'\n'),
         };
-        let within_limit = |&id: &TokenId| {
-            self.rank_limit == Rank::MAX
-                || vocab.token(id).and_then(|token| token.rank()).is_some_and(|rank| rank < self.rank_limit)
-        };
-        applies.then(|| vocab.lookup(piece))?.filter(within_limit)
+        applies.then(|| vocab.lookup(piece))?.filter(|id| self.is_within_limit(vocab, *id) && !self.banned.contains(id))
     }
 
     /// Replaces the merged symbols that cannot be output as they are.

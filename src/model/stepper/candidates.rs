@@ -2,20 +2,20 @@
 
 use super::{Span, Step, StepKind, Stepper};
 use crate::{
-    model::{Algorithm, LookupUnit, Symbol, Unigram},
+    model::{Algorithm, Edge, Lattice, LookupUnit, Symbol},
     text::char_ranges,
 };
 use std::ops::Range;
 
 /// Failed prefixes longer than this many characters are not listed.
 const MAX_PREFIX_CHARS: usize = 40;
-/// Competing paths are followed to the end of the word, or for about this many bytes.
+/// Competing paths cover a word, or about this many bytes of a long one.
 const MAX_PATH_BYTES: usize = 48;
 
 /// One option that a model considers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Candidate {
-    /// A prefix, or a path to the end of the word. A span without an id is not a token.
+    /// A prefix, or a path through the word. A span without an id is not a token.
     pub spans: Vec<Span>,
     /// The sum of a path's scores.
     pub score: Option<f64>,
@@ -31,11 +31,16 @@ impl Stepper {
     /// # Panics
     ///
     /// It may if `step` is from another walk.
-    pub fn candidates(&self, step: &Step) -> Vec<Candidate> {
+    pub fn candidates(&self, step: &Step, most_paths: usize) -> Vec<Candidate> {
         let piece = self.layout.piece(self.layout.piece_at(step.at.start)).at;
         match self.model.algorithm() {
             Algorithm::Bpe(_) => Vec::new(),
-            Algorithm::Unigram(unigram) => self.competing_paths(unigram, step, piece.end),
+            Algorithm::Unigram(_) => {
+                // A run of unknown text is one token, however long it is.
+                let word = Some(self.short_word_at(step.at.start, MAX_PATH_BYTES))
+                    .filter(|word| word.len() <= 16 * MAX_PATH_BYTES);
+                word.map_or_else(Vec::new, |word| self.best_paths(&self.lattice(word), most_paths))
+            }
             Algorithm::WordPiece(model) if step.kind == StepKind::Unknown => {
                 let word = &self.layout.text[piece.clone()];
                 if model.is_too_long(word) {
@@ -68,37 +73,42 @@ impl Stepper {
         candidates
     }
 
-    /// The best path passes through both ends of the window, so it is also the best within it.
-    fn competing_paths(&self, unigram: &Unigram, step: &Step, piece_end: usize) -> Vec<Candidate> {
-        let vocab = self.model.vocab();
-        let text = &self.layout.text;
-        let start = step.at.start;
-        let marker = vocab.notation().space_marker.unwrap_or(' ').to_string();
-        let in_window = |span: &Span| {
-            span.at.end <= piece_end
-                && span.at.end - start <= MAX_PATH_BYTES
-                && !text[span.at.start..].starts_with(marker.as_bytes())
-        };
-        let end =
-            self.final_spans_from(step.at.end).take_while(in_window).last().map_or(step.at.end, |last| last.at.end);
-        let window = &text[start..end];
-        let Some(first_char) = char_ranges(window).next().filter(|_| window.len() <= 16 * MAX_PATH_BYTES) else {
-            return Vec::new();
-        };
+    /// What the model looks up for a prefix: with `##` before it if it does not start its word.
+    pub fn prefix_label(&self, prefix: &Span) -> Vec<u8> {
+        let is_inside = prefix.id.is_none() && prefix.at.start > self.piece_of(prefix).at.start;
+        let mark = self.model.vocab().notation().continuation.as_deref().filter(|_| is_inside);
+        [mark.unwrap_or("").as_bytes(), self.label(prefix)].concat()
+    }
 
-        let mut paths = Vec::new();
-        unigram.for_each_edge(window, first_char.len(), |len, id| {
-            let mut rest = Vec::new();
-            unigram.best_path(vocab, &window[len..], &mut rest);
-            let path: Vec<_> =
-                [Symbol::new(0..len, id)].into_iter().chain(rest.iter().map(|token| token.shifted(len))).collect();
-            paths.push(Candidate {
-                score: Some(path.iter().map(|token| unigram.score(vocab, token.id)).sum()),
-                spans: path.iter().map(|token| self.span(token.shifted(start))).collect(),
-                chosen: if step.kind == StepKind::BestPath { len == step.at.len() } else { id == Symbol::NO_ID },
-            });
-        });
-        paths.sort_by(|a, b| b.chosen.cmp(&a.chosen).then(b.score.unwrap_or(0.0).total_cmp(&a.score.unwrap_or(0.0))));
-        paths
+    /// Every token that could stand within `at` of the [model's text](Self::text).
+    pub fn lattice(&self, at: Range<usize>) -> Lattice {
+        let pieces = (self.layout.piece_at(at.start)..=self.layout.piece_at(at.end.saturating_sub(1)))
+            .filter(|_| !at.is_empty());
+        let pieces = Vec::from_iter(pieces.map(|index| self.layout.piece(index)));
+        Lattice::new(&self.model, &self.layout.text, at, &pieces)
+    }
+
+    /// Up to `count` paths through one of its lattices: by Unigram's score, or else from the shortest.
+    pub fn best_paths(&self, lattice: &Lattice, count: usize) -> Vec<Candidate> {
+        let unigram = if let Algorithm::Unigram(unigram) = self.model.algorithm() { Some(unigram) } else { None };
+        let given =
+            Vec::from_iter(self.final_spans_from(lattice.at.start).take_while(|span| span.at.start < lattice.at.end));
+        let candidate = |path: Vec<&Edge>| {
+            let mut spans = Vec::new();
+            for edges in path.chunk_by(|a, b| self.layout.piece_at(a.at().start) == self.layout.piece_at(b.at().start))
+            {
+                let mut tokens = Vec::from_iter(edges.iter().map(|edge| edge.symbol));
+                if let Some(unigram) = unigram.filter(|_| self.piece_at(edges[0].at().start).fixed.is_none()) {
+                    unigram.settle(self.model.vocab(), &self.layout.text, &mut tokens).ok()?;
+                }
+                spans.extend(tokens.into_iter().map(|token| self.span(token)));
+            }
+            Some(Candidate {
+                score: unigram.map(|_| path.iter().map(|edge| edge.score).sum()),
+                chosen: spans == given,
+                spans,
+            })
+        };
+        lattice.best_paths(count).into_iter().filter_map(candidate).collect()
     }
 }

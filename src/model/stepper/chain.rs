@@ -59,9 +59,21 @@ impl Chain {
         chain
     }
 
-    pub fn merge(&mut self, model: &Model, text: &[u8]) -> bool {
-        let Some(&(_, left)) = self.queue.first() else { return false };
-        let Some((_, id)) = self.join(model, text, left) else { return false };
+    /// The right node of the pair at the head of the queue.
+    pub fn best(&self) -> Option<usize> {
+        self.queue.first().map(|&(_, left)| self.nodes[left as usize].next as usize)
+    }
+
+    /// The rank and result of the queued pair whose right half starts at node `right`.
+    pub fn pair_before(&self, model: &Model, text: &[u8], right: usize) -> Option<(Rank, TokenId)> {
+        let node = self.nodes.get(right).filter(|node| node.live && !node.starts_piece)?;
+        self.join(model, text, node.previous)
+    }
+
+    /// Merges that pair, and gives its rank and result.
+    pub fn merge(&mut self, model: &Model, text: &[u8], right: usize) -> Option<(Rank, TokenId)> {
+        let (rank, id) = self.pair_before(model, text, right)?;
+        let left = self.nodes[right].previous;
         let Node { symbol, previous, next: right, .. } = self.nodes[left as usize];
         self.dequeue([previous, left, right]);
 
@@ -73,7 +85,7 @@ impl Chain {
         self.link(left, after);
         self.enqueue(model, text, [previous, left]);
         self.merges_made += 1;
-        true
+        Some((rank, id))
     }
 
     pub fn unmerge(&mut self, model: &Model, text: &[u8], timeline: &Timeline) {
@@ -155,14 +167,20 @@ impl Chain {
         nodes.filter_map(|node| Some((node.symbol, self.follower(node)?)))
     }
 
-    pub fn kind_count(&self) -> usize {
-        self.counts.len()
+    /// The number of kinds of pair from rank `first` on.
+    pub fn kind_count(&self, first: Rank) -> usize {
+        if first == 0 { self.counts.len() } else { self.counts.range((first, [0; 2])..).count() }
     }
 
-    /// The first queued pair of each kind, in the queue's order, with the number of its kind.
-    pub fn queued_kinds(&self) -> impl Iterator<Item = (Symbol, Symbol, usize)> {
+    /// The ranks of the kinds of pair that come before `rank`, nearest first.
+    pub fn ranks_before(&self, rank: Rank) -> impl Iterator<Item = Rank> {
+        self.counts.range(..(rank, [0; 2])).rev().map(|(&(rank, _), _)| rank)
+    }
+
+    /// The first queued pair of each kind from rank `first` on, in the queue's order, with the number of its kind.
+    pub fn queued_kinds(&self, first: Rank) -> impl Iterator<Item = (Symbol, Symbol, usize)> {
         let rank_from = |rank: Rank| self.counts.range((rank, [0; 2])..).next().map(|(&(rank, _), _)| rank);
-        std::iter::successors(rank_from(0), move |rank| rank_from(rank + 1)).flat_map(move |rank| {
+        std::iter::successors(rank_from(first), move |rank| rank_from(rank + 1)).flat_map(move |rank| {
             let mut unseen: Vec<_> = self.counts.range((rank, [0; 2])..=(rank, [TokenId::MAX; 2])).collect();
             let kinds = unseen.len();
             let firsts = self.queue.range((rank, 0)..=(rank, NONE)).filter_map(move |&(_, index)| {

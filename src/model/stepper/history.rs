@@ -1,6 +1,7 @@
 //! Finds the steps that belong together: those of one rank, of one word, or at one boundary.
 
-use super::{Pair, Stepper};
+use super::{Pair, Span, Stepper, plan::Rewrite};
+use crate::vocab::TokenId;
 use std::ops::Range;
 
 #[doc(hidden)]
@@ -29,6 +30,51 @@ impl Stepper {
             .iter();
         let rewrites = self.rewrites_within(at).map(|index| self.number_of_rewrite(index));
         seeds.skip(1).filter_map(|seed| seed.joined_at()).chain(rewrites)
+    }
+
+    /// The same numbers in order, each with the bytes of the original text that its step works on.
+    pub(crate) fn step_sources_within(&self, at: Range<usize>) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let timeline = &self.plan.timeline;
+        let mut numbers = Vec::from_iter(self.steps_within(at));
+        numbers.sort_unstable();
+        numbers.into_iter().map(move |number| {
+            let at = match timeline.merge(number) {
+                Some(merge) => merge.result.range(),
+                None => {
+                    let at = &self.plan.rewrites[number - timeline.merge_count() - 1].at;
+                    at.start as usize..at.end as usize
+                }
+            };
+            (number, self.layout.source(at))
+        })
+    }
+
+    /// The two spans that meet at `offset` after `position` merges, if no merge has joined them by then.
+    pub(crate) fn neighbours_at(&self, offset: usize, position: usize) -> Option<[Span; 2]> {
+        let timeline = &self.plan.timeline;
+        let right = Some(timeline.seed_from(offset)).filter(|&seed| (1..timeline.seeds.len()).contains(&seed))?;
+        let [left, right] =
+            [right - 1, right].map(|seed| timeline.symbol_around(seed, position.min(timeline.merge_count())));
+        (left != right).then(|| [left, right].map(|seeds| self.span(timeline.symbol(seeds))))
+    }
+
+    /// The number of the first step that makes the token `id`.
+    pub fn first_step_making(&self, id: TokenId) -> Option<usize> {
+        let merges =
+            self.plan.timeline.seeds.iter().filter(|seed| seed.merged == id).filter_map(|seed| seed.joined_at());
+        let makes_it = |rewrite: &Rewrite| {
+            self.plan.finals[rewrite.tokens.start as usize..rewrite.tokens.end as usize]
+                .iter()
+                .any(|token| token.id == id)
+        };
+        merges.min().or_else(|| Some(self.number_of_rewrite(self.plan.rewrites.iter().position(makes_it)?)))
+    }
+
+    /// The spans that `at` starts as.
+    pub(crate) fn seeds_within(&self, at: Range<usize>) -> impl Iterator<Item = Span> {
+        let timeline = &self.plan.timeline;
+        let seeds = timeline.seeds[timeline.seed_from(at.start)..].iter().map(|seed| seed.symbol);
+        seeds.take_while(move |symbol| (symbol.start as usize) < at.end).map(|symbol| self.span(symbol))
     }
 
     /// The pairs across `offset` that were queued and never fired, each after the step that took a half of it.

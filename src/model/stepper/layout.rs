@@ -73,7 +73,7 @@ impl Layout {
         (0..self.pieces.len()).map(|index| self.piece(index))
     }
 
-    fn start_of(&self, piece: usize) -> usize {
+    pub(super) fn start_of(&self, piece: usize) -> usize {
         self.pieces.get(piece).map_or(self.text.len(), |&(start, _)| start)
     }
 

@@ -11,8 +11,10 @@ mod history;
 mod kind;
 mod layout;
 mod plan;
+mod real;
 mod spans;
 mod step;
+mod take;
 #[cfg(test)]
 mod tests;
 mod timeline;
@@ -23,13 +25,17 @@ pub use forest::{Growth, StepTree};
 pub use kind::StepKind;
 pub(crate) use layout::Layout;
 pub use layout::{Piece, Role};
+pub use real::RealTokens;
 pub use step::{Pair, Span, Step};
+pub use take::Take;
 
-use super::{EncodeError, Model};
-use crate::text::Origin;
+use super::{Model, error::EncodeError};
+use crate::{text::Origin, vocab::Rank};
 use chain::Chain;
 use plan::Plan;
 use std::ops::Range;
+
+const MAX_SKIPPED_LISTED: usize = 3;
 
 /// A text part of the way through its tokenization.
 ///
@@ -54,6 +60,8 @@ pub struct Stepper {
     plan: Plan,
     /// How many of the plan's rewrites have been made. None is made before the last merge.
     rewrites_made: usize,
+    /// For the walk of one word, where its text starts in that of the whole walk.
+    offset_in_whole: usize,
 }
 
 impl Stepper {
@@ -99,13 +107,13 @@ impl Stepper {
             layout.push(piece.as_bytes(), origin, None);
             origin = origin.advanced(piece.len());
         }
-        Self::from_layout(model.clone(), layout)
+        Self::from_layout(model.clone(), layout, &[])
     }
 
-    pub(crate) fn from_layout(model: Model, layout: Layout) -> Result<Self, EncodeError> {
-        let plan = Plan::new(&model, &layout)?;
+    pub(crate) fn from_layout(model: Model, layout: Layout, takes: &[Take]) -> Result<Self, EncodeError> {
+        let plan = Plan::new(&model, &layout, takes)?;
         let chain = Chain::new(&model, &layout.text, &plan.timeline);
-        Ok(Stepper { model, layout, chain, plan, rewrites_made: 0 })
+        Ok(Stepper { model, layout, chain, plan, rewrites_made: 0, offset_in_whole: 0 })
     }
 
     /// The model being walked.
@@ -114,7 +122,11 @@ impl Stepper {
     }
 
     fn advance(&mut self) -> bool {
-        if self.chain.merge(&self.model, &self.layout.text) {
+        let timeline = &self.plan.timeline;
+        let number = self.chain.merges_made() + 1;
+        let is_by_rank = self.model.steering().dropout.is_none() && !timeline.taken.contains(&number);
+        let right = if is_by_rank { self.chain.best() } else { timeline.right_seed(number) };
+        if right.and_then(|right| self.chain.merge(&self.model, &self.layout.text, right)).is_some() {
             return true;
         }
         let has_rewrite = self.rewrites_made < self.plan.rewrites.len();
@@ -139,14 +151,33 @@ impl Stepper {
         self.chain.queue_len()
     }
 
-    /// The queue with equal pairs as one entry: the first of them, and how many there are.
+    /// The queue with equal pairs as one entry: the first of them, and how many there are. Under dropout,
+    /// it starts just before the next merge, because a long text has thousands of skipped pairs.
     pub fn grouped_queue(&self) -> impl Iterator<Item = (Pair, usize)> {
-        self.chain.queued_kinds().filter_map(|(left, right, count)| Some((self.pair(left, right)?, count)))
+        self.chain
+            .queued_kinds(self.first_listed_rank())
+            .filter_map(|(left, right, count)| Some((self.pair(left, right)?, count)))
     }
 
     /// The number of entries in the [grouped queue](Self::grouped_queue).
     pub fn grouped_queue_len(&self) -> usize {
-        self.chain.kind_count()
+        self.chain.kind_count(self.first_listed_rank())
+    }
+
+    fn first_listed_rank(&self) -> Rank {
+        let Some(next) = self.model.steering().dropout.and_then(|_| self.next_pair()) else { return 0 };
+        self.chain.ranks_before(next.rank).take(MAX_SKIPPED_LISTED).last().unwrap_or(next.rank)
+    }
+
+    /// The pair that the next step merges. It heads the queue, unless dropout skips that or another is taken out of turn.
+    pub fn next_pair(&self) -> Option<Pair> {
+        let [left, right] = self.plan.timeline.merge(self.position() + 1)?.halves;
+        self.pair(left, right)
+    }
+
+    /// Whether it may differ from the walk of the real tokenizer.
+    pub fn is_steered(&self) -> bool {
+        !self.model.steering().is_empty() || !self.plan.timeline.taken.is_empty()
     }
 
     /// Whether `pair` is still waiting in the queue.

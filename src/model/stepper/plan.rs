@@ -1,11 +1,12 @@
 //! What a walk knows ahead: its merges, and the steps that follow them.
 
 use super::{
-    Layout, StepKind,
+    Layout, Role, StepKind,
+    take::{Take, merge_taking},
     timeline::{Recorder, Timeline},
 };
 use crate::{
-    model::{Algorithm, Bpe, EncodeError, Model, Scratch, Symbol, bpe::WordPart},
+    model::{Algorithm, Bpe, Model, Scratch, Symbol, bpe::WordPart, error::EncodeError},
     text::char_ranges,
     vocab::{TokenKind, Vocab},
 };
@@ -32,34 +33,39 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn new(model: &Model, layout: &Layout) -> Result<Plan, EncodeError> {
+    /// Under dropout, `takes` are left out: the draws decide the order.
+    pub fn new(model: &Model, layout: &Layout, takes: &[Take]) -> Result<Plan, EncodeError> {
         if layout.text.len() >= u32::MAX as usize - 1 {
             return Err(EncodeError::TooLong);
         }
+        let has_dropout = model.steering().dropout.is_some();
+        let mut timeline = merge_pieces(model, layout)?;
+        if !takes.is_empty() && !has_dropout {
+            merge_taking(model, &layout.text, &mut timeline, takes);
+        }
+
         let mut plan = Plan::default();
-        let mut recorder = Recorder::default();
         let mut scratch = Scratch::default();
         let mut symbols = Vec::new();
         let mut finals = Vec::new();
         let mut symbols_done = 0;
+        let mut seeds_by_piece = timeline.seeds.chunk_by(|_, next| !next.starts_piece()).peekable();
         for (at, fixed) in layout.ranges() {
             let piece = &layout.text[at.clone()];
+            let seeds = seeds_by_piece.next_if(|seeds| (seeds[0].symbol.start as usize) < at.end).unwrap_or_default();
             symbols.clear();
+            symbols.extend(Timeline::merged_symbols(seeds).map(|symbol| symbol.counted_from(at.start)));
+            finals.clone_from(&symbols);
             match (fixed, model.as_bpe()) {
-                (Some(id), _) => symbols.push(Symbol::new(0..piece.len(), id)),
-                (None, Some(bpe)) => seed(bpe, model.vocab(), piece, &mut symbols)?,
-                (None, None) => symbols.extend(char_ranges(piece).map(|range| Symbol::new(range, Symbol::NO_ID))),
-            }
-            recorder.begin_piece(symbols.iter().map(|symbol| symbol.shifted(at.start)));
-
-            match (fixed, model.as_bpe()) {
-                (Some(_), _) => finals.clone_from(&symbols),
+                (Some(_), _) => {}
                 (None, Some(bpe)) => {
-                    bpe.merge_observed(model.vocab(), piece, &mut scratch, &mut symbols, |merge| {
-                        recorder.record(merge)
-                    });
-                    finals.clone_from(&symbols);
-                    match bpe.whole_piece_id(model.vocab(), piece) {
+                    // Taking the piece whole would undo the change. The tokenizers library leaves it out under dropout too.
+                    let is_steered = has_dropout
+                        || seeds
+                            .iter()
+                            .filter_map(|seed| seed.joined_at())
+                            .any(|number| timeline.taken.contains(&number));
+                    match bpe.whole_piece_id(model.vocab(), piece).filter(|_| !is_steered) {
                         Some(id) => finals.splice(.., [Symbol::new(0..piece.len(), id)]).for_each(drop),
                         None => bpe.settle(model.vocab(), piece, &mut finals)?,
                     }
@@ -70,7 +76,7 @@ impl Plan {
             plan.finals.extend(finals.iter().map(|token| token.shifted(at.start)));
             symbols_done += symbols.len();
         }
-        Ok(Plan { timeline: recorder.finish(), ..plan })
+        Ok(Plan { timeline, ..plan })
     }
 
     /// Records each smallest stretch of a piece in which `merged` and `finals` differ.
@@ -114,6 +120,34 @@ impl Plan {
             });
         }
     }
+}
+
+/// The starting symbols of every piece, and their merges.
+fn merge_pieces(model: &Model, layout: &Layout) -> Result<Timeline, EncodeError> {
+    let vocab = model.vocab();
+    let mut recorder = Recorder::default();
+    let mut scratch = Scratch::default();
+    let mut symbols = Vec::new();
+    for (index, (at, fixed)) in layout.ranges().enumerate() {
+        let piece = &layout.text[at.clone()];
+        symbols.clear();
+        match (fixed, model.as_bpe(), model.steering().dropout) {
+            (Some(id), ..) => symbols.push(Symbol::new(0..piece.len(), id)),
+            (None, Some(bpe), Some(_)) => bpe.seed(vocab, piece, WordPart::WHOLE, &mut symbols)?,
+            (None, Some(bpe), None) => seed(bpe, vocab, piece, &mut symbols)?,
+            (None, None, _) => symbols.extend(char_ranges(piece).map(|range| Symbol::new(range, Symbol::NO_ID))),
+        }
+        recorder.begin_piece(symbols.iter().map(|symbol| symbol.shifted(at.start)));
+        let Some(bpe) = model.as_bpe().filter(|_| fixed.is_none()) else { continue };
+        if let Some(dropout) = model.steering().dropout {
+            let place = layout.piece(index);
+            let skips = dropout.skips(place.source.start, place.role == Role::Pair);
+            bpe.merge_with_dropout(vocab, piece, &mut symbols, skips, |merge, skipped| recorder.record(merge, skipped));
+        } else {
+            bpe.merge_observed(vocab, piece, &mut scratch, &mut symbols, |merge| recorder.record(merge, None));
+        }
+    }
+    Ok(recorder.finish())
 }
 
 /// A piece that is taken whole needs a symbol to start from, even if none of its characters is a token.

@@ -65,6 +65,11 @@ impl Stepper {
         self.plan.finals[..count_before(&self.plan.finals, offset)].iter().rev().map(|&symbol| self.span(symbol))
     }
 
+    /// The place, among the final tokens, of the one that covers `offset`.
+    pub fn final_index_at(&self, offset: usize) -> usize {
+        count_before(&self.plan.finals, offset)
+    }
+
     /// The ids after the last step.
     pub fn final_ids(&self) -> impl ExactSizeIterator<Item = TokenId> {
         self.plan.finals.iter().map(|symbol| symbol.id)

@@ -21,6 +21,12 @@ pub struct Span {
     pub piece: usize,
 }
 
+impl Span {
+    fn symbol(&self) -> Symbol {
+        Symbol::new(self.at.clone(), self.id.unwrap_or(Symbol::NO_ID))
+    }
+}
+
 /// Two neighbouring spans that can merge.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pair {
@@ -54,6 +60,12 @@ pub struct Step {
     pub cancelled: Vec<Pair>,
     /// The queue entries that it makes possible.
     pub queued: Vec<Pair>,
+    /// The best pair of its piece that dropout skipped in its favour.
+    #[doc(hidden)]
+    pub skipped: Option<Pair>,
+    /// Whether it is a merge that was taken out of turn.
+    #[doc(hidden)]
+    pub is_taken: bool,
 }
 
 #[doc(hidden)]
@@ -81,7 +93,7 @@ impl Stepper {
     pub fn step_in_short(&self, number: usize, most: usize) -> Option<Step> {
         match number.checked_sub(self.plan.timeline.merge_count() + 1) {
             Some(index) => Some(self.describe_rewrite(self.plan.rewrites.get(index)?, most)),
-            None => self.describe_merge(self.plan.timeline.merge(number)?),
+            None => self.describe_merge(number),
         }
     }
 
@@ -90,7 +102,9 @@ impl Stepper {
         self.plan.rewrites[self.rewrites_made..].iter().map(|rewrite| self.describe_rewrite(rewrite, usize::MAX))
     }
 
-    fn describe_merge(&self, Merge { before, halves: [left, right], result, after }: Merge) -> Option<Step> {
+    fn describe_merge(&self, number: usize) -> Option<Step> {
+        let timeline = &self.plan.timeline;
+        let Merge { before, halves: [left, right], result, after } = timeline.merge(number)?;
         let pairs_around = |first: Symbol, last: Symbol| {
             let pairs = [before.map(|before| (before, first)), after.map(|after| (last, after))];
             pairs.into_iter().flatten().filter_map(|(left, right)| self.pair(left, right)).collect()
@@ -105,6 +119,8 @@ impl Stepper {
             made: vec![pair.merged],
             cancelled: pairs_around(left, right),
             queued: pairs_around(result, result),
+            skipped: timeline.skipped_for(number).and_then(|[left, right]| self.pair(left, right)),
+            is_taken: timeline.taken.contains(&number),
         })
     }
 
@@ -120,7 +136,20 @@ impl Stepper {
             made: tokens.iter().take(most).map(|&token| self.span(token)).collect(),
             cancelled: Vec::new(),
             queued: Vec::new(),
+            skipped: None,
+            is_taken: false,
         }
+    }
+
+    /// What two neighbours would merge to, if they can.
+    pub(crate) fn pair_of(&self, left: &Span, right: &Span) -> Option<Pair> {
+        self.pair(left.symbol(), right.symbol()).filter(|_| left.piece == right.piece)
+    }
+
+    /// The banned token that two neighbours would merge to.
+    pub(crate) fn banned_join(&self, left: &Span, right: &Span) -> Option<TokenId> {
+        let bpe = self.model.as_bpe().filter(|_| left.piece == right.piece)?;
+        bpe.banned_join(self.model.vocab(), &self.layout.text, left.symbol(), right.symbol())
     }
 
     pub(super) fn pair(&self, left: Symbol, right: Symbol) -> Option<Pair> {

@@ -115,7 +115,8 @@ fn wordpiece_shows_the_prefixes_it_tried() {
 
     let mut walk = Stepper::new(&model, ["undo"]).unwrap();
     let step = walk.merge().unwrap();
-    let tried: Vec<_> = walk.candidates(&step).iter().map(|tried| (walk.show(&tried.spans[0]), tried.chosen)).collect();
+    let tried: Vec<_> =
+        walk.candidates(&step, 9).iter().map(|tried| (walk.show(&tried.spans[0]), tried.chosen)).collect();
     assert_eq!(tried, [("undo".into(), false), ("und".into(), false), ("un".into(), true)]);
 }
 
@@ -133,7 +134,8 @@ fn unigram_shows_the_competing_paths() {
 
     let mut walk = Stepper::new(&model, ["abc"]).unwrap();
     let step = walk.merge().unwrap();
-    let paths: Vec<_> = walk.candidates(&step).iter().map(|path| (path.spans[0].id, path.score, path.chosen)).collect();
+    let paths: Vec<_> =
+        walk.candidates(&step, 9).iter().map(|path| (path.spans[0].id, path.score, path.chosen)).collect();
     assert_eq!(paths, [(Some(1), Some(-3.5), true), (Some(4), Some(-5.0), false)]);
 }
 

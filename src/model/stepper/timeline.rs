@@ -7,6 +7,7 @@ use crate::{
     model::{Symbol, bpe::Merged},
     vocab::{Rank, TokenId},
 };
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// Both are later than any step.
@@ -20,7 +21,7 @@ pub(super) struct Seed {
     /// The number of the step that joins it to what stands before it.
     joined_at: u32,
     /// The token that this step makes.
-    merged: TokenId,
+    pub merged: TokenId,
 }
 
 impl Seed {
@@ -48,6 +49,10 @@ pub(super) struct Timeline {
     order: Vec<u32>,
     /// The number of merges that are made when each rank is done with.
     pub round_ends: Vec<u32>,
+    /// The numbers of the merges that were taken out of turn, in order.
+    pub taken: Vec<usize>,
+    /// Under dropout: by the right seed of a merge, the right seed of the best pair that was skipped for it.
+    skipped: FxHashMap<u32, u32>,
 }
 
 /// Takes the merges of one piece after another, and puts them in the order of a single queue.
@@ -56,6 +61,7 @@ pub(super) struct Recorder {
     seeds: Vec<Seed>,
     /// Each merge's seed, after the worst rank that its piece has merged so far.
     merges: Vec<(Rank, u32)>,
+    skipped: FxHashMap<u32, u32>,
     piece_start: usize,
     worst_rank: Rank,
 }
@@ -71,8 +77,9 @@ impl Recorder {
         }));
     }
 
-    pub fn record(&mut self, merge: Merged) {
+    pub fn record(&mut self, merge: Merged, skipped: Option<usize>) {
         let seed = self.piece_start + merge.right;
+        self.skipped.extend(skipped.map(|right| (seed as u32, (self.piece_start + right) as u32)));
         self.seeds[seed].merged = merge.result.id;
         self.worst_rank = self.worst_rank.max(merge.rank);
         self.merges.push((self.worst_rank, seed as u32));
@@ -81,7 +88,7 @@ impl Recorder {
     /// A merge that queues a better rank than its own is followed by that at once, and equal ranks
     /// go from left to right. A stable sort by the worst rank so far does both.
     pub fn finish(self) -> Timeline {
-        let Recorder { mut seeds, mut merges, .. } = self;
+        let Recorder { mut seeds, mut merges, skipped, .. } = self;
         seeds.shrink_to_fit();
         merges.sort_by_key(|&(rank, _)| rank);
         for (number, &(_, seed)) in (1..).zip(&merges) {
@@ -91,11 +98,47 @@ impl Recorder {
             *end += round.len() as u32;
             Some(*end)
         });
-        Timeline { seeds, round_ends: round_ends.collect(), order: merges.iter().map(|&(_, seed)| seed).collect() }
+        Timeline {
+            seeds,
+            skipped,
+            taken: Vec::new(),
+            round_ends: round_ends.collect(),
+            order: merges.iter().map(|&(_, seed)| seed).collect(),
+        }
     }
 }
 
 impl Timeline {
+    /// Forgets its merges, so that others can be [added](Self::push).
+    pub fn clear_merges(&mut self) {
+        for seed in self.seeds.iter_mut().filter(|seed| !seed.starts_piece()) {
+            seed.joined_at = NEVER;
+        }
+        self.order.clear();
+        self.round_ends.clear();
+    }
+
+    /// Adds the merge that joins `seed` to what stands before it, and makes the token `merged`.
+    pub fn push(&mut self, seed: usize, merged: TokenId, starts_round: bool) {
+        self.order.push(seed as u32);
+        let number = self.order.len() as u32;
+        self.seeds[seed].joined_at = number;
+        self.seeds[seed].merged = merged;
+        self.round_ends.pop_if(|_| !starts_round);
+        self.round_ends.push(number);
+    }
+
+    /// The symbols that a piece's `seeds` end as.
+    pub fn merged_symbols(seeds: &[Seed]) -> impl Iterator<Item = Symbol> {
+        seeds.chunk_by(|_, next| next.joined_at().is_some()).map(merged_from)
+    }
+
+    /// The halves of the best pair that dropout skipped for merge `number`.
+    pub fn skipped_for(&self, number: usize) -> Option<[Symbol; 2]> {
+        let right = *self.skipped.get(&(self.right_seed(number)? as u32))? as usize;
+        Some([right - 1, right].map(|seed| self.symbol(self.symbol_around(seed, number - 1))))
+    }
+
     pub fn merge_count(&self) -> usize {
         self.order.len()
     }
@@ -115,10 +158,7 @@ impl Timeline {
 
     /// The symbol that these seeds merge into.
     pub fn symbol(&self, seeds: Range<usize>) -> Symbol {
-        let first = self.seeds[seeds.start].symbol;
-        let last = self.seeds[seeds.end - 1].symbol;
-        let last_joined = self.seeds[seeds.start + 1..seeds.end].iter().max_by_key(|seed| seed.joined_at);
-        Symbol { start: first.start, end: last.end, id: last_joined.map_or(first.id, |seed| seed.merged) }
+        merged_from(&self.seeds[seeds])
     }
 
     pub fn merge(&self, number: usize) -> Option<Merge> {
@@ -157,4 +197,10 @@ impl Timeline {
         found.sort_unstable();
         found
     }
+}
+
+fn merged_from(seeds: &[Seed]) -> Symbol {
+    let first = seeds[0].symbol;
+    let last_joined = seeds[1..].iter().max_by_key(|seed| seed.joined_at);
+    Symbol { end: seeds[seeds.len() - 1].symbol.end, id: last_joined.map_or(first.id, |seed| seed.merged), ..first }
 }

@@ -58,6 +58,7 @@ impl JoinedTexts {
         let inputs = tokenizer.template.slots(false).iter().filter(|slot| matches!(slot, Slot::Input { .. }));
         splitter.scanner().filter(|_| {
             has_plain_splitters(tokenizer)
+                && !tokenizer.has_dropout()
                 && inputs.count() == 1
                 && normalizers.iter().all(|normalizer| matches!(normalizer, Normalizer::Unicode(_)))
                 && normalize::apply(normalizers, view).is_ok_and(|rewritten| rewritten.is_none())

@@ -130,7 +130,10 @@ impl Tokenizer {
 
     fn is_safe_cut(&self, text: &str, at: usize, [before, after, next]: [char; 3]) -> Option<bool> {
         let near = at - before.len_utf8()..at + after.len_utf8() + next.len_utf8();
-        if !self.normalizers.iter().all(is_local) || self.added.may_touch(Pass::Raw, text, near.clone()) {
+        if self.has_dropout()
+            || !self.normalizers.iter().all(is_local)
+            || self.added.may_touch(Pass::Raw, text, near.clone())
+        {
             return None;
         }
         let normalized = |range: Range<usize>| {

@@ -193,7 +193,7 @@ impl Figure<'_> {
         let walk = self.walk()?;
         let vocab = walk.model().vocab();
         let mut found = Vec::new();
-        let longest_token = vocab.model_keys().map(|(key, _)| key.len()).max().unwrap_or(0);
+        let longest_token = vocab.longest_key_len();
         for piece in walk.pieces() {
             let mut rest = &walk.text()[piece.at];
             while !rest.is_empty() {

@@ -12,7 +12,7 @@ use crate::{
     train::{Alphabet, Recipe, Ties, Trainer, samples},
 };
 
-const SETTINGS: &str = "@screen, @text, @step, @tokenizer, @pattern, @max-merges, @add-special, @no-parse-special, \
+const SETTINGS: &str = "@screen, @text, @step, @tokenizer, @pattern, @max-merges, @ban, @add-special, @no-parse-special, \
                         @search, @corpus, @alphabet, @counts, @end-of-word, @ties, @merges, @row and @predict";
 const DEFAULT_TOKENIZER: &str = "cl100k";
 /// The name of the tokenizer that the page's corpus gives.
@@ -27,6 +27,8 @@ pub enum Screen {
     Walk,
     /// One text, by several tokenizers.
     Compare,
+    /// One text, stepped by several tokenizers at once.
+    Steps,
     /// A tokenizer's vocabulary.
     Vocab,
     /// A vocabulary being trained.
@@ -143,6 +145,10 @@ impl Draft<'_> {
                 self.change_recipe(|recipe| recipe.pattern(&unquoted(value)?).map_err(with_causes))?
             }
             ("pattern", _) => self.change_tokenizer(|old| old.with_pattern(&unquoted(value)?).map_err(with_causes))?,
+            ("ban", _) => self.change_tokenizer(|old| {
+                let id = Query::id_named(&unquoted(value)?, old.vocab()).map_err(with_causes)?;
+                old.with_ban(id).map_err(with_causes)
+            })?,
             ("max-merges", _) => {
                 self.change_tokenizer(|old| old.with_max_merges(number(value)?).map_err(with_causes))?
             }
@@ -200,7 +206,7 @@ impl Draft<'_> {
             (Screen::Data, _) if scene.rows.is_empty() => Err("the Data screen needs a @row".into()),
             (Screen::Train, None) => Err("the Train screen needs a @corpus".into()),
             (Screen::Train, Some(training)) => training.after(0).map(|_| scene),
-            (Screen::Compare | Screen::Vocab | Screen::Chess | Screen::Data, _) if scene.predict => {
+            (Screen::Compare | Screen::Steps | Screen::Vocab | Screen::Chess | Screen::Data, _) if scene.predict => {
                 Err("@predict is for walk and train".into())
             }
             _ => Ok(scene),
@@ -212,11 +218,17 @@ fn screen(name: &str) -> Attempt<Screen> {
     Ok(match name.to_lowercase().as_str() {
         "walk" => Screen::Walk,
         "compare" => Screen::Compare,
+        "steps" => Screen::Steps,
         "vocab" => Screen::Vocab,
         "train" => Screen::Train,
         "chess" => Screen::Chess,
         "data" => Screen::Data,
-        _ => return Err(format!("the screen is walk, compare, vocab, train, chess or data, not {}", mention(name))),
+        _ => {
+            return Err(format!(
+                "the screen is walk, compare, steps, vocab, train, chess or data, not {}",
+                mention(name)
+            ));
+        }
     })
 }
 

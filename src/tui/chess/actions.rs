@@ -9,6 +9,7 @@ use super::{
     page::{GamePage, Wanted},
     tokens::{self, MAX_STACK},
 };
+use crate::tui::session::what_if;
 use crate::tui::{
     canvas::Pointer,
     pickers::Picker,
@@ -71,7 +72,8 @@ impl ChessScreen {
             }
             Action::Rotate => self.is_rotated = !self.is_rotated,
             Action::Copy => {
-                session.copy_ids(self.seen().into_iter().flat_map(|seen| seen.tokens()).map(|token| token.id))
+                let what_if = self.selected_row().and_then(|row| what_if(&row.scheme.tokenizer));
+                session.copy_ids(self.seen().into_iter().flat_map(|seen| seen.tokens()).map(|token| token.id), what_if)
             }
             Action::Leave if self.playback.is_playing() || self.token.is_some() || self.games_are_focused => {
                 self.playback.pause();

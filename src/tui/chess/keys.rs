@@ -47,7 +47,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("Enter", Action::Walk { asks_why: false }, "open this move in Walk").in_wide_footer("open in Walk"),
         bind("w", Action::Walk { asks_why: true }, "why is this move cut this way? Opens it in Walk"),
         bind("a", Action::AddRow, shared::ADD_TOKENIZER),
-        bind("x Del", Action::RemoveRow, shared::REMOVE_TOKENIZER),
+        bind("x Del", Action::RemoveRow, shared::REMOVE),
         bind("z", Action::NextRow, shared::NEXT_TOKENIZER),
         bind(">", Action::StepGame(1), shared::NEXT_SAMPLE),
         bind("<", Action::StepGame(-1), shared::PREVIOUS_SAMPLE),

@@ -1,6 +1,7 @@
 //! What the Compare screen's keys do.
 
-use super::{CompareScreen, Pane, View, dialogs, keys::Action, rows::Row};
+use super::{CompareScreen, Pane, View, dialogs, keys::Action};
+use crate::tui::session::what_if;
 use crate::tui::{
     session::{Destination, Link, Request, Session},
     widgets::playback::StepAction,
@@ -9,14 +10,16 @@ use mergewalk::compare;
 
 /// The rows by which a page moves a list.
 const LIST_PAGE: isize = 10;
-/// Stepping keeps a walk for every row, at some 90 bytes for each byte of text.
-const MAX_STEPPED_LEN: usize = 1 << 20;
-
 impl CompareScreen {
     pub(super) fn act(&mut self, action: Action, session: &mut Session) {
         match action {
+            Action::Difference(by) if self.view == View::Steps => self.steps.go_to_parting(by, session),
+            Action::SelectToken(by) => self.steps.select_neighbour(self.selected, by),
             Action::Difference(by) => self.go_to_difference(by, session),
-            Action::Edit => (self.is_editing, self.view) = (true, View::Text),
+            Action::Edit => {
+                self.show_final_tokens();
+                self.is_editing = true;
+            }
             Action::Add => dialogs::add_row(session),
             Action::Replace => dialogs::replace_row(session),
             Action::OpenFile => dialogs::open_file(session),
@@ -54,7 +57,9 @@ impl CompareScreen {
             Action::Open => self.open(session),
             Action::Why => self.walk_row(true, session),
             Action::Copy => match self.outcome().and_then(|outcome| outcome.costs[self.selected].as_ref().ok()) {
-                Some(cost) => session.copy_ids(cost.encoding.ids.iter().copied()),
+                Some(cost) => {
+                    session.copy_ids(cost.encoding.ids.iter().copied(), what_if(&self.rows[self.selected].tokenizer))
+                }
                 None => session.tell("This row has no ids."),
             },
             Action::Leave => self.leave(session),
@@ -64,8 +69,8 @@ impl CompareScreen {
     fn leave(&mut self, session: &mut Session) {
         match (&self.view, &mut self.corpus) {
             (View::Corpus, Some(corpus)) if corpus.documents_are_focused => corpus.documents_are_focused = false,
-            (View::Corpus | View::Gallery | View::Diff, _) => self.show_final_tokens(),
-            _ if !self.walks.is_empty() => self.show_final_tokens(),
+            (View::Steps | View::Corpus | View::Gallery | View::Diff, _) => self.show_final_tokens(),
+
             _ if self.search.is_some() => self.search = None,
             _ if self.focus != Pane::Alignment => self.focus = Pane::Alignment,
 
@@ -74,13 +79,13 @@ impl CompareScreen {
     }
 
     pub(super) fn show_final_tokens(&mut self) {
-        self.stop_stepping();
+        self.steps.playback.pause();
         self.view = View::Text;
     }
 
     fn walk_row(&self, asks_why: bool, session: &mut Session) {
-        let step = self.is_stepping().then_some(self.step);
-        let select = self.highlight().filter(|_| step.is_none()).map(|range| range.start);
+        let step = (self.view == View::Steps).then(|| self.steps.step_of(self.selected));
+        let select = if step.is_some() { self.steps.selection } else { self.highlight().map(|range| range.start) };
         let link = Link::to(Destination::Walk { select, step, asks_why });
         session.follow(link.with_tokenizer(self.rows[self.selected].tokenizer.clone()));
     }
@@ -95,7 +100,7 @@ impl CompareScreen {
             _ if self.outcome.costs.len() != self.rows.len() => {
                 return session.tell("The rows are still being lined up.");
             }
-            _ if self.focus == Pane::Costliest => return self.go_to_occurrence(),
+            (View::Text, _) if self.focus == Pane::Costliest => return self.go_to_occurrence(),
             _ => return self.walk_row(false, session),
         };
         if let Some(input) = input {
@@ -104,44 +109,28 @@ impl CompareScreen {
     }
 
     /// The screen opens on the final tokens, from where forwards starts at step 0 and back at the end.
-    pub(super) fn step_together(&mut self, action: StepAction, session: &mut Session) {
-        let is_stepping = self.is_stepping();
-        let target = self.playback.act(action, if is_stepping { self.step } else { 0 }, self.step_count());
-        let restart_at = match action {
-            StepAction::Faster | StepAction::Slower => return,
-            StepAction::First | StepAction::Last
-                if !is_stepping && (!self.scroll.shows_all() || self.focus == Pane::Costliest) =>
-            {
+    pub(super) fn step_together(&mut self, action: StepAction) {
+        match action {
+            _ if self.view == View::Steps => self.steps.act(action),
+            StepAction::Faster | StepAction::Slower => {}
+            StepAction::First | StepAction::Last => {
                 let pane = if self.focus == Pane::Costliest { Pane::Costliest } else { Pane::Alignment };
-                return self.move_by(if action == StepAction::First { isize::MIN } else { isize::MAX }, pane);
+                self.move_by(if action == StepAction::First { isize::MIN } else { isize::MAX }, pane);
             }
-            StepAction::Last => return self.stop_stepping(),
-            StepAction::Back if !is_stepping => Some(usize::MAX),
-            _ if !is_stepping => Some(0),
-            // Building afresh in the background beats undoing every step here.
-            _ => target.filter(|&target| target == 0 && self.step > 1000),
-        };
-        self.view = View::Text;
-        match restart_at {
-            Some(step) => self.start_stepping(step, session),
-            None => self.step = target.unwrap_or(self.step),
+            StepAction::Forward | StepAction::Back | StepAction::PlayOrPause => {
+                self.show_steps(if action == StepAction::Back { usize::MAX } else { 0 });
+                // In a long text, the walks open on the difference that was in view.
+                self.steps.selection = self.highlight().filter(|_| !self.scroll.shows_all()).map(|range| range.start);
+                if action == StepAction::PlayOrPause {
+                    self.steps.act(action);
+                }
+            }
         }
     }
 
-    pub(super) fn start_stepping(&mut self, step: usize, session: &mut Session) {
-        if session.text().len() > MAX_STEPPED_LEN {
-            return session.tell("This text is too long to step several tokenizers through; Enter walks one.");
-        }
-        let rows = self.rows.clone();
-        let input = session.owned_input();
-        let walk_of = move |row: &Row| {
-            let mut walk = row.tokenizer.walk(input.input().with_pair(None))?;
-            walk.seek(step);
-            Ok(walk)
-        };
-        self.walk_job.spawn(move || rows.iter().map(walk_of).collect());
-        self.step = step;
-        self.walks = Vec::new();
-        self.focus = Pane::Alignment;
+    pub fn show_steps(&mut self, step: usize) {
+        self.view = View::Steps;
+        self.steps.start_at(step);
+        self.steps.selection = None;
     }
 }

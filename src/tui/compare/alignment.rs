@@ -28,16 +28,14 @@ pub fn draw_name(screen: &CompareScreen, pen: &mut Pen<'_, '_>, row: usize, widt
     pen.column(screen.names()[row], width - 1, style).skip(1);
 }
 
-/// The bytes to mark. A step and the cursor are also kept in view.
+/// The bytes to mark. The cursor is also kept in view.
 fn marked(screen: &CompareScreen, session: &Session) -> Option<Range<usize>> {
-    let moving = match screen.walks.get(screen.selected) {
-        _ if screen.is_editing => {
-            session.document(Role::Text).map(|document| document.editor.cursor().saturating_sub(1)).map(|at| at..at)
-        }
-        Some(walk) => walk.last_step().map(|step| step.source),
-        None => return screen.highlight(),
-    };
-    moving.inspect(|range| screen.scroll.reveal(range.start))
+    if !screen.is_editing {
+        return screen.highlight();
+    }
+    let at = session.document(Role::Text)?.editor.cursor().saturating_sub(1);
+    screen.scroll.reveal(at);
+    Some(at..at)
 }
 
 fn number_width(outcome: &Outcome) -> u16 {
@@ -47,7 +45,7 @@ fn number_width(outcome: &Outcome) -> u16 {
 pub fn lines<'s>(screen: &'s CompareScreen, area: Rect) -> Option<Lines<'s>> {
     let outcome = screen.outcome()?;
     let width = inside(area).width.saturating_sub(number_width(outcome) + name_width(screen, area));
-    Some(Lines { outcome, walks: &screen.walks, width })
+    Some(Lines { outcome, width })
 }
 
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
@@ -60,20 +58,13 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session
     let outcome = lines.outcome;
     let mark = marked(screen, session);
     let rows = screen.rows.len();
-    if screen.walks.is_empty() {
-        let search = screen.search.as_ref().map(|search| format!(", /{}", visible_within(search.query.as_bytes(), 24)));
-        let detail = format!(
-            "final tokens, {}{} ",
-            counted(outcome.differences.len(), "difference"),
-            search.unwrap_or_default()
-        );
-        title.text("─ ", theme.border).text(&detail, theme.quiet);
-    } else {
-        screen.playback.draw(&mut title, screen.step, screen.step_count());
-    }
+    let search = screen.search.as_ref().map(|search| format!(", /{}", visible_within(search.query.as_bytes(), 24)));
+    let detail =
+        format!("final tokens, {}{} ", counted(outcome.differences.len(), "difference"), search.unwrap_or_default());
+    title.text("─ ", theme.border).text(&detail, theme.quiet);
 
     let mut shown = screen.scroll.settle(&lines, ((usize::from(inner.height) + 1) / (rows + 1)).max(1));
-    for line in shown.iter_mut().filter(|_| screen.walks.is_empty()) {
+    for line in &mut shown {
         for (row, cost) in outcome.costs.iter().enumerate().filter_map(|(row, cost)| Some((row, cost.as_ref().ok()?))) {
             line.mark_unknown(row, screen.rows[row].tokenizer.vocab(), cost.tokens_from(line.range.start));
         }

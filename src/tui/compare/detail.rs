@@ -1,48 +1,19 @@
-//! The pane beneath the alignment, which looks at one difference or one step.
+//! The Difference pane: each row's tokens in one difference, and the reasons for their cuts.
 
 use super::{CompareScreen, alignment::draw_name, name_width, outcome::Outcome};
 use crate::tui::{
     canvas::{Canvas, below},
     widgets::chips::draw_tokens,
 };
-use mergewalk::{
-    Stepper,
-    explain::narrate,
-    text::{counted, grouped},
-};
+use mergewalk::explain::Boundary;
+use mergewalk::text::{counted, grouped};
 use ratatui::layout::Rect;
+use std::ops::Range;
 
 /// More would not fit on any line.
 const MAX_LISTED_TOKENS: usize = 64;
 
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
-    if screen.walks.is_empty() { draw_difference(screen, canvas, area) } else { draw_steps(screen, canvas, area) }
-}
-
-fn draw_steps(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
-    let inner = canvas.pane(area, "Last step", "", false);
-    let names = name_width(screen, area);
-    let height = (inner.height / screen.walks.len() as u16).clamp(1, 2);
-    let first = (screen.selected + 1).saturating_sub((inner.height / height).into());
-    for (line, (row, walk)) in (0..).zip(screen.walks.iter().enumerate().skip(first)) {
-        let place = below(inner, line * height);
-        draw_name(screen, &mut canvas.pen(place), row, names);
-        let rest = Rect::new(place.x + names, place.y, place.width.saturating_sub(names), place.height.min(height));
-        draw_step(screen, walk, canvas, rest);
-    }
-}
-
-fn draw_step(screen: &CompareScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect) {
-    let quiet = canvas.theme.quiet;
-    let steps = counted(walk.step_count(), "step");
-    match walk.last_step().filter(|_| walk.step_count() >= screen.step) {
-        Some(step) => canvas.sentence(area, &narrate(walk, &step)),
-        None if screen.step == 0 => canvas.paragraph(area, &format!("{steps} to go."), quiet),
-        None => canvas.paragraph(area, &format!("Done after {steps}."), quiet),
-    };
-}
-
-fn draw_difference(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) {
     let Some((outcome, range)) = screen.outcome().zip(screen.selected_difference()) else {
         let inner = canvas.pane(area, "Difference", "", false);
         canvas.paragraph(inner, screen.outcome().map_or("", agreement), canvas.theme.quiet);
@@ -53,53 +24,66 @@ fn draw_difference(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect) 
     let mut inner =
         canvas.pane(area, "Difference", &format!("{number} of {count}, at byte {}", grouped(range.start)), false);
     let names = name_width(screen, area);
-    let causes = |row| screen.causes.get().and_then(|causes| causes.get(row)).map_or(&[][..], Vec::as_slice);
 
-    // The selected row's first reason is whole, and the rows that do not fit above it are the last ones.
-    let flat = Rect { height: 0, ..inner };
-    let reason_rows = causes(screen.selected).first().map_or(0, |boundary| canvas.sentence(flat, &boundary.sentence));
+    let reasons = reasons_in_order(screen, outcome, range.clone());
+    let beside =
+        |area: Rect| Rect { x: area.x + names.min(area.width), width: area.width.saturating_sub(names), ..area };
+
+    // The first reason is whole, and the rows that do not fit above it are the last ones.
+    let flat = beside(Rect { height: 0, ..inner });
+    let reason_rows = reasons.first().map_or(0, |(_, boundary)| canvas.sentence(flat, &boundary.sentence));
     let listed = usize::from(inner.height.saturating_sub(reason_rows)).max(1);
-    if listed < screen.rows.len() {
-        let advice = format!("{listed} of {} rows; z selects the next", screen.rows.len());
-        canvas.pane_footnote(area, &advice, canvas.theme.quiet);
-    }
     for row in (0..screen.rows.len())
         .filter(|&row| row == screen.selected || row + usize::from(screen.selected >= listed) < listed)
     {
         let mut pen = canvas.pen(inner);
         draw_name(screen, &mut pen, row, names);
-        let tokens = outcome.tokens_from(row, None, range.start).take_while(|(_, span)| span.start < range.end);
-        draw_tokens(
-            &mut pen,
-            screen.rows[row].tokenizer.vocab(),
-            tokens.filter_map(|(id, _)| id).take(MAX_LISTED_TOKENS),
-        );
+        let tokens = outcome.tokens_from(row, range.start).take_while(|(_, span)| span.start < range.end);
+        draw_tokens(&mut pen, screen.rows[row].tokenizer.vocab(), tokens.map(|(id, _)| id).take(MAX_LISTED_TOKENS));
         inner = below(inner, 1);
     }
-    if reason_rows == 0 && screen.causes.get().is_some() && listed >= screen.rows.len() {
-        canvas.pane_footnote(area, "this row makes no cut here; z selects the next", canvas.theme.quiet);
-    }
-    for (index, boundary) in causes(screen.selected).iter().enumerate() {
-        if index > 0 && canvas.sentence(Rect { height: 0, ..inner }, &boundary.sentence) > inner.height {
-            let advice = format!("{}: Enter, then w", counted(causes(screen.selected).len() - index, "more reason"));
-            if listed >= screen.rows.len() {
-                canvas.pane_footnote(area, &advice, canvas.theme.quiet);
-            }
-            return;
+    let heights = Vec::from_iter(reasons.iter().map(|(_, boundary)| canvas.sentence(flat, &boundary.sentence)));
+    inner = below(inner, u16::from(heights.iter().sum::<u16>() < inner.height));
+    let mut left_out = reasons.len();
+    for (index, ((row, boundary), height)) in reasons.iter().zip(heights).enumerate() {
+        if index > 0 && height > inner.height {
+            break;
         }
-        inner = below(inner, canvas.sentence(inner, &boundary.sentence));
+        draw_name(screen, &mut canvas.pen(inner), *row, names);
+        canvas.sentence(beside(inner), &boundary.sentence);
+        inner = below(inner, height);
+        left_out -= 1;
     }
-    inner = below(inner, u16::from(reason_rows > 0));
-    let others = (0..screen.rows.len())
-        .filter(|&row| row != screen.selected)
-        .filter_map(|row| Some((row, causes(row).first()?)));
-    for (row, boundary) in others {
-        let beside = Rect { x: inner.x + names, width: inner.width.saturating_sub(names), ..inner };
-        if canvas.sentence(Rect { height: 0, ..beside }, &boundary.sentence) <= inner.height {
-            draw_name(screen, &mut canvas.pen(inner), row, names);
-            inner = below(inner, canvas.sentence(beside, &boundary.sentence));
-        }
-    }
+    let notes = [
+        (listed < screen.rows.len()).then(|| format!("{listed} of {} rows", screen.rows.len())),
+        (left_out > 0).then(|| counted(left_out, "more reason")),
+        (left_out > 0 || listed < screen.rows.len()).then(|| "z selects a row, w lists its reasons".to_owned()),
+    ];
+    canvas.pane_notes(area, notes.iter().flatten().map(String::as_str), canvas.theme.quiet);
+}
+
+/// The reasons for the cuts in `range`, each with its row. Every row's first comes before any second, and
+/// a row that the user has selected or that cuts unlike the others comes before those that agree.
+fn reasons_in_order<'s>(
+    screen: &'s CompareScreen,
+    outcome: &Outcome,
+    range: Range<usize>,
+) -> Vec<(usize, &'s Boundary)> {
+    let ends = |row| {
+        outcome
+            .tokens_from(row, range.start)
+            .take_while(|(_, span)| span.start < range.end)
+            .take(MAX_LISTED_TOKENS)
+            .map(|(_, span)| span.end)
+    };
+    let alike = |row| (0..screen.rows.len()).filter(|&other| ends(other).eq(ends(row))).count();
+    let by_row = screen.causes.get().into_iter().flatten().enumerate();
+    let mut reasons = Vec::from_iter(by_row.flat_map(|(row, causes)| {
+        causes.iter().take(MAX_LISTED_TOKENS).enumerate().map(move |(place, cause)| (place, row, cause))
+    }));
+    let alike = Vec::from_iter((0..screen.rows.len()).map(alike));
+    reasons.sort_by_key(|&(place, row, _)| (place, row != screen.selected || row == 0, alike.get(row).copied()));
+    reasons.into_iter().map(|(_, row, cause)| (row, cause)).collect()
 }
 
 fn agreement(outcome: &Outcome) -> &'static str {

@@ -13,6 +13,7 @@ pub enum Question {
 #[derive(Clone, Copy)]
 pub enum Action {
     Difference(isize),
+    SelectToken(isize),
     Edit,
     Add,
     Replace,
@@ -60,10 +61,23 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("r", Action::Ask(Question::Pattern), shared::PATTERN).in_wide_footer("pattern"),
         bind("I", Action::Ask(Question::Token), "what if it had one more token?").in_wide_footer("add token"),
         bind("t", Action::Replace, "pick another tokenizer for the selected row"),
-        bind("x Del", Action::Remove, shared::REMOVE_TOKENIZER),
+        bind("x Del", Action::Remove, shared::REMOVE),
         bind("y", Action::Copy, "copy the selected row's ids"),
         command(Action::Corpus, "show the corpus that was opened"),
         bind("Esc", Action::Leave, "show the final tokens again, or go back"),
+    ],
+};
+
+pub const STEPS_KEYS: Keymap<Action> = Keymap {
+    title: "Steps (after →)",
+    bindings: &[
+        bind("n", Action::Difference(1), "run to where the walks part, or to the next such word")
+            .in_footer("where they part"),
+        bind("N", Action::Difference(-1), "run to the previous word in which the walks part"),
+        bind("]", Action::SelectToken(1), "select the next token, in every walk").in_wide_footer("select"),
+        bind("[", Action::SelectToken(-1), "select the previous token, in every walk"),
+        bind("Enter", Action::Open, "open the selected row in Walk, at this step").in_footer("open in Walk"),
+        bind("Esc", Action::Leave, "back to the final tokens").always_in_footer("back"),
     ],
 };
 

@@ -18,6 +18,7 @@ mod rows;
 mod scroll;
 mod search;
 mod state;
+mod steps;
 mod view;
 
 pub use corpus::CorpusSpec;
@@ -26,23 +27,23 @@ use super::{
     canvas::{Canvas, Pointer, width_of},
     command_line::CommandLine,
     editor,
-    job::{Derived, Job},
+    job::Derived,
     keys::{Command, Key, Section},
     screen::{Legend, Persistent, Screen, Wake},
     session::Session,
     widgets::{
         input,
         list::ListCursor,
-        playback::{self, Playback},
+        playback::{self},
     },
 };
 use corpus::CorpusView;
 use diff::DiffReport;
 use mergewalk::{
-    Options, Stepper, Tokenizer,
+    Options, Tokenizer,
     compare::{Figures, Sample},
     explain::{Boundary, Cause, boundaries},
-    model::{EncodeError, Role},
+    model::Role,
 };
 use outcome::Outcome;
 use ratatui::layout::Rect;
@@ -51,6 +52,7 @@ use scroll::Scroll;
 use search::Search;
 use serde::{Deserialize, Serialize};
 use std::{ops::Range, time::Instant};
+use steps::Steps;
 
 pub const MAX_ROWS: usize = 6;
 /// Explaining a difference walks the whole text. Up to this length that is done for the selected row,
@@ -58,11 +60,16 @@ pub const MAX_ROWS: usize = 6;
 const MAX_EXPLAINED_LEN: usize = 1 << 20;
 const MAX_FULLY_EXPLAINED_LEN: usize = 16 << 10;
 
+/// Stepping keeps a walk for every row, at some 90 bytes for each byte of text.
+const MAX_STEPPED_LEN: usize = 1 << 20;
+
 const LEGEND: Legend = &[
     ("Alignment", "the same text as each tokenizer cuts it, one row for each"),
     ("│ ┃", "a cut that every row makes, and one that only some make"),
     ("Difference", "the tokens and ids where the rows differ, and the reason"),
     ("Costliest", "the differences that cost the most tokens in the whole text"),
+    ("→", "replays the merges of every row, each with its own queue"),
+    ("Where they part", "the first step in a word that two rows take differently"),
     ("Cost", "each row's tokens; the bar shows what they are spent on"),
     ("lost", "the share of the text that a tokenizer drops or cannot spell"),
     ("vs top", "how many more tokens a row takes than the top row"),
@@ -79,6 +86,7 @@ const LEGEND: Legend = &[
 enum View {
     #[default]
     Text,
+    Steps,
     Gallery,
     Diff,
     Corpus,
@@ -129,13 +137,7 @@ pub struct CompareScreen {
     diff_item: ListCursor,
     corpus: Option<CorpusView>,
 
-    /// The walk of each row, while they are stepped together.
-    walks: Vec<Stepper>,
-    walk_job: Job<Result<Vec<Stepper>, EncodeError>>,
-    step: usize,
-    /// The step to start stepping at once the screen is shown.
-    wanted_step: Option<usize>,
-    playback: Playback,
+    steps: Steps,
 }
 
 impl CompareScreen {
@@ -224,20 +226,6 @@ impl CompareScreen {
         self.focus == pane && !self.is_editing && matches!(self.view, View::Text)
     }
 
-    fn step_count(&self) -> usize {
-        self.walks.iter().map(Stepper::step_count).max().unwrap_or(usize::MAX)
-    }
-
-    fn stop_stepping(&mut self) {
-        self.walks.clear();
-        self.walk_job.cancel();
-        self.playback.pause();
-    }
-
-    fn is_stepping(&self) -> bool {
-        !self.walks.is_empty() || self.walk_job.is_busy()
-    }
-
     fn compared(&self, session: &Session) -> Compared {
         (self.rows_revision, session.input_revision())
     }
@@ -251,17 +239,11 @@ impl CompareScreen {
     }
 
     fn refresh_outcome(&mut self, session: &mut Session) {
-        let is_new = self.next_outcome.refresh(self.compared(session), |job| {
+        self.next_outcome.refresh(self.compared(session), |job| {
             let rows = self.rows.clone();
             let input = session.owned_input();
             job.spawn(move || Outcome::of(&rows, input.input()));
         });
-        if is_new {
-            self.stop_stepping();
-        }
-        if let Some(step) = self.wanted_step.take() {
-            self.start_stepping(step, session);
-        }
         if let Some(outcome) = self.next_outcome.take() {
             let is_same_text = outcome.text == self.outcome.text;
             let selected = self.selected_difference().filter(|_| is_same_text).map_or(0, |range| range.start);
@@ -302,7 +284,7 @@ impl CompareScreen {
     }
 
     fn refresh_causes(&mut self, session: &Session) {
-        let range = self.selected_difference().filter(|_| !self.next_outcome.is_busy());
+        let range = self.selected_difference().filter(|_| !self.next_outcome.is_busy() && self.view == View::Text);
         let key = range.clone().map(|range| (self.compared(session), self.selected, range));
         self.causes.refresh(key, |job| {
             let Some(range) = range.filter(|_| session.text().len() <= MAX_EXPLAINED_LEN) else { return };
@@ -312,10 +294,7 @@ impl CompareScreen {
             let is_short = session.text().len() <= MAX_FULLY_EXPLAINED_LEN;
             // A row that drops the space before a word has a boundary there, which cuts no word.
             let starts_late = |row| {
-                self.outcome
-                    .tokens_from(row, None, range.start)
-                    .next()
-                    .is_some_and(|(_, span)| span.start > range.start)
+                self.outcome.tokens_from(row, range.start).next().is_some_and(|(_, span)| span.start > range.start)
             };
             let starts_late = Vec::from_iter((0..rows.len()).map(starts_late));
             let causes = move |(index, row): (usize, Row)| {
@@ -334,26 +313,11 @@ impl CompareScreen {
         self.causes.poll();
     }
 
-    fn advance(&mut self, now: Instant, session: &mut Session) -> Wake {
-        match self.walk_job.poll() {
-            Some(Ok(walks)) => self.walks = walks,
-            Some(Err(error)) => session.fail(error),
-            None => {}
-        }
-        if self.walks.is_empty() {
-            return Wake::Never;
-        }
-        let (count, wake);
-        count = self.step_count();
-        (self.step, wake) = self.playback.advance(now, self.step.min(count), count);
-        self.walks.iter_mut().for_each(|walk| walk.seek(self.step));
-        wake
-    }
-
     /// The keys that come before the screen's usual ones.
     fn particular_keys(&self) -> Option<&'static super::keys::Keymap<keys::Action>> {
         match self.view {
             View::Text => self.is_focused(Pane::Costliest).then_some(&keys::COSTLIEST_KEYS),
+            View::Steps => Some(&keys::STEPS_KEYS),
             View::Corpus => Some(&keys::CORPUS_KEYS),
             View::Gallery | View::Diff => Some(&keys::REPORT_KEYS),
         }
@@ -365,7 +329,7 @@ impl Screen for CompareScreen {
         match (command.action(), command.action()) {
             (Some(keys::Action::Gallery), _) if command.is_from_palette => self.view = View::Gallery,
             (Some(action), _) => self.act(action, session),
-            (_, Some(action)) => self.step_together(action, session),
+            (_, Some(action)) => self.step_together(action),
             (None, None) => {}
         }
     }
@@ -403,14 +367,15 @@ impl Screen for CompareScreen {
         self.refresh_outcome(session);
         self.refresh_reports(session);
         self.refresh_causes(session);
-        let playing = self.advance(now, session);
-        let are_busy = [
-            self.next_outcome.is_busy(),
-            self.walk_job.is_busy(),
-            self.causes.is_busy(),
-            self.gallery.is_busy(),
-            self.diff.is_busy(),
-        ];
+        if self.view == View::Steps && session.text().len() > MAX_STEPPED_LEN {
+            self.view = View::Text;
+            session.tell("This text is too long to step several tokenizers through; Enter walks one.");
+        }
+        let compared = self.compared(session);
+        let playing =
+            if self.view == View::Steps { self.steps.tick(now, &self.rows, compared, session) } else { Wake::Never };
+        let are_busy =
+            [self.next_outcome.is_busy(), self.causes.is_busy(), self.gallery.is_busy(), self.diff.is_busy()];
         playing.min(Wake::soon_if(is_counting || are_busy.contains(&true)))
     }
 
@@ -424,14 +389,15 @@ impl Screen for CompareScreen {
         match self.particular_keys() {
             _ if self.is_editing => vec![editor::KEYS.section()],
             Some(first) if self.view == View::Text => vec![first.section(), own, stepping.without_footer()],
+            Some(first) if self.view == View::Steps => vec![stepping, first.section(), own.without_footer()],
             Some(first) => vec![first.section(), own.without_footer(), stepping.without_footer()],
-            None if self.is_stepping() => vec![stepping, own],
-            None => vec![stepping.with_first_in_footer(), own],
+
+            None => vec![stepping.with_first_in_footer().with_footer("→", Some("replay merges")), own],
         }
     }
 
     fn all_keys(&self) -> Vec<Section> {
-        let own = [&keys::KEYS, &keys::COSTLIEST_KEYS, &keys::CORPUS_KEYS, &keys::REPORT_KEYS];
+        let own = [&keys::KEYS, &keys::STEPS_KEYS, &keys::COSTLIEST_KEYS, &keys::CORPUS_KEYS, &keys::REPORT_KEYS];
         own.into_iter().map(|keys| keys.section()).chain([playback::KEYS.section()]).collect()
     }
 

@@ -6,6 +6,7 @@ use super::{
     gallery, groups,
     search::Search,
 };
+use super::{MAX_ROWS, steps};
 use crate::tui::{canvas::Pointer, session::Session, widgets::input};
 use anyhow::{Result, ensure};
 use mergewalk::model::Role;
@@ -39,7 +40,7 @@ impl CompareScreen {
     pub(super) fn search_for(&mut self, query: &str) -> Result<()> {
         self.show_final_tokens();
         self.search = Search::of(query);
-        self.go_to_match(self.scroll.by(0, &self.outcome, &self.walks).start, true);
+        self.go_to_match(self.scroll.by(0, &self.outcome).start, true);
         // While the text is being worked out, the search waits for it.
         let is_final = !self.next_outcome.is_busy() && !self.outcome.costs.is_empty();
         let is_absent = self.search.take_if(|search| is_final && search.at.is_none()).is_some();
@@ -70,7 +71,7 @@ impl CompareScreen {
     /// The selection stays in view if any difference is.
     pub(super) fn scroll_by(&mut self, lines: isize) {
         let Some(outcome) = self.outcome() else { return };
-        let (in_view, is_in) = (self.scroll.by(lines, outcome, &self.walks), |index, view: &Range<usize>| {
+        let (in_view, is_in) = (self.scroll.by(lines, outcome), |index, view: &Range<usize>| {
             outcome.differences.get(index).is_some_and(|range: &Range<usize>| view.contains(&range.start))
         });
         let first = outcome.differences.partition_point(|range| range.start < in_view.start);
@@ -88,7 +89,7 @@ impl CompareScreen {
         let from = if is_it(&self.difference) { self.difference + 1 } else { 0 };
         let next = (from..differences.len()).chain(0..from).find(is_it);
         self.search = None;
-        self.stop_stepping();
+
         if let Some(index) = next {
             self.select_difference(index);
         }
@@ -100,7 +101,7 @@ impl CompareScreen {
             (View::Corpus, Some(corpus)) => corpus.documents_are_focused ^= true,
             (View::Text, _) => {
                 self.focus = PANES[(self.focus as usize + PANES.len()).saturating_add_signed(by) % PANES.len()];
-                if self.focus == Pane::Costliest && (self.outcome.costliest.is_empty() || !self.walks.is_empty()) {
+                if self.focus == Pane::Costliest && self.outcome.costliest.is_empty() {
                     self.move_focus(by);
                 }
             }
@@ -115,8 +116,8 @@ impl CompareScreen {
             (View::Diff, _) => self.diff_item.move_by(rows, self.diff.get().map_or(0, DiffReport::len)),
             (View::Corpus, _) => self.corpus.iter_mut().for_each(|corpus| corpus.move_by(rows)),
             (View::Text, Pane::Costliest) => self.stretch.move_by(rows, self.outcome.costliest.len()),
-            (View::Text, Pane::Alignment) if !self.scroll.shows_all() && self.walks.is_empty() => self.scroll_by(rows),
-            (View::Text, _) => {
+            (View::Text, Pane::Alignment) if !self.scroll.shows_all() => self.scroll_by(rows),
+            (View::Text | View::Steps, _) => {
                 self.selected = self.selected.saturating_add_signed(rows).min(self.rows.len().saturating_sub(1))
             }
         }
@@ -126,7 +127,8 @@ impl CompareScreen {
         let (Pointer::Click(target) | Pointer::Wheel(target, _)) = pointer;
         let index = target.index;
         let is_item = target.index != usize::MAX;
-        self.is_editing = target.zone == input::TEXT_ZONE && matches!(pointer, Pointer::Click(_));
+        self.is_editing =
+            target.zone == input::TEXT_ZONE && matches!(pointer, Pointer::Click(_)) && self.view == View::Text;
         if let (Some(corpus), groups::GROUPS_ZONE | groups::DOCUMENTS_ZONE) = (&mut self.corpus, target.zone) {
             corpus.documents_are_focused = target.zone == groups::DOCUMENTS_ZONE;
             let selected =
@@ -136,7 +138,14 @@ impl CompareScreen {
             }
         }
         match (pointer, target.zone) {
+            (Pointer::Click(_), input::TEXT_ZONE) if self.view == View::Steps => {
+                self.steps.selection = is_item.then_some(index)
+            }
             (Pointer::Click(_), input::TEXT_ZONE) => input::move_cursor(session, Role::Text, index),
+            (Pointer::Click(_), steps::ZONE) => {
+                self.selected = (index % MAX_ROWS).min(self.rows.len() - 1);
+                self.steps.select_at(self.selected, index / MAX_ROWS);
+            }
             (Pointer::Click(_), costs::ZONE) => self.selected = index.min(self.rows.len() - 1),
             (Pointer::Click(_), gallery::ZONE) => {
                 self.view = View::Gallery;

@@ -2,9 +2,8 @@
 
 use super::rows::Row;
 use mergewalk::{
-    Stepper,
     compare::{Cost, Stretch, costliest, differences, spread, tokens_within},
-    model::{EncodeError, Role},
+    model::EncodeError,
     pipeline::Input,
     vocab::TokenId,
 };
@@ -56,22 +55,9 @@ impl Outcome {
         }
     }
 
-    /// The tokens of one row from the first that ends after byte `at`: the final ones, or those of its walk.
-    pub fn tokens_from<'a>(
-        &'a self,
-        row: usize,
-        walk: Option<&'a Stepper>,
-        at: usize,
-    ) -> Box<dyn Iterator<Item = (Option<TokenId>, Range<usize>)> + 'a> {
-        match (walk, self.costs.get(row)) {
-            (Some(walk), _) => {
-                let start = if at == 0 { 0 } else { walk.offset_of(Role::Text, at) };
-                let spans = walk.spans_from(start).filter(|span| walk.piece_of(span).role == Role::Text);
-                Box::new(spans.map(|span| (span.id, span.source)))
-            }
-            (None, Some(Ok(cost))) => Box::new(cost.tokens_from(at).map(|(id, span)| (Some(id), span))),
-            (None, _) => Box::new(std::iter::empty()),
-        }
+    /// The tokens of one row, from the first that ends after byte `at`.
+    pub fn tokens_from(&self, row: usize, at: usize) -> impl Iterator<Item = (TokenId, Range<usize>)> {
+        self.costs.get(row).into_iter().flatten().flat_map(move |cost| cost.tokens_from(at))
     }
 
     /// The number of the line that byte `at` is in, from 1.

@@ -1,23 +1,20 @@
 //! Which lines of the alignment are in view. Only the blocks of text around those are laid out.
 
 use super::outcome::Outcome;
-use mergewalk::{
-    Stepper,
-    compare::layout::{Line, block_at, lay_out},
-};
+use mergewalk::compare::layout::{Line, block_at, lay_out};
 use std::{cell::Cell, iter::successors, ops::Range};
 
 /// The alignment of a whole text, at one width.
 pub struct Lines<'a> {
     pub outcome: &'a Outcome,
-    pub walks: &'a [Stepper],
+
     pub width: u16,
 }
 
 impl Lines<'_> {
     fn of_block(&self, block: Range<usize>) -> Vec<Line> {
-        let Lines { outcome, walks, width } = *self;
-        let spans_from = |row, at| outcome.tokens_from(row, walks.get(row), at).map(|(_, span)| span);
+        let Lines { outcome, width } = *self;
+        let spans_from = |row, at| outcome.tokens_from(row, at).map(|(_, span)| span);
         lay_out(&outcome.text, block, outcome.costs.len(), spans_from, width.into())
     }
 
@@ -74,10 +71,10 @@ impl Scroll {
     }
 
     /// Moves by some lines, and gives the bytes that are then in view.
-    pub fn by(&self, count: isize, outcome: &Outcome, walks: &[Stepper]) -> Range<usize> {
+    pub fn by(&self, count: isize, outcome: &Outcome) -> Range<usize> {
         let (width, height) = self.size.get();
         let top = self.top.get();
-        let lines = Lines { outcome, walks, width };
+        let lines = Lines { outcome, width };
         self.put_at_top(match count {
             _ if count == isize::MIN => 0,
             isize::MAX => outcome.text.len(),

@@ -19,8 +19,10 @@ pub struct State {
     selected_row: usize,
     view: View,
     focus: Pane,
-    /// `None` while the final tokens are shown.
-    step: Option<usize>,
+    /// In the Steps view: the step, how far each row is behind it, and the selected byte.
+    step: usize,
+    lags: Vec<usize>,
+    selection: Option<usize>,
     /// The byte at which the selected difference starts, unless it is the first.
     difference: Option<usize>,
     search: Option<String>,
@@ -34,10 +36,13 @@ pub struct State {
 
 impl State {
     pub(super) fn write_flags(&self, line: &mut CommandLine) {
-        let views = [("gallery", View::Gallery), ("diff", View::Diff), ("corpus", View::Corpus)];
+        let views =
+            [("steps", View::Steps), ("gallery", View::Gallery), ("diff", View::Diff), ("corpus", View::Corpus)];
         line.views("compare", &views.map(|(name, view)| (name, view == self.view)));
-        line.flag("--step", self.step);
-        line.flag("--at", self.difference);
+        let is_stepping = self.view == View::Steps;
+        line.flag("--step", Some(self.step).filter(|&step| is_stepping && step > 0));
+        line.flag("--at", if is_stepping { self.selection } else { self.difference });
+        line.leave_out("that the rows are at different steps", is_stepping && self.lags.iter().any(|&lag| lag > 0));
         line.flag("--search", self.search.as_ref());
         line.leave_out("which row is selected", self.selected_row > 0);
     }
@@ -55,7 +60,9 @@ impl Persistent for CompareScreen {
             selected_row: self.selected,
             view: self.view,
             focus: self.focus,
-            step: self.wanted_step.or((is_current && self.is_stepping()).then_some(self.step)),
+            step: self.steps.step,
+            lags: self.steps.lags.clone(),
+            selection: self.steps.selection,
             difference: self.wanted_difference.or(difference.map(|range| range.start)),
             search: self.search.as_ref().map(|search| search.query.clone()),
             sample: self.sample.selected,
@@ -82,11 +89,13 @@ impl Persistent for CompareScreen {
             corpus.documents = ListCursor::at(state.document.unwrap_or(0));
             corpus.documents_are_focused = state.document.is_some();
         }
-        self.stop_stepping();
+
         self.selected = state.selected_row.min(self.rows.len().saturating_sub(1));
         self.view = if state.view == View::Corpus && self.corpus.is_none() { View::Text } else { state.view };
         self.focus = state.focus;
-        self.wanted_step = state.step;
+        self.steps.start_at(state.step);
+        self.steps.lags.clone_from(&state.lags);
+        self.steps.selection = state.selection;
         self.wanted_difference = state.difference;
         self.search = state.search.as_deref().and_then(Search::of);
         self.sample = ListCursor::at(state.sample);
@@ -101,12 +110,18 @@ impl Persistent for CompareScreen {
         state.view = match flags.views.iter().max_by_key(|view| *view != "compare").map(String::as_str) {
             Some("gallery") => View::Gallery,
             Some("diff") => View::Diff,
+            Some("steps") => View::Steps,
             Some("corpus") => View::Corpus,
+            _ if flags.step.is_some() => View::Steps,
             Some(_) => View::Text,
             None => state.view,
         };
-        state.step = flags.step.or(state.step);
-        state.difference = flags.at.or(state.difference);
+        if let Some(step) = flags.step {
+            state.step = step;
+            state.lags.clear();
+        }
+        let selected = if state.view == View::Steps { &mut state.selection } else { &mut state.difference };
+        *selected = flags.at.or(*selected);
         state.search = flags.search.clone().or(state.search.take());
     }
 

@@ -1,5 +1,6 @@
 //! Lays out the Compare screen.
 
+use super::steps;
 use super::{CompareScreen, Pane, View, alignment, costliest, costs, detail, gallery, groups};
 use crate::tui::{
     canvas::Canvas,
@@ -24,6 +25,7 @@ pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session
     match (&screen.view, &screen.corpus) {
         (View::Corpus, Some(corpus)) => groups::draw(screen, corpus, canvas, area),
         (View::Text | View::Corpus, _) => draw_text(screen, canvas, area, session),
+        (View::Steps, _) => steps::draw(screen, canvas, area, session),
         (View::Gallery, _) => gallery::draw(screen, canvas, area),
         (View::Diff, _) => match screen.diff.get() {
             Some(report) => report.draw(screen.diff_item.selected, canvas, area),
@@ -88,7 +90,7 @@ fn draw_text(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, sessio
     ];
     let [text, aligned, band, costs] = Layout::vertical(heights).areas(area);
 
-    let highlight = screen.highlight().filter(|_| !screen.is_editing && screen.walks.is_empty());
+    let highlight = screen.highlight().filter(|_| !screen.is_editing);
     let showing = Showing { is_editing: screen.is_editing, highlight, omits_pair: true, ..Showing::default() };
     let cost = outcome
         .filter(|_| !screen.next_outcome.is_busy())
@@ -113,8 +115,7 @@ fn draw_text(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, sessio
 }
 
 fn draw_band(screen: &CompareScreen, canvas: &mut Canvas<'_>, band: Rect) {
-    let listed =
-        screen.outcome().filter(|_| screen.walks.is_empty()).map_or(0, |outcome| outcome.costliest.len() as u16);
+    let listed = screen.outcome().map_or(0, |outcome| outcome.costliest.len() as u16);
     let [first, second] = match screen.is_focused(Pane::Costliest) {
         _ if listed == 0 => return detail::draw(screen, canvas, band),
         _ if band.height >= STACKED_FROM + screen.rows.len() as u16 / 2 => {

@@ -62,7 +62,7 @@ impl Player {
         session.set_input(scene.options.input(&scene.text).into());
         session.set_tokenizer(scene.tokenizers[0].clone());
 
-        if scene.tokenizers.len() > 1 || scene.screen == Screen::Compare {
+        if scene.tokenizers.len() > 1 || matches!(scene.screen, Screen::Compare | Screen::Steps) {
             screens.compare.set_rows(scene.tokenizers.clone());
         }
         if let Some(query) = &scene.search {
@@ -74,6 +74,10 @@ impl Player {
         }
         screens.tab = match scene.screen {
             Screen::Compare => Tab::Compare,
+            Screen::Steps => {
+                screens.compare.show_steps(scene.step);
+                Tab::Compare
+            }
             Screen::Vocab => Tab::Vocab,
             Screen::Train => Tab::Train,
             Screen::Data => Tab::Data,

@@ -44,6 +44,8 @@ pub const KEYS: Keymap<Action> = Keymap {
 pub struct Quiz {
     /// The step that the question is about, and its choices. It is `None` until the screen is ready.
     question: Option<(usize, Vec<Choice>)>,
+    /// Why there is no question, if there is none.
+    excuse: &'static str,
     picked: Option<usize>,
     right: usize,
     asked: usize,
@@ -55,6 +57,13 @@ impl Quiz {
         let question = match screens.tab {
             Tab::Train => screens.train.trainer().map(|trainer| (trainer.merges().len(), predict_training(trainer))),
             _ => screens.walk.walk().map(|walk| (walk.position(), predict_walk(walk))),
+        };
+        self.excuse = match screens.walk.walk().filter(|_| screens.tab == Tab::Walk) {
+            Some(walk) if !walk.model().kind().is_bpe() => {
+                "This model has no merge queue, so there is no pair to predict. The Candidates pane shows what it weighs."
+            }
+            Some(walk) if walk.next_pair().is_some() => "The next merge does not go by rank here. Press → to see it.",
+            _ => "No merge is left to predict. Home starts again.",
         };
         if question != self.question {
             self.question = question;
@@ -91,9 +100,7 @@ impl Quiz {
         match (&self.question, self.picked) {
             (None, _) => 0,
             (Some((_, choices)), Some(picked)) => explain(canvas, below(inner, 1), &choices[picked]),
-            (Some((_, choices)), None) if choices.is_empty() => {
-                canvas.paragraph(inner, "No merge is left to predict. Home starts again.", theme.quiet)
-            }
+            (Some((_, choices)), None) if choices.is_empty() => canvas.paragraph(inner, self.excuse, theme.quiet),
             (Some(_), None) => canvas.paragraph(below(inner, 1), "Press its letter, or → to skip.", theme.quiet),
         };
         if self.asked > 0 {

@@ -42,7 +42,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("b", Action::SwitchAlphabet, "start from bytes, any characters, or only the corpus's"),
         bind("Ctrl-s", Action::Ask(Question::Save), "save the vocabulary so far").in_wide_footer("save"),
         bind("t", Action::PickBase, "pick a tokenizer to continue").in_wide_footer("extend a tokenizer"),
-        bind("x Del", Action::DropBase, shared::REMOVE_TOKENIZER),
+        bind("x Del", Action::DropBase, shared::REMOVE),
         command(Action::Ask(Question::EndOfWord), "end each word with a symbol"),
         command(Action::SwitchTies, "break ties by the lowest ids, or by the first seen"),
         command(Action::SwitchCounts, "read the corpus as text, or as words with counts"),

@@ -70,7 +70,7 @@ impl VocabScreen {
             Action::Open if self.builds_are_focused => self.go_to_built(session),
             Action::Open => self.walk_selection(session),
             Action::Jump(rows) => self.move_by(rows, session),
-            Action::Copy => session.copy_ids(self.browser.selected().into_iter()),
+            Action::Copy => session.copy_ids(self.browser.selected().into_iter(), None),
             Action::Clear if self.finding.or(self.facet).is_some() => self.filter_by(None, None),
             Action::Clear if self.browser.has_query() => {
                 self.wanted = self.browser.selected();

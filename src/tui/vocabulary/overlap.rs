@@ -42,7 +42,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("Home g", Action::Jump(isize::MIN), "select the first"),
         bind("End G", Action::Jump(isize::MAX), "select the last"),
         bind("a", Action::Replace, shared::ADD_TOKENIZER).in_footer("other tokenizer"),
-        bind("x Del", Action::Close, shared::REMOVE_TOKENIZER),
+        bind("x Del", Action::Close, shared::REMOVE),
         bind("Esc", Action::Back, "back to the scripts, or to one vocabulary").always_in_footer("back"),
     ],
 };

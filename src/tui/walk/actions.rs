@@ -1,5 +1,6 @@
 //! What the Walk screen's keys do.
 
+use super::what_if;
 use super::{
     Lower, Pane, WalkScreen, Wanted,
     keys::Action,
@@ -9,6 +10,7 @@ use super::{
     walker::Goal,
     why::{Response, Topic, Why},
 };
+use crate::tui::widgets::playback::StepAction;
 use crate::tui::{
     session::{Destination, Link, Request, Session},
     widgets::{
@@ -17,6 +19,7 @@ use crate::tui::{
     },
 };
 use anyhow::Context;
+use mergewalk::model::ModelKind;
 use mergewalk::{explain::Query, model::Role, vocab::TokenId};
 
 impl WalkScreen {
@@ -35,7 +38,10 @@ impl WalkScreen {
             Action::Edit => self.start_editing(Role::Text, session),
             Action::EditPair => self.start_editing(Role::Pair, session),
             Action::Search => {
-                (self.browser.is_typing, self.focus, self.lower) = (true, Pane::Vocabulary, Lower::QueueAndVocabulary)
+                self.browser.is_typing = true;
+                self.focus = Pane::Vocabulary;
+                self.lower = Lower::QueueAndVocabulary;
+                self.lattice = None;
             }
             Action::Why
                 if !only_opens && self.why.as_ref().is_some_and(|why| matches!(why.topic, Topic::Boundaries)) =>
@@ -44,8 +50,21 @@ impl WalkScreen {
             }
             Action::Why => self.open_why(Why::about(Topic::Boundaries)),
             Action::Ask(question) => questions::ask(self, question, session),
+            Action::SelectToken(direction) if self.lattice.is_some() => self.select_lattice_word(direction),
+            Action::Activate if self.lattice.is_some() => self.step_lattice(StepAction::Forward),
+            Action::AskStep
+            | Action::AskToken
+            | Action::Round(_)
+            | Action::Word(_)
+            | Action::History
+            | Action::Pipeline
+            | Action::Focus(_)
+                if self.lattice.take().is_some() =>
+            {
+                self.act(action, is_named, session)
+            }
             Action::SelectToken(direction) => self.select_neighbour(direction),
-            Action::Focus(direction) => self.move_focus(direction),
+            Action::Focus(direction) => self.move_focus(direction, session),
             Action::Activate => self.activate(session),
             Action::AskStep => {
                 let hint =
@@ -67,13 +86,23 @@ impl WalkScreen {
             Action::Word(direction) => self.step_by_word(direction),
             Action::LimitToWord if self.walker.is_limited() => self.widen(),
             Action::LimitToWord => self.limit_to_word(session),
-            Action::Forest => self.shows_forest = only_opens || !self.shows_forest,
+            Action::Forest if self.lattice.is_some() && !only_opens => self.lattice = None,
+            Action::Forest if session.tokenizer().model().kind() != ModelKind::Unigram => {
+                self.shows_forest = only_opens || !self.shows_forest;
+                self.lattice = None;
+            }
+            Action::Forest | Action::Lattice => self.open_lattice(session),
+            Action::ByteValues => {
+                self.byte_values = self.byte_values.next();
+                self.shows_forest = false;
+                self.lattice = None;
+            }
             Action::History => self.toggle_lower(Lower::History, only_opens),
             Action::Pipeline => self.toggle_lower(Lower::Pipeline, only_opens),
             Action::Reading if was_reading && !is_named => {}
             Action::Reading => self.start_reading(session),
             Action::Copy => match self.walker.whole() {
-                Some(walk) => session.copy_ids(walk.final_ids()),
+                Some(walk) => session.copy_ids(walk.final_ids(), session.what_if()),
                 None => session.tell("The ids are not ready yet."),
             },
             Action::Leave => self.leave(session),
@@ -85,12 +114,14 @@ impl WalkScreen {
         self.focus = if self.lower == Lower::History { Pane::History } else { Pane::Tokens };
     }
 
-    fn move_focus(&mut self, direction: isize) {
+    fn move_focus(&mut self, direction: isize, session: &Session) {
         self.lower = if self.lower == Lower::Pipeline { Lower::QueueAndVocabulary } else { self.lower };
         let panes: &[Pane] = match self.lower {
             Lower::History => &[Pane::Input, Pane::Tokens, Pane::History],
             _ => &[Pane::Input, Pane::Tokens, Pane::Queue, Pane::Vocabulary],
         };
+        let mut panes = panes.to_vec();
+        panes.extend((!self.changes(session).is_empty()).then_some(Pane::WhatIf));
         let place = panes.iter().position(|&pane| pane == self.focus).unwrap_or(0) + panes.len();
         self.focus = panes[place.saturating_add_signed(direction) % panes.len()];
         self.related.selected = 0;
@@ -110,6 +141,7 @@ impl WalkScreen {
             Response::Close => self.why = None,
             Response::Select(offset) => self.selection = Some(offset),
             Response::Jump { step, in_whole_text } => {
+                self.lattice = None;
                 if in_whole_text {
                     self.walker.widen();
                 }
@@ -180,6 +212,8 @@ impl WalkScreen {
             self.focus = Pane::Tokens;
         } else if self.reading.take_up_again() {
             self.walker.widen();
+        } else if self.lattice.is_some() && !session.can_go_back {
+            self.lattice = None;
         } else if session.can_go_back {
             session.request(Request::Back);
         } else if !matches!(self.focus, Pane::Tokens | Pane::History) {
@@ -207,6 +241,7 @@ impl WalkScreen {
                     None => self.head_for(Goal::Step(self.walker.destination().0.saturating_add(1))),
                 }
             }
+            Pane::WhatIf => self.change(what_if::Action::Difference(1), session),
             Pane::History => self.selection = self.span_of_step(self.walker.destination().0).map(|span| span.at.start),
             Pane::Queue => match self.selected_pair() {
                 Some(pair) => self.head_for(Goal::Resolve(pair)),

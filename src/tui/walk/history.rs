@@ -1,7 +1,10 @@
 //! The History pane: every step so far, with the pairs that each one cancelled.
 
-use super::{Pane, WalkScreen, queue::result_of, tokens::MAX_NARRATED};
+use super::Pane;
+use super::WalkScreen;
+use super::tokens::MAX_NARRATED;
 use crate::tui::canvas::{Canvas, Pen, below, row_of};
+use crate::tui::widgets::queue::result_of;
 use mergewalk::{
     Stepper,
     model::{Pair, Step},

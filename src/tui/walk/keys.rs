@@ -1,12 +1,13 @@
 //! The Walk screen's own keys.
 
-use crate::tui::keys::{Keymap, bind, shared};
+use crate::tui::keys::{Keymap, bind, command, shared};
 
 #[derive(Clone, Copy)]
 pub enum Question {
     Token,
     Ids,
     Continuation,
+    Alternatives,
     Tail,
     Chat,
 }
@@ -27,6 +28,8 @@ pub enum Action {
     Word(isize),
     LimitToWord,
     Forest,
+    Lattice,
+    ByteValues,
     History,
     Reading,
     Pipeline,
@@ -39,7 +42,7 @@ pub const KEYS: Keymap<Action> = Keymap {
     bindings: &[
         bind("e", Action::Edit, "edit the text").in_footer("edit"),
         bind("w", Action::Why, "why is the text cut here?").in_footer("why"),
-        bind("F", Action::Forest, "Forest: the merge trees of the line").in_footer("tree view"),
+        bind("F", Action::Forest, "Forest: the merge trees of the line, or Unigram's Lattice").in_footer("tree view"),
         bind("H", Action::History, "History: every step so far").in_wide_footer("history"),
         bind("V", Action::Reading, "Reading: the whole text, line by line").in_wide_footer("read"),
         bind("/", Action::Search, "search the vocabulary").in_wide_footer("find"),
@@ -51,6 +54,8 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("{", Action::Word(-1), "step back to the start of this word"),
         bind("p", Action::Pipeline, "Pipeline: the text after each stage").in_wide_footer("pipeline"),
         bind("f", Action::LimitToWord, "switch between the selected word and the whole text"),
+        bind("#", Action::ByteValues, "show byte values in decimal, in hex, or not").in_wide_footer("bytes"),
+        command(Action::Lattice, "Lattice: every token that fits in the selected word"),
         bind("Tab", Action::Focus(1), "focus the next pane"),
         bind("Shift-Tab", Action::Focus(-1), "focus the previous pane"),
         bind("Enter", Action::Activate, "step until the selected token or pair is settled"),
@@ -66,6 +71,8 @@ pub const KEYS: Keymap<Action> = Keymap {
 pub const QUESTION_KEYS: Keymap<Action> = Keymap {
     title: "Questions for the Why pane",
     bindings: &[
+        bind("O", Action::Ask(Question::Alternatives), "which other ways are there to cut the word?")
+            .in_footer("other cuts"),
         bind("U", Action::Ask(Question::Token), "why was a token not used?").in_footer("why not a token"),
         bind("i", Action::Ask(Question::Ids), "check whether some ids are what the tokenizer gives")
             .in_footer("check ids"),

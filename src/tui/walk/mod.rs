@@ -4,10 +4,10 @@ mod actions;
 mod forest;
 mod history;
 mod keys;
+mod lattice;
 mod pipeline;
 mod pointer;
 mod questions;
-mod queue;
 mod reading;
 mod state;
 mod strides;
@@ -15,8 +15,10 @@ mod tokens;
 mod view;
 mod vocabulary;
 pub mod walker;
+mod what_if;
 mod why;
 
+use super::widgets::walk_chips::ByteValues;
 use super::{
     canvas::{Canvas, Pointer},
     command_line::CommandLine,
@@ -32,6 +34,8 @@ use super::{
         playback::{self, Playback},
     },
 };
+use lattice::LatticeView;
+use mergewalk::model::ModelKind;
 use mergewalk::{
     Stepper,
     chat::Conversation,
@@ -44,6 +48,7 @@ use reading::Reading;
 use serde::{Deserialize, Serialize};
 use std::{cell::Cell, time::Instant};
 use walker::{Goal, Walker};
+use what_if::WhatIf;
 use why::{Topic, Why};
 
 /// The tokens of a text of this many bytes fit in a row or two.
@@ -55,6 +60,7 @@ enum Pane {
     Input,
     #[default]
     Tokens,
+    WhatIf,
     History,
     Queue,
     Vocabulary,
@@ -96,6 +102,10 @@ const LEGEND: Legend = &[
     ("+ ×", "a pair that the last step added, and one that it cancelled"),
     ("at", "the byte of the text at which a pair or a cut stands"),
     ("Vocabulary", "how a token is built, and which tokens it helps to build"),
+    ("~", "a pair that dropout skipped"),
+    ("Candidates", "what WordPiece or Unigram weighs; neither has a merge queue"),
+    ("Lattice", "every token that fits in a word, and the best path through them"),
+    ("What if", "your changes to the walk, and its tokens over the real ones"),
     ("Why", "the reason for each cut between two final tokens"),
     ("History", "every step so far, with the pairs that it cancelled"),
     ("Forest", "each token over the tree of merges that builds it"),
@@ -122,6 +132,10 @@ pub struct WalkScreen {
     shows_forest: bool,
     /// The bytes of the walk's text that the Forest last showed.
     forest_page: Cell<(usize, usize)>,
+    /// While it is open, the stepping keys move it and not the walk.
+    lattice: Option<LatticeView>,
+    byte_values: ByteValues,
+    what_if: WhatIf,
     lower: Lower,
     reading: Reading,
     why: Option<Why>,
@@ -246,10 +260,16 @@ impl Screen for WalkScreen {
             self.handle_why(response, session);
         } else if let Some(action) = command.action() {
             self.reading.close();
+            if self.lattice.is_some() {
+                return self.step_lattice(action);
+            }
             let (position, count) = self.walker.destination();
             if let Some(step) = self.playback.act(action, position, count) {
                 self.head_for(Goal::Step(step));
             }
+        } else if let Some(action) = command.action() {
+            self.reading.close();
+            self.change(action, session);
         } else if let Some(list::Move(rows)) = command.action() {
             match self.why.as_mut().map(|why| why.move_by(rows)) {
                 Some(response) => _ = self.handle_why(response, session),
@@ -315,7 +335,9 @@ impl Screen for WalkScreen {
         self.follow(session);
         let mut play = Wake::Never;
         let (position, count) = self.walker.destination();
-        if self.walk().is_some() && self.walker.goal.is_none() {
+        if let Some(lattice) = &mut self.lattice {
+            (lattice.step, play) = self.playback.advance(now, lattice.step, lattice.step_count());
+        } else if self.walk().is_some() && self.walker.goal.is_none() {
             let step;
             (step, play) = self.playback.advance(now, position, count);
             if step != position {
@@ -323,10 +345,13 @@ impl Screen for WalkScreen {
             }
         }
         let is_heading = self.walker.goal.is_some() || self.walk().is_none();
-        self.walker.poll();
+        self.walker.poll(session);
         self.grant_wanted(session);
         let work = self.walker.advance(session);
         self.reading.follow(session);
+        if let Some(lattice) = &mut self.lattice {
+            lattice.follow(&self.walker, self.selection.unwrap_or(0));
+        }
         session.token_in_play = self.token_in_play(session);
 
         if self.walk().is_some() {
@@ -360,9 +385,18 @@ impl Screen for WalkScreen {
             _ if self.browser.is_typing => vec![SEARCH_KEYS.section()],
             why => {
                 let asking = why.iter().flat_map(|why| [why.keys(), self.question_keys()]);
-                let has_view_open = self.shows_forest || self.lower != Lower::QueueAndVocabulary;
+                let has_view_open =
+                    self.shows_forest || self.lattice.is_some() || self.lower != Lower::QueueAndVocabulary;
                 let own = keys::KEYS.section().with_way_back(has_view_open && why.is_none());
-                let usual = [playback::KEYS.section(), own, self.question_keys(), list::KEYS.section()];
+                let is_unigram = self.walk().is_some_and(|walk| walk.model().kind() == ModelKind::Unigram);
+                let own = if is_unigram { own.with_footer("F", Some("lattice")) } else { own };
+                let (first, later) = self.what_if_keys();
+                let usual = [playback::KEYS.section()]
+                    .into_iter()
+                    .chain(first)
+                    .chain([own])
+                    .chain(later)
+                    .chain([self.question_keys(), list::KEYS.section()]);
                 asking.chain(usual).collect()
             }
         }
@@ -373,7 +407,13 @@ impl Screen for WalkScreen {
     }
 
     fn commands(&self) -> Vec<Section> {
-        vec![playback::KEYS.section(), keys::KEYS.section(), keys::QUESTION_KEYS.section(), reading::KEYS.section()]
+        vec![
+            playback::KEYS.section(),
+            keys::KEYS.section(),
+            what_if::KEYS.section(),
+            keys::QUESTION_KEYS.section(),
+            reading::KEYS.section(),
+        ]
     }
 
     fn legend(&self) -> Legend {

@@ -1,6 +1,15 @@
 //! What the mouse does on the Walk screen.
 
-use super::{Pane, WalkScreen, Wanted, history, queue, tokens, vocabulary, walker::Goal, why::Response};
+use super::Pane;
+use super::WalkScreen;
+use super::Wanted;
+use super::history;
+use super::tokens;
+use super::vocabulary;
+use super::walker::Goal;
+use super::what_if;
+use super::why::Response;
+use crate::tui::widgets::queue;
 use crate::tui::{canvas::Pointer, editor::EditAction, session::Session, vocabulary::browser, widgets::input};
 use mergewalk::model::Role;
 
@@ -19,6 +28,7 @@ impl WalkScreen {
             input::PAIR_ZONE => (Pane::Input, Role::Pair),
             tokens::ZONE => (Pane::Tokens, Role::Text),
             history::ZONE => (Pane::History, Role::Text),
+            what_if::ZONE => (Pane::WhatIf, Role::Text),
             queue::ZONE => (Pane::Queue, Role::Text),
             browser::ZONE | vocabulary::ZONE => (Pane::Vocabulary, Role::Text),
             _ => return,
@@ -34,7 +44,7 @@ impl WalkScreen {
             _ if self.editing.is_some() => self.finish_editing(session),
             Pointer::Wheel(_, rows) => {
                 self.focus = pane;
-                let goes_by_rows = matches!(pane, Pane::Queue | Pane::History) || self.shows_forest;
+                let goes_by_rows = matches!(pane, Pane::WhatIf | Pane::Queue | Pane::History) || self.shows_forest;
                 self.move_in(pane, if goes_by_rows { rows } else { 3 * rows }, session);
             }
             Pointer::Click(_) => {
@@ -48,10 +58,11 @@ impl WalkScreen {
                         self.playback.pause();
                         self.head_for(Goal::Step(step));
                     }
+                    (Pane::WhatIf, Some(index)) => self.what_if.cursor.selected = index,
                     (Pane::Queue, Some(index)) => self.queue.selected = index,
                     (Pane::Vocabulary, Some(index)) if self.browser.has_query() => self.browser.cursor.selected = index,
                     (Pane::Vocabulary, Some(index)) => self.related.selected = index,
-                    (Pane::History | Pane::Queue | Pane::Vocabulary, None) => {}
+                    (Pane::WhatIf | Pane::History | Pane::Queue | Pane::Vocabulary, None) => {}
                 }
             }
         }

@@ -30,6 +30,7 @@ pub(super) fn ask(screen: &mut WalkScreen, question: Question, session: &mut Ses
             let prompt = Prompt::new("What follows the text?", "A continuation, or a marker such as ### Assistant:");
             ask_for_text(prompt, |text| Ok(Topic::Seam(text.replace(r"\n", "\n"))), session);
         }
+        Question::Alternatives => screen.open_why(Why::about(Topic::Alternatives)),
         Question::Tail => screen.open_why(Why::about(Topic::Tail)),
         Question::Chat => {
             let options = session.read_options.keep_bom(false);

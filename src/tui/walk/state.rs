@@ -1,13 +1,16 @@
 //! What the Walk screen saves of itself.
 
+use super::lattice::LatticeView;
 use super::{
     Lower, Pane, WalkScreen, Wanted,
     why::{Topic, Why},
 };
+use crate::tui::widgets::walk_chips::ByteValues;
 use crate::tui::{
     command_line::CommandLine, saved_tokenizer::Opener, screen::Persistent, session::Session, view_flags::ViewFlags,
 };
 use anyhow::Result;
+use mergewalk::model::Take;
 use mergewalk::{Stepper, model::Role};
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +25,10 @@ pub struct State {
     selection: Option<usize>,
     focus: Pane,
     shows_forest: bool,
+    /// The step of the Lattice, while that is shown.
+    lattice_step: Option<usize>,
+    byte_values: ByteValues,
+    takes: Vec<Take>,
     lower: Lower,
     is_reading: bool,
     why: Option<Topic>,
@@ -31,20 +38,27 @@ pub struct State {
 
 impl State {
     pub(super) fn write_flags(&self, line: &mut CommandLine) {
-        let explains_boundaries = self.why == Some(Topic::Boundaries);
         let views = [
             ("forest", self.shows_forest),
             ("history", self.lower == Lower::History),
             ("pipeline", self.lower == Lower::Pipeline),
-            ("why", explains_boundaries),
+            ("lattice", self.lattice_step.is_some()),
+            ("bytes", self.byte_values == ByteValues::Decimal),
+            ("hex", self.byte_values == ByteValues::Hex),
+            ("why", self.why == Some(Topic::Boundaries)),
+            ("alternatives", self.why == Some(Topic::Alternatives)),
             ("reading", self.is_reading),
         ];
         line.views("walk", &views);
-        line.flag("--step", Some(self.word_step.unwrap_or(self.step)).filter(|&step| step > 0));
+        line.flag("--step", Some(self.lattice_step.or(self.word_step).unwrap_or(self.step)).filter(|&step| step > 0));
         line.flag("--at", self.selection);
         line.switch("--word", self.word_step.is_some());
         line.flag("--search", Some(&self.search).filter(|search| !search.is_empty()));
-        line.leave_out("the question in the Why pane", self.why.is_some() && !explains_boundaries);
+        line.leave_out(
+            "the question in the Why pane",
+            self.why.as_ref().is_some_and(|topic| !topic.follows_selection()),
+        );
+        line.leave_out("the merges that were taken out of turn", !self.takes.is_empty());
     }
 }
 
@@ -55,6 +69,8 @@ impl Persistent for WalkScreen {
         let panes = State {
             focus: self.focus,
             shows_forest: self.shows_forest,
+            lattice_step: self.lattice.as_ref().map(|lattice| lattice.step),
+            byte_values: self.byte_values,
             lower: self.lower,
             is_reading: self.reading.is_open,
             why: self.why.as_ref().map(|why| why.topic.clone()),
@@ -71,16 +87,20 @@ impl Persistent for WalkScreen {
             step: if is_limited { self.walker.whole().map_or(0, Stepper::position) } else { step },
             word_step: self.wanted.and_then(|wanted| wanted.word_step).or(is_limited.then_some(step)),
             selection: self.wanted.map(|wanted| wanted.source.1).or_else(|| self.selected_source(session)),
+            takes: self.walker.takes().to_vec(),
             ..panes
         }
     }
 
     fn restore(&mut self, state: &State, session: &mut Session, _: &mut Opener<'_>) -> Result<()> {
+        self.walker.set_takes(state.takes.clone(), session);
         self.enter(None, Some(state.step), false, session);
         let source = state.selection.or(state.word_step.map(|_| 0));
         self.wanted = source.map(|at| Wanted { source: (Role::Text, at), word_step: state.word_step });
         self.focus = state.focus;
         self.shows_forest = state.shows_forest;
+        self.lattice = state.lattice_step.map(LatticeView::at);
+        self.byte_values = state.byte_values;
         self.lower = state.lower;
         self.why = state.why.clone().map(Why::about);
         self.browser.clear();
@@ -102,8 +122,19 @@ impl Persistent for WalkScreen {
             };
             state.shows_forest = flags.shows("forest");
             state.is_reading = flags.shows("reading");
-            let is_question = |topic: &Topic| *topic != Topic::Boundaries;
-            state.why = flags.shows("why").then_some(Topic::Boundaries).or(state.why.take().filter(is_question));
+            state.lattice_step = flags.shows("lattice").then(|| flags.step.unwrap_or(0));
+            state.byte_values = match (flags.shows("bytes"), flags.shows("hex")) {
+                (_, true) => ByteValues::Hex,
+                (true, _) => ByteValues::Decimal,
+                _ => ByteValues::Hidden,
+            };
+            let named = [("alternatives", Topic::Alternatives), ("why", Topic::Boundaries)]
+                .into_iter()
+                .find(|(name, _)| flags.shows(name));
+            state.why = named.map(|(_, topic)| topic).or(state.why.take().filter(|topic| !topic.follows_selection()));
+        }
+        if !flags.tokenizers.is_empty() {
+            state.takes.clear();
         }
         state.selection = flags.at.or(state.selection);
         if flags.word || state.word_step.is_some() {

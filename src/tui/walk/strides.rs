@@ -1,10 +1,11 @@
 //! Moving the selection by tokens, words and lines, and the walk by ranks and words.
 
 use super::{
-    Pane, WalkScreen, forest, tokens, vocabulary,
+    Pane, WalkScreen, forest, vocabulary,
     walker::{Goal, MAX_WORD_LEN},
 };
 use crate::tui::session::Session;
+use crate::tui::widgets::walk_chips::BLOCK_LEN;
 use mergewalk::model::Span;
 
 /// Moving by words looks at no more tokens than this, in case a piece is the whole text.
@@ -42,7 +43,7 @@ impl WalkScreen {
             Some(span) if direction > 0 => walk.span_at(span.at.end).or(Some(span)),
             Some(span) => walk.spans_before(span.at.start).find(|span| !span.at.is_empty()).or(Some(span)),
             // A long text starts from where the action is, since that is what is in view.
-            None if walk.text().len() > tokens::BLOCK_LEN => self.followed_span(),
+            None if walk.text().len() > BLOCK_LEN => self.followed_span(),
             None if direction > 0 => walk.span_at(0),
             None => walk.spans_before(usize::MAX).next(),
         };
@@ -80,6 +81,11 @@ impl WalkScreen {
 
     pub(super) fn move_in(&mut self, pane: Pane, rows: isize, session: &Session) {
         match pane {
+            _ if self.lattice.is_some() => self.select_lattice_word(rows.signum()),
+            Pane::WhatIf => {
+                let len = self.changes(session).len();
+                self.what_if.cursor.move_by(rows, len);
+            }
             Pane::Input | Pane::Tokens => {
                 for _ in 0..rows.unsigned_abs() {
                     if !(self.shows_forest && self.select_next_line(rows.signum(), session)) {

@@ -1,29 +1,28 @@
 //! The Tokens pane: the spans at the current step, and a sentence on the last one.
 
 use super::{Pane, WalkScreen};
+use crate::tui::canvas::Pen;
+use crate::tui::widgets::walk_chips::{BLOCK_LEN, ByteValues, WalkChips};
 use crate::tui::{
     canvas::{Canvas, below, inside, more_notes},
     session::Session,
     theme::Theme,
     widgets::{
-        chips::{self, Chip, Mark},
+        chips::{self, Chip},
         input,
     },
 };
 use mergewalk::{
     Stepper,
     explain::{caveats, narrate},
-    model::{ModelKind, Role, Span},
-    text::{counted, visible},
+    model::{ModelKind, Role},
+    text::counted,
     vocab::Token,
 };
 use ratatui::layout::Rect;
-use std::ops::Range;
 
 pub const ZONE: &str = "tokens";
 
-/// Rows are laid out from a multiple of this many bytes, so that a frame costs the same anywhere.
-pub const BLOCK_LEN: usize = 512;
 /// A sentence names fewer tokens than this.
 pub const MAX_NARRATED: usize = 16;
 const BLOCK_TOKENS: usize = 128;
@@ -50,7 +49,13 @@ pub fn height_for(screen: &WalkScreen, canvas: &Canvas<'_>, width: u16, most: u1
             let chips = || walk_chips(screen, walk, canvas.theme, session);
             let rows =
                 if estimate < 16 { chips::rows_needed(chips(), width as u16, 16).max(estimate) } else { estimate };
-            (rows, chips::ROW_HEIGHT + u16::from(chips().take(BLOCK_TOKENS).any(|chip| chip.characters.is_some())))
+            let value_rows = u16::from(screen.byte_values != ByteValues::Hidden);
+            (
+                rows,
+                chips::ROW_HEIGHT
+                    + value_rows
+                    + u16::from(chips().take(BLOCK_TOKENS).any(|chip| chip.characters.is_some())),
+            )
         }
         None => ((5 * session.text().len()).div_ceil(width), chips::ROW_HEIGHT),
     };
@@ -81,7 +86,13 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
 
     draw_title(screen, walk, canvas, area, "Tokens");
     let [has_before, has_after] = chips::draw(canvas, chips_area, ZONE, walk_chips(screen, walk, theme, session));
-    draw_notes(screen, canvas, area, None, [has_before || focus_offset(screen) >= BLOCK_LEN, has_after]);
+    draw_notes(
+        screen,
+        canvas,
+        area,
+        screen.byte_values.note(),
+        [has_before || focus_offset(screen) >= BLOCK_LEN, has_after],
+    );
     draw_sentence(canvas, sentence_area, walk, session);
 }
 
@@ -89,6 +100,7 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
 pub fn draw_title(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect, name: &str) {
     let quiet = canvas.theme.quiet;
     let mut title = canvas.pane_with_open_title(area, name, screen.focus == Pane::Tokens);
+    draw_badge(&mut title, walk);
     screen.playback.draw(&mut title, walk.position(), walk.step_count());
     title.text(
         &format!(
@@ -98,6 +110,14 @@ pub fn draw_title(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, 
         ),
         quiet,
     );
+}
+
+/// Marks the title of a pane that shows a changed walk.
+pub fn draw_badge(title: &mut Pen<'_, '_>, walk: &Stepper) {
+    let theme = title.canvas.theme;
+    if walk.is_steered() {
+        title.text(" WHAT IF ", theme.filled(theme.next)).text(" ", theme.text);
+    }
 }
 
 pub fn draw_notes(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, place: Option<&str>, has_more: [bool; 2]) {
@@ -112,7 +132,14 @@ pub fn draw_sentence(canvas: &mut Canvas<'_>, area: Rect, walk: &Stepper, sessio
     if let Some(step) = walk.step_in_short(walk.position(), MAX_NARRATED) {
         let used = canvas.sentence(area, &narrate(walk, &step));
         if walk.position() == walk.step_count() {
-            canvas.pen(below(area, used)).text("That was the last step: these are the final tokens.", theme.quiet);
+            canvas.pen(below(area, used)).text(
+                if walk.is_steered() {
+                    "That was the last step of the changed walk."
+                } else {
+                    "That was the last step: these are the final tokens."
+                },
+                theme.quiet,
+            );
         }
     } else if let Some(caveat) = caveats(session.tokenizer(), checked_part(session.text()), 0).first() {
         canvas.sentence(area, caveat);
@@ -124,6 +151,9 @@ pub fn draw_sentence(canvas: &mut Canvas<'_>, area: Rect, walk: &Stepper, sessio
                 "Each byte starts as a token. Press → to make the best-ranked merge."
             }
             (_, true) => "Each character starts as a token. Press → to make the best-ranked merge.",
+            (_, false) if walk.model().kind() == ModelKind::Unigram => {
+                "Unigram scores every way to cut a word, and keeps the best. Press F to watch that search, or → to list its result."
+            }
             (_, false) => "This model has no merges. Press → to see it choose each token.",
         };
         canvas.paragraph(area, start, theme.quiet);
@@ -144,53 +174,18 @@ fn walk_chips<'a>(
     theme: Theme,
     session: &'a Session,
 ) -> impl Iterator<Item = Chip> + 'a {
-    let place_of = |number| Some(walk.step_in_short(number, 0)?.at);
-    let marks: [(Option<Range<usize>>, Mark); 3] = [
-        (
-            screen.selected_pair().filter(|_| screen.queue.selected > 0).map(|pair| pair.merged.at),
-            Mark { word: "this", style: theme.accent },
-        ),
-        (place_of(walk.position() + 1).filter(|_| !screen.conceals_next), Mark { word: "next", style: theme.next }),
-        (place_of(walk.position()), Mark { word: "new", style: theme.good }),
-    ];
-    let focus = focus_offset(screen);
-    let selected = screen.selected_span();
-    let start = focus / BLOCK_LEN * BLOCK_LEN;
-    let kept = [Role::Text, Role::Pair].map(|role| session.kept_by_truncation(role));
-    let mut piece = walk.spans_before(start).next().map(|span| span.piece);
-    walk.spans_from(start).map(move |span| {
-        let is_marked = |at: &Option<Range<usize>>| at.as_ref().is_some_and(|at| at.contains(&span.at.start));
-        let role = walk.piece_of(&span).role;
-        let kept = kept[usize::from(role == Role::Pair)].as_ref().filter(|_| role != Role::Template);
-        let is_cut = kept.is_some_and(|kept| !kept.contains(&span.source.start));
-        let borders_cut = kept.is_some_and(|kept| span.source.start == kept.end || span.source.end == kept.start);
-        let style = match tint_of(walk, &span, session).filter(|_| !is_cut) {
-            _ if selected.as_ref() == Some(&span) => theme.selected,
-            _ if is_marked(&marks[2].0) => theme.filled(theme.good),
-            Some(index) if span.id.is_some() && !screen.conceals_next => theme.chip(index),
-            _ => theme.neutral,
-        };
-        let mut chip = Chip::new(walk.label(&span), span.id, style, span.at.start);
-        chip.mark = marks.iter().find(|(at, _)| is_marked(at)).map(|&(_, mark)| mark);
-        chip.mark = chip.mark.or((is_cut && borders_cut).then_some(Mark { word: "cut", style: theme.bad }));
-        chip.edge = piece.replace(span.piece).is_some_and(|previous| previous != span.piece).then_some("┊");
-        chip.is_focus = span.at.end > focus;
-        chip.ends_line = walk.text()[span.at.clone()].contains(&b'\n');
-        chip.characters = characters_of(walk, &span);
-        chip
-    })
-}
-
-/// A span that once cut a character keeps the line above it, so that its row stays in place.
-fn characters_of(walk: &Stepper, span: &Span) -> Option<Vec<(usize, String)>> {
-    let cut: Vec<_> = walk.characters_cut_by(span.at.clone()).map(|at| (at.start, visible(&walk.text()[at]))).collect();
-    let was_cut = walk.model().vocab().is_byte_level() && !walk.text()[span.at.clone()].is_ascii();
-    (was_cut || !cut.is_empty()).then_some(cut)
-}
-
-/// A span has the tint of the final token that it will be part of, as in the Input pane.
-pub fn tint_of(walk: &Stepper, span: &Span, session: &Session) -> Option<usize> {
-    Some(session.document(walk.piece_of(span).role)?.tokens.index_from(span.source.start))
+    let view = WalkChips {
+        focus: focus_offset(screen),
+        selected: screen.selected_span(),
+        picked: screen
+            .selected_pair()
+            .filter(|pair| Some(pair) != walk.next_pair().as_ref())
+            .map(|pair| pair.merged.at),
+        conceals_next: screen.conceals_next,
+        byte_values: screen.byte_values,
+        session: Some(session),
+    };
+    view.of(walk, theme)
 }
 
 fn draw_live(

@@ -1,11 +1,23 @@
 //! Lays out the Walk screen.
 
-use super::{Lower, Pane, WalkScreen, forest::Forest, history, pipeline, queue, tokens, vocabulary};
+use super::Lower;
+use super::Pane;
+use super::WalkScreen;
+use super::forest::Forest;
+use super::history;
+use super::pipeline;
+use super::tokens;
+use super::vocabulary;
+use super::what_if;
+use crate::tui::widgets::queue;
+use crate::tui::widgets::walk_chips::BLOCK_LEN;
 use crate::tui::{
     canvas::{Canvas, below},
     session::Session,
     widgets::input::{self, Showing},
 };
+use mergewalk::Stepper;
+use mergewalk::model::ModelKind;
 use mergewalk::model::Role;
 use ratatui::layout::{Constraint, Layout, Rect};
 
@@ -19,14 +31,32 @@ const LEAST_LOWER_HEIGHT: u16 = 5;
 const USUAL_LOWER_HEIGHT: u16 = 7;
 /// What they keep when the Forest is shown automatically.
 const AMPLE_LOWER_HEIGHT: u16 = 11;
+const WHAT_IF_AND_QUESTION_FROM: u16 = 24;
 
 pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
     if screen.reading.is_open {
         return screen.reading.draw(canvas, area, session);
     }
     let rest = below(area, draw_inputs(screen, canvas, area, session));
-    let lower = below(rest, draw_upper(screen, canvas, rest, session));
-    draw_lower(screen, canvas, lower, session);
+    let has_question = screen.lower == Lower::Pipeline || screen.why.is_some();
+    // The Why and Pipeline panes need the room more, and the titles still mark the walk as changed.
+    let what_if_height = if has_question && rest.height < WHAT_IF_AND_QUESTION_FROM {
+        0
+    } else {
+        what_if::height(screen, session, rest.height)
+    };
+    let without_what_if = Rect { height: rest.height - what_if_height, ..rest };
+    let lattice = screen.lattice.as_ref().filter(|_| screen.editing.is_none());
+    let used = match lattice {
+        Some(lattice) => lattice.draw(screen, canvas, without_what_if),
+        None => draw_upper(screen, canvas, without_what_if, session),
+    };
+    what_if::draw(screen, canvas, Rect { height: what_if_height, ..below(rest, used) }, session);
+    let lower = below(rest, used + what_if_height);
+    match lattice.zip(screen.walk()).filter(|_| screen.why.is_none()) {
+        Some((lattice, walk)) => lattice.draw_lists(walk, canvas, lower),
+        None => draw_lower(screen, canvas, lower, session),
+    }
 }
 
 /// Returns the rows that they took.
@@ -78,7 +108,8 @@ fn draw_upper(screen: &WalkScreen, canvas: &mut Canvas<'_>, within: Rect, sessio
     let height = without_sliver(tokens::height_for(screen, canvas, within.width, most, session));
     tokens::draw(screen, canvas, Rect { height, ..within }, session);
     let spare = within.height.saturating_sub(height + AMPLE_LOWER_HEIGHT);
-    let is_short = screen.walk().is_some_and(|walk| walk.text().len() <= tokens::BLOCK_LEN && walk.step_count() > 0);
+    let has_trees = |walk: &&Stepper| walk.step_count() > 0 && walk.model().kind() != ModelKind::Unigram;
+    let is_short = screen.walk().filter(has_trees).is_some_and(|walk| walk.text().len() <= BLOCK_LEN);
     // A part of the Forest would only repeat a row of the Tokens pane.
     let whole_forest =
         is_short.then(forest).flatten().filter(|forest| forest.is_whole_within(spare + tokens::SENTENCE_ROWS));
@@ -100,16 +131,32 @@ fn draw_lower(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session:
     } else if screen.lower == Lower::History && area.width >= HISTORY_AND_QUEUE_FROM {
         let [left, right] = halves(5, 3);
         history::draw(screen, canvas, left);
-        queue::draw(screen, canvas, right, session);
+        draw_queue(screen, canvas, right, session);
     } else if screen.lower == Lower::History {
         history::draw(screen, canvas, area);
     } else if area.width >= TWO_PANES_FROM {
         let [left, right] = if area.width >= HISTORY_AND_QUEUE_FROM { halves(2, 3) } else { halves(1, 1) };
-        queue::draw(screen, canvas, left, session);
+        draw_queue(screen, canvas, left, session);
         vocabulary::draw(screen, canvas, right, session);
     } else if screen.focus == Pane::Vocabulary || screen.selection.is_some() && screen.focus != Pane::Queue {
         vocabulary::draw(screen, canvas, area, session);
     } else {
-        queue::draw(screen, canvas, area, session);
+        draw_queue(screen, canvas, area, session);
     }
+}
+
+fn draw_queue(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
+    let is_focused = screen.focus == Pane::Queue && screen.editing.is_none();
+    canvas.target(area, queue::ZONE, usize::MAX);
+    let message = match screen.walk() {
+        _ if screen.editing.is_some() => "This fills when you finish editing.",
+        Some(_) if screen.conceals_next => "The queue is hidden. Which pair merges next?",
+        Some(walk) => {
+            let focus = screen.followed_span().map_or(0, |span| span.at.start);
+            return queue::Queue { walk, cursor: &screen.queue, is_focused, focus }.draw(canvas, area);
+        }
+        None => "",
+    };
+    let inner = canvas.pane(area, queue::title(session.tokenizer().model()), "", is_focused);
+    canvas.paragraph(inner, message, canvas.theme.quiet);
 }

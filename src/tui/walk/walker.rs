@@ -1,5 +1,6 @@
 //! A walk that is built in the background and moved in short slices, so that no key waits for it.
 
+use crate::tui::job::Tracker;
 use crate::tui::{
     job::Derived,
     screen::Wake,
@@ -11,10 +12,15 @@ use mergewalk::{
     model::{EncodeError, Pair, Span},
     vocab::TokenId,
 };
+use mergewalk::{
+    Tokenizer,
+    model::{RealTokens, Role, Take},
+    pipeline::{Input, LiveEncoding},
+};
 use std::time::{Duration, Instant};
 
 /// A key may wait for one slice and its frame, and then for the next of each.
-const SLICE: Duration = Duration::from_millis(3);
+pub const SLICE: Duration = Duration::from_millis(3);
 const STEPS_BETWEEN_CLOCK_CHECKS: usize = 512;
 /// A word is set up on the drawing thread, so it must be short.
 pub const MAX_WORD_LEN: usize = 16 << 10;
@@ -34,6 +40,25 @@ pub enum Goal {
     },
 }
 
+struct Prepared {
+    walk: Stepper,
+    rules: SplitRules,
+    real: Option<RealTokens>,
+    /// The final tokens of the text and of its pair, if some merges are taken out of turn.
+    taken: Option<[LiveEncoding; 2]>,
+}
+
+impl Prepared {
+    fn new(tokenizer: &Tokenizer, input: Input<'_>, takes: &[Take]) -> Result<Prepared, EncodeError> {
+        let rules = SplitRules::new(tokenizer, input)?;
+        let walk = tokenizer.walk_taking(input, takes)?;
+        let real = (walk.is_steered() || !takes.is_empty()).then(|| RealTokens::of(&walk)).transpose()?;
+        let taken =
+            (!takes.is_empty()).then(|| [Role::Text, Role::Pair].map(|role| LiveEncoding::of_walk(&walk, role)));
+        Ok(Prepared { walk, rules, real, taken })
+    }
+}
+
 #[derive(Default)]
 pub struct Walker {
     walk: Option<Stepper>,
@@ -45,7 +70,12 @@ pub struct Walker {
     /// Grows whenever `walk` is another one.
     pub generation: u64,
     pub error: Option<EncodeError>,
-    prepared: Derived<Revision, Result<(SplitRules, Stepper), EncodeError>>,
+    /// What the whole text really gives, if its walk is steered.
+    pub real: Option<RealTokens>,
+    takes: Vec<Take>,
+    /// The text and the tokenizer that the takes are for.
+    taken_for: Tracker<Revision>,
+    prepared: Derived<(Revision, Vec<Take>), Result<Prepared, EncodeError>>,
     pub goal: Option<Goal>,
 }
 
@@ -74,22 +104,36 @@ impl Walker {
 
     /// Starts again at step 0 if the session has changed, and says whether it has.
     pub fn follow(&mut self, session: &Session) -> bool {
-        self.prepared.refresh(session.revision(), |job| {
+        if self.taken_for.has_changed(session.revision()) {
+            self.takes.clear();
+        }
+        self.prepared.refresh((session.revision(), self.takes.clone()), |job| {
+            let takes = self.takes.clone();
             let tokenizer = session.tokenizer().clone();
             let input = session.owned_input();
             // Freeing a long walk takes too long for this thread.
-            let old_walks = (self.walk.take(), self.whole.take());
+            let old_walks = (self.walk.take(), self.whole.take(), self.real.take());
             self.error = None;
             self.goal = None;
             job.spawn(move || {
                 drop(old_walks);
-                Ok((SplitRules::new(&tokenizer, input.input())?, tokenizer.walk(input.input())?))
+                Prepared::new(&tokenizer, input.input(), &takes)
             });
         })
     }
 
     pub fn is_for(&self, session: &Session) -> bool {
-        self.prepared.is_for(&session.revision())
+        self.taken_for.is_at(&session.revision())
+    }
+
+    pub fn takes(&self) -> &[Take] {
+        &self.takes
+    }
+
+    /// Sets the merges to take out of turn, for as long as the session stays as it is now.
+    pub fn set_takes(&mut self, takes: Vec<Take>, session: &Session) {
+        self.taken_for.has_changed(session.revision());
+        self.takes = takes;
     }
 
     /// Returns false if the word is too long.
@@ -114,9 +158,11 @@ impl Walker {
     }
 
     /// Takes in a finished walk.
-    pub fn poll(&mut self) {
+    pub fn poll(&mut self, session: &mut Session) {
         match self.prepared.take() {
-            Some(Ok((rules, walk))) => {
+            Some(Ok(Prepared { walk, rules, real, taken })) => {
+                session.show_taken(taken);
+                self.real = real;
                 self.rules = Some(rules);
                 self.show(walk, 0);
             }
@@ -144,17 +190,18 @@ impl Walker {
     }
 }
 
+/// Takes a few hundred steps at most towards `step`, and says whether the walk has arrived.
+pub fn seek_a_little(walk: &mut Stepper, step: usize) -> bool {
+    let step = walk.step_count().min(step);
+    let position = walk.position();
+    walk.seek(step.clamp(position.saturating_sub(STEPS_BETWEEN_CLOCK_CHECKS), position + STEPS_BETWEEN_CLOCK_CHECKS));
+    walk.position() == step
+}
+
 /// Takes a few hundred steps at most, and returns what is left of the goal.
 fn pursue(walk: &mut Stepper, goal: Goal, session: &mut Session) -> Option<Goal> {
     match &goal {
-        Goal::Step(step) => {
-            let step = walk.step_count().min(*step);
-            let position = walk.position();
-            walk.seek(
-                step.clamp(position.saturating_sub(STEPS_BETWEEN_CLOCK_CHECKS), position + STEPS_BETWEEN_CLOCK_CHECKS),
-            );
-            (walk.position() != step).then_some(goal)
-        }
+        Goal::Step(step) => (!seek_a_little(walk, *step)).then_some(goal),
         Goal::Resolve(pair) => {
             (0..STEPS_BETWEEN_CLOCK_CHECKS).all(|_| walk.is_queued(pair) && walk.merge().is_some()).then_some(goal)
         }

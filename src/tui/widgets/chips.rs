@@ -36,17 +36,39 @@ pub struct Chip {
     /// The characters of which it is a part, each with its place in the text. With `Some`, even of
     /// none, its row has a line for them.
     pub characters: Option<Vec<(usize, String)>>,
+    /// The values of its bytes, which get a line between its label and its id.
+    pub byte_values: Option<String>,
 }
 
 impl Chip {
     pub fn new(label: &[u8], id: Option<TokenId>, style: Style, index: usize) -> Self {
         let label = visible_within(label, MAX_LABEL_COLUMNS.into());
         let id = id.map_or_else(String::new, |id| id.to_string());
-        Chip { label, id, style, index, edge: None, mark: None, is_focus: false, ends_line: false, characters: None }
+        Chip {
+            label,
+            id,
+            style,
+            index,
+            edge: None,
+            mark: None,
+            is_focus: false,
+            ends_line: false,
+            characters: None,
+            byte_values: None,
+        }
+    }
+
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// The same chip, with another index for a click to report.
+    pub fn reporting(self, index_for: impl FnOnce(usize) -> usize) -> Self {
+        Chip { index: index_for(self.index), ..self }
     }
 
     fn width(&self) -> u16 {
-        (width_of(&self.label) + 2).max(self.id.len() as u16)
+        (width_of(&self.label) + 2).max(self.id.len() as u16).max(self.byte_values.as_deref().map_or(0, width_of))
     }
 }
 
@@ -74,13 +96,17 @@ fn headroom(row: &Row) -> u16 {
     row.iter().any(|(_, chip)| chip.characters.is_some()).into()
 }
 
+fn value_rows(row: &Row) -> u16 {
+    row.iter().any(|(_, chip)| chip.byte_values.is_some()).into()
+}
+
 /// The page of rows that holds the focus, and whether there are rows before and after it.
 fn page_of(chips: impl Iterator<Item = Chip>, area: Rect) -> (Vec<Row>, [bool; 2]) {
     let mut page = Vec::<Row>::new();
     let mut used = 0;
     let mut has_before = false;
     for row in wrap(chips, area.width) {
-        let height = ROW_HEIGHT + headroom(&row);
+        let height = ROW_HEIGHT + headroom(&row) + value_rows(&row);
         if used > 0 && used + height > area.height {
             if page.iter().flatten().any(|(_, chip)| chip.is_focus) {
                 return (page, [has_before, true]);
@@ -115,12 +141,13 @@ pub fn draw(
             draw_characters(canvas, area, row);
             area = below(area, 1);
         }
-        let [labels, ids, marks] = [0, 1, 2].map(|line| row_of(area, line));
-        area = below(area, ROW_HEIGHT);
+        let extra = value_rows(row);
+        let [labels, values, ids, marks] = [0, 1, 1 + extra, 2 + extra].map(|line| row_of(area, line.into()));
+        area = below(area, ROW_HEIGHT + extra);
         for (x, chip) in row {
             let width = chip.width();
             if let Some(edge) = chip.edge {
-                for line in [labels, ids] {
+                for line in [labels, values, ids] {
                     canvas.pen(line).skip(x - EDGE_WIDTH).text(edge, theme.quiet);
                 }
             }
@@ -132,7 +159,10 @@ pub fn draw(
                 width - before - width_of(&chip.label),
                 chip.style,
             );
-            canvas.target(Rect { height: labels.height + ids.height, ..place }, zone, chip.index);
+            canvas.target(Rect { height: labels.height + extra + ids.height, ..place }, zone, chip.index);
+            if let Some(text) = &chip.byte_values {
+                canvas.pen(values).skip(x + (width - width_of(text)).div_ceil(2)).text(text, theme.accent.italic());
+            }
             let id_style = chip.mark.map_or(theme.quiet, |mark| mark.style);
             canvas.pen(ids).skip(x + (width - chip.id.len() as u16).div_ceil(2)).text(&chip.id, id_style);
         }

@@ -8,6 +8,7 @@ use crate::tui::{
     session::Session,
     theme::Theme,
 };
+use mergewalk::text::is_right_to_left;
 use mergewalk::{
     Tokenizer,
     compare::Cost,
@@ -19,6 +20,8 @@ use std::ops::Range;
 
 pub const TEXT_ZONE: &str = "input";
 pub const PAIR_ZONE: &str = "pair";
+
+pub const LOGICAL_ORDER: &str = "right-to-left text is in logical order: first letter on the left";
 
 /// What to show of a document.
 #[derive(Clone, Default)]
@@ -55,11 +58,12 @@ pub fn height_for(editor: &Editor, pane_width: u16, most: u16) -> u16 {
 /// The final tokens of a text in words. The template's are counted with the first text.
 pub fn token_count(session: &Session, role: Role, counts_pair: bool) -> String {
     let own = session.document(role).map_or(0, |document| document.tokens.len());
+    let noun = if session.what_if().is_some() { "what-if token" } else { "token" };
     match session.template_len(counts_pair) {
         added if added > 0 && role == Role::Text => {
-            format!("{}, {added} from the template", counted(own + added, "token"))
+            format!("{}, {added} from the template", counted(own + added, noun))
         }
-        _ => counted(own, "token"),
+        _ => counted(own, noun),
     }
 }
 
@@ -160,10 +164,13 @@ fn draw_with(
     let limit = limit.filter(|&(limit, count)| count > limit && !is_stored(limit));
     let options = session.options();
     let omits_pair = showing.omits_pair && session.input().pair.is_some();
+    let top = document.editor.viewport.get().1;
+    let mut in_view = document.text().get(top..).unwrap_or("").chars().take(inside(area).area() as usize);
     let settings = [
         (session.is_text_lent() && !showing.is_editing).then_some("Esc brings your own text back"),
         stored.as_deref(),
         omits_pair.then_some("the second text is left out"),
+        in_view.any(is_right_to_left).then_some(LOGICAL_ORDER),
         options.add_special.then_some("template on"),
         (!options.parse_special).then_some("special tokens are read as text"),
     ];

@@ -3,10 +3,10 @@
 mod paint;
 mod shape;
 
-use super::{
-    WalkScreen,
-    tokens::{self, BLOCK_LEN, SENTENCE_ROWS},
-};
+use super::WalkScreen;
+use super::tokens;
+use super::tokens::SENTENCE_ROWS;
+use crate::tui::widgets::walk_chips::BLOCK_LEN;
 use crate::tui::{
     canvas::{Canvas, below, inside},
     session::Session,

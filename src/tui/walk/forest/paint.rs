@@ -1,6 +1,7 @@
 //! Draws one band of trees. Columns count from the band's start, and rows up from its ids.
 
 use super::shape::{Band, FLOOR_ROWS, GUTTER, Planted, Shape};
+use crate::tui::widgets::walk_chips::tint_of;
 use crate::tui::{
     canvas::{Canvas, row_of, width_of},
     session::Session,
@@ -49,7 +50,7 @@ impl<'p, 'c> Painter<'p, 'c> {
         for Planted { tree, shape, x, starts_piece } in &band.0 {
             self.scroll = column_of(self.focus, tree, shape).saturating_sub(width / 2);
             self.scroll = self.scroll.min(shape.width.saturating_sub(width));
-            let tint = tree.spans.first().and_then(|span| tokens::tint_of(walk, span, session));
+            let tint = tree.spans.first().and_then(|span| tint_of(walk, span, session));
             self.tint = tint.filter(|_| !self.screen.conceals_next).map_or(theme.neutral, |index| theme.chip(index));
             if *starts_piece {
                 for row in [ID_ROW, LEAF_ROW] {

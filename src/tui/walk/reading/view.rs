@@ -1,6 +1,7 @@
 //! Draws the Reading view.
 
 use super::{MAX_COUNTED, Reading, TAB_WIDTH};
+use crate::tui::canvas::more_notes;
 use crate::tui::{
     canvas::{Canvas, Pen, below, inside, row_of},
     document::Document,
@@ -8,6 +9,7 @@ use crate::tui::{
     widgets::input,
 };
 use memchr::{memchr, memchr_iter, memmem};
+use mergewalk::text::is_right_to_left;
 use mergewalk::{
     model::Role,
     text::{GlyphKind, counted, glyphs, grouped},
@@ -67,7 +69,12 @@ impl Reading {
         }
 
         self.draw_selection(&mut canvas.pen(below(inner, body.height + 1)), document, session);
-        canvas.pane_more(area, [in_view.start > 0, in_view.end < text.len()]);
+        let order = text[in_view.clone()].contains(is_right_to_left).then_some(input::LOGICAL_ORDER);
+        canvas.pane_notes(
+            area,
+            order.into_iter().chain(more_notes([in_view.start > 0, in_view.end < text.len()])),
+            theme.quiet,
+        );
     }
 
     fn draw_title(&self, pen: &mut Pen<'_, '_>, lines: usize, session: &Session) {

@@ -1,21 +1,28 @@
 //! Puts each question to the library, and its answer into one shape for drawing.
 
+use crate::tui::Session;
+use crate::tui::widgets::aligned::Aligned;
 use crate::{sandbox, tui::canvas::width_of};
 use anyhow::{Result, ensure};
+use mergewalk::explain::{Alternative, alternatives};
 use mergewalk::{
     Stepper, Tokenizer,
     chat::{Conversation, Source},
-    explain::{Boundary, Group, SplitRules, align_ids, boundaries_from, check_ids, seam, unstable_tail, why_not},
+    explain::{Boundary, SplitRules, boundaries_from, check_ids, seam, unstable_tail, why_not},
     pipeline::Input,
     text::{IdList, Sentence, visible_within},
     vocab::{Token, TokenId, Vocab},
 };
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// This many boundaries are explained on each side of the selection, which fills any pane.
 pub const REACH: usize = 64;
 /// Asking why a token was not used takes a second walk of the whole text.
 const MAX_SEARCHED_LEN: usize = 4 << 20;
+/// The ways to cut a longer word are those of a part of it.
+pub const MAX_WORD_LEN: usize = 64;
+const MAX_ALTERNATIVES: usize = 50;
 /// A row of tokens fits the pane at 80 columns.
 const ROW_WIDTH: u16 = 76;
 
@@ -23,6 +30,7 @@ const ROW_WIDTH: u16 = 76;
 #[serde(rename_all = "kebab-case")]
 pub enum Topic {
     Boundaries,
+    Alternatives,
     Token(String),
     Ids(IdList),
     Seam(String),
@@ -38,6 +46,8 @@ pub struct Item {
     /// For a boundary, the last byte before it in the walk's text.
     pub offset: Option<usize>,
     pub sentence: Option<Sentence>,
+    /// What becomes its sentence once it is asked for.
+    pub reason: Option<Sentence>,
     pub tokens: Vec<TokenId>,
     /// Whether its tokens come from a template.
     pub is_framing: bool,
@@ -52,15 +62,11 @@ impl Item {
     }
 }
 
-/// Two named lists of ids for one text.
-pub struct Aligned {
-    pub rows: [(&'static str, Vec<TokenId>); 2],
-    pub groups: Vec<Group>,
-}
-
 #[derive(Default)]
 pub struct Answer {
     pub aligned: Option<Aligned>,
+    /// What stands above the items.
+    pub lead: Option<Sentence>,
     /// Of the cells, and then of what follows them.
     pub headings: &'static [&'static str],
     pub items: Vec<Item>,
@@ -114,10 +120,39 @@ pub fn boundaries_around(walk: &Stepper, rules: &SplitRules, focus: usize) -> An
     Answer { headings: &["at", "between", "cause", "why"], items, first, ..Answer::default() }
 }
 
+/// The ways to cut `word` in the walk's text.
+pub fn alternatives_of(session: &Session, walk: &Stepper, rules: &SplitRules, word: Range<usize>) -> Result<Answer> {
+    ensure!(!word.is_empty(), "there is no word to cut");
+    ensure!(word.len() <= 4 * MAX_WORD_LEN, "this word is too long; use `mergewalk why --alternatives`");
+    let found = alternatives(session.tokenizer(), session.input(), walk, rules, word, MAX_ALTERNATIVES);
+    let is_scored = found.alternatives.first().is_some_and(|first| first.score.is_some());
+    let item = |Alternative { ids, score, given, step, sentence }| Item {
+        cells: vec![
+            score.map_or_else(|| ids.len().to_string(), |score| format!("{score:.2}")),
+            if given { "given" } else { "" }.to_owned(),
+        ],
+        tokens: ids,
+        step,
+        reason: Some(sentence).filter(|_| !given),
+        ..Item::default()
+    };
+    Ok(Answer {
+        lead: Some(found.sentence),
+        headings: if is_scored {
+            &["score", "", "spelling, best first"]
+        } else {
+            &["tokens", "", "spelling, shortest first"]
+        },
+        items: found.alternatives.into_iter().map(item).collect(),
+        ..Answer::default()
+    })
+}
+
 impl Topic {
     pub fn title(&self) -> &'static str {
         match self {
             Topic::Boundaries => "is the text cut here?",
+            Topic::Alternatives => "is the word not cut another way?",
             Topic::Token(_) => "was this token not used?",
             Topic::Ids(_) => "are these the ids it would give?",
             Topic::Seam(_) => "does joining change the tokens?",
@@ -126,12 +161,16 @@ impl Topic {
         }
     }
 
+    /// Whether it is about the selection in the walk, and so answered at once.
+    pub fn follows_selection(&self) -> bool {
+        matches!(self, Topic::Boundaries | Topic::Alternatives)
+    }
+
+    /// The answer to a topic that does not follow the selection.
     pub fn answer(self, tokenizer: &Tokenizer, input: Input<'_>) -> Result<Answer> {
-        let aligned = |rows: [(&'static str, Vec<TokenId>); 2]| {
-            Some(Aligned { groups: align_ids(tokenizer.vocab(), &rows[0].1, &rows[1].1), rows })
-        };
+        let aligned = |rows| Some(Aligned::new(tokenizer.vocab(), rows));
         Ok(match self {
-            Topic::Boundaries => boundaries_around(&tokenizer.walk(input)?, &SplitRules::new(tokenizer, input)?, 0),
+            Topic::Boundaries | Topic::Alternatives => Answer::default(),
             Topic::Token(token) => {
                 let limit = MAX_SEARCHED_LEN >> 20;
                 ensure!(

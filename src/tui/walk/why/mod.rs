@@ -1,4 +1,4 @@
-//! The Why pane: a question about the text. Boundaries are explained at once, and the rest in the background.
+//! The Why pane: a question about the text. What follows the selection is explained at once, and the rest in the background.
 
 mod answer;
 mod view;
@@ -16,6 +16,7 @@ use crate::tui::{
 use answer::Answer;
 use ratatui::layout::Rect;
 use std::cell::Cell;
+use std::ops::Range;
 
 /// The boundaries are explained afresh once the selection is this near to the end of those at hand.
 const MARGIN: usize = answer::REACH / 2;
@@ -29,7 +30,8 @@ pub enum Action {
 pub const KEYS: Keymap<Action> = Keymap {
     title: "Why (after w)",
     bindings: &[
-        bind("Enter", Action::Jump, "go to the step that decided it, or load the text").in_footer("go to the step"),
+        bind("Enter", Action::Jump, "say why not, go to the step that decided it, or load the text")
+            .in_footer("go to the step"),
         bind("Esc", Action::Close, "close the Why pane").always_in_footer("close"),
     ],
 };
@@ -49,10 +51,10 @@ pub enum Response {
 pub struct Why {
     pub topic: Topic,
     answer: Option<anyhow::Result<Answer>>,
-    /// The answer to any topic but the boundaries.
+    /// The answer to a topic that does not follow the selection.
     pending: Derived<Revision, anyhow::Result<Answer>>,
-    /// The generation of the walk whose boundaries are explained.
-    explained: Tracker<u64>,
+    /// The generation of the walk that is explained, and the word whose alternatives are listed.
+    explained: Tracker<(u64, Range<usize>)>,
     /// The offset in the walk's text that the selected boundary was found by.
     focus: usize,
     selected: usize,
@@ -79,10 +81,13 @@ impl Why {
 
     /// Its keys, with what `Enter` does for the selected row.
     pub fn keys(&self) -> Section {
-        let has_step = self.answer().and_then(|answer| answer.items.get(self.selected)?.step).is_some();
-        let has_text = self.answer().is_some_and(|answer| answer.text.is_some());
-        KEYS.section()
-            .with_footer("Enter", has_step.then_some("go to the step").or(has_text.then_some("load the text")))
+        let item = self.answer().and_then(|answer| answer.items.get(self.selected));
+        let on_enter = match item {
+            Some(item) if item.reason.is_some() => Some("why not"),
+            Some(item) if item.step.is_some() => Some("go to the step"),
+            _ => self.answer().and_then(|answer| answer.text.as_ref()).map(|_| "load the text"),
+        };
+        KEYS.section().with_footer("Enter", on_enter)
     }
 
     pub fn unstable_from(&self) -> Option<usize> {
@@ -94,11 +99,18 @@ impl Why {
     }
 
     pub fn act(&mut self, action: Action, session: &mut Session) -> Response {
+        if let (Action::Jump, Some(Ok(answer))) = (action, &mut self.answer)
+            && let Some(item) = answer.items.get_mut(self.selected)
+            && item.reason.is_some()
+        {
+            item.sentence = item.reason.take();
+            return Response::Handled;
+        }
         let step = self.answer().and_then(|answer| answer.items.get(self.selected)?.step);
         match (action, step, self.answer().and_then(|answer| answer.text.as_ref())) {
             (Action::Close, ..) => return Response::Close,
             (Action::Jump, Some(step), _) => {
-                return Response::Jump { step, in_whole_text: !matches!(self.topic, Topic::Boundaries) };
+                return Response::Jump { step, in_whole_text: !self.topic.follows_selection() };
             }
             (Action::Jump, None, Some(text)) => {
                 session.follow(Link::to(Destination::Here).with_input(session.options().input(text)))
@@ -136,14 +148,20 @@ impl Why {
     /// Asks again whenever the session changes, or the `focus` in the walk's text that boundaries are shown around.
     pub fn tick(&mut self, walker: &Walker, focus: usize, session: &mut Session) -> Wake {
         match (&self.topic, walker.walk().zip(walker.rules.as_ref())) {
-            (Topic::Boundaries, None) => {
+            (topic, None) if topic.follows_selection() => {
                 self.answer = walker.error.clone().map(|error| Err(error.into()));
                 self.explained.reset();
             }
             (Topic::Boundaries, Some((walk, rules))) => {
-                if self.explained.has_changed(walker.generation) || self.focus != focus {
+                if self.explained.has_changed((walker.generation, 0..0)) || self.focus != focus {
                     self.focus = focus;
                     self.show(Ok(answer::boundaries_around(walk, rules, focus)));
+                }
+            }
+            (Topic::Alternatives, Some((walk, rules))) => {
+                let word = walk.short_word_at(focus, answer::MAX_WORD_LEN);
+                if self.explained.has_changed((walker.generation, word.clone())) {
+                    self.show(answer::alternatives_of(session, walk, rules, word));
                 }
             }
             (topic, _) => {

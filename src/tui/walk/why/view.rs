@@ -1,13 +1,14 @@
 //! Draws the Why pane.
 
-use super::{
-    Why,
-    answer::{Aligned, Answer, Item, label_of},
-};
+use super::Why;
+use super::answer::Answer;
+use super::answer::Item;
+use super::answer::label_of;
+use crate::tui::widgets::aligned::Aligned;
 use crate::{
     failure::describe_error,
     tui::{
-        canvas::{Canvas, Pen, below, more_notes, row_of, width_of},
+        canvas::{Canvas, Pen, below, more_notes, width_of},
         widgets::list::first_in_view,
     },
 };
@@ -16,7 +17,6 @@ use ratatui::layout::Rect;
 
 pub const ZONE: &str = "why";
 
-const NAME_WIDTH: u16 = 11;
 /// A long row of tokens is cut to this many lines.
 const MAX_TOKEN_ROWS: u16 = 3;
 
@@ -26,6 +26,10 @@ pub fn draw(why: &Why, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab) {
     canvas.target(area, ZONE, usize::MAX);
     let answer = match &why.answer {
         Some(Ok(answer)) if !answer.items.is_empty() => answer,
+        Some(Ok(Answer { lead: Some(lead), .. })) => {
+            canvas.sentence(inner, lead);
+            return;
+        }
         other => {
             let (message, style) = match other {
                 Some(Err(error)) => (describe_error(error), theme.bad),
@@ -37,8 +41,12 @@ pub fn draw(why: &Why, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab) {
         }
     };
     if let Some(aligned) = &answer.aligned {
-        draw_aligned(canvas, inner, aligned, vocab);
-        inner = below(inner, if inner.height > 8 { 5 } else { 4 });
+        let height = Aligned::HEIGHTS[0] - u16::from(inner.height < 8);
+        aligned.draw(canvas, Rect { height: height.min(inner.height), ..inner }, vocab, why.selected);
+        inner = below(inner, height);
+    }
+    if let Some(lead) = &answer.lead {
+        inner = below(inner, canvas.sentence(inner, lead));
     }
 
     let columns = columns_of(answer, inner.width);
@@ -47,7 +55,7 @@ pub fn draw(why: &Why, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab) {
     let draw_cells = |pen: &mut Pen<'_, '_>, cell_at: &dyn Fn(usize) -> String, style| {
         for &(index, width) in &columns {
             match answer.headings[index] {
-                "at" => pen.right_column(&cell_at(index), width, style).skip(2),
+                "at" | "score" | "tokens" => pen.right_column(&cell_at(index), width, style).skip(2),
                 _ => pen.column(&cell_at(index), width, style).skip(2),
             };
         }
@@ -94,6 +102,7 @@ pub fn draw(why: &Why, canvas: &mut Canvas<'_>, area: Rect, vocab: &Vocab) {
         inner = below(inner, height);
     }
     let on_enter = match (answer.items[selected].step, &answer.text) {
+        _ if answer.items[selected].reason.is_some() => Some("Enter says why not".to_owned()),
         (Some(step), _) => Some(format!("Enter goes to step {step}")),
         (None, text) => text.as_ref().map(|_| "Enter loads this text".to_owned()),
     };
@@ -112,9 +121,11 @@ fn columns_of(answer: &Answer, width: u16) -> Vec<(usize, u16)> {
 
 /// Returns the rows that it needs.
 fn draw_body(canvas: &mut Canvas<'_>, area: Rect, item: &Item, vocab: &Vocab) -> u16 {
-    if let Some(sentence) = &item.sentence {
-        return canvas.sentence(area, sentence);
-    }
+    let used = draw_tokens(canvas, area, item, vocab);
+    used + item.sentence.as_ref().map_or(0, |sentence| canvas.sentence(below(area, used), sentence))
+}
+
+fn draw_tokens(canvas: &mut Canvas<'_>, area: Rect, item: &Item, vocab: &Vocab) -> u16 {
     let theme = canvas.theme;
     let tokens = item
         .tokens
@@ -126,33 +137,4 @@ fn draw_body(canvas: &mut Canvas<'_>, area: Rect, item: &Item, vocab: &Vocab) ->
     let stretches =
         labels.iter().enumerate().flat_map(|(index, label)| [(label.as_str(), style_of(index)), (" ", theme.text)]);
     canvas.flow(Rect { height: area.height.min(MAX_TOKEN_ROWS), ..area }, stretches).min(MAX_TOKEN_ROWS)
-}
-
-/// Shows the two lists from shortly before their first difference.
-fn draw_aligned(canvas: &mut Canvas<'_>, area: Rect, Aligned { rows, groups }: &Aligned, vocab: &Vocab) {
-    let theme = canvas.theme;
-    let mut x = NAME_WIDTH;
-    let first = groups
-        .iter()
-        .position(|group| !group.is_same)
-        .unwrap_or(groups.len())
-        .saturating_sub(usize::from(area.width / 16));
-    for (side, (name, _)) in rows.iter().enumerate() {
-        canvas
-            .pen(row_of(area, 2 * side))
-            .column(name, NAME_WIDTH - 1, theme.quiet)
-            .text(if first > 0 { "…" } else { "" }, theme.quiet);
-    }
-    for group in &groups[first..] {
-        let lines = [0, 1].map(|side| group.lines(side, vocab, &rows[side].1));
-        for (side, [labels, ids]) in lines.iter().enumerate() {
-            let style = if group.is_same { theme.text } else { [theme.bad, theme.good][side].bold() };
-            canvas.pen(row_of(area, 2 * side)).skip(x).text(labels, style);
-            canvas.pen(row_of(area, 2 * side + 1)).skip(x).text(ids, if group.is_same { theme.quiet } else { style });
-        }
-        x = x.saturating_add(width_of(&lines[0][1]).max(width_of(&lines[1][1])));
-        if x >= area.width {
-            break;
-        }
-    }
 }

@@ -1,37 +1,38 @@
-//! The Merge queue pane. For a model without merges, it shows what the next step weighs.
+//! The Merge queue pane. A model without merges has the Candidates pane in its place.
 
-use super::{Pane, WalkScreen};
-use crate::tui::{
-    canvas::{Canvas, Pen, below, row_of, width_of},
-    session::Session,
-};
+use super::{candidates, list::ListCursor};
+use crate::tui::canvas::{Canvas, Pen, below, row_of, width_of};
 use mergewalk::{
     Stepper,
     explain::why_apart,
-    model::{Candidate, ModelKind, Pair, Span},
+    model::{Model, Pair, Span},
     text::{grouped, visible},
 };
 use ratatui::{layout::Rect, style::Style};
 
 pub const ZONE: &str = "queue";
-const TITLE: &str = "Merge queue";
 const LEAST_RESULT_WIDTH: u16 = 8;
 
-pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
-    let theme = canvas.theme;
-    let is_focused = screen.focus == Pane::Queue && screen.editing.is_none();
-    canvas.target(area, ZONE, usize::MAX);
-    let message = match screen.walk() {
-        _ if screen.editing.is_some() => "The queue fills when you finish editing.",
-        Some(_) if screen.conceals_next => "The queue is hidden. Which pair merges next?",
-        Some(walk) if session.tokenizer().model().kind().is_bpe() => {
-            return draw_queue(screen, walk, canvas, area, is_focused);
+pub fn title(model: &Model) -> &'static str {
+    if model.kind().is_bpe() { "Merge queue" } else { candidates::TITLE }
+}
+
+pub struct Queue<'a> {
+    pub walk: &'a Stepper,
+    pub cursor: &'a ListCursor,
+    pub is_focused: bool,
+    /// The offset in the walk's text whose neighbours are listed once nothing is left to merge.
+    pub focus: usize,
+}
+
+impl Queue<'_> {
+    pub fn draw(&self, canvas: &mut Canvas<'_>, area: Rect) {
+        if self.walk.model().kind().is_bpe() {
+            draw_queue(self, canvas, area)
+        } else {
+            candidates::draw(self.walk, canvas, area, self.is_focused)
         }
-        Some(walk) => return draw_candidates(walk, canvas, area, is_focused),
-        None => "",
-    };
-    let inner = canvas.pane(area, TITLE, "", is_focused);
-    canvas.paragraph(inner, message, theme.quiet);
+    }
 }
 
 /// The widths of the columns.
@@ -69,21 +70,24 @@ impl Columns {
         }
     }
 
-    /// A pair without a count was cancelled.
+    /// A pair has a count, or else the word for why it does not merge.
     fn draw(
         &self,
         pen: &mut Pen<'_, '_>,
         walk: &Stepper,
         pair: &Pair,
         (sign, style): (&str, Style),
-        count: Option<usize>,
+        count: Result<usize, &str>,
     ) {
         let quiet = pen.canvas.theme.quiet;
         pen.text(sign, style).skip(1).right_column(&pair.rank.to_string(), self.rank, style).skip(2);
         pen.column(&walk.show_pair(pair), self.halves.saturating_sub(1), style).skip(1);
-        let Some(count) = count else {
-            pen.text("cancelled", style);
-            return;
+        let count = match count {
+            Ok(count) => count,
+            Err(fate) => {
+                pen.text(fate, style);
+                return;
+            }
         };
         pen.column(&result_of(walk, pair, self.result), self.result, style);
         pen.right_column(&if count > 1 { format!("×{}", grouped(count)) } else { String::new() }, self.count, style);
@@ -107,21 +111,25 @@ fn is_same_kind(a: &Pair, b: &Pair) -> bool {
     (a.rank, a.left.id, a.right.id) == (b.rank, b.left.id, b.right.id)
 }
 
-fn draw_queue(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect, is_focused: bool) {
+fn draw_queue(queue: &Queue<'_>, canvas: &mut Canvas<'_>, area: Rect) {
+    let Queue { walk, cursor, is_focused, focus } = *queue;
     let theme = canvas.theme;
-    let inner = canvas.pane(area, TITLE, &format!("{} waiting", grouped(walk.queue_len())), is_focused);
+    let next = walk.next_pair();
+    let has_dropout = walk.model().steering().dropout.is_some();
+    let state = if has_dropout && next.is_none() { "skipped" } else { "waiting" };
+    let inner = canvas.pane(area, title(walk.model()), &format!("{} {state}", grouped(walk.queue_len())), is_focused);
     let last = walk.step_in_short(walk.position(), 0);
     let (cancelled, mut queued) = last.map(|step| (step.cancelled, step.queued)).unwrap_or_default();
     queued.sort_by_key(|pair| pair.rank);
     if walk.queue_len() == 0 && cancelled.is_empty() {
-        return draw_remaining(screen, walk, canvas, inner);
+        return draw_remaining(walk, focus, canvas, inner);
     }
 
     // What the last step changed stays in view below the best entries, where there is room for both.
-    let list = below(inner, 1);
+    let list = below(inner, u16::from(inner.height > 2));
     let room = list.height.saturating_sub(cancelled.len() as u16).max(list.height.min(2));
     let entries = |height| {
-        let window = screen.queue.window(walk.grouped_queue_len(), height);
+        let window = cursor.window(walk.grouped_queue_len(), height);
         walk.grouped_queue().enumerate().skip(window.start).take(window.len()).collect::<Vec<_>>()
     };
     let out_of_view = |shown: &[(usize, (Pair, usize))]| {
@@ -135,28 +143,32 @@ fn draw_queue(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area
         .1;
 
     let columns = Columns::new(inner.width, walk, &shown);
-    columns.draw_headings(&mut canvas.pen(inner));
+    columns.draw_headings(&mut canvas.pen(Rect { height: inner.height - list.height, ..inner }));
     for (row, (index, (pair, count))) in shown.iter().enumerate() {
-        let look = match (index, queued.iter().any(|new| is_same_kind(pair, new))) {
-            (0, _) => ("▶", theme.next.bold()),
-            (_, true) => ("+", theme.good),
-            (_, false) => (" ", theme.text),
+        let comes_before = |next: &Pair| (pair.rank, pair.left.at.start) < (next.rank, next.left.at.start);
+        let is_next = next.as_ref().is_some_and(|next| is_same_kind(pair, next));
+        let is_skipped = has_dropout && !is_next && next.as_ref().is_none_or(comes_before);
+        let look = match queued.iter().any(|new| is_same_kind(pair, new)) {
+            _ if is_next => ("▶", theme.next.bold()),
+            _ if is_skipped => ("~", theme.quiet.italic()),
+            true => ("+", theme.good),
+            false => (" ", theme.text),
         };
-        let mut pen = canvas.list_row(row_of(list, row), ZONE, *index, is_focused && *index == screen.queue.selected);
-        columns.draw(&mut pen, walk, pair, look, Some(*count));
+        let mut pen = canvas.list_row(row_of(list, row), ZONE, *index, is_focused && *index == cursor.selected);
+        columns.draw(&mut pen, walk, pair, look, if is_skipped { Err("skipped") } else { Ok(*count) });
     }
-    let added = out_of_view(&shown).into_iter().map(|pair| (pair, ("+", theme.good), Some(1)));
-    let lost = cancelled.iter().map(|pair| (pair, ("×", theme.bad), None));
+    let added = out_of_view(&shown).into_iter().map(|pair| (pair, ("+", theme.good), Ok(1)));
+    let lost = cancelled.iter().map(|pair| (pair, ("×", theme.bad), Err("cancelled")));
     for (row, (pair, look, count)) in (shown.len()..).zip(added.chain(lost)) {
         columns.draw(&mut canvas.pen(row_of(list, row)), walk, pair, look, count);
     }
 }
 
 /// The neighbours around the token in view, each with what keeps it from merging.
-fn draw_final_pairs(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect) {
+fn draw_final_pairs(walk: &Stepper, focus: usize, canvas: &mut Canvas<'_>, area: Rect) {
     let theme = canvas.theme;
     let rows = usize::from(area.height);
-    let focus = screen.followed_span().map_or(0, |span| span.at.start);
+
     let mut spans: Vec<_> = walk.spans_before(focus).take(rows).collect();
     let before = spans.len();
     spans.reverse();
@@ -174,13 +186,13 @@ fn draw_final_pairs(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>
 }
 
 /// The steps that follow the last merge, or else why there is none.
-fn draw_remaining(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect) {
+fn draw_remaining(walk: &Stepper, focus: usize, canvas: &mut Canvas<'_>, area: Rect) {
     let theme = canvas.theme;
     let is_final = walk.position() == walk.step_count();
     let message = if is_final { "No two neighbours can merge." } else { "No merge is left, but these steps are:" };
     let list = below(area, canvas.paragraph(area, message, theme.quiet));
     if is_final {
-        return draw_final_pairs(screen, walk, canvas, list);
+        return draw_final_pairs(walk, focus, canvas, list);
     }
     let steps = (walk.position() + 1..).map_while(|number| walk.step_in_short(number, 0));
     for (row, step) in steps.take(list.height.into()).enumerate() {
@@ -190,39 +202,5 @@ fn draw_remaining(screen: &WalkScreen, walk: &Stepper, canvas: &mut Canvas<'_>, 
             area.width,
             style,
         );
-    }
-}
-
-fn draw_candidates(walk: &Stepper, canvas: &mut Canvas<'_>, area: Rect, is_focused: bool) {
-    let theme = canvas.theme;
-    let is_unigram = walk.model().kind() == ModelKind::Unigram;
-    let inner = canvas.pane(area, TITLE, if is_unigram { "competing paths" } else { "prefixes tried" }, is_focused);
-    let Some(step) = walk.steps_after_merging().next() else {
-        canvas.paragraph(inner, "Every token is chosen.", theme.quiet);
-        return;
-    };
-    let candidates = walk.candidates(&step);
-    let list = below(inner, 1);
-    canvas.pen(inner).text(if is_unigram { "    score  path, best first" } else { "  longest first" }, theme.quiet);
-    // The last prefixes and the first paths are the ones that decide.
-    let skipped = if is_unigram { 0 } else { candidates.len().saturating_sub(list.height.into()) };
-    for (row, candidate) in candidates.iter().skip(skipped).enumerate() {
-        draw_candidate(&mut canvas.pen(row_of(list, row)), walk, candidate);
-    }
-}
-
-fn draw_candidate(pen: &mut Pen<'_, '_>, walk: &Stepper, candidate: &Candidate) {
-    let theme = pen.canvas.theme;
-    let (sign, style) = if candidate.chosen { ("▶ ", theme.next.bold()) } else { ("  ", theme.text) };
-    pen.text(sign, style);
-    if let Some(score) = candidate.score {
-        pen.right_column(&format!("{score:.2}"), 7, style).skip(2);
-        for (place, span) in candidate.spans.iter().enumerate() {
-            pen.text(&walk.show(span), if place == 0 { style } else { theme.quiet }).skip(1);
-        }
-    } else if let Some(span) = candidate.spans.first() {
-        let verdict = span.id.map_or_else(|| "not a token".to_owned(), |id| format!("id {id}"));
-        pen.column(&walk.show(span), pen.room().saturating_sub(12).min(24), style).skip(1);
-        pen.text(&verdict, if candidate.chosen { style } else { theme.quiet });
     }
 }
