@@ -1,6 +1,6 @@
 //! What texts cost under several tokenizers, and where two tokenizers disagree.
 
-pub use parting::{Parting, partings};
+pub use parting::{Parting, explain_agreement, partings};
 mod align;
 mod cost;
 mod counter;

@@ -13,6 +13,7 @@ use std::ops::Range;
 /// A word this long ends at the next cut that all the walks have.
 const MAX_WORD_LEN: usize = 256;
 const MAX_LISTED_SYMBOLS: usize = 6;
+const MAX_COMPARED_PAIRS: usize = 20;
 
 /// The first step in one word that some walk does not take as the first walk does.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,6 +39,25 @@ struct Side {
 /// Every word in which the walks part, in the order of the text.
 pub fn partings(walks: &[Stepper]) -> Vec<Parting> {
     words(walks).filter_map(|(source, ranges)| Parting::in_word(walks, source, ranges)).collect()
+}
+
+/// Describes walks that have no parting, and the first place at which their queues now differ even so.
+pub fn explain_agreement(walks: &[Stepper], names: &[&str]) -> Sentence {
+    let agreement = "They never diverge: within each word, they take the same steps in the same order.";
+    let queues_differ = |(walk, name): (&Stepper, &&str)| {
+        let mut rows = (1..=MAX_COMPARED_PAIRS).zip(walks[0].queue().zip(walk.queue()));
+        let (place, (own, other)) = rows.find(|(_, (own, other))| own.merged.source != other.merged.source)?;
+        let [own, other] = [(&walks[0], own), (walk, other)].map(|(walk, pair)| quote_ranked(walk, &pair));
+        let [first, second] = [names[0], name].map(printable);
+        Some(format!(
+            " Their queues do differ, which changes no merge: pair {place} is {own} in {first}, and {other} in {second}."
+        ))
+    };
+    Sentence(agreement.to_owned() + &walks.iter().zip(names).skip(1).find_map(queues_differ).unwrap_or_default())
+}
+
+fn quote_ranked(walk: &Stepper, pair: &Pair) -> String {
+    format!("{} + {} (rank {})", quote(walk.label(&pair.left)), quote(walk.label(&pair.right)), pair.rank)
 }
 
 /// The stretches of the original text between cuts at which every walk starts a word, with their place in each walk.
@@ -139,7 +159,10 @@ impl Parting {
             Vec::from_iter(tokens_within(party.walk, party.side.at.clone()).map(|token| token.source.end))
         });
         let outcome = match own == other {
-            true => "They end with the same cuts all the same.".to_owned(),
+            true => "They still end with the same cuts.".to_owned(),
+            false if own.len() == other.len() => {
+                format!("Each ends with {}, cut differently.", counted(own.len(), "token"))
+            }
             false => format!(
                 "{} ends with {}, and {} with {}.",
                 first.name,
@@ -150,7 +173,7 @@ impl Parting {
         };
         let word = quote(&first.walk.text()[first.side.at.clone()]);
         let word = if first.side.at.is_empty() { quote(&second.walk.text()[second.side.at.clone()]) } else { word };
-        Sentence(format!("On {word}, they part {when}. {why} {outcome}"))
+        Sentence(format!("On {word}, they diverge {when}. {why} {outcome}"))
     }
 }
 
@@ -177,12 +200,8 @@ impl Party<'_> {
         self.quote_all(self.walk.seeds_within(self.side.at.clone()))
     }
 
-    fn quote_pair(&self, left: &Span, right: &Span) -> String {
-        format!("{} + {}", quote(self.walk.label(left)), quote(self.walk.label(right)))
-    }
-
     fn ranked(&self, pair: &Pair) -> String {
-        format!("{} (rank {})", self.quote_pair(&pair.left, &pair.right), pair.rank)
+        quote_ranked(self.walk, pair)
     }
 
     fn merge(&self) -> Option<Pair> {

@@ -115,7 +115,7 @@ pub const fn command<A>(action: A, help: &'static str) -> Binding<A> {
 /// The help of keys that several screens have, which keeps each to one meaning.
 pub mod shared {
     pub const ADD_TOKENIZER: &str = "add a tokenizer";
-    pub const REMOVE: &str = "remove the selection: a tokenizer, a change, or a token by banning it";
+    pub const REMOVE: &str = "remove or ban the selection";
     pub const NEXT_TOKENIZER: &str = "select the next tokenizer";
     pub const PATTERN: &str = "split by another pattern";
     pub const EDIT_SECOND: &str = "edit the second text of a pair, or in Train the corpus";

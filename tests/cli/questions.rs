@@ -64,3 +64,31 @@ fn a_message_without_content_is_pointed_out_whether_or_not_the_template_minds() 
         assert!(ran.err.contains("Message 1 has no `content` (it has: role, text)."), "{}", ran.err);
     }
 }
+
+#[test]
+fn a_ban_applies_to_the_nearest_tokenizer_and_dropout_to_its_seed() {
+    let ran = run(&["compare", "-t", "gpt2", "-t", "gpt2", "--ban", " the", "in the", "--format", "json"], "");
+    assert_eq!([0, 1].map(|row| ran.json()["tokenizers"][row]["tokens"].clone()), [2, 3]);
+    assert_eq!(run(&["encode", "-t", "gpt2", "--ban", "#262", " the"], "").out, "256 258\n");
+    run(&["encode", "--ban", "no such token", "a"], "").assert_refused("is not a token");
+
+    let with_seed = |seed| run(&["encode", "--dropout", "0.5", "--seed", seed, "strawberry jam on toast"], "").out;
+    assert_eq!(with_seed("1"), with_seed("1"));
+    assert_ne!(with_seed("1"), with_seed("2"));
+    run(&["encode", "--dropout", "1.5", "a"], "").assert_refused("from 0 to 1");
+}
+
+#[test]
+fn why_counts_spellings_that_are_too_many_to_list() {
+    let reply = run(&["why", "-t", "gpt2", "strawberry", "--alternatives", "2", "--format", "json"], "").json();
+    assert_eq!([&reply["ways"], &reply["fewest"]], [238, 3]);
+    assert_eq!(reply["alternatives"][0]["ids"], json!([301, 1831, 8396]));
+    assert!(run(&["why", &"a".repeat(2000), "--alternatives", "1"], "").out.contains("× 10^"));
+}
+
+#[test]
+fn why_lists_every_divergence_of_some_ids() {
+    // `str` and `·jam` are each given as two tokens.
+    let reply = run(&["why", "--ids", "267,81,675,15717,503,309", "--format", "json"], "").json();
+    assert_eq!(reply["divergences"], json!([{ "given": [0, 2], "ids": [0, 1] }, { "given": [4, 6], "ids": [3, 4] }]));
+}

@@ -32,7 +32,7 @@ fn a_bad_lesson_is_refused_with_its_cause() {
     let cases = [
         ("typo", "cannot read the lesson typo: line 4: there is no figure `cont`"),
         ("latin1", "saved as UTF-8"),
-        ("12", "`12` is not a built-in lesson (bytes, training,"),
+        ("99", "`99` is not a built-in lesson (bytes, training,"),
     ];
     for (name, cause) in cases {
         let ran = folder.run("learn", &[name]);

@@ -69,6 +69,23 @@ proptest! {
     }
 
     #[test]
+    fn bans_and_dropout_give_in_bulk_what_they_give_in_a_walk(text in awkward_text(), seed in any::<u64>()) {
+        let text = format!("ab, a 中文 the {text}").repeat(3);
+        for tokenizer in &*TOKENIZERS {
+            let ids = tokenizer.encode(&text).unwrap();
+            let makeable = Vec::from_iter(ids.into_iter().filter(|&id| tokenizer.can_ban(id)));
+            let Some(&id) = makeable.get(seed as usize % makeable.len().max(1)) else { continue };
+            let banned = tokenizer.with_ban(id).unwrap();
+            let dropout = crate::model::Dropout { probability: 0.2.try_into().unwrap(), seed };
+            for steered in banned.with_dropout(Some(dropout)).into_iter().chain([banned]) {
+                let ids = steered.encode(&text).unwrap();
+                prop_assert!(!ids.contains(&id));
+                prop_assert_eq!(ids, Vec::from_iter(steered.walk(&text).unwrap().final_ids()));
+            }
+        }
+    }
+
+    #[test]
     fn encoders_that_share_words_give_the_ids_of_one_alone(texts in vec(vec(awkward_text(), 8), 3)) {
         let texts: Vec<_> = texts.iter().map(|parts| parts.concat().repeat(3)).collect();
         for tokenizer in &*TOKENIZERS {

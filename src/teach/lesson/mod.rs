@@ -51,7 +51,8 @@ static BUILT_INS: &[BuiltInLesson] = lessons![
     "textbook",
     "models",
     "chat",
-    "chess"
+    "chess",
+    "what-if"
 ];
 
 /// Opens the tokenizers that a lesson names.

@@ -71,9 +71,9 @@ pub const KEYS: Keymap<Action> = Keymap {
 pub const STEPS_KEYS: Keymap<Action> = Keymap {
     title: "Steps (after →)",
     bindings: &[
-        bind("n", Action::Difference(1), "run to where the walks part, or to the next such word")
-            .in_footer("where they part"),
-        bind("N", Action::Difference(-1), "run to the previous word in which the walks part"),
+        bind("n", Action::Difference(1), "run to where the walks diverge, or to the next such word")
+            .in_footer("where they diverge"),
+        bind("N", Action::Difference(-1), "run to the previous word in which the walks diverge"),
         bind("]", Action::SelectToken(1), "select the next token, in every walk").in_wide_footer("select"),
         bind("[", Action::SelectToken(-1), "select the previous token, in every walk"),
         bind("Enter", Action::Open, "open the selected row in Walk, at this step").in_footer("open in Walk"),

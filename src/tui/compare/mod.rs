@@ -69,7 +69,7 @@ const LEGEND: Legend = &[
     ("Difference", "the tokens and ids where the rows differ, and the reason"),
     ("Costliest", "the differences that cost the most tokens in the whole text"),
     ("→", "replays the merges of every row, each with its own queue"),
-    ("Where they part", "the first step in a word that two rows take differently"),
+    ("Divergence", "the first step in a word that two rows take differently"),
     ("Cost", "each row's tokens; the bar shows what they are spent on"),
     ("lost", "the share of the text that a tokenizer drops or cannot spell"),
     ("vs top", "how many more tokens a row takes than the top row"),

@@ -13,7 +13,7 @@ pub fn of(buffer: &Buffer, paper: &str) -> String {
 <title>mergewalk</title>
 <style>
 body {{ margin: 14px; background: {paper} }}
-pre {{ font: 15px/1.16 {FONTS}; font-variant-ligatures: none }}
+pre {{ font: 15px/1.16 {FONTS}; font-variant-ligatures: none; unicode-bidi: bidi-override }}
 i {{ display: inline-block; width: 1ch; font-style: normal; text-decoration: inherit }}
 i.wide {{ width: 2ch }}
 </style>

@@ -51,6 +51,7 @@ pub fn of(buffer: &Buffer, paper: &str) -> String {
     format!(
         r#"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" height="{height}" font-family="{FONTS}" font-size="15">
 <title>mergewalk</title>
+<style>text, tspan {{ unicode-bidi: bidi-override }}</style>
 <rect width="{width}" height="{height}" rx="10" fill="{paper}"/>
 {shapes}</svg>
 "#

@@ -71,7 +71,7 @@ fn compare_takes_its_step_to_walk_and_keeps_it() {
     let mut driver = Driver::comparing(&["cl100k", "gpt2"], "strawberry jam");
     driver.press("→ → → z").shows("step 2/").press("Enter").shows("Tokens ─ step 2/");
     assert_eq!(driver.app.session.tokenizer().about().name, "gpt2");
-    driver.press("Esc").shows("Alignment ─ step 2/");
+    driver.press("Esc").shows("gpt2 ─ step 2/");
     assert_eq!(driver.app.session.tokenizer().about().name, "cl100k");
 }
 

@@ -14,4 +14,5 @@ mod snapshots;
 mod views;
 mod vocab;
 mod walk;
+mod what_if;
 mod why;

@@ -39,8 +39,15 @@ fn views_of_the_walk() {
 }
 
 #[test]
+fn steering() {
+    assert_screen("what-if", || Driver::new("gpt2", "the strawberry jam"), "End ] ] x End");
+    assert_screen("alternatives", || Driver::new("gpt2", "strawberry"), "O ↓ Enter");
+}
+
+#[test]
 fn compare() {
     assert_screen("compare", sample, "2");
+    assert_screen("steps", || Driver::comparing(&["gpt2", "cl100k"], "strawberry"), "2 → n");
 }
 
 #[test]

@@ -113,7 +113,7 @@ fn a_long_text_follows_the_action() {
 #[test]
 fn a_model_without_merges_shows_its_reasoning_and_limit() {
     let mut driver = Driver::new("tiny", "aé");
-    driver.shows("prefixes tried").press("→ →").shows("é has no token, so it became [UNK].");
+    driver.shows("Candidates").press("→ →").shows("é has no token, so it became [UNK].");
     driver.paste(&"a".repeat(511)).hides("over the limit").press("B Esc").shows("513 tokens is over the limit of 512");
 }
 

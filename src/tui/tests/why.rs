@@ -25,7 +25,7 @@ fn pasted_ids_are_checked() {
         .paste("tensor([[267, 1059, 15717]])")
         .shows("given st raw berry")
         .shows("expected str aw berry")
-        .shows("diverge at position 0");
+        .shows("At position 0");
     assert_eq!(driver.press("Enter").app.session.text(), "strawberry");
 }
 

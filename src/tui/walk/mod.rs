@@ -389,7 +389,8 @@ impl Screen for WalkScreen {
                     self.shows_forest || self.lattice.is_some() || self.lower != Lower::QueueAndVocabulary;
                 let own = keys::KEYS.section().with_way_back(has_view_open && why.is_none());
                 let is_unigram = self.walk().is_some_and(|walk| walk.model().kind() == ModelKind::Unigram);
-                let own = if is_unigram { own.with_footer("F", Some("lattice")) } else { own };
+                let own =
+                    if is_unigram { own.with_footer("F", self.lattice.is_none().then_some("lattice")) } else { own };
                 let (first, later) = self.what_if_keys();
                 let usual = [playback::KEYS.section()]
                     .into_iter()

@@ -14,7 +14,7 @@ const SETTLING: Duration = Duration::from_millis(400);
 const SEARCH_KEYS: &[u8] = b"here\x7F\x7F\x7F\x7F";
 
 /// A row of the table: its name, the flags that open its view, and the keys that are pressed in turn.
-pub const VIEWS: [(&str, &str, &[u8]); 24] = [
+pub const VIEWS: [(&str, &str, &[u8]); 33] = [
     ("Forest: open and close", "--step 300", b"F"),
     ("Forest: step", "--screen forest", b"l"),
     ("Forest: next line, next token", "--screen forest --step 300", b"j]k]"),
@@ -30,6 +30,13 @@ pub const VIEWS: [(&str, &str, &[u8]); 24] = [
     ("A rank at once, and back", "", b"))))(((("),
     ("To the end of a word, and back", "", b"}{"),
     ("Palette: open, search, run", "", b"\x10pipel\r"),
+    ("What if: ban, undo", "--step 300 --at 20", b"x\x7F"),
+    ("What if: merge out of turn, undo", "--step 300", b"\tj!\x7F\t\t\t"),
+    ("What if: draw dropout again", "--dropout 0.1 --step 300", b"D"),
+    ("What if: next difference", "--dropout 0.1", b"nnN"),
+    ("Alternatives: select, explain", "--screen alternatives --at 20", b"j\rk"),
+    ("Lattice: step, next word", "--screen lattice", b"l]"),
+    ("Byte values", "--step 300", b"#"),
     ("Merge table: scroll", "--screen merges", b"j"),
     ("Compare: next and previous difference", COMPARE, b"nnN"),
     ("Compare: line, page, end, start", COMPARE, b"jjkGkg"),
@@ -37,10 +44,13 @@ pub const VIEWS: [(&str, &str, &[u8]); 24] = [
     ("Compare: costliest, occurrence", COMPARE, b"\t\r\t\t"),
     ("Compare: search, next match", COMPARE, b"/the\rnnN"),
     ("Compare: gallery", COMPARE, b"vjkv"),
-    ("Compare: step together", "-t gpt2 -t cl100k -t o200k -t p50k --step 0", b"llh"),
+    ("Steps: step together", STEPS, b"llh"),
+    ("Steps: next divergence", STEPS, b"nnN"),
+    ("Steps: select", STEPS, b"]]["),
     ("Compare: type", COMPARE, b"ethe quick brown fox jumps over the lazy dog again "),
 ];
 const COMPARE: &str = "-t gpt2 -t cl100k -t o200k -t p50k";
+const STEPS: &str = "-t gpt2 -t cl100k -t o200k -t p50k --screen steps";
 
 /// Seconds from a key to its frame, and peak memory, collected over all rounds for one text.
 #[derive(Default)]

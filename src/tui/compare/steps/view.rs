@@ -13,6 +13,8 @@ use crate::tui::{
         walk_chips::{BLOCK_LEN, WalkChips},
     },
 };
+use mergewalk::Stepper;
+use mergewalk::compare::explain_agreement;
 use mergewalk::{
     explain::narrate,
     text::{counted, grouped},
@@ -92,11 +94,7 @@ fn draw_walk(screen: &CompareScreen, row: usize, canvas: &mut Canvas<'_>, area: 
     };
 
     let [tokens, queue] = if area.height >= QUEUE_BELOW_FROM {
-        // The height is that of step 0, so that the pane keeps its size as tokens merge.
-        let text = &walk.text()[..walk.text().len().min(BLOCK_LEN)];
-        let columns = text.iter().map(|byte| if byte.is_ascii() { 5 } else { 8 }).sum::<usize>();
-        let rows = columns.div_ceil(inside(area).width.max(1).into()) + memchr::memchr_iter(b'\n', text).count();
-        let wanted = rows.max(1) as u16 * (ROW_HEIGHT + u16::from(!text.is_ascii())) + 2 + SENTENCE_ROWS;
+        let wanted = steps.walks.iter().map(|walk| tokens_height(walk, inside(area).width)).max().unwrap_or(0);
         Layout::vertical([
             Constraint::Length(wanted.min(area.height - LEAST_QUEUE_HEIGHT.max(area.height / 3))),
             Constraint::Fill(1),
@@ -132,28 +130,34 @@ fn draw_walk(screen: &CompareScreen, row: usize, canvas: &mut Canvas<'_>, area: 
     Queue { walk, cursor: &ListCursor::default(), is_focused: false, focus }.draw(canvas, queue);
 }
 
+/// The height at step 0, so that the pane keeps its size as tokens merge.
+fn tokens_height(walk: &Stepper, width: u16) -> u16 {
+    let text = &walk.text()[..walk.text().len().min(BLOCK_LEN)];
+    let columns = text.iter().map(|byte| if byte.is_ascii() { 5 } else { 8 }).sum::<usize>();
+    let rows = columns.div_ceil(width.max(1).into()) + memchr::memchr_iter(b'\n', text).count();
+    let cuts_characters = walk.model().vocab().is_byte_level() && !text.is_ascii();
+    rows.max(1) as u16 * (ROW_HEIGHT + u16::from(cuts_characters)) + 2 + SENTENCE_ROWS
+}
+
 fn draw_parting(steps: &Steps, names: &[&str], canvas: &mut Canvas<'_>, area: Rect) {
     let theme = canvas.theme;
     let Some(index) = steps.parting_in_view() else {
-        let inner = canvas.pane(area, "Where they part", "", false);
-        let message = if steps.walks.is_empty() {
-            ""
-        } else {
-            "Nowhere: within each word, they take the same steps in the same order."
-        };
-        canvas.paragraph(inner, message, theme.quiet);
+        let inner = canvas.pane(area, "Divergence", "", false);
+        if !steps.walks.is_empty() {
+            canvas.sentence(inner, &explain_agreement(&steps.walks, names));
+        }
         return;
     };
     let parting = &steps.partings[index];
     let detail = format!(
-        "{} and {}, word {} of the {} where they do",
+        "{} and {}, in word {} of {}",
         names[0],
         names[parting.rival],
         grouped(index + 1),
         grouped(steps.partings.len())
     );
     let detail = if steps.partings.len() > 1 { detail } else { format!("{} and {}", names[0], names[parting.rival]) };
-    let inner = canvas.pane(area, "Where they part", &detail, false);
+    let inner = canvas.pane(area, "Divergence", &detail, false);
     canvas.sentence(inner, &parting.explain(&steps.walks, names));
     let advice = match steps.is_at(parting) {
         false => Some("n runs to that step"),

@@ -76,7 +76,7 @@ impl Steps {
             return session.tell(if self.walks.is_empty() {
                 "The walks are not ready yet."
             } else {
-                "These walks never part."
+                "These walks never diverge. Press e to try another text."
             });
         };
         let count = self.partings.len();

@@ -18,7 +18,7 @@ use ratatui::{
 };
 
 /// For the word `best` before the scores.
-const GUTTER: u16 = 5;
+const GUTTER: u16 = 4;
 /// The borders, the letters, the best scores and the sentence.
 const ROWS_BESIDE_ARCS: u16 = 2 + 2 + tokens::SENTENCE_ROWS;
 const LEAST_LIST_HEIGHT: u16 = 4;
@@ -84,12 +84,15 @@ impl LatticeView {
         let [left, right] = Layout::horizontal([Constraint::Fill(1); 2]).areas(area);
         let inner = canvas.pane(left, candidates::TITLE, "tokens that end here", false);
         picture.draw_arrivals(canvas, inner);
-        let inner = canvas.pane(right, "Best paths", "", false);
-        if picture.reached < picture.search.lattice.at.end {
-            canvas.paragraph(inner, "These are known once the search reaches the end of the word.", canvas.theme.quiet);
-        } else {
-            candidates::draw_paths(walk, canvas, inner, &walk.best_paths(&picture.search.lattice, inner.height.into()));
+        let inner = canvas.pane(right, "Best paths", "from the start to here", false);
+        let so_far = walk.lattice(picture.search.lattice.at.start..picture.reached);
+        let count = if so_far.at.is_empty() { 0 } else { inner.height.into() };
+        let mut paths = walk.best_paths(&so_far, count);
+        // A path that is best so far is marked even if the word's best path will not follow it.
+        for (index, path) in paths.iter_mut().enumerate().filter(|_| picture.is_scored) {
+            path.chosen = index == 0;
         }
+        candidates::draw_paths(walk, canvas, inner, &paths);
     }
 }
 
@@ -198,7 +201,7 @@ impl Picture<'_> {
                 style,
             );
         }
-        let label = if self.is_scored { "best" } else { "least" };
+        let label = if self.is_scored { "best" } else { "min" };
         canvas.pen(row_of(area, usize::from(area.height).wrapping_sub(1))).text(label, theme.quiet);
         width > room
     }

@@ -69,7 +69,7 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
         } else {
             "differ to the end".to_owned()
         };
-        format!("they part at byte {} and {meeting}", grouped(source.start))
+        format!("they diverge at byte {} and {meeting}", grouped(source.start))
     });
     let number = index
         .filter(|_| real.differences.len() > 1)
@@ -81,8 +81,8 @@ pub fn draw(screen: &WalkScreen, canvas: &mut Canvas<'_>, area: Rect, session: &
 
 fn outcome(walk: &Stepper, real: &RealTokens) -> String {
     match walk.final_ids().len() {
-        _ if real.differences.is_empty() => "it ends in the real tokens all the same".to_owned(),
-        count if count == real.count() => format!("{}, as many as really, but other ones", counted(count, "token")),
+        _ if real.differences.is_empty() => "it still ends in the real tokens".to_owned(),
+        count if count == real.count() => format!("{}, but not the real ones", counted(count, "token")),
         count => format!("{} instead of the real {}", counted(count, "token"), grouped(real.count())),
     }
 }

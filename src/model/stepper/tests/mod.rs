@@ -1,3 +1,5 @@
+mod steering;
+
 use super::*;
 use crate::{
     model::{
@@ -135,8 +137,8 @@ fn unigram_shows_the_competing_paths() {
     let mut walk = Stepper::new(&model, ["abc"]).unwrap();
     let step = walk.merge().unwrap();
     let paths: Vec<_> =
-        walk.candidates(&step, 9).iter().map(|path| (path.spans[0].id, path.score, path.chosen)).collect();
-    assert_eq!(paths, [(Some(1), Some(-3.5), true), (Some(4), Some(-5.0), false)]);
+        walk.candidates(&step, 9).iter().map(|path| (path.spans.len(), path.score, path.chosen)).collect();
+    assert_eq!(paths, [(2, Some(-3.5), true), (2, Some(-5.0), false), (3, Some(-9.0), false)]);
 }
 
 #[test]
