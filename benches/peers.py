@@ -104,6 +104,38 @@ def train(job: Json) -> Json:
     return sample | {"answer": f"{tokenizer.vocab_size} tokens"}
 
 
+def train_unigram(job: Json) -> Json:
+    import io
+
+    import sentencepiece
+
+    model = io.BytesIO()
+    # These settings leave the text as it is, and split it only before a space.
+    sample, _ = measure(
+        lambda: sentencepiece.SentencePieceTrainer.train(
+            input=job["text"],
+            model_writer=model,
+            vocab_size=job["vocab_size"],
+            num_threads=1,
+            minloglevel=2,
+            character_coverage=1.0,
+            byte_fallback=True,
+            max_sentence_length=1 << 20,
+            normalization_rule_name="identity",
+            add_dummy_prefix=False,
+            remove_extra_whitespaces=False,
+            split_by_unicode_script=False,
+            split_by_number=False,
+            bos_id=-1,
+            eos_id=-1,
+        )
+    )
+    sample["peak_bytes"] = peak_bytes()
+    tokenizer = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
+    lines = Path(job["held_out"]).read_bytes().decode().split("\n")
+    return sample | {"answer": str(sum(map(len, tokenizer.encode(lines))))}
+
+
 def apply_chat_template(job: Json) -> Json:
     from transformers import AutoTokenizer
 
@@ -134,7 +166,12 @@ def convert_games(job: Json) -> Json:
     return measure(convert)[0] | {"answer": ""}
 
 
-JOBS = {"rustbpe": train, "transformers": apply_chat_template, "chess": convert_games}
+JOBS = {
+    "rustbpe": train,
+    "sentencepiece": train_unigram,
+    "transformers": apply_chat_template,
+    "chess": convert_games,
+}
 
 
 def main() -> None:

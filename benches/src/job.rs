@@ -26,6 +26,8 @@ pub enum Job {
     Run { program: PathBuf, arguments: Vec<String>, input: Option<Piped>, is_pinned: bool },
     /// Trains with rustbpe, and writes a rank file.
     Rustbpe { text: PathBuf, pattern: String, vocab_size: usize, output: PathBuf },
+    /// Trains Unigram with sentencepiece, and answers with the number of tokens in the held-out lines.
+    SentencePiece { text: PathBuf, held_out: PathBuf, vocab_size: usize },
     /// Applies a model's chat template to JSON Lines in one batch, and writes a line of ids for each.
     Transformers { model: PathBuf, chats: PathBuf, output: PathBuf },
     /// Reads PGN with python-chess, and writes a line of UCI for each game.
@@ -74,7 +76,7 @@ impl Job {
         let is_python = match self {
             Job::Encode { engine, .. } | Job::Load { engine, .. } => engine.is_python(),
             Job::Run { .. } => false,
-            Job::Rustbpe { .. } | Job::Transformers { .. } | Job::Chess { .. } => true,
+            Job::Rustbpe { .. } | Job::SentencePiece { .. } | Job::Transformers { .. } | Job::Chess { .. } => true,
         };
         let mut command = Command::new(if is_python { bench.options.python.clone() } else { env::current_exe()? });
         if is_python {

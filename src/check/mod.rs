@@ -10,6 +10,7 @@
 
 mod added;
 mod ids;
+mod merges;
 mod ollama;
 mod stops;
 mod stored;
@@ -41,6 +42,7 @@ const CHECKS: &Checks = &[
     (FindingKind::MarkerNotToken, &[Markers, SpecialTokens]),
     (FindingKind::MessageDropped, &[Chats]),
     (FindingKind::PrefixRewritten, &[Chats]),
+    (FindingKind::MergeOrder, &[]),
     (FindingKind::StoredLength, &[]),
     (FindingKind::VersionDependent, &[Ids]),
 ];
@@ -89,6 +91,7 @@ pub fn check(tokenizer: &Tokenizer, renderer: &dyn Renderer) -> Report {
     ids::check(tokenizer, turn_end, &mut report);
     added::check(tokenizer, &mut report);
     versions::check(tokenizer, &mut report);
+    report.findings.extend(merges::check(tokenizer));
     report.findings.extend(stored::check(tokenizer));
     report.unchecked.extend(Unchecked::by_account(CHECKS, &report.account));
     report.findings.sort_by_key(|finding| (finding.severity, finding.kind));

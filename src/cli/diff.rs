@@ -110,6 +110,9 @@ impl Diff {
                 writeln!(out, "They disagree on {}.", quoted(text))?;
                 let sides = [(&*tokenizer.about().name, tokenizer), ("the command", tokenizer)];
                 print_ids(&mut out, sides, ids, found.common_lead())?;
+                if let Some(sentence) = found.diagnosis() {
+                    writeln!(out, "{sentence:#}")?;
+                }
             }
         }
         out.finish(Status::fine_if(is_same && is_whole))

@@ -140,7 +140,12 @@ impl Explore {
             app.screens.walk.show_chat(conversation);
         }
         let at = flags.at.or(self.text.row.map(NonZeroUsize::get).filter(|_| dataset.is_some()));
-        if let Some(file) = self.text.file.as_ref().filter(|_| flags.shows("train")) {
+        if let Some(file) = self
+            .text
+            .file
+            .as_ref()
+            .filter(|_| ["train", "wordpiece", "unigram"].into_iter().any(|view| flags.shows(view)))
+        {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
             let base = self.tokenizers.are_named.then(|| &tokenizers[0]);
             app.screens.train.load_text(&name, app.session.text(), base)?;

@@ -5,6 +5,7 @@ use super::{
     look::Look,
     output::{Output, QUIET, STRONG, note},
     progress::DownloadBar,
+    recipe::{AlgorithmFlag, TiesFlag},
     table::Table,
 };
 use crate::{
@@ -18,7 +19,7 @@ use mergewalk::{
     corpus::Corpus,
     load::{self, Download, Loader},
     teach::{
-        Exercise,
+        Sheet,
         lesson::{Lesson, MAX_LESSON_LEN, built_ins},
     },
     text::{ReadOptions, TextReader},
@@ -56,6 +57,12 @@ pub struct Learn {
     /// Which worksheet
     #[arg(long, value_name = "N", default_value_t = 1, requires = "exercise")]
     seed: u64,
+    /// Which algorithm the worksheet is about
+    #[arg(long, value_enum, default_value_t, requires = "exercise")]
+    algorithm: AlgorithmFlag,
+    /// Which of the best pairs wins in the worksheet
+    #[arg(long, value_enum, default_value = "first-seen", requires = "exercise")]
+    ties: TiesFlag,
     /// Print that worksheet's answers
     #[arg(long, requires = "exercise")]
     answers: bool,
@@ -88,12 +95,13 @@ impl Learn {
 
     fn print_exercise(&self) -> Result<Status> {
         let name = self.lesson.as_deref().unwrap_or(Path::new(USUAL_CORPUS));
+        let sheet = Sheet { seed: self.seed, algorithm: self.algorithm.into(), ties: self.ties.into() };
         let exercise = match samples().iter().find(|sample| Path::new(sample.name) == name && !name.is_file()) {
-            Some(sample) => Exercise::of_sample(sample, self.seed)?,
+            Some(sample) => sheet.on_sample(sample)?,
             None => {
                 let document = Corpus::new([name]).document(name, None, MAX_TEXT_LEN);
                 let text = document.with_context(|| format!("cannot read {}", name.display()))?.text;
-                if self.counts { Exercise::of_counts(&text, self.seed) } else { Exercise::new(&text, self.seed) }?
+                if self.counts { sheet.on_counts(&text) } else { sheet.on_text(&text) }?
             }
         };
         let mut out = Output::new();

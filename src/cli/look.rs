@@ -47,6 +47,10 @@ impl Look {
             || (io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb"))
     }
 
+    pub fn takes_snapshot(&self) -> bool {
+        self.snapshot.is_some()
+    }
+
     /// Fails with `instead` as advice, unless the explorer [can be shown](Self::can_show).
     pub fn check(&self, instead: &str) -> Result<()> {
         ensure!(self.can_show(), "the explorer needs a terminal, or --snapshot FILE; {instead}");

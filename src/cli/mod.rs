@@ -15,6 +15,7 @@ mod diff;
 mod encode;
 mod explore;
 mod export;
+mod grade;
 mod input;
 mod jsonl;
 mod learn;
@@ -24,6 +25,7 @@ mod overlap;
 mod port;
 mod progress;
 mod prune;
+mod recipe;
 mod reference;
 mod seam;
 mod survey;
@@ -74,6 +76,7 @@ enum Command {
     Seam(seam::Seam),
     Train(train::Train),
     Prune(prune::Prune),
+    Grade(grade::Grading),
     Learn(learn::Learn),
     Chess(chess::Chess),
     Completions(reference::Completions),
@@ -131,6 +134,7 @@ impl Cli {
             Some(Command::Seam(command)) => command.run(),
             Some(Command::Train(command)) => command.run(),
             Some(Command::Prune(command)) => command.run(),
+            Some(Command::Grade(command)) => command.run(),
             Some(Command::Learn(command)) => command.run(),
             Some(Command::Chess(command)) => command.run(),
             Some(Command::Completions(command)) => command.run(),

@@ -1,10 +1,12 @@
 //! One text, held whole: a file, or a field of one of its records.
 
+use super::Event;
 use super::{Corpus, DocumentError, Place, file_name::is_named_as_records, format_extension};
 use crate::{
     account::{Account, Remark},
     text::{ContainerKind, HOLDS_NUL, TextError, TextReader, peek},
 };
+use std::cell::OnceCell;
 use std::path::Path;
 
 /// A text, and where it is from.
@@ -41,6 +43,26 @@ impl Corpus {
                 Ok(Document { text, place: record.place().clone(), field: Some(field), account: Account::default() })
             }
         }
+    }
+
+    /// Every document, refusing more than `limit` bytes in all.
+    pub fn texts(&self, limit: usize) -> Result<Vec<String>, DocumentError> {
+        let mut texts = Vec::new();
+        let mut text = String::new();
+        let mut len = 0;
+        let failure = OnceCell::new();
+        let report = |event: Event<String>| match event {
+            Event::Chunk(chunk) if len + chunk.len() > limit => _ = failure.set(TextError::TooLong(limit).into()),
+            Event::Chunk(chunk) => {
+                len += chunk.len();
+                text += &chunk;
+            }
+            Event::Finished(_) => texts.push(std::mem::take(&mut text)),
+            Event::Failed(_, cause) => _ = failure.set(cause),
+            Event::Notice(_) => {}
+        };
+        self.scan_until(&|| failure.get().is_some(), &[], || (), |(), chunk, _| Ok(chunk.text().to_owned()), report);
+        failure.into_inner().map_or(Ok(texts), Err)
     }
 
     /// Whether a file is meant as records and not as one text, going by its name and its start.

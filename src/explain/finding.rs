@@ -116,6 +116,8 @@ kinds! {
         "Every message is rendered";
     PrefixRewritten "prefix-rewritten" Warning "A later turn changes how earlier ones render."
         "Earlier turns stay the same";
+    MergeOrder "merge-order" Warning "The merges are in an order that no training gives."
+        "Merges are in a possible order";
     StoredLength "stored-length" Warning "tokenizer.json stores truncation or padding, which the tokenizers library applies to every text."
         "No truncation is stored";
     VersionDependent "version-dependent" Warning "The ids depend on the version of the reference library."

@@ -1,6 +1,9 @@
 //! Are these ids what the tokenizer would give?
 
-use super::aligned::align_ids;
+use super::{
+    aligned::align_ids,
+    encoder_slips::{leftmost_first, longest_matches, one_pass},
+};
 use crate::{
     Options, Tokenizer,
     model::{EncodeError, ModelKind},
@@ -11,6 +14,8 @@ use crate::{
 use std::sync::Arc;
 
 const MAX_DESCRIBED: usize = 100;
+/// The slips of an encoder are tried on a walk, which takes about 100 bytes for each byte of text.
+const MAX_WALKED_LEN: usize = 1 << 20;
 const NO_SLIP: &str = "No common mistake explains the difference. A model's own output, or texts encoded apart and then joined, can look like this.";
 
 /// Why ids could not be checked.
@@ -41,6 +46,12 @@ pub enum Suspect {
     NoNormalizer,
     /// The template's tokens, such as BOS, were left out.
     NoTemplate,
+    /// The leftmost pair was merged first, instead of the one with the lowest rank.
+    LeftmostFirst,
+    /// Each piece was gone over only once.
+    OnePass,
+    /// The longest token was taken each time, instead of merging.
+    LongestMatch,
 }
 
 serialize_by_name!(Suspect);
@@ -56,6 +67,9 @@ impl Suspect {
             Suspect::DoubledBos => "doubled-bos".into(),
             Suspect::NoNormalizer => "no-normalizer".into(),
             Suspect::NoTemplate => "no-template".into(),
+            Suspect::LeftmostFirst => "leftmost-first".into(),
+            Suspect::OnePass => "one-pass".into(),
+            Suspect::LongestMatch => "longest-match".into(),
         }
     }
 
@@ -69,6 +83,9 @@ impl Suspect {
             Suspect::DoubledBos => "a doubled BOS".into(),
             Suspect::NoNormalizer => "skipping the normalizer".into(),
             Suspect::NoTemplate => "leaving out the template's tokens".into(),
+            Suspect::LeftmostFirst => "merging the leftmost pair first, instead of the lowest rank".into(),
+            Suspect::OnePass => "going over each word only once".into(),
+            Suspect::LongestMatch => "taking the longest token each time, instead of merging".into(),
         }
     }
 }
@@ -171,7 +188,7 @@ fn without_template<'a>(tokenizer: &Tokenizer, ids: &'a [TokenId]) -> Option<&'a
     ids.strip_prefix(&tokens[..before])?.strip_suffix(&tokens[before..]).filter(|_| !tokens.is_empty())
 }
 
-fn slips_giving(tokenizer: &Tokenizer, given: &[TokenId], text: &str, options: Options) -> Vec<Suspect> {
+pub(crate) fn slips_giving(tokenizer: &Tokenizer, given: &[TokenId], text: &str, options: Options) -> Vec<Suspect> {
     let gives = |tokenizer: &Tokenizer, options: Options, text: &str| {
         tokenizer.encode(options.input(text)).is_ok_and(|ids| ids == given)
     };
@@ -184,17 +201,32 @@ fn slips_giving(tokenizer: &Tokenizer, given: &[TokenId], text: &str, options: O
             .map(|text| tokenizer.encode(options.add_special(false).input(&text)));
         Some(all.ok()?.strip_prefix(&lead.ok()?[..])? == without_template(tokenizer, given).unwrap_or(given))
     };
+    let is_walked = tokenizer.model().kind().is_bpe() && text.len() <= MAX_WALKED_LEN;
+    let walk = is_walked.then(|| tokenizer.walk(options.input(text)).ok()).flatten();
+    let walk = walk.as_ref();
+    let longest = |walk| longest_matches(walk).into_iter().map(|(_, id)| id).eq(given.iter().copied().map(Some));
     let others = [
         (Suspect::PrefixSpace, gives(tokenizer, options, &format!(" {text}"))),
         (Suspect::NoPrefixSpace, tokenizer.vocab().notation().space_marker.is_some() && unprefixed() == Some(true)),
         (Suspect::SpecialsAsText, gives(tokenizer, options.parse_special(false), text)),
         (Suspect::NoNormalizer, gives(&Tokenizer { normalizers: Arc::default(), ..tokenizer.clone() }, options, text)),
         (Suspect::NoTemplate, gives(tokenizer, options.add_special(false), text)),
+        (Suspect::LeftmostFirst, walk.is_some_and(|walk| leftmost_first(walk) == given)),
+        (
+            Suspect::OnePass,
+            walk.is_some_and(|walk| [false, true].into_iter().any(|may_grow| one_pass(walk, may_grow) == given)),
+        ),
+        (Suspect::LongestMatch, walk.is_some_and(longest)),
     ];
     patterns
         .map(|name| Suspect::Pattern(name))
         .chain(others.into_iter().filter(|(_, fits)| *fits).map(|(suspect, _)| suspect))
         .collect()
+}
+
+/// `reproduced by a doubled BOS`.
+pub(crate) fn blame(suspects: &[Suspect]) -> String {
+    format!("reproduced by {}", list(suspects.iter().map(Suspect::description), "or"))
 }
 
 /// Some ids as `st (267) raw (1059)`.
@@ -229,7 +261,7 @@ fn describe(tokenizer: &Tokenizer, check: &IdCheck, is_decoded: bool, loss: Opti
             "They may start or end inside a character, which decoding cannot keep.".to_owned()
         }
         0 => loss.unwrap_or(NO_SLIP).to_owned(),
-        _ => format!("They are reproduced by {}.", list(check.suspects.iter().map(Suspect::description), "or")),
+        _ => format!("They are {}.", blame(&check.suspects)),
     };
     check.divergences.iter().take(MAX_DESCRIBED).map(describe).chain(more).chain([cause]).collect()
 }

@@ -6,6 +6,7 @@ mod aligned;
 mod alternatives;
 mod audit;
 mod boundary;
+mod encoder_slips;
 mod facet;
 mod finding;
 mod ids;
@@ -29,12 +30,14 @@ pub use audit::{Audit, Gap};
 #[doc(hidden)]
 pub use boundary::boundaries_from;
 pub use boundary::{Boundary, Cause, RankedPair, boundaries};
+pub(crate) use encoder_slips::longest_matches;
 #[doc(hidden)]
 pub use facet::Facet;
 pub(crate) use facet::scripts_of;
 pub use finding::{Example, Finding, FindingKind, Severity};
 #[doc(hidden)]
 pub use ids::{Divergence, IdCheck, IdCheckError, Suspect, check_ids};
+pub(crate) use ids::{blame, slips_giving};
 #[doc(hidden)]
 pub use lineage::{Lineage, MergeColumn, MergeRule};
 #[doc(hidden)]

@@ -3,7 +3,12 @@
 //! A new format is a module that reads it, a row here, and a name in [`Format`](crate::pipeline::Format).
 
 use super::{
-    Problem, Result, clip, config::Config, flat, gguf, json, merges_txt, minbpe, ranks, sentencepiece, source::Source,
+    Problem, Result, clip,
+    config::Config,
+    flat, gguf, json, merges_txt, minbpe,
+    python::{self, Datum},
+    ranks, sentencepiece,
+    source::Source,
     tekken, transformers, vocab_txt,
 };
 use crate::{Tokenizer, text::list};
@@ -27,7 +32,7 @@ pub(super) enum Reader {
 }
 
 /// In order of preference: the more of the pipeline a file records, the less must be assumed.
-pub(super) static FORMATS: [FileFormat; 10] = [
+pub(super) static FORMATS: [FileFormat; 13] = [
     FileFormat {
         name: "tokenizer.json",
         file_names: &["tokenizer.json"],
@@ -91,6 +96,40 @@ pub(super) static FORMATS: [FileFormat; 10] = [
         reader: Reader::Json(|text, keys, source| keys.is_empty().then(|| from_vocab_json(text, source))),
     },
     FileFormat {
+        name: "a vocab.pkl",
+        file_names: &["vocab.pkl", "*vocab*.pkl", "vocab.pickle", "meta.pkl"],
+        hub_names: &[],
+        reader: Reader::Binary(|bytes, source| {
+            let read = |datum: Datum| {
+                python::read(&datum, source)
+                    .unwrap_or_else(|| Err(unrecognised("this pickle has no table of tokens and ids")))
+            };
+            python::is_pickle(bytes, source.file_name()).then(|| Datum::from_pickle(bytes).and_then(read))
+        }),
+    },
+    FileFormat {
+        name: "a JSON table by id, or under a key",
+        file_names: &[],
+        hub_names: &[],
+        reader: Reader::Json(|text, keys, source| {
+            Config::reject(source, keys.iter().map(String::as_str)).ok()?;
+            python::read(&Datum::from_json(text).ok()?, source)
+        }),
+    },
+    FileFormat {
+        name: "a JSON list of tokens",
+        file_names: &[],
+        hub_names: &[],
+        reader: Reader::Lines(|text, source| {
+            let first = text.trim_start().strip_prefix('[')?.trim_start().chars().next()?;
+            let is_named = source.file_name().is_some_and(|name| name.ends_with(".json"));
+            match Datum::from_json(text) {
+                Ok(list) => python::read(&list, source),
+                Err(problem) => (is_named && "\"[".contains(first)).then_some(Err(problem)),
+            }
+        }),
+    },
+    FileFormat {
         name: "merges.txt",
         file_names: &[],
         hub_names: &[],
@@ -135,7 +174,14 @@ fn from_vocab_json(text: &str, source: &Source<'_>) -> Result<Tokenizer> {
         Some(merges) => {
             Config::load_with(source, |config| transformers::open(merges_txt::read(&entries, &merges, config)?, config))
         }
-        None => Config::load_with(source, |config| transformers::open(flat::read(&entries, lookup, config)?, config)),
+        None => match python::merges_beside(source)? {
+            Some(merges) => {
+                python::open_with_merges(&entries, &merges, entries.iter().any(|(token, _)| token == "Ġ"), source)
+            }
+            None => {
+                Config::load_with(source, |config| transformers::open(flat::read(&entries, lookup, config)?, config))
+            }
+        },
     }
 }
 

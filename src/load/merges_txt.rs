@@ -17,7 +17,7 @@ use crate::{
         split::{CharKind, Dialect, Known, Matcher, Prefixing, Splitter, Splitters},
     },
     text::{counted, visible_within},
-    vocab::{Notation, Shadowed, TokenKind, Vocab, notation},
+    vocab::{Notation, Shadowed, TokenKind, Vocab, VocabError, notation},
 };
 use std::{path::Path, sync::Arc};
 
@@ -62,6 +62,20 @@ pub(super) fn partner_of(path: Option<&Path>) -> Option<String> {
 }
 
 pub(super) fn read(entries: &Entries, merges: &str, config: &Config) -> Result<Tokenizer> {
+    let pairs = if merges.trim().is_empty() {
+        Err(Problem::damaged("the file is empty"))
+    } else {
+        pairs_of((1..).zip(merges.lines()))
+    };
+    read_pairs(entries, &pairs.map_err(|problem| problem.within("merges.txt"))?, config).map_err(
+        |problem| match problem {
+            Problem::Vocab(VocabError::MergeWithoutToken { .. }) => problem.within("merges.txt"),
+            other => other,
+        },
+    )
+}
+
+pub(super) fn read_pairs(entries: &Entries, merges: &[(&str, &str)], config: &Config) -> Result<Tokenizer> {
     let has_word_ends = entries.iter().filter(|(spelling, _)| spelling.ends_with(WORD_END)).count() > 1;
     let style = style_of(entries, has_word_ends, config)?;
     let notation = Notation {
@@ -71,7 +85,7 @@ pub(super) fn read(entries: &Entries, merges: &str, config: &Config) -> Result<T
         ..Notation::default()
     };
     let vocab = entries.builder(notation).build_as_found(Shadowed::LeavesHole)?;
-    let mut vocab = ranked(vocab, merges).map_err(|problem| problem.within("merges.txt"))?;
+    let mut vocab = vocab.ranked_by_list(merges.iter().copied())?;
 
     let unknown = config.id_of(&vocab, "unk_token", "<unk>").filter(|_| !vocab.is_byte_level());
     if let Some(id) = unknown {
@@ -103,31 +117,23 @@ pub(super) fn read(entries: &Entries, merges: &str, config: &Config) -> Result<T
         let note = format!("no configuration says how to split; assumed: {assumed} (--pattern overrides it)");
         tokenizer.about.account.add(Remark::assumed(note));
     }
-    tokenizer.about.account.extend(note_on_missing_merges(entries, merges).map(Remark::assumed));
+    tokenizer.about.account.extend(note_on_missing_merges(entries, merges.len()).map(Remark::assumed));
     Ok(tokenizer)
 }
 
 /// A list that was truncated at the end of a line can only be detected from the tokens that no merge produces.
-fn note_on_missing_merges(entries: &Entries, merges: &str) -> Option<String> {
+fn note_on_missing_merges(entries: &Entries, listed: usize) -> Option<String> {
     let is_merged = |spelling: &str| {
         !spelling.starts_with(['<', '[']) && spelling.trim_end_matches(WORD_END).chars().nth(1).is_some()
     };
     let needed = entries.iter().filter(|(spelling, _)| is_merged(spelling)).count();
-    let listed = merges.lines().count();
     (needed > listed + MAX_ADDED_TOKENS).then(|| {
         format!(
             "the list of merges may be cut short: it has {} for {}",
-            counted(listed, "line"),
+            counted(listed, "merge"),
             counted(needed, "merged token")
         )
     })
-}
-
-fn ranked(vocab: Vocab, merges: &str) -> Result<Vocab> {
-    if merges.trim().is_empty() {
-        return Err(Problem::damaged("the file is empty"));
-    }
-    Ok(vocab.ranked_by_list(pairs_of((1..).zip(merges.lines()))?)?)
 }
 
 /// Parses merges from lines that are paired with their line numbers.

@@ -18,11 +18,13 @@ mod merges_txt;
 mod minbpe;
 mod modules;
 mod ollama;
+mod python;
 mod ranks;
 mod releases;
 mod sentencepiece;
 mod settings;
 mod source;
+mod submission;
 mod tekken;
 pub(crate) mod tiktoken;
 mod transformers;
@@ -42,6 +44,8 @@ pub use error::{LoadError, Problem};
 pub use hub::cached_models;
 #[doc(hidden)]
 pub use ollama::ollama_models;
+#[doc(hidden)]
+pub use submission::{MergeList, merges_file_in, read_merges};
 pub(crate) use weights::{Embedding, embedding_of};
 
 use crate::{Tokenizer, account::Remark, pipeline::Provenance};

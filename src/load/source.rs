@@ -112,9 +112,14 @@ impl<'a> Source<'a> {
         Some(Sibling { label: folder.label(name), bytes })
     }
 
+    /// The bytes of a file in the same folder as the tokenizer, if it exists.
+    pub fn read_beside(&self, name: &str) -> Option<Result<Vec<u8>>> {
+        self.read_in(self.own_folder.as_slice(), name).map(|sibling| sibling.bytes)
+    }
+
     /// The text of a file in the same folder as the tokenizer, if it exists.
     pub fn sibling(&self, name: &str) -> Result<Option<String>> {
-        let text = self.read_in(self.own_folder.as_slice(), name).map(|sibling| text_of(&sibling.bytes?));
+        let text = self.read_beside(name).map(|bytes| text_of(&bytes?));
         text.transpose().map_err(|problem| problem.within(name))
     }
 

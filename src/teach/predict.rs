@@ -4,7 +4,7 @@ use crate::{
     Stepper,
     model::{Pair, Span},
     text::{Sentence, quote},
-    train::{Trainer, times},
+    train::Trainer,
 };
 
 const MAX_CHOICES: usize = 4;
@@ -75,13 +75,13 @@ pub fn predict_training(trainer: &Trainer) -> Vec<Choice> {
     let choice = |place: usize| {
         let pair = ranking.get(place)?;
         let own = trainer.quote_pair(pair.left, pair.right);
-        let count = times(pair.count);
-        // The verdict already names the runner-up.
-        let is_right = pair.count == ranking[0].count;
+
+        let is_right = pair.score == ranking[0].score;
         let explanation = match place {
-            0 | 1 => verdict.0.clone(),
+            0 => verdict.0.clone(),
+            _ if verdict.0.contains(&own) => verdict.0.clone(),
             _ if is_right => format!("{own} ties. {}", verdict.0),
-            _ => format!("{own} occurs {count}. {}", verdict.0),
+            _ => format!("{own} {}. {}", trainer.standing(pair), verdict.0),
         };
         let pair = [pair.left, pair.right].map(|id| trainer.label(id).to_vec());
         Some(Choice { pair, is_right, explanation: Sentence(explanation) })

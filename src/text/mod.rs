@@ -59,4 +59,4 @@ pub(crate) use unicode::{LEAD_BYTES, char_ranges, class_of, starts_char, starts_
 pub use unicode::{ceil_char, floor_char};
 pub(crate) use unpack::peek;
 #[doc(hidden)]
-pub use visible::{Glyph, GlyphKind, glyphs, printable, visible, visible_within};
+pub use visible::{Glyph, GlyphKind, glyphs, printable, text_or_visible, visible, visible_within};

@@ -89,6 +89,11 @@ pub(super) fn push_visible_within(text: &mut String, bytes: &[u8], columns: usiz
     }
 }
 
+/// The text itself, or its visible form if it has only part of a character.
+pub fn text_or_visible(bytes: &[u8]) -> String {
+    str::from_utf8(bytes).map_or_else(|_| visible(bytes), str::to_owned)
+}
+
 /// Prose that is safe to print: like [`visible`], but spaces, tabs and newlines stay as they are.
 pub fn printable(text: &str) -> String {
     let shown = glyphs(text.as_bytes()).map(|glyph| match glyph.kind {

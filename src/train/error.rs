@@ -87,6 +87,9 @@ pub enum TrainError {
     /// A tokenizer cannot be extended or pruned, for this reason.
     #[error("this tokenizer cannot be extended or pruned: {0}")]
     UnsuitableBase(String),
+    /// Merges were asked of Unigram.
+    #[error("Unigram learns no merges")]
+    NoMerges,
     /// The merges can be learned, but no tokenizer can be made of them.
     #[error("a tokenizer can end words with a symbol only if it starts from characters and splits at whitespace")]
     EndOfWord,

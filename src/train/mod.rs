@@ -1,6 +1,6 @@
-//! Learning a BPE vocabulary one merge at a time, and extending or pruning one.
+//! Learning a BPE, WordPiece or Unigram vocabulary one step at a time, and extending or pruning one.
 //!
-//! The pair with the highest count wins, overlapping occurrences count, and by default a tie goes
+//! In BPE, the pair with the highest count wins, overlapping occurrences count, and by default a tie goes
 //! to the lowest (left id, right id).
 //!
 //! ```
@@ -16,6 +16,7 @@
 //! ```
 
 mod base;
+mod choices;
 mod counts;
 mod error;
 mod pairs;
@@ -23,26 +24,32 @@ mod prune;
 mod recipe;
 mod replay;
 mod samples;
+mod score;
 #[cfg(test)]
 mod tests;
 mod tokens;
 mod trainer;
+mod unigram;
 mod verdict;
 mod word_list;
+mod wordpiece;
 mod words;
 
+#[doc(hidden)]
+pub use choices::{Algorithm, Alphabet, Ties};
 pub(crate) use counts::read_counts;
 pub use error::TrainError;
 #[doc(hidden)]
 pub use prune::{Pruned, prune};
 pub use recipe::Recipe;
 #[doc(hidden)]
-pub use recipe::{Alphabet, Ties};
-#[doc(hidden)]
 pub use samples::{Sample, samples};
+#[doc(hidden)]
+pub use score::{PairCount, Score};
 pub use tokens::Merge;
 pub use trainer::Trainer;
 #[doc(hidden)]
-pub use trainer::{NewToken, PairCount, Word};
-pub(crate) use verdict::times;
+pub use trainer::{NewToken, Word};
+#[doc(hidden)]
+pub use unigram::{Candidate, Stage, StageKind, UnigramTrainer};
 pub(crate) use words::stable_hash;

@@ -132,6 +132,14 @@ impl Pairs {
         &self.pairs
     }
 
+    /// The index of a pair that has occurred. The pairs are in the order of their newer token.
+    pub fn find(&self, ids: [TokenId; 2]) -> Option<PairIndex> {
+        let age = |[left, right]: [TokenId; 2]| left.max(right).checked_sub(self.first_id);
+        let first = self.pairs.partition_point(|pair| age(pair.ids) < age(ids));
+        let mut of_same_age = self.pairs[first..].iter().take_while(|pair| age(pair.ids) == age(ids));
+        of_same_age.position(|pair| pair.ids == ids).map(|place| (first + place) as PairIndex)
+    }
+
     pub fn token_count(&self) -> u64 {
         self.token_count
     }

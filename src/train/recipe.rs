@@ -1,43 +1,26 @@
 //! The choices that are made before training starts.
 
-use super::{base::Base, error::TrainError};
+use super::{
+    base::Base,
+    choices::{Algorithm, Alphabet, Ties},
+    error::TrainError,
+};
 use crate::{
     Tokenizer,
     export::ExportFormat,
-    model::{Algorithm, Bpe, Missing, Model, Resolve, Unmatched, WholePiece},
+    model::{self, Bpe, Missing, Model, Resolve, Unmatched, WholePiece},
     pipeline::{
         AddedToken, AddedTokens, Matching, Pattern,
         split::{CharKind, Dialect, Known, Matcher, Splitter, Splitters},
     },
-    vocab::{MAX_ID, TokenId, Vocab},
+    vocab::{MAX_ID, TokenKind, Vocab},
 };
 use std::sync::Arc;
-
-/// The tokens that merging starts from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Alphabet {
-    /// The 256 bytes, each with its value as its id.
-    #[default]
-    Bytes,
-    /// The corpus's characters in code point order, after 256 fallback tokens for the bytes of any other.
-    Chars,
-    /// The corpus's characters alone, as in the textbooks. The tokenizer drops any other.
-    Seen,
-}
-
-/// Which of the pairs with the highest count wins.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Ties {
-    /// The one with the lowest (left id, right id).
-    #[default]
-    LowestIds,
-    /// The one that is met first, reading the words in their order.
-    FirstSeen,
-}
 
 /// How to train. The default is bytes, the `gpt2` pattern, no minimum count and no special tokens.
 #[derive(Clone, Debug)]
 pub struct Recipe {
+    pub(super) algorithm: Algorithm,
     pattern: String,
     splitters: Arc<Splitters>,
     pub(super) alphabet: Alphabet,
@@ -48,6 +31,8 @@ pub struct Recipe {
     pub(super) end_of_word: Option<String>,
     pub(super) ties: Ties,
     pub(super) reads_counts: bool,
+    /// Whether Unigram starts only from strings that are part of a longer word, as in Hugging Face's course.
+    pub(super) seeds_only_parts: bool,
     pub(super) holds_out: bool,
     pub(super) can_undo: bool,
     /// A tokenizer to continue, and the tokens to add to it.
@@ -67,6 +52,8 @@ impl Default for Recipe {
             end_of_word: None,
             ties: Ties::LowestIds,
             reads_counts: false,
+            seeds_only_parts: false,
+            algorithm: Algorithm::Bpe,
             holds_out: false,
             can_undo: true,
             base: None,
@@ -93,6 +80,17 @@ impl Recipe {
             splitters: Arc::new(Splitters::new(splitter.into_iter().collect())),
             ..self
         })
+    }
+
+    /// Sets how the vocabulary is learned. Only BPE can start from bytes, end words with a symbol or continue a
+    /// base, so the others leave those settings unused.
+    pub fn algorithm(self, algorithm: Algorithm) -> Self {
+        Recipe { algorithm, ..self }
+    }
+
+    /// Keeps a whole word out of Unigram's seed vocabulary, unless it is part of another.
+    pub fn seed_only_parts(self, seeds_only_parts: bool) -> Self {
+        Recipe { seeds_only_parts, ..self }
     }
 
     /// Sets the tokens that merging starts from.
@@ -165,13 +163,44 @@ impl Recipe {
         &self.pattern
     }
 
+    pub fn learns_by(&self) -> Algorithm {
+        self.algorithm
+    }
+
     pub fn starts_from(&self) -> Alphabet {
-        self.alphabet
+        match (self.algorithm, self.alphabet) {
+            (Algorithm::WordPiece, _) => Alphabet::Seen,
+            (Algorithm::Unigram, Alphabet::Bytes) => Alphabet::Chars,
+            (_, alphabet) => alphabet,
+        }
+    }
+
+    pub fn seeds_only_parts(&self) -> bool {
+        self.seeds_only_parts
+    }
+
+    pub fn least_count(&self) -> u64 {
+        self.min_count
+    }
+
+    pub fn special_tokens(&self) -> &[String] {
+        &self.special_tokens
+    }
+
+    pub(crate) fn without_special_tokens(self) -> Self {
+        Recipe { special_tokens: Vec::new(), ..self }
+    }
+
+    /// The number of tokens that follow the learned ones: the unknown token and the special tokens.
+    pub(super) fn reserved_len(&self) -> usize {
+        let unknown =
+            self.algorithm.unknown_token().filter(|unknown| self.special_tokens.iter().all(|token| token != unknown));
+        self.special_tokens.len() + usize::from(unknown.is_some())
     }
 
     /// The label of its end-of-word symbol.
     pub fn word_end(&self) -> Option<&str> {
-        self.end_of_word.as_deref().filter(|_| self.base.is_none())
+        self.end_of_word.as_deref().filter(|_| self.base.is_none() && self.algorithm == Algorithm::Bpe)
     }
 
     /// How it breaks ties.
@@ -186,25 +215,37 @@ impl Recipe {
 
     /// The tokenizer that it continues.
     pub fn base(&self) -> Option<&Tokenizer> {
-        self.base.as_ref().map(|(base, _)| base)
+        self.base.as_ref().map(|(base, _)| base).filter(|_| self.algorithm == Algorithm::Bpe)
     }
 
     pub(super) fn splits_at_whitespace(&self) -> bool {
         self.splitters.stages == [Splitter::removing(CharKind::Whitespace)]
     }
 
+    /// Whether its pattern cuts `text`, or drops some of it.
+    pub(crate) fn cuts_through(&self, text: &[u8]) -> bool {
+        let Some(text) = text.utf8_chunks().map(|chunk| chunk.valid()).max_by_key(|text| text.len()) else {
+            return false;
+        };
+        let mut is_whole = text.is_empty();
+        let split = self.splitter().is_ok_and(|splitter| {
+            splitter.for_each_piece(text, |piece, _| is_whole |= piece.len() == text.len()).is_ok()
+        });
+        split && !is_whole
+    }
+
     /// Fails if no corpus could give a vocabulary of this size, so that none need be read first.
     pub fn check_size(&self, size: usize) -> Result<(), TrainError> {
-        let bytes = if self.alphabet == Alphabet::Seen { 0 } else { 256 };
-        let alphabet = self.base().map_or(bytes + usize::from(self.end_of_word.is_some()), |base| base.vocab().len());
+        let bytes = if self.starts_from() == Alphabet::Seen { 0 } else { 256 };
+        let alphabet = self.base().map_or(bytes + usize::from(self.word_end().is_some()), |base| base.vocab().len());
         self.merges_for(size, alphabet).map(drop)
     }
 
     /// The merges that fit in a vocabulary of `size`, when merging starts from this many tokens.
     pub(super) fn merges_for(&self, size: usize, alphabet: usize) -> Result<usize, TrainError> {
-        let least = alphabet + self.special_tokens.len();
-        let needs = match (self.alphabet, alphabet > 256, self.special_tokens.len()) {
-            _ if self.base.is_some() => "the base's tokens alone",
+        let least = alphabet + self.reserved_len();
+        let needs = match (self.starts_from(), alphabet > 256, self.reserved_len()) {
+            _ if self.base().is_some() => "the base's tokens alone",
             (Alphabet::Seen, _, 0) => "the corpus's characters alone",
             (Alphabet::Seen, ..) => "the corpus's characters and the special tokens alone",
             (Alphabet::Chars, true, 0) => "the fallback bytes and the corpus's characters alone",
@@ -220,21 +261,38 @@ impl Recipe {
 
     /// Its stages before the model. Its own model claims whole pieces, so that a long document is cut
     /// only where the pattern cuts it anyway, and never between two bytes that have yet to merge.
-    pub(super) fn splitter(&self) -> Result<Tokenizer, TrainError> {
+    pub(crate) fn splitter(&self) -> Result<Tokenizer, TrainError> {
         if let Some(base) = self.base() {
             return Ok(base.clone());
         }
         let vocab = Vocab::builder().build()?;
         let bpe =
             Bpe::new(&vocab, Unmatched::new(&vocab, Missing::default()), Resolve::BeforeMerging, WholePiece::Always);
-        Ok(self.pipeline(Model::new(vocab, Algorithm::Bpe(bpe)), 0))
+        let specials = (0..).zip(&self.special_tokens).map(|(id, text)| AddedToken::special(id, text));
+        Ok(self.pipeline(Model::new(vocab, model::Algorithm::Bpe(bpe)), specials.collect()))
     }
 
-    /// The pipeline around `model`, with the special tokens numbered from `first_special`.
-    pub(super) fn pipeline(&self, model: Model, first_special: TokenId) -> Tokenizer {
-        let specials = (first_special..).zip(&self.special_tokens).map(|(id, text)| AddedToken::special(id, text));
+    /// Gives the special tokens the ids after the last of `vocab`.
+    pub(super) fn declare_specials(&self, vocab: &mut Vocab) -> Result<Vec<AddedToken>, TrainError> {
+        let declare = |token: &String| match vocab.id_of_spelling(token) {
+            Some(id) if self.algorithm.unknown_token() == Some(token) => Ok(AddedToken::special(id, token)),
+            // Hugging Face would give both the same id.
+            Some(_) => {
+                let reason = "is how tokenizer.json spells an ordinary token of this vocabulary";
+                Err(TrainError::SpecialToken { token: token.clone(), reason })
+            }
+            None => {
+                let id = vocab.id_limit();
+                vocab.declare(id, token, TokenKind::Special)?;
+                Ok(AddedToken::special(id, token))
+            }
+        };
+        self.special_tokens.iter().map(declare).collect()
+    }
+
+    pub(super) fn pipeline(&self, model: Model, specials: Vec<AddedToken>) -> Tokenizer {
         let mut tokenizer = Tokenizer::new(model);
-        tokenizer.added = Arc::new(AddedTokens::verbatim(specials.collect(), Matching::Leftmost));
+        tokenizer.added = Arc::new(AddedTokens::verbatim(specials, Matching::Leftmost));
         tokenizer.splitters = Arc::clone(&self.splitters);
         tokenizer
     }

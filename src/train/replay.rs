@@ -1,6 +1,6 @@
 //! The merges so far, applied to text that they were not learned from.
 
-use super::{TrainError, Trainer, pairs::Pairs, word_list::WordList, words::WordCounts};
+use super::{Algorithm, TrainError, Trainer, pairs::Pairs, word_list::WordList, words::WordCounts};
 use crate::vocab::TokenId;
 use rustc_hash::FxHashMap;
 
@@ -8,8 +8,17 @@ use rustc_hash::FxHashMap;
 impl Trainer {
     /// The tokens of a text. Special tokens are left out.
     pub fn encode(&self, text: &str) -> Result<Vec<TokenId>, TrainError> {
-        let (pairs, _) = self.replay(&WordList::of_text(&self.recipe.splitter()?, text)?);
+        let words = WordList::of_text(&self.recipe.splitter()?, text)?;
+        if self.recipe.algorithm == Algorithm::WordPiece {
+            return Ok(words.iter().flat_map(|(word, _)| self.tokens.longest_matches(word)).collect());
+        }
+        let (pairs, _) = self.replay(&words);
         Ok((0..pairs.word_count()).flat_map(|word| pairs.word(word).1).collect())
+    }
+
+    /// The label of the token that two labels would make.
+    pub(crate) fn joined(&self, halves: [&[u8]; 2]) -> Vec<u8> {
+        self.tokens.joined(halves)
     }
 
     /// The length of a text in tokens at every step so far, from step 0.

@@ -67,7 +67,12 @@ impl Sample {
     pub fn recipe(&self) -> Result<Recipe, TrainError> {
         let recipe = Recipe::default().pattern(self.pattern)?;
         Ok(match self.textbook_end {
-            Some(end) => recipe.counts(true).alphabet(Alphabet::Seen).ties(Ties::FirstSeen).end_of_word(end),
+            Some(end) => recipe
+                .counts(true)
+                .alphabet(Alphabet::Seen)
+                .ties(Ties::FirstSeen)
+                .end_of_word(end)
+                .seed_only_parts(true),
             None => recipe,
         })
     }

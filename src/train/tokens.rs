@@ -1,6 +1,6 @@
 //! The tokens learned so far, and the tokenizer that they make.
 
-use super::{Alphabet, Recipe, TrainError, base::Base, word_list::WordList};
+use super::{Algorithm, Alphabet, Recipe, Score, TrainError, base::Base, word_list::WordList, wordpiece};
 use crate::{
     Tokenizer,
     model::{Missing, Model},
@@ -24,6 +24,8 @@ enum Seeding {
     Bytes,
     /// These characters in order, after this many fallback tokens.
     Characters(Vec<char>, usize),
+    /// WordPiece's characters, which are this many of the first labels.
+    Marked(usize),
     /// The tokens of `seeder`, which is `base` with the characters that were added to it.
     Continued {
         base: Box<Base>,
@@ -46,6 +48,14 @@ fn chars_of(word: &[u8]) -> impl Iterator<Item = char> {
 impl Tokens {
     /// The alphabet that covers `words`.
     pub fn new(recipe: &Recipe, words: &WordList) -> Result<Self, TrainError> {
+        match recipe.algorithm {
+            Algorithm::Bpe => {}
+            Algorithm::WordPiece => {
+                let labels = wordpiece::alphabet(words);
+                return Ok(Tokens { seeding: Seeding::Marked(labels.len()), end_of_word: None, labels });
+            }
+            Algorithm::Unigram => return Err(TrainError::NoMerges),
+        }
         if let Some((base, count)) = &recipe.base {
             let base = Base::of(base)?;
             let labels = base.missing_characters(words, count / 2);
@@ -106,6 +116,10 @@ impl Tokens {
         move |word, ids| {
             match &self.seeding {
                 Seeding::Bytes => ids.extend(word.iter().copied().map(TokenId::from)),
+                Seeding::Marked(len) => ids.extend(
+                    wordpiece::symbols(word)
+                        .map(|label| self.labels[..*len].binary_search(&label).map_or(UNSEEN, |id| id as TokenId)),
+                ),
                 Seeding::Continued { seeder, .. } => seeder.encode(word, &mut scratch, ids),
                 Seeding::Characters(chars, fallback) => {
                     for c in chars_of(word) {
@@ -131,6 +145,7 @@ impl Tokens {
         };
         match &self.seeding {
             Seeding::Bytes | Seeding::Characters(_, 0) => true,
+            Seeding::Marked(_) => wordpiece::may_join(labels()),
             Seeding::Characters(..) => !spells_fallback(),
             Seeding::Continued { base, .. } => {
                 let vocab = base.0.vocab();
@@ -144,8 +159,17 @@ impl Tokens {
     /// Adds the token that a pair makes. No two merges spell the same one: the same bytes between
     /// two token boundaries are always in the same pieces, so the first merge joined them all.
     pub fn push(&mut self, pair: [TokenId; 2]) -> TokenId {
-        self.labels.push(pair.map(|id| self.label(id)).concat().into());
+        self.labels.push(self.joined(pair.map(|id| self.label(id))).into());
         self.next_id() - 1
+    }
+
+    pub fn joined(&self, halves: [&[u8]; 2]) -> Vec<u8> {
+        if matches!(self.seeding, Seeding::Marked(_)) { wordpiece::joined(halves) } else { halves.concat() }
+    }
+
+    /// The tokens that WordPiece gives a word. It does not replay the merges.
+    pub fn longest_matches(&self, word: &[u8]) -> Vec<TokenId> {
+        wordpiece::longest_matches(&self.labels, word).unwrap_or_else(|| vec![UNSEEN])
     }
 
     pub fn pop(&mut self) {
@@ -162,6 +186,7 @@ impl Tokens {
         let list = merges.iter().map(|merge| ListedMerge { left: merge.left, right: merge.right, merged: merge.id });
         let (mut builder, has_fallback) = match &self.seeding {
             Seeding::Continued { base, .. } => return base.rebuilt(Some, &self.labels, list),
+            Seeding::Marked(_) => return wordpiece::tokenizer(recipe, &self.labels),
             Seeding::Bytes => (Vocab::byte_level_builder(), false),
             Seeding::Characters(_, fallback) => (Vocab::builder(), *fallback > 0),
         };
@@ -182,18 +207,10 @@ impl Tokens {
             };
         }
         let mut vocab = builder.build()?;
-        let first_special = vocab.id_limit();
-        for (id, token) in (first_special..).zip(&recipe.special_tokens) {
-            // Hugging Face would give both the same id.
-            if vocab.id_of_spelling(token).is_some() {
-                let reason = "is how tokenizer.json spells an ordinary token of this vocabulary";
-                return Err(TrainError::SpecialToken { token: token.clone(), reason });
-            }
-            vocab.declare(id, token, TokenKind::Special)?;
-        }
+        let specials = recipe.declare_specials(&mut vocab)?;
         let vocab = vocab.with_merges(Merges::listed(list.collect(), Repeats::FirstWins));
         let mut tokenizer =
-            recipe.pipeline(Model::bpe(vocab, Missing::default().with_byte_fallback(has_fallback)), first_special);
+            recipe.pipeline(Model::bpe(vocab, Missing::default().with_byte_fallback(has_fallback)), specials);
         if let Some(with) = end {
             let matcher = Matcher::regex(r"(?<=\S)(?!\S)", Dialect::Oniguruma)?;
             tokenizer.normalizers = [Normalizer::Replace { matcher, with }].into();
@@ -216,4 +233,13 @@ pub struct Merge {
     pub count: u64,
     /// The tokens by which the corpus shrank. Where occurrences overlap, it is less than the count.
     pub saved: u64,
+    pub(super) halves: [u64; 2],
+}
+
+impl Merge {
+    /// The score with which the pair won.
+    #[doc(hidden)]
+    pub fn score(&self) -> Score {
+        Score { count: self.count, halves: self.halves }
+    }
 }

@@ -1,9 +1,9 @@
 //! Training one merge at a time, forwards and backwards.
 
 use super::{
-    Recipe, Ties, TrainError,
-    error::MAX_WORD_LEN,
+    Algorithm, Recipe, Ties, TrainError,
     pairs::{PairIndex, Pairs},
+    score::{Entry, PairCount, Score, TieBreak},
     tokens::{Merge, Tokens},
     word_list::WordList,
     words::WordCounts,
@@ -15,17 +15,6 @@ use crate::{
     vocab::{MAX_ID, TokenId},
 };
 use std::{cmp::Reverse, collections::BinaryHeap};
-
-/// Two neighbouring tokens, and how often they occur in the corpus.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PairCount {
-    /// The first token.
-    pub left: TokenId,
-    /// The second token.
-    pub right: TokenId,
-    /// Its occurrences, overlapping ones included.
-    pub count: u64,
-}
 
 /// A distinct word of the corpus.
 #[derive(Clone, Debug)]
@@ -46,9 +35,6 @@ pub struct NewToken {
     pub old_ids: Vec<TokenId>,
 }
 
-/// A count, what breaks a tie, and the pair. The greatest entry is the one that wins.
-type Entry = (u64, Reverse<[u32; 2]>, PairIndex);
-
 /// Most pairs of a large corpus are rarer than this and never win, so they are queued only once no other is left.
 const COMMON_FROM: u64 = 3;
 
@@ -58,49 +44,55 @@ pub struct Trainer {
     pub(super) recipe: Recipe,
     pub(super) tokens: Tokens,
     pub(super) pairs: Pairs,
-    /// Every pair that could win has an entry with at least its count. Merging only lowers the
-    /// counts of existing pairs, so an entry is corrected when it comes to the top, not before.
+    /// Every pair that could win has an entry with at least its score. An entry that has become too
+    /// high is corrected when it comes to the top, not before.
     queue: BinaryHeap<Entry>,
     /// Pairs that are rarer than this are not in the queue.
     queued_from: u64,
     merges: Vec<Merge>,
+    /// For WordPiece, how often each token occurs in the corpus now.
+    uses: Vec<u64>,
+    /// The pairs that someone else chose for the first merges, in place of the winners.
+    script: Vec<[TokenId; 2]>,
     skipped_bytes: u64,
     pub(super) held_out: Option<WordList>,
-}
-
-/// A failed allocation aborts, so the most that `len` bytes of distinct words can take is asked for first.
-fn check_room(len: usize, longest: usize) -> Result<(), TrainError> {
-    if longest > MAX_WORD_LEN {
-        return Err(TrainError::WordTooLong(longest));
-    }
-    // A cell, its places and its joins. A long word can also become one token, which is spelled out and checked.
-    let need = len.saturating_mul(48).saturating_add(longest.saturating_mul(48));
-    Vec::<u8>::new().try_reserve_exact(need).map_err(|_| TrainError::OutOfMemory(need))
 }
 
 impl Trainer {
     /// Learns exactly one merge, or says that no pair is left. It visits only that pair's places.
     pub fn merge(&mut self) -> Option<Merge> {
-        let (count, _, pair) = self.take_winner()?;
+        let pair = self.scripted().or_else(|| self.winner())?;
         let [left, right] = self.pairs.all()[pair as usize].ids;
+        let Score { count, halves } = self.score_of(pair);
         let id = self.tokens.push([left, right]);
         let tokens_before = self.token_count();
         let new_pairs = self.pairs.join(pair);
+        let saved = tokens_before - self.token_count();
+        self.merges.push(Merge { left, right, id, count, saved, halves });
+        if self.recipe.algorithm == Algorithm::WordPiece {
+            self.uses[left as usize] -= saved;
+            self.uses[right as usize] -= saved;
+            self.uses.push(saved);
+            // Both tokens are rarer now, which raises the score of every pair that has one of them.
+            let has_half =
+                |index: &PairIndex| self.pairs.all()[*index as usize].ids.iter().any(|&id| id == left || id == right);
+            self.enqueue(Vec::from_iter((0..new_pairs.start).filter(has_half)));
+        }
         self.enqueue(new_pairs);
-        self.merges.push(Merge { left, right, id, count, saved: tokens_before - self.token_count() });
         self.merges.last().copied()
     }
 
     /// Forgets the last merge and says which it was, or that this is step 0.
     pub fn undo(&mut self) -> Option<Merge> {
         let restored = self.pairs.unjoin()?;
+        let merge = self.merges.pop()?;
         self.tokens.pop();
-        self.enqueue(restored);
-        // Going back and forth leaves entries behind that may never come to the top.
-        if self.queue.len() > 2 * self.pairs.all().len() {
-            self.requeue();
+        if self.uses.pop().is_some() {
+            self.uses[merge.left as usize] += merge.saved;
+            self.uses[merge.right as usize] += merge.saved;
         }
-        self.merges.pop()
+        self.enqueue(restored);
+        Some(merge)
     }
 
     /// Steps either way until `merges` are learned, or no pair is left.
@@ -121,6 +113,9 @@ impl Trainer {
             Some(base) => {
                 format!("{} + {}", base.0.about.name, counted(self.vocab_size() - base.0.vocab().len(), "token"))
             }
+            None if self.recipe.algorithm == Algorithm::WordPiece => {
+                format!("WordPiece, {}", counted(self.vocab_size(), "token"))
+            }
             None => format!("trained, {}", counted(self.merges.len(), "merge")),
         };
         Ok(self.tokens.tokenizer(&self.recipe, &self.merges)?.named(&name))
@@ -138,19 +133,17 @@ impl Trainer {
         if let Some(too_much) = held_out.take_if(|held_out| held_out.read > counts.read / 3) {
             counts = counts.joined(*too_much);
         }
-        let read = counts.read;
-        let skipped_bytes = counts.skipped;
-        let words = counts.into_list();
-        let len = match words.iter().map(|(word, _)| word.len() + usize::from(recipe.end_of_word.is_some())).sum() {
-            0 if read == 0 => return Err(TrainError::EmptyCorpus),
-            0 => return Err(TrainError::NothingLeft),
-            Pairs::MAX_CELLS.. => return Err(TrainError::CorpusTooLarge),
-            len => len,
-        };
-        check_room(len, words.iter().map(|(word, _)| word.len()).max().unwrap_or(0))?;
+        let skipped_bytes = counts.lost_bytes(recipe);
+        let words = counts.into_training_list(recipe)?;
         let tokens = Tokens::new(recipe, &words)?;
         let pairs = Pairs::new(words.iter(), tokens.next_id(), recipe.can_undo, tokens.seeder());
-        let skipped_bytes = if recipe.splits_at_whitespace() || recipe.base.is_some() { 0 } else { skipped_bytes };
+        let is_wordpiece = recipe.algorithm == Algorithm::WordPiece;
+        let mut uses = vec![0; if is_wordpiece { tokens.len() } else { 0 }];
+        for (count, ids) in (0..pairs.word_count()).filter(|_| is_wordpiece).map(|word| pairs.word(word)) {
+            for id in ids {
+                uses[id as usize] += count;
+            }
+        }
         let recipe = recipe.clone();
         let held_out = held_out.map(|held_out| held_out.into_list());
         let mut trainer = Trainer {
@@ -158,7 +151,9 @@ impl Trainer {
             tokens,
             pairs,
             queue: BinaryHeap::new(),
-            queued_from: COMMON_FROM,
+            queued_from: if is_wordpiece { 1 } else { COMMON_FROM },
+            uses,
+            script: Vec::new(),
             merges: Vec::new(),
             skipped_bytes,
             held_out,
@@ -174,7 +169,7 @@ impl Trainer {
 
     /// The number of tokens so far, special ones included.
     pub fn vocab_size(&self) -> usize {
-        self.tokens.len() + self.recipe.special_tokens.len()
+        self.tokens.len() + self.recipe.reserved_len()
     }
 
     /// The length of the corpus in the tokens so far, without its special tokens.
@@ -205,8 +200,8 @@ impl Trainer {
 
     /// The places of the first `limit` words that the last merge changed, or that `next` is in.
     pub fn words_in_play(&self, next: Option<&PairCount>, limit: usize) -> Vec<usize> {
-        let index = next.and_then(|next| self.pairs.all().iter().rposition(|pair| pair.ids == [next.left, next.right]));
-        let next_places = index.into_iter().flat_map(|index| self.pairs.places_of(index as PairIndex));
+        let index = next.and_then(|next| self.pairs.find([next.left, next.right]));
+        let next_places = index.into_iter().flat_map(|index| self.pairs.places_of(index));
         let cells = self.pairs.last_joined().take(limit).chain(next_places.take(limit));
         let mut words = Vec::from_iter(cells.map(|at| self.pairs.word_at(at)));
         words.sort_unstable();
@@ -217,9 +212,9 @@ impl Trainer {
     /// The best `limit` pairs that may be merged. The first is the next merge. It looks at every pair.
     pub fn ranking(&self, limit: usize) -> Vec<PairCount> {
         let mut best = BinaryHeap::<Reverse<Entry>>::new();
-        for (index, pair) in (0..).zip(self.pairs.all()) {
+        for index in 0..self.pairs.all().len() as PairIndex {
             let is_full = best.len() >= limit;
-            if is_full && best.peek().is_none_or(|Reverse((least, ..))| pair.count < *least) {
+            if is_full && best.peek().is_none_or(|Reverse(least)| self.score_of(index) < least.score) {
                 continue;
             }
             best.extend(self.entry(index, 1).map(Reverse));
@@ -227,11 +222,42 @@ impl Trainer {
                 best.pop();
             }
         }
-        let pair_count = |Reverse((count, _, index)): Reverse<Entry>| {
-            let [left, right] = self.pairs.all()[index as usize].ids;
-            PairCount { left, right, count }
-        };
-        best.into_sorted_vec().into_iter().map(pair_count).collect()
+        let scripted = self.scripted();
+        let others =
+            best.into_sorted_vec().into_iter().map(|Reverse(entry)| entry.pair).filter(|&pair| Some(pair) != scripted);
+        scripted.into_iter().chain(others).take(limit).map(|index| self.pair_count(index)).collect()
+    }
+
+    /// The pair of two tokens, unless it does not occur.
+    pub fn pair(&self, ids: [TokenId; 2]) -> Option<PairCount> {
+        self.pairs.find(ids).map(|index| self.pair_count(index)).filter(|pair| pair.count > 0)
+    }
+
+    /// Makes these its first merges, in place of the pairs that it would choose.
+    pub fn follow(&mut self, script: Vec<[TokenId; 2]>) {
+        self.script = script;
+    }
+
+    pub fn recipe(&self) -> &Recipe {
+        &self.recipe
+    }
+
+    /// The pair that it would choose next.
+    pub(crate) fn best(&mut self) -> Option<PairCount> {
+        self.winner().map(|index| self.pair_count(index))
+    }
+
+    /// Merges a pair that occurs, whether or not it would choose that one.
+    pub(crate) fn merge_pair(&mut self, ids: [TokenId; 2]) -> Option<Merge> {
+        self.script.truncate(self.merges.len());
+        self.script.extend(self.merges[self.script.len()..].iter().map(|merge| [merge.left, merge.right]));
+        self.script.push(ids);
+        self.merge()
+    }
+
+    /// The ids of the tokens that it started from.
+    pub(crate) fn alphabet(&self) -> std::ops::Range<TokenId> {
+        0..self.tokens.next_id() - self.merges.len() as TokenId
     }
 
     /// The label of the end-of-word symbol if it is one character that the corpus lacks, and else `␃`.
@@ -254,9 +280,30 @@ impl Trainer {
         self.recipe.min_count
     }
 
-    /// The number of pairs that may be merged and occur exactly this often.
-    pub(super) fn pairs_with(&self, count: u64) -> usize {
-        self.pairs.all().iter().filter(|pair| pair.count == count && self.tokens.may_join(pair.ids)).count()
+    /// The number of pairs that may be merged and have exactly this score.
+    pub(crate) fn pairs_with(&self, score: Score) -> usize {
+        (0..self.pairs.all().len() as PairIndex)
+            .filter(|&index| self.score_of(index) == score && self.entry(index, 1).is_some())
+            .count()
+    }
+
+    /// The next pair of the script, if it occurs.
+    pub(super) fn scripted(&self) -> Option<PairIndex> {
+        self.pairs.find(*self.script.get(self.merges.len())?).filter(|&index| self.score_of(index).count > 0)
+    }
+
+    fn score_of(&self, index: PairIndex) -> Score {
+        let pair = &self.pairs.all()[index as usize];
+        Score {
+            count: pair.count,
+            halves: pair.ids.map(|id| self.uses.get(id as usize).map_or(1, |&uses| uses.max(1))),
+        }
+    }
+
+    fn pair_count(&self, index: PairIndex) -> PairCount {
+        let [left, right] = self.pairs.all()[index as usize].ids;
+        let score = self.score_of(index);
+        PairCount { left, right, count: score.count, score }
     }
 
     /// Unless the pair may not be merged, or is rarer than `least`.
@@ -264,10 +311,11 @@ impl Trainer {
         let pair =
             self.pairs.all().get(index as usize).filter(|pair| pair.count >= least.max(self.recipe.min_count))?;
         let tie_break = match self.recipe.ties {
-            Ties::LowestIds => pair.ids,
-            Ties::FirstSeen => [self.pairs.places_of(index).next()?, 0],
+            Ties::LowestIds => TieBreak::Lowest(Reverse(pair.ids)),
+            Ties::FirstSeen => TieBreak::Lowest(Reverse([self.pairs.places_of(index).next()?, 0])),
+            Ties::Greatest => TieBreak::Greatest(Box::new(pair.ids.map(|id| self.label(id).into()))),
         };
-        self.tokens.may_join(pair.ids).then_some((pair.count, Reverse(tie_break), index))
+        self.tokens.may_join(pair.ids).then(|| Entry { score: self.score_of(index), tie_break, pair: index })
     }
 
     fn requeue(&mut self) {
@@ -281,20 +329,26 @@ impl Trainer {
                 self.queue.push(entry);
             }
         }
+        // Outdated entries may never come to the top.
+        if self.queue.len() > 2 * self.pairs.all().len() {
+            self.requeue();
+        }
     }
 
-    fn take_winner(&mut self) -> Option<Entry> {
-        while self.tokens.next_id() as usize + self.recipe.special_tokens.len() <= MAX_ID as usize {
+    fn winner(&mut self) -> Option<PairIndex> {
+        while self.tokens.next_id() as usize + self.recipe.reserved_len() <= MAX_ID as usize {
             if self.queue.is_empty() && self.queued_from > 1 {
                 self.queued_from -= 1;
                 self.requeue();
                 continue;
             }
-            let queued = self.queue.pop()?;
-            match self.entry(queued.2, self.queued_from) {
-                Some(current) if current == queued => return Some(current),
-                current => self.queue.extend(current),
+            let queued = self.queue.peek()?;
+            let current = self.entry(queued.pair, self.queued_from);
+            if current.as_ref() == Some(queued) {
+                return Some(queued.pair);
             }
+            self.queue.pop();
+            self.queue.extend(current);
         }
         None
     }
@@ -316,7 +370,24 @@ impl Recipe {
 impl Recipe {
     /// The tokenizer that it gives before any text is read: enough to see if a format can hold it.
     pub fn untrained(&self) -> Result<Tokenizer, TrainError> {
-        Tokens::new(self, &WordList::default())?.tokenizer(self, &[])
+        match self.algorithm {
+            Algorithm::Unigram => self.unigram_of(Vec::new()),
+            _ => Tokens::new(self, &WordList::default())?.tokenizer(self, &[]),
+        }
+    }
+
+    /// Trains on a text until there are `count` tokens beyond the alphabet, or as many as it gives.
+    pub fn learn(&self, text: &str, count: usize) -> Result<Tokenizer, TrainError> {
+        let recipe = self.clone().without_undo();
+        if self.algorithm == Algorithm::Unigram {
+            let mut trainer = recipe.start_unigram(text)?;
+            trainer.keep(count);
+            while trainer.advance() {}
+            return trainer.tokenizer(trainer.stage());
+        }
+        let mut trainer = recipe.start(text)?;
+        trainer.seek(count);
+        trainer.tokenizer()
     }
 
     /// Step 0 of training on the texts that `produce` hands over, one at a time.

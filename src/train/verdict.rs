@@ -1,6 +1,6 @@
 //! Sentences on what a trainer has just done, and on why the next pair wins.
 
-use super::{PairCount, Ties, Trainer};
+use super::{Algorithm, PairCount, Ties, Trainer};
 use crate::{
     text::{Sentence, counted, grouped, quote},
     vocab::TokenId,
@@ -33,30 +33,49 @@ impl Trainer {
             [] if self.min_count() > 1 => format!("No pair occurs {} or more.", times(self.min_count())),
             [] => "No pair is left to merge.".to_owned(),
             [only] => format!("{} is the only pair left. It occurs {}.", name(only), times(only.count)),
-            [best, rival, ..] if best.count > rival.count => {
+            [best, rival, ..] if best.score == rival.score => self.describe_tie(best, rival),
+            [best, rival, ..] if self.recipe.algorithm == Algorithm::WordPiece => {
+                let surprise = self.most_frequent().filter(|common| common.count > best.count);
+                let rival = surprise.as_ref().unwrap_or(rival);
+                let role = if surprise.is_some() { "the most frequent pair, " } else { "" };
+                format!("{} wins with {}, against {} for {role}{}.", name(best), best.score, rival.score, name(rival))
+            }
+            [best, rival, ..] => {
                 let count = times(best.count);
                 let rival_count = grouped(rival.count as usize);
                 format!("{} wins: it occurs {count}, against {rival_count} for {}.", name(best), name(rival))
             }
-            [best, rival, ..] if self.recipe.ties == Ties::FirstSeen => format!(
-                "{} wins a tie of {} that occur {}: it is met before {}.",
-                name(best),
-                counted(self.pairs_with(best.count), "pair"),
-                times(best.count),
-                name(rival)
-            ),
-            [best, rival, ..] => format!(
-                "{} wins a tie of {} that occur {}: its ids ({}, {}) come before ({}, {}) for {}.",
-                name(best),
-                counted(self.pairs_with(best.count), "pair"),
-                times(best.count),
-                best.left,
-                best.right,
-                rival.left,
-                rival.right,
-                name(rival)
-            ),
         })
+    }
+
+    fn most_frequent(&self) -> Option<PairCount> {
+        self.pair(self.pairs.all().iter().rev().max_by_key(|pair| pair.count)?.ids)
+    }
+
+    fn describe_tie(&self, best: &PairCount, rival: &PairCount) -> String {
+        let [winner, loser] = [best, rival].map(|pair| self.quote_pair(pair.left, pair.right));
+        let reason = match self.recipe.ties {
+            _ if self.scripted().is_some() => "the submission chose it".to_owned(),
+            Ties::FirstSeen => format!("it is met before {loser}"),
+            Ties::Greatest => format!("its bytes are greater than those of {loser}"),
+            Ties::LowestIds => format!(
+                "its ids ({}, {}) come before ({}, {}) for {loser}",
+                best.left, best.right, rival.left, rival.right
+            ),
+        };
+        let level = match self.recipe.algorithm {
+            Algorithm::WordPiece => format!("score {}", best.score.in_short()),
+            _ => format!("occur {}", times(best.count)),
+        };
+        format!("{winner} wins a tie of {} that {level}: {reason}.", counted(self.pairs_with(best.score), "pair"))
+    }
+
+    /// What a pair is ranked by, such as `occurs 3 times`.
+    pub(crate) fn standing(&self, pair: &PairCount) -> String {
+        match self.recipe.algorithm {
+            Algorithm::WordPiece => format!("scores {}", pair.score),
+            _ => format!("occurs {}", times(pair.count)),
+        }
     }
 
     pub(crate) fn quote_pair(&self, left: TokenId, right: TokenId) -> String {

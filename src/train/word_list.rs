@@ -14,6 +14,11 @@ impl WordList {
         self.ends.iter().scan(0, |start, &(end, count)| Some((&self.bytes[std::mem::replace(start, end)..end], count)))
     }
 
+    /// The words of a recipe without a base, which are always whole characters.
+    pub fn texts(&self) -> impl Iterator<Item = (&str, u64)> + Clone {
+        self.iter().filter_map(|(word, count)| Some((str::from_utf8(word).ok()?, count)))
+    }
+
     pub(super) fn push(&mut self, word: &[u8], count: u64) {
         self.bytes.extend(word);
         self.ends.push((self.bytes.len(), count));

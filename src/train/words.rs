@@ -1,7 +1,10 @@
 //! Boils a corpus down to its distinct words, which are the pieces that the pattern cuts.
 
 use super::{
-    Recipe, Ties, TrainError, read_counts,
+    Algorithm, Recipe, Ties, TrainError,
+    error::MAX_WORD_LEN,
+    pairs::Pairs,
+    read_counts,
     word_list::{WordList, for_each_word},
 };
 use crate::{
@@ -155,6 +158,23 @@ impl WordCounts {
         WordCounts { read: self.read + other.read, skipped: self.skipped + other.skipped, held_out, ..self }
     }
 
+    /// The distinct words to train on, unless there are none or too many.
+    pub fn into_training_list(self, recipe: &Recipe) -> Result<WordList, TrainError> {
+        let read = self.read;
+        let words = self.into_list();
+        match words.iter().map(|(word, _)| word.len() + usize::from(recipe.word_end().is_some())).sum() {
+            0 if read == 0 => Err(TrainError::EmptyCorpus),
+            0 => Err(TrainError::NothingLeft),
+            Pairs::MAX_CELLS.. => Err(TrainError::CorpusTooLarge),
+            len => check_room(recipe, len, words.iter().map(|(word, _)| word.len()).max().unwrap_or(0)).map(|()| words),
+        }
+    }
+
+    /// The bytes that a tokenizer would drop, apart from the whitespace that it is meant to.
+    pub fn lost_bytes(&self, recipe: &Recipe) -> u64 {
+        if recipe.splits_at_whitespace() || recipe.base().is_some() { 0 } else { self.skipped }
+    }
+
     /// As they were first seen, or else the most frequent first. Neither depends on how they were counted.
     pub fn into_list(self) -> WordList {
         let short = Vec::from_iter(self.short.into_iter().map(|(packed, count)| (packed.to_be_bytes(), count)));
@@ -170,6 +190,18 @@ impl WordCounts {
         }
         list
     }
+}
+
+/// A failed allocation aborts, so the most that `len` bytes of distinct words can take is asked for first.
+fn check_room(recipe: &Recipe, len: usize, longest: usize) -> Result<(), TrainError> {
+    if longest > MAX_WORD_LEN {
+        return Err(TrainError::WordTooLong(longest));
+    }
+    // Merging takes a cell, its places and its joins, and Unigram an edge for each seed that starts there.
+    let per_byte = if recipe.algorithm == Algorithm::Unigram { 160 } else { 48 };
+    // A long word can also become one token, which is spelled out and checked.
+    let need = len.saturating_mul(per_byte).saturating_add(longest.saturating_mul(48));
+    Vec::<u8>::new().try_reserve_exact(need).map_err(|_| TrainError::OutOfMemory(need))
 }
 
 /// A 1 and then the word's bytes, so that leading zero bytes are kept.

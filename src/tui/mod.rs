@@ -52,6 +52,7 @@ pub use session::{Session, TextOrigin};
 pub use snapshot::{PictureFormat, parse_size};
 pub use state::Store;
 pub use theme::ThemeChoice;
+pub use train::{Class, Submission};
 pub use view_flags::ViewFlags;
 
 /// The text to start on. At 80×24 all of it is in view, and the built-ins disagree about it.

@@ -13,7 +13,7 @@ impl Screens {
     pub(super) fn follow(&mut self, Link { to, tokenizer, input }: Link, session: &mut Session) {
         let tab = match to {
             Destination::Here => self.tab,
-            Destination::Walk { .. } => Tab::Walk,
+            Destination::Walk { .. } | Destination::Lattice => Tab::Walk,
             Destination::Compare(_) => Tab::Compare,
             Destination::Vocab(_) => Tab::Vocab,
         };
@@ -34,6 +34,7 @@ impl Screens {
         match to {
             Destination::Here => {}
             Destination::Walk { select, step, asks_why } => self.walk.enter(select, step, asks_why, session),
+            Destination::Lattice => self.walk.enter_lattice(session),
             Destination::Compare(tokenizers) => self.compare.enter(tokenizers, session),
             Destination::Vocab(id) => self.vocab.go_to(id),
         }

@@ -45,6 +45,8 @@ pub enum Destination {
     Here,
     /// The Walk screen, with the token at a byte of the text selected.
     Walk { select: Option<usize>, step: Option<usize>, asks_why: bool },
+    /// The Lattice of the first word.
+    Lattice,
     /// The alignment of the Compare screen, with a row added for each of these.
     Compare(Vec<Tokenizer>),
     /// The Vocab screen, with this token selected.

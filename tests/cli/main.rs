@@ -7,6 +7,7 @@ mod data;
 mod decoding;
 mod docs;
 mod exactness;
+mod grading;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod limits;

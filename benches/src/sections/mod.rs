@@ -9,6 +9,7 @@ mod memory;
 mod records;
 mod threads;
 mod train;
+mod unigram;
 mod words;
 
 use crate::{
@@ -36,6 +37,8 @@ pub enum Section {
     Memory,
     /// `train` against rustbpe
     Train,
+    /// `train --algorithm unigram` against sentencepiece
+    Unigram,
     /// `count` and `encode --jsonl` on conversations, against transformers
     Chats,
     /// `chess encode` against python-chess
@@ -55,6 +58,7 @@ impl Section {
             Section::Records => "Short records",
             Section::Memory => "Memory",
             Section::Train => "Training",
+            Section::Unigram => "Training Unigram",
             Section::Chats => "Conversations",
             Section::Chess => "Chess",
             Section::Explorer => "Explorer",
@@ -71,6 +75,7 @@ impl Section {
             Section::Records => records::measure(bench),
             Section::Memory => memory::measure(bench),
             Section::Train => train::measure(bench),
+            Section::Unigram => unigram::measure(bench),
             Section::Chats => chats::measure(bench),
             Section::Chess => chess::measure(bench),
             Section::Explorer => explorer::measure(bench),

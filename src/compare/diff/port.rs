@@ -4,13 +4,18 @@ use super::{common_lead, probes, shrink::Shrinker};
 use crate::{
     Options, Tokenizer,
     corpus::{Corpus, Event, Notice},
+    explain::{Suspect, blame, slips_giving},
     pipeline::Encoder,
+    text::Sentence,
     vocab::TokenId,
 };
 use std::cell::Cell;
 
 /// The texts that a port is given at once.
 const BATCH_LEN: usize = 256;
+/// Several mistakes can explain one short text, and this one tells them apart.
+const CONTROL_TEXT: &str =
+    "The strawberries weren't unquestionably overripe; 1234567 internationalization  handbooks disagreed.\n";
 
 /// The ids of a text, or why there are none.
 type Ids = Result<Vec<TokenId>, String>;
@@ -20,6 +25,8 @@ type Ids = Result<Vec<TokenId>, String>;
 pub struct PortDiff {
     /// The shortest text found on which they disagree, with the ids of the tokenizer and of the port.
     pub disagreement: Option<(String, [Ids; 2])>,
+    /// The common mistakes that give the port's ids, for that text and for a longer one.
+    pub suspects: Vec<Suspect>,
     /// The number of texts tried.
     pub tried: usize,
     /// How many documents of the corpus were tried, in whole or in part.
@@ -29,6 +36,12 @@ pub struct PortDiff {
 }
 
 impl PortDiff {
+    /// The suspects in words, if there are any.
+    #[doc(hidden)]
+    pub fn diagnosis(&self) -> Option<Sentence> {
+        (!self.suspects.is_empty()).then(|| Sentence(format!("The command's ids are {}.", blame(&self.suspects))))
+    }
+
     /// How many ids to pass over, so as to show both lists from just before they part.
     #[doc(hidden)]
     pub fn common_lead(&self) -> usize {
@@ -43,7 +56,7 @@ pub fn diff_port<E>(
     corpus: Option<&Corpus>,
     port: impl FnMut(&[String]) -> Result<Vec<Ids>, E>,
 ) -> Result<PortDiff, E> {
-    let mut search = Search { encoder: tokenizer.encoder(), options, port };
+    let mut search = Search { tokenizer, encoder: tokenizer.encoder(), options, port };
     let mut diff = PortDiff::default();
     let mut texts = [String::new()].into_iter().chain(probes::of_one(tokenizer)).peekable();
     while diff.disagreement.is_none() && texts.peek().is_some() {
@@ -70,6 +83,7 @@ pub fn diff_port<E>(
 }
 
 struct Search<'t, P> {
+    tokenizer: &'t Tokenizer,
     encoder: Encoder<'t>,
     options: Options,
     port: P,
@@ -92,6 +106,16 @@ impl<E, P: FnMut(&[String]) -> Result<Vec<Ids>, E>> Search<'_, P> {
         let still_differs =
             |rest: &str| Ok(self.first_apart(&[rest.to_owned()])?.map(|(_, latest)| ids = latest).is_some());
         let text = Shrinker::default().shrink(&texts[index], still_differs)?;
+        let suspects = |text: &str, ids: &Ids| {
+            ids.as_ref().map_or_else(|_| Vec::new(), |ids| slips_giving(self.tokenizer, ids, text, self.options))
+        };
+        diff.suspects = suspects(&text, &ids[1]);
+        if !diff.suspects.is_empty() {
+            let control = (self.port)(&[CONTROL_TEXT.to_owned()])?
+                .first()
+                .map_or_else(Vec::new, |ids| suspects(CONTROL_TEXT, ids));
+            diff.suspects.retain(|suspect| control.contains(suspect));
+        }
         diff.disagreement = Some((text, ids));
         Ok(())
     }

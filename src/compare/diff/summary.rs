@@ -1,7 +1,7 @@
 //! The outcome of a search for a difference, in one form for two tokenizers and for a port.
 
 use super::{Diff, Disagreement, Mismatch, PortDiff};
-use crate::{account::Remark, text::Sentence, vocab::TokenId};
+use crate::{account::Remark, explain::Suspect, text::Sentence, vocab::TokenId};
 use serde::Serialize;
 use std::borrow::Cow;
 
@@ -28,6 +28,7 @@ pub struct DiffSummary<'a> {
     differences: &'a [Sentence],
     notes: &'a [Sentence],
     ignored: Vec<SidedRemark<'a>>,
+    suspects: &'a [Suspect],
 }
 
 #[derive(Serialize)]
@@ -80,6 +81,7 @@ impl Diff {
             others: examples.collect(),
             differences: &self.differences,
             notes: &self.notes,
+            suspects: &[],
             ignored: (0..2)
                 .flat_map(|tokenizer| {
                     self.accounts[tokenizer].iter().map(move |remark| SidedRemark { tokenizer, remark })
@@ -96,6 +98,12 @@ impl PortDiff {
             ids: both_ids(ids),
             ..Example::default()
         });
-        DiffSummary { same: self.disagreement.is_none(), first, tried: self.tried, ..DiffSummary::default() }
+        DiffSummary {
+            same: self.disagreement.is_none(),
+            first,
+            tried: self.tried,
+            suspects: &self.suspects,
+            ..DiffSummary::default()
+        }
     }
 }

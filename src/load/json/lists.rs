@@ -74,6 +74,17 @@ impl Entries {
     }
 }
 
+impl<S: AsRef<str>> FromIterator<(S, TokenId)> for Entries {
+    fn from_iter<I: IntoIterator<Item = (S, TokenId)>>(tokens: I) -> Self {
+        let mut entries = Entries::default();
+        for (spelling, id) in tokens {
+            entries.spellings.push(spelling.as_ref());
+            entries.ids.push(id);
+        }
+        entries
+    }
+}
+
 impl<'de> Deserialize<'de> for Entries {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Entries::default())

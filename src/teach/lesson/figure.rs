@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     Stepper, Tokenizer,
+    explain::longest_matches,
     model::{Span, Step},
     text::{counted, grouped, visible},
     train::{Merge, Trainer, samples},
@@ -190,17 +191,6 @@ impl Figure<'_> {
 
     /// What taking the longest token each time would give, which is not what BPE does.
     fn longest_matches(&self) -> Attempt<Vec<Phrase>> {
-        let walk = self.walk()?;
-        let vocab = walk.model().vocab();
-        let mut found = Vec::new();
-        let longest_token = vocab.longest_key_len();
-        for piece in walk.pieces() {
-            let mut rest = &walk.text()[piece.at];
-            while !rest.is_empty() {
-                let len = (1..=rest.len().min(longest_token)).rev().find(|&len| vocab.lookup(&rest[..len]).is_some());
-                found.extend(rest.split_off(..if piece.fixed.is_some() { rest.len() } else { len.unwrap_or(1) }));
-            }
-        }
-        Ok(tokens(found, " "))
+        Ok(tokens(longest_matches(&self.walk()?).into_iter().map(|(text, _)| text), " "))
     }
 }

@@ -13,7 +13,6 @@
 
 mod error;
 mod figure;
-mod models;
 mod outline;
 mod phrase;
 mod prose;

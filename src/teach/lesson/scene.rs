@@ -2,21 +2,23 @@
 
 use super::{
     error::{Attempt, LessonError, with_causes},
-    models,
     outline::{PageOutline, Setting, mention, number, unquoted},
 };
 use crate::{
     Options, Tokenizer,
     chat::{Chat, Conversation},
     explain::Query,
-    train::{Alphabet, Recipe, Ties, Trainer, samples},
+    train::{Algorithm, Alphabet, Recipe, Ties, Trainer, samples},
 };
 
 const SETTINGS: &str = "@screen, @text, @step, @tokenizer, @pattern, @max-merges, @ban, @add-special, @no-parse-special, \
-                        @search, @corpus, @alphabet, @counts, @end-of-word, @ties, @merges, @row and @predict";
+                        @search, @corpus, @algorithm, @alphabet, @counts, @end-of-word, @ties, @merges, @row and @predict";
 const DEFAULT_TOKENIZER: &str = "cl100k";
 /// The name of the tokenizer that the page's corpus gives.
 const TRAINED: &str = "trained";
+/// The one template that lessons render by. One from a file would have to run in a sandbox.
+const CHAT_TEMPLATE: &str = "{% for message in messages %}<|start|>{{ message.role }}<|message|>{{ message.content }}<|end|>\
+    {% endfor %}{% if add_generation_prompt %}<|start|>assistant<|message|>{% endif %}";
 
 /// A screen of the explorer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,7 +51,7 @@ pub struct Training {
     pub text: String,
     /// How to train.
     pub recipe: Recipe,
-    /// The merges that a `trained` tokenizer has, unless fewer can be learned.
+    /// The tokens beyond its alphabet that a `trained` tokenizer has, unless fewer can be learned.
     merges: usize,
 }
 
@@ -136,7 +138,11 @@ impl Draft<'_> {
             }
             ("ties", "first-seen") => self.change_recipe(|recipe| Ok(recipe.ties(Ties::FirstSeen)))?,
             ("ties", "lowest-ids") => self.change_recipe(|recipe| Ok(recipe.ties(Ties::LowestIds)))?,
-            ("ties", _) => return Err(format!("ties go by `lowest-ids` or `first-seen`, not {}", mention(value))),
+            ("algorithm", _) => self.change_recipe(|recipe| Ok(recipe.algorithm(algorithm(value)?)))?,
+            ("ties", "greatest") => self.change_recipe(|recipe| Ok(recipe.ties(Ties::Greatest)))?,
+            ("ties", _) => {
+                return Err(format!("ties go by `lowest-ids`, `first-seen` or `greatest`, not {}", mention(value)));
+            }
             ("end-of-word", _) => self.change_recipe(|recipe| Ok(recipe.end_of_word(&unquoted(value)?)))?,
             ("merges", _) => self.training()?.merges = number(value)?,
             ("row", _) => scene.rows.push(row(value)?),
@@ -158,12 +164,10 @@ impl Draft<'_> {
     }
 
     fn add_tokenizer(&mut self, name: &str) -> Attempt<()> {
-        let tokenizer = match name {
-            "" => return Err("name a tokenizer".into()),
-            TRAINED => self.trained()?.tokenizer().map_err(with_causes)?.named(TRAINED),
-            "trained bpe" => self.trained()?.tokenizer().map_err(with_causes)?.named("BPE"),
-            "trained wordpiece" => models::wordpiece(&self.trained()?)?,
-            "trained unigram" => models::unigram(&self.trained()?)?,
+        let tokenizer = match (name, name.strip_prefix("trained ").and_then(|rest| algorithm(rest).ok())) {
+            ("", _) => return Err("name a tokenizer".into()),
+            (TRAINED, _) => self.trained(None)?.named(TRAINED),
+            (_, Some(algorithm)) => self.trained(Some(algorithm))?.named(algorithm.name()),
             _ => (self.open)(name)?,
         };
         self.scene.tokenizers.push(tokenizer);
@@ -171,8 +175,9 @@ impl Draft<'_> {
         Ok(())
     }
 
-    fn trained(&mut self) -> Attempt<Trainer> {
-        self.training().and_then(|training| training.after(training.merges))
+    fn trained(&mut self, algorithm: Option<Algorithm>) -> Attempt<Tokenizer> {
+        let Training { recipe, text, merges, .. } = self.training()?;
+        recipe.clone().algorithm(algorithm.unwrap_or(recipe.learns_by())).learn(text, *merges).map_err(with_causes)
     }
 
     fn training(&mut self) -> Attempt<&mut Training> {
@@ -198,13 +203,18 @@ impl Draft<'_> {
         let mut scene = self.scene;
         if !scene.rows.is_empty() {
             let name = scene.tokenizers[0].about.name.clone();
-            scene.tokenizers[0] = scene.tokenizers[0].with_chat_template("lesson", models::CHAT_TEMPLATE).named(&name);
+            scene.tokenizers[0] = scene.tokenizers[0].with_chat_template("lesson", CHAT_TEMPLATE).named(&name);
             scene.tokenizers[0].about.provenance = None;
             scene.text = scene.chat()?.text;
         }
         match (scene.screen, &scene.training) {
             (Screen::Data, _) if scene.rows.is_empty() => Err("the Data screen needs a @row".into()),
             (Screen::Train, None) => Err("the Train screen needs a @corpus".into()),
+            (Screen::Train, Some(Training { recipe, text, .. }))
+                if recipe.learns_by() == Algorithm::Unigram && !scene.predict =>
+            {
+                recipe.start_unigram(text).map_err(with_causes).map(|_| scene)
+            }
             (Screen::Train, Some(training)) => training.after(0).map(|_| scene),
             (Screen::Compare | Screen::Steps | Screen::Vocab | Screen::Chess | Screen::Data, _) if scene.predict => {
                 Err("@predict is for walk and train".into())
@@ -212,6 +222,11 @@ impl Draft<'_> {
             _ => Ok(scene),
         }
     }
+}
+
+fn algorithm(name: &str) -> Attempt<Algorithm> {
+    let named = Algorithm::ALL.into_iter().find(|algorithm| algorithm.name().eq_ignore_ascii_case(name));
+    named.ok_or_else(|| format!("the algorithm is `bpe`, `wordpiece` or `unigram`, not {}", mention(name)))
 }
 
 fn screen(name: &str) -> Attempt<Screen> {

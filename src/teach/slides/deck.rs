@@ -5,7 +5,7 @@ use crate::{
     Stepper,
     explain::narrate,
     text::{Sentence, counted, grouped, printable, visible_within},
-    train::Trainer,
+    train::{Algorithm, Trainer},
 };
 
 const STYLE: &str = include_str!("../../../assets/page/deck.css");
@@ -120,9 +120,16 @@ fn training_slide(trainer: &Trainer, of: usize) -> String {
         )
     };
     let words = String::from_iter(words.iter().take(LISTED + 2).map(row));
-    let pairs = ranking(
-        pairs.iter().map(|pair| ([pair.left, pair.right].map(|id| trainer.label(id)), grouped(pair.count as usize))),
-    );
+    let pairs = ranking(pairs.iter().map(|pair| {
+        (
+            [pair.left, pair.right].map(|id| trainer.label(id)),
+            if trainer.recipe().learns_by() == Algorithm::WordPiece {
+                pair.score.to_string()
+            } else {
+                grouped(pair.count as usize)
+            },
+        )
+    }));
     let heading = format!(
         "Merge {} of {}, {}",
         trainer.merges().len(),

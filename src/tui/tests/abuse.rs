@@ -55,6 +55,8 @@ fn no_size_panics() {
         "Ctrl-p",
         "2 d ↓",
         "4",
+        "4 S →",
+        "4 S S → Tab ↓",
         "5",
         "L",
     ];

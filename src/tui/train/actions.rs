@@ -1,11 +1,11 @@
 //! What the Train screen's keys and clicks do.
 
 use super::{
-    Editing, TrainScreen, chart, corpus,
+    Class, Editing, Submission, TrainScreen, chart, corpus,
     keys::{Action, Question},
     lists,
     run::MAX_MERGES,
-    view,
+    switched, unigram, view,
 };
 use crate::{
     settings::DEFAULT_TOKENIZER,
@@ -24,11 +24,12 @@ use mergewalk::{
     export::{ExportFormat, export},
     load,
     pipeline::Format,
-    text::{AtomicFile, Overwrite, short_name},
-    train::{Alphabet, Recipe, Ties, samples},
+    text::{AtomicFile, Overwrite, counted, short_name},
+    train::{Algorithm, Alphabet, Recipe, Ties, TrainError, samples},
 };
 use std::io::Write;
 
+const USUAL_LEARNED: usize = 1000;
 const PATTERNS: [&str; 5] = ["gpt2", "cl100k", "o200k", "none", "whitespace"];
 
 impl TrainScreen {
@@ -39,16 +40,49 @@ impl TrainScreen {
         }
         match action {
             Action::Walk => {
-                if let Some(tokenizer) = self.hand_over(session) {
-                    self.follow(Link::to_walk(None, false).with_tokenizer(tokenizer), session);
-                }
+                let word = self.unigram().and_then(|run| run.words.get(run.word.selected));
+                let link = match word {
+                    Some((word, _)) => Link::to(Destination::Lattice).with_input(session.options().input(word)),
+                    None => self.with_sentence(Link::to_walk(None, false), session),
+                };
+                self.hand_over(session, |trained| link.with_tokenizer(trained));
             }
             Action::Compare => {
-                let Some(trained) = self.hand_over(session) else { return };
                 // Compare starts from the session's tokenizer, which may be an earlier step of this one.
                 let has_no_real_one = session.tokenizer().about().format == Format::InMemory;
-                let real = has_no_real_one.then(|| load::open(DEFAULT_TOKENIZER).ok()).flatten();
-                self.follow(Link::to(Destination::Compare(real.into_iter().chain([trained]).collect())), session);
+                let link = self.with_sentence(Link::to(Destination::Here), session);
+                self.hand_over(session, move |trained| {
+                    let real = has_no_real_one.then(|| load::open(DEFAULT_TOKENIZER).ok()).flatten();
+                    Link { to: Destination::Compare(real.into_iter().chain([trained]).collect()), ..link }
+                });
+            }
+            Action::CompareAlgorithms => self.compare_algorithms(session),
+            Action::SwitchAlgorithm => {
+                let next = match self.recipe.learns_by() {
+                    Algorithm::Bpe => Algorithm::WordPiece,
+                    Algorithm::WordPiece => Algorithm::Unigram,
+                    Algorithm::Unigram => Algorithm::Bpe,
+                };
+                self.class = None;
+                match switched(self.recipe.clone(), next) {
+                    Ok(recipe) => self.change_recipe(|_| recipe),
+                    Err(error) => session.fail(error),
+                }
+            }
+            Action::Submission(direction) => self.go_to_submission(direction, session),
+            Action::Focus => {
+                if let Some(run) = self.unigram_mut() {
+                    run.is_on_tokens = !run.is_on_tokens;
+                }
+            }
+            Action::PickBase | Action::Ask(Question::EndOfWord) if self.recipe.learns_by() != Algorithm::Bpe => {
+                session.tell("Only BPE has that setting. Press S to switch to it.")
+            }
+            Action::SwitchAlphabet if self.recipe.learns_by() == Algorithm::WordPiece => {
+                session.tell("WordPiece always starts from the corpus's characters.")
+            }
+            Action::SwitchTies | Action::Ask(Question::Submission) if self.recipe.learns_by() == Algorithm::Unigram => {
+                session.tell("That is about merges, and Unigram has none. Press S to switch.")
             }
             Action::EditSentence => self.editing = Some(Editing::Sentence),
             Action::Sample(by) => {
@@ -89,7 +123,15 @@ impl TrainScreen {
                 _ => recipe.alphabet(Alphabet::Bytes),
             }),
             Action::SwitchTies => {
-                let other = if self.recipe.tie_rule() == Ties::FirstSeen { Ties::LowestIds } else { Ties::FirstSeen };
+                let other = match self.recipe.tie_rule() {
+                    Ties::LowestIds => Ties::FirstSeen,
+                    Ties::FirstSeen => Ties::Greatest,
+                    Ties::Greatest => Ties::LowestIds,
+                };
+                if let Some(class) = &mut self.class {
+                    class.checks_ties = true;
+                }
+                session.tell(format!("A tie now goes to {}.", other.winner()));
                 self.change_recipe(|recipe| recipe.ties(other));
             }
             Action::SwitchCounts => {
@@ -100,10 +142,12 @@ impl TrainScreen {
                 let picker = Picker::of_tokenizers("Continue the merges of", session);
                 session.ask(picker, |screen: &mut TrainScreen, base, _| {
                     screen.recipe = screen.recipe.clone().extending(&base, MAX_MERGES)?;
+                    screen.class = None;
                     screen.restart();
                     Ok(())
                 });
             }
+            Action::DropBase if self.class.take().is_some() => self.restart(),
             Action::DropBase if self.recipe.base().is_some() => self.change_recipe(Recipe::without_base),
             Action::DropBase => session.tell("No tokenizer is being continued; t picks one."),
             Action::Scroll(rows) => self.scroll(rows),
@@ -111,9 +155,12 @@ impl TrainScreen {
                 let (title, hint) = match question {
                     Question::Step => (
                         "Go to step",
-                        self.run().map_or_else(String::new, |run| format!("A number from 0 to {}.", run.step_count())),
+                        self.progress().map_or_else(String::new, |(_, count)| format!("A number from 0 to {count}.")),
                     ),
                     Question::EndOfWord => ("End each word with", "Such as </w> or _. Empty for no symbol.".to_owned()),
+                    Question::Submission => {
+                        ("Grade the merges in", "A pickle, JSON, merges.txt or tokenizer.json.".to_owned())
+                    }
                     Question::Save => {
                         ("Save the vocabulary as", "A new file whose name ends in .json or .tiktoken.".to_owned())
                     }
@@ -134,14 +181,13 @@ impl TrainScreen {
 
     fn export_to(&mut self, name: &str) -> Result<()> {
         let path = expand(name);
-        let run = self.run().context("there is no vocabulary yet")?;
+        let make = self.vocabulary_maker().context("there is no vocabulary yet")?;
         let format = ExportFormat::of_path(&path)?;
         ensure!(format != ExportFormat::VocabJson, "vocab.json holds no merges; call it tokenizer.json");
         ensure!(self.recipe.word_end().is_none(), "no format has an end-of-word symbol of its own");
         Overwrite::Never.check(&path)?;
-        let tokenizer = run.trainer.tokenizer()?;
         self.saving.spawn(move || {
-            let contents = export(&tokenizer, format)?.contents;
+            let contents = export(&make()?, format)?.contents;
             let mut file = AtomicFile::create(&path, Overwrite::Never)?;
             file.write_all(contents.as_bytes()).and_then(|()| file.commit()).context("cannot write the vocabulary")?;
             Ok(path.display().to_string())
@@ -149,29 +195,73 @@ impl TrainScreen {
         Ok(())
     }
 
-    /// Follows a link, and takes the test sentence along.
-    fn follow(&self, link: Link, session: &mut Session) {
+    /// Makes a link take the test sentence along.
+    fn with_sentence(&self, link: Link, session: &Session) -> Link {
         let sentence = self.sentence.text();
-        session.follow(if sentence.is_empty() { link } else { link.with_input(session.options().input(sentence)) });
+        if sentence.is_empty() { link } else { link.with_input(session.options().input(sentence)) }
     }
 
-    /// The vocabulary so far, for another screen.
-    fn hand_over(&self, session: &mut Session) -> Option<Tokenizer> {
-        let Some(run) = self.run() else {
-            session.tell("There is no vocabulary yet.");
-            return None;
-        };
-        let tokenizer = run.trainer.tokenizer().map_err(|error| session.fail(error)).ok()?;
-        let end =
-            self.recipe.word_end().zip(run.trainer.end_character()).filter(|(label, end)| **label != end.to_string());
-        if let Some((label, end)) = end {
+    /// A function that gives the vocabulary so far. Unigram's can be very large, so it is for another thread to call.
+    fn vocabulary_maker(&self) -> Option<Box<dyn FnOnce() -> Result<Tokenizer, TrainError> + Send>> {
+        if let Some(run) = self.unigram() {
+            let (trainer, step) = (run.trainer.clone(), run.position);
+            return Some(Box::new(move || trainer.tokenizer(&trainer.stages()[step])));
+        }
+        let tokenizer = self.run()?.trainer.tokenizer();
+        Some(Box::new(|| tokenizer))
+    }
+
+    /// Leaves for another screen with the vocabulary so far.
+    fn hand_over(&mut self, session: &mut Session, link: impl FnOnce(Tokenizer) -> Link + Send + 'static) {
+        let Some(make) = self.vocabulary_maker() else { return session.tell("There is no vocabulary yet.") };
+        let end = self.recipe.word_end().zip(self.run().and_then(|run| run.trainer.end_character()));
+        if let Some((label, end)) = end.filter(|(label, end)| **label != end.to_string()) {
             session.tell(format!("Here {end} stands for {label}, which has to be one character."))
         }
+        self.leaving.spawn(|| make().map(link));
+    }
 
-        Some(tokenizer)
+    /// Each learns as many tokens as there are now. At step 0, that would show nothing, so it is a number that suits the corpus.
+    fn compare_algorithms(&mut self, session: &mut Session) {
+        let (position, count) = match (self.run(), self.unigram()) {
+            (Some(run), _) => (run.position(), run.step_count()),
+            (_, Some(run)) if run.position > 0 => (run.stage().removable().len(), 0),
+            (_, Some(run)) => (0, run.stage().removable().len()),
+            _ => return session.tell("There is no vocabulary yet."),
+        };
+        let learned = if position > 0 { position } else { (count / 2).min(USUAL_LEARNED) };
+        let recipe = self.recipe.clone().without_base().end_of_word("");
+        let text = self.corpus.text().to_owned();
+        let link = self.with_sentence(Link::to(Destination::Here), session);
+        session.tell(format!("Each of the three learns {} from this corpus.", counted(learned, "token")));
+        self.leaving.spawn(move || {
+            let train = |algorithm: Algorithm| {
+                Ok(switched(recipe.clone(), algorithm)?.learn(&text, learned)?.named(algorithm.name()))
+            };
+            Ok(Link {
+                to: Destination::Compare(Algorithm::ALL.into_iter().map(train).collect::<Result<_, TrainError>>()?),
+                ..link
+            })
+        });
+    }
+
+    fn go_to_submission(&mut self, direction: isize, session: &mut Session) {
+        let wrong_step = self.graded_step().filter(|&step| direction > 0 && step != self.destination().0);
+        match (&mut self.class, wrong_step) {
+            (None, _) => session.tell("Nothing is being graded. Ctrl-p has a command to grade a file of merges."),
+            (_, Some(step)) => self.go_to(step),
+            (Some(class), None) => {
+                let count = class.submissions.len().max(1);
+                class.shown = (class.shown % count + count).saturating_add_signed(direction) % count;
+                self.restart();
+            }
+        }
     }
 
     fn scroll(&mut self, rows: isize) {
+        if let Some(run) = self.unigram_mut() {
+            return run.move_by(rows);
+        }
         let (per_row, shown) = self.shown_words.get();
         let len = self
             .run()
@@ -207,6 +297,12 @@ impl TrainScreen {
             Question::Step => self.goal = Some(parse_number(text, "a step number")?),
             Question::EndOfWord => self.change_recipe(|recipe| recipe.end_of_word(text)),
             Question::Save => self.export_to(text)?,
+            Question::Submission => {
+                let merges = load::read_merges(&expand(text), self.recipe.starts_from() == Alphabet::Bytes)?;
+                let submissions = vec![Submission { name: text.to_owned(), merges: Ok(merges) }];
+                self.class = Some(Class { submissions, shown: 0, checks_ties: false, vocab_size: None });
+                self.restart();
+            }
         }
         Ok(())
     }
@@ -219,10 +315,20 @@ impl TrainScreen {
             (Some(Editing::Corpus), ..) => self.finish_editing(),
             (_, Pointer::Click(_), view::SENTENCE_ZONE) => self.act(Action::EditSentence, session),
             (_, Pointer::Wheel(_, rows), corpus::ZONE) => self.scroll(rows),
-            (_, Pointer::Wheel(_, rows), chart::ZONE | lists::MERGES_ZONE) => {
+            (_, _, zone @ (unigram::WORDS_ZONE | unigram::TOKENS_ZONE)) => {
+                let Some(run) = self.unigram_mut() else { return };
+                run.is_on_tokens = zone == unigram::TOKENS_ZONE;
+                let selected = if run.is_on_tokens { run.token.selected } else { run.word.selected };
+                match pointer {
+                    Pointer::Wheel(_, rows) => run.move_by(rows),
+                    Pointer::Click(_) if target.index == usize::MAX => {}
+                    Pointer::Click(_) => run.move_by(target.index as isize - selected as isize),
+                }
+            }
+            (_, Pointer::Wheel(_, rows), chart::ZONE | lists::MERGES_ZONE | unigram::STEPS_ZONE) => {
                 self.go_to(self.destination().0.saturating_add_signed(rows))
             }
-            (_, Pointer::Click(_), chart::ZONE | lists::MERGES_ZONE) => self.go_to(target.index),
+            (_, Pointer::Click(_), chart::ZONE | lists::MERGES_ZONE | unigram::STEPS_ZONE) => self.go_to(target.index),
             _ => {}
         }
     }

@@ -11,7 +11,7 @@ use crate::tui::{
 };
 use mergewalk::{
     text::{counted, grouped, visible_within},
-    train::{Alphabet, Ties, Trainer},
+    train::{Algorithm, Alphabet, Ties, Trainer},
     vocab::TokenId,
 };
 use ratatui::{layout::Rect, style::Style};
@@ -19,7 +19,7 @@ use ratatui::{layout::Rect, style::Style};
 pub const ZONE: &str = "corpus";
 pub const EDITOR_ZONE: &str = "corpus editor";
 
-const TITLE: &str = "Corpus";
+pub const TITLE: &str = "Corpus";
 const INTRODUCTION: &str = "Press → to learn a merge, > for the next corpus, or E to type your own.";
 /// Words start at multiples of about this, so that they line up and keep their places as they shrink.
 const CELL_WIDTH: u16 = 24;
@@ -28,7 +28,7 @@ const WORD_GAP: u16 = 2;
 /// A corpus with no more words than this is laid out in fewer columns, so that it reads as a table.
 const FEW_WORDS: usize = 24;
 const MAX_COLUMNS_FOR_FEW: u16 = 3;
-const MAX_LABEL_COLUMNS: u16 = 28;
+pub const MAX_LABEL_COLUMNS: u16 = 28;
 
 /// Places things from left to right, and wraps them.
 pub struct Flow {
@@ -52,14 +52,14 @@ impl Flow {
     }
 
     /// Returns false once it is full.
-    fn put(&mut self, canvas: &mut Canvas<'_>, text: &str, style: Style) -> bool {
+    pub fn put(&mut self, canvas: &mut Canvas<'_>, text: &str, style: Style) -> bool {
         let has_room = self.make_room(width_of(text));
         canvas.pen(row_of(self.area, self.row.into())).skip(self.x).text(text, style);
         self.x = self.x.saturating_add(width_of(text) + 1);
         has_room
     }
 
-    pub fn put_token(&mut self, canvas: &mut Canvas<'_>, trainer: &Trainer, id: TokenId, style: Style) -> bool {
+    fn put_token(&mut self, canvas: &mut Canvas<'_>, trainer: &Trainer, id: TokenId, style: Style) -> bool {
         self.put(canvas, &label(trainer, id), style)
     }
 }
@@ -142,6 +142,11 @@ pub fn draw(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, ar
         None if shown == all => counted(all, "word"),
         None => format!("↕ words {}–{} of {}", grouped(first + 1), grouped(first + shown.max(1)), grouped(all)),
     };
+    canvas.pane_notes(area, notes(screen, Some(words)).iter().map(String::as_str), theme.quiet);
+}
+
+/// The algorithm, the corpus and the settings, with what matters most first.
+pub fn notes(screen: &TrainScreen, words: Option<String>) -> Vec<String> {
     let recipe = &screen.recipe;
     let start = match (recipe.base(), recipe.starts_from()) {
         (Some(base), _) => format!("continuing {}", mergewalk::text::short_name(&base.about().name)),
@@ -149,10 +154,19 @@ pub fn draw(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, ar
         (None, Alphabet::Chars) => format!("characters · split {}", recipe.pattern_name()),
         (None, _) => format!("seen characters · split {}", recipe.pattern_name()),
     };
-    let remarks =
-        [(recipe.tie_rule() == Ties::FirstSeen, "first seen wins"), (screen.holds_out_lines(), "5% of lines held out")];
-    let remarks = remarks.into_iter().filter_map(|(holds, remark)| holds.then_some(remark));
-    canvas.pane_notes(area, [&screen.name, &words, &start].map(String::as_str).into_iter().chain(remarks), theme.quiet);
+    let ties = match recipe.tie_rule() {
+        _ if recipe.learns_by() == Algorithm::Unigram => None,
+        Ties::LowestIds => None,
+        Ties::FirstSeen => Some("first seen wins"),
+        Ties::Greatest => Some("greatest wins"),
+    };
+    let remarks = ties.into_iter().chain(screen.holds_out_lines().then_some("5% of lines held out")).map(str::to_owned);
+    [format!("{} on {}", recipe.learns_by().name(), screen.name)]
+        .into_iter()
+        .chain(words)
+        .chain([start])
+        .chain(remarks)
+        .collect()
 }
 
 fn draw_words(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
@@ -202,7 +216,7 @@ fn draw_sentences(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'
         None => canvas.paragraph(past, INTRODUCTION, theme.quiet),
     };
     let future = below(area, used.min(past.height));
-    if run.position() == MAX_MERGES {
+    if run.position() >= MAX_MERGES && run.position() == run.step_count() {
         canvas.paragraph(future, "This screen stops here. `mergewalk train` goes on to any size.", theme.quiet);
     } else if !screen.conceals_next {
         canvas.sentence(future, &run.verdict);
@@ -225,6 +239,6 @@ pub fn draw_without_run(screen: &TrainScreen, canvas: &mut Canvas<'_>, area: Rec
             let advice = "Press E to type a corpus, o to open a file, or > for a built-in one.";
             canvas.paragraph(below(inner, used), advice, theme.quiet);
         }
-        _ => _ = canvas.paragraph(inner, "Counting pairs…", theme.quiet),
+        _ => _ = canvas.paragraph(inner, "Training…", theme.quiet),
     }
 }

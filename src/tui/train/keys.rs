@@ -7,6 +7,7 @@ pub enum Question {
     Step,
     EndOfWord,
     Save,
+    Submission,
 }
 
 #[derive(Clone, Copy)]
@@ -22,6 +23,10 @@ pub enum Action {
     Scroll(isize),
     Ask(Question),
     SwitchTies,
+    SwitchAlgorithm,
+    CompareAlgorithms,
+    Submission(isize),
+    Focus,
     SwitchCounts,
     PickBase,
     DropBase,
@@ -31,8 +36,13 @@ pub enum Action {
 pub const KEYS: Keymap<Action> = Keymap {
     title: "Train",
     bindings: &[
-        bind("Enter", Action::Walk, "open the vocabulary so far in Walk").in_footer("open in Walk"),
+        bind("n", Action::Submission(1), "go to the wrong step, or to the next submission"),
+        bind("N", Action::Submission(-1), "go to the previous submission"),
+        bind("S", Action::SwitchAlgorithm, "switch between BPE, WordPiece and Unigram").in_footer("algorithm"),
+        bind("Enter", Action::Walk, "open the vocabulary in Walk, or a word's Lattice").in_footer("open in Walk"),
         bind("c", Action::Compare, "put the vocabulary so far in Compare").in_footer("compare"),
+        bind("=", Action::CompareAlgorithms, "train all three ways, and put them in Compare")
+            .in_wide_footer("compare all three"),
         bind(">", Action::Sample(1), shared::NEXT_SAMPLE).in_footer("next corpus"),
         bind("<", Action::Sample(-1), shared::PREVIOUS_SAMPLE),
         bind("e", Action::EditSentence, "edit the test sentence").in_footer("edit sentence"),
@@ -44,7 +54,9 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("t", Action::PickBase, "pick a tokenizer to continue").in_wide_footer("extend a tokenizer"),
         bind("x Del", Action::DropBase, shared::REMOVE),
         command(Action::Ask(Question::EndOfWord), "end each word with a symbol"),
-        command(Action::SwitchTies, "break ties by the lowest ids, or by the first seen"),
+        command(Action::SwitchTies, "change the rule for ties: lowest ids, first seen, greatest"),
+        command(Action::Ask(Question::Submission), "grade a file of merges against this corpus"),
+        bind("Tab", Action::Focus, "focus Unigram's words or its vocabulary"),
         command(Action::SwitchCounts, "read the corpus as text, or as words with counts"),
         bind("↓ j", Action::Scroll(1), "scroll to rarer words"),
         bind("↑ k", Action::Scroll(-1), "scroll to more frequent words"),

@@ -1,10 +1,10 @@
 //! The Pair counts and Merges panes.
 
 use super::{TrainScreen, run::TrainingRun};
-use crate::tui::canvas::{Canvas, row_of, width_of};
+use crate::tui::canvas::{Canvas, below, row_of, width_of};
 use mergewalk::{
     text::{grouped, visible_within},
-    train::Trainer,
+    train::{Algorithm, PairCount, Trainer},
     vocab::TokenId,
 };
 use ratatui::layout::Rect;
@@ -32,23 +32,66 @@ pub fn draw_pairs(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'
         canvas.paragraph(inner, "The counts are hidden. Which pair wins next?", theme.quiet);
         return;
     }
-    let count_width = grouped(best.count as usize).len() as u16;
+    let is_scored = screen.recipe.learns_by() == Algorithm::WordPiece;
+    let list = below(inner, u16::from(is_scored && inner.height > 2));
+    let theirs = run
+        .grade
+        .as_ref()
+        .filter(|grade| grade.accepted.len() == run.position())
+        .and_then(|grade| grade.theirs.as_ref());
+    let their_ids = theirs.and_then(|theirs| theirs.ids);
+    let their_pair = their_ids.and_then(|ids| run.trainer.pair(ids));
+    // Their pair stands right under the one that should have won, wherever it ranks.
+    let mut rows = Vec::from_iter(
+        run.ranking
+            .iter()
+            .filter(|pair| Some([pair.left, pair.right]) != their_ids)
+            .take(list.height.into())
+            .map(|&pair| Some(pair)),
+    );
+    if theirs.is_some() {
+        rows.insert(rows.len().min(1), their_pair);
+    }
+    let scores = Vec::from_iter(
+        rows.iter().map(|pair| pair.filter(|_| is_scored).map_or_else(String::new, |pair| pair.score.in_short())),
+    );
+    let score_width =
+        scores.iter().map(|score| width_of(score)).max().filter(|_| is_scored).map_or(0, |width| width.max(5) + 2);
+    let widest_count = rows.iter().flatten().map(|pair| grouped(pair.count as usize).len() as u16).max().unwrap_or(1);
+    let count_width = widest_count.max(if is_scored { 5 } else { 0 });
     // The bars get only what the pairs leave.
-    let room = inner.width.saturating_sub(count_width + 4);
-    let shown = run.ranking.iter().take(inner.height.into());
-    let names: Vec<_> = shown.map(|pair| show_pair(&run.trainer, pair.left, pair.right, room + 1)).collect();
-    let name_width = names.iter().map(|name| width_of(name)).max().unwrap_or(0).max(room * 2 / 5);
-    for (row, (pair, name)) in run.ranking.iter().zip(&names).enumerate() {
-        let (sign, style, bar) = match row {
-            0 => ("▶ ", theme.next.bold(), theme.next),
-            _ if pair.count == best.count => ("= ", theme.text, theme.next),
-            _ => ("  ", theme.text, theme.accent),
+    let room = inner.width.saturating_sub(count_width + score_width + 4);
+    let name_of = |pair: &Option<PairCount>| match pair {
+        Some(pair) => show_pair(&run.trainer, pair.left, pair.right, room + 1),
+        None => theirs.map_or_else(String::new, |theirs| theirs.shown.clone()),
+    };
+    let names = Vec::from_iter(rows.iter().map(name_of));
+    let name_width = names.iter().map(|name| width_of(name)).max().unwrap_or(0).clamp(room * 2 / 5, room + 1);
+    if list.y > inner.y {
+        canvas
+            .pen(inner)
+            .skip(2)
+            .column("pair", name_width, theme.quiet)
+            .skip(1)
+            .right_column("count", count_width, theme.quiet)
+            .right_column("score", score_width, theme.quiet);
+    }
+    for (row, ((pair, name), score)) in rows.iter().zip(&names).zip(&scores).enumerate() {
+        let (sign, style, bar, remark) = match row {
+            0 => ("▶ ", theme.next.bold(), theme.next, theirs.map(|_| "right")),
+            1 if theirs.is_some() => ("× ", theme.bad.bold(), theme.bad, Some("theirs")),
+            _ if pair.is_some_and(|pair| pair.score == best.score) => ("= ", theme.text, theme.next, None),
+            _ => ("  ", theme.text, theme.accent, None),
         };
-        let mut pen = canvas.pen(row_of(inner, row));
+        let mut pen = canvas.pen(row_of(list, row));
         pen.text(sign, bar).column(name, name_width, style).skip(1);
-        pen.right_column(&grouped(pair.count as usize), count_width, style).skip(1);
-        let halves = (pair.count * 2 * u64::from(pen.room())).div_ceil(best.count) as u16;
-        pen.repeat("━", halves / 2, bar).repeat("╸", halves % 2, bar);
+        pen.right_column(&grouped(pair.map_or(0, |pair| pair.count as usize)), count_width, style)
+            .right_column(score, score_width, style)
+            .skip(1);
+        let share = pair.map_or(0.0, |pair| pair.score.value() / best.score.value()).min(1.0);
+        let bar_room = pen.room().saturating_sub(if theirs.is_some() { 7 } else { 0 });
+        let halves = (share * 2.0 * f64::from(bar_room) - 1e-9).ceil() as u16;
+        pen.repeat("━", halves / 2, bar).repeat("╸", halves % 2, bar).flush_right(remark.unwrap_or(""), style);
     }
 }
 

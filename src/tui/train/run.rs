@@ -1,8 +1,10 @@
 //! A training run that is worked out in the background, rewound, and then moved in short slices.
 
+use super::class::Class;
 use mergewalk::{
+    teach::grade::Grade,
     text::Sentence,
-    train::{PairCount, Recipe, TrainError, Trainer},
+    train::{Algorithm, PairCount, Recipe, TrainError, Trainer},
 };
 use std::time::{Duration, Instant};
 
@@ -26,18 +28,33 @@ pub struct TrainingRun {
     pub verdict: Sentence,
     /// The words that the last merge changed, or that the next will.
     changed: Vec<usize>,
+    /// The grade of the submission whose merges it follows, as far as they are right.
+    pub grade: Option<Grade>,
 }
 
 impl TrainingRun {
     /// `other_text` is held out unless the recipe holds out lines of its own.
-    pub fn new(recipe: &Recipe, text: &str, other_text: &str) -> Result<TrainingRun, TrainError> {
+    pub fn new(
+        recipe: &Recipe,
+        text: &str,
+        other_text: &str,
+        class: Option<&Class>,
+    ) -> Result<TrainingRun, TrainError> {
         let mut trainer = recipe.start(text)?;
+        let grade = class.map(|class| class.grade(&trainer, text)).transpose()?.flatten();
+        let accepted = grade.as_ref().map_or_else(Vec::new, |grade| grade.accepted.clone());
+        let limit = MAX_MERGES.max(accepted.len() + 1);
+        trainer.follow(accepted);
         let mut curve = vec![trainer.token_count()];
-        curve.extend(std::iter::from_fn(|| trainer.merge().map(|_| trainer.token_count())).take(MAX_MERGES));
-        let held_out = trainer.held_out_curve().map_or_else(|| trainer.curve_on(other_text), Ok)?;
+        curve.extend(std::iter::from_fn(|| trainer.merge().map(|_| trainer.token_count())).take(limit));
+        let held_out = match recipe.learns_by() {
+            Algorithm::Bpe => trainer.held_out_curve().map_or_else(|| trainer.curve_on(other_text), Ok)?,
+            // WordPiece does not encode by its merges, so they do not give the length of other text.
+            _ => vec![0; curve.len()],
+        };
         trainer.seek(0);
         let (ranking, verdict, changed) = Default::default();
-        let mut run = TrainingRun { trainer, curve, held_out, ranking, verdict, changed };
+        let mut run = TrainingRun { trainer, curve, held_out, ranking, verdict, changed, grade };
         run.approach(0);
         Ok(run)
     }

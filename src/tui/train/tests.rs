@@ -141,3 +141,44 @@ fn a_tokenizer_is_continued_and_saved() {
 fn a_larger_corpus_shows_the_words_that_change() {
     train().press("> : 9 0 Enter").shows("the words that this merge or the next changes").hides("× ,");
 }
+
+/// On the corpus of Hugging Face's course.
+fn course() -> Driver {
+    let mut driver = train();
+    driver.press("<");
+    driver
+}
+
+#[test]
+fn wordpiece_shows_the_score_beside_the_count() {
+    let mut driver = course();
+    driver.press("S").shows("WordPiece on huggingface").shows("▶ ##g + ##s 5 1/20").shows("##u + ##g 20 1/36");
+    driver.press("→ → ←").shows("5× h ##u ##gs");
+    driver.resumed().shows("WordPiece on huggingface").shows("step 1/9");
+}
+
+#[test]
+fn unigram_steps_both_ways_and_opens_a_word_in_the_lattice() {
+    let mut driver = course();
+    driver.press("S S").shows("hug 0.0714 23.50").shows("loss is 169.8");
+    driver.press("→").shows("Pruned next ─ 2 tokens").press("→").shows("Round 1 pruned 2 tokens");
+    driver.press("Home ↓ ↓ Enter").shows("Lattice ─ step 0/");
+    assert_eq!(driver.app.session.text(), "pun");
+    driver.press("Esc").shows("▶ 12× p un").resumed().shows("▶ 12× p un");
+}
+
+#[test]
+fn one_key_compares_all_three_algorithms() {
+    course().press("→ → → =").shows("Alignment").shows("BPE").shows("WordPiece").shows("Unigram");
+}
+
+#[test]
+fn a_submission_opens_at_its_wrong_step() {
+    let file = tempfile::NamedTempFile::with_suffix(".txt").unwrap();
+    std::fs::write(&file, "u g\nb u\n").unwrap();
+    let mut driver = course();
+    driver.run("grade a file").paste(file.path().to_str().unwrap()).press("Enter");
+    driver.shows("step 1/").shows("▶ u + n 16").shows("× b + u 4").shows("theirs").shows("At step 2 they merge b + u");
+    driver.press("End").hides("theirs").press("n").shows("theirs");
+    driver.resumed().shows("× b + u 4").press("x").hides("Grade");
+}

@@ -1,13 +1,14 @@
 //! Lays out the Train screen, and draws its test sentence.
 
-use super::{Editing, TrainScreen, chart, corpus, lists, run::TrainingRun};
+use super::{Editing, TrainScreen, chart, corpus, lists, run::TrainingRun, unigram};
 use crate::tui::{
     canvas::{Canvas, below, inside, row_of},
     chess::board,
 };
 use mergewalk::{
     chess::{self, Notation},
-    text::counted,
+    text::{counted, visible_within},
+    train::{Algorithm, Trainer},
 };
 use ratatui::layout::{Constraint, Layout, Rect};
 
@@ -16,25 +17,39 @@ pub const SENTENCE_ZONE: &str = "test sentence";
 /// The widths from which there is room for the merges, and then for the chart.
 const TWO_PANES_FROM: u16 = 50;
 const THREE_PANES_FROM: u16 = 76;
+/// The same where the pairs have scores or marks beside their counts.
+const ROOMY_FROM: u16 = 110;
 /// Lower than this, a lower pane would show nothing useful.
 const LEAST_LOWER_HEIGHT: u16 = 5;
 const LEAST_CORPUS_HEIGHT: u16 = 6;
 
 pub fn draw(screen: &TrainScreen, canvas: &mut Canvas<'_>, area: Rect) {
-    match screen.run().filter(|_| screen.editing != Some(Editing::Corpus)) {
-        Some(run) => draw_panes(screen, run, canvas, area),
-        None => corpus::draw_without_run(screen, canvas, area),
+    if screen.editing == Some(Editing::Corpus) || screen.progress().is_none() {
+        return corpus::draw_without_run(screen, canvas, area);
+    }
+    let is_editing = screen.editing == Some(Editing::Sentence);
+    let class = screen.class.as_ref().filter(|_| !is_editing);
+    let grade = screen.run().and_then(|run| run.grade.as_ref());
+    let rows = corpus::starting_width(screen.sentence.text().as_bytes()).div_ceil(inside(area).width.max(1).into());
+    let bottom_height = match (class, area.height) {
+        (Some(class), height) => class.height(grade, canvas, area).min(height / 2),
+        (_, ..10) if !is_editing => 0,
+        (_, height) => 2 + rows.clamp(1, usize::from(height / 10).max(1)) as u16 + u16::from(is_editing),
+    };
+    let [top, bottom] = Layout::vertical([Constraint::Fill(1), Constraint::Length(bottom_height)]).areas(area);
+    if let Some(run) = screen.run() {
+        draw_merging(screen, run, canvas, top);
+    } else if let Some(run) = screen.unigram() {
+        unigram::draw(screen, run, canvas, top);
+    }
+    match class {
+        Some(class) => class.draw(grade, screen.destination().0, canvas, bottom),
+        None => draw_sentence(screen, canvas, bottom, is_editing),
     }
 }
 
-fn draw_panes(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
-    let is_editing = screen.editing == Some(Editing::Sentence);
-    let rows = corpus::starting_width(screen.sentence.text().as_bytes()).div_ceil(inside(area).width.max(1).into());
-    let sentence_height = match area.height {
-        ..10 if !is_editing => 0,
-        height => 2 + rows.clamp(1, usize::from(height / 10).max(1)) as u16 + u16::from(is_editing),
-    };
-    let left = area.height.saturating_sub(sentence_height);
+fn draw_merging(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
+    let left = area.height;
     let board = board::Scale::Small.pane();
     let has_board = chess::is_for_games(&screen.recipe)
         && area.width >= THREE_PANES_FROM
@@ -47,10 +62,11 @@ fn draw_panes(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, 
         let most = (left * 3 / 5).min(left - LEAST_LOWER_HEIGHT);
         corpus::height_for(run, area.width, most).clamp(LEAST_CORPUS_HEIGHT, most)
     };
-    let heights = [corpus_height, left - corpus_height, sentence_height];
-    let [top, lower, bottom] = Layout::vertical(heights.map(Constraint::Length)).areas(area);
+    let [top, lower] = Layout::vertical([Constraint::Length(corpus_height), Constraint::Fill(1)]).areas(area);
 
+    let has_wide_pairs = screen.class.is_some() || screen.recipe.learns_by() == Algorithm::WordPiece;
     let shares = match lower.width {
+        TWO_PANES_FROM..ROOMY_FROM if has_wide_pairs => [4, 3, 0],
         THREE_PANES_FROM.. => [7, 6, 7],
         TWO_PANES_FROM.. => [7, 6, 0],
         _ => [1, 0, 0],
@@ -67,7 +83,6 @@ fn draw_panes(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, 
     lists::draw_pairs(screen, run, canvas, pairs);
     lists::draw_merges(run, canvas, merges);
     chart::draw(run, canvas, curve);
-    draw_sentence(screen, run, canvas, bottom, is_editing);
 }
 
 /// The newest token that is a run of moves from the start of a game.
@@ -89,11 +104,11 @@ fn draw_opening(run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
     canvas.pane_footnote(area, &note, canvas.theme.strong);
 }
 
-fn draw_sentence(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect, is_editing: bool) {
+fn draw_sentence(screen: &TrainScreen, canvas: &mut Canvas<'_>, area: Rect, is_editing: bool) {
     let theme = canvas.theme;
     let text = screen.sentence.text();
-    let ids = &screen.sentence_ids;
-    let detail = format!("{} → {}", counted(text.len(), "byte"), counted(ids.len(), "token"));
+    let tokens = &screen.sentence_tokens;
+    let detail = format!("{} → {}", counted(text.len(), "byte"), counted(tokens.len(), "token"));
     canvas.pane(area, "Test sentence", &detail, is_editing);
     canvas.target(area, SENTENCE_ZONE, 0);
     if is_editing {
@@ -102,7 +117,14 @@ fn draw_sentence(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_
         canvas.pen(row_of(inside(area), 0)).text("Press e to type a sentence to try the vocabulary on.", theme.quiet);
     }
     let mut flow = corpus::Flow::new(below(inside(area), is_editing.into()));
-    if !ids.iter().all(|&id| flow.put_token(canvas, &run.trainer, id, corpus::style_of(theme, run, id))) {
+    let style_of = |id| match screen.run() {
+        Some(run) => corpus::style_of(theme, run, id),
+        None if id == Trainer::UNSEEN => theme.bad,
+        None => theme.chip(id as usize),
+    };
+    if !tokens.iter().all(|token| {
+        flow.put(canvas, &visible_within(&token.label, corpus::MAX_LABEL_COLUMNS.into()), style_of(token.id))
+    }) {
         canvas.pane_footnote(area, "… Enter shows it all", theme.quiet);
     }
 }

@@ -161,6 +161,7 @@ impl WalkScreen {
         self.follow(session);
         self.walker.widen();
         self.reading.close();
+        self.lattice = None;
         if let Some(step) = step {
             self.go_to_step(step, session);
         }

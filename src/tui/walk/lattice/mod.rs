@@ -10,6 +10,12 @@ use crate::tui::{session::Session, widgets::playback::StepAction};
 use mergewalk::model::Role;
 
 impl WalkScreen {
+    /// Comes here from another screen, to the Lattice of the first word.
+    pub fn enter_lattice(&mut self, session: &Session) {
+        self.enter(None, Some(0), false, session);
+        self.open_lattice(session);
+    }
+
     pub(super) fn open_lattice(&mut self, session: &Session) {
         self.follow(session);
         self.playback.pause();

@@ -1,5 +1,7 @@
 //! `mergewalk train`
 
+mod unigram;
+
 use super::{
     Status,
     args::{self, Format},
@@ -7,11 +9,12 @@ use super::{
     input::{CorpusFlags, Decoding},
     output::{Force, Output, note},
     progress::{Reading, byte_bar},
+    recipe::RecipeFlags,
     table::Table,
 };
 use crate::settings::{Freshness, TokenizerSpec};
 use anyhow::{Context, Result, bail, ensure};
-use clap::{Args, ValueEnum, builder::PossibleValuesParser};
+use clap::Args;
 use indicatif::ProgressStyle;
 use mergewalk::{
     Tokenizer,
@@ -20,38 +23,31 @@ use mergewalk::{
     export::{ExportFormat, export},
     load::Loader,
     teach::slides::training_deck,
-    text::{counted, grouped, percent, visible},
-    train::{Alphabet, NewToken, Recipe, Sample, Ties, TrainError, Trainer, samples},
+    text::{counted, grouped, percent, text_or_visible, visible},
+    train::{Algorithm, Alphabet, Merge, NewToken, Recipe, TrainError, Trainer},
     vocab::TokenId,
 };
 use serde::Serialize;
 use std::{io::Write, path::PathBuf};
 
-const HEADING: &str = "Training";
 const EXTENDING: &str = "Extending";
 /// Of the files that map ids.
 pub const MAP_VERSION: u32 = 1;
 
-/// Learn a BPE vocabulary from files, folders or records, or add tokens to one
+/// Learn a BPE, WordPiece or Unigram vocabulary from files, folders or records, or add tokens to one
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   mergewalk train corpus/ --vocab-size 8192 -o tokenizer.json
   mergewalk train a.txt --vocab-size 1000 --pattern cl100k -o small.tiktoken
   mergewalk train a.txt --vocab-size 4096 --alphabet chars --special-token '<|end|>' -o chars.json
+  mergewalk train corpus/ --algorithm unigram --vocab-size 8000 -o unigram.json
   mergewalk train --sample sennrich --steps
   mergewalk train -t model/ --add 2000 chinese.txt -o extended.json")]
 pub struct Train {
     /// Files and folders [default: standard input]
+    #[arg(conflicts_with = "sample")]
     files: Vec<PathBuf>,
-    /// Train on a built-in corpus, with its own settings
-    #[arg(
-        long,
-        value_name = "NAME",
-        value_parser = PossibleValuesParser::new(samples().iter().map(|sample| sample.name)),
-        conflicts_with_all = ["files", "field", "pattern", "alphabet", "counts", "end_of_word", "ties", "tokenizer"]
-    )]
-    sample: Option<String>,
     /// The number of tokens, with the alphabet and the special tokens [default with --steps: until no pair is left]
     #[arg(long, value_name = "N", required_unless_present_any = ["steps", "slides", "add"])]
     vocab_size: Option<usize>,
@@ -60,7 +56,7 @@ pub struct Train {
     output: Option<PathBuf>,
     #[command(flatten)]
     force: Force,
-    /// Print each merge
+    /// Print each merge, or each step of Unigram's rounds
     #[arg(long)]
     steps: bool,
     /// Write the first merges and the chart as slides, in one HTML file
@@ -70,9 +66,9 @@ pub struct Train {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    settings: Settings,
+    settings: RecipeFlags,
     /// Continue this tokenizer's merges, with its own pipeline
-    #[arg(short, long, value_name = "BASE", conflicts_with_all = ["pattern", "alphabet", "end_of_word", "special_token"], help_heading = EXTENDING)]
+    #[arg(short, long, value_name = "BASE", conflicts_with_all = ["sample", "pattern", "alphabet", "end_of_word", "special_token"], help_heading = EXTENDING)]
     tokenizer: Option<String>,
     /// The number of tokens to add to it
     #[arg(long, value_name = "N", requires = "tokenizer", conflicts_with = "vocab_size", help_heading = EXTENDING)]
@@ -87,52 +83,6 @@ pub struct Train {
     corpus: CorpusFlags,
     #[command(flatten)]
     decoding: Decoding,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = HEADING)]
-struct Settings {
-    /// Split by gpt2, cl100k, o200k, llama3, qwen2, tekken, whitespace, none, or a regex
-    #[arg(long, value_name = "NAME|REGEX", default_value = "gpt2", allow_hyphen_values = true)]
-    pattern: String,
-    /// The tokens that merging starts from
-    #[arg(long, value_enum, default_value_t)]
-    alphabet: Symbols,
-    /// Read lines of a word and its count
-    #[arg(long, conflicts_with = "field")]
-    counts: bool,
-    /// End each word with a symbol of its own
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    end_of_word: Option<String>,
-    /// Which of the commonest pairs wins
-    #[arg(long, value_enum, default_value_t)]
-    ties: TieRule,
-    /// Stop when no pair occurs N times
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    min_count: u64,
-    /// Cut TEXT out of the corpus, and give it an id after the last merge
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    special_token: Vec<String>,
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Symbols {
-    /// The 256 bytes
-    #[default]
-    Bytes,
-    /// The corpus's characters, with byte fallback for the rest
-    Chars,
-    /// The corpus's characters alone
-    Seen,
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum TieRule {
-    /// The one with the lowest ids
-    #[default]
-    LowestIds,
-    /// The one met first, reading the words in their order
-    FirstSeen,
 }
 
 #[derive(Serialize)]
@@ -168,29 +118,14 @@ struct Step {
     right: String,
     count: u64,
     id: TokenId,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    score: Option<f64>,
 }
 
 #[derive(Serialize)]
 struct NewTokens {
     version: u32,
     new_tokens: Vec<NewToken>,
-}
-
-impl Settings {
-    fn recipe(&self, sample: Option<&Sample>, format: ExportFormat) -> Result<Recipe, TrainError> {
-        let alphabet = match self.alphabet {
-            Symbols::Bytes => Alphabet::Bytes,
-            Symbols::Chars => Alphabet::Chars,
-            Symbols::Seen => Alphabet::Seen,
-        };
-        let ties = if matches!(self.ties, TieRule::FirstSeen) { Ties::FirstSeen } else { Ties::LowestIds };
-        let own =
-            Recipe::default().pattern_for(&self.pattern, format)?.alphabet(alphabet).ties(ties).counts(self.counts);
-        let recipe = sample.map_or(Ok(own.end_of_word(self.end_of_word.as_deref().unwrap_or(""))), Sample::recipe)?;
-        self.special_token
-            .iter()
-            .try_fold(recipe.min_count(self.min_count), |recipe, token| recipe.special_token(token))
-    }
 }
 
 impl Train {
@@ -209,7 +144,7 @@ impl Train {
             .filter(|_| base.is_some())
             .map(|output| output.map_file(self.map.clone()))
             .transpose()?;
-        let sample = samples().iter().find(|sample| Some(sample.name) == self.sample.as_deref());
+        let sample = self.settings.sample();
         let corpus = sample.is_none().then(|| self.corpus()).transpose()?;
         let others = Corpus::new(base.iter().flat_map(|base| &base.about().files).chain(&self.held_out));
         for output in [&destination, &map, &slides].into_iter().flatten() {
@@ -220,7 +155,10 @@ impl Train {
 
         let size =
             self.add.zip(base.as_ref()).map(|(more, base)| more.saturating_add(base.vocab().len())).or(self.vocab_size);
-        let recipe = self.recipe(sample, base.as_ref(), size, format)?;
+        let recipe = self.recipe(base.as_ref(), size, format)?;
+        if recipe.learns_by() == Algorithm::Unigram {
+            return self.train_unigram(&recipe, corpus.as_ref(), destination.as_ref());
+        }
         let (mut trainer, failures) = match (&corpus, sample) {
             (Some(corpus), _) => read_with_progress(corpus, |notify| recipe.start_on_corpus(corpus, notify))?,
             (None, sample) => (recipe.start(sample.map_or("", |sample| sample.text))?, 0),
@@ -232,7 +170,12 @@ impl Train {
         map.iter().try_for_each(|map| {
             map.write_json(&NewTokens { version: MAP_VERSION, new_tokens: trainer.new_tokens() })
         })?;
-        self.remark_on(&trainer, size);
+        let often = if recipe.least_count() > 1 {
+            format!(" that occur {} times", recipe.least_count())
+        } else {
+            String::new()
+        };
+        self.remark_on(&recipe, trainer.skipped_bytes(), trainer.vocab_size(), size, &format!("pairs{often}"));
         if map.is_some() {
             note(
                 "the model needs a row of its embedding for each new token, and its new `vocab_size`; then run `check`",
@@ -260,6 +203,8 @@ impl Train {
         if let Some(slides) = slides {
             let held_out =
                 sample.map(|sample| trainer.curve_on(sample.held_out)).transpose()?.or(trainer.held_out_curve());
+            // WordPiece does not encode by its merges, so they do not give the length of other text.
+            let held_out = held_out.filter(|_| recipe.learns_by() == Algorithm::Bpe);
             self.force.write(&slides.output, training_deck(trainer, held_out.as_deref()).as_bytes())?;
         }
         out.finish(Status::fine_if(failures == 0))
@@ -279,14 +224,17 @@ impl Train {
     }
 
     /// Whatever would refuse the result does so here, before the corpus is read.
-    fn recipe(
-        &self,
-        sample: Option<&Sample>,
-        base: Option<&Tokenizer>,
-        size: Option<usize>,
-        format: Option<ExportFormat>,
-    ) -> Result<Recipe> {
-        let mut recipe = self.settings.recipe(sample, format.unwrap_or(ExportFormat::TokenizerJson))?;
+    fn recipe(&self, base: Option<&Tokenizer>, size: Option<usize>, format: Option<ExportFormat>) -> Result<Recipe> {
+        let mut recipe = self.settings.recipe(format.unwrap_or(ExportFormat::TokenizerJson))?;
+        let name = recipe.learns_by().name();
+        ensure!(
+            base.is_none() || recipe.learns_by() == Algorithm::Bpe,
+            "only BPE can continue a tokenizer, and {name} cannot"
+        );
+        ensure!(
+            self.slides.is_none() || recipe.learns_by() != Algorithm::Unigram,
+            "slides show merges, and Unigram has none; use --steps"
+        );
         if let Some(base) = base {
             let count = size.context("say how many tokens to add, with --add")?.saturating_sub(base.vocab().len());
             recipe = recipe.extending(base, count)?.hold_out(self.held_out.is_empty());
@@ -311,20 +259,24 @@ impl Train {
         Ok(if self.slides.is_some() { recipe } else { recipe.without_undo() })
     }
 
-    fn remark_on(&self, trainer: &Trainer, size: Option<usize>) {
-        if trainer.skipped_bytes() > 0 {
-            let skipped = counted(trainer.skipped_bytes() as usize, "byte");
+    /// `material` is what the corpus runs out of if the size that was asked for is not reached.
+    fn remark_on(&self, recipe: &Recipe, skipped_bytes: u64, reached: usize, asked: Option<usize>, material: &str) {
+        if skipped_bytes > 0 {
+            let skipped = counted(skipped_bytes as usize, "byte");
             note(&format!("the pattern does not match {skipped} of the corpus; the tokenizer drops such text"));
         }
-        if matches!(self.settings.alphabet, Symbols::Seen) && self.output.is_some() {
-            note("the tokenizer drops any character that the corpus lacks");
+        if recipe.starts_from() == Alphabet::Seen && self.output.is_some() {
+            note(match recipe.learns_by() {
+                Algorithm::Bpe => "the tokenizer drops any character that the corpus lacks",
+                _ => "the tokenizer gives its unknown token for any character that the corpus lacks",
+            });
         }
-        if let Some(asked) = size.filter(|&asked| trainer.vocab_size() < asked) {
-            let size = grouped(trainer.vocab_size());
-            let asked = grouped(asked);
-            let least = self.settings.min_count;
-            let often = if least > 1 { format!(" that occur {least} times") } else { String::new() };
-            note(&format!("the corpus ran out of pairs{often}, so the vocabulary has {size} tokens, not {asked}"));
+        if let Some(asked) = asked.filter(|&asked| reached < asked) {
+            note(&format!(
+                "the corpus ran out of {material}, so the vocabulary has {} tokens, not {}",
+                grouped(reached),
+                grouped(asked)
+            ));
         }
     }
 
@@ -372,13 +324,13 @@ pub fn learn(trainer: &mut Trainer, merges: Option<usize>) -> Result<()> {
     Ok(())
 }
 
-/// Part of a character is given as visible text.
 fn steps_of(trainer: &Trainer) -> Vec<Step> {
-    let text = |id| str::from_utf8(trainer.label(id)).map_or_else(|_| visible(trainer.label(id)), str::to_owned);
-    let steps = trainer.merges().iter();
-    steps
-        .map(|merge| Step { left: text(merge.left), right: text(merge.right), count: merge.count, id: merge.id })
-        .collect()
+    let step = |merge: &Merge| {
+        let [left, right] = [merge.left, merge.right].map(|id| text_or_visible(trainer.label(id)));
+        let score = (trainer.recipe().learns_by() == Algorithm::WordPiece).then(|| merge.score().value());
+        Step { left, right, count: merge.count, id: merge.id, score }
+    };
+    trainer.merges().iter().map(step).collect()
 }
 
 impl Summary {
@@ -386,9 +338,10 @@ impl Summary {
         if self.steps.is_some() {
             let rows = (1..).zip(trainer.merges()).map(|(number, merge)| {
                 let [left, right, made] = [merge.left, merge.right, merge.id].map(|id| visible(trainer.label(id)));
-                [grouped(number), left, right, made, grouped(merge.count as usize)]
+                [grouped(number), left, right, made, grouped(merge.count as usize), merge.score().to_string()]
             });
-            Table::new([">step", "left", "right", "token", ">count"]).stream(out, rows)?;
+            let score = (trainer.recipe().learns_by() == Algorithm::WordPiece).then_some("score");
+            Table::new([">step", "left", "right", "token", ">count"].into_iter().chain(score)).stream(out, rows)?;
             writeln!(out)?;
         }
         let mut table = Table::new([">vocabulary", ">merges", ">distinct words", ">tokens before", ">tokens after"]);

@@ -1,3 +1,5 @@
+mod algorithms;
+
 use super::*;
 use crate::{testing, vocab::TokenId};
 use proptest::prelude::*;
@@ -15,7 +17,12 @@ fn recount(words: &Words, min_count: u64) -> Vec<PairCount> {
     for (count, ids) in words {
         ids.windows(2).for_each(|two| *counts.entry((two[0], two[1])).or_default() += count);
     }
-    let counts = counts.into_iter().map(|((left, right), count)| PairCount { left, right, count });
+    let counts = counts.into_iter().map(|((left, right), count)| PairCount {
+        left,
+        right,
+        count,
+        score: Score { count, halves: [1, 1] },
+    });
     let mut ranking: Vec<_> = counts.filter(|pair| pair.count >= min_count).collect();
     ranking.sort_by_key(|pair| (Reverse(pair.count), pair.left, pair.right));
     ranking
