@@ -20,7 +20,7 @@ fn other_files_are_named_for_what_they_are() {
         (b"\x10\0\0\0\0\0\0\0{}", "safetensors"),
         (b"\x89PNG\r\n", "not text"),
         (b"Some prose.\n", "not recognised"),
-        (b"[1, 2]", "not recognised"),
+        (b"[1, 2]", "entry 1 has the number 1"),
         (br#"{"model_type": "gpt2"}"#, "config file"),
         (br#"{"a": 4000000000}"#, "above the limit"),
     ] {

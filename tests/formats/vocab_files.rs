@@ -133,5 +133,5 @@ fn merges_that_are_lost_do_not_go_unnoticed() {
     );
     let vocab = numbered(byte_alphabet().into_iter().chain((10..200).map(|number| number.to_string()))).to_string();
     let cut_short = open_folder(&[("vocab.json", &vocab), ("merges.txt", "#version: 0.2\n1 0\n")]).unwrap();
-    assert!(notes(&cut_short).contains("it has 2 lines for 190 merged tokens"));
+    assert!(notes(&cut_short).contains("it has 1 merge for 190 merged tokens"));
 }

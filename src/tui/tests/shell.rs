@@ -153,7 +153,7 @@ fn the_help_of_every_screen_shows_every_key_in_full() {
         let mut driver = Driver::new("gpt2", "");
         driver.app.screens.tab = tab;
         driver.resize(width, height).press("?");
-        let pages: String = (0..9).map(|_| driver.screen() + &driver.press("PgDn").screen()).collect();
+        let pages: String = (0..12).map(|_| driver.screen() + &driver.press("PgDn").screen()).collect();
         let words = pages.split_whitespace().collect::<Vec<_>>().join(" ");
         let hints = driver.app.all_keys(tab).into_iter().flat_map(|section| section.hints);
         for row in hints.map(|hint| format!(" {} {} ", hint.keys_label(), hint.help)).chain(["Ctrl-y redo".to_owned()])

@@ -61,8 +61,8 @@ fn vocab() {
 #[test]
 fn train() {
     assert_screen("train", sample, "4 → → →");
-    assert_screen("train-wordpiece", sample, "4 < S");
-    assert_screen("train-unigram", sample, "4 < S S →");
+    assert_screen("train-wordpiece", sample, "4 < @");
+    assert_screen("train-unigram", sample, "4 < @ @ →");
 }
 
 #[test]

@@ -76,13 +76,13 @@ impl TrainScreen {
                 }
             }
             Action::PickBase | Action::Ask(Question::EndOfWord) if self.recipe.learns_by() != Algorithm::Bpe => {
-                session.tell("Only BPE has that setting. Press S to switch to it.")
+                session.tell("Only BPE has that setting. Press @ to switch to it.")
             }
             Action::SwitchAlphabet if self.recipe.learns_by() == Algorithm::WordPiece => {
                 session.tell("WordPiece always starts from the corpus's characters.")
             }
             Action::SwitchTies | Action::Ask(Question::Submission) if self.recipe.learns_by() == Algorithm::Unigram => {
-                session.tell("That is about merges, and Unigram has none. Press S to switch.")
+                session.tell("That is about merges, and Unigram has none. Press @ to switch.")
             }
             Action::EditSentence => self.editing = Some(Editing::Sentence),
             Action::Sample(by) => {

@@ -38,10 +38,10 @@ pub const KEYS: Keymap<Action> = Keymap {
     bindings: &[
         bind("n", Action::Submission(1), "go to the wrong step, or to the next submission"),
         bind("N", Action::Submission(-1), "go to the previous submission"),
-        bind("S", Action::SwitchAlgorithm, "switch between BPE, WordPiece and Unigram").in_footer("algorithm"),
+        bind("@", Action::SwitchAlgorithm, "switch between BPE, WordPiece and Unigram").in_footer("algorithm"),
         bind("Enter", Action::Walk, "open the vocabulary in Walk, or a word's Lattice").in_footer("open in Walk"),
         bind("c", Action::Compare, "put the vocabulary so far in Compare").in_footer("compare"),
-        bind("=", Action::CompareAlgorithms, "train all three ways, and put them in Compare")
+        bind("&", Action::CompareAlgorithms, "train all three ways, and put them in Compare")
             .in_wide_footer("compare all three"),
         bind(">", Action::Sample(1), shared::NEXT_SAMPLE).in_footer("next corpus"),
         bind("<", Action::Sample(-1), shared::PREVIOUS_SAMPLE),

@@ -152,7 +152,7 @@ fn course() -> Driver {
 #[test]
 fn wordpiece_shows_the_score_beside_the_count() {
     let mut driver = course();
-    driver.press("S").shows("WordPiece on huggingface").shows("▶ ##g + ##s 5 1/20").shows("##u + ##g 20 1/36");
+    driver.press("@").shows("WordPiece on huggingface").shows("▶ ##g + ##s 5 1/20").shows("##u + ##g 20 1/36");
     driver.press("→ → ←").shows("5× h ##u ##gs");
     driver.resumed().shows("WordPiece on huggingface").shows("step 1/9");
 }
@@ -160,7 +160,7 @@ fn wordpiece_shows_the_score_beside_the_count() {
 #[test]
 fn unigram_steps_both_ways_and_opens_a_word_in_the_lattice() {
     let mut driver = course();
-    driver.press("S S").shows("hug 0.0714 23.50").shows("loss is 169.8");
+    driver.press("@ @").shows("hug 0.0714 23.51").shows("loss is 169.8");
     driver.press("→").shows("Pruned next ─ 2 tokens").press("→").shows("Round 1 pruned 2 tokens");
     driver.press("Home ↓ ↓ Enter").shows("Lattice ─ step 0/");
     assert_eq!(driver.app.session.text(), "pun");
@@ -169,7 +169,7 @@ fn unigram_steps_both_ways_and_opens_a_word_in_the_lattice() {
 
 #[test]
 fn one_key_compares_all_three_algorithms() {
-    course().press("→ → → =").shows("Alignment").shows("BPE").shows("WordPiece").shows("Unigram");
+    course().press("→ → → &").shows("Alignment").shows("BPE").shows("WordPiece").shows("Unigram");
 }
 
 #[test]
