@@ -3,7 +3,7 @@
 use mergewalk::{
     account::Account,
     chat::ChatError,
-    chess::ReadError,
+    chess::{ReadError, SchemeError},
     corpus::DocumentError,
     text::{TextError, counted, printable},
 };
@@ -32,6 +32,14 @@ fn advice(cause: &(dyn Error + 'static)) -> Option<String> {
         _ => {}
     }
     let of_games = cause.downcast_ref().or_else(|| cause.downcast_ref::<Box<ReadError>>().map(AsRef::as_ref));
+    if let (Some(SchemeError::NoneFits(name)), _) | (_, Some(ReadError::Scheme(SchemeError::NoneFits(name)))) =
+        (cause.downcast_ref(), of_games)
+    {
+        let name = shell_words::quote(name);
+        return Some(format!(
+            "; `mergewalk chess scheme -t {name}` drafts a scheme, to be saved as chess.json beside it"
+        ));
+    }
     let text_error = match (cause.downcast_ref(), of_games) {
         (Some(DocumentError::NeedsField { suggestion, .. }), _) => {
             return Some(format!("; name the field to read, as in {}", field_flag(suggestion.as_deref()?)));

@@ -91,6 +91,11 @@ impl Square {
         Square::new(file.checked_sub(b'a')?.into(), rank.checked_sub(b'1')?.into())
     }
 
+    /// The same square as Black sees it, with rank r as 9 − r.
+    pub(super) fn mirrored_if(self, is_mirrored: bool) -> Square {
+        Square(if is_mirrored { self.0.flip_rank() } else { self.0 })
+    }
+
     pub(super) fn name(self) -> [char; 2] {
         [self.0.file().into(), self.0.rank().into()]
     }

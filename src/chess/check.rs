@@ -1,6 +1,6 @@
 //! How many of a file's games are legal, and where the others go wrong.
 
-use super::{Cause, Fault, Judgement};
+use super::{Cause, Fault, Judgement, Respelled};
 use crate::{
     account::{Account, Topic},
     explain::{FindingKind, Unchecked},
@@ -35,6 +35,11 @@ pub struct Check {
     pub plies: usize,
     /// Those that were legal, and truly marked.
     pub legal_plies: usize,
+    /// Those that were written in another way than their notation writes them, such as `a7b8Q` or `e1h1`.
+    pub respelled: usize,
+    /// The first of those, with its game's place.
+    #[serde(skip)]
+    pub first_respelled: Option<(usize, Respelled)>,
     /// The games with each cause.
     pub causes: BTreeMap<Cause, usize>,
     pub faults: Vec<GameFault>,
@@ -52,6 +57,11 @@ impl Check {
         let legal = fault.map_or(played, |fault| fault.ply.min(played));
         self.games += 1;
         self.legal_plies += legal;
+        let respelled = judgement.respelled.iter().filter(|respelled| respelled.ply < legal);
+        self.respelled += respelled.clone().count();
+        if self.first_respelled.is_none() {
+            self.first_respelled = respelled.map(|first| (self.games, first.clone())).next();
+        }
         self.plies += legal + usize::from(fault.is_some_and(|fault| fault.cause != Cause::Unreadable));
         let Some(fault) = fault else {
             self.legal_games += 1;

@@ -31,6 +31,10 @@ pub enum Cause {
     GameOver,
     /// The fault is in no move, but in a tag, a comment or the record.
     Unreadable,
+    /// In a model's ids: the move is legal, but is spelled in a way that its notation never uses.
+    Misspelled,
+    /// In a model's ids: a side passes.
+    NullMove,
 }
 
 impl Cause {
@@ -49,6 +53,8 @@ impl Cause {
             Cause::FalseFlag => "false-flag",
             Cause::GameOver => "game-over",
             Cause::Unreadable => "unreadable",
+            Cause::Misspelled => "misspelled",
+            Cause::NullMove => "null-move",
         }
     }
 }

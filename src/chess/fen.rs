@@ -1,18 +1,19 @@
-//! Starting positions. Real FENs omit fields and keep stale rights, which the rules library refuses.
+//! Positions as FEN. Real FENs omit fields and keep stale rights, which the rules library refuses.
 
-use super::{Piece, Position, Square};
+use super::{Piece, Ply, Position, Square, ply::legal_origins};
 use cozy_chess::{BoardBuilder, CastleRights, Color, File, Rank, get_king_moves};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Setup {
     pub position: Position,
+    pub halfmove_clock: usize,
     pub move_number: usize,
     pub is_chess960: bool,
 }
 
 impl Setup {
     pub fn usual(is_chess960: bool) -> Setup {
-        Setup { position: Position::default(), move_number: 1, is_chess960 }
+        Setup { position: Position::default(), halfmove_clock: 0, move_number: 1, is_chess960 }
     }
 
     /// Castling rights that only Chess960 allows make it a Chess960 game, declared or not.
@@ -31,8 +32,8 @@ impl Setup {
             Some(square) => Some(square.parse().map_err(|_| "the en passant field must be a square or -")?),
         };
         let mut counter =
-            || fields.next().map_or(Ok(1), str::parse::<u32>).map_err(|_| "a move counter is not a number");
-        let _halfmove_clock = counter()?;
+            || fields.next().map_or(Ok(0), str::parse::<u32>).map_err(|_| "a move counter is not a number");
+        let halfmove_clock = counter()? as usize;
         let move_number = counter()?.max(1) as usize;
 
         if builder.build().is_err() {
@@ -44,7 +45,28 @@ impl Setup {
         if get_king_moves(board.king(Color::White)).has(board.king(Color::Black)) {
             return Err("the kings stand next to each other");
         }
-        Ok(Setup { position: Position(board), move_number, is_chess960 })
+        Ok(Setup { position: Position(board), halfmove_clock, move_number, is_chess960 })
+    }
+
+    /// Its FEN as python-chess writes it, with an en passant square only where that capture is legal.
+    pub fn to_fen(&self) -> String {
+        let board = &self.position.0;
+        let own = board.to_string();
+        let [placement, side, rights] = [0, 1, 2].map(|field| own.split(' ').nth(field).unwrap_or("-"));
+        let color = board.side_to_move();
+        let passed = board.en_passant().map(|file| cozy_chess::Square::new(file, Rank::Sixth.relative_to(color)));
+        let pawns = board.colored_pieces(color, cozy_chess::Piece::Pawn);
+        let passed = passed.filter(|&square| !legal_origins(board, pawns, square).is_empty());
+        let passed = passed.map_or_else(|| "-".to_owned(), |square| square.to_string());
+        format!("{placement} {side} {rights} {passed} {} {}", self.halfmove_clock, self.move_number)
+    }
+
+    pub fn play(&mut self, ply: Ply) {
+        // The rules library stops its own clock at 100.
+        let resets_clock = ply.0.is_some_and(|played| played.captures || played.piece == Piece::Pawn);
+        self.halfmove_clock = if resets_clock { 0 } else { self.halfmove_clock + 1 };
+        self.move_number += usize::from(self.position.0.side_to_move() == Color::Black);
+        ply.replay(&mut self.position.0);
     }
 }
 

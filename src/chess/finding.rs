@@ -43,6 +43,9 @@ impl Inspection {
             let character = text[span.start];
             let quoted = quote(&text[span.clone()]);
             match meaning(character) {
+                _ if self.is_spelled() => {
+                    add("", Finding::new(FindingKind::UnknownToken, format!("{quoted} is not in the vocabulary.")));
+                }
                 Some(mark) => add(
                     mark,
                     Finding::new(FindingKind::MarkLost, format!("The {mark} is lost: {quoted} has no token.")),

@@ -1,37 +1,50 @@
 //! Finds the notation that a vocabulary was made for.
 
-use super::{Notation, famous_games};
+use super::{Notation, famous_games, sample_game, written::Written};
 use crate::{
     Tokenizer, load,
     vocab::{TokenId, TokenKind, Vocab},
 };
-use std::{cmp::Reverse, collections::BTreeSet};
+use std::{borrow::Cow, cmp::Reverse, collections::BTreeSet};
 
-pub(super) const OWN_NOTATIONS: [(&str, Notation); 5] = [
-    ("chess-atomic", Notation::Extended),
-    ("chess-lossless", Notation::Extended),
-    ("chess-uci", Notation::Uci),
-    ("chess-squares", Notation::Uci),
-    ("chess-chars", Notation::Movetext),
-];
+/// Enough to have captures and castling, and too few to need a rare character.
+const SAMPLE_PLIES: usize = 24;
 
-pub(super) fn own_notation(tokenizer: &Tokenizer) -> Notation {
+/// The built-ins that cut a text. The other two follow a known scheme.
+const OWN_NOTATIONS: [(&str, Notation); 3] =
+    [("chess-atomic", Notation::Extended), ("chess-lossless", Notation::Extended), ("chess-chars", Notation::Movetext)];
+
+/// The notation of the built-in that a tokenizer is. It goes by content, because a built-in may have been
+/// exported or given another token.
+pub(super) fn built_in_notation(tokenizer: &Tokenizer) -> Option<Notation> {
     let vocab = tokenizer.vocab();
-    if !is_made_for_chess(vocab) {
-        return Notation::Numbered;
-    }
-    // By content, because a built-in may have been exported or given another token.
     let extends = |known: Tokenizer| {
         known.vocab().tokens().all(|token| vocab.token(token.id()).is_some_and(|ours| ours.label() == token.label()))
     };
-    let built_in = OWN_NOTATIONS.into_iter().find(|(name, _)| load::open(name).is_ok_and(extends));
-    built_in.map_or_else(|| best_fit(tokenizer), |(_, notation)| notation)
+    OWN_NOTATIONS.into_iter().find(|(name, _)| load::open(name).is_ok_and(extends)).map(|(_, notation)| notation)
+}
+
+/// The notation to give a tokenizer games in, unless it can read none.
+pub(super) fn best_notation(tokenizer: &Tokenizer, is_made_for_chess: bool) -> Option<Notation> {
+    let vocab = tokenizer.vocab();
+    let notation = if is_made_for_chess { best_fit(tokenizer) } else { Notation::Numbered };
+    let sample = sample_game().cut_to(SAMPLE_PLIES).transcript(notation);
+    let is_known = |&id: &TokenId| vocab.kind(id) != Some(TokenKind::Unknown);
+    let reads_sample = tokenizer.encode(sample.text()).is_ok_and(|ids| !ids.is_empty() && ids.iter().all(is_known));
+    // A list of whole moves may hold only those of its training games.
+    let is_list_of_moves = || {
+        let words = Vec::from_iter(vocab.tokens().filter(|token| is_text(token.kind())).map(|token| token.spelling()));
+        let moves = Vec::from_iter(words.iter().filter(|word| Written::parse(word).is_some()));
+        let names_a_piece = |word: &&Cow<'_, str>| word.starts_with(char::is_uppercase);
+        moves.len() * 10 >= words.len() * 9 && moves.iter().any(names_a_piece)
+    };
+    (reads_sample || is_list_of_moves()).then_some(notation)
 }
 
 /// Whether most tokens longer than a byte could be part of a game.
-fn is_made_for_chess(vocab: &Vocab) -> bool {
+pub(super) fn is_made_for_chess(vocab: &Vocab) -> bool {
     let could_be_moves =
-        |text: &[u8]| text.iter().all(|byte| b" \n#()*+-./0123456789;=BEKNOPQRWabcdefghnoqrx".contains(byte));
+        |text: &[u8]| text.iter().all(|byte| b" \n#()*+-./0123456789;=BEKNOPQRWabcdefghnoqrx_t".contains(byte));
     let longer =
         vocab.tokens().filter(|token| is_text(token.kind())).map(|token| token.text()).filter(|text| text.len() > 1);
     let lead: isize = longer.map(|text| if could_be_moves(&text) { 1 } else { -1 }).sum();

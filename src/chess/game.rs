@@ -44,6 +44,20 @@ impl Game {
         self.tags.iter().rfind(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
     }
 
+    /// The rating in the tag `WhiteElo` or `BlackElo`.
+    pub(super) fn rating(&self, tag: &str) -> Option<u32> {
+        self.tag(tag)?.trim().parse().ok()
+    }
+
+    /// The same start, without tags or moves.
+    pub(super) fn emptied(&self) -> Game {
+        Game::starting_at(self.setup.clone())
+    }
+
+    pub(super) fn starting_at(setup: Setup) -> Game {
+        Game { tags: Vec::new(), setup, plies: Vec::new(), unplayed: Vec::new(), result: None }
+    }
+
     /// Its legal moves.
     pub fn plies(&self) -> &[Ply] {
         &self.plies
@@ -75,6 +89,15 @@ impl Game {
         let mut position = self.setup.position.clone();
         self.plies.iter().take(plies).for_each(|ply| ply.replay(&mut position.0));
         position
+    }
+
+    /// The FEN of its starting position, and of the position after each ply.
+    pub fn fens(&self) -> impl Iterator<Item = String> {
+        let after = self.plies.iter().scan(self.setup.clone(), |setup, &ply| {
+            setup.play(ply);
+            Some(setup.to_fen())
+        });
+        std::iter::once(self.setup.to_fen()).chain(after)
     }
 
     /// The same game with only its first plies.
@@ -115,7 +138,7 @@ pub(super) struct Player {
 impl Player {
     /// The error is why the board cannot be set up as the tags say. Nothing is played then.
     pub fn new(tags: Vec<(String, String)>, result: Option<&'static str>) -> (Player, Option<String>) {
-        let mut game = Game { tags, setup: Setup::usual(false), plies: Vec::new(), unplayed: Vec::new(), result };
+        let mut game = Game { tags, result, ..Game::starting_at(Setup::usual(false)) };
         let error = setup_of(&game).map(|setup| game.setup = setup).err();
         (Player { position: game.setup.position.clone(), game, is_stopped: error.is_some() }, error)
     }
@@ -135,11 +158,22 @@ impl Player {
         outcome
     }
 
+    /// Takes back the last move, which is then the first word that is not played.
+    pub fn take_back(&mut self, word: &str) {
+        self.game.plies.pop();
+        self.game.unplayed.push(word.to_owned());
+        self.is_stopped = true;
+    }
+
     fn play_legally(&mut self, word: &str) -> Result<Ply, Objection> {
         let game = &mut self.game;
         let quoted = || game.quote(game.plies.len(), word);
         let written = Written::parse(word).ok_or_else(|| {
-            (Cause::Malformed, format!("{} is not a move in SAN, UCI or extended notation", quoted()))
+            let why = match word {
+                "N" => "stands apart from its square; join the two, or remove the `N` if it marks a novelty",
+                _ => "is not a move in SAN, UCI or extended notation",
+            };
+            (Cause::Malformed, format!("{} {why}", quoted()))
         })?;
         let legal = resolve(&self.position.0, written)
             .map_err(|(cause, reason)| (cause, format!("{} is illegal: {reason}", quoted())))?;

@@ -1,13 +1,17 @@
 //! A game's tokens, lined up with its moves.
 
-use super::{Game, Notation, Ply, Scheme, Square, Transcript, written::starts_extended};
+use super::{
+    Cause, Game, Notation, Ply, Scheme, Square, Transcript, Writing, parts,
+    speller::{SpelledToken, Speller},
+    written::starts_extended,
+};
 use crate::{
     Options, Tokenizer,
     model::{EncodeError, Role},
-    pipeline::Encoding,
+    pipeline::{Encoding, fen::POSITION_LEN},
     vocab::{Token, TokenId, TokenKind},
 };
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
 /// One token of a game.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +27,8 @@ pub struct GameToken {
     pub straddles: bool,
     /// Whether it is a bishop that the tokenizer takes for Black.
     pub is_misread: bool,
+    /// The part of the move that it spells, such as `from`.
+    pub part: Option<&'static str>,
 }
 
 /// How much of a square's name a token holds.
@@ -42,12 +48,125 @@ pub struct Inspection {
     dropped: Vec<Range<usize>>,
     castling: Vec<(usize, [Square; 2])>,
     decoded: Option<String>,
+    source: Source,
+}
+
+/// Where the tokens came from.
+#[derive(Clone, Debug)]
+enum Source {
+    Text,
+    /// With the game's start, and for a model's ids, the token with which they went wrong.
+    Spelled {
+        speller: Arc<Speller>,
+        start: Box<Game>,
+        dead_end: Option<usize>,
+    },
+    /// With the bytes of the starting position, whose tokens belong to no ply.
+    Positions(Range<usize>),
 }
 
 impl Scheme {
     /// Encodes a game, and works out what became of each move.
     pub fn inspect(&self, game: &Game, options: Options) -> Result<Inspection, EncodeError> {
-        self.inspect_text(game, game.transcript(self.notation), options)
+        match (&self.speller, self.writing().notation()) {
+            // The words after an illegal move cannot be spelled, but a tokenizer that reads text can cut them.
+            (Some(speller), notation) if notation.is_none() || game.unplayed().is_empty() || !self.reads_text() => {
+                Ok(self.line_up_spelled(speller, game, &speller.tokens(game, options), None))
+            }
+            (_, Some(notation)) => self.inspect_text(game, game.transcript(notation), options),
+            (_, None) => self.inspect_positions(game),
+        }
+    }
+
+    fn inspect_positions(&self, game: &Game) -> Result<Inspection, EncodeError> {
+        let mut encoder = self.tokenizer.encoder();
+        let Transcript { mut text, mut moves } = Transcript::default();
+        let mut tokens = Vec::new();
+        for (step, fen) in game.fens().enumerate() {
+            let encoding = encoder.encode_with_spans(&fen)?;
+            let start = text.len();
+            tokens.extend(encoding.ids.into_iter().zip(encoding.spans).enumerate().map(|(place, (id, span))| {
+                GameToken {
+                    id,
+                    span: start + span.start..start + span.end,
+                    plies: step.saturating_sub(1)..step,
+                    is_unknown: false,
+                    straddles: false,
+                    is_misread: false,
+                    part: parts::of_position(place),
+                }
+            }));
+            moves.push(start..start + fen.len());
+            text.extend([
+                &fen, "
+",
+            ]);
+        }
+        let first = moves.remove(0);
+        moves.extend(game.unplayed().iter().map(|_| text.len()..text.len()));
+        Ok(Inspection {
+            tokenizer: self.tokenizer.clone(),
+            decoded: Some(text.clone()),
+            transcript: Transcript { text, moves },
+            tokens,
+            dropped: Vec::new(),
+            castling: Vec::new(),
+            source: Source::Positions(first),
+        })
+    }
+
+    fn line_up_spelled(
+        &self,
+        speller: &Arc<Speller>,
+        game: &Game,
+        spelled: &[SpelledToken],
+        dead_end: Option<usize>,
+    ) -> Inspection {
+        let vocab = self.tokenizer.vocab();
+        let (mut transcript, spans) = speller.transcript(spelled);
+        let end = transcript.text.len();
+        transcript.moves.resize(game.plies().len() + game.unplayed().len(), end..end);
+        let each = || spelled.iter().zip(&spans);
+        let place = |(token, span): (&SpelledToken, &Range<usize>)| {
+            let id = token.id?;
+            let is_unknown = vocab.kind(id).is_none_or(|kind| kind == TokenKind::Unknown);
+            let (plies, _) = plies_of(&transcript, span);
+            Some(GameToken {
+                id,
+                span: span.clone(),
+                plies,
+                is_unknown,
+                straddles: false,
+                is_misread: false,
+                part: token.part,
+            })
+        };
+        let tokens = Vec::from_iter(each().filter_map(place));
+        let lacking = each().filter(|(token, _)| token.id.is_none() && token.part.is_some());
+
+        let as_decoded = |token: &SpelledToken| match token.id.filter(|_| !token.text.is_empty()) {
+            Some(id) if vocab.kind(id) == Some(TokenKind::Unknown) => {
+                SpelledToken { text: speller.joined(&[id]), ..token.clone() }
+            }
+            None => SpelledToken { text: String::new(), ..token.clone() },
+            Some(_) => token.clone(),
+        };
+        let mut decoded = speller.transcript(&Vec::from_iter(spelled.iter().map(as_decoded))).0.text;
+        let mut read = game.emptied();
+        let fault = speller.read(&mut read, &Vec::from_iter(tokens.iter().map(|token| token.id))).fault;
+        let is_ambiguous = dead_end.is_none() && fault.is_some_and(|(cause, _)| cause == Cause::Ambiguous);
+        if let Some(span) = transcript.moves().get(read.plies().len()).filter(|_| is_ambiguous) {
+            decoded = transcript.text[..span.start].to_owned() + "more than one move";
+        }
+        Inspection {
+            tokenizer: self.tokenizer.clone(),
+            dropped: lacking.map(|(_, span)| span.clone()).collect(),
+            castling: Vec::new(),
+            decoded: Some(decoded),
+            source: Source::Spelled { speller: Arc::clone(speller), start: Box::new(game.emptied()), dead_end },
+            tokens,
+            transcript,
+        }
     }
 
     /// The same for a game as it was [written](super::Judgement::written), in whatever notation.
@@ -57,7 +176,20 @@ impl Scheme {
     }
 
     /// The same with the very ids that it was decoded from. A model need not cut a text as the tokenizer does.
-    pub fn inspect_ids(&self, game: &Game, written: Transcript, ids: &[TokenId]) -> Inspection {
+    pub fn inspect_ids(
+        &self,
+        game: &Game,
+        written: Option<Transcript>,
+        ids: &[TokenId],
+    ) -> Result<Inspection, EncodeError> {
+        if let Some(speller) = &self.speller {
+            let mut game = game.emptied();
+            let read = speller.read(&mut game, ids);
+            return Ok(self.line_up_spelled(speller, &game, &read.tokens, read.dead_end));
+        }
+        let Some(written) = written.filter(|_| *self.writing() != Writing::Positions) else {
+            return self.inspect(game, Options::default());
+        };
         let text = written.text().as_bytes();
         let mut end = 0;
         let mut encoding = Encoding::default();
@@ -74,7 +206,7 @@ impl Scheme {
             encoding.spans.push(span);
             encoding.roles.push(if is_special { Role::Template } else { Role::Text });
         }
-        self.line_up(game, written, &encoding)
+        Ok(self.line_up(game, written, &encoding))
     }
 
     fn line_up(&self, game: &Game, transcript: Transcript, encoding: &Encoding) -> Inspection {
@@ -90,7 +222,8 @@ impl Scheme {
             let is_bishop =
                 text.get(span.clone()) == Some("B") && transcript.moves().get(plies.start).is_some_and(is_inside_move);
             let is_unknown = tokenizer.vocab().kind(id) == Some(TokenKind::Unknown);
-            GameToken { id, span, plies, is_unknown, straddles, is_misread: is_bishop && takes_bishop_for_black }
+            let part = parts::of_text(&transcript, plies.start, &span);
+            GameToken { id, span, plies, is_unknown, straddles, is_misread: is_bishop && takes_bishop_for_black, part }
         };
         let tokens = encoding.ids.iter().zip(&encoding.spans).zip(&encoding.roles).map(place).collect();
         let castles = |&(index, _): &(usize, _)| transcript.move_text(index).is_some_and(|text| text.starts_with('O'));
@@ -101,6 +234,7 @@ impl Scheme {
             dropped: dropped(text, encoding),
             castling: squares.filter(castles).collect(),
             decoded: decoded(tokenizer, encoding),
+            source: Source::Text,
             transcript,
         }
     }
@@ -116,7 +250,25 @@ impl Inspection {
         &self.tokens
     }
 
-    /// The bytes of each character that no token covers, whitespace aside.
+    /// Whether the tokens were looked up whole, as a scheme lists them.
+    pub fn is_spelled(&self) -> bool {
+        matches!(self.source, Source::Spelled { .. })
+    }
+
+    /// If the model reads positions: the FEN after this many plies, and the places of its tokens.
+    pub fn position(&self, step: usize) -> Option<(Range<usize>, Range<usize>)> {
+        let Source::Positions(first) = &self.source else { return None };
+        let step = step.min(self.tokens.len() / POSITION_LEN - 1);
+        let bytes = step.checked_sub(1).map_or(first, |ply| &self.transcript.moves()[ply]);
+        Some((bytes.clone(), step * POSITION_LEN..(step + 1) * POSITION_LEN))
+    }
+
+    /// Whether a token of a position differs from the one at its place in the position before.
+    pub fn has_changed(&self, index: usize) -> bool {
+        index.checked_sub(POSITION_LEN).is_some_and(|before| self.tokens[before].id != self.tokens[index].id)
+    }
+
+    /// The bytes of each character that no token covers, whitespace aside, or of each token that a scheme lacks.
     pub fn dropped(&self) -> &[Range<usize>] {
         &self.dropped
     }
@@ -138,6 +290,11 @@ impl Inspection {
 
     /// The token after which no legal move was possible any more, given the ply at fault.
     pub fn dead_end(&self, game: &Game, ply: usize) -> Option<usize> {
+        match self.source {
+            Source::Text => {}
+            Source::Spelled { dead_end, .. } => return dead_end,
+            Source::Positions(_) => return None,
+        }
         let span = self.transcript.moves().get(ply)?;
         let tokens = self.tokens_of(ply);
         // `chess-atomic` adds spaces, and loses the brackets and some flags.
@@ -184,7 +341,8 @@ impl Inspection {
 
     /// The first ply that does not fit whole in `context` tokens.
     pub fn ply_past(&self, context: usize) -> Option<usize> {
-        self.tokens.get(context).map(|token| token.plies.start)
+        let is_one_sequence = !matches!(self.source, Source::Positions(_));
+        self.tokens.get(context).filter(|_| is_one_sequence).map(|token| token.plies.start)
     }
 
     /// What decoding gives back for one ply.
@@ -195,12 +353,29 @@ impl Inspection {
         }
         let is_in_move = |token: &&GameToken| token.span.start < span.end && span.start < token.span.end;
         let ids: Vec<_> = self.tokens[self.tokens_of(ply)].iter().filter(is_in_move).map(|token| token.id).collect();
-        self.tokenizer.decode(&ids).unwrap_or_default().trim().to_owned()
+        match &self.source {
+            Source::Spelled { speller, .. } => speller.joined(&ids),
+            _ => self.tokenizer.decode(&ids).unwrap_or_default().trim().to_owned(),
+        }
     }
 
     /// The squares that the token at `index` names. Half a name names a whole file or rank.
     pub fn squares_named(&self, index: usize) -> Vec<(Square, Naming)> {
         let Some(token) = self.tokens.get(index).filter(|token| !token.is_unknown) else { return Vec::new() };
+        let whole = |square| (square, Naming::Whole);
+        match &self.source {
+            Source::Text => {}
+            Source::Spelled { speller, start, .. } => {
+                return speller
+                    .squares_named(token.id, start.move_number(token.plies.start).side)
+                    .into_iter()
+                    .map(whole)
+                    .collect();
+            }
+            Source::Positions(_) => {
+                return parts::square_of_position(index % POSITION_LEN).map(whole).into_iter().collect();
+            }
+        }
         let text = self.transcript.text().as_bytes();
         let mut named = Vec::new();
         for (ply, span) in token.plies.clone().filter_map(|ply| Some((ply, self.transcript.moves().get(ply)?))) {

@@ -11,19 +11,26 @@
 mod batches;
 mod board;
 mod check;
+mod encoder;
+mod families;
 mod fault;
 mod fen;
 mod finding;
 mod fit;
 mod game;
 mod inspect;
+mod known;
 mod legality;
 mod next;
 mod notation;
+mod parts;
 mod pgn;
 mod ply;
 mod read;
+mod roles;
 mod scheme;
+mod speller;
+mod spelling;
 mod stats;
 mod training;
 mod written;
@@ -36,6 +43,8 @@ pub use board::{Piece, Position, Side, Square};
 pub use check::{Check, GameFault};
 pub use fault::{Cause, Fault};
 
+#[doc(hidden)]
+pub use encoder::{GameEncodeError, GameEncoder};
 pub use game::Game;
 #[doc(hidden)]
 pub use game::{MAX_PLIES, MoveNumber};
@@ -48,9 +57,11 @@ pub use notation::{Notation, Transcript};
 pub use ply::Ply;
 pub use read::{BadGame, Games, ReadError};
 #[doc(hidden)]
-pub use read::{GameIndex, GameText, Judgement, famous_games};
+pub use read::{GameIndex, GameText, IdReading, Judgement, Respelled, famous_games, sample_game};
 #[doc(hidden)]
-pub use scheme::{DEFAULT_CONTEXT, Scheme};
+pub use scheme::{DEFAULT_CONTEXT, Scheme, SchemeError, Writing};
+#[doc(hidden)]
+pub use spelling::{SCHEME_FILE, Spelling, SpellingError};
 #[doc(hidden)]
 pub use stats::{Bin, SchemeStats, Stats, StatsNotice, stats};
 #[doc(hidden)]

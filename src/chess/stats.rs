@@ -1,8 +1,9 @@
 //! What some schemes make of a whole file of games, in memory that does not grow with it.
 
 use super::{
-    BadGame, Event, Game, GameText, Games, ReadError, Scheme,
+    BadGame, Event, Game, GameEncoder, GameText, Games, ReadError, Scheme, Writing,
     inspect::{dropped, round_trips},
+    roles::IdRole,
 };
 use crate::{
     Options,
@@ -10,7 +11,6 @@ use crate::{
     compare::{Lengths, ratio},
     corpus::Notice,
     model::EncodeError,
-    pipeline::Encoder,
     vocab::{TokenId, TokenKind},
 };
 use serde::{Serialize, Serializer};
@@ -132,15 +132,11 @@ pub fn stats(
 
     for (index, (total, scheme)) in stats.schemes.iter_mut().zip(schemes).enumerate() {
         workers.iter().for_each(|counters| total.absorb(&counters[index].stats));
-        let text_tokens = scheme
-            .tokenizer
-            .vocab()
-            .tokens()
-            .filter(|token| !matches!(token.kind(), TokenKind::Special | TokenKind::Unknown));
+        let text_tokens = scheme.tokenizer.vocab().tokens().filter(|token| scheme.role(token.id()) == IdRole::Text);
         let is_unused = |&id: &TokenId| workers.iter().all(|counters| !counters[index].used[id as usize]);
         total.unused = text_tokens.map(|token| token.id()).filter(is_unused).collect();
         total.name.clone_from(&scheme.tokenizer.about().name);
-        total.notation = scheme.notation.name();
+        total.notation = scheme.writing().name();
         total.tokens_per_ply = ratio(total.tokens, total.plies);
         total.over_context = total.lengths.over(context.get());
         total.dropped = total.dropped_characters.values().sum();
@@ -153,7 +149,7 @@ pub fn stats(
 /// One thread's figures for one scheme.
 struct Counter<'s> {
     scheme: &'s Scheme,
-    encoder: Encoder<'s>,
+    encoder: GameEncoder<'s>,
     used: Vec<bool>,
     stats: SchemeStats,
 }
@@ -161,28 +157,39 @@ struct Counter<'s> {
 impl<'s> Counter<'s> {
     fn new(scheme: &'s Scheme) -> Self {
         let used = vec![false; scheme.tokenizer.vocab().id_limit() as usize];
-        Counter { scheme, encoder: scheme.tokenizer.encoder(), used, stats: SchemeStats::default() }
+        Counter { scheme, encoder: scheme.encoder(), used, stats: SchemeStats::default() }
     }
 
     fn add(&mut self, game: &Game, options: Options) -> Result<(), EncodeError> {
-        let transcript = game.transcript(self.scheme.notation);
-        let tokenizer = &self.scheme.tokenizer;
+        let (ids, round_trips) = self.encode(game, options).inspect_err(|_| self.stats.failures += 1)?;
         let stats = &mut self.stats;
-        let text = transcript.text();
-        let encoding = self.encoder.encode_with_spans(options.input(text)).inspect_err(|_| stats.failures += 1)?;
         stats.games += 1;
         stats.plies += game.plies().len();
-        stats.tokens += encoding.ids.len();
-        stats.lengths.add(encoding.ids.len());
-        stats.round_trips += usize::from(round_trips(tokenizer, text, &encoding));
-        for &id in &encoding.ids {
+        stats.tokens += ids.len();
+        stats.lengths.add(self.scheme.rows(&ids).next().map_or(0, <[_]>::len));
+        stats.round_trips += usize::from(round_trips);
+        for &id in &ids {
             self.used[id as usize] = true;
-            stats.unknown += usize::from(tokenizer.vocab().kind(id) == Some(TokenKind::Unknown));
-        }
-        for character in dropped(text, &encoding).into_iter().flat_map(|span| text[span].chars()) {
-            *stats.dropped_characters.entry(character).or_default() += 1;
+            stats.unknown += usize::from(self.scheme.tokenizer.vocab().kind(id) == Some(TokenKind::Unknown));
         }
         Ok(())
+    }
+
+    /// The ids, and whether they decode to the game. It counts the characters that a text loses.
+    fn encode(&mut self, game: &Game, options: Options) -> Result<(Vec<TokenId>, bool), EncodeError> {
+        let &Writing::Text(notation) = self.scheme.writing() else {
+            let ids = self.encoder.encode(game, options)?;
+            let round_trips = self.scheme.gives_back(game, &ids);
+            return Ok((ids, round_trips));
+        };
+        let transcript = game.transcript(notation);
+        let text = transcript.text();
+        let encoding = self.encoder.encoder.encode_with_spans(options.input(text))?;
+        for character in dropped(text, &encoding).into_iter().flat_map(|span| text[span].chars()) {
+            *self.stats.dropped_characters.entry(character).or_default() += 1;
+        }
+        let round_trips = round_trips(&self.scheme.tokenizer, text, &encoding);
+        Ok((encoding.ids, round_trips))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the text of one move says, in any notation, before a board is consulted.
 
-use super::{Piece, Ply, Side, Square, ply::Wing};
+use super::{Notation, Piece, Ply, Side, Square, ply::Wing};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Written {
@@ -74,6 +74,28 @@ pub(super) fn false_claim(word: &str, ply: Ply) -> Option<&'static str> {
         (has(&['+']), played.checks, "check"),
     ];
     claims.into_iter().find_map(|(is_claimed, is_so, what)| (is_claimed && !is_so).then_some(what))
+}
+
+/// How its notation spells the move that `word` means, if not as `word` does. Marks may be left out or added.
+pub(super) fn usual_spelling(word: &str, ply: Ply) -> Option<String> {
+    let played = ply.0?;
+    let spelled = |notation: Notation| {
+        let mut text = String::with_capacity(16);
+        notation.write(ply, &mut text);
+        text
+    };
+    if let [b'W' | b'B', b'P' | b'N' | b'B' | b'R' | b'Q' | b'K' | b' ', ..] = word.as_bytes() {
+        let names_destination = word.contains(&played.to.to_string());
+        return (!names_destination).then(|| spelled(Notation::Extended));
+    }
+    let is_uci = matches!(word.as_bytes(), [b'a'..=b'h', b'1'..=b'8', _, _, ..])
+        && word.bytes().filter(u8::is_ascii_digit).count() == 2;
+    let usual = spelled(if is_uci { Notation::Uci } else { Notation::San });
+    let is_same = without_marks(word)
+        .bytes()
+        .filter(|&byte| byte != b'x')
+        .eq(without_marks(&usual).bytes().filter(|&byte| byte != b'x'));
+    (!is_same).then_some(usual)
 }
 
 /// Whether a word opens with a side, a piece and two squares.

@@ -4,7 +4,7 @@ use super::output::{error, note};
 use crate::failure::{describe_error, describe_skipped_files};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mergewalk::{
-    account::Account,
+    account::{Account, Treatment},
     corpus::{DocumentError, Notice},
     load::Download,
 };
@@ -34,7 +34,7 @@ pub struct Reading {
     failures: usize,
     reported: usize,
     account: Account,
-    /// The keys of the remarks that have been noted. A note on the same thing in further files is not given.
+    /// What has been noted. An unused key is noted once for all files, but each file that is respelled is named.
     noted: Vec<Option<String>>,
     /// A missing field or template is reported once too, since it would be the same for row after row.
     missing: Vec<Discriminant<DocumentError>>,
@@ -75,8 +75,12 @@ impl Reading {
                 self.fail(|| error(&describe_error(&anyhow::Error::from(cause).context(place))));
             }
             Notice::Remark(remark) => {
-                if let Some(text) = remark.note().filter(|_| !self.noted.contains(&remark.key)) {
-                    self.noted.push(remark.key.clone());
+                let subject = match remark.treatment {
+                    Treatment::Respelled => remark.note().map(str::to_owned),
+                    _ => remark.key.clone(),
+                };
+                if let Some(text) = remark.note().filter(|_| !self.noted.contains(&subject)) {
+                    self.noted.push(subject);
                     self.bar.suspend(|| note(text));
                 }
                 self.account.add(remark);

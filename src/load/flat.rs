@@ -38,6 +38,18 @@ pub(super) fn read(entries: &Entries, unit: Option<LookupUnit>, config: &Config)
     Ok(tokenizer)
 }
 
+/// The table of a file with a token to a line, unless that is WordPiece's, or just some text.
+pub(super) fn entries_by_line(text: &str) -> Option<Entries> {
+    let lines = Vec::from_iter(text.trim_end().lines().map(str::trim_end));
+    let has = |token: &str| lines.contains(&token);
+    let is_wordpiece = lines.iter().any(|line| line.len() > 2 && line.starts_with("##"));
+    let names_square = |line: &&&str| line.as_bytes().windows(2).any(|pair| matches!(pair, [b'a'..=b'h', b'1'..=b'8']));
+    let is_of_moves = lines.iter().filter(names_square).count() * 2 > lines.len();
+    let has_specials = lines.iter().any(|line| looks_special(line)) && !has("[CLS]");
+    let is_table = lines.len() > 1 && lines.iter().all(|line| !line.is_empty() && !line.contains(char::is_whitespace));
+    (is_table && !is_wordpiece && (is_of_moves || has_specials)).then(|| lines.into_iter().zip(0..).collect())
+}
+
 fn read_unfamiliar(entries: &Entries, chosen: Option<LookupUnit>, config: &Config) -> Result<Tokenizer> {
     let mut vocab = entries.builder(Notation::default()).build_as_found(Shadowed::LeavesHole)?;
     let by_role = |vocab: &Vocab, role, names: &[&str]| {

@@ -143,7 +143,10 @@ pub(super) static FORMATS: [FileFormat; 13] = [
         hub_names: &[&["vocab.txt"]],
         reader: Reader::Lines(|text, source| {
             Some(Config::load_with(source, |config| {
-                let tokenizer = vocab_txt::read(text, config)?;
+                let tokenizer = match flat::entries_by_line(text).filter(|_| config.family().is_none()) {
+                    Some(entries) => Some(flat::read(&entries, source.loader.lookup, config)?),
+                    None => vocab_txt::read(text, config)?,
+                };
                 transformers::open(tokenizer.ok_or_else(|| unrecognised("its format is not recognised"))?, config)
             }))
         }),

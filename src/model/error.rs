@@ -12,6 +12,9 @@ pub enum EncodeError {
     /// Offsets inside the engine have 32 bits.
     #[error("the text is too long to encode in one go (4 GiB after normalizing)")]
     TooLong,
+    /// The tokenizer reads chess positions, and the text is none, for this reason.
+    #[error("this tokenizer reads one chess position as FEN, and the text is not one: {0}")]
+    NotFen(String),
     /// A regular expression gave up.
     #[error("the pattern `{}` gave up on this text ({cause}); simplify the pattern", visible_within(.pattern.as_bytes(), 60))]
     #[non_exhaustive]

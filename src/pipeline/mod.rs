@@ -7,6 +7,7 @@ mod claims;
 mod cut;
 pub(crate) mod decode;
 mod encode;
+pub(crate) mod fen;
 mod live;
 pub(crate) mod normalize;
 mod offsets;

@@ -118,7 +118,7 @@ pub mod shared {
     pub const REMOVE: &str = "remove or ban the selection";
     pub const NEXT_TOKENIZER: &str = "select the next tokenizer";
     pub const PATTERN: &str = "split by another pattern";
-    pub const EDIT_SECOND: &str = "edit the second text of a pair, or in Train the corpus";
+    pub const EDIT_SECOND: &str = "edit a pair's second text, Train's corpus or a chess scheme";
     pub const FILTER: &str = "filter the list by kind";
     pub const SORT: &str = "sort by the next column";
     pub const NEXT_SAMPLE: &str = "the next corpus or game";

@@ -20,7 +20,7 @@ fn convert_keeps_a_line_for_every_game() {
 fn convert_says_when_a_line_loses_the_start() {
     let (status, out, notes) = run("convert --to uci", &crate::from_fen("4k3/8/8/8/8/8/8/4K3 w", "Ke2"));
     assert_eq!((status, &*out), (0, "e1e2\n"));
-    assert!(notes.contains("--to pgn keeps it"), "{notes}");
+    assert!(notes.contains("--to pgn and --to fen keep it"), "{notes}");
 }
 
 #[test]

@@ -1,12 +1,15 @@
 use crate::game;
 use mergewalk::{
     Options,
-    chess::{Inspection, Naming, Notation, Scheme},
+    chess::{Inspection, Naming, Notation, Scheme, Writing},
     load::open,
 };
 
 fn inspect(tokenizer: &str, notation: Option<Notation>, moves: &str) -> Inspection {
-    Scheme::new(open(tokenizer).unwrap(), notation).inspect(&game(moves), Options::default()).unwrap()
+    Scheme::new(open(tokenizer).unwrap(), notation.map(Writing::Text))
+        .unwrap()
+        .inspect(&game(moves), Options::default())
+        .unwrap()
 }
 
 fn sentences(inspection: &Inspection, ply: usize) -> Vec<String> {
@@ -49,7 +52,7 @@ fn general_tokens_straddle_numbers_and_moves() {
         ]
     );
 
-    let joined = Scheme::new(open("chess-uci").unwrap().with_added_token("e2e4 e7e5").unwrap(), None);
+    let joined = Scheme::new(open("chess-uci").unwrap().with_added_token("e2e4 e7e5").unwrap(), None).unwrap();
     let seen = joined.inspect(&game("e4 e5 Nf3"), Options::default().add_special(true)).unwrap();
     assert_eq!([0, 1, 2].map(|ply| seen.tokens_of(ply)), [0..2, 1..2, 2..4]);
     assert_eq!(sentences(&seen, 1), ["The token `e2e4·e7e5` straddles two moves."]);

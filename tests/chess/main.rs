@@ -10,6 +10,8 @@ mod legality;
 mod outputs;
 mod properties;
 mod reading;
+#[cfg(feature = "app")]
+mod schemes;
 mod tokenizers;
 
 use mergewalk::chess::{Game, Games, Notation, ReadError};

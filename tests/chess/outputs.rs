@@ -2,7 +2,7 @@
 
 use mergewalk::{
     Options,
-    chess::{Continuations, Games, Judgement, Notation, ReadError, Scheme, opening},
+    chess::{Continuations, Games, Judgement, Notation, ReadError, Scheme, Writing, opening},
     load::open,
 };
 
@@ -59,7 +59,7 @@ fn ids_are_games_with_a_tokenizer_and_refused_without() {
         "1 37 39 2 1 29 31",
     ] {
         assert!(matches!(Games::new(ids.as_bytes()).next(), Some(Err(ReadError::Ids))), "{ids}");
-        let games = Games::new(ids.as_bytes()).decoded_by(open("chess-squares").unwrap(), None);
+        let games = Games::new(ids.as_bytes()).decoded_by(open("chess-squares").unwrap());
         let games = Vec::from_iter(games.map(|game| game.unwrap().transcript(Notation::San).text().to_owned()));
         assert_eq!(games, ["e4", "d4"], "{ids}");
     }
@@ -75,7 +75,7 @@ fn the_dead_end_is_the_first_token_that_no_legal_move_has() {
         ("chess-atomic", "WPe2e4 BPe7e5 W Bf1b6", 11),
     ] {
         let judged = judge(moves);
-        let scheme = Scheme::new(open(name).unwrap(), None);
+        let scheme = Scheme::new(open(name).unwrap(), None).unwrap();
         let seen = scheme.inspect_text(&judged.game, judged.written.clone().unwrap(), Options::default()).unwrap();
         assert_eq!(seen.dead_end(&judged.game, judged.fault().unwrap().ply), Some(expected), "{moves}");
     }
@@ -83,9 +83,10 @@ fn the_dead_end_is_the_first_token_that_no_legal_move_has() {
 
 #[test]
 fn what_may_come_next_goes_on_from_the_middle_of_a_move() {
-    let next = |name: &str, notation, moves: &str| {
+    let next = |name: &str, notation: Option<Notation>, moves: &str| {
         let tokenizer = open(name).unwrap();
-        let next = Continuations::new(Scheme::new(tokenizer.clone(), notation)).after(moves);
+        let next =
+            Continuations::new(Scheme::new(tokenizer.clone(), notation.map(Writing::Text)).unwrap()).after(moves);
         let label = |id| String::from_utf8_lossy(tokenizer.vocab().token(id).unwrap().label()).into_owned();
         next.map_or_else(|error| error.to_string(), |next| Vec::from_iter(next.ids.into_iter().map(label)).join("|"))
     };
@@ -124,7 +125,7 @@ fn a_models_ids_must_be_nothing_but_a_game() {
     ] {
         let tokenizer = open(name).unwrap();
         let ids = format!("{:?}", tokenizer.encode(text).unwrap());
-        let mut games = Games::new(ids.as_bytes()).decoded_by(tokenizer, None);
+        let mut games = Games::new(ids.as_bytes()).decoded_by(tokenizer);
         let faults = std::iter::from_fn(|| games.next_text()).filter_map(|text| text.unwrap().judge().stop);
         assert_eq!(
             String::from_iter(faults.map(|fault| format!("{} {}", fault.cause.name(), fault.ply + 1))),
@@ -136,7 +137,7 @@ fn a_models_ids_must_be_nothing_but_a_game() {
 
 #[test]
 fn an_id_past_the_vocabulary_is_named() {
-    let mut games = Games::new(&b"1035 1210"[..]).decoded_by(open("chess-squares").unwrap(), None);
+    let mut games = Games::new(&b"1035 1210"[..]).decoded_by(open("chess-squares").unwrap());
     let fault = games.next_text().unwrap().unwrap().judge().stop.unwrap();
     assert!(
         fault.reason.ends_with("(id 1035 is not in this tokenizer's vocabulary, whose ids end at 71)"),
@@ -146,7 +147,7 @@ fn an_id_past_the_vocabulary_is_named() {
 
 #[test]
 fn nothing_follows_an_unknown_id_and_a_new_game_follows_the_end() {
-    let next = Continuations::new(Scheme::new(open("chess-squares").unwrap(), None));
+    let next = Continuations::new(Scheme::new(open("chess-squares").unwrap(), None).unwrap());
     assert_eq!(next.after("1 37 999").unwrap_err().to_string(), "id 999 names no token");
     assert!(next.after("1 37 39 3").unwrap_err().to_string().contains("[UNK]"));
     for ended in ["1 37 39 2", "e2e4 [EOS]"] {
@@ -162,6 +163,6 @@ fn a_tokenizer_that_starts_with_a_space_is_allowed_its_own_ids() {
     let file = serde_json::json!({ "model": { "vocab": vocab, "merges": [] }, "pre_tokenizer": metaspace, "decoder": metaspace });
     let tokenizer = mergewalk::load::Loader::new().open_bytes("test", file.to_string().as_bytes()).unwrap();
     let ids = tokenizer.encode("1.e4 e5").unwrap();
-    let next = Continuations::new(Scheme::new(tokenizer, Some(Notation::Numbered)));
+    let next = Continuations::new(Scheme::new(tokenizer, Some(Writing::Text(Notation::Numbered))).unwrap());
     (0..ids.len()).for_each(|len| assert!(next.after_ids(&ids[..len]).unwrap().ids.contains(&ids[len]), "{len}"));
 }

@@ -85,7 +85,10 @@ fn an_export_reopens_alike_or_is_refused() {
                 (Ok(ids.clone()), original.decode(&ids)),
                 "{name}"
             );
-            assert_eq!(Scheme::new(reopened, None).notation, Scheme::new(original.clone(), None).notation);
+            assert_eq!(
+                Scheme::new(reopened, None).unwrap().writing().notation().unwrap(),
+                Scheme::new(original.clone(), None).unwrap().writing().notation().unwrap()
+            );
         }
     }
     for changed in
@@ -108,6 +111,6 @@ fn a_tokenizer_gets_the_notation_that_it_was_made_for() {
         (flat(r#"{"<unk>": 0, "e4": 1, "e5": 2, "Nf3": 3}"#), Notation::San),
     ];
     for (tokenizer, notation) in cases {
-        assert_eq!(Scheme::new(tokenizer, None).notation, notation);
+        assert_eq!(Scheme::new(tokenizer, None).unwrap().writing().notation().unwrap(), notation);
     }
 }

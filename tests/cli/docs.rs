@@ -43,7 +43,7 @@ fn every_console_example_prints_what_it_shows() {
 
 #[test]
 fn the_reference_names_every_command_and_flag() {
-    let pages = ["commands.md", "chess.md", "teaching.md", "training.md"]
+    let pages = ["commands.md", "chess.md", "chess-reference.md", "data.md", "teaching.md", "training.md"]
         .map(|page| fs::read_to_string(root().join("docs").join(page)).unwrap())
         .concat();
     let mut pending = vec![Vec::<String>::new()];

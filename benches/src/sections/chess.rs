@@ -21,7 +21,7 @@ const REPEATS: usize = 25;
 
 pub fn measure(bench: &Bench) -> Result<Table> {
     let program = bench.program()?;
-    let scheme = Scheme::new(load::open("chess-uci")?, None);
+    let scheme = Scheme::new(load::open("chess-uci")?, None)?;
     let [games, more, ids, uci] = ["games.pgn", "more.pgn", "ids.txt", "uci.txt"].map(|name| bench.scratch(name));
     let pgn = random_games(&scheme)?;
     fs::write(&more, pgn.repeat(REPEATS))?;

@@ -1,11 +1,12 @@
 //! A game while it is being read. Its moves are played later, on any thread.
 
-use super::lexer::{Lexeme, is_blank, next_lexeme, unescape};
+use super::lexer::{Lexeme, is_blank, may_be_square, next_lexeme, unescape};
 use crate::{
-    chess::{MAX_PLIES, Side, Transcript, game::MAX_KEPT_WORD_LEN},
+    chess::{MAX_PLIES, Side, Transcript, game::MAX_KEPT_WORD_LEN, speller::Speller},
     text::{floor_char, grouped, printable, visible_within},
     vocab::TokenId,
 };
+use std::{collections::BTreeSet, sync::Arc};
 
 const MAX_TAGS: usize = 1_000;
 const MAX_TAGS_LEN: usize = 1 << 20;
@@ -39,8 +40,10 @@ pub(super) struct Draft {
     pub ids: Option<Vec<TokenId>>,
     /// Set if it was decoded, also where the ids held several games.
     pub decoded: Option<Decoded>,
-    /// White's and Black's, if a record gives them.
-    pub ratings: [Option<u32>; 2],
+    /// Set if its ids are yet to be read, which takes the board.
+    pub speller: Option<Arc<Speller>>,
+    /// The special tokens among its ids that were passed over.
+    pub separators: BTreeSet<String>,
     pub is_tagged: bool,
     /// Whether it had comments or variations, which are skipped.
     pub has_comments: bool,
@@ -58,6 +61,10 @@ pub(super) struct Draft {
 impl Draft {
     pub fn new() -> Draft {
         Draft::default()
+    }
+
+    pub fn spelled(speller: Arc<Speller>) -> Draft {
+        Draft { speller: Some(speller), ..Draft::new() }
     }
 
     pub fn failed(line: usize, reason: String) -> Draft {
@@ -122,12 +129,19 @@ impl Draft {
     fn add_movetext(&mut self, lexeme: Lexeme<'_>, source: &str, line: usize) -> Result<(), String> {
         self.movetext_line.get_or_insert(line);
         let word = if let Lexeme::Word(word) = lexeme { word } else { "" };
+        // The lexer cannot tell whether an `N` at the end of a line marks a novelty. What follows it does.
+        let last = self.lines.len().checked_sub(1).and_then(|last| self.written.move_text(last));
+        if last == Some("N") && !may_be_square(word) {
+            self.written.moves.pop();
+            self.lines.pop();
+        }
         match lexeme {
             Lexeme::Number { side, .. } => self.plies_under_number = Some(usize::from(side == Side::Black)),
             Lexeme::Result(result) => self.result = Some(result),
             Lexeme::Word(_) if self.lines.len() >= MAX_PLIES => {
                 return Err(format!("it has more than the limit of {} plies", grouped(MAX_PLIES)));
             }
+            Lexeme::Word("N") => {}
             Lexeme::Word(_) => self.plies_under_number = self.plies_under_number.map(|taken| taken + 1),
             _ => {}
         }
@@ -150,6 +164,3 @@ impl Draft {
         Ok(())
     }
 }
-
-/// What stands for an unknown token, or an id that names none.
-pub(super) const UNKNOWN: &str = "[UNK]";

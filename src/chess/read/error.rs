@@ -1,7 +1,7 @@
 //! Why a game, or a whole file of games, could not be read.
 
 use crate::{
-    chess::Game,
+    chess::{Game, SchemeError},
     corpus::{DocumentError, Place},
     text::TextError,
 };
@@ -43,6 +43,9 @@ pub enum ReadError {
     /// The file holds ids, and there is no [tokenizer](crate::chess::Games::decoded_by) for them.
     #[error("it holds token ids, not moves")]
     Ids,
+    /// The file holds ids, and the tokenizer has no scheme to read them by.
+    #[error(transparent)]
+    Scheme(#[from] SchemeError),
 }
 
 impl From<DocumentError> for ReadError {

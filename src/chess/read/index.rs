@@ -119,7 +119,7 @@ mod tests {
             let index = GameIndex::default();
             std::fs::write(&path, bytes.repeat(9).trim_ascii_end()).unwrap();
             let from = |first| {
-                let mut games = Games::open(&path).decoded_by(tokenizer.clone(), None);
+                let mut games = Games::open(&path).decoded_by(tokenizer.clone());
                 Vec::from_iter(index.read_from(&mut games, first).map(|text| text.unwrap().play()))
             };
             let all = from(0);

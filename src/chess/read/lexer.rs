@@ -1,6 +1,10 @@
 //! Cuts a line of PGN, or of bare moves, into its parts.
 
-use crate::chess::{Side, game::result_named, written::starts_extended};
+use crate::chess::{
+    Side,
+    game::result_named,
+    written::{Written, starts_extended},
+};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Lexeme<'a> {
@@ -122,20 +126,35 @@ fn number(text: &str) -> Option<Cut<'_>> {
 }
 
 fn word(text: &str) -> Cut<'_> {
-    let len = extended_len(text).or_else(|| text.find(ends_word));
-    let (word, after) = text.split_at(len.unwrap_or(text.len()));
+    let extended = extended_len(text);
+    let word = &text[..extended.or_else(|| text.find(ends_word)).unwrap_or(text.len())];
+    // A result may be glued to the last move. In extended notation, `*` is mate.
+    let before_result = ["*", "1-0", "0-1", "1/2-1/2"].iter().find_map(|result| word.strip_suffix(result));
+    let word = before_result.filter(|word| extended.is_none() && Written::parse(word).is_some()).unwrap_or(word);
+    let after = &text[word.len()..];
     let lexeme = match result_named(word) {
         Some(result) => Some(Lexeme::Result(result)),
-        None if is_annotation(word) => None,
+        None if is_annotation(word) || is_novelty(word, after) => None,
         None => Some(Lexeme::Word(word.trim_start_matches(['.', '…']))),
     };
     (lexeme, after)
 }
 
+/// A lone `N` marks a novelty, unless it could be a knight that stands apart from its square.
+fn is_novelty(word: &str, after: &str) -> bool {
+    let after = after.trim_start_matches(is_blank);
+    word.trim_end_matches(['!', '?']) == "N" && !after.is_empty() && !may_be_square(after)
+}
+
+/// Whether `text` starts as a move does after its piece's letter.
+pub(super) fn may_be_square(text: &str) -> bool {
+    text.starts_with(|c| matches!(c, 'a'..='h' | 'x'))
+}
+
 /// `!?`, `+/-`, `∞`, `e.p.` and the like, standing alone.
 fn is_annotation(word: &str) -> bool {
     let is_sign = |c| "!?+-=/#~.…±∓⩲⩱∞□".contains(c);
-    matches!(word.trim_end_matches(['+', '#', '!', '?']), "e.p." | "ep" | "N" | "TN")
+    matches!(word.trim_end_matches(['+', '#', '!', '?']), "e.p." | "ep" | "TN")
         || (word != "--" && word.chars().all(is_sign))
 }
 

@@ -12,14 +12,13 @@ mod record;
 mod strict;
 mod unplayed;
 
-pub(super) use ids::{decode, last_game};
+pub use ids::IdReading;
 pub use index::GameIndex;
 pub(super) use lexer::after_last_boundary;
-pub use unplayed::{GameText, Judgement};
+pub use unplayed::{GameText, Judgement, Respelled};
 
-use super::Game;
+use super::{Game, Scheme};
 use crate::{
-    Tokenizer,
     account::{Account, Remark},
     corpus::{
         Contents, Corpus, DocumentError, FileRecords, Files, Found, IdType, Notice, Opener, Place, UnusedFields,
@@ -29,10 +28,10 @@ use crate::{
 };
 use draft::Draft;
 pub use error::{BadGame, ReadError};
-pub use famous::famous_games;
+pub use famous::{famous_games, sample_game};
 use ids::Decoder;
 use movetext::Movetext;
-use record::USUAL_FIELDS;
+use record::{TAG_FIELDS, USUAL_FIELDS};
 use std::{
     collections::VecDeque,
     io::Read,
@@ -88,7 +87,9 @@ impl<'r> Games<'r> {
 
     fn of_files(files: Files) -> Self {
         let wanted = USUAL_FIELDS.map(String::from).into();
-        let opener = Opener { wanted, reads_shards: true, ..Opener::default() };
+        let further_fields =
+            TAG_FIELDS.iter().flat_map(|(_, names)| names.iter().map(|&name| name.to_owned())).collect();
+        let opener = Opener { wanted, further_fields, reads_shards: true, ..Opener::default() };
         let (stream, found, file, count, reported, unused, notices, decoder, ready, has_several_inputs) =
             Default::default();
         Games {
@@ -108,11 +109,15 @@ impl<'r> Games<'r> {
     }
 
     /// Reads ids too: a line, a JSON list or a record for each game, or a shard.
-    ///
-    /// A raw shard is taken to be of the [smallest type](IdType::fitting), unless `id_type` says otherwise.
-    pub fn decoded_by(mut self, tokenizer: Tokenizer, id_type: Option<IdType>) -> Self {
-        self.opener.id_type = id_type.or(Some(IdType::fitting(tokenizer.vocab())));
-        Games { decoder: Some(Decoder::new(tokenizer)), ..self }
+    pub fn decoded_by(mut self, reading: impl Into<IdReading>) -> Self {
+        let reading = reading.into();
+        self.opener.id_type = reading.id_type.or(Some(IdType::fitting(reading.tokenizer.vocab())));
+        Games { decoder: Some(Decoder::new(reading)), ..self }
+    }
+
+    /// The first game in some ids.
+    pub fn first_in_ids(scheme: &Scheme, ids: &[crate::vocab::TokenId], number: usize) -> GameText {
+        GameText { draft: ids::games_in_row(scheme, ids, number).swap_remove(0), number, line: number, path: None }
     }
 
     /// The last game in a text, or one without moves.
@@ -179,6 +184,7 @@ impl<'r> Games<'r> {
         let skipped = [(draft.has_comments, "comments"), (draft.has_variations, "variations")];
         self.unused.add(draft.tags.iter().map(|(name, _)| name.as_str()).filter(|name| !is_used(name)));
         self.unused.add(skipped.into_iter().filter_map(|(is_there, what)| is_there.then_some(what)));
+        self.unused.add(draft.separators.iter().map(String::as_str));
         let mut remarks = self.unused.take_remarks();
         if let Some(GameFile::Records(records)) = &mut self.file {
             remarks.extend(std::iter::from_fn(|| records.take_remark()));

@@ -1,7 +1,7 @@
 //! What the reader forgives in a person's text, but is a fault in a model's.
 
 use crate::{
-    chess::{Cause, Game, fault::Objection, game::result_named},
+    chess::{Cause, Game, Ply, fault::Objection, game::result_named},
     text::visible_within,
 };
 
@@ -35,4 +35,12 @@ pub(super) fn check_gap(game: &Game, gap: &str, is_last: bool) -> Result<(), Obj
         return Ok(());
     }
     Err((Cause::Malformed, format!("`{}` stands where a move should", visible_within(gap.as_bytes(), 24))))
+}
+
+/// What is wrong with a legal move that no training game has in this form. `usual` is its spelling, if that differs.
+pub(super) fn misspelling(ply: Ply, usual: Option<&str>) -> Option<Objection> {
+    match (ply.0, usual) {
+        (None, _) => Some((Cause::NullMove, "passes, which the rules do not allow".to_owned())),
+        (_, usual) => Some((Cause::Misspelled, format!("is a legal move, but the notation spells it `{}`", usual?))),
+    }
 }

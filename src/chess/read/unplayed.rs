@@ -1,12 +1,13 @@
 //! A game that has been read, and what playing it shows.
 
-use super::{
-    draft::{Draft, UNKNOWN},
-    error::BadGame,
-    strict,
-};
+use super::{draft::Draft, error::BadGame, strict};
 use crate::{
-    chess::{Cause, Fault, Game, Notation, Transcript, game::Player, written::false_claim},
+    chess::{
+        Cause, Fault, Game, Notation, Transcript,
+        game::Player,
+        roles::UNKNOWN,
+        written::{false_claim, usual_spelling},
+    },
     text::printable,
     vocab::TokenId,
 };
@@ -22,6 +23,15 @@ pub struct GameText {
     pub(super) path: Option<Arc<Path>>,
 }
 
+/// A move that was written in another way than its notation writes it, such as `a7b8Q` or `e1h1`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Respelled {
+    /// The plies before it.
+    pub ply: usize,
+    pub written: String,
+    pub usual: String,
+}
+
 /// A game with all that is known of how it was written, and of what is wrong with it.
 #[derive(Clone, Debug)]
 pub struct Judgement {
@@ -31,7 +41,8 @@ pub struct Judgement {
     pub stop: Option<Fault>,
     /// The first legal move that claims something false.
     pub false_flag: Option<Fault>,
-    /// Its moves as they were written, unless it is PGN with tags.
+    pub respelled: Vec<Respelled>,
+    /// Its moves as they were written, unless it is PGN with tags, or the tokens of a scheme that is no notation.
     pub written: Option<Transcript>,
     /// The ids that it was decoded from.
     pub ids: Option<Vec<TokenId>>,
@@ -42,16 +53,17 @@ pub struct Judgement {
 }
 
 impl GameText {
-    /// Its moves, legal or not.
+    /// Its moves, legal or not. If only the board can tell where they end, it is the number of its ids.
     pub fn plies(&self) -> usize {
-        self.draft.lines.len()
+        let unread_ids = self.draft.ids.as_ref().filter(|_| self.draft.speller.is_some());
+        unread_ids.map_or(self.draft.lines.len(), Vec::len)
     }
 
     /// The lower of the players' ratings, and the higher, if both are known.
     pub fn ratings(&self) -> Option<[u32; 2]> {
-        let rating = |side: usize, tag| self.draft.ratings[side].or_else(|| self.draft.tag(tag)?.trim().parse().ok());
-        let white = rating(0, "WhiteElo")?;
-        let black = rating(1, "BlackElo")?;
+        let rating = |tag| self.draft.tag(tag)?.trim().parse::<u32>().ok();
+        let white = rating("WhiteElo")?;
+        let black = rating("BlackElo")?;
         Some([white.min(black), white.max(black)])
     }
 
@@ -76,6 +88,7 @@ impl GameText {
             failure,
             ids,
             decoded,
+            speller,
             is_tagged,
             movetext_line,
             ..
@@ -83,7 +96,17 @@ impl GameText {
         let (mut player, bad_setup) = Player::new(tags, result);
         let unreadable = |(ply, line, reason): (_, _, String)| Fault { ply, line, cause: Cause::Unreadable, reason };
         let mut stop = bad_setup.map(|reason| unreadable((0, movetext_line.unwrap_or(line), on_one_line(&reason))));
+        if let Some((speller, own)) = speller.zip(ids.as_ref()).filter(|_| stop.is_none()) {
+            let mut game = player.game;
+            let read = speller.read(&mut game, own);
+            let ply = game.plies().len();
+            let stop = read.fault.map(|(cause, reason)| Fault { ply, line, cause, reason: on_one_line(&reason) });
+            let is_notation = speller.spelling.name == Notation::Uci.name();
+            let written = is_notation.then(|| speller.transcript(&read.tokens).0);
+            return Judgement { stop, written, ids, path, ..Judgement::of_sound(game, number) };
+        }
         let mut false_flag = None;
+        let mut respelled = Vec::new();
         let is_strict_on_text = is_strict && !is_tagged;
         let decoded = decoded.filter(|_| is_strict_on_text);
         let starts_in_uci = is_strict_on_text && written.move_text(0).is_some_and(strict::is_uci);
@@ -96,15 +119,24 @@ impl GameText {
                 decoded.as_ref().map_or(Ok(()), |_| strict::check_gap(game, gap, false))?;
                 if is_uci { strict::check_whole(game, word) } else { Ok(()) }
             };
-            match player.play_checked(word, check) {
-                Ok(Some(played)) if is_strict && false_flag.is_none() => {
-                    false_flag = false_claim(word, played).map(|what| {
-                        let reason = format!("{} is marked as {what}, and is not", player.game.quote(ply, word));
-                        Fault { ply, line, cause: Cause::FalseFlag, reason }
-                    });
+            let played = match player.play_checked(word, check) {
+                Ok(Some(played)) if is_strict => played,
+                Ok(_) => continue,
+                Err((cause, reason)) => {
+                    stop = Some(Fault { ply, line, cause, reason: on_one_line(&reason) });
+                    continue;
                 }
-                Ok(_) => {}
-                Err((cause, reason)) => stop = Some(Fault { ply, line, cause, reason: on_one_line(&reason) }),
+            };
+            let usual = usual_spelling(word, played);
+            if let Some((cause, why)) = decoded.as_ref().and_then(|_| strict::misspelling(played, usual.as_deref())) {
+                stop = Some(Fault { ply, line, cause, reason: format!("{} {why}", player.game.quote(ply, word)) });
+                player.take_back(word);
+                continue;
+            }
+            respelled.extend(usual.map(|usual| Respelled { ply, written: word.to_owned(), usual }));
+            if let Some(what) = false_claim(word, played).filter(|_| false_flag.is_none()) {
+                let reason = format!("{} is marked as {what}, and is not", player.game.quote(ply, word));
+                false_flag = Some(Fault { ply, line, cause: Cause::FalseFlag, reason });
             }
         }
         if let Some(decoded) = decoded.as_ref().filter(|_| stop.is_none())
@@ -129,7 +161,16 @@ impl GameText {
             stop.reason += &format!(" ({stray_id})");
         }
         let stop = failure.map(unreadable).into_iter().chain(stop).min_by_key(|fault| fault.ply);
-        Judgement { game: player.game, stop, false_flag, written: (!is_tagged).then_some(written), ids, number, path }
+        Judgement {
+            game: player.game,
+            stop,
+            false_flag,
+            respelled,
+            written: (!is_tagged).then_some(written),
+            ids,
+            number,
+            path,
+        }
     }
 }
 
@@ -140,7 +181,16 @@ fn on_one_line(reason: &str) -> String {
 impl Judgement {
     /// A game that is known to be sound.
     pub fn of_sound(game: Game, number: usize) -> Judgement {
-        Judgement { game, stop: None, false_flag: None, written: None, ids: None, number, path: None }
+        Judgement {
+            game,
+            stop: None,
+            false_flag: None,
+            respelled: Vec::new(),
+            written: None,
+            ids: None,
+            number,
+            path: None,
+        }
     }
 
     /// Its first fault.

@@ -1,6 +1,6 @@
 //! `mergewalk chess check`
 
-use super::{DECODER_HELP, GameFiles, stats::bar};
+use super::{DECODER_HELP, GameFiles, WritingFlags, stats::bar};
 use crate::cli::{
     Status,
     args::{Format, Tokenizers},
@@ -10,10 +10,12 @@ use crate::cli::{
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use mergewalk::{
-    chess::{self, Event},
-    text::{counted, grouped, percent},
+    chess::{self, Event, Scheme},
+    text::{counted, grouped, percent, visible},
 };
 use std::{cmp::Reverse, io::Write, ops::ControlFlow};
+
+const MAX_LISTED_POSITIONS: usize = 20;
 
 /// Judge each game, such as a model's samples, and say where it first goes wrong
 #[derive(Args)]
@@ -30,13 +32,16 @@ pub struct Check {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
+    writing: WritingFlags,
+    #[command(flatten)]
     tokenizer: Tokenizers,
 }
 
 impl Check {
     pub(super) fn run(self) -> Result<Status> {
-        let decoder = self.tokenizer.are_named.then(|| self.tokenizer.open_one()).transpose()?;
-        let games = self.input.games(decoder.as_ref())?;
+        let decoder = self.writing.decoder(&self.tokenizer, &self.input.reading)?;
+        let reads_positions = decoder.as_ref().is_some_and(|decoder| Scheme::reads_positions(&decoder.tokenizer));
+        let games = self.input.games(decoder)?;
         let mut check = chess::Check::default();
         let mut reading = self.input.progress("judging");
         let outcome = games.in_parallel(
@@ -53,14 +58,25 @@ impl Check {
         );
         check.account_for(reading.finish().account);
         outcome.with_context(|| format!("cannot read {}", self.input.name()))?;
-        ensure!(check.plies + check.faults.len() > 0, "there are no moves in {}", self.input.name());
+        let positions = if reads_positions { check.games } else { 0 };
+        ensure!(check.plies + check.faults.len() + positions > 0, "there are no moves in {}", self.input.name());
         let mut out = Output::new();
         match self.format {
             Format::Json => out.json(&check)?,
+            Format::Table if reads_positions => print_positions(&mut out, &check)?,
             Format::Table => print(&mut out, &check)?,
         }
         out.finish(Status::fine_if(check.faults.is_empty()))
     }
+}
+
+fn print_positions(out: &mut Output, check: &chess::Check) -> Result<()> {
+    writeln!(out, "Sound: {} of {}.", grouped(check.legal_games), counted(check.games, "position"))?;
+    for first in check.faults.iter().take(MAX_LISTED_POSITIONS) {
+        writeln!(out, "position {}: {}", grouped(first.game), first.fault.reason)?;
+    }
+    out.account(&check.ignored)?;
+    Ok(())
 }
 
 fn print(out: &mut Output, check: &chess::Check) -> Result<()> {
@@ -74,6 +90,16 @@ fn print(out: &mut Output, check: &chess::Check) -> Result<()> {
         if count > 0 {
             writeln!(out, "\nAmong the legal ones: {} {how}.", counted(count, "game"))?;
         }
+    }
+    if let Some((game, first)) = &check.first_respelled {
+        writeln!(
+            out,
+            "\nRespelled: {}. The first is `{}` in game {}, which its notation writes as `{}`.",
+            counted(check.respelled, "move"),
+            visible(first.written.as_bytes()),
+            grouped(*game),
+            first.usual
+        )?;
     }
     if check.ignored.summary().is_some() {
         writeln!(out)?;

@@ -1,6 +1,6 @@
 //! `mergewalk chess convert`
 
-use super::{DECODER_HELP, GameFile};
+use super::{DECODER_HELP, GameFile, WritingFlags};
 use crate::cli::{
     Status,
     args::Tokenizers,
@@ -17,7 +17,7 @@ use std::io::Write;
 
 /// Write games in another notation, one per line
 #[derive(Args)]
-#[command(mut_arg("tokenizer", |arg| arg.help(DECODER_HELP)), after_help = "\
+#[command(mut_arg("tokenizer", |arg| arg.help(DECODER_HELP)), mut_arg("notation", |arg| arg.help("The notation of the ids, if the input is ids [default: the tokenizer's own]")), after_help = "\
 A game that cannot be converted gives an empty line, a message on standard error, and exit status 1.
 
 Examples:
@@ -30,10 +30,12 @@ pub struct Convert {
     #[command(flatten)]
     input: GameFile,
     #[command(flatten)]
+    writing: WritingFlags,
+    #[command(flatten)]
     tokenizer: Tokenizers,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Target {
     /// WPe2e4 BPe7e5 WNg1f3
     Extended,
@@ -49,6 +51,8 @@ enum Target {
     Spaced,
     /// Tags and the main line, on several lines
     Pgn,
+    /// A line for each position, from the first to the last
+    Fen,
 }
 
 impl Target {
@@ -60,15 +64,14 @@ impl Target {
             Target::Numbered => Some(Notation::Numbered),
             Target::Movetext => Some(Notation::Movetext),
             Target::Spaced => Some(Notation::Spaced),
-            Target::Pgn => None,
+            Target::Pgn | Target::Fen => None,
         }
     }
 }
 
 impl Convert {
     pub(super) fn run(self) -> Result<Status> {
-        let decoder = self.tokenizer.are_named.then(|| self.tokenizer.open_one()).transpose()?;
-        let mut games = self.input.games(decoder.as_ref())?;
+        let mut games = self.input.games(self.writing.decoder(&self.tokenizer, &self.input.reading)?)?;
         let mut out = Output::new();
         let mut reading = Reading::unseen();
         let mut has_read = false;
@@ -84,6 +87,7 @@ impl Convert {
                     lost_starts += usize::from(!game.has_usual_start());
                     writeln!(out, "{}", game.transcript(notation).text())?;
                 }
+                (Ok(game), None) if self.to == Target::Fen => game.fens().try_for_each(|fen| writeln!(out, "{fen}"))?,
                 (Ok(game), None) => writeln!(out, "{}", game.to_pgn())?,
                 (Err(ReadError::Game(bad)), _) => {
                     status = Status::Findings;
@@ -104,7 +108,7 @@ impl Convert {
         ensure!(has_read || is_empty, "{} has no games", self.input.name());
         if lost_starts > 0 {
             note(&format!(
-                "a line of moves leaves out the set-up position of {}; --to pgn keeps it",
+                "a line of moves leaves out the set-up position of {}; --to pgn and --to fen keep it",
                 counted(lost_starts, "game")
             ));
         }

@@ -1,6 +1,6 @@
 //! `mergewalk chess encode`
 
-use super::{GameFiles, TOKENIZER_HELP, selection::Selection};
+use super::{GameFiles, TOKENIZER_HELP, WritingFlags, selection::Selection};
 use crate::cli::{
     Status,
     args::{SpecialTokens, Tokenizers},
@@ -11,10 +11,10 @@ use crate::cli::{
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use mergewalk::{
-    chess::{Notation, Scheme},
+    chess::Scheme,
     corpus::{Corpus, IdType, ShardWriter},
     text::{AtomicFile, counted},
-    vocab::{TokenId, TokenKind},
+    vocab::TokenId,
 };
 use std::{
     io::{self, Write},
@@ -25,7 +25,7 @@ use std::{
 /// Turn games into ids to train on: a line for each game, or a shard
 #[derive(Args)]
 #[command(mut_arg("tokenizer", |arg| arg.help(TOKENIZER_HELP).default_value("chess-atomic")), after_help = "\
-A bad game is reported and left out, with exit status 1.
+A bad game, or one with an unknown token, is reported and left out, with exit status 1.
 
 Examples:
   mergewalk chess encode -t chess-uci games.pgn > ids.txt
@@ -38,9 +38,8 @@ pub struct Encode {
     output: Option<PathBuf>,
     #[command(flatten)]
     force: Force,
-    /// extended, uci, san, numbered, spaced or movetext [default: the tokenizer's own]
-    #[arg(long)]
-    notation: Option<Notation>,
+    #[command(flatten)]
+    writing: WritingFlags,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -51,7 +50,7 @@ pub struct Encode {
 
 impl Encode {
     pub(super) fn run(self) -> Result<Status> {
-        let scheme = Scheme::new(self.tokenizer.open_one()?, self.notation);
+        let scheme = self.writing.scheme_for(self.tokenizer.open_one()?)?;
         let Some(path) = &self.output else {
             let mut out = Output::new();
             let status = self.encode(&scheme, None, as_line, &mut |line| {
@@ -60,7 +59,8 @@ impl Encode {
             })?;
             return out.finish(status);
         };
-        let inputs = Corpus::new(self.input.files.iter().chain(&scheme.tokenizer.about().files));
+        let scheme_file = self.writing.scheme.clone().or_else(|| Scheme::file_of(&scheme.tokenizer));
+        let inputs = Corpus::new(self.input.files.iter().chain(&scheme.tokenizer.about().files).chain(&scheme_file));
         Destination { output: path.clone(), force: self.force }.spare(&inputs)?;
         let (status, summary) =
             self.force.stream(path, |file, is_stopped| self.write(&scheme, path, file, is_stopped))?;
@@ -100,7 +100,7 @@ impl Encode {
         };
         let end = self.end_of_game(scheme).with_context(cannot_write)?;
         let mut len = 0;
-        let status = self.encode(scheme, end, |ids| ids, &mut |ids: Vec<TokenId>| {
+        let status = self.encode(scheme, end, |ids, all| all.extend(ids), &mut |ids: Vec<TokenId>| {
             len += ids.len();
             go_on(shard.push(&ids))
         })?;
@@ -112,63 +112,48 @@ impl Encode {
 
     /// The token to add after each game of a shard, unless the template or the notation divides them already.
     fn end_of_game(&self, scheme: &Scheme) -> Result<Option<TokenId>> {
-        if scheme.notation == Notation::Movetext
-            || !scheme.tokenizer.encode(self.special.options().input(""))?.is_empty()
-        {
+        if scheme.divides_games(self.special.options()) {
             return Ok(None);
         }
-        let advice =
-            "the tokenizer has no EOS or line end to put between games; write lines, or use --notation movetext";
+        let advice = "the tokenizer has no EOS or line end to put between games; write lines, or use a notation or scheme that marks where a game starts";
         scheme.end_of_game().context(advice).map(Some)
     }
 
-    /// `write` gets what `finish` makes of each game's ids, and says whether to stop.
-    fn encode<R: Send>(
+    /// `write` gets what `append` makes of each game's rows of ids, and says whether to stop.
+    fn encode<T: Send>(
         &self,
         scheme: &Scheme,
         end: Option<TokenId>,
-        finish: fn(Vec<TokenId>) -> R,
-        write: &mut dyn FnMut(R) -> Result<bool>,
+        append: fn(&[TokenId], &mut Vec<T>),
+        write: &mut dyn FnMut(Vec<T>) -> Result<bool>,
     ) -> Result<Status> {
-        let tokenizer = &scheme.tokenizer;
         let options = self.special.options();
-        let mut with_unknown = 0;
         let (_, status) = self.selection.run(
             &self.input,
-            || tokenizer.encoder(),
+            scheme.writing(),
+            || scheme.encoder(),
             |encoder, game| {
-                let mut ids = encoder.encode(options.input(game.transcript(scheme.notation).text()))?;
-                let has_unknown = ids
-                    .iter()
-                    .any(|&id| tokenizer.vocab().token(id).is_some_and(|token| token.kind() == TokenKind::Unknown));
+                let mut ids = encoder.encode_known(game, options)?;
                 ids.extend(end);
-                Ok((finish(ids), has_unknown))
+                let mut output = Vec::new();
+                scheme.rows(&ids).for_each(|row| append(row, &mut output));
+                Ok(output)
             },
-            |(result, has_unknown)| {
-                with_unknown += usize::from(has_unknown);
-                Ok(if write(result)? { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-            },
+            |output| Ok(if write(output)? { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }),
         )?;
-        if with_unknown > 0 {
-            let games = counted(with_unknown, "game");
-            let notation = scheme.notation.name();
-            note(&format!(
-                "there are unknown tokens in {games}, written as {notation}; `chess stats` shows what is lost"
-            ));
-        } else if !scheme.keeps_moves() {
-            let notation = scheme.notation.name();
-            note(&format!("games in {notation} cannot be read back from these ids; `chess stats` shows what is lost"));
+        if !scheme.keeps_moves() {
+            note("the games cannot be read back from these ids; `chess stats` shows what is lost");
         }
         Ok(status)
     }
 }
 
-fn as_line(ids: Vec<TokenId>) -> Vec<u8> {
-    let mut line = Vec::with_capacity(5 * ids.len());
+fn as_line(ids: &[TokenId], output: &mut Vec<u8>) {
+    output.reserve(5 * ids.len());
     // Writing to memory cannot fail.
-    write_ids(&mut line, &ids).map(|()| line).unwrap_or_default()
+    write_ids(output, ids).unwrap_or_default();
 }
 
-fn as_record(ids: Vec<TokenId>) -> Vec<u8> {
-    format!("{}\n", serde_json::json!({ "input_ids": ids })).into_bytes()
+fn as_record(ids: &[TokenId], output: &mut Vec<u8>) {
+    output.extend(format!("{}\n", serde_json::json!({ "input_ids": ids })).into_bytes());
 }

@@ -4,6 +4,7 @@ mod check;
 mod convert;
 mod encode;
 mod next;
+mod scheme;
 mod selection;
 mod stats;
 mod train;
@@ -13,7 +14,7 @@ use super::{
     args::{SpecialTokens, Tokenizers},
     input::{existing, name_of},
     look::{HEADING, Look},
-    output::error,
+    output::{error, note},
     progress::Reading,
 };
 use crate::tui::{App, Kind, Session, ViewFlags};
@@ -21,7 +22,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Subcommand};
 use mergewalk::{
     Tokenizer,
-    chess::{BadGame, DEFAULT_CONTEXT, Games, Notation},
+    chess::{BadGame, DEFAULT_CONTEXT, Games, IdReading, Notation, Scheme, Spelling, Writing},
     corpus::{Corpus, IdType},
     text::Charset,
 };
@@ -29,10 +30,12 @@ use std::{
     io::{self, IsTerminal},
     num::NonZeroUsize,
     path::PathBuf,
+    sync::Arc,
 };
 
 /// The text that the other screens start with.
 const SAMPLE_MOVES: &str = "WPe2e4 BPe7e5 WBf1c4 BNb8c6 WQd1h5 BNg8f6 WQh5f7(x+*)";
+const SAMPLE_POSITION: &str = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1";
 const DECODER_HELP: &str = "The tokenizer that decodes the input, if that is ids";
 const TOKENIZER_HELP: &str = "A built-in, a file, a model folder or a hub id";
 
@@ -78,6 +81,7 @@ enum Command {
     Train(train::Train),
     Check(check::Check),
     Next(next::Next),
+    Scheme(scheme::Draft),
 }
 
 impl Chess {
@@ -89,6 +93,7 @@ impl Chess {
             Some(Command::Train(command)) => command.run(),
             Some(Command::Check(command)) => command.run(),
             Some(Command::Next(command)) => command.run(),
+            Some(Command::Scheme(command)) => command.run(),
             None => self.explore(),
         }
     }
@@ -96,21 +101,24 @@ impl Chess {
     fn explore(self) -> Result<Status> {
         self.look.check("in a pipe or a script, use `mergewalk chess convert` or `mergewalk chess stats`")?;
         let tokenizers = self.tokenizers.with_freshness(self.look.freshness()).open_all()?;
-        let session = Session::new(tokenizers[0].clone(), self.special.options(), SAMPLE_MOVES.to_owned(), None);
+        let sample = if Scheme::reads_positions(&tokenizers[0]) { SAMPLE_POSITION } else { SAMPLE_MOVES };
+        let session = Session::new(tokenizers[0].clone(), self.special.options(), sample.to_owned(), None);
         let mut app = App::new(session, self.look.theme);
-        let decoder = self.tokenizers.are_named.then(|| tokenizers[0].clone());
-        app.screens.chess.set_up(tokenizers, self.model.notation, self.model.context)?;
+        let writing = self.model.writing.asked()?;
+        let decoder =
+            self.tokenizers.are_named.then(|| self.input.reading.of_ids(tokenizers[0].clone(), writing.clone()));
+        app.screens.chess.set_up(tokenizers, writing, self.model.context)?;
         if self.input.file.is_some() || self.look.has_piped_input() {
             let name = self.input.name();
             let file_name = name.rsplit(std::path::is_separator).next().unwrap_or(&name);
             let paths = self.input.paths()?;
             let reading = self.input.reading.clone();
             let can_reopen = paths[0].is_file() || paths[0].is_dir();
-            let open = move || reading.open(&paths, decoder.as_ref());
+            let open = move || reading.open(&paths, None);
             app.has_users_input = true;
             app.screens
                 .chess
-                .open_games(file_name, open, can_reopen, &mut app.session)
+                .open_games(file_name, open, decoder, can_reopen, &mut app.session)
                 .with_context(|| self.input.cannot_read())?;
         }
         app.apply_flags(&ViewFlags { step: self.step, at: self.at, ..ViewFlags::of_view("chess") })?;
@@ -118,12 +126,47 @@ impl Chess {
     }
 }
 
-/// How games reach the model.
-#[derive(Args, Clone, Copy, Debug)]
-struct ModelInput {
-    /// extended, uci, san, numbered, spaced or movetext [default: each tokenizer's own]
+/// How games are written for the model.
+#[derive(Args, Clone, Debug)]
+struct WritingFlags {
+    /// extended, uci, san, numbered, spaced or movetext [default: the tokenizer's own]
     #[arg(long)]
     notation: Option<Notation>,
+    /// A file that lists the tokens of a move [default: the chess.json beside the tokenizer]
+    #[arg(long, value_name = "FILE", conflicts_with = "notation")]
+    scheme: Option<PathBuf>,
+}
+
+impl WritingFlags {
+    fn asked(&self) -> Result<Option<Writing>> {
+        let spelling = self.scheme.as_deref().map(Spelling::open).transpose()?;
+        Ok(spelling.map(|spelling| Writing::Spelled(Arc::new(spelling))).or(self.notation.map(Writing::Text)))
+    }
+
+    fn scheme_for(&self, tokenizer: Tokenizer) -> Result<Scheme> {
+        let scheme = Scheme::new(tokenizer, self.asked()?)?;
+        if scheme.is_guessed() {
+            let name = &scheme.tokenizer.about().name;
+            note(&format!(
+                "{name} has no chess.json, so the scheme `{}` was guessed; `mergewalk chess scheme` shows it",
+                scheme.writing().name()
+            ));
+        }
+        Ok(scheme)
+    }
+
+    /// How to read ids, if a tokenizer is named.
+    fn decoder(&self, tokenizer: &Tokenizers, reading: &GameReading) -> Result<Option<IdReading>> {
+        ensure!(tokenizer.are_named || self.scheme.is_none(), "--scheme needs its vocabulary; name that with -t");
+        tokenizer.are_named.then(|| Ok(reading.of_ids(tokenizer.open_one()?, self.asked()?))).transpose()
+    }
+}
+
+/// How games reach the model.
+#[derive(Args, Clone, Debug)]
+struct ModelInput {
+    #[command(flatten)]
+    writing: WritingFlags,
     /// The most tokens that the model takes
     #[arg(long, value_name = "N", default_value_t = DEFAULT_CONTEXT)]
     context: NonZeroUsize,
@@ -163,9 +206,13 @@ struct GameReading {
 
 impl GameReading {
     /// Ids are read only with a `decoder`.
-    fn open(&self, paths: &[PathBuf], decoder: Option<&Tokenizer>) -> Games<'static> {
+    fn open(&self, paths: &[PathBuf], decoder: Option<IdReading>) -> Games<'static> {
         let games = Games::open_all(paths).field(self.field.clone()).charset(self.encoding);
-        decoder.into_iter().fold(games, |games, tokenizer| games.decoded_by(tokenizer.clone(), self.dtype))
+        decoder.into_iter().fold(games, Games::decoded_by)
+    }
+
+    fn of_ids(&self, tokenizer: Tokenizer, writing: Option<Writing>) -> IdReading {
+        IdReading { tokenizer, writing, id_type: self.dtype }
     }
 
     fn report(&self, bad: &BadGame) {
@@ -191,7 +238,7 @@ impl GameFile {
         paths_of(self.file.as_slice())
     }
 
-    fn games(&self, decoder: Option<&Tokenizer>) -> Result<Games<'static>> {
+    fn games(&self, decoder: Option<IdReading>) -> Result<Games<'static>> {
         Ok(self.reading.open(&self.paths()?, decoder))
     }
 
@@ -205,7 +252,7 @@ impl GameFiles {
         if self.files.len() > 1 { "the files".to_owned() } else { name_of(self.files.first().map(PathBuf::as_path)) }
     }
 
-    fn games(&self, decoder: Option<&Tokenizer>) -> Result<Games<'static>> {
+    fn games(&self, decoder: Option<IdReading>) -> Result<Games<'static>> {
         Ok(self.reading.open(&paths_of(&self.files)?, decoder))
     }
 

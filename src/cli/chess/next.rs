@@ -1,11 +1,11 @@
 //! `mergewalk chess next`
 
-use super::TOKENIZER_HELP;
+use super::{TOKENIZER_HELP, WritingFlags};
 use crate::cli::{Status, args::Tokenizers, encode::write_ids, input::Decoding, jsonl, output::Output, table::Table};
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use mergewalk::{
-    chess::{self, Continuations, Notation, Scheme},
+    chess::{self, Continuations},
     text::visible,
     vocab::{TokenId, Vocab},
 };
@@ -32,9 +32,8 @@ pub struct Next {
     /// Answer each record, which has `ids`, `input_ids`, `moves` or `text`, with a line of JSON
     #[arg(long, conflicts_with = "format")]
     jsonl: bool,
-    /// extended, uci, san, numbered, spaced or movetext [default: the tokenizer's own]
-    #[arg(long)]
-    notation: Option<Notation>,
+    #[command(flatten)]
+    writing: WritingFlags,
     /// How to print them
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -73,7 +72,7 @@ impl Reply {
 impl Next {
     pub(super) fn run(self) -> Result<Status> {
         let tokenizer = self.tokenizer.open_one()?;
-        let continuations = Continuations::new(Scheme::new(tokenizer.clone(), self.notation));
+        let continuations = Continuations::new(self.writing.scheme_for(tokenizer.clone())?);
         if self.jsonl {
             let corpus = self.decoding.corpus(self.file.as_slice(), None)?;
             return jsonl::stream(&corpus, &FIELDS, MAX_MOVES_LEN, |record| {

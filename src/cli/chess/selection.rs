@@ -8,7 +8,7 @@ use crate::cli::{
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use mergewalk::{
-    chess::{BadGame, Event, Game, GameText},
+    chess::{BadGame, Event, Game, GameText, Writing},
     text::{counted, grouped},
 };
 use std::ops::ControlFlow;
@@ -58,7 +58,7 @@ impl Selection {
         (self.min_plies.max(1)..=self.max_plies.unwrap_or(usize::MAX)).contains(&plies)
     }
 
-    fn take<R>(self, text: GameText, work: impl FnOnce(&Game) -> Result<R>) -> Outcome<R> {
+    fn take<R>(self, text: GameText, takes_positions: bool, work: impl FnOnce(&Game) -> Result<R>) -> Outcome<R> {
         let allowed = self.min_elo.unwrap_or(0)..=self.max_elo.unwrap_or(u32::MAX);
         match self.goes_by_rating().then(|| text.ratings()) {
             Some(None) => return (Some(Err(Skip::Unrated)), None),
@@ -74,10 +74,12 @@ impl Selection {
             }
             Err(bad) => return (None, Some(bad)),
         };
+        let is_lone_position = takes_positions && game.plies().is_empty() && game.tag("FEN").is_some() && self.fits(1);
         let taken = match (self.fits(game.plies().len()), game.has_usual_start()) {
+            _ if is_lone_position => Ok(work(&game)),
             _ if game.plies().is_empty() => Err(Skip::Empty),
             (false, _) => Err(Skip::Length),
-            (_, false) => Err(Skip::SetUp),
+            (_, false) if !takes_positions => Err(Skip::SetUp),
             _ => Ok(work(&game)),
         };
         (Some(taken), bad)
@@ -88,18 +90,19 @@ impl Selection {
     pub(super) fn run<W: Send, R: Send>(
         self,
         input: &GameFiles,
+        writing: &Writing,
         new_state: impl Fn() -> W + Sync,
         work: impl Fn(&mut W, &Game) -> Result<R> + Sync,
         mut consume: impl FnMut(R) -> Result<ControlFlow<()>>,
     ) -> Result<(usize, Status)> {
         let games = input.games(None)?;
-        let games = if self.goes_by_rating() { games.with_ratings() } else { games };
+        let games = if self.goes_by_rating() || writing.uses_ratings() { games.with_ratings() } else { games };
         let mut reading = input.progress("reading");
         let mut failure = None;
         let mut seen = 0;
         let mut taken = 0;
         let mut skipped = [0; SKIPS.len()];
-        let take = |state: &mut W, text| self.take(text, |game| work(state, game));
+        let take = |state: &mut W, text| self.take(text, *writing == Writing::Positions, |game| work(state, game));
         let outcome = games.in_parallel(input.threads, new_state, take, |event| {
             let (result, bad) = match event {
                 Event::Game(outcome) => outcome,
@@ -131,6 +134,9 @@ impl Selection {
         let left_out = skipped.into_iter().zip(SKIPS).chain([(bad, "bad")]).filter(|&(count, _)| count > 0);
         let left_out = Vec::from_iter(left_out.map(|(count, why)| format!("{} {why}", grouped(count)))).join(", ");
         ensure!(seen > 0, "there are no games in {}", input.name());
+        if skipped[Skip::SetUp as usize] > 0 {
+            note("a line of moves cannot say where it starts; `-t chess-fen` encodes the positions of such games");
+        }
         ensure!(taken > 0, "no game is left of {}: {left_out}", counted(seen, "game"));
         if taken < seen {
             note(&format!("took {} of {}, and left out {left_out}", grouped(taken), counted(seen, "game")));

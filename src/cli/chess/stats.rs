@@ -50,12 +50,8 @@ pub struct Stats {
 
 impl Stats {
     pub(super) fn run(self) -> Result<Status> {
-        let schemes: Vec<_> = self
-            .tokenizers
-            .open_all()?
-            .into_iter()
-            .map(|tokenizer| Scheme::new(tokenizer, self.model.notation))
-            .collect();
+        let schemes = self.tokenizers.open_all()?.into_iter().map(|tokenizer| self.model.writing.scheme_for(tokenizer));
+        let schemes = schemes.collect::<Result<Vec<_>>>()?;
         let stats = self.scan(&schemes)?;
         let results = Results { stats: &stats, schemes: &schemes };
         let mut out = Output::new();
@@ -67,7 +63,10 @@ impl Stats {
     }
 
     fn scan(&self, schemes: &[Scheme]) -> Result<chess::Stats> {
-        let games = self.input.games(self.tokenizers.are_named.then(|| &schemes[0].tokenizer))?;
+        let decoder = self.input.reading.of_ids(schemes[0].tokenizer.clone(), Some(schemes[0].writing().clone()));
+        let games = self.input.games(self.tokenizers.are_named.then_some(decoder))?;
+        let games =
+            if schemes.iter().any(|scheme| scheme.writing().uses_ratings()) { games.with_ratings() } else { games };
         let mut reading =
             Reading::start("reading", self.input.file.as_ref().and_then(|path| Corpus::new([path]).byte_len()));
         let stats =
@@ -137,7 +136,7 @@ impl Results<'_> {
         for (name, (scheme, stats)) in self.names().zip(self.each()) {
             table.row([
                 name,
-                scheme.notation.name().to_owned(),
+                scheme.writing().name().to_owned(),
                 grouped(stats.tokens),
                 two_places(stats.tokens_per_ply),
                 grouped(stats.over_context),

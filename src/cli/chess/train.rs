@@ -18,7 +18,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, Id, builder::Resettable};
 use mergewalk::{
     Options,
-    chess::{self, Notation},
+    chess::{self, Notation, Writing},
     compare::ratio,
     corpus::Corpus,
     export::ExportFormat,
@@ -132,7 +132,13 @@ impl Train {
     /// Hands over each game's line with its number of plies.
     fn read(&self, take: &mut dyn FnMut(&str, usize) -> Result<ControlFlow<()>>) -> Result<(usize, Status)> {
         let write = |(): &mut (), game: &chess::Game| Ok(game.transcript(self.notation));
-        self.selection.run(&self.input, || (), write, |line| take(line.text(), line.moves().len()))
+        self.selection.run(
+            &self.input,
+            &Writing::Text(self.notation),
+            || (),
+            write,
+            |line| take(line.text(), line.moves().len()),
+        )
     }
 
     fn watch(self, recipe: Recipe) -> Result<Status> {

@@ -7,6 +7,7 @@ use crate::{
     pipeline::{
         AddedToken, AddedTokens, Matching, Template,
         decode::{DecodeStep, Decoder},
+        normalize::Normalizer,
         split::{Behavior, CharKind, Dialect, Matcher, Regex, Splitter, Splitters},
     },
     vocab::{Shadowed, TokenId, TokenKind, Vocab, VocabBuilder},
@@ -70,6 +71,20 @@ pub(super) fn chars() -> Result<Tokenizer> {
     let lookup = Lookup::new(&vocab, LookupUnit::Char, Missing::becomes(unknown.id));
     let mut tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::Lookup(lookup)));
     tokenizer.added = Arc::new(AddedTokens::verbatim(vec![unknown], Matching::Leftmost));
+    Ok(tokenizer)
+}
+
+/// The ids of DeepMind's searchless chess. `b` is a file, the side to move and Black's bishop.
+pub(super) fn fen() -> Result<Tokenizer> {
+    let mut builder = Vocab::builder();
+    for (id, &character) in (0..).zip(b"0123456789abcdefghpnrkqPBNRQKw.") {
+        builder.token(id, &[character], TokenKind::Ordinary);
+    }
+    let vocab = builder.build()?;
+    let lookup = Lookup::new(&vocab, LookupUnit::Char, Missing::unknown_or_error(None));
+    let mut tokenizer = Tokenizer::new(Model::new(vocab, Algorithm::Lookup(lookup)));
+    tokenizer.normalizers = Arc::new([Normalizer::PadFen]);
+    tokenizer.decoder = Arc::new(Decoder::Fen);
     Ok(tokenizer)
 }
 

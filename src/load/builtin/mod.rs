@@ -79,6 +79,7 @@ static BUILT_INS: &[BuiltIn] = &[
         len: 33,
         make: chess::chars,
     },
+    BuiltIn { name: "chess-fen", summary: "chess: a position as 77 tokens", aliases: &[], len: 31, make: chess::fen },
 ];
 
 /// The tokenizers that open by name, offline.

@@ -201,7 +201,7 @@ fn is_local(normalizer: &Normalizer) -> bool {
     match normalizer {
         Normalizer::Replace { matcher: Matcher::Literal(literal), .. } => literal.chars().count() == 1,
         Normalizer::Replace { matcher: Matcher::Regex(regex), .. } => [" {2,}", r"\s+", " +"].contains(&regex.source()),
-        Normalizer::Replace { .. } | Normalizer::ByteChars => false,
+        Normalizer::Replace { .. } | Normalizer::ByteChars | Normalizer::PadFen => false,
         Normalizer::SentencePiece(normalizer) => normalizer.dummy_space != SpaceRule::Suffix,
         _ => true,
     }

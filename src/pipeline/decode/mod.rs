@@ -28,6 +28,9 @@ pub enum DecodeError {
         /// One more than the highest id of the vocabulary.
         id_limit: TokenId,
     },
+    /// The tokenizer reads chess positions, and the ids are none, for this reason.
+    #[error("the ids are not a chess position: {0}")]
+    NotPosition(String),
     /// A regular expression in the decoder gave up.
     #[error(transparent)]
     Pattern(#[from] EncodeError),
@@ -63,6 +66,8 @@ pub(crate) enum Decoder {
     SpaceBefore(&'static [&'static str]),
     /// Puts a space between chess moves, each two squares and perhaps a promotion.
     SquarePairs,
+    /// Writes the 77 characters of a chess position as its FEN.
+    Fen,
 }
 
 impl Decoder {
@@ -101,6 +106,8 @@ impl Decoder {
             }
             Decoder::SpaceBefore(openers) => space_before(tokens, openers),
             Decoder::SquarePairs => square_pairs(tokens),
+            Decoder::Fen if ids.is_empty() => String::new(),
+            Decoder::Fen => super::fen::unpad(&spellings().concat()).map_err(DecodeError::NotPosition)?,
         })
     }
 }

@@ -49,6 +49,8 @@ pub(crate) enum Normalizer {
     /// llama.cpp's whole preparation for WordPiece.
     LlamaCppBert(LlamaCppBert),
     SentencePiece(SentencePieceNormalizer),
+    /// Writes a chess position's FEN as 77 characters.
+    PadFen,
 }
 
 /// Runs `normalizers` in order. `None` means that the text is unchanged.
@@ -100,6 +102,7 @@ impl Normalizer {
             Normalizer::BertStripMarks => rewriter.map_chars(|c, _| bert::is_stripped_mark(c)),
             Normalizer::LlamaCppBert(options) => bert::llama_cpp(rewriter, *options),
             Normalizer::SentencePiece(normalizer) => normalizer.edit(rewriter),
+            Normalizer::PadFen => super::fen::pad(rewriter).map_err(EncodeError::NotFen)?,
         }
         Ok(())
     }
@@ -156,6 +159,7 @@ impl fmt::Display for Normalizer {
                 write!(f, "clean, {steps}pad punctuation and CJK")
             }
             Normalizer::SentencePiece(normalizer) => normalizer.fmt(f),
+            Normalizer::PadFen => f.write_str("pad a FEN to 77 characters"),
         }
     }
 }

@@ -7,11 +7,13 @@ use super::{
     keys::{Action, Question},
     moves,
     page::{GamePage, Wanted},
+    scheme_editor,
     tokens::{self, MAX_STACK},
 };
 use crate::tui::session::what_if;
 use crate::tui::{
     canvas::Pointer,
+    editor::EditAction,
     pickers::Picker,
     recent::Kind,
     session::{Link, Request, Session},
@@ -20,10 +22,10 @@ use crate::tui::{
 
 use mergewalk::{
     Tokenizer,
-    chess::{Notation, Scheme},
+    chess::{Notation, Scheme, Writing},
     load,
 };
-use std::num::NonZeroUsize;
+use std::{num::NonZeroUsize, ops::Range};
 
 impl ChessScreen {
     pub(super) fn act(&mut self, action: Action, session: &mut Session) {
@@ -54,8 +56,8 @@ impl ChessScreen {
             Action::StepGame(by) => self.scroll(true, by, session),
             Action::Walk { asks_why } => self.walk_move(asks_why, session),
             Action::OpenFile => {
-                let decoder = session.tokenizer().clone();
-                let open = move |path: &std::path::Path| GamePage::open(path, &decoder);
+                let decoder = self.decoder(session);
+                let open = move |path: &std::path::Path| GamePage::open(path, decoder.clone());
                 let picker = Picker::of_files("Open a file of games", Kind::Games, session, open);
                 session.ask(picker, |screen: &mut ChessScreen, page, session| {
                     screen.show_page(page, session);
@@ -63,8 +65,13 @@ impl ChessScreen {
                 });
             }
             Action::Ask(question) => self.ask(question, session),
+            Action::EditScheme => self.open_scheme_editor(session),
+            Action::SaveScheme => self.ask_to_save_scheme(session),
             Action::BadGame => self.seek(Wanted::Fault(self.game_place())),
-            Action::ShowNext => (self.shows_next, self.games_are_focused) = (!self.shows_next, false),
+            Action::ShowNext => {
+                self.shows_next = !self.shows_next;
+                self.games_are_focused = false;
+            }
             Action::Verbatim => {
                 self.page.verbatim =
                     self.page.entries.get(self.games.selected).map(|entry| !self.page.is_verbatim(entry));
@@ -72,8 +79,11 @@ impl ChessScreen {
             }
             Action::Rotate => self.is_rotated = !self.is_rotated,
             Action::Copy => {
-                let what_if = self.selected_row().and_then(|row| what_if(&row.scheme.tokenizer));
-                session.copy_ids(self.seen().into_iter().flat_map(|seen| seen.tokens()).map(|token| token.id), what_if)
+                let what_if = self.selected_row().and_then(|row| what_if(&row.tokenizer));
+                let tokens = self
+                    .seen()
+                    .map(|seen| seen.position(self.step).map_or(seen.tokens(), |(_, places)| &seen.tokens()[places]));
+                session.copy_ids(tokens.into_iter().flatten().map(|token| token.id), what_if)
             }
             Action::Leave if self.playback.is_playing() || self.token.is_some() || self.games_are_focused => {
                 self.playback.pause();
@@ -105,6 +115,14 @@ impl ChessScreen {
     }
 
     pub(super) fn point_at_pane(&mut self, pointer: Pointer, session: &mut Session) {
+        if let Some(editing) = self.scheme_editor.as_mut().filter(|editing| editing.is_open) {
+            match pointer {
+                Pointer::Click(target) if target.zone == scheme_editor::ZONE => editing.editor.move_to(target.index),
+                Pointer::Wheel(_, rows) => _ = editing.editor.act(EditAction::Rows(rows)),
+                Pointer::Click(_) => self.close_scheme_editor(),
+            }
+            return;
+        }
         let target = match pointer {
             Pointer::Wheel(target, rows) => return self.scroll(target.zone == games::ZONE, rows, session),
             Pointer::Click(target) if target.index == usize::MAX => return,
@@ -141,8 +159,9 @@ impl ChessScreen {
     }
 
     fn select_token(&mut self, index: usize) {
-        if let Some(ply) = self.seen().and_then(|seen| Some(seen.tokens().get(index)?.plies.start)) {
-            self.go_to(ply + 1);
+        if let Some(plies) = self.seen().and_then(|seen| Some(seen.tokens().get(index)?.plies.clone())) {
+            // The tokens of a starting position belong to no ply.
+            self.go_to(plies.end.min(plies.start + 1));
             self.token = Some(index);
         }
     }
@@ -168,13 +187,16 @@ impl ChessScreen {
         if self.selected_row().is_some_and(|row| row.is_verbatim) {
             self.page.verbatim = Some(false);
             self.analyse(session);
-        } else if let Some(notation) = self.stack.get_mut(self.row).and_then(|choice| choice.notation.as_mut()) {
-            *notation = Notation::ALL
-                .iter()
-                .cycle()
-                .skip_while(|known| *known != notation)
-                .nth(1)
-                .map_or(*notation, |&next| next);
+        } else if let Some(choice) =
+            self.stack.get_mut(self.row).filter(|choice| !Scheme::reads_positions(&choice.tokenizer))
+        {
+            let own = choice.own_writing().filter(|_| choice.spelling.is_none()).and_then(Writing::notation);
+            // A scheme that is no notation has a turn of its own.
+            let turns = Vec::from_iter(
+                own.is_none().then_some(None).into_iter().chain(Notation::ALL.iter().copied().map(Some)),
+            );
+            let present = turns.iter().position(|&turn| turn == choice.notation.or(own)).unwrap_or(0);
+            choice.notation = turns[(present + 1) % turns.len()].filter(|&next| Some(next) != own);
             self.analyse(session);
         }
     }
@@ -186,6 +208,7 @@ impl ChessScreen {
         session.notice = None;
         self.row = row;
         self.token = None;
+        self.scheme_editor = None;
         self.followed = Some((session.tokenizer_revision(), session.options()));
     }
 
@@ -200,7 +223,7 @@ impl ChessScreen {
         } else {
             let others = Scheme::built_in_names().filter(|&name| name != session.tokenizer().about().name);
             self.stack
-                .extend(others.flat_map(load::open).map(|tokenizer| Choice { tokenizer, notation: self.notation }));
+                .extend(others.flat_map(load::open).map(|tokenizer| Choice::new(tokenizer, self.notation.as_ref())));
         }
         // No one text suits them all.
         self.row = 0;
@@ -212,12 +235,19 @@ impl ChessScreen {
     fn walk_move(&mut self, asks_why: bool, session: &mut Session) {
         let Some((analysis, row)) = self.analysis.as_ref().zip(self.selected_row()) else { return };
         let own = self.seen().map(|seen| seen.transcript().clone());
-        let transcript = own.unwrap_or_else(|| analysis.entry.game.transcript(row.scheme.notation));
+        let notation = row.scheme.as_ref().and_then(|scheme| scheme.writing().notation()).unwrap_or(Notation::Uci);
+        let transcript = own.unwrap_or_else(|| analysis.entry.game.transcript(notation));
         let ply = self.ply().unwrap_or(0);
-        let Some(end) = transcript.moves().get(ply).map(|span| span.end) else {
+        let of_move = || {
+            Some(
+                ply.checked_sub(1).map_or(Some(0), |previous| Some(transcript.moves().get(previous)?.end))?
+                    ..transcript.moves().get(ply)?.end,
+            )
+        };
+        let of_position = self.seen().and_then(|seen| seen.position(self.step)).map(|(bytes, _)| bytes);
+        let Some(Range { start, end }) = of_position.or_else(of_move) else {
             return session.tell("This game has no moves.");
         };
-        let start = ply.checked_sub(1).map_or(0, |previous| transcript.moves()[previous].end);
         let selected = self.seen().zip(self.token).and_then(|(seen, token)| seen.tokens().get(token));
         let select = selected.map(|token| token.span.start.saturating_sub(start));
         let input = session.options().input(&transcript.text()[start..end]);
@@ -229,7 +259,7 @@ impl ChessScreen {
         let prompt = match question {
             Question::Moves => Prompt::new(
                 "Moves",
-                "Such as 1. e4 e5, e2e4 e7e5, WPe2e4 BPe7e5, or ids. They are tokenized as written.",
+                "Such as 1. e4 e5, e2e4 e7e5, WPe2e4 BPe7e5, a FEN, or ids. They are tokenized as written.",
             ),
             Question::Context => {
                 Prompt::new("Context", format!("The most tokens that the model takes. It is now {}.", self.context))
@@ -246,7 +276,7 @@ impl ChessScreen {
 
     fn answer(&mut self, question: Question, text: &str, session: &mut Session) -> anyhow::Result<()> {
         match question {
-            Question::Moves => self.show_page(GamePage::of_text(text, session.tokenizer())?, session),
+            Question::Moves => self.show_page(GamePage::of_text(text, self.decoder(session))?, session),
             Question::Game => {
                 let number: NonZeroUsize = parse_number(text, "the number of a game")?;
                 self.seek(Wanted::Place(number.get() - 1));

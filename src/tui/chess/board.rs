@@ -160,8 +160,8 @@ pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, 
     let next = screen.next().zip(screen.selected_row());
     // Within a move, what may come next is about the position before it.
     let step = screen.step.saturating_sub(next.as_ref().is_some_and(|(next, _)| !next.may_end).into());
-    let named = match next {
-        Some((next, row)) => row.continuations().squares(&next),
+    let named = match next.and_then(|(next, row)| Some((next, row.continuations()?))) {
+        Some((next, continuations)) => continuations.squares(&next, game.move_number(step).side),
         None => screen.seen().zip(screen.token).map(|(seen, token)| seen.squares_named(token)).unwrap_or_default(),
     };
     let diagram = Diagram { named, is_rotated: screen.is_rotated, ..Diagram::after(game, step) };

@@ -22,7 +22,8 @@ type Line = Vec<(String, Style)>;
 pub fn draw(screen: &ChessScreen, analysis: &Analysis, row: &StackRow, canvas: &mut Canvas<'_>, area: Rect) {
     let theme = canvas.theme;
     let lines = match (&row.seen, screen.ply()) {
-        (Err(error), _) => vec![marked("✗", theme.bad, error.to_string(), theme)],
+        (Err(error), _) => vec![marked("✗", theme.bad, error.clone(), theme)],
+        (Ok(seen), _) if seen.position(0).is_some() => on_position(screen, seen, theme),
         (Ok(seen), None) => on_game(screen, analysis, row, seen, theme),
         (Ok(seen), Some(ply)) => on_move(screen, analysis, seen, ply, theme),
     };
@@ -109,6 +110,25 @@ fn on_game(screen: &ChessScreen, analysis: &Analysis, row: &StackRow, seen: &Ins
     lines
 }
 
+fn on_position(screen: &ChessScreen, seen: &Inspection, theme: Theme) -> Vec<Line> {
+    let Some((bytes, places)) = seen.position(screen.step) else { return Vec::new() };
+    let on_token = screen.token.and_then(|index| {
+        let token = seen.tokens().get(index)?;
+        let part = token.part?;
+        let what = if seen.squares_named(index).is_empty() {
+            format!("is in the field `{part}`")
+        } else {
+            format!("is what stands on {part}")
+        };
+        let place = format!("Token {} of {}", index % places.len() + 1, places.len());
+        Some(marked("›", theme.accent, format!("{place}, id {}, {what}.", token.id), theme))
+    });
+    on_token
+        .into_iter()
+        .chain([marked("FEN", theme.quiet, seen.transcript().text()[bytes].to_owned(), theme)])
+        .collect()
+}
+
 fn departs(decoded: &str, theme: Theme) -> Line {
     let decoded = visible_within(decoded.as_bytes(), 24);
     marked("≠", theme.bad, format!("Decoding does not give the text back: it gives {decoded}"), theme)
@@ -117,14 +137,9 @@ fn departs(decoded: &str, theme: Theme) -> Line {
 fn on_next(screen: &ChessScreen, row: &StackRow, theme: Theme) -> Line {
     const LISTED: usize = 24;
     let Some(next) = screen.next() else {
-        return marked(
-            "$",
-            theme.accent,
-            format!("No legal move in {} goes on from here.", row.scheme.notation.name()),
-            theme,
-        );
+        return marked("$", theme.accent, format!("No legal move in {} goes on from here.", row.writing_name()), theme);
     };
-    let tokens = next.ids.iter().take(LISTED).filter_map(|&id| row.scheme.tokenizer.vocab().token(id));
+    let tokens = next.ids.iter().take(LISTED).filter_map(|&id| row.tokenizer.vocab().token(id));
     let tokens =
         String::from_iter(tokens.map(|token| format!(" {token}"))) + if next.ids.len() > LISTED { " …" } else { "" };
     let lead = match next.ids.len() {
@@ -149,6 +164,15 @@ fn on_move(screen: &ChessScreen, analysis: &Analysis, seen: &Inspection, ply: us
         lines.insert(lines.len().min(1), marked("!", theme.next, text, theme));
     }
     let written = seen.transcript().move_text(ply).unwrap_or("");
+    if let Some(respelled) = analysis.entry.respelled.iter().find(|respelled| respelled.ply == ply) {
+        let own = visible(respelled.written.as_bytes());
+        lines.push(marked(
+            "!",
+            theme.next,
+            format!("The move was written as {own}, but its notation spells it {}.", respelled.usual),
+            theme,
+        ));
+    }
     let decoded = seen.decoded(ply);
     let tokens = counted(seen.tokens_of(ply).len(), "token");
     let is_at_fault =
@@ -175,7 +199,9 @@ fn on_token(seen: &Inspection, index: usize, theme: Theme) -> Option<Line> {
         (false, _) => format!("names {}", whole.join(" and ")),
         (true, Some(((first, _), (second, _)))) if first.file() == second.file() => "names only a file".into(),
         (true, Some(_)) => "names only a rank".into(),
-        (true, None) => "is not a square of the board".into(),
+        (true, None) => {
+            token.part.map_or("is not a square of the board".into(), |part| format!("spells the part `{part}`"))
+        }
     };
     let place = format!("Token {} of {}", grouped(index + 1), grouped(seen.tokens().len()));
     Some(marked("›", theme.accent, format!("{place}, id {}, {names}.", token.id), theme))

@@ -26,6 +26,8 @@ pub enum Action {
     OpenFile,
     Ask(Question),
     BadGame,
+    EditScheme,
+    SaveScheme,
     ShowNext,
     Verbatim,
     Rotate,
@@ -54,7 +56,9 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("/", Action::Ask(Question::Search), "find a game by its tags or moves"),
         bind(":", Action::Ask(Question::Game), "go to a game by number"),
         bind("o", Action::OpenFile, "open a file of games"),
-        bind("e", Action::Ask(Question::Moves), "type moves, in any notation, or ids"),
+        bind("e", Action::Ask(Question::Moves), "type moves in any notation, a FEN, or ids"),
+        bind("E", Action::EditScheme, shared::EDIT_SECOND).in_wide_footer("edit scheme"),
+        bind("Ctrl-s", Action::SaveScheme, "save the scheme"),
         command(Action::NextTokenizer, "switch to the next chess tokenizer"),
         command(Action::Ask(Question::Context), "set the length of the context"),
         command(Action::Verbatim, "tokenize the moves as they were written, or in the notation"),
@@ -72,4 +76,9 @@ pub const GAMES_KEYS: Keymap<Action> = Keymap {
         bind("n", Action::BadGame, "the next game that is illegal or damaged").in_footer("next bad game"),
         bind("Enter Tab", Action::SwitchPane, "go to its moves").in_footer("moves"),
     ],
+};
+
+pub const SCHEME_KEYS: Keymap<Action> = Keymap {
+    title: "Scheme (after E)",
+    bindings: &[bind("Ctrl-s", Action::SaveScheme, "save the scheme").in_footer("save")],
 };

@@ -8,6 +8,7 @@ mod games;
 mod keys;
 mod moves;
 mod page;
+mod scheme_editor;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -17,8 +18,9 @@ mod view;
 use super::{
     canvas::{Canvas, Pointer},
     command_line::CommandLine,
+    editor::{self, EditAction},
     job::Job,
-    keys::{Command, Section},
+    keys::{Command, Key, Section},
     screen::{Legend, Screen, Wake},
     session::Session,
     widgets::{
@@ -27,14 +29,15 @@ use super::{
     },
 };
 use analysis::{Analysis, Choice, StackRow};
-use keys::{GAMES_KEYS, KEYS};
+use keys::{GAMES_KEYS, KEYS, SCHEME_KEYS};
 use mergewalk::{
     Options, Tokenizer,
-    chess::{Games, Inspection, Next, Notation, Scheme},
+    chess::{Games, IdReading, Inspection, Next, Writing},
     text::is_id_line,
 };
-use page::{GamePage, Source, Wanted};
+use page::{GamePage, Wanted};
 use ratatui::layout::Rect;
+use scheme_editor::SchemeEditor;
 use std::{
     cell::{Cell, RefCell},
     num::NonZeroUsize,
@@ -52,6 +55,8 @@ const LEGEND: Legend = &[
     ("& ? !", "a token that spans two moves, is unknown, or loses a mark"),
     ("Tokens", "the game as the model gets it, over each token's id"),
     ("│", "stands between the tokens of two moves"),
+    ("from, to…", "the part of the move that a token spells"),
+    ("Scheme", "the tokens that a move becomes, as chess.json lists them"),
     ("notation", "how the moves are written before they are tokenized"),
     ("Games", "the games of the file, or famous ones; ✗ marks a fault"),
 ];
@@ -63,8 +68,10 @@ pub struct ChessScreen {
     /// The selected one follows the session's tokenizer.
     stack: Vec<Choice>,
     row: usize,
-    /// The notation that the command line asked for, instead of each tokenizer's own.
-    notation: Option<Notation>,
+    /// The notation that the command line asked for, instead of each tokenizer's own. A scheme is not kept
+    /// for further tokenizers, because it fits only the vocabulary that it was written for.
+    notation: Option<Writing>,
+    scheme_editor: Option<SchemeEditor>,
     context: usize,
     /// The tokenizer revision and the options that the latest analysis was started for.
     followed: Option<(u64, Options)>,
@@ -96,6 +103,7 @@ impl Default for ChessScreen {
             stack: Vec::new(),
             row: 0,
             notation: None,
+            scheme_editor: None,
             context: mergewalk::chess::DEFAULT_CONTEXT.get(),
             followed: None,
             analysis: None,
@@ -119,11 +127,18 @@ impl ChessScreen {
     pub fn set_up(
         &mut self,
         tokenizers: Vec<Tokenizer>,
-        notation: Option<Notation>,
+        writing: Option<Writing>,
         context: NonZeroUsize,
     ) -> anyhow::Result<()> {
-        *self = ChessScreen { page: GamePage::famous(), notation, context: context.get(), ..ChessScreen::default() };
-        self.set_stack(tokenizers)
+        *self = ChessScreen {
+            page: GamePage::famous(),
+            notation: writing,
+            context: context.get(),
+            ..ChessScreen::default()
+        };
+        self.set_stack(tokenizers)?;
+        self.notation.take_if(|writing| !matches!(writing, Writing::Text(_)));
+        Ok(())
     }
 
     /// Shows the games of a file.
@@ -131,12 +146,11 @@ impl ChessScreen {
         &mut self,
         name: &str,
         open: impl Fn() -> Games<'static> + Send + Sync + 'static,
+        decoder: Option<IdReading>,
         can_reopen: bool,
         session: &mut Session,
     ) -> anyhow::Result<()> {
-        let page = GamePage::read(name, open())?;
-        let page = page.with_origin(can_reopen.then(|| Arc::new(open) as Source), session.tokenizer());
-        self.show_page(page, session);
+        self.show_page(GamePage::of_source(name, Arc::new(open), decoder, can_reopen)?, session);
         Ok(())
     }
 
@@ -151,13 +165,13 @@ impl ChessScreen {
             "at most {} tokenizers can be stacked",
             tokens::MAX_STACK
         );
-        self.stack = tokenizers.into_iter().map(|tokenizer| Choice { tokenizer, notation: self.notation }).collect();
+        self.stack = tokenizers.into_iter().map(|tokenizer| Choice::new(tokenizer, self.notation.as_ref())).collect();
         Ok(())
     }
 
     /// Shows some moves in each tokenizer's own notation.
     pub fn show_moves(&mut self, text: &str, session: &mut Session) {
-        match GamePage::of_text(text, session.tokenizer()) {
+        match GamePage::of_text(text, self.decoder(session)) {
             Ok(mut page) => {
                 page.verbatim = Some(false);
                 self.show_page(page, session);
@@ -166,16 +180,29 @@ impl ChessScreen {
         }
     }
 
+    /// How ids that the user brings now are to be read.
+    fn decoder(&self, session: &Session) -> IdReading {
+        let writing = self.stack.get(self.row).and_then(Choice::asked);
+        IdReading { writing, ..session.tokenizer().clone().into() }
+    }
+
     /// What may follow the selected token, or else the move, if that is asked for and anything can.
     fn next(&self) -> Option<Next> {
-        let (row, seen) = self.selected_row().zip(self.seen()).filter(|_| self.shows_next)?;
+        let (row, seen) =
+            self.selected_row().zip(self.seen()).filter(|(_, seen)| self.shows_next && seen.position(0).is_none())?;
         let game = &self.analysis.as_ref()?.entry.game;
         let transcript = seen.transcript();
         let end_of = |plies: usize| plies.checked_sub(1).map_or(0, |ply| transcript.moves()[ply].end);
         let token = self.token.and_then(|index| seen.tokens().get(index));
         let plies = token.map_or(self.step, |token| token.plies.start).min(game.plies().len());
+        if seen.is_spelled() {
+            let own = seen.tokens_of(plies);
+            let end = self.token.map_or(if plies < self.step { own.end } else { own.start }, |index| index + 1);
+            let ids = Vec::from_iter(seen.tokens().get(own.start..end)?.iter().map(|token| token.id));
+            return row.continuations()?.within_ids(game, plies, &ids);
+        }
         let end = token.map_or(end_of(self.step), |token| token.span.end).max(end_of(plies));
-        row.continuations().within(game, plies, transcript.text().get(end_of(plies)..end)?)
+        row.continuations()?.within(game, plies, transcript.text().get(end_of(plies)..end)?)
     }
 
     fn seek(&mut self, wanted: Wanted) {
@@ -226,15 +253,15 @@ impl ChessScreen {
             let stack = self.stack.clone();
             let options = session.options();
             let is_verbatim = self.page.is_verbatim(&entry);
-            let decoder = self.page.decoder.clone();
-            self.job.spawn(move || Analysis::new(entry, stack, options, is_verbatim, decoder.as_ref()));
+            let decoder = self.page.decoder.as_ref().map(|decoder| decoder.tokenizer.clone());
+            self.job.spawn(move || Analysis::new(entry, &stack, options, is_verbatim, decoder.as_ref()));
         }
     }
 
     fn follow(&mut self, session: &Session) {
         if self.page.entries.is_empty() {
             let text = Some(session.text()).filter(|text| text.len() <= MAX_ADOPTED_LEN && !is_id_line(text));
-            let adopted = text.and_then(|text| GamePage::of_text(text, session.tokenizer()).ok());
+            let adopted = text.and_then(|text| GamePage::of_text(text, self.decoder(session)).ok());
             self.page = adopted.filter(|page| page.entries[0].game.has_moves()).unwrap_or_else(GamePage::famous);
             self.page.verbatim = Some(false);
         }
@@ -246,7 +273,9 @@ impl ChessScreen {
                 |tokenizer: &Tokenizer| before.is_none() && tokenizer.about().name == session.tokenizer().about().name;
             let row = self.tokenizers().into_iter().position(is_sessions);
             self.row = row.unwrap_or(self.row);
-            let choice = Choice { tokenizer: session.tokenizer().clone(), notation: self.notation };
+            let asked = row.map_or_else(|| self.notation.clone(), |row| self.stack[row].asked());
+            let choice = Choice::new(session.tokenizer().clone(), asked.as_ref());
+            self.scheme_editor = None;
             match self.stack.get_mut(self.row) {
                 Some(selected) => *selected = choice,
                 None => self.stack.push(choice),
@@ -259,14 +288,14 @@ impl ChessScreen {
 
     fn take_analysis(&mut self, analysis: Analysis) {
         self.token = None;
-        if self.analysis.as_ref().is_none_or(|shown| !Arc::ptr_eq(&shown.entry, &analysis.entry)) {
+        if self.analysis.as_ref().is_none_or(|shown| !Arc::ptr_eq(&shown.listed, &analysis.listed)) {
             let asked = if self.search.is_busy() { self.first_step } else { self.first_step.take() };
             let fault = analysis.entry.fault().filter(|_| asked.is_none());
             self.step = asked.or(fault.map(|fault| fault.ply + 1)).unwrap_or(0).min(analysis.entry.len());
             self.token = fault.and(analysis.rows.get(self.row)).and_then(|row| row.dead_end);
             self.playback.pause();
         }
-        self.stack.iter_mut().zip(&analysis.rows).for_each(|(choice, row)| choice.notation = Some(row.scheme.notation));
+        self.step = self.step.min(analysis.entry.len());
         self.analysis = Some(analysis);
     }
 }
@@ -285,8 +314,28 @@ impl Screen for ChessScreen {
         }
     }
 
+    fn is_typing(&self) -> bool {
+        self.is_editing_scheme()
+    }
+
+    fn type_key(&mut self, key: Key, session: &mut Session) {
+        match (SCHEME_KEYS.action(key), editor::KEYS.action(key)) {
+            (Some(action), _) => self.act(action, session),
+            (_, Some(EditAction::Leave)) => self.close_scheme_editor(),
+            _ => self.edit_scheme(session, |editor| editor.key(key)),
+        }
+    }
+
+    fn stop_typing(&mut self, _: &mut Session) {
+        self.close_scheme_editor();
+    }
+
     fn paste(&mut self, text: &str, session: &mut Session) -> bool {
-        match GamePage::of_text(text, session.tokenizer()) {
+        if self.is_editing_scheme() {
+            self.edit_scheme(session, |editor| editor.insert(text));
+            return true;
+        }
+        match GamePage::of_text(text, self.decoder(session)) {
             Ok(page) => self.show_page(page, session),
             Err(error) => session.fail(error.context("cannot read the pasted text")),
         }
@@ -324,7 +373,9 @@ impl Screen for ChessScreen {
 
     fn active_keys(&self) -> Vec<Section> {
         let stepping = playback::KEYS.section().with_first_in_footer();
-        if self.games_are_focused {
+        if self.is_editing_scheme() {
+            vec![SCHEME_KEYS.section(), editor::KEYS.section()]
+        } else if self.games_are_focused {
             vec![GAMES_KEYS.section(), stepping, KEYS.section().without_footer(), list::KEYS.section()]
         } else {
             vec![stepping, KEYS.section(), list::KEYS.section()]
@@ -345,13 +396,14 @@ impl Screen for ChessScreen {
 
     fn write_command(&self, line: &mut CommandLine, session: &Session) -> anyhow::Result<()> {
         let has_other_notation = |choice: &Choice| {
-            choice.notation.is_some_and(|notation| Scheme::new(choice.tokenizer.clone(), None).notation != notation)
+            choice.notation.is_some() && choice.notation != choice.own_writing().and_then(Writing::notation)
         };
         line.tokenizers(&self.tokenizers(), session)?;
         line.views("chess", &[]);
         line.flag("--step", Some(self.step).filter(|&step| step > 0));
         line.flag("--at", self.famous_game().filter(|&index| index > 0).map(|index| index + 1));
         line.leave_out("the notation", self.stack.iter().any(has_other_notation));
+        line.leave_out("the scheme", self.stack.iter().any(|choice| choice.spelling.is_some()));
         if let Some(game) = self.saved_game() {
             line.word("--");
             line.word(game.pgn);
@@ -361,7 +413,7 @@ impl Screen for ChessScreen {
 
     fn replace_tokenizers(&mut self, tokenizers: Vec<Tokenizer>) {
         for (choice, tokenizer) in self.stack.iter_mut().zip(tokenizers) {
-            choice.tokenizer = tokenizer;
+            *choice = Choice::new(tokenizer, choice.asked().as_ref());
         }
     }
 

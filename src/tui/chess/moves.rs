@@ -36,10 +36,15 @@ pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, 
     let shows_san = area.width >= WIDTH || screen.seen().is_none();
     let mut heading = canvas.pen(inner);
     heading.skip(NUMBER + 2).column("move", if shows_san { SAN } else { 0 }, theme.quiet);
-    heading
-        .column("model gets", TEXT + 2, theme.quiet)
-        .column("decodes to", TEXT, theme.quiet)
-        .flush_right("total", theme.quiet);
+    let has_positions = screen.seen().is_some_and(|seen| seen.position(0).is_some());
+    if has_positions {
+        heading.text("squares whose tokens change", theme.quiet);
+    } else {
+        heading
+            .column("model gets", TEXT + 2, theme.quiet)
+            .column("decodes to", TEXT, theme.quiet)
+            .flush_right("total", theme.quiet);
+    }
 
     let past = screen.selected_row().and_then(|row| row.ply_past(screen.context));
     let rows_of = |ply| {
@@ -76,14 +81,25 @@ pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, 
                 if shows_san {
                     pen.column(analysis.san.move_text(ply).unwrap_or(""), SAN - 1, style).skip(1);
                 }
-                if let Some(seen) = screen.seen() {
-                    draw_ply(&mut pen, seen, ply, screen.context);
+                match screen.seen() {
+                    Some(seen) if has_positions => draw_changes(&mut pen, seen, ply),
+                    Some(seen) => draw_ply(&mut pen, seen, ply, screen.context),
+                    None => {}
                 }
             }
         }
     }
     if rows.is_empty() {
         canvas.pen(list).text("This game has no moves.", theme.quiet);
+    }
+}
+
+fn draw_changes(pen: &mut Pen<'_, '_>, seen: &Inspection, ply: usize) {
+    let style = pen.canvas.theme.text;
+    for (square, _) in
+        seen.tokens_of(ply).filter(|&index| seen.has_changed(index)).flat_map(|index| seen.squares_named(index))
+    {
+        pen.text(&format!("{square} "), style);
     }
 }
 

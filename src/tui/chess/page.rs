@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use mergewalk::{
     Tokenizer,
     account::Account,
-    chess::{GameIndex, Games, Judgement, Notation, famous_games},
+    chess::{GameIndex, Games, IdReading, Judgement, Notation, Scheme, Writing, famous_games},
     corpus::Notice,
     text::{counted, grouped},
 };
@@ -29,6 +29,11 @@ impl Deref for Entry {
 }
 
 impl Entry {
+    /// What its ids say under another scheme, if it has ids.
+    pub fn read_again(&self, scheme: &Scheme) -> Option<Entry> {
+        Some(Entry(Games::first_in_ids(scheme, self.ids.as_ref()?, self.number).judge()))
+    }
+
     /// Its players, else its event, else its first moves.
     pub fn title(&self) -> String {
         let known = |tag| self.game.tag(tag).map(str::trim).filter(|value| !matches!(*value, "" | "?"));
@@ -93,8 +98,8 @@ pub struct GamePage {
     pub is_famous: bool,
     /// Whether its games are to be tokenized as they are written, unless that is left to each.
     pub verbatim: Option<bool>,
-    /// The tokenizer that its ids were decoded with.
-    pub decoder: Option<Tokenizer>,
+    /// How its ids were read.
+    pub decoder: Option<IdReading>,
     source: Option<Source>,
     index: Arc<GameIndex>,
     remarks: Vec<String>,
@@ -107,22 +112,40 @@ impl GamePage {
         GamePage { name: "famous".into(), entries: entries.collect(), is_famous: true, ..GamePage::default() }
     }
 
-    pub fn open(path: &Path, decoder: &Tokenizer) -> Result<GamePage> {
+    pub fn open(path: &Path, decoder: IdReading) -> Result<GamePage> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let path = path.to_owned();
-        let own = decoder.clone();
-        let source: Source = Arc::new(move || Games::open(&path).decoded_by(own.clone(), None));
-        Ok(GamePage::read(&name, source())?.with_origin(Some(source), decoder))
+        GamePage::of_source(&name, Arc::new(move || Games::open(&path)), Some(decoder), true)
+    }
+
+    /// The first page. If it `can_reopen` the source, it can be read past that page.
+    pub fn of_source(name: &str, source: Source, decoder: Option<IdReading>, can_reopen: bool) -> Result<GamePage> {
+        let page = GamePage::read(name, decoded(source(), decoder.as_ref()))?;
+        Ok(GamePage { source: can_reopen.then_some(source), decoder, ..page })
+    }
+
+    pub fn is_decoded_by(&self, tokenizer: &Tokenizer) -> bool {
+        let has_ids = self.entries.iter().any(|entry| entry.ids.is_some());
+        has_ids
+            && self.decoder.as_ref().is_some_and(|decoder| std::ptr::eq(decoder.tokenizer.vocab(), tokenizer.vocab()))
+    }
+
+    /// The same games, with their ids read by another writing.
+    pub fn read_again(mut self, writing: Option<Writing>) -> Result<GamePage> {
+        let Some(decoder) = &mut self.decoder else { return Ok(self) };
+        let scheme = Scheme::new(decoder.tokenizer.clone(), writing.clone())?;
+        decoder.writing = writing;
+        for entry in &mut self.entries {
+            if let Some(read) = entry.read_again(&scheme) {
+                *entry = Arc::new(read);
+            }
+        }
+        Ok(self)
     }
 
     /// Whether a game is tokenized as written, and not in each tokenizer's notation. A model's output is, by default.
     pub fn is_verbatim(&self, entry: &Entry) -> bool {
-        self.verbatim.unwrap_or(entry.ids.is_some() || entry.false_flag.is_some())
-    }
-
-    /// With a `source`, it can be read past its first page.
-    pub fn with_origin(self, source: Option<Source>, decoder: &Tokenizer) -> GamePage {
-        GamePage { source, decoder: Some(decoder.clone()), ..self }
+        self.verbatim.unwrap_or(entry.ids.is_some() || entry.false_flag.is_some() || !entry.respelled.is_empty())
     }
 
     /// The first page.
@@ -154,12 +177,16 @@ impl GamePage {
     }
 
     /// The games in some typed or pasted text, which must start with one.
-    pub fn of_text(text: &str, decoder: &Tokenizer) -> Result<GamePage> {
-        let page = GamePage::read("typed", Games::new(text.as_bytes()).decoded_by(decoder.clone(), None))?;
+    pub fn of_text(text: &str, decoder: IdReading) -> Result<GamePage> {
+        // A lone FEN is a game that starts there.
+        let is_fen = text.trim().lines().count() == 1
+            && text.split_whitespace().next().is_some_and(|board| board.split('/').count() == 8);
+        let text = if is_fen { &format!("[FEN \"{}\"]", text.trim()) } else { text };
+        let page = GamePage::read("typed", Games::new(text.as_bytes()).decoded_by(decoder.clone()))?;
         let first = &page.entries[0];
         match first.fault() {
             Some(fault) if !first.game.has_moves() && first.ids.is_none() => anyhow::bail!("{}", fault.reason),
-            _ => Ok(GamePage { verbatim: Some(true), ..page.with_origin(None, decoder) }),
+            _ => Ok(GamePage { verbatim: Some(true), decoder: Some(decoder), ..page }),
         }
     }
 
@@ -171,7 +198,7 @@ impl GamePage {
             (from.max(self.first)..end).find(|&place| wanted.is(place, || self.entries[place - self.first].clone()))
         };
         let in_file = |places: std::ops::Range<usize>| {
-            let mut games = self.source.as_ref().filter(|_| !places.is_empty())?();
+            let mut games = decoded(self.source.as_ref().filter(|_| !places.is_empty())?(), self.decoder.as_ref());
             let texts = self.index.read_from(&mut games, places.start).map_while(Result::ok);
             let mut texts = places.zip(texts);
             texts.find_map(|(place, text)| wanted.is(place, || Arc::new(Entry(text.judge()))).then_some(place))
@@ -190,7 +217,7 @@ impl GamePage {
         };
         // Even the longest games leave room on the page for this many before it.
         let first = place.saturating_sub((MAX_PLIES / mergewalk::chess::MAX_PLIES).min(MAX_GAMES / 2));
-        let page = GamePage::read_from(&self.name, source(), &self.index, first)?;
+        let page = GamePage::read_from(&self.name, decoded(source(), self.decoder.as_ref()), &self.index, first)?;
         Ok((GamePage { entries: page.entries, first, has_more: page.has_more, ..self }, place - first))
     }
 
@@ -211,4 +238,9 @@ impl GamePage {
             .chain(self.remarks.iter().map(|remark| format!("Note: {remark}.")))
             .reduce(|all, next| all + " " + &next)
     }
+}
+
+/// The screen shows ratings wherever a scheme writes them, so every column is read.
+fn decoded(games: Games<'static>, decoder: Option<&IdReading>) -> Games<'static> {
+    decoder.into_iter().cloned().fold(games.with_ratings(), Games::decoded_by)
 }

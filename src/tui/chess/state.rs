@@ -10,13 +10,16 @@ use crate::tui::{
 use anyhow::Result;
 use mergewalk::chess::{DEFAULT_CONTEXT, Games};
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
     stack: Vec<SavedTokenizer>,
-    /// The name of each row's notation, once that is known.
+    /// The name of each row's notation, unless it has its own.
     notations: Vec<Option<String>>,
+    /// The text of each row's scheme, if one was typed or named.
+    schemes: Vec<Option<String>>,
     /// `None` for one of the famous games.
     game: Option<SavedGame>,
     /// The index of the game to select, among the famous ones or those of a file that has just been opened.
@@ -45,8 +48,11 @@ impl ChessScreen {
         // The screen also shows the moves from an illegal one on, which PGN leaves out.
         let result_at = pgn.rfind(entry.game.result()).unwrap_or(pgn.len());
         pgn.insert_str(result_at, &entry.game.unplayed().iter().map(|word| format!("{word} ")).collect::<String>());
-        let written =
-            entry.written.as_ref().filter(|_| self.page.is_verbatim(entry)).map(|written| written.text().to_owned());
+        let written = entry
+            .written
+            .as_ref()
+            .filter(|_| self.page.is_verbatim(entry) && entry.game.has_usual_start())
+            .map(|written| written.text().to_owned());
         Some(SavedGame { source: self.page.name.clone(), pgn, written: written.filter(|text| !text.is_empty()) })
     }
 
@@ -67,6 +73,7 @@ impl Persistent for ChessScreen {
                 .iter()
                 .map(|choice| choice.notation.map(|notation| notation.name().to_owned()))
                 .collect(),
+            schemes: self.stack.iter().map(|choice| Some(choice.spelling.as_ref()?.source().to_owned())).collect(),
             game: self.saved_game(),
             game_index: self.famous_game(),
             step: self.first_step.or(self.analysis.as_ref().map(|_| self.step)),
@@ -100,6 +107,9 @@ impl Persistent for ChessScreen {
         for (choice, name) in self.stack.iter_mut().zip(&state.notations) {
             choice.notation = name.as_ref().and_then(|name| name.parse().ok());
         }
+        for (choice, source) in self.stack.iter_mut().zip(&state.schemes) {
+            choice.spelling = source.as_ref().map(|source| source.parse().map(Arc::new)).transpose()?;
+        }
         self.select_game(state.game_index.unwrap_or(self.game_place()), session);
         Ok(())
     }
@@ -109,6 +119,7 @@ impl Persistent for ChessScreen {
             let is_stacked = flags.shows("chess") && flags.tokenizers.len() > 1;
             state.stack = if is_stacked { flags.tokenizers.clone() } else { Vec::new() };
             state.notations.clear();
+            state.schemes.clear();
         }
         state.game_index = flags.at.map(|number| number.saturating_sub(1)).or(state.game_index);
         state.step = flags.step.or(state.step);

@@ -96,7 +96,7 @@ fn a_file_lists_its_games_and_hides_no_escape() {
         .app
         .screens
         .chess
-        .open_games("two.pgn", move || Games::new(pgn.as_bytes()), false, &mut driver.app.session)
+        .open_games("two.pgn", move || Games::new(pgn.as_bytes()), None, false, &mut driver.app.session)
         .unwrap();
     driver.settle().shows("Faults in 1 game").press("↓").shows("‹ESC›[2J – ?").shows("✗ Bad").shows("is illegal");
     driver.paste("hello").shows("cannot read the pasted text").paste("d2d4 d7d5 c2c4").shows("step 0/3");
@@ -110,7 +110,7 @@ fn of_a_file_only_the_game_with_a_false_flag_is_shown_as_written() {
         .app
         .screens
         .chess
-        .open_games("two.txt", || Games::new(&b"1. e4 e5\n1. d4+ d5"[..]), false, &mut driver.app.session)
+        .open_games("two.txt", || Games::new(&b"1. e4 e5\n1. d4+ d5"[..]), None, false, &mut driver.app.session)
         .unwrap();
     driver.settle().shows("e2e4").hides("as written").press("↓").shows("as written");
 }
@@ -147,7 +147,7 @@ fn the_fault_of_a_game_is_whole_however_much_else_there_is_to_say() {
         .app
         .screens
         .chess
-        .open_games("one.pgn", move || Games::new(pgn.as_bytes()), false, &mut driver.app.session)
+        .open_games("one.pgn", move || Games::new(pgn.as_bytes()), None, false, &mut driver.app.session)
         .unwrap();
     driver.settle().shows("The variant `Crazyhouse` is not supported").shows("Chess960");
 }
@@ -181,7 +181,13 @@ fn games_past_the_first_page_are_reached_by_number_text_and_fault() {
         .app
         .screens
         .chess
-        .open_games("many.pgn", move || Games::new(std::io::Cursor::new(pgn.clone())), true, &mut driver.app.session)
+        .open_games(
+            "many.pgn",
+            move || Games::new(std::io::Cursor::new(pgn.clone())),
+            None,
+            true,
+            &mut driver.app.session,
+        )
         .unwrap();
     driver.settle().shows("1/50+").press(":").type_text("50").press("Enter ↓").shows("51/75+").shows("Player 51 – ?");
     driver.press("n").shows("140/").shows("is illegal").press("/").type_text("player 7").press("Enter").shows(" 7/50+");
@@ -192,4 +198,56 @@ fn games_past_the_first_page_are_reached_by_number_text_and_fault() {
 fn a_game_that_does_not_decode_to_itself_has_a_fault_to_go_to() {
     let mut driver = chess("chess-atomic", "e4 e5");
     driver.press("W").shows("decodes differently").shows("it gives e2e4e7e5").press("n").shows("step 2/2");
+}
+
+/// A folder with a table of squares that no known scheme fits.
+fn unknown_vocabulary() -> tempfile::TempDir {
+    let squares = ('a'..='h').flat_map(|file| (1..=8).map(move |rank| format!("SQ_{file}{rank}")));
+    let table = serde_json::Map::from_iter(["[UNK]".to_owned()].into_iter().chain(squares).zip((0..).map(Into::into)));
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("vocab.json"), serde_json::Value::Object(table).to_string()).unwrap();
+    folder
+}
+
+#[test]
+fn a_scheme_is_drafted_edited_and_saved_on_the_screen() {
+    let folder = unknown_vocabulary();
+    let mut driver = chess(folder.path().to_str().unwrap(), "1. e4 e5");
+    driver.shows("No known scheme spells moves").press("E").shows("SQ_e2 SQ_e4").shows("from to");
+    driver.press("Ctrl-l").paste(r#"{"version": 1, "move": ["{too}"]}"#).shows("entry 1 of `move`").shows("SQ_e2");
+    driver.press("Ctrl-s").shows("is not saved").press("← ← ← ← Backspace").shows("e4 is unknown");
+    driver.press("← ← ←").type_text("SQ_").shows("SQ_e4 SQ_e5").hides("unknown");
+    driver.press("Ctrl-s Enter").shows("Saved").press("Esc");
+    let saved = || std::fs::read_to_string(folder.path().join("chess.json")).unwrap();
+    assert_eq!(saved(), r#"{"version": 1, "move": ["SQ_{to}"]}"#);
+
+    driver.press("E Ctrl-End").type_text(" ").press("Ctrl-s Enter").shows("That file exists").press("Enter Esc");
+    assert!(saved().ends_with('}'));
+    driver.resumed().shows("SQ_e4 SQ_e5");
+}
+
+#[test]
+fn ids_are_read_again_as_the_scheme_changes() {
+    let mut driver = chess("chess-squares", "");
+    driver.paste("37 39 37 39").shows("Black has no piece on e2");
+    let mirrored = r#"{"version": 1, "move": ["{from}", "{to}"], "mirror_black": true}"#;
+    driver.press("E Ctrl-l").paste(mirrored).hides("is illegal").press("Esc End");
+    assert_eq!(square(&driver, "e5").0, "♟");
+}
+
+#[test]
+fn a_respelled_move_shows_what_was_written() {
+    let mut driver = chess("chess-uci", "");
+    driver.paste("a2a4 b7b5 a4b5 h7h6 b5b6 h6h5 b6a7 h5h4 a7b8Q").press("End");
+    driver.shows("a7b8Q is unknown").hides("decodes to itself").resize(120, 36).shows("its notation spells it a7b8q");
+}
+
+#[test]
+fn a_token_of_a_position_lights_its_square() {
+    let mut driver = chess("chess-fen", "1. e4");
+    let unlit = square(&driver, "a8").1;
+    driver.shows("77 tokens for each position").press("] ]").shows("step 0/1").shows("is what stands on a8");
+    assert_ne!(square(&driver, "a8").1, unlit);
+    driver.press("→").shows("e4 e2").shows("4P3").press("Enter");
+    assert!(driver.app.session.text().ends_with("b KQkq - 0 1"));
 }

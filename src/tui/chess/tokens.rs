@@ -9,7 +9,7 @@ use crate::tui::{
     canvas::{Canvas, below, more_notes, row_of},
     theme::Theme,
     widgets::{
-        chips::{self, Chip, Mark},
+        chips::{self, Caption, Chip, Mark},
         list::ListCursor,
     },
 };
@@ -40,11 +40,11 @@ pub fn draw(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>, 
     let mut chips_area = Rect { height: chip_rows(analysis.rows.len() as u16, inner.height), ..inner };
     let [has_before, has_after] = match (analysis.rows.len(), &row.seen) {
         (1, Ok(seen)) => {
-            let tape = Tape { screen, row: 0, seen, vocab: row.scheme.tokenizer.vocab(), theme: canvas.theme };
+            let tape = Tape { screen, row: 0, seen, vocab: row.tokenizer.vocab(), theme: canvas.theme };
             // The sentences follow a short game at once, not at the foot of a tall pane.
             let rows = chips::rows_needed(tape.chips_from(0), inner.width, usize::from(chips_area.height / 3).max(1));
             chips_area.height = chips_area.height.min(3 * rows as u16);
-            let start = tape.scroll(chips_area);
+            let start = if seen.position(0).is_some() { 0 } else { tape.scroll(chips_area) };
             let [has_before, has_after] = chips::draw(canvas, chips_area, ZONE, tape.chips_from(start));
             [has_before || start > 0, has_after]
         }
@@ -74,8 +74,11 @@ pub fn roomy_height(analysis: &Analysis) -> u16 {
 }
 
 fn description(row: &StackRow) -> String {
-    let scheme = format!("{} · {}", short_name(&row.scheme.tokenizer.about().name), row.notation_name());
+    let scheme = format!("{} · {}", short_name(&row.tokenizer.about().name), row.notation_name());
     let Ok(seen) = &row.seen else { return scheme };
+    if let Some((_, places)) = seen.position(0) {
+        return format!("{scheme} · {} for each position", counted(places.len(), "token"));
+    }
     let verdict = if seen.round_trips() { "decodes exactly" } else { "decodes differently" };
     format!("{scheme} · {} · {verdict}", counted(seen.tokens().len(), "token"))
 }
@@ -88,7 +91,7 @@ fn draw_stack(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>
     let mut cursor = ListCursor::default();
     cursor.selected = screen.row;
     let window = cursor.window(count, area.height / rows);
-    let names = short_names(Vec::from_iter(analysis.rows.iter().map(|row| &*row.scheme.tokenizer.about().name)));
+    let names = short_names(Vec::from_iter(analysis.rows.iter().map(|row| &*row.tokenizer.about().name)));
     for (line, index) in (0..).zip(window.clone()) {
         let row = &analysis.rows[index];
         let is_selected = index == screen.row;
@@ -104,7 +107,7 @@ fn draw_stack(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>
         let seen = match &row.seen {
             Ok(seen) => seen,
             Err(error) => {
-                canvas.pen(tape).clipped(&error.to_string(), tape.width, theme.bad);
+                canvas.pen(tape).clipped(error, tape.width, theme.bad);
                 continue;
             }
         };
@@ -113,7 +116,7 @@ fn draw_stack(screen: &ChessScreen, analysis: &Analysis, canvas: &mut Canvas<'_>
         let mut pen = canvas.pen(row_of(name, 1));
         pen.skip(2).text(row.notation_name(), theme.quiet);
         pen.text(if seen.round_trips() { "" } else { ", lossy" }, theme.bad);
-        let tape_of_row = Tape { screen, row: index, seen, vocab: row.scheme.tokenizer.vocab(), theme };
+        let tape_of_row = Tape { screen, row: index, seen, vocab: row.tokenizer.vocab(), theme };
         let chips = tape_of_row.chips_from(screen.ply().unwrap_or(0));
         if rows == 1 {
             chips::draw_inline(canvas, tape, ZONE, chips);
@@ -149,7 +152,34 @@ impl<'a> Tape<'a> {
     }
 
     fn chips_from(self, first: usize) -> impl Iterator<Item = Chip> + 'a {
-        self.chips_in(first..self.seen.transcript().moves().len().max(1))
+        let position = self.seen.position(self.screen.step).map(|(_, places)| places);
+        let end = if position.is_some() { 0 } else { self.seen.transcript().moves().len().max(1) };
+        position.into_iter().flatten().map(move |index| self.position_chip(index)).chain(self.chips_in(first..end))
+    }
+
+    /// A token of the position on the board. It stands out if the last move changed it.
+    fn position_chip(self, index: usize) -> Chip {
+        let tokens = self.seen.tokens();
+        let len = self.seen.position(0).map_or(1, |(_, places)| places.len());
+        let token = &tokens[index];
+        let has_changed = self.seen.has_changed(index);
+        let is_square = !self.seen.squares_named(index).is_empty();
+        let style = match self.selected_token() {
+            Some(selected) if selected == index => self.theme.selected,
+            None if has_changed => self.theme.selected,
+            _ if is_square => self.theme.chip((index % len - 1) / 8),
+            _ => self.theme.neutral,
+        };
+        let mut chip = Chip::new(
+            self.vocab.token(token.id).map_or(&[][..], Token::bytes),
+            Some(token.id),
+            style,
+            index * MAX_STACK + self.row,
+        );
+        chip.is_focus =
+            self.selected_token().map_or(is_square && has_changed || index < len, |selected| selected == index);
+        chip.caption = caption(token, &tokens[..len]);
+        chip
     }
 
     fn chips_in(self, plies: Range<usize>) -> impl Iterator<Item = Chip> + 'a {
@@ -182,7 +212,8 @@ impl<'a> Tape<'a> {
         let dropped = seen.dropped_of(ply).iter().map(|span| {
             let mut chip =
                 Chip::new(seen.transcript().text()[span.clone()].as_bytes(), None, self.theme.bad, usize::MAX);
-            chip.mark = loses.then_some(Mark { word: "lost", style: self.theme.bad });
+            let word = if seen.is_spelled() { Some("?") } else { loses.then_some("lost") };
+            chip.mark = word.map(|word| Mark { word, style: self.theme.bad });
             chip.is_focus = self.selected_token().is_none() && ply >= current;
             (span.start, chip)
         });
@@ -215,6 +246,14 @@ impl<'a> Tape<'a> {
         let mut chip = Chip::new(label, Some(token.id), style, index * MAX_STACK + self.row);
         let is_cut_off = index >= screen.context && self.seen.ply_past(screen.context) == Some(token.plies.start);
         chip.mark = fault.or(is_cut_off.then_some(Mark { word: "cut off", style: theme.next }));
+        if screen.stack.len() == 1 {
+            chip.caption = caption(token, &self.seen.tokens()[self.seen.tokens_of(token.plies.start)]);
+        }
         chip
     }
+}
+
+/// The part that a token spells, which it may share with others of its move or position.
+fn caption(token: &GameToken, neighbours: &[GameToken]) -> Option<Caption> {
+    Some(Caption { word: token.part?, chips: neighbours.iter().filter(|other| other.part == token.part).count() })
 }

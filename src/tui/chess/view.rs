@@ -1,6 +1,6 @@
 //! Where the panes of the Chess screen go.
 
-use super::{ChessScreen, board, games, moves, tokens};
+use super::{ChessScreen, board, games, moves, scheme_editor, tokens};
 use crate::tui::canvas::{Canvas, below};
 use ratatui::layout::Rect;
 
@@ -29,7 +29,9 @@ pub fn draw(screen: &ChessScreen, canvas: &mut Canvas<'_>, area: Rect) {
         board::draw(screen, analysis, canvas, take_left(&mut top, scale.pane().width), scale);
     }
     let spare = top.width.saturating_sub(moves::WIDTH);
-    if spare >= *GAMES_WIDTH.start() {
+    if let Some(editing) = screen.scheme_editor.as_ref().filter(|editing| editing.is_open) {
+        scheme_editor::draw(editing, canvas, top);
+    } else if spare >= *GAMES_WIDTH.start() {
         let moves_width = top.width - spare.min(*GAMES_WIDTH.end());
         moves::draw(screen, analysis, canvas, take_left(&mut top, moves_width));
         games::draw(screen, canvas, top);

@@ -20,6 +20,20 @@ pub struct Mark {
     pub style: Style,
 }
 
+/// A word that says what a chip is. Unlike a mark, it always gets room.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Caption {
+    pub word: &'static str,
+    /// How many chips in a row share it.
+    pub chips: usize,
+}
+
+impl Caption {
+    fn share_of_width(self) -> u16 {
+        (width_of(self.word) + 1).div_ceil(self.chips.max(1) as u16) - 1
+    }
+}
+
 pub struct Chip {
     label: String,
     id: String,
@@ -38,6 +52,8 @@ pub struct Chip {
     pub characters: Option<Vec<(usize, String)>>,
     /// The values of its bytes, which get a line between its label and its id.
     pub byte_values: Option<String>,
+    /// What stands under it unless a mark does.
+    pub caption: Option<Caption>,
 }
 
 impl Chip {
@@ -55,6 +71,7 @@ impl Chip {
             ends_line: false,
             characters: None,
             byte_values: None,
+            caption: None,
         }
     }
 
@@ -68,7 +85,11 @@ impl Chip {
     }
 
     fn width(&self) -> u16 {
-        (width_of(&self.label) + 2).max(self.id.len() as u16).max(self.byte_values.as_deref().map_or(0, width_of))
+        let values = self.byte_values.as_deref().map_or(0, width_of);
+        (width_of(&self.label) + 2)
+            .max(self.id.len() as u16)
+            .max(values)
+            .max(self.caption.map_or(0, Caption::share_of_width))
     }
 }
 
@@ -222,9 +243,21 @@ fn draw_marks(canvas: &mut Canvas<'_>, area: Rect, row: &[(u16, Chip)]) {
     let marked = |run: &[(u16, Chip)]| {
         let (start, first) = run.first()?;
         let (last_x, last) = run.last()?;
-        Some((*start..last_x + last.width(), first.mark?))
+        let columns = *start..last_x + last.width();
+        let Some(Caption { word, .. }) = first.caption.filter(|_| first.mark.is_none()) else {
+            return Some((columns, first.mark?));
+        };
+        // Only a caption for several chips needs a bracket.
+        let centred = columns.start + (columns.len() as u16).saturating_sub(width_of(word)).div_ceil(2);
+        Some((
+            if run.len() > 1 { columns } else { centred..centred + width_of(word) },
+            Mark { word, style: canvas.theme.quiet },
+        ))
     };
-    let runs: Vec<_> = row.chunk_by(|(_, a), (_, b)| a.mark == b.mark).filter_map(marked).collect();
+    let shares_word = |(_, a): &(u16, Chip), (_, b): &(u16, Chip)| {
+        a.mark == b.mark && (a.mark.is_some() || (a.caption == b.caption && b.edge.is_none()))
+    };
+    let runs: Vec<_> = row.chunk_by(shares_word).filter_map(marked).collect();
     let mut starts = vec![0; runs.len()];
     let mut limit = area.width;
     let mut free_from = 0;
