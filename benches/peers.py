@@ -152,6 +152,30 @@ def apply_chat_template(job: Json) -> Json:
     return sample | {"answer": str(sum(map(len, batch)))}
 
 
+def prepare_with_trl(job: Json) -> Json:
+    import datasets
+    from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
+    from trl import SFTConfig, SFTTrainer
+
+    datasets.disable_progress_bars()
+    tokenizer = AutoTokenizer.from_pretrained(job["model"])
+    lines = Path(job["chats"]).read_bytes().splitlines()
+    chats = datasets.Dataset.from_list([json.loads(line) for line in lines])
+    # The trainer prepares its dataset as it is made. The model plays no part in that.
+    model = GPT2LMHeadModel(GPT2Config(n_layer=1, n_head=1, n_embd=8))
+    folder = str(Path(job["output"]).parent)
+    config = SFTConfig(folder, use_cpu=True, bf16=False, report_to="none")
+    sample, trainer = measure(
+        lambda: SFTTrainer(
+            model, config, train_dataset=chats, processing_class=tokenizer
+        )
+    )
+    rows = trainer.train_dataset.select_columns(["input_ids", "labels"])
+    with open(job["output"], "w", encoding="ascii") as output:
+        output.writelines(json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
+    return sample | {"answer": ""}
+
+
 def convert_games(job: Json) -> Json:
     import chess.pgn
 
@@ -170,6 +194,7 @@ JOBS = {
     "rustbpe": train,
     "sentencepiece": train_unigram,
     "transformers": apply_chat_template,
+    "trl": prepare_with_trl,
     "chess": convert_games,
 }
 

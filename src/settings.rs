@@ -1,6 +1,7 @@
 //! What the explorer and the commands share: a tokenizer and a dataset as the user named them.
 
 use anyhow::{Context, Result, ensure};
+use mergewalk::data::Rules;
 use mergewalk::{
     Tokenizer,
     corpus::{Corpus, DocumentError, Entry, IdType},
@@ -135,6 +136,7 @@ pub struct DatasetSpec {
     pub field: Option<String>,
     pub id_type: Option<IdType>,
     pub context: Option<usize>,
+    pub rules: Rules,
 }
 
 impl DatasetSpec {
@@ -190,6 +192,8 @@ impl DatasetSpec {
             ("--field", self.field.clone()),
             ("--dtype", dtype),
             ("--context", self.context.map(|limit| limit.to_string())),
+            ("--trainer", self.rules.trainer.map(|trainer| trainer.name().to_owned())),
+            ("--loss", self.rules.loss.map(|loss| loss.name().to_owned())),
         ]
         .into_iter()
     }

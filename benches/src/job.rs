@@ -30,6 +30,8 @@ pub enum Job {
     SentencePiece { text: PathBuf, held_out: PathBuf, vocab_size: usize },
     /// Applies a model's chat template to JSON Lines in one batch, and writes a line of ids for each.
     Transformers { model: PathBuf, chats: PathBuf, output: PathBuf },
+    /// Prepares JSON Lines as SFTTrainer does, and writes each row as a line.
+    Trl { model: PathBuf, chats: PathBuf, output: PathBuf },
     /// Reads PGN with python-chess, and writes a line of UCI for each game.
     Chess { games: PathBuf, output: PathBuf },
 }
@@ -76,7 +78,7 @@ impl Job {
         let is_python = match self {
             Job::Encode { engine, .. } | Job::Load { engine, .. } => engine.is_python(),
             Job::Run { .. } => false,
-            Job::Rustbpe { .. } | Job::SentencePiece { .. } | Job::Transformers { .. } | Job::Chess { .. } => true,
+            Job::Rustbpe { .. } | Job::SentencePiece { .. } | Job::Transformers { .. } | Job::Trl { .. } | Job::Chess { .. } => true,
         };
         let mut command = Command::new(if is_python { bench.options.python.clone() } else { env::current_exe()? });
         if is_python {

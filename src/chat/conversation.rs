@@ -21,6 +21,19 @@ const MAX_VALUES: usize = 500_000;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Conversation(pub(super) Map<String, Value>);
 
+/// How a record becomes a conversation, which differs between trainers.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Conversion {
+    /// Whether ShareGPT's `human`, `gpt`, `function_call` and `observation` become the roles that templates know.
+    pub renames_roles: bool,
+    /// Whether the template gets all the record's fields, or only `tools` and `chat_template_kwargs`.
+    pub passes_all_fields: bool,
+}
+
+impl Conversion {
+    pub const FULL: Conversion = Conversion { renames_roles: true, passes_all_fields: true };
+}
+
 impl Conversation {
     /// Takes a list of messages, or an object with `messages`.
     pub fn from_json(json: Value) -> Result<Self, ChatError> {
@@ -50,12 +63,19 @@ impl Conversation {
     /// The conversation in these fields of a record, one after another, with its other fields as variables.
     /// Messages may have `from` and `value`, as in ShareGPT. `None` if a field is not a list of messages.
     pub fn of_record(fields: &Fields<'_>, names: &[&str]) -> Option<Result<Self, ChatError>> {
-        let lists = names.iter().map(|name| fields.get(name).and_then(as_list_of_objects));
-        let lists = lists.collect::<Option<Vec<_>>>()?;
-        for name in names {
-            fields.take(name);
-        }
-        Some(Conversation::of_lists(&lists, fields))
+        names.iter().try_for_each(|name| as_list_of_objects(fields.get(name)?).map(drop))?;
+        let lists: Result<Vec<_>, _> =
+            names.iter().filter_map(|name| Conversation::messages_in(fields, name)).collect();
+        Some(lists.and_then(|lists| {
+            Conversation::of_messages(lists.into_iter().flatten().collect(), fields, Conversion::FULL)
+        }))
+    }
+
+    /// Takes the messages in a field, as the record has them. `None` if it is not a list of messages.
+    pub(crate) fn messages_in(fields: &Fields<'_>, name: &str) -> Option<Result<Vec<Value>, ChatError>> {
+        let list = as_list_of_objects(fields.get(name)?)?;
+        fields.take(name);
+        Some(parse(&list))
     }
 
     /// Whether a record's field holds messages. Only under the usual names may they be within a string.
@@ -64,26 +84,55 @@ impl Conversation {
         fields.get(name).filter(may_be).and_then(as_list_of_objects).is_some()
     }
 
-    fn of_lists(lists: &[Cow<'_, str>], fields: &Fields<'_>) -> Result<Self, ChatError> {
+    /// These messages, with the fields that are left as variables. A system message may be put before them.
+    pub(crate) fn of_messages(
+        mut messages: Vec<Value>,
+        fields: &Fields<'_>,
+        conversion: Conversion,
+    ) -> Result<Self, ChatError> {
+        let passed: Vec<_> = match conversion.passes_all_fields {
+            true => fields.take_rest().collect(),
+            false => ["tools", "chat_template_kwargs"]
+                .into_iter()
+                .filter_map(|name| Some((name, fields.take(name)?)))
+                .collect(),
+        };
         let mut variables = Map::new();
-        for (name, json) in fields.take_rest() {
-            variables.extend(variable(name, json)?.map(|value| (name.to_owned(), value)));
+        for (name, json) in passed {
+            let is_passed =
+                |value: &Value| conversion.passes_all_fields || value.as_array().is_none_or(|list| !list.is_empty());
+            variables.extend(variable(name, json)?.filter(is_passed).map(|value| (name.to_owned(), value)));
         }
-        let mut messages = Vec::new();
-        for list in lists {
-            messages.extend(parse::<Vec<Value>>(list)?);
+        let mut is_sharegpt = false;
+        for message in messages.iter_mut().filter_map(Value::as_object_mut) {
+            is_sharegpt |= from_sharegpt(message, conversion.renames_roles);
         }
-        if messages
-            .iter_mut()
-            .filter_map(Value::as_object_mut)
-            .map(from_sharegpt)
-            .fold(false, |any, is_one| any | is_one)
+        if is_sharegpt
             && let Some(Value::String(system)) = variables.shift_remove("system").filter(|system| system != "")
         {
             messages.insert(0, serde_json::json!({ "role": "system", "content": system }));
         }
         variables.insert("messages".to_owned(), messages.into());
         Conversation::from_json(variables.into())
+    }
+
+    /// The same variables with other messages.
+    pub(crate) fn with_messages(&self, messages: Vec<Value>) -> Self {
+        let variables =
+            self.0.iter().filter(|(name, _)| *name != "messages").map(|(name, value)| (name.clone(), value.clone()));
+        Conversation(variables.chain([("messages".to_owned(), messages.into())]).collect())
+    }
+
+    /// Its variables other than the messages.
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value)).filter(|&(name, _)| name != "messages")
+    }
+
+    /// Its first messages, as a prompt that the assistant is to answer.
+    pub(crate) fn prompt(&self, len: usize) -> Self {
+        let mut prompt = self.with_messages(self.messages()[..len].to_vec());
+        prompt.0.shift_remove("continue_final_message");
+        prompt.with_generation_prompt()
     }
 
     /// Asks the template to end with the start of the assistant's turn.
@@ -211,10 +260,12 @@ fn as_list_of_objects(json: &str) -> Option<Cow<'_, str>> {
 }
 
 /// Renames `from` and `value`, and says whether the message had them.
-fn from_sharegpt(message: &mut Map<String, Value>) -> bool {
+fn from_sharegpt(message: &mut Map<String, Value>, renames_roles: bool) -> bool {
     let has_role = message.get("role").is_some_and(Value::is_string);
     let Some(from) = message.get("from").and_then(Value::as_str).filter(|_| !has_role) else { return false };
+    let calls = message.get("value").filter(|_| renames_roles && from == "function_call").and_then(tool_calls_in);
     let role = match from {
+        _ if !renames_roles => from,
         "human" => "user",
         "gpt" | "chatgpt" | "bing" | "bard" | "bot" | "function_call" => "assistant",
         "observation" | "function_response" => "tool",
@@ -223,9 +274,21 @@ fn from_sharegpt(message: &mut Map<String, Value>) -> bool {
     message.insert("role".into(), role.into());
     message.shift_remove("from");
     if let Some(value) = message.shift_remove("value") {
-        message.insert("content".into(), value);
+        message.insert("content".into(), if calls.is_some() { "".into() } else { value });
     }
+    message.extend(calls.map(|calls| ("tool_calls".to_owned(), calls)));
     true
+}
+
+/// The calls in a ShareGPT `function_call`, which is the JSON of one or of a list, each with `name` and `arguments`.
+fn tool_calls_in(value: &Value) -> Option<Value> {
+    let calls = match value.as_str().map_or_else(|| Some(value.clone()), |json| parse(json).ok())? {
+        Value::Array(calls) => calls,
+        call => vec![call],
+    };
+    let wrapped =
+        |call: Value| call["name"].is_string().then(|| serde_json::json!({ "type": "function", "function": call }));
+    calls.into_iter().map(wrapped).collect()
 }
 
 /// As in transformers, a null is an absent key, and reasoning goes under the names that templates read.

@@ -5,6 +5,7 @@ mod failure;
 mod framing;
 mod invocation;
 mod jinja;
+mod losses;
 mod mask;
 mod memo;
 mod renderer;
@@ -17,7 +18,7 @@ mod tests;
 mod warnings;
 
 pub use conversation::Conversation;
-pub(crate) use conversation::python_list;
+pub(crate) use conversation::{Conversion, python_list};
 pub use failure::{Failure, FailureKind};
 pub(crate) use framing::{Framing, markers, shared_start};
 #[doc(hidden)]
@@ -38,6 +39,7 @@ use crate::{
     model::{EncodeError, Role},
     pipeline::{Encoder, Encoding},
     text::{Sentence, list, printable},
+    vocab::TokenId,
 };
 use std::ops::Range;
 
@@ -175,6 +177,12 @@ impl<'t> ChatEncoder<'t> {
     /// `tokenizer` should be one [for chats](Tokenizer::for_chats).
     pub fn new(tokenizer: &'t Tokenizer, renderer: &'t dyn Renderer, options: Options) -> Self {
         ChatEncoder { tokenizer, encoder: tokenizer.encoder(), renderer, options }
+    }
+
+    /// The ids alone, which takes one run of the template, and the variables that it did not use.
+    pub(crate) fn ids(&mut self, conversation: &Conversation) -> Result<(Vec<TokenId>, Vec<String>), ChatError> {
+        let rendering = conversation.render(self.tokenizer, self.renderer, Detail::Text)?;
+        Ok((self.encoder.encode(self.options.input(&rendering.text))?, rendering.unused))
     }
 
     /// The text, the tokens and where each is from.

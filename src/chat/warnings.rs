@@ -32,7 +32,7 @@ impl Chat {
     }
 
     /// Where `text` is, as it stands or escaped as in JSON, looking from the start of `message`.
-    fn place_of(&self, text: &str, message: usize) -> Option<std::ops::Range<usize>> {
+    pub(super) fn place_of(&self, text: &str, message: usize) -> Option<std::ops::Range<usize>> {
         let from = self.encoding.spans.get(self.start_of(message))?.start;
         let quoted = Value::from(text).to_string();
         [text, text.trim(), &quoted[1..quoted.len() - 1]]
@@ -84,7 +84,7 @@ impl Chat {
                     "is empty, so the model is taught to say nothing"
                 }
                 role if role != "assistant" && is_meant_as_assistant(role) => {
-                    "is not trained, since the role is not `assistant`"
+                    "is not taken as a reply, since the role is not `assistant`"
                 }
                 _ => return None,
             };

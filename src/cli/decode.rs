@@ -76,10 +76,11 @@ impl Decode {
             return jsonl::stream(&corpus, &ID_FIELDS, MAX_LINE_LEN, |record| {
                 let list = record.fields()?.ids(self.field.as_deref())?;
                 ensure_text_within(MAX_DECODED_LEN, &tokenizer, &list.ids)?;
-                let mut texts = list.rows().map(|ids| tokenizer.decode(ids)).collect::<Result<Vec<_>, _>>()?;
+                let mut texts =
+                    list.rows().map(|ids| tokenizer.decode_with_holes(ids)).collect::<Result<Vec<_>, _>>()?;
                 Ok(Reply {
                     text: if texts.len() == 1 { Decoded::Text(texts.remove(0)) } else { Decoded::Texts(texts) },
-                    notes: list.note().iter().map(ToString::to_string).collect(),
+                    notes: notes_on(&list, &tokenizer),
                 })
             });
         }
@@ -92,12 +93,15 @@ impl Decode {
             ensure!(list.is_ok() || !Path::new(&typed).is_file(), "`{typed}` is a file; to read it, use -f {quoted}");
             list?
         };
-        let notes = Vec::from_iter(list.note().map(|remark| remark.to_string()).inspect(|remark| note(remark)));
+        let notes = notes_on(&list, &tokenizer);
+        notes.iter().for_each(|remark| note(remark));
         ensure_text_within(MAX_DECODED_LEN, &tokenizer, &list.ids)?;
         let is_batch = list.rows().len() > 1;
         let decode = |(index, ids)| {
             let row = if is_batch { format!(" list {} of the batch", index + 1) } else { String::new() };
-            tokenizer.decode(ids).with_context(|| format!("cannot decode{row} with `{}`", tokenizer.about().name))
+            tokenizer
+                .decode_with_holes(ids)
+                .with_context(|| format!("cannot decode{row} with `{}`", tokenizer.about().name))
         };
         let texts = list.rows().enumerate().map(decode).collect::<Result<Vec<_>>>()?;
         let mut out = Output::new();
@@ -111,6 +115,12 @@ impl Decode {
         }
         out.finish(Status::Fine)
     }
+}
+
+fn notes_on(list: &IdList, tokenizer: &Tokenizer) -> Vec<String> {
+    let hole = list.ids.iter().find(|&&id| tokenizer.is_hole(id));
+    let hole = hole.map(|id| format!("id {id} has a row in the embedding but no token, and is shown as <hole {id}>"));
+    list.note().map(|remark| remark.to_string()).into_iter().chain(hole).collect()
 }
 
 /// A short list of long tokens can stand for more text than fits in memory.

@@ -10,7 +10,7 @@ pub(crate) struct Found {
 }
 
 /// The extension that tells a file's format, in lower case: `jsonl` for `a.jsonl.gz`.
-pub(crate) fn format_extension(path: &Path) -> String {
+pub fn format_extension(path: &Path) -> String {
     let extension = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     match extension(path) {
         outer if ["gz", "gzip", "zst", "zstd", "xz", "bz2", "lz4"].contains(&&*outer) => {
@@ -22,7 +22,13 @@ pub(crate) fn format_extension(path: &Path) -> String {
 
 /// Whether a file's name says that it holds records. A `.json` may as well be a description of them.
 pub(super) fn is_named_as_records(path: &Path) -> bool {
-    ["jsonl", "ndjson", "csv", "tsv", "parquet"].contains(&&*format_extension(path))
+    ["jsonl", "ndjson", "csv", "tsv", "parquet", "arrow"].contains(&&*format_extension(path))
+}
+
+/// Whether it is what `datasets` keeps of a `map`, beside the rows that were saved.
+pub(super) fn is_named_as_cache(path: &Path) -> bool {
+    format_extension(path) == "arrow"
+        && path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"cache-"))
 }
 
 pub(super) fn is_named_as_shard(path: &Path) -> bool {
@@ -36,5 +42,7 @@ pub(super) fn is_named_as_description(path: &Path) -> bool {
         "cff crc gif html ipynb jpeg jpg json lock log md pdf png py rst sh svg toml webp yaml yml";
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let extension = format_extension(path);
-    NAMES.iter().any(|known| name.starts_with(known)) || EXTENSIONS.split(' ').any(|known| known == extension)
+    NAMES.iter().any(|known| name.starts_with(known))
+        || EXTENSIONS.split(' ').any(|known| known == extension)
+        || is_named_as_cache(path)
 }

@@ -19,12 +19,18 @@ pub(crate) mod workers;
 pub use document::Document;
 #[doc(hidden)]
 pub use error::DocumentError;
-pub(crate) use file_name::{Found, format_extension};
+pub(crate) use file_name::Found;
+#[doc(hidden)]
+pub use file_name::format_extension;
 pub(crate) use files::Files;
 #[doc(hidden)]
 pub use files::Stamp;
 #[doc(hidden)]
 pub use format::is_catching_panics;
+#[doc(hidden)]
+#[cfg(feature = "parquet")]
+pub use format::parquet_lists::ListTable;
+pub(crate) use format::sieve::Sieve;
 pub(crate) use format::{Contents, FileRecords, Opener, Text, shard};
 #[doc(hidden)]
 pub use format::{
@@ -53,7 +59,7 @@ use std::{num::NonZeroUsize, path::PathBuf};
 
 /// Some documents: a file each, or a record each. The path `-` is standard input.
 ///
-/// Any text may be within gzip or zstd.
+/// Any text may be within gzip, zstd, xz or bzip2.
 #[derive(Clone, Debug)]
 pub struct Corpus {
     inputs: Vec<PathBuf>,

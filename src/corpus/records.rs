@@ -69,7 +69,7 @@ impl Iterator for Records {
 
 #[doc(hidden)]
 impl Corpus {
-    /// Its records, from JSON Lines, JSON, CSV, TSV or Parquet.
+    /// Its records, from JSON Lines, JSON, CSV, TSV, Parquet or Arrow.
     ///
     /// If a [field](Self::field) is set, a table gives only the columns that go with it. Otherwise it
     /// gives all of them, among which must be one of the `usual` ones, if there are any.

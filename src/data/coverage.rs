@@ -1,11 +1,12 @@
 //! What each check of a dataset depends on, and which of them can therefore pass.
 
-use super::{Checker, Shape, Totals, kinds::CHECKS, shape::MASKS};
+use super::{Checker, Rules, Shape, Totals, kinds::CHECKS, rules::USUAL};
 use crate::{
     account::{
         Account, Remark, Topic,
         Topic::{Chats, Content, Ids, Lengths, Loss},
     },
+    chat::MaskSource,
     explain::{FindingKind, Unchecked},
     text::counted,
 };
@@ -34,9 +35,9 @@ pub(super) fn may_be_mask(name: &str, json: &str, len: usize) -> bool {
 pub(super) fn unused_field(key: &str, shape: Shape) -> Remark {
     let name = key.rsplit('.').next().unwrap_or(key).trim().to_lowercase();
     let is_among = |names: &str| names.split_whitespace().any(|known| known == name);
-    let affects: &[Topic] = match OF_IDS.contains(&shape) || key.starts_with("messages[]") {
+    let affects: &[Topic] = match shape.has_ids() || key.starts_with("messages[]") {
         // A row that has ids is trained on those, whatever text is beside them.
-        true if is_among(LOSS_FIELDS) || MASKS.contains(&&*name) => &[Loss],
+        true if is_among(LOSS_FIELDS) || USUAL.masks.contains(&&*name) => &[Loss],
         false if is_among(TEXT_FIELDS) => &[Content],
         _ => &[],
     };
@@ -50,10 +51,23 @@ impl Totals {
     }
 
     /// Whether rows of the shapes that were read can have this kind of finding at all.
-    pub fn can_have(&self, kind: FindingKind) -> bool {
-        let has_chats = !self.masks.is_empty();
+    pub fn can_have(&self, kind: FindingKind, rules: Rules) -> bool {
+        let has_chats = self.chats > 0;
         match kind {
-            FindingKind::SpecialInText | FindingKind::MessageDropped | FindingKind::BadContent => has_chats,
+            FindingKind::SpecialInText
+            | FindingKind::MessageDropped
+            | FindingKind::BadContent
+            | FindingKind::ContentDropped
+            | FindingKind::ArgumentsEncodedTwice => has_chats,
+            FindingKind::MaskInverted => {
+                self.has(&[Shape::LabelledIds]) || self.masks.contains_key(&MaskSource::Marked)
+            }
+            FindingKind::PairIdentical => self.has(&[Shape::Preference]),
+            FindingKind::SeamRetokenized => {
+                self.has(&[Shape::PromptMessages, Shape::PromptText, Shape::Preference, Shape::Unpaired])
+            }
+            FindingKind::NotCanonical => rules.canonical && self.has(&OF_IDS),
+            FindingKind::NothingTrained => self.rows(|shape| shape != Shape::PromptOnly) > 0,
             FindingKind::PaddingTrained | FindingKind::LabelsShifted | FindingKind::LabelsDiffer => {
                 self.has(&[Shape::LabelledIds])
             }
@@ -70,9 +84,9 @@ impl Checker<'_> {
     /// The account of a dataset, with those remarks on the model that bear on rows like these.
     pub fn account(&self, totals: &Totals, of_dataset: &Account) -> Account {
         let topics = [
-            (totals.shapes.keys().any(|shape| !OF_IDS.contains(shape)), Ids),
-            (!totals.masks.is_empty(), Chats),
-            (!self.context_is_given, Lengths),
+            (totals.shapes.keys().any(|shape| !shape.has_ids()), Ids),
+            (totals.chats > 0, Chats),
+            (self.rules.cut(self.given_context).is_none(), Lengths),
         ];
         let topics = Vec::from_iter(topics.into_iter().filter_map(|(matters, topic)| matters.then_some(topic)));
         self.tokenizer.about().account.affecting(&topics).chain(of_dataset.iter()).cloned().collect()
@@ -80,7 +94,7 @@ impl Checker<'_> {
 
     /// The checks that cannot pass because of something in an [`account`](Self::account), or in the masks.
     pub fn doubts(&self, totals: &Totals, account: &Account) -> Vec<Unchecked> {
-        let checks = Vec::from_iter(CHECKS.iter().copied().filter(|&(kind, _)| totals.can_have(kind)));
+        let checks = Vec::from_iter(CHECKS.iter().copied().filter(|&(kind, _)| totals.can_have(kind, self.rules)));
         let mut doubts = Unchecked::by_account(&checks, account);
         doubts.extend((totals.in_doubt() > 0).then(|| {
             let reason = format!(
@@ -96,29 +110,39 @@ impl Checker<'_> {
     /// What the model's files or the shapes of the rows do not tell.
     pub(super) fn gaps(&self, totals: &Totals) -> impl Iterator<Item = Unchecked> {
         use FindingKind::{OverContext, SpecialInText, StopNotTrained};
-        let gaps: [(bool, &[FindingKind], &str); 6] = [
+        let gaps: [(bool, &[FindingKind], &str); 8] = [
             (
-                self.context.is_none(),
+                self.limit().is_none(),
                 &[OverContext],
                 "Lengths: no context was given, and the model's files state none.",
             ),
             (
-                self.context.is_some() && totals.shapes.keys().any(|shape| shape.is_packed()),
+                self.limit().is_some() && totals.shapes.keys().any(|shape| shape.is_packed()),
                 &[OverContext],
                 "Lengths: a loader joins the ids of a flat or indexed shard and cuts them to size itself.",
             ),
             (
-                totals.has(&[Shape::PromptText, Shape::Text, Shape::Ids, Shape::Block, Shape::Document]),
+                totals.has(&[Shape::Ids, Shape::Block, Shape::Document]),
                 &[StopNotTrained],
-                "Stopping: whether a plain text ends with EOS is left to the trainer.",
+                "Stopping: ids without labels do not show where a text should end.",
             ),
             (
-                totals.has(&[Shape::PromptText, Shape::Text]),
+                totals.has(self.rules.defaults().foreign_shapes),
+                &[],
+                "This trainer cannot read Alpaca's fields. They are counted as the `messages` that you must convert them to.",
+            ),
+            (
+                self.rules.trainer.is_some() && totals.masks.keys().any(|&source| source != MaskSource::Marked),
+                &[],
+                "The mask is inferred. TRL needs {% generation %} blocks for it, and has its own templates with them for only some models.",
+            ),
+            (
+                totals.rows(|shape| !shape.has_ids()) > totals.chats,
                 &[SpecialInText],
                 "Special tokens in a plain text: they may be intended there.",
             ),
             (
-                totals.has(&[Shape::LabelledIds]) && self.closers.is_empty(),
+                totals.has(&[Shape::LabelledIds]) && self.markers.closers.is_empty(),
                 &[StopNotTrained],
                 "Stopping: the model's files name no token that ends a reply.",
             ),

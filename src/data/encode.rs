@@ -1,98 +1,251 @@
 //! From a record to the row that the model sees.
 
 use super::{
-    Shape, Worker,
+    Checker, Loss, Rules, Shape, chat_faults,
+    content::{Content, Sequence, before_last_reply},
     coverage::{may_be_mask, unused_field},
-    faults,
+    faults, id_faults,
     kinds::index_of,
     row::Row,
-    shape::Content,
 };
 use crate::{
-    account::{Remark, Topic},
-    chat::{Chat, Conversation, Source},
-    corpus::{DocumentError, Place, Record},
+    account::{Account, Remark, Topic},
+    chat::{Chat, ChatEncoder, Conversation},
+    corpus::{DocumentError, Fields, Place, Record},
     model::Role,
-    pipeline::Encoding,
+    pipeline::{Encoder, Encoding, Slot},
     text::TextError,
+    vocab::TokenId,
 };
+use std::iter::zip;
 
-impl Worker<'_> {
-    pub(super) fn examine(&mut self, place: &Place, record: Result<Record, DocumentError>) -> Row {
+/// How much is worked out about a row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Depth {
+    /// Its ids and its mask.
+    Ids,
+    /// Also its text, where each token is from, and its findings.
+    Findings,
+}
+
+/// What one thread keeps from row to row.
+pub(super) struct Worker<'c> {
+    checker: &'c Checker<'c>,
+    field: Option<&'c str>,
+    encoder: Encoder<'c>,
+    chats: ChatEncoder<'c>,
+    /// The remarks that it has passed on already.
+    pub reported: Account,
+}
+
+/// How one row is prepared.
+#[derive(Clone, Copy)]
+struct Task<'p> {
+    place: &'p Place,
+    shape: Shape,
+    rules: Rules,
+    depth: Depth,
+}
+
+fn widened(ids: Vec<TokenId>) -> Vec<i64> {
+    ids.into_iter().map(i64::from).collect()
+}
+
+impl<'c> Worker<'c> {
+    pub fn new(checker: &'c Checker<'c>, field: Option<&'c str>) -> Self {
+        let chats = ChatEncoder::new(&checker.for_chats, checker.renderer, checker.options);
+        Worker { checker, field, encoder: checker.tokenizer.encoder(), chats, reported: Account::default() }
+    }
+
+    pub fn examine(&mut self, place: &Place, record: Result<Record, DocumentError>, depth: Depth) -> Row {
         let described = |error: DocumentError| match error {
             DocumentError::Text(TextError::Io(_)) => format!("{error}, so the rest of that file is in no total"),
             _ => error.to_string(),
         };
         let row = record.map_err(described).and_then(|record| {
             let fields = record.fields().map_err(described)?;
-            let (shape, content) = Content::of(&fields, self.field)?;
-            let id_count = if let Content::Ids(ids) = &content { Some(ids.ids.len()) } else { None };
-            let mut row = self.fill(Row::empty(place, Some(shape)), shape, content)?;
-            let remark_on = |(name, json)| match id_count {
-                Some(len) if may_be_mask(name, json, len) => Remark::unused_key(name).affecting(&[Topic::Loss]),
-                _ => unused_field(name, shape),
+            let mut row = self.prepare(place, &fields, self.checker.rules, depth)?;
+            let shape = row.shape.unwrap_or(Shape::Text);
+            let remark_on = |(name, json)| match shape.has_ids() && may_be_mask(name, json, row.ids.len()) {
+                true => Remark::unused_key(name).affecting(&[Topic::Loss]),
+                false => unused_field(name, shape),
             };
-            row.remarks.extend(fields.unused().map(remark_on).chain(record.remark()));
+            row.remarks.extend(Vec::from_iter(fields.unused().map(remark_on).chain(record.remark())));
             row.remarks.extend((shape == Shape::ShareGpt).then(|| {
                 Remark::respelled("ShareGPT's `from` and `value` are read as `role` and `content`").at_key("from")
             }));
+            if depth == Depth::Findings {
+                row.trained_by_trl = self.trained_by_trl(&record, &row);
+            }
             Ok(row)
         });
         row.unwrap_or_else(|why| Row { faults: vec![faults::unreadable(&why)], ..Row::empty(place, None) })
     }
 
-    fn fill(&mut self, mut row: Row, shape: Shape, content: Content) -> Result<Row, String> {
+    /// The tokens of a row that TRL trains by default, within its length.
+    fn trained_by_trl(&mut self, record: &Record, row: &Row) -> usize {
+        let limit = Rules::TRL.cut(self.checker.given_context).unwrap_or(usize::MAX);
+        let count = |row: &Row| match row.shape {
+            Some(shape) if shape.has_ids() => row.trained.iter().take(limit).filter(|&&is_trained| is_trained).count(),
+            Some(shape) if Rules::TRL.loss_for(shape) == Loss::All => row.ids.len().min(limit),
+            _ => row.ids.len().min(limit).saturating_sub(row.prompt_len.unwrap_or(0)),
+        };
+        if self.checker.rules.trainer.is_some() || !(row.depends_on_conversion || row.shape == Some(Shape::ShareGpt)) {
+            return row.sequences().map(count).sum();
+        }
+        let by_trl =
+            record.fields().ok().and_then(|fields| self.prepare(&row.place, &fields, Rules::TRL, Depth::Ids).ok());
+        by_trl.map_or(0, |row| row.sequences().map(count).sum())
+    }
+
+    fn prepare(&mut self, place: &Place, fields: &Fields<'_>, rules: Rules, depth: Depth) -> Result<Row, String> {
         let checker = self.checker;
-        let own_faults = match content {
-            Content::Ids(ids) => faults::of_ids(checker, &mut row, ids),
-            Content::Text { text, pair, first_trained } => {
-                // A trainer or an embedding pipeline calls the tokenizer with its defaults, which add BOS, CLS and SEP.
-                let input = checker.options.add_special(true).input(&text).with_pair(pair.as_deref());
-                let encoding = self.encoder.encode_with_spans(input).map_err(|error| error.to_string())?;
-                row.take_text(encoding, text, pair, first_trained);
-                Vec::new()
-            }
-            Content::Chat(conversation, first_trained) => {
-                let chat = self.chats.encode(&conversation).map_err(|error| error.to_string())?;
-                let own_faults = faults::of_chat(checker, &chat, &conversation);
-                row.remarks.extend(chat.unused.iter().map(|name| unused_field(name, shape)));
-                row.take_chat(chat, &conversation, first_trained);
-                own_faults
+        let (shape, content) = Content::of(fields, self.field, rules)?;
+        let task = Task { place, shape, rules, depth };
+        let mut row = match content {
+            Content::Ids(ids) => id_faults::row_of(checker, Row::empty(place, Some(shape)), ids),
+            Content::One(sequence) => self.sequence(sequence, task)?,
+            Content::Rated(sequence, is_good) => Row { is_good: Some(is_good), ..self.sequence(sequence, task)? },
+            Content::Preference(chosen, rejected) => {
+                let mut sides = [self.sequence(chosen, task)?, self.sequence(rejected, task)?];
+                let prompt_len = sides[0].prompt_len.min(sides[1].prompt_len);
+                for side in &mut sides {
+                    side.prompt_len = prompt_len;
+                    side.trained[prompt_len.unwrap_or(0)..].fill(true);
+                }
+                let [chosen, rejected] = sides;
+                Row { rejected: Some(Box::new(rejected)), ..chosen }
             }
         };
-        row.faults = faults::of_tokens(checker, &row);
-        row.faults.extend(own_faults);
-        row.faults.sort_by_key(|fault| index_of(fault.kind));
+        if depth == Depth::Findings {
+            faults::add_all(checker, &mut row);
+            row.faults.sort_by_key(|fault| index_of(fault.kind));
+        }
         Ok(row)
+    }
+
+    fn sequence(&mut self, sequence: Sequence, task: Task<'_>) -> Result<Row, String> {
+        let loss = task.rules.loss_for(task.shape);
+        let (mut row, prompt) = match sequence {
+            Sequence::Chat(conversation, prompt_len) => self.chat(&conversation, prompt_len, task),
+            Sequence::Text(text, prompt_len) => self.text(text, None, prompt_len, task),
+            Sequence::TextPair(text, pair) => self.text(text, Some(pair), None, task),
+        }?;
+        // A completion starts where the prompt's own tokens stop matching.
+        let shared = prompt.as_ref().map(|prompt| zip(prompt, &row.ids).take_while(|(own, id)| own == id).count());
+        row.prompt_len = if task.shape == Shape::PromptOnly { Some(row.ids.len()) } else { shared };
+        if loss != Loss::All {
+            row.trained[..row.prompt_len.unwrap_or(0)].fill(false);
+        }
+        if let Some((prompt, shared)) = prompt.zip(shared).filter(|_| task.depth == Depth::Findings) {
+            row.faults.extend(faults::seam(self.checker, &row, &prompt[shared..], shared));
+        }
+        Ok(row)
+    }
+
+    /// A row in which everything is trained, and the ids of its prompt alone.
+    fn text(
+        &mut self,
+        mut text: String,
+        pair: Option<String>,
+        prompt_len: Option<usize>,
+        task: Task<'_>,
+    ) -> Result<(Row, Option<Vec<i64>>), String> {
+        let checker = self.checker;
+        // A trainer or an embedding pipeline calls the tokenizer with its defaults, which add BOS, CLS and SEP.
+        let options = checker.options.add_special(true);
+        let always_adds_eos = task.rules.defaults().always_adds_eos;
+        let closing = checker
+            .tokenizer
+            .template
+            .slots(false)
+            .iter()
+            .rev()
+            .take_while(|slot| matches!(slot, Slot::Token { .. }))
+            .count();
+        let prompt = prompt_len.map(|len| self.encoder.encode(options.input(&text[..len]))).transpose();
+        let mut prompt = prompt.map_err(|error| error.to_string())?.map(widened);
+        if let Some(prompt) = prompt.as_mut().filter(|_| !always_adds_eos) {
+            prompt.truncate(prompt.len().saturating_sub(closing));
+        }
+
+        let is_blank = pair.is_none() && text[prompt_len.unwrap_or(0)..].is_empty();
+        let is_named = checker.tokenizer.named_id("eos").is_some();
+        let adds_eos =
+            task.shape != Shape::PromptOnly && pair.is_none() && (closing == 0 || (always_adds_eos && is_named));
+        let eos = checker.markers.eos.filter(|_| adds_eos).and_then(|id| checker.tokenizer.vocab().token(id));
+        let eos = eos.filter(|eos| !options.parse_special || !text.ends_with(&*eos.spelling()));
+        let len = text.len();
+        text.extend(eos.map(|eos| eos.spelling()));
+        // Text that is not searched for special tokens would spell this one in pieces.
+        let by_id = eos.filter(|_| !options.parse_special);
+        let input = options.input(if by_id.is_some() { &text[..len] } else { &text }).with_pair(pair.as_deref());
+
+        let mut row = Row::empty(task.place, Some(task.shape));
+        if task.depth == Depth::Ids {
+            row.ids = widened(self.encoder.encode(input).map_err(|error| error.to_string())?);
+        } else {
+            let mut encoding = self.encoder.encode_with_spans(input).map_err(|error| error.to_string())?;
+            encoding.spans.extend(by_id.map(|_| len..text.len()));
+            row.take_text(encoding, text, pair);
+            row.faults.extend((is_blank && task.shape != Shape::PromptOnly).then(|| faults::blank(&row)));
+        }
+        row.ids.extend(by_id.map(|eos| i64::from(eos.id())));
+        row.trained = vec![true; row.ids.len()];
+        Ok((row, prompt))
+    }
+
+    /// A row in which everything is trained, or else the assistant's turns, and the ids of its prompt alone.
+    fn chat(
+        &mut self,
+        conversation: &Conversation,
+        prompt_len: Option<usize>,
+        task: Task<'_>,
+    ) -> Result<(Row, Option<Vec<i64>>), String> {
+        let loss = task.rules.loss_for(task.shape);
+        let mut row = Row::empty(task.place, Some(task.shape));
+        let unused = if task.depth == Depth::Ids && loss != Loss::Assistant {
+            let (ids, unused) = self.chats.ids(conversation).map_err(|error| error.to_string())?;
+            row.ids = widened(ids);
+            unused
+        } else {
+            let mut chat = self.chats.encode(conversation).map_err(|error| error.to_string())?;
+            if task.depth == Depth::Findings {
+                chat_faults::add_all(self.checker, &mut row, &chat, conversation);
+            }
+            let unused = std::mem::take(&mut chat.unused);
+            row.take_chat(chat, conversation);
+            unused
+        };
+        if loss != Loss::Assistant {
+            row.trained = vec![true; row.ids.len()];
+            row.mask_source = None;
+        }
+        row.depends_on_conversion = conversation.variables().any(|(name, value)| {
+            unused.iter().all(|unused| unused != name)
+                && (name != "tools" || value.as_array().is_some_and(Vec::is_empty))
+        });
+        // What the template leaves out of these is a finding of its own.
+        let is_found = |name: &&String| {
+            ["tools", "messages[].reasoning_content"].contains(&name.as_str()) && row.dropped_tokens > 0
+        };
+        row.remarks.extend(Vec::from_iter(
+            unused.iter().filter(|name| !is_found(name)).map(|name| unused_field(name, task.shape)),
+        ));
+
+        let has_last_reply = loss == Loss::Completion && task.shape != Shape::PromptOnly;
+        let prompt = match prompt_len.or_else(|| has_last_reply.then(|| before_last_reply(conversation.messages()))) {
+            None => None,
+            Some(0) => Some(Vec::new()),
+            Some(len) => Some(widened(self.chats.ids(&conversation.prompt(len)).map_err(|error| error.to_string())?.0)),
+        };
+        Ok((row, prompt))
     }
 }
 
 impl Row {
-    fn empty(place: &Place, shape: Option<Shape>) -> Row {
-        let (ids, trained, runs, roles, faults) = Default::default();
-        Row {
-            place: place.clone(),
-            shape,
-            ids,
-            trained,
-            runs,
-            roles,
-            mask_source: None,
-            faults,
-            remarks: Vec::new(),
-            pair_start: None,
-            text: None,
-        }
-    }
-
-    fn take_text(&mut self, encoding: Encoding, mut text: String, pair: Option<String>, first_trained: usize) {
+    fn take_text(&mut self, encoding: Encoding, mut text: String, pair: Option<String>) {
         let Encoding { ids, mut spans, roles, .. } = encoding;
-        // What the tokenizer puts after the text is trained, as its end is.
-        let mut is_reached = first_trained == 0;
-        self.trained = Vec::from_iter(spans.iter().zip(&roles).map(|(span, &role)| {
-            is_reached |= role != Role::Template && span.end > first_trained;
-            is_reached
-        }));
         if let Some(pair) = pair {
             for (span, _) in spans.iter_mut().zip(&roles).filter(|&(_, &role)| role == Role::Pair) {
                 *span = text.len() + span.start..text.len() + span.end;
@@ -100,22 +253,15 @@ impl Row {
             self.pair_start = Some(text.len());
             text += &pair;
         }
-        self.ids = ids.into_iter().map(i64::from).collect();
+        self.ids = widened(ids);
         self.text = Some((text, spans));
     }
 
-    fn take_chat(&mut self, chat: Chat, conversation: &Conversation, first_trained: usize) {
-        let Chat { text, encoding, runs, assistant_mask: mut trained, mask_source, .. } = chat;
-        // A turn in the prompt is masked through its closing token.
-        let is_prompt = |source: &Source| matches!(*source, Source::Message(index) if index < first_trained);
-        if let Some((last, _)) = runs.iter().rfind(|(_, source)| is_prompt(source)) {
-            let is_in_turn = trained[last.end - 1];
-            let closing = trained[last.end..].iter().take_while(|&&is_trained| is_trained && is_in_turn).count();
-            trained[..last.end + closing].fill(false);
-        }
+    fn take_chat(&mut self, chat: Chat, conversation: &Conversation) {
+        let Chat { text, encoding, runs, assistant_mask, mask_source, .. } = chat;
         self.roles = (0..conversation.messages().len()).map(|index| conversation.role(index).to_owned()).collect();
-        self.ids = encoding.ids.into_iter().map(i64::from).collect();
-        self.trained = trained;
+        self.ids = widened(encoding.ids);
+        self.trained = assistant_mask;
         self.runs = runs;
         self.mask_source = Some(mask_source);
         self.text = Some((text, encoding.spans));

@@ -1,16 +1,13 @@
-//! What can be wrong with one row.
+//! What can be wrong with the tokens of any row.
 
-use super::{
-    Checker, Row, Shape,
-    shape::{Content, Ids},
-};
+use super::{Checker, Row, Shape, canonical};
 use crate::{
-    chat::{Chat, Conversation, Source, markers},
+    chat::{Source, markers},
     explain::{Finding, FindingKind},
     text::{counted, floor_char, grouped, printable},
     vocab::TokenId,
 };
-use std::{iter::zip, ops::Range};
+use std::ops::Range;
 
 pub(super) fn unreadable(why: &str) -> Finding {
     Finding::at_token(
@@ -20,147 +17,149 @@ pub(super) fn unreadable(why: &str) -> Finding {
     )
 }
 
-/// Sets the mask of a row that came as ids, and gives the faults that only such a row can have.
-pub(super) fn of_ids(checker: &Checker<'_>, row: &mut Row, given: Ids) -> Vec<Finding> {
-    let labels = &given.labels[..];
-    let attention = &given.attention;
-    row.ids = given.ids;
-    row.trained = labels.iter().map(|&label| !Content::is_ignored(label)).collect();
-    let agree = |ids: &[i64]| zip(labels, ids).all(|(&label, &id)| label == id || Content::is_ignored(label));
-    let shifted = row.trained.iter().position(|&is_trained| is_trained).filter(|_| !agree(&row.ids));
-    let shifted = shifted.filter(|&first| first + 1 < row.ids.len() && agree(&row.ids[1..])).map(|first| {
-        row.trained.rotate_right(1);
-        row.trained[0] = false;
-        let problem =
-            "Its labels are the ids shifted by one, and are read that way here. transformers shifts them once more.";
-        Finding::at_token(FindingKind::LabelsShifted, first + 1, problem.into())
-    });
-    let hidden = || zip(attention, &row.trained).map(|(&is_seen, &is_trained)| !is_seen && is_trained);
-    let padding = hidden().position(|is_hidden| is_hidden).map(|at| {
-        let count = counted(hidden().filter(|&is_hidden| is_hidden).count(), "token");
-        Finding::at_token(
-            FindingKind::PaddingTrained,
-            at,
-            format!("The loss counts {count} where `attention_mask` is 0."),
+pub(super) fn blank(row: &Row) -> Finding {
+    let what = if row.shape == Some(Shape::Text) { "Its text" } else { "Its completion" };
+    let problem = format!("{what} is empty, so the model is taught only to stop.");
+    Finding::at_token(FindingKind::NothingTrained, row.ids.len().saturating_sub(1), problem)
+}
+
+/// `lost` are the prompt's own ids from `at` on, where the row has others.
+pub(super) fn seam(checker: &Checker<'_>, row: &Row, lost: &[i64], at: usize) -> Option<Finding> {
+    let [alone, joined] = [lost.first()?, row.ids.get(at)?].map(|&id| checker.tokenizer.mention(id));
+    let problem = format!(
+        "Alone, the prompt has {alone} where this row has {joined}, so the model is trained on other tokens than it will be prompted with."
+    );
+    Some(Finding::at_token(FindingKind::SeamRetokenized, at, problem))
+}
+
+/// Adds to the findings that a row has already. A pair gets those of its rejected side too.
+pub(super) fn add_all(checker: &Checker<'_>, row: &mut Row) {
+    let mut found = std::mem::take(&mut row.faults);
+    found.extend(of_sequence(checker, row, &found));
+    if let Some(rejected) = row.rejected.as_mut() {
+        let mut own = std::mem::take(&mut rejected.faults);
+        own.extend(of_sequence(checker, rejected, &own));
+        found.extend(own.into_iter().map(|mut finding| {
+            finding.token = finding.token.map(|at| row.ids.len() + at);
+            finding.problem.0.insert_str(0, "Rejected side: ");
+            finding
+        }));
+    }
+    found.extend(identical_pair(checker, row));
+    for finding in found {
+        if row.faults.iter().all(|known| known.kind != finding.kind) {
+            row.faults.push(finding);
+        }
+    }
+}
+
+fn identical_pair(checker: &Checker<'_>, row: &Row) -> Option<Finding> {
+    let shared = row.shared_len()?;
+    let problem = if row.sequences().all(|side| side.ids.len() == shared) {
+        "Chosen and rejected have the same tokens, so there is nothing to prefer.".to_owned()
+    } else {
+        let limit = checker.limit().filter(|&limit| limit <= shared)?;
+        format!(
+            "Chosen and rejected first differ at token {}, past the context of {}.",
+            grouped(shared + 1),
+            grouped(limit)
         )
-    });
-    let padding = padding.or_else(|| attention.is_empty().then(|| trained_padding(checker, row))?);
-    let unknown = unknown_id(checker, row, labels);
-    let foreign = (shifted.is_none() && unknown.is_none()).then(|| foreign_label(checker, row, labels)).flatten();
-    let overflow = given.max_id.and_then(|max_id| id_overflow(checker, row, max_id));
-    [overflow, unknown, shifted, foreign, padding].into_iter().flatten().collect()
-}
-
-/// An id that wrapped around looks like any other, so this is a fault of the whole shard, reported at its first row.
-fn id_overflow(checker: &Checker<'_>, row: &Row, max_id: u64) -> Option<Finding> {
-    let last = checker.tokenizer.vocab().id_limit().saturating_sub(1);
-    (row.place.row == Some(1) && max_id < last.into()).then(|| {
-        let [max_id, last] = [max_id as usize, last as usize].map(grouped);
-        let problem = format!(
-            "This shard's type holds ids up to {max_id}, and the vocabulary's go up to {last}. A higher id has wrapped \
-             around to another token, in any row of the shard."
-        );
-        Finding::at_token(FindingKind::IdOverflow, 0, problem)
-    })
-}
-
-fn foreign_label(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Option<Finding> {
-    let at = zip(labels, &row.ids).position(|(&label, &id)| label != id && !Content::is_ignored(label))?;
-    let [token, label] = [row.ids[at], labels[at]].map(|id| checker.tokenizer.mention(id));
-    Some(Finding::at_token(
-        FindingKind::LabelsDiffer,
-        at,
-        format!("Where it has {token}, the model is taught {label}."),
-    ))
-}
-
-/// Without an attention mask, padding shows as a run of PAD at either end. One or two may be BOS or EOS.
-fn trained_padding(checker: &Checker<'_>, row: &Row) -> Option<Finding> {
-    let pad = checker.pad.filter(|_| row.shape == Some(Shape::LabelledIds))?;
-    let is_padding = |&at: &usize| row.ids[at] == i64::from(pad) && row.trained[at];
-    let [left, right] =
-        [(0..row.ids.len()).take_while(is_padding).count(), (0..row.ids.len()).rev().take_while(is_padding).count()];
-    let (count, at) = (left, 0).max((right, row.ids.len() - right));
-    let problem =
-        || format!("The loss counts a run of {} of the padding, {}.", grouped(count), checker.tokenizer.mention(pad));
-    (count > 2).then(|| Finding::at_token(FindingKind::PaddingTrained, at, problem()))
-}
-
-fn unknown_id(checker: &Checker<'_>, row: &Row, labels: &[i64]) -> Option<Finding> {
-    let vocab = checker.tokenizer.vocab();
-    let is_unknown = |id: i64| TokenId::try_from(id).ok().and_then(|id| vocab.kind(id)).is_none();
-    let in_ids = row.ids.iter().position(|&id| is_unknown(id)).map(|at| (at, "Id", row.ids[at]));
-    let in_labels = || {
-        let at = labels.iter().position(|&label| !Content::is_ignored(label) && is_unknown(label))?;
-        Some((at, "The label", labels[at]))
     };
-    let (at, what, id) = in_ids.or_else(in_labels)?;
-    let last = vocab.id_limit().saturating_sub(1);
-    Some(Finding::at_token(FindingKind::UnknownId, at, format!("{what} {id} names no token; the ids end at {last}.")))
+    Some(Finding::at_token(FindingKind::PairIdentical, shared.min(row.ids.len().saturating_sub(1)), problem))
 }
 
-pub(super) fn of_chat(checker: &Checker<'_>, chat: &Chat, conversation: &Conversation) -> Vec<Finding> {
-    let name = |index| conversation.describe(Source::Message(index));
-    let smuggled = chat.smuggled(&checker.tokenizer, conversation).next().map(|(message, at)| {
-        let token = checker.tokenizer.mention(chat.encoding.ids[at]);
-        Finding::at_token(
-            FindingKind::SpecialInText,
-            at,
-            format!("The text of {} spells {token}, which the model takes as a control token.", name(message)),
-        )
-    });
-    let at = |message| chat.start_of(message).min(chat.encoding.ids.len().saturating_sub(1));
-    let dropped = chat.dropped.first().map(|&message| (message, name(message)));
-    let dropped = dropped
-        .or_else(|| {
-            chat.dropped_call(conversation).map(|message| (message, format!("the tool call of {}", name(message))))
-        })
-        .map(|(message, what)| {
-            Finding::at_token(FindingKind::MessageDropped, at(message), format!("The template leaves out {what}."))
-        });
-    let bad_content = chat.bad_content(conversation);
-    let bad_content =
-        bad_content.map(|(message, problem)| Finding::at_token(FindingKind::BadContent, at(message), problem));
-    [smuggled, dropped, bad_content].into_iter().flatten().collect()
-}
-
-/// The faults that any shape of row can have.
-pub(super) fn of_tokens(checker: &Checker<'_>, row: &Row) -> Vec<Finding> {
-    let cut = row.cut(checker.context);
+fn of_sequence(checker: &Checker<'_>, row: &Row, known: &[Finding]) -> Vec<Finding> {
+    let cut = row.cut(checker.limit());
+    let has = |kind| known.iter().any(|finding| finding.kind == kind);
     let mut faults = Vec::new();
     if let Some(limit) = cut {
         let len = counted(row.ids.len(), "token");
         let lost = counted(row.lost(cut), "trained token");
-        faults.push(Finding::at_token(
-            FindingKind::OverContext,
-            limit,
-            format!("It has {len}, and a context of {} cuts off {lost}.", grouped(limit)),
-        ));
+        let problem = format!("It has {len}, and a context of {} cuts off {lost}.", grouped(limit));
+        faults.push(Finding::at_token(FindingKind::OverContext, limit, problem));
     }
-    match row.trained.iter().position(|&is_trained| is_trained) {
-        None => faults.push(Finding::at_token(
-            FindingKind::NothingTrained,
-            0,
-            "No token is in the loss, so this row teaches nothing.".into(),
-        )),
+    let untrained = |at, problem: &str| Some(Finding::at_token(FindingKind::NothingTrained, at, problem.to_owned()));
+    let inverted = inverted_chat(row);
+    faults.extend(match row.trained.iter().position(|&is_trained| is_trained) {
+        _ if row.shape == Some(Shape::PromptOnly) || has(FindingKind::MaskInverted) || inverted.is_some() => inverted,
+        None => untrained(0, "No token is in the loss, so this row teaches nothing."),
         Some(first) if cut.is_some_and(|limit| first >= limit) => {
-            faults.push(Finding::at_token(
-                FindingKind::NothingTrained,
-                first,
-                "No token within the context is in the loss.".into(),
-            ));
+            untrained(first, "No token within the context is in the loss.")
         }
-        Some(_) => faults.extend(untrained_stop(checker, row)),
-    }
-    // Further on in a flat shard, one token can both end a document and start the next.
-    let is_start = row.shape != Some(Shape::Block) || row.place.row == Some(1);
-    if let Some(bos) = checker.bos.map(i64::from).filter(|&bos| is_start && row.ids.starts_with(&[bos, bos])) {
-        // Padding on the left may be the same token.
-        let is_padding = row.ids.get(2) == Some(&bos) && !row.trained[1];
-        let problem = format!("It starts with BOS twice: {}.", checker.tokenizer.mention(bos));
-        faults.extend((!is_padding).then(|| Finding::at_token(FindingKind::DoubleBos, 1, problem)));
+        Some(_) => untrained_stop(checker, row),
+    });
+    faults.extend(double_bos(checker, row));
+    faults.extend(double_eos(checker, row).filter(|_| !has(FindingKind::PaddingTrained)));
+    if checker.rules.canonical && row.shape.is_some_and(Shape::has_ids) {
+        faults.extend(canonical::check(&checker.for_chats, row));
     }
     faults
+}
+
+/// A template's `{% generation %}` blocks may be around the wrong turns.
+fn inverted_chat(row: &Row) -> Option<Finding> {
+    row.mask_source?;
+    let runs_of = |role: &'static str| {
+        let is_own = move |source: &Source| matches!(*source, Source::Message(index) if row.roles[index] == role);
+        row.runs.iter().filter(move |(_, source)| is_own(source)).map(|(run, _)| run.clone())
+    };
+    let is_trained = |run: Range<usize>| row.trained[run].iter().all(|&is_trained| is_trained);
+    let reply = runs_of("assistant")
+        .next()
+        .filter(|_| runs_of("user").any(is_trained) && !runs_of("assistant").any(is_trained))?;
+    Some(Finding::at_token(
+        FindingKind::MaskInverted,
+        reply.start,
+        "The template marks the user's turns for the loss, and not the assistant's.".into(),
+    ))
+}
+
+fn double_bos(checker: &Checker<'_>, row: &Row) -> Option<Finding> {
+    let markers = &checker.markers;
+    let bos = i64::from(markers.bos?);
+    let found = |at, problem: &str| {
+        Finding::at_token(FindingKind::DoubleBos, at, format!("{problem}: {}.", checker.tokenizer.mention(bos)))
+    };
+    // Further on in a flat shard, one token can both end a document and start the next.
+    let is_start = row.shape != Some(Shape::Block) || row.place.row == Some(1);
+    if is_start && row.ids.starts_with(&[bos, bos]) {
+        // Padding on the left may be the same token.
+        let is_padding = row.ids.get(2) == Some(&bos) && !row.trained[1];
+        return (!is_padding).then(|| found(1, "It starts with BOS twice"));
+    }
+    let is_blank = |id: i64| {
+        let token = TokenId::try_from(id).ok().and_then(|id| checker.tokenizer.vocab().token(id));
+        token.is_some_and(|token| token.text().trim_ascii().is_empty())
+    };
+    let is_stray = |&at: &usize| {
+        let before = row.ids[..at].iter().copied().rfind(|&id| !is_blank(id));
+        let follows_end = before.is_none_or(|id| markers.is_closer(id) || markers.pad.map(i64::from) == Some(id));
+        let starts_document = row.document_starts.contains(&at) && before != Some(bos);
+        !follows_end && !starts_document && row.source(at) != Some(Source::Template)
+    };
+    let at = (1..row.ids.len()).filter(|&at| row.ids[at] == bos && !markers.is_closer(bos)).find(is_stray)?;
+    Some(found(at, "BOS comes again where no document has ended"))
+}
+
+fn double_eos(checker: &Checker<'_>, row: &Row) -> Option<Finding> {
+    let markers = &checker.markers;
+    let mut start = 0;
+    row.ids.chunk_by(|a, b| a == b).find_map(|run| {
+        let own = start;
+        start += run.len();
+        let is = |role: Option<TokenId>| role.map(i64::from) == Some(run[0]);
+        let is_between_documents = is(markers.bos) && (start < row.ids.len() || row.shape == Some(Shape::Block));
+        let is_padding = run.len() > 2 && (own == 0 || start == row.ids.len());
+        let is_doubled =
+            run.len() > 1 && markers.is_closer(run[0]) && row.trained[own + 1] && !is_between_documents && !is_padding;
+        is_doubled.then(|| {
+            Finding::at_token(
+                FindingKind::DoubleEos,
+                own + 1,
+                format!("EOS comes twice in a row: {}.", checker.tokenizer.mention(run[0])),
+            )
+        })
+    })
 }
 
 fn trained_runs(trained: &[bool]) -> impl Iterator<Item = Range<usize>> {
@@ -171,7 +170,7 @@ fn trained_runs(trained: &[bool]) -> impl Iterator<Item = Range<usize>> {
 
 fn untrained_stop(checker: &Checker<'_>, row: &Row) -> Option<Finding> {
     let token = |at: usize| checker.tokenizer.vocab().token(row.ids[at].try_into().ok()?);
-    let is_closer = |at: usize| token(at).is_some_and(|token| checker.closers.contains(&token.id()));
+    let is_closer = |at: usize| token(at).is_some_and(|token| checker.markers.closers.contains(&token.id()));
     let has_text = |&at: &usize| token(at).is_none_or(|token| !token.text().trim_ascii().is_empty());
     // Among bare ids, a reply shows by the masked turn that is closed before it.
     let first_turn_end =
@@ -189,8 +188,8 @@ fn untrained_stop(checker: &Checker<'_>, row: &Row) -> Option<Finding> {
                 format!("The {closer} that closes a reply is masked, so the model is not taught to stop."),
             ));
         }
-        let is_missing = match (&row.text, row.mask_source) {
-            (Some((text, spans)), Some(_)) => {
+        let is_missing = match &row.text {
+            Some((text, spans)) if row.is_chat() => {
                 // The last piece of a marker may run on into what follows it.
                 let [from, to] = [spans[last].start.saturating_sub(64), spans[last].end].map(|at| floor_char(text, at));
                 markers(&text[from..to]).last().is_none_or(|marker| from + marker.end <= spans[last].start)

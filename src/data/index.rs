@@ -9,12 +9,10 @@ const CHUNK_LEN: usize = 4096;
 /// A row in 20 bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Summary {
-    /// Its length.
+    /// Its length, or that of the longer side of a pair.
     pub tokens: u32,
     /// Its tokens that are in the loss.
     pub trained: u32,
-    /// Those of them that the context cuts off.
-    pub lost: u32,
     /// The line of its file, or 0 if that has none.
     pub(super) line: u32,
     /// What is wrong with it.

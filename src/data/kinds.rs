@@ -10,14 +10,21 @@ pub(super) const CHECKS: &Checks = &[
     (FindingKind::IdOverflow, &[Rows]),
     (FindingKind::UnknownId, &[Rows]),
     (FindingKind::NothingTrained, &[Rows, Content, Loss, Chats]),
+    (FindingKind::MaskInverted, &[Rows, Loss]),
+    (FindingKind::PairIdentical, &[Rows, Lengths]),
     (FindingKind::StopNotTrained, &[Rows, Content, Loss, Chats]),
     (FindingKind::PaddingTrained, &[Rows, Loss]),
     (FindingKind::OverContext, &[Rows, Content, Lengths, Ids, Chats]),
     (FindingKind::LabelsShifted, &[Rows]),
     (FindingKind::LabelsDiffer, &[Rows]),
     (FindingKind::DoubleBos, &[Rows, Ids, Chats]),
+    (FindingKind::DoubleEos, &[Rows, Ids, Chats]),
+    (FindingKind::SeamRetokenized, &[Rows, Ids, Chats]),
+    (FindingKind::NotCanonical, &[Rows, Ids]),
     (FindingKind::SpecialInText, &[Rows, Content, Chats]),
     (FindingKind::MessageDropped, &[Rows, Content, Chats]),
+    (FindingKind::ContentDropped, &[Rows, Content, Chats]),
+    (FindingKind::ArgumentsEncodedTwice, &[Rows, Chats]),
     (FindingKind::BadContent, &[Rows, Content, Chats]),
 ];
 
@@ -32,7 +39,7 @@ pub(super) fn index_of(kind: FindingKind) -> Option<usize> {
 
 /// A set of [`kinds`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct KindSet(u16);
+pub struct KindSet(u32);
 
 impl KindSet {
     pub fn has(self, kind: FindingKind) -> bool {

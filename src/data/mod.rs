@@ -12,16 +12,29 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod canonical;
+mod chat_faults;
+mod clean;
+mod content;
 mod coverage;
 mod encode;
+mod export;
 mod faults;
+mod id_faults;
+mod ids;
 mod index;
 mod kinds;
+mod markers;
 mod report;
 mod row;
+mod rules;
 mod shape;
 mod totals;
 
+#[doc(hidden)]
+pub use clean::{Cleaned, Outputs};
+#[doc(hidden)]
+pub use export::{Exported, Prepared};
 #[doc(hidden)]
 pub use index::{Index, Summary};
 #[doc(hidden)]
@@ -30,18 +43,24 @@ pub use kinds::KindSet;
 pub use kinds::kinds;
 pub use report::Report;
 #[doc(hidden)]
+pub use report::{RowFinding, RowReport};
+#[doc(hidden)]
 pub use row::{Query, Row};
+pub use rules::{Loss, Rules, Trainer};
 #[doc(hidden)]
 pub use shape::Shape;
+#[doc(hidden)]
+pub use totals::Counts;
 pub use totals::Totals;
 
 use crate::{
     Options, Tokenizer,
-    account::{Account, Remark, Treatment},
-    chat::{ChatEncoder, Conversation, Detail, Framing, Renderer},
+    account::{Remark, Treatment},
+    chat::Renderer,
     corpus::{Corpus, DocumentError, Entry, Notice, Place, Record},
-    vocab::{TokenId, TokenKind},
 };
+use encode::{Depth, Worker};
+use markers::Markers;
 
 /// Works out what a model gets of each row.
 #[derive(Clone)]
@@ -50,67 +69,38 @@ pub struct Checker<'r> {
     for_chats: Tokenizer,
     renderer: &'r dyn Renderer,
     options: Options,
-    context: Option<usize>,
-    context_is_given: bool,
-    bos: Option<TokenId>,
-    pad: Option<TokenId>,
-    /// The tokens that close a reply.
-    closers: Vec<TokenId>,
-}
-
-/// What one thread keeps from row to row.
-struct Worker<'c> {
-    checker: &'c Checker<'c>,
-    field: Option<&'c str>,
-    encoder: crate::pipeline::Encoder<'c>,
-    chats: ChatEncoder<'c>,
-    /// The remarks that it has passed on already.
-    reported: Account,
+    rules: Rules,
+    given_context: Option<usize>,
+    markers: Markers,
 }
 
 impl<'r> Checker<'r> {
     /// Its context is the limit that the model's files state, if they do.
     pub fn new(tokenizer: &Tokenizer, renderer: &'r dyn Renderer) -> Self {
         let for_chats = tokenizer.for_chats();
-        let render = |messages: &[serde_json::Value], prompt: bool| {
-            let conversation =
-                Conversation::of_sample(&serde_json::json!({ "messages": messages, "add_generation_prompt": prompt }));
-            Some(conversation.render(tokenizer, renderer, Detail::Text).ok()?.text)
-        };
-        let Framing { closer, last_closer, .. } = Framing::of(&render).unwrap_or_default();
-        let last_control = |text: &String| {
-            let is_control =
-                |id: &TokenId| matches!(tokenizer.vocab().kind(*id), Some(TokenKind::Special | TokenKind::Added));
-            for_chats.encode(text).ok()?.pop().filter(is_control)
-        };
-        let [bos, eos, pad, _] = tokenizer.roles().map(|role| role.id);
-        let stops = tokenizer.stop_ids().into_iter().filter_map(|id| id.try_into().ok());
-        let closers = stops
-            .chain(eos)
-            .chain([closer, last_closer].iter().chain(tokenizer.stop_strings()).filter_map(last_control))
-            .collect();
-        let options = Options::default();
-        let context = tokenizer.about().max_length;
         Checker {
+            markers: Markers::of(tokenizer, &for_chats, renderer),
             tokenizer: tokenizer.clone(),
             for_chats,
             renderer,
-            options,
-            context,
-            context_is_given: false,
-            bos,
-            pad,
-            closers,
+            options: Options::default(),
+            rules: Rules::default(),
+            given_context: None,
         }
+    }
+
+    /// Sets the trainer to follow, and the mask.
+    pub fn rules(self, rules: Rules) -> Self {
+        Checker { rules, ..self }
     }
 
     /// The totals and findings of a whole dataset.
     pub fn check(&self, corpus: &Corpus, mut notify: impl FnMut(Notice)) -> Report {
         let mut report = Report::new(self);
-        let keep = |row: Row| (row.summary(self.context), row.place, row.faults);
+        let keep = |row: Row| (row.counts(self.limit()), row.place, row.faults);
         self.scan(corpus, &|| false, keep, |rows, notices| {
-            for (summary, place, faults) in rows {
-                report.add(summary, &place, faults);
+            for (counts, place, faults) in rows {
+                report.add(&counts, &place, faults);
             }
             for notice in notices {
                 if let Notice::Remark(remark) = &notice {
@@ -132,28 +122,22 @@ impl<'r> Checker<'r> {
 
     /// Sets the most tokens that the model takes, if one is given.
     pub fn context(self, context: Option<usize>) -> Self {
-        Checker { context: context.or(self.context), context_is_given: context.is_some(), ..self }
+        Checker { given_context: context, ..self }
+    }
+
+    /// The files of its tokenizer, which no output may replace.
+    pub fn model_files(&self) -> Corpus {
+        Corpus::new(&self.tokenizer.about().files)
     }
 
     /// The context in force.
     pub fn limit(&self) -> Option<usize> {
-        self.context
-    }
-
-    fn worker<'c>(&'c self, corpus: &'c Corpus) -> Worker<'c> {
-        let chats = ChatEncoder::new(&self.for_chats, self.renderer, self.options);
-        Worker {
-            checker: self,
-            field: corpus.field_name(),
-            encoder: self.tokenizer.encoder(),
-            chats,
-            reported: Account::default(),
-        }
+        self.rules.context(self.given_context, &self.tokenizer)
     }
 
     /// One record of `corpus` in full, or what stands for one that could not be read.
     pub fn examine(&self, corpus: &Corpus, place: &Place, record: Result<Record, DocumentError>) -> Row {
-        self.worker(corpus).examine(place, record)
+        Worker::new(self, corpus.field_name()).examine(place, record, Depth::Findings)
     }
 
     /// Examines every row on several threads, until `is_done` holds. `report` gets what `keep`
@@ -163,12 +147,23 @@ impl<'r> Checker<'r> {
         corpus: &Corpus,
         is_done: &dyn Fn() -> bool,
         keep: impl Fn(Row) -> T + Sync,
+        report: impl FnMut(Vec<T>, Vec<Notice>),
+    ) {
+        self.scan_to(Depth::Findings, corpus, is_done, keep, report);
+    }
+
+    fn scan_to<T: Send>(
+        &self,
+        depth: Depth,
+        corpus: &Corpus,
+        is_done: &dyn Fn() -> bool,
+        keep: impl Fn(Row) -> T + Sync,
         mut report: impl FnMut(Vec<T>, Vec<Notice>),
     ) {
         let work = |worker: &mut Worker<'_>, entry| {
             let mut row = match entry {
-                Entry::Record(record) => worker.examine(&record.place().clone(), Ok(record)),
-                Entry::Failed(place, error) => worker.examine(&place, Err(error)),
+                Entry::Record(record) => worker.examine(&record.place().clone(), Ok(record), depth),
+                Entry::Failed(place, error) => worker.examine(&place, Err(error), depth),
                 // The reader leaves columns out only beside a plain text.
                 Entry::Remark(Remark { file: None, key: Some(key), treatment: Treatment::Unused, .. }) => {
                     return (None, vec![coverage::unused_field(&key, Shape::Text)]);
@@ -185,6 +180,12 @@ impl<'r> Checker<'r> {
             report(kept.into_iter().flatten().collect(), notices.collect());
         };
 
-        corpus.map_records(&shape::USUAL_FIELDS, is_done, || self.worker(corpus), work, report_batch);
+        corpus.map_records(
+            &content::USUAL_FIELDS,
+            is_done,
+            || Worker::new(self, corpus.field_name()),
+            work,
+            report_batch,
+        );
     }
 }

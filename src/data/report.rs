@@ -1,14 +1,14 @@
 //! The totals and findings of a whole dataset.
 
-use super::{Checker, Summary, kinds, kinds::index_of, totals::Totals};
+use super::{Checker, Counts, Row, Rules, Shape, kinds, kinds::index_of, totals::Totals};
 use crate::{
     account::Account,
     corpus::Place,
     explain::{Finding, FindingKind, Unchecked},
     pipeline::FileKey,
-    text::{as_text, grouped, list},
+    text::{Sentence, as_text, counted, grouped, list, percent},
 };
-use serde::Serialize;
+use serde::{Serialize, Serializer, ser::SerializeMap};
 
 /// A finding names this many rows.
 const MAX_LISTED_ROWS: usize = 20;
@@ -24,6 +24,14 @@ pub struct Report {
     /// The key and the file that set it, unless it was given.
     #[serde(serialize_with = "as_text")]
     pub context_source: Option<FileKey>,
+    /// The trainer and the mask that were asked for.
+    #[serde(flatten)]
+    pub rules: Rules,
+    /// What gives this mask in TRL, if that is a choice for these rows.
+    pub trainer_setting: Option<&'static str>,
+    /// The rows of ids that are not canonical, and all rows of ids, if that was checked. JSON has their ratio.
+    #[serde(rename = "not_canonical_share", serialize_with = "as_share")]
+    pub drift: Option<[usize; 2]>,
     /// The sums.
     #[serde(flatten)]
     pub totals: Totals,
@@ -36,6 +44,10 @@ pub struct Report {
     /// What was ignored or respelled in the dataset, and what bears on its rows in the model's files.
     #[serde(rename = "ignored")]
     pub account: Account,
+}
+
+fn as_share<S: Serializer>(rows: &Option<[usize; 2]>, serializer: S) -> Result<S::Ok, S::Error> {
+    rows.map(|[part, whole]| part as f64 / whole as f64).serialize(serializer)
 }
 
 fn fix_for(kind: FindingKind) -> &'static str {
@@ -58,6 +70,19 @@ fn fix_for(kind: FindingKind) -> &'static str {
             "Store each token's own id as its label, unless the trainer expects them shifted."
         }
         FindingKind::LabelsDiffer => "Make the labels from the same ids, after any cutting or padding.",
+        FindingKind::DoubleEos => "Add EOS in one place only: the text, the template or the trainer.",
+        FindingKind::MaskInverted => "Give the prompt the label -100, and the reply its own ids.",
+        FindingKind::PairIdentical => "Drop those rows, or raise the context until the replies differ.",
+        FindingKind::SeamRetokenized => {
+            "End the prompt where a token ends: move its last space to the start of the completion."
+        }
+        FindingKind::ContentDropped => {
+            "Use a template that renders it, or put it in `content`. For reasoning in earlier turns, make a row of each turn."
+        }
+        FindingKind::ArgumentsEncodedTwice => {
+            "Store `arguments` as an object with only its own keys, in JSON Lines or in a column of the type JSON."
+        }
+        FindingKind::NotCanonical => "Train on the ids that were sampled, and do not encode their text again.",
         _ => "Correct or drop those rows. If a file is cut short or damaged, copy it again.",
     }
 }
@@ -65,12 +90,17 @@ fn fix_for(kind: FindingKind) -> &'static str {
 impl Report {
     pub(super) fn new(checker: &Checker<'_>) -> Self {
         let tokenizer = checker.tokenizer.about().name.clone();
-        let context_source = checker.tokenizer.about().max_length_source.clone().filter(|_| !checker.context_is_given);
-        Report { tokenizer, context: checker.context, context_source, ..Report::default() }
+        let context_source = checker
+            .tokenizer
+            .about()
+            .max_length_source
+            .clone()
+            .filter(|_| checker.rules.cut(checker.given_context).is_none());
+        Report { tokenizer, context: checker.limit(), rules: checker.rules, context_source, ..Report::default() }
     }
 
-    pub(super) fn add(&mut self, summary: Summary, place: &Place, faults: Vec<Finding>) {
-        self.totals.add(summary);
+    pub(super) fn add(&mut self, counts: &Counts, place: &Place, faults: Vec<Finding>) {
+        self.totals.add(counts);
         for Finding { kind, problem, .. } in faults {
             let known = self.findings.iter().position(|finding| finding.kind == kind).unwrap_or_else(|| {
                 self.findings.push(Finding::new(kind, problem.0).with_fix(fix_for(kind)));
@@ -92,6 +122,10 @@ impl Report {
         self.passed_over = self.account.skipped_files().map(str::to_owned).collect();
         self.unchecked = checker.doubts(&self.totals, &self.account);
         self.unchecked.extend(checker.gaps(&self.totals));
+        self.trainer_setting = self.totals.shape().and_then(|shape| self.rules.setting(shape));
+        let with_ids = self.totals.rows(Shape::has_ids);
+        let drifted = self.totals.count(FindingKind::NotCanonical);
+        self.drift = (self.rules.canonical && with_ids > 0).then_some([drifted, with_ids]);
         self.findings.sort_by_key(|finding| index_of(finding.kind));
         self.findings.iter_mut().for_each(|finding| finding.count = self.totals.count(finding.kind));
         self
@@ -100,16 +134,96 @@ impl Report {
     /// The kinds that were looked for in full, and not found.
     pub fn passed(&self) -> impl Iterator<Item = FindingKind> {
         let is_checked = |kind: &FindingKind| self.unchecked.iter().all(|unchecked| !unchecked.kinds.contains(kind));
-        kinds().filter(|&kind| self.totals.can_have(kind) && self.totals.count(kind) == 0).filter(is_checked)
+        kinds()
+            .filter(|&kind| self.totals.can_have(kind, self.rules) && self.totals.count(kind) == 0)
+            .filter(is_checked)
+    }
+
+    /// Whose rules the counts follow, and what gives their mask in TRL.
+    pub fn assumption(&self) -> Option<String> {
+        let totals = &self.totals;
+        let setting = self.trainer_setting.map(|setting| format!("In TRL, this mask takes {setting}."));
+        let rules = match self.rules.trainer {
+            Some(_) => Some(format!(
+                "TRL cuts rows to {}, leaves out {} with nothing to train, and trains {}.",
+                grouped(self.context.unwrap_or(0)),
+                counted(totals.untrained_rows, "row"),
+                counted(totals.trained_tokens - totals.lost_tokens, "token")
+            )),
+            None if self.rules.loss.is_none() && !totals.masks.is_empty() => Some(format!(
+                "It is assumed that only the assistant's turns are trained, as in axolotl and LLaMA-Factory. TRL's defaults would train {}.",
+                counted(totals.trl_trained_tokens, "token")
+            )),
+            None => None,
+        };
+        rules.into_iter().chain(setting).reduce(|first, second| first + " " + &second)
+    }
+
+    /// How often the chosen reply is the longer, if there are pairs.
+    pub fn length_bias(&self) -> Option<String> {
+        let pairs = Some(self.totals.rows(|shape| shape == Shape::Preference)).filter(|&pairs| pairs > 0)?;
+        let share = percent(self.totals.chosen_longer as f64 / pairs as f64);
+        Some(format!(
+            "The chosen reply is the longer in {} of {} ({share}).",
+            grouped(self.totals.chosen_longer),
+            counted(pairs, "pair")
+        ))
     }
 
     /// How the rows were read, such as `20 as messages`.
     pub fn shapes(&self) -> String {
-        let each = self
-            .totals
-            .shapes
-            .iter()
-            .map(|(shape, &count)| format!("{} as {} ({})", grouped(count), shape.name(), shape.meaning()));
+        let each =
+            self.totals.shapes.iter().map(|(shape, &count)| {
+                format!("{} as {} ({})", grouped(count), shape.name(), self.rules.meaning(*shape))
+            });
         list(each, "and")
+    }
+}
+
+/// One row's length and findings.
+#[derive(Clone, Debug, Serialize)]
+pub struct RowReport {
+    /// Its number among all rows, from 1. It is 0 until whoever counts the rows sets it.
+    pub row: usize,
+    /// Its file, and its row there.
+    #[serde(flatten, serialize_with = "as_file_and_row")]
+    pub place: Place,
+    pub shape: Option<Shape>,
+    /// Its length, or that of the longer side of a pair.
+    pub tokens: usize,
+    pub trained_tokens: usize,
+    pub findings: Vec<RowFinding>,
+}
+
+/// A finding of one row.
+#[derive(Clone, Debug, Serialize)]
+pub struct RowFinding {
+    pub kind: FindingKind,
+    pub problem: Sentence,
+    /// The index of the token to look at.
+    pub token: Option<usize>,
+}
+
+fn as_file_and_row<S: Serializer>(place: &Place, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut map = serializer.serialize_map(None)?;
+    map.serialize_entry("file", &place.path.to_string_lossy())?;
+    map.serialize_entry("row_in_file", &place.row)?;
+    map.end()
+}
+
+impl RowReport {
+    pub fn of(row: Row) -> RowReport {
+        RowReport {
+            row: 0,
+            shape: row.shape,
+            tokens: row.sequences().map(|side| side.ids.len()).max().unwrap_or(0),
+            trained_tokens: row.trained_len(),
+            findings: row
+                .faults
+                .into_iter()
+                .map(|Finding { kind, problem, token, .. }| RowFinding { kind, problem, token })
+                .collect(),
+            place: row.place,
+        }
     }
 }

@@ -8,6 +8,20 @@ use crate::{chat::MaskSource, compare::Lengths, explain::FindingKind};
 use serde::{Serialize, Serializer, ser::SerializeMap};
 use std::collections::BTreeMap;
 
+/// What one row adds to the [`Totals`].
+#[derive(Clone, Copy, Debug)]
+pub struct Counts {
+    /// The part that an index keeps.
+    pub summary: Summary,
+    pub(super) tokens: usize,
+    pub(super) lost_tokens: usize,
+    pub(super) dropped_tokens: usize,
+    pub(super) trained_by_trl: usize,
+    pub(super) is_chat: bool,
+    pub(super) is_untrained: bool,
+    pub(super) chosen_is_longer: bool,
+}
+
 /// Sums over the rows so far.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -21,6 +35,17 @@ pub struct Totals {
     /// Those of them that the context cuts off.
     #[serde(rename = "trained_tokens_lost")]
     pub lost_tokens: usize,
+    /// The tokens that TRL would train with its default mask, within its length.
+    pub trl_trained_tokens: usize,
+    /// The tokens of reasoning and tools that never reach the text.
+    pub dropped_tokens: usize,
+    /// The rows that have nothing to train within the context. TRL leaves them out.
+    pub untrained_rows: usize,
+    /// The pairs whose chosen reply has more tokens than the rejected one.
+    pub chosen_longer: usize,
+    /// The rows that were rendered by a chat template.
+    #[serde(skip)]
+    pub chats: usize,
     /// The lengths of the rows that could be read.
     #[serde(flatten)]
     pub lengths: Lengths,
@@ -40,11 +65,17 @@ pub struct Totals {
 #[doc(hidden)]
 impl Totals {
     /// Counts one more row.
-    pub fn add(&mut self, row: Summary) {
+    pub fn add(&mut self, counts: &Counts) {
+        let row = counts.summary;
         self.records += 1;
-        self.tokens += row.tokens as usize;
+        self.tokens += counts.tokens;
         self.trained_tokens += row.trained as usize;
-        self.lost_tokens += row.lost as usize;
+        self.lost_tokens += counts.lost_tokens;
+        self.trl_trained_tokens += counts.trained_by_trl;
+        self.dropped_tokens += counts.dropped_tokens;
+        self.untrained_rows += usize::from(counts.is_untrained);
+        self.chosen_longer += usize::from(counts.chosen_is_longer);
+        self.chats += usize::from(counts.is_chat);
         if let Some(shape) = row.shape {
             self.lengths.add(row.tokens as usize);
             *self.shapes.entry(shape).or_default() += 1;
@@ -59,6 +90,11 @@ impl Totals {
     /// The rows that have this kind of finding.
     pub fn count(&self, kind: FindingKind) -> usize {
         index_of(kind).map_or(0, |place| self.by_kind[place])
+    }
+
+    /// The rows whose shape is one of some kind.
+    pub fn rows(&self, is_wanted: impl Fn(Shape) -> bool) -> usize {
+        self.shapes.iter().filter(|&(&shape, _)| is_wanted(shape)).map(|(_, count)| count).sum()
     }
 
     /// The shape that most rows have.

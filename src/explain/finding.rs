@@ -104,7 +104,7 @@ kinds! {
         "The chat template renders";
     PadIsEos "pad-is-eos" Warning "Padding and the stop share a token, so a trainer that masks the padding never teaches the model to stop."
         "PAD is not a stop token";
-    DoubleBos "double-bos" Warning "The ids start with BOS twice."
+    DoubleBos "double-bos" Warning "The ids have a second BOS."
         "BOS is not doubled";
     AddedTokenConflict "added-token-conflict" Warning "An added token does not get the id that is stored with it."
         "Added tokens keep their ids";
@@ -145,6 +145,21 @@ kinds! {
         "Labels are not shifted";
     LabelsDiffer "labels-differ" Warning "A label differs from the token at its position."
         "Labels match their tokens";
+
+    ContentDropped "content-dropped" Warning "Reasoning or the definitions of tools never reach the text."
+        "Reasoning and tools reach the text";
+    ArgumentsEncodedTwice "arguments-encoded-twice" Warning "A tool call's arguments are quoted again, or hold nulls that a table added."
+        "Tool arguments are intact";
+    DoubleEos "double-eos" Warning "EOS comes twice in a row."
+        "EOS is not doubled";
+    MaskInverted "mask-inverted" Error "The prompt is trained, and the reply is not."
+        "Masks are the right way round";
+    SeamRetokenized "seam-retokenized" Warning "The prompt's tokens change when the completion is joined to it."
+        "Prompts keep their tokens";
+    PairIdentical "pair-identical" Error "Chosen and rejected are the same within the context."
+        "Chosen and rejected differ";
+    NotCanonical "not-canonical" Warning "The ids are not those that their own text gives."
+        "Ids are canonical";
 
     PieceMisread "piece-misread" Error "A bishop has the token of Black."
         "Pieces have their own tokens";

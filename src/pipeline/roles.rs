@@ -1,6 +1,6 @@
 //! The special tokens that have a role, such as starting a text or ending a generation.
 
-use super::{Claim, FileKey, Slot, Tokenizer};
+use super::{Claim, DecodeError, FileKey, Slot, Tokenizer};
 use crate::vocab::{Token, TokenId, TokenKind};
 
 /// Each role, with the key that files name it by and the spellings that it usually has.
@@ -82,6 +82,33 @@ impl Tokenizer {
     /// The texts at which generation stops too.
     pub fn stop_strings(&self) -> &[String] {
         self.about.claims.stop_strings.as_ref().map_or(&[], |strings| &strings.value)
+    }
+
+    /// Whether the model can generate an id that names no token, because its embedding has spare rows.
+    pub fn is_hole(&self, id: TokenId) -> bool {
+        let rows = self.about.claims.embedding_rows.as_ref();
+        self.vocab().kind(id).is_none() && rows.is_some_and(|rows| u64::from(id) < rows.value)
+    }
+
+    /// Like [`decode`](Self::decode), but each [hole](Self::is_hole) is written as `<hole 151900>`.
+    pub fn decode_with_holes(&self, ids: &[TokenId]) -> Result<String, DecodeError> {
+        let mut text = String::new();
+        let mut lead: &[TokenId] = &[];
+        let mut start = 0;
+        for run in ids.split(|&id| self.is_hole(id)) {
+            // A decoder may drop the space before its first token, so the token before the hole goes first.
+            let decoded = self.decode(&[lead, run].concat()).map_err(|error| match error {
+                DecodeError::UnknownId { id, position, id_limit } => {
+                    DecodeError::UnknownId { id, position: start + position - lead.len(), id_limit }
+                }
+                error => error,
+            })?;
+            text.push_str(decoded.strip_prefix(&self.decode(lead)?).unwrap_or(&decoded));
+            start += run.len() + 1;
+            text.extend(ids.get(start - 1).map(|hole| format!("<hole {hole}>")));
+            lead = run.last().map_or(lead, std::slice::from_ref);
+        }
+        Ok(text)
     }
 
     /// Whether it is a whole model and not only a tokenizer: a folder, a hub id or a GGUF.

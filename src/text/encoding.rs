@@ -86,7 +86,7 @@ impl ReadOptions {
 }
 
 /// Decodes a stream block by block, decompressing gzip or zstd if necessary.
-pub struct TextReader<R> {
+pub struct TextReader<R: Read> {
     source: Unpacked<R>,
     options: ReadOptions,
     decoder: Option<Decoder>,

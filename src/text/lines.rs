@@ -8,7 +8,7 @@ pub const MAX_LINE_LEN: usize = 64 << 20;
 const BOM: &[u8] = "\u{FEFF}".as_bytes();
 
 /// Yields each line that is not blank, without its line end, and with its number from 1.
-pub struct Lines<R> {
+pub struct Lines<R: Read> {
     reader: TextReader<R>,
     /// UTF-8 that has yet to be validated.
     buffer: Vec<u8>,
@@ -21,6 +21,8 @@ pub struct Lines<R> {
     follows_return: bool,
     /// The error that ended the stream. It is returned after the text before it has been processed.
     failure: Option<TextError>,
+    /// If it is asked for: the bytes that were consumed and are no longer in `buffer`, and where the others start.
+    tape: Option<(Vec<u8>, usize)>,
 }
 
 /// Some bytes of a text that have yet to be validated.
@@ -41,12 +43,46 @@ impl<R: Read> Lines<R> {
     /// Wraps `source` without reading from it yet.
     pub fn new(source: R, options: ReadOptions) -> Self {
         let reader = TextReader::new(source, options.keep_bom(false));
-        Lines { reader, buffer: Vec::new(), offset: 0, start: 0, number: 1, follows_return: false, failure: None }
+        Lines {
+            reader,
+            buffer: Vec::new(),
+            offset: 0,
+            start: 0,
+            number: 1,
+            follows_return: false,
+            failure: None,
+            tape: None,
+        }
     }
 
     /// Sets the number of the first line, for reading that starts in the middle of a file.
     pub(crate) fn numbered_from(self, number: usize) -> Self {
         Lines { number, ..self }
+    }
+
+    /// Keeps what is consumed, for [`take_tape`](Self::take_tape).
+    pub(crate) fn with_tape(self) -> Self {
+        Lines { tape: Some((Vec::new(), self.start)), ..self }
+    }
+
+    /// The bytes that were consumed since the last call, through the LF of a CRLF.
+    pub(crate) fn take_tape(&mut self) -> Result<Vec<u8>, TextError> {
+        if self.follows_return && (!self.rest().is_empty() || self.fill()?) && self.rest().starts_with(b"\n") {
+            self.take_bytes(1);
+        }
+        let Some((tape, from)) = &mut self.tape else { return Ok(Vec::new()) };
+        tape.extend(&self.buffer[std::mem::replace(from, self.start)..self.start]);
+        Ok(std::mem::take(tape))
+    }
+
+    /// The number of bytes that have been consumed.
+    pub(crate) fn position(&self) -> usize {
+        self.offset + self.start
+    }
+
+    /// Whether the text started with a byte order mark.
+    pub(crate) fn had_bom(&self) -> bool {
+        self.reader.dropped_bom()
     }
 
     /// Whether the next line might have to wait for input. That is the moment to flush output.
@@ -93,6 +129,9 @@ impl<R: Read> Lines<R> {
             return Err(TextError::LineTooLong(MAX_LINE_LEN));
         }
         self.failure.take().map_or(Ok(()), Err)?;
+        if let Some((tape, from)) = &mut self.tape {
+            tape.extend(&self.buffer[std::mem::take(from)..self.start]);
+        }
         self.offset += self.start;
         self.buffer.drain(..std::mem::take(&mut self.start));
         let len_before = self.buffer.len();

@@ -13,6 +13,7 @@ mod lines;
 mod names;
 mod number;
 mod offsets;
+mod pack;
 mod places;
 mod sentence;
 mod serialize;
@@ -46,9 +47,13 @@ pub use names::{short_name, short_names};
 pub use number::{counted, grouped, percent, signed_percent};
 #[doc(hidden)]
 pub use offsets::CharOffsets;
+#[doc(hidden)]
+pub use pack::Packed;
 pub(crate) use places::{Places, lowest_bits, set_bits};
 pub use sentence::Sentence;
-pub(crate) use sentence::{list, quote};
+#[doc(hidden)]
+pub use sentence::list;
+pub(crate) use sentence::quote;
 pub(crate) use serialize::{as_text, serialize_by_name};
 pub(crate) use signature::ContainerKind;
 pub(crate) use simd::{BLOCK_LEN, ByteRange, accelerated, bytes_in, is_in, prefetch};

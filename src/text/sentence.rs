@@ -58,7 +58,7 @@ pub(crate) fn quote(bytes: &[u8]) -> String {
 }
 
 /// `a`, `a and b`, or `a, b and c`.
-pub(crate) fn list(items: impl IntoIterator<Item = String>, conjunction: &str) -> String {
+pub fn list(items: impl IntoIterator<Item = String>, conjunction: &str) -> String {
     let mut items: Vec<_> = items.into_iter().collect();
     match items.pop() {
         Some(last) if !items.is_empty() => format!("{} {conjunction} {last}", items.join(", ")),

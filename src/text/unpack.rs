@@ -1,7 +1,9 @@
-//! Decompresses gzip and zstd streams, which are detected by their first bytes.
+//! Decompresses gzip, zstd, xz and bzip2 streams, which are detected by their first bytes.
 
 use super::ContainerKind;
+use bzip2::read::MultiBzDecoder;
 use flate2::read::MultiGzDecoder;
+use lzma_rust2::XzReader;
 use std::io::{self, BufReader, Chain, Cursor, Read};
 
 /// Enough for every signature but tar's, which is only seen if the first read gives that much.
@@ -30,11 +32,13 @@ pub(crate) fn peek<R: Read>(mut source: R) -> io::Result<(Option<ContainerKind>,
 }
 
 /// The contents of a stream that may be compressed, through all its members or frames.
-pub(super) enum Unpacked<R> {
+pub(super) enum Unpacked<R: Read> {
     Unread(Option<R>),
     Plain(Peeked<R>),
     Gzip(Box<MultiGzDecoder<Peeked<R>>>),
     Zstd(zstd::Decoder<'static, BufReader<Peeked<R>>>),
+    Xz(Box<XzReader<BufReader<Peeked<R>>>>),
+    Bzip2(Box<MultiBzDecoder<Peeked<R>>>),
 }
 
 impl<R: Read> Unpacked<R> {
@@ -46,6 +50,8 @@ impl<R: Read> Unpacked<R> {
                 decoder.window_log_max(MAX_WINDOW_LOG.min(usize::BITS - 2))?;
                 Unpacked::Zstd(decoder)
             }
+            (Some(ContainerKind::Xz), source) => Unpacked::Xz(Box::new(XzReader::new(BufReader::new(source), true))),
+            (Some(ContainerKind::Bzip2), source) => Unpacked::Bzip2(Box::new(MultiBzDecoder::new(source))),
             (_, source) => Unpacked::Plain(source),
         })
     }
@@ -62,6 +68,8 @@ impl<R: Read> Read for Unpacked<R> {
             Unpacked::Plain(source) => source.read(buffer),
             Unpacked::Gzip(source) => source.read(buffer).map_err(|error| damaged("gzip", error)),
             Unpacked::Zstd(source) => source.read(buffer).map_err(|error| damaged("zstd", error)),
+            Unpacked::Xz(source) => source.read(buffer).map_err(|error| damaged("xz", error)),
+            Unpacked::Bzip2(source) => source.read(buffer).map_err(|error| damaged("bzip2", error)),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::{
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-fn chat(question: &str, answer: &str) -> Value {
+pub fn chat(question: &str, answer: &str) -> Value {
     json!([{ "role": "user", "content": question }, { "role": "assistant", "content": answer }])
 }
 
@@ -17,7 +17,7 @@ fn with_call(argument: &str) -> Value {
     json!([chat("a", "b")[0], { "role": "assistant", "content": "", "tool_calls": [call] }])
 }
 
-fn lines(rows: &[Value]) -> String {
+pub fn lines(rows: &[Value]) -> String {
     rows.iter().map(|row| format!("{row}\n")).collect()
 }
 
@@ -26,11 +26,11 @@ fn check_file(folder: &TempDir, name: &str, contents: impl AsRef<[u8]>, flags: &
     run_in(folder.path(), &[&["data", "check", name, "-t", ".", "--format", "json"], flags].concat(), "")
 }
 
-fn check(change: Value, rows: &[Value], flags: &[&str]) -> Value {
+pub fn check(change: Value, rows: &[Value], flags: &[&str]) -> Value {
     check_file(&model(change), "rows.jsonl", lines(rows), flags).json()
 }
 
-fn findings(report: &Value) -> String {
+pub fn findings(report: &Value) -> String {
     let each = report["findings"].as_array().unwrap().iter();
     Vec::from_iter(each.map(|found| format!("{} {}", found["kind"].as_str().unwrap(), found["rows"]))).join(", ")
 }

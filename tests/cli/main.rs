@@ -1,6 +1,7 @@
 //! The built program, run as its users run it.
 
 mod account;
+mod cleaning;
 mod commands;
 mod corpora;
 mod data;
@@ -21,5 +22,6 @@ mod resume;
 mod snapshots;
 #[cfg(unix)]
 mod terminal;
+mod trainers;
 
 use harness::{Ran, folder_with, run, run_in};

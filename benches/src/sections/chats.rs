@@ -1,11 +1,11 @@
-//! Short conversations through Qwen3's chat template, against transformers on a batch.
+//! Short conversations through Qwen3's chat template, against transformers on a batch, and against TRL.
 
 use super::unless_missing;
 use crate::{
     bench::Bench,
     job::Job,
     race,
-    table::{BLANK, Table, Target, milliseconds},
+    table::{BLANK, Table, Target, megabytes, milliseconds},
     texts::ENGLISH,
 };
 use anyhow::{Result, ensure};
@@ -60,6 +60,31 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         table.row(label, speed(seconds).into_iter().chain([ratio.unwrap_or(BLANK.to_owned())]));
     }
     peer.iter().for_each(|peer| table.row("transformers", speed(peer.wall_seconds())));
+    Ok(table)
+}
+
+pub fn measure_export(bench: &Bench) -> Result<Table> {
+    let corpus = bench.texts.get(ENGLISH)?;
+    let model = bench.model("qwen3/tokenizer_config.json")?.with_file_name("");
+    let [chats, ours, theirs] = ["chats.jsonl", "ours.jsonl", "theirs.jsonl"].map(|name| bench.scratch(name));
+    fs::write(&chats, conversations(&corpus.text))?;
+    let flags = ["data", "export", "--trainer=trl", "--threads=1", "--force"].map(str::to_owned);
+    let files = [chats.display().to_string(), format!("--tokenizer={}", model.display()), format!("--output={}", ours.display())];
+    let export = Job::Run { program: bench.program()?, arguments: flags.into_iter().chain(files).collect(), input: None, is_pinned: true };
+    let [export, peer] = race::each(bench, [export, Job::Trl { model, chats, output: theirs.clone() }]);
+    let export = export?;
+
+    let caption = format!(
+        "{CHATS} chats of two or four short messages ({}) with Qwen3's template, on one core. mergewalk is timed \
+         from start to exit, TRL for making its SFTTrainer from a dataset in memory.",
+        corpus.name
+    );
+    let mut table = Table::new(caption, &["What", "Wall ms", "Peak MB", "Times as fast"]);
+    let peer = unless_missing(&mut table, "TRL", peer)?;
+    ensure!(peer.is_none() || fs::read(ours)? == fs::read(theirs)?, "TRL prepared other rows");
+    let ratio = peer.as_ref().map(|peer| Target::AtLeast(10.0).judge(peer.wall_seconds() / export.wall_seconds()));
+    table.row("`data export`", [milliseconds(export.wall_seconds()), megabytes(export.peak_bytes()), ratio.unwrap_or(BLANK.to_owned())]);
+    peer.iter().for_each(|peer| table.row("TRL", [milliseconds(peer.wall_seconds())]));
     Ok(table)
 }
 

@@ -16,6 +16,7 @@ use std::{fs, path::Path};
 
 const GAMES: usize = 4_000;
 const PLIES: usize = 70;
+const POSITIONS_PER_GAME: usize = 4;
 /// How many times as many games show whether memory grows.
 const REPEATS: usize = 25;
 
@@ -26,16 +27,27 @@ pub fn measure(bench: &Bench) -> Result<Table> {
     let pgn = random_games(&scheme)?;
     fs::write(&more, pgn.repeat(REPEATS))?;
     fs::write(&games, pgn)?;
-    let encode = |games: &Path, output: &Path| {
-        let flags = ["chess", "encode", "--tokenizer=chess-uci", "--threads=1", "--force"].map(str::to_owned);
-        let arguments =
-            flags.into_iter().chain([games.display().to_string(), format!("--output={}", output.display())]);
-        Job::Run { program: program.clone(), arguments: arguments.collect(), input: None, is_pinned: true }
+    let [model, spelled, prefixes] = ["scheme", "spelled.txt", "prefixes.jsonl"].map(|name| bench.scratch(name));
+    fs::write(&prefixes, write_model(&model, &fs::read(&games)?)?)?;
+    let run = |command: &str, tokenizer: &Path, more: &[String]| {
+        let arguments = command.split(' ').map(str::to_owned).chain([format!("--tokenizer={}", tokenizer.display())]);
+        Job::Run { program: program.clone(), arguments: arguments.chain(more.iter().cloned()).collect(), input: None, is_pinned: true }
     };
-    let peer = Job::Chess { games: games.clone(), output: uci.clone() };
-    let [few, many, peer] = race::each(bench, [encode(&games, &ids), encode(&more, &bench.scratch("more.txt")), peer]);
+    let encode = |tokenizer: &Path, games: &Path, output: &Path| {
+        run("chess encode --threads=1 --force", tokenizer, &[games.display().to_string(), format!("--output={}", output.display())])
+    };
+    let built_in = Path::new("chess-uci");
+    let [few, many, by_scheme, next, peer] = race::each(bench, [
+        encode(built_in, &games, &ids),
+        encode(built_in, &more, &bench.scratch("more.txt")),
+        encode(&model, &games, &spelled),
+        run("chess next --jsonl", &model, &[format!("--file={}", prefixes.display())]),
+        Job::Chess { games: games.clone(), output: uci.clone() },
+    ]);
     let few = few?;
     let many = many?;
+    let by_scheme = by_scheme?;
+    let next = next?;
 
     let caption = format!(
         "{GAMES} games of up to {PLIES} random legal plies as PGN, on one core. mergewalk is timed from start to exit, \
@@ -51,11 +63,33 @@ pub fn measure(bench: &Bench) -> Result<Table> {
     }
     let cost =
         |series: &race::Series| [milliseconds(series.wall_seconds()), format!("{:.0}", series.peak_bytes() / 1e6)];
-    let ratio = peer.as_ref().map(|peer| Target::AtLeast(30.0).judge(peer.wall_seconds() / few.wall_seconds()));
-    table.row("`chess encode`", cost(&few).into_iter().chain([ratio.unwrap_or(BLANK.to_owned())]));
+    for (label, series) in [("`chess encode` with a scheme of four tokens", &by_scheme), ("`chess encode`", &few)] {
+        let ratio = peer.as_ref().map(|peer| Target::AtLeast(30.0).judge(peer.wall_seconds() / series.wall_seconds()));
+        table.row(label, cost(series).into_iter().chain([ratio.unwrap_or(BLANK.to_owned())]));
+    }
     table.row(format!("The same games {REPEATS} times"), cost(&many));
     peer.iter().for_each(|peer| table.row("python-chess", [milliseconds(peer.wall_seconds())]));
+    ensure!(next.answer().lines().count() == GAMES * POSITIONS_PER_GAME, "`chess next` left a position unanswered");
+    let microseconds = Target::AtMost(100.0).judge(1e6 * next.wall_seconds() / (GAMES * POSITIONS_PER_GAME) as f64);
+    table.note(format!("Microseconds for `chess next --jsonl` on a position, given as that scheme's ids: {microseconds}."));
     Ok(table)
+}
+
+/// Writes a vocabulary with a scheme, and gives records with the first ids of each game, cut at even intervals.
+fn write_model(folder: &Path, pgn: &[u8]) -> Result<String> {
+    let squares = ('a'..='h').flat_map(|file| (1..=8).flat_map(move |rank| ["f", "t"].map(|end| format!("{file}{rank}_{end}"))));
+    let tokens = "WP WN WB WR WQ WK BP BN BB BR BQ BK q r b n".split(' ').map(str::to_owned).chain(squares);
+    fs::create_dir_all(folder)?;
+    fs::write(folder.join("vocab.json"), serde_json::to_string(&Vec::from_iter(tokens))?)?;
+    fs::write(folder.join("chess.json"), r#"{"version": 1, "move": ["{side}{piece}", "{from}_f", "{to}_t", "{promotion}"]}"#)?;
+    let scheme = Scheme::new(load::open(&folder.to_string_lossy())?, None)?;
+    let mut records = String::new();
+    for game in Games::new(pgn) {
+        let ids = scheme.encoder().encode(&game?, Default::default())?;
+        let cuts = (1..=POSITIONS_PER_GAME).map(|part| part * ids.len() / POSITIONS_PER_GAME);
+        records.extend(cuts.map(|cut| format!("{{\"ids\": {:?}}}\n", &ids[..cut])));
+    }
+    Ok(records)
 }
 
 fn random_games(scheme: &Scheme) -> Result<String> {

@@ -41,7 +41,9 @@ pub enum Section {
     Unigram,
     /// `count` and `encode --jsonl` on conversations, against transformers
     Chats,
-    /// `chess encode` against python-chess
+    /// `data export` against TRL
+    Export,
+    /// `chess encode` against python-chess, and `chess next`
     Chess,
     /// From a key to its frame, in a pseudo-terminal
     Explorer,
@@ -60,7 +62,8 @@ impl Section {
             Section::Train => "Training",
             Section::Unigram => "Training Unigram",
             Section::Chats => "Conversations",
-            Section::Chess => "Chess",
+            Section::Export => "Preparing a dataset",
+Section::Chess => "Chess",
             Section::Explorer => "Explorer",
         }
     }
@@ -77,7 +80,8 @@ impl Section {
             Section::Train => train::measure(bench),
             Section::Unigram => unigram::measure(bench),
             Section::Chats => chats::measure(bench),
-            Section::Chess => chess::measure(bench),
+            Section::Export => chats::measure_export(bench),
+Section::Chess => chess::measure(bench),
             Section::Explorer => explorer::measure(bench),
         }
     }

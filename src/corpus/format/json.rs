@@ -39,7 +39,7 @@ fn opens_object(text: &str) -> bool {
 #[derive(Default)]
 pub(super) struct Values {
     is_in_array: bool,
-    has_ended: bool,
+    pub has_ended: bool,
     /// The spaces before the last value.
     indent: Vec<u8>,
 }

@@ -1,5 +1,7 @@
 //! Tells what a file holds, and streams its records.
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod columns;
 mod framing;
 mod header;
@@ -11,16 +13,23 @@ mod number;
 #[cfg(feature = "parquet")]
 mod parquet;
 #[cfg(feature = "parquet")]
+mod parquet_copy;
+#[cfg(feature = "parquet")]
+pub(super) mod parquet_lists;
+#[cfg(feature = "parquet")]
 mod parquet_pages;
 #[cfg(feature = "parquet")]
 mod parquet_values;
 pub(crate) mod shard;
 pub(super) mod shard_writer;
+pub(super) mod sieve;
 mod table;
 
 use super::{
     DocumentError, Place, Record,
-    file_name::{Found, format_extension, is_named_as_description, is_named_as_records, is_named_as_shard},
+    file_name::{
+        Found, format_extension, is_named_as_cache, is_named_as_description, is_named_as_records, is_named_as_shard,
+    },
     is_stdin,
 };
 use crate::{
@@ -94,6 +103,8 @@ pub(crate) struct Opener {
     /// Whether `.npy` and `.bin` files, and lists of numbers, are token ids.
     pub reads_shards: bool,
     pub id_type: Option<shard::IdType>,
+    /// Whether a text's bytes are kept as they are read, so that its records can be copied.
+    pub keeps_tape: bool,
     pub meter: Meter,
 }
 
@@ -114,7 +125,7 @@ impl Opener {
     /// The bytes of a file that is to be one text, and whether they are compressed.
     pub fn plain(&self, place: &Place) -> Result<(bool, impl Read + use<>), DocumentError> {
         match peek(self.bytes(place)?)? {
-            (Some(ContainerKind::Parquet), source) => {
+            (Some(ContainerKind::Parquet | ContainerKind::Arrow), source) => {
                 let records = self.open_stream(place, Box::new(source))?.into_records(place);
                 Err(DocumentError::NeedsField { suggestion: records.text_field() })
             }
@@ -124,6 +135,9 @@ impl Opener {
 
     /// A file's contents, or `None` for one that is in a folder beside the shards, such as a README.
     pub fn open(&self, found: &Found) -> Result<Option<Contents<'static>>, DocumentError> {
+        if found.is_in_folder && is_named_as_cache(&found.place.path) {
+            return Ok(None);
+        }
         let contents = self.open_stream(&found.place, self.bytes(&found.place)?);
         let is_shard = self.reads_shards && is_named_as_shard(&found.place.path);
         if !found.is_in_folder || is_shard || is_named_as_records(&found.place.path) {
@@ -155,7 +169,11 @@ impl Opener {
         if container == Some(ContainerKind::Parquet) {
             return self.open_parquet(place, source).map(|rows| Contents::Records(FileRecords::new(place, rows)));
         }
-        let mut text = Lines::new(Box::new(source) as Box<dyn Read>, self.options);
+        if container == Some(ContainerKind::Arrow) {
+            return self.open_arrow(Box::new(source)).map(|rows| Contents::Records(FileRecords::new(place, rows)));
+        }
+        let text = Lines::new(Box::new(source) as Box<dyn Read>, self.options);
+        let mut text = if self.keeps_tape { text.with_tape() } else { text };
         text.begin()?;
         let extension = format_extension(&place.path);
         let layout = json::Layout::of(&mut text, &extension)?;
@@ -212,6 +230,16 @@ impl Opener {
         Ok(Rows::Parquet(Box::new(parquet::Rows::open(file, self)?)))
     }
 
+    #[cfg(feature = "arrow")]
+    fn open_arrow<'r>(&self, source: Box<dyn Read + 'r>) -> Result<Rows<'r>, DocumentError> {
+        Ok(Rows::Arrow(Box::new(arrow::Rows::open(source, self)?)))
+    }
+
+    #[cfg(not(feature = "arrow"))]
+    fn open_arrow<'r>(&self, _: Box<dyn Read + 'r>) -> Result<Rows<'r>, DocumentError> {
+        Err(DocumentError::Record("it is Arrow, and this build lacks the `arrow` feature".to_owned()))
+    }
+
     #[cfg(not(feature = "parquet"))]
     fn open_parquet(&self, _: &Place, _: impl Read) -> Result<Rows<'static>, DocumentError> {
         Err(DocumentError::Record("it is Parquet, and this build lacks the `parquet` feature".to_owned()))
@@ -233,6 +261,8 @@ enum Rows<'r> {
     Table(Box<table::Table<'r>>),
     #[cfg(feature = "parquet")]
     Parquet(Box<parquet::Rows>),
+    #[cfg(feature = "arrow")]
+    Arrow(Box<arrow::Rows<'r>>),
     Shard(shard::Rows),
 }
 
@@ -262,6 +292,8 @@ impl<'r> FileRecords<'r> {
             Rows::Table(table) => table.remarks.pop(),
             #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => rows.remarks.pop(),
+            #[cfg(feature = "arrow")]
+            Rows::Arrow(rows) => rows.remarks.pop(),
             Rows::Shard(rows) => rows.remarks.pop(),
         }
     }
@@ -291,7 +323,7 @@ impl<'r> FileRecords<'r> {
             #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => rows.skip_groups(row.saturating_sub(1)),
             Rows::Shard(rows) => rows.skip(row.saturating_sub(1)),
-            Rows::Text(..) | Rows::Table(_) => 0,
+            _ => 0,
         };
         self.count
     }
@@ -338,6 +370,8 @@ impl<'r> FileRecords<'r> {
             Rows::Text(text, Syntax::Ids(lists)) => append(lists.next(text)?),
             #[cfg(feature = "parquet")]
             Rows::Parquet(rows) => append(rows.next()?),
+            #[cfg(feature = "arrow")]
+            Rows::Arrow(rows) => append(rows.next()?),
             Rows::Shard(rows) => append(rows.next()?),
         };
         self.count += 1;

@@ -118,7 +118,7 @@ impl Rows {
 }
 
 /// The `parquet` crate panics on some damaged files, and on types that its row reader lacks.
-fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T, DocumentError> {
+pub(super) fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T, DocumentError> {
     let why = match catch_panic(read) {
         Ok(Ok(value)) => return Ok(value),
         Ok(Err(ParquetError::General(why))) => why,

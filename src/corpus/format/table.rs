@@ -93,6 +93,17 @@ impl<'r> Table<'r> {
         &self.reader.get_ref().text
     }
 
+    pub fn take_tape(&mut self) -> Result<Vec<u8>, TextError> {
+        let window = self.reader.get_mut();
+        let position = window.text.position();
+        let tape = window.text.take_tape()?;
+        if window.text.position() != position {
+            // The reader has yet to pass the LF that was taken.
+            self.reader.seek_raw(SeekFrom::Start(0), Position::new()).map_err(text_error)?;
+        }
+        Ok(tape)
+    }
+
     pub fn next(&mut self) -> Option<Row> {
         while !self.has_ended {
             let (line, json) = if self.quoting == Quoting::Unquoted { self.read_line() } else { self.read_row() }?;

@@ -22,7 +22,7 @@ use crate::{
 use anyhow::{Result, ensure};
 use mergewalk::{
     corpus::DocumentError,
-    data::Shape,
+    data::{Loss, Trainer},
     text::{counted, grouped},
 };
 use std::{num::NonZeroUsize, path::Path};
@@ -33,7 +33,7 @@ impl DataScreen {
             Action::Open => {
                 let picker = Picker::of_files("Open a dataset", Kind::Text, session, spec_of).taking_folders(FILE_HINT);
                 session.ask(picker, |screen: &mut DataScreen, spec, _| {
-                    screen.open(DatasetSpec { context: screen.spec.context, ..spec });
+                    screen.open(DatasetSpec { context: screen.spec.context, rules: screen.spec.rules, ..spec });
                     Ok(())
                 });
             }
@@ -48,11 +48,14 @@ impl DataScreen {
             Action::Jump(by) => self.move_by(by, false),
             Action::Longest => self.go_to_row(self.table.as_ref().map_or(0, |table| table.longest)),
             Action::Ask(question) => self.ask(question, session),
+            Action::SwitchTrainer => self.spec.rules.trainer = self.spec.rules.trainer.xor(Some(Trainer::Trl)),
+            Action::ChooseLoss => offer_losses(session),
+            Action::SwitchCanonical => self.spec.rules.canonical ^= true,
             Action::Sort => self.listing.order = self.listing.order.next(),
             Action::Filter => self.offer_filters(session),
             Action::SwitchPane => self.tokens_are_focused = !self.tokens_are_focused,
             Action::Copy => {
-                let ids = self.shown.as_ref().map_or(&[][..], |shown| &shown.row.ids);
+                let ids = self.shown.as_ref().map_or(&[][..], |shown| &shown.row.side_of(shown.token).0.ids);
                 session.copy(&counted(ids.len(), "id"), format!("{ids:?}"));
             }
         }
@@ -96,21 +99,21 @@ impl DataScreen {
         let Some(shown) = self.shown.as_ref().filter(|shown| !shown.row.ids.is_empty()) else {
             return session.tell("This row has no tokens to walk.");
         };
-        let (text, spans) = shown.row.text(session.tokenizer());
+        let (row, token) = shown.row.side_of(shown.token);
+        let (text, spans) = row.text(session.tokenizer());
         if text.len() > MAX_TEXT_LEN {
             return session.warn(format!("Walk takes at most {} MiB of text.", MAX_TEXT_LEN >> 20));
         }
-        let (text, pair) = match shown.row.pair_start {
+        let (text, pair) = match row.pair_start {
             Some(start) => (&text[..start], Some(&text[start..])),
             None => (&*text, None),
         };
-        let select =
-            spans.get(shown.token).map(|span| span.start).filter(|&start| pair.is_none() || start < text.len());
+        let select = spans.get(token).map(|span| span.start).filter(|&start| pair.is_none() || start < text.len());
         let adds_special =
-            session.options().add_special || matches!(shown.row.shape, Some(Shape::Text | Shape::PromptText));
+            session.options().add_special || row.shape.is_some_and(|shape| !shape.has_ids() && !row.is_chat());
         let input = session.options().add_special(adds_special).input(text).with_pair(pair);
         let own_ids = session.tokenizer().encode(input).unwrap_or_default();
-        if !own_ids.into_iter().map(i64::from).eq(shown.row.ids.iter().copied()) {
+        if !own_ids.into_iter().map(i64::from).eq(row.ids.iter().copied()) {
             session.tell("The row's ids are not the ones that this tokenizer gives for their text, which Walk shows.");
         }
         session.follow(Link::to_walk(select, asks_why).with_input(input));
@@ -134,6 +137,7 @@ impl DataScreen {
             Question::Field => {
                 ("Field", "The one with the messages, the text or the ids. Empty for the usual names.".to_owned())
             }
+            Question::Clean => ("Save a clean copy", self.cleaning_hint()),
             Question::Template if names.len() < 2 => ("Chat template", "The path of a Jinja file.".to_owned()),
             Question::Template => {
                 ("Chat template", format!("The path of a Jinja file, or one of: {}.", names.join(", ")))
@@ -148,6 +152,7 @@ impl DataScreen {
         let number = || parse_number(text, "a number from 1").map(NonZeroUsize::get);
         let is_blank = text.trim().is_empty();
         match (question, &mut self.spec, &self.table) {
+            (Question::Clean, ..) => self.clean_into(text, session)?,
             (Question::Search, ..) => self.search(text),
             (Question::Row, _, Some(table)) => {
                 let row = number()?;
@@ -187,12 +192,26 @@ impl DataScreen {
             Pointer::Click(target) if target.zone == row::ZONE => {
                 self.tokens_are_focused = true;
                 if let Some(shown) = self.shown.as_mut().filter(|_| target.index != usize::MAX) {
-                    shown.token = target.index;
+                    shown.select(target.index);
                 }
             }
             Pointer::Click(_) => {}
         }
     }
+}
+
+fn offer_losses(session: &mut Session) {
+    let entries = [
+        ("default", "as the trainer has it", None),
+        ("all", "every token", Some(Loss::All)),
+        ("assistant", "the assistant's turns", Some(Loss::Assistant)),
+        ("completion", "what follows the prompt", Some(Loss::Completion)),
+    ];
+    let entries = entries.map(|(name, note, value)| Entry { group: "", name, note: note.to_owned(), value });
+    session.ask(Menu::new("Train on", entries.into()), |screen: &mut DataScreen, loss, _| {
+        screen.spec.rules.loss = loss;
+        Ok(())
+    });
 }
 
 const FILE_HINT: &str = "Type a path. For a raw .bin shard, add --dtype uint16, uint32, int32 or int64.";

@@ -1,7 +1,7 @@
 //! The Lengths pane: the totals, and how long the rows are against the context.
 
 use super::table::Table;
-use crate::tui::canvas::{Canvas, row_of, width_of};
+use crate::tui::canvas::{Canvas, below, row_of, width_of};
 use mergewalk::{
     data::{Shape, Summary},
     text::{counted, grouped},
@@ -28,6 +28,22 @@ pub fn draw(canvas: &mut Canvas<'_>, area: Rect, table: &Table, selected: Option
     pen.text(&counted(totals.tokens, "token"), theme.strong).text(", ", theme.quiet);
     let in_full = format!("{} trained ({share}%)", grouped(totals.trained_tokens));
     pen.text(&if width_of(&in_full) <= pen.room() { in_full } else { format!("{share}% trained") }, theme.good);
+    let rules = table.setup.rules;
+    let asked = [
+        rules.trainer.map(|trainer| format!("trainer {}", trainer.name())),
+        rules.loss.map(|loss| format!("loss {}", loss.name())),
+    ];
+    let remark = match Vec::from_iter(asked.into_iter().flatten()).join(", ") {
+        asked if !asked.is_empty() => Some(asked),
+        _ if totals.shape() == Some(Shape::Preference) => {
+            Some(format!("chosen is longer in {}", counted(totals.chosen_longer, "pair")))
+        }
+        _ => (!totals.masks.is_empty()).then(|| format!("TRL would train {}", grouped(totals.trl_trained_tokens))),
+    };
+    if let Some(remark) = &remark {
+        canvas.pen(row_of(inner, 1)).clipped(remark, inner.width, theme.quiet);
+    }
+    let inner = below(inner, remark.is_some().into());
     if inner.height < 3 || inner.width < 8 {
         return;
     }

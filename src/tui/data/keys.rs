@@ -9,6 +9,7 @@ pub enum Question {
     Context,
     Template,
     Field,
+    Clean,
 }
 
 #[derive(Clone, Copy)]
@@ -19,6 +20,9 @@ pub enum Action {
     Jump(isize),
     Longest,
     Ask(Question),
+    SwitchTrainer,
+    ChooseLoss,
+    SwitchCanonical,
     Sort,
     Filter,
     SwitchPane,
@@ -47,6 +51,11 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("End G", Action::Jump(isize::MAX), "select the last row or token"),
         bind("Tab Shift-Tab", Action::SwitchPane, "switch between the rows and the tokens of one"),
         bind("y", Action::Copy, "copy the row's ids"),
+        bind("Ctrl-s", Action::Ask(Question::Clean), "save a copy without the faulty or the listed rows")
+            .in_wide_footer("clean"),
+        command(Action::SwitchTrainer, "follow the trainer TRL exactly, or the usual rules"),
+        command(Action::ChooseLoss, "choose the loss mask: all, assistant or completion"),
+        command(Action::SwitchCanonical, "check that ids are canonical, or not"),
         command(Action::Ask(Question::Template), "render by another chat template"),
         command(Action::Ask(Question::Field), "read another field of the rows"),
         bind("Esc", Action::Back, "remove the search and the filter, or go back"),

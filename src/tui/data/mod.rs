@@ -1,6 +1,7 @@
 //! The Data screen: the rows of a dataset, and the selected one as the model sees it.
 
 mod actions;
+mod clean;
 mod histogram;
 mod keys;
 mod list;
@@ -46,8 +47,9 @@ const LEGEND: Legend = &[
     ("Row", "the selected row as the model gets it, token by token"),
     ("┃ green", "trained tokens; the others are masked"),
     ("italics", "text that the chat template adds"),
+    ("chosen", "a pair's replies stand side by side from where they differ"),
     ("Ignored", "fields and files that were not read"),
-    ("o", "opens JSON Lines, JSON, CSV, Parquet, .npy, .bin or a folder"),
+    ("o", "opens JSON Lines, JSON, CSV, Parquet, Arrow, shards or a folder"),
 ];
 
 #[derive(Default)]
@@ -72,6 +74,8 @@ pub struct DataScreen {
     shown: Option<Shown>,
     previews: Previews,
     watching: Job<bool>,
+    /// Gives what to say once the copy is written.
+    cleaning: Job<anyhow::Result<String>>,
     last_watched: Option<Instant>,
     tokens_are_focused: bool,
 }
@@ -107,7 +111,8 @@ impl DataScreen {
         let spare = std::thread::available_parallelism().ok().and_then(|cores| NonZeroUsize::new(cores.get() - 1));
         let corpus = spec.corpus(session.read_options).threads(self.threads.or(spare));
         self.seeker = Some(Arc::new(Mutex::new(Seeker::new(corpus.clone()))));
-        self.table = Some(Table::start(Setup::new(corpus, session.tokenizer(), session.options(), spec.context)));
+        self.table =
+            Some(Table::start(Setup::new(corpus, session.tokenizer(), session.options(), spec.rules, spec.context)));
         self.shown = None;
         self.previews = Previews::default();
         self.fetching.reset();
@@ -161,7 +166,7 @@ impl DataScreen {
                 let record = seeker.lock().unwrap_or_else(PoisonError::into_inner).fetch(&place);
                 let row = setup.checker().examine(&setup.corpus, &place, record);
                 let found = search.and_then(|search| row.find(&Query::from(&*search), &setup.tokenizer));
-                (!setup.files_have_changed()).then(|| Shown::new(index, row, found, filter))
+                (!setup.files_have_changed()).then(|| Shown::new(index, row, found, filter, &setup))
             });
         });
         if let Some(fetched) = self.fetching.take() {
@@ -174,7 +179,7 @@ impl DataScreen {
         if let Some(shown) = self.shown.as_mut().filter(|_| !self.fetching.is_busy())
             && let Some(token) = self.wanted_token.take()
         {
-            shown.token = token.min(shown.row.ids.len().saturating_sub(1));
+            shown.select(token);
         }
     }
 }
@@ -204,7 +209,12 @@ impl Screen for DataScreen {
         self.fetch_selected(now);
         let is_reading =
             self.table.as_ref().is_some_and(|table| self.previews.tick(table, self.cursor.selected) || table.is_busy());
-        self.watch(now, session).min(Wake::soon_if(is_reading || self.fetching.is_busy()))
+        match self.cleaning.poll() {
+            Some(Ok(summary)) => session.tell(summary),
+            Some(Err(error)) => session.fail(error),
+            None => {}
+        }
+        self.watch(now, session).min(Wake::soon_if(is_reading || self.fetching.is_busy() || self.cleaning.is_busy()))
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, _: &Session) {
@@ -231,6 +241,9 @@ impl Screen for DataScreen {
         line.flag("--search", self.listing.search.as_ref());
         for (flag, value) in spec.flags() {
             line.flag(flag, value);
+        }
+        if spec.rules.canonical {
+            line.word("--canonical");
         }
         line.encoding(session);
         for path in &spec.paths {

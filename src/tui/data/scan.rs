@@ -5,7 +5,7 @@ use mergewalk::{
     Options, Tokenizer,
     account::Account,
     corpus::{Corpus, Notice, Stamp},
-    data::{Checker, Row},
+    data::{Checker, Row, Rules},
 };
 use std::{
     sync::{Arc, OnceLock},
@@ -20,6 +20,7 @@ pub struct Setup {
     pub corpus: Corpus,
     pub tokenizer: Tokenizer,
     options: Options,
+    pub rules: Rules,
     given_context: Option<usize>,
     pub context: Option<usize>,
     checker: OnceLock<Checker<'static>>,
@@ -28,14 +29,20 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub fn new(corpus: Corpus, tokenizer: &Tokenizer, options: Options, given_context: Option<usize>) -> Arc<Self> {
-        let (tokenizer, context) = (tokenizer.clone(), given_context.or(tokenizer.about().max_length));
+    pub fn new(
+        corpus: Corpus,
+        tokenizer: &Tokenizer,
+        options: Options,
+        rules: Rules,
+        given_context: Option<usize>,
+    ) -> Arc<Self> {
         Arc::new(Setup {
             corpus,
-            tokenizer,
+            tokenizer: tokenizer.clone(),
             options,
+            rules,
             given_context,
-            context,
+            context: rules.context(given_context, tokenizer),
             checker: OnceLock::new(),
             stamp: OnceLock::new(),
         })
@@ -43,8 +50,9 @@ impl Setup {
 
     /// Making it runs the chat template, so this is not for the thread that draws.
     pub fn checker(&self) -> &Checker<'static> {
-        self.checker
-            .get_or_init(|| Checker::new(&self.tokenizer, &Sandbox).options(self.options).context(self.given_context))
+        self.checker.get_or_init(|| {
+            Checker::new(&self.tokenizer, &Sandbox).options(self.options).rules(self.rules).context(self.given_context)
+        })
     }
 
     /// The checker, if another thread has made it by now.

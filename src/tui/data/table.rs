@@ -6,7 +6,7 @@ use mergewalk::{
     account::Account,
     check::FindingKind,
     corpus::Place,
-    data::{Index, Query, Summary, Totals, kinds},
+    data::{Counts, Index, Query, Summary, Totals, kinds},
 };
 use serde::{Deserialize, Serialize};
 use std::{cmp::Reverse, sync::Arc};
@@ -99,7 +99,7 @@ struct Search {
 
 pub struct Table {
     pub setup: Arc<Setup>,
-    scan: Scan<(Summary, Place)>,
+    scan: Scan<(Counts, Place)>,
     pub index: Index,
     pub totals: Totals,
     pub longest: usize,
@@ -114,19 +114,20 @@ pub struct Table {
 
 impl Table {
     pub fn start(setup: Arc<Setup>) -> Self {
-        let scan = Scan::start(&setup, |row, setup| (row.summary(setup.context), row.place));
+        let scan = Scan::start(&setup, |row, setup| (row.counts(setup.context), row.place));
         let (index, totals, listing, arranging) = Default::default();
         Table { setup, scan, index, totals, longest: 0, listing, search: None, listed: None, arranging, arranged: None }
     }
 
     /// Takes in what is new, and says whether the list has been rearranged.
     pub fn tick(&mut self, listing: &Listing) -> bool {
-        self.scan.poll(|(summary, place)| {
+        self.scan.poll(|(counts, place)| {
+            let summary = counts.summary;
             if self.index.get(self.longest).is_some_and(|longest| summary.tokens > longest.tokens) {
                 self.longest = self.index.len();
             }
             self.index.push(summary, &place);
-            self.totals.add(summary);
+            self.totals.add(&counts);
         });
         if *listing != self.listing {
             if listing.search != self.listing.search {

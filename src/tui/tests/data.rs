@@ -95,3 +95,58 @@ fn a_sample_is_shown_until_a_dataset_is_opened() {
 fn the_list_shows_how_each_row_starts() {
     opened().0.resize(120, 36).shows("special-in-text a<|end|>b").shows("nothing-trained alone");
 }
+
+fn with_rows(tokenizer: &str, rows: &[serde_json::Value]) -> (Driver, TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("rows.jsonl");
+    std::fs::write(&path, String::from_iter(rows.iter().map(|row| format!("{row}\n")))).unwrap();
+    let mut driver = Driver::new(tokenizer, "");
+    driver.press("6 o").paste(path.to_str().unwrap()).press("Enter");
+    (driver, folder)
+}
+
+#[test]
+fn the_trainer_and_the_loss_switch_live_and_come_back() {
+    let (mut driver, _folder) = opened();
+    driver.shows("TRL would train").shows("user │");
+    driver.run("follow the trainer").shows("trainer trl").shows("user ┃");
+    driver.run("choose the loss").type_text("completion").press("Enter").shows("user │");
+    driver.resumed().shows("trainer trl, loss").shows("user │");
+}
+
+#[test]
+fn a_pair_stands_side_by_side_from_where_it_differs() {
+    let pair = json!({ "prompt": "The sky is", "chosen": " very blue today", "rejected": " very<|endoftext|><|endoftext|> green" });
+    let (mut driver, _folder) = with_rows("gpt2", &[pair]);
+    driver.shows("The·sky·is·very").shows("chosen, 4 tokens").shows("┃ ·blue·today<|endoftext|> ┃ <|endoftext|>");
+    driver
+        .shows("Rejected side: EOS comes twice")
+        .press("→")
+        .shows("token 7: ·green")
+        .press("← ← ←")
+        .shows("token 7: <|endoftext|>");
+    driver.press("→ → → Enter");
+    assert!(driver.app.session.text().ends_with(" green<|endoftext|>"));
+}
+
+#[test]
+fn a_packed_row_shows_its_documents_and_wordpiece_its_spaces() {
+    with_rows("gpt2", &[json!({ "input_ids": [64, 65, 50256, 66] })]).0.shows("╌╌ document 2 ╌");
+    let wordpiece = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/references/wordpiece.json");
+    with_rows(wordpiece, &[json!({ "text": "a b" })]).0.shows("[CLS] a b [SEP]");
+}
+
+#[test]
+fn a_clean_copy_leaves_out_the_faulty_rows_or_the_listed_ones() {
+    let (mut driver, folder) = opened();
+    let copy = |driver: &mut Driver, name: &str| {
+        let path = folder.path().join(name);
+        driver.press("Ctrl-s").paste(path.to_str().unwrap()).press("Enter").settle();
+        std::fs::read_to_string(path).unwrap().lines().count()
+    };
+    assert_eq!(copy(&mut driver, "clean.jsonl"), 2);
+    driver.press("K").type_text("unreadable").press("Enter");
+    assert_eq!(copy(&mut driver, "readable.jsonl"), 4);
+    assert_eq!(copy(&mut driver, "rows.jsonl"), 5);
+    driver.shows("already exists");
+}
