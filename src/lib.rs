@@ -12,6 +12,8 @@ pub mod data;
 pub mod explain;
 #[doc(hidden)]
 pub mod export;
+#[doc(hidden)]
+pub mod fix;
 pub mod load;
 pub mod model;
 pub mod pipeline;
@@ -21,6 +23,8 @@ mod testing;
 pub mod text;
 pub mod train;
 pub mod vocab;
+#[doc(hidden)]
+pub mod weights;
 
 pub use model::Stepper;
 pub use pipeline::{Options, Tokenizer};

@@ -78,7 +78,11 @@ impl Job {
         let is_python = match self {
             Job::Encode { engine, .. } | Job::Load { engine, .. } => engine.is_python(),
             Job::Run { .. } => false,
-            Job::Rustbpe { .. } | Job::SentencePiece { .. } | Job::Transformers { .. } | Job::Trl { .. } | Job::Chess { .. } => true,
+            Job::Rustbpe { .. }
+            | Job::SentencePiece { .. }
+            | Job::Transformers { .. }
+            | Job::Trl { .. }
+            | Job::Chess { .. } => true,
         };
         let mut command = Command::new(if is_python { bench.options.python.clone() } else { env::current_exe()? });
         if is_python {

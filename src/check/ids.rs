@@ -4,10 +4,10 @@ use super::{Example, Finding, FindingKind, Report, some_of};
 use crate::{
     Tokenizer,
     account::Remark,
-    load::{Embedding, embedding_of},
     pipeline::{Claim, Format},
     text::{grouped, list, printable, quote},
     vocab::TokenId,
+    weights::{Embedding, embedding_of},
 };
 
 pub(super) fn check(tokenizer: &Tokenizer, turn_end: Option<TokenId>, report: &mut Report) {
@@ -71,10 +71,7 @@ fn past_embedding(tokenizer: &Tokenizer, report: &mut Report) {
     let example = past.iter().find_map(|&id| {
         example_of(tokenizer, id).filter(|example| tokenizer.encode(&example.text).is_ok_and(|ids| ids.contains(&id)))
     });
-    let fix = format!(
-        "Call resize_token_embeddings({}) and save the model again, or remove those tokens.",
-        tokenizer.vocab().id_limit()
-    );
+    let fix = format!("Resize the embedding to {} rows, or remove those tokens.", tokenizer.vocab().id_limit());
     let finding = Finding::new(KIND, problem).at([&rows.place]);
     report.add(finding.about(past).shown_by(example).with_fix(fix));
 }
@@ -160,8 +157,9 @@ fn pad_is_eos(tokenizer: &Tokenizer, turn_end: Option<TokenId>) -> Option<Findin
         (None, false) => return None,
     };
     let problem = format!(
-        "PAD is {}, which {what}. A collator that masks padding by id also masks this token, so the model never learns \
-         to stop.",
+        "PAD is {}, which {what}. DataCollatorForLanguageModeling of transformers masks padding by its id, so a model \
+         that is fine-tuned with it never learns to stop. TRL's SFTTrainer and DataCollatorForSeq2Seq mask by \
+         position, and are not harmed.",
         tokenizer.mention(pad.value)
     );
     let finding = Finding::new(FindingKind::PadIsEos, problem)

@@ -12,10 +12,12 @@ mod added;
 mod ids;
 mod merges;
 mod ollama;
+mod stale;
 mod stops;
 mod stored;
 mod template;
 mod trial;
+mod untrained;
 mod versions;
 
 pub use crate::explain::{Example, Finding, FindingKind, Severity, Unchecked};
@@ -26,6 +28,7 @@ use crate::{
     chat::Renderer,
     explain::Checks,
     text::{counted, list, printable},
+    vocab::TokenId,
 };
 use serde::Serialize;
 
@@ -44,6 +47,8 @@ const CHECKS: &Checks = &[
     (FindingKind::PrefixRewritten, &[Chats]),
     (FindingKind::MergeOrder, &[]),
     (FindingKind::StoredLength, &[]),
+    (FindingKind::StaleVocab, &[]),
+    (FindingKind::MarkerUntrained, &[Markers]),
     (FindingKind::VersionDependent, &[Ids]),
 ];
 
@@ -70,9 +75,12 @@ pub struct Report {
     /// What was ignored, reinterpreted or assumed in the model's files.
     #[serde(rename = "ignored")]
     pub account: Account,
+    /// The token that ends an assistant's turn.
+    #[serde(skip)]
+    pub(crate) turn_end: Option<TokenId>,
 }
 
-/// Checks the model that `tokenizer` was opened from. Its weights are never read.
+/// Checks the model that `tokenizer` was opened from. Of its weights, only the embedding is read.
 pub fn check(tokenizer: &Tokenizer, renderer: &dyn Renderer) -> Report {
     let about = tokenizer.about();
     let mut report = Report { model: about.name.clone(), account: about.account.clone(), ..Report::default() };
@@ -86,9 +94,11 @@ pub fn check(tokenizer: &Tokenizer, renderer: &dyn Renderer) -> Report {
         }
         None => trial::Trial::start(&for_chats, renderer, &mut report),
     };
-    let turn_end = trial.as_ref().and_then(|trial| stops::check(trial, &mut report));
+    report.turn_end = trial.as_ref().and_then(|trial| stops::check(trial, &mut report));
     trial.iter().for_each(|trial| template::check(trial, &mut report));
-    ids::check(tokenizer, turn_end, &mut report);
+    ids::check(tokenizer, report.turn_end, &mut report);
+    untrained::check(tokenizer, trial.as_ref(), &mut report);
+    stale::check(tokenizer, &mut report);
     added::check(tokenizer, &mut report);
     versions::check(tokenizer, &mut report);
     report.findings.extend(merges::check(tokenizer));
@@ -151,7 +161,7 @@ impl Report {
 }
 
 /// Lists the first few of `mentions`, and says how many more there are.
-fn some_of(mentions: impl ExactSizeIterator<Item = String>) -> String {
+pub(crate) fn some_of(mentions: impl ExactSizeIterator<Item = String>) -> String {
     const SHOWN: usize = 3;
     let more = mentions.len().saturating_sub(SHOWN);
     list(mentions.take(SHOWN).chain((more > 0).then(|| format!("{} more", crate::text::grouped(more)))), "and")

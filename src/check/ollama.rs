@@ -1,7 +1,7 @@
 //! Checks that the markers in a Go template are tokens, which does not require running it.
 
 use super::{
-    Example, Report,
+    Example, FindingKind, Report,
     template::{MarkedText, loose_markers},
 };
 use crate::{Tokenizer, pipeline::Claim};
@@ -19,5 +19,9 @@ pub(super) fn check(tokenizer: &Tokenizer, template: &Claim<String>, report: &mu
         place: Some(place),
         among_tools: false,
     });
+    report.cannot_check(
+        &[FindingKind::MarkerUntrained],
+        "The embeddings of chat markers: a GGUF's weights are not read.",
+    );
     report.findings.extend(loose_markers(tokenizer, texts));
 }

@@ -12,13 +12,14 @@ use crate::{
 };
 use serde_json::Value;
 
-const OF_TEMPLATE: [FindingKind; 6] = [
+const OF_TEMPLATE: [FindingKind; 7] = [
     FindingKind::TemplateFails,
     FindingKind::NeverStops,
     FindingKind::DoubleBos,
     FindingKind::MarkerNotToken,
     FindingKind::MessageDropped,
     FindingKind::PrefixRewritten,
+    FindingKind::MarkerUntrained,
 ];
 const PLAIN_EXCHANGES: [&str; 3] = ["u>", "ua", "uav>"];
 

@@ -26,10 +26,15 @@ pub(super) fn check(tokenizer: &Tokenizer, report: &mut Report) {
     let Some(found) = first_disagreement(versions.tokenizers.each_ref()) else { return };
 
     let Disagreement { text, ids, stage, options, .. } = &found;
+    // The ids are shown from just before the first that differs.
+    let [older_ids, newer_ids] = ids.each_ref().map(|ids| ids.as_deref().unwrap_or_default());
+    let shared = older_ids.iter().zip(newer_ids).take_while(|(older, newer)| older == newer).count();
+    let skipped = (shared + 3).saturating_sub(SHOWN_IDS);
     let shown = |side: usize| match &ids[side] {
         Ok(ids) => {
-            let first: Vec<_> = ids.iter().take(SHOWN_IDS).map(ToString::to_string).collect();
-            format!("[{}{}]", first.join(", "), if ids.len() > SHOWN_IDS { ", …" } else { "" })
+            let some: Vec<_> = ids.iter().skip(skipped).take(SHOWN_IDS).map(ToString::to_string).collect();
+            let before = if skipped > 0 { "…, " } else { "" };
+            format!("[{before}{}{}]", some.join(", "), if ids.len() > skipped + SHOWN_IDS { ", …" } else { "" })
         }
         Err(_) => "an error".to_owned(),
     };

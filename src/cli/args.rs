@@ -3,10 +3,16 @@
 use super::{output::note, progress::DownloadBar};
 use crate::settings::{DEFAULT_TOKENIZER, Freshness, TokenizerSpec};
 use anyhow::{Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueEnum, error::ErrorKind, value_parser};
 use mergewalk::{
     Options, Tokenizer,
     model::{Dropout, LookupUnit, Probability},
+};
+use mergewalk::{
+    check::FindingKind,
+    load::{Loader, hub_id_of},
+    weights::has_weights,
 };
 
 const HEADING: &str = "Tokenizer";
@@ -188,4 +194,31 @@ pub enum Format {
     #[default]
     Table,
     Json,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct WeightFlags {
+    /// For a hub id, download its safetensors into the cache first
+    #[arg(long)]
+    download_weights: bool,
+}
+
+impl WeightFlags {
+    /// Downloads the model's weights if that was asked for, or else says how to ask if they are not there.
+    pub fn provide(self, model: &Tokenizer) -> Result<()> {
+        if self.download_weights {
+            let bar = DownloadBar::default();
+            Loader::new().on_progress(&|download| bar.show(download)).download_weights(model)?;
+        } else if let Some(name) = hub_id_of(model).filter(|_| !has_weights(model)) {
+            note(&format!("{name}: its weights are not in the cache; --download-weights fetches them"));
+        }
+        Ok(())
+    }
+}
+
+/// Accepts the name of one of `kinds`.
+pub fn kind_among(kinds: impl Iterator<Item = FindingKind>) -> impl TypedValueParser<Value = FindingKind> {
+    let kinds = Vec::from_iter(kinds);
+    PossibleValuesParser::new(kinds.iter().map(|kind| kind.name()))
+        .try_map(move |name| kinds.iter().copied().find(|kind| kind.name() == name).ok_or("it is no kind of finding"))
 }

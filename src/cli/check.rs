@@ -2,14 +2,14 @@
 
 use super::{
     Status,
-    args::{Format, Tokenizers},
+    args::{Format, Tokenizers, kind_among},
     output::{BAD, DIFFERENT, Output, QUIET, STRONG},
 };
 use crate::sandbox::Sandbox;
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 use mergewalk::{
-    check::{Finding, Report, Severity, check},
+    check::{Finding, FindingKind, Report, Severity, check, kinds},
     text::{printable, visible_within},
 };
 use std::io::Write;
@@ -22,7 +22,7 @@ const MAX_EXAMPLE_COLUMNS: usize = 400;
 #[command(after_help = "\
 Examples:
   mergewalk check model/
-  mergewalk check model.gguf --deny warnings --format json
+  mergewalk check model.gguf --deny warnings --allow pad-is-eos --format json
   mergewalk check model/ --chat-template new.jinja")]
 pub struct Check {
     #[command(flatten)]
@@ -30,6 +30,9 @@ pub struct Check {
     /// Also exit 1 on these
     #[arg(long, value_enum, value_name = "LEVEL")]
     deny: Option<Deny>,
+    /// Report these kinds of finding, but never exit 1 for them
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = kind_among(kinds()), hide_possible_values = true)]
+    allow: Vec<FindingKind>,
     /// The form of the output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -47,29 +50,39 @@ impl Check {
         let mut out = Output::new();
         match self.format {
             Format::Json => out.json(&report)?,
-            Format::Table => print(&mut out, &report)?,
+            Format::Table => print(&mut out, &report, &self.allow)?,
         }
-        let denied = report.count(Severity::Error) + self.deny.map_or(0, |_| report.count(Severity::Warning));
-        out.finish(Status::fine_if(denied == 0))
+        let is_denied = |finding: &Finding| {
+            (finding.severity == Severity::Error || self.deny.is_some()) && !self.allow.contains(&finding.kind)
+        };
+        out.finish(Status::fine_if(!report.findings.iter().any(is_denied)))
     }
 }
 
-fn print(out: &mut Output, report: &Report) -> Result<()> {
+fn print(out: &mut Output, report: &Report, allowed: &[FindingKind]) -> Result<()> {
     writeln!(out, "{}: {}", printable(&report.model), out.paint(STRONG, &report.verdict()))?;
-    report.findings.iter().try_for_each(|finding| print_finding(out, finding))?;
+    report.findings.iter().try_for_each(|finding| print_finding(out, finding, allowed.contains(&finding.kind)))?;
     writeln!(out)?;
     out.coverage(report.passed(), &report.unchecked, &report.account)?;
     if !report.findings.is_empty() {
-        let command = format!("mergewalk -t {} --screen check", printable(&shell_words::quote(&report.model)));
-        writeln!(out, "\n{}", out.paint(QUIET, &format!("`{command}` opens each example on screen.")))?;
+        let model = shell_words::quote(&report.model);
+        let advice = format!(
+            "`mergewalk fix {model}` shows what can be fixed, and `mergewalk -t {model} --screen check` opens each example."
+        );
+        writeln!(out, "\n{}", out.paint(QUIET, &printable(&advice)))?;
     }
     Ok(())
 }
 
-fn print_finding(out: &mut Output, finding: &Finding) -> Result<()> {
+pub(super) fn print_finding(out: &mut Output, finding: &Finding, is_allowed: bool) -> Result<()> {
     let severity =
         out.paint(if finding.severity == Severity::Error { BAD } else { DIFFERENT }, finding.severity.name());
-    writeln!(out, "\n{severity} {}", out.paint(STRONG, finding.kind.name()))?;
+    writeln!(
+        out,
+        "\n{severity} {}{}",
+        out.paint(STRONG, finding.kind.name()),
+        if is_allowed { " (allowed)" } else { "" }
+    )?;
     out.labelled("  problem", &format!("{:#}", finding.problem))?;
     if !finding.places.is_empty() {
         out.labelled("  where", &Vec::from_iter(finding.places.iter().map(ToString::to_string)).join("; "))?;

@@ -60,6 +60,9 @@ struct View {
     /// Select the token at this byte; in Vocab this id, in Train or Chess this built-in corpus or game, and in Data or Check this row
     #[arg(long, value_name = "N", help_heading = HEADING)]
     at: Option<usize>,
+    /// In Train, give the held-out cost of these sizes on the chart
+    #[arg(long, value_name = "N", value_delimiter = ',', help_heading = HEADING)]
+    vocab_size: Vec<usize>,
     /// Walk only the selected word
     #[arg(long, help_heading = HEADING)]
     word: bool,
@@ -78,6 +81,7 @@ impl View {
             step: self.step,
             at: self.at,
             word: self.word,
+            vocab_sizes: self.vocab_size.clone(),
             search: self.search.clone(),
             tokenizers: Vec::new(),
         })

@@ -15,6 +15,7 @@ mod diff;
 mod encode;
 mod explore;
 mod export;
+mod fix;
 mod grade;
 mod input;
 mod jsonl;
@@ -32,6 +33,7 @@ mod survey;
 mod table;
 mod trace;
 mod train;
+mod undertrained;
 mod vocab;
 mod why;
 
@@ -69,6 +71,7 @@ enum Command {
     Vocab(vocab::Vocab),
     Export(export::Export),
     Check(check::Check),
+    Fix(fix::Fix),
     Data(data::Data),
     Compare(compare::Compare),
     Diff(diff::Diff),
@@ -127,6 +130,7 @@ impl Cli {
             Some(Command::Vocab(command)) => command.run(),
             Some(Command::Export(command)) => command.run(),
             Some(Command::Check(command)) => command.run(),
+            Some(Command::Fix(command)) => command.run(),
             Some(Command::Data(command)) => command.run(),
             Some(Command::Compare(command)) => command.run(),
             Some(Command::Diff(command)) => command.run(),

@@ -22,6 +22,7 @@ use unicode_width::UnicodeWidthStr;
 pub const QUIET: Style = Style::new().dimmed();
 pub const DIFFERENT: Style = AnsiColor::Yellow.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const GOOD: Style = AnsiColor::Green.on_default();
 pub const STRONG: Style = Style::new().bold();
 
 /// Standard output, buffered. Call [`finish`](Self::finish), so that a failed write is an error.
@@ -200,13 +201,13 @@ pub fn spare(output: &Path, inputs: &Corpus) -> Result<()> {
 
 #[derive(Args, Clone, Copy, Debug)]
 pub struct Force {
-    /// Replace the file if it exists
+    /// Replace the output if it exists
     #[arg(long)]
     force: bool,
 }
 
 impl Force {
-    fn overwrite(self) -> Overwrite {
+    pub fn overwrite(self) -> Overwrite {
         if self.force { Overwrite::Allowed } else { Overwrite::Never }
     }
 
@@ -231,31 +232,36 @@ impl Force {
         path: &Path,
         fill: impl FnOnce(&mut AtomicFile, &dyn Fn() -> bool) -> Result<T>,
     ) -> Result<T> {
-        use signal_hook::{consts::TERM_SIGNALS, flag, low_level};
-        use std::sync::{
-            Arc,
-            atomic::{AtomicUsize, Ordering},
-        };
-
         self.check(path)?;
-        let caught = Arc::new(AtomicUsize::new(0));
-        for &signal in TERM_SIGNALS {
-            flag::register_usize(signal, Arc::clone(&caught), signal as usize)?;
-        }
-        // Passing a size limit should fail the write, not kill the process beside its draft.
-        #[cfg(unix)]
-        flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
         let cannot_write = || format!("cannot write {}", path.display());
-        let mut file = AtomicFile::create(path, self.overwrite()).with_context(cannot_write)?;
-        let filled = fill(&mut file, &|| caught.load(Ordering::SeqCst) != 0);
-        match caught.load(Ordering::SeqCst) {
-            0 => filled.and_then(|outcome| file.commit().map(|()| outcome).with_context(cannot_write)),
-            signal => {
-                drop(file);
-                error(&format!("interrupted, so {} was not written", path.display()));
-                low_level::emulate_default_handler(signal as i32)?;
-                anyhow::bail!("{}", cannot_write())
-            }
-        }
+        interruptibly(path, |is_interrupted| {
+            let mut file = AtomicFile::create(path, self.overwrite()).with_context(cannot_write)?;
+            let outcome = fill(&mut file, is_interrupted)?;
+            ensure!(!is_interrupted(), "{}", cannot_write());
+            file.commit().map(|()| outcome).with_context(cannot_write)
+        })
     }
+}
+
+/// Holds Ctrl-C back while `write` runs, so that it can remove its draft of `path`. It is told when to give up.
+pub fn interruptibly<T>(path: &Path, write: impl FnOnce(&dyn Fn() -> bool) -> Result<T>) -> Result<T> {
+    use signal_hook::{consts::TERM_SIGNALS, flag, low_level};
+    use std::sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    };
+
+    let caught = Arc::new(AtomicUsize::new(0));
+    for &signal in TERM_SIGNALS {
+        flag::register_usize(signal, Arc::clone(&caught), signal as usize)?;
+    }
+    // Passing a size limit should fail the write, not kill the process beside its draft.
+    #[cfg(unix)]
+    flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+    let outcome = write(&|| caught.load(Ordering::SeqCst) != 0);
+    if let (Err(_), signal @ 1..) = (&outcome, caught.load(Ordering::SeqCst)) {
+        error(&format!("interrupted, so {} was not written", path.display()));
+        low_level::emulate_default_handler(signal as i32)?;
+    }
+    outcome
 }

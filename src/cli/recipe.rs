@@ -23,7 +23,7 @@ pub(super) struct RecipeFlags {
     algorithm: AlgorithmFlag,
     /// Split by gpt2, cl100k, o200k, llama3, qwen2, tekken, whitespace, none, or a regex [default: gpt2, or whitespace for WordPiece]
     #[arg(long, value_name = "NAME|REGEX", allow_hyphen_values = true)]
-    pattern: Option<String>,
+    pub pattern: Option<String>,
     /// The tokens that training starts from [default: bytes for BPE, seen for WordPiece, chars for Unigram]
     #[arg(long, value_enum)]
     alphabet: Option<AlphabetFlag>,

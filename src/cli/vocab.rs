@@ -2,7 +2,7 @@
 
 use super::{
     Status,
-    args::{Format, Tokenizers},
+    args::{Format, Tokenizers, WeightFlags},
     output::{Output, QUIET, STRONG},
     table::{Table, optional},
 };
@@ -28,6 +28,7 @@ Examples:
   mergewalk vocab -t gpt2 '/^ [A-Z]{6,}$/' --sort length
   mergewalk vocab '#15717'
   mergewalk vocab --audit -t cl100k
+  mergewalk vocab --undertrained -t model/
   mergewalk vocab -t gpt2 -t p50k")]
 pub struct Vocab {
     /// Text, an id (496, or #496 for the id alone), bytes (0xE4B8) or a regex (/^un/)
@@ -35,6 +36,11 @@ pub struct Vocab {
     /// Report missing bytes, duplicates, id holes and unreachable tokens instead
     #[arg(long, conflicts_with_all = ["query", "sort", "limit", "jsonl"])]
     audit: bool,
+    /// Rank the tokens by how little the model's safetensors seem to have been trained on them
+    #[arg(long, conflicts_with_all = ["audit", "sort"])]
+    undertrained: bool,
+    #[command(flatten)]
+    weights: WeightFlags,
     /// id, rank, length or text
     #[arg(long, value_name = "ORDER", default_value = "id")]
     sort: Order,
@@ -66,7 +72,10 @@ impl Vocab {
         let limit = self.limit.unwrap_or(if is_for_reading { TERMINAL_ROWS } else { usize::MAX });
         if self.tokenizer.specs.len() > 1 {
             ensure!(self.tokenizer.specs.len() == 2, "vocabularies are compared two at a time");
-            ensure!(!self.audit && !self.jsonl, "--audit and --jsonl take one tokenizer");
+            ensure!(
+                !self.audit && !self.jsonl && !self.undertrained,
+                "--audit, --undertrained and --jsonl take one tokenizer"
+            );
             let both = self.tokenizer.open_all()?;
             let search = self.query.as_ref().map(|query| (query, limit));
             super::overlap::report(&mut out, [&both[0], &both[1]], search, self.format)?;
@@ -79,6 +88,11 @@ impl Vocab {
         }
         let vocab = tokenizer.vocab();
         let found = self.query.map_or_else(|| "".parse(), Ok)?.search(vocab, self.sort);
+        if self.undertrained {
+            self.weights.provide(&tokenizer)?;
+            super::undertrained::report(&mut out, &tokenizer, found, limit, Some(self.format).filter(|_| !self.jsonl))?;
+            return out.finish(Status::Fine);
+        }
         let tokens: Vec<_> = found.iter().take(limit).filter_map(|&id| vocab.token(id)).collect();
         match self.format {
             _ if self.jsonl => tokens.iter().try_for_each(|token| out.json(token))?,

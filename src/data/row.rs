@@ -117,13 +117,15 @@ impl Row {
 
     /// Whether a space stands before the token at `index` that no token spells, as between WordPiece's words.
     pub fn has_space_before(&self, index: usize, tokenizer: &Tokenizer) -> bool {
-        let kind = TokenId::try_from(self.ids[index]).ok().and_then(|id| tokenizer.vocab().kind(id));
-        index > 0
-            && match &self.text {
-                _ if tokenizer.model().kind() != ModelKind::WordPiece => false,
-                Some((_, spans)) => spans[index].start != spans[index - 1].end,
-                None => kind != Some(TokenKind::Continuation),
-            }
+        if index == 0 || tokenizer.model().kind() != ModelKind::WordPiece {
+            return false;
+        }
+        let kind = |at: usize| TokenId::try_from(self.ids[at]).ok().and_then(|id| tokenizer.vocab().kind(id));
+        match &self.text {
+            _ if [kind(index - 1), kind(index)].contains(&Some(TokenKind::Special)) => true,
+            Some((_, spans)) => spans[index].start != spans[index - 1].end,
+            None => kind(index) != Some(TokenKind::Continuation),
+        }
     }
 
     /// The bytes of its ids, and those of each. An id that names no token has none.

@@ -120,6 +120,10 @@ kinds! {
         "Merges are in a possible order";
     StoredLength "stored-length" Warning "tokenizer.json stores truncation or padding, which the tokenizers library applies to every text."
         "No truncation is stored";
+    StaleVocab "stale-vocab" Warning "vocab.json, merges.txt or vocab.txt differs from the tokenizer.json beside it."
+        "Vocabulary files agree";
+    MarkerUntrained "marker-untrained" Warning "The embedding of a chat marker is zero, or a copy of another token's."
+        "Chat markers have embeddings";
     VersionDependent "version-dependent" Warning "The ids depend on the version of the reference library."
         "Library versions agree";
 

@@ -17,6 +17,7 @@ mod near_miss;
 mod overview;
 mod seam;
 mod search;
+mod seldom;
 mod split_rule;
 #[cfg(test)]
 mod tests;
@@ -55,6 +56,8 @@ pub use overview::Overview;
 pub use seam::{Seam, Tail, seam, unstable_tail};
 #[doc(hidden)]
 pub use search::{NoSuchToken, Order, Query, QueryError};
+#[doc(hidden)]
+pub use seldom::why_seldom_made;
 #[doc(hidden)]
 pub use split_rule::SplitRules;
 pub(crate) use unchecked::Checks;

@@ -47,7 +47,9 @@ impl ExportFormat {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ExportError {
     /// The file's name does not pick a format.
-    #[error("the name must be vocab.json, or end in .json (for tokenizer.json) or .tiktoken (for ranks)")]
+    #[error(
+        "the name must be vocab.json, or end in .json (for tokenizer.json), .tiktoken (for ranks) or / (for a folder)"
+    )]
     UnknownFormat,
     /// The format cannot express something that affects the ids.
     #[error("{} cannot keep the same ids: {reason}", .format.name())]

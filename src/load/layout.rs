@@ -179,7 +179,8 @@ impl Layout {
             }));
         }
         let claims = Arc::make_mut(&mut about.claims);
-        claims.is_folder = true;
+        claims.root = self.listed.first().map(|root| root.path.clone());
+        claims.tokenizer_folder = self.folders.tokenizer.last().cloned();
         claims.weight_folders = self.weight_folders;
         claims.unreadable.extend(self.unreadable);
     }

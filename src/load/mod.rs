@@ -29,7 +29,6 @@ mod tekken;
 pub(crate) mod tiktoken;
 mod transformers;
 mod vocab_txt;
-mod weights;
 
 #[doc(hidden)]
 pub use builtin::{BuiltIn, built_ins};
@@ -46,7 +45,6 @@ pub use hub::cached_models;
 pub use ollama::ollama_models;
 #[doc(hidden)]
 pub use submission::{MergeList, merges_file_in, read_merges};
-pub(crate) use weights::{Embedding, embedding_of};
 
 use crate::{Tokenizer, account::Remark, pipeline::Provenance};
 use error::Result;
@@ -67,6 +65,13 @@ pub fn built_in_of_model(name: &str) -> Option<&'static BuiltIn> {
     builtin::of_model(name).filter(|_| !is_path)
 }
 
+/// The hub id that `model` was opened by, if it was.
+#[doc(hidden)]
+pub fn hub_id_of(model: &Tokenizer) -> Option<&str> {
+    let name = &model.about.provenance.as_ref()?.name;
+    model.about.claims.root.as_ref().filter(|&root| root != Path::new(name)).map(|_| name.as_str())
+}
+
 impl Loader<'_> {
     /// Opens `name` as the first of these that matches: a built-in, an existing file or folder, `ollama:NAME`, an
     /// OpenAI model's name, or a hub id.
@@ -83,6 +88,13 @@ impl Loader<'_> {
     /// Opens the contents of a file that needs no other file beside it.
     pub fn open_bytes(&self, name: &str, bytes: &[u8]) -> Result<Tokenizer, LoadError> {
         self.finish(name, detect::read_bytes(bytes, &Source::new(None, self)))
+    }
+
+    /// Downloads the safetensors of a model that was opened by its hub id. For any other it does nothing.
+    pub fn download_weights(&self, model: &Tokenizer) -> Result<(), LoadError> {
+        let Some((name, snapshot)) = hub_id_of(model).zip(model.about.claims.root.as_ref()) else { return Ok(()) };
+        let fetched = hub::Id::parse(name).map_or(Ok(()), |id| hub::fetch_weights(&id, snapshot, self));
+        fetched.map_err(|problem| LoadError { name: name.to_owned(), problem })
     }
 
     fn opened_by(&self, name: &str, mut tokenizer: Tokenizer) -> Tokenizer {

@@ -31,7 +31,7 @@ impl Folder {
     }
 
     /// The sorted names of its entries, except hidden ones. A subfolder's name ends in a slash.
-    pub(super) fn names(&self) -> Vec<String> {
+    pub(crate) fn names(&self) -> Vec<String> {
         let path = if self.path.as_os_str().is_empty() { Path::new(".") } else { &self.path };
         let name_of = |entry: std::fs::DirEntry| {
             format!("{}{}", entry.file_name().to_string_lossy(), if entry.path().is_dir() { "/" } else { "" })
@@ -43,7 +43,7 @@ impl Folder {
     }
 
     /// The bytes of one of its files, or `None` if there is no such file.
-    pub(super) fn read(&self, name: &str) -> Option<Result<Vec<u8>>> {
+    pub(crate) fn read(&self, name: &str) -> Option<Result<Vec<u8>>> {
         let path = self.path.join(name);
         if let Some(why) = broken_link(&path) {
             return Some(Err(io::Error::other(why).into()));

@@ -42,8 +42,13 @@ pub(crate) struct Claim<T> {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Claims {
-    /// Its folder was named, so the files around the tokenizer were applied.
-    pub is_folder: bool,
+    /// The folder that was named, in which case the files around the tokenizer were applied.
+    pub root: Option<PathBuf>,
+    /// The folder that has the tokenizer's own file and its settings.
+    pub tokenizer_folder: Option<Folder>,
+    /// Whether its class in transformers pads on the left, and whether it returns `token_type_ids`.
+    pub class_pads_left: bool,
+    pub class_gives_type_ids: bool,
     /// The ids of each of `bos`, `eos` and `pad`. The file that generation goes by comes first.
     pub role_ids: Vec<(&'static str, Claim<Vec<i64>>)>,
     /// The same roles as the tokenizer's files spell them. The file that counts comes first.

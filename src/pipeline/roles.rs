@@ -113,7 +113,7 @@ impl Tokenizer {
 
     /// Whether it is a whole model and not only a tokenizer: a folder, a hub id or a GGUF.
     pub(crate) fn is_model(&self) -> bool {
-        self.about.claims.is_folder || self.about.format == super::Format::Gguf
+        self.about.claims.root.is_some() || self.about.format == super::Format::Gguf
     }
 
     /// An id within a [`Sentence`](crate::text::Sentence), with its token if it has one.

@@ -145,6 +145,14 @@ impl Tokenizer {
         Tokenizer { versions: self.versions.clone(), ..changed }
     }
 
+    /// Whether its files still describe it, with none of the changes above.
+    pub(crate) fn is_as_opened(&self) -> bool {
+        let is_plain = |own: &Provenance| {
+            *own == Provenance { name: own.name.clone(), lookup: own.lookup, ..Provenance::default() }
+        };
+        self.about.provenance.as_ref().is_some_and(is_plain) && self.model.steering().is_empty()
+    }
+
     /// The same tokenizer under another name.
     pub fn named(mut self, name: &str) -> Tokenizer {
         name.clone_into(&mut self.about.name);

@@ -1,7 +1,7 @@
 //! Checks and fixes that are applied to JSON text before it is parsed.
 
 use super::grouped;
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde::de::IgnoredAny;
 use std::{borrow::Cow, sync::LazyLock};
 
@@ -20,12 +20,21 @@ fn around_strings(mut json: &str) -> impl Iterator<Item = (&str, &str)> {
 
 /// Replaces `NaN`, `Infinity` and `-Infinity` with null. Python writes them, but they are not valid JSON.
 pub(crate) fn without_nan(json: &str) -> Cow<'_, str> {
+    replace_nan(json, |_| "null".to_owned())
+}
+
+/// The same with a zero that is as long as what it replaces, so that every value keeps its offset.
+pub(crate) fn with_nan_as_zero(json: &str) -> Cow<'_, str> {
+    replace_nan(json, |found| format!("{:0<len$}", "0.", len = found[0].len()))
+}
+
+fn replace_nan(json: &str, with: fn(&Captures<'_>) -> String) -> Cow<'_, str> {
     static NOT_FINITE: LazyLock<Regex> = LazyLock::new(|| Regex::new("NaN|-?Infinity").expect("the pattern is valid"));
     if !NOT_FINITE.is_match(json) || around_strings(json).all(|(outside, _)| !NOT_FINITE.is_match(outside)) {
         return json.into();
     }
     let parts =
-        around_strings(json).flat_map(|(outside, string)| [NOT_FINITE.replace_all(outside, "null"), string.into()]);
+        around_strings(json).flat_map(|(outside, string)| [NOT_FINITE.replace_all(outside, with), string.into()]);
     String::from_iter(parts).into()
 }
 

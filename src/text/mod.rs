@@ -35,7 +35,7 @@ pub use file::{AtomicFile, Overwrite};
 #[doc(hidden)]
 pub use ids::{BatchError, ID_FIELDS, is_id_line};
 pub use ids::{IdList, IdListError, parse_ids};
-pub(crate) use json::{check_value_count, without_nan};
+pub(crate) use json::{check_value_count, with_nan_as_zero, without_nan};
 #[doc(hidden)]
 pub use lines::Lines;
 #[doc(hidden)]

@@ -1,14 +1,14 @@
-//! An existing BPE tokenizer as something to add tokens to, or to take them from.
+//! An existing tokenizer as something to add tokens to, or to take them from.
 
 use super::{TrainError, word_list::WordList};
 use crate::{
     Tokenizer,
     export::{ExportFormat, export},
     load::Loader,
-    model::{Algorithm, Bpe, Missing, Model, Symbol, Unmatched},
+    model::{Algorithm, Bpe, Missing, Model, ModelKind, Symbol, Unigram, Unmatched},
     pipeline::{About, AddedToken, AddedTokens, Slot, Template},
     text::char_ranges,
-    vocab::{ListedMerge, Merges, Repeats, Shadowed, TokenId, TokenKind, VocabBuilder},
+    vocab::{ListedMerge, Merges, Repeats, Shadowed, TokenId, TokenKind, Vocab, VocabBuilder},
 };
 use rustc_hash::FxHashMap;
 use std::{cmp::Reverse, sync::Arc};
@@ -16,7 +16,7 @@ use std::{cmp::Reverse, sync::Arc};
 /// The share of a corpus's characters, in ten-thousandths, that get tokens. SentencePiece has the same default.
 const COVERAGE: u64 = 9995;
 
-/// A tokenizer whose merges are a plain list, so that more can follow them.
+/// A tokenizer as `tokenizer.json` has it. If it has merges they are a plain list, so that more can follow them.
 #[derive(Clone, Debug)]
 pub(super) struct Base(pub Tokenizer);
 
@@ -31,9 +31,11 @@ impl Base {
         Err(TrainError::UnsuitableBase(refusal))
     }
 
-    /// Other rankings go through `tokenizer.json`, whose writer checks that the ids stay.
+    /// Unigram and other rankings go through `tokenizer.json`, whose writer checks that the ids stay.
     pub fn of(tokenizer: &Tokenizer) -> Result<Base, TrainError> {
-        Base::check(tokenizer)?;
+        if tokenizer.model.kind() != ModelKind::Unigram {
+            Base::check(tokenizer)?;
+        }
         let is_whole = tokenizer.model.as_bpe().is_some_and(|bpe| bpe.rank_limit().is_none());
         if is_whole && matches!(tokenizer.vocab().merges(), Some(Merges::Listed(_))) {
             return Ok(Base(tokenizer.clone()));
@@ -82,9 +84,6 @@ impl Base {
     ) -> Result<Tokenizer, TrainError> {
         let Base(base) = self;
         let old = self.0.vocab();
-        let (Some(bpe), Some(Merges::Listed(list))) = (base.model.as_bpe(), old.merges()) else {
-            return Err(TrainError::UnsuitableBase("it has no list of merges".into()));
-        };
         let mut builder = VocabBuilder::with_notation(old.notation().clone());
         for (token, id) in old.tokens().filter_map(|token| Some((token, new_id(token.id())?))) {
             if token.is_in_model() {
@@ -94,14 +93,32 @@ impl Base {
             }
         }
         (old.id_limit()..).zip(more_tokens).for_each(|(id, label)| builder.push_key(id, label, TokenKind::Ordinary));
-        let renumbered = |(_, merge): (_, ListedMerge)| {
-            Some(ListedMerge { left: new_id(merge.left)?, right: new_id(merge.right)?, merged: new_id(merge.merged)? })
+        let vocab = builder.build_as_found(Shadowed::StillDecodes)?;
+        let unmatched = |vocab: &Vocab, old: &Unmatched| {
+            Unmatched::new(vocab, Missing { unknown: old.rule.unknown.and_then(&new_id), ..old.rule })
         };
-        let merges =
-            Merges::listed(list.iter().filter_map(renumbered).chain(more_merges).collect(), Repeats::FirstWins);
-        let vocab = builder.build_as_found(Shadowed::StillDecodes)?.with_merges(merges);
-        let missing = Missing { unknown: bpe.unmatched.rule.unknown.and_then(&new_id), ..bpe.unmatched.rule };
-        let bpe = Bpe::new(&vocab, Unmatched::new(&vocab, missing), bpe.resolve, bpe.whole_piece);
+        let model = match (base.model.algorithm(), old.merges()) {
+            (Algorithm::Bpe(bpe), Some(Merges::Listed(list))) => {
+                let renumbered = |(_, merge): (_, ListedMerge)| {
+                    let [left, right, merged] = [merge.left, merge.right, merge.merged].map(&new_id);
+                    Some(ListedMerge { left: left?, right: right?, merged: merged? })
+                };
+                let merges = list.iter().filter_map(renumbered).chain(more_merges).collect();
+                let vocab = vocab.with_merges(Merges::listed(merges, Repeats::FirstWins));
+                let bpe = Bpe::new(&vocab, unmatched(&vocab, &bpe.unmatched), bpe.resolve, bpe.whole_piece);
+                Model::new(vocab, Algorithm::Bpe(bpe))
+            }
+            (Algorithm::Unigram(unigram), _) => {
+                let kept = old.tokens().filter(|token| token.is_in_model() && new_id(token.id()).is_some());
+                let scores = Vec::from_iter(kept.map(|token| token.score().unwrap_or_default()));
+                let lowest = scores.iter().copied().fold(f64::MAX, f64::min);
+                let vocab = vocab.with_scores(scores);
+                let unigram =
+                    Unigram::new(&vocab, |_| true, lowest, unmatched(&vocab, &unigram.unmatched), unigram.precision);
+                Model::new(vocab, Algorithm::Unigram(unigram))
+            }
+            _ => return Err(TrainError::UnsuitableBase("it has no list of merges".into())),
+        };
 
         let added =
             base.added.tokens().iter().filter_map(|token| Some(AddedToken { id: new_id(token.id)?, ..token.clone() }));
@@ -115,7 +132,6 @@ impl Base {
             slots.iter().filter_map(renumbered).collect()
         };
         let template = Template { single: slots(&base.template.single), pair: slots(&base.template.pair) };
-        let model = Model::new(vocab, Algorithm::Bpe(bpe));
         let mut stored_length = base.about.stored_length.clone();
         if let Some(pad_id) = stored_length.padding.as_mut().and_then(|padding| padding.get_mut("pad_id")) {
             let renumbered = pad_id.as_u64().and_then(|id| new_id(id.try_into().ok()?));

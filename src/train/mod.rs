@@ -19,6 +19,7 @@ mod base;
 mod choices;
 mod counts;
 mod error;
+mod held_out;
 mod pairs;
 mod prune;
 mod recipe;
@@ -40,7 +41,9 @@ pub use choices::{Algorithm, Alphabet, Ties};
 pub(crate) use counts::read_counts;
 pub use error::TrainError;
 #[doc(hidden)]
-pub use prune::{Pruned, prune};
+pub use held_out::HeldOut;
+#[doc(hidden)]
+pub use prune::{Pruned, Pruner};
 pub use recipe::Recipe;
 #[doc(hidden)]
 pub use samples::{Sample, samples};

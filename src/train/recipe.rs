@@ -134,6 +134,11 @@ impl Recipe {
         Base::check(base).map(|()| Recipe { base: Some((base.clone(), count)), special_tokens: Vec::new(), ..self })
     }
 
+    /// Only reads a corpus into the words that `base` would see.
+    pub(super) fn splitting_as(base: &Tokenizer) -> Self {
+        Recipe { base: Some((base.clone(), 0)), ..Recipe::default() }
+    }
+
     /// The same from the alphabet again.
     pub fn without_base(self) -> Self {
         Recipe { base: None, ..self }

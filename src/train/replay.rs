@@ -1,6 +1,6 @@
 //! The merges so far, applied to text that they were not learned from.
 
-use super::{Algorithm, TrainError, Trainer, pairs::Pairs, word_list::WordList, words::WordCounts};
+use super::{Algorithm, HeldOut, TrainError, Trainer, pairs::Pairs, word_list::WordList, words::WordCounts};
 use crate::vocab::TokenId;
 use rustc_hash::FxHashMap;
 
@@ -29,20 +29,12 @@ impl Trainer {
 
     /// The same for the lines that were [held out](super::Recipe::hold_out), if there were any.
     pub fn held_out_curve(&self) -> Option<Vec<u64>> {
-        Some(self.replay(self.held_out.as_ref()?).1)
+        Some(self.replay(&self.held_out()?.0).1)
     }
 
-    /// The length of those lines under the base alone, if there is one.
-    pub fn held_out_under_base(&self) -> Option<u64> {
-        let base = self.tokens.base()?;
-        let mut scratch = Default::default();
-        let mut ids = Vec::new();
-        let length = |(word, count): (&[u8], u64)| {
-            ids.clear();
-            base.encode(word, &mut scratch, &mut ids);
-            ids.len() as u64 * count
-        };
-        Some(self.held_out.as_ref()?.iter().map(length).sum())
+    /// Those lines.
+    pub fn held_out(&self) -> Option<&HeldOut> {
+        self.held_out.as_ref()
     }
 
     fn replay(&self, words: &WordList) -> (Pairs, Vec<u64>) {

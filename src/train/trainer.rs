@@ -1,7 +1,7 @@
 //! Training one merge at a time, forwards and backwards.
 
 use super::{
-    Algorithm, Recipe, Ties, TrainError,
+    Algorithm, HeldOut, Recipe, Ties, TrainError,
     pairs::{PairIndex, Pairs},
     score::{Entry, PairCount, Score, TieBreak},
     tokens::{Merge, Tokens},
@@ -55,7 +55,7 @@ pub struct Trainer {
     /// The pairs that someone else chose for the first merges, in place of the winners.
     script: Vec<[TokenId; 2]>,
     skipped_bytes: u64,
-    pub(super) held_out: Option<WordList>,
+    pub(super) held_out: Option<HeldOut>,
 }
 
 impl Trainer {
@@ -127,12 +127,8 @@ impl Trainer {
     /// The id that [`encode`](Self::encode) gives a character that has no token.
     pub const UNSEEN: TokenId = super::tokens::UNSEEN;
 
-    pub(super) fn new(recipe: &Recipe, mut counts: WordCounts) -> Result<Self, TrainError> {
-        // A few lines that are often repeated can make up most of a corpus.
-        let mut held_out = counts.held_out.take().filter(|held_out| held_out.read > 0);
-        if let Some(too_much) = held_out.take_if(|held_out| held_out.read > counts.read / 3) {
-            counts = counts.joined(*too_much);
-        }
+    pub(super) fn new(recipe: &Recipe, counts: WordCounts) -> Result<Self, TrainError> {
+        let (counts, held_out) = counts.split_off_held_out();
         let skipped_bytes = counts.lost_bytes(recipe);
         let words = counts.into_training_list(recipe)?;
         let tokens = Tokens::new(recipe, &words)?;
@@ -145,7 +141,7 @@ impl Trainer {
             }
         }
         let recipe = recipe.clone();
-        let held_out = held_out.map(|held_out| held_out.into_list());
+        let held_out = held_out.map(|held_out| HeldOut(held_out.into_list()));
         let mut trainer = Trainer {
             recipe,
             tokens,

@@ -24,6 +24,19 @@ impl WordList {
         self.ends.push((self.bytes.len(), count));
     }
 
+    /// How often each id occurs when the model of `tokenizer` encodes the words.
+    pub fn uses_under(&self, tokenizer: &Tokenizer) -> Vec<u64> {
+        let mut uses = vec![0; tokenizer.vocab().id_limit() as usize];
+        let mut scratch = Default::default();
+        let mut symbols = Vec::new();
+        for (word, count) in self.iter() {
+            if tokenizer.model.tokenize(word, &mut scratch, &mut symbols).is_ok() {
+                symbols.iter().for_each(|symbol| uses[symbol.id as usize] += count);
+            }
+        }
+        uses
+    }
+
     /// Every word of a text in turn.
     pub fn of_text(splitter: &Tokenizer, text: &str) -> Result<Self, EncodeError> {
         let mut list = WordList::default();
@@ -38,7 +51,8 @@ pub(super) fn for_each_word(
     mut take: impl FnMut(&[u8]),
 ) -> Result<usize, EncodeError> {
     let mut covered = 0;
-    let marker = splitter.vocab().notation().space_marker.map(String::from);
+    let has_own_pattern = splitter.about.provenance.as_ref().is_none_or(|own| own.pattern.is_none());
+    let marker = splitter.vocab().notation().space_marker.filter(|_| has_own_pattern).map(String::from);
     splitter.for_each_piece(text, |piece, special| {
         covered += piece.len();
         if special.is_some() {

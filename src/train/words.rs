@@ -20,7 +20,7 @@ type Sighting = (u64, usize);
 /// A list of counts is held whole.
 const MAX_LIST_LEN: usize = 256 << 20;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct WordCounts {
     /// Nearly all words fit in an integer, which is compared without following a pointer.
     short: FxHashMap<u128, u64>,
@@ -156,6 +156,15 @@ impl WordCounts {
         }
         let held_out = self.held_out.into_iter().chain(other.held_out).reduce(|own, more| Box::new(own.joined(*more)));
         WordCounts { read: self.read + other.read, skipped: self.skipped + other.skipped, held_out, ..self }
+    }
+
+    /// Takes the lines that were held out, unless there are none or too many.
+    pub fn split_off_held_out(mut self) -> (Self, Option<Self>) {
+        match self.held_out.take().filter(|held_out| held_out.read > 0) {
+            // A few lines that are often repeated can make up most of a corpus.
+            Some(too_much) if too_much.read > self.read / 3 => (self.joined(*too_much), None),
+            held_out => (self, held_out.map(|words| *words)),
+        }
     }
 
     /// The distinct words to train on, unless there are none or too many.

@@ -119,7 +119,7 @@ macro_rules! screens {
 screens! {
     "1" Walk(walk: WalkScreen) "step through a text" ["walk", "forest", "history", "reading", "why", "alternatives", "pipeline", "lattice", "bytes", "hex"];
     "2" Compare(compare: CompareScreen) "tokenizers side by side" ["compare", "steps", "gallery", "diff", "corpus"];
-    "3" Vocab(vocab: VocabScreen) "browse the tokens" ["vocab", "merges", "audit", "overlap"];
+    "3" Vocab(vocab: VocabScreen) "browse the tokens" ["vocab", "merges", "audit", "undertrained", "overlap"];
     "4" Train(train: TrainScreen) "learn a vocabulary" ["train", "wordpiece", "unigram"];
     "5" Chess(chess: ChessScreen) "games, moves and tokens" ["chess"];
     "6" Data(data: DataScreen) "rows, loss masks and their faults" ["data"];

@@ -11,6 +11,7 @@ pub struct ViewFlags {
     pub step: Option<usize>,
     pub at: Option<usize>,
     pub word: bool,
+    pub vocab_sizes: Vec<usize>,
     pub search: Option<String>,
     /// The tokenizers that were named. The first is the session's.
     pub tokenizers: Vec<SavedTokenizer>,

@@ -27,7 +27,7 @@ fn convert_says_when_a_line_loses_the_start() {
 fn what_cannot_be_read_at_all_is_exit_2() {
     for (arguments, input, cause) in [
         ("convert --to uci no-such.pgn", "", "cannot read `no-such.pgn`"),
-        ("convert --to uci", "BZh91AY&SY", "it is compressed"),
+        ("convert --to uci", "BZh91AY&SY", "its bzip2 data is cut short"),
         ("stats", "\n", "has no games"),
         ("stats --notation fen", "e4", "expected extended, uci"),
     ] {

@@ -114,7 +114,7 @@ fn a_bad_game_spoils_only_itself() {
 
 #[test]
 fn other_files_are_named() {
-    assert!(san(b"\xFD7zXZ\0\0\x04")[0].starts_with("it is compressed"));
+    assert!(san(b"\xFD7zXZ\0\0\x04")[0].contains("xz data is cut short"));
     assert!(san(b"\x89PNG\r\n\x1A\n\0\0\0\rIHDR")[0].starts_with("it is binary"));
     assert!(san(b"e\x004\0")[0].starts_with("it holds NUL"));
     assert!(san("").is_empty());

@@ -147,9 +147,9 @@ fn what_may_decide_the_loss_casts_doubt_under_any_name() {
     let folder = model(with_template(&format!("You are a trained assistant.{CHATML}")));
     let mut chat = rows()[2].clone();
     chat["messages"][1]["train"] = json!(false);
-    let ids = json!({ "input_ids": [64, 420], "response_mask": [0, 0], "position_ids": [0, 1] });
+    let ids = json!({ "input_ids": [64, 420], "response_mask": [0, 0], "token_type_ids": [0, 1] });
     fs::write(folder.path().join("a.jsonl"), format!("{chat}\n{ids}\n")).unwrap();
     let report = report(folder.path(), "data check a.jsonl -t .");
-    let affects = ["train", "response_mask", "position_ids"].map(|name| &remark(&report, name)["affects"]);
+    let affects = ["train", "response_mask", "token_type_ids"].map(|name| &remark(&report, name)["affects"]);
     assert_eq!(affects, [&json!(["loss"]), &json!(["loss"]), &json!([])]);
 }

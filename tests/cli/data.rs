@@ -155,9 +155,9 @@ fn every_shape_of_a_conversation_gives_the_totals_of_encode() {
 #[test]
 fn of_two_strings_only_the_completion_is_trained() {
     let report = check(json!({}), &[json!({ "prompt": "1 2 3", "completion": " 4" })], &[]);
-    assert_eq!([&report["tokens"], &report["trained_tokens"]], [7, 2]);
+    assert_eq!([&report["tokens"], &report["trained_tokens"]], [8, 3], "EOS ends the completion");
     let report = check(json!({}), &[json!({ "body": "1 2" })], &["--field", "body"]);
-    assert_eq!(json!([report["shape"], report["trained_tokens"]]), json!(["text", 3]));
+    assert_eq!(json!([report["shape"], report["trained_tokens"]]), json!(["text", 4]));
 }
 
 fn npy(header: &str, body: &[u8]) -> Vec<u8> {

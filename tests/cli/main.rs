@@ -8,6 +8,7 @@ mod data;
 mod decoding;
 mod docs;
 mod exactness;
+mod fixing;
 mod grading;
 #[path = "../harness/mod.rs"]
 mod harness;
@@ -23,5 +24,6 @@ mod snapshots;
 #[cfg(unix)]
 mod terminal;
 mod trainers;
+mod weights;
 
 use harness::{Ran, folder_with, run, run_in};

@@ -136,9 +136,9 @@ fn each_new_kind_of_fault_is_found_and_its_sound_neighbour_is_not() {
         (with_calls(), calling(json!({ "x": null })), ""),
         (json!({}), json!({ "input_ids": [64, 420, 420] }), "double-eos [1]"),
         (json!({}), json!({ "input_ids": [64, 420, 420], "attention_mask": [1, 1, 0] }), ""),
-        (with_bos(), json!({ "input_ids": [422, 64, 422, 65, 420] }), "double-bos [1]"),
-        (with_bos(), json!({ "input_ids": [422, 64, 420, 422, 65, 420] }), ""),
-        (with_bos(), json!({ "input_ids": [422, 64, 422, 65, 420], "position_ids": [0, 1, 0, 1, 2] }), ""),
+        (with_bos(), json!({ "input_ids": [421, 64, 421, 65, 420] }), "double-bos [1]"),
+        (with_bos(), json!({ "input_ids": [421, 64, 420, 421, 65, 420] }), ""),
+        (with_bos(), json!({ "input_ids": [421, 64, 421, 65, 420], "position_ids": [0, 1, 0, 1, 2] }), ""),
         (
             json!({}),
             json!({ "input_ids": [64, 65, 66, 67, 420], "labels": [64, 65, -100, -100, -100] }),

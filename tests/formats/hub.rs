@@ -312,3 +312,23 @@ fn the_tokenizers_of_a_pipeline_are_fetched_from_their_subfolders() {
     let second = format!("./hub/models--org--model/snapshots/{COMMIT}/tokenizer_2");
     assert_ne!(encode(&second, &home, &hub.url, &[]).unwrap(), "258");
 }
+
+#[test]
+fn weights_are_downloaded_only_when_asked_for() {
+    let with_weights = |path: &str| match path.rsplit('/').next() {
+        Some("model.safetensors.index.json") => {
+            reply(200, "server: test", r#"{"weight_map": {"wte.weight": "a.safetensors"}}"#)
+        }
+        Some("a.safetensors") => reply(200, "server: test", "cut"),
+        _ => model(path),
+    };
+    let (hub, home) = (Server::start(with_weights), tempfile::tempdir().unwrap());
+    let rank = |flags: &str| {
+        let mut command = program(home.path(), &["vocab", "--undertrained", "-t", "org/model"]);
+        command.args(flags.split_whitespace()).env_clear().env("HF_HOME", home.path()).env("HF_ENDPOINT", &hub.url);
+        Ran::of(command, "")
+    };
+    rank("").assert_refused("--download-weights");
+    assert!(hub.requests().iter().all(|request| !request.contains("safetensors")));
+    rank("--download-weights").assert_refused("a.safetensors cannot be read: it is cut short");
+}

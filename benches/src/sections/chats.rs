@@ -69,8 +69,17 @@ pub fn measure_export(bench: &Bench) -> Result<Table> {
     let [chats, ours, theirs] = ["chats.jsonl", "ours.jsonl", "theirs.jsonl"].map(|name| bench.scratch(name));
     fs::write(&chats, conversations(&corpus.text))?;
     let flags = ["data", "export", "--trainer=trl", "--threads=1", "--force"].map(str::to_owned);
-    let files = [chats.display().to_string(), format!("--tokenizer={}", model.display()), format!("--output={}", ours.display())];
-    let export = Job::Run { program: bench.program()?, arguments: flags.into_iter().chain(files).collect(), input: None, is_pinned: true };
+    let files = [
+        chats.display().to_string(),
+        format!("--tokenizer={}", model.display()),
+        format!("--output={}", ours.display()),
+    ];
+    let export = Job::Run {
+        program: bench.program()?,
+        arguments: flags.into_iter().chain(files).collect(),
+        input: None,
+        is_pinned: true,
+    };
     let [export, peer] = race::each(bench, [export, Job::Trl { model, chats, output: theirs.clone() }]);
     let export = export?;
 
@@ -83,7 +92,10 @@ pub fn measure_export(bench: &Bench) -> Result<Table> {
     let peer = unless_missing(&mut table, "TRL", peer)?;
     ensure!(peer.is_none() || fs::read(ours)? == fs::read(theirs)?, "TRL prepared other rows");
     let ratio = peer.as_ref().map(|peer| Target::AtLeast(10.0).judge(peer.wall_seconds() / export.wall_seconds()));
-    table.row("`data export`", [milliseconds(export.wall_seconds()), megabytes(export.peak_bytes()), ratio.unwrap_or(BLANK.to_owned())]);
+    table.row(
+        "`data export`",
+        [milliseconds(export.wall_seconds()), megabytes(export.peak_bytes()), ratio.unwrap_or(BLANK.to_owned())],
+    );
     peer.iter().for_each(|peer| table.row("TRL", [milliseconds(peer.wall_seconds())]));
     Ok(table)
 }

@@ -31,19 +31,31 @@ pub fn measure(bench: &Bench) -> Result<Table> {
     fs::write(&prefixes, write_model(&model, &fs::read(&games)?)?)?;
     let run = |command: &str, tokenizer: &Path, more: &[String]| {
         let arguments = command.split(' ').map(str::to_owned).chain([format!("--tokenizer={}", tokenizer.display())]);
-        Job::Run { program: program.clone(), arguments: arguments.chain(more.iter().cloned()).collect(), input: None, is_pinned: true }
+        Job::Run {
+            program: program.clone(),
+            arguments: arguments.chain(more.iter().cloned()).collect(),
+            input: None,
+            is_pinned: true,
+        }
     };
     let encode = |tokenizer: &Path, games: &Path, output: &Path| {
-        run("chess encode --threads=1 --force", tokenizer, &[games.display().to_string(), format!("--output={}", output.display())])
+        run(
+            "chess encode --threads=1 --force",
+            tokenizer,
+            &[games.display().to_string(), format!("--output={}", output.display())],
+        )
     };
     let built_in = Path::new("chess-uci");
-    let [few, many, by_scheme, next, peer] = race::each(bench, [
-        encode(built_in, &games, &ids),
-        encode(built_in, &more, &bench.scratch("more.txt")),
-        encode(&model, &games, &spelled),
-        run("chess next --jsonl", &model, &[format!("--file={}", prefixes.display())]),
-        Job::Chess { games: games.clone(), output: uci.clone() },
-    ]);
+    let [few, many, by_scheme, next, peer] = race::each(
+        bench,
+        [
+            encode(built_in, &games, &ids),
+            encode(built_in, &more, &bench.scratch("more.txt")),
+            encode(&model, &games, &spelled),
+            run("chess next --jsonl", &model, &[format!("--file={}", prefixes.display())]),
+            Job::Chess { games: games.clone(), output: uci.clone() },
+        ],
+    );
     let few = few?;
     let many = many?;
     let by_scheme = by_scheme?;
@@ -71,17 +83,23 @@ pub fn measure(bench: &Bench) -> Result<Table> {
     peer.iter().for_each(|peer| table.row("python-chess", [milliseconds(peer.wall_seconds())]));
     ensure!(next.answer().lines().count() == GAMES * POSITIONS_PER_GAME, "`chess next` left a position unanswered");
     let microseconds = Target::AtMost(100.0).judge(1e6 * next.wall_seconds() / (GAMES * POSITIONS_PER_GAME) as f64);
-    table.note(format!("Microseconds for `chess next --jsonl` on a position, given as that scheme's ids: {microseconds}."));
+    table.note(format!(
+        "Microseconds for `chess next --jsonl` on a position, given as that scheme's ids: {microseconds}."
+    ));
     Ok(table)
 }
 
 /// Writes a vocabulary with a scheme, and gives records with the first ids of each game, cut at even intervals.
 fn write_model(folder: &Path, pgn: &[u8]) -> Result<String> {
-    let squares = ('a'..='h').flat_map(|file| (1..=8).flat_map(move |rank| ["f", "t"].map(|end| format!("{file}{rank}_{end}"))));
+    let squares =
+        ('a'..='h').flat_map(|file| (1..=8).flat_map(move |rank| ["f", "t"].map(|end| format!("{file}{rank}_{end}"))));
     let tokens = "WP WN WB WR WQ WK BP BN BB BR BQ BK q r b n".split(' ').map(str::to_owned).chain(squares);
     fs::create_dir_all(folder)?;
     fs::write(folder.join("vocab.json"), serde_json::to_string(&Vec::from_iter(tokens))?)?;
-    fs::write(folder.join("chess.json"), r#"{"version": 1, "move": ["{side}{piece}", "{from}_f", "{to}_t", "{promotion}"]}"#)?;
+    fs::write(
+        folder.join("chess.json"),
+        r#"{"version": 1, "move": ["{side}{piece}", "{from}_f", "{to}_t", "{promotion}"]}"#,
+    )?;
     let scheme = Scheme::new(load::open(&folder.to_string_lossy())?, None)?;
     let mut records = String::new();
     for game in Games::new(pgn) {

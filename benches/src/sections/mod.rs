@@ -63,7 +63,7 @@ impl Section {
             Section::Unigram => "Training Unigram",
             Section::Chats => "Conversations",
             Section::Export => "Preparing a dataset",
-Section::Chess => "Chess",
+            Section::Chess => "Chess",
             Section::Explorer => "Explorer",
         }
     }
@@ -81,7 +81,7 @@ Section::Chess => "Chess",
             Section::Unigram => unigram::measure(bench),
             Section::Chats => chats::measure(bench),
             Section::Export => chats::measure_export(bench),
-Section::Chess => chess::measure(bench),
+            Section::Chess => chess::measure(bench),
             Section::Explorer => explorer::measure(bench),
         }
     }

@@ -14,7 +14,7 @@ use mergewalk::{
     check::FindingKind,
     corpus::{Corpus, Entry, format_extension},
     data::{Checker, Cleaned, Outputs, Row, kinds},
-    text::{AtomicFile, Packed, list},
+    text::{AtomicFile, Packed},
 };
 use std::{
     fs::File,
@@ -36,7 +36,7 @@ pub struct Clean {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// Drop only the rows with these kinds of finding [default: any]
-    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = kind_named)]
+    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = crate::cli::args::kind_among(kinds()), hide_possible_values = true)]
     drop: Vec<FindingKind>,
     /// Keep the dropped rows with their reasons, as JSON Lines
     #[arg(long, value_name = "FILE")]
@@ -46,12 +46,6 @@ pub struct Clean {
     format: Format,
     #[command(flatten)]
     force: Force,
-}
-
-fn kind_named(name: &str) -> Result<FindingKind, String> {
-    kinds()
-        .find(|kind| kind.name() == name)
-        .ok_or_else(|| format!("expected {}", list(kinds().map(|kind| kind.name().to_owned()), "or")))
 }
 
 impl Clean {

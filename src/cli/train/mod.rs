@@ -1,10 +1,11 @@
 //! `mergewalk train`
 
+mod sizes;
 mod unigram;
 
 use super::{
     Status,
-    args::{self, Format},
+    args::{self, Format, WeightFlags},
     export::Destination,
     input::{CorpusFlags, Decoding},
     output::{Force, Output, note},
@@ -21,18 +22,18 @@ use mergewalk::{
     compare::{Detail, survey},
     corpus::{Corpus, Notice},
     export::{ExportFormat, export},
+    fix::NewIds,
     load::Loader,
     teach::slides::training_deck,
     text::{counted, grouped, percent, text_or_visible, visible},
-    train::{Algorithm, Alphabet, Merge, NewToken, Recipe, TrainError, Trainer},
+    train::{Algorithm, Alphabet, Merge, Recipe, TrainError, Trainer},
     vocab::TokenId,
 };
 use serde::Serialize;
+use sizes::SizeCost;
 use std::{io::Write, path::PathBuf};
 
 const EXTENDING: &str = "Extending";
-/// Of the files that map ids.
-pub const MAP_VERSION: u32 = 1;
 
 /// Learn a BPE, WordPiece or Unigram vocabulary from files, folders or records, or add tokens to one
 #[derive(Args)]
@@ -42,17 +43,18 @@ Examples:
   mergewalk train a.txt --vocab-size 1000 --pattern cl100k -o small.tiktoken
   mergewalk train a.txt --vocab-size 4096 --alphabet chars --special-token '<|end|>' -o chars.json
   mergewalk train corpus/ --algorithm unigram --vocab-size 8000 -o unigram.json
+  mergewalk train corpus/ --vocab-size 4000,8000,16000
   mergewalk train --sample sennrich --steps
-  mergewalk train -t model/ --add 2000 chinese.txt -o extended.json")]
+  mergewalk train -t model/ --add 2000 chinese.txt -o extended/")]
 pub struct Train {
     /// Files and folders [default: standard input]
     #[arg(conflicts_with = "sample")]
     files: Vec<PathBuf>,
-    /// The number of tokens, with the alphabet and the special tokens [default with --steps: until no pair is left]
-    #[arg(long, value_name = "N", required_unless_present_any = ["steps", "slides", "add"])]
-    vocab_size: Option<usize>,
-    /// .json for tokenizer.json, or .tiktoken for ranks
-    #[arg(short, long, value_name = "FILE", required_unless_present_any = ["steps", "slides"])]
+    /// The number of tokens, with the alphabet and the special tokens; several give the held-out cost of each [default with --steps: until no pair is left]
+    #[arg(long, value_name = "N", value_delimiter = ',', required_unless_present_any = ["steps", "slides", "add"])]
+    vocab_size: Vec<usize>,
+    /// DIR/ for a folder that transformers opens, .json for tokenizer.json, or .tiktoken for ranks; of several sizes, the largest is written
+    #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
     #[command(flatten)]
     force: Force,
@@ -67,18 +69,20 @@ pub struct Train {
     format: Format,
     #[command(flatten)]
     settings: RecipeFlags,
-    /// Continue this tokenizer's merges, with its own pipeline
-    #[arg(short, long, value_name = "BASE", conflicts_with_all = ["sample", "pattern", "alphabet", "end_of_word", "special_token"], help_heading = EXTENDING)]
+    /// Continue this tokenizer's merges, with its own pipeline or under another --pattern
+    #[arg(short, long, value_name = "BASE", conflicts_with_all = ["sample", "alphabet", "end_of_word", "special_token"], help_heading = EXTENDING)]
     tokenizer: Option<String>,
     /// The number of tokens to add to it
     #[arg(long, value_name = "N", requires = "tokenizer", conflicts_with = "vocab_size", help_heading = EXTENDING)]
     add: Option<usize>,
-    /// Measure the saving on these files [default: one line in twenty, kept out of the corpus]
-    #[arg(long, value_name = "PATH", requires = "tokenizer", help_heading = EXTENDING)]
+    /// Measure the saving, or several sizes, on these files [default: one line in twenty, kept out of the corpus]
+    #[arg(long, value_name = "PATH", help_heading = EXTENDING)]
     held_out: Vec<PathBuf>,
     /// Where to write the old ids of each new token [default: the output's name, with .map.json]
     #[arg(long, value_name = "FILE", requires_all = ["tokenizer", "output"], help_heading = EXTENDING)]
     map: Option<PathBuf>,
+    #[command(flatten)]
+    weights: WeightFlags,
     #[command(flatten)]
     corpus: CorpusFlags,
     #[command(flatten)]
@@ -94,6 +98,8 @@ struct Summary {
     tokens_after: u64,
     #[serde(flatten)]
     extension: Option<Extension>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    sizes: Vec<SizeCost>,
     #[serde(skip_serializing_if = "Option::is_none")]
     steps: Option<Vec<Step>>,
 }
@@ -122,14 +128,18 @@ struct Step {
     score: Option<f64>,
 }
 
-#[derive(Serialize)]
-struct NewTokens {
-    version: u32,
-    new_tokens: Vec<NewToken>,
-}
-
 impl Train {
-    pub(super) fn run(self) -> Result<Status> {
+    pub(super) fn run(mut self) -> Result<Status> {
+        self.vocab_size.sort_unstable();
+        self.vocab_size.dedup();
+        ensure!(
+            self.output.is_some() || self.steps || self.slides.is_some() || self.compares_sizes(),
+            "say where to write the result, with --output PATH"
+        );
+        ensure!(
+            self.held_out.is_empty() || self.tokenizer.is_some() || self.compares_sizes(),
+            "--held-out measures an extension or several sizes, and neither was asked for"
+        );
         let to = |output: &PathBuf| Destination { output: output.clone(), force: self.force };
         let destination = self.output.as_ref().map(to);
         let slides = self.slides.as_ref().map(to);
@@ -139,11 +149,16 @@ impl Train {
             .as_deref()
             .map(|name| args::open(&TokenizerSpec::named(name), Freshness::Latest))
             .transpose()?;
+        destination
+            .iter()
+            .zip(&base)
+            .try_for_each(|(destination, base)| destination.prepare_for(base, self.weights))?;
         let map = destination
             .as_ref()
             .filter(|_| base.is_some())
             .map(|output| output.map_file(self.map.clone()))
-            .transpose()?;
+            .transpose()?
+            .flatten();
         let sample = self.settings.sample();
         let corpus = sample.is_none().then(|| self.corpus()).transpose()?;
         let others = Corpus::new(base.iter().flat_map(|base| &base.about().files).chain(&self.held_out));
@@ -153,8 +168,11 @@ impl Train {
         let format = format?;
         slides.iter().try_for_each(|slides| self.force.check(&slides.output))?;
 
-        let size =
-            self.add.zip(base.as_ref()).map(|(more, base)| more.saturating_add(base.vocab().len())).or(self.vocab_size);
+        let size = self
+            .add
+            .zip(base.as_ref())
+            .map(|(more, base)| more.saturating_add(base.vocab().len()))
+            .or(self.vocab_size.last().copied());
         let recipe = self.recipe(base.as_ref(), size, format)?;
         if recipe.learns_by() == Algorithm::Unigram {
             return self.train_unigram(&recipe, corpus.as_ref(), destination.as_ref());
@@ -165,25 +183,33 @@ impl Train {
         };
         let wanted = size.map(|size| trainer.merges_for(size)).transpose()?;
         let tokens_before = trainer.token_count();
+        let mut sizes = Vec::new();
+        if let Some(text) = self.text_for_sizes(&recipe, trainer.held_out())? {
+            for &size in &self.vocab_size {
+                let merges = trainer.merges_for(size)?;
+                learn(&mut trainer, Some(merges))?;
+                sizes.push(SizeCost::of(&trainer.tokenizer()?, &text));
+            }
+        }
         learn(&mut trainer, wanted)?;
-        destination.iter().try_for_each(|destination| destination.write(&trainer.tokenizer()?))?;
-        map.iter().try_for_each(|map| {
-            map.write_json(&NewTokens { version: MAP_VERSION, new_tokens: trainer.new_tokens() })
-        })?;
+        let map = match (&destination, &base) {
+            (Some(destination), Some(base)) => {
+                let ids = NewIds::Extended(&trainer.new_tokens());
+                Some(destination.write_derived(&trainer.tokenizer()?, (base, ids), map.as_ref())?)
+            }
+            _ => destination
+                .iter()
+                .try_for_each(|destination| destination.write(&trainer.tokenizer()?))
+                .map(|()| None)?,
+        };
         let often = if recipe.least_count() > 1 {
             format!(" that occur {} times", recipe.least_count())
         } else {
             String::new()
         };
         self.remark_on(&recipe, trainer.skipped_bytes(), trainer.vocab_size(), size, &format!("pairs{often}"));
-        if map.is_some() {
-            note(
-                "the model needs a row of its embedding for each new token, and its new `vocab_size`; then run `check`",
-            );
-        }
 
         let extension = |base| -> Result<Extension> {
-            let map = map.as_ref().map(|map| map.output.display().to_string());
             Ok(Extension { added: trainer.new_tokens().len(), held_out: self.saving(base, &trainer)?, map })
         };
         let summary = Summary {
@@ -193,6 +219,7 @@ impl Train {
             tokens_before,
             tokens_after: trainer.token_count(),
             extension: base.as_ref().map(extension).transpose()?,
+            sizes,
             steps: self.steps.then(|| steps_of(&trainer)),
         };
         let mut out = Output::new();
@@ -214,13 +241,7 @@ impl Train {
         let corpus = self.corpus.corpus(&self.files, self.decoding)?;
         // In a corpus folder, a tokenizer at that path is an earlier output. Anything else there is an input.
         let earlier = self.output.as_ref().filter(|output| output.is_file() && Loader::new().open_path(output).is_ok());
-        let corpus = earlier.into_iter().chain(&self.held_out).fold(corpus, Corpus::excluding);
-        if !self.held_out.is_empty()
-            && let Some(file) = corpus.overlap(&Corpus::new(&self.held_out))
-        {
-            bail!("{file} is both in the corpus and held out, so the measured saving would be too high");
-        }
-        Ok(corpus)
+        without_held_out(earlier.into_iter().fold(corpus, Corpus::excluding), &self.held_out)
     }
 
     /// Whatever would refuse the result does so here, before the corpus is read.
@@ -237,9 +258,12 @@ impl Train {
         );
         if let Some(base) = base {
             let count = size.context("say how many tokens to add, with --add")?.saturating_sub(base.vocab().len());
-            recipe = recipe.extending(base, count)?.hold_out(self.held_out.is_empty());
+            let resplit = self.settings.pattern.as_ref().map(|pattern| base.with_pattern(pattern)).transpose()?;
+            recipe = recipe.extending(resplit.as_ref().unwrap_or(base), count)?;
         }
-        size.into_iter().try_for_each(|size| recipe.check_size(size))?;
+        let measures = base.is_some() || (self.compares_sizes() && self.settings.sample().is_none());
+        recipe = recipe.hold_out(measures && self.held_out.is_empty());
+        self.vocab_size.iter().copied().chain(size).try_for_each(|size| recipe.check_size(size))?;
         if let Some((format, path)) = format.zip(self.output.as_ref().map(|path| path.display())) {
             ensure!(
                 format != ExportFormat::VocabJson,
@@ -282,7 +306,8 @@ impl Train {
 
     fn saving(&self, base: &Tokenizer, trainer: &Trainer) -> Result<Option<Saving>> {
         let tokens = if self.held_out.is_empty() {
-            trainer.held_out_under_base().zip(trainer.held_out_curve().and_then(|curve| curve.last().copied()))
+            let before = trainer.held_out().map(|lines| lines.tokens_under(base));
+            before.zip(trainer.held_out_curve().and_then(|curve| curve.last().copied()))
         } else {
             let corpus = self.corpus.corpus(&self.held_out, self.decoding)?;
             let both = [base.clone(), trainer.tokenizer()?];
@@ -298,6 +323,17 @@ impl Train {
         };
         Ok(tokens.filter(|&(before, _)| before > 0).map(saving))
     }
+}
+
+/// Leaves the held-out files out of a corpus, unless that would take only part of them.
+pub fn without_held_out(corpus: Corpus, held_out: &[PathBuf]) -> Result<Corpus> {
+    let corpus = held_out.iter().fold(corpus, Corpus::excluding);
+    if !held_out.is_empty()
+        && let Some(file) = corpus.overlap(&Corpus::new(held_out))
+    {
+        bail!("{file} is both in the corpus and held out, so the measure would be too good");
+    }
+    Ok(corpus)
 }
 
 /// What `read` makes of a corpus, and the number of documents that failed.
@@ -317,10 +353,15 @@ pub fn read_with_progress<T>(
     Ok((result?, failures))
 }
 
+/// Goes on until there are `merges` in all.
 pub fn learn(trainer: &mut Trainer, merges: Option<usize>) -> Result<()> {
     let style = ProgressStyle::with_template("{msg} {bar:30} {human_pos}/{human_len} merges")?;
     let bar = byte_bar("learning", merges.map(|merges| merges as u64)).with_style(style.progress_chars("━╸─"));
-    std::iter::from_fn(|| trainer.merge()).take(merges.unwrap_or(usize::MAX)).for_each(|_| bar.inc(1));
+    let done = trainer.merges().len();
+    bar.set_position(done as u64);
+    std::iter::from_fn(|| trainer.merge())
+        .take(merges.unwrap_or(usize::MAX).saturating_sub(done))
+        .for_each(|_| bar.inc(1));
     Ok(())
 }
 
@@ -349,6 +390,7 @@ impl Summary {
         let after = self.tokens_after as usize;
         table.row([self.vocab_size, self.merges, self.distinct_words, before, after].map(grouped));
         table.print(out)?;
+        sizes::print(out, &self.sizes)?;
         let Some(Extension { added, held_out, map }) = &self.extension else { return Ok(()) };
         let saving = held_out.as_ref().map_or_else(
             || "The corpus has too few lines to hold any out; --held-out measures the saving on other text.".to_owned(),

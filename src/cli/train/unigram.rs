@@ -1,6 +1,9 @@
 //! `mergewalk train --algorithm unigram`
 
-use super::{Train, read_with_progress};
+use super::{
+    Train, read_with_progress,
+    sizes::{self, SizeCost},
+};
 use crate::cli::{Status, args::Format, export::Destination, output::Output, progress::byte_bar, table::Table};
 use anyhow::Result;
 use indicatif::ProgressStyle;
@@ -21,6 +24,8 @@ struct Summary {
     distinct_words: usize,
     tokens_before: u64,
     tokens_after: u64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    sizes: Vec<SizeCost>,
     #[serde(skip_serializing_if = "Option::is_none")]
     steps: Option<Vec<Step>>,
 }
@@ -46,27 +51,29 @@ impl Train {
             (Some(corpus), _) => read_with_progress(corpus, |notify| recipe.start_unigram_on_corpus(corpus, notify))?,
             (None, sample) => (recipe.start_unigram(sample.map_or("", |sample| sample.text))?, 0),
         };
-        trainer.keep(self.vocab_size.map_or(Ok(0), |size| trainer.room_within(size))?);
-        let bar =
-            byte_bar("pruning", None).with_style(ProgressStyle::with_template("{msg}: {human_pos} tokens are left")?);
-        while trainer.advance() {
-            bar.set_position(trainer.stage().vocab_size as u64);
-        }
-        drop(bar);
+        let largest = self.vocab_size.last().copied();
+        let text = self.text_for_sizes(recipe, trainer.held_out())?;
+        self.vocab_size.iter().try_for_each(|&size| trainer.room_within(size).map(drop))?;
+        prune_to(&mut trainer, largest)?;
         if let Some(destination) = destination {
             destination.write(&trainer.tokenizer(trainer.stage())?)?;
         }
         let Stage { vocab_size, round, token_count, .. } = *trainer.stage();
-        self.remark_on(recipe, trainer.skipped_bytes(), vocab_size, self.vocab_size, "strings that repeat");
+        self.remark_on(recipe, trainer.skipped_bytes(), vocab_size, largest, "strings that repeat");
 
-        let summary = Summary {
+        let mut summary = Summary {
             vocab_size,
             rounds: round,
             distinct_words: trainer.words().count(),
             tokens_before: trainer.words().map(|(word, count)| word.chars().count() as u64 * count).sum(),
             tokens_after: token_count,
+            sizes: Vec::new(),
             steps: self.steps.then(|| steps_of(&trainer)),
         };
+        for (text, &size) in text.iter().cycle().zip(self.vocab_size.iter().rev()) {
+            prune_to(&mut trainer, Some(size))?;
+            summary.sizes.insert(0, SizeCost::of(&trainer.tokenizer(trainer.stage())?, text));
+        }
         let mut out = Output::new();
         match self.format {
             Format::Json => out.json(&summary)?,
@@ -74,6 +81,15 @@ impl Train {
         }
         out.finish(Status::fine_if(failures == 0))
     }
+}
+
+fn prune_to(trainer: &mut UnigramTrainer, size: Option<usize>) -> Result<()> {
+    trainer.keep(size.map_or(Ok(0), |size| trainer.room_within(size))?);
+    let bar = byte_bar("pruning", None).with_style(ProgressStyle::with_template("{msg}: {human_pos} tokens are left")?);
+    while trainer.advance() {
+        bar.set_position(trainer.stage().vocab_size as u64);
+    }
+    Ok(())
 }
 
 fn steps_of(trainer: &UnigramTrainer) -> Vec<Step> {
@@ -120,6 +136,7 @@ impl Summary {
             ]
             .map(grouped),
         );
-        Ok(table.print(out)?)
+        table.print(out)?;
+        sizes::print(out, &self.sizes)
     }
 }

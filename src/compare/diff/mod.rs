@@ -168,14 +168,18 @@ fn diff_ids(tokenizers: [&Tokenizer; 2], options: Options, corpus: Option<&Corpu
     diff
 }
 
-/// A quicker search, for two setups of one vocabulary.
+/// A quicker search, for two setups of one vocabulary. An everyday text is preferred, and is left whole.
 pub(crate) fn first_disagreement(tokenizers: [&Tokenizer; 2]) -> Option<Disagreement> {
     let options = Options::default();
     let mut search = Search::new(tokenizers);
-    let templated = options.add_special(true).input("a");
-    let text = probes::of_stages(tokenizers).find(|text| search.disagrees(options.input(text)));
-    let input = text.as_deref().map(|text| options.input(text)).or(search.disagrees(templated).then_some(templated));
-    input.map(|input| search.shrink(input))
+    let templated = options.add_special(true).input(probes::EVERYDAY[0]);
+    let mut everyday = probes::EVERYDAY.into_iter().map(|text| options.input(text)).collect::<Vec<_>>();
+    everyday.insert(1, templated);
+    if let Some(input) = everyday.into_iter().find(|&input| search.disagrees(input)) {
+        return Some(search.describe(input));
+    }
+    let text = probes::of_stages(tokenizers).find(|text| search.disagrees(options.input(text)))?;
+    Some(search.shrink(options.input(&text)))
 }
 
 impl Diff {
@@ -268,9 +272,18 @@ impl<'t> Search<'t> {
             |rest: &str| Ok::<_, Infallible>(self.disagrees(input.options.input(rest).with_pair(input.pair)));
         let Ok(text) = shrinker.shrink(input.text, still_differs);
         self.shrinker = shrinker;
-        let shrunk = input.options.input(&text).with_pair(input.pair);
-        let ids = self.encode(shrunk);
-        let stage = blame::first_stage(self.tokenizers, shrunk);
-        Disagreement { text, pair: input.pair.map(str::to_owned), options: input.options, ids, stage }
+        self.describe(input.options.input(&text).with_pair(input.pair))
+    }
+
+    fn describe(&mut self, input: Input<'_>) -> Disagreement {
+        let ids = self.encode(input);
+        let stage = blame::first_stage(self.tokenizers, input);
+        Disagreement {
+            text: input.text.to_owned(),
+            pair: input.pair.map(str::to_owned),
+            options: input.options,
+            ids,
+            stage,
+        }
     }
 }

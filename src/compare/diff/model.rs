@@ -162,7 +162,7 @@ fn stored_length_mismatch(tokenizers: [&Tokenizer; 2]) -> Option<Mismatch> {
     let stored = tokenizers.map(|tokenizer| &tokenizer.about().stored_length);
     let settings = stored.map(|stored| stored.values());
     // transformers overrides the settings of a folder, which therefore acts like a file that has none.
-    let is_folder = tokenizers.map(|tokenizer| tokenizer.about().claims.is_folder);
+    let is_folder = tokenizers.map(|tokenizer| tokenizer.about().claims.root.is_some());
     let is_overridden = |side: usize| is_folder[side] && !is_folder[1 - side] && settings[1 - side].is_empty();
     if settings[0] == settings[1] || is_overridden(0) || is_overridden(1) {
         return None;
@@ -225,7 +225,7 @@ impl Diff {
     /// Another limit changes no id, but the two are not the same model.
     fn compare_contexts(&mut self, tokenizers: [&Tokenizer; 2]) {
         let limits = tokenizers.map(|tokenizer| tokenizer.about().max_length);
-        if limits[0] != limits[1] && tokenizers.iter().all(|tokenizer| tokenizer.about().claims.is_folder) {
+        if limits[0] != limits[1] && tokenizers.iter().all(|tokenizer| tokenizer.about().claims.root.is_some()) {
             let [first, second] = limits.map(|limit| or_none(limit.map(grouped).unwrap_or_default()));
             self.differences.push(Sentence(format!("Context: {first} in the first; {second} in the second.")));
             self.is_proved = false;

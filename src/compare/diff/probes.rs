@@ -22,6 +22,24 @@ const LONG_TEXT_WORDS: [usize; 2] = [200, 3000];
 /// Longer tokens are tried by themselves, and not side by side.
 const MAX_RANDOM_TOKEN_LEN: usize = 128;
 
+/// Texts that anyone might write, the most common first.
+pub(super) const EVERYDAY: [&str; 14] = [
+    "Hello, world.",
+    "It's 2024, and it costs $1,250.",
+    "Dear Ann,\nThank you.",
+    "Steps:\n\n1. Mix\n2. Bake",
+    "Yes.\n\nNo.\n",
+    " Hello",
+    "Hello ",
+    "One.  Two.",
+    "if x:\n    return 1",
+    "name\tage",
+    "A café in Zürich",
+    "你好，世界。",
+    "Thanks 🙂",
+    "Yes.\r\nNo.",
+];
+
 fn fixed() -> impl Iterator<Item = String> {
     let long_runs = [" ", "\n", "a", "1", "-", "中"].into_iter().map(|unit| unit.repeat(130));
     AWKWARD.iter().copied().chain(gallery().into_iter().map(|sample| sample.text)).map(str::to_owned).chain(long_runs)

@@ -9,10 +9,12 @@ use crate::load::{
     Problem, Result,
     source::{read_limited, reject_placeholder},
 };
+use crate::text::{AtomicFile, Overwrite};
 use serde::Deserialize;
 use std::{
     fs,
     io::{self, Read},
+    path::PathBuf,
     sync::{Arc, mpsc},
     thread,
     time::Duration,
@@ -71,6 +73,8 @@ pub(super) struct Client<'a> {
     /// The longest pause within a download.
     read_timeout: Duration,
     progress: &'a dyn Fn(Download<'_>),
+    /// Where the file that is being fetched goes, if it is too large for memory.
+    sink: Option<PathBuf>,
 }
 
 fn timeout(name: &str) -> Duration {
@@ -111,6 +115,7 @@ impl<'a> Client<'a> {
             gives_up_on_silence: has_fallback,
             read_timeout: timeout("HF_HUB_DOWNLOAD_TIMEOUT"),
             progress,
+            sink: None,
         }
     }
 
@@ -124,6 +129,14 @@ impl<'a> Client<'a> {
 
     pub fn get(&mut self, file: &str) -> Result<Answer> {
         self.fetch(&Method::GET, &self.url_of(file), file)
+    }
+
+    /// Streams `file` to `path`. The answer has none of its bytes.
+    pub fn save(&mut self, file: &str, path: PathBuf) -> Result<Answer> {
+        self.sink = Some(path);
+        let answer = self.get(file);
+        self.sink = None;
+        answer
     }
 
     /// Finds the commit that the revision currently points to, if the server reports it, without downloading `file`.
@@ -251,8 +264,17 @@ impl<'a> Client<'a> {
         let download = Download { file, received: 0, total: response.body().content_length() };
         let chunks = read_apart(response.into_body().into_reader());
         let timeout = self.read_timeout;
-        let reader = Receiving { chunks, chunk: io::Cursor::default(), timeout, download, progress: self.progress };
-        let bytes = read_limited(reader, download.total).map_err(|problem| match problem {
+        let mut reader = Receiving { chunks, chunk: io::Cursor::default(), timeout, download, progress: self.progress };
+        let mut save = |path| {
+            let mut out = AtomicFile::create(path, Overwrite::Allowed)?;
+            io::copy(&mut reader, &mut out)?;
+            out.commit()
+        };
+        let bytes = match &self.sink {
+            Some(path) => save(path).map(|()| Vec::new()).map_err(Problem::from),
+            None => read_limited(reader, download.total),
+        };
+        let bytes = bytes.map_err(|problem| match problem {
             Problem::Io(error) => {
                 Failure::Passing(Problem::Hub(format!("the download was interrupted ({error})")).within(file), None)
             }

@@ -8,6 +8,8 @@ mod download;
 mod environment;
 mod id;
 mod wanted;
+#[cfg(feature = "hub")]
+mod weights;
 
 pub use cache::cached_models;
 
@@ -66,9 +68,7 @@ pub(super) fn fetch(id: &Id<'_>, loader: &Loader<'_>) -> Result<Snapshot> {
     if let Some(pinned) = usable.filter(|cached| id.is_pinned() && cached.unknown().is_empty()) {
         return Ok(Snapshot::as_cached(pinned, ""));
     }
-    let switch = ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"].into_iter().find(|name| is_on(name));
-    let ban = switch.map(|switch| format!("{switch} forbids a download"));
-    if let Some(ban) = ban.or_else(|| (!cfg!(feature = "hub")).then(|| "this build cannot download".to_owned())) {
+    if let Some(ban) = download_ban() {
         return usable.map(|cached| Snapshot::as_cached(cached, &ban)).ok_or_else(|| not_at_hand(&ban));
     }
     if let Some(cached) = usable.filter(|_| loader.trusts_cache) {
@@ -89,6 +89,22 @@ pub(super) fn fetch(id: &Id<'_>, loader: &Loader<'_>) -> Result<Snapshot> {
         snapshot.account.extend((!id.is_pinned()).then(|| Remark::assumed(note).affecting(&[Topic::Files])));
         Ok(snapshot)
     })
+}
+
+/// Adds the model's safetensors to its snapshot.
+#[cfg_attr(not(feature = "hub"), expect(unused_variables, reason = "this build cannot download"))]
+pub(super) fn fetch_weights(id: &Id<'_>, snapshot: &Path, loader: &Loader<'_>) -> Result<()> {
+    match download_ban() {
+        #[cfg(feature = "hub")]
+        None => weights::download(id.repo, snapshot, loader.progress.unwrap_or(&|_| {})),
+        ban => Err(Problem::Hub(ban.unwrap_or_default())),
+    }
+}
+
+fn download_ban() -> Option<String> {
+    let switch = ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"].into_iter().find(|name| is_on(name));
+    let ban = switch.map(|switch| format!("{switch} forbids a download"));
+    ban.or_else(|| (!cfg!(feature = "hub")).then(|| "this build cannot download".to_owned()))
 }
 
 fn not_at_hand(why: &str) -> Problem {

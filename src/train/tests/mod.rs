@@ -276,7 +276,8 @@ fn pruning_keeps_what_the_corpus_uses_and_all_that_it_is_built_from() {
     std::fs::write(file.path(), text).unwrap();
     let corpus = crate::corpus::Corpus::new([file.path()]);
     for base in &bases()[..2] {
-        let Pruned { tokenizer, new_ids, tokens_before, tokens_after } = prune(base, 330, &corpus, |_| {}).unwrap();
+        let pruner = Pruner::new(base, &corpus, |_| {}).unwrap();
+        let Pruned { tokenizer, new_ids, corpus: [tokens_before, tokens_after], .. } = pruner.prune(330).unwrap();
         assert_eq!((tokenizer.vocab().len(), tokenizer.vocab().id_limit(), tokens_after), (330, 330, tokens_before));
         let moved = base.encode(text).unwrap().into_iter().map(|id| new_ids[id as usize].unwrap());
         assert!(
@@ -284,6 +285,6 @@ fn pruning_keeps_what_the_corpus_uses_and_all_that_it_is_built_from() {
                 && crate::explain::Lineage::of(tokenizer.model()).unreachable().is_empty()
         );
         assert_eq!(tokenizer.decode(&tokenizer.encode("Wé 中").unwrap()).unwrap(), "Wé 中");
-        assert!(matches!(prune(base, 256, &corpus, |_| {}), Err(TrainError::SizeTooSmall { .. })));
+        assert!(matches!(pruner.prune(256), Err(TrainError::SizeTooSmall { .. })));
     }
 }

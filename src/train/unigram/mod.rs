@@ -9,6 +9,7 @@ mod stage;
 
 pub use stage::{Candidate, Stage, StageKind};
 
+use super::HeldOut;
 use super::{Algorithm, Alphabet, Recipe, TrainError, word_list::WordList, words::WordCounts};
 use crate::{
     Tokenizer,
@@ -32,6 +33,7 @@ pub struct UnigramTrainer {
     recipe: Recipe,
     words: WordList,
     skipped_bytes: u64,
+    held_out: Option<HeldOut>,
     seeds: Seeds,
     /// Their edges are the tokens of the last stage.
     lattices: Lattices,
@@ -56,9 +58,13 @@ impl Recipe {
         corpus: &Corpus,
         notify: impl FnMut(Notice),
     ) -> Result<UnigramTrainer, TrainError> {
-        let recipe = self.clone().algorithm(Algorithm::Unigram).hold_out(false);
+        let recipe = self.clone().algorithm(Algorithm::Unigram);
         UnigramTrainer::new(WordCounts::of_corpus(&recipe, corpus, notify)?, recipe)
     }
+}
+
+fn share_to_prune(removable: usize, target: usize) -> usize {
+    removable.div_ceil(4).min(removable.saturating_sub(target))
 }
 
 /// The logarithm of each count's share of their sum.
@@ -69,6 +75,8 @@ fn log_shares(counts: impl Iterator<Item = f64> + Clone) -> Vec<f64> {
 
 impl UnigramTrainer {
     fn new(counts: WordCounts, recipe: Recipe) -> Result<Self, TrainError> {
+        let (counts, held_out) = counts.split_off_held_out();
+        let held_out = held_out.map(|held_out| HeldOut(held_out.into_list()));
         let skipped_bytes = counts.lost_bytes(&recipe);
         let words = counts.into_training_list(&recipe)?;
         let seeds = Seeds::of(&recipe, &words);
@@ -79,7 +87,7 @@ impl UnigramTrainer {
         }
         let lattices = Lattices::new(&seeds, &words, |seed| *places.get(seed as usize)?);
         let mut trainer =
-            UnigramTrainer { recipe, words, skipped_bytes, seeds, lattices, target: 0, stages: Vec::new() };
+            UnigramTrainer { recipe, words, skipped_bytes, held_out, seeds, lattices, target: 0, stages: Vec::new() };
         trainer.push(StageKind::Seed, &chosen, log_shares(counts.iter().map(|&count| count as f64)), Vec::new());
         Ok(trainer)
     }
@@ -87,6 +95,14 @@ impl UnigramTrainer {
     /// Stops pruning at `count` tokens beyond the characters. It otherwise goes on until only those are left.
     pub fn keep(&mut self, count: usize) {
         self.target = count;
+        if let Some(stage) = self.stages.last_mut().filter(|stage| stage.kind == StageKind::Estimate) {
+            stage.prunes_next = share_to_prune(stage.by_loss.len(), count);
+        }
+    }
+
+    /// The lines of the corpus that were [held out](Recipe::hold_out), if there were any.
+    pub fn held_out(&self) -> Option<&HeldOut> {
+        self.held_out.as_ref()
     }
 
     /// The number of tokens beyond the characters that bring the vocabulary to `size`.
@@ -157,11 +173,7 @@ impl UnigramTrainer {
             loss: assessment.loss,
             token_count: assessment.token_count,
             pruned,
-            prunes_next: if is_estimate {
-                by_loss.len().div_ceil(4).min(by_loss.len().saturating_sub(self.target))
-            } else {
-                0
-            },
+            prunes_next: if is_estimate { share_to_prune(by_loss.len(), self.target) } else { 0 },
             candidates: (0..seeds.len()).map(candidate).collect(),
             by_loss,
         };

@@ -2,12 +2,13 @@
 
 use super::{CheckScreen, Entry};
 use crate::tui::{
-    canvas::{Canvas, below},
+    canvas::{Canvas, below, row_of},
     widgets::chips::{self, Chip, Mark, ROW_HEIGHT},
 };
 use mergewalk::{
     Tokenizer,
     check::{Example, Report, Severity},
+    fix::DiffLine,
     text::Sentence,
 };
 use ratatui::{layout::Rect, style::Style};
@@ -18,10 +19,15 @@ const LABEL_WIDTH: u16 = 10;
 /// A template can write any amount, and the example is encoded for each frame.
 const MAX_EXAMPLE_LEN: usize = 16 << 10;
 
+/// A diff is scrolled in parts of this many lines, and `fix` prints those beyond the limit.
+const HUNK_LINES: usize = 12;
+const MAX_HUNKS: usize = 200;
+
 enum Part<'a> {
     Prose(String, Style),
     Sentence(&'a Sentence),
     Tokens(&'a Example),
+    Hunk(&'a str, &'a [DiffLine]),
 }
 
 pub fn draw(
@@ -43,9 +49,21 @@ pub fn draw(
     let mut parts = Vec::new();
     if let Entry::Found(found) = entry {
         parts.push(("", Part::Sentence(&found.problem)));
-        let places = Vec::from_iter(found.places.iter().map(ToString::to_string)).join("\n");
-        parts.extend((!places.is_empty()).then_some(("Where", Part::Prose(places, theme.text))));
-        parts.extend(found.fix.iter().map(|fix| ("Fix", Part::Sentence(fix))));
+        let proposal = screen.proposal();
+        if let Some(proposal) = proposal.filter(|proposal| !proposal.diffs.is_empty()) {
+            parts.extend(proposal.summaries.iter().map(|summary| ("Fix", Part::Sentence(summary))));
+            let hunks = proposal.diffs.iter().flat_map(|diff| {
+                let hunks = diff.lines.split(|line| line.sign == '@').flat_map(|hunk| hunk.chunks(HUNK_LINES));
+                hunks.map(|lines| ("", Part::Hunk(&diff.file, lines)))
+            });
+            parts.extend(hunks.take(MAX_HUNKS));
+        } else {
+            let places = Vec::from_iter(found.places.iter().map(ToString::to_string)).join("\n");
+            parts.extend((!places.is_empty()).then_some(("Where", Part::Prose(places, theme.text))));
+            parts.extend(found.fix.iter().map(|fix| ("Fix", Part::Sentence(fix))));
+        }
+        let obstacle = proposal.and_then(|proposal| proposal.obstacle.clone());
+        parts.extend(obstacle.map(|why| ("By hand", Part::Prose(why, theme.quiet))));
         parts.extend(found.example.iter().map(|example| match &example.conversation {
             Some(conversation) if example.text.is_empty() => {
                 ("Example", Part::Prose(conversation.to_string(), theme.text))
@@ -79,6 +97,7 @@ pub fn draw(
         let needed = match part {
             Part::Prose(text, style) => canvas.paragraph(body, text, *style),
             Part::Sentence(sentence) => canvas.sentence(body, sentence),
+            Part::Hunk(file, lines) => draw_hunk(canvas, body, file, lines),
             Part::Tokens(example) => draw_tokens(canvas, body, example, tokenizer, style),
         };
         has_more = needed > inner.height;
@@ -86,6 +105,24 @@ pub fn draw(
     }
     screen.has_more.set(has_more && screen.first_part + 1 < parts.len());
     canvas.pane_more(area, [screen.first_part > 0, has_more]);
+}
+
+/// Returns the rows that it needs.
+fn draw_hunk(canvas: &mut Canvas<'_>, area: Rect, file: &str, lines: &[DiffLine]) -> u16 {
+    let theme = canvas.theme;
+    canvas.pen(area).clipped(file, area.width, theme.accent.bold());
+    // Where rows are scarce, the lines around a change give way to the changes of other files.
+    let is_shown = |line: &&DiffLine| line.sign != ' ' || area.height > 2 * HUNK_LINES as u16;
+    let shown = Vec::from_iter(lines.iter().filter(is_shown));
+    for (row, line) in shown.iter().enumerate() {
+        let style = match line.sign {
+            '-' => theme.bad,
+            '+' => theme.good,
+            _ => theme.quiet,
+        };
+        canvas.pen(row_of(area, row + 1)).clipped(&line.to_string(), area.width, style);
+    }
+    shown.len() as u16 + 1
 }
 
 /// Draws the page that has the place to look at, and returns the rows that one row of tokens needs.

@@ -1,12 +1,13 @@
 //! The Check screen: what is wrong with the model, what is not, and what could not be looked at.
 
 mod detail;
+mod repair;
 mod view;
 
 use super::{
     canvas::{Canvas, Pointer},
     command_line::CommandLine,
-    job::{Derived, Tracker},
+    job::{Derived, Job, Tracker},
     keys::{Command, Keymap, Section, bind},
     saved_tokenizer::Opener,
     screen::{Legend, Persistent, Screen, Wake},
@@ -17,6 +18,7 @@ use super::{
 use crate::sandbox::Sandbox;
 use anyhow::Result;
 use mergewalk::{
+    Tokenizer,
     check::{Finding, FindingKind, Report, check, kinds},
     pipeline::TokenRole,
 };
@@ -30,6 +32,7 @@ enum Action {
     Finding(isize),
     Jump(isize),
     SwitchPane,
+    Apply,
     Copy,
     Back,
 }
@@ -38,6 +41,7 @@ const KEYS: Keymap<Action> = Keymap {
     title: "Check",
     bindings: &[
         bind("Enter", Action::Walk { asks_why: false }, "walk the finding's example").in_footer("walk the example"),
+        bind("Ctrl-s", Action::Apply, "apply the finding's fix, after asking").in_footer("apply the fix"),
         bind("w", Action::Walk { asks_why: true }, "ask why the example is cut as it is").in_footer("why"),
         bind("n", Action::Finding(1), "go to the next finding").in_footer("next finding"),
         bind("N", Action::Finding(-1), "go to the previous finding"),
@@ -55,6 +59,7 @@ const LEGEND: Legend = &[
     ("!", "a warning: some uses go wrong"),
     ("✓", "a check that passed, named by what holds"),
     ("?", "a check that could not be made; the right pane says why"),
+    ("- +", "a line that the fix takes out of a file, and one that it puts in"),
     ("Model", "the special tokens, stops, context and files that were read"),
     ("Ignored", "what the model's files have, and was not read"),
 ];
@@ -74,6 +79,10 @@ pub struct CheckScreen {
     /// The tokenizer that the selection was made for.
     tokenizer: Tracker<u64>,
     cursor: ListCursor,
+    /// The fix for the selected kind of finding.
+    proposal: Derived<(u64, FindingKind), repair::Proposal>,
+    /// Gives the model as it was written, and what to say about that.
+    applying: Job<Result<(Tokenizer, String)>>,
     detail_is_focused: bool,
     /// The first of the detail's parts that is drawn.
     first_part: usize,
@@ -128,6 +137,7 @@ impl CheckScreen {
             },
             Action::Jump(rows) => self.select(self.cursor.selected.saturating_add_signed(rows)),
             Action::SwitchPane => self.detail_is_focused = !self.detail_is_focused,
+            Action::Apply => self.ask_to_apply(session),
             Action::Copy => match self.finding().and_then(|finding| serde_json::to_string(finding).ok()) {
                 Some(json) => session.copy("the finding", json),
                 None => session.tell("There is no finding to copy here."),
@@ -171,7 +181,9 @@ impl Screen for CheckScreen {
         if self.outcome.poll() {
             self.select(self.cursor.selected);
         }
-        Wake::soon_if(self.outcome.is_busy())
+        self.tick_repair(session);
+        let is_behind = !self.outcome.is_for(&session.account_revision());
+        Wake::soon_if(is_behind || self.outcome.is_busy() || self.proposal.is_busy() || self.applying.is_busy())
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
@@ -179,7 +191,8 @@ impl Screen for CheckScreen {
     }
 
     fn active_keys(&self) -> Vec<Section> {
-        let own = KEYS.section();
+        let has_fix = self.proposal().is_some_and(|proposal| !proposal.diffs.is_empty());
+        let own = KEYS.section().with_footer("Ctrl-s", has_fix.then_some("apply the fix"));
         vec![
             if self.finding().is_some() { own } else { own.without_footer() },
             list::KEYS.section().with_footer("↓", Some("next check")),

@@ -216,14 +216,14 @@ fn a_scheme_is_drafted_edited_and_saved_on_the_screen() {
     driver.shows("No known scheme spells moves").press("E").shows("SQ_e2 SQ_e4").shows("from to");
     driver.press("Ctrl-l").paste(r#"{"version": 1, "move": ["{too}"]}"#).shows("entry 1 of `move`").shows("SQ_e2");
     driver.press("Ctrl-s").shows("is not saved").press("← ← ← ← Backspace").shows("e4 is unknown");
-    driver.press("← ← ←").type_text("SQ_").shows("SQ_e4 SQ_e5").hides("unknown");
+    driver.press("← ← ←").type_text("SQ_").shows("SQ_e4 │ SQ_e5").hides("unknown");
     driver.press("Ctrl-s Enter").shows("Saved").press("Esc");
     let saved = || std::fs::read_to_string(folder.path().join("chess.json")).unwrap();
     assert_eq!(saved(), r#"{"version": 1, "move": ["SQ_{to}"]}"#);
 
     driver.press("E Ctrl-End").type_text(" ").press("Ctrl-s Enter").shows("That file exists").press("Enter Esc");
     assert!(saved().ends_with('}'));
-    driver.resumed().shows("SQ_e4 SQ_e5");
+    driver.resumed().shows("SQ_e4 │ SQ_e5");
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn a_sample_is_shown_until_a_dataset_is_opened() {
         .shows("What is the capital")
         .press("n")
         .shows("Row 3")
-        .shows("No token is in the loss");
+        .shows("Its completion is empty");
     let folder = model();
     Driver::new(folder.path().to_str().unwrap(), "").press("6").shows("rows are chats").hides("<|go|>user↵What is 12");
 }
@@ -133,7 +133,7 @@ fn a_pair_stands_side_by_side_from_where_it_differs() {
 fn a_packed_row_shows_its_documents_and_wordpiece_its_spaces() {
     with_rows("gpt2", &[json!({ "input_ids": [64, 65, 50256, 66] })]).0.shows("╌╌ document 2 ╌");
     let wordpiece = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/references/wordpiece.json");
-    with_rows(wordpiece, &[json!({ "text": "a b" })]).0.shows("[CLS] a b [SEP]");
+    with_rows(wordpiece, &[json!({ "text": "a b" })]).0.shows("a b [SEP]");
 }
 
 #[test]

@@ -75,7 +75,9 @@ impl TrainScreen {
                     run.is_on_tokens = !run.is_on_tokens;
                 }
             }
-            Action::PickBase | Action::Ask(Question::EndOfWord) if self.recipe.learns_by() != Algorithm::Bpe => {
+            Action::PickBase | Action::Ask(Question::EndOfWord | Question::Sizes)
+                if self.recipe.learns_by() != Algorithm::Bpe =>
+            {
                 session.tell("Only BPE has that setting. Press @ to switch to it.")
             }
             Action::SwitchAlphabet if self.recipe.learns_by() == Algorithm::WordPiece => {
@@ -161,6 +163,7 @@ impl TrainScreen {
                     Question::Submission => {
                         ("Grade the merges in", "A pickle, JSON, merges.txt or tokenizer.json.".to_owned())
                     }
+                    Question::Sizes => ("Sizes on the chart", "Such as 4000 8000 16000. Empty for none.".to_owned()),
                     Question::Save => {
                         ("Save the vocabulary as", "A new file whose name ends in .json or .tiktoken.".to_owned())
                     }
@@ -296,6 +299,13 @@ impl TrainScreen {
         match question {
             Question::Step => self.goal = Some(parse_number(text, "a step number")?),
             Question::EndOfWord => self.change_recipe(|recipe| recipe.end_of_word(text)),
+            Question::Sizes => {
+                let sizes = text.split([' ', ',']).filter(|size| !size.is_empty());
+                self.sizes = sizes.map(|size| parse_number(size, "a list of sizes")).collect::<Result<_>>()?;
+                let step = self.destination().0;
+                self.restart();
+                self.goal = Some(step);
+            }
             Question::Save => self.export_to(text)?,
             Question::Submission => {
                 let merges = load::read_merges(&expand(text), self.recipe.starts_from() == Alphabet::Bytes)?;

@@ -2,7 +2,7 @@
 //! Dots show how text that is not trained on shrinks, from the same height.
 
 use super::run::TrainingRun;
-use crate::tui::canvas::{Canvas, row_of};
+use crate::tui::canvas::{Canvas, below, row_of};
 use mergewalk::text::{grouped, percent};
 use ratatui::{layout::Rect, style::Style};
 
@@ -11,11 +11,15 @@ pub const ZONE: &str = "chart";
 const TITLE: &str = "Corpus tokens";
 const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 
-pub fn draw(run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
+pub fn draw(run: &TrainingRun, sizes: &[usize], canvas: &mut Canvas<'_>, area: Rect) {
     let theme = canvas.theme;
     let trainer = &run.trainer;
     let count = Some(grouped(trainer.token_count() as usize)).filter(|count| count.len() as u16 + 20 <= area.width);
     let inner = canvas.pane(area, TITLE, &count.unwrap_or_default(), false);
+    let smallest = trainer.vocab_size() - run.position();
+    let marks =
+        Vec::from_iter(sizes.iter().filter_map(|size| size.checked_sub(smallest)).filter(|_| run.held_out[0] > 0));
+    let inner = below(inner, draw_sizes(run, canvas, inner, &marks, smallest));
     let most = run.curve[0];
     let steps = run.step_count();
     let position = run.position();
@@ -56,7 +60,11 @@ pub fn draw(run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
         canvas.target(Rect { x, width: 1, ..plot }, ZONE, step);
     }
 
-    let smallest = trainer.vocab_size() - position;
+    for (number, &step) in (1..).zip(&marks).filter(|&(_, &step)| step <= steps) {
+        let x = plot.x + (step * last_column + steps / 2).checked_div(steps).unwrap_or(0) as u16;
+        canvas.pen(Rect::new(x, plot.y, plot.right() - x, 1)).text(&number.to_string(), theme.next.bold());
+    }
+
     let from = grouped(smallest);
     let to = grouped(smallest + steps);
     let mut axis = canvas.pen(Rect { y: plot.bottom(), height: 1, ..plot });
@@ -74,4 +82,20 @@ pub fn draw(run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect) {
         .into_iter()
         .chain([format!("vocabulary {}", grouped(trainer.vocab_size()))]);
     canvas.pane_notes(area, Vec::from_iter(notes).iter().map(String::as_str), theme.quiet);
+}
+
+/// Lists what unseen text costs at each of these steps, and returns the rows that this took.
+fn draw_sizes(run: &TrainingRun, canvas: &mut Canvas<'_>, area: Rect, steps: &[usize], smallest: usize) -> u16 {
+    let theme = canvas.theme;
+    let shown = &steps[..steps.len().min(area.height.saturating_sub(3).into())];
+    for (row, &step) in shown.iter().enumerate() {
+        let cost = match run.held_out.get(step) {
+            Some(&tokens) => format!("{} unseen", grouped(tokens as usize)),
+            None => "not reached".to_owned(),
+        };
+        let mut pen = canvas.pen(row_of(area, row));
+        pen.text(&(row + 1).to_string(), theme.next.bold()).right_column(&grouped(smallest + step), 8, theme.text);
+        pen.flush_right(&cost, theme.next);
+    }
+    shown.len() as u16
 }

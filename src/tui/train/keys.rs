@@ -8,6 +8,7 @@ pub enum Question {
     EndOfWord,
     Save,
     Submission,
+    Sizes,
 }
 
 #[derive(Clone, Copy)]
@@ -56,6 +57,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         command(Action::Ask(Question::EndOfWord), "end each word with a symbol"),
         command(Action::SwitchTies, "change the rule for ties: lowest ids, first seen, greatest"),
         command(Action::Ask(Question::Submission), "grade a file of merges against this corpus"),
+        command(Action::Ask(Question::Sizes), "show the cost of some vocabulary sizes on the chart"),
         bind("Tab", Action::Focus, "focus Unigram's words or its vocabulary"),
         command(Action::SwitchCounts, "read the corpus as text, or as words with counts"),
         bind("↓ j", Action::Scroll(1), "scroll to rarer words"),

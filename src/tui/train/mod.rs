@@ -80,6 +80,8 @@ pub struct TrainScreen {
     name: String,
     corpus: Editor,
     recipe: Recipe,
+    /// The vocabulary sizes whose cost the chart gives.
+    sizes: Vec<usize>,
     /// The run, or why there is none. It is `None` while it is being worked out.
     run: Option<Result<Run, String>>,
     job: Job<Result<Run, TrainError>>,
@@ -176,11 +178,13 @@ impl TrainScreen {
         let sample = samples().iter().find(|sample| sample.text == text);
         let other_text = sample.map_or(self.sentence.text(), |sample| sample.held_out).to_owned();
         let class = self.class.as_ref().map(Class::only_shown);
+        let sizes = self.sizes.clone();
         self.job.spawn_reporting(move |job| {
             drop(old);
             match recipe.learns_by() {
                 Algorithm::Unigram => UnigramRun::new(&recipe, &text, || job.is_cancelled()).map(Run::Unigram),
-                _ => TrainingRun::new(&recipe, &text, &other_text, class.as_ref()).map(|run| Run::Merges(run.into())),
+                _ => TrainingRun::new(&recipe, &text, &other_text, class.as_ref(), &sizes)
+                    .map(|run| Run::Merges(run.into())),
             }
         });
         self.leaving.cancel();
@@ -379,6 +383,10 @@ impl Screen for TrainScreen {
             ],
         );
         line.flag("--step", Some(self.destination().0).filter(|&step| step > 0));
+        line.flag(
+            "--vocab-size",
+            (!self.sizes.is_empty()).then(|| Vec::from_iter(self.sizes.iter().map(usize::to_string)).join(",")),
+        );
         line.flag("--at", sample.filter(|&index| index > 0).map(|index| index + 1));
         line.leave_out("your own corpus, sentence and settings", sample.is_none());
         Ok(())

@@ -39,11 +39,13 @@ impl TrainingRun {
         text: &str,
         other_text: &str,
         class: Option<&Class>,
+        sizes: &[usize],
     ) -> Result<TrainingRun, TrainError> {
         let mut trainer = recipe.start(text)?;
         let grade = class.map(|class| class.grade(&trainer, text)).transpose()?.flatten();
         let accepted = grade.as_ref().map_or_else(Vec::new, |grade| grade.accepted.clone());
-        let limit = MAX_MERGES.max(accepted.len() + 1);
+        let for_sizes = sizes.iter().filter_map(|&size| trainer.merges_for(size).ok());
+        let limit = for_sizes.fold(MAX_MERGES.max(accepted.len() + 1), usize::max);
         trainer.follow(accepted);
         let mut curve = vec![trainer.token_count()];
         curve.extend(std::iter::from_fn(|| trainer.merge().map(|_| trainer.token_count())).take(limit));

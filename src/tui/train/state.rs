@@ -19,6 +19,7 @@ pub struct State {
     class: Option<Class>,
     /// The word that is selected, or that the list is scrolled to.
     word: usize,
+    sizes: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -128,11 +129,23 @@ impl Persistent for TrainScreen {
             recipe: SavedRecipe::of(&self.recipe),
         });
         let word = self.unigram().map_or(self.first_word, |run| run.word.selected);
-        State { corpus, step: self.destination().0, class: self.class.as_ref().map(Class::only_shown), word }
+        State {
+            corpus,
+            step: self.destination().0,
+            class: self.class.as_ref().map(Class::only_shown),
+            word,
+            sizes: self.sizes.clone(),
+        }
     }
 
     fn restore(&mut self, state: &State, session: &mut Session, opener: &mut Opener<'_>) -> Result<()> {
         let current = self.save(session);
+        if self.sizes != state.sizes {
+            self.sizes = state.sizes.clone();
+            if !self.name.is_empty() {
+                self.restart();
+            }
+        }
         if let Some(corpus) =
             state.corpus.as_ref().filter(|_| (&state.corpus, &state.class) != (&current.corpus, &current.class))
         {
@@ -158,6 +171,9 @@ impl Persistent for TrainScreen {
                 recipe.pattern = algorithm.usual_pattern().to_owned();
             }
             recipe.algorithm = algorithm;
+        }
+        if !flags.vocab_sizes.is_empty() {
+            state.sizes = flags.vocab_sizes.clone();
         }
         state.step = flags.step.unwrap_or(state.step);
     }

@@ -182,3 +182,16 @@ fn a_submission_opens_at_its_wrong_step() {
     driver.press("End").hides("theirs").press("n").shows("theirs");
     driver.resumed().shows("× b + u 4").press("x").hides("Grade");
 }
+
+#[test]
+fn the_chart_gives_the_unseen_cost_of_chosen_sizes() {
+    let mut driver = Driver::new("gpt2", "");
+    driver
+        .resize(120, 36)
+        .press("4 Ctrl-p")
+        .type_text("vocabulary sizes")
+        .press("Enter")
+        .type_text("260 90000")
+        .press("Enter");
+    driver.shows("1 260").shows("90,000 not reached").resumed().resize(120, 36).shows("1 260");
+}

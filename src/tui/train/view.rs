@@ -82,7 +82,7 @@ fn draw_merging(screen: &TrainScreen, run: &TrainingRun, canvas: &mut Canvas<'_>
     }
     lists::draw_pairs(screen, run, canvas, pairs);
     lists::draw_merges(run, canvas, merges);
-    chart::draw(run, canvas, curve);
+    chart::draw(run, &screen.sizes, canvas, curve);
 }
 
 /// The newest token that is a run of moves from the start of a game.

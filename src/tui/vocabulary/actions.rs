@@ -19,6 +19,7 @@ use mergewalk::{
     explain::{Finding, MergeColumn, Order},
     text::grouped,
     vocab::TokenId,
+    weights::has_weights,
 };
 
 fn after<T: Copy + PartialEq>(all: &[T], current: T) -> T {
@@ -38,6 +39,8 @@ impl VocabScreen {
                 // From the first row, sorting is a way to see what comes first.
                 self.wanted = self.browser.selected().filter(|_| self.browser.cursor.selected > 0);
                 self.browser.set_listing(match self.browser.listing {
+                    Listing::Tokens(Order::Id) if has_weights(session.tokenizer()) => Listing::Undertrained,
+                    Listing::Undertrained => Listing::Tokens(after(Order::ALL, Order::Id)),
                     Listing::Tokens(order) => Listing::Tokens(after(Order::ALL, order)),
                     Listing::Merges(column) => Listing::Merges(after(MergeColumn::ALL, column)),
                 });
@@ -48,10 +51,11 @@ impl VocabScreen {
             Action::Merges => {
                 self.wanted = self.browser.selected();
                 self.browser.set_listing(match self.browser.listing {
-                    Listing::Tokens(_) => Listing::Merges(MergeColumn::default()),
+                    Listing::Tokens(_) | Listing::Undertrained => Listing::Merges(MergeColumn::default()),
                     Listing::Merges(_) => Listing::default(),
                 });
             }
+            Action::Undertrained => self.browser.set_listing(Listing::Undertrained),
             Action::Compare => {
                 let picker = Picker::of_tokenizers("Compare with the vocabulary of", session);
                 session.ask(picker, |screen: &mut VocabScreen, other, _| {

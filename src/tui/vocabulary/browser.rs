@@ -12,6 +12,7 @@ use mergewalk::{
     explain::{MergeColumn, Order, Query},
     text::{counted, grouped},
     vocab::TokenId,
+    weights::Undertraining,
 };
 use ratatui::layout::Rect;
 use std::sync::Arc;
@@ -42,6 +43,8 @@ pub const SEARCH_KEYS: Keymap<SearchAction> = Keymap {
 pub enum Listing {
     Tokens(Order),
     Merges(MergeColumn),
+    /// Tokens, the least trained first.
+    Undertrained,
 }
 
 impl Default for Listing {
@@ -63,6 +66,8 @@ pub struct Browser {
     pub is_typing: bool,
     pub listing: Listing,
     pub filters: Vec<Filter>,
+    /// It is there once the model's weights have been read.
+    pub undertraining: Option<Arc<Undertraining>>,
     /// For merges, the tokens that they make.
     results: Vec<TokenId>,
     /// How many more the query has, which the filters keep out.
@@ -130,7 +135,12 @@ impl Browser {
 
     /// Searches again if anything changed, and says whether results are still to come.
     pub fn tick(&mut self, session: &Session) -> bool {
-        if matches!(self.listing, Listing::Merges(_)) && session.lineage().is_none() {
+        let is_waiting = match self.listing {
+            Listing::Tokens(_) => false,
+            Listing::Merges(_) => session.lineage().is_none(),
+            Listing::Undertrained => self.undertraining.is_none(),
+        };
+        if is_waiting {
             self.results.clear();
             self.search.reset();
             return true;
@@ -142,6 +152,7 @@ impl Browser {
             let lineage = session.lineage().cloned();
             let listing = self.listing;
             let filters = self.filters.clone();
+            let undertraining = self.undertraining.clone();
             let query = self.query.text().parse::<Query>();
             self.error = query.as_ref().err().map(ToString::to_string);
             job.spawn(move || {
@@ -149,6 +160,11 @@ impl Browser {
                     (Ok(query), Listing::Tokens(order), _) => query.search(model.vocab(), order),
                     (Ok(query), Listing::Merges(column), Some(lineage)) => {
                         lineage.search(model.vocab(), &query, column).iter().map(|rule| rule.result).collect()
+                    }
+                    (Ok(query), Listing::Undertrained, _) => {
+                        let mut ids = query.search(model.vocab(), Order::default());
+                        undertraining.iter().for_each(|scores| scores.sort(&mut ids));
+                        ids
                     }
                     _ => Vec::new(),
                 };
@@ -191,16 +207,20 @@ impl Browser {
             first: window.start,
             selected: self.cursor.selected,
             vocab,
+            undertraining: self.undertraining.as_deref(),
         };
         let (message, style) = match (self.listing, session.lineage(), &self.error) {
             (Listing::Merges(_), None, _) => ("Merging every token…".to_owned(), theme.quiet),
+            (Listing::Undertrained, ..) if self.undertraining.is_none() => {
+                ("Reading the embedding…".to_owned(), theme.quiet)
+            }
             (.., Some(why)) => (why.clone(), theme.bad),
             _ if self.results.is_empty() && !self.search.is_busy() => match self.filtered_out {
                 0 => (format!("No {} matches. {SYNTAX}", self.noun()), theme.quiet),
                 count => (format!("The filter hides all {}; Esc removes it.", counted(count, self.noun())), theme.next),
             },
             (Listing::Merges(_), Some(lineage), _) => return rows.draw_merges(canvas, area, lineage),
-            (Listing::Tokens(_), ..) => return rows.draw_tokens(canvas, area),
+            (Listing::Tokens(_) | Listing::Undertrained, ..) => return rows.draw_tokens(canvas, area),
         };
         canvas.paragraph(area, &message, style);
     }

@@ -1,12 +1,13 @@
 //! The Vocab screen's own keys.
 
-use crate::tui::keys::{Keymap, bind, shared};
+use crate::tui::keys::{Keymap, bind, command, shared};
 
 #[derive(Clone, Copy)]
 pub enum Action {
     Search,
     Sort,
     Merges,
+    Undertrained,
     Facet,
     Audit,
     Compare,
@@ -36,6 +37,7 @@ pub const KEYS: Keymap<Action> = Keymap {
         bind("K", Action::Facet, shared::FILTER).in_footer("filter"),
         bind("s", Action::Sort, shared::SORT).in_footer("sort"),
         bind("A", Action::Audit, "audit the vocabulary").in_footer("audit"),
+        command(Action::Undertrained, "list the under-trained tokens first, by the model's weights"),
         bind("a", Action::Compare, shared::ADD_TOKENIZER).in_footer("compare"),
         bind("n", Action::Finding(1), "list the audit's next kind of finding"),
         bind("N", Action::Finding(-1), "list the audit's previous kind of finding"),

@@ -23,9 +23,10 @@ use browser::{Browser, Listing, SEARCH_KEYS};
 use keys::{Action, KEYS};
 use mergewalk::{
     Tokenizer,
-    explain::{Audit, Facet, Finding, Gap},
+    explain::{Audit, Facet, Finding, Gap, Order},
     pipeline::TokenRole,
     vocab::TokenId,
+    weights::{Undertraining, WeightsError},
 };
 use overlap::OverlapView;
 use ratatui::layout::Rect;
@@ -36,6 +37,7 @@ const LEGEND: Legend = &[
     ("id", "the number that the model gets for a token"),
     ("rank", "the priority of the merge that makes it: the lowest is first"),
     ("length", "the number of bytes in a token"),
+    ("trained", "the distance from rows that were never trained; low is suspect"),
     ("Token", "the selected token, with the tree of merges that builds it"),
     ("Builds", "the tokens that have the selected one as a half"),
     ("· ↵ ‹E4›", "a space, a newline, and one byte of a longer character"),
@@ -57,6 +59,7 @@ pub struct VocabScreen {
     /// The revision of the tokenizer that the roles and the filters are for.
     tokenizer: Tracker<u64>,
     overview: Derived<u64, Overview>,
+    undertraining: Derived<u64, Result<Arc<Undertraining>, WeightsError>>,
     /// Whether the audit is shown, and which of its findings filters the list.
     finding: Option<usize>,
     /// What that finding lists in place of tokens, if it is about things that are not there.
@@ -115,9 +118,27 @@ impl VocabScreen {
             self.roles = Some(session.tokenizer().roles());
             self.overview.reset();
             self.filter_by(self.finding.map(|_| 0), None);
-            if !session.tokenizer().model().kind().is_bpe() {
+            self.browser.undertraining = None;
+            self.undertraining.reset();
+            if !session.tokenizer().model().kind().is_bpe() && self.browser.listing != Listing::Undertrained {
                 self.browser.set_listing(Listing::default());
             }
+        }
+    }
+
+    fn refresh_undertraining(&mut self, session: &mut Session) {
+        self.undertraining.refresh(session.tokenizer_revision(), |job| {
+            let model = session.tokenizer().clone();
+            job.spawn_background(move || Undertraining::of(&model).map(Arc::new));
+        });
+        self.undertraining.poll();
+        match self.undertraining.get() {
+            Some(Ok(scores)) => self.browser.undertraining = Some(Arc::clone(scores)),
+            Some(Err(why)) if self.browser.listing == Listing::Undertrained => {
+                session.tell(format!("The tokens cannot be ranked by training: {why}."));
+                self.browser.set_listing(Listing::Tokens(Order::Rank));
+            }
+            _ => {}
         }
     }
 
@@ -194,6 +215,7 @@ impl Screen for VocabScreen {
             self.go_to(self.wanted.unwrap_or(id));
         }
         self.refresh_overview(session);
+        self.refresh_undertraining(session);
         self.offer_facets(session);
         let is_searching = self.browser.tick(session);
         let has_overview = self.overview.get().is_some();
@@ -201,7 +223,7 @@ impl Screen for VocabScreen {
         if let Some(id) = self.wanted.take_if(|_| !is_searching && !awaits_filter) {
             self.browser.select(id);
         }
-        Wake::soon_if(is_searching || !has_overview)
+        Wake::soon_if(is_searching || !has_overview || self.undertraining.is_busy())
     }
 
     fn draw(&self, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
@@ -242,12 +264,20 @@ impl Screen for VocabScreen {
             return Ok(());
         }
         let listing = self.browser.listing;
-        let is_sorted = ![Listing::default(), Listing::Merges(Default::default())].contains(&listing);
+        let is_sorted =
+            ![Listing::default(), Listing::Merges(Default::default()), Listing::Undertrained].contains(&listing);
         let opens_first =
             self.browser.cursor.selected == 0 && !is_sorted && self.facet.is_none() && self.finding <= Some(0);
         let at = self.browser.selected().filter(|_| !opens_first);
         let has_other_finding = self.finding.is_some_and(|index| index != self.finding_with(at).unwrap_or(0));
-        line.views("vocab", &[("merges", matches!(listing, Listing::Merges(_))), ("audit", self.finding.is_some())]);
+        line.views(
+            "vocab",
+            &[
+                ("merges", matches!(listing, Listing::Merges(_))),
+                ("audit", self.finding.is_some()),
+                ("undertrained", listing == Listing::Undertrained),
+            ],
+        );
         line.flag("--at", at);
         line.flag("--search", Some(self.browser.query()).filter(|search| !search.is_empty()));
         line.leave_out("the order", is_sorted);

@@ -19,6 +19,8 @@ use mergewalk::{
 };
 use serde::{Deserialize, Serialize};
 
+const UNDERTRAINED: &str = "undertrained";
+
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct State {
@@ -44,6 +46,7 @@ impl Persistent for VocabScreen {
     fn save(&self, _: &Session) -> State {
         let (lists_merges, order) = match self.browser.listing {
             Listing::Tokens(order) => (false, (order != Order::default()).then(|| order.name())),
+            Listing::Undertrained => (false, Some(UNDERTRAINED)),
             Listing::Merges(column) => (true, (column != MergeColumn::default()).then(|| column.name())),
         };
         State {
@@ -74,6 +77,8 @@ impl Persistent for VocabScreen {
         let is_named = |name| state.order.as_deref() == Some(name);
         self.browser.set_listing(if state.lists_merges && session.tokenizer().model().kind().is_bpe() {
             Listing::Merges(MergeColumn::ALL.iter().copied().find(|column| is_named(column.name())).unwrap_or_default())
+        } else if is_named(UNDERTRAINED) {
+            Listing::Undertrained
         } else {
             Listing::Tokens(Order::ALL.iter().copied().find(|order| is_named(order.name())).unwrap_or_default())
         });
@@ -90,6 +95,7 @@ impl Persistent for VocabScreen {
             state.asks_for_other = state.other.is_none();
         } else if !flags.views.is_empty() {
             state.other = None;
+            state.order = flags.shows(UNDERTRAINED).then(|| UNDERTRAINED.to_owned()).or(state.order.take());
             state.lists_merges = flags.shows("merges");
             state.finding = flags.shows("audit").then_some(state.finding.unwrap_or(0));
         }

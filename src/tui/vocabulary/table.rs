@@ -5,6 +5,7 @@ use crate::tui::canvas::{Canvas, Pen, row_of};
 use mergewalk::{
     explain::Lineage,
     vocab::{Token, TokenId, TokenKind, Vocab},
+    weights::Undertraining,
 };
 use ratatui::layout::Rect;
 
@@ -20,13 +21,14 @@ pub struct Rows<'a> {
     pub first: usize,
     pub selected: usize,
     pub vocab: &'a Vocab,
+    pub undertraining: Option<&'a Undertraining>,
 }
 
 /// A column after the label.
 struct Column {
     heading: &'static str,
     width: u16,
-    cell: fn(Token<'_>) -> String,
+    cell: fn(&Rows<'_>, Token<'_>) -> String,
 }
 
 impl Rows<'_> {
@@ -34,15 +36,19 @@ impl Rows<'_> {
     fn columns(&self, width: u16) -> Vec<Column> {
         let is_scored =
             self.vocab.token_by_rank(0).is_none() && self.vocab.tokens().next().is_some_and(|it| it.score().is_some());
-        let kind =
-            |token: Token<'_>| if token.kind() == TokenKind::Ordinary { "" } else { token.kind().name() }.to_owned();
+        let kind = |_: &Rows<'_>, token: Token<'_>| {
+            if token.kind() == TokenKind::Ordinary { "" } else { token.kind().name() }.to_owned()
+        };
         let mut columns = vec![
-            (2, Column { heading: "kind", width: 15, cell: kind }),
+            (3, Column { heading: "kind", width: 15, cell: kind }),
             (0, Column { heading: if is_scored { "score" } else { "rank" }, width: 8, cell: priority_of }),
-            (1, Column { heading: "length", width: 7, cell: |token| token.bytes().len().to_string() }),
+            (1, Column { heading: "length", width: 7, cell: |_, token| token.bytes().len().to_string() }),
         ];
+        if self.undertraining.is_some() {
+            columns.insert(0, (2, Column { heading: "trained", width: 9, cell: training_of }));
+        }
         let tokens = || self.ids.iter().filter_map(|&id| self.vocab.token(id));
-        columns.sort_by_key(|(_, column)| tokens().all(|token| (column.cell)(token).is_empty()));
+        columns.sort_by_key(|(_, column)| tokens().all(|token| (column.cell)(self, token).is_empty()));
         let mut room = width.saturating_sub(NUMBER_WIDTH + 2 + LEAST_LABEL_WIDTH);
         let fitting = columns.into_iter().map_while(|(place, column)| {
             room = room.checked_sub(column.width)?;
@@ -70,7 +76,7 @@ impl Rows<'_> {
             pen.token(token.label(), label_width, style).x = after_label;
             for column in &columns {
                 pen.right_column(
-                    &(column.cell)(token),
+                    &(column.cell)(self, token),
                     column.width,
                     if column.heading == "kind" { theme.next } else { theme.quiet },
                 );
@@ -102,7 +108,14 @@ impl Rows<'_> {
     }
 }
 
-fn priority_of(token: Token<'_>) -> String {
+fn training_of(rows: &Rows<'_>, token: Token<'_>) -> String {
+    rows.undertraining
+        .and_then(|scores| scores.score(token.id()))
+        .map(|score| format!("{score:.4}"))
+        .unwrap_or_default()
+}
+
+fn priority_of(_: &Rows<'_>, token: Token<'_>) -> String {
     let score = || token.score().filter(|score| score.abs() < 1e4).map(|score| format!("{score:.2}"));
     token.rank().map(|rank| rank.to_string()).or_else(score).unwrap_or_default()
 }

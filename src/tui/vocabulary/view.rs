@@ -6,12 +6,16 @@ use crate::tui::{
     session::Session,
 };
 use mergewalk::{
+    explain::why_seldom_made,
     text::{counted, grouped, visible_within},
-    vocab::Vocab,
+    vocab::{Token, Vocab},
 };
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 
 pub const BUILDS_ZONE: &str = "builds";
+
+/// Land and Bartolo test the lowest 2% of tokens.
+const SUSPECT_ONE_IN: usize = 50;
 
 pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
     let model = session.tokenizer().model();
@@ -34,10 +38,31 @@ pub fn draw(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, session: 
     let label = token.map_or_else(String::new, |token| visible_within(token.label(), 40));
     let inner = canvas.pane(token_area, "Token", &label, false);
     if let Some(token) = token {
-        let used = detail::draw_facts(canvas, inner, token);
+        let mut used = detail::draw_facts(canvas, inner, token);
+        used += draw_training(screen, canvas, below(inner, used), token, session).unwrap_or(0);
         detail::draw_tree(canvas, below(inner, used + 1), model, token);
     }
     draw_builds(screen, canvas, builds, session);
+}
+
+/// Says why a token that seems little trained is seldom made, and returns the rows that this took.
+fn draw_training(
+    screen: &VocabScreen,
+    canvas: &mut Canvas<'_>,
+    area: Rect,
+    token: Token<'_>,
+    session: &Session,
+) -> Option<u16> {
+    let vocab = session.tokenizer().vocab();
+    let place = screen
+        .browser
+        .undertraining
+        .as_ref()?
+        .place(token.id())
+        .filter(|&place| place <= vocab.len().div_ceil(SUSPECT_ONE_IN))?;
+    let why = why_seldom_made(vocab, session.lineage()?, token);
+    let used = canvas.paragraph(area, &format!("Seems under-trained (place {}).", grouped(place)), canvas.theme.next);
+    Some(used + canvas.sentence(below(area, used), &why))
 }
 
 /// Writes BOS, EOS, PAD and UNK at the top of `within`, and returns the rows that they took.
@@ -68,6 +93,7 @@ fn draw_list(screen: &VocabScreen, canvas: &mut Canvas<'_>, area: Rect, session:
     let mut inner = inside(area);
     let (title, order) = match browser.listing {
         Listing::Tokens(order) => ("Vocabulary", order.name()),
+        Listing::Undertrained => ("Vocabulary", "training, the least first"),
         Listing::Merges(column) => ("Merges", column.name()),
     };
     browser.draw_title(&mut canvas.pane_with_open_title(area, title, !screen.builds_are_focused));

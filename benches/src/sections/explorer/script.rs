@@ -60,7 +60,8 @@ pub struct Timings {
     pub scroll: Vec<f64>,
     pub search: Vec<f64>,
     pub typing: Vec<f64>,
-    pub views: [Vec<f64>; VIEWS.len()],
+    /// By the place in [`VIEWS`].
+    pub views: Vec<Vec<f64>>,
     pub during_jump: Vec<f64>,
     pub peak_bytes: Vec<f64>,
 }
@@ -79,6 +80,7 @@ impl Timings {
 
     /// A stride goes on over several frames, of which the first counts.
     pub fn use_views(&mut self, program: &Path, text: &Path) -> Result<()> {
+        self.views.resize_with(VIEWS.len(), Vec::new);
         for ((name, flags, keys), seconds) in VIEWS.into_iter().zip(&mut self.views) {
             let flags = flags.split_whitespace().map(OsStr::new);
             let mut terminal =

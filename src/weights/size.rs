@@ -1,37 +1,14 @@
-//! The size of a model's embedding, from the headers of its safetensors files. The weights are never read.
+//! The size of a model's embedding, from the headers of its safetensors files alone.
 
-use super::{Problem, Result, source::read_limited};
+use super::{WeightsError, file::read_header, names::is_embedding};
 use crate::{
     account::{Account, Remark, Topic},
     pipeline::{Claim, FileKey, Folder, WeightFolder},
-    text::check_value_count,
 };
 use serde::Deserialize;
-use std::{collections::BTreeMap, fs::File, io::Read, path::Path};
+use std::{collections::BTreeMap, path::Path};
 
-/// The name suffixes of the modules that embed tokens.
-const EMBEDDINGS: [&str; 10] = [
-    "embed_tokens",
-    "embed_text_tokens",
-    "text_embedding",
-    "wte",
-    "word_embeddings",
-    "embed_in",
-    "tok_embeddings",
-    "token_embedding",
-    "shared",
-    "backbone.embeddings",
-];
-/// Parts of a model that embed something other than the tokenizer's ids.
-const OTHER_PARTS: [&str; 8] =
-    ["audio", "vision", "visual", "codec", "talker", "depth_decoder", "code_predictor", "lora_"];
-/// PEFT puts these between the name of a module that it wraps and `.weight`.
-const WRAPPERS: [&str; 5] = ["base_layer", "default", "modules_to_save", "original_module", "token_adapter"];
-/// This limit is set by the safetensors format.
-const MAX_HEADER_LEN: u64 = 100_000_000;
-/// Enough for 200,000 tensors in one file.
-const MAX_VALUES: usize = 2_000_000;
-
+/// Only the shape is read, so that any data type will do.
 #[derive(Deserialize)]
 struct Tensor {
     #[serde(default)]
@@ -75,13 +52,13 @@ fn largest_embedding(folder: &Folder, names: &[String], account: &mut Account) -
     let mut found = Vec::new();
     for name in names {
         let label = folder.label(name);
-        match embeddings_in(&folder.path.join(name)) {
+        match embeddings_in(&folder.path.join(name), &label) {
             Ok(tensors) => {
                 found.extend(tensors.into_iter().map(|(key, rows)| FileKey::new(&label, &key).claims(rows)));
                 account.mark_read(&label);
             }
             Err(problem) => {
-                let why = format!("{label} cannot be read: {problem}");
+                let why = problem.to_string();
                 account.mark_read(&label);
                 account.add(Remark::unused_file(&label).because(&why).affecting(&[Topic::Files]));
                 failure.get_or_insert(why);
@@ -94,24 +71,8 @@ fn largest_embedding(folder: &Folder, names: &[String], account: &mut Account) -
     }
 }
 
-fn is_embedding(tensor: &str) -> bool {
-    let Some(module) = tensor.strip_suffix(".weight") else { return false };
-    let module = Vec::from_iter(module.split('.').filter(|part| !WRAPPERS.contains(part))).join(".");
-    EMBEDDINGS.iter().any(|end| module.ends_with(end)) && !OTHER_PARTS.iter().any(|part| module.contains(part))
-}
-
-fn embeddings_in(path: &Path) -> Result<Vec<(String, u64)>> {
-    let mut file = File::open(path)?;
-    let mut len = [0; 8];
-    file.read_exact(&mut len).map_err(|_| Problem::damaged("it is cut short"))?;
-    let len = u64::from_le_bytes(len);
-    if len > MAX_HEADER_LEN {
-        return Err(Problem::damaged("it has no safetensors header; it may be a Git LFS pointer"));
-    }
-    let header = read_limited(file.take(len), None)?;
-    let header = String::from_utf8(header).map_err(|_| Problem::damaged("its header is not UTF-8"))?;
-    check_value_count(&header, MAX_VALUES).map_err(Problem::damaged)?;
-    let tensors: BTreeMap<String, Tensor> = serde_json::from_str(&header).map_err(Problem::in_json)?;
+fn embeddings_in(path: &Path, label: &str) -> Result<Vec<(String, u64)>, WeightsError> {
+    let (tensors, _): (BTreeMap<String, Tensor>, _) = read_header(path, label)?;
     let embeddings = tensors.into_iter().filter(|(name, _)| is_embedding(name));
     Ok(embeddings.filter_map(|(name, tensor)| Some((name, tensor.shape.get(0)?.as_u64()?))).collect())
 }
