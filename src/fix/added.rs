@@ -60,7 +60,7 @@ pub(super) fn store_real_ids(case: Case<'_>) -> Result<Remedy> {
         corrected.extend(Some(model.mention(real)).filter(|mention| !corrected.contains(mention)));
     }
     case.remedy(
-        format!("Every file stores the id that the tokenizer gives: {}.", some_of(corrected.into_iter())),
+        format!("Every file gets the id that the tokenizer gives: {}.", some_of(corrected.into_iter())),
         |draft| {
             renumber_settings(draft, model)?;
             edit_entries(draft, TOKENIZER, "added_tokens", &|content, token| {
@@ -80,7 +80,7 @@ pub(super) fn make_special(case: Case<'_>, ids: &[TokenId]) -> Result<Remedy> {
         }
     };
     let names = some_of(ids.iter().map(|&id| case.model.mention(id)));
-    case.remedy(format!("The template's markers are special tokens: {names}."), |draft| {
+    case.remedy(format!("The template's markers become special tokens: {names}."), |draft| {
         edit_entries(draft, TOKENIZER, "added_tokens", &mark)?;
         edit_entries(draft, TOKENIZER_CONFIG, DECODER_KEY, &mark)
     })

@@ -48,7 +48,7 @@ pub(super) fn pin(draft: &mut Draft, model: &Tokenizer) -> Result<()> {
 pub(super) fn pin_version(case: Case<'_>) -> Vec<Result<Remedy>> {
     let about = case.model.about();
     let unused = Vec::from_iter(about.settings.iter().filter(|it| !it.is_applied).map(|it| format!("`{}`", it.what)));
-    let mut summary = format!("The class is {GENERIC_CLASS}, so every version gives the ids that mergewalk gives.");
+    let mut summary = format!("The class becomes {GENERIC_CLASS}, so every version gives the ids that mergewalk gives.");
     if !unused.is_empty() {
         summary += &format!(" No version applies {} any more.", list(unused, "or"));
     }
@@ -72,15 +72,14 @@ pub(super) fn pin_version(case: Case<'_>) -> Vec<Result<Remedy>> {
 
 pub(super) fn clear_stored_length(case: Case<'_>, finding: &Finding) -> Result<Remedy> {
     let keys = Vec::from_iter(finding.places.iter().filter_map(|place| place.key.clone()));
-    case.remedy(format!("tokenizer.json stores no {}.", list(keys.clone(), "or")), |draft| {
+    case.remedy(format!("The stored {} in tokenizer.json is cleared.", list(keys.clone(), "or")), |draft| {
         keys.iter().try_for_each(|key| draft.set(TOKENIZER, key, Value::Null))
     })
 }
 
 pub(super) fn rewrite_stale(case: Case<'_>, finding: &Finding) -> Result<Remedy> {
     let files = list(finding.places.iter().map(ToString::to_string), "and");
-    let verb = if finding.places.len() == 1 { "says" } else { "say" };
-    case.remedy(format!("{files} {verb} what tokenizer.json says."), |draft| {
+    case.remedy(format!("What tokenizer.json says replaces the contents of {files}."), |draft| {
         let tokenizer = draft.json(&draft.locate(TOKENIZER))?;
         let model = &tokenizer["model"];
         let Some(vocab) = model["vocab"].as_object() else {

@@ -1,13 +1,13 @@
 //! Why a model's files were not changed.
 
-use crate::{export::ExportError, load::LoadError, weights::WeightsError};
+use crate::{export::ExportError, load::LoadError, text::Sentence, weights::WeightsError};
 use std::io;
 
 #[derive(Debug, thiserror::Error)]
 pub enum FixError {
-    /// The reason is a sentence without its full stop, and is safe to print.
-    #[error("{0}")]
-    Refused(String),
+    /// The reason has no full stop.
+    #[error("{0:#}")]
+    Refused(Sentence),
     #[error("cannot {action} {path}")]
     Io { action: &'static str, path: String, source: io::Error },
     #[error("the weights cannot be resized")]
@@ -33,5 +33,5 @@ impl FixError {
 }
 
 pub(super) fn refuse<T>(reason: impl AsRef<str>) -> Result<T> {
-    Err(FixError::Refused(crate::text::printable(reason.as_ref()).to_string()))
+    Err(FixError::Refused(Sentence(reason.as_ref().to_owned()).printable()))
 }

@@ -79,12 +79,12 @@ fn add_stops(draft: &mut Draft, model: &Tokenizer, more: &[i64]) -> Result<()> {
 /// The token becomes EOS too, unless a template writes the present EOS.
 pub(super) fn stop_at(case: Case<'_>, end: TokenId) -> Vec<Result<Remedy>> {
     let name = case.model.mention(end);
-    let as_eos = case.remedy(format!("Generation stops at {name}, and that is EOS."), |draft| {
+    let as_eos = case.remedy(format!("{name} becomes a stop id, and EOS."), |draft| {
         assign(draft, case.model, "eos", end)?;
         add_stops(draft, case.model, &[end.into()])
     });
     let as_stop =
-        case.remedy(format!("Generation also stops at {name}."), |draft| add_stops(draft, case.model, &[end.into()]));
+        case.remedy(format!("{name} becomes a stop id."), |draft| add_stops(draft, case.model, &[end.into()]));
     if case.model.stop_ids().contains(&end.into()) { vec![as_stop] } else { vec![as_eos, as_stop] }
 }
 
@@ -97,7 +97,7 @@ pub(super) fn restore_stops(case: Case<'_>, base: &Tokenizer) -> Result<Option<R
         return Ok(None);
     }
     let names = some_of(lost.iter().map(|&id| case.model.mention(id)));
-    let summary = format!("Generation also stops at {names}, as in the base model.");
+    let summary = format!("The stop ids get {names} from the base model.");
     case.remedy(summary, |draft| add_stops(draft, case.model, &lost)).map(Some)
 }
 
@@ -118,8 +118,8 @@ pub(super) fn settle(case: Case<'_>, finding: &Finding) -> Result<Remedy> {
         let others = model.stated_ids(role).flat_map(|claim| claim.value.iter().copied());
         let right = model.named_id(role).map(|own| own.value.into()).or(others.into_iter().find(is_token));
         let summary = match right {
-            Some(id) => format!("The {name} id that named no token is gone, and {name} is {}.", model.mention(id)),
-            None => format!("The {name} id that named no token is gone, since the tokenizer has no {name}."),
+            Some(id) => format!("The {name} id that names no token gives way to {}.", model.mention(id)),
+            None => format!("The {name} id is removed, since the tokenizer has no {name}."),
         };
         return case.remedy(summary, |draft| {
             void.iter().try_for_each(|claim| {
@@ -129,7 +129,7 @@ pub(super) fn settle(case: Case<'_>, finding: &Finding) -> Result<Remedy> {
         });
     }
     let id = rightful(case, role)?;
-    case.remedy(format!("{name} is {} in every file.", model.mention(id)), |draft| assign(draft, model, role, id))
+    case.remedy(format!("{name} becomes {} in every file.", model.mention(id)), |draft| assign(draft, model, role, id))
 }
 
 /// Turns `"2"`, `2.0` or `"</s>"` into the id.
@@ -143,7 +143,7 @@ fn as_numbers(case: Case<'_>, place: &FileKey, json: &str) -> Result<Remedy> {
         value => id_of(&value).map(|id| vec![id]),
     };
     let Some(ids) = ids else { return refuse("it does not say which token is meant") };
-    case.remedy(format!("{place} is written as a number."), |draft| draft.replace(place, &|_| ids_value(&ids)))
+    case.remedy(format!("{place} becomes a number."), |draft| draft.replace(place, &|_| ids_value(&ids)))
 }
 
 /// The token that has a role, where the files disagree.
@@ -185,7 +185,7 @@ pub(super) fn pad_with_spare(case: Case<'_>) -> Result<Remedy> {
              position",
         );
     };
-    case.remedy(format!("PAD is {}, which no text or chat has.", model.mention(spare)), |draft| {
+    case.remedy(format!("PAD becomes {}, which no text or chat has.", model.mention(spare)), |draft| {
         name_token(draft, model, "pad", spare)?;
         assign(draft, model, "pad", spare)
     })

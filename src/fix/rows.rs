@@ -67,7 +67,7 @@ pub(super) fn grow(case: Case<'_>) -> Result<Remedy> {
     let source = |id: TokenId| if (id as usize) < old_len { [id][..].into() } else { old.spell(id) };
     let rows: NewRows = (0..case.model.vocab().id_limit()).map(source).collect();
     let summary = format!(
-        "The embedding has {} rows, not {}. Each new row is the mean of the tokens that spell its text.",
+        "The embedding gets {} rows in place of {}. Each new row is the mean of the tokens that spell its text.",
         grouped(rows.len()),
         grouped(old_len)
     );

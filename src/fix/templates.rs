@@ -18,7 +18,7 @@ pub(super) fn replace(case: Case<'_>, base: &Tokenizer) -> Result<Remedy> {
     if wanted.is_empty() || *wanted == own.chat_templates {
         return refuse("the base model has no other chat template, so someone must edit this one");
     }
-    case.remedy("The chat template is the base model's.".to_owned(), |draft| {
+    case.remedy("The chat template is taken from the base model.".to_owned(), |draft| {
         let place = own.claims.templates.get(About::DEFAULT_TEMPLATE).filter(|place| place.key.is_some());
         match (place, &wanted[..]) {
             (Some(place), [(name, template)]) if name == About::DEFAULT_TEMPLATE && own.chat_templates.len() == 1 => {

@@ -17,6 +17,12 @@ impl Sentence {
         self.0.split(QUOTE).zip([false, true].into_iter().cycle()).filter(|(text, _)| !text.is_empty())
     }
 
+    /// The same sentence with its control characters made visible, for one that names a user's file.
+    pub(crate) fn printable(&self) -> Sentence {
+        let parts = Vec::from_iter(self.0.split(QUOTE).map(super::printable));
+        Sentence(parts.join(QUOTE.encode_utf8(&mut [0; 4])))
+    }
+
     /// Adds words, which must already be safe to print.
     pub(crate) fn say(&mut self, words: &str) -> &mut Self {
         self.0.push_str(words);

@@ -32,7 +32,7 @@ impl Algorithm {
     }
 
     /// The token for text that has no other. The tokenizers library cannot do without one.
-    pub(super) fn unknown_token(self) -> Option<&'static str> {
+    pub fn unknown_token(self) -> Option<&'static str> {
         match self {
             Algorithm::Bpe => None,
             Algorithm::WordPiece => Some("[UNK]"),

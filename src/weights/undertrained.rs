@@ -62,7 +62,7 @@ impl Undertraining {
 struct Cluster {
     /// That of its mean, with a length of 1.
     direction: Vec<f32>,
-    /// The mean cosine between its central row and the others.
+    /// The cosine between its central row and its farthest.
     tightness: f32,
 }
 
@@ -85,7 +85,7 @@ impl Cluster {
             let mut neighbours = Vec::from_iter(units.iter().map(|other| dot(centre, other)).zip(0_usize..));
             neighbours.sort_by(|a, b| b.0.total_cmp(&a.0));
             neighbours.truncate(CLUSTER_LEN);
-            (neighbours.iter().map(|(cos, _)| cos).sum::<f32>() / neighbours.len() as f32, neighbours)
+            (neighbours.last().map_or(0.0, |&(cos, _)| cos), neighbours)
         };
         let tightest = units.iter().map(around).max_by(|a, b| a.0.total_cmp(&b.0));
         let (tightness, members) = tightest.ok_or_else(|| WeightsError::unsuitable(&table.name, "is all zeros"))?;

@@ -261,6 +261,13 @@ impl Train {
             let resplit = self.settings.pattern.as_ref().map(|pattern| base.with_pattern(pattern)).transpose()?;
             recipe = recipe.extending(resplit.as_ref().unwrap_or(base), count)?;
         }
+        // transformers can give a token the role of UNK only if it is also looked for in text.
+        let is_folder = self.output.as_ref().is_some_and(|output| Destination { output: output.clone(), force: self.force }.is_folder());
+        if let Some(unknown) = recipe.learns_by().unknown_token().filter(|_| is_folder)
+            && recipe.special_tokens().iter().all(|token| token != unknown)
+        {
+            recipe = recipe.special_token(unknown)?;
+        }
         let measures = base.is_some() || (self.compares_sizes() && self.settings.sample().is_none());
         recipe = recipe.hold_out(measures && self.held_out.is_empty());
         self.vocab_size.iter().copied().chain(size).try_for_each(|size| recipe.check_size(size))?;
