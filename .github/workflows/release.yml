@@ -23,14 +23,15 @@ jobs:
     env:
       NAME: mergewalk-${{ github.ref_name }}-${{ matrix.target }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
-          manylinux: "2_28"
+          # The container has glibc 2.17, which is that of the oldest clusters.
+          manylinux: "2014"
           args: --release --out wheels
       - name: Try the wheel
         run: |
@@ -44,7 +45,7 @@ jobs:
           chmod +x "$NAME"/mergewalk*
           tar -czf "dist/$NAME.tar.gz" "$NAME"
           cp wheels/*.whl dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -54,7 +55,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
           path: dist

@@ -32,7 +32,11 @@ pub fn perform(job: &str) -> Result<()> {
             measure(Vec::new(), |ids| encode.insert(engine.open(&source)?)(FIRST_WORD, ids))?
         }
         Job::Run { program, arguments, input, .. } => run(Command::new(program).args(arguments), input)?,
-        Job::Rustbpe { .. } | Job::SentencePiece { .. } | Job::Transformers { .. } | Job::Trl { .. } | Job::Chess { .. } => bail!("this peer runs in peers.py"),
+        Job::Rustbpe { .. }
+        | Job::SentencePiece { .. }
+        | Job::Transformers { .. }
+        | Job::Trl { .. }
+        | Job::Chess { .. } => bail!("this peer runs in peers.py"),
     };
     println!("{}", serde_json::to_string(&sample)?);
     Ok(())

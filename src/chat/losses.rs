@@ -22,7 +22,7 @@ impl Chat {
     /// Each message whose reasoning is not in the text, with that reasoning.
     pub(crate) fn dropped_reasoning<'c>(&self, conversation: &'c Conversation) -> Vec<(usize, &'c str)> {
         let reasoning_of = |message: &'c Value| {
-            let in_content = || Some(message["content"].as_str()?.split_once("</think>")?.0.rsplit("<think>").next()?);
+            let in_content = || message["content"].as_str()?.split_once("</think>")?.0.rsplit("<think>").next();
             message["reasoning_content"]
                 .as_str()
                 .filter(|text| !text.trim().is_empty())

@@ -27,10 +27,13 @@ use crate::{
     account::{Account, Topic::*},
     chat::Renderer,
     explain::Checks,
-    text::{counted, list, printable},
+    pipeline::FileKey,
+    text::{counted, list, printable, starts_with_bom},
     vocab::TokenId,
+    weights::{Weights, WeightsError},
 };
 use serde::Serialize;
+use std::path::PathBuf;
 
 const CHECKS: &Checks = &[
     (FindingKind::FileUnreadable, &[Files]),
@@ -147,6 +150,19 @@ impl Report {
                 format!("{} is not an id, so generation cannot use it.", crate::text::quote(stated.value.as_bytes()));
             let finding = Finding::new(FindingKind::SpecialIdConflict, problem).at([&stated.place]);
             self.add(finding.with_fix("Write the token's id as an integer, or a list of integers."));
+        }
+        let is_marked = |path: &&PathBuf| path.extension().is_some_and(|end| end == "json") && starts_with_bom(path);
+        let marked = tokenizer.about().files.iter().filter(is_marked);
+        let marked =
+            marked.filter_map(|path| Some(FileKey::whole(path.strip_prefix(claims.root.as_ref()?).ok()?.to_str()?)));
+        for place in marked {
+            let problem =
+                format!("{place} starts with a byte order mark. mergewalk reads it, but transformers cannot.");
+            let finding = Finding::new(FindingKind::FileUnreadable, problem).into_warning().at([&place]);
+            self.add(finding.with_fix("Save it as UTF-8 without the mark."));
+        }
+        if let Err(damage @ WeightsError::Unreadable { .. }) = Weights::of(tokenizer) {
+            self.cannot_check(&[FindingKind::FileUnreadable], format!("The weights: {damage}."));
         }
         for damage in &claims.unreadable {
             let problem = format!(

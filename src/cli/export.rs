@@ -11,7 +11,7 @@ use mergewalk::{
     Tokenizer,
     corpus::Corpus,
     export::{ExportFormat, export},
-    fix::{NewIds, check_destination, check_resizable, model_folder},
+    fix::{ID_MAP, NewIds, check_destination, check_resizable, model_folder},
     train::NewToken,
     vocab::TokenId,
 };
@@ -19,8 +19,6 @@ use serde::Serialize;
 use std::{collections::BTreeMap, path::PathBuf};
 
 const MAP_VERSION: u32 = 1;
-/// What the map of ids is called in a folder.
-const MAP_IN_FOLDER: &str = "tokenizer.map.json";
 
 /// Write a tokenizer as a model folder, tokenizer.json, vocab.json or a rank file, if that keeps its ids
 #[derive(Args)]
@@ -135,14 +133,14 @@ impl Destination {
             note("a model needs its embedding and its configs changed to suit; -o DIR/ writes those too");
         }
         let Some(Destination { output, force }) = map_file else {
-            return Ok(self.output.join(MAP_IN_FOLDER).display().to_string());
+            return Ok(self.output.join(ID_MAP).display().to_string());
         };
         force.write(output, map.as_bytes()).map(|()| output.display().to_string())
     }
 
     fn write_folder(&self, tokenizer: &Tokenizer, base: &Tokenizer, ids: NewIds<'_>, map: Option<&str>) -> Result<()> {
         let mut draft = model_folder(tokenizer, base, ids).with_context(|| self.cannot_write())?;
-        map.iter().try_for_each(|map| draft.set_text(MAP_IN_FOLDER, map))?;
+        map.iter().try_for_each(|map| draft.set_text(ID_MAP, map))?;
         let overwrite = self.force.overwrite();
         interruptibly(&self.output, |is_interrupted| Ok(draft.write_copy(&self.output, overwrite, is_interrupted)?))?;
         draft.notes.iter().for_each(|remark| note(remark));

@@ -4,7 +4,7 @@ use super::{
     Status,
     args::{self, Format, WeightFlags, kind_among},
     check::print_finding,
-    output::{BAD, Force, GOOD, Output, QUIET, STRONG, interruptibly},
+    output::{BAD, Force, GOOD, Output, QUIET, STRONG, interruptibly, note},
 };
 use crate::{
     sandbox::Sandbox,
@@ -78,6 +78,7 @@ impl Fix {
         let Repair { draft, fixed, left } =
             repair(&model, scope, &Sandbox).with_context(|| format!("cannot fix {}", self.model))?;
 
+        draft.notes.iter().for_each(|remark| note(remark));
         let mut outcome = Outcome {
             model: &self.model,
             fixed: &fixed,

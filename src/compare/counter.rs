@@ -24,6 +24,7 @@ use unicode_script::Script;
 /// Words and differences are costed in all of the first this many bytes, and in a sample of what follows.
 const FULLY_SAMPLED_LEN: u64 = 1 << 20;
 const SAMPLE_ONE_IN: usize = 64;
+const LONG_TEXT_LEN: usize = 1 << 16;
 /// Enough conversations to share the cost of a call to another process, and few enough to hold what it makes of them.
 const RENDERED_AT_ONCE: usize = 16;
 /// The fields in which a string may be a conversation's JSON.
@@ -86,6 +87,20 @@ pub(super) struct Usage {
     traits: Vec<Option<Traits>>,
 }
 
+impl Usage {
+    fn traits_of(&mut self, tokenizer: &Tokenizer, id: TokenId) -> Traits {
+        *self.traits[id as usize].get_or_insert_with(|| Traits::of(tokenizer.vocab().token(id)))
+    }
+
+    /// Counts the uses of `ids`, and gives the figures and the lost characters of their text.
+    fn measure(&mut self, tokenizer: &Tokenizer, text: &str, ids: &[TokenId]) -> (Figures, Vec<(char, usize)>) {
+        Figures::measure(tokenizer, text, ids, |id| {
+            self.uses[id as usize] += 1;
+            self.traits_of(tokenizer, id)
+        })
+    }
+}
+
 pub(super) struct Counter<'s> {
     corpus_counter: &'s CorpusCounter<'s>,
     /// The field of a record that holds its text or its messages.
@@ -101,6 +116,8 @@ pub(super) struct Counter<'s> {
     /// The fields that it has met and not counted.
     pub unused_fields: UnusedFields,
     ids: Vec<TokenId>,
+    /// For each tokenizer, the ids of `texts`.
+    batch_ids: Vec<Vec<TokenId>>,
 }
 
 impl<'s> Counter<'s> {
@@ -129,12 +146,13 @@ impl<'s> Counter<'s> {
             usage,
             unused_fields: UnusedFields::default(),
             ids: Vec::new(),
+            batch_ids: Vec::new(),
         }
     }
 
     /// Counts some records at once, if they are plain texts. Once the corpus has turned out to hold
     /// conversations, those are rendered together, and each record gets its counts in its turn.
-    pub fn look_ahead(&mut self, records: &[&str]) -> Option<Counts> {
+    pub fn look_ahead(&mut self, records: &[&str], offset: u64) -> Option<Counts> {
         if !self.chat_encoders.is_empty() {
             for few in records.chunks(RENDERED_AT_ONCE) {
                 let conversation = |json: &&str| self.conversation(&parse_record(&without_nan(json)).ok()?);
@@ -142,18 +160,48 @@ impl<'s> Counter<'s> {
             }
             return None;
         }
-        if self.corpus_counter.detail != Detail::Counts || CHAT_FIELDS.contains(&self.field) {
+        let CorpusCounter { options, detail, ref grouping, .. } = *self.corpus_counter;
+        let is_full = detail == Detail::Full;
+        let mut offsets = records
+            .iter()
+            .scan(offset, |offset, json| Some(std::mem::replace(offset, *offset + json.len() as u64 + 1)));
+        let may_be_sampled =
+            is_full && (offsets.any(is_sampled) || records.iter().any(|json| json.len() > LONG_TEXT_LEN));
+        if grouping.is_some() || may_be_sampled || CHAT_FIELDS.contains(&self.field) {
             return None;
         }
         self.texts.clear();
-        records.iter().all(|json| take_text(json, self.field, |text| self.texts.push(text))).then_some(())?;
-        let count = |encoder: &mut Encoder<'_>| {
-            encoder.count_each(&self.texts, self.corpus_counter.options, &mut self.ids).ok()
+        for json in records {
+            if is_full {
+                let fields: Fields<'_> = parse_record(json).ok()?;
+                self.texts.push(&fields.borrowed_text(self.field).ok()?);
+                self.unused_fields.add(fields.unused().map(|(name, _)| name));
+            } else {
+                take_text(json, self.field, |text| self.texts.push(text)).then_some(())?;
+            }
+        }
+        // Nothing is added to the usage until every tokenizer has managed every text.
+        self.batch_ids.resize_with(self.encoders.len(), Vec::new);
+        let encode = |(encoder, ids): (&mut Encoder<'_>, _)| {
+            Encoder::encode_each(encoder, &self.texts, options, ids).ok().map(Vec::from_iter)
         };
-        let lengths: Vec<_> = self.encoders.iter_mut().map(count).collect::<Option<_>>()?;
+        let encoded: Vec<_> = zip(&mut self.encoders, &mut self.batch_ids).map(encode).collect::<Option<_>>()?;
+
         let bytes = self.texts.iter().map(str::len).sum();
-        let figures = lengths.iter().map(|lengths| Figures::of_counts(bytes, lengths.iter().sum())).collect();
-        Some(Counts { bytes, figures, lengths, ..Counts::default() })
+        let words = if is_full { self.texts.iter().map(|text| count_words(text, false)).sum() } else { 0 };
+        let mut counts = Counts { bytes, words, ..Counts::default() };
+        for ((each, usage), tokenizer) in zip(&encoded, &mut self.usage).zip(self.corpus_counter.tokenizers) {
+            let lengths = Vec::from_iter(each.iter().map(|ids| ids.len()));
+            let mut figures =
+                if is_full { Figures::default() } else { Figures::of_counts(bytes, lengths.iter().sum()) };
+            for (text, ids) in zip(self.texts.iter(), each).filter(|_| is_full) {
+                figures += &usage.measure(tokenizer, text, ids).0;
+            }
+            figures.words = words;
+            counts.figures.push(figures);
+            counts.lengths.push(lengths);
+        }
+        Some(counts)
     }
 
     fn conversation(&self, fields: &Fields<'_>) -> Option<Result<Conversation, ChatError>> {
@@ -229,7 +277,7 @@ impl<'s> Counter<'s> {
         let mut sample = Sample::default();
         let mut cuts = Vec::new();
         let encoders = if is_chat { &mut self.chat_encoders } else { &mut self.encoders };
-        for (index, (encoder, Usage { uses, traits })) in zip(encoders, &mut self.usage).enumerate() {
+        for (index, (encoder, usage)) in zip(encoders, &mut self.usage).enumerate() {
             let chunk = if is_chat { chunks[index] } else { first };
             let tokenizer = encoder.tokenizer;
             self.ids.clear();
@@ -238,15 +286,13 @@ impl<'s> Counter<'s> {
                 counts.figures.push(Figures::of_counts(chunk.text().len(), self.ids.len()));
                 continue;
             }
-            self.ids.iter().for_each(|&id| uses[id as usize] += 1);
-            let mut traits_of =
-                |id: TokenId| *traits[id as usize].get_or_insert_with(|| Traits::of(tokenizer.vocab().token(id)));
-            let (mut figures, lost) = Figures::measure(tokenizer, chunk.text(), &self.ids, &mut traits_of);
+            let (mut figures, lost) = usage.measure(tokenizer, chunk.text(), &self.ids);
             figures.words = if is_chat { words_of(chunk) } else { counts.words };
             counts.figures.push(figures);
             if *grouping == Some(Grouping::Script) {
                 let text = chunk.text();
                 let encoding = encoder.encode_chunk_with_spans(chunk, options)?;
+                let traits_of = |id| usage.traits_of(tokenizer, id);
                 let shares = ScriptRuns::of(text).share((text, chunk.continues_text()), &encoding, &lost, traits_of);
                 counts.add_scripts(index, tokenizers.len(), shares);
             }
@@ -270,9 +316,14 @@ fn sample_of(text: &str, offset: u64) -> Option<&str> {
     let whole_words = |len| text[..floor_char(text, len)].trim_end_matches(|c: char| !c.is_whitespace());
     match text.len() {
         len if offset < FULLY_SAMPLED_LEN && len as u64 <= FULLY_SAMPLED_LEN => Some(text),
-        len if len > 1 << 16 => Some(whole_words(len / SAMPLE_ONE_IN)),
-        _ => (offset >> 14).is_multiple_of(SAMPLE_ONE_IN as u64).then_some(text),
+        len if len > LONG_TEXT_LEN => Some(whole_words(len / SAMPLE_ONE_IN)),
+        _ => is_sampled(offset).then_some(text),
     }
+}
+
+/// Whether a short document at this offset is in the sample.
+fn is_sampled(offset: u64) -> bool {
+    offset < FULLY_SAMPLED_LEN || (offset >> 14).is_multiple_of(SAMPLE_ONE_IN as u64)
 }
 
 /// How much a survey finds out.

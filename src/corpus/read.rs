@@ -274,19 +274,19 @@ impl Corpus {
                 Ok(work(state, Chunk::new(&text, 0..text.len()), offset)?)
             }
         };
-        self.scan_units(is_done, tokenizers, new_state, |_, _| None, on_text, report)
+        self.scan_units(is_done, tokenizers, new_state, |_, _, _| None, on_text, report)
     }
 
     /// The same for work that reads a record's fields itself.
     ///
-    /// `look_ahead` gets the JSON of each few records of a file before `work` does. If it gives a result, that
+    /// `look_ahead` gets the JSON and the offset of each few records of a file before `work` does. If it gives a result, that
     /// stands for them all, and is reported as one document.
     pub(crate) fn scan_units<W: Send, R: Send>(
         &self,
         is_done: &dyn Fn() -> bool,
         tokenizers: &[Tokenizer],
         new_state: impl Fn() -> W + Sync,
-        look_ahead: impl Fn(&mut W, &[&str]) -> Option<R> + Sync,
+        look_ahead: impl Fn(&mut W, &[&str], u64) -> Option<R> + Sync,
         work: impl Fn(&mut W, Unit<'_>, u64) -> Result<R, DocumentError> + Sync,
         mut report: impl FnMut(Event<R>),
     ) -> Vec<W> {
@@ -300,8 +300,9 @@ impl Corpus {
                     Item::leading_records(few).map_or((None, 1), |(place, count)| (Some(place.clone()), count));
                 records.clear();
                 records.extend(few[..count].iter().filter_map(|item| item.record(&json)));
+                let offset = few[0].offset;
                 let few = items.by_ref().take(count);
-                match place.and_then(|place| Some((place, look_ahead(state, &records)?))) {
+                match place.and_then(|place| Some((place, look_ahead(state, &records, offset)?))) {
                     Some((place, result)) => {
                         few.for_each(drop);
                         events.push(Outcome::Chunk { place, result: Ok(result), is_last: true });

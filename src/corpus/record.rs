@@ -28,6 +28,10 @@ impl Record {
         }
     }
 
+    pub(super) fn at(self, place: &Place) -> Self {
+        Record { place: place.clone(), ..self }
+    }
+
     /// What was respelled to make it JSON, if anything was.
     pub(crate) fn remark(&self) -> Option<Remark> {
         self.had_nan.then(|| Remark::respelled("NaN and Infinity are read as null").at_key("NaN"))

@@ -1,5 +1,6 @@
 //! A row as the trainer has prepared it.
 
+use super::Shape;
 use super::{Checker, Row, encode::Depth, ids::IGNORED_LABEL};
 use crate::{
     corpus::{Corpus, Notice, Place},
@@ -28,8 +29,11 @@ impl Serialize for Prepared {
 /// What became of a row.
 #[derive(Clone, Debug)]
 pub enum Exported<T> {
-    /// With whether it was cut.
-    Row(T, bool),
+    Row {
+        row: T,
+        is_cut: bool,
+        is_untrained: bool,
+    },
     /// The trainer leaves it out, because it has nothing to train.
     Dropped,
     Unreadable(Place, Sentence),
@@ -75,7 +79,8 @@ impl Checker<'_> {
             Some(_) if self.rules.defaults().drops_untrained && row.is_untrained_within(limit) => Exported::Dropped,
             Some(_) => {
                 let is_cut = row.sequences().any(|side| side.cut(limit).is_some());
-                Exported::Row(keep(row.prepared(limit)), is_cut)
+                let is_untrained = row.shape != Some(Shape::PromptOnly) && row.is_untrained_within(limit);
+                Exported::Row { row: keep(row.prepared(limit)), is_cut, is_untrained }
             }
         };
         self.scan_to(Depth::Ids, corpus, is_done, export, report);

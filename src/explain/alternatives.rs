@@ -79,8 +79,7 @@ pub fn alternatives(
             let is_missing = |span: &&Span| walk.final_spans_from(span.at.start).next().as_ref() != Some(span);
             let judge = |span: &Span| {
                 Some(
-                    Case { tokenizer, input, token: tokenizer.vocab().token(span.id?)?, walk }
-                        .judge(rules, span.at.clone()),
+                    Case::new(tokenizer, input, tokenizer.vocab().token(span.id?)?, walk).judge(rules, span.at.clone()),
                 )
             };
             // A longer token says more about a way to cut than a single letter that was merged on.

@@ -15,6 +15,7 @@ mod marks;
 mod narrate;
 mod near_miss;
 mod overview;
+mod passages;
 mod seam;
 mod search;
 mod seldom;

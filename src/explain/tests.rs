@@ -301,3 +301,25 @@ fn says_why_final_neighbours_stay_apart() {
     let model = json!({ "vocab": { "a": 0, "b": 1, "ab": 2 }, "merges": [] });
     assert_eq!(reasons(from_json(model, json!({})), "ab"), ["no such merge"]);
 }
+
+#[test]
+fn a_text_in_passages_gets_the_verdicts_of_its_whole_walk() {
+    let text = "The strawberry, raw and sweet, was in the raw bowl. Where's the other one?  Then draw é 12 more, and rather more.";
+    for name in
+        ["cl100k", "tests/references/bpe.model", "tests/references/wordpiece.json", "tests/references/unigram.json"]
+    {
+        let tokenizer = crate::load::open(name).unwrap();
+        let walk = tokenizer.walk(text).unwrap();
+        let rules = SplitRules::new(&tokenizer, text.into()).unwrap();
+        assert!(super::passages::cut(&tokenizer, text.into()).len() > 3, "{name}");
+        let tokens = tokenizer.vocab().tokens().filter(|token| token.bytes().len() > 1);
+        for token in tokens.filter(|token| memchr::memmem::find(walk.text(), token.bytes()).is_some()) {
+            let case = super::unused::Case::new(&tokenizer, text.into(), token, &walk);
+            let places = memchr::memmem::find_iter(walk.text(), token.bytes());
+            let whole = Vec::from_iter(places.map(|at| case.judge(&rules, at..at + token.bytes().len())));
+            let in_passages = why_not(&tokenizer, text.into(), &format!("#{}", token.id())).unwrap();
+            let facts = |verdicts: &[Verdict]| Vec::from_iter(verdicts.iter().map(|it| (it.at, it.reason, it.step)));
+            assert_eq!(facts(&in_passages), facts(&whole), "{token} in {name}");
+        }
+    }
+}

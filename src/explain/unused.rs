@@ -1,6 +1,11 @@
 //! Why was this token not used?
 
-use super::{narrate::span, search::Query, split_rule::SplitRules};
+use super::{
+    narrate::span,
+    passages::{self, Excerpt},
+    search::Query,
+    split_rule::SplitRules,
+};
 use crate::{
     Stepper, Tokenizer,
     model::{EncodeError, Role, Step},
@@ -85,38 +90,86 @@ pub struct Verdict {
 
 /// Explains each place where a token could have been used, up to 20. There is always at least one
 /// verdict. `token` is its text, or `#` and its id.
-pub fn why_not(tokenizer: &Tokenizer, input: Input<'_>, token: &str) -> Result<Vec<Verdict>, EncodeError> {
+pub fn why_not<'t>(tokenizer: &'t Tokenizer, input: Input<'_>, token: &str) -> Result<Vec<Verdict>, EncodeError> {
     let vocab = tokenizer.vocab();
-    let walk = tokenizer.walk(input)?;
-    // WordPiece has one token for the start of a word and another for its inside.
-    let starts_word = walk.pieces().any(|piece| walk.text()[piece.at].starts_with(token.as_bytes()));
     let inside_word = vocab.find(token.as_bytes(), TokenKind::Continuation);
     let named = Query::naming(token).exact(vocab);
-    let Some(token) = (if starts_word { named.or(inside_word) } else { inside_word.or(named) }) else {
+    let Some(any) = named.or(inside_word) else {
         let hint = token.parse::<TokenId>().map_or_else(|_| String::new(), |id| format!(" For the id, write #{id}."));
         let sentence = Sentence(format!("{} is not in the vocabulary.{hint}", quote(token.as_bytes())));
         return Ok(vec![Verdict { id: None, at: None, reason: Reason::NotInVocabulary, step: None, sentence }]);
     };
-    let case = Case { walk: &walk, tokenizer, input, token };
     let word_end = vocab.notation().word_end.as_deref().unwrap_or("");
-    let bytes = token.bytes().strip_suffix(word_end.as_bytes()).unwrap_or(token.bytes());
-    let is_text =
-        |at: &usize| case.walk.span_at(*at).is_some_and(|span| case.walk.piece_of(&span).role != Role::Template);
-    let starts = memmem::find_iter(case.walk.text(), bytes).filter(|_| !bytes.is_empty()).filter(is_text);
-    let places: Vec<_> = starts.take(MAX_PLACES).map(|at| at..at + bytes.len()).collect();
-    if places.is_empty() {
-        return Ok(vec![case.absent()?]);
+    let bytes_of = |token: Token<'t>| token.bytes().strip_suffix(word_end.as_bytes()).unwrap_or(token.bytes());
+    let either = [any, inside_word.unwrap_or(any)].map(bytes_of);
+
+    let parts = passages::cut(tokenizer, input);
+    let mut steps = Vec::new();
+    let mut may_have_place = vec![false; parts.len()];
+    let mut starts_word = false;
+    let mut tail = Vec::new();
+    for (index, part) in parts.iter().enumerate() {
+        let passage = Excerpt::of(tokenizer, input, part.clone())?;
+        let Excerpt { walk, start, .. } = &passage;
+        starts_word |=
+            walk.pieces().any(|piece| piece.at.start >= *start && walk.text()[piece.at].starts_with(token.as_bytes()));
+        tail.extend_from_slice(&walk.text()[*start..]);
+        // A place may start in the passage before.
+        if either.iter().any(|bytes| memmem::find(&tail, bytes).is_some()) {
+            may_have_place[index.saturating_sub(1)..=index].fill(true);
+        }
+        tail.drain(..tail.len().saturating_sub(any.bytes().len()));
+        steps.push(passage.steps_to(if parts.len() > 1 { walk.step_count() } else { 0 }));
     }
-    let rules = SplitRules::new(tokenizer, input)?;
-    Ok(places.into_iter().map(|place| case.judge(&rules, place)).collect())
+    // WordPiece has one token for the start of a word and another for its inside.
+    let token = if starts_word { any } else { inside_word.unwrap_or(any) };
+    let bytes = bytes_of(token);
+
+    // Each passage is walked with the next, which has the rest of any place that starts in it.
+    let with_next =
+        |index: usize| Excerpt::of(tokenizer, input, parts[index].start..parts[(index + 1).min(parts.len() - 1)].end);
+    let mut verdicts = Vec::new();
+    for index in (0..parts.len()).filter(|&index| may_have_place[index] && !bytes.is_empty()) {
+        let excerpt = with_next(index)?;
+        let walk = &excerpt.walk;
+        let is_last = index + 1 == parts.len();
+        let end =
+            if is_last { walk.text().len() } else { walk.offset_of(Role::Text, parts[index].end - excerpt.offset) };
+        let is_text = |at: &usize| walk.span_at(*at).is_some_and(|span| walk.piece_of(&span).role != Role::Template);
+        let starts = memmem::find_iter(&walk.text()[excerpt.start..], bytes).map(|at| excerpt.start + at);
+        let starts = starts.take_while(|&at| at < end).filter(is_text).take(MAX_PLACES - verdicts.len());
+        let renumber =
+            |number| excerpt.steps_to(number).last_among(&steps[..index], steps.get(index + 2..).unwrap_or_default());
+        let case = Case { walk, tokenizer, input: excerpt.input, token, offset: excerpt.offset, renumber: &renumber };
+        let rules = SplitRules::new(tokenizer, excerpt.input)?;
+        verdicts.extend(starts.map(|at| case.judge(&rules, at..at + bytes.len())));
+        if verdicts.len() == MAX_PLACES {
+            break;
+        }
+    }
+    if verdicts.is_empty() {
+        let at = memmem::find(input.text.as_bytes(), &token.text()).unwrap_or(0);
+        let Excerpt { walk, input, offset, .. } = with_next(parts.partition_point(|part| part.start <= at) - 1)?;
+        verdicts.push(Case { offset, ..Case::new(tokenizer, input, token, &walk) }.absent()?);
+    }
+    Ok(verdicts)
 }
 
 /// One token in one walk.
 pub(super) struct Case<'a> {
-    pub tokenizer: &'a Tokenizer,
-    pub input: Input<'a>,
-    pub token: Token<'a>,
-    pub walk: &'a Stepper,
+    tokenizer: &'a Tokenizer,
+    input: Input<'a>,
+    token: Token<'a>,
+    walk: &'a Stepper,
+    /// If the input is part of a longer text: where it starts there, and the number that a step has there.
+    offset: usize,
+    renumber: &'a dyn Fn(usize) -> usize,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(tokenizer: &'a Tokenizer, input: Input<'a>, token: Token<'a>, walk: &'a Stepper) -> Self {
+        Case { tokenizer, input, token, walk, offset: 0, renumber: &|number| number }
+    }
 }
 
 /// What the walk did at one place.
@@ -134,7 +187,13 @@ impl Case<'_> {
     }
 
     fn verdict(&self, at: Option<usize>, reason: Reason, step: Option<usize>, sentence: String) -> Verdict {
-        Verdict { id: Some(self.token.id()), at, reason, step, sentence: Sentence(sentence) }
+        Verdict {
+            id: Some(self.token.id()),
+            at: at.map(|at| self.offset + at),
+            reason,
+            step,
+            sentence: Sentence(sentence),
+        }
     }
 
     /// The model never sees the token's text.
@@ -174,7 +233,11 @@ impl Case<'_> {
                 decider.rival.get_or_insert((number, step));
             }
         }
-        decider
+        let renumber = self.renumber;
+        Decider {
+            made: decider.made.map(renumber),
+            rival: decider.rival.map(|(number, step)| (renumber(number), step)),
+        }
     }
 
     pub fn judge(&self, rules: &SplitRules, place: Range<usize>) -> Verdict {

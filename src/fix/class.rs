@@ -48,7 +48,8 @@ pub(super) fn pin(draft: &mut Draft, model: &Tokenizer) -> Result<()> {
 pub(super) fn pin_version(case: Case<'_>) -> Vec<Result<Remedy>> {
     let about = case.model.about();
     let unused = Vec::from_iter(about.settings.iter().filter(|it| !it.is_applied).map(|it| format!("`{}`", it.what)));
-    let mut summary = format!("The class becomes {GENERIC_CLASS}, so every version gives the ids that mergewalk gives.");
+    let mut summary =
+        format!("The class becomes {GENERIC_CLASS}, so every version gives the ids that mergewalk gives.");
     if !unused.is_empty() {
         summary += &format!(" No version applies {} any more.", list(unused, "or"));
     }

@@ -4,7 +4,13 @@ use super::{
     error::{FixError, Result, refuse},
     json,
 };
-use crate::{Tokenizer, load::Loader, pipeline::FileKey, text::decode_text, weights::Resized};
+use crate::{
+    Tokenizer,
+    load::Loader,
+    pipeline::FileKey,
+    text::{decode_text, starts_with_bom},
+    weights::Resized,
+};
 use serde_json::Value;
 use std::{
     collections::BTreeMap,
@@ -22,6 +28,7 @@ pub(super) const ADDED_TOKENS: &str = "added_tokens.json";
 pub(super) const MODEL_CONFIG: &str = "config.json";
 pub(super) const GENERATION_CONFIG: &str = "generation_config.json";
 
+const BOM: &str = "\u{FEFF}";
 /// No tokenizer's file is larger, so a trial of the draft can do without those that are.
 const MAX_STAGED_LEN: u64 = 128 << 20;
 
@@ -93,7 +100,9 @@ impl Draft {
         let Some(path) = self.root.as_ref().map(|root| root.join(file)).filter(|path| path.is_file()) else {
             return Ok(None);
         };
-        let read = || Ok(decode_text(&fs::read(&path)?).map_err(io::Error::other)?.into());
+        // The mark stays in the text, so that dropping it counts as a change.
+        let mark = if starts_with_bom(&path) { BOM } else { "" };
+        let read = || Ok([mark, &decode_text(&fs::read(&path)?).map_err(io::Error::other)?].concat().into());
         read().map(Some).map_err(FixError::io("read", &path))
     }
 
@@ -101,7 +110,7 @@ impl Draft {
         match self.changes.get(file) {
             Some(Change::Text { new, .. }) => Ok(Some(Arc::clone(new))),
             Some(_) => Ok(None),
-            None => self.original(file),
+            None => Ok(self.original(file)?.map(|text| text.trim_start_matches(BOM).into())),
         }
     }
 
@@ -119,6 +128,16 @@ impl Draft {
             old => self.changes.insert(file.to_owned(), Change::Text { old, new: new.into() }),
         };
         Ok(())
+    }
+
+    /// Makes a file plain UTF-8, if it is not.
+    pub(super) fn drop_bom(&mut self, file: &str) -> Result<()> {
+        self.text(file)?.map_or(Ok(()), |text| self.set_text(file, &text))
+    }
+
+    /// The same for every JSON file that opening the model reads.
+    pub(super) fn drop_all_boms(&mut self) -> Result<()> {
+        self.read_files.clone().iter().filter(|file| file.ends_with(".json")).try_for_each(|file| self.drop_bom(file))
     }
 
     /// The contents of a JSON file, or null if there is none.
@@ -157,7 +176,7 @@ impl Draft {
 
     /// Replaces the value that a finding points to.
     pub(super) fn replace(&mut self, place: &FileKey, new: &dyn Fn(&Value) -> Value) -> Result<()> {
-        let elsewhere = || refuse(format!("{place} is not in this folder's JSON files"));
+        let elsewhere = || refuse(format!("{place} is not part of this folder; fix the model that it belongs to"));
         let Some(key) = place.key.as_ref().filter(|_| self.has(&place.file) && place.file.ends_with(".json")) else {
             return elsewhere();
         };

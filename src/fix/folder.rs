@@ -12,13 +12,15 @@ use crate::{
     Tokenizer,
     compare::first_disagreement,
     export::{ExportFormat, export},
-    text::{grouped, list, quote},
+    text::{Sentence, grouped, list, quote},
     train::NewToken,
     vocab::{TokenId, TokenKind},
     weights::{NewRows, RowSource, Weights, WeightsError},
 };
 use serde_json::Value;
 
+/// What the map from old ids to new is called in a folder.
+pub const ID_MAP: &str = "tokenizer.map.json";
 /// The files of other tokenizer formats. They would still describe the old vocabulary.
 const OLD_TOKENIZERS: [&str; 7] =
     ["vocab.json", "merges.txt", "vocab.txt", "tekken.json", ".model", ".spm", ".tiktoken"];
@@ -46,9 +48,10 @@ pub fn check_resizable(base: &Tokenizer) -> Result<()> {
 /// The folder for `tokenizer`. It has all the files of `base`, with the weights and the ids in them changed to suit.
 pub fn model_folder(tokenizer: &Tokenizer, base: &Tokenizer, ids: NewIds<'_>) -> Result<Draft> {
     if base.about().claims.weight_folders.first().is_some_and(|own| own.is_adapter) {
-        return Err(WeightsError::Adapter.into());
+        return refuse(WeightsError::Adapter.to_string());
     }
     let mut draft = Draft::of(base);
+    draft.drop_all_boms()?;
     let exported = export(tokenizer, ExportFormat::TokenizerJson)?;
     draft.set_text(&draft.locate(TOKENIZER), &exported.contents)?;
     draft.notes = exported.notes;
@@ -66,12 +69,16 @@ pub fn model_folder(tokenizer: &Tokenizer, base: &Tokenizer, ids: NewIds<'_>) ->
 
     let (reopened, _folder) = draft.try_out()?;
     if let Some(found) = first_disagreement([tokenizer, &reopened]) {
-        return refuse(format!("transformers would give other ids for {}", quote(found.text.as_bytes())));
+        return refuse(format!(
+            "as a folder with tokenizer.json, it would give other ids for {}",
+            quote(found.text.as_bytes())
+        ));
     }
     let in_other_version = reopened.versions.as_ref().and_then(|all| first_disagreement(all.tokenizers.each_ref()));
     draft.notes.extend(in_other_version.map(|found| {
         let text = quote(found.text.as_bytes());
-        format!("transformers 5 has its own class for this type of model, and gives other ids for {text}")
+        let note = format!("transformers 5 has its own class for this type of model, and gives other ids for {text}");
+        format!("{:#}", Sentence(note))
     }));
     Ok(draft)
 }
@@ -135,7 +142,10 @@ fn change_rows(draft: &mut Draft, tokenizer: &Tokenizer, base: &Tokenizer, ids: 
     match &weights {
         Some(weights) => {
             rows::resize(draft, weights, &new_rows(base, ids, &added, [old_len, new_len]))?;
-            draft.notes.push(format!("the embedding has {} rows, and had {}", grouped(new_len), grouped(old_len)));
+            draft.notes.push(match [new_len, old_len].map(grouped) {
+                [new, old] if new == old => format!("the embedding keeps its {old} rows, since it had enough to spare"),
+                [new, old] => format!("the embedding has {new} rows, and had {old}"),
+            });
         }
         None => draft.notes.push("the base has no safetensors here, so the folder has no weights".to_owned()),
     }
@@ -180,7 +190,8 @@ fn leave_out_stale(draft: &mut Draft, rows_change: bool) {
             let name = entry.file_name().to_string_lossy().into_owned();
             let stem = name.trim_end_matches(".index.json");
             // sentence-transformers numbers its modules. Any other subfolder holds a conversion or a checkpoint.
-            let is_part = name.starts_with(|c: char| c.is_ascii_digit() || c == '.')
+            let is_part = name.split_once('_').is_some_and(|(number, _)| number.parse::<u8>().is_ok())
+                || name.starts_with('.')
                 || name == "additional_chat_templates"
                 || prefixes.iter().any(|own| own.starts_with(&format!("{prefix}{name}/")));
             let has_old_rows =
@@ -192,7 +203,8 @@ fn leave_out_stale(draft: &mut Draft, rows_change: bool) {
     }
     stale.sort();
     if !stale.is_empty() {
-        draft.notes.push(format!("left out what was made for the old tokenizer: {}", list(stale.clone(), "and")));
+        draft.notes.push(format!("left out what may not suit the new tokenizer: {}", list(stale.clone(), "and")));
     }
+    stale.extend(Some(ID_MAP.to_owned()).filter(|map| draft.has(map)));
     draft.changes.extend(stale.into_iter().map(|file| (file, Change::LeftOut)));
 }

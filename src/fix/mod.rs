@@ -18,6 +18,6 @@ mod write;
 pub use diff::{DiffLine, FileDiff};
 pub use draft::Draft;
 pub use error::FixError;
-pub use folder::{NewIds, check_resizable, model_folder};
+pub use folder::{ID_MAP, NewIds, check_resizable, model_folder};
 pub use repair::{Fixed, Left, Repair, Scope, repair};
 pub use write::check_destination;

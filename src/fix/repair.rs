@@ -14,6 +14,7 @@ use crate::{
     compare::first_disagreement,
     pipeline::Format,
     text::{Sentence, quote},
+    weights::{Weights, WeightsError},
 };
 use serde::Serialize;
 use tempfile::TempDir;
@@ -112,6 +113,12 @@ pub fn repair(model: &Tokenizer, scope: Scope<'_>, renderer: &dyn Renderer) -> R
             Err(why) => left.push(Left { finding, reason: Sentence(as_sentence(&why.with_causes())) }),
         }
     }
+    if let Err(damage @ WeightsError::Unreadable { .. }) = Weights::of(model) {
+        state.draft.notes.push(format!("the weights were not checked: {damage}"));
+    }
+    if scope.base.is_some_and(|base| base.about().chat_templates.is_empty()) {
+        state.draft.notes.push("the base model has no chat template".to_owned());
+    }
     let untrained = untrained.filter(|_| !fixed.is_empty());
     left.extend(untrained.map(|finding| Left { finding, reason: Sentence(as_sentence(NEEDS_TRAINING)) }));
     Ok(Repair { draft: state.draft, fixed, left })
@@ -148,6 +155,10 @@ fn remedies(finding: &Finding, case: Case<'_>, scope: Scope<'_>) -> Vec<Result<R
     };
     let choice = "someone must choose between editing the chat template and restoring the base model's";
     match finding.kind {
+        FileUnreadable if finding.severity == Severity::Warning => {
+            let place = &finding.places[0];
+            vec![case.remedy(format!("{place} loses its byte order mark."), |draft| draft.drop_bom(&place.file))]
+        }
         NeverStops if finding.ids.is_empty() => vec![from_base(choice)],
         NeverStops => roles::stop_at(case, finding.ids[0]),
         IdPastEmbedding => vec![rows::grow(case)],
@@ -177,7 +188,12 @@ fn remedies(finding: &Finding, case: Case<'_>, scope: Scope<'_>) -> Vec<Result<R
 fn confirm(finding: &Finding, before: Case<'_>, after: &State, renderer: &dyn Renderer) -> Result<()> {
     let count = |report: &Report, kind| report.findings.iter().filter(|finding| finding.kind == kind).count();
     if count(&after.report, finding.kind) >= count(before.report, finding.kind) {
-        return refuse("the usual change does not help for this model");
+        return refuse(match finding.kind {
+            FindingKind::VersionDependent => {
+                "transformers 5 goes by this model's type and not by its class, so pin the version"
+            }
+            _ => "the usual change does not help for this model",
+        });
     }
     let replaces_template = before.model.about().chat_templates != after.model.about().chat_templates;
     // A template that now renders shows findings that were there all along.

@@ -5,7 +5,7 @@ use super::{
     error::{Result, refuse},
     remedy::{Case, Remedy},
 };
-use crate::{Tokenizer, pipeline::About};
+use crate::{Tokenizer, pipeline::About, text::quote};
 
 /// Gives the base's templates to a model that has none.
 pub(super) fn restore(case: Case<'_>, base: &Tokenizer) -> Result<Option<Remedy>> {
@@ -17,6 +17,14 @@ pub(super) fn replace(case: Case<'_>, base: &Tokenizer) -> Result<Remedy> {
     let (own, wanted) = (case.model.about(), &base.about().chat_templates);
     if wanted.is_empty() || *wanted == own.chat_templates {
         return refuse("the base model has no other chat template, so someone must edit this one");
+    }
+    let is_written = |marker: &&str| wanted.iter().any(|(_, template)| template.contains(marker));
+    let mut markers = base.added.tokens().iter().map(|token| token.content.as_str()).filter(is_written);
+    if let Some(marker) = markers.find(|marker| case.model.vocab().id_of_spelling(marker).is_none()) {
+        return refuse(format!(
+            "the base model's chat template writes {}, which is not a token here",
+            quote(marker.as_bytes())
+        ));
     }
     case.remedy("The chat template is taken from the base model.".to_owned(), |draft| {
         let place = own.claims.templates.get(About::DEFAULT_TEMPLATE).filter(|place| place.key.is_some());

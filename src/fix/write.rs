@@ -55,8 +55,12 @@ fn files_under(root: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<BTreeSe
     for entry in
         WalkDir::new(root).min_depth(1).follow_links(true).into_iter().filter_entry(|it| is_wanted(&relative(it)))
     {
-        let entry = entry
-            .map_err(|error| FixError::io("read", error.path().unwrap_or(root))(io::Error::other(error.to_string())))?;
+        let entry = entry.or_else(|error| match error.path().unwrap_or(root) {
+            path if path.is_symlink() => refuse(format!("{} is a link that leads nowhere; remove it", path.display())),
+            path => {
+                Err(FixError::io("read", path)(error.io_error().map_or(io::ErrorKind::Other, io::Error::kind).into()))
+            }
+        })?;
         files.extend(entry.file_type().is_file().then(|| relative(&entry)));
     }
     Ok(files)
@@ -90,6 +94,13 @@ impl Draft {
         for (root, file) in root.iter().flat_map(|root| copied.iter().map(move |file| (root, file))) {
             let copy = |out: &mut File| io::copy(&mut File::open(root.join(file))?, out).map(drop);
             create(&new.join(file), is_cancelled, copy).map_err(FixError::io("copy", &root.join(file)))?;
+        }
+        if let Some(root) = &root {
+            let entries = WalkDir::new(&new).into_iter().flatten();
+            for entry in entries {
+                let source = root.join(entry.path().strip_prefix(&new).unwrap_or(entry.path()));
+                inherit_permissions(&source, entry.path()).map_err(FixError::io("write", path))?;
+            }
         }
         if target.exists() {
             fs::rename(&target, &old).map_err(FixError::io("replace", path))?;
@@ -155,6 +166,19 @@ impl Draft {
         }
         Ok(())
     }
+}
+
+/// A private model stays private. The owner may always change the copy.
+fn inherit_permissions(source: &Path, copy: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    if let Ok(source) = source.metadata() {
+        use std::os::unix::fs::PermissionsExt;
+        let owner = if source.is_dir() { 0o700 } else { 0o600 };
+        fs::set_permissions(copy, fs::Permissions::from_mode(source.permissions().mode() & 0o777 | owner))?;
+    }
+    #[cfg(not(unix))]
+    let _ = (source, copy);
+    Ok(())
 }
 
 fn create(

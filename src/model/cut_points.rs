@@ -5,7 +5,7 @@
 //! a false hit merely leaves a place uncut.
 
 use crate::{
-    text::{BLOCK_LEN, ByteRange, LEAD_BYTES, Places, is_in},
+    text::{BLOCK_LEN, ByteRange, LEAD_BYTES, Places, is_in, set_bits},
     vocab::Vocab,
 };
 use std::ops::Range;
@@ -107,7 +107,7 @@ impl CutPoints {
         match self.filters_by_bytes[bytes_at(window)] {
             0 => false,
             filters if filters == filter_bit(LEFT, RIGHT) => may_have(LEFT, RIGHT),
-            _ => (0..LEFT * RIGHT).fold(false, |is_hit, bit| is_hit | may_have(bit / RIGHT + 1, bit % RIGHT + 1)),
+            filters => set_bits(filters.into()).any(|bit| may_have(bit / RIGHT + 1, bit % RIGHT + 1)),
         }
     }
 

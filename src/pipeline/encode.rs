@@ -9,7 +9,7 @@ use super::{
     view::View,
 };
 use crate::{
-    model::{EncodeError, Role, Symbol},
+    model::{Bpe, EncodeError, Role, Symbol},
     text::Origin,
     vocab::TokenId,
 };
@@ -67,23 +67,23 @@ impl<'t> Encoder<'t> {
         self.tokenizer.run(input, &mut IdSink::new(self.tokenizer, &mut self.memory, ids, input.text.len()))
     }
 
-    /// The number of tokens in each text, without the template. `ids` is room to work in.
-    pub(crate) fn count_each(
+    /// Puts the ids of all the texts into `ids`, without the template, and gives the ids of each.
+    pub(crate) fn encode_each<'i>(
         &mut self,
         texts: &JoinedTexts,
         options: Options,
-        ids: &mut Vec<TokenId>,
-    ) -> Result<Vec<usize>, EncodeError> {
+        ids: &'i mut Vec<TokenId>,
+    ) -> Result<impl Iterator<Item = &'i [TokenId]> + use<'i>, EncodeError> {
         ids.clear();
         if let Some(scanner) = texts.only_stage(self.tokenizer, options) {
             IdSink::new(self.tokenizer, &mut self.memory, ids, texts.buffer.len()).scan_joined(scanner, texts)?;
-            return Ok(ids.split(|&id| id == END_OF_TEXT).take(texts.iter().len()).map(<[_]>::len).collect());
+        } else {
+            for text in texts.iter() {
+                self.encode_into(options.add_special(false).input(text), ids)?;
+                ids.push(END_OF_TEXT);
+            }
         }
-        let count = |text| {
-            ids.clear();
-            self.encode_into(options.add_special(false).input(text), ids).map(|()| ids.len())
-        };
-        texts.iter().map(count).collect()
+        Ok(ids.split(|&id| id == END_OF_TEXT).take(texts.iter().len()))
     }
 
     /// The ids of a text, with the place and type id of each.
@@ -135,6 +135,26 @@ impl Sink for SpanSink<'_, '_> {
 
     fn added(&mut self, id: TokenId, view: View<'_>, _: Pass) {
         self.encoding.push(id, view.source(), self.role, self.type_id);
+    }
+
+    /// Where every byte of the text is in exactly one token, the ids of the fast way give the spans too.
+    fn take_normalized(&mut self, view: View<'_>) -> Option<Result<(), EncodeError>> {
+        let Encoder { tokenizer, memory, .. } = &mut *self.encoder;
+        let [splitter] = &tokenizer.splitters.stages[..] else { return None };
+        splitter
+            .scanner()
+            .filter(|_| tokenizer.model.as_bpe().is_some_and(Bpe::keeps_every_byte) && !tokenizer.has_dropout())?;
+        let Encoding { ids, spans, type_ids, roles } = &mut self.encoding;
+        let outcome = IdSink::new(tokenizer, memory, ids, view.text.len()).take_normalized(view)?;
+        let mut end = 0;
+        for &id in &ids[spans.len()..] {
+            let start = end;
+            end += tokenizer.vocab().key_len(id);
+            spans.push(view.origin.source(start..end));
+        }
+        type_ids.resize(ids.len(), self.type_id);
+        roles.resize(ids.len(), self.role);
+        Some(outcome)
     }
 
     fn piece(&mut self, bytes: &[u8], origin: Origin<'_>) -> Result<(), EncodeError> {

@@ -213,7 +213,7 @@ impl<R: Read> TextReader<R> {
 
 /// Decodes a structured file, dropping any byte order mark and converting CR-only line endings to LF.
 pub(crate) fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, TextError> {
-    let text: Cow<'_, str> = match (Encoding::for_bom(bytes), str::from_utf8(bytes)) {
+    let text: Cow<'_, str> = match (Encoding::for_bom(bytes), simdutf8::basic::from_utf8(bytes)) {
         // Nothing to decode, so a tokenizer's megabytes are not copied.
         (None, Ok(text)) => text.into(),
         _ => TextReader::new(bytes, ReadOptions::default()).read_all(usize::MAX)?.into(),
@@ -222,6 +222,13 @@ pub(crate) fn decode_text(bytes: &[u8]) -> Result<Cow<'_, str>, TextError> {
         return Err(TextError::Nul);
     }
     Ok(if !text.contains('\n') && text.contains('\r') { text.replace('\r', "\n").into() } else { text })
+}
+
+/// Whether a file starts with a byte order mark, which Python's JSON reader refuses.
+pub(crate) fn starts_with_bom(path: &std::path::Path) -> bool {
+    let mut start = [0; 3];
+    std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && Encoding::for_bom(&start).is_some()
 }
 
 #[cfg(test)]

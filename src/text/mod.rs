@@ -27,9 +27,9 @@ mod visible;
 pub(crate) use alignment::{Alignment, Origin};
 pub(crate) use awkward::AWKWARD;
 pub(crate) use class::Class;
-pub(crate) use encoding::decode_text;
 #[doc(hidden)]
 pub use encoding::{Charset, HOLDS_NUL, ReadOptions, TextError, TextReader};
+pub(crate) use encoding::{decode_text, starts_with_bom};
 #[doc(hidden)]
 pub use file::{AtomicFile, Overwrite};
 #[doc(hidden)]

@@ -26,6 +26,14 @@ impl Probe {
     }
 }
 
+/// What the index alone says about a key.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct KeyGuess {
+    pub is_found: bool,
+    /// The token whose bytes must be compared with it, or 0 if there is none.
+    compared: TokenId,
+}
+
 /// A vocabulary's merge rule, borrowed for a run of lookups.
 #[derive(Clone, Copy)]
 pub(crate) struct Joiner<'v> {
@@ -74,14 +82,21 @@ impl Vocab {
         Probe(tag)
     }
 
-    /// Whether a [lookup](Self::lookup) of that key might find it. It starts to fetch what that would compare.
+    /// The id that the key may have, or [`ABSENT`]. It starts to fetch what [`expect_key`](Self::expect_key) reads.
     #[inline(always)]
-    pub(crate) fn may_have_key(&self, Probe(tag): Probe) -> bool {
+    pub(crate) fn guess_id(&self, Probe(tag): Probe) -> KeyGuess {
         let id = self.table.buckets().get(tag);
-        if let Some(start) = self.table.start_of(id) {
+        let compared = select_unpredictable(is_doubtful(tag, id), id, 0);
+        prefetch(self.table.offset_of(compared));
+        KeyGuess { is_found: id != ABSENT, compared }
+    }
+
+    /// Starts to fetch the bytes that a [lookup](Self::lookup) would compare.
+    #[inline(always)]
+    pub(crate) fn expect_key(&self, guess: KeyGuess) {
+        if let Some(start) = self.table.start_of(guess.compared) {
             prefetch(start);
         }
-        id != ABSENT
     }
 }
 

@@ -7,6 +7,7 @@ mod join;
 mod merges;
 pub(crate) mod notation;
 mod outside;
+mod resolve;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -15,7 +16,7 @@ mod token;
 pub(crate) use builder::Shadowed;
 pub use builder::{VocabBuilder, VocabError};
 pub(crate) use index::Aligned;
-pub(crate) use join::{Joiner, Probe};
+pub(crate) use join::{Joiner, KeyGuess, Probe};
 pub(crate) use merges::{ListedMerge, Merges, NO_RANK, Repeats};
 pub(crate) use notation::Notation;
 pub(crate) use table::TokenTable;
@@ -176,9 +177,7 @@ impl Vocab {
     /// The same tokens, with a pair ranked by its place in `pairs`, as `tokenizer.json` does. The
     /// halves are given by their [spelling](Token::spelling).
     pub fn ranked_by_list<'a>(self, pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Self, VocabError> {
-        let mut scratch = MergeScratch::default();
-        let list = pairs.into_iter().enumerate().map(|(rank, pair)| self.resolve_merge(rank, pair, &mut scratch));
-        let list = list.collect::<Result<_, _>>()?;
+        let list = self.resolve_merges(&mut pairs.into_iter(), 0)?;
         Ok(self.with_merges(Merges::listed(list, Repeats::LastWins)))
     }
 }
@@ -289,6 +288,11 @@ impl Vocab {
     pub(crate) fn model_keys(&self) -> impl Iterator<Item = (&[u8], TokenId)> {
         let keys = (0..self.table.len() as TokenId).map(|id| (self.table.key(id), id));
         keys.filter(|&(key, id)| self.kind(id) == Some(TokenKind::Ordinary) || self.lookup(key) == Some(id))
+    }
+
+    #[inline]
+    pub(crate) fn key_len(&self, id: TokenId) -> usize {
+        self.table.key(id).len()
     }
 
     pub(crate) fn longest_key_len(&self) -> usize {

@@ -63,8 +63,7 @@ impl TokenTable {
     /// The first byte of the key of `id`, or of some other key if there is no such token. This takes no branch.
     #[inline(always)]
     pub fn start_of(&self, id: u32) -> Option<&u8> {
-        let id = select_unpredictable((id as usize) < self.len(), id as usize, 0);
-        self.keys.get(u32::from_le_bytes(self.offsets[id]) as usize)
+        self.keys.get(u32::from_le_bytes(*self.offset_of(id)) as usize)
     }
 
     #[inline]
@@ -89,6 +88,12 @@ impl TokenTable {
             Some((at + len <= end).then_some(id))
         });
         hits.flatten()
+    }
+
+    /// Where [`start_of`](Self::start_of) reads. This takes no branch either.
+    #[inline(always)]
+    pub fn offset_of(&self, id: u32) -> &[u8; 4] {
+        &self.offsets[select_unpredictable((id as usize) < self.len(), id as usize, 0)]
     }
 
     /// Ids by tag.

@@ -51,6 +51,13 @@ fn each_fault_with_one_right_answer_is_fixed_once_and_changes_no_ids() {
             json!(420),
         ),
         (config(json!({ "bos_token_id": 999 })), "special-id-conflict", "config.json", "/bos_token_id", json!(421)),
+        (
+            config(json!("\u{FEFF}{\"eos_token_id\": 420}")),
+            "file-unreadable",
+            "config.json",
+            "/eos_token_id",
+            json!(420),
+        ),
         (config(json!({ "bos_token_id": 1 })), "special-id-conflict", "config.json", "/bos_token_id", json!(421)),
         (
             config(json!({ "pad_token_id": "<|pad|>" })),
@@ -189,6 +196,23 @@ fn a_template_and_stop_ids_come_back_from_the_base() {
         );
         assert_eq!(run_in(folder.path(), &["diff", ".", base.path().to_str().unwrap()], "").code, 0);
     }
+}
+
+#[test]
+fn a_template_is_not_restored_to_a_vocabulary_that_lacks_its_markers() {
+    let base = model(json!({}));
+    let folder = model(json!({ "tokenizer_config.json": { "chat_template": null, "bos_token": null } }));
+    fix(&folder, &["--from", base.path().to_str().unwrap()]).assert_refused("`<|go|>`, which is not a token here");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_private_model_stays_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let (folder, elsewhere) = (model(json!({ "config.json": { "bos_token_id": 999 } })), tempfile::tempdir().unwrap());
+    fs::set_permissions(folder.path().join("config.json"), fs::Permissions::from_mode(0o400)).unwrap();
+    assert_eq!(fix(&folder, &["-o", elsewhere.path().to_str().unwrap()]).code, 0);
+    assert_eq!(elsewhere.path().join("config.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
 }
 
 #[cfg(unix)]

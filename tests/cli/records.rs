@@ -303,3 +303,23 @@ fn the_screen_and_the_command_count_a_mixed_folder_alike() {
         assert!(shown.iter().all(|figure| screen.contains(figure)), "{shown:?}\n{screen}");
     }
 }
+
+#[test]
+fn records_in_batches_have_the_figures_of_records_one_by_one() {
+    let line = |row: usize| {
+        format!(
+            "{}\n",
+            serde_json::json!({ "text": format!("Row {row} has é{}", " words".repeat(row % 30)), "kind": "a" })
+        )
+    };
+    let rows = String::from_iter((0..15_000).map(line));
+    let report = |flags: &[&str]| {
+        let arguments = [
+            &["count", "--field", "text", "-t", "gpt2", "-t", "tests/references/wordpiece.json", "--format", "json"],
+            flags,
+        ];
+        crate::run(&arguments.concat(), &rows).json()["tokenizers"].take()
+    };
+    // Grouping looks at each record.
+    assert_eq!(report(&[]), report(&["--by", "kind"]));
+}

@@ -30,7 +30,7 @@ pub fn measure_bpe(bench: &Bench) -> Result<Table> {
         ("qwen3", "qwen3/tokenizer.json", CODE),
         ("qwen3", "qwen3/tokenizer.json", CHINESE),
     ] {
-        let ratio = Row { name, vocabulary, corpus, target: Target::AtLeast(1.0) }.measure(bench, &peers, &mut table);
+        let ratio = Row { name, vocabulary, corpus, target: Target::AtLeast(1.1) }.measure(bench, &peers, &mut table);
         ratios.extend(unless_missing(&mut table, name, ratio)?.flatten());
     }
     if !ratios.is_empty() {

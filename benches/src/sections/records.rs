@@ -24,23 +24,29 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         &lines,
         String::from_iter(parts.iter().map(|text| format!("{}\n", serde_json::json!({ "text": text })))),
     )?;
-    let count = |file: &Path, flags: &[&str]| Job::Run {
-        program: program.clone(),
-        arguments: ["count", "--threads=1", &file.to_string_lossy()]
-            .iter()
-            .chain(flags)
-            .map(|&word| word.into())
-            .collect(),
-        input: None,
-        is_pinned: true,
-    };
-    let [text, records] = race::each(bench, [count(&plain, &[]), count(&lines, &["--field=text"])]);
-    let text = fs::metadata(plain)?.len() as f64 / text?.wall_seconds();
-    let records = fs::metadata(lines)?.len() as f64 / records?.wall_seconds();
-
-    let caption = "MB of the file per wall second, for `mergewalk count` with cl100k on one core.";
-    let mut table = Table::new(caption, &["Input", "As one text", "As JSON Lines", "Ratio"]);
-    let cells = [megabytes(text), megabytes(records), Target::AtLeast(0.5).judge(records / text)];
-    table.row(format!("{}, a million times up to {RECORD_LEN} bytes", corpus.name), cells);
+    let bytes = |file: &Path| fs::metadata(file).map(|file| file.len() as f64);
+    let caption = "MB of the file per wall second, with cl100k on one core.";
+    let mut table =
+        Table::new(caption, &["A million records of up to 100 bytes", "As one text", "As JSON Lines", "Ratio"]);
+    for (name, command) in [
+        ("count", &["count"][..]),
+        ("count, with its tables", &["count", "--format=json"]),
+        ("compare -f", &["compare", "-tcl100k", "-tgpt2", "--format=json", "-f"]),
+    ] {
+        let job = |file: &Path, flags: &[&str]| Job::Run {
+            program: program.clone(),
+            arguments: [command, &[&file.to_string_lossy(), "--threads=1"], flags]
+                .concat()
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
+            input: None,
+            is_pinned: true,
+        };
+        let [text, records] = race::each(bench, [job(&plain, &[]), job(&lines, &["--field=text"])]);
+        let text = bytes(&plain)? / text?.wall_seconds();
+        let records = bytes(&lines)? / records?.wall_seconds();
+        table.row(name, [megabytes(text), megabytes(records), Target::AtLeast(0.7).judge(records / text)]);
+    }
     Ok(table)
 }

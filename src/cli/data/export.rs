@@ -112,17 +112,18 @@ fn export<T: Send>(
 ) -> Result<Status> {
     let failure = RefCell::new(None);
     let mut first_problem = None;
-    let [mut read, mut cut, mut dropped] = [0; 3];
+    let [mut read, mut cut, mut untrained, mut dropped] = [0; 4];
     checker.export(corpus, &|| is_stopped() || failure.borrow().is_some(), keep, |rows, notices| {
         notices.into_iter().for_each(|notice| reading.notice(notice));
         for row in rows {
             read += usize::from(!matches!(row, Exported::Unreadable(..)));
             match row {
-                Exported::Row(row, is_cut) if failure.borrow().is_none() => {
+                Exported::Row { row, is_cut, is_untrained } if failure.borrow().is_none() => {
                     cut += usize::from(is_cut);
+                    untrained += usize::from(is_untrained);
                     failure.replace(write(row).err());
                 }
-                Exported::Row(..) => {}
+                Exported::Row { .. } => {}
                 Exported::Dropped => dropped += 1,
                 Exported::Unreadable(place, problem) => {
                     reading.fail(|| error(&format!("{place}: {problem:#}")));
@@ -139,6 +140,7 @@ fn export<T: Send>(
     ensure!(read > 0, "there are no rows to export");
     let notes = [
         (cut, "cut to the context"),
+        (untrained, "written with nothing to train"),
         (dropped, "left out, as the trainer does, with nothing to train"),
         (failures, "left out as unreadable"),
     ];

@@ -262,7 +262,10 @@ impl Train {
             recipe = recipe.extending(resplit.as_ref().unwrap_or(base), count)?;
         }
         // transformers can give a token the role of UNK only if it is also looked for in text.
-        let is_folder = self.output.as_ref().is_some_and(|output| Destination { output: output.clone(), force: self.force }.is_folder());
+        let is_folder = self
+            .output
+            .as_ref()
+            .is_some_and(|output| Destination { output: output.clone(), force: self.force }.is_folder());
         if let Some(unknown) = recipe.learns_by().unknown_token().filter(|_| is_folder)
             && recipe.special_tokens().iter().all(|token| token != unknown)
         {

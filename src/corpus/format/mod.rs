@@ -328,6 +328,16 @@ impl<'r> FileRecords<'r> {
         self.count
     }
 
+    /// The offset in a plain file at which its next record could be spliced on, for a format that allows that.
+    pub fn splice_point(&self) -> Option<u64> {
+        let text = match &self.rows {
+            Rows::Text(text, Syntax::Json(values)) if !values.has_ended => text,
+            Rows::Table(table) if table.is_read_uniformly() => table.text(),
+            _ => return None,
+        };
+        Some(text.position() as u64 + if text.had_bom() { "\u{FEFF}".len() as u64 } else { 0 })
+    }
+
     pub fn is_json_lines(&self) -> bool {
         matches!(self.rows, Rows::Text(_, Syntax::JsonLines))
     }

@@ -119,7 +119,7 @@ impl<'w> Sieve<'w> {
             (Copier::Arrow(copier), Rows::Arrow(rows)) => copier.pass(rows, is_kept)?,
             _ => {}
         }
-        Ok(if error.is_some() { crate::text::text_or_visible(bytes.trim_ascii()).into() } else { json })
+        Ok(if error.is_some() { crate::text::text_or_visible(bytes.trim_ascii()) } else { json })
     }
 
     fn open(&mut self, place: &Place) -> io::Result<()> {

@@ -93,6 +93,11 @@ impl<'r> Table<'r> {
         &self.reader.get_ref().text
     }
 
+    /// Whether its rows are read the same way whichever rows come before them, which a TSV's are not.
+    pub fn is_read_uniformly(&self) -> bool {
+        !self.is_tsv
+    }
+
     pub fn take_tape(&mut self) -> Result<Vec<u8>, TextError> {
         let window = self.reader.get_mut();
         let position = window.text.position();

@@ -5,7 +5,7 @@ use crate::{
     vocab::{Notation, TokenId, TokenKind, VocabBuilder},
 };
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use std::fmt;
+use std::{fmt, ops::Range};
 
 /// Many strings in one buffer.
 #[derive(Debug, Default)]
@@ -121,9 +121,14 @@ impl<'de> Visitor<'de> for Entries {
 pub(super) struct MergePairs(Strings);
 
 impl MergePairs {
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        let mut halves = self.0.iter();
-        std::iter::from_fn(move || halves.next().zip(halves.next()))
+    pub fn len(&self) -> usize {
+        self.0.ends.len() / 2
+    }
+
+    pub fn within(&self, ranks: Range<usize>) -> impl Iterator<Item = (&str, &str)> {
+        let Strings { text, ends } = &self.0;
+        let half = |at: usize| &text[at.checked_sub(1).map_or(0, |before| ends[before] as usize)..ends[at] as usize];
+        ranks.map(move |rank| (half(2 * rank), half(2 * rank + 1)))
     }
 }
 

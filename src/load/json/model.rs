@@ -91,7 +91,9 @@ impl ModelJson {
             vocab.set_kind(id, TokenKind::Unknown);
         }
         Ok(match (self.model_type(), &self.merges, &self.vocab.scores) {
-            (ModelType::Bpe, Some(merges), None) => vocab.ranked_by_list(merges.iter())?,
+            (ModelType::Bpe, Some(merges), None) => {
+                vocab.ranked_by_long_list(merges.len(), |ranks| merges.within(ranks))?
+            }
             (ModelType::Bpe, None, _) => return Err(Problem::damaged("the BPE model has no `merges`")),
             (ModelType::Unigram, _, Some(scores)) => vocab.with_scores(scores.clone()),
             (ModelType::WordPiece | ModelType::WordLevel, _, None) => vocab,

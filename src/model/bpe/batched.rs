@@ -141,6 +141,9 @@ pub(crate) struct BatchedMerger {
 struct BytePairs(Vec<Merge>);
 
 impl BytePairs {
+    /// With a power of two, the letters of all rows would compete for the same few lines of the processor's cache.
+    const ROW_LEN: usize = 256 + 32;
+
     #[inline(always)]
     fn joiner<'a>(&'a mut self, bpe: &'a Bpe, vocab: &'a Vocab) -> impl FnMut([u8; 2]) -> Merge + 'a {
         #[cold]
@@ -148,14 +151,14 @@ impl BytePairs {
             let [left, right] = two.to_le_bytes().map(|byte| bpe.single_ids[usize::from(byte)]);
             prioritized(vocab.join(left, right, &two.to_le_bytes()).unwrap_or((NO_RANK, 0)), bpe.rank_limit)
         }
-        let known = &mut self.0[..1 << u16::BITS];
+        let known = &mut self.0[..256 * BytePairs::ROW_LEN];
         #[inline(always)]
         move |two| {
-            let two = u16::from_le_bytes(two);
-            if known[usize::from(two)].0 == 0 {
-                known[usize::from(two)] = look_up(bpe, vocab, two);
+            let merge = &mut known[usize::from(two[0]) * BytePairs::ROW_LEN + usize::from(two[1])];
+            if merge.0 == 0 {
+                *merge = look_up(bpe, vocab, u16::from_le_bytes(two));
             }
-            known[usize::from(two)]
+            *merge
         }
     }
 }
@@ -193,7 +196,7 @@ impl BatchedMerger {
         self.lookups.resize(most_pairs, Lookup::default());
         self.unconfirmed.resize(3 * most_pairs, Lookup::default());
         if self.byte_pairs.0.is_empty() {
-            self.byte_pairs.0 = vec![(0, 0); 1 << u16::BITS];
+            self.byte_pairs.0 = vec![(0, 0); 256 * BytePairs::ROW_LEN];
         }
     }
 

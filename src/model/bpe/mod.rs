@@ -88,6 +88,11 @@ impl Bpe {
         Bpe { rank_limit, switched_off: made_late.count(), ..self.clone() }
     }
 
+    /// Whether the keys of a piece's tokens always spell exactly that piece.
+    pub fn keeps_every_byte(&self) -> bool {
+        self.starts_from_bytes
+    }
+
     pub fn rank_limit(&self) -> Option<Rank> {
         (self.rank_limit != Rank::MAX).then_some(self.rank_limit)
     }

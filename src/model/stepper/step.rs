@@ -97,6 +97,16 @@ impl Stepper {
         }
     }
 
+    /// The rank of a step if it is a merge, and its offset. This is much quicker than describing it.
+    pub(crate) fn rank_and_start(&self, number: usize) -> Option<(Option<Rank>, usize)> {
+        if let Some(index) = number.checked_sub(self.plan.timeline.merge_count() + 1) {
+            return Some((None, self.plan.rewrites.get(index)?.at.start as usize));
+        }
+        let [left, right] = self.plan.timeline.merge(number)?.halves;
+        let (rank, _) = self.model().as_bpe()?.join(self.model().vocab(), self.text(), left, right)?;
+        Some((Some(rank), left.start as usize))
+    }
+
     /// The steps to come that are not merges. They follow the last merge, from left to right.
     pub fn steps_after_merging(&self) -> impl ExactSizeIterator<Item = Step> {
         self.plan.rewrites[self.rewrites_made..].iter().map(|rewrite| self.describe_rewrite(rewrite, usize::MAX))

@@ -77,7 +77,7 @@ impl Stepper {
             let mut numbers =
                 Vec::from_iter(self.steps_within(shown.offset_in_whole..shown.offset_in_whole + shown.text().len()));
             numbers.sort_unstable();
-            numbers.into_iter().take(shown.position()).last().unwrap_or(0)
+            numbers.into_iter().take(shown.position()).next_back().unwrap_or(0)
         };
         Some(Take { step: made + 1, at, id: pair.merged.id? })
     }

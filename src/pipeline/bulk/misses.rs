@@ -4,7 +4,7 @@ use super::{batch::Miss, cache::Cache, key::Stage};
 use crate::{
     model::{BatchedMerger, Model, WholePiece},
     text::accelerated,
-    vocab::{Probe, TokenId},
+    vocab::{KeyGuess, Probe, TokenId},
 };
 
 const RECENT_LEN: usize = 512;
@@ -14,6 +14,7 @@ const RECENT_LEN: usize = 512;
 struct Waiting {
     number: usize,
     whole: Probe,
+    guess: KeyGuess,
     may_be_whole: bool,
 }
 
@@ -53,13 +54,15 @@ impl MissEncoder {
             {
                 let may_be_whole = takes_whole && miss.stage == Stage::PIECE;
                 let whole = if may_be_whole { vocab.ask_for_key(text, miss.range.clone()) } else { Probe::default() };
-                waiting.push(Waiting { number, whole, may_be_whole });
+                waiting.push(Waiting { number, whole, guess: KeyGuess::default(), may_be_whole });
             }
         }
         if takes_whole {
             for miss in waiting.iter_mut() {
-                miss.may_be_whole &= vocab.may_have_key(miss.whole);
+                miss.guess = vocab.guess_id(miss.whole);
+                miss.may_be_whole &= miss.guess.is_found;
             }
+            waiting.iter().for_each(|miss| vocab.expect_key(miss.guess));
         }
 
         merger.clear();

@@ -64,6 +64,8 @@ proptest! {
             // The cache appears once enough text has been seen, and then starts to answer.
             for _ in 0..5 {
                 prop_assert_eq!(encoder.encode(&text).unwrap(), walk.ids());
+                let spans = encoder.encode_with_spans(&text).unwrap().spans;
+                prop_assert_eq!(spans, Vec::from_iter(walk.spans().map(|span| span.source)));
             }
         }
     }
@@ -99,15 +101,17 @@ proptest! {
     }
 
     #[test]
-    fn joined_texts_have_the_counts_of_each_alone(texts in vec(prop_oneof![awkward_text().boxed(), "[ab' \n1.]{0,90}".boxed()], 0..12)) {
+    fn joined_texts_have_the_ids_of_each_alone(texts in vec(prop_oneof![awkward_text().boxed(), "[ab' \n1.]{0,90}".boxed()], 0..12)) {
         let mut joined = super::JoinedTexts::default();
         texts.iter().for_each(|text| joined.push(text));
         for tokenizer in &*TOKENIZERS {
             let mut encoder = tokenizer.encoder();
-            let expected = texts.iter().map(|text| tokenizer.encode_with_spans(text).unwrap().ids.len());
+            let expected = texts.iter().map(|text| tokenizer.encode_with_spans(text).unwrap().ids);
             let expected = Vec::from_iter(expected);
             for _ in 0..4 {
-                prop_assert_eq!(&encoder.count_each(&joined, crate::Options::default(), &mut Vec::new()).unwrap(), &expected);
+                let mut ids = Vec::new();
+let each = encoder.encode_each(&joined, crate::Options::default(), &mut ids).unwrap();
+prop_assert_eq!(&Vec::from_iter(each), &expected);
             }
         }
     }

@@ -28,7 +28,7 @@ pub(super) fn exercise(sheet: Sheet, words: &[(String, u64)]) -> Result<Exercise
             Some(format!("{}: {:.1} − {:.1}", label(edge), lattice.best_score(edge.at().start)?, -edge.score))
         };
         let sums = Vec::from_iter(lattice.edges_into(end).iter().filter_map(sum)).join("; ");
-        let start = visible(word[..end].as_bytes());
+        let start = visible(&word.as_bytes()[..end]);
         blanks += &format!("| `{start}` | | |\n");
         rows += &format!("| `{start}` | {score:.1} | {} | {sums} |\n", label(best));
     }

@@ -5,6 +5,7 @@ use super::{
     table::{Filter, Table},
 };
 use crate::tui::canvas::{Canvas, below, row_of, width_of};
+use mergewalk::data::Shape;
 use mergewalk::{
     chat::MaskSource,
     check::{FindingKind, Severity},
@@ -50,7 +51,9 @@ pub fn draw(screen: &DataScreen, table: &Table, checks_in_doubt: usize, canvas: 
 
     let row_width = width_of(&grouped(totals.records)).max(3);
     let mut heading = canvas.pen(inner);
-    heading.right_column("row", row_width, theme.quiet).right_column("tokens", NUMBER_WIDTH, theme.quiet);
+    // A pair is as long as its longer side, and trains both.
+    let length = if totals.shape() == Some(Shape::Preference) { "longer" } else { "tokens" };
+    heading.right_column("row", row_width, theme.quiet).right_column(length, NUMBER_WIDTH, theme.quiet);
     heading.right_column("trained", NUMBER_WIDTH, theme.quiet).skip(2).text("findings and text", theme.quiet);
     let body = below(inner, 1);
     if table.len() == 0 && !table.is_busy() {

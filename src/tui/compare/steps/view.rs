@@ -38,8 +38,9 @@ const PARTING_LEN: u16 = 250;
 
 pub fn draw(screen: &CompareScreen, canvas: &mut Canvas<'_>, area: Rect, session: &Session) {
     let count = screen.rows.len() as u16;
-    let columns =
-        (1..=count).rfind(|columns| count % columns == 0 && columns * LEAST_COLUMN_WIDTH <= area.width).unwrap_or(1);
+    let columns = (1..=count)
+        .rfind(|columns| count.is_multiple_of(*columns) && columns * LEAST_COLUMN_WIDTH <= area.width)
+        .unwrap_or(1);
     let lines = count / columns;
     let sentence_rows = PARTING_LEN.div_ceil(inside(area).width.max(1));
     let parting_height = (2 + sentence_rows).min(area.height.saturating_sub(lines * LEAST_WALK_HEIGHT).max(3));

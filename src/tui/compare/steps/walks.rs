@@ -15,13 +15,15 @@ use mergewalk::{
 };
 use std::time::Instant;
 
+type Prepared = Result<(Vec<Stepper>, Vec<Parting>), EncodeError>;
+
 #[derive(Default)]
 pub struct Steps {
     pub(super) walks: Vec<Stepper>,
     pub(super) partings: Vec<Parting>,
     pub(super) error: Option<EncodeError>,
     /// It depends on the revisions of the rows and of the input.
-    prepared: Derived<(u64, u64), Result<(Vec<Stepper>, Vec<Parting>), EncodeError>>,
+    prepared: Derived<(u64, u64), Prepared>,
     pub step: usize,
     /// By row, how many steps its walk is behind `step`. Walks reach a word at different steps.
     pub lags: Vec<usize>,
