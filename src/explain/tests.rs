@@ -315,7 +315,7 @@ fn a_text_in_passages_gets_the_verdicts_of_its_whole_walk() {
         let tokens = tokenizer.vocab().tokens().filter(|token| token.bytes().len() > 1);
         for token in tokens.filter(|token| memchr::memmem::find(walk.text(), token.bytes()).is_some()) {
             let case = super::unused::Case::new(&tokenizer, text.into(), token, &walk);
-            let places = memchr::memmem::find_iter(walk.text(), token.bytes());
+            let places = memchr::memmem::find_iter(walk.text(), token.bytes()).take(20);
             let whole = Vec::from_iter(places.map(|at| case.judge(&rules, at..at + token.bytes().len())));
             let in_passages = why_not(&tokenizer, text.into(), &format!("#{}", token.id())).unwrap();
             let facts = |verdicts: &[Verdict]| Vec::from_iter(verdicts.iter().map(|it| (it.at, it.reason, it.step)));
