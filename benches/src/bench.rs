@@ -24,7 +24,7 @@ pub struct Options {
     /// The mergewalk program, for the sections that run commands [default: target/release/mergewalk]
     #[arg(long, value_name = "PATH", default_value = DEFAULT_PROGRAM, hide_default_value = true)]
     pub program: PathBuf,
-    /// A Python with numpy, gigatoken, sentencepiece, rustbpe, transformers, jinja2 and chess
+    /// A Python with numpy, gigatoken, sentencepiece, rustbpe, transformers, trl, jinja2 and chess
     #[arg(long, value_name = "PATH", default_value = "python3")]
     pub python: PathBuf,
     /// How many times each measurement is made
