@@ -5,7 +5,7 @@ use anyhow::{Result, anyhow, bail};
 use fastokens::tiktoken::TiktokenConfig;
 use serde::{Deserialize, Serialize};
 use std::{collections::HashSet, path::Path};
-use tokenizers::pipeline::{EncodeOptions, Override};
+use tokenizers::pipeline::EncodeOptions;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -102,9 +102,8 @@ fn open_snaptokens(file: &str) -> Result<Encode> {
 }
 
 fn open_tokenizers(file: &str) -> Result<Encode> {
-    // Its reader takes only its own new layout, so a published file has to be converted first.
-    let tokenizer = tokenizers::from_json(&tokenizers::canonicalize_file(file)?).map_err(|error| anyhow!(error))?;
-    let options = EncodeOptions { padding: Override::Off, truncation: Override::Off, ..EncodeOptions::no_specials() };
+    let tokenizer = tokenizers::from_file(file).map_err(|error| anyhow!(error))?;
+    let options = EncodeOptions::no_specials().without_padding().without_truncation();
     let mut tokens = Vec::new();
     Ok(Box::new(move |text, ids| {
         tokens.clear();

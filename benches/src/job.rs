@@ -7,7 +7,12 @@ use crate::{
 };
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
-use std::{env, io::ErrorKind, path::PathBuf, process::Command};
+use std::{
+    env,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 /// The environment variable that holds a child's job.
 pub const VARIABLE: &str = "MERGEWALK_BENCH_JOB";
@@ -23,7 +28,7 @@ pub enum Job {
     /// Loads and encodes one word, so that work put off until first use counts too.
     Load { engine: Engine, source: String },
     /// Runs a program from start to exit.
-    Run { program: PathBuf, arguments: Vec<String>, input: Option<Piped>, is_pinned: bool },
+    Run(Run),
     /// Trains with rustbpe, and writes a rank file.
     Rustbpe { text: PathBuf, pattern: String, vocab_size: usize, output: PathBuf },
     /// Trains Unigram with sentencepiece, and answers with the number of tokens in the held-out lines.
@@ -34,6 +39,24 @@ pub enum Job {
     Trl { model: PathBuf, chats: PathBuf, output: PathBuf },
     /// Reads PGN with python-chess, and writes a line of UCI for each game.
     Chess { games: PathBuf, output: PathBuf },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Run {
+    pub program: PathBuf,
+    pub arguments: Vec<String>,
+    pub input: Option<Piped>,
+    pub is_pinned: bool,
+    /// Whether its output is thrown away, because reading that much would take time on its core.
+    pub discards_output: bool,
+}
+
+impl Run {
+    /// On one core, without input.
+    pub fn new(program: &Path, arguments: impl IntoIterator<Item: Into<String>>) -> Self {
+        let arguments = arguments.into_iter().map(Into::into).collect();
+        Run { program: program.to_owned(), arguments, input: None, is_pinned: true, discards_output: false }
+    }
 }
 
 /// Standard input: a text file, repeated up to `len` bytes.
@@ -62,7 +85,7 @@ impl Job {
             }
             output => Ok(output?),
         };
-        let is_pinned = !matches!(self, Job::Run { is_pinned: false, .. });
+        let is_pinned = !matches!(self, Job::Run(Run { is_pinned: false, .. }));
         let output = if is_pinned { system::on_one_core(run)? } else { run()? };
 
         let errors = String::from_utf8_lossy(&output.stderr);
@@ -77,7 +100,7 @@ impl Job {
     fn command(&self, bench: &Bench) -> Result<Command> {
         let is_python = match self {
             Job::Encode { engine, .. } | Job::Load { engine, .. } => engine.is_python(),
-            Job::Run { .. } => false,
+            Job::Run(_) => false,
             Job::Rustbpe { .. }
             | Job::SentencePiece { .. }
             | Job::Transformers { .. }

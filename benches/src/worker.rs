@@ -1,7 +1,7 @@
 //! The fresh process: performs one job and prints its sample.
 
 use crate::{
-    job::{Job, Piped, Sample},
+    job::{Job, Piped, Run, Sample},
     system, texts,
 };
 use anyhow::{Result, bail, ensure};
@@ -31,7 +31,7 @@ pub fn perform(job: &str) -> Result<()> {
             let mut encode = None;
             measure(Vec::new(), |ids| encode.insert(engine.open(&source)?)(FIRST_WORD, ids))?
         }
-        Job::Run { program, arguments, input, .. } => run(Command::new(program).args(arguments), input)?,
+        Job::Run(job) => run(job)?,
         Job::Rustbpe { .. }
         | Job::SentencePiece { .. }
         | Job::Transformers { .. }
@@ -61,9 +61,11 @@ fn fingerprint(ids: &[u32]) -> String {
     format!("{} ids, hash {hash:016x}", ids.len())
 }
 
-fn run(command: &mut Command, input: Option<Piped>) -> Result<Sample> {
+fn run(Run { program, arguments, input, discards_output, .. }: Run) -> Result<Sample> {
+    let output = if discards_output { Stdio::null() } else { Stdio::piped() };
     let start = Instant::now();
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut child =
+        Command::new(program).args(arguments).stdin(Stdio::piped()).stdout(output).stderr(Stdio::piped()).spawn()?;
     // Read only now, or the text would count towards the child's peak.
     let fed = match (input, child.stdin.take()) {
         (Some(Piped { text, len }), Some(pipe)) => texts::write_repeated(pipe, &fs::read_to_string(text)?, len),

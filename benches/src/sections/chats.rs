@@ -3,7 +3,7 @@
 use super::unless_missing;
 use crate::{
     bench::Bench,
-    job::Job,
+    job::{Job, Run},
     race,
     table::{BLANK, Table, Target, megabytes, milliseconds},
     texts::ENGLISH,
@@ -29,8 +29,7 @@ pub fn measure(bench: &Bench) -> Result<Table> {
     fs::write(&chats, conversations(&corpus.text))?;
     let run = |command: &[&str]| {
         let files = [chats.display().to_string(), format!("--tokenizer={}", model.display())];
-        let arguments = command.iter().map(|&word| word.to_owned()).chain(files).collect();
-        Job::Run { program: program.clone(), arguments, input: None, is_pinned: true }
+        Job::Run(Run::new(&program, command.iter().map(|&word| word.to_owned()).chain(files)))
     };
     let jobs = [
         run(&["count", "--field=messages"]),
@@ -74,12 +73,7 @@ pub fn measure_export(bench: &Bench) -> Result<Table> {
         format!("--tokenizer={}", model.display()),
         format!("--output={}", ours.display()),
     ];
-    let export = Job::Run {
-        program: bench.program()?,
-        arguments: flags.into_iter().chain(files).collect(),
-        input: None,
-        is_pinned: true,
-    };
+    let export = Job::Run(Run::new(&bench.program()?, flags.into_iter().chain(files)));
     let [export, peer] = race::each(bench, [export, Job::Trl { model, chats, output: theirs.clone() }]);
     let export = export?;
 

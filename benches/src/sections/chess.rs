@@ -3,7 +3,7 @@
 use super::unless_missing;
 use crate::{
     bench::Bench,
-    job::Job,
+    job::{Job, Run},
     race,
     table::{BLANK, Table, Target, milliseconds},
 };
@@ -31,12 +31,7 @@ pub fn measure(bench: &Bench) -> Result<Table> {
     fs::write(&prefixes, write_model(&model, &fs::read(&games)?)?)?;
     let run = |command: &str, tokenizer: &Path, more: &[String]| {
         let arguments = command.split(' ').map(str::to_owned).chain([format!("--tokenizer={}", tokenizer.display())]);
-        Job::Run {
-            program: program.clone(),
-            arguments: arguments.chain(more.iter().cloned()).collect(),
-            input: None,
-            is_pinned: true,
-        }
+        Job::Run(Run::new(&program, arguments.chain(more.iter().cloned())))
     };
     let encode = |tokenizer: &Path, games: &Path, output: &Path| {
         run(

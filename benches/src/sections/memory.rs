@@ -2,7 +2,7 @@
 
 use crate::{
     bench::Bench,
-    job::{Job, Piped},
+    job::{Job, Piped, Run},
     race,
     table::{Table, Target, megabytes},
     texts::{ENGLISH, MB},
@@ -15,11 +15,12 @@ pub fn measure(bench: &Bench) -> Result<Table> {
     let corpus = bench.texts.get(ENGLISH)?;
     let text = bench.scratch("corpus.txt");
     fs::write(&text, &corpus.text)?;
-    let count = |len| Job::Run {
-        program: program.clone(),
-        arguments: vec!["count".to_owned()],
-        input: Some(Piped { text: text.clone(), len }),
-        is_pinned: false,
+    let count = |len| {
+        Job::Run(Run {
+            input: Some(Piped { text: text.clone(), len }),
+            is_pinned: false,
+            ..Run::new(&program, ["count"])
+        })
     };
     let [small, large] = race::each(bench, [count(100 * MB), count(1000 * MB)]);
     let small = small?.peak_bytes();

@@ -2,7 +2,7 @@
 
 use crate::{
     bench::Bench,
-    job::Job,
+    job::{Job, Run},
     race,
     table::{Table, Target, milliseconds},
     texts::{self, ENGLISH, MB},
@@ -15,11 +15,11 @@ pub fn measure(bench: &Bench) -> Result<Table> {
     let corpus = bench.texts.get(ENGLISH)?;
     let file = bench.scratch("100MB.txt");
     texts::write_repeated(File::create(&file)?, &corpus.text, 100 * MB)?;
-    let count = |threads: &str| Job::Run {
-        program: program.clone(),
-        arguments: ["count", "--threads", threads, &file.to_string_lossy()].map(str::to_owned).into(),
-        input: None,
-        is_pinned: false,
+    let count = |threads: &str| {
+        Job::Run(Run {
+            is_pinned: false,
+            ..Run::new(&program, ["count", "--threads", threads, &file.to_string_lossy()])
+        })
     };
     let [one, two] = race::each(bench, [count("1"), count("2")]);
     let one = one?;

@@ -3,7 +3,7 @@
 use super::unless_missing;
 use crate::{
     bench::Bench,
-    job::Job,
+    job::{Job, Run},
     race,
     table::{Table, Target, megabytes, milliseconds},
     texts::{ENGLISH, MB},
@@ -30,7 +30,7 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         "--force".to_owned(),
     ];
     let jobs = [
-        Job::Run { program, arguments, input: None, is_pinned: true },
+        Job::Run(Run::new(&program, arguments)),
         Job::Rustbpe { text, pattern: GPT2_PATTERN.to_owned(), vocab_size: VOCAB_SIZE, output: peer_ranks.clone() },
     ];
     let [ours, peer] = race::each(bench, jobs);

@@ -3,7 +3,7 @@
 use super::unless_missing;
 use crate::{
     bench::Bench,
-    job::Job,
+    job::{Job, Run},
     race,
     table::{Table, Target, megabytes, milliseconds},
     texts::ENGLISH,
@@ -36,10 +36,7 @@ pub fn measure(bench: &Bench) -> Result<Table> {
         format!("--output={}", output.display()),
         "--force".to_owned(),
     ];
-    let jobs = [
-        Job::Run { program, arguments, input: None, is_pinned: true },
-        Job::SentencePiece { text, held_out, vocab_size: VOCAB_SIZE },
-    ];
+    let jobs = [Job::Run(Run::new(&program, arguments)), Job::SentencePiece { text, held_out, vocab_size: VOCAB_SIZE }];
     let [ours, peer] = race::each(bench, jobs);
     let ours = ours?;
     let tokenizer = mergewalk::load::open(&output.to_string_lossy())?;
