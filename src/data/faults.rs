@@ -7,7 +7,7 @@ use crate::{
     text::{counted, floor_char, grouped, printable},
     vocab::TokenId,
 };
-use std::ops::Range;
+use std::{cell::LazyCell, ops::Range};
 
 pub(super) fn unreadable(why: &str) -> Finding {
     Finding::at_token(
@@ -170,11 +170,12 @@ fn trained_runs(trained: &[bool]) -> impl Iterator<Item = Range<usize>> {
 
 fn untrained_stop(checker: &Checker<'_>, row: &Row) -> Option<Finding> {
     let token = |at: usize| checker.tokenizer.vocab().token(row.ids[at].try_into().ok()?);
-    let is_closer = |at: usize| token(at).is_some_and(|token| checker.markers.closers.contains(&token.id()));
+    let is_closer = |at: usize| checker.markers.is_closer(row.ids[at]);
     let has_text = |&at: &usize| token(at).is_none_or(|token| !token.text().trim_ascii().is_empty());
     // Among bare ids, a reply shows by the masked turn that is closed before it.
-    let first_turn_end =
-        (0..row.ids.len()).skip_while(|&at| is_closer(at)).find(|&at| is_closer(at) && !row.trained[at]);
+    let first_turn_end = LazyCell::new(|| {
+        (0..row.ids.len()).skip_while(|&at| is_closer(at)).find(|&at| is_closer(at) && !row.trained[at])
+    });
     trained_runs(&row.trained).find_map(|run| {
         let last = run.clone().rfind(has_text).unwrap_or(run.end - 1);
         if is_closer(last) {
