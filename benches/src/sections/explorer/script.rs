@@ -34,7 +34,7 @@ pub const VIEWS: [(&str, &str, &[u8]); 33] = [
     ("What if: merge out of turn, undo", "--step 300", b"\tj!\x7F\t\t\t"),
     ("What if: draw dropout again", "--dropout 0.1 --step 300", b"D"),
     ("What if: next difference", "--dropout 0.1", b"nnN"),
-    ("Alternatives: select, explain", "--screen alternatives --at 20", b"j\rk"),
+    ("Alternatives: select, explain", "--screen alternatives --at 20", b"j\rj\rkk"),
     ("Lattice: step, next word", "--screen lattice", b"l]"),
     ("Byte values", "--step 300", b"#"),
     ("Merge table: scroll", "--screen merges", b"j"),
