@@ -1,7 +1,7 @@
 //! Slices of text that know their origin, and edits that keep that knowledge.
 
 use crate::{
-    text::{Alignment, Origin, Places},
+    text::{Alignment, BLOCK_LEN, Origin, Places, accelerated},
     vocab::notation::{SPACE_MARKER, char_of_byte},
 };
 use std::ops::Range;
@@ -97,23 +97,23 @@ impl<'a> Rewriter<'a> {
 
     /// Writes `▁` for every space from here on.
     pub fn mark_spaces(&mut self) {
-        const STRIDE: usize = 16;
         let text = self.input.text;
-        for spaces in Places::of((b' ', b' '), text.as_bytes(), self.copied..text.len()) {
-            for at in spaces.iter() {
-                // A fixed copy and a cut are faster than a copy of one word.
-                let is_plain = self.edited && self.output.alignment.is_none() && at - self.copied <= STRIDE;
-                match text.get(self.copied..self.copied + STRIDE).filter(|_| is_plain) {
-                    Some(stride) => {
-                        let len = self.output.text.len() + at - std::mem::replace(&mut self.copied, at + 1);
-                        self.output.text.push_str(stride);
-                        self.output.text.truncate(len);
-                        self.output.text.push(SPACE_MARKER);
-                    }
-                    None => self.replace(at..at + 1, SPACE_MARKER.encode_utf8(&mut [0; 4])),
-                }
-            }
+        let Some(first) = text[self.copied..].find(' ').map(|at| self.copied + at) else { return };
+        let mut marker = [0; 4];
+        let marker = &*SPACE_MARKER.encode_utf8(&mut marker);
+        if self.input.tracked {
+            text[first..].match_indices(' ').for_each(|(at, _)| self.replace(first + at..first + at + 1, marker));
+            return;
         }
+        self.insert(first, "");
+        self.copied = text.len();
+        let marked = accelerated(
+            #[inline(always)]
+            || with_spaces_marked(&text.as_bytes()[first..], marker.as_bytes()),
+        );
+        self.output
+            .text
+            .push_str(simdutf8::basic::from_utf8(&marked).expect("a space is no part of another character"));
     }
 
     /// Removes every trailing `suffix` from the edited text.
@@ -144,6 +144,30 @@ impl<'a> Rewriter<'a> {
     }
 }
 
+#[inline(always)]
+fn with_spaces_marked(text: &[u8], marker: &[u8]) -> Vec<u8> {
+    /// A fixed copy that the next one partly overwrites is faster than a copy of one word.
+    const STRIDE: usize = 32;
+    let spaces = memchr::memchr_iter(b' ', text).count();
+    let len = text.len() + spaces * (marker.len() - 1);
+    let mut marked = vec![0; len + STRIDE];
+    let (mut read, mut written) = (0, 0);
+    for origin in (0..text.len()).step_by(BLOCK_LEN) {
+        for at in Places::in_block((b' ', b' '), text, origin..text.len()).iter() {
+            match text[read..].first_chunk::<STRIDE>().filter(|_| at - read <= STRIDE) {
+                Some(stride) => marked[written..][..STRIDE].copy_from_slice(stride),
+                None => marked[written..][..at - read].copy_from_slice(&text[read..at]),
+            }
+            written += at - read;
+            marked[written..][..marker.len()].copy_from_slice(marker);
+            (read, written) = (at + 1, written + marker.len());
+        }
+    }
+    marked.truncate(written);
+    marked.extend_from_slice(&text[read..]);
+    marked
+}
+
 pub(super) fn spell_bytes(rewriter: &mut Rewriter<'_>) {
     for (at, byte) in rewriter.text().bytes().enumerate().filter(|(_, byte)| !byte.is_ascii_graphic()) {
         rewriter.replace(at..at + 1, char_of_byte(byte).encode_utf8(&mut [0; 4]));
@@ -159,7 +183,7 @@ mod tests {
         #![proptest_config(crate::testing::seeded(200))]
 
         #[test]
-        fn marking_spaces_equals_replacing_them(text in "([aé中]{0,12} ?){0,20}", tracked: bool) {
+        fn marking_spaces_equals_replacing_them(text in "([aé中]{0,20} ?){0,20}", tracked: bool) {
             let view = View::original(&text, tracked);
             let mut rewriter = Rewriter::new(view);
             rewriter.mark_spaces();

@@ -59,7 +59,7 @@ pub(crate) use signature::ContainerKind;
 pub(crate) use simd::{BLOCK_LEN, ByteRange, accelerated, bytes_in, is_in, prefetch};
 #[doc(hidden)]
 pub use spans::as_pairs;
-pub(crate) use unicode::{LEAD_BYTES, char_ranges, class_of, starts_char, starts_with_han};
+pub(crate) use unicode::{LEAD_BYTES, char_ranges, class_of, han_starts, starts_char, starts_with_han};
 #[doc(hidden)]
 pub use unicode::{ceil_char, floor_char};
 pub(crate) use unpack::peek;

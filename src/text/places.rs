@@ -24,14 +24,26 @@ impl Places {
 
     /// Where `text` has one of `bytes` in the first block of `range`.
     #[inline(always)]
-    pub fn in_block(bytes: ByteRange, text: &[u8], Range { start: origin, end }: Range<usize>) -> Places {
-        let mut padded = [0; BLOCK_LEN];
+    pub fn in_block(bytes: ByteRange, text: &[u8], range: Range<usize>) -> Places {
+        Places::found_by(
+            #[inline(always)]
+            |block| bytes_in(block, &[bytes])[0],
+            text,
+            range,
+        )
+    }
+
+    /// The places that `find` marks in the first block of `range`. Zeros stand for the bytes beyond `text`.
+    #[inline(always)]
+    pub fn found_by(find: impl FnOnce(&[u8; BLOCK_LEN]) -> u64, text: &[u8], range: Range<usize>) -> Places {
+        let Range { start: origin, end } = range;
+        let mut padded = None;
         let block = text[origin..].first_chunk().unwrap_or_else(|| {
+            let padded = padded.insert([0; BLOCK_LEN]);
             padded[..text.len() - origin].copy_from_slice(&text[origin..]);
-            &padded
+            padded
         });
-        let [bits] = bytes_in(block, &[bytes]);
-        Places { origin, bits: bits & lowest_bits(end - origin) }
+        Places { origin, bits: find(block) & lowest_bits(end - origin) }
     }
 
     /// Keeps the offsets that pass `test`.

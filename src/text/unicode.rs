@@ -3,6 +3,7 @@
 use super::{
     ByteRange,
     class::{BLOCK_LEN, Class},
+    simd,
 };
 
 static INDEX: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/unicode.index"));
@@ -23,6 +24,13 @@ pub(crate) fn class_of(c: char) -> Class {
 #[inline(always)]
 pub(crate) fn starts_with_han(bytes: &[u8]) -> bool {
     bytes.first_chunk().is_some_and(|&two| (0xE4B8..=0xE9BF).contains(&u16::from_be_bytes(two)))
+}
+
+/// A bit for each place in `block` that [starts with](starts_with_han) such a character.
+#[inline(always)]
+pub(crate) fn han_starts(block: &[u8; simd::BLOCK_LEN]) -> u64 {
+    let [shared_leads, seconds, own_leads] = simd::bytes_in(block, &[(0xE4, 0xE4), (0xB8, 0xBF), (0xE5, 0xE9)]);
+    shared_leads & seconds >> 1 | own_leads
 }
 
 /// Whether `byte` is the first of a character in UTF-8.

@@ -55,7 +55,8 @@ impl Index {
 
     /// Adds a value under a `tag` other than 0. It replaces one that `is_same`, and returns that.
     pub fn insert(&mut self, tag: u64, value: u32, is_same: impl Fn(u32) -> bool) -> Option<u32> {
-        let (mut at, bit) = self.buckets().locate(tag);
+        let located = self.buckets().locate(tag);
+        let mut at = located.bucket as usize;
         let buckets: &mut [Bucket] = self.bytes.to_mut()[self.start..].as_chunks_mut().0;
         loop {
             let bucket = &mut buckets[at];
@@ -66,10 +67,26 @@ impl Index {
                 bucket[VALUES_AT..].as_chunks_mut().0[slot] = (!value).to_le_bytes();
                 return (stored == tag).then_some(old);
             }
-            let bits = passed(bucket) | bit;
+            let bits = passed(bucket) | located.bit();
             bucket[PASSED_AT..].copy_from_slice(&bits.to_le_bytes());
             at = (at + 1) % buckets.len();
         }
+    }
+}
+
+/// A tag, and where its lookup starts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Located {
+    pub tag: u64,
+    bucket: u32,
+    hash: u32,
+}
+
+impl Located {
+    /// The bit that it sets in the buckets that it passes.
+    #[inline(always)]
+    fn bit(self) -> u32 {
+        1 << (self.hash % 32)
     }
 }
 
@@ -78,31 +95,40 @@ impl Index {
 pub struct Buckets<'a>(&'a [Bucket]);
 
 impl<'a> Buckets<'a> {
-    /// The first bucket that a lookup of `tag` reads.
     #[inline(always)]
-    pub fn home(self, tag: u64) -> &'a Bucket {
-        &self.0[self.locate(tag).0]
+    pub fn locate(self, tag: u64) -> Located {
+        let hash = tag.wrapping_mul(MULTIPLIER) >> 32;
+        Located { tag, bucket: ((hash * self.0.len() as u64) >> 32) as u32, hash: hash as u32 }
+    }
+
+    /// The first bucket that a lookup reads.
+    #[inline(always)]
+    pub fn home(self, located: Located) -> &'a Bucket {
+        &self.0[located.bucket as usize]
     }
 
     /// One of the values of `tag`, or [`ABSENT`].
     #[inline(always)]
     pub fn get(self, tag: u64) -> u32 {
-        let (at, bit) = self.locate(tag);
-        if passed(&self.0[at]) & bit != 0 {
+        self.get_located(self.locate(tag))
+    }
+
+    #[inline(always)]
+    pub fn get_located(self, located: Located) -> u32 {
+        let (bucket, tag) = (self.home(located), located.tag);
+        if passed(bucket) & located.bit() != 0 {
             return self.find(tag, |_| true);
         }
-        let bucket = &self.0[at];
-        let matches =
-            slots(bucket).enumerate().fold(0_u32, |bits, (slot, (stored, _))| bits | u32::from(stored == tag) << slot);
-        // With no match, this reads the word after the values, and does not use it.
-        let value = bucket[VALUES_AT..].as_chunks().0[(matches | 1 << SLOTS).trailing_zeros() as usize];
-        select_unpredictable(matches == 0, ABSENT, !u32::from_le_bytes(value))
+        let pick = |found, (stored, value)| select_unpredictable(stored == tag, value, found);
+        // Inverted, as the bucket has them, so that they can be picked straight from memory.
+        !slots(bucket).map(|(stored, value)| (stored, !value)).fold(!ABSENT, pick)
     }
 
     /// The first value of `tag` that `is_wanted`, or [`ABSENT`].
     #[cold]
     pub fn find(self, tag: u64, is_wanted: impl Fn(u32) -> bool) -> u32 {
-        let (at, bit) = self.locate(tag);
+        let located = self.locate(tag);
+        let (at, bit) = (located.bucket as usize, located.bit());
         for bucket in self.0[at..].iter().chain(&self.0[..at]) {
             match slots(bucket).find(|&(stored, value)| stored == tag && is_wanted(value)) {
                 Some((_, value)) => return value,
@@ -111,13 +137,6 @@ impl<'a> Buckets<'a> {
             }
         }
         ABSENT
-    }
-
-    /// The home bucket of a tag, and the bit that it sets in those that it passes.
-    #[inline(always)]
-    fn locate(self, tag: u64) -> (usize, u32) {
-        let hash = tag.wrapping_mul(MULTIPLIER) >> 32;
-        (((hash * self.0.len() as u64) >> 32) as usize, 1 << (hash % 32))
     }
 }
 

@@ -3,28 +3,16 @@
 use super::{
     ListedMerge, Merges, Vocab,
     id::{Rank, TokenId},
-    index::{ABSENT, Buckets},
+    index::{ABSENT, Buckets, Located},
     merges::{MergeList, NO_RANK, pair_tag},
     table::{TokenTable, is_doubtful, tag_within},
 };
 use crate::text::prefetch;
 use std::{hint::select_unpredictable, ops::Range};
 
-/// A pair in the form that its rule looks up. The default is no pair.
+/// A lookup whose entry is being fetched. The default finds nothing.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Probe(u64);
-
-impl Probe {
-    #[inline(always)]
-    pub fn of_ids(left: TokenId, right: TokenId) -> Self {
-        Probe(pair_tag(left, right))
-    }
-
-    #[inline(always)]
-    pub fn of_bytes(text: &[u8], joined: Range<usize>) -> Self {
-        Probe(tag_within(text, joined))
-    }
-}
+pub(crate) struct Probe(Located);
 
 /// What the index alone says about a key.
 #[derive(Clone, Copy, Debug, Default)]
@@ -77,16 +65,14 @@ impl Vocab {
     /// Starts to look up the key at `range` in `text`.
     #[inline(always)]
     pub(crate) fn ask_for_key(&self, text: &[u8], range: Range<usize>) -> Probe {
-        let tag = tag_within(text, range);
-        prefetch(self.table.buckets().home(tag));
-        Probe(tag)
+        ask(self.table.buckets(), tag_within(text, range))
     }
 
     /// The id that the key may have, or [`ABSENT`]. It starts to fetch what [`expect_key`](Self::expect_key) reads.
     #[inline(always)]
-    pub(crate) fn guess_id(&self, Probe(tag): Probe) -> KeyGuess {
-        let id = self.table.buckets().get(tag);
-        let compared = select_unpredictable(is_doubtful(tag, id), id, 0);
+    pub(crate) fn guess_id(&self, Probe(located): Probe) -> KeyGuess {
+        let id = self.table.buckets().get_located(located);
+        let compared = select_unpredictable(is_doubtful(located.tag, id), id, 0);
         prefetch(self.table.offset_of(compared));
         KeyGuess { is_found: id != ABSENT, compared }
     }
@@ -107,18 +93,24 @@ impl Joiner<'_> {
         matches!(self.rule, Rule::Listed { .. })
     }
 
-    /// Starts to fetch what [`answer`](Self::answer) will read.
+    /// Starts to fetch what [`answer`](Self::answer) will read, for a rule that [goes by ids](Self::goes_by_ids).
     #[inline(always)]
-    pub fn ask(self, probe: Probe) {
-        prefetch(self.buckets.home(probe.0));
+    pub fn ask_by_ids(self, left: TokenId, right: TokenId) -> Probe {
+        ask(self.buckets, pair_tag(left, right))
+    }
+
+    /// The same for any other rule.
+    #[inline(always)]
+    pub fn ask_by_bytes(self, text: &[u8], joined: Range<usize>) -> Probe {
+        ask(self.buckets, tag_within(text, joined))
     }
 
     /// The rank of a pair, or [`NO_RANK`], and its result if it has one. With true, an answer by bytes
     /// came by their hash, and holds only if the result [has](Self::has_key) them.
     #[inline(always)]
-    pub fn answer(self, Probe(tag): Probe) -> ((Rank, TokenId), bool) {
-        let found = self.buckets.get(tag);
-        (self.merge_of(found), is_doubtful(tag, found))
+    pub fn answer(self, Probe(located): Probe) -> ((Rank, TokenId), bool) {
+        let found = self.buckets.get_located(located);
+        (self.merge_of(found), !self.goes_by_ids() && is_doubtful(located.tag, found))
     }
 
     #[inline(always)]
@@ -150,6 +142,13 @@ impl Joiner<'_> {
             }
         }
     }
+}
+
+#[inline(always)]
+fn ask(buckets: Buckets<'_>, tag: u64) -> Probe {
+    let located = buckets.locate(tag);
+    prefetch(buckets.home(located));
+    Probe(located)
 }
 
 /// Reads `list` without a branch: beyond its end come [`NO_RANK`] for `at`, and some other entry.

@@ -69,7 +69,8 @@ impl Merges {
         let mut has_repeats = false;
         for (rank, merge) in (0..).zip(&list) {
             if let Some(later) = list.get(rank as usize + LOOK_AHEAD) {
-                prefetch(rank_by_pair.buckets().home(pair_tag(later.left, later.right)));
+                let buckets = rank_by_pair.buckets();
+                prefetch(buckets.home(buckets.locate(pair_tag(later.left, later.right))));
             }
             let tag = pair_tag(merge.left, merge.right);
             let earlier = rank_by_pair.insert(tag, rank, |_| true);

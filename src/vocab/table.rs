@@ -118,16 +118,36 @@ pub fn is_doubtful(tag: u64, found: u32) -> bool {
     tag & !(u64::from(found) << 32) & HASHED != 0
 }
 
+/// Keys are read in two words at a time.
+const STEP: usize = 2 * size_of::<u64>();
+
+/// By the length of a key's last step, the bits of its two words that count, and those that mark its tag.
+static SHAPES: [[u64; 4]; STEP + 1] = {
+    let mut shapes = [[0; 4]; _];
+    let mut len = 1;
+    while len <= STEP {
+        let bits = u128::MAX >> (8 * (STEP - len));
+        let mark = if len <= MAX_PACKED_LEN { (len as u64) << (8 * MAX_PACKED_LEN) } else { HASHED };
+        shapes[len] = [bits as u64, (bits >> u64::BITS) as u64, mark, 0];
+        len += 1;
+    }
+    shapes
+};
+
 /// A short key packed with its length, so that equal tags mean equal keys, or a long key's hash.
 #[inline]
 pub fn tag_of(key: &[u8]) -> u64 {
     let len = key.len();
-    if let (Some(first), Some(last)) = (key.first_chunk(), key.last_chunk()) {
-        let inner = key[..len - 1].as_chunks().0.iter().skip(1);
-        let head = inner.fold(u64::from_le_bytes(*first), |hash, word| mix(hash, u64::from_le_bytes(*word)));
-        return hashed(head, u64::from_le_bytes(*last), len);
-    }
     // Overlapping reads cover every length without a loop.
+    if let (Some(first), Some(last)) = (key.first_chunk(), key.last_chunk()) {
+        let [first, last] = [first, last].map(|word| u64::from_le_bytes(*word));
+        if len <= STEP {
+            return folded(first, last.unbounded_shr(8 * (STEP - len) as u32)) | HASHED;
+        }
+        let inner = key[..len - 1].as_chunks().0.iter().skip(1).map(|word| u64::from_le_bytes(*word));
+        let mix = |hash: u64, word| folded(word, hash.rotate_left(29));
+        return inner.chain([last]).fold(first ^ len as u64, mix) | HASHED;
+    }
     let bytes = if let (Some(head), Some(tail)) = (key.first_chunk(), key.last_chunk()) {
         u64::from(u32::from_le_bytes(*head)) | u64::from(u32::from_le_bytes(*tail)) << (8 * (len - 4))
     } else if len > 0 {
@@ -136,31 +156,29 @@ pub fn tag_of(key: &[u8]) -> u64 {
     } else {
         0
     };
-    bytes | (len as u64) << (8 * MAX_PACKED_LEN)
+    bytes | SHAPES[len][2]
 }
 
 /// The tag of part of a text. Reading on past a short key spares the branches on its length.
 #[inline(always)]
 pub fn tag_within(text: &[u8], range: Range<usize>) -> u64 {
-    match (range.end - range.start, text[range.start..].first_chunk::<24>()) {
-        (len @ ..=16, Some(window)) => {
-            let word_at = |at: usize| window[at..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
-            let packed = word_at(0) & ((1 << (8 * (len % 8))) - 1) | (len as u64) << (8 * MAX_PACKED_LEN);
-            select_unpredictable(len <= MAX_PACKED_LEN, packed, hashed(word_at(0), word_at(len.saturating_sub(8)), len))
+    #[cold]
+    fn tag_of_rare(text: &[u8], range: Range<usize>) -> u64 {
+        tag_of(&text[range])
+    }
+    match (SHAPES.get(range.end - range.start), text[range.start..].first_chunk::<STEP>()) {
+        (Some(&[first_bits, second_bits, mark, _]), Some(step)) => {
+            let [first, second] = [0, 1].map(|word| u64::from_le_bytes(step.as_chunks().0[word]));
+            folded(first & first_bits, second & second_bits) | mark
         }
-        _ => tag_of(&text[range]),
+        _ => tag_of_rare(text, range),
     }
 }
 
+/// It leaves `first` as it is if `second` is zero.
 #[inline(always)]
-fn hashed(head: u64, last: u64, len: usize) -> u64 {
-    mix(head, last) ^ len as u64 | HASHED
-}
-
-#[inline(always)]
-fn mix(one: u64, other: u64) -> u64 {
-    let product = u128::from(one ^ MULTIPLIER) * u128::from(other ^ MULTIPLIER.rotate_left(32));
-    product as u64 ^ (product >> 64) as u64
+fn folded(first: u64, second: u64) -> u64 {
+    first.wrapping_add(second.wrapping_mul(MULTIPLIER))
 }
 
 #[cfg(test)]
@@ -185,10 +203,10 @@ mod tests {
 
     #[test]
     fn long_keys_with_the_same_hash_stay_apart() {
-        let key = |first: u64| [first, MULTIPLIER.rotate_left(32)].map(u64::to_le_bytes).concat();
+        let key = |second: u64| [folded(0, second).wrapping_neg(), second].map(u64::to_le_bytes).concat();
         let (table, shadowed) = TokenTable::new([&key(1)[..], &key(2)].into_iter());
         assert_eq!([tag_of(&key(1)), tag_of(&key(2))], [tag_of(&key(3)); 2]);
-        assert_eq!(([1, 2, 3].map(|first| table.get(&key(first))), shadowed), ([Some(0), Some(1), None], vec![]));
+        assert_eq!(([1, 2, 3].map(|second| table.get(&key(second))), shadowed), ([Some(0), Some(1), None], vec![]));
     }
 
     proptest::proptest! {

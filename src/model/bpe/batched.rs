@@ -7,137 +7,153 @@
 
 use super::{Bpe, Symbol, WordPart};
 use crate::{
-    text::{Places, accelerated, lowest_bits},
+    text::{Places, accelerated},
     vocab::{Joiner, NO_RANK, Probe, Rank, TokenId, Vocab},
 };
-use std::{array, hint::select_unpredictable, ops::Range};
+use std::ops::Range;
 
-/// A symbol's place in its piece takes this many bits.
+/// A symbol's place is its first byte in its piece, and takes this many bits. The end of the piece needs a place too.
 const PLACE_BITS: u32 = 5;
-const MAX_SYMBOLS: usize = 1 << PLACE_BITS;
-const MAX_TEXT_LEN: usize = 64;
+const PLACES: usize = 1 << PLACE_BITS;
+const SLOTS: usize = 128;
+/// A slot has fewer first pairs than places, and each of its merges makes at most two.
+const MAX_PAIRS: usize = SLOTS * PLACES;
 
 /// Rank above place, so that a tie goes leftmost. Signed, as every processor's vectors can compare that.
 type Priority = i32;
-const NO_PAIR: Priority = Priority::MAX;
+/// The ranks from this one on do not fit in a priority.
+const RANK_BOUND: Rank = (Priority::MAX >> PLACE_BITS) as Rank;
 
 /// The priority that a merge has at place 0, and its result.
 type Merge = (Priority, TokenId);
 
+/// The ranks from `rank_limit` on, that of no merge among them, all get the priority of that one.
 #[inline(always)]
 fn prioritized((rank, result): (Rank, TokenId), rank_limit: Rank) -> Merge {
-    (select_unpredictable(rank < rank_limit, (rank << PLACE_BITS) as Priority, NO_PAIR), result)
+    ((rank.min(rank_limit) << PLACE_BITS) as Priority, result)
 }
 
-/// The state of one piece in the batch.
-#[derive(Clone, Debug)]
-#[repr(align(64))]
-struct Slot {
-    /// For each symbol, the priority and result of joining it with the next.
-    priorities: [Priority; MAX_SYMBOLS],
-    results: [TokenId; MAX_SYMBOLS],
-    ids: [TokenId; MAX_SYMBOLS],
-    starts: [u8; MAX_SYMBOLS],
-    ends: [u8; MAX_SYMBOLS],
-    /// The places of the symbols that have not been merged into their left neighbour. None, if it has failed.
-    live: u32,
-    /// With room to read on past any symbol.
-    text: [u8; MAX_TEXT_LEN + 24],
-}
-
-/// Two neighbours in a slot that are to be looked up, by their places.
+/// Two neighbours that are to be looked up.
 #[derive(Clone, Copy, Debug, Default)]
 struct Pair {
-    slot: u32,
+    /// The cell of the left one.
     left: u16,
+    /// The cell of the right one for a rule that goes by ids, and otherwise the cell after its end.
     right: u16,
 }
 
-/// A pair whose entry is being fetched, with the start and end of its bytes.
-#[derive(Clone, Copy, Debug, Default)]
-struct Lookup {
-    probe: Probe,
-    slot: u32,
-    left: u16,
-    bytes: [u8; 2],
+/// The pieces of a batch, each in a slot with a cell for every place. All lengths are powers of two, so that a
+/// remainder can stand in for a check of bounds.
+#[derive(Debug)]
+#[repr(C, align(64))]
+struct Cells {
+    /// For each symbol, the priority and result of joining it with the next.
+    priorities: [Priority; SLOTS * PLACES],
+    results: [TokenId; SLOTS * PLACES],
+    ids: [TokenId; SLOTS * PLACES],
+    /// With room to read on past any symbol.
+    text: [u8; (SLOTS + 1) * PLACES],
+    /// For each slot, the places where a symbol starts or the piece ends. There are none if it has failed.
+    edges: [u32; SLOTS],
+    /// The slots that may have a merge left, each with the priority of its best.
+    running: [(u32, Priority); SLOTS],
+    pairs: [Pair; MAX_PAIRS],
+    probes: [Probe; MAX_PAIRS],
 }
 
-/// The place of a new symbol, and those of the live ones on either side as bits.
-struct Merged {
-    place: u32,
-    before: u32,
-    after: u32,
-}
-
-/// A place as an index that needs no check.
 #[inline(always)]
-fn at(place: impl Into<u32>) -> usize {
-    place.into() as usize % MAX_SYMBOLS
+fn cell(number: impl Into<u32>) -> usize {
+    number.into() as usize % (SLOTS * PLACES)
 }
 
-impl Slot {
-    const EMPTY: Slot = Slot {
-        priorities: [NO_PAIR; _],
-        results: [0; _],
-        ids: [0; _],
-        starts: [0; _],
-        ends: [0; _],
-        live: 0,
-        text: [0; _],
-    };
-
-    #[inline(always)]
-    fn set_merge(&mut self, place: usize, (priority, result): Merge) {
-        self.priorities[place] = priority | place as Priority;
-        self.results[place] = result;
+impl Cells {
+    fn new() -> Box<Cells> {
+        Box::new(Cells {
+            priorities: [0; _],
+            results: [0; _],
+            ids: [0; _],
+            text: [0; _],
+            edges: [0; _],
+            running: [(0, 0); _],
+            pairs: [Pair::default(); _],
+            probes: [Probe::default(); _],
+        })
     }
 
-    /// Makes the best merge, if there is one left.
     #[inline(always)]
-    fn merge_best(&mut self) -> Option<Merged> {
-        let best = self.priorities.iter().copied().fold(NO_PAIR, Priority::min);
-        if best == NO_PAIR {
-            return None;
+    fn set_merge(&mut self, cell: usize, (priority, result): Merge) {
+        self.priorities[cell] = priority | (cell % PLACES) as Priority;
+        self.results[cell] = result;
+    }
+
+    /// Looks up the first `count` pairs. Those that a hash has found go to `unconfirmed`.
+    #[inline(always)]
+    fn look_up(&mut self, joiner: Joiner<'_>, rank_limit: Rank, count: usize, unconfirmed: &mut Vec<(Pair, TokenId)>) {
+        let count = count.min(MAX_PAIRS);
+        for (probe, &Pair { left, right }) in self.probes[..count].iter_mut().zip(&self.pairs) {
+            *probe = match joiner.goes_by_ids() {
+                true => joiner.ask_by_ids(self.ids[cell(left)], self.ids[cell(right)]),
+                false => joiner.ask_by_bytes(&self.text, cell(left)..cell(left) + usize::from(right - left)),
+            };
         }
-        let place = best as u32 % MAX_SYMBOLS as u32;
-        let before = self.live & !(u32::MAX << place);
-        let after = self.live & u32::MAX << place << 1;
-        let right = after.trailing_zeros();
-        let beyond = after & after.wrapping_sub(1);
-        self.ids[at(place)] = self.results[at(place)];
-        self.ends[at(place)] = self.ends[at(right)];
-        (self.priorities[at(place)], self.priorities[at(right)]) = (NO_PAIR, NO_PAIR);
-        self.live ^= after ^ beyond;
-        Some(Merged { place, before, after: beyond })
+        for number in 0..count {
+            let (merge, is_by_hash) = joiner.answer(self.probes[number]);
+            self.set_merge(cell(self.pairs[number].left), prioritized(merge, rank_limit));
+            if is_by_hash {
+                unconfirmed.push((self.pairs[number], merge.1));
+            }
+        }
     }
-}
 
-/// The remainder changes nothing, and tells the compiler that there is room to read on.
-#[inline(always)]
-fn range_of([start, end]: [u8; 2]) -> Range<usize> {
-    usize::from(start) % MAX_TEXT_LEN..usize::from(end)
-}
+    /// Finds the best merge in each of `count` running slots, and keeps and counts those that have one.
+    #[inline(always)]
+    fn find_best(&mut self, count: usize, rank_limit: Rank) -> usize {
+        let mut kept = 0;
+        for turn in 0..count.min(SLOTS) {
+            let (slot, _) = self.running[turn];
+            let priorities: &[Priority; PLACES] = &self.priorities.as_chunks().0[slot as usize % SLOTS];
+            let best = priorities.iter().copied().fold(Priority::MAX, Priority::min);
+            self.running[kept % SLOTS] = (slot, best);
+            kept += usize::from(best < (rank_limit << PLACE_BITS) as Priority);
+        }
+        kept
+    }
 
-/// Some pieces on their way to tokens. It can be reused, but with one model only.
-#[derive(Debug, Default)]
-pub(crate) struct BatchedMerger {
-    /// The first `len` are in use.
-    slots: Vec<Slot>,
-    len: usize,
-    /// The slots that may have a merge left.
-    running: Vec<u32>,
-    /// The first `pair_count` are to be looked up. This and the next two have room for all that the slots can need.
-    pairs: Vec<Pair>,
-    pair_count: usize,
-    lookups: Vec<Lookup>,
-    /// The lookups that found a token by a hash. Their bytes are compared at the end, when those waits overlap too.
-    unconfirmed: Vec<Lookup>,
-    spare: Vec<Symbol>,
-    byte_pairs: BytePairs,
+    /// Makes those merges, and lists and counts the pairs that they lead to.
+    #[inline(always)]
+    fn merge_best(&mut self, count: usize, goes_by_ids: bool) -> usize {
+        let mut pair_count = 0;
+        for &(slot, best) in &self.running[..count] {
+            let edges = &mut self.edges[slot as usize % SLOTS];
+            let place = best as u32 % PLACES as u32;
+            let before = *edges & !(u32::MAX << place);
+            let from_right = *edges & u32::MAX << 1 << place;
+            let from_next = from_right & from_right.wrapping_sub(1);
+            let beyond = from_next & from_next.wrapping_sub(1);
+            *edges ^= from_right ^ from_next;
+
+            let [own, previous, right, next, after_next] = [
+                place,
+                (before | 1).ilog2(),
+                from_right.trailing_zeros(),
+                from_next.trailing_zeros(),
+                beyond.trailing_zeros(),
+            ]
+            .map(|place| (slot << PLACE_BITS | place) as u16);
+            self.ids[cell(own)] = self.results[cell(own)];
+            (self.priorities[cell(own)], self.priorities[cell(right)]) = (Priority::MAX, Priority::MAX);
+            // Both are always written, and kept only if the count moves past them.
+            self.pairs[pair_count % MAX_PAIRS] = Pair { left: previous, right: if goes_by_ids { own } else { next } };
+            pair_count += usize::from(before != 0);
+            self.pairs[pair_count % MAX_PAIRS] = Pair { left: own, right: if goes_by_ids { next } else { after_next } };
+            pair_count += usize::from(beyond != 0);
+        }
+        pair_count
+    }
 }
 
 /// What two single bytes join to, or zeros until they are first met.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct BytePairs(Vec<Merge>);
 
 impl BytePairs {
@@ -149,7 +165,8 @@ impl BytePairs {
         #[cold]
         fn look_up(bpe: &Bpe, vocab: &Vocab, two: u16) -> Merge {
             let [left, right] = two.to_le_bytes().map(|byte| bpe.single_ids[usize::from(byte)]);
-            prioritized(vocab.join(left, right, &two.to_le_bytes()).unwrap_or((NO_RANK, 0)), bpe.rank_limit)
+            let merge = vocab.join(left, right, &two.to_le_bytes()).unwrap_or((NO_RANK, 0));
+            prioritized(merge, bpe.rank_limit.min(RANK_BOUND))
         }
         let known = &mut self.0[..256 * BytePairs::ROW_LEN];
         #[inline(always)]
@@ -163,181 +180,156 @@ impl BytePairs {
     }
 }
 
+/// Some pieces on their way to tokens. It can be reused, but with one model only.
+#[derive(Debug)]
+pub(crate) struct BatchedMerger {
+    cells: Box<Cells>,
+    /// The slots in use.
+    len: usize,
+    /// The pairs of starting symbols that are not two single bytes.
+    first_pairs: usize,
+    /// Their bytes are compared at the end, when those waits overlap too.
+    unconfirmed: Vec<(Pair, TokenId)>,
+    spare: Vec<Symbol>,
+    byte_pairs: BytePairs,
+}
+
 impl BatchedMerger {
+    /// The most pieces that it takes at once.
+    pub const CAPACITY: usize = SLOTS;
+
+    pub fn suits(bpe: &Bpe, vocab: &Vocab) -> bool {
+        bpe.banned.is_empty() && vocab.merges().is_none_or(|merges| merges.rank_bound() <= RANK_BOUND as usize)
+    }
+
+    pub fn new() -> Self {
+        let byte_pairs = BytePairs(vec![(0, 0); 256 * BytePairs::ROW_LEN]);
+        let cells = Cells::new();
+        BatchedMerger { cells, len: 0, first_pairs: 0, unconfirmed: Vec::new(), spare: Vec::new(), byte_pairs }
+    }
+
     pub fn clear(&mut self) {
         self.len = 0;
-        self.pair_count = 0;
+        self.first_pairs = 0;
     }
 
-    /// Takes on a piece, unless it is one to leave to [`Bpe::tokenize`].
+    /// Takes on the `piece` of `text`, unless it is one to leave to [`Bpe::tokenize`].
     #[inline(always)]
-    pub fn add(&mut self, bpe: &Bpe, vocab: &Vocab, piece: &[u8]) -> bool {
-        let has_too_many_ranks =
-            vocab.merges().is_some_and(|merges| merges.rank_bound() > (NO_PAIR >> PLACE_BITS) as usize);
-        if has_too_many_ranks || !bpe.banned.is_empty() {
+    pub fn add(&mut self, bpe: &Bpe, vocab: &Vocab, text: &[u8], piece: Range<usize>) -> bool {
+        let len = piece.len();
+        if !(1..PLACES).contains(&len) || self.len >= SLOTS {
             return false;
         }
-        if self.len == self.slots.len() {
-            self.add_slot();
+        let first = self.len * PLACES;
+        let room = &mut self.cells.text[first..][..PLACES];
+        // Reading on past the end spares a copy of varying length.
+        match text[piece.start..].first_chunk::<PLACES>() {
+            Some(bytes) => room.copy_from_slice(bytes),
+            None => room[..len].copy_from_slice(&text[piece.clone()]),
         }
-        let count =
-            if bpe.starts_from_bytes { self.seed_bytes(bpe, vocab, piece) } else { self.seed(bpe, vocab, piece) };
-        self.slots[self.len].live = lowest_bits(count) as u32;
-        self.len += usize::from(count > 0);
-        count > 0
+        self.cells.priorities[first..][..PLACES].fill(Priority::MAX);
+        let edges = match bpe.starts_from_bytes {
+            true => Some(self.seed_bytes(bpe, vocab, &text[piece], first)),
+            false => self.seed(bpe, vocab, &text[piece], first),
+        };
+        let Some(edges) = edges else { return false };
+        self.cells.edges[self.len] = edges;
+        self.len += 1;
+        true
     }
 
-    #[cold]
-    fn add_slot(&mut self) {
-        self.slots.push(Slot::EMPTY);
-        // A slot has fewer first pairs than symbols, and each merge makes two more.
-        let most_pairs = MAX_SYMBOLS * self.slots.len();
-        self.pairs.resize(most_pairs, Pair::default());
-        self.lookups.resize(most_pairs, Lookup::default());
-        self.unconfirmed.resize(3 * most_pairs, Lookup::default());
-        if self.byte_pairs.0.is_empty() {
-            self.byte_pairs.0 = vec![(0, 0); 256 * BytePairs::ROW_LEN];
-        }
-    }
-
-    /// Fills the next slot with a symbol for each byte, and counts them, or gives 0 if they do not fit.
+    /// Fills the cells from `first` on with a symbol for each byte, and gives their edges.
     #[inline(always)]
-    fn seed_bytes(&mut self, bpe: &Bpe, vocab: &Vocab, piece: &[u8]) -> usize {
-        if !(1..=MAX_SYMBOLS).contains(&piece.len()) {
-            return 0;
-        }
-        let slot = &mut self.slots[self.len];
-        let ids = &*bpe.single_ids;
+    fn seed_bytes(&mut self, bpe: &Bpe, vocab: &Vocab, piece: &[u8], first: usize) -> u32 {
+        let Cells { priorities, results, ids, .. } = &mut *self.cells;
+        let priorities = &mut priorities[first..][..PLACES];
+        let [results, ids] = [results, ids].map(|all| &mut all[first..][..PLACES]);
+        let single_ids = &*bpe.single_ids;
         let mut join = self.byte_pairs.joiner(bpe, vocab);
-        slot.priorities = [NO_PAIR; _];
-        slot.starts = array::from_fn(|place| place as u8);
-        slot.ends = array::from_fn(|place| place as u8 + 1);
-        slot.text[0] = piece[0];
-        slot.ids[0] = ids[usize::from(piece[0])];
-        for place in 1..piece.len() {
-            slot.text[place] = piece[place];
-            slot.ids[place] = ids[usize::from(piece[place])];
-            slot.set_merge(place - 1, join([piece[place - 1], piece[place]]));
+        ids[0] = single_ids[usize::from(piece[0])];
+        for right in 1..piece.len() {
+            let (priority, result) = join([piece[right - 1], piece[right]]);
+            (priorities[right - 1], results[right - 1]) = (priority | (right - 1) as Priority, result);
+            ids[right] = single_ids[usize::from(piece[right])];
         }
-        piece.len()
+        u32::MAX >> (PLACES - 1 - piece.len())
     }
 
-    /// The same for any starting symbols.
+    /// The same for any starting symbols, if each has some bytes and together they have all.
     #[inline(always)]
-    fn seed(&mut self, bpe: &Bpe, vocab: &Vocab, piece: &[u8]) -> usize {
+    fn seed(&mut self, bpe: &Bpe, vocab: &Vocab, piece: &[u8], first: usize) -> Option<u32> {
         self.spare.clear();
-        let is_seeded = piece.len() <= MAX_TEXT_LEN && bpe.seed(vocab, piece, WordPart::WHOLE, &mut self.spare).is_ok();
-        if !is_seeded || self.spare.len() > MAX_SYMBOLS {
-            return 0;
+        bpe.seed(vocab, piece, WordPart::WHOLE, &mut self.spare).ok()?;
+        let mut edges = 1_u32;
+        let mut end = 0;
+        for symbol in &self.spare {
+            (symbol.start == end && symbol.end > end).then_some(())?;
+            self.cells.ids[first + end as usize] = symbol.id;
+            end = symbol.end;
+            edges |= 1 << end;
         }
-        let slot = &mut self.slots[self.len];
+        (end as usize == piece.len()).then_some(())?;
+        let goes_by_ids = vocab.joiner().goes_by_ids();
         let mut join = self.byte_pairs.joiner(bpe, vocab);
-        slot.priorities = [NO_PAIR; _];
-        slot.text[..piece.len()].copy_from_slice(piece);
-        for (place, symbol) in self.spare.iter().enumerate() {
-            slot.starts[place] = symbol.start as u8;
-            slot.ends[place] = symbol.end as u8;
-            slot.ids[place] = symbol.id;
-        }
-        for (left, two) in (0..).zip(self.spare.windows(2)) {
+        for two in self.spare.windows(2) {
             match piece[two[0].start as usize..two[1].end as usize] {
                 [a, b] if [two[0].id, two[1].id] == [a, b].map(|byte| bpe.single_ids[usize::from(byte)]) => {
-                    slot.set_merge(at(left), join([a, b]));
+                    self.cells.set_merge(first + two[0].start as usize, join([a, b]));
                 }
                 _ => {
-                    self.pairs[self.pair_count] = Pair { slot: self.len as u32, left, right: left + 1 };
-                    self.pair_count += 1;
+                    let right = if goes_by_ids { two[1].start } else { two[1].end };
+                    let [left, right] = [two[0].start, right].map(|place| first as u16 + place as u16);
+                    self.cells.pairs[self.first_pairs] = Pair { left, right };
+                    self.first_pairs += 1;
                 }
             }
         }
-        self.spare.len()
+        Some(edges)
     }
 
     /// Makes every merge of every piece.
     pub fn merge(&mut self, bpe: &Bpe, vocab: &Vocab) {
-        self.running.clear();
-        self.running.extend(0..self.len as u32);
+        let BatchedMerger { cells, unconfirmed, .. } = self;
+        let rank_limit = bpe.rank_limit.min(RANK_BOUND);
         let joiner = vocab.joiner();
+        let mut running = self.len;
+        let mut pairs = self.first_pairs;
+        (0..).zip(&mut cells.running[..running]).for_each(|(slot, running)| running.0 = slot);
         accelerated(
             #[inline(always)]
-            || match joiner.goes_by_ids() {
-                true => self.run_rounds::<true>(joiner, bpe.rank_limit),
-                false => self.run_rounds::<false>(joiner, bpe.rank_limit),
+            || {
+                while running > 0 {
+                    cells.look_up(joiner, rank_limit, pairs, unconfirmed);
+                    running = cells.find_best(running, rank_limit);
+                    pairs = cells.merge_best(running, joiner.goes_by_ids());
+                }
             },
         );
+        unconfirmed.iter().for_each(|&(_, id)| joiner.expect_key(id));
+        for (Pair { left, right }, id) in unconfirmed.drain(..) {
+            if !joiner.has_key(id, &cells.text[left.into()..right.into()]) {
+                cells.edges[usize::from(left) / PLACES] = 0;
+            }
+        }
     }
 
     /// Appends the final tokens of the piece that was added as this `number`, unless it is left to [`Bpe::tokenize`].
     #[inline(always)]
     pub fn append_ids(&mut self, bpe: &Bpe, vocab: &Vocab, number: usize, ids: &mut Vec<TokenId>) -> bool {
-        let slot = &self.slots[number];
-        let places = Places { origin: 0, bits: slot.live.into() }.iter().map(|place| place % MAX_SYMBOLS);
+        let edges = self.cells.edges[number];
+        let Some(end) = edges.checked_ilog2() else { return false };
+        let own_ids: &[TokenId; PLACES] = &self.cells.ids.as_chunks().0[number];
+        let places = |bits: u32| Places { origin: 0, bits: bits.into() }.iter().map(|place| place % PLACES);
+        let starts = places(edges ^ 1 << end);
         if bpe.starts_from_bytes && !bpe.splits_unused {
-            ids.extend(places.map(|place| slot.ids[place]));
-            return slot.live != 0;
+            ids.extend(starts.map(|place| own_ids[place]));
+            return true;
         }
         self.spare.clear();
-        self.spare.extend(places.map(|at| Symbol::new(slot.starts[at].into()..slot.ends[at].into(), slot.ids[at])));
-        let is_settled = slot.live != 0 && bpe.settle(vocab, &slot.text, &mut self.spare).is_ok();
+        self.spare.extend(starts.zip(places(edges ^ 1)).map(|(start, end)| Symbol::new(start..end, own_ids[start])));
+        let is_settled = bpe.settle(vocab, &self.cells.text[number * PLACES..], &mut self.spare).is_ok();
         ids.extend(self.spare.iter().map(|token| token.id));
         is_settled
-    }
-
-    /// Each list is written to at every turn, and keeps the entry only if its count moves on.
-    #[inline(always)]
-    fn run_rounds<const BY_IDS: bool>(&mut self, joiner: Joiner<'_>, rank_limit: Rank) {
-        let slots = &mut self.slots[..self.len];
-        let mut running = &mut self.running[..];
-        let pairs = &mut self.pairs[..];
-        let mut pair_count = self.pair_count;
-        let unconfirmed = &mut self.unconfirmed[..];
-        let mut unconfirmed_count = 0;
-        while !running.is_empty() {
-            let lookups = &mut self.lookups[..pair_count];
-            for (lookup, &Pair { slot: number, left, right }) in lookups.iter_mut().zip(&*pairs) {
-                let slot = &slots[number as usize];
-                let bytes = [slot.starts[at(left)], slot.ends[at(right)]];
-                let probe = if BY_IDS {
-                    Probe::of_ids(slot.ids[at(left)], slot.ids[at(right)])
-                } else {
-                    Probe::of_bytes(&slot.text, range_of(bytes))
-                };
-                joiner.ask(probe);
-                *lookup = Lookup { probe, slot: number, left, bytes };
-            }
-            for lookup in &*lookups {
-                let (merge, is_by_hash) = joiner.answer(lookup.probe);
-                slots[lookup.slot as usize].set_merge(at(lookup.left), prioritized(merge, rank_limit));
-                if !BY_IDS {
-                    unconfirmed[unconfirmed_count] = *lookup;
-                    unconfirmed_count += usize::from(is_by_hash);
-                }
-            }
-
-            let mut kept = 0;
-            pair_count = 0;
-            for turn in 0..running.len() {
-                let slot = running[turn];
-                let Some(Merged { place, before, after }) = slots[slot as usize].merge_best() else { continue };
-                let room = &mut pairs[pair_count..pair_count + 2];
-                room[0] = Pair { slot, left: (before | 1).ilog2() as u16, right: place as u16 };
-                room[usize::from(before != 0)] =
-                    Pair { slot, left: place as u16, right: after.trailing_zeros() as u16 };
-                pair_count += usize::from(before != 0) + usize::from(after != 0);
-                running[kept] = slot;
-                kept += 1;
-            }
-            running = &mut running[..kept];
-        }
-
-        let found = |lookup: &Lookup| joiner.answer(lookup.probe).0.1;
-        unconfirmed[..unconfirmed_count].iter().for_each(|lookup| joiner.expect_key(found(lookup)));
-        for lookup in &unconfirmed[..unconfirmed_count] {
-            let slot = &mut slots[lookup.slot as usize];
-            if !joiner.has_key(found(lookup), &slot.text[range_of(lookup.bytes)]) {
-                slot.live = 0;
-            }
-        }
     }
 }
 
@@ -351,21 +343,20 @@ mod tests {
 
     #[test]
     fn a_pair_that_only_has_the_hash_of_a_token_is_not_taken_for_it() {
-        // Keys of one length that end with these bytes all have the same hash.
-        let ending = 0x7F4A_7C15_9E37_79B9_u64.to_le_bytes();
-        let [token, other] = [b"a", b"b"].map(|first| [first, &ending[..]].concat());
-        let keys = (0..=255).map(|byte| vec![byte]).chain((2..=8).map(|len| ending[..len].to_vec()));
+        // The hash of eight bytes lacks the top bit of the last.
+        let [token, other] = [*b"abcdefgh", *b"abcdefg\xE8"];
+        let keys = (0..=255).map(|byte| vec![byte]).chain((2..=8).map(|len| token[..len].to_vec()));
         let mut builder = Vocab::byte_level_builder();
-        (0..).zip(keys.chain([token.clone()])).for_each(|(id, key)| _ = builder.token(id, &key, TokenKind::Ordinary));
+        (0..).zip(keys).for_each(|(id, key)| _ = builder.token(id, &key, TokenKind::Ordinary));
         let vocab = builder.build().unwrap().ranked_by_id();
         let bpe =
             Bpe::new(&vocab, Unmatched::new(&vocab, Missing::default()), Resolve::AfterMerging, WholePiece::Never);
 
-        let mut merger = BatchedMerger::default();
+        let mut merger = BatchedMerger::new();
         let mut ids = Vec::new();
-        assert!(merger.add(&bpe, &vocab, &token) && merger.add(&bpe, &vocab, &other));
+        assert!(merger.add(&bpe, &vocab, &token, 0..8) && merger.add(&bpe, &vocab, &other, 0..8));
         merger.merge(&bpe, &vocab);
         assert_eq!([0, 1].map(|number| merger.append_ids(&bpe, &vocab, number, &mut ids)), [true, false]);
-        assert_eq!(ids, [263]);
+        assert_eq!(ids, [262]);
     }
 }

@@ -5,19 +5,21 @@
 
 use super::{
     cache::{INLINE_IDS, Sets},
-    key::{Key, Stage, WINDOW_LEN},
+    key::{Key, Stage},
 };
 use crate::{
     text::{BLOCK_LEN, Places},
     vocab::TokenId,
 };
-use std::ops::Range;
+use std::{mem::replace, ops::Range};
 
 /// The parts of one lookup, whose entries are to stay in the processor's first cache meanwhile.
 const MAX_PARTS: usize = if cfg!(test) { 128 } else { 256 };
 /// A batch is full with this many misses, which are worth merging together, or with this many ids.
-const FULL_MISSES: usize = if cfg!(test) { 20 } else { 128 };
-const FULL_IDS: usize = if cfg!(test) { 40 } else { 4096 };
+const FULL_MISSES: usize = if cfg!(test) { 20 } else { 100 };
+const FULL_IDS: usize = if cfg!(test) { 40 } else { 3072 };
+/// A power of two, so that a remainder can take the place of a check of bounds.
+const MAX_FOUND: usize = (FULL_IDS + MAX_PARTS * INLINE_IDS).next_power_of_two();
 
 /// A part whose ids were not at hand.
 #[derive(Clone, Debug)]
@@ -44,7 +46,7 @@ pub struct Batch {
     len: usize,
     start: usize,
     end: usize,
-    found: [TokenId; FULL_IDS + (MAX_PARTS + 1) * INLINE_IDS],
+    found: [TokenId; MAX_FOUND + INLINE_IDS],
     found_len: usize,
     misses: Vec<Miss>,
 }
@@ -91,33 +93,33 @@ impl Batch {
         (&self.found[..self.found_len], &self.misses)
     }
 
-    /// Adds a part up to each of `ends`.
+    /// Adds a part up to each of `ends`. `stage_at` is asked for its stage by the number of the bit.
     #[inline(always)]
-    pub fn extend(&mut self, sets: Sets<'_>, text: &[u8], ends: Places, stage: Stage) {
+    pub fn extend(&mut self, sets: Sets<'_>, text: &[u8], ends: Places, stage_at: impl Fn(usize) -> Stage) {
+        let Places { origin, bits } = ends;
         let start = self.end;
         let count = ends.len();
-        let parts = self.parts[self.len..][..count].iter_mut();
+        let mut parts = self.parts[self.len..][..count].iter_mut().zip(Places { origin: 0, bits }.iter());
         let put = |part: &mut Part, key: Key, end| {
             *part = Part { key, hash: key.hash(), end };
             sets.prefetch(part.hash);
         };
-        // The usual case needs no check of bounds for each part.
-        if let Some(window) = text[start..].first_chunk::<{ WINDOW_LEN + size_of::<Key>() }>()
-            && ends.origin - start <= WINDOW_LEN - BLOCK_LEN
+        // Only the first part can start before the block. The others need no check of their bounds.
+        let mut from = 0;
+        if origin != start
+            && let Some((part, to)) = parts.next()
         {
-            let mut from = 0;
-            for (part, to) in parts.zip(Places { origin: ends.origin - start, ..ends }.iter()) {
-                let bytes = window[from % WINDOW_LEN..].first_chunk().map_or(0, |bytes| u128::from_le_bytes(*bytes));
-                put(
-                    part,
-                    Key::of_start(bytes, (to - std::mem::replace(&mut from, to)) % WINDOW_LEN, stage),
-                    start + to,
-                );
+            put(part, Key::packed(text, start..origin + to, stage_at(to)), origin + to);
+            from = to;
+        }
+        if let Some(window) = text[origin.min(text.len())..].first_chunk::<{ BLOCK_LEN + size_of::<Key>() }>() {
+            for (part, to) in parts {
+                let bytes = window[from..].first_chunk().map_or(0, |bytes| u128::from_le_bytes(*bytes));
+                put(part, Key::of_start(bytes, (to - replace(&mut from, to)) % BLOCK_LEN, stage_at(to)), origin + to);
             }
         } else {
-            let mut from = start;
-            for (part, to) in parts.zip(ends.iter()) {
-                put(part, Key::packed(text, std::mem::replace(&mut from, to)..to, stage), to);
+            for (part, to) in parts {
+                put(part, Key::packed(text, origin + replace(&mut from, to)..origin + to, stage_at(to)), origin + to);
             }
         }
         self.len += count;
@@ -135,7 +137,7 @@ impl Batch {
             let (ids, count) = value.inline_ids();
             let count = count & usize::from(is_found).wrapping_neg();
             // Both are always written, and kept only if the counts move past them.
-            self.found[found_len..found_len + INLINE_IDS].copy_from_slice(&ids);
+            self.found[found_len % MAX_FOUND..][..INLINE_IDS].copy_from_slice(&ids);
             gaps[gap_count % MAX_PARTS] = [number, found_len as u16];
             found_len += count;
             gap_count += usize::from(count == 0);

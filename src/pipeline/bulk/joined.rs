@@ -14,7 +14,7 @@ use crate::{
 };
 use std::ops::Range;
 
-/// Beyond ASCII, so that masks stop at it. It is no letter, and combines with nothing.
+/// It combines with nothing, so the texts can be checked for their normal form all at once.
 const SEPARATOR: &str = "\u{FFFF}";
 /// Stands for a separator among the ids. No token has it, and it fits into the cache.
 pub(in crate::pipeline) const END_OF_TEXT: TokenId = crate::vocab::MAX_ID + 1;

@@ -6,8 +6,6 @@ use std::{hash::BuildHasher, ops::Range};
 
 /// A text up to this long is its own key.
 pub const MAX_PACKED_LEN: usize = 15;
-/// The stretch of text in which a block's keys are made: the block, and the part that reaches into it.
-pub const WINDOW_LEN: usize = 2 * BLOCK_LEN;
 /// Longer texts than this rarely come twice.
 const MAX_HASHED_LEN: usize = 96;
 
@@ -39,7 +37,7 @@ pub struct Key(pub u128);
 const TOP_BYTE: u32 = u128::BITS - 8;
 
 /// By length, the bits of the text, and the bits of the key's upper half that state the length.
-static SHAPES: [(u128, u64); WINDOW_LEN] = {
+static SHAPES: [(u128, u64); BLOCK_LEN] = {
     let mut shapes = [(0, 0); _];
     let mut len = 0;
     while len <= MAX_PACKED_LEN {
@@ -64,10 +62,10 @@ impl Key {
     pub fn packed(text: &[u8], range: Range<usize>, stage: Stage) -> Key {
         // Reading on past the end avoids a loop over the length.
         let bytes = text[range.start..].first_chunk().map(|bytes| u128::from_le_bytes(*bytes));
-        Key::of_start(bytes.unwrap_or_else(|| near_end(text, range.start)), range.len().min(WINDOW_LEN - 1), stage)
+        Key::of_start(bytes.unwrap_or_else(|| near_end(text, range.start)), range.len().min(BLOCK_LEN - 1), stage)
     }
 
-    /// The same for the text of `len` bytes that starts with these, and is shorter than a window.
+    /// The same for the text of `len` bytes that starts with these, and is shorter than a block.
     #[inline(always)]
     pub fn of_start(bytes: u128, len: usize, stage: Stage) -> Key {
         let (mask, len) = SHAPES[len];
@@ -96,8 +94,7 @@ impl Key {
 
     #[inline(always)]
     pub fn hash(self) -> usize {
-        let product = u128::from(self.0 as u64 ^ 0x243F_6A88_85A3_08D3)
-            * u128::from((self.0 >> 64) as u64 ^ 0x9E37_79B9_7F4A_7C15);
+        let product = u128::from(self.0 as u64 ^ (self.0 >> 64) as u64) * 0x9E37_79B9_7F4A_7C15;
         (product as u64 ^ (product >> 64) as u64) as usize
     }
 }

@@ -21,7 +21,8 @@ struct Waiting {
 #[derive(Debug, Default)]
 pub struct MissEncoder {
     waiting: Vec<Waiting>,
-    merger: BatchedMerger,
+    /// Made when it is first needed, since it is large.
+    merger: Option<BatchedMerger>,
     ids: Vec<TokenId>,
 }
 
@@ -29,17 +30,23 @@ impl MissEncoder {
     /// Whatever it leaves out, such as long pieces and those that fail, is still a miss afterwards.
     #[inline(never)]
     pub fn admit(&mut self, model: &Model, cache: &mut Cache, text: &[u8], misses: &[Miss]) {
-        accelerated(
-            #[inline(always)]
-            || self.admit_inline(model, cache, text, misses),
-        );
+        for misses in misses.chunks(BatchedMerger::CAPACITY) {
+            accelerated(
+                #[inline(always)]
+                || self.admit_inline(model, cache, text, misses),
+            );
+        }
     }
 
     #[inline(always)]
     fn admit_inline(&mut self, model: &Model, cache: &mut Cache, text: &[u8], misses: &[Miss]) {
         let (Some(bpe), true) = (model.as_bpe(), cache.is_on()) else { return };
         let vocab = model.vocab();
+        if !BatchedMerger::suits(bpe, vocab) {
+            return;
+        }
         let MissEncoder { waiting, merger, ids } = self;
+        let merger = merger.get_or_insert_with(BatchedMerger::new);
         let takes_whole = bpe.whole_piece != WholePiece::Never;
 
         waiting.clear();
@@ -74,7 +81,7 @@ impl MissEncoder {
                 && let Some(id) = bpe.whole_piece_id(vocab, bytes)
             {
                 cache.insert(miss.key, bytes, &[id]);
-            } else if merger.add(bpe, vocab, bytes) {
+            } else if merger.add(bpe, vocab, text, miss.range.clone()) {
                 waiting[slots] = waiting[turn];
                 slots += 1;
             }

@@ -3,7 +3,7 @@
 use super::{IdSink, Outcome, batch::Batch, key::Stage};
 use crate::{
     pipeline::split::Scanner,
-    text::{BLOCK_LEN, Places, accelerated},
+    text::{BLOCK_LEN, LEAD_BYTES, Places, accelerated},
 };
 
 impl<'a> IdSink<'a> {
@@ -45,7 +45,7 @@ impl Parts<'_, '_> {
             next = scanner.next_ends(text, self.text, ends.last().unwrap_or(text.len()));
             match ends.bits {
                 1 => self.end_piece_at(ends.origin)?,
-                _ => self.end_at(ends, Stage::PIECE)?,
+                _ => self.end_pieces_at(ends)?,
             }
         }
         Ok(())
@@ -54,8 +54,30 @@ impl Parts<'_, '_> {
     /// Adds a part up to each of `ends`.
     #[inline(always)]
     pub fn end_at(&mut self, ends: Places, stage: Stage) -> Outcome {
-        self.batch.extend(self.sink.memory.cache.sets(), self.text, ends, stage);
+        self.extend(ends, |_| stage)
+    }
+
+    #[inline(always)]
+    fn extend(&mut self, ends: Places, stage_at: impl Fn(usize) -> Stage) -> Outcome {
+        self.batch.extend(self.sink.memory.cache.sets(), self.text, ends, stage_at);
         if self.batch.has_room() { Ok(()) } else { self.look_up(false) }
+    }
+
+    /// Adds the pieces of a block that starts with one, in fragments where they have safe cut points.
+    #[inline(always)]
+    fn end_pieces_at(&mut self, ends: Places) -> Outcome {
+        let leads = Places::in_block(LEAD_BYTES, self.text, ends.origin..ends.last().unwrap_or(ends.origin));
+        let inner = Places { bits: leads.bits & !(ends.bits | 1), ..leads };
+        let cut_points = (inner.bits != 0).then(|| self.sink.cut_points_for(inner.len() * '中'.len_utf8())).flatten();
+        let Some(cut_points) = cut_points else { return self.end_at(ends, Stage::PIECE) };
+        let cuts = cut_points.among(inner, self.text).bits;
+        let bits = ends.bits | cuts;
+        // The carry of the addition moves from each cut on to the end of the part after it.
+        let fragments = cuts | (!bits).wrapping_add(cuts << 1) & bits;
+        self.extend(
+            Places { bits, ..ends },
+            |bit| if fragments >> bit & 1 == 1 { Stage::FRAGMENT } else { Stage::PIECE },
+        )
     }
 
     /// Adds a piece up to `end`, in fragments if it has safe cut points.

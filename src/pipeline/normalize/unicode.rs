@@ -5,7 +5,7 @@
 
 use crate::{
     pipeline::view::Rewriter,
-    text::{Class, LEAD_BYTES, Places, class_of, starts_with_han},
+    text::{BLOCK_LEN, Class, LEAD_BYTES, Places, bytes_in, class_of, han_starts},
 };
 use std::ops::Range;
 use unicode_normalization::{self as forms, IsNormalized, UnicodeNormalization};
@@ -57,17 +57,22 @@ impl Form {
             return;
         }
         let is_old = |&c: &char| class_of(c).has(Class::IN_UNICODE_9);
-        let leads = Places::of(LEAD_BYTES, bytes, 0..bytes.len());
+        let beyond_han = |block: &_| bytes_in(block, &[LEAD_BYTES])[0] & !han_starts(block);
+        let blocks = (0..bytes.len()).step_by(BLOCK_LEN).map(|at| Places::found_by(beyond_han, bytes, at..bytes.len()));
+        // A text has few distinct characters, and Unicode's tables are slow.
+        let mut stable = ['\0'; 256];
         let mut cluster = 0..0;
-        for at in leads.flat_map(|leads| leads.filter(|at| !starts_with_han(&bytes[at..])).iter()) {
-            let Some(unstable) = text[at..].chars().next().filter(|c| is_old(c) && !self.is_stable(*c)) else {
+        for at in blocks.flat_map(Places::iter) {
+            let Some(c) = text[at..].chars().next().filter(|&c| stable[usize::from(c as u8)] != c) else { continue };
+            if !is_old(&c) || self.is_stable(c) {
+                stable[usize::from(c as u8)] = c;
                 continue;
-            };
+            }
             if cluster.end < at {
                 self.edit_cluster(rewriter, cluster.clone());
                 cluster.start = at - text[..at].chars().next_back().filter(is_old).map_or(0, char::len_utf8);
             }
-            cluster.end = at + unstable.len_utf8();
+            cluster.end = at + c.len_utf8();
         }
         self.edit_cluster(rewriter, cluster);
     }

@@ -1,10 +1,10 @@
-//! Splits 64 bytes of ASCII at a time, with one bit for each byte and no branch for each word.
+//! Splits 64 bytes at a time, with one bit for each byte and no branch for each word.
 //!
 //! A block starts where a piece does, and the patterns never look back, so it needs no context.
 //! Boundaries that depend on what follows the block are left for the next one.
 
-use super::scanner::{Scanner, Words};
-use crate::text::{BLOCK_LEN, ByteRange, bytes_in, lowest_bits, set_bits};
+use super::scanner::{Cursor, Scanner, Words};
+use crate::text::{BLOCK_LEN, ByteRange, Class, LEAD_BYTES, bytes_in, han_starts, lowest_bits, set_bits};
 
 const CLASSES: [ByteRange; 10] = [
     (b'a', b'z'),
@@ -38,14 +38,60 @@ fn grown(seeds: u64, set: u64) -> u64 {
     (set.wrapping_add(seeds) ^ set | seeds) & set
 }
 
+/// The letters of a block. Each byte of a character has the bit of that character.
+struct Letters {
+    all: u64,
+    lower: u64,
+    upper: u64,
+    /// The bytes that continue a character, whether or not it is a letter.
+    continuations: u64,
+    /// The characters that masks cannot deal with. Nothing is sure from the first of them on.
+    unknown: u64,
+}
+
 impl Scanner {
-    /// The places after the first in `block` where a piece is sure to start. `contraction_end`
-    /// gives the end of a contraction that starts at a place.
+    /// Adds the letters beyond ASCII. Spaces and digits beyond ASCII are unknown, and all else is a symbol.
     #[inline(always)]
-    pub(super) fn starts_in(self, block: &[u8; BLOCK_LEN], contraction_end: impl Fn(usize) -> Option<usize>) -> u64 {
+    fn add_wide(self, letters: &mut Letters, block: &[u8; BLOCK_LEN], cursor: Cursor<'_>, start: usize) {
+        let is_by_case = matches!(self.words, Words::ByCase { .. });
+        let [leads, continuations] = bytes_in(block, &[LEAD_BYTES, (0x80, 0xBF)]);
+        let han = han_starts(block);
+        let mut caseless = han | han << 1 | han << 2;
+        letters.continuations = continuations;
+        for at in set_bits(leads & !han) {
+            let Some((class, end)) = cursor.class_at(start + at) else { break };
+            let bytes = lowest_bits(end - start - at) << at;
+            match [Class::LETTER, Class::MAY_BE_LOWER, Class::MAY_BE_UPPER].map(|property| class.has(property)) {
+                [true, true, false] => letters.lower |= bytes,
+                [true, false, true] => letters.upper |= bytes,
+                [true, ..] => caseless |= bytes,
+                // A mark continues a word, but it also continues a run of symbols.
+                [_, true, _] if is_by_case && after(letters.lower | letters.upper | caseless) & bytes != 0 => {
+                    caseless |= bytes;
+                }
+                [_, is_mark, _] if (is_mark && is_by_case) || class.has(Class::NUMBER.or(Class::SPACE)) => {
+                    letters.unknown = bytes;
+                    break;
+                }
+                _ => {}
+            }
+        }
+        letters.all = letters.lower | letters.upper | caseless;
+        // Whether this capital starts a word depends on the letters on both sides.
+        letters.unknown |= if is_by_case { letters.upper & after(caseless) } else { 0 };
+    }
+
+    /// The places in `block` where a piece is sure to end. It has the cursor's text from `start` on, and any bytes after that.
+    #[inline(always)]
+    pub(super) fn ends_in(self, block: &[u8; BLOCK_LEN], cursor: Cursor<'_>, start: usize) -> u64 {
         let [lower, upper, digits, spaces, controls, line_feeds, returns, apostrophes, slashes, not_ascii] =
             bytes_in(block, &CLASSES);
-        let letters = lower | upper;
+        let len = cursor.text.len() - start;
+        let mut letters = Letters { all: lower | upper, lower, upper, continuations: 0, unknown: 0 };
+        if not_ascii & lowest_bits(len) != 0 {
+            self.add_wide(&mut letters, block, cursor, start);
+        }
+        let Letters { all: letters, lower, upper, continuations, unknown } = letters;
         let newlines = line_feeds | returns;
         let white = spaces | controls;
         let symbols = !(letters | digits | white);
@@ -58,8 +104,8 @@ impl Scanner {
             let tails = grown(newlines & after(symbols), if is_by_case { newlines | slashes } else { newlines });
             let symbols = run_starts(symbols & !tails) & !after(spaces);
             let blanks = white & !newlines;
-            let words =
-                run_starts(letters) & !after(blanks | symbols) | if is_by_case { upper & after(lower) } else { 0 };
+            let leaders = blanks | grown(symbols, symbols | continuations);
+            let words = run_starts(letters) & !after(leaders) | if is_by_case { upper & after(lower) } else { 0 };
             let before_newline = match blanks & before(newlines) {
                 0 => 0,
                 last => grown(last.reverse_bits(), blanks.reverse_bits()).reverse_bits(),
@@ -74,7 +120,8 @@ impl Scanner {
                 Words::ByCase { contractions } => contractions && after(letters) >> at & 1 == 1 && at != last_end,
                 _ => true,
             };
-            if let Some(end) = contraction_end(at).filter(|_| applies) {
+            if let Some(end) = cursor.contraction(start + at, self.words != Words::AfterSpace).filter(|_| applies) {
+                let end = end - start;
                 let first_inside = at + usize::from(!matches!(self.words, Words::ByCase { .. }));
                 starts = starts & !(lowest_bits(end) & !lowest_bits(first_inside))
                     | (lowest_bits(end + 1) & !lowest_bits(end));
@@ -82,10 +129,11 @@ impl Scanner {
             }
         }
 
-        // The last byte's role depends on the next, and so does that of whitespace that reaches it.
-        let known = not_ascii.trailing_zeros() as usize;
-        let last_not_white = BLOCK_LEN - (!white & lowest_bits(known)).leading_zeros() as usize;
-        starts & lowest_bits(known.saturating_sub(1).min(last_not_white)) & !1
+        // Whitespace is split according to what follows it.
+        let known = len.min(unknown.trailing_zeros() as usize);
+        let sure = BLOCK_LEN - (!white & lowest_bits(known)).leading_zeros() as usize;
+        let end_of_text = if sure == len { !lowest_bits(len) & lowest_bits(len + 1) } else { 0 };
+        starts & lowest_bits(sure) & !1 | end_of_text
     }
 
     #[inline(always)]

@@ -56,6 +56,12 @@ mod tests {
     const LONG_ASCII: &str =
         "([ ]{1,2}|[ \t\r\n]{1,3}|[a-e]{1,3}|[A-C]|[0-9]{1,8}|'[sStm]|'(re|lL|l)|[!/.'\x1C]|[!/\n]{2}|é|'ſ){40,70}";
 
+    /// The same with letters of each case and of none, marks, and symbols of each length.
+    const LONG_WIDE: &str = concat!(
+        "([ \n]|[a-c]{1,2}|[A1.'/]|'[sd]|[中一䶿]{1,3}|[éя]|[ÉǅЯ]|[ʰか𠀀]|[，’«😀䷀]{1,2}|[a中.]\u{301}|\u{93F}",
+        "|[ a]{3}[\u{3000}٣ ]){20,70}"
+    );
+
     static REGEXES: LazyLock<Vec<(Known, fancy_regex::Regex)>> = LazyLock::new(|| {
         let sources = Family::ALL
             .into_iter()
@@ -68,7 +74,7 @@ mod tests {
         #![proptest_config(crate::testing::seeded(1500))]
 
         #[test]
-        fn each_scanner_equals_its_expression(text in prop_oneof![crate::testing::awkward_text().boxed(), LONG_ASCII.boxed()]) {
+        fn each_scanner_equals_its_expression(text in prop_oneof![crate::testing::awkward_text().boxed(), LONG_ASCII.boxed(), LONG_WIDE.boxed()]) {
             for (known, regex) in &*REGEXES {
                 let expected: Vec<_> = regex.find_iter(&text).map(|found| found.unwrap().range()).collect();
                 let pieces: Vec<_> = known.scanner().pieces(&text).collect();

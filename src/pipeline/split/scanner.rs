@@ -4,7 +4,7 @@ use crate::text::{BLOCK_LEN, Class, Places, class_of, starts_with_han};
 use std::ops::Range;
 
 const NOT_SYMBOL: Class = Class::LETTER.or(Class::NUMBER).or(Class::SPACE);
-/// With less ASCII ahead than this, masks cost more than they save.
+/// With less text ahead than this, masks cost more than they save.
 const MIN_BLOCK_LEN: usize = 16;
 
 /// The three ways in which the patterns find words.
@@ -37,25 +37,24 @@ impl Scanner {
         blocks.flat_map(Places::iter).scan(0, |start, end| Some(std::mem::replace(start, end)..end))
     }
 
-    /// The ends of at least one piece from `start` on. Several at once are all of ASCII.
-    /// `readable` is the text, and may go on after it with a byte beyond ASCII.
+    /// The ends of at least one piece from `start` on: those within a block from there, or else [only](Places::only) one.
+    /// `readable` is the text, and may go on after it.
     #[inline(always)]
     pub fn next_ends(self, text: &str, readable: &[u8], start: usize) -> Option<Places> {
+        if start == text.len() {
+            return None;
+        }
         let cursor = Cursor { text, as_llama_cpp: self.as_llama_cpp };
         let rest = &readable[start..];
         let mut padded = None;
-        // No boundary is taken to be sure that depends on a byte beyond ASCII.
         let block = rest.first_chunk().or_else(|| {
             (rest.len() >= MIN_BLOCK_LEN).then(|| {
-                let padded = padded.insert([0xFF; BLOCK_LEN]);
+                let padded = padded.insert([0; BLOCK_LEN]);
                 padded[..rest.len()].copy_from_slice(rest);
                 &*padded
             })
         });
-        let block = block.filter(|block| block[..MIN_BLOCK_LEN].is_ascii());
-        let contraction_end =
-            |at| cursor.contraction(start + at, self.words != Words::AfterSpace).map(|end| end - start);
-        match if let Some(block) = block { self.starts_in(block, contraction_end) } else { 0 } {
+        match if let Some(block) = block { self.ends_in(block, cursor, start) } else { 0 } {
             0 => self.piece_end(text, start).map(Places::only),
             bits => Some(Places { origin: start, bits }),
         }
@@ -124,15 +123,15 @@ fn can_lead_word(byte: u8, class: Class) -> bool {
 }
 
 #[derive(Clone, Copy)]
-struct Cursor<'a> {
-    text: &'a str,
+pub(super) struct Cursor<'a> {
+    pub text: &'a str,
     as_llama_cpp: bool,
 }
 
 impl Cursor<'_> {
     /// The class and end of the character at `at`.
     #[inline(always)]
-    fn class_at(self, at: usize) -> Option<(Class, usize)> {
+    pub fn class_at(self, at: usize) -> Option<(Class, usize)> {
         let byte = *self.text.as_bytes().get(at)?;
         if byte.is_ascii() {
             return Some((class_of(byte.into()), at + 1));
@@ -168,7 +167,7 @@ impl Cursor<'_> {
 
     /// The end of `'s`, `'t`, `'m`, `'d`, `'re`, `'ve` or `'ll` at `at`.
     #[inline]
-    fn contraction(self, at: usize, any_case: bool) -> Option<usize> {
+    pub fn contraction(self, at: usize, any_case: bool) -> Option<usize> {
         let rest = self.text.as_bytes().get(at..)?.strip_prefix(b"'")?;
         let letter = |i: usize| rest.get(i).map_or(0, |byte| if any_case { byte.to_ascii_lowercase() } else { *byte });
         match [letter(0), letter(1)] {

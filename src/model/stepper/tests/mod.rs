@@ -340,14 +340,15 @@ proptest! {
     #[test]
     fn merging_in_a_batch_equals_merging_in_turn(random in RandomBpe::strategy(), limit in 0..40_usize, pieces in vec("[abéx]{1,6}|[ab]{28,34}", 0..8)) {
         let model = random.model(WholePiece::Never).with_max_merges(limit).unwrap();
-        let mut merger = BatchedMerger::default();
+        let mut merger = BatchedMerger::new();
         let bpe = model.as_bpe().unwrap();
         let vocab = model.vocab();
         let mut tokens = Vec::new();
         for lot in pieces.chunks(4) {
             merger.clear();
-            let taken: Vec<_> = lot.iter().filter(|piece| merger.add(bpe, vocab, piece.as_bytes())).collect();
-            prop_assert!(taken.iter().copied().eq(lot.iter().filter(|piece| piece.len() <= 32)));
+            let taken: Vec<_> = lot.iter().filter(|piece| merger.add(bpe, vocab, piece.as_bytes(), 0..piece.len())).collect();
+            // A character without a token may be dropped, which leaves a gap.
+            prop_assert!(lot.iter().all(|piece| piece.contains(['é', 'x']) || taken.contains(&piece) == (piece.len() < 32)));
             merger.merge(bpe, vocab);
             for (number, piece) in taken.iter().enumerate() {
                 model.tokenize(piece.as_bytes(), &mut Scratch::default(), &mut tokens).unwrap();
