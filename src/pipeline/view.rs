@@ -99,9 +99,9 @@ impl<'a> Rewriter<'a> {
     pub fn mark_spaces(&mut self) {
         let text = self.input.text;
         let Some(first) = text[self.copied..].find(' ').map(|at| self.copied + at) else { return };
-        let mut marker = [0; 4];
-        let marker = &*SPACE_MARKER.encode_utf8(&mut marker);
         if self.input.tracked {
+            let mut marker = [0; 4];
+            let marker = &*SPACE_MARKER.encode_utf8(&mut marker);
             text[first..].match_indices(' ').for_each(|(at, _)| self.replace(first + at..first + at + 1, marker));
             return;
         }
@@ -109,7 +109,7 @@ impl<'a> Rewriter<'a> {
         self.copied = text.len();
         let marked = accelerated(
             #[inline(always)]
-            || with_spaces_marked(&text.as_bytes()[first..], marker.as_bytes()),
+            || with_spaces_marked(&text.as_bytes()[first..]),
         );
         self.output
             .text
@@ -145,9 +145,11 @@ impl<'a> Rewriter<'a> {
 }
 
 #[inline(always)]
-fn with_spaces_marked(text: &[u8], marker: &[u8]) -> Vec<u8> {
+fn with_spaces_marked(text: &[u8]) -> Vec<u8> {
     /// A fixed copy that the next one partly overwrites is faster than a copy of one word.
     const STRIDE: usize = 32;
+    let mut marker = [0; SPACE_MARKER.len_utf8()];
+    SPACE_MARKER.encode_utf8(&mut marker);
     let spaces = memchr::memchr_iter(b' ', text).count();
     let len = text.len() + spaces * (marker.len() - 1);
     let mut marked = vec![0; len + STRIDE];
@@ -159,7 +161,7 @@ fn with_spaces_marked(text: &[u8], marker: &[u8]) -> Vec<u8> {
                 None => marked[written..][..at - read].copy_from_slice(&text[read..at]),
             }
             written += at - read;
-            marked[written..][..marker.len()].copy_from_slice(marker);
+            marked[written..][..marker.len()].copy_from_slice(&marker);
             (read, written) = (at + 1, written + marker.len());
         }
     }

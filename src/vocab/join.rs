@@ -5,7 +5,7 @@ use super::{
     id::{Rank, TokenId},
     index::{ABSENT, Buckets, Located},
     merges::{MergeList, NO_RANK, pair_tag},
-    table::{TokenTable, is_doubtful, tag_within},
+    table::{TokenTable, is_doubtful, is_packed, tag_within},
 };
 use crate::text::prefetch;
 use std::{hint::select_unpredictable, ops::Range};
@@ -17,7 +17,7 @@ pub(crate) struct Probe(Located);
 /// What the index alone says about a key.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct KeyGuess {
-    pub is_found: bool,
+    id: Option<TokenId>,
     /// The token whose bytes must be compared with it, or 0 if there is none.
     compared: TokenId,
 }
@@ -68,13 +68,13 @@ impl Vocab {
         ask(self.table.buckets(), tag_within(text, range))
     }
 
-    /// The id that the key may have, or [`ABSENT`]. It starts to fetch what [`expect_key`](Self::expect_key) reads.
+    /// The id that the key may have. It starts to fetch what [`expect_key`](Self::expect_key) reads.
     #[inline(always)]
     pub(crate) fn guess_id(&self, Probe(located): Probe) -> KeyGuess {
         let id = self.table.buckets().get_located(located);
         let compared = select_unpredictable(is_doubtful(located.tag, id), id, 0);
         prefetch(self.table.offset_of(compared));
-        KeyGuess { is_found: id != ABSENT, compared }
+        KeyGuess { id: (id != ABSENT).then_some(id), compared }
     }
 
     /// Starts to fetch the bytes that a [lookup](Self::lookup) would compare.
@@ -83,6 +83,13 @@ impl Vocab {
         if let Some(start) = self.table.start_of(guess.compared) {
             prefetch(start);
         }
+    }
+
+    /// The id of `key`, which led to `guess`.
+    #[inline(always)]
+    pub(crate) fn confirm(&self, guess: KeyGuess, key: &[u8]) -> Option<TokenId> {
+        let id = guess.id?;
+        if is_packed(key) || self.table.key(id) == key { Some(id) } else { self.table.get(key) }
     }
 }
 
@@ -110,7 +117,7 @@ impl Joiner<'_> {
     #[inline(always)]
     pub fn answer(self, Probe(located): Probe) -> ((Rank, TokenId), bool) {
         let found = self.buckets.get_located(located);
-        (self.merge_of(found), !self.goes_by_ids() && is_doubtful(located.tag, found))
+        (self.merge_of(found), is_doubtful(located.tag, found))
     }
 
     #[inline(always)]

@@ -50,9 +50,11 @@ impl Vocab {
             let halves = batch.iter().filter(|_| !self.is_byte_level()).flat_map(|&(left, right)| [left, right]);
             probes.extend(halves.map(|half| self.ask_for_key(half.as_bytes(), 0..half.len())));
             guesses.extend(probes.drain(..).map(|probe| self.guess_id(probe)));
-            guesses.drain(..).for_each(|guess| self.expect_key(guess));
-            for pair in batch.drain(..) {
-                list.push(self.resolve_merge(first_rank + list.len(), pair, &mut scratch)?);
+            guesses.iter().for_each(|&guess| self.expect_key(guess));
+            let mut guesses = guesses.drain(..);
+            for pair @ (left, right) in batch.drain(..) {
+                let known = [left, right].map(|half| self.confirm(guesses.next()?, half.as_bytes()));
+                list.push(self.resolve_merge(first_rank + list.len(), pair, known, &mut scratch)?);
             }
         }
     }

@@ -111,6 +111,12 @@ fn key_in<'a>(keys: &'a [u8], offsets: &[[u8; 4]], id: u32) -> &'a [u8] {
     }
 }
 
+/// Whether no other key has the tag of this one.
+#[inline(always)]
+pub fn is_packed(key: &[u8]) -> bool {
+    key.len() <= MAX_PACKED_LEN
+}
+
 /// Whether a `tag` that `found` something may have been another key's.
 #[inline(always)]
 pub fn is_doubtful(tag: u64, found: u32) -> bool {

@@ -88,10 +88,16 @@ impl Cells {
 
     /// Looks up the first `count` pairs. Those that a hash has found go to `unconfirmed`.
     #[inline(always)]
-    fn look_up(&mut self, joiner: Joiner<'_>, rank_limit: Rank, count: usize, unconfirmed: &mut Vec<(Pair, TokenId)>) {
+    fn look_up<const BY_IDS: bool>(
+        &mut self,
+        joiner: Joiner<'_>,
+        rank_limit: Rank,
+        count: usize,
+        unconfirmed: &mut Vec<(Pair, TokenId)>,
+    ) {
         let count = count.min(MAX_PAIRS);
         for (probe, &Pair { left, right }) in self.probes[..count].iter_mut().zip(&self.pairs) {
-            *probe = match joiner.goes_by_ids() {
+            *probe = match BY_IDS {
                 true => joiner.ask_by_ids(self.ids[cell(left)], self.ids[cell(right)]),
                 false => joiner.ask_by_bytes(&self.text, cell(left)..cell(left) + usize::from(right - left)),
             };
@@ -99,7 +105,7 @@ impl Cells {
         for number in 0..count {
             let (merge, is_by_hash) = joiner.answer(self.probes[number]);
             self.set_merge(cell(self.pairs[number].left), prioritized(merge, rank_limit));
-            if is_by_hash {
+            if !BY_IDS && is_by_hash {
                 unconfirmed.push((self.pairs[number], merge.1));
             }
         }
@@ -121,7 +127,7 @@ impl Cells {
 
     /// Makes those merges, and lists and counts the pairs that they lead to.
     #[inline(always)]
-    fn merge_best(&mut self, count: usize, goes_by_ids: bool) -> usize {
+    fn merge_best<const BY_IDS: bool>(&mut self, count: usize) -> usize {
         let mut pair_count = 0;
         for &(slot, best) in &self.running[..count] {
             let edges = &mut self.edges[slot as usize % SLOTS];
@@ -143,9 +149,9 @@ impl Cells {
             self.ids[cell(own)] = self.results[cell(own)];
             (self.priorities[cell(own)], self.priorities[cell(right)]) = (Priority::MAX, Priority::MAX);
             // Both are always written, and kept only if the count moves past them.
-            self.pairs[pair_count % MAX_PAIRS] = Pair { left: previous, right: if goes_by_ids { own } else { next } };
+            self.pairs[pair_count % MAX_PAIRS] = Pair { left: previous, right: if BY_IDS { own } else { next } };
             pair_count += usize::from(before != 0);
-            self.pairs[pair_count % MAX_PAIRS] = Pair { left: own, right: if goes_by_ids { next } else { after_next } };
+            self.pairs[pair_count % MAX_PAIRS] = Pair { left: own, right: if BY_IDS { next } else { after_next } };
             pair_count += usize::from(beyond != 0);
         }
         pair_count
@@ -289,27 +295,34 @@ impl BatchedMerger {
 
     /// Makes every merge of every piece.
     pub fn merge(&mut self, bpe: &Bpe, vocab: &Vocab) {
-        let BatchedMerger { cells, unconfirmed, .. } = self;
-        let rank_limit = bpe.rank_limit.min(RANK_BOUND);
         let joiner = vocab.joiner();
-        let mut running = self.len;
-        let mut pairs = self.first_pairs;
-        (0..).zip(&mut cells.running[..running]).for_each(|(slot, running)| running.0 = slot);
+        let rank_limit = bpe.rank_limit.min(RANK_BOUND);
         accelerated(
             #[inline(always)]
-            || {
-                while running > 0 {
-                    cells.look_up(joiner, rank_limit, pairs, unconfirmed);
-                    running = cells.find_best(running, rank_limit);
-                    pairs = cells.merge_best(running, joiner.goes_by_ids());
-                }
+            || match joiner.goes_by_ids() {
+                true => self.run_rounds::<true>(joiner, rank_limit),
+                false => self.run_rounds::<false>(joiner, rank_limit),
             },
         );
+        let BatchedMerger { cells, unconfirmed, .. } = self;
         unconfirmed.iter().for_each(|&(_, id)| joiner.expect_key(id));
         for (Pair { left, right }, id) in unconfirmed.drain(..) {
             if !joiner.has_key(id, &cells.text[left.into()..right.into()]) {
                 cells.edges[usize::from(left) / PLACES] = 0;
             }
+        }
+    }
+
+    #[inline(always)]
+    fn run_rounds<const BY_IDS: bool>(&mut self, joiner: Joiner<'_>, rank_limit: Rank) {
+        let cells = &mut *self.cells;
+        let mut running = self.len;
+        let mut pairs = self.first_pairs;
+        (0..).zip(&mut cells.running[..running]).for_each(|(slot, running)| running.0 = slot);
+        while running > 0 {
+            cells.look_up::<BY_IDS>(joiner, rank_limit, pairs, &mut self.unconfirmed);
+            running = cells.find_best(running, rank_limit);
+            pairs = cells.merge_best::<BY_IDS>(running);
         }
     }
 

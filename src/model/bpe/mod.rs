@@ -145,12 +145,20 @@ impl Bpe {
 
     #[inline]
     pub fn whole_piece_id(&self, vocab: &Vocab, piece: &[u8]) -> Option<TokenId> {
+        (self.whole_piece != WholePiece::Never)
+            .then(|| vocab.lookup(piece))?
+            .filter(|&id| self.takes_whole(vocab, piece, id))
+    }
+
+    /// Whether a piece that is the token `id` needs no merging.
+    #[inline]
+    pub fn takes_whole(&self, vocab: &Vocab, piece: &[u8], id: TokenId) -> bool {
         let applies = match self.whole_piece {
             WholePiece::Never => false,
             WholePiece::Always => true,
             WholePiece::RunsOfNewlines => piece.iter().all(|&byte| byte == b'\n'),
         };
-        applies.then(|| vocab.lookup(piece))?.filter(|id| self.is_within_limit(vocab, *id) && !self.banned.contains(id))
+        applies && self.is_within_limit(vocab, id) && !self.banned.contains(&id)
     }
 
     /// Replaces the merged symbols that cannot be output as they are.

@@ -15,7 +15,6 @@ struct Waiting {
     number: usize,
     whole: Probe,
     guess: KeyGuess,
-    may_be_whole: bool,
 }
 
 #[derive(Debug, Default)]
@@ -61,13 +60,12 @@ impl MissEncoder {
             {
                 let may_be_whole = takes_whole && miss.stage == Stage::PIECE;
                 let whole = if may_be_whole { vocab.ask_for_key(text, miss.range.clone()) } else { Probe::default() };
-                waiting.push(Waiting { number, whole, guess: KeyGuess::default(), may_be_whole });
+                waiting.push(Waiting { number, whole, guess: KeyGuess::default() });
             }
         }
         if takes_whole {
             for miss in waiting.iter_mut() {
                 miss.guess = vocab.guess_id(miss.whole);
-                miss.may_be_whole &= miss.guess.is_found;
             }
             waiting.iter().for_each(|miss| vocab.expect_key(miss.guess));
         }
@@ -77,8 +75,8 @@ impl MissEncoder {
         for turn in 0..waiting.len() {
             let miss = &misses[waiting[turn].number];
             let bytes = &text[miss.range.clone()];
-            if waiting[turn].may_be_whole
-                && let Some(id) = bpe.whole_piece_id(vocab, bytes)
+            if let Some(id) = vocab.confirm(waiting[turn].guess, bytes)
+                && bpe.takes_whole(vocab, bytes, id)
             {
                 cache.insert(miss.key, bytes, &[id]);
             } else if merger.add(bpe, vocab, text, miss.range.clone()) {

@@ -2,7 +2,7 @@
 
 use super::{IdSink, Outcome, batch::Batch, key::Stage};
 use crate::{
-    pipeline::split::Scanner,
+    pipeline::split::{Ends, Scanner},
     text::{BLOCK_LEN, LEAD_BYTES, Places, accelerated},
 };
 
@@ -40,10 +40,11 @@ impl Parts<'_, '_> {
     #[inline(always)]
     pub fn scan(&mut self, scanner: Scanner, text: &str) -> Outcome {
         let mut next = scanner.next_ends(text, self.text, self.end());
-        while let Some(ends) = next {
+        while let Some(Ends { places: ends, is_ascii_block }) = next {
             // A block ahead, so that its long chain of bit operations overlaps with the loop over this one.
             next = scanner.next_ends(text, self.text, ends.last().unwrap_or(text.len()));
             match ends.bits {
+                _ if is_ascii_block => self.end_at(ends, Stage::PIECE)?,
                 1 => self.end_piece_at(ends.origin)?,
                 _ => self.end_pieces_at(ends)?,
             }
@@ -68,9 +69,8 @@ impl Parts<'_, '_> {
     fn end_pieces_at(&mut self, ends: Places) -> Outcome {
         let leads = Places::in_block(LEAD_BYTES, self.text, ends.origin..ends.last().unwrap_or(ends.origin));
         let inner = Places { bits: leads.bits & !(ends.bits | 1), ..leads };
-        let cut_points = (inner.bits != 0).then(|| self.sink.cut_points_for(inner.len() * '中'.len_utf8())).flatten();
-        let Some(cut_points) = cut_points else { return self.end_at(ends, Stage::PIECE) };
-        let cuts = cut_points.among(inner, self.text).bits;
+        let cut_points = self.sink.cut_points_for(inner.len() * '中'.len_utf8());
+        let cuts = if let Some(cut_points) = cut_points { cut_points.among(inner, self.text).bits } else { 0 };
         let bits = ends.bits | cuts;
         // The carry of the addition moves from each cut on to the end of the part after it.
         let fragments = cuts | (!bits).wrapping_add(cuts << 1) & bits;

@@ -3,8 +3,8 @@
 //! A block starts where a piece does, and the patterns never look back, so it needs no context.
 //! Boundaries that depend on what follows the block are left for the next one.
 
-use super::scanner::{Cursor, Scanner, Words};
-use crate::text::{BLOCK_LEN, ByteRange, Class, LEAD_BYTES, bytes_in, han_starts, lowest_bits, set_bits};
+use super::scanner::{Cursor, Ends, Scanner, Words};
+use crate::text::{BLOCK_LEN, ByteRange, Class, LEAD_BYTES, Places, bytes_in, han_starts, lowest_bits, set_bits};
 
 const CLASSES: [ByteRange; 10] = [
     (b'a', b'z'),
@@ -83,12 +83,12 @@ impl Scanner {
 
     /// The places in `block` where a piece is sure to end. It has the cursor's text from `start` on, and any bytes after that.
     #[inline(always)]
-    pub(super) fn ends_in(self, block: &[u8; BLOCK_LEN], cursor: Cursor<'_>, start: usize) -> u64 {
+    pub(super) fn ends_in(self, block: &[u8; BLOCK_LEN], cursor: Cursor<'_>, start: usize) -> Ends {
         let [lower, upper, digits, spaces, controls, line_feeds, returns, apostrophes, slashes, not_ascii] =
             bytes_in(block, &CLASSES);
         let len = cursor.text.len() - start;
         let mut letters = Letters { all: lower | upper, lower, upper, continuations: 0, unknown: 0 };
-        if not_ascii & lowest_bits(len) != 0 {
+        if not_ascii != 0 {
             self.add_wide(&mut letters, block, cursor, start);
         }
         let Letters { all: letters, lower, upper, continuations, unknown } = letters;
@@ -133,7 +133,8 @@ impl Scanner {
         let known = len.min(unknown.trailing_zeros() as usize);
         let sure = BLOCK_LEN - (!white & lowest_bits(known)).leading_zeros() as usize;
         let end_of_text = if sure == len { !lowest_bits(len) & lowest_bits(len + 1) } else { 0 };
-        starts & lowest_bits(sure) & !1 | end_of_text
+        let bits = starts & lowest_bits(sure) & !1 | end_of_text;
+        Ends { places: Places { origin: start, bits }, is_ascii_block: not_ascii == 0 }
     }
 
     #[inline(always)]

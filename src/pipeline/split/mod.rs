@@ -15,7 +15,7 @@ pub(crate) use known::Known;
 pub(crate) use matcher::{CharKind, Matcher};
 pub(crate) use pattern::Pattern;
 pub use regex::{PATTERN_NAMES, PatternError};
-pub(super) use scanner::Scanner;
+pub(super) use scanner::{Ends, Scanner};
 
 use super::view::{Rewriter, Rewritten, View, spell_bytes};
 use crate::{

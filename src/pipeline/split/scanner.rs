@@ -27,20 +27,27 @@ pub(crate) struct Scanner {
     pub as_llama_cpp: bool,
 }
 
+/// Where the next pieces end.
+#[derive(Clone, Copy)]
+pub(crate) struct Ends {
+    /// Those within a block from the start of the first piece, or else [only](Places::only) one.
+    pub places: Places,
+    pub is_ascii_block: bool,
+}
+
 impl Scanner {
     /// The matches in `text`, which cover all of it.
     #[inline(always)]
     pub fn pieces(self, text: &str) -> impl Iterator<Item = Range<usize>> {
         let blocks = std::iter::successors(self.next_ends(text, text.as_bytes(), 0), move |ends| {
-            self.next_ends(text, text.as_bytes(), ends.last()?)
+            self.next_ends(text, text.as_bytes(), ends.places.last()?)
         });
-        blocks.flat_map(Places::iter).scan(0, |start, end| Some(std::mem::replace(start, end)..end))
+        blocks.flat_map(|ends| ends.places.iter()).scan(0, |start, end| Some(std::mem::replace(start, end)..end))
     }
 
-    /// The ends of at least one piece from `start` on: those within a block from there, or else [only](Places::only) one.
-    /// `readable` is the text, and may go on after it.
+    /// The ends of at least one piece from `start` on. `readable` is the text, and may go on after it.
     #[inline(always)]
-    pub fn next_ends(self, text: &str, readable: &[u8], start: usize) -> Option<Places> {
+    pub fn next_ends(&self, text: &str, readable: &[u8], start: usize) -> Option<Ends> {
         if start == text.len() {
             return None;
         }
@@ -54,15 +61,18 @@ impl Scanner {
                 &*padded
             })
         });
-        match if let Some(block) = block { self.ends_in(block, cursor, start) } else { 0 } {
-            0 => self.piece_end(text, start).map(Places::only),
-            bits => Some(Places { origin: start, bits }),
+        if let Some(block) = block
+            && let ends = self.ends_in(block, cursor, start)
+            && ends.places.bits != 0
+        {
+            return Some(ends);
         }
+        self.piece_end(text, start).map(|end| Ends { places: Places::only(end), is_ascii_block: false })
     }
 
     /// The end of the match that starts at `start`, unless the text ends there.
     #[inline(never)]
-    fn piece_end(self, text: &str, start: usize) -> Option<usize> {
+    fn piece_end(&self, text: &str, start: usize) -> Option<usize> {
         let cursor = Cursor { text, as_llama_cpp: self.as_llama_cpp };
         let (class, second) = cursor.class_at(start)?;
         let first = text.as_bytes()[start];
