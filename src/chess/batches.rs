@@ -50,7 +50,7 @@ impl Games<'_> {
             reads.flatten(),
             (plies_of, PLIES_PER_BATCH..=PLIES_PER_BATCH),
             new_state,
-            run,
+            |state, events| Vec::from_iter(events.into_iter().map(|event| run(state, event))),
             |events| {
                 is_over.set(is_over.get() || events.into_iter().try_for_each(&mut report).is_break());
             },

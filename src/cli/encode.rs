@@ -14,14 +14,15 @@ use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use mergewalk::{
     Options, Tokenizer,
-    chat::{Chat, ChatEncoder, Conversation},
+    chat::{Chat, ChatEncoder, ChatError, Conversation},
+    corpus::{Fields, Record},
     explain::caveats,
-    pipeline::Encoding,
+    pipeline::{Encoding, JoinedTexts},
     text::{CharOffsets, as_pairs, counted, visible_within},
     vocab::TokenId,
 };
 use serde::Serialize;
-use std::{io::Write, ops::Range};
+use std::{borrow::Cow, collections::VecDeque, io::Write, iter::zip, ops::Range};
 
 /// Spans and their printed form take some fifty bytes for each token.
 const MAX_SPANNED_LEN: usize = 16 << 20;
@@ -185,27 +186,20 @@ impl Encode {
         let corpus = self.text.decoding.corpus(self.text.file.as_slice(), self.text.field.clone())?;
         let corpus = corpus.with_fields(self.keep.clone());
         let usual = ["text", "messages", "pair", "conversations", "prompt", "completion"];
-        jsonl::stream_keeping(&self.keep, &corpus, &usual, MAX_SPANNED_LEN, |record| {
+        let mut texts = JoinedTexts::default();
+        let mut ready = VecDeque::new();
+        let reply = |mut encoding: Encoding, text: &str, pair: Option<&str>| {
+            self.offsets.apply(tokenizer, &mut encoding, text, pair);
+            let notes = notes_on(tokenizer, text, encoding.ids.len());
+            Reply::new(encoding, notes)
+        };
+        jsonl::stream_keeping(&self.keep, &corpus, &usual, MAX_SPANNED_LEN, |record, upcoming| {
+            if let Some(reply) = ready.pop_front() {
+                return reply;
+            }
             let fields = record.fields()?;
             let redrawn = jsonl::redrawn_for(record, tokenizer)?;
-            let conversation = match field {
-                Some(field)
-                    if fields.get(field).is_some_and(|json| json.starts_with('['))
-                        || Conversation::is_in(&fields, field) =>
-                {
-                    Conversation::of_record(&fields, &[field]).or_else(|| Some(fields.get(field)?.parse()))
-                }
-                Some(_) => None,
-                None => fields
-                    .get("messages")
-                    .map(|_| Conversation::of_record(&fields, &["messages"]).unwrap_or_else(|| record.json().parse()))
-                    .or_else(|| {
-                        let lists = [&["conversations"][..], &["prompt", "completion"]];
-                        let mut lists = lists.into_iter().filter(|_| fields.get("text").is_none());
-                        lists.find_map(|names| Conversation::of_record(&fields, names))
-                    }),
-            };
-            if let Some(conversation) = conversation {
+            if let Some(conversation) = conversation_in(record, &fields, field) {
                 ensure!(
                     self.keep.iter().all(|name| name != "text"),
                     "cannot keep `text`, which is the rendered conversation"
@@ -219,13 +213,50 @@ impl Encode {
             }
             let (text, pair) = jsonl::texts_of(&fields, field)?;
             let input = options.input(&text).with_pair(pair.as_deref());
-            let mut encoding =
-                redrawn.map_or_else(|| encoder.encode_with_spans(input), |redrawn| redrawn.encode_with_spans(input))?;
-            self.offsets.apply(tokenizer, &mut encoding, &text, pair.as_deref());
-            let notes = notes_on(tokenizer, &text, encoding.ids.len());
-            Ok(Reply::new(encoding, notes))
+            if pair.is_some() || redrawn.is_some() {
+                let encoding = redrawn
+                    .map_or_else(|| encoder.encode_with_spans(input), |redrawn| redrawn.encode_with_spans(input))?;
+                return Ok(reply(encoding, &text, pair.as_deref()));
+            }
+            texts.clear();
+            texts.push(&text);
+            upcoming.map_while(|record| plain_text(record, field)).for_each(|text| texts.push(&text));
+            let encodings = encoder.encode_each_with_spans(&texts, options);
+            ready.extend(zip(encodings, texts.iter()).map(|(encoding, text)| Ok(reply(encoding?, text, None))));
+            ready.pop_front().expect("there is a reply for each text")
         })
     }
+}
+
+/// The conversation of a record, if it has one in `field` or else in one of the usual fields.
+fn conversation_in(
+    record: &Record,
+    fields: &Fields<'_>,
+    field: Option<&str>,
+) -> Option<Result<Conversation, ChatError>> {
+    match field {
+        Some(field)
+            if fields.get(field).is_some_and(|json| json.starts_with('[')) || Conversation::is_in(fields, field) =>
+        {
+            Conversation::of_record(fields, &[field]).or_else(|| Some(fields.get(field)?.parse()))
+        }
+        Some(_) => None,
+        None if fields.get("messages").is_some() => {
+            Some(Conversation::of_record(fields, &["messages"]).unwrap_or_else(|| record.json().parse()))
+        }
+        None if fields.get("text").is_some() => None,
+        None => [&["conversations"][..], &["prompt", "completion"]]
+            .into_iter()
+            .find_map(|names| Conversation::of_record(fields, names)),
+    }
+}
+
+/// The text of a sound record that has neither a conversation nor a second text.
+fn plain_text<'r>(record: &'r Record, field: Option<&str>) -> Option<Cow<'r, str>> {
+    let fields = record.fields().ok()?;
+    let has_pair = field.is_none() && fields.get("pair").is_some();
+    let is_plain = !has_pair && conversation_in(record, &fields, field).is_none();
+    is_plain.then(|| fields.borrowed_text(field.unwrap_or("text")).ok())?
 }
 
 pub fn write_ids(out: &mut impl Write, ids: &[TokenId]) -> std::io::Result<()> {

@@ -4,7 +4,7 @@ use super::{Status, output::Output, progress::Reading};
 use anyhow::{Result, ensure};
 use mergewalk::{
     Tokenizer,
-    corpus::{Corpus, DocumentError, Entry, Fields, Notice, Place, Record},
+    corpus::{Corpus, DocumentError, Entry, Fields, Notice, Place, Record, Records},
     text::TextError,
 };
 use serde::Serialize;
@@ -26,16 +26,19 @@ pub fn stream<Out: Serialize>(
     corpus: &Corpus,
     usual: &[&str],
     limit: usize,
-    answer: impl FnMut(&Record) -> Result<Out>,
+    mut answer: impl FnMut(&Record) -> Result<Out>,
 ) -> Result<Status> {
-    stream_keeping(&[], corpus, usual, limit, answer)
+    stream_keeping(&[], corpus, usual, limit, |record, _| answer(record))
 }
 
 /// Some fields of a record, just as they were written.
 type Kept<'a> = BTreeMap<&'a str, Option<Box<RawValue>>>;
 
+/// The records that will be answered next, as far as they have been read.
+pub type Upcoming<'a, 'r> = &'a mut dyn Iterator<Item = &'r Record>;
+
 /// Writes the line for a record. The outer error is the output's, and the inner one the record's.
-type WriteLine<'a> = dyn FnMut(&Record, &Kept<'_>, &mut Output) -> Result<Result<()>> + 'a;
+type WriteLine<'a> = dyn FnMut(&Record, Upcoming<'_, '_>, &Kept<'_>, &mut Output) -> Result<Result<()>> + 'a;
 
 #[derive(Serialize)]
 struct Line<'a, T> {
@@ -45,15 +48,15 @@ struct Line<'a, T> {
     reply: T,
 }
 
-/// The same, with the fields in `keep` on every line, and null where a record lacks one.
+/// The same, with the fields in `keep` on every line, and null where a record lacks one. `answer` may work ahead.
 pub fn stream_keeping<Out: Serialize>(
     keep: &[String],
     corpus: &Corpus,
     usual: &[&str],
     limit: usize,
-    mut answer: impl FnMut(&Record) -> Result<Out>,
+    mut answer: impl FnMut(&Record, Upcoming<'_, '_>) -> Result<Out>,
 ) -> Result<Status> {
-    stream_lines(keep, corpus, usual, limit, &mut |record, kept, out| match answer(record) {
+    stream_lines(keep, corpus, usual, limit, &mut |record, upcoming, kept, out| match answer(record, upcoming) {
         Ok(reply) if kept.is_empty() => out.json(&reply).map(Ok),
         Ok(reply) => out.json(&Line { kept, reply }).map(Ok),
         Err(error) => Ok(Err(error)),
@@ -72,7 +75,19 @@ fn stream_lines(
     let mut reading = Reading::unseen();
     let mut read = 0;
     let mut failed = 0;
-    while let Some(entry) = records.next().filter(|_| !out.is_closed()) {
+    let mut batch = Vec::new().into_iter();
+    while !out.is_closed() {
+        if batch.len() == 0 {
+            if records.may_block() {
+                out.flush()?;
+            }
+            batch = next_batch(&mut records).into_iter();
+        }
+        let Some(entry) = batch.next() else { break };
+        let mut upcoming = batch.as_slice().iter().map_while(|entry| match entry {
+            Entry::Record(record) if record.json().len() <= limit => Some(record),
+            _ => None,
+        });
         let fields = if let (Entry::Record(record), [_, ..]) = (&entry, keep) { record.fields().ok() } else { None };
         // A record that is spread over lines has no line end within a string.
         let on_one_line = |name| RawValue::from_string(fields.as_ref()?.get(name)?.replace(['\r', '\n'], " ")).ok();
@@ -82,7 +97,7 @@ fn stream_lines(
                 Err((record.place().clone(), DocumentError::Text(TextError::LineTooLong(limit)).into()))
             }
             Entry::Record(record) => {
-                write_line(&record, kept, &mut out)?.map_err(|error| (record.place().clone(), error))
+                write_line(&record, &mut upcoming, kept, &mut out)?.map_err(|error| (record.place().clone(), error))
             }
             // The fault of a whole file stands for no record, so a line for it would put the rest out of step.
             Entry::Failed(place @ Place { row: None, .. }, error)
@@ -102,14 +117,26 @@ fn stream_lines(
             let reply = Failure { error: format!("{error:#}"), line, row, file: path.to_string_lossy() };
             out.json(&Line { kept, reply })?;
         }
-        if records.may_block() {
-            out.flush()?;
-        }
     }
     out.flush()?;
     let left_out = reading.finish();
     ensure!(read > 0 || (failed == 0 && !left_out.is_any()), "no record could be read");
     Ok(Status::fine_if(failed + left_out.failures == 0))
+}
+
+/// The next entry, and some more if they need no waiting for.
+fn next_batch(records: &mut Records) -> Vec<Entry> {
+    const BATCH_LEN: usize = 32 << 10;
+    let mut batch = Vec::new();
+    let mut len = 0;
+    while len < BATCH_LEN
+        && (batch.is_empty() || !records.may_block())
+        && let Some(entry) = records.next()
+    {
+        len += entry.size();
+        batch.push(entry);
+    }
+    batch
 }
 
 /// The fields of a record with a text to encode.

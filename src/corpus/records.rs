@@ -20,6 +20,14 @@ pub enum Entry {
     Remark(Remark),
 }
 
+impl Entry {
+    /// Roughly the memory that it takes.
+    #[doc(hidden)]
+    pub fn size(&self) -> usize {
+        size_of::<Entry>() + if let Entry::Record(record) = self { record.json().len() } else { 0 }
+    }
+}
+
 /// The records of every file of a corpus, one at a time.
 pub struct Records {
     files: Files,
@@ -77,23 +85,20 @@ impl Corpus {
         self.records_by(self.opener(usual))
     }
 
-    /// Runs `work` on every entry of [`records`](Self::records), on several threads, until `is_done` holds.
-    /// `report` gets the results in order, in batches, each with the bytes read for it.
+    /// Runs `work` on batches of the entries of [`records`](Self::records), on several threads, until `is_done` holds.
+    /// `report` gets the results in order, each with the bytes read for it.
     pub(crate) fn map_records<W: Send, R: Send>(
         &self,
         usual: &[&str],
         is_done: &dyn Fn() -> bool,
         new_state: impl Fn() -> W + Sync,
-        work: impl Fn(&mut W, Entry) -> R + Sync,
-        mut report: impl FnMut(Vec<R>, u64),
+        work: impl Fn(&mut W, Vec<Entry>) -> R + Sync,
+        mut report: impl FnMut(R, u64),
     ) {
         let records = self.records(usual);
         let meter = records.opener.meter.clone();
-        let len_of = |entry: &Entry| {
-            size_of::<Entry>() + if let Entry::Record(record) = entry { record.json().len() } else { 0 }
-        };
         let entries = records.take_while(|_| !is_done());
-        map_in_batches(self.threads, entries, (len_of, 1 << 10..=128 << 10), new_state, work, |results| {
+        map_in_batches(self.threads, entries, (Entry::size, 1 << 10..=128 << 10), new_state, work, |results| {
             report(results, meter.take())
         });
     }

@@ -15,7 +15,7 @@ use std::{
 /// More threads than this would only cost memory.
 const MAX_THREADS: usize = 256;
 
-/// Runs `work` on every item, in batches, and hands each batch of results to `consume` in order. `size_of` gives an
+/// Runs `work` on batches of the items, and hands each result to `consume` in order. `size_of` gives an
 /// item's share of a batch. The batches double from the first of `batch_sizes` to the last, so that there can be
 /// something to show at once. Returns each worker's state.
 pub(crate) fn map_in_batches<T: Send, W: Send, R: Send>(
@@ -23,8 +23,8 @@ pub(crate) fn map_in_batches<T: Send, W: Send, R: Send>(
     items: impl Iterator<Item = T>,
     (size_of, batch_sizes): (fn(&T) -> usize, RangeInclusive<usize>),
     new_state: impl Fn() -> W + Sync,
-    work: impl Fn(&mut W, T) -> R + Sync,
-    consume: impl FnMut(Vec<R>),
+    work: impl Fn(&mut W, Vec<T>) -> R + Sync,
+    consume: impl FnMut(R),
 ) -> Vec<W> {
     let produce = |send: &mut dyn FnMut(Vec<T>)| {
         let mut batch = Vec::new();
@@ -41,8 +41,7 @@ pub(crate) fn map_in_batches<T: Send, W: Send, R: Send>(
         }
         send(batch);
     };
-    let run = |state: &mut W, batch: Vec<T>| Vec::from_iter(batch.into_iter().map(|item| work(state, item)));
-    map_in_order(threads, produce, new_state, run, consume)
+    map_in_order(threads, produce, new_state, work, consume)
 }
 
 /// Runs `work` on each job that `produce` sends, and hands the results to `consume` in order.

@@ -5,17 +5,17 @@ use super::{
     content::{Content, Sequence, before_last_reply},
     coverage::{may_be_mask, unused_field},
     faults, id_faults,
-    kinds::index_of,
     row::Row,
+    texts::TextRows,
 };
 use crate::{
-    account::{Account, Remark, Topic},
+    account::{Remark, Topic},
     chat::{Chat, ChatEncoder, Conversation},
-    corpus::{DocumentError, Fields, Place, Record},
+    corpus::{DocumentError, Entry, Fields, Place, Record},
     model::Role,
-    pipeline::{Encoder, Encoding, Slot},
+    pipeline::{Encoder, Encoding},
     text::TextError,
-    vocab::TokenId,
+    vocab::{Token, TokenId},
 };
 use std::iter::zip;
 
@@ -34,8 +34,8 @@ pub(super) struct Worker<'c> {
     field: Option<&'c str>,
     encoder: Encoder<'c>,
     chats: ChatEncoder<'c>,
-    /// The remarks that it has passed on already.
-    pub reported: Account,
+    /// Unless the rows need their texts, or the tokenizer does not suit.
+    text_rows: Option<TextRows<'c>>,
 }
 
 /// How one row is prepared.
@@ -54,7 +54,30 @@ fn widened(ids: Vec<TokenId>) -> Vec<i64> {
 impl<'c> Worker<'c> {
     pub fn new(checker: &'c Checker<'c>, field: Option<&'c str>) -> Self {
         let chats = ChatEncoder::new(&checker.for_chats, checker.renderer, checker.options);
-        Worker { checker, field, encoder: checker.tokenizer.encoder(), chats, reported: Account::default() }
+        let text_rows = (!checker.keeps_texts).then(|| TextRows::new(checker, field)).flatten();
+        Worker { checker, field, encoder: checker.tokenizer.encoder(), chats, text_rows }
+    }
+
+    /// Gives `take` the row of each entry in turn, or the remark that it is.
+    pub fn examine_all(&mut self, entries: Vec<Entry>, depth: Depth, take: &mut dyn FnMut(Result<Row, Remark>)) {
+        let mut batched = 0;
+        if let Some(text_rows) = &mut self.text_rows {
+            for mut row in text_rows.leading(&entries, &mut self.encoder) {
+                if depth == Depth::Findings {
+                    faults::add_all(self.checker, &mut row);
+                    row.trained_by_trl = self.checker.count_as_trl(&row);
+                }
+                take(Ok(row));
+                batched += 1;
+            }
+        }
+        for entry in entries.into_iter().skip(batched) {
+            take(match entry {
+                Entry::Record(record) => Ok(self.examine(&record.place().clone(), Ok(record), depth)),
+                Entry::Failed(place, error) => Ok(self.examine(&place, Err(error), depth)),
+                Entry::Remark(remark) => Err(remark),
+            });
+        }
     }
 
     pub fn examine(&mut self, place: &Place, record: Result<Record, DocumentError>, depth: Depth) -> Row {
@@ -84,18 +107,12 @@ impl<'c> Worker<'c> {
 
     /// The tokens of a row that TRL trains by default, within its length.
     fn trained_by_trl(&mut self, record: &Record, row: &Row) -> usize {
-        let limit = Rules::TRL.cut(self.checker.given_context).unwrap_or(usize::MAX);
-        let count = |row: &Row| match row.shape {
-            Some(shape) if shape.has_ids() => row.trained.iter().take(limit).filter(|&&is_trained| is_trained).count(),
-            Some(shape) if Rules::TRL.loss_for(shape) == Loss::All => row.ids.len().min(limit),
-            _ => row.ids.len().min(limit).saturating_sub(row.prompt_len.unwrap_or(0)),
-        };
         if self.checker.rules.trainer.is_some() || !(row.depends_on_conversion || row.shape == Some(Shape::ShareGpt)) {
-            return row.sequences().map(count).sum();
+            return self.checker.count_as_trl(row);
         }
         let by_trl =
             record.fields().ok().and_then(|fields| self.prepare(&row.place, &fields, Rules::TRL, Depth::Ids).ok());
-        by_trl.map_or(0, |row| row.sequences().map(count).sum())
+        by_trl.map_or(0, |row| self.checker.count_as_trl(&row))
     }
 
     fn prepare(&mut self, place: &Place, fields: &Fields<'_>, rules: Rules, depth: Depth) -> Result<Row, String> {
@@ -119,7 +136,6 @@ impl<'c> Worker<'c> {
         };
         if depth == Depth::Findings {
             faults::add_all(checker, &mut row);
-            row.faults.sort_by_key(|fault| index_of(fault.kind));
         }
         Ok(row)
     }
@@ -155,14 +171,7 @@ impl<'c> Worker<'c> {
         // A trainer or an embedding pipeline calls the tokenizer with its defaults, which add BOS, CLS and SEP.
         let options = checker.options.add_special(true);
         let always_adds_eos = task.rules.defaults().always_adds_eos;
-        let closing = checker
-            .tokenizer
-            .template
-            .slots(false)
-            .iter()
-            .rev()
-            .take_while(|slot| matches!(slot, Slot::Token { .. }))
-            .count();
+        let closing = checker.tokenizer.template.closing_len();
         let prompt = prompt_len.map(|len| self.encoder.encode(options.input(&text[..len]))).transpose();
         let mut prompt = prompt.map_err(|error| error.to_string())?.map(widened);
         if let Some(prompt) = prompt.as_mut().filter(|_| !always_adds_eos) {
@@ -170,10 +179,7 @@ impl<'c> Worker<'c> {
         }
 
         let is_blank = pair.is_none() && text[prompt_len.unwrap_or(0)..].is_empty();
-        let is_named = checker.tokenizer.named_id("eos").is_some();
-        let adds_eos =
-            task.shape != Shape::PromptOnly && pair.is_none() && (closing == 0 || (always_adds_eos && is_named));
-        let eos = checker.markers.eos.filter(|_| adds_eos).and_then(|id| checker.tokenizer.vocab().token(id));
+        let eos = checker.eos_after_text(task.rules).filter(|_| task.shape != Shape::PromptOnly && pair.is_none());
         let eos = eos.filter(|eos| !options.parse_special || !text.ends_with(&*eos.spelling()));
         let len = text.len();
         text.extend(eos.map(|eos| eos.spelling()));
@@ -240,6 +246,26 @@ impl<'c> Worker<'c> {
             Some(len) => Some(widened(self.chats.ids(&conversation.prompt(len)).map_err(|error| error.to_string())?.0)),
         };
         Ok((row, prompt))
+    }
+}
+
+impl Checker<'_> {
+    /// The token that is put after a text, unless the template closes it.
+    pub(super) fn eos_after_text(&self, rules: Rules) -> Option<Token<'_>> {
+        let is_forced = rules.defaults().always_adds_eos && self.tokenizer.named_id("eos").is_some();
+        let eos = self.markers.eos.filter(|_| self.tokenizer.template.closing_len() == 0 || is_forced)?;
+        self.tokenizer.vocab().token(eos)
+    }
+
+    /// The tokens that TRL's default mask and length leave of a row that has been prepared as TRL would.
+    fn count_as_trl(&self, row: &Row) -> usize {
+        let limit = Rules::TRL.cut(self.given_context).unwrap_or(usize::MAX);
+        let count = |row: &Row| match row.shape {
+            Some(shape) if shape.has_ids() => row.trained.iter().take(limit).filter(|&&is_trained| is_trained).count(),
+            Some(shape) if Rules::TRL.loss_for(shape) == Loss::All => row.ids.len().min(limit),
+            _ => row.ids.len().min(limit).saturating_sub(row.prompt_len.unwrap_or(0)),
+        };
+        row.sequences().map(count).sum()
     }
 }
 

@@ -1,6 +1,6 @@
 //! What can be wrong with the tokens of any row.
 
-use super::{Checker, Row, Shape, canonical};
+use super::{Checker, Row, Shape, canonical, kinds::index_of};
 use crate::{
     chat::{Source, markers},
     explain::{Finding, FindingKind},
@@ -51,6 +51,7 @@ pub(super) fn add_all(checker: &Checker<'_>, row: &mut Row) {
             row.faults.push(finding);
         }
     }
+    row.faults.sort_by_key(|fault| index_of(fault.kind));
 }
 
 fn identical_pair(checker: &Checker<'_>, row: &Row) -> Option<Finding> {
@@ -143,6 +144,8 @@ fn double_bos(checker: &Checker<'_>, row: &Row) -> Option<Finding> {
 
 fn double_eos(checker: &Checker<'_>, row: &Row) -> Option<Finding> {
     let markers = &checker.markers;
+    // Most rows have no closer twice in a row, and this finds that out faster than going through their runs.
+    row.ids.windows(2).find(|two| two[0] == two[1] && markers.is_closer(two[0]))?;
     let mut start = 0;
     row.ids.chunk_by(|a, b| a == b).find_map(|run| {
         let own = start;

@@ -29,6 +29,7 @@ mod report;
 mod row;
 mod rules;
 mod shape;
+mod texts;
 mod totals;
 
 #[doc(hidden)]
@@ -55,7 +56,7 @@ pub use totals::Totals;
 
 use crate::{
     Options, Tokenizer,
-    account::{Remark, Treatment},
+    account::{Account, Remark, Treatment},
     chat::Renderer,
     corpus::{Corpus, DocumentError, Entry, Notice, Place, Record},
 };
@@ -72,6 +73,7 @@ pub struct Checker<'r> {
     rules: Rules,
     given_context: Option<usize>,
     markers: Markers,
+    keeps_texts: bool,
 }
 
 impl<'r> Checker<'r> {
@@ -86,6 +88,7 @@ impl<'r> Checker<'r> {
             options: Options::default(),
             rules: Rules::default(),
             given_context: None,
+            keeps_texts: false,
         }
     }
 
@@ -125,6 +128,11 @@ impl<'r> Checker<'r> {
         Checker { given_context: context, ..self }
     }
 
+    /// Makes [`scan`](Self::scan) keep the text of every row, which [`Row::find`] needs.
+    pub fn searchable(self) -> Self {
+        Checker { keeps_texts: true, ..self }
+    }
+
     /// The files of its tokenizer, which no output may replace.
     pub fn model_files(&self) -> Corpus {
         Corpus::new(&self.tokenizer.about().files)
@@ -160,32 +168,25 @@ impl<'r> Checker<'r> {
         keep: impl Fn(Row) -> T + Sync,
         mut report: impl FnMut(Vec<T>, Vec<Notice>),
     ) {
-        let work = |worker: &mut Worker<'_>, entry| {
-            let mut row = match entry {
-                Entry::Record(record) => worker.examine(&record.place().clone(), Ok(record), depth),
-                Entry::Failed(place, error) => worker.examine(&place, Err(error), depth),
-                // The reader leaves columns out only beside a plain text.
-                Entry::Remark(Remark { file: None, key: Some(key), treatment: Treatment::Unused, .. }) => {
-                    return (None, vec![coverage::unused_field(&key, Shape::Text)]);
+        let new_state = || (Worker::new(self, corpus.field_name()), Account::default());
+        let work = |(worker, reported): &mut (Worker<'_>, Account), entries: Vec<Entry>| {
+            let mut kept = Vec::with_capacity(entries.len());
+            let mut remarks = Vec::new();
+            worker.examine_all(entries, depth, &mut |row| match row {
+                Ok(mut row) => {
+                    remarks.extend(row.remarks.drain(..).filter(|remark| reported.add(remark.clone())));
+                    kept.push(keep(row));
                 }
-                Entry::Remark(remark) => return (None, vec![remark]),
-            };
-            let mut remarks = std::mem::take(&mut row.remarks);
-            remarks.retain(|remark| worker.reported.add(remark.clone()));
-            (Some(keep(row)), remarks)
+                // The reader leaves columns out only beside a plain text.
+                Err(Remark { file: None, key: Some(key), treatment: Treatment::Unused, .. }) => {
+                    remarks.push(coverage::unused_field(&key, Shape::Text));
+                }
+                Err(remark) => remarks.push(remark),
+            });
+            (kept, remarks)
         };
-        let report_batch = |results: Vec<(Option<T>, Vec<Remark>)>, bytes| {
-            let (kept, remarks): (Vec<_>, Vec<_>) = results.into_iter().unzip();
-            let notices = remarks.into_iter().flatten().map(Notice::Remark).chain([Notice::Progress(bytes)]);
-            report(kept.into_iter().flatten().collect(), notices.collect());
-        };
-
-        corpus.map_records(
-            &content::USUAL_FIELDS,
-            is_done,
-            || Worker::new(self, corpus.field_name()),
-            work,
-            report_batch,
-        );
+        corpus.map_records(&content::USUAL_FIELDS, is_done, new_state, work, |(kept, remarks), bytes| {
+            report(kept, remarks.into_iter().map(Notice::Remark).chain([Notice::Progress(bytes)]).collect());
+        });
     }
 }

@@ -1,6 +1,7 @@
 //! Finds added and special tokens in text, by each reference's rule.
 
 use super::{
+    Tokenizer,
     normalize::{self, Normalizer},
     view::{Rewritten, View},
 };
@@ -295,6 +296,27 @@ impl AddedTokens {
         };
         let (automaton, ids) = self.unrecognised.get_or_init(build).as_ref()?;
         automaton.find(text).map(|found| ids[found.pattern()])
+    }
+}
+
+impl Tokenizer {
+    /// Whether spelling this token after a text only adds its id, if special tokens are parsed.
+    pub(crate) fn is_cut_off_after_any_text(&self, id: TokenId) -> bool {
+        let AddedTokens { tokens, needles, .. } = &*self.added;
+        let Some(spelling) = self.vocab().token(id).map(|token| token.spelling()) else { return false };
+        let starts_with_symbol = spelling.starts_with(|c| !class_of(c).has(Class::WORD.or(Class::SPACE)));
+        let looks_back = |token: &AddedToken| {
+            token.lstrip || token.single_word || (token.normalized && !self.normalizers.is_empty())
+        };
+        let may_straddle = |needle: &String| {
+            let mut tails = needle.char_indices().skip(1).map(|(at, _)| &needle[at..]);
+            tails.any(|tail| tail.starts_with(&*spelling) || spelling.starts_with(tail))
+        };
+        starts_with_symbol
+            && tokens.iter().any(|token| token.id == id && token.content == spelling && !looks_back(token))
+            && !needles.iter().any(may_straddle)
+            && !self.has_dropout()
+            && self.encode(&*spelling).is_ok_and(|ids| ids == [id])
     }
 }
 

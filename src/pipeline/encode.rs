@@ -1,7 +1,7 @@
 //! Encoding texts to their final tokens.
 
 use super::{
-    Input, Options, Tokenizer,
+    Input, Options, Slot, Tokenizer,
     added::Pass,
     bulk::{END_OF_TEXT, Exchange, IdSink, JoinedTexts, Memory},
     piece_cache::PieceCache,
@@ -86,6 +86,42 @@ impl<'t> Encoder<'t> {
         Ok(ids.split(|&id| id == END_OF_TEXT).take(texts.iter().len()))
     }
 
+    /// What [`encode_with_spans`](Self::encode_with_spans) gives for each of the texts.
+    #[doc(hidden)]
+    pub fn encode_each_with_spans(
+        &mut self,
+        texts: &JoinedTexts,
+        options: Options,
+    ) -> Vec<Result<Encoding, EncodeError>> {
+        let tokenizer = self.tokenizer;
+        let scanner = tokenizer.ids_give_spans().then(|| texts.only_stage(tokenizer, options)).flatten();
+        let mut ids = Vec::new();
+        let mut scan = |scanner| {
+            IdSink::new(tokenizer, &mut self.memory, &mut ids, texts.buffer.len()).scan_joined(scanner, texts).is_ok()
+        };
+        if !scanner.is_some_and(&mut scan) {
+            return texts.iter().map(|text| self.encode_with_spans(options.input(text))).collect();
+        }
+        let slots = tokenizer.template.slots(false);
+        let complete = |own: &[TokenId]| {
+            let mut encoding = Encoding::with_capacity(own.len() + slots.len());
+            for &slot in slots {
+                match slot {
+                    Slot::Token { id, type_id } if options.add_special => {
+                        encoding.push(id, 0..0, Role::Template, type_id)
+                    }
+                    Slot::Token { .. } => {}
+                    Slot::Input { role, type_id } => {
+                        encoding.ids.extend_from_slice(own);
+                        encoding.span_new_ids(tokenizer, Origin::default(), role, type_id);
+                    }
+                }
+            }
+            Ok(encoding)
+        };
+        ids.split(|&id| id == END_OF_TEXT).take(texts.iter().len()).map(complete).collect()
+    }
+
     /// The ids of a text, with the place and type id of each.
     pub fn encode_with_spans<'a>(&mut self, input: impl Into<Input<'a>>) -> Result<Encoding, EncodeError> {
         let tokenizer = self.tokenizer;
@@ -95,6 +131,15 @@ impl<'t> Encoder<'t> {
         let mut sink = SpanSink { encoder: self, encoding, role: Role::Text, type_id: 0 };
         tokenizer.run(input, &mut sink)?;
         Ok(sink.encoding)
+    }
+}
+
+impl Tokenizer {
+    /// Whether every byte of a normalized text is in exactly one token, so that the fast way to ids gives spans too.
+    fn ids_give_spans(&self) -> bool {
+        matches!(&self.splitters.stages[..], [splitter] if splitter.scanner().is_some())
+            && self.model.as_bpe().is_some_and(Bpe::keeps_every_byte)
+            && !self.has_dropout()
     }
 }
 
@@ -121,6 +166,19 @@ impl Encoding {
         self.roles.push(role);
         self.type_ids.push(type_id);
     }
+
+    /// Completes the ids that have no spans yet. They spell a whole text, which has `origin`.
+    fn span_new_ids(&mut self, tokenizer: &Tokenizer, origin: Origin<'_>, role: Role, type_id: u32) {
+        let vocab = tokenizer.vocab();
+        let mut end = 0;
+        self.spans.extend(self.ids[self.spans.len()..].iter().map(|&id| {
+            let start = end;
+            end += vocab.key_len(id);
+            origin.source(start..end)
+        }));
+        self.type_ids.resize(self.ids.len(), type_id);
+        self.roles.resize(self.ids.len(), role);
+    }
 }
 
 impl Sink for SpanSink<'_, '_> {
@@ -137,23 +195,11 @@ impl Sink for SpanSink<'_, '_> {
         self.encoding.push(id, view.source(), self.role, self.type_id);
     }
 
-    /// Where every byte of the text is in exactly one token, the ids of the fast way give the spans too.
     fn take_normalized(&mut self, view: View<'_>) -> Option<Result<(), EncodeError>> {
         let Encoder { tokenizer, memory, .. } = &mut *self.encoder;
-        let [splitter] = &tokenizer.splitters.stages[..] else { return None };
-        splitter
-            .scanner()
-            .filter(|_| tokenizer.model.as_bpe().is_some_and(Bpe::keeps_every_byte) && !tokenizer.has_dropout())?;
-        let Encoding { ids, spans, type_ids, roles } = &mut self.encoding;
-        let outcome = IdSink::new(tokenizer, memory, ids, view.text.len()).take_normalized(view)?;
-        let mut end = 0;
-        for &id in &ids[spans.len()..] {
-            let start = end;
-            end += tokenizer.vocab().key_len(id);
-            spans.push(view.origin.source(start..end));
-        }
-        type_ids.resize(ids.len(), self.type_id);
-        roles.resize(ids.len(), self.role);
+        tokenizer.ids_give_spans().then_some(())?;
+        let outcome = IdSink::new(tokenizer, memory, &mut self.encoding.ids, view.text.len()).take_normalized(view)?;
+        self.encoding.span_new_ids(tokenizer, view.origin, self.role, self.type_id);
         Some(outcome)
     }
 

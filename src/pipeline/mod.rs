@@ -25,7 +25,9 @@ mod view;
 #[doc(hidden)]
 pub use about::{About, Format, Provenance, Setting};
 pub(crate) use added::{AddedToken, AddedTokens, LanguageCodes, Matching};
-pub(crate) use bulk::{Exchange, JoinedTexts};
+pub(crate) use bulk::Exchange;
+#[doc(hidden)]
+pub use bulk::JoinedTexts;
 #[doc(hidden)]
 pub use claims::FileKey;
 pub(crate) use claims::{Claim, Claims, Folder, WeightFolder};

@@ -62,6 +62,16 @@ impl Template {
         if has_pair { &self.pair } else { &self.single }
     }
 
+    /// Whether a single text is in it exactly once.
+    pub fn has_text_once(&self) -> bool {
+        self.single.iter().filter(|slot| matches!(slot, Slot::Input { .. })).count() == 1
+    }
+
+    /// The number of tokens that it puts after a single text.
+    pub fn closing_len(&self) -> usize {
+        self.single.iter().rev().take_while(|slot| matches!(slot, Slot::Token { .. })).count()
+    }
+
     /// The tokens that it adds to one text.
     pub fn tokens(&self) -> impl Iterator<Item = TokenId> {
         self.single.iter().filter_map(|slot| if let Slot::Token { id, .. } = slot { Some(*id) } else { None })

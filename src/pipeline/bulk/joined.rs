@@ -3,7 +3,7 @@
 use super::{IdSink, Outcome, has_plain_splitters, key::Stage};
 use crate::{
     pipeline::{
-        Options, Slot, Tokenizer,
+        Options, Tokenizer,
         added::{Found, Pass},
         normalize::{self, Normalizer},
         split::Scanner,
@@ -15,13 +15,13 @@ use crate::{
 use std::ops::Range;
 
 /// It combines with nothing, so the texts can be checked for their normal form all at once.
-const SEPARATOR: &str = "\u{FFFF}";
+const SEPARATOR: &str = "\0";
 /// Stands for a separator among the ids. No token has it, and it fits into the cache.
 pub(in crate::pipeline) const END_OF_TEXT: TokenId = crate::vocab::MAX_ID + 1;
 
 /// Texts with a separator after each.
 #[derive(Debug, Default)]
-pub(crate) struct JoinedTexts {
+pub struct JoinedTexts {
     pub(in crate::pipeline) buffer: String,
     ranges: Vec<Range<usize>>,
 }
@@ -55,11 +55,10 @@ impl JoinedTexts {
             });
             outcome.is_ok() && !has_token
         };
-        let inputs = tokenizer.template.slots(false).iter().filter(|slot| matches!(slot, Slot::Input { .. }));
         splitter.scanner().filter(|_| {
             has_plain_splitters(tokenizer)
                 && !tokenizer.has_dropout()
-                && inputs.count() == 1
+                && tokenizer.template.has_text_once()
                 && normalizers.iter().all(|normalizer| matches!(normalizer, Normalizer::Unicode(_)))
                 && normalize::apply(normalizers, view).is_ok_and(|rewritten| rewritten.is_none())
                 && lacks_added(Pass::Raw)

@@ -26,7 +26,7 @@ use cache::Cache;
 pub(crate) use exchange::Exchange;
 use exchange::Member;
 pub(super) use joined::END_OF_TEXT;
-pub(crate) use joined::JoinedTexts;
+pub use joined::JoinedTexts;
 use key::{Key, MAX_PACKED_LEN, Stage};
 use misses::MissEncoder;
 

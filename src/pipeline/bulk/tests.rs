@@ -1,6 +1,6 @@
 use super::Exchange;
 use crate::{
-    Tokenizer,
+    Options, Tokenizer,
     load::{Loader, open},
     model::{Algorithm, Bpe, Missing, Model, Precision, Resolve, Unigram, Unmatched, WholePiece},
     testing::{awkward_text, seeded},
@@ -101,17 +101,18 @@ proptest! {
     }
 
     #[test]
-    fn joined_texts_have_the_ids_of_each_alone(texts in vec(prop_oneof![awkward_text().boxed(), "[ab' \n1.]{0,90}".boxed()], 0..12)) {
+    fn joined_texts_have_the_ids_of_each_alone(texts in vec(prop_oneof![awkward_text().boxed(), "[ab' \n1.\0中]{0,90}".boxed()], 0..12)) {
         let mut joined = super::JoinedTexts::default();
         texts.iter().for_each(|text| joined.push(text));
         for tokenizer in &*TOKENIZERS {
             let mut encoder = tokenizer.encoder();
-            let expected = texts.iter().map(|text| tokenizer.encode_with_spans(text).unwrap().ids);
-            let expected = Vec::from_iter(expected);
-            for _ in 0..4 {
+            let expected = Vec::from_iter(texts.iter().map(|text| tokenizer.encode_with_spans(text).unwrap()));
+            for _ in 0..3 {
                 let mut ids = Vec::new();
-let each = encoder.encode_each(&joined, crate::Options::default(), &mut ids).unwrap();
-prop_assert_eq!(&Vec::from_iter(each), &expected);
+                let each = encoder.encode_each(&joined, Options::default(), &mut ids).unwrap();
+                prop_assert!(each.eq(expected.iter().map(|encoding| &encoding.ids)));
+                let each = encoder.encode_each_with_spans(&joined, Options::default());
+                prop_assert_eq!(&Vec::from_iter(each.into_iter().flatten()), &expected);
             }
         }
     }

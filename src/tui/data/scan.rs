@@ -51,7 +51,11 @@ impl Setup {
     /// Making it runs the chat template, so this is not for the thread that draws.
     pub fn checker(&self) -> &Checker<'static> {
         self.checker.get_or_init(|| {
-            Checker::new(&self.tokenizer, &Sandbox).options(self.options).rules(self.rules).context(self.given_context)
+            Checker::new(&self.tokenizer, &Sandbox)
+                .options(self.options)
+                .rules(self.rules)
+                .context(self.given_context)
+                .searchable()
         })
     }
 
