@@ -3,7 +3,7 @@
 use super::{
     Input, Options, Slot, Tokenizer,
     added::Pass,
-    bulk::{END_OF_TEXT, Exchange, IdSink, JoinedTexts, Memory},
+    bulk::{END_OF_TEXT, Exchange, IdSink, JoinedTexts, Memory, of_each_text},
     piece_cache::PieceCache,
     run::Sink,
     view::View,
@@ -83,7 +83,7 @@ impl<'t> Encoder<'t> {
                 ids.push(END_OF_TEXT);
             }
         }
-        Ok(ids.split(|&id| id == END_OF_TEXT).take(texts.iter().len()))
+        Ok(of_each_text(ids))
     }
 
     /// What [`encode_with_spans`](Self::encode_with_spans) gives for each of the texts.
@@ -119,7 +119,7 @@ impl<'t> Encoder<'t> {
             }
             Ok(encoding)
         };
-        ids.split(|&id| id == END_OF_TEXT).take(texts.iter().len()).map(complete).collect()
+        of_each_text(&ids).map(complete).collect()
     }
 
     /// The ids of a text, with the place and type id of each.

@@ -3,7 +3,11 @@
 //! Nearly every lookup reads one cache line and takes no branch on what it finds. Unlike a
 //! `HashMap`, it can say beforehand which line that is.
 
-use std::{borrow::Cow, hint::select_unpredictable};
+use std::{
+    borrow::Cow,
+    hint::{black_box, select_unpredictable},
+    iter::repeat_n,
+};
 
 /// The value of a tag that is not there.
 pub const ABSENT: u32 = u32::MAX;
@@ -35,7 +39,8 @@ pub struct Index {
 impl Index {
     /// It must never be given more than `entries`.
     pub fn with_capacity(entries: usize) -> Self {
-        let bytes = vec![0; (entries / MEAN_LOAD + 2) * BUCKET_LEN - 1];
+        // Zeros that are written, since a fresh page that is read first takes two faults.
+        let bytes = Vec::from_iter(repeat_n(black_box(0), (entries / MEAN_LOAD + 2) * BUCKET_LEN - 1));
         Index { start: bytes.as_ptr().addr().wrapping_neg() % BUCKET_LEN, bytes: bytes.into() }
     }
 

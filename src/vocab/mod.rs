@@ -345,17 +345,16 @@ impl Vocab {
         }
     }
 
-    /// Finds the halves of a listed merge that are not known yet, and its result, which loses the right half's prefix.
+    /// Finds both halves of a listed merge and its result, which loses the right half's prefix.
     pub(crate) fn resolve_merge(
         &self,
         rank: usize,
         (left, right): (&str, &str),
-        [left_id, right_id]: [Option<TokenId>; 2],
         MergeScratch { bytes: scratch, last_merged }: &mut MergeScratch,
     ) -> Result<ListedMerge, VocabError> {
         let missing = |spelling: &str| VocabError::MergeWithoutToken { rank, spelling: spelling.to_owned() };
-        let left_id = left_id.or_else(|| self.find_spelled(left, scratch)).ok_or_else(|| missing(left))?;
-        let right_id = right_id.or_else(|| self.find_spelled(right, scratch)).ok_or_else(|| missing(right))?;
+        let left_id = self.find_spelled(left, scratch).ok_or_else(|| missing(left))?;
+        let right_id = self.find_spelled(right, scratch).ok_or_else(|| missing(right))?;
         let prefix_len = self.notation.continuation.as_ref().map_or(0, String::len);
         let left_key = self.table.key(left_id);
         let right_key = self.table.key(right_id);

@@ -1,6 +1,6 @@
 //! Turns the spelled merges of a file into ids.
 
-use super::{ListedMerge, MergeScratch, Merges, Repeats, Vocab, VocabError};
+use super::{ListedMerge, MergeScratch, Merges, Repeats, TokenId, TokenKind, Vocab, VocabError};
 use std::{ops::Range, thread};
 
 /// The lookups of this many merges wait for memory together.
@@ -53,9 +53,24 @@ impl Vocab {
             guesses.iter().for_each(|&guess| self.expect_key(guess));
             let mut guesses = guesses.drain(..);
             for pair @ (left, right) in batch.drain(..) {
-                let known = [left, right].map(|half| self.confirm(guesses.next()?, half.as_bytes()));
-                list.push(self.resolve_merge(first_rank + list.len(), pair, known, &mut scratch)?);
+                let halves = [left, right].map(|half| self.confirm(guesses.next()?, half.as_bytes()));
+                let merge = match (halves, self.expected_result(scratch.last_merged, pair)) {
+                    ([Some(left), Some(right)], Some(merged)) => ListedMerge { left, right, merged },
+                    _ => self.resolve_merge(first_rank + list.len(), pair, &mut scratch)?,
+                };
+                scratch.last_merged = merge.merged;
+                list.push(merge);
             }
         }
+    }
+
+    /// The result of a merge whose halves are spelled as their keys, if it is the one before it or the next token.
+    fn expected_result(&self, last: TokenId, (left, right): (&str, &str)) -> Option<TokenId> {
+        let is_result = |&id: &TokenId| {
+            self.table.key(id).split_at_checked(left.len()) == Some((left.as_bytes(), right.as_bytes()))
+                && self.kind(id) == Some(TokenKind::Ordinary)
+        };
+        let is_plain = !self.is_byte_level() && self.notation.continuation.is_none();
+        is_plain.then(|| [last, last + 1].into_iter().find(is_result))?
     }
 }

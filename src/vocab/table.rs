@@ -4,12 +4,17 @@
 //! library borrows them from the executable as they are.
 
 use super::index::{ABSENT, Buckets, Index, MULTIPLIER};
-use std::{borrow::Cow, hint::select_unpredictable, ops::Range};
+use std::{
+    borrow::Cow,
+    hint::{black_box, select_unpredictable},
+    ops::Range,
+};
 
 /// The longest key that fits in a `u64` beside its length.
 const MAX_PACKED_LEN: usize = 7;
 /// Marks the tag of a longer key, which is a hash and so needs its bytes compared.
 const HASHED: u64 = 1 << 63;
+const BATCH_LEN: usize = 64;
 
 #[derive(Debug)]
 pub struct TokenTable {
@@ -32,9 +37,17 @@ impl TokenTable {
         let key_of = |id| key_in(&keys, &offsets, id);
         let mut id_by_tag = Index::with_capacity(offsets.len());
         let mut shadowed = Vec::new();
-        for (id, key) in (0..offsets.len() as u32).map(|id| (id, key_of(id))).filter(|(_, key)| !key.is_empty()) {
-            let earlier = id_by_tag.insert(tag_of(key), id, |other| key_of(other) == key);
-            shadowed.extend(earlier.map(|earlier| (earlier, id)));
+        let mut batch = Vec::new();
+        let mut ids = (0..offsets.len() as u32).filter(|&id| !key_of(id).is_empty()).peekable();
+        while ids.peek().is_some() {
+            batch.extend(ids.by_ref().take(BATCH_LEN).map(|id| (id, tag_of(key_of(id)))));
+            // Reading the buckets of a batch first makes the waits for them overlap.
+            let buckets = id_by_tag.buckets();
+            black_box(batch.iter().fold(0, |bits, &(_, tag)| bits | buckets.home(buckets.locate(tag))[0]));
+            for (id, tag) in batch.drain(..) {
+                let earlier = id_by_tag.insert(tag, id, |other| key_of(other) == key_of(id));
+                shadowed.extend(earlier.map(|earlier| (earlier, id)));
+            }
         }
         (TokenTable { keys: keys.into(), offsets: offsets.into(), id_by_tag }, shadowed)
     }

@@ -63,8 +63,11 @@ impl Export {
 }
 
 fn as_line(row: Prepared) -> Vec<u8> {
+    // Lines of a few sizes reuse each other's memory better than lines of every size.
+    let len: usize = row.lists.iter().map(|(name, ids)| name.len() + 6 * (ids.len() + 1)).sum();
+    let mut line = Vec::with_capacity(len.next_power_of_two());
     // Numbers and fixed names cannot fail to be written.
-    let mut line = serde_json::to_vec(&row).unwrap_or_default();
+    let _ = serde_json::to_writer(&mut line, &row);
     line.push(b'\n');
     line
 }

@@ -179,8 +179,7 @@ impl File<'_> {
         }
         let list = lines.into_iter().flatten().enumerate().map(|(rank, line)| {
             let space = line.bytes().skip(1).position(|byte| byte == b' ').map(|at| at + 1);
-            let halves = space.map_or((line, ""), |at| (&line[..at], &line[at + 1..]));
-            vocab.resolve_merge(rank, halves, [None; 2], &mut scratch)
+            vocab.resolve_merge(rank, space.map_or((line, ""), |at| (&line[..at], &line[at + 1..])), &mut scratch)
         });
         let merges = Merges::listed(list.collect::<Result<_, _>>()?, Repeats::FirstWins);
         let vocab = vocab.with_merges(merges);

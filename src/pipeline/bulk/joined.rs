@@ -67,6 +67,19 @@ impl JoinedTexts {
     }
 }
 
+/// The ids before each [`END_OF_TEXT`].
+pub(in crate::pipeline) fn of_each_text(mut ids: &[TokenId]) -> impl Iterator<Item = &[TokenId]> {
+    std::iter::from_fn(move || {
+        // Testing several ids at once takes no branch for each.
+        let is_within = |few: &&[TokenId]| few.iter().fold(true, |all, &id| all & (id != END_OF_TEXT));
+        let passed = 8 * ids.chunks_exact(8).take_while(is_within).count();
+        let len = passed + ids[passed..].iter().position(|&id| id == END_OF_TEXT)?;
+        let own = &ids[..len];
+        ids = &ids[len + 1..];
+        Some(own)
+    })
+}
+
 impl IdSink<'_> {
     /// Appends the ids of each text, and [`END_OF_TEXT`] after it.
     #[inline(never)]

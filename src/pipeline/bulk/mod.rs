@@ -25,8 +25,8 @@ use batch::Batch;
 use cache::Cache;
 pub(crate) use exchange::Exchange;
 use exchange::Member;
-pub(super) use joined::END_OF_TEXT;
 pub use joined::JoinedTexts;
+pub(super) use joined::{END_OF_TEXT, of_each_text};
 use key::{Key, MAX_PACKED_LEN, Stage};
 use misses::MissEncoder;
 
