@@ -18,6 +18,11 @@ impl Series {
         median(self.0.iter().map(|sample| sample.cpu_seconds))
     }
 
+    /// A busy host can only add time, so this varies least from run to run.
+    pub fn least_cpu_seconds(&self) -> f64 {
+        self.0.iter().map(|sample| sample.cpu_seconds).fold(f64::INFINITY, f64::min)
+    }
+
     pub fn wall_seconds(&self) -> f64 {
         median(self.0.iter().map(|sample| sample.wall_seconds))
     }
@@ -75,9 +80,17 @@ impl Contest {
 
     /// The fastest of the peers that gave mergewalk's ids.
     pub fn fastest_peer(&self) -> Option<&Series> {
+        self.exact_peers().min_by(|a, b| a.cpu_seconds().total_cmp(&b.cpu_seconds()))
+    }
+
+    /// mergewalk's speed over that of the fastest of those peers, with each timed by `seconds`.
+    pub fn lead(&self, seconds: fn(&Series) -> f64) -> Option<f64> {
+        Some(self.exact_peers().map(seconds).reduce(f64::min)? / seconds(&self.ours))
+    }
+
+    fn exact_peers(&self) -> impl Iterator<Item = &Series> {
         let finished = self.peers.iter().filter_map(|(_, series)| series.as_ref().ok());
-        let exact = finished.filter(|series| series.answer() == self.ours.answer());
-        exact.min_by(|a, b| a.cpu_seconds().total_cmp(&b.cpu_seconds()))
+        finished.filter(|series| series.answer() == self.ours.answer())
     }
 
     /// A cell for mergewalk and for each of `peers`. The reason for a missing figure goes under the table.

@@ -5,7 +5,7 @@ use crate::{
     bench::Bench,
     engine::Engine::{self, Fastokens, Gigatoken, Sentencepiece, Snaptokens, Tiktoken, Tokenizers, Toktok},
     job::Job,
-    race::Contest,
+    race::{Contest, Series},
     stats::geometric_mean,
     table::{BLANK, Table, Target, megabytes},
     texts::{self, CHINESE, CODE, ENGLISH},
@@ -15,11 +15,12 @@ use anyhow::Result;
 use std::fs;
 
 const CAPTION: &str = "MB per CPU second, on one core: the first pass over documents of up to 100 KB, once loaded.";
+const BEST_ROUNDS: &str = "By the best round of each";
 
 pub fn measure_bpe(bench: &Bench) -> Result<Table> {
     let peers = [Fastokens, Gigatoken, Snaptokens, Tokenizers, Toktok, Tiktoken, Sentencepiece];
-    let mut table = engine_table(CAPTION, "Input", &peers, &["÷ fastest peer"]);
-    let mut ratios = Vec::new();
+    let mut table = engine_table(CAPTION, "Input", &peers, &["÷ fastest peer", BEST_ROUNDS]);
+    let mut ratios = Vec::<[f64; 2]>::new();
     for (name, vocabulary, corpus) in [
         ("gpt2", "gpt2", ENGLISH),
         ("cl100k", "cl100k", ENGLISH),
@@ -35,7 +36,8 @@ pub fn measure_bpe(bench: &Bench) -> Result<Table> {
     }
     if !ratios.is_empty() {
         let mut cells = vec![String::new(); 1 + peers.len()];
-        cells.push(Target::AtLeast(1.5).judge(geometric_mean(&ratios)));
+        let mean = |column: usize| geometric_mean(&Vec::from_iter(ratios.iter().map(|row| row[column])));
+        cells.extend([0, 1].map(|column| Target::AtLeast(1.5).judge(mean(column))));
         table.row(format!("Geometric mean of {}", ratios.len()), cells);
     }
     Ok(table)
@@ -43,7 +45,7 @@ pub fn measure_bpe(bench: &Bench) -> Result<Table> {
 
 pub fn measure_other_models(bench: &Bench) -> Result<Table> {
     let peers = [Tokenizers, Sentencepiece];
-    let mut table = engine_table(CAPTION, "Input", &peers, &["÷ peer"]);
+    let mut table = engine_table(CAPTION, "Input", &peers, &["÷ peer", BEST_ROUNDS]);
     for (name, vocabulary, least) in [
         ("bert WordPiece", "bert/tokenizer.json", 3.0),
         ("t5 Unigram", "t5/tokenizer.json", 3.0),
@@ -64,8 +66,9 @@ struct Row {
 }
 
 impl Row {
-    /// Adds the row, and returns mergewalk's speed over the fastest peer's if any gave the same ids.
-    fn measure(&self, bench: &Bench, peers: &[Engine], table: &mut Table) -> Result<Option<f64>> {
+    /// Adds the row, and returns mergewalk's speed over the fastest peer's if any gave the same ids: by the
+    /// medians, and by the best rounds.
+    fn measure(&self, bench: &Bench, peers: &[Engine], table: &mut Table) -> Result<Option<[f64; 2]>> {
         let corpus = bench.texts.get(self.corpus)?;
         let vocabulary = Vocabulary::find(bench, self.vocabulary)?;
         let documents = bench.scratch("documents.json");
@@ -76,9 +79,9 @@ impl Row {
         let label = format!("{}, {}", self.name, corpus.name);
         let len = corpus.text.len() as f64;
         let mut cells = contest.cells(table, &label, peers, |series| megabytes(len / series.cpu_seconds()));
-        let ratio = contest.fastest_peer().map(|peer| peer.cpu_seconds() / contest.ours.cpu_seconds());
-        cells.push(ratio.map_or(BLANK.to_owned(), |ratio| self.target.judge(ratio)));
+        let ratios = [Series::cpu_seconds, Series::least_cpu_seconds].map(|seconds| contest.lead(seconds));
+        cells.extend(ratios.map(|ratio| ratio.map_or(BLANK.to_owned(), |ratio| self.target.judge(ratio))));
         table.row(label, cells);
-        Ok(ratio)
+        Ok(ratios[0].zip(ratios[1]).map(Into::into))
     }
 }
