@@ -150,6 +150,7 @@ impl<'r> Checker<'r> {
 
     /// Examines every row on several threads, until `is_done` holds. `report` gets what `keep`
     /// makes of each, in order, a batch at a time, along with anything else that there is to tell.
+    /// A row may lack its text, unless this checker is [searchable](Self::searchable).
     pub fn scan<T: Send>(
         &self,
         corpus: &Corpus,

@@ -41,7 +41,7 @@ impl<'c> TextRows<'c> {
         suits.then_some(TextRows { checker, field, eos, texts, ids, remarked })
     }
 
-    /// The rows of the plain texts that `entries` start with, without their own texts or the findings that all rows share.
+    /// The rows of the plain texts that `entries` start with, with neither their texts nor the findings that any row can have.
     pub fn leading(&mut self, entries: &[Entry], encoder: &mut Encoder<'_>) -> impl Iterator<Item = Row> {
         self.texts.clear();
         let records =

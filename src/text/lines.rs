@@ -87,7 +87,14 @@ impl<R: Read> Lines<R> {
 
     /// Whether the next line might have to wait for input. That is the moment to flush output.
     pub fn may_block(&self) -> bool {
-        line_end(self.rest().trim_ascii_start()).is_none()
+        let mut rest = self.rest().trim_ascii_start();
+        while let Some(end) = line_end(rest) {
+            if !is_blank(&rest[..end]) {
+                return false;
+            }
+            rest = rest[end..].trim_ascii_start();
+        }
+        true
     }
 
     /// The bytes that have been read but not yet consumed.
@@ -173,10 +180,6 @@ impl<R: Read> Lines<R> {
 
     /// The next line that is not blank.
     pub(crate) fn next_filled_line(&mut self) -> Option<(usize, Result<&str, TextError>)> {
-        let is_blank = |line: &[u8]| {
-            !line.first().is_some_and(u8::is_ascii_graphic)
-                && str::from_utf8(line).is_ok_and(|line| line.chars().all(is_padding))
-        };
         loop {
             match self.next_range()? {
                 (_, Ok(range)) if is_blank(&self.buffer[range.clone()]) => {}
@@ -218,6 +221,11 @@ impl<R: Read> Lines<R> {
         self.start += len + usize::from(ending.is_some());
         Some((number, failure.map_or(Ok(line), Err)))
     }
+}
+
+fn is_blank(line: &[u8]) -> bool {
+    !line.first().is_some_and(u8::is_ascii_graphic)
+        && str::from_utf8(line).is_ok_and(|line| line.chars().all(is_padding))
 }
 
 fn line_end(text: &[u8]) -> Option<usize> {
@@ -265,6 +273,18 @@ mod tests {
         let lines = Lines::new(&b"\xFF\xFEa\0\n\0b\0\0\xD8c\0\n\0d\0"[..], ReadOptions::default());
         let lines = Vec::from_iter(lines.map(|(_, line)| line.unwrap_or_else(|error| error.to_string())));
         assert_eq!(lines, ["a", "invalid UTF-16LE at byte 8"]);
+    }
+
+    #[test]
+    fn blank_lines_of_any_kind_do_not_spare_a_wait() {
+        for (rest, may_block) in
+            [("\n \n", true), ("\u{A0}\n\x0B\r\n", true), ("\u{A0}\nb", true), ("\u{A0}\né\n", false)]
+        {
+            let text = format!("a\n{rest}");
+            let mut lines = Lines::new(text.as_bytes(), ReadOptions::default());
+            lines.next();
+            assert_eq!((lines.rest().ends_with(rest.as_bytes()), lines.may_block()), (true, may_block), "{rest:?}");
+        }
     }
 
     #[test]

@@ -42,7 +42,7 @@ struct Pair {
     right: u16,
 }
 
-/// The pieces of a batch, each in a slot with a cell for every place. All lengths are powers of two, so that a
+/// The pieces of a batch, each in a slot with a cell for every place. The counts are powers of two, so that a
 /// remainder can stand in for a check of bounds.
 #[derive(Debug)]
 #[repr(C, align(64))]
@@ -178,7 +178,7 @@ impl BytePairs {
         #[inline(always)]
         move |two| {
             let merge = &mut known[usize::from(two[0]) * BytePairs::ROW_LEN + usize::from(two[1])];
-            if merge.0 == 0 {
+            if *merge == (0, 0) {
                 *merge = look_up(bpe, vocab, u16::from_le_bytes(two));
             }
             *merge
